@@ -1,0 +1,1 @@
+"""Words, ids and database helpers that every other folder uses."""

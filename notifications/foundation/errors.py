@@ -1,0 +1,14 @@
+"""Errors whose message is written for the person who caused them."""
+
+
+class Refused(Exception):
+    """A request that breaks a rule. `field` names the input at fault, as a dotted path, where there is one."""
+
+    def __init__(self, message: str, *, field: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.field = field
+
+
+class SetupError(Exception):
+    """The instance cannot start as configured. The message says what to mend."""

@@ -1,0 +1,1 @@
+"""One module for each provider. Nothing here touches the database or Django."""
