@@ -1,0 +1,1 @@
+"""The way back, and operations' desk."""

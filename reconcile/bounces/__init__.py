@@ -1,0 +1,1 @@
+"""Reading the mail that comes back: bounces, complaints and automatic replies."""
