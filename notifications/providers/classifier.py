@@ -7,7 +7,8 @@ from notifications.foundation.terms import Reason
 MAX_CHARACTERS = 20_000
 _WHO = r"(?:user(?: ?name)?|recipient|mail ?box|address(?:ee)?|account|alias|local.part)s?"
 _GONE = (
-    r"(?:unknown|not (?:be )?(?:found|known|exist|listed|valid)|(?:doesn|couldn|wasn)'t (?:be )?(?:exist|found)"
+    r"(?:unknown|not (?:be )?(?:found|known|exist|listed|valid)"
+    r"|(?:doesn|couldn|wasn)'t (?:be )?(?:exist|found)"
     r"|no longer (?:exist|valid|in use|on)|invalid|has moved)"
 )
 # The first row that fits wins. Whatever clears the address comes before whatever condemns it.
@@ -26,18 +27,25 @@ _PHRASES = [
         r"quota|(?:box|folder|disk) (?:is )?full|insufficient (?:disk|storage)"
         r"|out of storage|postfach.{0,20}voll|bo[iî]te.{0,30}pleine|buz[oó]n lleno|переполнен|容量",
     ),
+    # A disabled mailbox may come back, so it must not be suppressed.
+    (Reason.UNKNOWN, rf"{_WHO}[^.]{{0,40}}(?:disabled|inactive|suspended|locked)"),
     (Reason.TEMPORARY, r"gr[ae]ylist|rate limit|too many connections|timed out|connection refused"),
     (
         Reason.POLICY_BLOCK,
-        r"spamhaus|(?:black|block) ?list|\b(?:dnsbl|rbl)\b|as spam|spam (?:message|detected)"
+        r"spamhaus|(?<!may be )(?:black|block) ?list|\b(?:dnsbl|rbl)\b|as spam|spam (?:message|detected)"
         r"|virus (?:found|detected)|reputation|relay(?:ing)? (?:access )?(?:denied|not)|too (?:large|big)",
     ),
     (
         Reason.INVALID_RECIPIENT,
         rf"\b{_WHO}\b[^.]{{0,40}}?{_GONE}|{_WHO} \S{{0,3}} ?(?:was |is |does )?{_GONE}"
-        rf"|(?:unknown|invalid|no such|bad|illegal|non-?existent|unroute?able|not a valid) (?:\S{{1,12}} )?{_WHO}"
+        rf"|(?:unknown|invalid|no such|bad|illegal|non-?existent|unroute?able|not a valid|no valid)"
+        rf" (?:\S{{1,12}} )?{_WHO}"
+        r"|not listed in.{0,30}(?:directory|address book)|invalid.{0,20} userid|not our customer"
+        r"|5\.4\.1 .{0,20}recipient address rejected: access denied|no (?:mx|mail exchanger)\b"
+        r"|couldn't find a mail exchanger|host does not accept mail|no one at this address"
         r"|no mailbox|(?:doesn't|does not) have an? \S{1,40} account|recipnotfound|recipientnotfound"
-        r"|(?:host|domain)(?: name)? (?:unknown|not found|does not exist)|(?:unknown|no such) (?:host|domain)"
+        r"|(?:host|domain)(?: name)? (?:unknown|not found|(?:does|may) not exist)"
+        r"|(?:unknown|no such) (?:host|domain)"
         r"|nxdomain|null mx|couldn't find any host|domain.{0,40}(?:couldn't be found|not accept mail)"
         r"|(?:benutzer|empfänger) unbekannt|(?:utilisateur|destinataire) inconnu|usu[aá]rio desco"
         r"|utente sconosciuto|onbekende gebruiker|пользователь не найден|нет такого|用户不存在"
@@ -46,12 +54,12 @@ _PHRASES = [
 ]
 _STATUSES = [
     (Reason.MAILBOX_FULL, r"[45]\.2\.2"),
-    (Reason.TEMPORARY, r"4\..+|5\.4\.7"),
+    (Reason.TEMPORARY, r"^4|5\.4\.7"),
     (Reason.SENDER_FAULT, r"5\.1\.[78]|5\.7\.(?:8|2[0-7])"),
     (Reason.POLICY_BLOCK, r"5\.[67]\..+|5\.2\.3|5\.3\.4"),
-    (Reason.INVALID_RECIPIENT, r"5\.1\.(?:[1236]|10)"),
+    (Reason.INVALID_RECIPIENT, r"5\.1\.(?:[1236]|10)$"),
 ]
-_REPLIES = [(Reason.TEMPORARY, r"4.."), (Reason.SENDER_FAULT, r"53[045]")]
+_REPLIES = [(Reason.TEMPORARY, r"^4"), (Reason.SENDER_FAULT, r"53[045]")]
 _STATUS = re.compile(r"(?<![\d.])[245]\.[0-7]\.\d{1,3}(?!\.?\d)")
 _REPLY = re.compile(r"(?<![\w.-])[45][0-5]\d(?=[ :-]|$)")
 _ADDRESS = re.compile(r"(?<!\S)[^\s@]{1,80}@\S{1,255}")

@@ -11,6 +11,8 @@ from notifications.providers.classifier import classify
         ("550 5.7.1", "policy_block"),
         ("535 5.7.8", "sender_fault"),
         ("552 5.2.2", "mailbox_full"),
+        ("5.4.4 Host not found", "invalid_recipient"),
+        ("550 5.1.1 Mailbox disabled", "unknown"),
         ("451", "temporary"),
         ("550", "unknown"),
         ("550 5.1.1 Sender address rejected: user unknown", "sender_fault"),
