@@ -29,7 +29,10 @@ _PHRASES = [
     ),
     # A disabled mailbox may come back, so it must not be suppressed.
     (Reason.UNKNOWN, rf"{_WHO}[^.]{{0,40}}(?:disabled|inactive|suspended|locked)"),
-    (Reason.TEMPORARY, r"gr[ae]ylist|rate limit|too many connections|timed out|connection refused"),
+    (
+        Reason.TEMPORARY,
+        r"gr[ae]ylist|rate limit|too many connections|timed out|connection refused|couldn't create",
+    ),
     (
         Reason.POLICY_BLOCK,
         r"spamhaus|(?<!may be )(?:black|block) ?list|\b(?:dnsbl|rbl)\b|as spam|spam (?:message|detected)"
@@ -43,6 +46,8 @@ _PHRASES = [
         r"|not listed in.{0,30}(?:directory|address book)|invalid.{0,20} userid|not our customer"
         r"|5\.4\.1 .{0,20}recipient address rejected: access denied|no (?:mx|mail exchanger)\b"
         r"|couldn't find a mail exchanger|host does not accept mail|no one at this address"
+        r"|dns lookup failure: host|mx records? (?:point|indicate)|55\d [\w.-]{1,80} does not exist"
+        r"|\b(?:521|556) .{0,80}not accept|(?:does not|doesn't) accept (?:any )?e?mail(?! from)"
         r"|no mailbox|(?:doesn't|does not) have an? \S{1,40} account|recipnotfound|recipientnotfound"
         r"|(?:host|domain)(?: name)? (?:unknown|not found|(?:does|may) not exist)"
         r"|(?:unknown|no such) (?:host|domain)"

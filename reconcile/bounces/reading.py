@@ -95,10 +95,11 @@ def _own_texts(mail: Message) -> Iterator[str]:
         if part is not mail and not part.get_content_disposition():
             yield "\n".join(f"{name}: {value}" for name, value in part.items())
         if isinstance(body, bytes) and part.get_content_maintype() in ("text", "multipart"):
-            with suppress(LookupError):
+            with suppress(LookupError, UnicodeError):
                 text = body[:MAX_TEXT].decode(part.get_content_charset("utf-8"), "replace")
-                if part.get_content_subtype() != "html":
-                    yield _QUOTE.split(text, maxsplit=1)[0]
+                if part.get_content_subtype() == "html":
+                    text = re.sub(r"<[^<>@]*>", " ", text)
+                yield _QUOTE.split(text, maxsplit=1)[0]
 
 
 def _field(block: str, name: str) -> str:
