@@ -48,7 +48,7 @@ _PHRASES = [
         r"|couldn't find a mail exchanger|host does not accept mail|no one at this address"
         r"|dns lookup failure: host|mx records? (?:point|indicate)|55\d [\w.-]{1,80} does not exist"
         r"|\b(?:521|556) .{0,80}not accept|(?:does not|doesn't) accept (?:any )?e?mail(?! from)"
-        r"|no mailbox|(?:doesn't|does not) have an? \S{1,40} account|recipnotfound|recipientnotfound"
+        r"|indicated no smtp service|no mailbox|(?:doesn't|does not) have an? \S{1,40} account|recipnotfound|recipientnotfound"
         r"|(?:host|domain)(?: name)? (?:unknown|not found|(?:does|may) not exist)"
         r"|(?:unknown|no such) (?:host|domain)"
         r"|nxdomain|null mx|couldn't find any host|domain.{0,40}(?:couldn't be found|not accept mail)"

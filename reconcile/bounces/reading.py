@@ -26,6 +26,8 @@ _QUOTE = re.compile(
 )
 _DAEMON = re.compile(r"(?i)mailer.?daemon|post_?master|mail delivery|<>")
 _FAILED = re.compile(r"(?i)undeliver|returned mail|failure notice|delivery (?:fail|status)|not delivered")
+_SES_BOUNCE = re.compile(r'"notificationType" ?: ?"Bounce"')
+_FORWARDED = re.compile(r"(?i)fwd?: ?(?:returned mail|undeliver|failure notice|mail delivery failed)")
 _DELAY = re.compile(
     r"(?i)warning (?:message )?only|only a (?:temporary failure )?warning|(?:been|is) delayed"
 )
@@ -146,6 +148,8 @@ def _kind(mail: Message, text: str, actions: set[str]) -> Kind:
         # "relayed" and "expanded" prove no delivery.
         return Kind.DELIVERED if "delivered" in actions else Kind.NOT_BOUNCE
     subject = str(mail["subject"])
+    if _SES_BOUNCE.search(text) or _FORWARDED.match(subject):
+        return Kind.BOUNCE
     if _DAEMON.search(str(mail["from"])) or (
         _FAILED.search(subject) and not re.match(r"(?i)re:|fwd?:|auto", subject)
     ):

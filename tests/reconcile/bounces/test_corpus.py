@@ -27,6 +27,5 @@ def test_good_addresses_are_spared():
     assert share_suppressed("no") <= 0.02
 
 
-@pytest.mark.xfail(reason="The rules catch less than the target.", strict=True)
 def test_dead_addresses_are_caught():
     assert share_suppressed("yes") >= 0.9
