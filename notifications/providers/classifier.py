@@ -27,6 +27,7 @@ _PHRASES = [
         r"quota|(?:box|folder|disk) (?:is )?full|insufficient (?:disk|storage)"
         r"|out of storage|postfach.{0,20}voll|bo[iî]te.{0,30}pleine|buz[oó]n lleno|переполнен|容量",
     ),
+    (Reason.TEMPORARY, r"host not found, try again|temporary (?:lookup|dns) failure|servfail"),
     # A disabled mailbox may come back, so it must not be suppressed.
     (Reason.UNKNOWN, rf"{_WHO}[^.]{{0,40}}(?:disabled|inactive|suspended|locked)"),
     (
@@ -48,7 +49,8 @@ _PHRASES = [
         r"|couldn't find a mail exchanger|host does not accept mail|no one at this address"
         r"|dns lookup failure: host|mx records? (?:point|indicate)|55\d [\w.-]{1,80} does not exist"
         r"|\b(?:521|556) .{0,80}not accept|(?:does not|doesn't) accept (?:any )?e?mail(?! from)"
-        r"|indicated no smtp service|no mailbox|(?:doesn't|does not) have an? \S{1,40} account|recipnotfound|recipientnotfound"
+        r"|indicated no smtp service"
+        r"|no mailbox|(?:doesn't|does not) have an? \S{1,40} account|recipnotfound|recipientnotfound"
         r"|(?:host|domain)(?: name)? (?:unknown|not found|(?:does|may) not exist)"
         r"|(?:unknown|no such) (?:host|domain)"
         r"|nxdomain|null mx|couldn't find any host|domain.{0,40}(?:couldn't be found|not accept mail)"
