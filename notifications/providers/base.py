@@ -1,9 +1,11 @@
 """What the ledger asks of a provider, and the shape of every answer."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from enum import StrEnum
 from typing import ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,6 +15,15 @@ from notifications.foundation.terms import Answer, Channel, Proof, Reason, State
 # How long past its timeout a send may still be answered.
 LATE_REPLY_SECONDS = 30
 MAX_TIMEOUT_SECONDS = 120
+MAX_WEBHOOK_BYTES = 2 * 1024 * 1024
+
+# No space, no "@" and no run of digits as long as a phone number.
+_TOKEN = re.compile(r"(?!.*\d{7})[A-Za-z0-9_.:/-]{0,48}")
+
+
+def as_token(word: str) -> str:
+    """A provider's word if it is safe to store in clear. The raw reply keeps what this drops."""
+    return word if _TOKEN.fullmatch(word) else "unreadable"
 
 
 @dataclass(slots=True)
@@ -29,6 +40,8 @@ class Message:
     subject: str = ""
     html: str = ""
     expires_at: datetime | None = None
+    # Gives an email `List-Unsubscribe` and the one-click header.
+    unsubscribe_url: str = ""
 
 
 @dataclass(slots=True)
@@ -41,6 +54,10 @@ class Enquiry:
     external_id: str = ""
     to: str = ""
     text: str = ""
+
+    def spans(self, created: datetime | None) -> bool:
+        """Whether a message was created during the lease. Some providers give whole seconds only."""
+        return created is not None and self.sent_at.replace(microsecond=0) <= created <= self.lease_until
 
 
 @dataclass(slots=True)
@@ -62,6 +79,84 @@ class Report:
     inferred: bool = False
     retry_after: float | None = None
     raw: bytes = b""
+    # The DKIM key that we signed with, as `selector._domainkey.domain`. It says nothing about delivery.
+    dkim: str = ""
+
+    def __post_init__(self) -> None:
+        self.status = as_token(self.status)
+        self.code = as_token(self.code)
+
+
+class Wish(StrEnum):
+    """What a recipient asked for."""
+
+    STOP = "stop"
+    START = "start"
+    COMPLAINT = "complaint"
+    UNSUBSCRIBE = "unsubscribe"
+
+
+@dataclass(slots=True)
+class Event:
+    """One item of a webhook or a feed. `report.raw` holds this item alone.
+
+    It belongs to the attempt that `reference` or `report.external_id` names. An inbound keyword names none.
+    """
+
+    # The same for every repeat of this event from this provider: 64 hex digits.
+    key: str
+    report: Report
+    reference: str = ""
+    wish: Wish | None = None
+    # Whose wish it is, as the provider spells it. Set only with `wish`.
+    address: str = field(default="", repr=False)
+    # False for what could not be parsed: keep it and show it.
+    understood: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Webhook:
+    """A request to `/hooks/TABLE/`, untouched. Header names are in lower case."""
+
+    body: bytes = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    query: str = ""
+
+
+class Feed(StrEnum):
+    """A list that can be polled in bulk, with no public address."""
+
+    STATUS = "status"
+    BOUNCES = "bounces"
+    KEYWORDS = "keywords"
+
+
+@dataclass(slots=True)
+class Page:
+    """Part of a feed. Store the events and the cursor together; sweeps overlap, so events repeat."""
+
+    events: list[Event]
+    cursor: str
+    # Another page is ready now. Otherwise the sweep is over, and the cursor starts the next.
+    more: bool = False
+    # A failed read has no events and leaves the cursor where it was.
+    answer: Answer = Answer.GIVEN
+    retry_after: float | None = None
+
+
+class Level(StrEnum):
+    OK = "ok"
+    # Evidence that this set-up cannot get.
+    GAP = "gap"
+    FAULT = "fault"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One line of a check-up: what is so and, unless it is fine, what to do."""
+
+    level: Level
+    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +166,19 @@ class Abilities:
     search: bool
     # How long the provider keeps a message where a lookup can find it.
     retention: timedelta | None = None
+    # For this long after the first send, `send` of the same message is a replay and makes no second copy.
+    replay_window: timedelta | None = None
+    # Calls a second, for the whole instance: the table's setting, else the provider's published limit.
+    # Lookups, searches and feed pages share `lookup_rate`.
+    send_rate: float | None = None
+    lookup_rate: float | None = None
+    feeds: tuple[Feed, ...] = ()
+    # Webhooks can be authenticated: the provider has them and the table holds what that takes.
+    webhooks: bool = False
+    # False where a signature does not cover the body: confirm by lookup before suppressing.
+    webhook_body_trusted: bool = True
+    # `Message.expires_at` is passed on.
+    expiry: bool = False
 
 
 class ProviderSettings(BaseModel):
@@ -82,6 +190,8 @@ class ProviderSettings(BaseModel):
     concurrency: int = Field(default=50, ge=1, le=2000)
     # Marks a stand-in. The demo's made-up notices go to no other provider.
     sandbox: bool = False
+    send_rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    lookup_rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)
 
 
 SettingsT = TypeVar("SettingsT", bound=ProviderSettings)
@@ -93,6 +203,8 @@ class Provider(ABC, Generic[SettingsT]):
     kind: ClassVar[str]
     channel: ClassVar[Channel]
     settings_class: ClassVar[type[ProviderSettings]]
+    # The instance's public address. Without one, no callback URL is sent.
+    public_url: str = ""
 
     def __init__(self, name: str, settings: SettingsT) -> None:
         self.name = name
@@ -111,6 +223,11 @@ class Provider(ABC, Generic[SettingsT]):
     def lease_seconds(self) -> float:
         return self.settings.timeout + LATE_REPLY_SECONDS
 
+    @property
+    def hook_url(self) -> str:
+        """The URL to paste into the provider's dashboard, or nothing without a public address."""
+        return f"{self.public_url.rstrip('/')}/hooks/{self.name}/" if self.public_url else ""
+
     @abstractmethod
     async def send(self, messages: Sequence[Message]) -> list[Report]:
         """Submit once, and return a report with a state for each message, in order.
@@ -126,6 +243,31 @@ class Provider(ABC, Generic[SettingsT]):
     async def search(self, enquiry: Enquiry) -> list[Report]:
         """Report each message that may be this attempt's, or one empty or failed answer."""
         raise NotImplementedError(f"{self.kind} has no search")
+
+    async def read_feed(self, feed: Feed, cursor: str) -> Page:
+        """The next page of one of `abilities.feeds`. An empty cursor starts a day back."""
+        raise NotImplementedError(f"{self.kind} has no {feed} feed")
+
+    async def authenticate(self, webhook: Webhook) -> bool:
+        """Whether the provider sent this. It may run on any loop. Answer a refusal with 401, never 403."""
+        if not self.abilities.webhooks or len(webhook.body) > MAX_WEBHOOK_BYTES:
+            return False
+        try:
+            return await self._is_genuine(webhook)
+        except ValueError:
+            return False
+
+    async def _is_genuine(self, webhook: Webhook) -> bool:
+        """Check the signature. A malformed one may raise ValueError."""
+        return False
+
+    def parse_webhook(self, webhook: Webhook) -> list[Event]:
+        """The events in an authenticated request: at least one, whatever the body holds."""
+        raise NotImplementedError(f"{self.kind} has no webhooks")
+
+    async def check(self) -> list[Finding]:
+        """Try the credentials, sending nothing, and name the evidence that this set-up cannot get."""
+        return []
 
     @abstractmethod
     async def close(self) -> None: ...

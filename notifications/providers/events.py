@@ -1,0 +1,99 @@
+"""What webhooks and feeds share: dedupe keys, keywords, cursors and signature plumbing."""
+
+import base64
+import hashlib
+import hmac
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from notifications.foundation.terms import Reason
+from notifications.providers import reading
+from notifications.providers.base import Event, Page, Report, Webhook, Wish
+
+FIRST_SWEEP = timedelta(days=1)
+SIGNATURE_AGE_SECONDS = 300
+
+# "YES" is left out: it answers too many other questions to count as consent.
+KEYWORDS = dict.fromkeys(
+    ("STOP", "STOPALL", "UNSUBSCRIBE", "CANCEL", "END", "QUIT", "REVOKE", "OPTOUT"), Wish.STOP
+) | dict.fromkeys(("START", "UNSTOP"), Wish.START)
+
+_WISHES = {Reason.COMPLAINT: Wish.COMPLAINT, Reason.OPT_OUT: Wish.UNSUBSCRIBE}
+
+
+def _key(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
+
+
+def unparsed(raw: bytes) -> Event:
+    return Event(hashlib.sha256(raw).hexdigest(), Report(raw=raw), understood=False)
+
+
+def message_event(report: Report, *, reference: str = "", address: str = "", event_id: str = "") -> Event:
+    """An event about a message of ours. Without the provider's event id, what it says is its identity."""
+    wish = _WISHES.get(report.reason) if report.reason and not report.state and address else None
+    if not (report.external_id or reference or wish):
+        return unparsed(report.raw)
+    when = str(report.provider_time) if wish else ""
+    key = _key(
+        report.external_id or reference, report.status, report.code, str(report.state), event_id or when
+    )
+    return Event(key, report, reference, wish, address if wish else "")
+
+
+def inbound_event(message_id: str, sender: str, words: list[str], when: datetime | None, raw: bytes) -> Event:
+    """A text sent to us. `words` are its body and the provider's own reading of it."""
+    if not (message_id and sender):
+        return unparsed(raw)
+    squeezed = ("".join(filter(str.isalnum, word)).upper() for word in words)
+    wish = next((KEYWORDS[word] for word in squeezed if word in KEYWORDS), None)
+    reason = Reason.OPT_OUT if wish is Wish.STOP else None
+    report = Report(reason=reason, provider_time=when, status="received", raw=raw)
+    return Event(_key("inbound", message_id), report, wish=wish, address=sender if wish else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Sweep:
+    """One pass over a feed's time window, and our place in it. A cursor is this, written down."""
+
+    start: datetime
+    end: datetime
+    token: str = ""
+    # Where the window first ended, once `page_before` has moved `end` back.
+    covers: datetime | None = None
+
+    @classmethod
+    def at(cls, cursor: str) -> "Sweep":
+        saved, now = reading.parse(cursor), datetime.now(UTC)
+        start = reading.moment(saved, 0) or now - FIRST_SWEEP
+        return cls(start, reading.moment(saved, 1) or now, reading.text(saved, 2), reading.moment(saved, 3))
+
+    def page(self, events: list[Event], next_token: str, overlap: timedelta) -> Page:
+        """Go on from `next_token` or, with none, next time from `overlap` back, since indexes lag."""
+        if next_token and next_token != self.token:
+            return self._onward(events, self.end, next_token)
+        return Page(events, reading.dump([(self.covers or self.end) - overlap]).decode())
+
+    def page_before(self, events: list[Event], oldest: datetime | None) -> Page:
+        """Go on in a newest-first list that can be paged no further, by moving the window's end back."""
+        end = min(oldest or self.end, self.end - timedelta(seconds=1))
+        return self._onward(events, end, "") if end >= self.start else self.page(events, "", timedelta())
+
+    def _onward(self, events: list[Event], end: datetime, token: str) -> Page:
+        return Page(
+            events, reading.dump([self.start, end, token, self.covers or self.end]).decode(), more=True
+        )
+
+
+def same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def is_fresh(timestamp: str, seconds: float = SIGNATURE_AGE_SECONDS) -> bool:
+    return len(timestamp) < 15 and abs(time.time() - int(timestamp)) <= seconds
+
+
+def basic_password(webhook: Webhook) -> str:
+    scheme, _, credentials = webhook.headers.get("authorization", "").partition(" ")
+    return base64.b64decode(credentials).decode().partition(":")[2] if scheme.lower() == "basic" else ""

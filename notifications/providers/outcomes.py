@@ -1,0 +1,73 @@
+"""What a provider's words mean, in the shapes that every adapter's tables share."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from notifications.foundation.terms import Answer, Reason, State
+from notifications.providers.base import Report
+from notifications.providers.classifier import classify
+
+
+class Outcome(NamedTuple):
+    state: State | None = None
+    reason: Reason | None = None
+    weak: bool = False
+    answer: Answer = Answer.GIVEN
+
+    def report(
+        self,
+        external_id: str = "",
+        status: str = "",
+        code: str = "",
+        time: datetime | None = None,
+        raw: bytes = b"",
+    ) -> Report:
+        return Report(
+            self.answer, self.state, self.reason, external_id, time, status, code, self.weak, raw=raw
+        )
+
+    def checked_against(self, diagnostic: str) -> "Outcome":
+        """Let the receiving server's words overrule a failure's code.
+
+        They can always clear an address, but blame one only where the code named no cause.
+        """
+        if self not in (INVALID, WEAK_INVALID, GAVE_UP, UNEXPLAINED) or not diagnostic:
+            return self
+        reason = classify(diagnostic)
+        if reason is Reason.INVALID_RECIPIENT:
+            return INVALID if self == UNEXPLAINED else self
+        return _BY_REASON.get(reason, self)
+
+
+NO_CHANGE = Outcome()
+ACCEPTED = Outcome(State.ACCEPTED)
+DEFERRED = Outcome(State.ACCEPTED, Reason.TEMPORARY)
+DELIVERED = Outcome(State.DELIVERED)
+COMPLAINED = Outcome(None, Reason.COMPLAINT)
+UNSUBSCRIBED = Outcome(None, Reason.OPT_OUT)
+
+GAVE_UP = Outcome(State.TRANSIENT_FAILURE, Reason.TEMPORARY)
+MAILBOX_FULL = Outcome(State.TRANSIENT_FAILURE, Reason.MAILBOX_FULL)
+INVALID = Outcome(State.PERMANENT_FAILURE, Reason.INVALID_RECIPIENT)
+WEAK_INVALID = INVALID._replace(weak=True)
+OPTED_OUT = Outcome(State.PERMANENT_FAILURE, Reason.OPT_OUT)
+BLOCKED = Outcome(State.PERMANENT_FAILURE, Reason.POLICY_BLOCK)
+SENDER_FAULT = Outcome(State.PERMANENT_FAILURE, Reason.SENDER_FAULT)
+ON_PROVIDER_LIST = Outcome(State.PERMANENT_FAILURE, Reason.PROVIDER_SUPPRESSED)
+UNEXPLAINED = Outcome(State.PERMANENT_FAILURE, Reason.UNKNOWN)
+
+# Sends that were certainly not taken.
+UNREACHABLE = GAVE_UP._replace(answer=Answer.UNREACHABLE)
+THROTTLED = GAVE_UP._replace(answer=Answer.THROTTLED)
+ACCOUNT_REFUSED = Outcome(State.TRANSIENT_FAILURE, Reason.SENDER_FAULT, answer=Answer.ACCOUNT_REFUSED)
+
+# Sends that may have been.
+DROPPED = Outcome(State.SUBMISSION_UNKNOWN, answer=Answer.DROPPED)
+UNREADABLE = Outcome(State.SUBMISSION_UNKNOWN, answer=Answer.ERROR)
+
+_BY_REASON = {each.reason: each for each in (GAVE_UP, MAILBOX_FULL, BLOCKED, SENDER_FAULT, ON_PROVIDER_LIST)}
+
+
+def after_acceptance(outcome: Outcome) -> Outcome:
+    """A code from a send's table, met on a message that the provider had taken."""
+    return SENDER_FAULT if outcome == ACCOUNT_REFUSED else outcome._replace(answer=Answer.GIVEN)

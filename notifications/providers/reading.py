@@ -1,0 +1,82 @@
+"""Reading what providers send. A missing, null or mistyped value reads as empty and never raises."""
+
+import re
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import orjson
+
+_IDENTIFIER = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@=+-]{0,199}")
+_REFERENCE = re.compile(r"[0-9a-f]{32}")
+_PLAUSIBLE_YEARS = range(2000, 2200)
+
+Step = str | int
+
+
+def parse(body: bytes | str) -> Any:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return None
+
+
+def dump(data: Any) -> bytes:
+    """One record of a reply, as raw evidence."""
+    try:
+        return orjson.dumps(data)
+    except orjson.JSONEncodeError:  # orjson reads deeper nesting than it writes
+        return b""
+
+
+def dig(data: Any, *path: Step) -> Any:
+    for step in path:
+        if isinstance(data, dict):
+            data = data.get(step)
+        elif isinstance(data, list) and isinstance(step, int) and step < len(data):
+            data = data[step]
+        else:
+            return None
+    return data
+
+
+def text(data: Any, *path: Step) -> str:
+    """A string, or an integer's digits: providers give codes as either."""
+    value = dig(data, *path)
+    if isinstance(value, str):
+        return value
+    return str(value) if type(value) is int else ""
+
+
+def rows(data: Any, *path: Step) -> list[Any]:
+    value = dig(data, *path)
+    return value if isinstance(value, list) else []
+
+
+def identifier(data: Any, *path: Step) -> str:
+    """A provider's id, if it is fit to store and to put in a URL."""
+    value = text(data, *path)
+    return value if _IDENTIFIER.fullmatch(value) else ""
+
+
+def reference(data: Any, *path: Step) -> str:
+    """One of our attempt references. Other mail on the same account may carry anything."""
+    value = text(data, *path)
+    return value if _REFERENCE.fullmatch(value) else ""
+
+
+def moment(data: Any, *path: Step) -> datetime | None:
+    """A time given as epoch seconds, ISO 8601 or RFC 2822. One without an offset is UTC."""
+    value = dig(data, *path)
+    try:
+        if type(value) in (int, float):
+            found = datetime.fromtimestamp(value, UTC)
+        elif isinstance(value, str):
+            found = datetime.fromisoformat(value) if value[:4].isdigit() else parsedate_to_datetime(value)
+        else:
+            return None
+    except (ValueError, OverflowError, OSError, IndexError):
+        return None
+    if found.year not in _PLAUSIBLE_YEARS:
+        return None
+    return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)

@@ -1,0 +1,150 @@
+"""The base of every HTTP adapter: what a status line means for a send, and for a read."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
+
+from notifications.foundation.terms import Answer, Channel, Proof
+from notifications.providers import outcomes, reading
+from notifications.providers.base import (
+    Abilities,
+    Finding,
+    Level,
+    Message,
+    Page,
+    Provider,
+    ProviderSettings,
+    Report,
+)
+from notifications.providers.http import Endpoint, Reply
+from notifications.providers.outcomes import Outcome
+from notifications.providers.settings import Url
+
+# 404 and 405 on a fixed path mean a wrong account, domain or base URL.
+_ACCOUNT_STATUSES = (401, 402, 403, 404, 405)
+_BY_FAULT = {Answer.UNREACHABLE: outcomes.UNREACHABLE, Answer.DROPPED: outcomes.DROPPED}
+
+
+class WebSettings(ProviderSettings):
+    base_url: Url | None = None
+
+
+WebSettingsT = TypeVar("WebSettingsT", bound=WebSettings)
+
+
+def not_accepted(reply: Reply, code: str = "", meaning: Outcome | None = None) -> Report:
+    """A send that gave no id. `meaning` is what the provider's code says, and counts only under a 4xx."""
+    if not 400 <= reply.status < 500 or reply.status == 408:
+        outcome = _BY_FAULT.get(reply.fault or Answer.ERROR, outcomes.UNREADABLE)
+    elif reply.status == 429:
+        outcome = meaning if meaning == outcomes.ACCOUNT_REFUSED else outcomes.THROTTLED
+    elif meaning:
+        outcome = meaning
+    elif reply.status in _ACCOUNT_STATUSES:
+        outcome = outcomes.ACCOUNT_REFUSED
+    else:
+        outcome = outcomes.UNEXPLAINED
+    return send_report(reply, outcome, code)
+
+
+def send_report(reply: Reply, outcome: Outcome, code: str = "") -> Report:
+    report = outcome.report(status=f"http-{reply.status}" if reply.status else "", code=code, raw=reply.body)
+    report.retry_after = reply.retry_after
+    return report
+
+
+def unanswered(reply: Reply) -> Report:
+    """A read that failed or could not be understood. It says nothing about the message."""
+    by_status = {429: Answer.THROTTLED, 401: Answer.ACCOUNT_REFUSED, 403: Answer.ACCOUNT_REFUSED}
+    report = send_report(reply, Outcome(answer=reply.fault or by_status.get(reply.status, Answer.ERROR)))
+    if reply.ok:  # It may be a list of other people's messages.
+        report.raw = b""
+    return report
+
+
+def not_found(reply: Reply) -> Report:
+    """A lookup by id that gave no message."""
+    return Report(Answer.EMPTY, raw=reply.body) if reply.status == 404 else unanswered(reply)
+
+
+def listed(reply: Reply, key: str) -> list[Any] | None:
+    """The rows of a list call, or None if it failed: a reply without its list is not an empty one."""
+    found = reading.dig(reply.data, key)
+    return found if reply.ok and isinstance(found, list) else None
+
+
+def or_empty(reports: list[Report]) -> list[Report]:
+    return reports or [Report(Answer.EMPTY)]
+
+
+def failed_page(reply: Reply, cursor: str) -> Page:
+    return Page([], cursor, answer=unanswered(reply).answer, retry_after=reply.retry_after)
+
+
+class WebProvider(Provider[WebSettingsT]):
+    default_url: ClassVar[str]
+    # The keys that hold the credentials, and what webhooks need.
+    credential_keys: ClassVar[str]
+    webhook_key: ClassVar[str]
+
+    @cached_property
+    def http(self) -> Endpoint:
+        return Endpoint(self.settings.base_url or self.default_url, self._auth(), self.settings.timeout)
+
+    @abstractmethod
+    def _auth(self) -> Mapping[str, str]: ...
+
+    @abstractmethod
+    async def _send_one(self, message: Message) -> Report: ...
+
+    @abstractmethod
+    async def _probe(self) -> Reply:
+        """A harmless read that needs the rights that polling needs."""
+
+    def _review(self, probe: Reply) -> list[Finding]:
+        """What else this provider's set-up lacks."""
+        return []
+
+    def _abilities(self, **own: Any) -> Abilities:
+        """What most HTTP providers can do, then this one's differences, then the table's rates."""
+        rates = self.settings.model_dump(include={"send_rate", "lookup_rate"}, exclude_none=True)
+        return Abilities(**{"proof": Proof.DELIVERY, "lookup": True, "search": True, **own, **rates})
+
+    def _callback_url(self, message: Message) -> str:
+        return f"{self.hook_url}?reference={message.reference}"
+
+    async def send(self, messages: Sequence[Message]) -> list[Report]:
+        return [await self._send_one(message) for message in messages]
+
+    async def check(self) -> list[Finding]:
+        try:
+            async with asyncio.timeout(self.settings.timeout):
+                probe = await self._probe()
+        except TimeoutError:
+            probe = Reply(fault=Answer.TIMED_OUT)
+        return [self._access(probe), *self._review(probe), *self._webhook_gaps()]
+
+    def _access(self, probe: Reply) -> Finding:
+        if probe.ok:
+            return Finding(Level.OK, "The provider accepts the credentials.")
+        if probe.status in _ACCOUNT_STATUSES:
+            remedy = f"Check {self.credential_keys}, and that they may read as well as send."
+        else:
+            remedy = "Check `base_url`, the network and the provider's status page, then try again."
+        return Finding(
+            Level.FAULT, f"A trial read failed ({probe.fault or f'HTTP {probe.status}'}). {remedy}"
+        )
+
+    def _webhook_gaps(self) -> list[Finding]:
+        lost = "STOP replies" if self.channel is Channel.SMS else "complaints and late bounces"
+        effect = f"so {lost} are seen only as far as polling finds them."
+        if not self.public_url:
+            return [Finding(Level.GAP, f"No webhook can arrive, {effect} Set NOTICELEDGER_URL.")]
+        if not self.abilities.webhooks:
+            return [Finding(Level.GAP, f"Webhooks are refused, {effect} Set `{self.webhook_key}`.")]
+        return [Finding(Level.OK, f"Webhooks are accepted at {self.hook_url}")]
+
+    async def close(self) -> None:
+        await self.http.close()
