@@ -1,0 +1,125 @@
+"""The faults that the sandbox can play, and how one is chosen for a request."""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# Faults in the exchange itself.
+EXCHANGES = {
+    "took-and-dropped": "Takes the message, then drops the connection.",
+    "dropped-first": "Drops the connection without taking the message.",
+    "late-reply": "Takes the message and replies after 15 seconds.",
+    "stalled": "Takes the message and never replies.",
+    "took-and-500": "Takes the message, then answers 500.",
+    "error-500": "Answers 500 without taking the message.",
+    "throttled": "Answers 429 with Retry-After once, then takes the retry.",
+    "bad-credentials": "Refuses the account.",
+    "invalid-recipient": "Refuses the address at once.",
+    "opted-out": "Refuses at once: the recipient sent STOP, or is on the provider's own list.",
+}
+LATE_INDEX = "late-index"
+EMPTY = "empty"
+READ_FAULTS = ("dropped-first", "late-reply", "stalled", "error-500", "throttled", "bad-credentials", EMPTY)
+
+
+class Story(NamedTuple):
+    """What becomes of a message that was taken. Steps after the first come later."""
+
+    description: str
+    steps: tuple[str, ...]
+
+
+STORIES = {
+    "delivered": Story("Delivers it, as for any ordinary recipient.", ("delivered",)),
+    "no-receipt": Story("Stays accepted for ever.", ()),
+    "deferred": Story("Defers it, then delivers after 15 seconds.", ("deferred", "delivered")),
+    "hard-bounce": Story("No such mailbox or number.", ("hard-bounce",)),
+    "soft-bounce": Story("Gives up after a temporary fault.", ("soft-bounce",)),
+    "mailbox-full": Story("The mailbox is full (a text: the handset is off).", ("mailbox-full",)),
+    "blocked": Story("Refused as spam by the receiving side.", ("blocked",)),
+    "late-bounce": Story("Delivers it, then bounces hard after 15 seconds.", ("delivered", "hard-bounce")),
+    "complaint": Story("Delivers it, and the recipient complains (email only).", ("delivered", "complaint")),
+    "unknown-code": Story("Fails with a code that no table lists.", ("unknown-code",)),
+    "unknown-status": Story("Reports a status that no table lists.", ("unknown-status",)),
+}
+DESCRIPTIONS = {
+    **EXCHANGES,
+    LATE_INDEX: "Delivers it, but the first lookup or search misses it.",
+    **{name: story.description for name, story in STORIES.items()},
+}
+NUMBERS = {name: f"+120255501{50 + position}" for position, name in enumerate(DESCRIPTIONS)}
+OPERATIONS = ("send", "lookup", "search", "feed")
+DEFAULT_DELAY_SECONDS = 15
+
+_BY_NUMBER = {number: name for name, number in NUMBERS.items()}
+_REMEMBERED_THROTTLES = 10_000
+
+
+@dataclass(slots=True)
+class Fault:
+    name: str
+    seconds: float | None = None
+
+    @property
+    def delay(self) -> float:
+        return DEFAULT_DELAY_SECONDS if self.seconds is None else self.seconds
+
+
+@dataclass(slots=True)
+class Plan:
+    """At most one fault of each sort, so that they combine."""
+
+    exchange: Fault | None = None
+    index: Fault | None = None
+    story: Fault | None = None
+
+    def add(self, fault: Fault) -> bool:
+        sort = "story" if fault.name in STORIES else "index" if fault.name == LATE_INDEX else "exchange"
+        if vacant := getattr(self, sort) is None:
+            setattr(self, sort, fault)
+        return vacant
+
+
+@dataclass(slots=True)
+class Rule:
+    fault: Fault
+    to: str | None
+    operation: str
+    times: int | None
+
+
+class Faults:
+    def __init__(self) -> None:
+        self._rules: list[Rule] = []
+        self._throttled: OrderedDict[int, None] = OrderedDict()
+
+    def inject(self, name: str, to: str | None, on: str, times: int | None, seconds: float | None) -> None:
+        if on not in OPERATIONS:
+            raise ValueError(f"No such operation. Choose from {', '.join(OPERATIONS)}.")
+        choices = DESCRIPTIONS if on == "send" else READ_FAULTS
+        if name not in choices:
+            raise ValueError(f"No such fault for a {on}. Choose from {', '.join(choices)}.")
+        self._rules.append(Rule(Fault(name, seconds), to and to.lower(), on, times))
+
+    def plan(self, operation: str, to: str, content: str = "") -> Plan:
+        """Use up the rules that fit, oldest first, then add what the recipient's address names."""
+        plan, to = Plan(), to.lower()
+        for rule in self._rules:
+            fits = rule.operation == operation and rule.to in (None, to) and rule.times != 0
+            if fits and plan.add(rule.fault) and rule.times:
+                rule.times -= 1
+        if operation == "send":
+            for name in (_BY_NUMBER[to],) if to in _BY_NUMBER else to.partition("@")[0].split("+"):
+                if name in DESCRIPTIONS and not (name == "throttled" and self._is_retry(to, content)):
+                    plan.add(Fault(name))
+        return plan
+
+    def _is_retry(self, to: str, content: str) -> bool:
+        key = hash((to, content))
+        if key in self._throttled:
+            del self._throttled[key]
+            return True
+        self._throttled[key] = None
+        if len(self._throttled) > _REMEMBERED_THROTTLES:
+            self._throttled.popitem(last=False)
+        return False

@@ -1,0 +1,103 @@
+"""The page and the JSON that show what the sandbox really received."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+from aiohttp import web
+
+from notifications.sandbox.faults import DESCRIPTIONS, NUMBERS
+from notifications.sandbox.protocol import answer, iso
+from notifications.sandbox.store import Received, Store
+
+PAGE_ROWS, JSON_ROWS = 100, 1000
+FIELDS = ("id", "protocol", "to", "sender", "subject", "text", "html", "reference", "headers")
+COLUMNS = (
+    "Received (UTC)",
+    "Provider",
+    "Recipient",
+    "Message",
+    "Outcome",
+    "Reference",
+    "Copies with this reference",
+    "All to this recipient",
+)
+STYLE = """
+:root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
+body { margin: 2rem auto; padding: 0 1rem; max-width: 80rem }
+section { overflow-x: auto; margin: 2rem 0 }
+table { border-collapse: collapse; width: 100% }
+caption { text-align: left; font-size: 1.25rem; font-weight: 600; padding-bottom: .5rem }
+th, td { text-align: left; vertical-align: top; padding: .5rem .75rem; border-bottom: 1px solid #8886 }
+pre { white-space: pre-wrap; overflow-wrap: anywhere }
+input, button { font: inherit; padding: .25rem .5rem }
+"""
+
+
+def _chosen(store: Store, request: web.Request, rows: int) -> list[Received]:
+    limit = request.query.get("limit", "")
+    rows = int(limit) if limit.isdecimal() and len(limit) < 10 else rows
+    wanted = request.query.get("to", "").strip()
+    return store.find(wanted)[::-1][:rows] if wanted else store.newest(rows)
+
+
+def _describe(store: Store, message: Received) -> dict[str, Any]:
+    return {name: message[name] for name in FIELDS} | {
+        "received_at": iso(message.created),
+        "outcome": message.latest().name,
+        "copies_with_reference": store.copies(message.reference),
+        "copies_to_recipient": store.copies(message.to),
+    }
+
+
+def messages_json(store: Store, request: web.Request) -> web.Response:
+    messages = [_describe(store, message) for message in _chosen(store, request, JSON_ROWS)]
+    return answer({"total": store.total, "requests": store.requests, "messages": messages})
+
+
+def _table(caption: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    head = "".join(f'<th scope="col">{column}</th>' for column in columns)
+    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    return (
+        f'<section tabindex="0" aria-label="{caption}"><table><caption>{caption}</caption>'
+        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></section>"
+    )
+
+
+def _row(store: Store, message: Received) -> list[str]:
+    summary = escape(message.subject or message.text[:60] or "No text")
+    return [
+        iso(message.created)[:19].replace("T", " "),
+        message.protocol,
+        escape(message.to),
+        f"<details><summary>{summary}</summary><pre>{escape(message.text)}</pre></details>",
+        message.latest().name,
+        f"<code>{escape(message.reference)}</code>" if message.reference else "None sent",
+        str(store.copies(message.reference) or "Not known"),
+        str(store.copies(message.to)),
+    ]
+
+
+def page(store: Store, request: web.Request) -> web.Response:
+    wanted = request.query.get("to", "")
+    rows = [_row(store, message) for message in _chosen(store, request, PAGE_ROWS)]
+    nothing = "<p>No message matches.</p>" if wanted else "<p>Nothing has arrived yet.</p>"
+    faults = (
+        (f"<code>{name}@example.com</code>", f"<code>{NUMBERS[name]}</code>", escape(description))
+        for name, description in DESCRIPTIONS.items()
+    )
+    document = f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Provider sandbox - Notice Ledger</title><style>{STYLE}</style>
+<main><h1>Provider sandbox</h1>
+<p>What the stand-in providers really took, whatever they replied. Nothing here reaches anyone.
+Taken so far: <strong>{store.total:,}</strong>. <a href="/messages.json">The same as JSON</a>.</p>
+<form><label for="to">Recipient or reference</label> <input id="to" name="to" value="{escape(wanted)}">
+<button>Filter</button></form>
+{_table("Newest messages", COLUMNS, rows) if rows else nothing}
+{_table("Recipients that cause a fault", ("Email", "Number", "What the sandbox does"), faults)}
+</main></html>"""
+    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+    return web.Response(
+        body=document.encode(errors="replace"), content_type="text/html", charset="utf-8", headers=policy
+    )

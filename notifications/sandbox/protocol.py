@@ -1,0 +1,153 @@
+"""What every HTTP stand-in shares: checking a request, then playing the fault chosen for it."""
+
+import asyncio
+import base64
+import random
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any, ClassVar, NamedTuple
+
+import orjson
+from aiohttp import web
+
+from notifications.sandbox.faults import EMPTY, Fault, Plan
+from notifications.sandbox.store import Received, Step, Store
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+MALFORMED = "malformed"
+NOT_TAKEN = ("dropped-first", "error-500", "throttled", "bad-credentials", "invalid-recipient", "opted-out")
+LONGEST_STALL_SECONDS = 600
+
+# What a receiving mail server said.
+DIAGNOSTICS = {
+    "delivered": "250 2.0.0 OK",
+    "deferred": "451 4.7.1 Greylisted, try again later",
+    "hard-bounce": "550 5.1.1 User unknown",
+    "soft-bounce": "451 4.4.1 Connection timed out",
+    "mailbox-full": "552 5.2.2 Mailbox full",
+    "blocked": "550 5.7.1 Message rejected as spam",
+}
+
+
+class Post(NamedTuple):
+    """A webhook, ready to send."""
+
+    url: str
+    body: bytes
+    headers: dict[str, str]
+
+
+def answer(data: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
+    return web.Response(
+        body=orjson.dumps(data), status=status, content_type="application/json", headers=headers
+    )
+
+
+def iso(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def new_uuid() -> str:
+    return str(uuid.UUID(int=random.getrandbits(128), version=4))
+
+
+def basic_credentials(request: web.Request) -> tuple[str, str]:
+    scheme, _, encoded = request.headers.get("Authorization", "").partition(" ")
+    user, _, password = base64.b64decode(encoded).decode().partition(":")
+    return (user, password) if scheme == "Basic" else ("", "")
+
+
+def required(*values: Any) -> None:
+    if not all(value and isinstance(value, str) for value in values):
+        raise ValueError("a required field is missing")
+
+
+def optional(value: Any) -> str:
+    if not isinstance(value, str | None):
+        raise ValueError("a field is not a string")
+    return value or ""
+
+
+class Protocol(ABC):
+    name: ClassVar[str]
+    # Status and body for `malformed`, and for each fault that is an error reply.
+    errors: ClassVar[dict[str, tuple[int, Any]]]
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    @abstractmethod
+    def routes(self) -> Iterable[tuple[str, str, Handler]]: ...
+
+    @abstractmethod
+    def webhook(self, message: Received, step: Step, url: str, secret: str) -> Post | None:
+        """The signed request that reports this step, if the provider reports it."""
+
+    def authorised(self, request: web.Request) -> bool:
+        scheme, _, key = request.headers.get("Authorization", "").partition(" ")
+        return scheme == "Bearer" and bool(key)
+
+    def new_id(self) -> str:
+        return new_uuid()
+
+    def guarded(self, handler: Handler) -> Handler:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            try:
+                return await handler(request) if self.authorised(request) else self.error("bad-credentials")
+            except (ValueError, LookupError, TypeError, AttributeError):
+                return self.error(MALFORMED)
+
+        return handle
+
+    def error(self, name: str, headers: Mapping[str, str] | None = None) -> web.Response:
+        status, body = self.errors[name]
+        return answer(body, status, headers)
+
+    def admit(self, message: Received, plan: Plan) -> None:
+        if not (plan.exchange and plan.exchange.name in NOT_TAKEN):
+            self.store.take(message, plan)
+
+    async def submit(self, request: web.Request, message: Received, receipt: web.Response) -> web.Response:
+        self.store.requests["send"] += 1
+        plan = self.store.faults.plan("send", message.to, message.text)
+        self.admit(message, plan)
+        failure = await self.play(request, plan.exchange)
+        return receipt if failure is None else failure
+
+    async def read(
+        self,
+        request: web.Request,
+        operation: str,
+        candidates: Iterable[Received | None],
+        render: Callable[[list[Received]], web.Response],
+        to: str = "",
+    ) -> web.Response:
+        """Answer a lookup, a search or a feed with those candidates that the index shows."""
+        self.store.requests[operation] += 1
+        known = [message for message in candidates if message and message.protocol == self.name]
+        fault = self.store.faults.plan(operation, to or (known[0].to if known else "")).exchange
+        if (failure := await self.play(request, fault)) is not None:
+            return failure
+        return render([] if fault and fault.name == EMPTY else [each for each in known if each.indexed()])
+
+    async def play(self, request: web.Request, fault: Fault | None) -> web.Response | None:
+        """Wait, drop or fail as the fault says. None means that the ordinary reply follows."""
+        if self.store.latency:
+            await asyncio.sleep(self.store.latency)
+        match fault:
+            case None | Fault("empty"):
+                return None
+            case Fault("late-reply") | Fault("stalled", float() | int()):
+                await asyncio.sleep(fault.delay)
+                return None
+            case Fault("took-and-dropped" | "dropped-first" | "stalled"):
+                await asyncio.sleep(LONGEST_STALL_SECONDS if fault.name == "stalled" else 0)
+                if request.transport:
+                    request.transport.abort()
+                return web.Response()
+            case Fault("throttled", seconds):
+                return self.error("throttled", {"Retry-After": f"{1 if seconds is None else seconds:g}"})
+        return self.error("error-500" if fault.name == "took-and-500" else fault.name)

@@ -1,0 +1,98 @@
+"""Runs the sandbox: as a process of its own, or in a thread of a test."""
+
+import asyncio
+import secrets
+import signal
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+
+import uvloop
+from aiohttp import web
+
+from notifications.foundation.errors import SetupError
+from notifications.sandbox import page
+from notifications.sandbox.control import Sandbox
+from notifications.sandbox.postmark import Postmark
+from notifications.sandbox.protocol import Protocol
+from notifications.sandbox.store import Store
+from notifications.sandbox.twilio import Twilio
+
+PROTOCOLS: tuple[type[Protocol], ...] = (Postmark, Twilio)
+MAX_REQUEST_BYTES = 50 * 1024 * 1024
+
+
+def providers_toml(base_url: str) -> str:
+    """A `providers.toml` that sends email and texts to the sandbox at this address."""
+    return f"""\
+[mail]
+kind = "postmark"
+sandbox = true
+base_url = "{base_url}"
+token = "{secrets.token_hex(16)}"
+
+[text]
+kind = "twilio"
+sandbox = true
+base_url = "{base_url}"
+account_sid = "AC{secrets.token_hex(16)}"
+auth_token = "{secrets.token_hex(16)}"
+from = "+12025550199"
+"""
+
+
+@asynccontextmanager
+async def _serving(host: str, port: int, latency: float) -> AsyncIterator[Sandbox]:
+    store = Store()
+    store.latency = latency
+    protocols = {protocol.name: protocol(store) for protocol in PROTOCOLS}
+
+    async def show(request: web.Request) -> web.Response:
+        return (page.page if request.path == "/" else page.messages_json)(store, request)
+
+    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+    app.add_routes([web.get("/", show), web.get("/messages.json", show)])
+    for protocol in protocols.values():
+        for method, path, handler in protocol.routes():
+            app.router.add_route(method, path, protocol.guarded(handler))
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port, backlog=2048).start()
+        except OSError as error:
+            raise SetupError(
+                f"The sandbox cannot listen on {host}:{port} ({error.strerror}). Choose another port."
+            ) from None
+        yield Sandbox(f"http://{host}:{runner.addresses[0][1]}", store, protocols)
+    finally:
+        await runner.cleanup()
+
+
+def run(host: str, port: int, latency: float = 0.0) -> None:
+    """Serve until SIGTERM or SIGINT. Every reply waits `latency` seconds."""
+
+    async def serve() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with _serving(host, port, latency):
+            await stop.wait()
+
+    uvloop.run(serve())
+
+
+@contextmanager
+def running(latency: float = 0.0) -> Iterator[Sandbox]:
+    """Serve on a free loopback port, in a thread."""
+    loop, stack = uvloop.new_event_loop(), AsyncExitStack()
+    thread = threading.Thread(target=loop.run_forever, name="sandbox", daemon=True)
+    thread.start()
+    try:
+        started = stack.enter_async_context(_serving("127.0.0.1", 0, latency))
+        yield asyncio.run_coroutine_threadsafe(started, loop).result()
+    finally:
+        asyncio.run_coroutine_threadsafe(stack.aclose(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()

@@ -1,0 +1,129 @@
+"""What the sandbox really took, indexed for lookups and bounded in memory."""
+
+import itertools
+import time
+from collections import Counter, OrderedDict, deque
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from notifications.sandbox.faults import STORIES, Fault, Faults, Plan
+
+MAX_MESSAGES = 200_000
+# Older mails keep their envelope and outcome, and lose their bodies.
+MAX_BODY_CHARACTERS = 100_000_000
+
+
+class Step(NamedTuple):
+    name: str
+    at: float
+
+
+@dataclass(slots=True, eq=False)
+class Received:
+    protocol: str
+    id: str
+    to: str
+    text: str
+    sender: str = ""
+    subject: str = ""
+    html: str = ""
+    reference: str = ""
+    headers: dict[str, str] = field(default_factory=dict)
+    callback_url: str = ""
+    # A text from a recipient to us.
+    inbound: bool = False
+    created: float = field(default_factory=time.time)
+    number: int = 0
+    steps: list[Step] = field(default_factory=list)
+    hidden_until: float = 0
+    hidden_once: bool = False
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, name)
+
+    def begin(self, story: Fault) -> None:
+        """Add a story to what has happened so far, in place of what was still to come."""
+        self.steps = self.history()
+        now = time.time()
+        for position, name in enumerate(STORIES[story.name].steps):
+            waits = position and (name != "complaint" or story.seconds is not None)
+            self.steps.append(Step(name, now + story.delay if waits else now))
+
+    def history(self) -> list[Step]:
+        now = time.time()
+        return [step for step in self.steps if step.at <= now]
+
+    def latest(self) -> Step:
+        return (self.history() or [Step("accepted", self.created)])[-1]
+
+    def indexed(self) -> bool:
+        """Whether a read finds it. Asking uses up a single miss."""
+        hidden, self.hidden_once = self.hidden_once, False
+        return not hidden and self.hidden_until <= time.time()
+
+
+class Store:
+    def __init__(self, capacity: int = MAX_MESSAGES) -> None:
+        self.capacity = capacity
+        self.latency = 0.0
+        self.reset()
+
+    def reset(self) -> None:
+        self.faults = Faults()
+        self.requests: Counter[str] = Counter()
+        self.total = 0
+        self.by_id: OrderedDict[str, Received] = OrderedDict()
+        self.by_number: dict[int, Received] = {}
+        self._index: dict[str, dict[Received, None]] = {}
+        self._with_bodies: deque[Received] = deque()
+        self._body_size = 0
+
+    def take(self, message: Received, plan: Plan) -> None:
+        self.total += 1
+        message.number = self.total
+        self.by_id[message.id] = self.by_number[message.number] = message
+        for key in (message.to.lower(), message.reference, message.protocol):
+            self._index.setdefault(key, {})[message] = None
+        self.begin(message, plan.story or Fault("delivered"))
+        if plan.index:
+            message.hidden_once = plan.index.seconds is None
+            message.hidden_until = message.created + (plan.index.seconds or 0)
+        self._with_bodies.append(message)
+        self._body_size += len(message.text) + len(message.html)
+        self._trim()
+
+    def begin(self, message: Received, story: Fault) -> None:
+        message.begin(story)
+        if story.name not in ("delivered", "no-receipt"):
+            self._index.setdefault(_troubled(message.protocol), {})[message] = None
+
+    def find(self, key: str) -> list[Received]:
+        """The messages with this recipient, reference or protocol, oldest first."""
+        return list(self._index.get(key.lower(), ())) if key else []
+
+    def copies(self, key: str) -> int:
+        return len(self._index.get(key.lower(), ())) if key else 0
+
+    def troubled(self, protocol: str) -> list[Received]:
+        """The messages with more to tell than a delivery, for bounce feeds."""
+        return self.find(_troubled(protocol))
+
+    def newest(self, count: int) -> list[Received]:
+        return list(itertools.islice(reversed(self.by_id.values()), count))
+
+    def _trim(self) -> None:
+        while self._body_size > MAX_BODY_CHARACTERS or len(self._with_bodies) > self.capacity:
+            old = self._with_bodies.popleft()
+            self._body_size -= len(old.text) + len(old.html)
+            old.text = old.html = ""
+        if len(self.by_id) > self.capacity:
+            _, old = self.by_id.popitem(last=False)
+            del self.by_number[old.number]
+            for key in (old.to.lower(), old.reference, old.protocol, _troubled(old.protocol)):
+                self._index.get(key, {}).pop(old, None)
+                if not self._index.get(key, True):
+                    del self._index[key]
+
+
+def _troubled(protocol: str) -> str:
+    return f"{protocol} troubled"

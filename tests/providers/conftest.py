@@ -1,0 +1,43 @@
+import socket
+
+import pytest
+
+from notifications.sandbox.server import running
+from tests.providers.support import TABLES, Driver
+
+
+@pytest.fixture(scope="module")
+def stand_in():
+    with running() as server:
+        yield server
+
+
+@pytest.fixture
+def box(stand_in):
+    stand_in.reset()
+    return stand_in
+
+
+@pytest.fixture
+def connect(box):
+    drivers = []
+
+    def connect(kind, url=None, **settings):
+        drivers.append(Driver(kind, url or box.url, **settings))
+        return drivers[-1]
+
+    yield connect
+    for driver in drivers:
+        driver.close()
+
+
+@pytest.fixture(params=TABLES)
+def driver(request, connect):
+    return connect(request.param)
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
