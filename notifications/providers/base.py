@@ -103,7 +103,8 @@ class Event:
     It belongs to the attempt that `reference` or `report.external_id` names. An inbound keyword names none.
     """
 
-    # The same for every repeat of this event from this provider: 64 hex digits.
+    # The same for every repeat of this event from this provider: 64 hex digits. It is a plain hash that
+    # may cover an address, so store a keyed hash of it.
     key: str
     report: Report
     reference: str = ""
@@ -121,6 +122,10 @@ class Webhook:
     body: bytes = field(repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     query: str = ""
+
+
+class Unverifiable(Exception):
+    """A webhook cannot be checked just now. Answer 503, so that the provider sends it again."""
 
 
 class Feed(StrEnum):
@@ -179,6 +184,8 @@ class Abilities:
     webhook_body_trusted: bool = True
     # `Message.expires_at` is passed on.
     expiry: bool = False
+    # A lookup needs `Enquiry.to` as well as the id.
+    lookup_needs_recipient: bool = False
 
 
 class ProviderSettings(BaseModel):
@@ -249,7 +256,10 @@ class Provider(ABC, Generic[SettingsT]):
         raise NotImplementedError(f"{self.kind} has no {feed} feed")
 
     async def authenticate(self, webhook: Webhook) -> bool:
-        """Whether the provider sent this. It may run on any loop. Answer a refusal with 401, never 403."""
+        """Whether the provider sent this. It may run on any loop, and may raise `Unverifiable`.
+
+        Answer a refusal with 401: a 403 makes Postmark stop retrying.
+        """
         if not self.abilities.webhooks or len(webhook.body) > MAX_WEBHOOK_BYTES:
             return False
         try:

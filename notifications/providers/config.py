@@ -14,10 +14,16 @@ from pydantic_core import ErrorDetails
 
 from notifications.foundation.errors import SetupError
 from notifications.providers.base import Provider
+from notifications.providers.mailgun import Mailgun
 from notifications.providers.postmark import Postmark
+from notifications.providers.resend import Resend
+from notifications.providers.sendgrid import SendGrid
+from notifications.providers.ses import Ses
+from notifications.providers.smtp import Smtp
+from notifications.providers.telnyx import Telnyx
 from notifications.providers.twilio import Twilio
 
-ADAPTERS: tuple[type[Provider[Any]], ...] = (Postmark, Twilio)
+ADAPTERS: tuple[type[Provider[Any]], ...] = (Postmark, Ses, SendGrid, Mailgun, Resend, Smtp, Twilio, Telnyx)
 KINDS = {adapter.kind: adapter for adapter in ADAPTERS}
 
 _TABLE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
@@ -105,13 +111,11 @@ class _Table:
         if plain in keys:
             self.fail(key, f"both `{plain}` and `{key}` are given. Remove one.")
         variable = str(keys[key])
-        if value := os.environ.get(variable.replace("\0", ""), "").strip():
-            return plain, value
-        # What is not shaped like a variable's name may be the secret itself, under the wrong key.
-        shown = variable if _VARIABLE_NAME.fullmatch(variable) else "that it names"
-        self.fail(
-            key, f"`{key}`: the environment variable {shown} is empty or unset. Set it, or use `{plain}`."
-        )
+        if not (value := os.environ.get(variable.replace("\0", ""), "").strip()):
+            # What is not shaped like a variable's name may be the secret itself, under the wrong key.
+            shown = variable if _VARIABLE_NAME.fullmatch(variable) else "that it names"
+            self.fail(key, f"`{key}`: the variable {shown} is empty or unset. Set it, or use `{plain}`.")
+        return plain, value
 
     def _explain(self, error: ErrorDetails) -> NoReturn:
         key = str(error["loc"][0]) if error["loc"] else ""

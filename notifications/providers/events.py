@@ -13,6 +13,7 @@ from notifications.providers.base import Event, Page, Report, Webhook, Wish
 
 FIRST_SWEEP = timedelta(days=1)
 SIGNATURE_AGE_SECONDS = 300
+MAX_ADDRESS_LENGTH = 320
 
 # "YES" is left out: it answers too many other questions to count as consent.
 KEYWORDS = dict.fromkeys(
@@ -26,13 +27,17 @@ def _key(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
 
 
+def _is_address(value: str) -> bool:
+    return 0 < len(value) <= MAX_ADDRESS_LENGTH and value.isprintable()
+
+
 def unparsed(raw: bytes) -> Event:
     return Event(hashlib.sha256(raw).hexdigest(), Report(raw=raw), understood=False)
 
 
 def message_event(report: Report, *, reference: str = "", address: str = "", event_id: str = "") -> Event:
     """An event about a message of ours. Without the provider's event id, what it says is its identity."""
-    wish = _WISHES.get(report.reason) if report.reason and not report.state and address else None
+    wish = _WISHES.get(report.reason) if report.reason and not report.state and _is_address(address) else None
     if not (report.external_id or reference or wish):
         return unparsed(report.raw)
     when = str(report.provider_time) if wish else ""
@@ -44,7 +49,7 @@ def message_event(report: Report, *, reference: str = "", address: str = "", eve
 
 def inbound_event(message_id: str, sender: str, words: list[str], when: datetime | None, raw: bytes) -> Event:
     """A text sent to us. `words` are its body and the provider's own reading of it."""
-    if not (message_id and sender):
+    if not (message_id and _is_address(sender)):
         return unparsed(raw)
     squeezed = ("".join(filter(str.isalnum, word)).upper() for word in words)
     wish = next((KEYWORDS[word] for word in squeezed if word in KEYWORDS), None)

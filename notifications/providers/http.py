@@ -1,6 +1,7 @@
 """The one HTTP path. It never repeats a POST, follows no redirect and raises for no network fault."""
 
 import base64
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -90,6 +91,17 @@ class Endpoint:
     async def post_form(self, path: str, fields: Mapping[str, str]) -> Reply:
         return await self.request("POST", path, urlencode(fields).encode(), FORM)
 
+    async def post_multipart(self, path: str, fields: Mapping[str, str]) -> Reply:
+        boundary = secrets.token_hex(16)
+        parts = (
+            f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
+            for name, value in fields.items()
+        )
+        body = f"{''.join(parts)}--{boundary}--\r\n".encode()
+        return await self.request(
+            "POST", path, body, "", {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+        )
+
     async def request(
         self,
         method: str,
@@ -98,10 +110,14 @@ class Endpoint:
         content_type: str = "",
         extra_headers: Mapping[str, str] | None = None,
     ) -> Reply:
+        try:
+            # POSTs go to a few fixed paths. A GET's path comes partly from a provider's earlier reply.
+            url = self._url(path) if method == "POST" else self._parse_url(path)
+        except httpx.InvalidURL:
+            return Reply(fault=Answer.ERROR)
         request = httpx.Request(
             method,
-            # POSTs go to a few fixed paths; GETs name a message.
-            self._url(path) if method == "POST" else self._parse_url(path),
+            url,
             headers=self._headers[content_type],
             stream=httpx.ByteStream(body),
             extensions=self._extensions,

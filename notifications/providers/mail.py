@@ -2,10 +2,13 @@
 
 import re
 from datetime import UTC, datetime
-from email.utils import quote
+from email.utils import formataddr, quote
 from functools import lru_cache
 
-from notifications.providers.base import Message
+import idna
+
+from notifications.providers import outcomes
+from notifications.providers.base import Message, Report
 
 
 @lru_cache(maxsize=256)
@@ -23,6 +26,24 @@ def split_mailbox(mailbox: str) -> tuple[str, str]:
 def quoted_mailbox(mailbox: str) -> str:
     name, address = split_mailbox(mailbox)
     return f'"{quote(name)}" <{address}>' if name else address
+
+
+def ascii_address(address: str) -> str:
+    """With the domain in Punycode. Raises UnicodeError for a local part that is not ASCII."""
+    if address.isascii():
+        return address
+    local, _, domain = address.rpartition("@")
+    return (local.encode("ascii") + b"@" + idna.encode(domain, uts46=True)).decode()
+
+
+def ascii_mailbox(mailbox: str) -> str:
+    name, address = split_mailbox(mailbox)
+    return formataddr((name, ascii_address(address)))
+
+
+def unwritable() -> Report:
+    """A mail that this transport cannot express. That is no fault of the address."""
+    return outcomes.SENDER_FAULT.report(status="not-sent", code="unwritable-header")
 
 
 def extra_headers(message: Message) -> dict[str, str]:

@@ -65,6 +65,11 @@ def reference(data: Any, *path: Step) -> str:
     return value if _REFERENCE.fullmatch(value) else ""
 
 
+def stamp(when: datetime) -> str:
+    """A time as filters take it."""
+    return f"{when.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
 def moment(data: Any, *path: Step) -> datetime | None:
     """A time given as epoch seconds, ISO 8601 or RFC 2822. One without an offset is UTC."""
     value = dig(data, *path)

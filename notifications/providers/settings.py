@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Callable
 from typing import Annotated
 
 import httpx
@@ -19,6 +20,19 @@ def shaped(pattern: str, remedy: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value):
             raise ValueError(remedy)
+        return value
+
+    return AfterValidator(check)
+
+
+def readable_by(load: Callable[[str], object], remedy: str) -> AfterValidator:
+    """Load a key at start-up, rather than fail on its first use."""
+
+    def check(value: str | SecretStr) -> str | SecretStr:
+        try:
+            load(value if isinstance(value, str) else reveal(value))
+        except Exception:  # Each library has errors of its own, and some quote the key.
+            raise ValueError(remedy) from None
         return value
 
     return AfterValidator(check)

@@ -120,7 +120,7 @@ class Twilio(web.WebProvider[TwilioSettings]):
 
     async def read_feed(self, feed: Feed, cursor: str) -> Page:
         sweep = events.Sweep.at(cursor)
-        query = {"PageSize": str(FEED_PAGE_SIZE), "DateSent>": f"{sweep.start:%Y-%m-%dT%H:%M:%SZ}"}
+        query = {"PageSize": str(FEED_PAGE_SIZE), "DateSent>": reading.stamp(sweep.start)}
         if self.settings.sender and not self.settings.messaging_service_sid:
             query["To" if feed is Feed.KEYWORDS else "From"] = self.settings.sender
         reply = await self.http.get(f"{self._messages}.json", query | dict(parse_qsl(sweep.token)))

@@ -22,6 +22,8 @@ from notifications.providers.http import Endpoint, Reply
 from notifications.providers.outcomes import Outcome
 from notifications.providers.settings import Url
 
+# The most messages that one search fetches to compare.
+MAX_CANDIDATES = 10
 # 404 and 405 on a fixed path mean a wrong account, domain or base URL.
 _ACCOUNT_STATUSES = (401, 402, 403, 404, 405)
 _BY_FAULT = {Answer.UNREACHABLE: outcomes.UNREACHABLE, Answer.DROPPED: outcomes.DROPPED}
@@ -32,6 +34,11 @@ class WebSettings(ProviderSettings):
 
 
 WebSettingsT = TypeVar("WebSettingsT", bound=WebSettings)
+
+
+def present(fields: Mapping[str, Any] | None = None, /, **more: Any) -> dict[str, Any]:
+    """The fields that have a value. Providers refuse an empty one where they allow its absence."""
+    return {name: value for name, value in {**(fields or {}), **more}.items() if value}
 
 
 def not_accepted(reply: Reply, code: str = "", meaning: Outcome | None = None) -> Report:

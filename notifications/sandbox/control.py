@@ -18,15 +18,16 @@ T = TypeVar("T")
 class Sandbox:
     """Made on the server's loop, and used from any other thread."""
 
-    def __init__(self, url: str, store: Store, protocols: Mapping[str, Protocol]) -> None:
+    def __init__(self, url: str, smtp_port: int, store: Store, protocols: Mapping[str, Protocol]) -> None:
         self.url = url
+        self.smtp_port = smtp_port
         self._store = store
         self._protocols = protocols
         self._loop = asyncio.get_running_loop()
 
     def received(self, to: str | None = None) -> list[Received]:
         """What was really taken, oldest first."""
-        found = self._call(lambda: self._store.find(to) if to else list(self._store.by_id.values()))
+        found = self._call(lambda: self._store.find(to) if to else list(self._store.by_number.values()))
         return [message for message in found if not message.inbound]
 
     def requests(self, operation: str) -> int:

@@ -105,7 +105,7 @@ class Faults:
         """Use up the rules that fit, oldest first, then add what the recipient's address names."""
         plan, to = Plan(), to.lower()
         for rule in self._rules:
-            fits = rule.operation == operation and rule.to in (None, to) and rule.times != 0
+            fits = rule.operation in operation.split() and rule.to in (None, to) and rule.times != 0
             if fits and plan.add(rule.fault) and rule.times:
                 rule.times -= 1
         if operation == "send":

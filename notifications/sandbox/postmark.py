@@ -101,14 +101,11 @@ class Postmark(Protocol):
         return answer(results) if failure is None else failure
 
     async def lookup(self, request: web.Request) -> web.Response:
-        def render(found: list[Received]) -> web.Response:
-            if not found:
-                return self.error("not-found")
-            message = found[0]
+        def describe(message: Received) -> dict[str, Any]:
             events = [_event(message, step) for step in message.history()]
-            return answer(_summary(message) | {"TextBody": message.text, "MessageEvents": events})
+            return _summary(message) | {"TextBody": message.text, "MessageEvents": events}
 
-        return await self.read(request, "lookup", [self.store.by_id.get(request.match_info["id"])], render)
+        return await self.fetch(request, describe)
 
     async def search(self, request: web.Request) -> web.Response:
         page = _page(request)

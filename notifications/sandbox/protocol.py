@@ -60,6 +60,15 @@ def basic_credentials(request: web.Request) -> tuple[str, str]:
     return (user, password) if scheme == "Basic" else ("", "")
 
 
+def json_post(url: str, data: Any, sign: Callable[[bytes], dict[str, str]] = lambda body: {}) -> Post:
+    body = orjson.dumps(data)
+    return Post(url, body, sign(body))
+
+
+def event_id(message: Received, step: Step) -> str:
+    return f"{message.number}-{step.name}-{step.at:.6f}"
+
+
 def required(*values: Any) -> None:
     if not all(value and isinstance(value, str) for value in values):
         raise ValueError("a required field is missing")
@@ -78,6 +87,8 @@ class Protocol(ABC):
 
     def __init__(self, store: Store) -> None:
         self.store = store
+        # Set once the server has its port.
+        self.url = ""
 
     @abstractmethod
     def routes(self) -> Iterable[tuple[str, str, Handler]]: ...
@@ -125,13 +136,29 @@ class Protocol(ABC):
         render: Callable[[list[Received]], web.Response],
         to: str = "",
     ) -> web.Response:
-        """Answer a lookup, a search or a feed with those candidates that the index shows."""
-        self.store.requests[operation] += 1
+        """Answer a lookup, a search or a feed with those candidates that the index shows.
+
+        Where one call serves two operations, both are named, and it counts as each.
+        """
+        self.store.requests.update(operation.split())
         known = [message for message in candidates if message and message.protocol == self.name]
         fault = self.store.faults.plan(operation, to or (known[0].to if known else "")).exchange
         if (failure := await self.play(request, fault)) is not None:
             return failure
         return render([] if fault and fault.name == EMPTY else [each for each in known if each.indexed()])
+
+    async def fetch(self, request: web.Request, describe: Callable[[Received], Any]) -> web.Response:
+        """Answer a lookup of the message that the path's `id` names."""
+
+        def render(found: list[Received]) -> web.Response:
+            return answer(describe(found[0])) if found else self.error("not-found")
+
+        return await self.read(request, "lookup", [self.store.by_id.get(request.match_info["id"])], render)
+
+    def follow_up(self, message_id: str, describe: Callable[[Received], Any]) -> web.Response:
+        """Answer a search's fetch of one of its hits, which is no operation of its own."""
+        message = self.store.by_id.get(message_id)
+        return answer(describe(message)) if message else self.error("not-found")
 
     async def play(self, request: web.Request, fault: Fault | None) -> web.Response | None:
         """Wait, drop or fail as the fault says. None means that the ordinary reply follows."""

@@ -13,12 +13,18 @@ from aiohttp import web
 from notifications.foundation.errors import SetupError
 from notifications.sandbox import page
 from notifications.sandbox.control import Sandbox
+from notifications.sandbox.mailgun import Mailgun
 from notifications.sandbox.postmark import Postmark
 from notifications.sandbox.protocol import Protocol
+from notifications.sandbox.resend import Resend
+from notifications.sandbox.sendgrid import SendGrid
+from notifications.sandbox.ses import Ses
+from notifications.sandbox.smtp import Relay
 from notifications.sandbox.store import Store
+from notifications.sandbox.telnyx import Telnyx
 from notifications.sandbox.twilio import Twilio
 
-PROTOCOLS: tuple[type[Protocol], ...] = (Postmark, Twilio)
+PROTOCOLS: tuple[type[Protocol], ...] = (Postmark, Ses, SendGrid, Mailgun, Resend, Twilio, Telnyx)
 MAX_REQUEST_BYTES = 50 * 1024 * 1024
 
 
@@ -42,7 +48,7 @@ from = "+12025550199"
 
 
 @asynccontextmanager
-async def _serving(host: str, port: int, latency: float) -> AsyncIterator[Sandbox]:
+async def _serving(host: str, port: int, latency: float, smtp_port: int | None) -> AsyncIterator[Sandbox]:
     store = Store()
     store.latency = latency
     protocols = {protocol.name: protocol(store) for protocol in PROTOCOLS}
@@ -57,26 +63,34 @@ async def _serving(host: str, port: int, latency: float) -> AsyncIterator[Sandbo
             app.router.add_route(method, path, protocol.guarded(handler))
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
     await runner.setup()
+    relay = Relay(store)
     try:
         try:
             await web.TCPSite(runner, host, port, backlog=2048).start()
+            if smtp_port is not None:
+                port = smtp_port
+                await relay.start(host, port)
         except OSError as error:
             raise SetupError(
                 f"The sandbox cannot listen on {host}:{port} ({error.strerror}). Choose another port."
             ) from None
-        yield Sandbox(f"http://{host}:{runner.addresses[0][1]}", store, protocols)
+        url = f"http://{host}:{runner.addresses[0][1]}"
+        for protocol in protocols.values():
+            protocol.url = url
+        yield Sandbox(url, relay.port, store, protocols)
     finally:
+        await relay.stop()
         await runner.cleanup()
 
 
-def run(host: str, port: int, latency: float = 0.0) -> None:
-    """Serve until SIGTERM or SIGINT. Every reply waits `latency` seconds."""
+def run(host: str, port: int, latency: float = 0.0, smtp_port: int | None = None) -> None:
+    """Serve until SIGTERM or SIGINT. Every reply waits `latency` seconds. SMTP needs `smtp_port`."""
 
     async def serve() -> None:
         stop = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with _serving(host, port, latency):
+        async with _serving(host, port, latency, smtp_port):
             await stop.wait()
 
     uvloop.run(serve())
@@ -89,7 +103,7 @@ def running(latency: float = 0.0) -> Iterator[Sandbox]:
     thread = threading.Thread(target=loop.run_forever, name="sandbox", daemon=True)
     thread.start()
     try:
-        started = stack.enter_async_context(_serving("127.0.0.1", 0, latency))
+        started = stack.enter_async_context(_serving("127.0.0.1", 0, latency, 0))
         yield asyncio.run_coroutine_threadsafe(started, loop).result()
     finally:
         asyncio.run_coroutine_threadsafe(stack.aclose(), loop).result()

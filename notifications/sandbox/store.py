@@ -37,6 +37,10 @@ class Received:
     steps: list[Step] = field(default_factory=list)
     hidden_until: float = 0
     hidden_once: bool = False
+    # How many steps have been deleted from the event queue.
+    steps_dequeued: int = 0
+    # The idempotency key that it came with, and a hash of the request.
+    replay: tuple[str, int] | None = None
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
@@ -72,8 +76,9 @@ class Store:
         self.faults = Faults()
         self.requests: Counter[str] = Counter()
         self.total = 0
-        self.by_id: OrderedDict[str, Received] = OrderedDict()
-        self.by_number: dict[int, Received] = {}
+        self.by_id: dict[str, Received] = {}
+        # Every copy: where the sender chooses the id, a duplicate has the same one.
+        self.by_number: OrderedDict[int, Received] = OrderedDict()
         self._index: dict[str, dict[Received, None]] = {}
         self._with_bodies: deque[Received] = deque()
         self._body_size = 0
@@ -109,16 +114,17 @@ class Store:
         return self.find(_troubled(protocol))
 
     def newest(self, count: int) -> list[Received]:
-        return list(itertools.islice(reversed(self.by_id.values()), count))
+        return list(itertools.islice(reversed(self.by_number.values()), count))
 
     def _trim(self) -> None:
         while self._body_size > MAX_BODY_CHARACTERS or len(self._with_bodies) > self.capacity:
             old = self._with_bodies.popleft()
             self._body_size -= len(old.text) + len(old.html)
             old.text = old.html = ""
-        if len(self.by_id) > self.capacity:
-            _, old = self.by_id.popitem(last=False)
-            del self.by_number[old.number]
+        if len(self.by_number) > self.capacity:
+            _, old = self.by_number.popitem(last=False)
+            if self.by_id.get(old.id) is old:
+                del self.by_id[old.id]
             for key in (old.to.lower(), old.reference, old.protocol, _troubled(old.protocol)):
                 self._index.get(key, {}).pop(old, None)
                 if not self._index.get(key, True):

@@ -77,10 +77,7 @@ class Twilio(Protocol):
         return await self.submit(request, message, answer(_record(message) | {"status": "queued"}, 201))
 
     async def lookup(self, request: web.Request) -> web.Response:
-        def render(found: list[Received]) -> web.Response:
-            return answer(_record(found[0])) if found else self.error("not-found")
-
-        return await self.read(request, "lookup", [self.store.by_id.get(request.match_info["id"])], render)
+        return await self.fetch(request, _record)
 
     async def listing(self, request: web.Request) -> web.Response:
         query = request.query

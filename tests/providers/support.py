@@ -1,6 +1,7 @@
 """Adapters wired to the sandbox, behind blocking calls."""
 
 import asyncio
+import json
 import uuid
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
@@ -8,11 +9,25 @@ from urllib.parse import urlsplit
 from notifications.foundation.terms import Channel, State
 from notifications.providers.base import Enquiry, Message, Webhook
 from notifications.providers.config import KINDS
+from notifications.sandbox import keys
+from notifications.sandbox.ses import TOPIC_ARN
 
 PUBLIC_URL = "https://notices.example.com"
 SECRET = "whsec_c2FuZGJveCB3ZWJob29rIHNlY3JldA=="
 TABLES = {
     "postmark": {"token": "token", "webhook_secret": SECRET},
+    "ses": {
+        "region": "eu-west-1",
+        "access_key_id": "sandbox",
+        "secret_access_key": "key",
+        "insights": True,
+        "configuration_set": "notices",
+        "topic_arn": TOPIC_ARN,
+    },
+    "sendgrid": {"api_key": "key", "webhook_public_key": keys.sendgrid_public()},
+    "mailgun": {"api_key": "key", "domain": "mail.example.com", "webhook_secret": SECRET},
+    "resend": {"api_key": "key", "webhook_secret": SECRET},
+    "telnyx": {"api_key": "key", "from": "+12025550199", "webhook_public_key": keys.telnyx_public()},
     "twilio": {"account_sid": "AC" + "0" * 32, "auth_token": SECRET, "from": "+12025550199"},
 }
 
@@ -20,7 +35,15 @@ TABLES = {
 class Driver:
     def __init__(self, kind, url, public_url="", **settings):
         adapter = KINDS[kind]
-        table = TABLES[kind] | {"base_url": url} | settings
+        if kind == "smtp":
+            table = {"host": "127.0.0.1", "tls": "none"} | settings
+        else:
+            table = (
+                TABLES[kind]
+                | {"base_url": url}
+                | ({"queue_url": f"{url}/0/events"} if kind == "ses" else {})
+                | settings
+            )
         self.provider = adapter("main", adapter.settings_class.model_validate(table))
         self.provider.public_url = public_url
         self.kind = kind
@@ -79,3 +102,11 @@ def verdict(reports):
     """The highest state that these reports support, and its reason."""
     best = max(reports, key=lambda report: list(State).index(report.state) if report.state else -1)
     return best.state, best.reason
+
+
+def http_reply(status, data, headers=""):
+    body = data if isinstance(data, bytes) else json.dumps(data).encode()
+    return (
+        f"HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {len(body)}\r\n{headers}\r\n".encode()
+        + body
+    )

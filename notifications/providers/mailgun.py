@@ -1,0 +1,189 @@
+"""Mailgun (email). We choose the Message-ID, so a send with no reply can be found by it."""
+
+import hmac
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+from typing import Any
+
+from pydantic import Field
+
+from notifications.foundation.terms import Channel
+from notifications.providers import events, mail, outcomes, reading, web
+from notifications.providers.base import Abilities, Enquiry, Event, Feed, Message, Page, Report, Webhook
+from notifications.providers.http import Reply, basic_auth
+from notifications.providers.outcomes import Outcome
+from notifications.providers.reading import dig, identifier, moment, text
+from notifications.providers.settings import Domain, Secret, reveal
+
+PAGE_SIZE = 100
+SHORTEST_EXPIRY_SECONDS, LONGEST_EXPIRY_SECONDS = 5 * 60, 24 * 3600
+# Retries go on for 8 hours and may keep their first timestamp.
+SIGNATURE_AGE_SECONDS = 9 * 3600
+INDEX_LAG = timedelta(minutes=30)
+
+EVENTS = {
+    "accepted": outcomes.ACCEPTED,
+    "delivered": outcomes.DELIVERED,
+    "rejected": outcomes.SENDER_FAULT,
+    "complained": outcomes.COMPLAINED,
+    "unsubscribed": outcomes.UNSUBSCRIBED,
+}
+FINAL_REASONS = {
+    "old": outcomes.GAVE_UP,
+    **dict.fromkeys(("espblock", "blacklisted"), outcomes.BLOCKED),
+    **dict.fromkeys(
+        ("suppress-bounce", "suppress-unsubscribe", "suppress-complaint"), outcomes.ON_PROVIDER_LIST
+    ),
+}
+FEED_EVENTS = ["delivered", "failed", "rejected", "complained", "unsubscribed"]
+
+
+class MailgunSettings(web.WebSettings):
+    api_key: Secret
+    domain: Domain
+    webhook_secret: Secret | None = None
+    # How long the plan keeps logs.
+    retention_days: int = Field(default=1, ge=1, le=365)
+
+
+class Mailgun(web.WebProvider[MailgunSettings]):
+    kind = "mailgun"
+    channel = Channel.EMAIL
+    settings_class = MailgunSettings
+    default_url = "https://api.mailgun.net"
+    credential_keys = "`api_key` (and `base_url` for an EU domain)"
+    webhook_key = "webhook_secret"
+
+    @property
+    def abilities(self) -> Abilities:
+        return self._abilities(
+            retention=timedelta(days=self.settings.retention_days),
+            feeds=(Feed.STATUS,),
+            webhooks=bool(self.settings.webhook_secret),
+            webhook_body_trusted=False,
+            expiry=True,
+        )
+
+    def _auth(self) -> Mapping[str, str]:
+        return {"Authorization": basic_auth("api", reveal(self.settings.api_key))}
+
+    def _message_id(self, reference: str) -> str:
+        return f"{reference}@{self.settings.domain}"
+
+    async def _send_one(self, message: Message) -> Report:
+        fields = web.present(
+            {
+                "from": mail.quoted_mailbox(message.sender),
+                "h:Reply-To": mail.quoted_mailbox(message.reply_to),
+                "h:Message-Id": f"<{self._message_id(message.reference)}>",
+                "v:reference": message.reference,
+                "o:deliver-within": _deliver_within(message.expires_at),
+                **dict.fromkeys(("o:tracking", "o:tracking-clicks", "o:tracking-opens"), "no"),
+                **{f"h:{name}": value for name, value in mail.extra_headers(message).items()},
+            },
+            to=message.to,
+            subject=message.subject,
+            text=message.text,
+            html=message.html,
+        )
+        reply = await self.http.post_multipart(f"/v3/{self.settings.domain}/messages", fields)
+        if reply.ok and (message_id := identifier(text(reply.data, "id").strip("<>"))):
+            return outcomes.ACCEPTED.report(message_id, "queued", raw=reply.body)
+        bad_address = re.match(r"'?to'? parameter is not a valid address", text(reply.data, "message"))
+        return web.not_accepted(reply, "", outcomes.INVALID if bad_address else None)
+
+    async def lookup(self, enquiry: Enquiry) -> list[Report]:
+        wanted = enquiry.external_id or self._message_id(enquiry.reference)
+        margin = timedelta(minutes=5)
+        reply = await self._logs(enquiry.sent_at - margin, datetime.now(UTC) + margin, message_id=wanted)
+        if (found := web.listed(reply, "items")) is None:
+            return [web.unanswered(reply)]
+        # The filter matches terms, so it can return other messages' events.
+        reports = [_report(item, reading.dump(item)) for item in found]
+        return web.or_empty([report for report in reports if report.external_id == wanted])
+
+    async def search(self, enquiry: Enquiry) -> list[Report]:
+        oldest = (await self.lookup(enquiry))[-1]
+        return [
+            outcomes.ACCEPTED.report(oldest.external_id, raw=oldest.raw) if oldest.external_id else oldest
+        ]
+
+    async def read_feed(self, feed: Feed, cursor: str) -> Page:
+        sweep = events.Sweep.at(cursor)
+        reply = await self._logs(sweep.start, sweep.end, token=sweep.token)
+        if (found := web.listed(reply, "items")) is None:
+            return web.failed_page(reply, cursor)
+        page = [_event(item, reading.dump(item)) for item in found]
+        return sweep.page(page, text(reply.data, "pagination", "next") if found else "", INDEX_LAG)
+
+    async def _logs(self, start: datetime, end: datetime, message_id: str = "", token: str = "") -> Reply:
+        terms = web.present(domain=self.settings.domain, message_id=message_id)
+        conditions = [
+            {"attribute": name, "comparator": "=", "values": [{"label": value, "value": value}]}
+            for name, value in terms.items()
+        ]
+        query = web.present(
+            start=format_datetime(start),
+            end=format_datetime(end),
+            events=None if message_id else FEED_EVENTS,
+            filter={"AND": conditions},
+            # Newest first, so that a long run of deferrals cannot push the outcome off the page.
+            pagination=web.present(sort="timestamp:desc", limit=PAGE_SIZE, token=token),
+        )
+        return await self.http.post_json("/v1/analytics/logs", query)
+
+    async def _is_genuine(self, webhook: Webhook) -> bool:
+        block = dig(reading.parse(webhook.body), "signature")
+        timestamp, key = text(block, "timestamp"), reveal(self.settings.webhook_secret).encode()
+        expected = hmac.digest(key, (timestamp + text(block, "token")).encode(), "sha256").hex()
+        return events.same(text(block, "signature"), expected) and events.is_fresh(
+            timestamp, SIGNATURE_AGE_SECONDS
+        )
+
+    def parse_webhook(self, webhook: Webhook) -> list[Event]:
+        # The signature block would vouch for any other body, so it is not kept with the evidence.
+        item = dig(reading.parse(webhook.body), "event-data")
+        return [_event(item, reading.dump(item)) if item else events.unparsed(webhook.body)]
+
+    async def _probe(self) -> Reply:
+        now = datetime.now(UTC)
+        return await self._logs(now - timedelta(minutes=1), now)
+
+
+def _deliver_within(expires_at: datetime | None) -> str:
+    if not expires_at:
+        return ""
+    seconds = mail.seconds_left(expires_at, SHORTEST_EXPIRY_SECONDS, LONGEST_EXPIRY_SECONDS)
+    hours, minutes = divmod(seconds // 60, 60)
+    return (f"{hours}h" if hours else "") + (f"{minutes}m" if minutes else "")
+
+
+def _outcome(item: Any) -> Outcome:
+    if dig(item, "flags", "is-test-mode") is True:  # Test mode reports deliveries that never happened.
+        return outcomes.NO_CHANGE
+    if text(item, "event") != "failed":
+        return EVENTS.get(text(item, "event"), outcomes.NO_CHANGE)
+    if text(item, "severity") != "permanent":
+        return outcomes.DEFERRED
+    diagnostic = " ".join(text(item, "delivery-status", key) for key in ("code", "enhanced-code", "message"))
+    return FINAL_REASONS.get(text(item, "reason"), outcomes.UNEXPLAINED).checked_against(diagnostic)
+
+
+def _report(item: Any, raw: bytes) -> Report:
+    message_id = identifier(text(item, "message", "headers", "message-id").strip("<>"))
+    code = text(item, "delivery-status", "enhanced-code") or text(item, "delivery-status", "code")
+    when = moment(item, "@timestamp") or moment(item, "timestamp")
+    return _outcome(item).report(message_id, text(item, "event"), code, when, raw)
+
+
+def _event(item: Any, raw: bytes) -> Event:
+    # The logs give the variables as a JSON string; webhooks, as an object.
+    variables = reading.parse(text(item, "user-variables")) or dig(item, "user-variables")
+    return events.message_event(
+        _report(item, raw),
+        reference=reading.reference(variables, "reference"),
+        address=text(item, "recipient"),
+        event_id=text(item, "id"),
+    )

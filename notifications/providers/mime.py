@@ -1,0 +1,55 @@
+"""Writes a message as MIME, for SMTP."""
+
+from email.charset import QP, Charset
+from email.header import Header
+from email.message import Message as Part
+from email.mime.multipart import MIMEMultipart
+from email.mime.nonmultipart import MIMENonMultipart
+from email.policy import compat32
+from email.utils import formatdate
+
+from notifications.providers import mail
+from notifications.providers.base import Message
+
+# No refolding: it would break the URL in List-Unsubscribe.
+_POLICY = compat32.clone(linesep="\r\n", max_line_length=0, mangle_from_=False)
+_UTF8 = Charset("utf-8")
+_UTF8.body_encoding = QP
+_LONGEST_PLAIN_SUBJECT = 900
+
+
+def compose(message: Message, message_id: str) -> bytes:
+    """ASCII lines that end in CRLF. Raises ValueError for an address or header that cannot be written."""
+    root = _part(message.text, "plain")
+    if message.html:
+        root = MIMEMultipart("alternative", _subparts=[root, _part(message.html, "html")])
+    headers = {
+        "From": mail.ascii_mailbox(message.sender),
+        "To": mail.ascii_address(message.to),
+        "Reply-To": message.reply_to and mail.ascii_mailbox(message.reply_to),
+        "Date": formatdate(usegmt=True),
+        "Message-ID": f"<{message_id}>",
+        # Asks for no out-of-office replies (RFC 3834).
+        "Auto-Submitted": "auto-generated",
+        **mail.extra_headers(message),
+    }
+    if any("\r" in value or "\n" in value for value in (*headers.values(), message.subject)):
+        raise ValueError("a header holds a line break")
+    for name, value in (headers | {"Subject": _subject(message.subject)}).items():
+        if value:
+            root[name] = value
+    return root.as_bytes(policy=_POLICY).removesuffix(b"\r\n") + b"\r\n"
+
+
+def _part(content: str, subtype: str) -> Part:
+    part = MIMENonMultipart("text", subtype)
+    part.set_payload(content, _UTF8)
+    return part
+
+
+def _subject(subject: str) -> str:
+    # Text that looks like an encoded word must reach the reader as it was written.
+    plain = subject.isascii() and subject.isprintable() and "=?" not in subject
+    if plain and len(subject) <= _LONGEST_PLAIN_SUBJECT:
+        return subject
+    return Header(subject, "utf-8", header_name="Subject").encode()

@@ -1,0 +1,132 @@
+"""Mailgun's protocol."""
+
+import hmac
+import secrets
+import time
+from collections.abc import Iterable
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import orjson
+from aiohttp import web
+
+from notifications.sandbox.protocol import (
+    DIAGNOSTICS,
+    MALFORMED,
+    Handler,
+    Post,
+    Protocol,
+    answer,
+    basic_credentials,
+    event_id,
+    iso,
+    json_post,
+    optional,
+    required,
+)
+from notifications.sandbox.store import Received, Step
+
+EVENTS = {
+    "accepted": "accepted",
+    "delivered": "delivered",
+    "complaint": "complained",
+    "unknown-status": "unlisted",
+}
+REASONS = {"soft-bounce": "old", "deferred": "generic", "unknown-code": "unlisted"}
+
+
+class Mailgun(Protocol):
+    name = "mailgun"
+    errors = {
+        MALFORMED: (400, {"message": "A required parameter is missing."}),
+        "bad-credentials": (401, "Forbidden"),
+        "throttled": (429, {"message": "Too many requests."}),
+        "error-500": (500, {"message": "Internal Server Error"}),
+        "invalid-recipient": (400, {"message": "to parameter is not a valid address."}),
+        "opted-out": (400, {"message": "The recipient is suppressed."}),
+    }
+
+    def routes(self) -> Iterable[tuple[str, str, Handler]]:
+        yield "POST", "/v3/{domain}/messages", self.send
+        yield "POST", "/v1/analytics/logs", self.logs
+
+    def authorised(self, request: web.Request) -> bool:
+        user, password = basic_credentials(request)
+        return user == "api" and bool(password)
+
+    async def send(self, request: web.Request) -> web.Response:
+        form = {name: optional(value) for name, value in (await request.post()).items()}
+        text, html = form.get("text", ""), form.get("html", "")
+        required(form["from"], form["to"], form["subject"], text or html)
+        message_id = (
+            form.get("h:Message-Id", "").strip("<>") or f"{self.new_id()}@{request.match_info['domain']}"
+        )
+        headers = {name.removeprefix("h:"): value for name, value in form.items() if name[:2] in ("h:", "o:")}
+        message = Received(
+            self.name,
+            message_id,
+            form["to"],
+            text,
+            form["from"],
+            form["subject"],
+            html,
+            form.get("v:reference", ""),
+            headers,
+        )
+        return await self.submit(
+            request, message, answer({"id": f"<{message_id}>", "message": "Queued. Thank you."})
+        )
+
+    async def logs(self, request: web.Request) -> web.Response:
+        data = orjson.loads(await request.read())
+        wanted = {term["attribute"]: term["values"][0]["value"] for term in data["filter"]["AND"]}.get(
+            "message_id"
+        )
+        start, end = (parsedate_to_datetime(data[key]).timestamp() for key in ("start", "end"))
+        offset, size = int(data["pagination"].get("token", 0)), data["pagination"]["limit"]
+
+        def render(found: list[Received]) -> web.Response:
+            steps = [
+                (message, step)
+                for message in found
+                for step in (Step("accepted", message.created), *message.history())
+                if start <= step.at < end + 1 and ("events" not in data or _kind(step) in data["events"])
+            ][::-1]
+            items = [_item(*each) for each in steps[offset : offset + size]]
+            for item in items:
+                item["@timestamp"] = iso(item.pop("timestamp"))
+                item["user-variables"] = orjson.dumps(item["user-variables"]).decode()
+            paging = {"next": str(offset + size)} if len(steps) > offset + size else {}
+            return answer({"start": data["start"], "end": data["end"], "items": items, "pagination": paging})
+
+        if wanted:
+            return await self.read(request, "lookup search", [self.store.by_id.get(wanted)], render)
+        return await self.read(request, "feed", self.store.find(self.name), render)
+
+    def webhook(self, message: Received, step: Step, url: str, secret: str) -> Post | None:
+        timestamp, token = str(int(time.time())), secrets.token_hex(25)
+        signature = hmac.digest(secret.encode(), (timestamp + token).encode(), "sha256").hex()
+        block = {"timestamp": timestamp, "token": token, "signature": signature}
+        return json_post(url, {"signature": block, "event-data": _item(message, step)})
+
+
+def _kind(step: Step) -> str:
+    return EVENTS.get(step.name, "failed")
+
+
+def _item(message: Received, step: Step) -> dict[str, Any]:
+    item = {
+        "id": event_id(message, step),
+        "event": _kind(step),
+        "timestamp": step.at,
+        "domain": {"name": message.id.rpartition("@")[2]},
+        "recipient": message.to,
+        "message": {"headers": {"message-id": message.id}},
+        "user-variables": {"reference": message.reference},
+    }
+    if words := DIAGNOSTICS.get(step.name):
+        item["delivery-status"] = {"code": int(words[:3]), "enhanced-code": words[4:9], "message": words[10:]}
+    if item["event"] == "failed":
+        item["severity"] = "temporary" if step.name == "deferred" else "permanent"
+        item["reason"] = REASONS.get(step.name, "bounce")
+    return item

@@ -1,0 +1,129 @@
+"""An SMTP relay that can fail at each phase. It offers DSN, which aiosmtpd refuses, and no TLS."""
+
+import asyncio
+import re
+from contextlib import suppress
+from email import message_from_bytes
+from email.policy import default
+
+from notifications.sandbox.faults import Fault, Plan
+from notifications.sandbox.protocol import DIAGNOSTICS, LONGEST_STALL_SECONDS, new_uuid
+from notifications.sandbox.store import Received, Store
+
+MAX_MAIL_BYTES = 10 * 1024 * 1024
+# A relay says at once what an HTTP provider would report later.
+RCPT_REPLIES = {
+    name: DIAGNOSTICS[name] for name in ("hard-bounce", "soft-bounce", "mailbox-full", "blocked", "deferred")
+} | {
+    "invalid-recipient": DIAGNOSTICS["hard-bounce"],
+    "opted-out": "550 5.7.1 The address is on the suppression list",
+    "unknown-code": "550 No",
+    "throttled": "421 4.7.0 Too many messages",
+    "bad-credentials": "530 5.7.0 Authentication required",
+}
+REPLIES = {
+    "EHLO": "250-sandbox\r\n250-DSN\r\n250 AUTH PLAIN",
+    "HELO": "250 sandbox",
+    "AUTH": "235 2.7.0 Accepted",
+    **dict.fromkeys(("MAIL", "RSET", "NOOP"), "250 2.0.0 OK"),
+}
+
+
+class Relay:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.port = 0
+        self._server: asyncio.Server | None = None
+        self._talks: set[asyncio.Task[None]] = set()
+
+    async def start(self, host: str, port: int) -> None:
+        self._server = await asyncio.start_server(self._connected, host, port, limit=MAX_MAIL_BYTES)
+        self.port = self._server.sockets[0].getsockname()[1]
+
+    async def stop(self) -> None:
+        if self._server:
+            self._server.close()
+        for talk in self._talks:
+            talk.cancel()
+        await asyncio.gather(*self._talks, return_exceptions=True)
+
+    def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.store.requests["connect"] += 1
+        talk = asyncio.create_task(_Talk(self.store, reader, writer).run())
+        self._talks.add(talk)
+        talk.add_done_callback(self._talks.discard)
+
+
+class _Talk:
+    def __init__(self, store: Store, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.store, self.reader, self.writer = store, reader, writer
+        self.mail_line, self.to, self.plan = "", "", Plan()
+
+    async def run(self) -> None:
+        try:
+            with suppress(OSError, EOFError, ValueError, LookupError, asyncio.LimitOverrunError):
+                reply: str | None = "220 sandbox ESMTP"
+                while reply:
+                    self._say(reply)
+                    reply = await self._answer((await self.reader.readuntil()).decode().strip())
+        finally:
+            self.writer.close()
+
+    def _say(self, reply: str) -> None:
+        self.writer.write(f"{reply}\r\n".encode())
+
+    async def _answer(self, line: str) -> str | None:
+        """The reply to a command. None drops the connection."""
+        match verb := line[:4].upper():
+            case "MAIL" | "RSET":
+                self.mail_line, self.to = line if verb == "MAIL" else "", ""
+            case "RCPT":
+                return self._recipient(_path(line)) if self.mail_line else "503 5.5.1 MAIL first"
+            case "DATA":
+                return await self._data() if self.to else "503 5.5.1 RCPT first"
+            case "QUIT":
+                self._say("221 2.0.0 Bye")
+                return None
+        return REPLIES.get(verb, "502 5.5.2 Not implemented")
+
+    def _recipient(self, to: str) -> str:
+        self.store.requests["send"] += 1
+        self.plan = self.store.faults.plan("send", to)
+        for fault in (self.plan.exchange, self.plan.story):
+            if fault and fault.name in RCPT_REPLIES:
+                return RCPT_REPLIES[fault.name]
+        self.to = to
+        return "250 2.1.5 OK"
+
+    async def _data(self) -> str | None:
+        fault = self.plan.exchange or Fault("")
+        if fault.name == "dropped-first":
+            return None
+        self._say("354 Go ahead")
+        content = re.sub(rb"(?m)^\.", b"", (await self.reader.readuntil(b"\r\n.\r\n"))[:-3])
+        if fault.name == "error-500":
+            return "451 4.3.0 Local error"
+        self.store.take(message := self._parse(content), self.plan)
+        self.mail_line = self.to = ""
+        never = fault.name == "stalled" and fault.seconds is None
+        waits = (
+            LONGEST_STALL_SECONDS if never else fault.delay if fault.name in ("stalled", "late-reply") else 0
+        )
+        await asyncio.sleep(self.store.latency + waits)
+        if never or fault.name == "took-and-dropped":
+            return None
+        return "unreadable" if fault.name == "took-and-500" else f"250 2.0.0 Queued as {message.number}"
+
+    def _parse(self, content: bytes) -> Received:
+        mail = message_from_bytes(content, policy=default)
+        parts = (mail.get_body((subtype,)) for subtype in ("plain", "html"))
+        text, html = (part.get_content().replace("\r\n", "\n") if part else "" for part in parts)
+        headers = {name: str(value) for name, value in mail.items()} | {"Return-Path": _path(self.mail_line)}
+        message_id = headers.get("Message-ID", "").strip("<>") or new_uuid()
+        reference = "".join(re.findall(r" ENVID=(\S+)", self.mail_line))
+        sender, subject = headers.get("From", ""), headers.get("Subject", "")
+        return Received("smtp", message_id, self.to, text, sender, subject, html, reference, headers)
+
+
+def _path(line: str) -> str:
+    return line.partition("<")[2].partition(">")[0]

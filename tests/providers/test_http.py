@@ -1,0 +1,103 @@
+import logging
+import time
+from email.utils import formatdate
+
+import pytest
+
+from notifications.foundation.terms import Answer, Reason, State
+from notifications.providers import http
+from notifications.providers.base import Report
+from tests.providers.support import http_reply
+
+UNKNOWN, RETRY, REFUSED = State.SUBMISSION_UNKNOWN, State.TRANSIENT_FAILURE, State.PERMANENT_FAILURE
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"",
+        b"not HTTP at all\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{",
+        b"HTTP/1.1 200 \xff\xfe\r\nContent-Length: 0\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n",
+        http_reply(200, b"<html>"),
+        http_reply(200, {"MessageID": None}),
+        http_reply(200, {"MessageID": "a\0b"}),
+        http_reply(307, {}, "Location: /email\r\n"),
+        http_reply(408, {}),
+        http_reply(502, {"ErrorCode": 300}),
+    ],
+)
+def test_an_unusable_reply_is_an_unknown_after_one_request(connect, canned, reply):
+    canned.reply = reply
+    assert (connect("postmark", canned.url).send().state, canned.hits) == (UNKNOWN, 1)
+
+
+def test_an_oversized_reply_is_an_unknown(connect, canned, monkeypatch):
+    monkeypatch.setattr(http, "MAX_REPLY_BYTES", 20)
+    canned.reply = http_reply(200, {"MessageID": "a" * 36})
+    assert connect("postmark", canned.url).send().answer is Answer.ERROR
+
+
+def test_a_failed_tls_handshake_sent_nothing(connect, box):
+    report = connect("postmark", box.url.replace("http:", "https:"), timeout=0.2).send()
+    assert (report.state, report.answer) == (RETRY, Answer.UNREACHABLE)
+
+
+@pytest.mark.parametrize(
+    ("kind", "status", "data", "state", "reason"),
+    [
+        ("postmark", 200, {"MessageID": "no-error-code"}, State.ACCEPTED, None),
+        ("postmark", 503, {"ErrorCode": 100}, RETRY, Reason.TEMPORARY),
+        (
+            "postmark",
+            422,
+            {"ErrorCode": 300, "Message": "Invalid 'From' address"},
+            REFUSED,
+            Reason.SENDER_FAULT,
+        ),
+        ("postmark", 422, {"ErrorCode": 9999}, REFUSED, Reason.UNKNOWN),
+        ("twilio", 400, {"code": 21610}, REFUSED, Reason.OPT_OUT),
+        ("telnyx", 403, {"errors": [{"code": "40300"}]}, REFUSED, Reason.OPT_OUT),
+        ("sendgrid", 403, {"errors": [{"field": "from"}]}, REFUSED, Reason.SENDER_FAULT),
+        ("resend", 409, {"name": "concurrent_idempotent_requests"}, UNKNOWN, None),
+    ],
+)
+def test_a_code_outranks_the_status_line(connect, canned, kind, status, data, state, reason):
+    canned.reply = http_reply(status, data)
+    report = connect(kind, canned.url).send()
+    assert (report.state, report.reason) == (state, reason)
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [
+        ("30", 30),
+        ("999999", 3600),
+        ("-5", None),
+        ("nan", None),
+        ("soon", None),
+        ("Wed, 01 Jan 2020 00:00:00 GMT", 0),
+    ],
+)
+def test_retry_after_is_bounded(value, seconds):
+    assert http.Reply(headers={"retry-after": value}).retry_after == seconds
+
+
+def test_retry_after_may_be_a_time():
+    later = time.time() + 600
+    for headers in ({"retry-after": formatdate(later, usegmt=True)}, {"x-ratelimit-reset": str(int(later))}):
+        assert http.Reply(headers=headers).retry_after == pytest.approx(600, abs=60)
+
+
+@pytest.mark.parametrize("word", ["reader@example.com", "user unknown", "12025550101", "x" * 60])
+def test_free_text_is_never_a_status_or_code(word):
+    report = Report(status=word, code=word)
+    assert report.status == report.code == "unreadable"
+
+
+def test_nothing_private_is_logged(driver, caplog):
+    caplog.set_level(logging.DEBUG)
+    message = driver.message()
+    driver.lookup(message, driver.send(message).external_id)
+    assert "reader" not in caplog.text and "5550101" not in caplog.text and "Grüße" not in caplog.text
