@@ -1,0 +1,84 @@
+"""Which of a failure's words and codes to believe."""
+
+import re
+from typing import NamedTuple
+
+from notifications.foundation.terms import Reason
+from notifications.providers.classifier import english, other_languages
+from notifications.providers.classifier.codes import MAILBOX_DISABLED, coded_reason, status_code
+from notifications.providers.classifier.normalising import normalise, without_accents
+
+MAX_CHARACTERS = 8_000
+
+
+class Verdict(NamedTuple):
+    reason: Reason
+    # The mailbox is disabled and may come back. The reason is then `unknown`, so one failure cannot suppress.
+    disabled: bool = False
+
+
+def _any_of(words: tuple[str, ...], anywhere: tuple[str, ...] = ()) -> re.Pattern[str]:
+    return re.compile(without_accents("|".join((rf"(?<![^ :;,/#=.-])(?:{'|'.join(words)})", *anywhere))))
+
+
+_DISABLED = Verdict(Reason.UNKNOWN, disabled=True)
+_BEFORE_RECIPIENT = _any_of(english.BEFORE_RECIPIENT)
+_MISSING = _any_of(english.NO_MAILBOX + english.NO_DOMAIN, other_languages.NO_MAILBOX)
+_MISSING_HINT = _any_of(english.NO_MAILBOX_HINT)
+# Whatever clears an address is tried before whatever condemns it. The first row that fits wins.
+_CLEARING = [
+    (Verdict(Reason.PROVIDER_SUPPRESSED), _any_of(english.PROVIDER_LIST)),
+    (Verdict(Reason.SENDER_FAULT), _any_of(english.SENDER, other_languages.SENDER)),
+    (Verdict(Reason.MAILBOX_FULL), _any_of(english.FULL, other_languages.FULL)),
+    (Verdict(Reason.TEMPORARY), _any_of(english.PASSING)),
+    (_DISABLED, _any_of(english.DISABLED, other_languages.DISABLED)),
+    (Verdict(Reason.POLICY_BLOCK), _any_of(english.POLICY, other_languages.POLICY)),
+    (Verdict(Reason.UNKNOWN), _any_of(english.BROKEN_SYSTEM)),
+]
+_POLICY_HINT = _any_of(english.POLICY_HINT)
+_HINTS = [(Reason.POLICY_BLOCK, _POLICY_HINT), (Reason.TEMPORARY, _any_of(english.PASSING_HINT))]
+# Sendmail gives this code, meant for a sender's null MX record, to a recipient's too.
+_NULL_MX = "5.7.27"
+
+
+def classify(text: str) -> Reason:
+    verdict = diagnose(text)
+    return verdict.reason if verdict else Reason.UNKNOWN
+
+
+def diagnose(text: str) -> Verdict | None:
+    """None when the text names no cause. Words outrank codes, which often do not fit."""
+    text = text[:MAX_CHARACTERS]
+    words = normalise(text)
+    verdict = _weigh(words, coded_reason(text), status_code(text))
+    blames_address = verdict in (Verdict(Reason.INVALID_RECIPIENT), _DISABLED)
+    return Verdict(Reason.SENDER_FAULT) if blames_address and _BEFORE_RECIPIENT.search(words) else verdict
+
+
+def failed_before_recipient(text: str) -> bool:
+    """Whether the server refused before it heard the recipient, so that it cannot have meant them."""
+    return bool(_BEFORE_RECIPIENT.search(normalise(text[:MAX_CHARACTERS])))
+
+
+def _weigh(words: str, coded: Reason | None, status: str) -> Verdict | None:
+    for verdict, phrases in _CLEARING:
+        if phrases.search(words):
+            return _cleared(verdict, coded)
+    if _MISSING.search(words):
+        vetoed = coded in (Reason.TEMPORARY, Reason.SENDER_FAULT, Reason.MAILBOX_FULL) and status != _NULL_MX
+        return Verdict(coded if coded and vetoed else Reason.INVALID_RECIPIENT)
+    if status in MAILBOX_DISABLED and not _POLICY_HINT.search(words):
+        return _DISABLED
+    if coded and coded is not Reason.INVALID_RECIPIENT:
+        return Verdict(coded)
+    reason = next((reason for reason, phrases in _HINTS if phrases.search(words)), coded)
+    if reason is None and _MISSING_HINT.search(words):
+        reason = Reason.INVALID_RECIPIENT
+    return Verdict(reason) if reason else None
+
+
+def _cleared(verdict: Verdict, coded: Reason | None) -> Verdict:
+    """A server that asks for another try gets one, whatever it objects to. A full mailbox says as much."""
+    if coded is Reason.TEMPORARY and verdict.reason is not Reason.MAILBOX_FULL:
+        return Verdict(Reason.TEMPORARY)
+    return verdict
