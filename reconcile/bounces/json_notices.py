@@ -1,0 +1,82 @@
+"""Amazon SES notifications that SNS delivers by mail, bare or inside its own JSON envelope."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from notifications.foundation.terms import Reason
+from notifications.providers.classifier import status_code
+from reconcile.bounces.causes import explain
+from reconcile.bounces.complaints import feedback
+from reconcile.bounces.findings import MAX_RECIPIENTS, Kind, Reading, Recipient, combine
+
+_SUBTYPES = {
+    "NoEmail": Reason.INVALID_RECIPIENT,
+    "MailboxFull": Reason.MAILBOX_FULL,
+    "MessageTooLarge": Reason.POLICY_BLOCK,
+    "ContentRejected": Reason.POLICY_BLOCK,
+    "AttachmentRejected": Reason.POLICY_BLOCK,
+}
+_ON_SES_LIST = ("Suppressed", "OnAccountSuppressionList")
+
+
+def read_json_notice(text: str) -> Reading | None:
+    notice = _load(text)
+    notice = _load(_text(notice, "Message")) or notice
+    match _text(notice, "notificationType") or _text(notice, "eventType"):
+        case "Bounce":
+            return _bounce(notice.get("bounce"))
+        case "DeliveryDelay":
+            return combine(_entries(notice.get("deliveryDelay"), "delayedRecipients", "delayed"))
+        case "Complaint":
+            complaint = notice.get("complaint")
+            if _text(complaint, "complaintSubType") in _ON_SES_LIST:
+                return Reading(Kind.BOUNCE, Reason.PROVIDER_SUPPRESSED)
+            return feedback(_text(complaint, "complaintFeedbackType"))
+        case "Delivery":
+            return Reading(Kind.DELIVERED)
+    return None
+
+
+def _bounce(bounce: object) -> Reading:
+    subtype = _text(bounce, "bounceSubType")
+    entries = _entries(bounce, "bouncedRecipients", "failed")
+    if subtype in _ON_SES_LIST:
+        return combine([replace(entry, reason=Reason.PROVIDER_SUPPRESSED) for entry in entries])
+    # SES reports an out-of-office reply as a transient bounce with no status.
+    if (_text(bounce, "bounceType"), subtype) == ("Transient", "General") and not any(
+        entry.status or entry.diagnostic for entry in entries
+    ):
+        return Reading(Kind.AUTOREPLY)
+    reason = _SUBTYPES.get(subtype, Reason.UNKNOWN)
+    return combine([entry if entry.diagnostic else replace(entry, reason=reason) for entry in entries])
+
+
+def _entries(event: object, key: str, action: str) -> list[Recipient]:
+    listed = event.get(key) if isinstance(event, dict) else None
+    entries = [
+        Recipient(
+            _text(each, "emailAddress"),
+            action=action,
+            status=status_code(_text(each, "status")),
+            diagnostic=_text(each, "diagnosticCode"),
+        )
+        for each in (listed[:MAX_RECIPIENTS] if isinstance(listed, list) and listed else [None])
+    ]
+    return [explain(entry, "") for entry in entries]
+
+
+def _load(text: str) -> dict[str, Any]:
+    if not text.startswith("{"):
+        return {}
+    try:
+        # Relays break an overlong line with "!", and SNS adds a footer after the object.
+        notice: dict[str, Any] = json.JSONDecoder().raw_decode(text.replace("!\n ", "").replace("\n", ""))[0]
+    except (ValueError, RecursionError):
+        return {}
+    return notice
+
+
+def _text(holder: object, key: str) -> str:
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, str) else ""
