@@ -1,0 +1,30 @@
+"""The base of the project's commands."""
+
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from notifications.foundation.errors import Refused, SetupError
+
+
+class Command(BaseCommand):
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color", "--skip-checks"),
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        # Read before Django starts; it is here for the help text.
+        parser.add_argument("--data", metavar="DIR", help="the data folder (or NOTICELEDGER_DATA)")
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except (Refused, SetupError) as error:
+            raise CommandError(str(error)) from None
+
+    def say(self, text: str) -> None:
+        self.stdout.write(text)
+        self.stdout.flush()

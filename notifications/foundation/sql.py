@@ -1,0 +1,75 @@
+"""List-at-a-time SQL on Django's connection, for the paths where building model objects costs too much."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import orjson
+import psycopg
+from django.db import connection, models
+from psycopg.rows import args_row
+
+RowT = TypeVar("RowT")
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+@contextmanager
+def _cursor() -> Iterator[psycopg.Cursor[Any]]:
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        yield cursor
+
+
+def execute(query: str, parameters: Parameters = ()) -> None:
+    with _cursor() as cursor:
+        cursor.execute(query, parameters)
+
+
+def fetch(query: str, parameters: Parameters = ()) -> list[Any]:
+    with _cursor() as cursor:
+        return cursor.execute(query, parameters, binary=True).fetchall()
+
+
+def fetch_as(row_class: type[RowT], query: str, parameters: Parameters = ()) -> list[RowT]:
+    with _cursor() as cursor:
+        cursor.row_factory = args_row(row_class)
+        return cursor.execute(query, parameters, binary=True).fetchall()
+
+
+@cache
+def _layout(model: type[models.Model]) -> tuple[str, list[str], Any]:
+    fields = model._meta.concrete_fields
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    return (
+        f"COPY {model._meta.db_table} ({columns}) FROM STDIN (FORMAT BINARY)",
+        [str(field.db_type(connection)).partition("(")[0] for field in fields],
+        attrgetter(*(field.attname for field in fields)),
+    )
+
+
+def insert(model: type[models.Model], rows: Sequence[Any]) -> None:
+    """Insert objects that have an attribute for each of the model's columns."""
+    if not rows:
+        return
+    statement, types, values_of = _layout(model)
+    with _cursor() as cursor, cursor.copy(statement) as copy:
+        copy.set_types(types)
+        for row in rows:
+            copy.write_row(values_of(row))
+
+
+def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Any]) -> None:
+    """Write these columns of objects that were read before, matching them by id."""
+    if not rows:
+        return
+    table = model._meta.db_table
+    names = ("id", *columns)
+    values_of = attrgetter(*names)
+    assignments = ", ".join(f'"{column}" = changed."{column}"' for column in columns)
+    execute(
+        f"UPDATE {table} SET {assignments} FROM json_populate_recordset(NULL::{table}, %s::json) changed"
+        f" WHERE {table}.id = changed.id",
+        [orjson.dumps([dict(zip(names, values_of(row), strict=True)) for row in rows]).decode()],
+    )

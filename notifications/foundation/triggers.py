@@ -1,0 +1,32 @@
+"""Rules that PostgreSQL enforces, so that raw SQL cannot break them by accident."""
+
+import pgtrigger
+
+
+def refuse(name: str, message: str, operation: pgtrigger.core.Operation, when: str = "") -> pgtrigger.Trigger:
+    return pgtrigger.Trigger(
+        name=name,
+        when=pgtrigger.Before,
+        operation=operation,
+        condition=pgtrigger.Condition(f"({when})") if when else None,
+        func=f"RAISE integrity_constraint_violation USING MESSAGE = '{message}';",
+    )
+
+
+def never_deleted() -> pgtrigger.Trigger:
+    return refuse("never_deleted", "This row is part of the record and cannot be deleted", pgtrigger.Delete)
+
+
+def append_only() -> list[pgtrigger.Trigger]:
+    return [
+        refuse("never_updated", "This row is part of the record and cannot be changed", pgtrigger.Update),
+        never_deleted(),
+    ]
+
+
+def frozen_columns(*columns: str) -> pgtrigger.Trigger:
+    return refuse(
+        "frozen_columns",
+        "This column is part of the record and cannot be changed",
+        pgtrigger.UpdateOf(*columns),
+    )

@@ -1,0 +1,30 @@
+"""Turns pydantic's findings into a refusal that names the field and never repeats its value."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from notifications.foundation.errors import Refused
+
+_PLAINER = {
+    "missing": "This field is required.",
+    "extra_forbidden": "There is no such field.",
+    "model_type": "This must be an object.",
+    "dict_type": "This must be an object.",
+    "timezone_aware": "A time needs its offset, as in 2027-03-01T09:00:00+01:00.",
+}
+
+
+def plain_message(item: Mapping[str, Any]) -> str:
+    return _PLAINER.get(item["type"]) or f"{item['msg'].removeprefix('Value error, ').rstrip('.')}."
+
+
+def refusals(error: ValidationError) -> list[Refused]:
+    return [
+        Refused(
+            plain_message(item),
+            field=".".join(str(part) for part in item["loc"] if part != "[key]"),
+        )
+        for item in error.errors(include_url=False, include_input=False)
+    ]

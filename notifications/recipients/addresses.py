@@ -1,0 +1,77 @@
+"""Reads addresses and numbers however they were typed."""
+
+import re
+import unicodedata
+from uuid import UUID
+
+import phonenumbers
+from email_validator import EmailNotValidError, validate_email
+
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel
+from notifications.vault.hashing import keyed_hash
+
+MAX_TYPED_LENGTH = 400
+# Copying from a contact card or a web page brings these along.
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_PHONE_CHARACTERS = re.compile(r"[+\d\s()./\-\u2010-\u2015\u2212]+")
+_LINE_BREAK = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
+
+
+def _tidy(typed: str, scheme: str, field: str) -> str:
+    if len(typed) > MAX_TYPED_LENGTH:
+        raise Refused(f"This is longer than {MAX_TYPED_LENGTH} characters.", field=field)
+    text = _INVISIBLE.sub("", typed).strip()
+    if _LINE_BREAK.search(text):
+        raise Refused("This holds a line break or a control character.", field=field)
+    return text[len(scheme) :] if text.lower().startswith(scheme) else text
+
+
+def normalise_email(typed: str, *, field: str = "email") -> str:
+    """The address to send to. The local part keeps its case, since the receiving server may care."""
+    try:
+        parsed = validate_email(
+            _tidy(typed, "mailto:", field),
+            check_deliverability=False,
+            allow_display_name=True,
+            test_environment=True,
+        )
+    except EmailNotValidError as error:
+        raise Refused(f"This is not an email address. {error}", field=field) from None
+    return f"{parsed.local_part}@{parsed.ascii_domain}"
+
+
+def normalise_phone(typed: str, default_country: str, *, field: str = "phone") -> str:
+    """The number in E.164. Only its length is checked, since new ranges reach handsets before libraries."""
+    text = unicodedata.normalize("NFKC", _tidy(typed, "tel:", field))
+    if not _PHONE_CHARACTERS.fullmatch(text):
+        raise Refused("A phone number has digits, and no letters or extension.", field=field)
+    # Most of the world writes 00 for the plus sign, whatever the default country dials.
+    for spelling in (text, re.sub(r"^\(?00", "+", text)):
+        try:
+            number = phonenumbers.parse(spelling, default_country or None)
+        except phonenumbers.NumberParseException:
+            continue
+        if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
+            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    raise Refused(
+        "This is not a whole phone number. Write it with its country code, as in +12025550100.", field=field
+    )
+
+
+def normalise_any(typed: str, default_country: str, *, field: str) -> tuple[Channel, str]:
+    if "@" in typed:
+        return Channel.EMAIL, normalise_email(typed, field=field)
+    return Channel.SMS, normalise_phone(typed, default_country, field=field)
+
+
+def recipient_key(address: str) -> UUID:
+    """Stands for a normalised address in indexes, URLs and logs."""
+    return keyed_hash("recipient", address.lower().encode())
+
+
+def mask(address: str) -> str:
+    local, at, domain = address.rpartition("@")
+    if at:
+        return f"{local[0] if len(local) > 1 else ''}•••@{domain}"
+    return f"{address[:2]}•••{address[-3:]}"

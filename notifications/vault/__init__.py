@@ -1,0 +1,1 @@
+"""Keys, and the ciphertext that lives apart from the record."""

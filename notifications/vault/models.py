@@ -1,0 +1,29 @@
+from django.db import models
+
+
+class Locker(models.Model):
+    """The data key and the personal data of one thing, such as a notice, whose id it shares.
+
+    Deleting the row makes every `Ciphertext` under that key unreadable too.
+    """
+
+    id = models.UUIDField(primary_key=True)
+    wrapped_key = models.BinaryField()
+    # Two parts, so that a list can show addresses without reading content.
+    label = models.BinaryField()
+    contents = models.BinaryField()
+
+
+class Ciphertext(models.Model):
+    """Something added later under a locker's key: a raw reply or a note."""
+
+    id = models.UUIDField(primary_key=True)
+    locker_id = models.UUIDField()
+    body = models.BinaryField()
+
+
+class KeyFingerprint(models.Model):
+    """Tells a wrong key from the one that this database was written with."""
+
+    name = models.TextField(primary_key=True)
+    fingerprint = models.TextField()
