@@ -1,0 +1,39 @@
+"""What a request needs to know about the instance and the person."""
+
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from notifications.accounts.models import Instance, Person
+from notifications.console.middleware import Handler
+
+
+def signed_in(request: HttpRequest) -> Person:
+    if not isinstance(request.user, Person):
+        raise PermissionDenied
+    return request.user
+
+
+def public_url(request: HttpRequest, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def instance_context(request: HttpRequest) -> dict[str, Any]:
+    return {"instance": getattr(request, "instance", None), "sandbox_url": settings.SANDBOX_URL}
+
+
+def with_instance(get_response: Handler) -> Handler:
+    """Pages show the test banner, and times in the instance's zone."""
+
+    def load_instance(request: HttpRequest) -> HttpResponse:
+        if request.path.startswith(settings.MACHINE_PATHS):
+            return get_response(request)
+        instance = request.instance = Instance.objects.first()  # type: ignore[attr-defined]
+        with timezone.override(ZoneInfo(instance.time_zone if instance else "UTC")):
+            return get_response(request)
+
+    return load_instance

@@ -1,0 +1,89 @@
+from typing import ClassVar
+
+import pgtrigger
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models.functions import Lower, Now
+
+from notifications.accounts.roles import PERMISSIONS, Role
+from notifications.audit.services import Actor
+from notifications.foundation.triggers import refuse
+from notifications.recipients import allow_list
+
+
+def reserved_recipients() -> list[str]:
+    return list(allow_list.RESERVED)
+
+
+class Instance(models.Model):
+    """The one row of instance-wide settings. It exists from the moment that the instance is set up."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    is_test = models.BooleanField()
+    allowed_recipients = ArrayField(models.TextField(), default=reserved_recipients)
+    default_country = models.TextField(blank=True)
+    time_zone = models.TextField(default="UTC")
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_instance")]
+        triggers = [
+            refuse(
+                "test_mark_stays",
+                "An instance is a test instance, or not, for good",
+                pgtrigger.Update,
+                "OLD.is_test <> NEW.is_test",
+            ),
+            refuse("never_deleted", "The instance row cannot be deleted", pgtrigger.Delete),
+        ]
+
+    @classmethod
+    def current(cls) -> "Instance":
+        return cls.objects.get()
+
+    def may_write_to(self, address: str) -> bool:
+        return not self.is_test or allow_list.is_listed(address, self.allowed_recipients)
+
+
+class Person(AbstractBaseUser):
+    username = models.CharField(max_length=150, unique=True)
+    name = models.CharField(max_length=150)
+    email = models.EmailField(blank=True)
+    roles = ArrayField(models.CharField(max_length=20, choices=Role), default=list)
+    is_active = models.BooleanField(default=True)
+
+    objects: ClassVar[BaseUserManager["Person"]] = BaseUserManager()
+
+    USERNAME_FIELD = "username"
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="one_person_for_a_username")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def actor(self) -> Actor:
+        return Actor("person", str(self.pk), self.name)
+
+    def has_perm(self, permission: str) -> bool:
+        return self.is_active and any(permission in PERMISSIONS[role] for role in self.roles)
+
+
+class Invitation(models.Model):
+    """A link that makes one account. With no inviter, it is the first admin's or came from the command line."""
+
+    token_hash = models.TextField(unique=True)
+    name = models.CharField(max_length=150, blank=True)
+    roles = ArrayField(models.CharField(max_length=20, choices=Role))
+    invited_by = models.ForeignKey(Person, null=True, on_delete=models.PROTECT, related_name="+")
+    expires_at = models.DateTimeField()
+
+
+class ApiKey(models.Model):
+    name = models.CharField(max_length=100)
+    # Enough of the key to recognise it by.
+    prefix = models.TextField()
+    token_hash = models.TextField(unique=True)
+    created_at = models.DateTimeField(db_default=Now())
+    revoked_at = models.DateTimeField(null=True)

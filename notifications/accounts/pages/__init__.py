@@ -1,0 +1,1 @@
+"""Pages for signing in, joining, people, API keys and settings."""

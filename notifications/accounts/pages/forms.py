@@ -1,0 +1,109 @@
+from typing import Any
+
+import babel
+import phonenumbers
+from django import forms
+from django.contrib.auth.password_validation import validate_password
+from django.contrib.auth.validators import UnicodeUsernameValidator
+
+from notifications.accounts.models import Person
+from notifications.accounts.roles import DESCRIPTIONS
+from notifications.foundation.zones import zone_names
+
+
+def _countries() -> list[tuple[str, str]]:
+    names = babel.Locale("en").territories
+    countries = sorted(
+        ((code, names.get(code, code)) for code in phonenumbers.SUPPORTED_REGIONS), key=lambda c: c[1]
+    )
+    return [("", "None: every number needs its country code"), *countries]
+
+
+def _roles_field() -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(
+        choices=[(role.value, f"{role.label}. {description}") for role, description in DESCRIPTIONS.items()],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one role."},
+    )
+
+
+class JoinForm(forms.Form):
+    name = forms.CharField(
+        label="Full name",
+        max_length=150,
+        help_text="It appears on your signatures and decisions.",
+        widget=forms.TextInput({"autocomplete": "name"}),
+    )
+    username = forms.CharField(
+        max_length=150,
+        validators=[UnicodeUsernameValidator()],
+        widget=forms.TextInput({"autocomplete": "username"}),
+    )
+    password = forms.CharField(
+        strip=False,
+        max_length=1000,
+        help_text="At least 12 characters.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+    def clean_password(self) -> str:
+        password: str = self.cleaned_data["password"]
+        validate_password(password, Person(username=self.cleaned_data.get("username", "")))
+        return password
+
+
+class SettingsForm(forms.Form):
+    default_country = forms.ChoiceField(
+        required=False, choices=_countries, help_text="For phone numbers written without a country code."
+    )
+    time_zone = forms.ChoiceField(
+        choices=lambda: [(name, name.replace("_", " ")) for name in zone_names().values()],
+        initial="UTC",
+        help_text="For the console, and for recipients whose own zone is not given.",
+    )
+
+
+class FirstAdminForm(SettingsForm, JoinForm):
+    is_test = forms.BooleanField(
+        label="This is a test instance",
+        required=False,
+        help_text="For staging. It shows a banner and sends only to an allow-list. This cannot be changed later.",
+    )
+
+
+class TestSettingsForm(SettingsForm):
+    allowed_recipients = forms.CharField(
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 10, "class": "code"}),
+        help_text="One address or +number on each line. * stands for any characters and ? for one.",
+    )
+
+    def clean_allowed_recipients(self) -> list[str]:
+        lines = self.cleaned_data["allowed_recipients"].replace(",", "\n").splitlines()
+        return ["".join(line.split()) for line in lines if line.strip()]
+
+
+class InviteForm(forms.Form):
+    name = forms.CharField(
+        label="Full name", max_length=150, help_text="It will appear on their signatures and decisions."
+    )
+    roles = _roles_field()
+
+
+class AccessForm(forms.Form):
+    roles = _roles_field()
+    is_active = forms.BooleanField(label="May sign in", required=False)
+
+
+class ApiKeyForm(forms.Form):
+    name = forms.CharField(
+        max_length=100, help_text="The program that will use it. Each notice records this name."
+    )
+
+
+def join_form(data: Any, *, first_admin: bool, name: str) -> JoinForm:
+    form = (FirstAdminForm if first_admin else JoinForm)(data, initial={"name": name})
+    # The inviter vouches for the name, since it goes on signatures.
+    form.fields["name"].disabled = bool(name)
+    return form

@@ -1,0 +1,147 @@
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from notifications.accounts import api_keys, services
+from notifications.accounts.context import public_url, signed_in
+from notifications.accounts.models import ApiKey, Instance, Invitation, Person
+from notifications.accounts.pages.forms import (
+    AccessForm,
+    ApiKeyForm,
+    InviteForm,
+    SettingsForm,
+    TestSettingsForm,
+    join_form,
+)
+from notifications.console.access import Permission, requires
+from notifications.console.forms import posted, refusals_shown_on
+
+
+@requires(Permission.ANYONE)
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = services.find_invitation(token)
+    if invitation is None:
+        raise Http404
+    first_admin = not Instance.objects.exists()
+    form = join_form(posted(request), first_admin=first_admin, name=invitation.name)
+    if form.is_valid():
+        chosen = dict(form.cleaned_data)
+        account = {name: chosen.pop(name) for name in ("name", "username", "password")}
+        with refusals_shown_on(form):
+            instance = Instance(**chosen) if first_admin else None
+            person = services.accept_invitation(invitation, **account, instance=instance)
+            login(request, person, "allauth.account.auth_backends.AuthenticationBackend")
+            return redirect("home")
+    return render(
+        request, "accounts/join.html", {"form": form, "first_admin": first_admin, "invitation": invitation}
+    )
+
+
+@requires(Permission.ADMINISTER)
+def people(request: HttpRequest) -> HttpResponse:
+    context = {
+        "people": Person.objects.order_by("-is_active", "name"),
+        "invitations": services.open_invitations().order_by("pk"),
+    }
+    return render(request, "accounts/people.html", context)
+
+
+def _ask(
+    request: HttpRequest, form: forms.Form, heading: str, verb: str, back: str, **more: str
+) -> HttpResponse:
+    context = {"form": form, "heading": heading, "verb": verb, "back": reverse(back), **more}
+    return render(request, "console/confirm.html", context)
+
+
+def _show_once(
+    request: HttpRequest, heading: str, label: str, secret: str, advice: str, back: str
+) -> HttpResponse:
+    context = {"heading": heading, "label": label, "secret": secret, "advice": advice, "back": reverse(back)}
+    return render(request, "accounts/shown_once.html", context)
+
+
+@requires(Permission.ADMINISTER)
+def invite(request: HttpRequest) -> HttpResponse:
+    form = InviteForm(posted(request))
+    if form.is_valid():
+        url = public_url(
+            request, reverse("join", args=[services.invite(**form.cleaned_data, by=signed_in(request))])
+        )
+        advice = f"Give it to {form.cleaned_data['name']}. It works once, within seven days."
+        return _show_once(request, "Invitation ready", "Invitation link", url, advice, "people")
+    return _ask(request, form, "Invite a person", "Create invitation link", "people")
+
+
+@requires(Permission.ADMINISTER)
+@require_POST
+def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
+    services.revoke_invitation(get_object_or_404(Invitation, pk=pk), by=signed_in(request).actor)
+    messages.success(request, "The invitation no longer works.")
+    return redirect("people")
+
+
+@requires(Permission.ADMINISTER)
+def person(request: HttpRequest, pk: int) -> HttpResponse:
+    subject = get_object_or_404(Person, pk=pk)
+    form = AccessForm(posted(request), initial={"roles": subject.roles, "is_active": subject.is_active})
+    if form.is_valid():
+        with refusals_shown_on(form):
+            services.change_access(subject, **form.cleaned_data, by=signed_in(request).actor)
+            messages.success(request, f"Saved the access of {subject.name}.")
+            return redirect("home" if subject == request.user else "people")
+    return _ask(request, form, subject.name, "Save", "people", consequence=f"Signs in as {subject.username}.")
+
+
+@requires(Permission.ADMINISTER)
+def keys(request: HttpRequest) -> HttpResponse:
+    return render(request, "accounts/keys.html", {"keys": ApiKey.objects.order_by("-pk")})
+
+
+@requires(Permission.ADMINISTER)
+def new_key(request: HttpRequest) -> HttpResponse:
+    form = ApiKeyForm(posted(request))
+    if form.is_valid():
+        token = api_keys.issue_key(name=form.cleaned_data["name"], by=signed_in(request).actor)
+        advice = "Send it in the header Authorization: Bearer KEY."
+        return _show_once(request, "API key ready", "API key", token, advice, "api-keys")
+    return _ask(request, form, "Create an API key", "Create key", "api-keys")
+
+
+@requires(Permission.ADMINISTER)
+def revoke_key(request: HttpRequest, pk: int) -> HttpResponse:
+    key = get_object_or_404(ApiKey, pk=pk)
+    form = forms.Form(posted(request))
+    if form.is_valid():
+        api_keys.revoke_key(key, by=signed_in(request).actor)
+        messages.success(request, f"Revoked the key “{key.name}”.")
+        return redirect("api-keys")
+    consequence = (
+        "Every call with this key is refused from now on. Notices that it has posted are still sent."
+    )
+    return _ask(
+        request,
+        form,
+        f"Revoke “{key.name}”?",
+        "Revoke key",
+        "api-keys",
+        consequence=consequence,
+        kind="danger",
+    )
+
+
+@requires(Permission.ADMINISTER)
+def instance_settings(request: HttpRequest) -> HttpResponse:
+    instance = Instance.current()
+    initial = {**forms.model_to_dict(instance), "allowed_recipients": "\n".join(instance.allowed_recipients)}
+    form = (TestSettingsForm if instance.is_test else SettingsForm)(posted(request), initial=initial)
+    if form.is_valid():
+        for name, value in form.cleaned_data.items():
+            setattr(instance, name, value)
+        services.change_settings(instance, by=signed_in(request).actor)
+        messages.success(request, "Saved the settings.")
+        return redirect("settings")
+    return render(request, "accounts/settings.html", {"form": form})

@@ -1,0 +1,41 @@
+"""What each role may do."""
+
+from django.db import models
+
+from notifications.console.access import Permission
+
+
+class Role(models.TextChoices):
+    AUTHOR = "author"
+    APPROVER = "approver"
+    OPERATOR = "operator"
+    SUPPORT = "support"
+    AUDITOR = "auditor"
+    ADMIN = "admin"
+
+
+DESCRIPTIONS = {
+    Role.AUTHOR: "Writes wording and submits it.",
+    Role.APPROVER: "Approves wording that others wrote, and releases it.",
+    Role.OPERATOR: "Settles review cases and lifts suppressions. May reveal addresses and content.",
+    Role.SUPPORT: "Looks notices and suppressions up, with addresses and content masked.",
+    Role.AUDITOR: "Reads everything, the audit trail included, and changes nothing.",
+    Role.ADMIN: "Manages people, API keys and settings.",
+}
+
+_LOOK_UP = {Permission.VIEW_NOTICES, Permission.VIEW_SUPPRESSIONS, Permission.VIEW_TEMPLATES}
+
+PERMISSIONS: dict[str, set[Permission]] = {
+    Role.AUTHOR: {Permission.VIEW_TEMPLATES, Permission.WRITE_TEMPLATES},
+    Role.APPROVER: {Permission.VIEW_TEMPLATES, Permission.APPROVE_TEMPLATES, Permission.RELEASE_TEMPLATES},
+    Role.OPERATOR: {
+        *_LOOK_UP,
+        Permission.REVEAL,
+        Permission.VIEW_CASES,
+        Permission.SETTLE_CASES,
+        Permission.CHANGE_SUPPRESSIONS,
+    },
+    Role.SUPPORT: _LOOK_UP,
+    Role.AUDITOR: {*_LOOK_UP, Permission.REVEAL, Permission.VIEW_CASES, Permission.VIEW_AUDIT},
+    Role.ADMIN: {*_LOOK_UP, Permission.VIEW_CASES, Permission.VIEW_AUDIT, Permission.ADMINISTER},
+}

@@ -1,0 +1,118 @@
+"""Setting the instance up, inviting people and changing what they may do."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from notifications.accounts.models import Instance, Invitation, Person
+from notifications.accounts.roles import Role
+from notifications.accounts.tokens import hash_token, new_token
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+
+INVITATION_LIFETIME = timedelta(days=7)
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=clock.now())
+
+
+def find_invitation(token: str) -> Invitation | None:
+    return open_invitations().filter(token_hash=hash_token(token)).first()
+
+
+@transaction.atomic
+def invite(*, name: str, roles: Sequence[str], by: Person | None) -> str:
+    token, token_hash = new_token()
+    invitation = Invitation.objects.create(
+        token_hash=token_hash,
+        name=name,
+        roles=list(roles),
+        invited_by=by,
+        expires_at=clock.now() + INVITATION_LIFETIME,
+    )
+    _audit_invitation("invitation.created", invitation, by.actor if by else audit.COMMAND_LINE)
+    return token
+
+
+def invite_first_admin() -> str | None:
+    """A link for creating the first admin, or None once the instance is set up."""
+    return None if Instance.objects.exists() else invite(name="", roles=[Role.ADMIN], by=None)
+
+
+@transaction.atomic
+def revoke_invitation(invitation: Invitation, *, by: Actor) -> None:
+    _audit_invitation("invitation.revoked", invitation, by)
+    invitation.delete()
+
+
+def _audit_invitation(action: str, invitation: Invitation, by: Actor) -> None:
+    detail = {"name": invitation.name, "roles": invitation.roles}
+    audit.record(by, [audit.Entry(action, "invitation", f"invitation-{invitation.pk}", detail)])
+
+
+@transaction.atomic
+def accept_invitation(
+    invitation: Invitation, *, username: str, name: str, password: str, instance: Instance | None = None
+) -> Person:
+    """Use the invitation up. The first admin also brings the instance's settings."""
+    invitation_id = invitation.pk
+    if not Invitation.objects.filter(pk=invitation_id).delete()[0]:
+        raise Refused("This link has already been used.")
+    person = create_person(username=username, name=name, password=password, roles=invitation.roles)
+    if instance:
+        set_up(instance, by=person.actor)
+    detail = {"roles": person.roles, "invitation": f"invitation-{invitation_id}"}
+    audit.record(person.actor, [audit.Entry("person.joined", "person", person.pk, detail)])
+    return person
+
+
+def create_person(*, username: str, name: str, password: str, roles: Sequence[str]) -> Person:
+    person = Person(username=username.lower(), name=name, roles=list(roles))
+    if Person.objects.filter(username=person.username).exists():
+        raise Refused("Someone already has this username.", field="username")
+    person.set_password(password)
+    person.save()
+    return person
+
+
+@transaction.atomic
+def set_up(instance: Instance, *, by: Actor) -> None:
+    instance.save(force_insert=True)
+    # Each start before now printed a first-admin link, and none may outlive its purpose.
+    Invitation.objects.all().delete()
+    _audit_settings("instance.set_up", instance, by)
+
+
+@transaction.atomic
+def change_settings(instance: Instance, *, by: Actor) -> None:
+    instance.save()
+    _audit_settings("instance.settings_changed", instance, by)
+
+
+def _audit_settings(action: str, instance: Instance, by: Actor) -> None:
+    detail = {
+        "test_instance": instance.is_test,
+        "country": instance.default_country,
+        "zone": instance.time_zone,
+    }
+    note = "Allowed recipients: " + ", ".join(instance.allowed_recipients) if instance.is_test else ""
+    audit.record(by, [audit.Entry(action, "instance", "instance", detail, note)])
+
+
+@transaction.atomic
+def change_access(person: Person, *, roles: Sequence[str], is_active: bool, by: Actor) -> None:
+    admins = Person.objects.select_for_update().filter(is_active=True, roles__contains=[Role.ADMIN])
+    others = [admin for admin in admins.order_by("pk") if admin.pk != person.pk]
+    if not is_active or Role.ADMIN not in roles:
+        if not others:
+            raise Refused("This is the only admin. Make someone else an admin first.", field="roles")
+        # A link made earlier must not be a way back in.
+        Invitation.objects.filter(invited_by=person).delete()
+    detail = {"name": person.name, "roles_before": person.roles, "roles": list(roles), "active": is_active}
+    Person.objects.filter(pk=person.pk).update(roles=list(roles), is_active=is_active)
+    audit.record(by, [audit.Entry("person.access_changed", "person", person.pk, detail)])

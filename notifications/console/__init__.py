@@ -1,0 +1,1 @@
+"""The base page, shared components and status words."""

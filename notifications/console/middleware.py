@@ -1,0 +1,29 @@
+"""Headers that keep pages out of caches and keep foreign code out of pages."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+_HEADER = "Content-Security-Policy"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self';"
+    " frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def protective_headers(get_response: Handler) -> Handler:
+    def add_headers(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault(_HEADER, _POLICY)
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    return add_headers
+
+
+def allow_framed_mail(response: HttpResponse) -> HttpResponse:
+    """A mail in a sandboxed `srcdoc` frame inherits the page's policy, and needs its inline styles."""
+    response.headers[_HEADER] = _POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")
+    return response

@@ -1,0 +1,86 @@
+"""The console's components. Every template has them without loading."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.urls import reverse
+from django.utils import dateformat, timezone
+from django.utils.html import format_html
+from django.utils.module_loading import import_string
+from django.utils.safestring import SafeString
+
+from notifications.console import access, navigation, words
+
+register = template.Library()
+
+
+@register.filter
+def when(moment: datetime | None, style: str = "") -> str:
+    """A time in the reader's zone, with the zone named. `exact` adds the seconds."""
+    if moment is None:
+        return ""
+    shown = dateformat.format(
+        timezone.localtime(moment), "j M Y, H:i:s T" if style == "exact" else "j M Y, H:i T"
+    )
+    return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), shown)
+
+
+@register.simple_tag
+def tag(label: str, tone: str = "neutral") -> SafeString:
+    return format_html('<span class="tag tag-{}">{}</span>', tone, label)
+
+
+@register.filter
+def state_tag(state: str) -> SafeString:
+    return tag(words.STATES[state].label, words.STATES[state].tone)
+
+
+@register.filter
+def status_tag(status: str) -> SafeString:
+    return tag(words.STATUSES[status].label, words.STATUSES[status].tone)
+
+
+@register.filter
+def channel_name(channel: str) -> str:
+    return words.CHANNELS[channel]
+
+
+@register.filter
+def reason_words(reason: str) -> str:
+    return words.REASONS.get(reason, reason.replace("_", " "))
+
+
+@register.filter
+def may(request: Any, permission: str) -> bool:
+    return access.has(request, access.Permission(permission))
+
+
+@register.simple_tag(takes_context=True)
+def link(context: template.Context, text: object, url_name: str, *args: object) -> SafeString:
+    """A link for those who may follow it, and plain text for the others."""
+    url = reverse(url_name, args=args)
+    if access.may_follow(context["request"], url):
+        return format_html('<a href="{}">{}</a>', url, text)
+    return format_html("{}", text)
+
+
+@register.simple_tag(takes_context=True)
+def button(context: template.Context, text: str, url_name: str, *args: object, kind: str = "") -> str:
+    """A link that looks like a button, or nothing for those who may not follow it."""
+    url = reverse(url_name, args=args)
+    if access.may_follow(context["request"], url):
+        return format_html('<a class="button {}" href="{}">{}</a>', kind, url, text)
+    return ""
+
+
+@register.simple_tag(takes_context=True)
+def menu(context: template.Context) -> list[navigation.Item]:
+    return navigation.menu_for(context["request"])
+
+
+@register.simple_tag(takes_context=True)
+def warnings(context: template.Context) -> list[str]:
+    """What everyone who is signed in should know now, from each function in `settings.WARNINGS`."""
+    return [line for source in settings.WARNINGS for line in import_string(source)()]

@@ -1,0 +1,27 @@
+// Small comforts. Every page works without this file.
+
+function enhance(root) {
+  root.querySelector("[data-focus]")?.focus();
+  for (const button of root.querySelectorAll("button[data-copy]")) {
+    button.hidden = !navigator.clipboard;
+  }
+}
+
+enhance(document);
+document.addEventListener("htmx:afterSettle", (event) => enhance(event.target));
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("button[data-copy]");
+  if (button) {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).value);
+    button.textContent = "Copied";
+  }
+});
+
+// A live region rests while its tab is hidden or the reader is working inside it.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const { target } = event;
+  if (target.matches("[data-live]") && (document.hidden || target.contains(document.activeElement))) {
+    event.preventDefault();
+  }
+});
