@@ -1,0 +1,1 @@
+"""Templates, their frozen revisions, signatures and rendering."""

@@ -1,0 +1,53 @@
+"""Revisions, compiled once for each process. They never change, so the cache never goes stale."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+
+from notifications.content.models import Revision
+from notifications.content.policy import Policy
+from notifications.content.rendering import Renderer
+from notifications.foundation import sql
+from notifications.foundation.terms import Channel
+
+_RELEASE_LOCK = 7_401
+
+
+@dataclass(frozen=True, slots=True)
+class Compiled:
+    id: int
+    template_id: int
+    label: str
+    policy: Policy
+    channels: tuple[Channel, ...]
+    renderer: Renderer
+
+
+@lru_cache(maxsize=512)
+def compiled(revision_id: int) -> Compiled:
+    revision = Revision.objects.select_related("template").get(pk=revision_id)
+    document = revision.document
+    return Compiled(
+        revision.pk,
+        revision.template_id,
+        str(revision),
+        document.policy,
+        document.channels,
+        Renderer(document),
+    )
+
+
+def hold_releases() -> None:
+    """Until this transaction ends, no template changes its released revision."""
+    sql.execute("SELECT pg_advisory_xact_lock_shared(%s)", [_RELEASE_LOCK])
+
+
+def wait_for_intake() -> None:
+    """Wait for the notices being accepted now, and hold further ones until this transaction ends."""
+    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_RELEASE_LOCK])
+
+
+def released(keys: Collection[str]) -> dict[str, Compiled | None]:
+    """The released revision of each template that exists."""
+    rows = sql.fetch("SELECT key, released_id FROM content_template WHERE key = ANY(%s)", [list(keys)])
+    return {key: compiled(revision_id) if revision_id else None for key, revision_id in rows}

@@ -1,0 +1,57 @@
+"""Checks a notice's data against its template's JSON Schema."""
+
+import math
+import re
+from typing import Any
+
+import jsonschema_rs
+
+from notifications.foundation.errors import Refused
+
+MAX_DEPTH = 16
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+
+
+def _no_remote_schemas(uri: str) -> Any:
+    raise ValueError("a contract cannot refer to another document")
+
+
+class Contract:
+    def __init__(self, schema: dict[str, Any]) -> None:
+        try:
+            self._validator = jsonschema_rs.Draft202012Validator(
+                schema,
+                validate_formats=True,
+                retriever=_no_remote_schemas,
+                mask="The value",
+            )
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            first_line = str(error).partition("\n")[0]
+            raise Refused(f"This is not a valid JSON Schema: {first_line}", field="contract") from None
+
+    def check(self, data: dict[str, Any]) -> None:
+        _check_plain(data, "data", 1)
+        if self._validator.is_valid(data):
+            return
+        error = next(self._validator.iter_errors(data))
+        path = ["data", *map(str, error.instance_path)]
+        if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+            raise Refused("The template needs this field.", field=".".join([*path, error.kind.property]))
+        if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.AdditionalProperties):
+            raise Refused(
+                "The template has no such field.", field=".".join([*path, error.kind.unexpected[0]])
+            )
+        raise Refused(f"{error.message}.", field=".".join(path))
+
+
+def _check_plain(value: object, path: str, depth: int) -> None:
+    if isinstance(value, str):
+        if _CONTROL.search(value):
+            raise Refused("This holds a control character.", field=path)
+    elif isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise Refused(f"Data is nested at most {MAX_DEPTH} deep.", field=path)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _check_plain(item, f"{path}.{key}", depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise Refused("This number is too large.", field=path)

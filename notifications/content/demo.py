@@ -1,0 +1,164 @@
+"""The example templates, taken through the same steps as any other."""
+
+from typing import Any
+
+from notifications.accounts.models import Person
+from notifications.accounts.roles import Role
+from notifications.content import services
+from notifications.content.document import Document
+from notifications.content.models import Meaning
+
+_SENDER = {"name": "Example Market", "address": "notices@example.com"}
+_TEXT = {"type": "string", "minLength": 1, "maxLength": 200}
+
+
+def _contract(**fields: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields)}
+
+
+_PAYOUT_BODY = """Dear {{ name }},
+
+We have placed a temporary hold on your payout of **{{ amount | money: currency }}**. We expect to release it on \
+**{{ release_date | date }}**.
+
+## Why this happened
+
+Our terms allow us to hold a payout while we review recent activity on an account. A hold is a routine check. It \
+does not mean that you have done anything wrong, and the money remains yours.
+
+## What happens next
+
+- You can keep selling, and new orders are not affected.
+- If we need a document from you, we will ask for it in your seller account, never by phone.
+- Once the review ends, the payout goes to your usual bank account.
+"""
+_PAYOUT_APPEAL = """
+## If you disagree
+
+You may ask us to look at this decision again within %d days, at no cost. Use the \
+[appeal form](https://example.com/appeals) or reply to this email.
+"""
+_PAYOUT_MEDIATION = "\nIf we cannot agree, you may also turn to an independent mediator.\n"
+
+
+def _payout_hold(*closing: str) -> dict[str, Any]:
+    body = _PAYOUT_BODY + "".join(closing) + "\nExample Market, seller payments"
+    return {
+        "wording": {
+            "en": {
+                "email": {"subject": "Your payout of {{ amount | money: currency }} is on hold", "body": body}
+            }
+        },
+        "contract": _contract(
+            name=_TEXT,
+            amount={"type": "number"},
+            currency={"type": "string", "pattern": "^[A-Z]{3}$"},
+            release_date={"type": "string", "format": "date"},
+        ),
+        "samples": {
+            "Typical": {
+                "name": "Sample Seller",
+                "amount": 1250.5,
+                "currency": "EUR",
+                "release_date": "2027-03-01",
+            }
+        },
+        "policy": {"category": "legal"},
+    }
+
+
+_APPOINTMENT = {
+    "wording": {
+        "en": {
+            "sms": {
+                "body": "Reminder: your appointment is on {{ starts_at | date }} at {{ starts_at | time }}."
+            },
+            "email": {
+                "subject": "Your appointment on {{ starts_at | date }}",
+                "body": "Hello {{ name }},\n\nYour appointment is on **{{ starts_at | date: 'full' }}** at"
+                " **{{ starts_at | time }}**. If you cannot come, please tell us.",
+            },
+        },
+        "es": {
+            "sms": {
+                "body": "Recordatorio: su cita es el {{ starts_at | date }} a las {{ starts_at | time }}"
+            },
+            "email": {
+                "subject": "Su cita del {{ starts_at | date }}",
+                "body": "Hola, {{ name }}:\n\nSu cita es el **{{ starts_at | date: 'full' }}** a las"
+                " **{{ starts_at | time }}**. Si no puede venir, avísenos.",
+            },
+        },
+    },
+    "contract": _contract(name=_TEXT, starts_at={"type": "string", "format": "date-time"}),
+    "samples": {"Typical": {"name": "Sample Customer", "starts_at": "2027-03-02T09:30:00Z"}},
+    "policy": {
+        "channels": ["sms", "email"],
+        "quiet_hours": {"start": "21:00", "end": "08:00"},
+        "expires_after": "1 d",
+    },
+}
+
+_LOGIN_CODE = {
+    "wording": {
+        "en": {"sms": {"body": "{{ code }} is your Example Market code. It works for five minutes."}}
+    },
+    "contract": _contract(code={"type": "string", "minLength": 4, "maxLength": 12}),
+    "samples": {"Typical": {"code": "123456"}},
+    "policy": {
+        "priority": "urgent",
+        "poll_after": ["5 s", "10 s", "15 s"],
+        "watch_after": [],
+        "retry_after": ["2 s", "5 s", "15 s"],
+        "on_unknown": "resend",
+        "expires_after": "5 min",
+    },
+}
+
+_SECURITY_ALERT = {
+    "wording": {
+        "en": {
+            "email": {
+                "subject": "New sign-in to your account, {{ name }}",
+                "body": "Hello {{ name }},\n\nSomeone has just signed in to your account from a new device. If that"
+                " was not you, [change your password](https://example.com/security) now.",
+            },
+            "sms": {
+                "body": "{{ name }}, someone signed in to your account. If it was not you, change your password."
+            },
+        }
+    },
+    "contract": _contract(name={"type": "string"}),
+    "samples": {"Typical": {"name": "Sample Customer"}},
+    "policy": {"poll_after": ["2 s", "3 s", "5 s", "10 s"], "watch_after": [], "on_unconfirmed": "review"},
+}
+
+# For each template, its name and its revisions: what changed, the document, and whether it is approved.
+_EXAMPLES: dict[str, tuple[str, list[tuple[str, dict[str, Any], bool]]]] = {
+    "payout-hold": (
+        "Payout hold",
+        [
+            ("First wording.", _payout_hold(), True),
+            ("Explains how to appeal.", _payout_hold(_PAYOUT_APPEAL % 14), True),
+            ("The time to appeal is now 30 days.", _payout_hold(_PAYOUT_APPEAL % 30), True),
+            ("Mentions mediation.", _payout_hold(_PAYOUT_APPEAL % 30, _PAYOUT_MEDIATION), False),
+        ],
+    ),
+    "appointment-reminder": ("Appointment reminder", [("First wording.", _APPOINTMENT, True)]),
+    "login-code": ("Login code", [("First wording.", _LOGIN_CODE, True)]),
+    "security-alert": ("Security alert", [("First wording.", _SECURITY_ALERT, True)]),
+}
+
+
+def install_examples() -> None:
+    author, approver = (Person.objects.get(roles=[role]) for role in (Role.AUTHOR, Role.APPROVER))
+    for key, (name, revisions) in _EXAMPLES.items():
+        template = services.create_template(key=key, name=name, by=author)
+        for summary, content, approved in revisions:
+            draft = services.save_draft(
+                template, Document.parse({"sender": _SENDER, **content}), version=0, by=author
+            )
+            revision = services.submit_draft(template, version=draft.version, summary=summary, by=author)
+            if approved:
+                services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+                services.release(revision, by=approver)

@@ -1,0 +1,120 @@
+"""Everything that a revision freezes, under one hash."""
+
+import hashlib
+import re
+from functools import cached_property
+from typing import Annotated, Any
+
+import babel
+import orjson
+from pydantic import AfterValidator, Field, ValidationError
+
+from notifications.content.policy import Part, Policy
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel
+from notifications.foundation.validation import refusals
+
+MAX_SOURCE_CHARACTERS = 200_000
+MAX_DOCUMENT_BYTES = 2_000_000
+LAYOUT_SLOT = "{{ content }}"
+DEFAULT_LAYOUT = f"""<!doctype html>
+<html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width"></head>
+<body style="margin:0;padding:24px;font:16px/1.5 Helvetica,Arial,sans-serif;color:#1a1f26">
+<div style="max-width:600px;margin:0 auto">
+{LAYOUT_SLOT}
+</div></body></html>"""
+
+_LOCALE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?", re.IGNORECASE | re.ASCII)
+
+
+def normalise_locale(typed: str) -> str:
+    match = _LOCALE.fullmatch(typed.strip())
+    if not match:
+        raise ValueError("Write a locale as a language with an optional region, such as es or es-MX")
+    language, script, region = match.groups("")
+    return "-".join(filter(None, (language.lower(), script.title(), region.upper())))
+
+
+def _known_locale(typed: str) -> str:
+    locale = normalise_locale(typed)
+    try:
+        babel.Locale.parse(locale, sep="-")
+    except babel.UnknownLocaleError:
+        raise ValueError(f"{locale} is not a known locale") from None
+    return locale
+
+
+def _plain_newlines(text: str) -> str:
+    # Browsers and Windows editors send CRLF; the hash must not depend on that.
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+Locale = Annotated[str, AfterValidator(_known_locale)]
+Source = Annotated[str, Field(max_length=MAX_SOURCE_CHARACTERS), AfterValidator(_plain_newlines)]
+
+
+class EmailWording(Part):
+    subject: Source = ""
+    body: Source = ""
+
+
+class SmsWording(Part):
+    body: Source = ""
+
+
+class Wording(Part):
+    email: EmailWording | None = None
+    sms: SmsWording | None = None
+
+
+class Sender(Part):
+    name: str = Field(default="", max_length=100)
+    address: str = Field(default="", max_length=254)
+    reply_to: str = Field(default="", max_length=254)
+
+
+class Document(Part):
+    """A draft may be incomplete: `checks.find_problems` says what keeps it from being submitted."""
+
+    default_locale: Locale = "en"
+    wording: dict[Locale, Wording] = Field(default_factory=dict, max_length=100)
+    sender: Sender = Sender()
+    layout: Source = DEFAULT_LAYOUT
+    contract: dict[str, Any] = Field(default_factory=lambda: {"type": "object", "properties": {}})
+    samples: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=20)
+    policy: Policy = Field(default_factory=Policy)
+
+    @classmethod
+    def parse(cls, content: object) -> "Document":
+        try:
+            document = cls.model_validate(content)
+            size = len(document.canonical)
+        except ValidationError as error:
+            raise refusals(error)[0] from None
+        except orjson.JSONEncodeError as error:
+            raise Refused(f"The template cannot be stored as JSON: {error}.") from None
+        if size > MAX_DOCUMENT_BYTES:
+            raise Refused(f"A template holds at most {MAX_DOCUMENT_BYTES:,} bytes.")
+        return document
+
+    @property
+    def canonical(self) -> bytes:
+        """Every default is spelled out, so a later change of defaults cannot change what was approved."""
+        return orjson.dumps(self.model_dump(mode="json"), option=orjson.OPT_SORT_KEYS)
+
+    @property
+    def hash(self) -> str:
+        return hashlib.sha256(self.canonical).hexdigest()
+
+    @cached_property
+    def channels(self) -> tuple[Channel, ...]:
+        worded = (
+            channel for channel in Channel if any(getattr(each, channel) for each in self.wording.values())
+        )
+        return self.policy.channels or tuple(worded)
+
+    def locale_for(self, wanted: str) -> str:
+        """`es-MX` falls back to `es`, then to the default."""
+        while wanted and wanted not in self.wording:
+            wanted = wanted.rpartition("-")[0]
+        return wanted or self.default_locale

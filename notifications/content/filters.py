@@ -1,0 +1,108 @@
+"""Liquid filters for dates, times and money. Each refuses what it cannot read, and never guesses."""
+
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+from functools import lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import babel
+from babel import dates, numbers
+from liquid import RenderContext
+from liquid.exceptions import FilterValueError
+from liquid.filter import with_context
+
+# No Liquid variable can have these names unless it is quoted, and they are set after the data.
+LOCALE = "recipient locale"
+ZONE = "recipient zone"
+
+
+def _refuse(message: str) -> FilterValueError:
+    return FilterValueError(message, token=None)
+
+
+@lru_cache(maxsize=256)
+def _locale(name: str) -> babel.Locale:
+    try:
+        return babel.Locale.parse(name, sep="-")
+    except babel.UnknownLocaleError:
+        return _locale(name.rpartition("-")[0])
+
+
+def _amount(value: object) -> Decimal:
+    try:
+        amount = Decimal(str(value))
+    except InvalidOperation:
+        raise _refuse("expected a number, such as 1250.5") from None
+    if not amount.is_finite() or amount.adjusted() > 20:
+        raise _refuse("expected a number below 10^21")
+    return amount
+
+
+def _moment(value: object, zone: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(str(value))
+        if moment.tzinfo:
+            return moment.astimezone(ZoneInfo(zone))
+    except (ValueError, OverflowError):
+        pass
+    raise _refuse("expected a time with its offset, such as 2027-03-01T09:00:00+01:00")
+
+
+def _style(name: object) -> str:
+    if "%" in str(name):
+        raise _refuse("the style is short, medium, long, full or a pattern such as 'd MMM y'")
+    return str(name)
+
+
+@lru_cache(maxsize=4096)
+def _format_date(value: str, style: str, locale: str, zone: str) -> str:
+    try:
+        day = date.fromisoformat(value) if len(value) <= len("2027-03-01") else _moment(value, zone).date()
+    except ValueError:
+        raise _refuse("expected a date, such as 2027-03-01") from None
+    return dates.format_date(day, _style(style), _locale(locale))
+
+
+@with_context
+def date_filter(value: object, style: object = "long", *, context: RenderContext) -> str:
+    return _format_date(str(value), str(style), str(context.globals[LOCALE]), str(context.globals[ZONE]))
+
+
+@with_context
+def time_filter(value: object, style: object = "short", *, context: RenderContext) -> str:
+    moment = _moment(value, str(context.globals[ZONE]))
+    text = dates.format_time(moment, _style(style), moment.tzinfo, _locale(str(context.globals[LOCALE])))
+    # One narrow space before "PM" would more than double the cost of a text message.
+    return text.replace("\u202f", " ")
+
+
+@with_context
+def money_filter(value: object, currency: object, *, context: RenderContext) -> str:
+    code = str(currency).upper()
+    if not (len(code) == 3 and code.isascii() and code.isalpha()):
+        raise _refuse("expected a currency code, such as EUR")
+    # An amount with more decimals than its currency is shown whole, not rounded to another sum.
+    locale = _locale(str(context.globals[LOCALE]))
+    return numbers.format_currency(round(_amount(value), 6), code, locale=locale, decimal_quantization=False)
+
+
+@with_context
+def number_filter(value: object, *, context: RenderContext) -> str:
+    locale = _locale(str(context.globals[LOCALE]))
+    return numbers.format_decimal(_amount(value), locale=locale, decimal_quantization=False)
+
+
+def _unchanged(value: object) -> object:
+    return value
+
+
+FILTERS: dict[str, Any] = {
+    "date": date_filter,
+    "time": time_filter,
+    "money": money_filter,
+    "number": number_filter,
+    # Values are escaped for HTML in any case, and must not be escaped twice.
+    "escape": _unchanged,
+    "escape_once": _unchanged,
+}

@@ -1,0 +1,1 @@
+"""Compliance's desk: drafts, previews, approval and release."""
