@@ -1,0 +1,1 @@
+"""Notices, attempts, observations and cases: the record, and every operation on it."""

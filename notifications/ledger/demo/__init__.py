@@ -1,0 +1,1 @@
+"""Made-up notices for a test instance."""

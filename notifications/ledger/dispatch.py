@@ -1,0 +1,114 @@
+"""Hands queued attempts to a provider: `sending` is committed here, before the first byte leaves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.accounts.models import Instance
+from notifications.foundation import clock, sql
+from notifications.foundation.isolation import together_or_alone
+from notifications.foundation.terms import Answer, Reason, Source, State
+from notifications.ledger.book import Book
+from notifications.ledger.observe import apply_findings
+from notifications.ledger.rules import ladder, policy, states
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.records import Attempt, Notice
+from notifications.ledger.screening import screen
+from notifications.providers.base import Message, Provider, Report
+from notifications.vault.lockers import open_lockers
+
+_POSTPONEMENT = timedelta(minutes=1)
+_DUE = """
+    SELECT notice.id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = attempt.notice_id
+    WHERE attempt.state = 'queued' AND attempt.priority = ANY('{0,1,2}') AND attempt.channel = %s
+        AND attempt.due_at <= %s AND (%s OR NOT notice.made_up)
+    ORDER BY attempt.priority, attempt.channel, attempt.due_at
+    LIMIT %s FOR NO KEY UPDATE OF notice SKIP LOCKED
+"""
+
+
+@dataclass(slots=True)
+class Submission:
+    notice_id: UUID
+    attempt_id: UUID
+    message: Message
+
+
+@transaction.atomic
+def claim(provider: Provider[Any], limit: int) -> list[Submission]:
+    """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
+    rows = sql.fetch(_DUE, [provider.channel, clock.now(), provider.settings.sandbox, limit])
+    submissions, failed = together_or_alone(partial(_start, provider), [row[0] for row in rows])
+    postpone("due_at", failed)
+    return submissions
+
+
+def postpone(column: str, notice_ids: list[UUID]) -> None:
+    """Move notices that cannot be handled out of the way of the others."""
+    if notice_ids:
+        sql.execute(
+            f"UPDATE ledger_attempt SET {column} = %s WHERE notice_id = ANY(%s) AND {column} IS NOT NULL",
+            [clock.now() + _POSTPONEMENT, notice_ids],
+        )
+
+
+def _start(provider: Provider[Any], notice_ids: Sequence[UUID]) -> list[Submission]:
+    book = Book(notice_ids)
+    lockers = open_lockers(notice_ids, contents=True)
+    screen(
+        book.notices, {notice_id: locker.label for notice_id, locker in lockers.items()}, Instance.current()
+    )
+    # The last look at suppression, expiry, quiet hours and earlier deliveries, under the notices' locks.
+    book.settle()
+    submissions, unreadable = [], []
+    for notice in book.notices.values():
+        attempt = notice.attempts[-1]
+        is_due = attempt.state == State.QUEUED and attempt.due_at and attempt.due_at <= book.now
+        if not is_due or attempt.channel != provider.channel:
+            continue
+        mark_sending(
+            notice, attempt, provider.name, provider.abilities.proof, provider.lease_seconds, book.now
+        )
+        if content := notice.id in lockers and lockers[notice.id].contents.get(attempt.channel):
+            message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
+            submissions.append(Submission(notice.id, attempt.id, message))
+        else:
+            lost = Report(
+                Answer.ERROR, State.PERMANENT_FAILURE, Reason.SENDER_FAULT, code="content_unreadable"
+            )
+            unreadable.append(Finding(notice.id, attempt.id, Source.SYSTEM, [lost]))
+    if unreadable:
+        apply_findings(book, unreadable)
+    book.write()
+    return submissions
+
+
+def mark_sending(
+    notice: Notice, attempt: Attempt, provider: str, proof: str, lease: float, now: datetime
+) -> None:
+    attempt.state = State.SENDING
+    attempt.seen |= states.BIT[State.SENDING]
+    attempt.provider, attempt.proof = provider, proof
+    attempt.sent_at, attempt.lease_until = now, now + timedelta(seconds=lease)
+    ladder.stop_checking(attempt)
+    policy.settle(notice, now)
+
+
+def sending_since_before(provider: Provider[Any], moment: datetime) -> int:
+    """How many of the provider's attempts were claimed before this moment and still await their reply."""
+    count: int = sql.fetch(
+        "SELECT count(*) FROM ledger_attempt"
+        " WHERE state = 'sending' AND provider = %s AND sent_at <= %s AND sent_at > %s AND alarm_at <= %s",
+        [
+            provider.name,
+            moment,
+            clock.now() - timedelta(seconds=provider.settings.timeout),
+            moment + timedelta(seconds=provider.lease_seconds),
+        ],
+    )[0][0]
+    return count

@@ -1,0 +1,76 @@
+"""What sending and polling share: calls in flight for each provider, and recording what they bring back."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import structlog
+
+from notifications.ledger import configured, pauses
+from notifications.ledger.observe import observe
+from notifications.ledger.rules.evidence import Finding
+from notifications.providers.base import Report
+from notifications.work.network import Network
+
+log = structlog.get_logger()
+
+TICK_SECONDS = 0.25
+_TRIES_TO_RECORD = 3
+# Replies that come a moment apart are recorded in one transaction rather than in many.
+_GATHER_SECONDS = 0.02
+
+
+@dataclass(slots=True)
+class Returned:
+    provider: str
+    findings: list[Finding]
+    # False for a timeout, after which the call still listens for a late reply.
+    call_ended: bool = True
+
+
+class Exchange:
+    call: ClassVar[pauses.Call]
+
+    def __init__(self) -> None:
+        self.providers = configured.fresh_providers()
+        self.network: Network[Returned] = Network()
+        self.in_flight: Counter[str] = Counter()
+        self._unrecorded: list[Finding] = []
+        self._heard: dict[str, list[Report]] = defaultdict(list)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._unrecorded) or any(self.in_flight.values())
+
+    def collect(self) -> None:
+        """Free the slots of the calls that have ended, and heed any request to slow down."""
+        for returned in self.network.collect():
+            self.in_flight[returned.provider] -= returned.call_ended
+            self._unrecorded += returned.findings
+            for finding in returned.findings:
+                self._heard[returned.provider] += finding.reports
+        for provider in list(self._heard):
+            pauses.note_answers(provider, self.call, self._heard[provider])
+            del self._heard[provider]
+
+    def record(self) -> None:
+        """If the database is away this raises, and the findings wait here for the next turn."""
+        self._unrecorded = self.prepare(self._unrecorded)
+        for _ in range(_TRIES_TO_RECORD):
+            self._unrecorded = observe(self._unrecorded)
+        for finding in self._unrecorded:
+            log.error("finding_not_recorded", attempt=finding.attempt_id, source=finding.source)
+        self._unrecorded = []
+
+    def prepare(self, findings: list[Finding]) -> list[Finding]:
+        return findings
+
+    def rest(self, began: float, seconds: float, wake_on: Iterable[int] = ()) -> None:
+        self.network.wait(seconds, wake_on)
+        if self.busy:
+            time.sleep(max(0, began + _GATHER_SECONDS - time.monotonic()))
+
+    def close(self) -> None:
+        self.network.close([provider.close() for provider in self.providers])

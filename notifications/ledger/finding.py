@@ -1,0 +1,49 @@
+"""Finds notices by what people know about them, without decrypting any."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from notifications.accounts.models import Instance
+from notifications.content.models import Template
+from notifications.foundation.errors import Refused
+from notifications.foundation.ids import parse_id
+from notifications.ledger.models import Attempt, Notice
+from notifications.ledger.requests import idempotency_hash, reference_hash
+from notifications.recipients.addresses import normalise_any, recipient_key
+
+
+def filtered(*, status: str | None = None, template: str | None = None) -> QuerySet[Notice]:
+    notices = Notice.objects.filter(**({"status": status} if status else {}))
+    if template:
+        # By id, so that the planner can walk that template's part of the index.
+        template_id = Template.objects.filter(key=template).values_list("pk", flat=True).first()
+        return notices.filter(template_id=template_id) if template_id else notices.none()
+    return notices
+
+
+def with_keys(keys: list[UUID]) -> Q:
+    return (
+        Q(email_key__in=keys) | Q(sms_key__in=keys) | Q(reference_key__in=keys) | Q(recipient_id_key__in=keys)
+    )
+
+
+def search_keys(text: str) -> list[UUID]:
+    """The opaque keys that the text would have as a caller's reference and as an address."""
+    keys = [reference_hash(text)]
+    with suppress(Refused):
+        keys.append(recipient_key(normalise_any(text, Instance.current().default_country, field="")[1]))
+    return keys
+
+
+def identified_by(text: str) -> UUID | None:
+    """The notice with this id, idempotency key, attempt id or provider id."""
+    notices, attempts = Q(key_hash=idempotency_hash(text)), Q(external_id=text)
+    if as_id := parse_id(text):
+        notices, attempts = notices | Q(id=as_id), attempts | Q(id=as_id)
+    found = [
+        *Notice.objects.filter(notices).values_list("id", flat=True),
+        *Attempt.objects.filter(attempts).values_list("notice_id", flat=True),
+    ]
+    return found[0] if found else None

@@ -1,0 +1,143 @@
+"""Accepts notices. Each is rendered, hashed, encrypted and queued in the transaction that accepts it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+import psycopg.errors
+from django.db import DatabaseError, transaction
+
+from notifications.accounts.models import Instance
+from notifications.audit.services import Actor
+from notifications.content import catalogue
+from notifications.content.catalogue import Compiled
+from notifications.foundation import sql
+from notifications.foundation.errors import Refused
+from notifications.ledger import requests
+from notifications.ledger.book import Book, read_notices
+from notifications.ledger.requests import Identity, NoticeRequest, Prepared
+from notifications.ledger.rules import moves
+from notifications.ledger.rules.records import Notice
+from notifications.ledger.rules.terms import Stop
+from notifications.ledger.screening import screen
+
+_TRIES = 10
+_LOST_A_RACE = (psycopg.errors.UniqueViolation, psycopg.errors.DeadlockDetected)
+
+
+class KeyReused(Refused):
+    def __init__(self) -> None:
+        super().__init__("This key was already used for a different request.", field="idempotency_key")
+
+
+@dataclass(slots=True)
+class Accepted:
+    notice: Notice
+    # None for a repeat of an earlier request.
+    prepared: Prepared | None
+
+
+Result = Accepted | Refused
+
+
+def accept(items: Sequence[object], *, by: Actor, made_up: bool = False) -> list[Result]:
+    """One result for each item, in order. A refused item leaves the others accepted."""
+    for _ in range(_TRIES - 1):
+        try:
+            return _accept(items, by, made_up)
+        except DatabaseError as error:
+            # Another request with one of these keys committed first, and the next try finds it.
+            if not isinstance(error.__cause__, _LOST_A_RACE):
+                raise
+    return _accept(items, by, made_up)
+
+
+@transaction.atomic
+def _accept(items: Sequence[object], by: Actor, made_up: bool) -> list[Result]:
+    identities = [_identify(item) for item in items]
+    known = _notices_with_keys(
+        [identity.key_hash for identity in identities if isinstance(identity, Identity)]
+    )
+    parsed = [
+        _parse(item) if isinstance(identity, Identity) and identity.key_hash not in known else None
+        for item, identity in zip(items, identities, strict=True)
+    ]
+    wanted = [request for request in parsed if isinstance(request, NoticeRequest)]
+    catalogue.hold_releases()
+    revisions = catalogue.released({request.template for request in wanted if "\0" not in request.template})
+    instance = Instance.current()
+    book = Book({request.replaces for request in wanted if request.replaces})
+    labels = {}
+    results: list[Result] = []
+    for identity, request in zip(identities, parsed, strict=True):
+        if isinstance(identity, Refused):
+            results.append(identity)
+        elif earlier := known.get(identity.key_hash):
+            results.append(
+                Accepted(earlier, None) if earlier.fingerprint == identity.fingerprint else KeyReused()
+            )
+        elif isinstance(request, NoticeRequest):
+            try:
+                revision = _revision(request, revisions)
+                prepared = requests.prepare(
+                    request, identity, revision, instance=instance, by=by, now=book.now
+                )
+                prepared.notice.made_up = made_up
+                enter(book, prepared)
+            except Refused as refusal:
+                results.append(refusal)
+                continue
+            known[identity.key_hash] = prepared.notice
+            labels[prepared.notice.id] = prepared.label
+            results.append(Accepted(prepared.notice, prepared))
+        elif request:
+            results.append(request)
+    screen(book.notices, labels, instance)
+    book.settle()
+    book.write()
+    return results
+
+
+def enter(book: Book, prepared: Prepared) -> None:
+    notice = prepared.notice
+    if notice.replaces_id:
+        replaced = book.notices.get(notice.replaces_id)
+        if replaced is None:
+            raise Refused("There is no notice with this id.", field="replaces")
+        if not replaced.stopped:
+            moves.stop(
+                replaced, Stop.SUPERSEDED, book.now, by_notice=str(notice.id)
+            ).actor_name = notice.actor_name
+    book.add(notice)
+    book.deposit.add_locker(notice.id, prepared.label, prepared.contents)
+
+
+def _identify(item: object) -> Identity | Refused:
+    try:
+        return requests.identify(item)
+    except Refused as refusal:
+        return refusal
+
+
+def _parse(item: object) -> NoticeRequest | Refused:
+    try:
+        return requests.parse(item)
+    except Refused as refusal:
+        return refusal
+
+
+def _notices_with_keys(key_hashes: list[UUID]) -> dict[UUID, Notice]:
+    rows = (
+        sql.fetch("SELECT id FROM ledger_notice WHERE key_hash = ANY(%b::uuid[])", [key_hashes])
+        if key_hashes
+        else []
+    )
+    return {notice.key_hash: notice for notice in read_notices([row[0] for row in rows]).values()}
+
+
+def _revision(request: NoticeRequest, revisions: dict[str, Compiled | None]) -> Compiled:
+    if request.template not in revisions:
+        raise Refused("There is no template with this key.", field="template")
+    if revision := revisions[request.template]:
+        return revision
+    raise Refused("This template has no released revision.", field="template")

@@ -1,0 +1,242 @@
+"""The ledger's tables. Pages read them through these models; only `book.Book` writes them."""
+
+import pgtrigger
+from django.db import models
+from django.db.models import Q
+
+from notifications.content.models import Revision, Template
+from notifications.foundation.terms import State
+from notifications.foundation.triggers import append_only, frozen_columns, never_deleted, refuse
+from notifications.ledger.rules.states import ORDER
+
+_ORDER = "ARRAY[" + ", ".join(f"'{state}'" for state in ORDER) + "]"
+
+
+def _index_where_set(field: str) -> models.Index:
+    return models.Index(
+        fields=[field, "id"], name=f"notice_by_{field}", condition=Q(**{f"{field}__isnull": False})
+    )
+
+
+class Notice(models.Model):
+    """Its addresses, references, data and content are in the locker of the same id."""
+
+    id = models.UUIDField(primary_key=True)
+    key_hash = models.UUIDField(unique=True)
+    fingerprint = models.UUIDField()
+    # Neither is ever deleted, and a constraint would have every intake lock the same two rows.
+    template = models.ForeignKey(
+        Template, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+    revision = models.ForeignKey(
+        Revision, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+    created_at = models.DateTimeField()
+    actor_id = models.TextField()
+    actor_name = models.TextField()
+    locale = models.TextField()
+    time_zone = models.TextField()
+    priority = models.SmallIntegerField()
+    send_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True)
+    replaces_id = models.UUIDField(null=True)
+    email_key = models.UUIDField(null=True)
+    sms_key = models.UUIDField(null=True)
+    email_hash = models.BinaryField(null=True)
+    sms_hash = models.BinaryField(null=True)
+    reference_key = models.UUIDField(null=True)
+    recipient_id_key = models.UUIDField(null=True)
+    made_up = models.BooleanField()
+    is_test = models.BooleanField()
+    status = models.TextField()
+    stopped = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "id"], name="notice_by_status"),
+            models.Index(fields=["template", "id"], name="notice_by_template"),
+            *map(_index_where_set, ("email_key", "sms_key", "reference_key", "recipient_id_key")),
+        ]
+        triggers = [
+            refuse(
+                "intent_is_frozen",
+                "Only the status of a notice can change",
+                pgtrigger.UpdateOf(
+                    *(
+                        "id",
+                        "key_hash",
+                        "fingerprint",
+                        "template_id",
+                        "revision_id",
+                        "created_at",
+                        "actor_id",
+                    ),
+                    *(
+                        "actor_name",
+                        "locale",
+                        "time_zone",
+                        "priority",
+                        "send_at",
+                        "expires_at",
+                        "replaces_id",
+                    ),
+                    *("email_key", "sms_key", "email_hash", "sms_hash", "reference_key", "recipient_id_key"),
+                    *("made_up", "is_test"),
+                ),
+            ),
+            never_deleted(),
+        ]
+
+
+class Attempt(models.Model):
+    id = models.UUIDField(primary_key=True)
+    notice = models.ForeignKey(Notice, models.DO_NOTHING, db_index=False, related_name="attempts")
+    number = models.SmallIntegerField()
+    channel = models.TextField()
+    why = models.TextField()
+    revision_id = models.BigIntegerField()
+    content_hash = models.BinaryField()
+    priority = models.SmallIntegerField()
+    created_at = models.DateTimeField()
+    provider = models.TextField(null=True)
+    proof = models.TextField()
+    sent_at = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    external_id = models.TextField(null=True)
+    state = models.TextField()
+    seen = models.SmallIntegerField()
+    reason = models.TextField()
+    step = models.SmallIntegerField()
+    owed_at = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(null=True)
+    alarm_at = models.DateTimeField(null=True)
+    decided = models.TextField()
+
+    class Meta:
+        constraints = [
+            # Attempt n + 1 is the successor of attempt n, so there is at most one.
+            models.UniqueConstraint(fields=["notice", "number"], name="one_successor"),
+            models.UniqueConstraint(
+                fields=["notice"], condition=Q(state__in=["queued", "sending"]), name="one_live_attempt"
+            ),
+            models.UniqueConstraint(
+                fields=["external_id", "provider"],
+                condition=Q(external_id__isnull=False),
+                name="one_attempt_for_a_provider_id",
+            ),
+            models.CheckConstraint(
+                condition=Q(state__in=[state.value for state in State]), name="known_state"
+            ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["priority", "channel", "due_at"], name="attempt_to_send", condition=Q(state="queued")
+            ),
+            models.Index(
+                fields=["provider", "due_at"],
+                name="attempt_to_check",
+                condition=Q(provider__isnull=False, due_at__isnull=False),
+            ),
+            models.Index(fields=["alarm_at"], name="attempt_alarm", condition=Q(alarm_at__isnull=False)),
+        ]
+        triggers = [
+            frozen_columns(
+                "id",
+                "notice_id",
+                "number",
+                "channel",
+                "why",
+                "revision_id",
+                "content_hash",
+                "priority",
+                "created_at",
+            ),
+            refuse(
+                "state_only_rises",
+                "The state of an attempt only rises, and only a queued attempt is cancelled",
+                pgtrigger.Update,
+                "OLD.state <> NEW.state AND OLD.state <> 'queued' AND NOT coalesce("
+                f"array_position({_ORDER}, NEW.state) > array_position({_ORDER}, OLD.state), false)",
+            ),
+            refuse(
+                "submitted_once",
+                "An attempt keeps its provider, time of submission and provider id",
+                pgtrigger.Update,
+                "(OLD.sent_at IS NOT NULL AND (OLD.sent_at, OLD.provider) IS DISTINCT FROM (NEW.sent_at, NEW.provider))"
+                " OR (OLD.external_id IS NOT NULL AND OLD.external_id IS DISTINCT FROM NEW.external_id)",
+            ),
+            never_deleted(),
+        ]
+
+
+class Observation(models.Model):
+    id = models.UUIDField(primary_key=True)
+    notice = models.ForeignKey(Notice, models.DO_NOTHING, related_name="observations")
+    attempt_id = models.UUIDField()
+    at = models.DateTimeField()
+    source = models.TextField()
+    answer = models.TextField()
+    state = models.TextField()
+    reason = models.TextField()
+    external_id = models.TextField()
+    provider_time = models.DateTimeField(null=True)
+    status = models.TextField()
+    code = models.TextField()
+    weak = models.BooleanField()
+    inferred = models.BooleanField()
+    raw_hash = models.UUIDField(null=True)
+
+    class Meta:
+        triggers = append_only()
+
+
+class Decision(models.Model):
+    id = models.UUIDField(primary_key=True)
+    notice = models.ForeignKey(Notice, models.DO_NOTHING, related_name="decisions")
+    attempt_id = models.UUIDField(null=True)
+    at = models.DateTimeField()
+    act = models.TextField()
+    cause = models.TextField()
+    detail = models.JSONField()
+    actor_name = models.TextField()
+    note_id = models.UUIDField(null=True)
+
+    class Meta:
+        triggers = append_only()
+
+
+class Case(models.Model):
+    id = models.UUIDField(primary_key=True)
+    notice = models.ForeignKey(Notice, models.DO_NOTHING, related_name="cases")
+    attempt_id = models.UUIDField(null=True)
+    cause = models.TextField()
+    provider = models.TextField()
+    opened_at = models.DateTimeField()
+    deadline = models.DateTimeField()
+    resolved_at = models.DateTimeField(null=True)
+    resolution = models.TextField()
+    resolved_by = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["notice", "attempt_id", "cause"],
+                condition=Q(resolved_at=None),
+                nulls_distinct=False,
+                name="one_open_case",
+            )
+        ]
+        indexes = [models.Index(fields=["cause", "id"], name="case_open", condition=Q(resolved_at=None))]
+        triggers = [frozen_columns("id", "notice_id", "attempt_id", "cause", "opened_at"), never_deleted()]
+
+
+class Pause(models.Model):
+    """A provider asked us to wait, or refused the whole account. Every worker honours it."""
+
+    provider = models.TextField()
+    call = models.TextField()
+    cause = models.TextField()
+    until = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["provider", "call"], name="one_pause_for_a_call")]

@@ -1,0 +1,1 @@
+"""The pages that list notices and tell the story of one."""

@@ -1,0 +1,11 @@
+from django.urls import path
+
+from notifications.console.navigation import Item
+from notifications.ledger.pages import views
+
+urlpatterns = [
+    path("notices/", views.notices, name="notices"),
+    path("notices/<uuid:pk>/", views.notice, name="notice"),
+    path("notices/<uuid:pk>/reveal/", views.reveal, name="reveal-notice"),
+]
+navigation = [Item("Operations", "Notices", "notices")]

@@ -1,0 +1,91 @@
+"""Plain words for the causes that the ledger records."""
+
+from dataclasses import dataclass
+
+from notifications.foundation.terms import Answer, Proof
+from notifications.ledger.rules.terms import Cause, Situation, Stop, Why
+
+
+@dataclass(frozen=True)
+class CaseWords:
+    label: str
+    explanation: str
+
+
+CASES: dict[str, CaseWords] = {
+    Cause.SUBMISSION_UNKNOWN: CaseWords(
+        "Not confirmed",
+        "The provider never confirmed that it took the message, and every search for it found nothing certain."
+        " It may have gone out all the same.",
+    ),
+    Cause.UNCONFIRMED: CaseWords(
+        "No delivery report", "The provider took the message, and has reported neither delivery nor failure."
+    ),
+    Cause.CONFLICTING_EVIDENCE: CaseWords(
+        "Conflicting evidence",
+        "The provider reported both delivery and failure, so nothing is resent automatically.",
+    ),
+    Cause.ID_CLASH: CaseWords(
+        "Provider id clash",
+        "The provider gave one id for two attempts, or two ids for one. Its records need a look.",
+    ),
+    Cause.UNDELIVERABLE: CaseWords(
+        "Legal notice not delivered",
+        "This legal notice could not be delivered, so the recipient has not been told.",
+    ),
+    Cause.NEVER_TAKEN: CaseWords(
+        "Never taken", "No provider took the message, and no retry or fallback is left."
+    ),
+    Cause.OVERDUE: CaseWords("A day behind", "Sending or checking has been owed for more than 24 hours."),
+    Cause.DEADLINE_MISSED: CaseWords(
+        "Deadline missed", "There was no proof of delivery by the template's deadline."
+    ),
+}
+
+WHYS: dict[str, str] = {
+    Why.FIRST: "First attempt",
+    Why.RETRY: "Retry",
+    Why.RETRY_AFTER_ACCOUNT_REFUSAL: "Retry",
+    Why.RETRY_AFTER_PROVIDER_GAVE_UP: "Retry",
+    Why.RESEND: "Resend by policy",
+    Why.FALLBACK: "Fallback",
+    Why.BY_PERSON: "Sent again by a person",
+}
+
+SITUATIONS: dict[str, str] = {
+    Situation.UNKNOWN: "stayed unconfirmed, and the approved policy accepts the risk of a duplicate",
+    Situation.UNCONFIRMED: "got no delivery report, and the approved policy accepts the risk of a duplicate",
+    Situation.NEVER_TAKEN: "was certainly not taken, so this cannot duplicate it",
+    Situation.PROVIDER_GAVE_UP: "was given up on by the provider",
+    Situation.FAILED: "failed for good",
+    Situation.BLOCKED: "could not be sent",
+}
+
+STOPS: dict[str, str] = {
+    Stop.SUPPRESSED: "the recipient is suppressed on this channel",
+    Stop.NOT_ALLOWED: "the recipient is not on this test instance's allow-list",
+    Stop.EXPIRED: "the notice had expired",
+    Stop.WITHDRAWN: "its wording was withdrawn",
+    Stop.SUPERSEDED: "it was no longer needed",
+    Stop.BY_REQUEST: "it was cancelled on request",
+}
+
+SILENCES: dict[str, str] = {
+    Answer.TIMED_OUT: "did not answer in time",
+    Answer.DROPPED: "dropped the connection before it answered",
+    Answer.ERROR: "answered with an error",
+    Answer.UNREACHABLE: "could not be reached",
+    Answer.THROTTLED: "asked us to slow down",
+    Answer.ACCOUNT_REFUSED: "refused our account",
+}
+
+UNPROVEN: dict[str, str] = {
+    Proof.DELIVERY: "accepted, with no delivery report",
+    Proof.BOUNCES: "accepted, no bounce",
+    Proof.NONE: "accepted, bounces not monitored",
+}
+
+NOT_SUPPRESSED: dict[str, str] = {
+    "weak_code": "this code is also given for good numbers, so it must recur on another notice first",
+    "lifted_since": "the evidence is older than a person's decision to lift the suppression",
+}

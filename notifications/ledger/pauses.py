@@ -1,0 +1,76 @@
+"""Holds calls to a provider that has asked us to wait or has refused the whole account."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Literal
+
+from django.db import transaction
+
+from notifications.audit import services as audit
+from notifications.foundation import clock, sql
+from notifications.foundation.terms import Answer
+from notifications.ledger.models import Pause
+from notifications.providers.base import Report
+
+Call = Literal["send", "lookup"]
+
+PROBE_EVERY = timedelta(seconds=30)
+_BREATHER = timedelta(seconds=1)
+_LONGEST_WAIT = timedelta(hours=1)
+
+
+def allowance(provider: str, call: Call, wanted: int) -> int:
+    """How many calls may start now: none while paused, and one as a probe while the account is refused."""
+    rows = sql.fetch(
+        "SELECT cause, until FROM ledger_pause WHERE provider = %s AND call = %s", [provider, call]
+    )
+    if not rows:
+        return wanted
+    cause, until = rows[0]
+    if until > clock.now():
+        return 0
+    return min(wanted, 1) if cause == Answer.ACCOUNT_REFUSED else wanted
+
+
+def note_answers(provider: str, call: Call, reports: Sequence[Report]) -> None:
+    answers = {report.answer for report in reports}
+    if Answer.ACCOUNT_REFUSED in answers:
+        _pause(provider, call, Answer.ACCOUNT_REFUSED, PROBE_EVERY)
+    elif Answer.THROTTLED in answers:
+        # A throttled send waits out its own Retry-After; holding every send that long would delay urgent ones.
+        asked = timedelta(
+            seconds=max(report.retry_after or 0 for report in reports) if call == "lookup" else 0
+        )
+        _pause(provider, call, Answer.THROTTLED, min(max(asked, _BREATHER), _LONGEST_WAIT))
+    elif answers & {Answer.GIVEN, Answer.EMPTY}:
+        _resume(provider, call)
+
+
+@transaction.atomic
+def _pause(provider: str, call: Call, cause: Answer, wait: timedelta) -> None:
+    until = clock.now() + wait
+    pause, created = Pause.objects.select_for_update().get_or_create(
+        provider=provider, call=call, defaults={"cause": cause, "until": until}
+    )
+    if cause == Answer.ACCOUNT_REFUSED and (created or pause.cause != cause):
+        pause.cause = cause
+        audit.record(
+            audit.SYSTEM,
+            [audit.Entry("provider.paused", "provider", provider, {"call": call, "cause": cause})],
+        )
+    pause.until = max(pause.until, until)
+    pause.save()
+
+
+def _resume(provider: str, call: Call) -> None:
+    if not sql.fetch("SELECT 1 FROM ledger_pause WHERE provider = %s AND call = %s", [provider, call]):
+        return
+    with transaction.atomic():
+        ended = sql.fetch(
+            "DELETE FROM ledger_pause WHERE provider = %s AND call = %s AND until <= %s RETURNING cause",
+            [provider, call, clock.now()],
+        )
+        if ended == [(Answer.ACCOUNT_REFUSED,)]:
+            audit.record(
+                audit.SYSTEM, [audit.Entry("provider.resumed", "provider", provider, {"call": call})]
+            )

@@ -1,0 +1,213 @@
+"""A request for a notice: its shape, and how it becomes a rendered, hashed notice."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+from uuid import UUID
+
+import orjson
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
+
+from notifications.accounts.models import Instance
+from notifications.audit.services import Actor
+from notifications.content.catalogue import Compiled
+from notifications.content.document import normalise_locale
+from notifications.foundation.errors import Refused
+from notifications.foundation.ids import new_id
+from notifications.foundation.terms import Channel
+from notifications.foundation.validation import refusals
+from notifications.foundation.zones import normalise_zone
+from notifications.ledger.rules.records import Notice
+from notifications.recipients.addresses import normalise_email, normalise_phone, recipient_key
+from notifications.vault.hashing import keyed_hash
+
+MAX_REQUEST_BYTES = 256 * 1024
+MAX_KEY_LENGTH = 255
+PRIORITIES = {"urgent": 0, "normal": 1, "bulk": 2}
+_FURTHEST_AHEAD = timedelta(days=5 * 366)
+_ADDRESS_FIELDS = {Channel.EMAIL: "to.email", Channel.SMS: "to.phone"}
+
+
+def _written_out(value: object) -> object:
+    # A bare number could be seconds or milliseconds.
+    if not isinstance(value, str) or not value[4:5] == "-":
+        raise ValueError("Write a time as in 2027-03-01T09:00:00+01:00")
+    if not "1970" <= value[:4] <= "2999":
+        raise ValueError("The year is out of range")
+    return value
+
+
+Time = Annotated[
+    AwareDatetime, BeforeValidator(_written_out), AfterValidator(lambda moment: moment.astimezone(UTC))
+]
+FreeText = Annotated[str, Field(max_length=255, coerce_numbers_to_str=True)]
+
+
+class Addresses(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    email: str | None = None
+    phone: str | None = Field(
+        None, description="With its country code, unless the instance has a default country."
+    )
+
+
+class NoticeRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    idempotency_key: str = Field(
+        min_length=1, max_length=MAX_KEY_LENGTH, description="One key gives one notice."
+    )
+    template: str = Field(max_length=64, examples=["payout-hold"])
+    to: Addresses
+    data: dict[str, Any] = Field(default_factory=dict, description="Must meet the template's contract.")
+    locale: Annotated[str, AfterValidator(normalise_locale)] | None = Field(None, examples=["es-MX"])
+    time_zone: str | None = Field(None, max_length=64, examples=["Europe/Berlin"])
+    send_at: Time | None = None
+    expires_at: Time | None = None
+    replaces: UUID | None = Field(None, description="A notice to cancel in the same transaction.")
+    triggered_by: FreeText | None = None
+    recipient_id: FreeText | None = None
+    reference: FreeText | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    key_hash: UUID
+    fingerprint: UUID
+
+
+def idempotency_hash(key: str) -> UUID:
+    return keyed_hash("idempotency key", key.encode())
+
+
+def reference_hash(text: str) -> UUID:
+    return keyed_hash("reference", text.strip().lower().encode())
+
+
+def identify(raw: object) -> Identity:
+    """Read no more than is needed to tell a repeat, which gets its notice whatever has changed since."""
+    if not isinstance(raw, dict):
+        raise Refused("A notice must be a JSON object.")
+    key = raw.get("idempotency_key")
+    if not isinstance(key, str) or not key.strip() or len(key) > MAX_KEY_LENGTH:
+        raise Refused(
+            f"This is required, as a string of 1 to {MAX_KEY_LENGTH} characters.", field="idempotency_key"
+        )
+    try:
+        body = orjson.dumps({k: v for k, v in raw.items() if v is not None}, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:
+        raise Refused("A whole number is beyond 64 bits; send it as a string.", field="data") from None
+    if len(body) > MAX_REQUEST_BYTES:
+        raise Refused(f"A notice is at most {MAX_REQUEST_BYTES // 1024} KiB of JSON.", field="data")
+    return Identity(idempotency_hash(key), keyed_hash("request", body))
+
+
+def parse(raw: object) -> NoticeRequest:
+    try:
+        return NoticeRequest.model_validate(raw)
+    except ValidationError as error:
+        raise refusals(error)[0] from None
+
+
+@dataclass(slots=True)
+class Prepared:
+    notice: Notice
+    label: dict[str, Any]
+    contents: dict[str, Any]
+
+
+def content_hash(salt: str, content: dict[str, str]) -> bytes:
+    """Salted, so that a six-digit code cannot be found by trying them all."""
+    return hashlib.sha256(salt.encode() + orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).digest()
+
+
+def prepare(
+    request: NoticeRequest,
+    identity: Identity,
+    revision: Compiled,
+    *,
+    instance: Instance,
+    by: Actor,
+    now: datetime,
+) -> Prepared:
+    """Render every channel that the notice may use. Nothing is rendered later."""
+    addresses = _addresses(request.to, revision, instance)
+    zone = normalise_zone(request.time_zone, field="time_zone") if request.time_zone else instance.time_zone
+    send_at, expires_at = _times(request, revision, now)
+    renderer = revision.renderer
+    renderer.contract.check(request.data)
+    locale = request.locale or ""
+    salt = os.urandom(16).hex()
+    content = {
+        channel: {"to": address, **renderer.render(channel, request.data, locale=locale, zone=zone)}
+        for channel, address in addresses.items()
+        if channel in revision.channels
+    }
+    email, sms = addresses.get("email"), addresses.get("sms")
+    notice = Notice(
+        id=new_id(now),
+        key_hash=identity.key_hash,
+        fingerprint=identity.fingerprint,
+        template_id=revision.template_id,
+        revision_id=revision.id,
+        created_at=now,
+        actor_id=by.id,
+        actor_name=by.name,
+        locale=renderer.document.locale_for(locale),
+        time_zone=zone,
+        priority=PRIORITIES[revision.policy.priority],
+        send_at=send_at,
+        expires_at=expires_at,
+        replaces_id=request.replaces,
+        email_key=recipient_key(email) if email else None,
+        sms_key=recipient_key(sms) if sms else None,
+        email_hash=content_hash(salt, content["email"]) if "email" in content else None,
+        sms_hash=content_hash(salt, content["sms"]) if "sms" in content else None,
+        reference_key=reference_hash(request.reference) if request.reference else None,
+        recipient_id_key=reference_hash(request.recipient_id) if request.recipient_id else None,
+    )
+    label = {
+        "to": addresses,
+        "idempotency_key": request.idempotency_key,
+        "triggered_by": request.triggered_by,
+        "recipient_id": request.recipient_id,
+        "reference": request.reference,
+    }
+    return Prepared(notice, label, {"salt": salt, "data": request.data, **content})
+
+
+def _addresses(to: Addresses, revision: Compiled, instance: Instance) -> dict[str, str]:
+    addresses = {}
+    if to.email and to.email.strip():
+        addresses["email"] = normalise_email(to.email, field="to.email")
+    if to.phone and to.phone.strip():
+        addresses["sms"] = normalise_phone(to.phone, instance.default_country, field="to.phone")
+    if not any(channel in addresses for channel in revision.channels):
+        needed = [_ADDRESS_FIELDS[channel] for channel in revision.channels]
+        raise Refused(
+            f"This template needs {' or '.join(needed)}.", field=needed[0] if len(needed) == 1 else "to"
+        )
+    return addresses
+
+
+def _times(request: NoticeRequest, revision: Compiled, now: datetime) -> tuple[datetime, datetime | None]:
+    send_at = request.send_at or now
+    if send_at > now + _FURTHEST_AHEAD:
+        raise Refused("A notice is scheduled at most five years ahead.", field="send_at")
+    if request.send_at and request.expires_at and request.expires_at <= send_at:
+        raise Refused("The notice would expire before it is due to be sent.", field="expires_at")
+    lifetime = revision.policy.expires_after
+    return send_at, min(
+        filter(None, (request.expires_at, send_at + lifetime if lifetime else None)), default=None
+    )

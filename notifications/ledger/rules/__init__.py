@@ -1,0 +1,1 @@
+"""The state order and the delivery policy, as pure functions with no Django in them."""

@@ -1,0 +1,56 @@
+"""When an attempt is next looked up. Every wait here is bounded."""
+
+from datetime import datetime, timedelta
+
+from notifications.content.policy import Policy
+from notifications.foundation.terms import Proof, State
+from notifications.ledger.rules.records import Attempt
+
+OVERDUE_AFTER = timedelta(hours=24)
+_LOOK_AGAIN_AFTER_PROVIDER_GAVE_UP = (timedelta(minutes=15),)
+_SHORTEST_BACK_OFF = timedelta(seconds=2)
+_LONGEST_BACK_OFF = timedelta(hours=1)
+
+
+def steps(attempt: Attempt, policy: Policy) -> tuple[timedelta, ...]:
+    """The waits before each lookup, for the attempt's present state."""
+    if attempt.state == State.SUBMISSION_UNKNOWN:
+        return policy.poll_after + policy.watch_after
+    if attempt.state == State.ACCEPTED:
+        return policy.poll_after + (policy.watch_after if attempt.proof == Proof.DELIVERY else ())
+    if attempt.state == State.TRANSIENT_FAILURE and attempt.taken:
+        return _LOOK_AGAIN_AFTER_PROVIDER_GAVE_UP
+    return ()
+
+
+def go_to_step(attempt: Attempt, step: int, policy: Policy, now: datetime) -> None:
+    waits = steps(attempt, policy)
+    attempt.step = step
+    attempt.owed_at = attempt.due_at = now + waits[step] if step < len(waits) else None
+
+
+def after_answer(attempt: Attempt, policy: Policy, asked_at: datetime, now: datetime) -> None:
+    """An answer uses up the step that was owed when it was asked for, so two answers cannot use up two."""
+    if attempt.owed_at and asked_at >= attempt.owed_at:
+        go_to_step(attempt, attempt.step + 1, policy, now)
+    else:
+        attempt.due_at = attempt.owed_at
+
+
+def after_no_answer(attempt: Attempt, not_before: datetime, now: datetime) -> None:
+    """The step stays owed, and is tried ever less often until it is overdue and a person takes over."""
+    if attempt.owed_at is None or attempt.owed_at > now:
+        attempt.due_at = attempt.owed_at
+    elif is_overdue(attempt, now):
+        attempt.due_at = None
+    else:
+        wait = min(max((now - attempt.owed_at) / 2, _SHORTEST_BACK_OFF), _LONGEST_BACK_OFF)
+        attempt.due_at = max(now + wait, not_before)
+
+
+def stop_checking(attempt: Attempt) -> None:
+    attempt.owed_at = attempt.due_at = None
+
+
+def is_overdue(attempt: Attempt, now: datetime) -> bool:
+    return attempt.owed_at is not None and now >= attempt.owed_at + OVERDUE_AFTER

@@ -1,0 +1,161 @@
+"""The ledger's rows as plain objects. Each field is a column of the same name, unless it says otherwise."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from notifications.content.policy import Policy
+from notifications.foundation.terms import Channel, State, Status
+from notifications.ledger.rules import states
+
+
+@dataclass(slots=True)
+class Attempt:
+    id: UUID
+    notice_id: UUID
+    number: int
+    channel: str
+    why: str
+    revision_id: int
+    content_hash: bytes
+    priority: int
+    created_at: datetime
+    # Set once, when the attempt is handed to a provider.
+    provider: str | None = None
+    proof: str = ""
+    sent_at: datetime | None = None
+    lease_until: datetime | None = None
+    external_id: str | None = None
+    # Derived from the evidence.
+    state: str = State.QUEUED
+    seen: int = states.BIT[State.QUEUED]
+    reason: str = ""
+    # How many lookups were answered since the state last rose.
+    step: int = 0
+    # When the send or lookup that is owed was first due, and when it is next tried.
+    owed_at: datetime | None = None
+    due_at: datetime | None = None
+    # When the policy must look again even if no provider says anything.
+    alarm_at: datetime | None = None
+    # The last situation that the policy acted on, so that it acts on each once.
+    decided: str = ""
+
+    @property
+    def taken(self) -> bool:
+        """Whether a provider is known to have had the message."""
+        return bool(
+            self.external_id or self.seen & (states.BIT[State.ACCEPTED] | states.BIT[State.DELIVERED])
+        )
+
+    @property
+    def live(self) -> bool:
+        return self.state in (State.QUEUED, State.SENDING)
+
+    @property
+    def in_conflict(self) -> bool:
+        return states.in_conflict(self.seen, self.channel)
+
+
+@dataclass(slots=True)
+class Case:
+    id: UUID
+    notice_id: UUID
+    attempt_id: UUID | None
+    cause: str
+    provider: str
+    opened_at: datetime
+    deadline: datetime
+    resolved_at: datetime | None = None
+    resolution: str = ""
+    resolved_by: str = ""
+
+
+@dataclass(slots=True)
+class Decision:
+    id: UUID
+    notice_id: UUID
+    attempt_id: UUID | None
+    at: datetime
+    act: str
+    cause: str
+    detail: dict[str, Any]
+    # Empty when the policy decided.
+    actor_name: str = ""
+    note_id: UUID | None = None
+
+
+@dataclass(slots=True)
+class Observation:
+    id: UUID
+    notice_id: UUID
+    attempt_id: UUID
+    at: datetime
+    source: str
+    answer: str
+    state: str
+    reason: str
+    external_id: str
+    provider_time: datetime | None
+    status: str
+    code: str
+    weak: bool
+    inferred: bool
+    # A keyed hash of the raw reply, whose ciphertext has this row's id.
+    raw_hash: UUID | None
+
+
+@dataclass(slots=True)
+class Notice:
+    id: UUID
+    key_hash: UUID
+    fingerprint: UUID
+    template_id: int
+    revision_id: int
+    created_at: datetime
+    actor_id: str
+    actor_name: str
+    locale: str
+    time_zone: str
+    priority: int
+    send_at: datetime
+    expires_at: datetime | None = None
+    replaces_id: UUID | None = None
+    email_key: UUID | None = None
+    sms_key: UUID | None = None
+    email_hash: bytes | None = None
+    sms_hash: bytes | None = None
+    reference_key: UUID | None = None
+    recipient_id_key: UUID | None = None
+    # The demo's own notices, which only a stand-in provider may carry.
+    made_up: bool = False
+    # A person's trial of unreleased wording, sent to their own address.
+    is_test: bool = False
+    status: str = Status.PENDING
+    stopped: str = ""
+
+    # Not columns: what the rules need beside the row.
+    policy: Policy = field(init=False)
+    channels: tuple[str, ...] = field(init=False)
+    attempts: list[Attempt] = field(init=False, default_factory=list)
+    cases: list[Case] = field(init=False, default_factory=list)
+    new_decisions: list[Decision] = field(init=False, default_factory=list)
+    # The channels on which the recipient may not be written to, each with its cause.
+    blocked: dict[str, str] = field(init=False, default_factory=dict)
+
+    def recipient_key(self, channel: str) -> UUID | None:
+        return self.email_key if channel == Channel.EMAIL else self.sms_key
+
+    def content_hash(self, channel: str) -> bytes | None:
+        return self.email_hash if channel == Channel.EMAIL else self.sms_hash
+
+    def attempt(self, attempt_id: UUID | None) -> Attempt:
+        return next(attempt for attempt in self.attempts if attempt.id == attempt_id)
+
+    @property
+    def open_cases(self) -> list[Case]:
+        return [case for case in self.cases if case.resolved_at is None]
+
+    @property
+    def delivered(self) -> bool:
+        return any(attempt.state == State.DELIVERED for attempt in self.attempts)

@@ -1,0 +1,73 @@
+"""Where a notice stands: its current attempt, its status, and when it must be looked at again."""
+
+from datetime import datetime
+
+from notifications.foundation.terms import Proof, State, Status
+from notifications.ledger.rules import ladder
+from notifications.ledger.rules.records import Attempt, Notice
+from notifications.ledger.rules.terms import Cause, Stop
+
+CLOSED = (Stop.CLOSED, Stop.GIVEN_UP)
+_AFTER_CANCELLING: dict[str, Status] = {
+    Stop.SUPPRESSED: Status.SUPPRESSED,
+    Stop.NOT_ALLOWED: Status.SUPPRESSED,
+    Stop.EXPIRED: Status.EXPIRED,
+}
+
+
+def current_attempt(notice: Notice) -> Attempt:
+    """The last attempt, or the one before it whose late evidence made the last unnecessary."""
+    for attempt in reversed(notice.attempts):
+        if attempt.reason != Stop.SUPERSEDED or notice.stopped == Stop.SUPERSEDED:
+            return attempt
+    return notice.attempts[-1]
+
+
+def status(notice: Notice) -> Status:
+    if notice.open_cases:
+        return Status.REVIEW_REQUIRED
+    states = {attempt.state for attempt in notice.attempts}
+    if State.DELIVERED in states:
+        return Status.DELIVERED
+    if any(attempt.live or attempt.owed_at for attempt in notice.attempts):
+        return Status.PENDING
+    if notice.stopped in CLOSED or State.SUBMISSION_UNKNOWN in states:
+        return Status.CLOSED
+    if State.ACCEPTED in states:
+        return Status.ACCEPTED
+    last = current_attempt(notice)
+    if last.state == State.CANCELLED:
+        return _AFTER_CANCELLING.get(last.reason, Status.CANCELLED)
+    return Status.FAILED
+
+
+def deadline(notice: Notice) -> datetime | None:
+    """When proof of delivery is due, while that is still an open question."""
+    if notice.policy.deliver_within is None or notice.stopped or notice.delivered:
+        return None
+    if any(
+        attempt.state == State.ACCEPTED and attempt.proof != Proof.DELIVERY for attempt in notice.attempts
+    ):
+        return None
+    return notice.send_at + notice.policy.deliver_within
+
+
+def set_alarm(notice: Notice, current: Attempt, now: datetime) -> None:
+    """Bound the wait: whatever the providers do or fail to do, the policy runs again by this time."""
+    for attempt in notice.attempts:
+        attempt.alarm_at = None
+    moments = [
+        current.owed_at and current.owed_at + ladder.OVERDUE_AFTER,
+        notice.expires_at if current.state == State.QUEUED else None,
+        None if any(case.cause == Cause.DEADLINE_MISSED for case in notice.cases) else deadline(notice),
+    ]
+    ahead = [moment for moment in moments if moment and moment > now]
+    if current.state == State.SENDING and current.lease_until:
+        ahead.append(current.lease_until)
+    current.alarm_at = min(ahead, default=None)
+
+
+def shown_state(notice: Notice, attempt: Attempt) -> str:
+    """The evidence state, unless a case is open on the attempt."""
+    in_review = notice.cases and any(case.attempt_id == attempt.id for case in notice.open_cases)
+    return Status.REVIEW_REQUIRED if in_review else attempt.state

@@ -1,0 +1,74 @@
+"""The causes that the ledger records."""
+
+from enum import StrEnum
+
+
+class Why(StrEnum):
+    """Why an attempt exists."""
+
+    FIRST = "first"
+    RETRY = "retry"
+    RETRY_AFTER_ACCOUNT_REFUSAL = "retry_after_account_refusal"
+    RETRY_AFTER_PROVIDER_GAVE_UP = "retry_after_provider_gave_up"
+    RESEND = "resend"
+    FALLBACK = "fallback"
+    BY_PERSON = "by_person"
+
+
+class Stop(StrEnum):
+    """Why an attempt was cancelled, or why a notice gets no further attempt."""
+
+    SUPPRESSED = "suppressed"
+    NOT_ALLOWED = "not_allowed"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+    SUPERSEDED = "superseded"
+    BY_REQUEST = "by_request"
+    CLOSED = "closed"
+    GIVEN_UP = "given_up"
+
+
+class Situation(StrEnum):
+    """A point at which an attempt needs a decision."""
+
+    UNKNOWN = "unknown"
+    UNCONFIRMED = "unconfirmed"
+    NEVER_TAKEN = "never_taken"
+    PROVIDER_GAVE_UP = "provider_gave_up"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+
+
+class Cause(StrEnum):
+    """Why a case is open."""
+
+    SUBMISSION_UNKNOWN = "submission_unknown"
+    UNCONFIRMED = "unconfirmed"
+    CONFLICTING_EVIDENCE = "conflicting_evidence"
+    ID_CLASH = "id_clash"
+    UNDELIVERABLE = "undeliverable"
+    NEVER_TAKEN = "never_taken"
+    OVERDUE = "overdue"
+    DEADLINE_MISSED = "deadline_missed"
+
+
+class Act(StrEnum):
+    """What a decision did."""
+
+    QUEUED = "queued"
+    DEFERRED = "deferred"
+    CANCELLED = "cancelled"
+    STOPPED = "stopped"
+    SENT_NO_MORE = "sent_no_more"
+    SETTLED_UNPROVEN = "settled_unproven"
+    OPENED_CASE = "opened_case"
+    RESOLVED_CASE = "resolved_case"
+    ASKED_FOR_CHECK = "asked_for_check"
+    SUPPRESSED = "suppressed"
+    DID_NOT_SUPPRESS = "did_not_suppress"
+
+
+class Resolution(StrEnum):
+    ANSWERED_BY_EVIDENCE = "answered_by_evidence"
+    SENT_AGAIN = "sent_again"
+    CLOSED = "closed"

@@ -1,0 +1,131 @@
+"""The `send` job: claims due attempts, submits each once, and records every reply, however late."""
+
+import asyncio
+import math
+import time
+from typing import Any
+
+import structlog
+from django.db import connection
+
+from notifications.foundation import sql
+from notifications.foundation.terms import Answer, Reason, Source, State
+from notifications.ledger import configured, dispatch, pauses
+from notifications.ledger.book import SEND_SIGNAL
+from notifications.ledger.dispatch import Submission
+from notifications.ledger.exchange import TICK_SECONDS, Exchange, Returned
+from notifications.ledger.rules.evidence import Finding
+from notifications.providers.base import Provider, Report
+from notifications.work.chains import Hold
+
+log = structlog.get_logger()
+
+NOT_STARTED = "not_started"
+_LARGEST_CLAIM = 1000
+# Intake rings at once, so this only has to catch retries and scheduled notices.
+_IDLE_SECONDS = 2 * TICK_SECONDS
+
+
+class Sender(Exchange):
+    call = "send"
+
+    def __init__(self, hold: Hold | None = None) -> None:
+        super().__init__()
+        self._defaults = list(configured.defaults(self.providers).values())
+        # The slice before this one may still have requests out, and they count against the limit.
+        self._shared_since = {p.name: hold.since for p in self._defaults} if hold and hold.handed_over else {}
+        self._listening_on: object = None
+
+    def turn(self, *, take_work: bool) -> None:
+        began = time.monotonic()
+        self.collect()
+        more_waiting = False
+        if take_work:
+            self._listen()
+            # Claim first, so that the provider is at work while the replies are recorded.
+            more_waiting = any([self._fill(provider) for provider in self._defaults])  # noqa: C419
+        self.record()
+        if not more_waiting:
+            self._rest(began, take_work)
+
+    def _listen(self) -> None:
+        connection.ensure_connection()
+        if self._listening_on is not connection.connection:
+            sql.execute(f"LISTEN {SEND_SIGNAL}")
+            self._listening_on = connection.connection
+        self._was_rung()
+
+    def _was_rung(self) -> bool:
+        with connection.wrap_database_errors:
+            return bool(list(connection.connection.notifies(timeout=0)))
+
+    def _rest(self, began: float, take_work: bool) -> None:
+        if not take_work:
+            self.rest(began, TICK_SECONDS)
+        else:
+            self.rest(began, 0 if self._was_rung() else _IDLE_SECONDS, [connection.connection.fileno()])
+
+    def _free_requests(self, provider: Provider[Any]) -> int:
+        inherited = 0
+        if since := self._shared_since.get(provider.name):
+            inherited = math.ceil(dispatch.sending_since_before(provider, since) / provider.batch_size)
+            if not inherited:
+                del self._shared_since[provider.name]
+        free: int = provider.settings.concurrency - self.in_flight[provider.name] - inherited
+        return free
+
+    def _fill(self, provider: Provider[Any]) -> bool:
+        """Start as many requests as there is room for. True if there may be room and work for more."""
+        size = provider.batch_size
+        room = min(self._free_requests(provider) * size, _LARGEST_CLAIM)
+        if room <= 0 or not (room := pauses.allowance(provider.name, self.call, room)):
+            return False
+        # Taken before the claim, so it can only fall short of the lease that the database grants.
+        lease_ends = time.monotonic() + provider.lease_seconds
+        claimed = dispatch.claim(provider, room)
+        requests = [claimed[start : start + size] for start in range(0, len(claimed), size)]
+        self.in_flight[provider.name] += len(requests)
+        self.network.start([self._submit(provider, request, lease_ends) for request in requests])
+        return len(claimed) == _LARGEST_CLAIM
+
+    async def _submit(
+        self, provider: Provider[Any], submissions: list[Submission], lease_ends: float
+    ) -> None:
+        def post(reports: list[Report], *, call_ended: bool = True) -> None:
+            findings = [
+                Finding(submission.notice_id, submission.attempt_id, Source.SEND_REPLY, [report])
+                for submission, report in zip(submissions, reports, strict=True)
+            ]
+            self.network.post(Returned(provider.name, findings, call_ended))
+
+        def for_all(report: Report) -> list[Report]:
+            return [report] * len(submissions)
+
+        lease_left = lease_ends - time.monotonic()
+        if lease_left <= provider.settings.timeout:
+            post(
+                for_all(
+                    Report(Answer.UNREACHABLE, State.TRANSIENT_FAILURE, Reason.TEMPORARY, code=NOT_STARTED)
+                )
+            )
+            return
+        timer = asyncio.get_running_loop().call_later(
+            provider.settings.timeout,
+            lambda: post(for_all(Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN)), call_ended=False),
+        )
+        try:
+            async with asyncio.timeout(lease_left):
+                post(await provider.send([submission.message for submission in submissions]))
+        except TimeoutError:
+            self.network.post(Returned(provider.name, []))
+        except Exception:
+            log.exception("adapter_failed", provider=provider.name)
+            post(for_all(Report(Answer.ERROR, State.SUBMISSION_UNKNOWN)))
+        finally:
+            timer.cancel()
+
+    def close(self) -> None:
+        super().close()
+        # A connection that listens but is never read would make PostgreSQL keep every signal.
+        if connection.connection is not None and self._listening_on is connection.connection:
+            connection.close()

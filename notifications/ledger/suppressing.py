@@ -1,0 +1,94 @@
+"""Decides whether evidence suppresses its recipient. It is apart from the state, and safe to repeat."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from notifications.audit.services import SYSTEM
+from notifications.foundation import sql
+from notifications.foundation.terms import Channel, Reason, State
+from notifications.ledger.book import Book
+from notifications.ledger.rules import moves
+from notifications.ledger.rules.records import Attempt, Notice, Observation
+from notifications.ledger.rules.terms import Act
+from notifications.suppression import services as suppressions
+from notifications.suppression.models import Scope
+from notifications.suppression.services import Grounds, Outcome
+from notifications.vault.lockers import open_lockers
+
+WEAK_CODE = "weak_code"
+
+
+def decide(book: Book, observations: Sequence[Observation]) -> None:
+    telling = [o for o in observations if o.reason in suppressions.SUPPRESSING_REASONS and _is_final(o)]
+    lockers = open_lockers({observation.notice_id for observation in telling})
+    considered, grounds = [], []
+    weak_here: dict[object, set[object]] = {}
+    for observation in telling:
+        notice = book.notices[observation.notice_id]
+        attempt = notice.attempt(observation.attempt_id)
+        if notice.id not in lockers:
+            continue
+        if observation.weak:
+            failed = weak_here.setdefault(notice.recipient_key(attempt.channel), set())
+            failed.add(notice.id)
+            if len(failed) < 2 and not _failed_on_another_notice(notice, attempt, observation.reason):
+                moves.decide(notice, attempt.id, Act.DID_NOT_SUPPRESS, WEAK_CODE, book.now)
+                continue
+        considered.append((notice, attempt, observation))
+        grounds.append(
+            Grounds(
+                address=lockers[notice.id].label["to"][attempt.channel],
+                channel=attempt.channel,
+                reason=observation.reason,
+                as_of=_as_of(attempt, observation),
+                scope=_scope(attempt, observation),
+                notice_id=notice.id,
+                observation_id=observation.id,
+            )
+        )
+    outcomes = suppressions.suppress(grounds, by=SYSTEM)
+    for (notice, attempt, observation), item, outcome in zip(considered, grounds, outcomes, strict=True):
+        if outcome == Outcome.ADDED:
+            moves.decide(notice, attempt.id, Act.SUPPRESSED, observation.reason, book.now, scope=item.scope)
+        elif outcome == Outcome.LIFTED_SINCE:
+            moves.decide(notice, attempt.id, Act.DID_NOT_SUPPRESS, outcome, book.now)
+
+
+def _is_final(observation: Observation) -> bool:
+    """A deferral may name an unknown mailbox too, and only a final failure shows one."""
+    return observation.reason != Reason.INVALID_RECIPIENT or observation.state == State.PERMANENT_FAILURE
+
+
+def _as_of(attempt: Attempt, observation: Observation) -> datetime:
+    """A failure shows how things stood at the send; a complaint or an unsubscribe has its own time."""
+    if observation.state:
+        return attempt.sent_at or attempt.created_at
+    return observation.provider_time or observation.at
+
+
+def _scope(attempt: Attempt, observation: Observation) -> Scope:
+    unsubscribed = attempt.channel == Channel.EMAIL and observation.reason == Reason.OPT_OUT
+    return Scope.OPTIONAL if unsubscribed else Scope.ALL
+
+
+def _failed_on_another_notice(notice: Notice, attempt: Attempt, reason: str) -> bool:
+    """Failures from before a lift, or before a later delivery, no longer count."""
+    column = "email_key" if attempt.channel == Channel.EMAIL else "sms_key"
+    rows = sql.fetch(
+        f"""
+        SELECT attempt.state FROM ledger_notice notice JOIN ledger_attempt attempt ON attempt.notice_id = notice.id
+        WHERE notice.{column} = %(key)s AND notice.id <> %(notice)s AND attempt.channel = %(channel)s
+            AND (attempt.state = 'delivered' OR attempt.state = 'permanent_failure' AND attempt.reason = %(reason)s)
+            AND NOT EXISTS (
+                SELECT FROM suppression_suppression WHERE recipient_key = %(key)s AND lifted_at > attempt.sent_at
+            )
+        ORDER BY attempt.sent_at DESC LIMIT 1
+        """,
+        {
+            "key": notice.recipient_key(attempt.channel),
+            "notice": notice.id,
+            "channel": attempt.channel,
+            "reason": reason,
+        },
+    )
+    return rows == [(State.PERMANENT_FAILURE,)]

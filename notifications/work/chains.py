@@ -1,0 +1,130 @@
+"""The leases that keep one task at a time working in each chain.
+
+django-q2 delivers a task at least once and its schedules tick every 30 s, so neither can be trusted with
+"exactly one, all the time". A task works for a short slice, queues its successor, and goes on until that
+successor has taken the lease, which leaves no gap. A task that finds its token stale does nothing.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max
+from django_q.models import Failure, Schedule
+from django_q.tasks import async_task
+
+from notifications.foundation import clock, sql
+from notifications.work.models import Chain, Cluster
+
+LEASE = timedelta(seconds=5)
+STALLED_AFTER = timedelta(seconds=60)
+_CLUSTER_LEASE = timedelta(seconds=10)
+_RUN_SLICE = "notifications.work.tasks.run_slice"
+_REVIVE = "notifications.work.tasks.revive"
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    chain_id: int
+    job: str
+    token: UUID
+    since: datetime
+    # True if a predecessor is still finishing its calls.
+    handed_over: bool
+
+
+def _lanes(now: datetime) -> int:
+    return max(1, Cluster.objects.filter(alive_until__gt=now).count())
+
+
+def _queue_successor(chain: Chain) -> None:
+    chain.successor = chain.successor or uuid4()
+    async_task(_RUN_SLICE, chain.pk, chain.successor.hex, group=chain.job, ack_failure=True)
+
+
+@transaction.atomic
+def revive(job: str) -> None:
+    """Start each of the job's chains whose lease has lapsed."""
+    now = clock.now()
+    lanes = _lanes(now)
+    Chain.objects.bulk_create(
+        [Chain(job=job, lane=n, lease_until=now) for n in range(lanes)], ignore_conflicts=True
+    )
+    for chain in Chain.objects.select_for_update(skip_locked=True).filter(
+        job=job, lane__lt=lanes, lease_until__lte=now
+    ):
+        chain.holder, chain.lease_until = None, now + LEASE
+        _queue_successor(chain)
+        chain.save()
+
+
+@transaction.atomic
+def take(chain_id: int, token: UUID) -> Hold | None:
+    chain = Chain.objects.select_for_update().filter(pk=chain_id, successor=token).first()
+    if chain is None:
+        return None
+    now = clock.now()
+    hold = Hold(chain_id, chain.job, token, now, handed_over=bool(chain.holder) and chain.lease_until > now)
+    chain.holder, chain.successor, chain.lease_until, chain.last_beat = token, None, now + LEASE, now
+    chain.save()
+    return hold
+
+
+def renew(hold: Hold) -> bool:
+    """Extend the lease. False means that another task has it now."""
+    return bool(
+        sql.fetch(
+            "UPDATE work_chain SET last_beat = clock_timestamp(), lease_until = clock_timestamp() + %s"
+            " WHERE id = %s AND holder = %s RETURNING id",
+            [LEASE, hold.chain_id, hold.token],
+        )
+    )
+
+
+@transaction.atomic
+def call_successor(hold: Hold) -> bool:
+    """Queue the next slice. False means that the chain ends here, as its lane is no longer needed."""
+    chain = Chain.objects.select_for_update().filter(pk=hold.chain_id, holder=hold.token).first()
+    if chain is None or chain.lane >= _lanes(clock.now()):
+        return False
+    _queue_successor(chain)
+    chain.save()
+    return True
+
+
+def give_back(hold: Hold) -> None:
+    """Let the lease lapse at once, so that a restart need not wait for it."""
+    Chain.objects.filter(pk=hold.chain_id, holder=hold.token).update(holder=None, lease_until=clock.now())
+
+
+def announce_cluster(cluster_id: UUID) -> None:
+    now = clock.now()
+    Cluster.objects.filter(alive_until__lte=now).delete()
+    Cluster(id=cluster_id, alive_until=now + _CLUSTER_LEASE).save()
+
+
+def retire_cluster(cluster_id: UUID) -> None:
+    Cluster.objects.filter(id=cluster_id).delete()
+
+
+def last_beats() -> dict[str, datetime | None]:
+    beats = dict(Chain.objects.values_list("job").annotate(Max("last_beat")))
+    return {job: beats.get(job) for job in settings.JOBS}
+
+
+def stalled_jobs() -> list[str]:
+    horizon = clock.now() - STALLED_AFTER
+    return [job for job, beat in last_beats().items() if beat is None or beat < horizon]
+
+
+def install_schedules() -> None:
+    """Call under the start-up lock: schedule names are not unique."""
+    every_minute = {"schedule_type": Schedule.MINUTES, "minutes": 1, "func": _REVIVE}
+    for job in settings.JOBS:
+        Schedule.objects.update_or_create(name=job, defaults={**every_minute, "args": repr(job)})
+
+
+def prune_failures() -> None:
+    Failure.objects.filter(stopped__lt=clock.now() - timedelta(days=7)).delete()

@@ -1,0 +1,51 @@
+"""Runs a django-q2 cluster and keeps the chains alive, much sooner than the schedules would."""
+
+import signal
+import sys
+from uuid import uuid4
+
+import structlog
+from django.conf import settings
+from django.db import connections
+from django_q.cluster import Cluster
+
+from notifications.work import chains, slices
+
+log = structlog.get_logger()
+
+_ROUND_SECONDS = 2
+_PATIENCE_SECONDS = 30
+
+
+def run_cluster() -> int:
+    """Run until SIGTERM or SIGINT. A non-zero result asks the supervisor for a fresh cluster."""
+
+    def request_stop(*_: object) -> None:
+        slices.stopping.value = True
+
+    # The network thread and the database thread hand the interpreter over many times a turn.
+    sys.setswitchinterval(0.0005)
+    cluster = Cluster()
+    signal.signal(signal.SIGTERM, request_stop)
+    signal.signal(signal.SIGINT, request_stop)
+    connections.close_all()
+    cluster.start()
+    cluster_id = uuid4()
+    beats = None
+    rounds_without_a_beat = 0
+    while not slices.stopping.value:
+        with slices.surviving_outages():
+            chains.announce_cluster(cluster_id)
+            for job in settings.JOBS:
+                chains.revive(job)
+            earlier, beats = beats, chains.last_beats()
+            rounds_without_a_beat = rounds_without_a_beat + 1 if beats == earlier else 0
+        # A worker killed while it held the task queue's lock leaves its cluster alive but deaf.
+        if not cluster.sentinel.is_alive() or rounds_without_a_beat * _ROUND_SECONDS > _PATIENCE_SECONDS:
+            log.error("cluster_unresponsive")
+            return 1
+        cluster.sentinel.join(_ROUND_SECONDS)
+    cluster.stop()
+    with slices.surviving_outages():
+        chains.retire_cluster(cluster_id)
+    return 0

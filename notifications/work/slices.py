@@ -1,0 +1,88 @@
+"""Runs one slice of a job: work while holding the lease, then finish the calls in flight."""
+
+import multiprocessing
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+import structlog
+from django.conf import settings
+from django.db import Error, connection
+from django.utils.module_loading import import_string
+
+from notifications.providers.base import LATE_REPLY_SECONDS, MAX_TIMEOUT_SECONDS
+from notifications.work import chains
+
+log = structlog.get_logger()
+
+SLICE_SECONDS = 15
+# A slice whose successor finds no free worker stops here, and so frees its own.
+LONGEST_SLICE_SECONDS = 45
+LONGEST_DRAIN_SECONDS = MAX_TIMEOUT_SECONDS + LATE_REPLY_SECONDS + 10
+SHUTDOWN_DRAIN_SECONDS = 8
+_BEAT_SECONDS = 1.5
+
+# django-q2 does not tell tasks about a shutdown. Its workers are forked, so they inherit this flag.
+stopping = multiprocessing.RawValue("b", False)
+
+
+class Job(Protocol):
+    """Named in `settings.JOBS`, and built for each slice with the chain's `Hold`."""
+
+    @property
+    def busy(self) -> bool:
+        """Whether a call is in flight or a result is still to be recorded."""
+
+    def turn(self, *, take_work: bool) -> None:
+        """Record what has come back, start more if allowed, and wait for a fraction of a second at most."""
+
+    def close(self) -> None: ...
+
+
+@contextmanager
+def surviving_outages() -> Iterator[None]:
+    """A lost database connection is opened again on the next turn; results wait in memory meanwhile."""
+    try:
+        yield
+    except Error:
+        log.exception("database_unavailable")
+        connection.close()
+        time.sleep(0.5)
+
+
+def run(hold: chains.Hold) -> None:
+    job: Job = import_string(settings.JOBS[hold.job])(hold)
+    try:
+        _work(job, hold)
+        with surviving_outages():
+            chains.give_back(hold)
+        _drain(job)
+    finally:
+        job.close()
+
+
+def _work(job: Job, hold: chains.Hold) -> None:
+    started = last_beat = time.monotonic()
+    successor_called = False
+    while not stopping.value and (now := time.monotonic()) < started + LONGEST_SLICE_SECONDS:
+        with surviving_outages():
+            if not successor_called and now >= started + SLICE_SECONDS:
+                if not chains.call_successor(hold):
+                    return
+                successor_called = True
+            # Once the successor is on its way, notice at once that it has taken over.
+            if successor_called or now >= last_beat + _BEAT_SECONDS:
+                if not chains.renew(hold):
+                    return
+                last_beat = now
+            job.turn(take_work=True)
+
+
+def _drain(job: Job) -> None:
+    deadline = time.monotonic() + LONGEST_DRAIN_SECONDS
+    while job.busy and (now := time.monotonic()) < deadline:
+        if stopping.value:
+            deadline = min(deadline, now + SHUTDOWN_DRAIN_SECONDS)
+        with surviving_outages():
+            job.turn(take_work=False)

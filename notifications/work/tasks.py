@@ -1,0 +1,33 @@
+"""The django-q2 tasks. Their payloads hold ids alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+import structlog
+
+from notifications.work import chains, slices
+
+log = structlog.get_logger()
+
+
+@contextmanager
+def _without_messages() -> Iterator[None]:
+    # django-q2 stores and logs a failure's text, which might quote a recipient.
+    try:
+        yield
+    except Exception as error:
+        log.exception("task_failed")
+        raise RuntimeError(type(error).__name__) from None
+
+
+def run_slice(chain_id: int, token: str) -> None:
+    with _without_messages():
+        if hold := chains.take(chain_id, UUID(token)):
+            slices.run(hold)
+
+
+def revive(job: str) -> None:
+    with _without_messages():
+        chains.revive(job)
+        chains.prune_failures()

@@ -1,0 +1,1 @@
+"""The review queue, where a person settles what evidence did not."""
