@@ -1,0 +1,36 @@
+# Each target sets up what it needs. Choose another interpreter with PYTHON=python3.13.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint pins
+
+demo: .venv/app
+	@scripts/provide postgres
+	@$(BIN)/noticeledger demo $(ARGS)
+
+test: .venv/dev
+	@scripts/provide postgres chromium
+	$(BIN)/pytest -n 2 -q $(ARGS)
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins what pyproject.toml asks for, at the newest versions.
+pins:
+	uv pip compile -q --all-extras --universal --python-version 3.11 --no-header --no-annotate \
+		--upgrade pyproject.toml -o constraints.txt
+
+$(BIN)/pip:
+	@PYTHON=$(PYTHON) scripts/provide python
+	$(PYTHON) -m venv .venv
+
+.venv/app: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@touch $@ .venv/app

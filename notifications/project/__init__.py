@@ -1,0 +1,1 @@
+"""Settings, URLs, the command, process supervision and the private PostgreSQL."""

@@ -1,0 +1,3 @@
+from notifications.project.cli import main
+
+main()

@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from notifications.foundation import commands
+from notifications.ledger.demo.history import write_history
+from notifications.project import seeding
+
+
+class Command(commands.Command):
+    help = "Make an empty database a test instance, with accounts, example templates and a made-up history."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--notices", type=int, default=seeding.DEFAULT_NOTICES, metavar="N")
+
+    def handle(self, *, notices: int, **_: Any) -> None:
+        if notices < 0:
+            raise CommandError("--notices cannot be negative.")
+        seeding.seed()
+        for done in write_history(notices):
+            if self.stderr.isatty():
+                self.stderr.write(f"{done:,} of {notices:,}", str, ending="\r")
+        self.say(
+            f"Added {notices:,} made-up notices. The sign-ins and the API key are in {seeding.credentials_file()}"
+        )

@@ -1,0 +1,16 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from notifications.project.serving import ServingCommand, Web, worker_child
+
+
+class Command(ServingCommand):
+    help = "Run the console, the API and the workers until stopped."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_web_arguments(parser)
+
+    def handle(self, *, host: str, port: int, web_processes: int, **_: Any) -> None:
+        web = Web(host, port, web_processes)
+        self.run([web.child(), worker_child()], web.greeting(), web.is_up)

@@ -1,0 +1,56 @@
+"""Finds the system's own PostgreSQL programs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from notifications.foundation.errors import SetupError
+
+OLDEST_VERSION = 15
+_USUAL_PLACES = (
+    "usr/lib/postgresql/*/bin",
+    "usr/pgsql-*/bin",
+    "opt/homebrew/opt/postgresql*/bin",
+    "usr/local/opt/postgresql*/bin",
+)
+
+
+def _candidates() -> Iterator[Path]:
+    if chosen := os.environ.get("NOTICELEDGER_POSTGRES_BIN"):
+        yield Path(chosen)
+        return
+    if on_path := shutil.which("pg_ctl"):
+        yield Path(on_path).resolve().parent
+    for pattern in _USUAL_PLACES:
+        yield from sorted(Path("/").glob(pattern), reverse=True)
+    yield Path(sys.prefix, "postgresql", "bin")
+
+
+def _major_version(folder: Path) -> int:
+    if not all((folder / program).exists() for program in ("postgres", "initdb", "pg_ctl")):
+        return 0
+    printed = subprocess.run(
+        [folder / "pg_ctl", "--version"], capture_output=True, text=True, check=False
+    ).stdout
+    return int(found[0]) if (found := re.search(r"\d+", printed)) else 0
+
+
+def find_programs(version: int | None = None) -> Path:
+    """The folder of a PostgreSQL of this major version, or of any that is recent enough."""
+    for folder in _candidates():
+        found = _major_version(folder)
+        if found == version or (version is None and found >= OLDEST_VERSION):
+            return folder
+    if version:
+        raise SetupError(
+            f"The private database was made by PostgreSQL {version}, whose programs are no longer installed."
+            " Install that version again, or upgrade the folder with pg_upgrade."
+        )
+    raise SetupError(
+        f"PostgreSQL {OLDEST_VERSION} or later is not installed. Install it (apt install postgresql, or brew install"
+        " postgresql@17), name its bin folder in NOTICELEDGER_POSTGRES_BIN, or set DATABASE_URL to use another server."
+    )

@@ -1,0 +1,34 @@
+from django.conf import settings
+from django.db import Error
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import include, path, re_path
+from django.views.decorators.csrf import csrf_exempt
+
+from notifications.console.access import Permission, requires
+from notifications.console.api import problem_response
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.project.api import api
+
+
+@requires(Permission.ANYONE)
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        clock.now()
+    except Error:
+        return JsonResponse({"status": "the database is unavailable"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+@requires(Permission.ANYONE)
+@csrf_exempt
+def no_such_call(request: HttpRequest) -> HttpResponse:
+    return problem_response(404, Refused("There is no such call. /api/v1/openapi.json lists them."))
+
+
+urlpatterns = [
+    path("healthz", health),
+    path("api/v1/", api.urls),
+    re_path("^api/", no_such_call),
+    *(path("", include(module)) for module in settings.PAGES),
+]

@@ -1,0 +1,23 @@
+"""The WSGI application."""
+
+import io
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "notifications.project.settings"
+_django = get_wsgi_application()
+# Import every view now, rather than during the first request.
+get_resolver().reverse_dict  # noqa: B018
+
+
+def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
+    if "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH"):
+        # Django would read a chunked body as empty. One byte past the limit is enough for it to refuse.
+        body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+        environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+    return _django(environ, start_response)

@@ -1,0 +1,60 @@
+"""Tests commit for real, to a private PostgreSQL, and call the real adapters against the sandbox."""
+
+from contextlib import ExitStack
+
+import hypothesis
+import pytest
+from django.conf import settings as django_settings
+from django.db import connection
+
+from notifications.project.postgres import PrivatePostgres
+from notifications.project.startup import prepare_database
+from notifications.sandbox.server import running
+from tests.world import World
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+_KEPT_TABLES = {"django_migrations", "django_content_type", "auth_permission", "vault_keyfingerprint"}
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_blocker):
+    with PrivatePostgres(django_settings.DATA_FOLDER).in_use():
+        with django_db_blocker.unblock():
+            prepare_database()
+        yield
+
+
+@pytest.fixture
+def db(django_db_setup, django_db_blocker):
+    """An empty database. Nothing wraps the test in a transaction, so locks and commits are the real ones."""
+    with django_db_blocker.unblock():
+        yield
+        connection.close()
+        tables = set(connection.introspection.table_names()) - _KEPT_TABLES
+        with connection.cursor() as cursor:
+            # Replica mode switches off the triggers that protect the record.
+            cursor.execute(
+                "SET session_replication_role = replica;" + "".join(f"DELETE FROM {t};" for t in tables)
+            )
+        connection.close()
+
+
+@pytest.fixture
+def transactional_db(db):
+    """What pytest-django's `live_server` asks for."""
+
+
+@pytest.fixture(scope="session")
+def shared_sandbox():
+    with running() as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def world(db, shared_sandbox):
+    """A seeded test instance whose providers are the sandbox."""
+    shared_sandbox.reset()
+    with ExitStack() as stack:
+        yield World(shared_sandbox, stack)

@@ -1,0 +1,153 @@
+"""A test's handle on an instance: post notices, run the jobs, move the clock, look at the result."""
+
+import itertools
+import time
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.test import Client
+
+from notifications.accounts.demo import create_accounts
+from notifications.accounts.models import Person
+from notifications.content import services as content
+from notifications.content.demo import install_examples
+from notifications.content.document import Document
+from notifications.content.models import Meaning, Template
+from notifications.foundation import clock
+from notifications.ledger import configured, models
+from notifications.ledger.sender import Sender
+from notifications.sandbox.server import providers_toml
+from reconcile.polling.poller import Poller
+
+_keys = itertools.count()
+EMAIL = "reader@example.com"
+PHONE = "+12025550100"
+
+
+def eventually(condition, seconds=20):
+    """Wait for something that another thread or process does. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def run_job(job_class):
+    """Run a job until it has nothing left to do now."""
+    job = job_class()
+    job.rest = lambda *_: job.network.wait(0.05 if job.busy else 0)
+    try:
+        idle_turns = 0
+        while idle_turns < 2:
+            job.turn(take_work=True)
+            idle_turns = 0 if job.busy else idle_turns + 1
+    finally:
+        job.close()
+
+
+class World:
+    def __init__(self, sandbox, stack):
+        self.sandbox = sandbox
+        self._stack = stack
+        self.credentials = create_accounts()
+        install_examples()
+        self.api = Client(headers={"Authorization": f"Bearer {self.credentials['api_key']}"})
+        self.use_providers(providers_toml(sandbox.url))
+        stack.callback(self.use_providers, "")
+
+    def use_providers(self, toml):
+        settings.PROVIDERS_FILE.write_text(toml)
+        configured.providers.cache_clear()
+
+    def provider_options(self, options):
+        """Add lines such as `timeout = 0.2` to both of the sandbox's tables."""
+        self.use_providers(
+            providers_toml(self.sandbox.url).replace("sandbox = true", f"sandbox = true\n{options}")
+        )
+
+    def person(self, role):
+        return Person.objects.get(username=self.credentials["users"][role]["username"])
+
+    def browser(self, role):
+        client = Client()
+        client.force_login(self.person(role))
+        return client
+
+    def release(self, key, *, subject="Hello {{ name }}", body="Dear {{ name }}", **policy):
+        """Release a new revision with email and SMS wording and this policy."""
+        author, approver = self.person("author"), self.person("approver")
+        template = Template.objects.filter(key=key).first() or content.create_template(
+            key=key, name=key, by=author
+        )
+        document = Document.parse(
+            {
+                "wording": {"en": {"email": {"subject": subject, "body": body}, "sms": {"body": body}}},
+                "sender": {"address": "notices@example.com"},
+                "contract": {
+                    "type": "object",
+                    "properties": {"name": {"type": "string"}},
+                    "required": ["name"],
+                },
+                "samples": {"Typical": {"name": "https://example.com"}},
+                "policy": policy,
+            }
+        )
+        draft = content.save_draft(template, document, version=0, by=author)
+        revision = content.submit_draft(template, version=draft.version, summary="", by=author)
+        content.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+        content.release(revision, by=approver)
+        return revision
+
+    def request(self, email=EMAIL, phone=None, template="security-alert", **more):
+        to = {name: value for name, value in (("email", email), ("phone", phone)) if value}
+        return {
+            "idempotency_key": f"key-{next(_keys)}",
+            "template": template,
+            "to": to,
+            "data": {"name": "Reader"},
+            **more,
+        }
+
+    def call(self, path, body=None):
+        return self.api.post(f"/api/v1/{path}", body, content_type="application/json")
+
+    def post(self, *args, **kwargs):
+        """Post a notice and return its id."""
+        response = self.call("notices", self.request(*args, **kwargs))
+        assert response.status_code == 201, response.content
+        return UUID(response.json()["id"])
+
+    def get(self, notice_id):
+        return self.api.get(f"/api/v1/notices/{notice_id}").json()
+
+    def status(self, notice_id):
+        return self.get(notice_id)["status"]
+
+    def states(self, notice_id):
+        return [attempt["evidence_state"] for attempt in self.get(notice_id)["attempts"]]
+
+    def open_cases(self, notice_id):
+        return list(models.Case.objects.filter(notice_id=notice_id, resolved_at=None).order_by("id"))
+
+    def causes(self, notice_id):
+        return [case.cause for case in self.open_cases(notice_id)]
+
+    def send(self):
+        run_job(Sender)
+
+    def poll(self):
+        run_job(Poller)
+
+    def wait(self, **duration):
+        """Move the ledger's clock on."""
+        self._stack.enter_context(clock.shifted(timedelta(**duration)))
+
+    def work(self, rounds=1, **duration):
+        """Send and poll, then for each round let this much time pass and do both again."""
+        self.send()
+        for _ in range(rounds if duration else 0):
+            self.wait(**duration)
+            self.poll()
+            self.send()
