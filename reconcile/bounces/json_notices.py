@@ -9,6 +9,7 @@ from notifications.providers.classifier import status_code
 from reconcile.bounces.causes import explain
 from reconcile.bounces.complaints import feedback
 from reconcile.bounces.findings import MAX_RECIPIENTS, Kind, Reading, Recipient, combine
+from reconcile.bounces.mime import storable
 
 _SUBTYPES = {
     "NoEmail": Reason.INVALID_RECIPIENT,
@@ -79,4 +80,4 @@ def _load(text: str) -> dict[str, Any]:
 
 def _text(holder: object, key: str) -> str:
     value = holder.get(key) if isinstance(holder, dict) else None
-    return value if isinstance(value, str) else ""
+    return storable(value) if isinstance(value, str) else ""

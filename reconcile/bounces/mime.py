@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from email import message_from_bytes
-from email.errors import HeaderParseError
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 
@@ -58,7 +58,7 @@ class Mail:
     def header(self, name: str) -> str:
         """Lower-case and on one line. Words in an unknown encoding stay as they came."""
         value = str(self.headers.get(name, ""))
-        with suppress(LookupError, ValueError, HeaderParseError):
+        with suppress(LookupError, ValueError, MessageError):
             value = str(make_header(decode_header(value)))
         return " ".join(value.lower().split())
 
@@ -113,4 +113,10 @@ def _without_markup(text: str) -> str:
 
 
 def _join(texts: list[str]) -> str:
-    return "\n".join(line.rstrip() for line in "\n\n".join(texts)[:MAX_TEXT].splitlines()).strip()
+    lines = storable("\n\n".join(texts)[:MAX_TEXT]).splitlines()
+    return "\n".join(line.rstrip() for line in lines).strip()
+
+
+def storable(text: str) -> str:
+    """Without the lone surrogates that UTF-7 and JSON can spell, which cannot be encoded again."""
+    return text.encode(errors="replace").decode()

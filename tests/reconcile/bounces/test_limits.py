@@ -48,14 +48,27 @@ def test_recipients_and_references_are_capped():
         b"",
         b"\xff\x00" * 9,
         b"Subject: =?nonsense?b?!?= =?utf-8?b?A?= \xff\n\n",
+        b"Subject: =?\xff?q?a?=\n\n",
         b"Content-Type: text/plain; charset=hex\n\n00",
         b"Content-Type: multipart/mixed\n\n--\n",
         b'\n{"a":' + b"[" * 50_000,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_nonsense_is_no_bounce(raw):
     assert read_mail(raw).kind == "not_bounce"
+
+
+@pytest.mark.parametrize(
+    "mail",
+    [
+        DAEMON + part("text/plain; charset=utf-7", "x@example.com: no such user +2AA-"),
+        '\n{"eventType": "Bounce", "bounce": {"bouncedRecipients": '
+        '[{"emailAddress": "x@example.com", "diagnosticCode": "no such user \\ud800"}]}}',
+    ],
+)
+def test_a_lone_surrogate_is_replaced(mail):
+    assert read(mail).recipients[0].diagnostic.endswith("no such user ?")
 
 
 @settings(deadline=None)
