@@ -31,10 +31,12 @@ PAGES = [
     "notifications.suppression.urls",
     "templates_admin.urls",
     "notifications.audit.urls",
+    "notifications.work.long.urls",
     "notifications.accounts.pages.urls",
 ]
 API_ROUTERS = ["notifications.ledger.api.router", "notifications.suppression.api.router"]
 JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.polling.poller.Poller"}
+LONG_JOBS: dict[str, str] = {}
 WARNINGS = ["notifications.ledger.pages.outlook.warnings"]
 
 INSTALLED_APPS = [

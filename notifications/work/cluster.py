@@ -10,6 +10,7 @@ from django.db import connections
 from django_q.cluster import Cluster
 
 from notifications.work import chains, slices
+from notifications.work.long.cluster import LongJobCluster
 
 log = structlog.get_logger()
 
@@ -25,7 +26,7 @@ def run_cluster() -> int:
 
     # The network thread and the database thread hand the interpreter over many times a turn.
     sys.setswitchinterval(0.0005)
-    cluster = Cluster()
+    cluster, long_jobs = Cluster(), LongJobCluster()
     signal.signal(signal.SIGTERM, request_stop)
     signal.signal(signal.SIGINT, request_stop)
     connections.close_all()
@@ -40,12 +41,18 @@ def run_cluster() -> int:
                 chains.revive(job)
             earlier, beats = beats, chains.last_beats()
             rounds_without_a_beat = rounds_without_a_beat + 1 if beats == earlier else 0
+            if not long_jobs.tend():
+                # In good order, so that no send in flight becomes an unknown. The supervisor starts us again.
+                log.error("long_job_cluster_unresponsive")
+                request_stop()
         # A worker killed while it held the task queue's lock leaves its cluster alive but deaf.
         if not cluster.sentinel.is_alive() or rounds_without_a_beat * _ROUND_SECONDS > _PATIENCE_SECONDS:
             log.error("cluster_unresponsive")
             return 1
         cluster.sentinel.join(_ROUND_SECONDS)
+    long_jobs.ask_to_stop()
     cluster.stop()
+    long_jobs.wait(_ROUND_SECONDS)
     with slices.surviving_outages():
         chains.retire_cluster(cluster_id)
     return 0

@@ -20,3 +20,60 @@ class Cluster(models.Model):
 
     id = models.UUIDField(primary_key=True)
     alive_until = models.DateTimeField()
+
+
+class LongJob(models.Model):
+    """A bulk action, an import or an export. Its parameters are in the locker that shares its id."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        FINISHED = "finished"
+        STOPPED = "stopped"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True)
+    kind = models.TextField()
+    title = models.TextField()
+    started_by = models.ForeignKey("accounts.Person", on_delete=models.PROTECT, related_name="+")
+    started_at = models.DateTimeField()
+    status = models.TextField(choices=Status, default=Status.RUNNING)
+    ended_at = models.DateTimeField(null=True)
+
+    # What the job's own function keeps up to date. All of it is stored in clear.
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(null=True)
+    position = models.JSONField(default=dict)
+    tally = models.JSONField(default=dict)
+    summary = models.TextField(blank=True)
+    next_url = models.TextField(blank=True)
+    next_label = models.TextField(blank=True)
+
+    # Only the task that carries this token may work.
+    token = models.UUIDField()
+    lease_until = models.DateTimeField()
+    starts_without_progress = models.IntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["lease_until"], condition=models.Q(status="running"), name="running_jobs")
+        ]
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == self.Status.RUNNING
+
+    def count(self, label: str, number: int = 1) -> None:
+        if number:
+            self.tally[label] = self.tally.get(label, 0) + number
+
+
+class Part(models.Model):
+    """A piece of a long job's input or output. Its bytes are the ciphertext that shares its id."""
+
+    id = models.UUIDField(primary_key=True)
+    job = models.ForeignKey(LongJob, on_delete=models.CASCADE, db_index=False)
+    name = models.TextField()
+    number = models.IntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "name", "number"], name="one_part_in_a_place")]

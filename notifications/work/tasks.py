@@ -7,6 +7,7 @@ from uuid import UUID
 import structlog
 
 from notifications.work import chains, slices
+from notifications.work.long import jobs, running
 
 log = structlog.get_logger()
 
@@ -27,7 +28,13 @@ def run_slice(chain_id: int, token: str) -> None:
             slices.run(hold)
 
 
+def run_long_slice(job_id: str, token: str) -> None:
+    with _without_messages():
+        running.run_slice(UUID(job_id), UUID(token))
+
+
 def revive(job: str) -> None:
     with _without_messages():
         chains.revive(job)
         chains.prune_failures()
+        jobs.prune()

@@ -1,0 +1,86 @@
+"""Starting and stopping long jobs, and the encrypted files that they read and write."""
+
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django_q.tasks import async_task
+
+from notifications.accounts.models import Person
+from notifications.foundation import clock
+from notifications.foundation.ids import new_id
+from notifications.vault.lockers import Deposit, open_lockers, read_ciphertexts
+from notifications.vault.models import Ciphertext, Locker
+from notifications.work.models import LongJob, Part
+
+QUEUE = "long"
+LEASE = timedelta(seconds=10)
+KEPT_FOR = timedelta(days=7)
+_RUN_SLICE = "notifications.work.tasks.run_long_slice"
+
+
+@transaction.atomic
+def start(kind: str, parameters: dict[str, Any], *, title: str, by: Person, **progress: Any) -> LongJob:
+    """Queue a job; `progress` presets fields such as `total`. Add its parts in the same transaction."""
+    now = clock.now()
+    job = LongJob(
+        id=new_id(now), kind=kind, title=title, started_by=by, started_at=now, token=uuid4(), **progress
+    )
+    deposit = Deposit()
+    deposit.add_locker(job.id, parameters)
+    deposit.store()
+    queue_slice(job)
+    return job
+
+
+def parameters_of(job: LongJob) -> dict[str, Any]:
+    return open_lockers([job.id])[job.id].label
+
+
+def queue_slice(job: LongJob) -> None:
+    job.lease_until = clock.now() + LEASE
+    job.save()
+    async_task(_RUN_SLICE, job.id.hex, job.token.hex, cluster=QUEUE, group=job.kind, ack_failure=True)
+
+
+def end(job_id: UUID, status: LongJob.Status, summary: str) -> None:
+    """End a job that is still running. A step that is under way commits first."""
+    running().filter(pk=job_id).update(status=status, summary=summary, ended_at=clock.now())
+
+
+def running() -> QuerySet[LongJob]:
+    return LongJob.objects.filter(status=LongJob.Status.RUNNING)
+
+
+@transaction.atomic
+def revive() -> None:
+    """Queue again each job whose task was lost. A job in the middle of a step is locked, and left alone."""
+    for job in running().select_for_update(skip_locked=True).filter(lease_until__lte=clock.now()):
+        queue_slice(job)
+
+
+def add_parts(job: LongJob, name: str, pieces: Iterable[bytes]) -> None:
+    """Append to one of the job's files. Keep each piece to a megabyte or so."""
+    last = Part.objects.filter(job=job, name=name).aggregate(last=Max("number", default=-1))["last"]
+    deposit = Deposit()
+    for number, piece in enumerate(pieces, last + 1):
+        part = Part.objects.create(id=new_id(job.started_at), job=job, name=name, number=number)
+        deposit.add_ciphertext(part.id, job.id, piece)
+        deposit.store()
+
+
+def read_parts(job: LongJob, name: str, first: int = 0) -> Iterator[bytes]:
+    parts = Part.objects.filter(job=job, name=name, number__gte=first).order_by("number")
+    for part_id in list(parts.values_list("id", flat=True)):
+        yield read_ciphertexts([part_id])[part_id]
+
+
+@transaction.atomic
+def prune() -> None:
+    old = LongJob.objects.filter(ended_at__lt=clock.now() - KEPT_FOR)
+    Ciphertext.objects.filter(id__in=Part.objects.filter(job__in=old).values("id")).delete()
+    Locker.objects.filter(id__in=old.values("id")).delete()
+    old.delete()
