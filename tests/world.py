@@ -140,6 +140,9 @@ class World:
     def poll(self):
         run_job(Poller)
 
+    def later(self, **duration):
+        return (clock.now() + timedelta(**duration)).isoformat()
+
     def wait(self, **duration):
         """Move the ledger's clock on."""
         self._stack.enter_context(clock.shifted(timedelta(**duration)))

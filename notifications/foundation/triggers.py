@@ -21,6 +21,13 @@ def append_only() -> list[pgtrigger.Trigger]:
     return [
         refuse("never_updated", "This row is part of the record and cannot be changed", pgtrigger.Update),
         never_deleted(),
+        pgtrigger.Trigger(
+            name="never_truncated",
+            level=pgtrigger.Statement,
+            when=pgtrigger.Before,
+            operation=pgtrigger.Truncate,
+            func="RAISE integrity_constraint_violation USING MESSAGE = 'This table is part of the record';",
+        ),
     ]
 
 

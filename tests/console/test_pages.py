@@ -1,0 +1,106 @@
+import html
+import re
+
+from notifications.audit.models import AuditEvent
+from notifications.ledger.demo.history import write_history
+from notifications.ledger.models import Notice
+from tests.world import EMAIL, PHONE
+
+
+def listed(response):
+    return re.findall(r'href="/notices/([0-9a-f-]{36})/"', response.text)
+
+
+def test_a_search_finds_by_anything_and_keeps_it_out_of_the_url(world):
+    notice = world.post(
+        EMAIL, PHONE, reference="Order-77", recipient_id="seller-9", idempotency_key="only-this"
+    )
+    world.post("other@example.com")
+    world.send()
+    [attempt] = world.get(notice)["attempts"]
+    browser = world.browser("support")
+    for text in (" READER@example.com", "+1 202-555-0100", "order-77", "seller-9"):
+        response = browser.post("/notices/", {"text": text}, follow=True)
+        assert listed(response) == [str(notice)]
+        assert re.fullmatch(r"/notices/\?match=[0-9a-f.]+", response.redirect_chain[0][0])
+    for text in (str(notice), "only-this", attempt["id"], attempt["external_id"]):
+        assert browser.post("/notices/", {"text": text})["Location"] == f"/notices/{notice}/"
+    assert "No notice matches" in browser.post("/notices/", {"text": "nobody@example.com"}, follow=True).text
+
+
+def test_content_is_masked_until_revealed_and_the_reveal_is_audited(world):
+    notice = world.post(data={"name": "<script>marked</script>"})
+    world.send()
+    browser = world.browser("operator")
+    masked = browser.get(f"/notices/{notice}/").text
+    assert EMAIL not in masked
+    assert "marked" not in masked
+    revealed = browser.post(f"/notices/{notice}/reveal/").text
+    assert EMAIL in revealed
+    assert "marked" in revealed
+    assert "<script>marked" not in revealed
+    assert AuditEvent.objects.get(action="notice.revealed").actor_name == "Demo operator"
+
+
+def test_pages_lead_through_a_long_list_and_back(world):
+    list(write_history(120))
+    assert not Notice.objects.filter(status__in=["pending", "review_required"]).exists()
+    browser, pages, query = world.browser("support"), [], ""
+    while query is not None:
+        response = browser.get(f"/notices/{query}")
+        pages.append(listed(response))
+        query = (
+            html.unescape(found[1])
+            if (found := re.search(r'rel="next" href="([^"]+)"', response.text))
+            else None
+        )
+    assert [len(page) for page in pages] == [50, 50, 20]
+    assert len({notice for page in pages for notice in page}) == 120
+    back = html.unescape(re.search(r'rel="prev" href="([^"]+)"', response.text)[1])
+    assert listed(browser.get(f"/notices/{back}")) == pages[1]
+    assert world.sandbox.requests("send") == 0
+
+
+def test_odd_filters_never_break_a_page(world):
+    browser = world.browser("admin")
+    odd = ("\0", "9999-12-31", "0001-01-01", "' OR 1=1", "ü" * 500)
+    names = (
+        "status",
+        "template",
+        "since",
+        "until",
+        "match",
+        "after",
+        "before",
+        "cause",
+        "action",
+        "actor_id",
+        "state",
+    )
+    for path in ("/notices/", "/review/", "/suppressions/", "/audit/"):
+        for value in odd:
+            for name in names:
+                assert browser.get(path, {name: value}).status_code == 200, (path, name, value)
+    assert browser.post("/notices/", {"text": "a\0b"}).status_code == 200
+
+
+def test_a_person_settles_a_case_once_and_with_a_reason(world):
+    world.sandbox.inject("dropped-first", times=2)
+    resent, closed = world.post(), world.post("other@example.com")
+    world.work(4, seconds=10)
+    browser = world.browser("operator")
+    [resend_case], [close_case] = world.open_cases(resent), world.open_cases(closed)
+    searches = world.sandbox.requests("search")
+    browser.post(f"/review/{resend_case.id}/check/", {"reason": "The outage is over"})
+    world.poll()
+    assert world.sandbox.requests("search") == searches + 1
+    for incomplete in ({"reason": "Not in their logs"}, {"accept_risk": "on"}):
+        assert "There is a problem" in browser.post(f"/review/{resend_case.id}/send/", incomplete).text
+    for _ in range(2):
+        browser.post(f"/review/{resend_case.id}/send/", {"reason": "Not in their logs", "accept_risk": "on"})
+    browser.post(f"/review/{close_case.id}/close/", {"reason": "Told by phone"})
+    world.work(seconds=2)
+    assert (world.states(resent), len(world.sandbox.received())) == (["submission_unknown", "delivered"], 1)
+    assert (world.status(closed), world.states(closed)) == ("closed", ["submission_unknown"])
+    assert "Told by phone" in browser.get(f"/notices/{closed}/").text
+    assert "Told by phone" in world.browser("auditor").get("/audit/").text

@@ -1,0 +1,178 @@
+"""The delivery policy, played out against the sandbox."""
+
+from datetime import timedelta
+
+import pytest
+
+from notifications.foundation import clock
+from notifications.foundation.terms import Reason, Source, State
+from notifications.ledger.models import Attempt, Decision
+from notifications.ledger.observe import observe
+from notifications.ledger.rules.evidence import Finding
+from notifications.providers.base import Report
+from tests.world import EMAIL, PHONE
+
+SHORT = {"poll_after": ["1 s"], "watch_after": []}
+
+
+def report_on(notice, number=1, **said):
+    attempt = Attempt.objects.get(notice_id=notice, number=number)
+    assert observe([Finding(notice, attempt.id, Source.WEBHOOK, [Report(**said)])]) == []
+
+
+def story(world, notice):
+    return world.browser("support").get(f"/notices/{notice}/").text
+
+
+@pytest.mark.parametrize(
+    ("choice", "states", "status"),
+    [
+        ("review", ["submission_unknown"], "review_required"),
+        ("resend", ["submission_unknown", "delivered"], "delivered"),
+        ("fallback", ["submission_unknown", "delivered"], "delivered"),
+        ("give_up", ["submission_unknown"], "closed"),
+    ],
+)
+def test_on_unknown(world, choice, states, status):
+    world.release("terms", on_unknown=choice, **SHORT)
+    world.sandbox.inject("dropped-first")
+    notice = world.post(EMAIL, PHONE, "terms")
+    world.work(4, seconds=2)
+    assert (world.states(notice), world.status(notice)) == (states, status)
+    assert len(world.sandbox.received(PHONE)) == (choice == "fallback")
+    assert "Timeline" in story(world, notice)
+
+
+def test_a_resend_happens_once(world):
+    world.release("terms", on_unknown="resend", **SHORT)
+    notice = world.post("dropped-first@example.com", template="terms")
+    world.work(6, seconds=2)
+    assert (world.sandbox.requests("send"), world.causes(notice)) == (2, ["submission_unknown"])
+
+
+@pytest.mark.parametrize(
+    ("policy", "status"),
+    [
+        ({}, "accepted"),
+        ({"category": "legal"}, "review_required"),
+        ({"on_unconfirmed": "fallback"}, "delivered"),
+    ],
+)
+def test_on_unconfirmed(world, policy, status):
+    world.release("terms", **policy, **SHORT)
+    notice = world.post("no-receipt@example.com", PHONE, "terms")
+    world.work(3, seconds=2)
+    assert world.status(notice) == status
+
+
+@pytest.mark.parametrize(
+    ("policy", "phone", "status", "said"),
+    [
+        ({}, PHONE, "delivered", "failed for good"),
+        ({}, None, "failed", "there is no other channel"),
+        ({"on_failure": "stop"}, PHONE, "failed", "the policy says to stop"),
+        ({"category": "legal"}, None, "review_required", "has not been told"),
+    ],
+)
+def test_on_failure(world, policy, phone, status, said):
+    world.release("terms", **policy, **SHORT)
+    notice = world.post("hard-bounce@example.com", phone, "terms")
+    world.work(3, seconds=2)
+    assert world.status(notice) == status
+    assert said in story(world, notice)
+
+
+def test_a_fallback_queued_just_as_the_first_channel_is_delivered_is_superseded(world):
+    world.release("terms", on_unconfirmed="fallback", **SHORT)
+    notice = world.post("no-receipt@example.com", PHONE, "terms")
+    world.send()
+    world.wait(seconds=2)
+    world.poll()
+    assert world.states(notice) == ["accepted", "queued"]
+    report_on(notice, state=State.DELIVERED)
+    world.send()
+    assert (world.states(notice), world.get(notice)["attempts"][1]["reason"]) == (
+        ["delivered", "cancelled"],
+        "superseded",
+    )
+    assert world.sandbox.received(PHONE) == []
+
+
+def test_a_resend_is_called_off_when_the_unknown_turns_up_first(world):
+    world.release("terms", on_unknown="resend", **SHORT)
+    notice = world.post("took-and-dropped+late-index@example.com", template="terms")
+    world.send()
+    world.wait(seconds=2)
+    world.poll()
+    report_on(notice, state=State.ACCEPTED, external_id=world.sandbox.received()[0].id)
+    world.work(2, seconds=2)
+    assert (world.states(notice), len(world.sandbox.received())) == (["delivered", "cancelled"], 1)
+
+
+def test_conflicting_evidence_opens_a_case_and_stops_the_fallback(world):
+    world.release("terms", channels=["sms", "email"])
+    notice = world.post(EMAIL, PHONE, "terms")
+    world.send()
+    report_on(notice, state=State.PERMANENT_FAILURE, reason=Reason.POLICY_BLOCK)
+    report_on(notice, state=State.DELIVERED)
+    world.work(2, hours=1)
+    assert (world.causes(notice), world.sandbox.received(EMAIL)) == (["conflicting_evidence"], [])
+
+
+def test_one_provider_id_for_two_attempts_opens_a_case(world):
+    world.post()
+    second = world.post("dropped-first@example.com")
+    world.send()
+    report_on(second, state=State.DELIVERED, external_id=world.sandbox.received()[0].id)
+    assert (world.causes(second), world.states(second)) == (["id_clash"], ["submission_unknown"])
+
+
+def test_a_notice_that_expired_during_downtime_is_not_sent(world):
+    notice = world.post(None, PHONE, "login-code", data={"code": "123456"})
+    world.wait(days=4)
+    world.send()
+    assert (world.status(notice), world.sandbox.requests("send")) == ("expired", 0)
+
+
+def test_quiet_hours_defer_and_never_drop(world):
+    now = clock.now()
+    hours = {"start": f"{now - timedelta(hours=1):%H:%M}", "end": f"{now + timedelta(hours=2):%H:%M}"}
+    world.release("terms", quiet_hours=hours)
+    notice = world.post(template="terms")
+    world.work(hours=1)
+    assert world.states(notice) == ["queued"]
+    assert "quiet hours end" in story(world, notice)
+    world.work(hours=1)
+    assert world.states(notice) == ["accepted"]
+
+
+def test_a_missed_deadline_opens_a_case_that_delivery_closes(world):
+    world.release("terms", deliver_within="5 min")
+    notice = world.post("no-receipt@example.com", template="terms")
+    world.work(minutes=6)
+    assert world.causes(notice) == ["deadline_missed"]
+    report_on(notice, state=State.DELIVERED)
+    assert world.status(notice) == "delivered"
+
+
+def test_a_replaced_notice_is_never_sent(world):
+    old = world.post(send_at=world.later(hours=1), data={"name": "Old"})
+    world.post(send_at=world.later(hours=2), data={"name": "New"}, replaces=str(old))
+    world.work(3, hours=1)
+    assert world.status(old) == "cancelled"
+    assert ["New" in mail.subject for mail in world.sandbox.received()] == [True]
+    assert "replaced this notice" in story(world, old)
+
+
+def test_cancelling_says_whether_it_was_in_time_and_stops_the_fallback(world):
+    sent = world.post("hard-bounce@example.com", PHONE)
+    world.send()
+    waiting = world.post()
+    assert [world.call(f"notices/{n}/cancel").json()["in_time"] for n in (waiting, sent, waiting)] == [
+        True,
+        False,
+        True,
+    ]
+    world.work(2, seconds=5)
+    assert (world.status(waiting), world.sandbox.requests("send")) == ("cancelled", 1)
+    assert Decision.objects.filter(notice_id=sent, act="cancelled", cause="by_request").exists()
