@@ -16,7 +16,7 @@ class Role(models.TextChoices):
 
 DESCRIPTIONS = {
     Role.AUTHOR: "Writes wording and submits it.",
-    Role.APPROVER: "Approves wording that others wrote, and releases it.",
+    Role.APPROVER: "Approves wording that others wrote, and releases it. Approves suppression rules.",
     Role.OPERATOR: "Settles review cases and lifts suppressions. May reveal addresses and content.",
     Role.SUPPORT: "Looks notices and suppressions up, with addresses and content masked.",
     Role.AUDITOR: "Reads everything, the audit trail included, and changes nothing.",
@@ -27,7 +27,12 @@ _LOOK_UP = {Permission.VIEW_NOTICES, Permission.VIEW_SUPPRESSIONS, Permission.VI
 
 PERMISSIONS: dict[str, set[Permission]] = {
     Role.AUTHOR: {Permission.VIEW_TEMPLATES, Permission.WRITE_TEMPLATES},
-    Role.APPROVER: {Permission.VIEW_TEMPLATES, Permission.APPROVE_TEMPLATES, Permission.RELEASE_TEMPLATES},
+    Role.APPROVER: {
+        Permission.VIEW_TEMPLATES,
+        Permission.APPROVE_TEMPLATES,
+        Permission.APPROVE_SUPPRESSION_RULES,
+        Permission.RELEASE_TEMPLATES,
+    },
     Role.OPERATOR: {
         *_LOOK_UP,
         Permission.REVEAL,

@@ -22,6 +22,7 @@ class Permission(StrEnum):
     SETTLE_CASES = "settle_cases"
     VIEW_SUPPRESSIONS = "view_suppressions"
     CHANGE_SUPPRESSIONS = "change_suppressions"
+    APPROVE_SUPPRESSION_RULES = "approve_suppression_rules"
     VIEW_TEMPLATES = "view_templates"
     WRITE_TEMPLATES = "write_templates"
     APPROVE_TEMPLATES = "approve_templates"

@@ -10,8 +10,8 @@ from notifications.ledger.book import Book
 from notifications.ledger.rules import moves
 from notifications.ledger.rules.records import Attempt, Notice, Observation
 from notifications.ledger.rules.terms import Act
+from notifications.suppression import rules
 from notifications.suppression import services as suppressions
-from notifications.suppression.models import Scope
 from notifications.suppression.services import Grounds, Outcome
 from notifications.vault.lockers import open_lockers
 
@@ -19,7 +19,9 @@ WEAK_CODE = "weak_code"
 
 
 def decide(book: Book, observations: Sequence[Observation]) -> None:
-    telling = [o for o in observations if o.reason in suppressions.SUPPRESSING_REASONS and _is_final(o)]
+    final = [o for o in observations if o.reason and _is_final(o)]
+    reasons = rules.in_force().reasons if final else ()
+    telling = [o for o in final if o.reason in reasons]
     lockers = open_lockers({observation.notice_id for observation in telling})
     considered, grounds = [], []
     weak_here: dict[object, set[object]] = {}
@@ -41,7 +43,7 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
                 channel=attempt.channel,
                 reason=observation.reason,
                 as_of=_as_of(attempt, observation),
-                scope=_scope(attempt, observation),
+                scope=suppressions.usual_scope(attempt.channel, observation.reason),
                 notice_id=notice.id,
                 observation_id=observation.id,
             )
@@ -56,7 +58,10 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
 
 def _is_final(observation: Observation) -> bool:
     """A deferral may name an unknown mailbox too, and only a final failure shows one."""
-    return observation.reason != Reason.INVALID_RECIPIENT or observation.state == State.PERMANENT_FAILURE
+    if observation.reason in (Reason.OPT_OUT, Reason.COMPLAINT):
+        return True
+    gave_up = (observation.reason, observation.state) == (Reason.MAILBOX_FULL, State.TRANSIENT_FAILURE)
+    return gave_up or observation.state == State.PERMANENT_FAILURE
 
 
 def _as_of(attempt: Attempt, observation: Observation) -> datetime:
@@ -64,11 +69,6 @@ def _as_of(attempt: Attempt, observation: Observation) -> datetime:
     if observation.state:
         return attempt.sent_at or attempt.created_at
     return observation.provider_time or observation.at
-
-
-def _scope(attempt: Attempt, observation: Observation) -> Scope:
-    unsubscribed = attempt.channel == Channel.EMAIL and observation.reason == Reason.OPT_OUT
-    return Scope.OPTIONAL if unsubscribed else Scope.ALL
 
 
 def _failed_on_another_notice(notice: Notice, attempt: Attempt, reason: str) -> bool:

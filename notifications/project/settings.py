@@ -36,7 +36,11 @@ PAGES = [
 ]
 API_ROUTERS = ["notifications.ledger.api.router", "notifications.suppression.api.router"]
 JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.polling.poller.Poller"}
-LONG_JOBS: dict[str, str] = {}
+LONG_JOBS: dict[str, str] = {
+    "check_suppressions": "notifications.suppression.importing.background.check",
+    "import_suppressions": "notifications.suppression.importing.background.apply",
+    "lift_suppressions": "notifications.suppression.manual.lift_matching",
+}
 WARNINGS = ["notifications.ledger.pages.outlook.warnings"]
 
 INSTALLED_APPS = [

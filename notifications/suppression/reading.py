@@ -1,16 +1,46 @@
-"""Suppressions with their addresses, for pages and the API."""
+"""Suppressions with their addresses, for pages, the API and the export."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.foundation.tables.writing import csv_pieces
 from notifications.suppression.models import Suppression
-from notifications.vault.lockers import open_lockers
+from notifications.vault.lockers import open_lockers, read_ciphertexts
+
+_EXPORT_BATCH = 2000
+_EXPORTED = (
+    "channel",
+    "reason",
+    "scope",
+    "source",
+    "as_of",
+    "created_at",
+    "lifted_at",
+    "lifted_by",
+    "notice_id",
+    "id",
+)
+_PLAIN_FACTS = (
+    *("id", "channel", "reason", "scope", "source", "as_of", "created_at", "added_by", "rules_version"),
+    *("notice_id", "observation_id", "import_id", "import_row", "lifted_at"),
+)
 
 
-def matching(*, state: str, channel: str | None, reason: str | None) -> QuerySet[Suppression]:
-    exact = {name: value for name, value in (("channel", channel), ("reason", reason)) if value}
-    rows = Suppression.objects.filter(**exact)
+def matching(
+    *,
+    state: str = "",
+    channel: str | None = None,
+    reason: str | None = None,
+    recipient: UUID | str | None = None,
+    import_id: UUID | str | None = None,
+) -> QuerySet[Suppression]:
+    wanted = {"channel": channel, "reason": reason, "recipient_key": recipient, "import_id": import_id}
+    rows = Suppression.objects.filter(**{name: value for name, value in wanted.items() if value})
     return rows if state == "all" else rows.filter(lifted_at__isnull=state != "lifted")
 
 
@@ -18,3 +48,49 @@ def with_addresses(rows: Sequence[Suppression]) -> list[tuple[Suppression, str |
     """The address is None once it has been erased."""
     lockers = open_lockers([row.id for row in rows])
     return [(row, lockers[row.id].label["address"] if row.id in lockers else None) for row in rows]
+
+
+def described(rows: Sequence[Suppression]) -> list[dict[str, Any]]:
+    """Everything on record about each, with the address and the notes in clear."""
+    labels = {key: locker.label for key, locker in open_lockers([row.id for row in rows]).items()}
+    notes = {
+        key: note.decode()
+        for key, note in read_ciphertexts(r.lift_note_id for r in rows if r.lift_note_id).items()
+    }
+    return [
+        {
+            "address": labels.get(row.id, {}).get("address"),
+            **{name: getattr(row, name) for name in _PLAIN_FACTS},
+            "note": labels.get(row.id, {}).get("note") or None,
+            "lifted_by": row.lifted_by or None,
+            "lift_note": notes.get(row.lift_note_id) if row.lift_note_id else None,
+        }
+        for row in rows
+    ]
+
+
+def disclose(rows: Sequence[Suppression], *, by: Actor) -> list[dict[str, Any]]:
+    """`described`, for a caller who is shown all of it, which goes on the audit trail."""
+    if len(rows) == 1:
+        audit.record(by, [audit.Entry("suppression.revealed", "suppression", rows[0].id)])
+    elif rows:
+        audit.record(by, [audit.Entry("suppressions.listed", "list", "suppressions", {"rows": len(rows)})])
+    return described(rows)
+
+
+def export(filters: dict[str, Any], *, by: Actor) -> Iterator[bytes]:
+    """CSV, oldest first. The audit event is written now, before the first byte is asked for."""
+    detail = {"state": "active"} | {name: str(value) for name, value in filters.items() if value}
+    audit.record(by, [audit.Entry("suppressions.exported", "list", "suppressions", detail)])
+    batches = (
+        [(address, *(getattr(row, name) for name in _EXPORTED)) for row, address in with_addresses(rows)]
+        for rows in _in_batches(matching(**filters).order_by("id"))
+    )
+    return csv_pieces(("address", *_EXPORTED), batches)
+
+
+def _in_batches(rows: QuerySet[Suppression]) -> Iterator[list[Suppression]]:
+    batch = list(rows[:_EXPORT_BATCH])
+    while batch:
+        yield batch
+        batch = list(rows.filter(id__gt=batch[-1].id)[:_EXPORT_BATCH])

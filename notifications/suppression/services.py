@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from uuid import UUID
 
+import orjson
 from django.db import transaction
 
 from notifications.audit import services as audit
@@ -13,12 +14,15 @@ from notifications.audit.services import Actor
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
-from notifications.foundation.terms import Reason
+from notifications.foundation.terms import Channel, Reason
 from notifications.recipients.addresses import recipient_key
-from notifications.suppression.models import Scope, Suppression
+from notifications.suppression import rules
+from notifications.suppression.models import Scope
 from notifications.vault.lockers import Deposit
 
-SUPPRESSING_REASONS = (Reason.INVALID_RECIPIENT, Reason.OPT_OUT, Reason.COMPLAINT)
+# The time of grounds that give none. They never undo a lift.
+UNDATED = datetime.min.replace(tzinfo=UTC)
+PROVIDER_MAY_STILL_BLOCK = "The provider may still block the address on a list of its own."
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,9 @@ class Grounds:
     scope: str = Scope.ALL
     notice_id: UUID | None = None
     observation_id: UUID | None = None
+    # A person's reason, or what an imported row said. It is encrypted with the address.
+    note: str = ""
+    import_row: int | None = None
 
 
 class Outcome(StrEnum):
@@ -40,76 +47,140 @@ class Outcome(StrEnum):
     NOT_A_SUPPRESSING_REASON = "not_a_suppressing_reason"
 
 
+_Identity = tuple[UUID, str, str, str]
+
 _INSERT = """
-    INSERT INTO suppression_suppression
-        (id, recipient_key, channel, reason, scope, created_at, notice_id, observation_id, lifted_by)
-    SELECT id, recipient_key, channel, reason, scope, %s, notice_id, observation_id, ''
-    FROM unnest(%s::uuid[], %s::uuid[], %s::text[], %s::text[], %s::text[], %s::uuid[], %s::uuid[])
-        AS new (id, recipient_key, channel, reason, scope, notice_id, observation_id)
-    ORDER BY recipient_key, id
+    INSERT INTO suppression_suppression (
+        id, recipient_key, channel, reason, scope, as_of, notice_id, observation_id, import_row,
+        created_at, added_by, import_id, rules_version, lifted_by
+    )
+    SELECT *, %s, %s, %s::uuid, %s, '' FROM json_to_recordset(%s::json) AS new (
+        id uuid, key uuid, channel text, reason text, scope text, as_of timestamptz,
+        notice uuid, observation uuid, line integer
+    )
+    ORDER BY key, id
     ON CONFLICT DO NOTHING
     RETURNING id
 """
 
 
+def usual_scope(channel: str, reason: str) -> Scope:
+    """An unsubscribe stops optional mail. Everything else, a STOP included, stops all."""
+    return Scope.OPTIONAL if (channel, reason) == (Channel.EMAIL, Reason.OPT_OUT) else Scope.ALL
+
+
+def _identity(item: Grounds) -> _Identity:
+    return recipient_key(item.address), item.channel, item.reason, item.scope
+
+
 @transaction.atomic(savepoint=False)
-def suppress(items: Sequence[Grounds], *, by: Actor) -> list[Outcome]:
+def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = None) -> list[Outcome]:
     """Suppress each address, once however often the same grounds arrive."""
     if not items:
         return []
     now = clock.now()
-    identities = [(recipient_key(item.address), item.channel, item.reason, item.scope) for item in items]
-    last_lifts = _last_lifts({identity[0] for identity in identities})
-    outcomes = []
-    candidates: dict[UUID, int] = {}
-    for index, (item, identity) in enumerate(zip(items, identities, strict=True)):
-        if item.reason not in SUPPRESSING_REASONS:
-            outcomes.append(Outcome.NOT_A_SUPPRESSING_REASON)
-        elif last_lifts.get(identity, item.as_of) > item.as_of:
-            outcomes.append(Outcome.LIFTED_SINCE)
-        else:
-            outcomes.append(Outcome.ALREADY_ACTIVE)
-            candidates[new_id(now)] = index
-    rows = [
-        (key, *identities[i], items[i].notice_id, items[i].observation_id) for key, i in candidates.items()
-    ]
-    added = sql.fetch(_INSERT, [now, *map(list, zip(*rows, strict=True))]) if rows else []
+    in_force = rules.in_force()
+    identities = [_identity(item) for item in items]
+    outcomes = _weigh(items, identities, in_force.reasons)
+    candidates = {new_id(now): i for i, outcome in enumerate(outcomes) if outcome is Outcome.ADDED}
+    if not candidates:
+        return outcomes
+    rows = orjson.dumps([_as_row(key, identities[i][0], items[i]) for key, i in candidates.items()]).decode()
+    added = {key for (key,) in sql.fetch(_INSERT, [now, by.name, import_id, in_force.version, rows])}
     deposit = Deposit()
     entries = []
-    for (suppression_id,) in added:
-        item = items[candidates[suppression_id]]
-        outcomes[candidates[suppression_id]] = Outcome.ADDED
-        deposit.add_locker(suppression_id, {"address": item.address})
-        detail = {"channel": item.channel, "reason": item.reason, "scope": item.scope}
-        entries.append(audit.Entry("suppression.added", "suppression", suppression_id, detail))
+    for key, index in candidates.items():
+        item = items[index]
+        if key not in added:
+            outcomes[index] = Outcome.ALREADY_ACTIVE
+            continue
+        deposit.add_locker(key, {"address": item.address, "note": item.note})
+        if not import_id:
+            detail = {"channel": item.channel, "reason": item.reason, "scope": item.scope}
+            entries.append(audit.Entry("suppression.added", "suppression", key, detail, item.note, key))
+    if import_id and added:
+        # Each row names its import, so one event speaks for the list.
+        entries.append(
+            audit.Entry("suppressions.imported", "suppression-import", import_id, {"added": len(added)})
+        )
     deposit.store()
     audit.record(by, entries)
     return outcomes
 
 
-def _last_lifts(keys: Collection[UUID]) -> dict[tuple[UUID, str, str, str], datetime]:
+def _as_row(key: UUID, recipient: UUID, item: Grounds) -> dict[str, object]:
+    return {
+        "id": key,
+        "key": recipient,
+        "channel": item.channel,
+        "reason": item.reason,
+        "scope": item.scope,
+        "as_of": None if item.as_of is UNDATED else item.as_of,
+        "notice": item.notice_id,
+        "observation": item.observation_id,
+        "line": item.import_row,
+    }
+
+
+def foresee(items: Sequence[Grounds]) -> list[Outcome]:
+    """What `suppress` would answer. It changes nothing."""
+    return _weigh(items, [_identity(item) for item in items], rules.in_force().reasons, lock="")
+
+
+def _weigh(
+    items: Sequence[Grounds],
+    identities: Sequence[_Identity],
+    reasons: Collection[str],
+    lock: str = "FOR SHARE",
+) -> list[Outcome]:
     # The lock waits for a lift that is being committed, so that it is seen.
-    rows = sql.fetch(
+    known = sql.fetch(
         "SELECT recipient_key, channel, reason, scope, lifted_at FROM suppression_suppression"
-        " WHERE recipient_key = ANY(%b) ORDER BY id FOR SHARE",
-        [list(keys)],
+        f" WHERE recipient_key = ANY(%b) ORDER BY id {lock}",
+        [[identity[0] for identity in identities]],
     )
-    return {row[:4]: row[4] for row in rows if row[4]}
+    last_lifts = {row[:4]: row[4] for row in known if row[4]}
+    active = {row[:4] for row in known if not row[4]}
+    outcomes = []
+    for item, identity in zip(items, identities, strict=True):
+        if item.reason not in reasons:
+            outcomes.append(Outcome.NOT_A_SUPPRESSING_REASON)
+        elif identity in active:
+            outcomes.append(Outcome.ALREADY_ACTIVE)
+        elif last_lifts and last_lifts.get(identity, item.as_of) > item.as_of:
+            outcomes.append(Outcome.LIFTED_SINCE)
+        else:
+            outcomes.append(Outcome.ADDED)
+            active.add(identity)
+    return outcomes
+
+
+def lift(ids: Collection[UUID], *, note: str, by: Actor) -> None:
+    if not lift_active(ids, note=note, by=by):
+        raise Refused("This has already been lifted.")
 
 
 @transaction.atomic
-def lift(ids: Collection[UUID], *, note: str, by: Actor) -> None:
-    active = list(Suppression.objects.select_for_update().filter(id__in=ids, lifted_at=None).order_by("id"))
+def lift_active(ids: Collection[UUID], *, note: str, by: Actor) -> list[UUID]:
+    """Lift those of them that are still active, and return their ids."""
+    active = sql.fetch(
+        "SELECT id, reason FROM suppression_suppression"
+        " WHERE id = ANY(%b::uuid[]) AND lifted_at IS NULL ORDER BY id FOR UPDATE",
+        [list(ids)],
+    )
     if not active:
-        raise Refused("This has already been lifted.")
+        return []
     entries = [
-        audit.Entry("suppression.lifted", "suppression", item.id, {"reason": item.reason}, note, item.id)
-        for item in active
+        audit.Entry("suppression.lifted", "suppression", key, {"reason": reason}, note, key)
+        for key, reason in active
     ]
-    now = clock.now()
-    for item, event_id in zip(active, audit.record(by, entries), strict=True):
-        item.lifted_at, item.lifted_by, item.lift_note_id = now, by.name, event_id
-    sql.update(Suppression, ["lifted_at", "lifted_by", "lift_note_id"], active)
+    lifted = [key for key, _ in active]
+    sql.execute(
+        "UPDATE suppression_suppression item SET lifted_at = %s, lifted_by = %s, lift_note_id = lift.note_id"
+        " FROM unnest(%b::uuid[], %b::uuid[]) AS lift (id, note_id) WHERE item.id = lift.id",
+        [clock.now(), by.name, lifted, audit.record(by, entries)],
+    )
+    return lifted
 
 
 def active_scopes(keys: Collection[UUID]) -> set[tuple[UUID, str]]:

@@ -1,0 +1,132 @@
+"""The console's import: one long job checks the file, and a second applies what the first found."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+from typing import Any
+from uuid import UUID
+
+import orjson
+from django.db import transaction
+from django.urls import reverse
+
+from notifications.accounts.models import Person
+from notifications.foundation.errors import Refused
+from notifications.suppression.importing import applying
+from notifications.suppression.importing.findings import Finding, Result
+from notifications.suppression.importing.sources import Source
+from notifications.work.long import jobs
+from notifications.work.models import LongJob
+
+CHECK = "check_suppressions"
+IMPORT = "import_suppressions"
+
+
+@dataclass(frozen=True)
+class Line:
+    row: int
+    address: str
+    reason: str | None
+    result: Result
+    explanation: str
+
+
+@transaction.atomic
+def start_check(pieces: Iterable[bytes], *, name: str, reason: str, by: Person) -> LongJob:
+    job = jobs.start(CHECK, {"name": name, "reason": reason}, title="Check a list of suppressions", by=by)
+    jobs.add_parts(job, "file", pieces)
+    return job
+
+
+@transaction.atomic
+def start_import(check_id: UUID, *, by: Person) -> LongJob:
+    """A second click finds the first one's job."""
+    checked = LongJob.objects.select_for_update().get(pk=check_id, kind=CHECK, status=LongJob.Status.FINISHED)
+    if earlier := LongJob.objects.filter(
+        pk=checked.position.get("import"), status__in=["running", "finished"]
+    ).first():
+        return earlier
+    name, layout = jobs.parameters_of(checked)["name"], checked.position["layout"]
+    job = jobs.start(
+        IMPORT,
+        {"name": name, "check": checked.id.hex},
+        title="Import suppressions",
+        by=by,
+        total=checked.total,
+        position={"layout": layout, "cautions": checked.position["cautions"]},
+    )
+    applying.record_start(job.id, name=name, layout=layout, rows=checked.done, by=by.actor)
+    checked.position["import"] = str(job.id)
+    checked.save(update_fields=["position"])
+    return job
+
+
+def check(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    if job.total is None:
+        yield from _read(job, parameters)
+    yield from _settle(job, job, None)
+    job.summary = "Nothing has been changed yet."
+    job.next_label = "See what each row would do"
+
+
+def apply(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    checked = LongJob.objects.filter(pk=parameters["check"]).first()
+    if not checked:
+        raise Refused("The file is no longer kept. Upload it again.")
+    yield from _settle(job, checked, job.id)
+    job.next_label = "See what each row did"
+
+
+def _read(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    with TemporaryFile() as file:
+        file.writelines(jobs.read_parts(job, "file"))
+        source = Source(file, parameters["name"], parameters["reason"])
+        job.summary = "Reading the file."
+        for batch in source.batches(skip=job.done):
+            jobs.add_parts(job, "findings", [orjson.dumps(batch)])
+            if starts := [finding for finding in batch if finding.is_start]:
+                jobs.add_parts(job, "starts", [orjson.dumps(starts)])
+            job.done += len(batch)
+            yield
+        job.position = {"layout": source.layout.name, "cautions": source.cautions()}
+    job.total, job.done, job.summary = job.done, 0, "Comparing it with the record."
+
+
+def _findings(job: LongJob, name: str, first: int = 0) -> Iterator[list[Finding]]:
+    return ([Finding(**item) for item in orjson.loads(part)] for part in jobs.read_parts(job, name, first))
+
+
+def _settle(job: LongJob, checked: LongJob, import_id: UUID | None) -> Iterator[None]:
+    starts: applying.Starts = {}
+    for batch in _findings(checked, "starts"):
+        applying.note_starts(starts, batch)
+    # How many of each result each part of the report has, so that a page reads only the parts that it shows.
+    counts = job.position.setdefault("counts", [])
+    for batch in _findings(checked, "findings", len(counts)):
+        applying.settle(batch, starts, by=job.started_by.actor, import_id=import_id)
+        lines = [(f.row, f.address, f.reason, f.result, f.explanation) for f in batch]
+        jobs.add_parts(job, "report", [orjson.dumps(lines)])
+        counts.append(dict(Counter(str(finding.result) for finding in batch)))
+        for result, number in counts[-1].items():
+            job.count(applying.label(Result(result), dry_run=not import_id), number)
+        job.done += len(batch)
+        yield
+    job.next_url = reverse("suppression-report", args=[job.id])
+
+
+def totals(job: LongJob) -> Counter[str]:
+    return sum(map(Counter, job.position["counts"]), Counter())
+
+
+def report(job: LongJob, only: str = "", skip: int = 0) -> Iterator[list[Line]]:
+    for number, counts in enumerate(job.position["counts"]):
+        size = counts.get(only, 0) if only else sum(counts.values())
+        if size > skip:
+            part = orjson.loads(next(jobs.read_parts(job, "report", number)))
+            yield [
+                Line(row, address, reason, Result(result), explanation)
+                for row, address, reason, result, explanation in part
+                if only in ("", result)
+            ][skip:]
+        skip = max(skip - size, 0)

@@ -1,0 +1,47 @@
+"""An export, opened for reading."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+from notifications.accounts.models import Instance
+from notifications.foundation import clock
+from notifications.foundation.tables import read_table
+from notifications.suppression.importing import layouts
+from notifications.suppression.importing.findings import Finding, Reader
+
+BATCH = 5000
+
+
+class Source:
+    def __init__(self, file: IO[bytes], name: str, reason: str = "") -> None:
+        self.table = read_table(
+            file, layouts.is_header, wanted=layouts.WANTED, bare_column=layouts.BARE_COLUMN
+        )
+        self.layout = layouts.recognise(self.table.columns, name)
+        instance = Instance.objects.first()
+        self._reader = Reader(
+            self.layout,
+            self.table.columns,
+            reason=reason,
+            country=instance.default_country if instance else "",
+            now=clock.now().timestamp(),
+        )
+
+    def batches(self, skip: int = 0) -> Iterator[list[Finding]]:
+        findings = map(self._reader.read, islice(self.table.rows, skip, None))
+        while batch := list(islice(findings, BATCH)):
+            yield batch
+
+    def cautions(self) -> list[str]:
+        """What the file leaves out. It is known once the rows have been read."""
+        found = []
+        if self.table.extras.get("nexttoken"):
+            found.append(
+                "The file has a NextToken, so it is only one page of the list. Import the others too."
+            )
+        if self.table.extras.get("sheets"):
+            found.append(
+                "Only the first sheet with addresses was read. Save each of the others as its own file."
+            )
+        return found

@@ -1,0 +1,137 @@
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import orjson
+from django.core.management.base import CommandParser
+
+from notifications.audit.services import COMMAND_LINE
+from notifications.foundation import commands
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel, Reason
+from notifications.suppression import manual, reading, services
+from notifications.suppression.importing import applying
+from notifications.suppression.importing.by_address import by_address
+from notifications.suppression.importing.findings import Finding, Result
+from notifications.suppression.importing.sources import Source
+from notifications.suppression.models import POSSIBLE_REASONS, Scope
+
+_REASONS = [reason.value for reason in POSSIBLE_REASONS]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        file = sys.stdin.buffer if str(path) == "-" else path.open("rb")
+    except OSError as error:
+        raise Refused(f"{path} cannot be read ({error.strerror}).") from None
+    with file, TemporaryFile() as copy:
+        if not file.seekable():
+            shutil.copyfileobj(file, copy)
+        yield file if file.seekable() else copy
+
+
+class Command(commands.Command):
+    help = "Import, export, look up, add and lift suppressions."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        importing = actions.add_parser("import", help="take over a provider's list: CSV, xlsx or JSON")
+        importing.add_argument("file", type=Path, metavar="FILE")
+        importing.add_argument("--dry-run", action="store_true", help="explain each row and change nothing")
+        importing.add_argument("--json", action="store_true", help="print a JSON line for each address")
+        importing.add_argument("--reason", choices=_REASONS, default="", help="for rows that give none")
+        export = actions.add_parser("export", help="write CSV to standard output")
+        export.add_argument("--state", choices=["active", "lifted", "all"], default="active")
+        export.add_argument("--channel", choices=[channel.value for channel in Channel])
+        export.add_argument("--reason", choices=_REASONS)
+        show = actions.add_parser("show", help="print a JSON line for each suppression, lifted ones too")
+        add = actions.add_parser("add", help="suppress addresses")
+        add.add_argument("--reason", choices=_REASONS, required=True)
+        add.add_argument(
+            "--scope", choices=Scope.values, help="default: optional for an email opt-out, else all"
+        )
+        lift = actions.add_parser("lift", help="lift the suppressions of addresses")
+        lift.add_argument("--reason", choices=_REASONS, help="lift only those with this reason")
+        for each in (add, lift):
+            each.add_argument("--note", required=True, help="why; it goes on the record")
+        for each in (show, add, lift):
+            each.add_argument("addresses", nargs="*", metavar="ADDRESS")
+            each.add_argument("--file", type=Path, help="read the addresses from a list or a table")
+
+    def handle(self, *, action: str, **options: Any) -> None:
+        try:
+            getattr(self, f"_{action}")(**options)
+        except BrokenPipeError:
+            raise Refused("Its output was closed, so it stopped early.") from None
+
+    def _import(self, *, file: Path, dry_run: bool, json: bool, reason: str, **_: Any) -> None:
+        counts: Counter[Result] = Counter()
+
+        def explained(batch: list[Finding]) -> list[Finding]:
+            counts.update(finding.result for finding in batch if finding.result)
+            for finding in batch:
+                if finding.result is Result.UNREADABLE:
+                    self.stderr.write(f"Row {finding.row}: not understood. {finding.explanation}", str)
+                elif finding.result and dry_run and not json:
+                    label = applying.label(finding.result, dry_run=True).lower()
+                    self.stdout.write(f"Row {finding.row}: {finding.address}: {label}. {finding.explanation}")
+            return batch
+
+        with _opened(file) as opened:
+            try:
+                job = applying.FileImport(opened, file.name, reason)
+            except Refused as refusal:
+                raise Refused(
+                    refusal.message + (" The option is --reason." if refusal.field else "")
+                ) from None
+            batches = map(explained, job.run(dry_run=dry_run, by=COMMAND_LINE))
+            for item in by_address(batches) if json else batches:
+                if json:
+                    self.stdout.write(orjson.dumps(item).decode())
+        tally = "".join(f" {applying.label(r, dry_run=dry_run)}: {counts[r]:,}." for r in Result if counts[r])
+        summary = f"Read as {job.layout.name}. Rows: {job.rows:,}.{tally}{' Nothing was changed.' * dry_run}"
+        (self.stderr if json else self.stdout).write(summary, str)
+        for caution in job.cautions:
+            self.stderr.write(caution, str)
+        if job.rows and counts[Result.UNREADABLE] == job.rows:
+            raise Refused("No row could be understood.")
+
+    def _export(self, *, state: str, channel: str | None, reason: str | None, **_: Any) -> None:
+        for piece in reading.export({"state": state, "channel": channel, "reason": reason}, by=COMMAND_LINE):
+            self.stdout.write(piece.decode(), ending="")
+
+    def _show(self, **options: Any) -> None:
+        rows = reading.matching(state="all").filter(recipient_key__in=manual.keys_of(_addresses(**options)))
+        for item in reading.disclose(list(rows.order_by("id")), by=COMMAND_LINE):
+            self.stdout.write(orjson.dumps(item, option=orjson.OPT_UTC_Z).decode())
+
+    def _add(self, *, reason: str, scope: str | None, note: str, **options: Any) -> None:
+        addresses = _addresses(**options)
+        new = manual.add_all(addresses, reason=reason, scope=scope, note=note, by=COMMAND_LINE)
+        self.say(f"Suppressed: {new:,}. Already suppressed: {len(addresses) - new:,}.")
+
+    def _lift(self, *, reason: str | None, note: str, **options: Any) -> None:
+        ids = manual.active_ids(_addresses(**options), reason)
+        lifted = services.lift_active(ids, note=manual.checked_note(note), by=COMMAND_LINE)
+        if not lifted:
+            raise Refused("No active suppression matches, so nothing was lifted.")
+        self.say(f"Lifted: {len(lifted):,}. {services.PROVIDER_MAY_STILL_BLOCK}")
+
+
+def _addresses(*, addresses: list[str], file: Path | None, **_: Any) -> list[str]:
+    found = list(addresses)
+    if file:
+        with _opened(file) as opened:
+            for batch in Source(opened, "", Reason.UNKNOWN).batches():
+                if bad := next((finding for finding in batch if not finding.address), None):
+                    raise Refused(f"Row {bad.row}: {bad.explanation} Nothing was changed.")
+                found += [finding.address for finding in batch]
+    if not found:
+        raise Refused("Give at least one address, or --file.")
+    return found

@@ -1,0 +1,104 @@
+"""Finding suppressions, reading one's history, and the export."""
+
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from notifications.accounts.context import signed_in
+from notifications.audit import services as audit
+from notifications.audit.models import AuditEvent
+from notifications.console.access import Permission, requires
+from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.paging import page_of
+from notifications.recipients.addresses import mask
+from notifications.suppression import manual, reading
+from notifications.suppression.models import Suppression
+from notifications.suppression.pages.forms import Filters, SearchForm
+
+
+def csv_download(pieces: Iterator[bytes], name: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingHttpResponse(pieces, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+def _masked(address: str | None) -> str:
+    return mask(address) if address else "Erased"
+
+
+@requires(Permission.VIEW_SUPPRESSIONS)
+def suppressions(request: HttpRequest) -> HttpResponse:
+    search = SearchForm(posted(request))
+    if search.is_valid():
+        with refusals_shown_on(search):
+            [key] = manual.keys_of([search.cleaned_data["address"]])
+            return redirect(reverse("suppressions", query={"recipient": key.hex, "state": "all"}))
+    filters = Filters(request.GET)
+    matching = reading.matching(**filters.cleaned_data) if filters.is_valid() else Suppression.objects.none()
+    page = page_of(matching, request)
+    context = {
+        "form": search,
+        "filters": filters,
+        "page": page,
+        "rows": [(row, _masked(address)) for row, address in reading.with_addresses(page.rows)],
+        "any_active": any(not row.lifted_at for row in page.rows),
+    }
+    return render(request, "suppression/list.html", context)
+
+
+@requires(Permission.VIEW_SUPPRESSIONS)
+def imported(request: HttpRequest, pk: UUID) -> HttpResponse:
+    return redirect(reverse("suppressions", query={"import_id": pk.hex, "state": "all"}))
+
+
+@requires(Permission.REVEAL)
+@require_POST
+def export(request: HttpRequest) -> HttpResponseBase:
+    filters = Filters(request.GET)
+    if not filters.is_valid():
+        return redirect(reverse("suppressions", query=request.GET))
+    return csv_download(reading.export(filters.cleaned_data, by=signed_in(request).actor), "suppressions.csv")
+
+
+def _history(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    events = [{"at": item["created_at"], "item": item} for item in items]
+    events += [
+        {"at": item["lifted_at"], "item": item, "is_lift": True} for item in items if item["lifted_at"]
+    ]
+    return sorted(events, key=lambda event: event["at"])
+
+
+def _show(request: HttpRequest, row: Suppression, *, revealed: bool) -> HttpResponse:
+    items = reading.described(list(reading.matching(state="all", recipient=row.recipient_key)))
+    [item] = [each for each in items if each["id"] == row.id]
+    started = (
+        AuditEvent.objects.filter(object_id=str(row.import_id)).order_by("id").first()
+        if row.import_id
+        else None
+    )
+    context = {
+        "item": item,
+        "address": item["address"] if revealed and item["address"] else _masked(item["address"]),
+        "revealed": revealed,
+        "history": _history(items),
+        "others_active": [each for each in items if each is not item and not each["lifted_at"]],
+        "read_as": started.detail.get("read_as") if started else "",
+    }
+    return render(request, "suppression/detail.html", context)
+
+
+@requires(Permission.VIEW_SUPPRESSIONS)
+def suppression(request: HttpRequest, pk: UUID) -> HttpResponse:
+    return _show(request, get_object_or_404(Suppression, pk=pk), revealed=False)
+
+
+@requires(Permission.REVEAL)
+@require_POST
+def reveal(request: HttpRequest, pk: UUID) -> HttpResponse:
+    item = get_object_or_404(Suppression, pk=pk)
+    audit.record(signed_in(request).actor, [audit.Entry("suppression.revealed", "suppression", pk)])
+    return _show(request, item, revealed=True)

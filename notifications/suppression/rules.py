@@ -1,0 +1,77 @@
+"""Which reasons suppress. One person proposes a change, and it holds once a second approves it."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.db import transaction
+
+from notifications.accounts.models import Person
+from notifications.audit import services as audit
+from notifications.foundation import clock, sql
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Reason
+from notifications.suppression.models import POSSIBLE_REASONS, Rules, RulesDecision
+
+
+class InForce(NamedTuple):
+    version: int
+    reasons: tuple[str, ...]
+
+
+FIRST = InForce(1, (Reason.OPT_OUT, Reason.COMPLAINT, Reason.INVALID_RECIPIENT))
+
+
+def in_force() -> InForce:
+    rows = sql.fetch(
+        "SELECT version, reasons FROM suppression_rules JOIN suppression_rulesdecision ON rules_id = version"
+        " WHERE approved ORDER BY version DESC LIMIT 1"
+    )
+    return InForce(rows[0][0], tuple(rows[0][1])) if rows else FIRST
+
+
+def waiting() -> Rules | None:
+    return Rules.objects.filter(decision=None).select_related("proposed_by").order_by("version").last()
+
+
+def _take_turn() -> None:
+    sql.execute("LOCK TABLE suppression_rules IN SHARE ROW EXCLUSIVE MODE")
+
+
+@transaction.atomic
+def propose(reasons: Collection[str], *, note: str, by: Person) -> Rules:
+    _take_turn()
+    chosen = [reason.value for reason in POSSIBLE_REASONS if reason in reasons]
+    if len(chosen) != len(set(reasons)):
+        raise Refused("Only a reason that says something about the address can suppress.", field="reasons")
+    if Reason.OPT_OUT not in chosen:
+        raise Refused("An opt-out always suppresses.", field="reasons")
+    if set(chosen) == set(in_force().reasons):
+        raise Refused("These are the reasons that suppress now. Change at least one.", field="reasons")
+    if earlier := waiting():
+        raise Refused(f"Version {earlier.version} is waiting for a decision. Decide or withdraw it first.")
+    version = Rules.objects.count() + FIRST.version + 1
+    entry = audit.Entry("suppression_rules.proposed", "suppression-rules", version, {"reasons": chosen}, note)
+    [event_id] = audit.record(by.actor, [entry])
+    return Rules.objects.create(
+        version=version, reasons=chosen, proposed_by=by, proposed_at=clock.now(), event_id=event_id
+    )
+
+
+@transaction.atomic
+def decide(version: int, *, approve: bool, note: str, by: Person) -> None:
+    """Turning down one's own proposal withdraws it."""
+    _take_turn()
+    proposal = waiting()
+    if not proposal or proposal.version != version:
+        raise Refused("This version has already been decided.")
+    is_own = proposal.proposed_by == by
+    if approve and is_own:
+        raise Refused("You proposed this version, so someone else must approve it.")
+    verb = "approved" if approve else "withdrawn" if is_own else "rejected"
+    detail = {"reasons": proposal.reasons}
+    [event_id] = audit.record(
+        by.actor, [audit.Entry(f"suppression_rules.{verb}", "suppression-rules", version, detail, note)]
+    )
+    RulesDecision.objects.create(
+        rules=proposal, approved=approve, person=by, at=clock.now(), event_id=event_id
+    )
