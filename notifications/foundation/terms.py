@@ -57,6 +57,8 @@ class Source(StrEnum):
     SEARCH = "search"
     WEBHOOK = "webhook"
     MAIL = "mail"
+    REPLAY = "replay"
+    UNSUBSCRIBE = "unsubscribe"
     SYSTEM = "system"
 
 

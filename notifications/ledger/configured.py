@@ -14,7 +14,7 @@ from notifications.providers.config import load_providers
 
 @cache
 def providers() -> dict[str, Provider[Any]]:
-    return load_providers(settings.PROVIDERS_FILE)
+    return load_providers(settings.PROVIDERS_FILE, settings.PUBLIC_URL)
 
 
 def fresh_providers() -> list[Provider[Any]]:

@@ -12,7 +12,8 @@ from django.db import transaction
 from notifications.accounts.models import Instance
 from notifications.foundation import clock, sql
 from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import Answer, Reason, Source, State
+from notifications.foundation.terms import Answer, Channel, Reason, Source, State
+from notifications.ledger import unsubscribing
 from notifications.ledger.book import Book
 from notifications.ledger.observe import apply_findings
 from notifications.ledger.rules import ladder, policy, states
@@ -75,8 +76,7 @@ def _start(provider: Provider[Any], notice_ids: Sequence[UUID]) -> list[Submissi
             notice, attempt, provider.name, provider.abilities.proof, provider.lease_seconds, book.now
         )
         if content := notice.id in lockers and lockers[notice.id].contents.get(attempt.channel):
-            message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
-            submissions.append(Submission(notice.id, attempt.id, message))
+            submissions.append(submission_of(notice, attempt, content))
         else:
             lost = Report(
                 Answer.ERROR, State.PERMANENT_FAILURE, Reason.SENDER_FAULT, code="content_unreadable"
@@ -86,6 +86,13 @@ def _start(provider: Provider[Any], notice_ids: Sequence[UUID]) -> list[Submissi
         apply_findings(book, unreadable)
     book.write()
     return submissions
+
+
+def submission_of(notice: Notice, attempt: Attempt, content: dict[str, Any]) -> Submission:
+    message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
+    if attempt.channel == Channel.EMAIL and notice.policy.category == "optional":
+        message.unsubscribe_url = unsubscribing.url_for(attempt.id)
+    return Submission(notice.id, attempt.id, message)
 
 
 def mark_sending(

@@ -1,17 +1,18 @@
 """What sending and polling share: calls in flight for each provider, and recording what they bring back."""
 
+import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import structlog
 
-from notifications.ledger import configured, pauses
+from notifications.ledger import configured, pace, pauses
 from notifications.ledger.observe import observe
 from notifications.ledger.rules.evidence import Finding
-from notifications.providers.base import Report
+from notifications.providers.base import Provider, Report
 from notifications.work.network import Network
 
 log = structlog.get_logger()
@@ -28,6 +29,8 @@ class Returned:
     findings: list[Finding]
     # False for a timeout, after which the call still listens for a late reply.
     call_ended: bool = True
+    # Set where it is not the job's usual kind of call.
+    call: pauses.Call | None = None
 
 
 class Exchange:
@@ -38,11 +41,28 @@ class Exchange:
         self.network: Network[Returned] = Network()
         self.in_flight: Counter[str] = Counter()
         self._unrecorded: list[Finding] = []
-        self._heard: dict[str, list[Report]] = defaultdict(list)
+        self._heard: dict[tuple[str, pauses.Call], list[Report]] = defaultdict(list)
+        # When a rate limit that is holding work back next has room.
+        self._wake_at = math.inf
 
     @property
     def busy(self) -> bool:
         return bool(self._unrecorded) or any(self.in_flight.values())
+
+    def take_room(self, provider: Provider[Any], wanted: int) -> int:
+        """How many calls the provider's pause and rate limit allow now. Give back what is not used."""
+        if wanted <= 0 or not (wanted := pauses.allowance(provider.name, self.call, wanted)):
+            return 0
+        granted, wait = pace.take(provider, self.call, wanted)
+        if granted < wanted:
+            self.wake_in(wait)
+        return granted
+
+    def give_back(self, provider: Provider[Any], unused: int) -> None:
+        pace.give_back(provider, self.call, unused)
+
+    def wake_in(self, seconds: float) -> None:
+        self._wake_at = min(self._wake_at, time.monotonic() + seconds)
 
     def collect(self) -> None:
         """Free the slots of the calls that have ended, and heed any request to slow down."""
@@ -50,10 +70,10 @@ class Exchange:
             self.in_flight[returned.provider] -= returned.call_ended
             self._unrecorded += returned.findings
             for finding in returned.findings:
-                self._heard[returned.provider] += finding.reports
-        for provider in list(self._heard):
-            pauses.note_answers(provider, self.call, self._heard[provider])
-            del self._heard[provider]
+                self._heard[returned.provider, returned.call or self.call] += finding.reports
+        for provider, call in list(self._heard):
+            pauses.note_answers(provider, call, self._heard[provider, call])
+            del self._heard[provider, call]
 
     def record(self) -> None:
         """If the database is away this raises, and the findings wait here for the next turn."""
@@ -68,7 +88,9 @@ class Exchange:
         return findings
 
     def rest(self, began: float, seconds: float, wake_on: Iterable[int] = ()) -> None:
-        self.network.wait(seconds, wake_on)
+        until_room = max(self._wake_at - time.monotonic(), _GATHER_SECONDS)
+        self._wake_at = math.inf
+        self.network.wait(min(seconds, until_room), wake_on)
         if self.busy:
             time.sleep(max(0, began + _GATHER_SECONDS - time.monotonic()))
 

@@ -240,3 +240,15 @@ class Pause(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["provider", "call"], name="one_pause_for_a_call")]
+
+
+class Pace(models.Model):
+    """The calls that a provider's rate limit has room for. Every worker draws on the same row."""
+
+    provider = models.TextField()
+    call = models.TextField()
+    room = models.FloatField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["provider", "call"], name="one_pace_for_a_call")]

@@ -18,6 +18,9 @@ from notifications.providers.base import Report
 from notifications.vault.hashing import keyed_hash
 
 ProviderId = tuple[str | None, str]
+DKIM_SIGNED = "dkim_signed"
+# The code of a webhook that would suppress, from a provider whose signature does not cover the body.
+UNVERIFIED = "unverified"
 
 
 def observe(findings: Sequence[Finding]) -> list[Finding]:
@@ -48,6 +51,8 @@ def apply_findings(book: Book, findings: Sequence[Finding]) -> None:
         notice = book.notices[finding.notice_id]
         credible = []
         for report in finding.reports:
+            if report.dkim:
+                record(book, attempt, Source.SYSTEM, Report(status=DKIM_SIGNED)).code = report.dkim
             observation = record(book, attempt, finding.source, report)
             if _clashes(attempt, report, owners):
                 moves.open_case_once(notice, attempt, Cause.ID_CLASH, book.now)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from uuid import UUID
 
 import orjson
+from django.conf import settings
 from pydantic import (
     AfterValidator,
     AwareDatetime,
@@ -144,6 +145,8 @@ def prepare(
     """Render every channel that the notice may use. Nothing is rendered later."""
     addresses = _addresses(request.to, revision, instance)
     zone = normalise_zone(request.time_zone, field="time_zone") if request.time_zone else instance.time_zone
+    if revision.policy.category == "optional":
+        _check_unsubscribe(addresses, revision)
     send_at, expires_at = _times(request, revision, now)
     renderer = revision.renderer
     renderer.contract.check(request.data)
@@ -199,6 +202,15 @@ def _addresses(to: Addresses, revision: Compiled, instance: Instance) -> dict[st
             f"This template needs {' or '.join(needed)}.", field=needed[0] if len(needed) == 1 else "to"
         )
     return addresses
+
+
+def _check_unsubscribe(addresses: dict[str, str], revision: Compiled) -> None:
+    if Channel.EMAIL in addresses and Channel.EMAIL in revision.channels and not settings.PUBLIC_URL:
+        raise Refused(
+            "Optional mail needs an unsubscribe link, and this instance has no public address."
+            " Set NOTICELEDGER_URL.",
+            field="template",
+        )
 
 
 def _times(request: NoticeRequest, revision: Compiled, now: datetime) -> tuple[datetime, datetime | None]:

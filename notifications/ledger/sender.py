@@ -10,7 +10,7 @@ from django.db import connection
 
 from notifications.foundation import sql
 from notifications.foundation.terms import Answer, Reason, Source, State
-from notifications.ledger import configured, dispatch, pauses
+from notifications.ledger import configured, dispatch
 from notifications.ledger.book import SEND_SIGNAL
 from notifications.ledger.dispatch import Submission
 from notifications.ledger.exchange import TICK_SECONDS, Exchange, Returned
@@ -77,16 +77,17 @@ class Sender(Exchange):
     def _fill(self, provider: Provider[Any]) -> bool:
         """Start as many requests as there is room for. True if there may be room and work for more."""
         size = provider.batch_size
-        room = min(self._free_requests(provider) * size, _LARGEST_CLAIM)
-        if room <= 0 or not (room := pauses.allowance(provider.name, self.call, room)):
+        most = max(_LARGEST_CLAIM // size, 1)
+        if not (room := self.take_room(provider, min(self._free_requests(provider), most))):
             return False
         # Taken before the claim, so it can only fall short of the lease that the database grants.
         lease_ends = time.monotonic() + provider.lease_seconds
-        claimed = dispatch.claim(provider, room)
+        claimed = dispatch.claim(provider, room * size)
         requests = [claimed[start : start + size] for start in range(0, len(claimed), size)]
         self.in_flight[provider.name] += len(requests)
         self.network.start([self._submit(provider, request, lease_ends) for request in requests])
-        return len(claimed) == _LARGEST_CLAIM
+        self.give_back(provider, room - len(requests))
+        return len(requests) == most
 
     async def _submit(
         self, provider: Provider[Any], submissions: list[Submission], lease_ends: float

@@ -157,7 +157,7 @@ class Level(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
     """One line of a check-up: what is so and, unless it is fine, what to do."""
 
     level: Level
@@ -275,7 +275,7 @@ class Provider(ABC, Generic[SettingsT]):
         """The events in an authenticated request: at least one, whatever the body holds."""
         raise NotImplementedError(f"{self.kind} has no webhooks")
 
-    async def check(self) -> list[Finding]:
+    async def check(self) -> list[Diagnosis]:
         """Try the credentials, sending nothing, and name the evidence that this set-up cannot get."""
         return []
 

@@ -12,10 +12,10 @@ from notifications.foundation.terms import Answer, Channel
 from notifications.providers import events, mail, outcomes, reading, web
 from notifications.providers.base import (
     Abilities,
+    Diagnosis,
     Enquiry,
     Event,
     Feed,
-    Finding,
     Level,
     Message,
     Page,
@@ -189,15 +189,15 @@ class Postmark(web.WebProvider[PostmarkSettings]):
     async def _probe(self) -> Reply:
         return await self.http.get("/server")
 
-    def _review(self, probe: Reply) -> list[Finding]:
+    def _review(self, probe: Reply) -> list[Diagnosis]:
         findings = []
         if dig(probe.data, "TrackOpens") is True:
             findings.append(
-                Finding(Level.FAULT, "Open tracking rewrites every mail. Turn it off for the server.")
+                Diagnosis(Level.FAULT, "Open tracking rewrites every mail. Turn it off for the server.")
             )
         if text(probe.data, "DeliveryType") == "Sandbox":
             findings.append(
-                Finding(Level.FAULT, "This test server delivers nothing. Use a live server's token.")
+                Diagnosis(Level.FAULT, "This test server delivers nothing. Use a live server's token.")
             )
         return findings
 

@@ -14,10 +14,10 @@ from notifications.foundation.terms import Channel, Proof
 from notifications.providers import mail, outcomes, reading, ses_events, sns, web
 from notifications.providers.base import (
     Abilities,
+    Diagnosis,
     Enquiry,
     Event,
     Feed,
-    Finding,
     Level,
     Message,
     Page,
@@ -181,11 +181,11 @@ class Ses(web.WebProvider[SesSettings]):
     async def _probe(self) -> Reply:
         return await self._call("/v2/email/account")
 
-    def _review(self, probe: Reply) -> list[Finding]:
+    def _review(self, probe: Reply) -> list[Diagnosis]:
         findings = []
         if dig(probe.data, "ProductionAccessEnabled") is False:
             findings.append(
-                Finding(
+                Diagnosis(
                     Level.FAULT, "The account sends to verified addresses only. Request production access."
                 )
             )
@@ -195,11 +195,13 @@ class Ses(web.WebProvider[SesSettings]):
             and text(probe.data, "VdmAttributes", "VdmEnabled") != "ENABLED"
         ):
             findings.append(
-                Finding(Level.FAULT, "Enable Virtual Deliverability Manager, or remove `insights`.")
+                Diagnosis(Level.FAULT, "Enable Virtual Deliverability Manager, or remove `insights`.")
             )
         if not (self.settings.queue_url or (self.settings.topic_arn and self.public_url)):
             findings.append(
-                Finding(Level.GAP, "A send with no reply can never be found. Set `topic_arn` or `queue_url`.")
+                Diagnosis(
+                    Level.GAP, "A send with no reply can never be found. Set `topic_arn` or `queue_url`."
+                )
             )
         return findings
 

@@ -13,7 +13,7 @@ from notifications.foundation.terms import Answer, Channel, Proof, Reason, State
 from notifications.providers import mail, mime, outcomes
 from notifications.providers.base import (
     Abilities,
-    Finding,
+    Diagnosis,
     Level,
     Message,
     Provider,
@@ -205,14 +205,14 @@ class Smtp(Provider[SmtpSettings]):
         else:
             session.smtp.close()
 
-    async def check(self) -> list[Finding]:
+    async def check(self) -> list[Diagnosis]:
         session = _Session(self.settings)
-        findings = [Finding(Level.OK, "The relay accepts the connection and any credentials given.")]
+        findings = [Diagnosis(Level.OK, "The relay accepts the connection and any credentials given.")]
         try:
             await asyncio.wait_for(session.open(), self.settings.timeout)
             if not session.smtp.supports_extension("dsn") and not self.settings.return_path:
                 findings.append(
-                    Finding(
+                    Diagnosis(
                         Level.GAP, "Only a quoted Message-ID ties a bounce to its attempt. Set `return_path`."
                     )
                 )
@@ -224,16 +224,16 @@ class Smtp(Provider[SmtpSettings]):
                 else "`host`, `port`, `tls` and the relay's certificate"
             )
             findings = [
-                Finding(Level.FAULT, f"The relay cannot be used ({type(error).__name__}). Check {keys}.")
+                Diagnosis(Level.FAULT, f"The relay cannot be used ({type(error).__name__}). Check {keys}.")
             ]
         finally:
             session.smtp.close()
         findings.append(
-            Finding(Level.GAP, "SMTP cannot prove delivery, nor find a send whose reply was lost.")
+            Diagnosis(Level.GAP, "SMTP cannot prove delivery, nor find a send whose reply was lost.")
         )
         if not self.settings.bounces_monitored:
             findings.append(
-                Finding(Level.GAP, "Bounces are not monitored. Feed them in, then set `bounces_monitored`.")
+                Diagnosis(Level.GAP, "Bounces are not monitored. Feed them in, then set `bounces_monitored`.")
             )
         return findings
 

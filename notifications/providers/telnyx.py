@@ -13,10 +13,10 @@ from notifications.foundation.terms import Channel
 from notifications.providers import events, outcomes, reading, web
 from notifications.providers.base import (
     Abilities,
+    Diagnosis,
     Enquiry,
     Event,
     Feed,
-    Finding,
     Level,
     Message,
     Page,
@@ -183,11 +183,13 @@ class Telnyx(web.WebProvider[TelnyxSettings]):
     async def _probe(self) -> Reply:
         return await self.http.get("/v2/messaging_optouts", {"page[size]": 1})
 
-    def _review(self, probe: Reply) -> list[Finding]:
+    def _review(self, probe: Reply) -> list[Diagnosis]:
         if self.public_url and self.settings.webhook_public_key:
             return []
         return [
-            Finding(Level.GAP, "Polling finds STOP but not START. Lift opt-outs by hand, or set up webhooks.")
+            Diagnosis(
+                Level.GAP, "Polling finds STOP but not START. Lift opt-outs by hand, or set up webhooks."
+            )
         ]
 
 

@@ -10,7 +10,7 @@ from notifications.foundation.terms import Answer, Channel, Proof
 from notifications.providers import outcomes, reading
 from notifications.providers.base import (
     Abilities,
-    Finding,
+    Diagnosis,
     Level,
     Message,
     Page,
@@ -110,7 +110,7 @@ class WebProvider(Provider[WebSettingsT]):
     async def _probe(self) -> Reply:
         """A harmless read that needs the rights that polling needs."""
 
-    def _review(self, probe: Reply) -> list[Finding]:
+    def _review(self, probe: Reply) -> list[Diagnosis]:
         """What else this provider's set-up lacks."""
         return []
 
@@ -125,7 +125,7 @@ class WebProvider(Provider[WebSettingsT]):
     async def send(self, messages: Sequence[Message]) -> list[Report]:
         return [await self._send_one(message) for message in messages]
 
-    async def check(self) -> list[Finding]:
+    async def check(self) -> list[Diagnosis]:
         try:
             async with asyncio.timeout(self.settings.timeout):
                 probe = await self._probe()
@@ -133,25 +133,25 @@ class WebProvider(Provider[WebSettingsT]):
             probe = Reply(fault=Answer.TIMED_OUT)
         return [self._access(probe), *self._review(probe), *self._webhook_gaps()]
 
-    def _access(self, probe: Reply) -> Finding:
+    def _access(self, probe: Reply) -> Diagnosis:
         if probe.ok:
-            return Finding(Level.OK, "The provider accepts the credentials.")
+            return Diagnosis(Level.OK, "The provider accepts the credentials.")
         if probe.status in _ACCOUNT_STATUSES:
             remedy = f"Check {self.credential_keys}, and that they may read as well as send."
         else:
             remedy = "Check `base_url`, the network and the provider's status page, then try again."
-        return Finding(
+        return Diagnosis(
             Level.FAULT, f"A trial read failed ({probe.fault or f'HTTP {probe.status}'}). {remedy}"
         )
 
-    def _webhook_gaps(self) -> list[Finding]:
+    def _webhook_gaps(self) -> list[Diagnosis]:
         lost = "STOP replies" if self.channel is Channel.SMS else "complaints and late bounces"
         effect = f"so {lost} are seen only as far as polling finds them."
         if not self.public_url:
-            return [Finding(Level.GAP, f"No webhook can arrive, {effect} Set NOTICELEDGER_URL.")]
+            return [Diagnosis(Level.GAP, f"No webhook can arrive, {effect} Set NOTICELEDGER_URL.")]
         if not self.abilities.webhooks:
-            return [Finding(Level.GAP, f"Webhooks are refused, {effect} Set `{self.webhook_key}`.")]
-        return [Finding(Level.OK, f"Webhooks are accepted at {self.hook_url}")]
+            return [Diagnosis(Level.GAP, f"Webhooks are refused, {effect} Set `{self.webhook_key}`.")]
+        return [Diagnosis(Level.OK, f"Webhooks are accepted at {self.hook_url}")]
 
     async def close(self) -> None:
         await self.http.close()

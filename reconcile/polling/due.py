@@ -7,6 +7,7 @@ from uuid import UUID
 
 from notifications.foundation import clock, sql
 from notifications.foundation.terms import Source
+from notifications.ledger import replay
 from notifications.providers.base import Enquiry, Provider
 from notifications.vault.lockers import open_lockers
 
@@ -29,6 +30,8 @@ class Check:
     source: Source
     # None where the provider cannot be asked, so that time alone uses up the step.
     enquiry: Enquiry | None
+    # The provider still knows the attempt's idempotency key.
+    replayable: bool = False
 
 
 def claim(provider: Provider[Any], limit: int) -> list[Check]:
@@ -56,5 +59,6 @@ def claim(provider: Provider[Any], limit: int) -> list[Check]:
             content.get("text", ""),
         )
         source = Source.POLL if external_id else Source.SEARCH
-        checks.append(Check(notice_id, attempt_id, now, source, enquiry if can_ask else None))
+        replayable = not external_id and replay.in_window(provider, sent_at, now)
+        checks.append(Check(notice_id, attempt_id, now, source, enquiry if can_ask else None, replayable))
     return checks

@@ -1,22 +1,27 @@
-"""The `reconcile` job: serves the ladder, searches for unknowns and answers the ledger's alarms."""
+"""Serves the ladder, replays or searches for unknowns, and answers the ledger's alarms."""
 
 import asyncio
 import time
+from collections.abc import Awaitable
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import structlog
 
+from notifications.foundation.isolation import together_or_alone
 from notifications.foundation.terms import Answer, Source
-from notifications.ledger import alarms, pauses
+from notifications.ledger import alarms, pace, pauses, replay
 from notifications.ledger.exchange import TICK_SECONDS, Exchange, Returned
 from notifications.ledger.rules.evidence import Finding
-from notifications.providers.base import Provider, Report
+from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
 from notifications.work.chains import Hold
 from reconcile.polling import due, matching
 
 log = structlog.get_logger()
 
 _IDLE_SECONDS = 2 * TICK_SECONDS
+_LONGEST_WAIT_TO_REPLAY = 10
 
 
 class Poller(Exchange):
@@ -25,6 +30,7 @@ class Poller(Exchange):
     def __init__(self, hold: Hold | None = None) -> None:
         super().__init__()
         self._next_alarms = 0.0
+        self._replays: list[tuple[float, Provider[Any], due.Check]] = []
 
     def turn(self, *, take_work: bool) -> None:
         began = time.monotonic()
@@ -35,29 +41,72 @@ class Poller(Exchange):
                 self._fill(provider)
             if began >= self._next_alarms:
                 self._next_alarms = began + (0 if alarms.answer_alarms() else 1)
+        self._start_replays()
         self.rest(began, 0 if take_work and self._next_alarms == began else _IDLE_SECONDS)
 
     def prepare(self, findings: list[Finding]) -> list[Finding]:
         return [matching.screen(finding) for finding in findings]
 
     def _fill(self, provider: Provider[Any]) -> None:
-        room = provider.settings.concurrency - self.in_flight[provider.name]
-        if room > 0 and (room := pauses.allowance(provider.name, self.call, room)):
+        if room := self.take_room(provider, provider.settings.concurrency - self.in_flight[provider.name]):
             checks = due.claim(provider, room)
-            self.in_flight[provider.name] += len(checks)
-            self.network.start([self._ask(provider, check) for check in checks])
+            at_once = [check for check in checks if not self._book_replay(provider, check)]
+            self.in_flight[provider.name] += len(at_once)
+            self.network.start([self._ask(provider, check) for check in at_once])
+            self.give_back(provider, room - sum(check.enquiry is not None for check in checks))
+
+    def _book_replay(self, provider: Provider[Any], check: due.Check) -> bool:
+        """A replay is a send, so it heeds the pause on sends and waits for its turn under their rate."""
+        if not check.replayable or not pauses.allowance(provider.name, "send", 1):
+            return False
+        if (wait := pace.reserve(provider, "send", _LONGEST_WAIT_TO_REPLAY)) is None:
+            return False
+        self._replays.append((time.monotonic() + wait, provider, check))
+        self.in_flight[provider.name] += 1
+        return True
+
+    def _start_replays(self) -> None:
+        while self._replays:
+            self._replays.sort(key=itemgetter(0))
+            start_at, provider, check = self._replays[0]
+            if start_at > (now := time.monotonic()):
+                self.wake_in(start_at - now)
+                return
+            wanted = [(check.attempt_id, check.notice_id)]
+            cleared, _ = together_or_alone(partial(replay.clear, provider), wanted)
+            del self._replays[0]
+            self.network.start([self._replay(provider, check, cleared[0] if cleared else None, now)])
+
+    async def _replay(
+        self, provider: Provider[Any], check: due.Check, message: Message | None, cleared_at: float
+    ) -> None:
+        """Replay if that is allowed, and search if it brings no id."""
+        # A worker that froze after the checks must not act on them.
+        if message and time.monotonic() < cleared_at + LATE_REPLY_SECONDS:
+            [report] = await _bounded(provider, provider.send([message]), provider.lease_seconds)
+            finding = Finding(check.notice_id, check.attempt_id, Source.REPLAY, [replay.as_evidence(report)])
+            if report.external_id:
+                finding.asked_at = check.asked_at
+            self.network.post(Returned(provider.name, [finding], bool(report.external_id), "send"))
+            if report.external_id:
+                return
+        await self._ask(provider, check)
 
     async def _ask(self, provider: Provider[Any], check: due.Check) -> None:
         reports: list[Report] = []
-        try:
-            if check.enquiry:
-                ask = provider.lookup if check.source == Source.POLL else provider.search
-                async with asyncio.timeout(provider.settings.timeout):
-                    reports = await ask(check.enquiry)
-        except TimeoutError:
-            reports = [Report(Answer.TIMED_OUT)]
-        except Exception:
-            log.exception("adapter_failed", provider=provider.name)
-            reports = [Report(Answer.ERROR)]
+        if check.enquiry:
+            ask = provider.lookup if check.source == Source.POLL else provider.search
+            reports = await _bounded(provider, ask(check.enquiry), provider.settings.timeout)
         finding = Finding(check.notice_id, check.attempt_id, check.source, reports, check.asked_at)
         self.network.post(Returned(provider.name, [finding]))
+
+
+async def _bounded(provider: Provider[Any], call: Awaitable[list[Report]], seconds: float) -> list[Report]:
+    try:
+        async with asyncio.timeout(seconds):
+            return await call
+    except TimeoutError:
+        return [Report(Answer.TIMED_OUT)]
+    except Exception:
+        log.exception("adapter_failed", provider=provider.name)
+        return [Report(Answer.ERROR)]

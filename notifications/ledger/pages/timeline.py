@@ -12,7 +12,7 @@ from notifications.content import catalogue
 from notifications.foundation.terms import Answer, Reason, Source, State
 from notifications.ledger import models
 from notifications.ledger.alarms import LEASE_LAPSED
-from notifications.ledger.pages import words
+from notifications.ledger.pages import source_sentences, words
 from notifications.ledger.rules import states
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.terms import Act, Resolution, Stop, Why
@@ -39,6 +39,8 @@ _SOURCES = {
     Source.SEARCH: "Search of the provider's records",
     Source.WEBHOOK: "Webhook",
     Source.MAIL: "Returned mail",
+    Source.REPLAY: "Reply to a replay",
+    Source.UNSUBSCRIBE: "Unsubscribe link",
     Source.SYSTEM: "Notice Ledger",
 }
 
@@ -121,6 +123,8 @@ def _evidence_sentence(attempt: Attempt, observation: models.Observation, reache
     if observation.source == Source.SEARCH and observation.external_id:
         how = "inferred from its recipient, text and time" if observation.inferred else "by our reference"
         found = f"Found {what} in the records of {who}, {how}. "
+    if sentence := source_sentences.describe(attempt, observation):
+        return sentence
     match observation.state:
         case State.SUBMISSION_UNKNOWN if observation.code == LEASE_LAPSED:
             return (
@@ -202,6 +206,10 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
                 Resolution.SENT_AGAIN.value: f"{who} chose to send it again, accepting that it may arrive twice.",
                 Resolution.CLOSED.value: f"{who} closed the case. This is their decision, not the provider's evidence.",
             }.get(cause, "Later events answered the review case, which closed by itself.")
+        case Act.REPLAYED:
+            return f"{what} was replayed under its idempotency key, which cannot make a second copy."
+        case Act.DID_NOT_REPLAY:
+            return f"{what} was not replayed, because {words.STOPS.get(cause, 'of quiet hours')}."
         case Act.ASKED_FOR_CHECK:
             return f"{who} asked for another check."
         case Act.SUPPRESSED:

@@ -64,6 +64,8 @@ class Act(StrEnum):
     OPENED_CASE = "opened_case"
     RESOLVED_CASE = "resolved_case"
     ASKED_FOR_CHECK = "asked_for_check"
+    REPLAYED = "replayed"
+    DID_NOT_REPLAY = "did_not_replay"
     SUPPRESSED = "suppressed"
     DID_NOT_SUPPRESS = "did_not_suppress"
 

@@ -1,0 +1,42 @@
+"""Timeline sentences for evidence that is not a provider's own report on a message."""
+
+from notifications.console.words import REASONS
+from notifications.foundation.terms import Source, State
+from notifications.ledger import models
+from notifications.ledger.observe import DKIM_SIGNED, UNVERIFIED
+from notifications.ledger.rules.records import Attempt
+
+
+def describe(attempt: Attempt, observation: models.Observation) -> str:
+    """Nothing where the general sentence fits."""
+    who, what = f"“{attempt.provider}”", f"attempt {attempt.number}"
+    match observation.source:
+        case Source.SYSTEM if observation.status == DKIM_SIGNED:
+            return f"We signed {what} with DKIM. A signature says nothing about delivery."
+        case Source.WEBHOOK if observation.code == UNVERIFIED:
+            return (
+                f"A webhook reported a problem with {what}. {who} does not sign these, so it was looked up."
+            )
+        case Source.UNSUBSCRIBE:
+            return f"The recipient used the unsubscribe link in {what}."
+        case Source.REPLAY if observation.state:
+            return f"{who} answered the replay with its id for {what}."
+        case Source.REPLAY:
+            return f"{who} gave no id for the replay of {what}. That says nothing about the first request."
+        case Source.MAIL:
+            return _returned_mail(what, observation)
+    return ""
+
+
+def _returned_mail(what: str, observation: models.Observation) -> str:
+    if observation.state == State.DELIVERED:
+        return f"A mail server reported that {what} was delivered."
+    if observation.state == State.ACCEPTED:
+        return f"A mail server reported that it had taken {what}" + (
+            " and is still trying." if observation.reason else "."
+        )
+    if observation.state:
+        return f"A bounce came back for {what}: {REASONS[observation.reason]}."
+    if observation.reason:
+        return f"A report on {what} says that {REASONS[observation.reason]}."
+    return f"A mail that is not a bounce came back for {what}. It changes nothing."
