@@ -11,6 +11,7 @@ from notifications.console.forms import DatedFilter, choice_filter
 from notifications.console.navigation import Item
 from notifications.console.paging import page_of
 from notifications.foundation import sql
+from notifications.foundation.ids import parse_id
 from notifications.vault.lockers import read_ciphertexts
 
 # Steps from one value to the next in the index, so the cost does not grow with the trail.
@@ -45,6 +46,13 @@ class Row:
     details: list[tuple[str, object]]
     note: str
     url: str
+
+    @property
+    def object(self) -> str:
+        kind, key = self.event.object_kind, self.event.object_id
+        if parse_id(key):
+            return f"{kind} …{key[-6:]}"
+        return f"{kind} {key}" if key.isdigit() else key
 
 
 def _object_url(request: HttpRequest, event: AuditEvent) -> str:

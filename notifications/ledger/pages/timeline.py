@@ -6,6 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.utils import dateformat, timezone
+from django.utils.text import capfirst
 
 from notifications.console.words import CHANNELS, REASONS, STATES
 from notifications.content import catalogue
@@ -91,12 +92,14 @@ def _attempt_events(
         return
     channel = "an email" if attempt.channel == "email" else "an SMS"
     yield Event(
-        attempt.sent_at, f"Attempt {attempt.number} was handed to “{attempt.provider}” as {channel}.", "info"
+        attempt.sent_at,
+        f"Attempt {attempt.number} was handed to the provider “{attempt.provider}” as {channel}.",
+        "info",
     )
     reached = states.BIT[State.SENDING]
     for observation in (o for o in observations if o.attempt_id == attempt.id):
         bit = states.BIT.get(observation.state, 0)
-        sentence = _evidence_sentence(attempt, observation, reached)
+        sentence = ". ".join(map(capfirst, _evidence_sentence(attempt, observation, reached).split(". ")))
         if bit and bit < reached:
             sentence += " This changed nothing, since stronger evidence had already come."
         rose = reached < bit <= states.BIT[attempt.state]
@@ -113,7 +116,7 @@ def _attempt_events(
 
 
 def _evidence_sentence(attempt: Attempt, observation: models.Observation, reached: int) -> str:
-    who, what = f"“{attempt.provider}”", f"attempt {attempt.number}"
+    who, what = "the provider", f"attempt {attempt.number}"
     silence, reason = (
         words.SILENCES.get(observation.answer),
         REASONS.get(observation.reason, REASONS[Reason.UNKNOWN]),
@@ -122,7 +125,7 @@ def _evidence_sentence(attempt: Attempt, observation: models.Observation, reache
     found = ""
     if observation.source == Source.SEARCH and observation.external_id:
         how = "inferred from its recipient, text and time" if observation.inferred else "by our reference"
-        found = f"Found {what} in the records of {who}, {how}. "
+        found = f"Found {what} in {who}'s records, {how}. "
     if sentence := source_sentences.describe(attempt, observation):
         return sentence
     match observation.state:
@@ -150,7 +153,7 @@ def _evidence_sentence(attempt: Attempt, observation: models.Observation, reache
     if observation.answer == Answer.EMPTY:
         return f"{who} showed no record of {what}. That does not prove that it was not sent."
     if observation.answer == Answer.AMBIGUOUS:
-        return f"The records of {who} hold a match that may belong to another attempt, so it was not counted."
+        return f"{who}'s records hold a match that may belong to another attempt, so it was not counted."
     if silence:
         return f"A check failed because {who} {silence}. That says nothing about the message."
     if observation.reason:
