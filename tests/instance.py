@@ -14,7 +14,7 @@ import httpx
 import psycopg
 
 from notifications.project.postgres import NAME, PrivatePostgres
-from tests.world import eventually
+from tests.waiting import eventually
 
 MANAGE = Path(__file__).parents[1] / "manage.py"
 

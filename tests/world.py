@@ -1,7 +1,6 @@
 """A test's handle on an instance: post notices, run the jobs, move the clock, look at the result."""
 
 import itertools
-import time
 from datetime import timedelta
 from uuid import UUID
 
@@ -19,19 +18,11 @@ from notifications.ledger import configured, models
 from notifications.ledger.sender import Sender
 from notifications.sandbox.server import providers_toml
 from reconcile.polling.poller import Poller
+from tests.waiting import eventually  # noqa: F401
 
 _keys = itertools.count()
 EMAIL = "reader@example.com"
 PHONE = "+12025550100"
-
-
-def eventually(condition, seconds=20):
-    """Wait for something that another thread or process does. The limit only keeps a failure from hanging."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return result
 
 
 def run_job(job_class):

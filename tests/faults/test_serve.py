@@ -14,7 +14,7 @@ from notifications.project.postgres_programs import find_programs
 from notifications.sandbox.faults import NUMBERS
 from notifications.sandbox.server import providers_toml, running
 from tests.instance import descendants, new_instance
-from tests.world import eventually
+from tests.waiting import eventually
 
 MARK = "zebramark"
 

@@ -1,0 +1,12 @@
+"""Waiting, without timing anything."""
+
+import time
+
+
+def eventually(condition, seconds=20):
+    """Wait for something that another thread or process does. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
