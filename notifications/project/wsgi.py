@@ -1,5 +1,6 @@
 """The WSGI application."""
 
+import gc
 import io
 import os
 from collections.abc import Callable, Iterable
@@ -13,6 +14,8 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "notifications.project.settings"
 _django = get_wsgi_application()
 # Import every view now, rather than during the first request.
 get_resolver().reverse_dict  # noqa: B018
+# What is loaded by now stays, and a full collection that walked it would stall a request for 100 ms.
+gc.freeze()
 
 
 def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:

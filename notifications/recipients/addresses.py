@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache, partial
 from uuid import UUID
 
 import phonenumbers
@@ -14,6 +15,7 @@ from notifications.vault.hashing import keyed_hash
 MAX_TYPED_LENGTH = 400
 # Copying from a contact card or a web page brings these along.
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_PLAIN_EMAIL = re.compile(r"(?=[^@]{1,64}@)([\w+-]+(?:\.[\w+-]+)*)@([a-zA-Z0-9.-]{1,180})", re.ASCII)
 _PHONE_CHARACTERS = re.compile(r"[+\d\s()./\-\u2010-\u2015\u2212]+")
 _LINE_BREAK = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
 
@@ -29,16 +31,25 @@ def _tidy(typed: str, scheme: str, field: str) -> str:
 
 def normalise_email(typed: str, *, field: str = "email") -> str:
     """The address to send to. The local part keeps its case, since the receiving server may care."""
+    text = _tidy(typed, "mailto:", field)
     try:
-        parsed = validate_email(
-            _tidy(typed, "mailto:", field),
-            check_deliverability=False,
-            allow_display_name=True,
-            test_environment=True,
-        )
+        # Checking the domain is most of the cost, and domains repeat.
+        if plain := _PLAIN_EMAIL.fullmatch(text):
+            return f"{plain[1]}@{_ascii_domain(plain[2])}"
+        parsed = _validate(text)
     except EmailNotValidError as error:
         raise Refused(f"This is not an email address. {error}", field=field) from None
     return f"{parsed.local_part}@{parsed.ascii_domain}"
+
+
+_validate = partial(
+    validate_email, check_deliverability=False, allow_display_name=True, test_environment=True
+)
+
+
+@lru_cache(maxsize=4096)
+def _ascii_domain(domain: str) -> str:
+    return _validate(f"a@{domain}").ascii_domain
 
 
 def normalise_phone(typed: str, default_country: str, *, field: str = "phone") -> str:

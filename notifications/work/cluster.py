@@ -1,5 +1,6 @@
 """Runs a django-q2 cluster and keeps the chains alive, much sooner than the schedules would."""
 
+import gc
 import signal
 import sys
 from uuid import uuid4
@@ -7,6 +8,7 @@ from uuid import uuid4
 import structlog
 from django.conf import settings
 from django.db import connections
+from django.utils.module_loading import import_string
 from django_q.cluster import Cluster
 
 from notifications.work import chains, slices
@@ -29,6 +31,10 @@ def run_cluster() -> int:
     cluster, long_jobs = Cluster(), LongJobCluster()
     signal.signal(signal.SIGTERM, request_stop)
     signal.signal(signal.SIGINT, request_stop)
+    # Loaded before the fork, and then left alone by the collector, so that the workers share one copy.
+    for job in settings.JOBS.values():
+        import_string(job)
+    gc.freeze()
     connections.close_all()
     cluster.start()
     cluster_id = uuid4()

@@ -29,7 +29,7 @@ def request(key, template="payout-hold", local="seller"):
 
 
 def show(name, figure):
-    print(f"{name:<62}{figure}", flush=True)
+    print(f"{name:<70}{figure}", flush=True)
 
 
 def milliseconds(samples):
