@@ -1,9 +1,11 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Annotated, Any
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import Body, Query, Router
+from ninja.decorators import decorate_view
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, model_validator
 
 from notifications.accounts.api_keys import caller
@@ -24,6 +26,7 @@ from notifications.ledger.api_shapes import (
 from notifications.ledger.book import read_notices
 from notifications.ledger.intake import Accepted, KeyReused
 from notifications.ledger.requests import FreeText, NoticeRequest, Time, idempotency_hash, reference_hash
+from notifications.ledger.tallies import store as tallies
 from notifications.recipients.addresses import normalise_any, recipient_key
 
 MAX_BATCH = 1000
@@ -78,7 +81,20 @@ def _accept(request: HttpRequest, items: Sequence[object]) -> list[dict[str, Any
     return replies
 
 
+def _counting_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def counted(request: HttpRequest) -> HttpResponse:
+        response = view(request)
+        # Not a 401: a caller without a key must not be able to write to the database.
+        if 400 <= response.status_code < 500 and response.status_code != 401:
+            tallies.count_refusals([response.status_code])
+        return response
+
+    return counted
+
+
 @router.post("/notices", response={201: NoticeOut, 200: NoticeOut, 409: Problem, 422: Problem})
+@decorate_view(_counting_refusals)
 def create_notice(
     request: HttpRequest, notice: Annotated[SkipValidation[NoticeRequest], Body(...)]
 ) -> HttpResponse:
@@ -90,9 +106,12 @@ def create_notice(
 
 
 @router.post("/notices/batch", response={200: BatchResults, 422: Problem})
+@decorate_view(_counting_refusals)
 def create_notices(request: HttpRequest, batch: Batch) -> HttpResponse:
     """One result for each notice, in order. A refused notice leaves the others accepted."""
-    return respond({"results": _accept(request, batch.notices)})
+    results = _accept(request, batch.notices)
+    tallies.count_refusals([result["code"] for result in results if "error" in result])
+    return respond({"results": results})
 
 
 def _list(query: NoticeQuery, notices: QuerySet[models.Notice]) -> HttpResponse:

@@ -17,6 +17,7 @@ from notifications.foundation.terms import State
 from notifications.ledger import models
 from notifications.ledger.rules import policy
 from notifications.ledger.rules.records import Attempt, Case, Notice, Observation
+from notifications.ledger.tallies.counting import Changes
 from notifications.providers.base import Report
 from notifications.vault.lockers import Deposit
 
@@ -108,6 +109,7 @@ class Book:
         self._notices.remember(self.notices.values())
         self._attempts.remember(self._all_attempts())
         self._cases.remember(self._all_cases())
+        self._tallies = Changes(self.notices.values())
 
     def _all_attempts(self) -> list[Attempt]:
         return [attempt for notice in self.notices.values() for attempt in notice.attempts]
@@ -132,6 +134,7 @@ class Book:
         self._cases.write(self._all_cases())
         sql.insert(models.Observation, self.observations)
         sql.insert(models.Decision, [d for notice in self.notices.values() for d in notice.new_decisions])
+        self._tallies.write(self.notices, self.observations, self.now)
         if announce:
             moved = [(a, old) for a in attempts if (old := self._attempts.as_read(a, "state")) != a.state]
             transaction.on_commit(partial(self._announce, moved), robust=True)

@@ -53,6 +53,7 @@ INSTALLED_APPS = [
     "notifications.suppression",
     "notifications.work",
     "notifications.ledger",
+    "notifications.ledger.tallies",
     "templates_admin",
     "reconcile",
     "django.contrib.auth",

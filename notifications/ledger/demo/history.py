@@ -19,6 +19,7 @@ from notifications.ledger.dispatch import mark_sending
 from notifications.ledger.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt
+from notifications.ledger.tallies import store as tallies
 from notifications.providers.base import Report
 
 SPAN = timedelta(days=30)
@@ -36,6 +37,7 @@ def write_history(count: int) -> Iterator[int]:
     for done in range(0, count, size):
         age = SPAN - (SPAN - _SETTLING_TIME) * ((done + random.random() * size) / (count + size))
         _write_group(min(size, count - done), now - age)
+        tallies.fold()
         yield min(done + size, count)
 
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from notifications.accounts.context import signed_in
 from notifications.audit import services as audit
 from notifications.console.access import Permission, requires
-from notifications.console.forms import DatedFilter, choice_filter, posted
+from notifications.console.forms import choice_filter, posted
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
 from notifications.console.words import STATUSES
@@ -23,18 +23,19 @@ from notifications.foundation.terms import Status
 from notifications.ledger import finding, models
 from notifications.ledger.book import read_notices
 from notifications.ledger.pages import outlook, timeline, words
+from notifications.ledger.pages.figures import FigureFilter
 from notifications.ledger.rules import standing
 from notifications.ledger.rules.records import Notice
 from notifications.recipients.addresses import mask
 from notifications.vault.lockers import open_lockers
 
 
-class Filters(DatedFilter):
+class Filters(FigureFilter):
     status = choice_filter("Status", [(status, word.label) for status, word in STATUSES.items()])
     template = choice_filter("Template", lambda: Template.objects.order_by("key").values_list("key", "key"))
     match = forms.CharField(required=False, max_length=100, widget=forms.HiddenInput)
 
-    field_order = ["status", "template"]
+    field_order = ["status", "template", "channel"]
 
     def notices(self) -> Any:
         if not self.is_valid():
@@ -44,7 +45,7 @@ class Filters(DatedFilter):
             notices = notices.filter(
                 finding.with_keys([key for part in match.split(".") if (key := parse_id(part))])
             )
-        return self.within_dates(notices)
+        return self.within_dates(self.narrowed(notices))
 
 
 class SearchForm(forms.Form):

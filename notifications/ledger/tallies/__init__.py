@@ -1,0 +1,1 @@
+"""Running counts of the ledger, so that reading them costs the same however large it grows."""

@@ -1,0 +1,140 @@
+"""Works out what one transaction changes in the tallies."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from notifications.foundation import sql
+from notifications.foundation.terms import Answer, Proof, Source, State
+from notifications.ledger.rules.records import Attempt, Notice, Observation
+from notifications.ledger.rules.states import BIT
+from notifications.ledger.rules.terms import Situation
+from notifications.ledger.tallies import store, unknowns
+from notifications.ledger.tallies.models import Mark
+from notifications.ledger.tallies.terms import DELIVERY_BANDS, LATENCY_BANDS, Measure, Way, band
+
+_DELIVERED = BIT[State.DELIVERED]
+_WAYS = "FROM tallies_mark WHERE measure = 'unknown' AND key = ANY(%s) AND notice_id = ANY(%b)"
+_EVERY_WAY = [way.value for way in Way]
+
+
+class _AsRead(NamedTuple):
+    state: str = ""
+    seen: int = 0
+    decided: str = ""
+
+
+class _Mark(NamedTuple):
+    measure: str
+    key: str
+    notice_id: UUID
+
+
+_NEW = _AsRead()
+
+
+class Changes:
+    """Takes locked notices out of the counts as they were read, and puts them back as they are written."""
+
+    def __init__(self, notices: Collection[Notice]) -> None:
+        self._counts: dict[store.Line, int] = defaultdict(int)
+        self._seconds: dict[store.Line, float] = defaultdict(float)
+        self._marks: list[_Mark] = []
+        self._as_read = {a.id: _AsRead(a.state, a.seen, a.decided) for n in notices for a in n.attempts}
+        for notice in notices:
+            self._count_standing(notice, -1)
+
+    def write(self, notices: dict[UUID, Notice], observations: Sequence[Observation], now: datetime) -> None:
+        start = store.start_of(now)
+        heard: dict[UUID, list[Observation]] = defaultdict(list)
+        for observation in observations:
+            heard[observation.notice_id].append(observation)
+        once_unknown = []
+        for notice in notices.values():
+            self._count_standing(notice, 1)
+            seen = seen_before = 0
+            for attempt in notice.attempts:
+                as_read = self._as_read.get(attempt.id, _NEW)
+                self._count_moves(attempt, as_read, start)
+                seen, seen_before = seen | attempt.seen, seen_before | as_read.seen
+            for observation in heard.get(notice.id, ()):
+                self._count_evidence(notice.attempt(observation.attempt_id), observation, start)
+            if seen & ~seen_before & _DELIVERED:
+                self._count_delivery(notice, heard[notice.id], now)
+            if seen & unknowns.UNKNOWN:
+                once_unknown.append(notice)
+        if once_unknown:
+            self._count_unknowns(once_unknown, heard)
+        sql.insert(Mark, self._marks)
+        store.append(self._counts, self._seconds)
+
+    def _count_standing(self, notice: Notice, sign: int) -> None:
+        counts, start, template = self._counts, store.start_of(notice.created_at), notice.template_id
+        counts[Measure.STATUS, start, template, "", "", notice.status] += sign
+        for channel, state in {attempt.channel: attempt.state for attempt in notice.attempts}.items():
+            counts[Measure.OUTCOME, start, template, channel, "", state] += sign
+        for case in notice.cases:
+            if case.resolved_at is None:
+                counts[Measure.OPEN_CASE, 0, 0, "", case.provider, case.cause] += sign
+
+    def _count_moves(self, attempt: Attempt, as_read: _AsRead, start: int) -> None:
+        provider = attempt.provider or ""
+        if attempt.state != as_read.state:
+            # One transaction can take an attempt through several states.
+            entered = [state for state, bit in BIT.items() if bit > as_read.seen and bit & attempt.seen]
+            if attempt.state == State.CANCELLED:
+                entered.append(State.CANCELLED)
+            for state in entered:
+                self._counts[Measure.TRANSITION, start, 0, attempt.channel, provider, state] += 1
+        if attempt.decided != as_read.decided and _ran_out_of_checks(attempt):
+            self._counts[Measure.EXHAUSTED, 0, 0, attempt.channel, provider, attempt.decided] += 1
+
+    def _count_evidence(self, attempt: Attempt, observation: Observation, start: int) -> None:
+        if observation.source == Source.SYSTEM or not (attempt.provider and attempt.sent_at):
+            return
+        key = f"{observation.source}:{observation.answer}"
+        self._counts[Measure.EVIDENCE, start, 0, "", attempt.provider, key] += 1
+        # A timeout is no reply. If one comes late, it is timed then.
+        if observation.source == Source.SEND_REPLY and observation.answer != Answer.TIMED_OUT:
+            seconds = (observation.at - attempt.sent_at).total_seconds()
+            self._time((Measure.LATENCY, 0, 0, "", attempt.provider, band(seconds, LATENCY_BANDS)), seconds)
+
+    def _count_delivery(self, notice: Notice, observations: Sequence[Observation], now: datetime) -> None:
+        # The provider's own time, since ours depends on when we asked.
+        times = [min(o.provider_time or o.at, o.at) for o in observations if o.state == State.DELIVERED]
+        seconds = max((min(times, default=now) - max(notice.send_at, notice.created_at)).total_seconds(), 0)
+        key = band(seconds, DELIVERY_BANDS)
+        self._time(_line(Measure.DELIVERY_TIME, notice, key), seconds)
+        self._marks.append(_Mark(Measure.DELIVERY_TIME, key, notice.id))
+
+    def _time(self, line: store.Line, seconds: float) -> None:
+        self._counts[line] += 1
+        self._seconds[line] += seconds
+
+    def _count_unknowns(self, notices: list[Notice], heard: dict[UUID, list[Observation]]) -> None:
+        earlier = dict(sql.fetch(f"SELECT notice_id, key {_WAYS}", [_EVERY_WAY, [n.id for n in notices]]))
+        outdated = []
+        for notice in notices:
+            seen_before = {a.number: self._as_read.get(a.id, _NEW).seen for a in notice.attempts}
+            old, new = earlier.get(notice.id), unknowns.way(notice, seen_before, heard[notice.id])
+            if new is None or new == old:
+                continue
+            if old:
+                self._counts[_line(Measure.UNKNOWN, notice, old)] -= 1
+                outdated.append(notice.id)
+            self._counts[_line(Measure.UNKNOWN, notice, new)] += 1
+            self._marks.append(_Mark(Measure.UNKNOWN, new, notice.id))
+        if outdated:
+            sql.execute(f"DELETE {_WAYS}", [_EVERY_WAY, outdated])
+
+
+def _line(measure: Measure, notice: Notice, key: str) -> store.Line:
+    return measure, store.start_of(notice.created_at), notice.template_id, "", "", key
+
+
+def _ran_out_of_checks(attempt: Attempt) -> bool:
+    if attempt.decided == Situation.UNCONFIRMED:
+        return attempt.proof == Proof.DELIVERY
+    return attempt.decided == Situation.UNKNOWN
