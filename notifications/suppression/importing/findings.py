@@ -64,6 +64,8 @@ _WORDS = {
 }
 _PLAIN_EMAIL = re.compile(r"(?=.{1,64}@)([\w+-]+(?:\.[\w+-]+)*)@([\w.-]{1,180})", re.ASCII)
 _SERIAL = re.compile(r"\b(?=[\w-]{12})[a-z_-]*\d[\w-]*(?:\.\d+\b)?", re.ASCII | re.IGNORECASE)
+# SMTP's code for exceeded storage, where a row has nothing else.
+_OUT_OF_SPACE = "552"
 _SHORTENED_NUMBER = re.compile(r"\d[.,]\d+E\+?\d+", re.IGNORECASE)
 # The same few diagnostics and domains make up most of a long list, and reading them is most of the work.
 _classify = lru_cache(maxsize=20_000)(classify)
@@ -96,8 +98,9 @@ class Reader:
         self._diagnostics = present(layouts.DIAGNOSTIC_COLUMNS)
         self._times = present(layouts.TIME_COLUMNS)
         if layout is layouts.MESSAGE_LOG:
-            return
-        if not (self._reason or self._reasons or self._diagnostics or not columns):
+            if "body" not in columns or not present(("direction", "status")):
+                raise Refused("A message log needs its Body and Direction columns, or a STOP cannot be seen.")
+        elif not (self._reason or self._reasons or self._diagnostics or not columns):
             raise Refused(
                 "The file does not say why its addresses are listed, and it is no export that is known here."
                 " Give the reason: invalid_recipient, opt_out or complaint.",
@@ -144,6 +147,8 @@ class Reader:
         is_only_a_word = key in _WORDS and diagnostic == word
         if diagnostic and not is_only_a_word and finding.reason not in (Reason.OPT_OUT, Reason.COMPLAINT):
             shown = _classify(_SERIAL.sub("0", diagnostic.replace(typed, "a@example.com")))
+            if diagnostic == _OUT_OF_SPACE:
+                shown = Reason.MAILBOX_FULL
             finding.reason = finding.reason if shown is Reason.UNKNOWN else shown
         if not finding.reason:
             raise Refused("It gives no reason that is known here. Give the reason for such rows.")
@@ -167,6 +172,8 @@ class Reader:
         finding.channel, finding.address = self._address(f"+{typed}" if typed.isdigit() else typed)
         if inbound:
             wish = KEYWORDS.get(column_key(cells.get("body", "")[:200]).upper())
+            if not cells.get("body"):
+                return finding.settled(Result.SKIPPED, "The log does not show what the recipient wrote.")
             if not wish:
                 return finding.settled(Result.SKIPPED, "This text from the recipient is not a STOP.")
             finding.reason, finding.note = Reason.OPT_OUT, cells["body"][:MAX_NOTE_LENGTH]

@@ -29,9 +29,9 @@ MESSAGE_LOG = Layout("a Twilio message log")
 BLOCKS = Layout("a list of blocks", Reason.POLICY_BLOCK)
 PLAIN = Layout("a list of addresses")
 
-_MESSAGE_LOG_COLUMNS = {"from", "to", "body"}
+_MESSAGE_LOGS = [{"from", "to", "body"}, {"from", "to", "direction"}]
 _BY_COLUMNS = [
-    (_MESSAGE_LOG_COLUMNS, MESSAGE_LOG),
+    *((columns, MESSAGE_LOG) for columns in _MESSAGE_LOGS),
     ({"address", "channel", "reason", "scope"}, Layout("a Notice Ledger export")),
     ({"suppressionreason"}, Layout("Postmark's suppressions")),
     ({"lastupdatetime", "reason"}, Layout("Amazon SES's suppressed destinations")),
@@ -44,7 +44,7 @@ _BY_NAME = [
     (r"unsub|opt.?out", Layout("a list of unsubscribes", Reason.OPT_OUT)),
     (r"complain|spam", Layout("a list of complaints", Reason.COMPLAINT)),
     (r"soft.?bounce", Layout("a list of soft bounces", Reason.TEMPORARY)),
-    (r"bounce|invalid|cleaned", Layout("a list of bounces", Reason.INVALID_RECIPIENT)),
+    (r"(?<!soft)(?<!soft.)bounce|invalid|cleaned", Layout("a list of bounces", Reason.INVALID_RECIPIENT)),
     (r"blocks", BLOCKS),
 ]
 # Any list of contacts might have these, so they count only as the whole of a header, give or take one column.
@@ -61,14 +61,17 @@ _BY_FEW_COLUMNS = [
 
 
 def is_header(keys: Collection[str]) -> bool:
-    return _MESSAGE_LOG_COLUMNS.issubset(keys) or any(key in keys for key in EMAIL_COLUMNS + PHONE_COLUMNS)
+    is_log = any(columns.issubset(keys) for columns in _MESSAGE_LOGS)
+    return is_log or any(key in keys for key in EMAIL_COLUMNS + PHONE_COLUMNS)
 
 
 def recognise(keys: Collection[str], file_name: str) -> Layout:
     named = {key for key in keys if "#" not in key}
+    by_name = [layout for words, layout in _BY_NAME if re.search(words, file_name, re.IGNORECASE)]
     fitting = (
         *(layout for columns, layout in _BY_COLUMNS if columns <= named),
-        *(layout for words, layout in _BY_NAME if re.search(words, file_name, re.IGNORECASE)),
+        # A name such as "bounces and spam" settles nothing.
+        *(by_name if len(by_name) == 1 else ()),
         *(layout for columns, layout in _BY_FEW_COLUMNS if columns <= named and len(named - columns) <= 1),
     )
     return fitting[0] if fitting else PLAIN

@@ -79,7 +79,7 @@ def report(request: HttpRequest, pk: UUID) -> HttpResponse:
         "rows": f"{job.done:,}",
         "to_add": totals[Result.ADDED],
         "totals": [(r.value, label(r, dry_run=dry_run), f"{totals[r]:,}") for r in Result if totals[r]],
-        "lines": [
+        "explained": [
             (
                 line,
                 line.address and mask(line.address),

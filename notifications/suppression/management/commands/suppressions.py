@@ -1,3 +1,5 @@
+import io
+import os
 import shutil
 import sys
 from collections import Counter
@@ -22,6 +24,10 @@ from notifications.suppression.importing.sources import Source
 from notifications.suppression.models import POSSIBLE_REASONS, Scope
 
 _REASONS = [reason.value for reason in POSSIBLE_REASONS]
+
+
+def _typed(argument: str) -> str:
+    return os.fsencode(argument).decode(errors="replace")
 
 
 @contextmanager
@@ -59,12 +65,15 @@ class Command(commands.Command):
         lift = actions.add_parser("lift", help="lift the suppressions of addresses")
         lift.add_argument("--reason", choices=_REASONS, help="lift only those with this reason")
         for each in (add, lift):
-            each.add_argument("--note", required=True, help="why; it goes on the record")
+            each.add_argument("--note", type=_typed, required=True, help="why; it goes on the record")
         for each in (show, add, lift):
-            each.add_argument("addresses", nargs="*", metavar="ADDRESS")
+            each.add_argument("addresses", type=_typed, nargs="*", metavar="ADDRESS")
             each.add_argument("--file", type=Path, help="read the addresses from a list or a table")
 
     def handle(self, *, action: str, **options: Any) -> None:
+        # CSV and JSON are UTF-8 whatever the terminal's locale.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         try:
             getattr(self, f"_{action}")(**options)
         except BrokenPipeError:
@@ -85,7 +94,7 @@ class Command(commands.Command):
 
         with _opened(file) as opened:
             try:
-                job = applying.FileImport(opened, file.name, reason)
+                job = applying.FileImport(opened, _typed(file.name), reason)
             except Refused as refusal:
                 raise Refused(
                     refusal.message + (" The option is --reason." if refusal.field else "")
