@@ -11,6 +11,7 @@ from notifications.accounts.api_keys import caller
 from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, problem_response, respond
 from notifications.console.paging import api_page
 from notifications.foundation.errors import Refused
+from notifications.foundation.ids import parse_id
 from notifications.foundation.terms import Channel, Reason
 from notifications.suppression import manual, reading, services
 from notifications.suppression.models import Suppression
@@ -152,19 +153,19 @@ def lift_suppressions(request: HttpRequest, body: Lifts) -> HttpResponse:
     return _lifted(services.lift_active(ids, note=manual.checked_note(body.note), by=caller(request)))
 
 
-@router.get("/suppressions/{uuid:suppression_id}", response={200: SuppressionOut, 404: Problem})
-def get_suppression(request: HttpRequest, suppression_id: UUID) -> HttpResponse:
+@router.get("/suppressions/{suppression_id}", response={200: SuppressionOut, 404: Problem})
+def get_suppression(request: HttpRequest, suppression_id: str) -> HttpResponse:
     return respond(
-        reading.disclose([get_object_or_404(Suppression, pk=suppression_id)], by=caller(request))[0]
+        reading.disclose([get_object_or_404(Suppression, pk=parse_id(suppression_id))], by=caller(request))[0]
     )
 
 
 @router.post(
-    "/suppressions/{uuid:suppression_id}/lift",
+    "/suppressions/{suppression_id}/lift",
     response={200: Lifted, 404: Problem, 409: Problem, 422: Problem},
 )
-def lift_suppression(request: HttpRequest, suppression_id: UUID, body: Lift) -> HttpResponse:
-    item = get_object_or_404(Suppression, pk=suppression_id)
+def lift_suppression(request: HttpRequest, suppression_id: str, body: Lift) -> HttpResponse:
+    item = get_object_or_404(Suppression, pk=parse_id(suppression_id))
     lifted = services.lift_active([item.id], note=manual.checked_note(body.note), by=caller(request))
     return _lifted(lifted) if lifted else problem_response(409, Refused("This has already been lifted."))
 
