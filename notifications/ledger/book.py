@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
 from uuid import UUID
@@ -18,6 +18,7 @@ from notifications.ledger import models
 from notifications.ledger.rules import policy
 from notifications.ledger.rules.records import Attempt, Case, Notice, Observation
 from notifications.ledger.tallies.counting import Changes
+from notifications.ledger.traffic import board
 from notifications.providers.base import Report
 from notifications.vault.lockers import Deposit
 
@@ -117,6 +118,10 @@ class Book:
     def _all_cases(self) -> list[Case]:
         return [case for notice in self.notices.values() for case in notice.cases]
 
+    @cached_property
+    def board(self) -> board.Board:
+        return board.read(self.now)
+
     def add(self, notice: Notice) -> None:
         attach_policy(notice)
         policy.begin(notice, notice.created_at)
@@ -124,6 +129,8 @@ class Book:
 
     def settle(self, replies: dict[UUID, list[Report]] | None = None) -> None:
         for notice in self.notices.values():
+            if any(attempt.provider for attempt in notice.attempts):
+                notice.carriers = self.board.carriers
             policy.settle(notice, self.now, replies.get(notice.id, ()) if replies else ())
 
     def write(self, *, announce: bool = True) -> None:

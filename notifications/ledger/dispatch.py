@@ -16,21 +16,16 @@ from notifications.foundation.terms import Answer, Channel, Reason, Source, Stat
 from notifications.ledger import unsubscribing
 from notifications.ledger.book import Book
 from notifications.ledger.observe import apply_findings
-from notifications.ledger.rules import ladder, policy, states
+from notifications.ledger.rules import ladder, moves, policy, states
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt, Notice
+from notifications.ledger.rules.terms import Act
 from notifications.ledger.screening import screen
+from notifications.ledger.traffic import board, lanes, stopping
 from notifications.providers.base import Message, Provider, Report
 from notifications.vault.lockers import open_lockers
 
 _POSTPONEMENT = timedelta(minutes=1)
-_DUE = """
-    SELECT notice.id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = attempt.notice_id
-    WHERE attempt.state = 'queued' AND attempt.priority = ANY('{0,1,2}') AND attempt.channel = %s
-        AND attempt.due_at <= %s AND (%s OR NOT notice.made_up)
-    ORDER BY attempt.priority, attempt.channel, attempt.due_at
-    LIMIT %s FOR NO KEY UPDATE OF notice SKIP LOCKED
-"""
 
 
 @dataclass(slots=True)
@@ -41,10 +36,16 @@ class Submission:
 
 
 @transaction.atomic
-def claim(provider: Provider[Any], limit: int) -> list[Submission]:
+def claim(provider: Provider[Any], limit: int, load: lanes.Load | None = None) -> list[Submission]:
     """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
-    rows = sql.fetch(_DUE, [provider.channel, clock.now(), provider.settings.sandbox, limit])
-    submissions, failed = together_or_alone(partial(_start, provider), [row[0] for row in rows])
+    load = load or lanes.load_for(provider, board.read(), lanes.waiting())
+    probed = stopping.take_probe(provider.name) if load.is_probe else None
+    if load.is_probe and not probed:
+        return []
+    notice_ids = lanes.lock_due(provider, load, 1 if probed else limit, clock.now())
+    submissions, failed = together_or_alone(partial(_start, provider, load), notice_ids)
+    if probed and submissions:
+        stopping.note_probe(probed)
     postpone("due_at", failed)
     return submissions
 
@@ -58,7 +59,7 @@ def postpone(column: str, notice_ids: list[UUID]) -> None:
         )
 
 
-def _start(provider: Provider[Any], notice_ids: Sequence[UUID]) -> list[Submission]:
+def _start(provider: Provider[Any], load: lanes.Load, notice_ids: Sequence[UUID]) -> list[Submission]:
     book = Book(notice_ids)
     lockers = open_lockers(notice_ids, contents=True)
     screen(
@@ -67,11 +68,18 @@ def _start(provider: Provider[Any], notice_ids: Sequence[UUID]) -> list[Submissi
     # The last look at suppression, expiry, quiet hours and earlier deliveries, under the notices' locks.
     book.settle()
     submissions, unreadable = [], []
+    choices = {(lane.channel, lane.revision_id, lane.steer): choice for lane, choice in load.lanes.items()}
     for notice in book.notices.values():
         attempt = notice.attempts[-1]
         is_due = attempt.state == State.QUEUED and attempt.due_at and attempt.due_at <= book.now
-        if not is_due or attempt.channel != provider.channel:
+        if not (is_due and (choice := choices.get((attempt.channel, attempt.revision_id, attempt.steer)))):
             continue
+        if choice.ground:
+            moves.decide(
+                notice, attempt.id, Act.CHOSE_PROVIDER, choice.ground, book.now, instead_of=choice.instead_of
+            )
+        if load.is_probe:
+            moves.decide(notice, attempt.id, Act.PROBED, "provider_paused", book.now)
         mark_sending(
             notice, attempt, provider.name, provider.abilities.proof, provider.lease_seconds, book.now
         )

@@ -49,17 +49,17 @@ class Exchange:
     def busy(self) -> bool:
         return bool(self._unrecorded) or any(self.in_flight.values())
 
-    def take_room(self, provider: Provider[Any], wanted: int) -> int:
+    def take_room(self, provider: Provider[Any], wanted: int, ceiling: float | None = None) -> int:
         """How many calls the provider's pause and rate limit allow now. Give back what is not used."""
         if wanted <= 0 or not (wanted := pauses.allowance(provider.name, self.call, wanted)):
             return 0
-        granted, wait = pace.take(provider, self.call, wanted)
+        granted, wait = pace.take(provider, self.call, wanted, ceiling)
         if granted < wanted:
             self.wake_in(wait)
         return granted
 
-    def give_back(self, provider: Provider[Any], unused: int) -> None:
-        pace.give_back(provider, self.call, unused)
+    def give_back(self, provider: Provider[Any], unused: int, ceiling: float | None = None) -> None:
+        pace.give_back(provider, self.call, unused, ceiling)
 
     def wake_in(self, seconds: float) -> None:
         self._wake_at = min(self._wake_at, time.monotonic() + seconds)

@@ -8,6 +8,7 @@ from notifications.content.models import Revision, Template
 from notifications.foundation.terms import State
 from notifications.foundation.triggers import append_only, frozen_columns, never_deleted, refuse
 from notifications.ledger.rules.states import ORDER
+from notifications.ledger.traffic import models as traffic_models  # noqa: F401
 
 _ORDER = "ARRAY[" + ", ".join(f"'{state}'" for state in ORDER) + "]"
 
@@ -111,6 +112,7 @@ class Attempt(models.Model):
     due_at = models.DateTimeField(null=True)
     alarm_at = models.DateTimeField(null=True)
     decided = models.TextField()
+    steer = models.TextField(db_default="")
 
     class Meta:
         constraints = [
@@ -130,7 +132,12 @@ class Attempt(models.Model):
         ]
         indexes = [
             models.Index(
-                fields=["priority", "channel", "due_at"], name="attempt_to_send", condition=Q(state="queued")
+                fields=["channel", "priority", "revision_id", "steer", "due_at"],
+                name="attempt_to_send",
+                condition=Q(state="queued"),
+            ),
+            models.Index(
+                fields=["provider"], name="attempt_unknown", condition=Q(state="submission_unknown")
             ),
             models.Index(
                 fields=["provider", "due_at"],
@@ -202,6 +209,7 @@ class Decision(models.Model):
     note_id = models.UUIDField(null=True)
 
     class Meta:
+        indexes = [models.Index(fields=["id"], name="decision_only_shown", condition=Q(act="only_shown"))]
         triggers = append_only()
 
 
@@ -231,7 +239,7 @@ class Case(models.Model):
 
 
 class Pause(models.Model):
-    """A provider asked us to wait, or refused the whole account. Every worker honours it."""
+    """A provider asked us to wait, or refused the account's lookups. Every worker honours it."""
 
     provider = models.TextField()
     call = models.TextField()

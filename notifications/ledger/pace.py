@@ -25,8 +25,10 @@ _OPEN = """
 """
 
 
-def _rate(provider: Provider[Any], call: Call) -> float | None:
-    return provider.abilities.send_rate if call == "send" else provider.abilities.lookup_rate
+def _rate(provider: Provider[Any], call: Call, ceiling: float | None = None) -> float | None:
+    """The provider's own limit, or the ceiling that holds while it recovers if that is lower."""
+    own = provider.abilities.send_rate if call == "send" else provider.abilities.lookup_rate
+    return min(filter(None, (own, ceiling)), default=None)
 
 
 def _draw(provider: str, call: Call, rate: float, wanted: int, credit: float) -> tuple[int, float]:
@@ -37,9 +39,9 @@ def _draw(provider: str, call: Call, rate: float, wanted: int, credit: float) ->
     return rows[0][0], rows[0][1]
 
 
-def take(provider: Provider[Any], call: Call, wanted: int) -> tuple[int, float]:
+def take(provider: Provider[Any], call: Call, wanted: int, ceiling: float | None = None) -> tuple[int, float]:
     """How many of the wanted calls may start now and, if that is not all, the seconds until the next may."""
-    if not (rate := _rate(provider, call)):
+    if not (rate := _rate(provider, call, ceiling)):
         return wanted, 0
     granted, room = _draw(provider.name, call, rate, wanted, 0)
     return granted, (1 - room) / rate
@@ -53,8 +55,8 @@ def reserve(provider: Provider[Any], call: Call, within: float) -> float | None:
     return max(0, -room / rate) if granted else None
 
 
-def give_back(provider: Provider[Any], call: Call, unused: int) -> None:
-    if unused and _rate(provider, call):
+def give_back(provider: Provider[Any], call: Call, unused: int, ceiling: float | None = None) -> None:
+    if unused and _rate(provider, call, ceiling):
         sql.execute(
             "UPDATE ledger_pace SET room = room + %s WHERE provider = %s AND call = %s",
             [unused, provider.name, call],

@@ -1,4 +1,4 @@
-"""Holds calls to a provider that has asked us to wait or has refused the whole account."""
+"""Holds calls to a provider that has asked us to wait or refuses the account's lookups."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -9,7 +9,10 @@ from django.db import transaction
 from notifications.audit import services as audit
 from notifications.foundation import clock, sql
 from notifications.foundation.terms import Answer
+from notifications.ledger import configured
 from notifications.ledger.models import Pause
+from notifications.ledger.traffic import stopping
+from notifications.ledger.traffic.models import Stoppage
 from notifications.providers.base import Report
 
 Call = Literal["send", "lookup"]
@@ -17,6 +20,12 @@ Call = Literal["send", "lookup"]
 PROBE_EVERY = timedelta(seconds=30)
 _BREATHER = timedelta(seconds=1)
 _LONGEST_WAIT = timedelta(hours=1)
+
+
+def stoppages() -> list[Stoppage]:
+    """The providers and templates that are paused now, oldest first."""
+    rows = stopping.in_force().filter(provider__in=["", *configured.providers()])
+    return list(rows.select_related("template").order_by("since"))
 
 
 def allowance(provider: str, call: Call, wanted: int) -> int:
@@ -34,7 +43,9 @@ def allowance(provider: str, call: Call, wanted: int) -> int:
 
 def note_answers(provider: str, call: Call, reports: Sequence[Report]) -> None:
     answers = {report.answer for report in reports}
-    if Answer.ACCOUNT_REFUSED in answers:
+    if call == "send":
+        stopping.note_replies(provider, reports)
+    if call == "lookup" and Answer.ACCOUNT_REFUSED in answers:
         _pause(provider, call, Answer.ACCOUNT_REFUSED, PROBE_EVERY)
     elif Answer.THROTTLED in answers:
         # A throttled send waits out its own Retry-After; holding every send that long would delay urgent ones.
@@ -42,7 +53,7 @@ def note_answers(provider: str, call: Call, reports: Sequence[Report]) -> None:
             seconds=max(report.retry_after or 0 for report in reports) if call == "lookup" else 0
         )
         _pause(provider, call, Answer.THROTTLED, min(max(asked, _BREATHER), _LONGEST_WAIT))
-    elif answers & {Answer.GIVEN, Answer.EMPTY}:
+    elif call == "lookup" and answers & {Answer.GIVEN, Answer.EMPTY}:
         _resume(provider, call)
 
 
@@ -56,7 +67,7 @@ def _pause(provider: str, call: Call, cause: Answer, wait: timedelta) -> None:
         pause.cause = cause
         audit.record(
             audit.SYSTEM,
-            [audit.Entry("provider.paused", "provider", provider, {"call": call, "cause": cause})],
+            [audit.Entry("provider.lookups_paused", "provider", provider, {"cause": cause})],
         )
     pause.until = max(pause.until, until)
     pause.save()
@@ -71,6 +82,4 @@ def _resume(provider: str, call: Call) -> None:
             [provider, call, clock.now()],
         )
         if ended == [(Answer.ACCOUNT_REFUSED,)]:
-            audit.record(
-                audit.SYSTEM, [audit.Entry("provider.resumed", "provider", provider, {"call": call})]
-            )
+            audit.record(audit.SYSTEM, [audit.Entry("provider.lookups_resumed", "provider", provider)])

@@ -18,6 +18,7 @@ from notifications.providers.base import Message, Provider, Report
 from notifications.vault.lockers import open_lockers
 
 QUIET_HOURS = "quiet_hours"
+PAUSED = "paused"
 
 
 def in_window(provider: Provider[Any], sent_at: datetime, now: datetime) -> bool:
@@ -40,7 +41,10 @@ def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> lis
             continue
         if not _is_open_question(notice, attempt):
             continue
-        if cause := _obstacle(notice, attempt, book.now):
+        paused = (
+            book.board.carriers[provider.name].paused or notice.template_id in book.board.paused_templates
+        )
+        if cause := _obstacle(notice, attempt, book.now) or (paused and PAUSED):
             moves.decide(notice, attempt.id, Act.DID_NOT_REPLAY, cause, book.now)
         else:
             moves.decide(notice, attempt.id, Act.REPLAYED, attempt.state, book.now)

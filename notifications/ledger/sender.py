@@ -10,17 +10,18 @@ from django.db import connection
 
 from notifications.foundation import sql
 from notifications.foundation.terms import Answer, Reason, Source, State
-from notifications.ledger import configured, dispatch
+from notifications.ledger import dispatch
 from notifications.ledger.book import SEND_SIGNAL
 from notifications.ledger.dispatch import Submission
 from notifications.ledger.exchange import TICK_SECONDS, Exchange, Returned
 from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.health import NOT_STARTED
+from notifications.ledger.traffic import board, lanes
 from notifications.providers.base import Provider, Report
 from notifications.work.chains import Hold
 
 log = structlog.get_logger()
 
-NOT_STARTED = "not_started"
 _LARGEST_CLAIM = 1000
 # Intake rings at once, so this only has to catch retries and scheduled notices.
 _IDLE_SECONDS = 2 * TICK_SECONDS
@@ -31,9 +32,8 @@ class Sender(Exchange):
 
     def __init__(self, hold: Hold | None = None) -> None:
         super().__init__()
-        self._defaults = list(configured.defaults(self.providers).values())
         # The slice before this one may still have requests out, and they count against the limit.
-        self._shared_since = {p.name: hold.since for p in self._defaults} if hold and hold.handed_over else {}
+        self._shared_since = {p.name: hold.since for p in self.providers} if hold and hold.handed_over else {}
         self._listening_on: object = None
 
     def turn(self, *, take_work: bool) -> None:
@@ -43,7 +43,7 @@ class Sender(Exchange):
         if take_work:
             self._listen()
             # Claim first, so that the provider is at work while the replies are recorded.
-            more_waiting = any([self._fill(provider) for provider in self._defaults])  # noqa: C419
+            more_waiting = self._fill_all()
         self.record()
         if not more_waiting:
             self._rest(began, take_work)
@@ -74,19 +74,31 @@ class Sender(Exchange):
         free: int = provider.settings.concurrency - self.in_flight[provider.name] - inherited
         return free
 
-    def _fill(self, provider: Provider[Any]) -> bool:
+    def _fill_all(self) -> bool:
+        if not (waiting := lanes.waiting()):
+            return False
+        now = board.read()
+        more_waiting = False
+        # A probe goes first, or the provider that has taken over would leave it no notice.
+        for provider in sorted(self.providers, key=lambda provider: provider.name not in now.probes_due):
+            load = lanes.load_for(provider, now, waiting)
+            if load.lanes:
+                more_waiting |= self._fill(provider, load, now.paces.get(provider.name))
+        return more_waiting
+
+    def _fill(self, provider: Provider[Any], load: lanes.Load, pace: float | None) -> bool:
         """Start as many requests as there is room for. True if there may be room and work for more."""
         size = provider.batch_size
         most = max(_LARGEST_CLAIM // size, 1)
-        if not (room := self.take_room(provider, min(self._free_requests(provider), most))):
+        if not (room := self.take_room(provider, min(self._free_requests(provider), most), pace)):
             return False
         # Taken before the claim, so it can only fall short of the lease that the database grants.
         lease_ends = time.monotonic() + provider.lease_seconds
-        claimed = dispatch.claim(provider, room * size)
+        claimed = dispatch.claim(provider, room * size, load)
         requests = [claimed[start : start + size] for start in range(0, len(claimed), size)]
         self.in_flight[provider.name] += len(requests)
         self.network.start([self._submit(provider, request, lease_ends) for request in requests])
-        self.give_back(provider, room - len(requests))
+        self.give_back(provider, room - len(requests), pace)
         return len(requests) == most
 
     async def _submit(

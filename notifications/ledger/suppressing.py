@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from uuid import UUID
 
 from notifications.audit.services import SYSTEM
 from notifications.foundation import sql
 from notifications.foundation.terms import Channel, Reason, State
 from notifications.ledger.book import Book
+from notifications.ledger.models import Decision
 from notifications.ledger.rules import moves
 from notifications.ledger.rules.records import Attempt, Notice, Observation
 from notifications.ledger.rules.terms import Act
@@ -16,6 +18,9 @@ from notifications.suppression.services import Grounds, Outcome
 from notifications.vault.lockers import open_lockers
 
 WEAK_CODE = "weak_code"
+SUPPRESSION = "suppression"
+# What the recipient asked for applies in observation mode too.
+_WISHES = (Reason.OPT_OUT, Reason.COMPLAINT)
 
 
 def decide(book: Book, observations: Sequence[Observation]) -> None:
@@ -24,6 +29,7 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
     telling = [o for o in final if o.reason in reasons]
     lockers = open_lockers({observation.notice_id for observation in telling})
     considered, grounds = [], []
+    shown: dict[UUID, tuple[Notice, str]] = {}
     weak_here: dict[object, set[object]] = {}
     for observation in telling:
         notice = book.notices[observation.notice_id]
@@ -36,6 +42,10 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
             if len(failed) < 2 and not _failed_on_another_notice(notice, attempt, observation.reason):
                 moves.decide(notice, attempt.id, Act.DID_NOT_SUPPRESS, WEAK_CODE, book.now)
                 continue
+        carrier = book.board.carriers.get(attempt.provider or "")
+        if carrier and carrier.observing and observation.reason not in _WISHES:
+            shown[attempt.id] = notice, observation.reason
+            continue
         considered.append((notice, attempt, observation))
         grounds.append(
             Grounds(
@@ -48,6 +58,7 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
                 observation_id=observation.id,
             )
         )
+    _only_show(shown, book.now)
     outcomes = suppressions.suppress(grounds, by=SYSTEM)
     for (notice, attempt, observation), item, outcome in zip(considered, grounds, outcomes, strict=True):
         if outcome == Outcome.ADDED:
@@ -56,9 +67,22 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
             moves.decide(notice, attempt.id, Act.DID_NOT_SUPPRESS, outcome, book.now)
 
 
+def _only_show(shown: dict[UUID, tuple[Notice, str]], now: datetime) -> None:
+    """Record, once for each attempt, the suppression that observation mode holds back."""
+    if not shown:
+        return
+    earlier = Decision.objects.filter(notice_id__in=[notice.id for notice, _ in shown.values()])
+    known = set(earlier.filter(cause=SUPPRESSION).values_list("attempt_id", flat=True))
+    for attempt_id, (notice, reason) in shown.items():
+        if attempt_id not in known:
+            attempt = notice.attempt(attempt_id)
+            detail = {"provider": attempt.provider, "channel": attempt.channel, "because": reason}
+            moves.decide(notice, attempt_id, Act.ONLY_SHOWN, SUPPRESSION, now, **detail, observing=True)
+
+
 def _is_final(observation: Observation) -> bool:
     """A deferral may name an unknown mailbox too, and only a final failure shows one."""
-    if observation.reason in (Reason.OPT_OUT, Reason.COMPLAINT):
+    if observation.reason in _WISHES:
         return True
     gave_up = (observation.reason, observation.state) == (Reason.MAILBOX_FULL, State.TRANSIENT_FAILURE)
     return gave_up or observation.state == State.PERMANENT_FAILURE

@@ -4,18 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from notifications.console.words import CHANNELS
-from notifications.foundation import sql
-from notifications.foundation.terms import Answer, Channel, State
-from notifications.ledger import configured
-from notifications.ledger.models import Pause
+from notifications.foundation.terms import Channel, State
+from notifications.ledger import configured, pauses
+from notifications.ledger.pages import traffic_sentences
 from notifications.ledger.rules import standing
 from notifications.ledger.rules.records import Notice
+from notifications.ledger.traffic import board, lanes
+from notifications.ledger.traffic.models import Stoppage
 from notifications.work import chains
-
-_ANY_QUEUED = """
-    SELECT 1 FROM ledger_attempt WHERE state = 'queued' AND priority = ANY('{0,1,2}') AND channel = %s
-    ORDER BY priority, channel, due_at LIMIT 1
-"""
 
 
 @dataclass(frozen=True)
@@ -36,14 +32,19 @@ def _no_provider(channel: str) -> str:
     )
 
 
-def warnings() -> list[str]:
-    lines = [_no_provider(c) for c in _channels_without_provider() if sql.fetch(_ANY_QUEUED, [c])]
-    lines += [
-        f"“{pause.provider}” refuses our account, so its notices are waiting. Check its credentials and credit."
-        for pause in Pause.objects.filter(
-            cause=Answer.ACCOUNT_REFUSED, call="send", provider__in=configured.providers()
+def _stoppage_warning(stoppage: Stoppage) -> str:
+    if stoppage.cause == Stoppage.Cause.ACCOUNT_REFUSED:
+        return (
+            f"“{stoppage.provider}” refuses our account, so it is paused. Check its credentials and credit."
         )
-    ]
+    return f"{traffic_sentences.paused(stoppage)} It sends nothing until it resumes."
+
+
+def warnings() -> list[str]:
+    unserved = _channels_without_provider()
+    waiting = {lane.channel for lane in lanes.waiting()} if unserved else set()
+    lines = [_no_provider(channel) for channel in unserved if channel in waiting]
+    lines += map(_stoppage_warning, pauses.stoppages())
     if chains.stalled_jobs():
         lines.append("No worker has reported for a minute, so notices are not being sent or checked.")
     return lines
@@ -54,6 +55,13 @@ def what_next(notice: Notice) -> Next | None:
     if attempt.state == State.QUEUED:
         if attempt.channel in _channels_without_provider():
             return Next("It is waiting because no provider is set up for its channel.")
+        now = board.read()
+        if notice.template_id in now.paused_templates:
+            return Next("It is waiting because its template is paused.")
+        if not (choice := now.choose(notice.template_id, attempt.channel, attempt.steer)):
+            return Next("It is waiting because the only provider that may carry it is no longer set up.")
+        if now.carriers[choice.provider].paused:
+            return Next(f"It is waiting because “{choice.provider}” is paused. That uses up no retries.")
         return Next(f"Attempt {attempt.number} is due to be sent at", attempt.due_at)
     due = [each.due_at for each in notice.attempts if each.due_at]
     return Next("The next check is due at", min(due)) if due else None

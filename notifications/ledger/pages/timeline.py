@@ -13,7 +13,7 @@ from notifications.content import catalogue
 from notifications.foundation.terms import Answer, Reason, Source, State
 from notifications.ledger import models
 from notifications.ledger.alarms import LEASE_LAPSED
-from notifications.ledger.pages import source_sentences, words
+from notifications.ledger.pages import source_sentences, traffic_sentences, words
 from notifications.ledger.rules import states
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.terms import Act, Resolution, Stop, Why
@@ -49,7 +49,8 @@ _SOURCES = {
 def build(notice: Notice, *, with_raw: bool) -> list[Event]:
     observations = list(models.Observation.objects.filter(notice_id=notice.id).order_by("id"))
     decisions = list(models.Decision.objects.filter(notice_id=notice.id).order_by("id"))
-    wanted = [d.note_id for d in decisions if d.note_id] + [
+    waits = list(traffic_sentences.waits(notice, decisions))
+    wanted = [note_id for note_id in (*(d.note_id for d in decisions), *(w[2] for w in waits)) if note_id] + [
         o.id for o in observations if with_raw and o.raw_hash
     ]
     texts = {key: plain.decode(errors="replace") for key, plain in read_ciphertexts(wanted).items()}
@@ -69,6 +70,10 @@ def build(notice: Notice, *, with_raw: bool) -> list[Event]:
             for event in _attempt_events(attempt, observations, texts)
         ),
         *((2, event) for decision in decisions if (event := _decision_event(notice, decision, texts))),
+        *(
+            (3, Event(at, sentence, "warn", note=texts.get(key, "") if key else ""))
+            for at, sentence, key in waits
+        ),
     ]
     return _grouped([event for _, event in sorted(ranked, key=lambda pair: (pair[1].at, pair[0]))])
 
@@ -176,6 +181,8 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
     attempt = notice.attempt(decision.attempt_id) if decision.attempt_id else None
     what = f"Attempt {attempt.number}" if attempt else "The notice"
     cause, detail, who = decision.cause, decision.detail, decision.actor_name
+    if attempt and (sentence := traffic_sentences.describe(attempt, decision)):
+        return sentence
     match decision.act:
         case Act.QUEUED if attempt and attempt.why == Why.BY_PERSON:
             return f"{what} was queued with the same content."
@@ -212,7 +219,7 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
         case Act.REPLAYED:
             return f"{what} was replayed under its idempotency key, which cannot make a second copy."
         case Act.DID_NOT_REPLAY:
-            return f"{what} was not replayed, because {words.STOPS.get(cause, 'of quiet hours')}."
+            return f"{what} was not replayed, because {words.STOPS.get(cause) or words.HOLDS[cause]}."
         case Act.ASKED_FOR_CHECK:
             return f"{who} asked for another check."
         case Act.SUPPRESSED:

@@ -45,7 +45,8 @@ CASES: dict[str, CaseWords] = {
 WHYS: dict[str, str] = {
     Why.FIRST: "First attempt",
     Why.RETRY: "Retry",
-    Why.RETRY_AFTER_ACCOUNT_REFUSAL: "Retry",
+    Why.RETRY_AFTER_ACCOUNT_REFUSAL: "Uncounted retry",
+    Why.RETRY_DURING_PAUSE: "Uncounted retry",
     Why.RETRY_AFTER_PROVIDER_GAVE_UP: "Retry",
     Why.RESEND: "Resend by policy",
     Why.FALLBACK: "Fallback",
@@ -69,6 +70,8 @@ STOPS: dict[str, str] = {
     Stop.SUPERSEDED: "it was no longer needed",
     Stop.BY_REQUEST: "it was cancelled on request",
 }
+
+HOLDS: dict[str, str] = {"quiet_hours": "of quiet hours", "paused": "sending was paused"}
 
 SILENCES: dict[str, str] = {
     Answer.TIMED_OUT: "did not answer in time",

@@ -6,15 +6,19 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from notifications.foundation.terms import Answer, Proof, Reason, State
-from notifications.ledger.rules import cases, evidence, ladder, moves, standing
+from notifications.foundation.terms import Answer, Proof, State
+from notifications.ledger.rules import cases, evidence, health, ladder, moves, standing
 from notifications.ledger.rules.records import Attempt, Notice
+from notifications.ledger.rules.routing import Carrier, Steer
 from notifications.ledger.rules.terms import Act, Cause, Situation, Stop, Why
 from notifications.providers.base import Report
 
-# Refusals that settle a notice, since nobody on our side could do better.
-_RECIPIENTS_OWN = (Reason.INVALID_RECIPIENT, Reason.OPT_OUT, Reason.COMPLAINT, Reason.PROVIDER_SUPPRESSED)
-_ACCOUNT_RETRY = timedelta(seconds=2)
+_UNCOUNTED = (Why.RETRY_AFTER_ACCOUNT_REFUSAL, Why.RETRY_DURING_PAUSE)
+_UNCOUNTED_WAIT = timedelta(seconds=2)
+_DOUBTS = {
+    (State.SUBMISSION_UNKNOWN.value, Situation.UNKNOWN.value): Cause.SUBMISSION_UNKNOWN,
+    (State.ACCEPTED.value, Situation.UNCONFIRMED.value): Cause.UNCONFIRMED,
+}
 
 
 def begin(notice: Notice, now: datetime) -> None:
@@ -28,7 +32,9 @@ def settle(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> Non
         pass
     current = standing.current_attempt(notice)
     for attempt in notice.attempts:
-        if attempt.owed_at and (attempt is not current or notice.stopped in standing.CLOSED):
+        # While a successor waits, news of an earlier attempt can still spare the recipient a duplicate.
+        matters = attempt is current or current.state == State.QUEUED
+        if attempt.owed_at and (not matters or notice.stopped in standing.CLOSED):
             ladder.stop_checking(attempt)
     cases.review(notice, current, now)
     notice.status = standing.status(notice)
@@ -57,7 +63,7 @@ def _advance(notice: Notice, now: datetime, replies: Sequence[Report]) -> bool:
         case Situation.NEVER_TAKEN:
             _on_never_taken(notice, attempt, now, replies)
         case Situation.PROVIDER_GAVE_UP if _is_first_try(notice, attempt, Why.RETRY_AFTER_PROVIDER_GAVE_UP):
-            moves.follow(notice, attempt, attempt.channel, Why.RETRY_AFTER_PROVIDER_GAVE_UP, now, now)
+            _retry(notice, attempt, Why.RETRY_AFTER_PROVIDER_GAVE_UP, now, now)
         case _:
             _on_failure(notice, attempt, now)
     return True
@@ -83,10 +89,12 @@ def _is_superseded(notice: Notice) -> bool:
             return True
     last_sent = [attempt for attempt in notice.attempts if attempt.sent_at][-1:]
     return any(
-        attempt.decided in (Situation.UNKNOWN, Situation.NEVER_TAKEN)
-        and attempt.taken
-        and attempt.state != State.PERMANENT_FAILURE
+        # A final failure leaves a fallback worth sending, but not the same channel again.
+        attempt.channel == notice.attempts[-1].channel
+        if attempt.state == State.PERMANENT_FAILURE
+        else attempt.taken
         for attempt in last_sent
+        if attempt.decided in (Situation.UNKNOWN, Situation.NEVER_TAKEN)
     )
 
 
@@ -125,11 +133,39 @@ def _is_first_try(notice: Notice, attempt: Attempt, why: Why) -> bool:
     return not _times(notice, attempt, why)
 
 
+def _carrier(notice: Notice, attempt: Attempt) -> Carrier:
+    return notice.carriers.get(attempt.provider or "") or Carrier("")
+
+
+def _follow(
+    notice: Notice, earlier: Attempt, channel: str, why: Why, due_at: datetime, now: datetime
+) -> Attempt | None:
+    """Queue a successor, unless observation mode only shows it."""
+    carrier = _carrier(notice, earlier)
+    if why not in _UNCOUNTED and earlier.sent_at and carrier.only_shows(earlier.sent_at):
+        detail = {"provider": carrier.name, "channel": channel, "because": earlier.decided}
+        moves.decide(notice, earlier.id, Act.ONLY_SHOWN, why, now, **detail, observing=carrier.observing)
+        return None
+    attempt = moves.follow(notice, earlier, channel, why, due_at, now)
+    if why == Why.RESEND or (channel == earlier.channel and earlier.steer.startswith(Steer.STAY)):
+        attempt.steer = Steer.STAY.at(earlier.provider)
+    return attempt
+
+
+def _retry(notice: Notice, attempt: Attempt, why: Why, due_at: datetime, now: datetime) -> Attempt | None:
+    retry = _follow(notice, attempt, attempt.channel, why, due_at, now)
+    if retry is None:
+        _send_no_more(notice, attempt, now)
+    return retry
+
+
+def _later_channels(notice: Notice, attempt: Attempt) -> tuple[str, ...]:
+    return notice.channels[notice.channels.index(attempt.channel) + 1 :]
+
+
 def _fall_back(notice: Notice, attempt: Attempt, now: datetime) -> bool:
-    later = notice.channels[notice.channels.index(attempt.channel) + 1 :]
-    if later:
-        moves.follow(notice, attempt, later[0], Why.FALLBACK, now, now)
-    return bool(later)
+    later = _later_channels(notice, attempt)
+    return bool(later and _follow(notice, attempt, later[0], Why.FALLBACK, now, now))
 
 
 def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
@@ -137,7 +173,8 @@ def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
     if choice == "give_up":
         moves.stop(notice, Stop.GIVEN_UP, now)
     elif choice == "resend" and _is_first_try(notice, attempt, Why.RESEND):
-        moves.follow(notice, attempt, attempt.channel, Why.RESEND, now, now)
+        if not _follow(notice, attempt, attempt.channel, Why.RESEND, now, now):
+            moves.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
     elif not (choice == "fallback" and _fall_back(notice, attempt, now)):
         moves.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
 
@@ -151,34 +188,49 @@ def _on_unconfirmed(notice: Notice, attempt: Attempt, now: datetime) -> None:
 
 
 def _on_never_taken(notice: Notice, attempt: Attempt, now: datetime, replies: Sequence[Report]) -> None:
+    answers = {reply.answer for reply in replies if reply.code != health.NOT_STARTED}
     not_before = evidence.not_before(replies, now)
     waits = notice.policy.retry_after[_times(notice, attempt, Why.RETRY) :]
-    if any(reply.answer == Answer.ACCOUNT_REFUSED for reply in replies):
-        retry = moves.follow(
-            notice, attempt, attempt.channel, Why.RETRY_AFTER_ACCOUNT_REFUSAL, now + _ACCOUNT_RETRY, now
-        )
-        # These retries are not counted, so it is the delay that bounds them.
-        retry.owed_at = next(a for a in reversed(notice.attempts) if a.why != retry.why).sent_at
+    if Answer.ACCOUNT_REFUSED in answers or _carrier(notice, attempt).paused:
+        why = Why.RETRY_AFTER_ACCOUNT_REFUSAL if Answer.ACCOUNT_REFUSED in answers else Why.RETRY_DURING_PAUSE
+        if retry := _retry(notice, attempt, why, max(now + _UNCOUNTED_WAIT, not_before), now):
+            # These retries are not counted, so it is the delay that bounds them.
+            retry.owed_at = next(a for a in reversed(notice.attempts) if a.why not in _UNCOUNTED).sent_at
     elif waits:
-        moves.follow(notice, attempt, attempt.channel, Why.RETRY, max(now + waits[0], not_before), now)
+        retry = _retry(notice, attempt, Why.RETRY, max(now + waits[0], not_before), now)
+        if retry and not retry.steer and answers & {Answer.UNREACHABLE, Answer.ERROR}:
+            retry.steer = Steer.LEAVE.at(attempt.provider)
     else:
         _on_failure(notice, attempt, now)
 
 
 def _on_failure(notice: Notice, attempt: Attempt, now: datetime) -> None:
     if attempt.reason != Stop.EXPIRED:
-        wants_fallback = notice.policy.on_failure == "fallback"
-        if wants_fallback and _fall_back(notice, attempt, now):
+        if notice.policy.on_failure == "stop":
+            moves.decide(notice, attempt.id, Act.SENT_NO_MORE, "policy_says_stop", now)
+        elif not _later_channels(notice, attempt):
+            moves.decide(notice, attempt.id, Act.SENT_NO_MORE, "no_other_channel", now)
+        elif _fall_back(notice, attempt, now):
             return
-        cause = "no_other_channel" if wants_fallback else "policy_says_stop"
-        moves.decide(notice, attempt.id, Act.SENT_NO_MORE, cause, now)
+    _send_no_more(notice, attempt, now)
+
+
+def _send_no_more(notice: Notice, attempt: Attempt, now: datetime) -> None:
+    """The notice has run out of ways. Put it in front of a person if one could do better."""
     if notice.stopped or attempt.reason == Stop.NOT_ALLOWED:
         return
     if notice.policy.category == "legal":
         moves.open_case(notice, attempt, Cause.UNDELIVERABLE, now)
-    elif (
-        attempt.sent_at
-        and attempt.reason not in _RECIPIENTS_OWN
-        and not any(a.taken for a in notice.attempts)
-    ):
-        moves.open_case(notice, attempt, Cause.NEVER_TAKEN, now)
+        return
+    if attempt.reason == Stop.EXPIRED:
+        return
+    # The resend or fallback that was to settle a doubt came to nothing, so the doubt stands.
+    for earlier in notice.attempts:
+        doubt = _DOUBTS.get((earlier.state, earlier.decided))
+        if doubt and not any(case.attempt_id == earlier.id for case in notice.cases):
+            moves.open_case(notice, earlier, doubt, now)
+            return
+    if not any(earlier.taken for earlier in notice.attempts):
+        last_on_each_channel = {earlier.channel: earlier for earlier in notice.attempts}.values()
+        if ours := [a for a in last_on_each_channel if a.sent_at and a.reason not in health.RECIPIENTS_OWN]:
+            moves.open_case(notice, ours[-1], Cause.NEVER_TAKEN, now)

@@ -8,6 +8,7 @@ from uuid import UUID
 from notifications.content.policy import Policy
 from notifications.foundation.terms import Channel, State, Status
 from notifications.ledger.rules import states
+from notifications.ledger.rules.routing import Carrier
 
 
 @dataclass(slots=True)
@@ -40,6 +41,8 @@ class Attempt:
     alarm_at: datetime | None = None
     # The last situation that the policy acted on, so that it acts on each once.
     decided: str = ""
+    # Empty, or a `routing.Steer` and the provider of the attempt before.
+    steer: str = ""
 
     @property
     def taken(self) -> bool:
@@ -142,6 +145,8 @@ class Notice:
     new_decisions: list[Decision] = field(init=False, default_factory=list)
     # The channels on which the recipient may not be written to, each with its cause.
     blocked: dict[str, str] = field(init=False, default_factory=dict)
+    # How the providers that its attempts went to are being run.
+    carriers: dict[str, Carrier] = field(init=False, default_factory=dict)
 
     def recipient_key(self, channel: str) -> UUID | None:
         return self.email_key if channel == Channel.EMAIL else self.sms_key

@@ -9,6 +9,7 @@ class Why(StrEnum):
     FIRST = "first"
     RETRY = "retry"
     RETRY_AFTER_ACCOUNT_REFUSAL = "retry_after_account_refusal"
+    RETRY_DURING_PAUSE = "retry_during_pause"
     RETRY_AFTER_PROVIDER_GAVE_UP = "retry_after_provider_gave_up"
     RESEND = "resend"
     FALLBACK = "fallback"
@@ -57,6 +58,10 @@ class Act(StrEnum):
 
     QUEUED = "queued"
     DEFERRED = "deferred"
+    CHOSE_PROVIDER = "chose_provider"
+    PROBED = "probed"
+    RECHECKED = "rechecked"
+    ONLY_SHOWN = "only_shown"
     CANCELLED = "cancelled"
     STOPPED = "stopped"
     SENT_NO_MORE = "sent_no_more"

@@ -1,0 +1,1 @@
+"""Which provider carries what: pauses, routes and observation mode."""
