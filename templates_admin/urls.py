@@ -1,19 +1,52 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from allauth.account.views import reauthenticate
 from django.urls import path
 
 from notifications.console.access import Permission, requires
 from notifications.console.navigation import Item
+from notifications.content.models import Meaning
+from templates_admin.pages import catalogue, editor, own_address, release, review, signing, withdrawal
 
-
-@requires(Permission.VIEW_TEMPLATES)
-def blank(request: HttpRequest, **_: object) -> HttpResponse:
-    return render(request, "console/base.html")
-
+_TEMPLATE = "templates/<slug:key>/"
+_REVISION = f"{_TEMPLATE}<int:number>/"
 
 urlpatterns = [
-    path("templates/", blank, name="templates"),
-    path("templates/<slug:key>/", blank, name="template"),
-    path("templates/<slug:key>/<int:number>/", blank, name="revision"),
+    path("templates/", catalogue.templates, name="templates"),
+    path("new-template/", catalogue.new_template, name="new-template"),
+    path("approvals/", review.inbox, name="approvals"),
+    path("my-addresses/", own_address.own_addresses, name="own-addresses"),
+    path(
+        "accounts/reauthenticate/",
+        requires(Permission.SIGNED_IN)(reauthenticate),
+        name="account_reauthenticate",
+    ),
+    path(_TEMPLATE, catalogue.template, name="template"),
+    path(f"{_TEMPLATE}edit/", editor.edit, name="edit-template"),
+    path(f"{_TEMPLATE}edit/<slug:section>/", editor.edit, name="edit-section"),
+    path(f"{_TEMPLATE}edit/<slug:section>/preview/", editor.live_preview, name="live-preview"),
+    path(f"{_TEMPLATE}submit/", editor.submit, name="submit-draft"),
+    path(f"{_TEMPLATE}discard/", editor.discard, name="discard-draft"),
+    path(f"{_TEMPLATE}retire/", release.retire, name="retire-template"),
+    path(f"{_TEMPLATE}unschedule/", release.unschedule, name="unschedule-release"),
+    path(_REVISION, review.revision, name="revision"),
+    path(f"{_REVISION}comment/", review.comment, name="comment-revision"),
+    path(f"{_REVISION}test/", review.send_test, name="test-revision"),
+    path(f"{_REVISION}approve/", signing.sign, {"meaning": Meaning.APPROVED}, name="approve-revision"),
+    path(f"{_REVISION}approve/finish/", signing.finish_approval, name="finish-approval"),
+    path(
+        f"{_REVISION}request-changes/",
+        signing.sign,
+        {"meaning": Meaning.CHANGES_REQUESTED},
+        name="request-changes",
+    ),
+    path(f"{_REVISION}reject/", signing.sign, {"meaning": Meaning.REJECTED}, name="reject-revision"),
+    path(f"{_REVISION}release/", release.release, name="release-revision"),
+    path(f"{_REVISION}withdraw/", withdrawal.withdraw, name="withdraw-revision"),
+    path(f"{_REVISION}withdrawal/", withdrawal.withdrawal, name="withdrawal"),
+    path(f"{_REVISION}withdrawal/reissue/", withdrawal.reissue, name="reissue"),
+    path(f"{_REVISION}withdrawal/export/", withdrawal.export, name="export-recipients"),
 ]
-navigation = [Item("Compliance", "Templates", "templates")]
+navigation = [
+    Item("Compliance", "Templates", "templates"),
+    Item("Compliance", "Approvals", "approvals"),
+    Item("Compliance", "My addresses", "own-addresses"),
+]

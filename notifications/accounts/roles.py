@@ -23,12 +23,19 @@ DESCRIPTIONS = {
     Role.ADMIN: "Manages people, API keys and settings.",
 }
 
-_LOOK_UP = {Permission.VIEW_NOTICES, Permission.VIEW_SUPPRESSIONS, Permission.VIEW_TEMPLATES}
+_LOOK_UP = {
+    Permission.VIEW_NOTICES,
+    Permission.VIEW_SUPPRESSIONS,
+    Permission.VIEW_TEMPLATES,
+    Permission.VIEW_WITHDRAWALS,
+}
 
 PERMISSIONS: dict[str, set[Permission]] = {
-    Role.AUTHOR: {Permission.VIEW_TEMPLATES, Permission.WRITE_TEMPLATES},
+    Role.AUTHOR: {Permission.VIEW_TEMPLATES, Permission.WRITE_TEMPLATES, Permission.REVIEW_TEMPLATES},
     Role.APPROVER: {
         Permission.VIEW_TEMPLATES,
+        Permission.REVIEW_TEMPLATES,
+        Permission.VIEW_WITHDRAWALS,
         Permission.APPROVE_TEMPLATES,
         Permission.APPROVE_SUPPRESSION_RULES,
         Permission.RELEASE_TEMPLATES,

@@ -25,6 +25,8 @@ class Permission(StrEnum):
     APPROVE_SUPPRESSION_RULES = "approve_suppression_rules"
     VIEW_TEMPLATES = "view_templates"
     WRITE_TEMPLATES = "write_templates"
+    REVIEW_TEMPLATES = "review_templates"
+    VIEW_WITHDRAWALS = "view_withdrawals"
     APPROVE_TEMPLATES = "approve_templates"
     RELEASE_TEMPLATES = "release_templates"
     VIEW_AUDIT = "view_audit"

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 
+from notifications.content.document import digest
 from notifications.content.models import Revision
 from notifications.content.policy import Policy
 from notifications.content.rendering import Renderer
@@ -21,6 +23,9 @@ class Compiled:
     policy: Policy
     channels: tuple[Channel, ...]
     renderer: Renderer
+    contract_hash: str
+    hash: str
+    reviewed: bool
 
 
 @lru_cache(maxsize=512)
@@ -34,6 +39,9 @@ def compiled(revision_id: int) -> Compiled:
         document.policy,
         document.channels,
         Renderer(document),
+        digest(document.contract),
+        revision.hash,
+        revision.approvals_needed > 0,
     )
 
 
@@ -47,7 +55,11 @@ def wait_for_intake() -> None:
     sql.execute("SELECT pg_advisory_xact_lock(%s)", [_RELEASE_LOCK])
 
 
-def released(keys: Collection[str]) -> dict[str, Compiled | None]:
-    """The released revision of each template that exists."""
-    rows = sql.fetch("SELECT key, released_id FROM content_template WHERE key = ANY(%s)", [list(keys)])
+def released(keys: Collection[str], now: datetime | None = None) -> dict[str, Compiled | None]:
+    """The released revision of each template that exists. A timed release counts from its very moment."""
+    rows = sql.fetch(
+        "SELECT key, CASE WHEN scheduled_at <= coalesce(%s, clock_timestamp()) THEN scheduled_id"
+        " ELSE released_id END FROM content_template WHERE key = ANY(%s)",
+        [now, list(keys)],
+    )
     return {key: compiled(revision_id) if revision_id else None for key, revision_id in rows}

@@ -1,13 +1,21 @@
 """What keeps a draft from being submitted."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
+from notifications.content import sms
 from notifications.content.document import LAYOUT_SLOT, Document
+from notifications.content.hidden import find_hidden
 from notifications.content.rendering import Renderer, RenderError
 from notifications.content.skeleton import ENVIRONMENT
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel
+
+_MOST_HIDDEN = 50
+_LOOP = re.compile(r"{%-?\s*for\b")
+_TAG = re.compile(r"{[{%]")
 
 
 @dataclass(frozen=True)
@@ -23,14 +31,24 @@ def sources(document: Document) -> Iterator[tuple[str, str]]:
     for locale, wording in document.wording.items():
         for channel, parts in wording.model_dump(exclude_none=True).items():
             for name, source in parts.items():
-                yield f"wording.{locale}.{channel}.{name}", source
+                if source or name != "html":
+                    yield f"wording.{locale}.{channel}.{name}", source
 
 
 def find_problems(document: Document) -> list[Problem]:
     renderer = Renderer(document)
     problems = [*_missing_parts(document), *_settings(renderer), *_liquid(renderer)]
     # Samples would only repeat these.
-    return problems or list(dict.fromkeys(_samples(renderer)))
+    problems = problems or list(dict.fromkeys(_samples(renderer)))
+    return [*problems, *islice(_hidden(document), _MOST_HIDDEN)]
+
+
+def _hidden(document: Document) -> Iterator[Problem]:
+    others = {"layout": document.layout, "sender.name": document.sender.name}
+    for part, text in (*sources(document), *others.items()):
+        locale = document.default_locale if part in others else part.split(".")[1]
+        for line, message in find_hidden(text, locale):
+            yield Problem(part, message, line)
 
 
 def _missing_parts(document: Document) -> Iterator[Problem]:
@@ -54,6 +72,12 @@ def _settings(renderer: Renderer) -> Iterator[Problem]:
     has_email = Channel.EMAIL in renderer.document.channels
     if has_email and renderer.document.layout.count(LAYOUT_SLOT) != 1:
         yield Problem("layout", f"The layout needs {LAYOUT_SLOT} once, where the message goes.")
+    if has_email and (stray := _TAG.search(renderer.document.layout.replace(LAYOUT_SLOT, ""))):
+        yield Problem(
+            "layout",
+            "The layout cannot hold data. Put it in the wording.",
+            _line(stray.string, stray.start()),
+        )
     for compiled in ("contract", "sender") if has_email else ("contract",):
         try:
             getattr(renderer, compiled)
@@ -62,7 +86,7 @@ def _settings(renderer: Renderer) -> Iterator[Problem]:
 
 
 def _liquid(renderer: Renderer) -> Iterator[Problem]:
-    declared = renderer.document.contract.get("properties")
+    declared = renderer.document.fields
     for part, source in sources(renderer.document):
         if not source.strip():
             yield Problem(part, "This is empty.")
@@ -73,7 +97,7 @@ def _liquid(renderer: Renderer) -> Iterator[Problem]:
             yield Problem(part, error.message, error.line)
             continue
         for name, uses in analysis.globals.items():
-            if not isinstance(declared, dict) or name not in declared:
+            if name not in declared:
                 yield Problem(
                     part, f"“{name}” is not a field of the contract.", _line(source, uses[0].span.index)
                 )
@@ -97,6 +121,30 @@ def _samples(renderer: Renderer) -> Iterator[Problem]:
         for locale in document.wording:
             for channel in document.channels:
                 try:
-                    renderer.render(channel, data, locale=locale, zone="UTC")
+                    content = renderer.render(channel, data, locale=locale, zone="UTC")
                 except RenderError as error:
-                    yield Problem(error.part, f"With sample “{name}”: {error.message}", error.line)
+                    line = error.line or _likely_line(document, error)
+                    yield Problem(error.part, f"With sample “{name}”: {error.message}", line)
+                    # Each further try at runaway wording would use up its time limit again.
+                    if error.runaway:
+                        return
+                    continue
+                if (
+                    channel == Channel.SMS
+                    and (size := sms.measure(content["text"])).segments > sms.MAX_SEGMENTS
+                ):
+                    yield Problem(
+                        f"wording.{locale}.sms.body",
+                        f"With sample “{name}”: the text message takes {size.segments} segments in"
+                        f" {size.encoding}; the limit is {sms.MAX_SEGMENTS}.",
+                        1,
+                    )
+
+
+def _likely_line(document: Document, error: RenderError) -> int:
+    """Where Liquid names no line: the first use of the field at fault, else the first loop."""
+    source = dict(sources(document))[error.part]
+    name = error.field.partition(".")[2]
+    found = (name and re.search(rf"{{[{{%][^}}]*\b{re.escape(name)}\b", source)) or _LOOP.search(source)
+    found = found or _TAG.search(source)
+    return _line(source, found.start()) if found else 1

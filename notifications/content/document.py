@@ -3,7 +3,7 @@
 import hashlib
 import re
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import babel
 import orjson
@@ -35,7 +35,7 @@ def normalise_locale(typed: str) -> str:
     return "-".join(filter(None, (language.lower(), script.title(), region.upper())))
 
 
-def _known_locale(typed: str) -> str:
+def known_locale(typed: str) -> str:
     locale = normalise_locale(typed)
     try:
         babel.Locale.parse(locale, sep="-")
@@ -45,17 +45,23 @@ def _known_locale(typed: str) -> str:
 
 
 def _plain_newlines(text: str) -> str:
-    # Browsers and Windows editors send CRLF; the hash must not depend on that.
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Browsers and editors differ in line ends and final newlines; the hash must not depend on that.
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip(" \t\n").lstrip("\n")
 
 
-Locale = Annotated[str, AfterValidator(_known_locale)]
+def digest(content: object) -> str:
+    return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+Locale = Annotated[str, AfterValidator(known_locale)]
 Source = Annotated[str, Field(max_length=MAX_SOURCE_CHARACTERS), AfterValidator(_plain_newlines)]
 
 
 class EmailWording(Part):
     subject: Source = ""
     body: Source = ""
+    # Replaces the HTML made from the body, and the layout around it.
+    html: Source = ""
 
 
 class SmsWording(Part):
@@ -83,6 +89,7 @@ class Document(Part):
     contract: dict[str, Any] = Field(default_factory=lambda: {"type": "object", "properties": {}})
     samples: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=20)
     policy: Policy = Field(default_factory=Policy)
+    approvers: Literal[1, 2] = 1
 
     @classmethod
     def parse(cls, content: object) -> "Document":
@@ -91,11 +98,12 @@ class Document(Part):
             size = len(document.canonical)
         except ValidationError as error:
             raise refusals(error)[0] from None
-        except orjson.JSONEncodeError as error:
+        except (orjson.JSONEncodeError, ValueError) as error:
             raise Refused(f"The template cannot be stored as JSON: {error}.") from None
         if size > MAX_DOCUMENT_BYTES:
             raise Refused(f"A template holds at most {MAX_DOCUMENT_BYTES:,} bytes.")
-        return document
+        # As it will be once stored: dates as text, for one.
+        return cls.model_validate_json(document.model_dump_json())
 
     @property
     def canonical(self) -> bytes:
@@ -106,12 +114,35 @@ class Document(Part):
     def hash(self) -> str:
         return hashlib.sha256(self.canonical).hexdigest()
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The contract's fields, each with its schema."""
+        properties = self.contract.get("properties")
+        return properties if isinstance(properties, dict) else {}
+
+    @property
+    def required_fields(self) -> list[Any]:
+        required = self.contract.get("required")
+        return required if isinstance(required, list) else []
+
     @cached_property
     def channels(self) -> tuple[Channel, ...]:
         worded = (
             channel for channel in Channel if any(getattr(each, channel) for each in self.wording.values())
         )
         return self.policy.channels or tuple(worded)
+
+    def narrowed(self, locale: str, sample: str) -> "Document":
+        """Only this locale and this sample, for checks that keep up with typing."""
+        return Document(
+            **{
+                **{name: getattr(self, name) for name in Document.model_fields},
+                "default_locale": locale,
+                "wording": {locale: self.wording.get(locale, Wording())},
+                "samples": {name: data for name, data in self.samples.items() if name == sample},
+                "policy": self.policy.model_copy(update={"channels": self.channels}),
+            }
+        )
 
     def locale_for(self, wanted: str) -> str:
         """`es-MX` falls back to `es`, then to the default."""

@@ -1,46 +1,69 @@
 from functools import cached_property
 
+import orjson
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from notifications.accounts.models import Person
-from notifications.content.document import Document
+from notifications.content.document import Document, digest
 from notifications.foundation.triggers import append_only, frozen_columns
 
 _REFUSE = "RAISE integrity_constraint_violation USING MESSAGE ="
+
+
+def _only_approved(column: str) -> pgtrigger.Trigger:
+    return pgtrigger.Trigger(
+        name=f"only_approved_is_{column}",
+        when=pgtrigger.Before,
+        operation=pgtrigger.Insert | pgtrigger.UpdateOf(f"{column}_id"),
+        condition=pgtrigger.Condition(f"NEW.{column}_id IS NOT NULL"),
+        func=f"""
+            IF NOT EXISTS (
+                SELECT FROM content_revision revision
+                LEFT JOIN content_signature signature ON signature.revision_id = revision.id
+                WHERE revision.id = NEW.{column}_id AND revision.template_id = NEW.id
+                GROUP BY revision.id
+                HAVING bool_and(signature.meaning = 'approved') IS NOT FALSE
+                    AND count(signature.id) >= revision.approvals_needed
+            ) THEN
+                {_REFUSE} 'Only an approved revision of this template can be released';
+            END IF;
+            IF EXISTS (SELECT FROM content_withdrawal WHERE revision_id = NEW.{column}_id) THEN
+                {_REFUSE} 'A withdrawn revision cannot be released';
+            END IF;
+            RETURN NEW;
+        """,
+    )
+
+
+def _on_insert(name: str, refused_if: str, message: str) -> pgtrigger.Trigger:
+    return pgtrigger.Trigger(
+        name=name,
+        when=pgtrigger.Before,
+        operation=pgtrigger.Insert,
+        func=f"IF {refused_if} THEN {_REFUSE} '{message}'; END IF; RETURN NEW;",
+    )
 
 
 class Template(models.Model):
     key = models.SlugField(max_length=64, unique=True)
     name = models.CharField(max_length=150)
     released = models.OneToOneField("Revision", null=True, on_delete=models.PROTECT, related_name="+")
+    scheduled = models.OneToOneField("Revision", null=True, on_delete=models.PROTECT, related_name="+")
+    scheduled_at = models.DateTimeField(null=True)
+    retired_at = models.DateTimeField(null=True)
+    # One of the console's own messages.
+    built_in = models.BooleanField(default=False)
 
     class Meta:
-        triggers = [
-            frozen_columns("key"),
-            pgtrigger.Trigger(
-                name="only_approved_is_released",
-                when=pgtrigger.Before,
-                operation=pgtrigger.Insert | pgtrigger.UpdateOf("released_id"),
-                condition=pgtrigger.Condition("NEW.released_id IS NOT NULL"),
-                func=f"""
-                    IF NOT EXISTS (
-                        SELECT FROM content_revision revision
-                        JOIN content_signature signature ON signature.revision_id = revision.id
-                        WHERE revision.id = NEW.released_id AND revision.template_id = NEW.id
-                        GROUP BY revision.id
-                        HAVING bool_and(signature.meaning = 'approved') AND count(*) >= revision.approvals_needed
-                    ) THEN
-                        {_REFUSE} 'Only an approved revision of this template can be released';
-                    END IF;
-                    RETURN NEW;
-                """,
-            ),
-        ]
+        triggers = [frozen_columns("key"), _only_approved("released"), _only_approved("scheduled")]
 
     def __str__(self) -> str:
         return self.key
+
+    def save_release(self) -> None:
+        self.save(update_fields=["released", "scheduled", "scheduled_at", "retired_at"])
 
 
 class Worded(models.Model):
@@ -75,13 +98,21 @@ class Revision(Worded):
     template = models.ForeignKey(Template, on_delete=models.PROTECT, related_name="revisions")
     number = models.IntegerField()
     hash = models.TextField()
+    # 0 marks a revision that a test instance released straight from a file.
     approvals_needed = models.SmallIntegerField(default=1)
     summary = models.TextField(blank=True)
-    submitted_by = models.ForeignKey(Person, on_delete=models.PROTECT, related_name="+")
+    submitted_by = models.ForeignKey(Person, null=True, on_delete=models.PROTECT, related_name="+")
     submitted_at = models.DateTimeField()
 
     class Meta:
-        triggers = append_only()
+        triggers = [
+            *append_only(),
+            _on_insert(
+                "approval_is_needed",
+                "NEW.approvals_needed < 1 AND NOT EXISTS (SELECT FROM accounts_instance WHERE is_test)",
+                "Only a test instance can do without approval",
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["template", "number"], name="one_revision_for_a_number")
         ]
@@ -95,6 +126,14 @@ class Revision(Worded):
         meanings = [Meaning(signature.meaning) for signature in self.signatures.all()]
         objection = next((meaning for meaning in meanings if meaning != Meaning.APPROVED), None)
         return objection or (Meaning.APPROVED if len(meanings) >= self.approvals_needed else None)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return hasattr(self, "withdrawal")
+
+    @property
+    def is_intact(self) -> bool:
+        return digest(orjson.loads(self.document_json)) == self.hash
 
 
 class Signature(models.Model):
@@ -111,19 +150,38 @@ class Signature(models.Model):
         constraints = [models.UniqueConstraint(fields=["revision", "person"], name="one_signature_each")]
         triggers = [
             *append_only(),
-            pgtrigger.Trigger(
-                name="signed_by_someone_else",
-                when=pgtrigger.Before,
-                operation=pgtrigger.Insert,
-                func=f"""
-                    IF NOT EXISTS (
-                        SELECT FROM content_revision
-                        WHERE id = NEW.revision_id AND hash = NEW.revision_hash
-                        AND NEW.person_id <> ALL(editor_ids) AND NEW.person_id <> submitted_by_id
-                    ) THEN
-                        {_REFUSE} 'A signature needs the right hash and someone who did not change the revision';
-                    END IF;
-                    RETURN NEW;
-                """,
+            _on_insert(
+                "signed_by_someone_else",
+                "NOT EXISTS (SELECT FROM content_revision WHERE id = NEW.revision_id AND hash = NEW.revision_hash"
+                " AND NEW.person_id <> ALL(editor_ids) AND NEW.person_id <> submitted_by_id)",
+                "A signature needs the right hash and someone who did not change the revision",
+            ),
+        ]
+
+
+class Comment(models.Model):
+    revision = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="comments")
+    name = models.TextField()
+    text = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        triggers = append_only()
+
+
+class Withdrawal(models.Model):
+    revision = models.OneToOneField(Revision, on_delete=models.PROTECT, related_name="withdrawal")
+    name = models.TextField()
+    # The audit event that holds the reason.
+    note_id = models.UUIDField()
+    at = models.DateTimeField()
+
+    class Meta:
+        triggers = [
+            *append_only(),
+            _on_insert(
+                "no_longer_released",
+                "EXISTS (SELECT FROM content_template WHERE NEW.revision_id IN (released_id, scheduled_id))",
+                "A revision cannot be both released and withdrawn",
             ),
         ]

@@ -101,3 +101,7 @@ class Policy(Part):
         if self.category == "legal" and self.on_unknown == "give_up":
             raise ValueError("A legal notice cannot be given up on; send its unknowns to review")
         return self
+
+
+# A test waits for no quiet hours, and one that stays unknown is nobody's case.
+FOR_TESTS = Policy(on_unknown="give_up")

@@ -7,11 +7,12 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from liquid import BoundTemplate
-from liquid.exceptions import LiquidError
+from liquid.exceptions import LiquidError, LoopIterationLimitError, ResourceLimitError
 
-from notifications.content import filters, markdown, skeleton
+from notifications.content import filters, markdown, own_html, skeleton
 from notifications.content.contract import Contract
 from notifications.content.document import LAYOUT_SLOT, Document
+from notifications.content.limits import MAX_LOOP_ITERATIONS
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel
 from notifications.recipients.addresses import normalise_email
@@ -32,10 +33,13 @@ class RenderError(Refused):
         super().__init__(message, field=field)
         self.part = part
         self.line = line
+        self.runaway = False
 
 
 def _explain(error: LiquidError, part: str, data: dict[str, Any]) -> RenderError:
     token = error.token
+    if isinstance(error, LoopIterationLimitError):
+        error.args = (f"a loop runs over {MAX_LOOP_ITERATIONS:,} times",)
     if token is None or token.start_index < 0:
         return RenderError(f"The wording cannot be filled in: {error.message}.", part=part)
     source, index = token.source, token.start_index
@@ -87,6 +91,8 @@ class Renderer:
                 raise RenderError(
                     f"This is not valid Liquid: {error.message}.", part=part, line=line
                 ) from None
+            except RecursionError:
+                raise RenderError("This is nested too deeply.", part=part) from None
         return self._templates[source]
 
     def render(self, channel: str, data: dict[str, Any], *, locale: str, zone: str) -> dict[str, str]:
@@ -103,6 +109,7 @@ class Renderer:
             **self.sender,
             "subject": self._subject(wording.subject, f"{part}.subject", variables),
             **self._body(wording.body, f"{part}.body", variables),
+            **(self._own_html(wording.html, f"{part}.html", variables) if wording.html else {}),
         }
 
     def _run(self, source: str, part: str, variables: dict[str, Any]) -> tuple[str, list[str]]:
@@ -110,8 +117,10 @@ class Renderer:
         try:
             return skeleton.run(template, variables)
         except LiquidError as error:
-            raise _explain(error, part, variables) from None
-        except (ArithmeticError, LookupError, ValueError, TypeError):
+            explained = _explain(error, part, variables)
+            explained.runaway = isinstance(error, ResourceLimitError)
+            raise explained from None
+        except (ArithmeticError, LookupError, ValueError, TypeError, AttributeError, RecursionError):
             raise RenderError("A filter in the wording cannot use this data.", part=part) from None
 
     def _plain(self, source: str, part: str, variables: dict[str, Any], limit: int) -> tuple[str, list[str]]:
@@ -142,15 +151,37 @@ class Renderer:
     def _body(self, source: str, part: str, variables: dict[str, Any]) -> dict[str, str]:
         frame, values = self._run(source, part, variables)
         parts = markdown.convert(frame)
-        for link in parts.links:
-            if not _SAFE_LINK.fullmatch(target := link.format(*values)):
-                raise RenderError(
-                    "A link must start with https://, http://, mailto: or tel: and hold no space.",
-                    part=part,
-                    field=_field_holding(next((v for v in values if v in target), target), variables),
-                )
-        escaped = [html.escape(value).replace("\n", "<br>\n") for value in values]
+        _check_links(parts.links, values, part, variables)
         return {
             "text": parts.text.format(*values),
-            "html": self.document.layout.replace(LAYOUT_SLOT, parts.html.format(*escaped)),
+            "html": self.document.layout.replace(LAYOUT_SLOT, parts.html.format(*map(_as_html, values))),
         }
+
+    def _own_html(self, source: str, part: str, variables: dict[str, Any]) -> dict[str, str]:
+        frame, values = self._run(source, part, variables)
+        own = own_html.convert(frame)
+        if own.misplaced:
+            raise RenderError(
+                "Data can stand in text, and in a quoted link, alt or title; not in a style, script or comment.",
+                part=part,
+                line=skeleton.line_of(min(own.misplaced), frame),
+            )
+        _check_links(own.links, values, part, variables)
+        escaped = (
+            html.escape(v) if slot in own.in_attributes else _as_html(v) for slot, v in enumerate(values)
+        )
+        return {"html": own.html.format(*escaped)}
+
+
+def _as_html(value: str) -> str:
+    return html.escape(value).replace("\n", "<br>\n")
+
+
+def _check_links(links: tuple[str, ...], values: list[str], part: str, variables: dict[str, Any]) -> None:
+    for link in links:
+        if not _SAFE_LINK.fullmatch(target := link.format(*values)):
+            raise RenderError(
+                "A link must start with https://, http://, mailto: or tel: and hold no space.",
+                part=part,
+                field=_field_holding(next((v for v in values if v and v in target), target), variables),
+            )

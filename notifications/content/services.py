@@ -1,16 +1,22 @@
 """A template's life: draft, submit, sign, release."""
 
+import re
+from uuid import UUID
+
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from notifications.accounts.models import Person
 from notifications.audit import services as audit
 from notifications.content import catalogue
 from notifications.content.checks import Problem, find_problems
 from notifications.content.document import Document
-from notifications.content.models import Draft, Meaning, Revision, Signature, Template
+from notifications.content.models import Comment, Draft, Meaning, Revision, Signature, Template
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
+
+RESERVED_PREFIX = "noticeledger-"
+_KEY = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
 
 class NotReady(Refused):
@@ -19,30 +25,60 @@ class NotReady(Refused):
         self.problems = problems
 
 
-def _lock(template_id: int) -> Template:
-    return Template.objects.select_for_update(no_key=True).get(pk=template_id)
+def record(by: audit.Actor, action: str, template: Template, note: str = "", /, **detail: object) -> UUID:
+    return audit.record(by, [audit.Entry(action, "template", template.key, detail, note)])[0]
 
 
-def _audit(by: Person, action: str, template: Template, note: str = "", **detail: object) -> None:
-    audit.record(by.actor, [audit.Entry(action, "template", template.key, detail, note)])
+def lock_template(template_id: int, *, stop_intake: bool = False) -> Template:
+    """Lock the template, and record a timed release that has taken effect meanwhile."""
+    template = Template.objects.select_for_update(no_key=True).get(pk=template_id)
+    if stop_intake:
+        catalogue.wait_for_intake()
+    if template.scheduled and template.scheduled_at and template.scheduled_at <= clock.now():
+        _switch(template, template.scheduled, audit.SYSTEM, since=template.scheduled_at.isoformat())
+    return template
+
+
+def check_key(key: str) -> None:
+    if not _KEY.fullmatch(key):
+        raise Refused("A key has up to 64 small letters, digits and hyphens, as in payout-hold.", field="key")
+    if key.startswith(RESERVED_PREFIX):
+        raise Refused(
+            f"Keys that start with {RESERVED_PREFIX} are kept for the console's own mail.", field="key"
+        )
 
 
 @transaction.atomic
 def create_template(*, key: str, name: str, by: Person) -> Template:
+    check_key(key)
     template, created = Template.objects.get_or_create(key=key, defaults={"name": name})
     if not created:
         raise Refused("A template already has this key.", field="key")
-    _audit(by, "template.created", template)
+    record(by.actor, "template.created", template)
     return template
 
 
-def latest_revision(template: Template) -> Revision | None:
-    return template.revisions.order_by("-number").first()
+def history(template: Template) -> QuerySet[Revision]:
+    """Newest first, without their documents."""
+    revisions = template.revisions.select_related("withdrawal", "submitted_by").prefetch_related("signatures")
+    return revisions.defer("document_json").order_by("-number")
+
+
+def starting_point(template: Template) -> Revision | None:
+    """What a new draft starts from: the latest revision that was not rejected."""
+    revisions = list(history(template))
+    return next((each for each in revisions if each.verdict != Meaning.REJECTED), next(iter(revisions), None))
+
+
+def _inherited_editors(template: Template) -> list[int]:
+    """Changes that were never approved carry over into a new draft, and so do their authors."""
+    start = starting_point(template)
+    return start.editor_ids if start and start.verdict != Meaning.APPROVED else []
 
 
 def _current_draft(template: Template, version: int) -> Draft | None:
     """Lock the template and return its draft, provided that it is the version that the editor last saw."""
-    _lock(template.pk)
+    lock_template(template.pk)
     draft = Draft.objects.filter(template=template).first()
     if version != (draft.version if draft else 0):
         what = f"{draft.saved_by.name} saved this draft" if draft else "The draft was submitted or discarded"
@@ -53,12 +89,9 @@ def _current_draft(template: Template, version: int) -> Draft | None:
 @transaction.atomic
 def save_draft(template: Template, document: Document, *, version: int, by: Person) -> Draft:
     """`version` is that of the draft which the editor opened, or 0 if there was none."""
-    draft = _current_draft(template, version)
-    if draft is None:
-        latest = latest_revision(template)
-        # Changes that were never approved carry over into this draft, and so do their authors.
-        inherited = latest.editor_ids if latest and latest.verdict != Meaning.APPROVED else []
-        draft = Draft(template=template, editor_ids=inherited, version=0)
+    draft = _current_draft(template, version) or Draft(
+        template=template, editor_ids=_inherited_editors(template), version=0
+    )
     draft.document = document
     draft.document_json = document.model_dump_json()
     draft.editor_ids = sorted({*draft.editor_ids, by.pk})
@@ -66,7 +99,7 @@ def save_draft(template: Template, document: Document, *, version: int, by: Pers
     draft.saved_by = by
     draft.saved_at = clock.now()
     draft.save()
-    _audit(by, "draft.saved", template, hash=document.hash)
+    record(by.actor, "draft.saved", template, hash=document.hash)
     return draft
 
 
@@ -74,7 +107,49 @@ def save_draft(template: Template, document: Document, *, version: int, by: Pers
 def discard_draft(template: Template, *, version: int, by: Person) -> None:
     if draft := _current_draft(template, version):
         draft.delete()
-        _audit(by, "draft.discarded", template)
+        record(by.actor, "draft.discarded", template)
+
+
+def next_number(template: Template) -> int:
+    return (template.revisions.aggregate(last=Max("number"))["last"] or 0) + 1
+
+
+def _approvals_needed(template: Template, document: Document) -> int:
+    """Going from two approvers to one is itself a change that takes two."""
+    approved = next((each for each in history(template) if each.verdict == Meaning.APPROVED), None)
+    return max(document.approvers, approved.document.approvers if approved else 1)
+
+
+@transaction.atomic
+def submit(
+    template: Template,
+    document: Document,
+    *,
+    summary: str,
+    by: Person,
+    editor_ids: list[int] | None = None,
+    skip_approval: bool = False,
+) -> Revision:
+    """Freeze a document as the next revision. Without `editor_ids`, it came from outside the console."""
+    lock_template(template.pk)
+    if problems := find_problems(document):
+        raise NotReady(problems)
+    same = [each for each in history(template).filter(hash=document.hash) if each.verdict != Meaning.APPROVED]
+    editors = _inherited_editors(template) if editor_ids is None else editor_ids
+    revision = Revision.objects.create(
+        template=template,
+        number=next_number(template),
+        document_json=document.model_dump_json(),
+        hash=document.hash,
+        editor_ids=sorted({by.pk, *editors, *(editor for each in same for editor in each.editor_ids)}),
+        approvals_needed=0 if skip_approval else _approvals_needed(template, document),
+        summary=summary,
+        submitted_by=by,
+        submitted_at=clock.now(),
+    )
+    origin = {"source": "file", "approval_skipped": skip_approval} if editor_ids is None else {}
+    record(by.actor, "revision.submitted", template, revision=str(revision), hash=revision.hash, **origin)
+    return revision
 
 
 @transaction.atomic
@@ -82,26 +157,18 @@ def submit_draft(template: Template, *, version: int, summary: str, by: Person) 
     draft = _current_draft(template, version)
     if draft is None:
         raise Refused("There is no draft to submit.")
-    if problems := find_problems(draft.document):
-        raise NotReady(problems)
-    revision = Revision.objects.create(
-        template=template,
-        number=(template.revisions.aggregate(last=Max("number"))["last"] or 0) + 1,
-        document_json=draft.document_json,
-        hash=draft.document.hash,
-        editor_ids=sorted({*draft.editor_ids, by.pk}),
-        summary=summary,
-        submitted_by=by,
-        submitted_at=clock.now(),
-    )
+    revision = submit(template, draft.document, summary=summary, by=by, editor_ids=draft.editor_ids)
     draft.delete()
-    _audit(by, "revision.submitted", template, revision=str(revision), hash=revision.hash)
     return revision
 
 
 def why_cannot_sign(revision: Revision, person: Person) -> str:
-    if revision.verdict:
+    if revision.template.built_in:
+        return "This is one of the console's own messages, and its wording is fixed."
+    if revision.verdict or revision.is_withdrawn:
         return "This revision has already been decided."
+    if revision.template.revisions.filter(number__gt=revision.number).exists():
+        return "A later revision has replaced this one."
     if person.pk in revision.editor_ids:
         return "You changed this revision, so someone else must approve it."
     if any(signature.person_id == person.pk for signature in revision.signatures.all()):
@@ -111,13 +178,13 @@ def why_cannot_sign(revision: Revision, person: Person) -> str:
 
 @transaction.atomic
 def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str = "", by: Person) -> Signature:
-    template = _lock(revision.template_id)
+    template = lock_template(revision.template_id)
     revision = Revision.objects.get(pk=revision.pk)
     if obstacle := why_cannot_sign(revision, by):
         raise Refused(obstacle)
-    if not seen_hash == revision.hash == revision.document.hash:
+    if seen_hash != revision.hash or not revision.is_intact:
         raise Refused("This is not the wording that you were shown. Open the revision again.")
-    _audit(by, f"revision.{meaning}", template, revision=str(revision), hash=revision.hash)
+    record(by.actor, f"revision.{meaning}", template, revision=str(revision), hash=revision.hash)
     return Signature.objects.create(
         revision=revision,
         revision_hash=revision.hash,
@@ -130,14 +197,34 @@ def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str =
 
 
 @transaction.atomic
-def release(revision: Revision, *, by: Person) -> None:
-    template = _lock(revision.template_id)
-    if Revision.objects.get(pk=revision.pk).verdict != Meaning.APPROVED:
+def add_comment(revision: Revision, text: str, *, by: Person) -> None:
+    """Suggesting a change is not editing, so the person may still approve."""
+    Comment.objects.create(revision=revision, name=by.name, text=text, at=clock.now())
+    record(by.actor, "revision.commented", revision.template, revision=str(revision))
+
+
+def check_releasable(revision: Revision) -> None:
+    revision = Revision.objects.get(pk=revision.pk)
+    if revision.is_withdrawn:
+        raise Refused("This revision was withdrawn, so it cannot be released.")
+    if revision.verdict != Meaning.APPROVED:
         raise Refused("Only an approved revision can be released.")
-    if template.released_id == revision.pk:
-        return
-    catalogue.wait_for_intake()
-    replaced = str(template.released or "")
+
+
+@transaction.atomic
+def release(revision: Revision, *, by: Person) -> None:
+    template = lock_template(revision.template_id, stop_intake=True)
+    check_releasable(revision)
+    if template.released_id != revision.pk:
+        _switch(template, revision, by.actor)
+
+
+def _switch(template: Template, revision: Revision, by: audit.Actor, **detail: object) -> None:
+    """The latest decision stands, so a release also ends any that was scheduled before it."""
+    if template.scheduled and template.scheduled != revision:
+        record(by, "release.cancelled", template, revision=str(template.scheduled))
+    detail["replaced"] = str(template.released or "")
     template.released = revision
-    template.save(update_fields=["released"])
-    _audit(by, "revision.released", template, revision=str(revision), hash=revision.hash, replaced=replaced)
+    template.scheduled = template.scheduled_at = template.retired_at = None
+    template.save_release()
+    record(by, "revision.released", template, revision=str(revision), hash=revision.hash, **detail)

@@ -10,14 +10,13 @@ from typing import Any, TextIO
 
 from liquid import BoundTemplate, Environment, RenderContext
 from liquid.builtin.output import Output, OutputNode
-from liquid.exceptions import OutputStreamLimitError
 from liquid.stringify import to_liquid_string
 from liquid.undefined import FalsyStrictUndefined
 
+from notifications.content import limits
 from notifications.content.filters import FILTERS
+from notifications.content.limits import MAX_LOOP_ITERATIONS, MAX_OUTPUT_CHARACTERS
 
-MAX_OUTPUT_CHARACTERS = 500_000
-MAX_LOOP_ITERATIONS = 10_000
 # Letters and digits alone, so that Markdown leaves a slot as it is, also inside a link.
 _MARK = "slot" + secrets.token_hex(6)
 _SLOT = re.compile(rf"{_MARK}(\d+)x")
@@ -48,17 +47,15 @@ class _Recorder:
         return self._count(text)
 
     def hold(self, value: str) -> int:
-        if value:
-            self.pieces.append(f"{_MARK}{len(self.values)}x")
-            self.values.append(value)
-        return self._count(value)
+        # An empty value gets a slot too, or the stars around it would join into a rule.
+        self.pieces.append(f"{_MARK}{len(self.values)}x")
+        self.values.append(value)
+        return self._count(value or " ")
 
     def _count(self, text: str) -> int:
         self.size += len(text)
         if self.size > MAX_OUTPUT_CHARACTERS:
-            raise OutputStreamLimitError(
-                f"the output is over {MAX_OUTPUT_CHARACTERS:,} characters", token=None
-            )
+            raise limits.too_long()
         return len(text)
 
 
@@ -82,6 +79,7 @@ class _Environment(Environment):
     def setup_tags_and_filters(self, *, extra: bool = False) -> None:
         super().setup_tags_and_filters(extra=extra)
         self.add_tag(_SlotOutput)
+        self.filters.update({name: limits.bounded(name, each) for name, each in self.filters.items()})
         self.filters.update(FILTERS)
         for tag in _REMOVED_TAGS:
             del self.tags[tag]
@@ -89,13 +87,14 @@ class _Environment(Environment):
             self.filters.pop(name, None)
 
 
+limits.bound_ranges()
 ENVIRONMENT = _Environment(undefined=FalsyStrictUndefined)
 
 
 def run(template: BoundTemplate, variables: dict[str, Any]) -> tuple[str, list[str]]:
     """Return the skeleton and the values for its slots."""
     recorder: Any = _Recorder()
-    template.render_with_context(RenderContext(template, globals=variables), recorder)
+    template.render_with_context(limits.BoundedContext(template, globals=variables), recorder)
     return "".join(recorder.pieces), recorder.values
 
 
@@ -106,3 +105,11 @@ def to_format_string(skeleton: str) -> str:
 
 def has_slot(text: str) -> bool:
     return _MARK in text
+
+
+def slots_in(text: str) -> set[int]:
+    return set(map(int, _SLOT.findall(text)))
+
+
+def line_of(slot: int, skeleton: str) -> int:
+    return skeleton.count("\n", 0, skeleton.index(f"{_MARK}{slot}x")) + 1

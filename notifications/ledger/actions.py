@@ -24,6 +24,7 @@ from notifications.vault.lockers import open_lockers
 
 _BLOCKED: dict[str, str] = {
     Stop.SUPPRESSED: "The recipient is suppressed on this channel. Lift the suppression first.",
+    Stop.WITHDRAWN: "Its wording was withdrawn.",
     Stop.NOT_ALLOWED: "The recipient is not on this test instance's allow-list.",
 }
 

@@ -32,6 +32,7 @@ class NoticeOut(Schema):
     idempotency_key: str | None
     revision: str = Field(examples=["payout-hold@3"])
     status: Status
+    is_test: bool = Field(description="A person's trial of wording, sent to their own address.")
     locale: str
     created_at: datetime
     send_at: datetime
@@ -69,6 +70,7 @@ def describe(notice: Notice, label: dict[str, Any]) -> dict[str, Any]:
         "idempotency_key": label.get("idempotency_key"),
         "revision": catalogue.compiled(notice.revision_id).label,
         "status": notice.status,
+        "is_test": notice.is_test,
         "locale": notice.locale,
         "created_at": notice.created_at,
         "send_at": notice.send_at,

@@ -12,6 +12,7 @@ import structlog
 from django.db import connection, transaction
 
 from notifications.content import catalogue
+from notifications.content.policy import FOR_TESTS
 from notifications.foundation import clock, sql
 from notifications.foundation.terms import State
 from notifications.ledger import models
@@ -44,7 +45,7 @@ _CASES = _select(Case, "ledger_case") + " WHERE notice_id = ANY(%b) ORDER BY id"
 
 def attach_policy(notice: Notice) -> None:
     revision = catalogue.compiled(notice.revision_id)
-    notice.policy = revision.policy
+    notice.policy = FOR_TESTS if notice.is_test else revision.policy
     notice.channels = tuple(channel for channel in revision.channels if notice.content_hash(channel))
 
 

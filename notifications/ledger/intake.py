@@ -19,7 +19,7 @@ from notifications.ledger.requests import Identity, NoticeRequest, Prepared
 from notifications.ledger.rules import moves
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.terms import Stop
-from notifications.ledger.screening import screen
+from notifications.ledger.screening import screen_recipients
 
 _TRIES = 10
 _LOST_A_RACE = (psycopg.errors.UniqueViolation, psycopg.errors.DeadlockDetected)
@@ -64,9 +64,9 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool) -> list[Result]:
     ]
     wanted = [request for request in parsed if isinstance(request, NoticeRequest)]
     catalogue.hold_releases()
-    revisions = catalogue.released({request.template for request in wanted if "\0" not in request.template})
     instance = Instance.current()
     book = Book({request.replaces for request in wanted if request.replaces})
+    revisions = catalogue.released({r.template for r in wanted if "\0" not in r.template}, book.now)
     labels = {}
     results: list[Result] = []
     for identity, request in zip(identities, parsed, strict=True):
@@ -92,7 +92,8 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool) -> list[Result]:
             results.append(Accepted(prepared.notice, prepared))
         elif request:
             results.append(request)
-    screen(book.notices, labels, instance)
+    # No revision is withdrawn while releases are held.
+    screen_recipients(book.notices, labels, instance)
     book.settle()
     book.write()
     return results
@@ -140,4 +141,6 @@ def _revision(request: NoticeRequest, revisions: dict[str, Compiled | None]) -> 
         raise Refused("There is no template with this key.", field="template")
     if revision := revisions[request.template]:
         return revision
-    raise Refused("This template has no released revision.", field="template")
+    raise Refused(
+        "This template has no released revision: it is new, retired or withdrawn.", field="template"
+    )

@@ -70,6 +70,14 @@ class NoticeRequest(BaseModel):
         min_length=1, max_length=MAX_KEY_LENGTH, description="One key gives one notice."
     )
     template: str = Field(max_length=64, examples=["payout-hold"])
+    revision: FreeText | None = Field(
+        None,
+        examples=["payout-hold@3"],
+        description="Refuse the notice unless this revision is the released one.",
+    )
+    contract_hash: str | None = Field(
+        None, max_length=64, description="Refuse the notice unless the released revision has this contract."
+    )
     to: Addresses
     data: dict[str, Any] = Field(default_factory=dict, description="Must meet the template's contract.")
     locale: Annotated[str, AfterValidator(normalise_locale)] | None = Field(None, examples=["es-MX"])
@@ -141,8 +149,10 @@ def prepare(
     instance: Instance,
     by: Actor,
     now: datetime,
+    is_test: bool = False,
 ) -> Prepared:
     """Render every channel that the notice may use. Nothing is rendered later."""
+    check_pins(revision, request.revision, request.contract_hash)
     addresses = _addresses(request.to, revision, instance)
     zone = normalise_zone(request.time_zone, field="time_zone") if request.time_zone else instance.time_zone
     if revision.policy.category == "optional":
@@ -157,6 +167,8 @@ def prepare(
         for channel, address in addresses.items()
         if channel in revision.channels
     }
+    if is_test:
+        _mark_as_test(content)
     email, sms = addresses.get("email"), addresses.get("sms")
     notice = Notice(
         id=new_id(now),
@@ -171,6 +183,7 @@ def prepare(
         time_zone=zone,
         priority=PRIORITIES[revision.policy.priority],
         send_at=send_at,
+        is_test=is_test,
         expires_at=expires_at,
         replaces_id=request.replaces,
         email_key=recipient_key(email) if email else None,
@@ -187,7 +200,26 @@ def prepare(
         "recipient_id": request.recipient_id,
         "reference": request.reference,
     }
-    return Prepared(notice, label, {"salt": salt, "data": request.data, **content})
+    contents: dict[str, Any] = {"salt": salt, "data": request.data, "locale": locale, **content}
+    if request.revision or request.contract_hash:
+        contents["pins"] = {"label": request.revision, "contract_hash": request.contract_hash}
+    return Prepared(notice, label, contents)
+
+
+def check_pins(released: Compiled, label: str | None = None, contract_hash: str | None = None) -> None:
+    if label and label not in (released.label, released.label.partition("@")[2]):
+        raise Refused(f"The released revision is {released.label}, not the one pinned.", field="revision")
+    if contract_hash and contract_hash.lower() != released.contract_hash:
+        raise Refused(
+            f"The released revision, {released.label}, has another contract: {released.contract_hash}.",
+            field="contract_hash",
+        )
+
+
+def _mark_as_test(content: dict[str, dict[str, str]]) -> None:
+    for channel, parts in content.items():
+        part = "subject" if channel == Channel.EMAIL else "text"
+        parts[part] = f"TEST: {parts[part]}"
 
 
 def _addresses(to: Addresses, revision: Compiled, instance: Instance) -> dict[str, str]:
@@ -196,12 +228,16 @@ def _addresses(to: Addresses, revision: Compiled, instance: Instance) -> dict[st
         addresses["email"] = normalise_email(to.email, field="to.email")
     if to.phone and to.phone.strip():
         addresses["sms"] = normalise_phone(to.phone, instance.default_country, field="to.phone")
+    check_reachable(addresses, revision)
+    return addresses
+
+
+def check_reachable(addresses: dict[str, str], revision: Compiled) -> None:
     if not any(channel in addresses for channel in revision.channels):
         needed = [_ADDRESS_FIELDS[channel] for channel in revision.channels]
         raise Refused(
             f"This template needs {' or '.join(needed)}.", field=needed[0] if len(needed) == 1 else "to"
         )
-    return addresses
 
 
 def _check_unsubscribe(addresses: dict[str, str], revision: Compiled) -> None:

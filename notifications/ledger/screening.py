@@ -1,9 +1,10 @@
-"""Finds out on which channels notices' recipients may not be written to."""
+"""Finds out on which channels notices may not be sent."""
 
 from typing import Any
 from uuid import UUID
 
 from notifications.accounts.models import Instance
+from notifications.content.releases import withdrawn_among
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.terms import Stop
 from notifications.suppression.models import Scope
@@ -12,6 +13,16 @@ from notifications.suppression.services import active_scopes
 
 def screen(notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance) -> None:
     """Fill in `blocked` for each notice whose label is given."""
+    screen_recipients(notices, labels, instance)
+    if withdrawn := withdrawn_among({notice.revision_id for notice in notices.values()}):
+        for notice in notices.values():
+            if notice.revision_id in withdrawn:
+                notice.blocked = dict.fromkeys(notice.channels, Stop.WITHDRAWN)
+
+
+def screen_recipients(
+    notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance
+) -> None:
     chosen = [notices[notice_id] for notice_id in labels]
     suppressed = active_scopes(
         {key for notice in chosen for key in (notice.email_key, notice.sms_key) if key}

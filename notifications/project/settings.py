@@ -34,7 +34,11 @@ PAGES = [
     "notifications.work.long.urls",
     "notifications.accounts.pages.urls",
 ]
-API_ROUTERS = ["notifications.ledger.api.router", "notifications.suppression.api.router"]
+API_ROUTERS = [
+    "notifications.ledger.api.router",
+    "notifications.suppression.api.router",
+    "templates_admin.api.router",
+]
 JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.polling.poller.Poller"}
 LONG_JOBS: dict[str, str] = {
     "check_suppressions": "notifications.suppression.importing.background.check",
@@ -111,6 +115,8 @@ ALLOWED_HOSTS = [
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SESSION_COOKIE_AGE = 12 * 3600
+# The editor posts a value for each field of each sample.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
 # Programs call these, so they need nothing that pages do.
 MACHINE_PATHS = ("/api/", "/healthz", "/hooks/")

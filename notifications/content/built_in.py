@@ -1,0 +1,72 @@
+"""The console's own messages to its staff. Their wording is fixed, never released, and closed to callers."""
+
+import os
+from typing import Any
+
+from django.db import transaction
+
+from notifications.content import catalogue
+from notifications.content.document import Document, Sender
+from notifications.content.models import Revision, Template
+from notifications.content.services import RESERVED_PREFIX, lock_template, next_number
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel
+
+ADDRESS_CODE = RESERVED_PREFIX + "address-code"
+REVIEW_REQUEST = RESERVED_PREFIX + "review-request"
+
+_CODE = "{{ code }} is your code to confirm this address in Notice Ledger. It works for 15 minutes."
+_MESSAGES: dict[str, dict[str, Any]] = {
+    ADDRESS_CODE: {
+        "wording": {
+            "en": {"email": {"subject": "Confirm your address", "body": _CODE}, "sms": {"body": _CODE}}
+        },
+        "policy": {"priority": "urgent", "expires_after": "15 min", "on_unknown": "give_up"},
+    },
+    REVIEW_REQUEST: {
+        "wording": {
+            "en": {
+                "email": {
+                    "subject": "{{ revision }} waits for your review",
+                    "body": "{{ author }} has submitted {{ revision }} for approval.\n\n{% if url %}"
+                    "[{{ url }}]({{ url }}){% else %}It is under Approvals in Notice Ledger.{% endif %}",
+                }
+            }
+        },
+        "policy": {"expires_after": "1 d", "on_unknown": "give_up"},
+    },
+}
+
+
+def _sender_address() -> str:
+    """An address that the provider already sends from, unless one is set for the purpose."""
+    if address := os.environ.get("NOTICELEDGER_MAIL_FROM"):
+        return address
+    revisions = Revision.objects.filter(template__built_in=False)
+    released = revisions.filter(pk__in=Template.objects.values("released")).order_by("template_id")
+    for candidates in (released, revisions.order_by("-pk")[:20]):
+        for revision in candidates.iterator(20):
+            if "email" in revision.document.channels:
+                return revision.document.sender.address
+    return ""
+
+
+@transaction.atomic
+def compiled(key: str, channel: str) -> catalogue.Compiled:
+    address = _sender_address()
+    if channel == Channel.EMAIL and not address:
+        raise Refused("There is no address to send from yet. Submit a template with an email first.")
+    name = key.removeprefix(RESERVED_PREFIX).replace("-", " ").capitalize()
+    template, _ = Template.objects.get_or_create(key=key, defaults={"name": name, "built_in": True})
+    lock_template(template.pk)
+    document = Document.parse({**_MESSAGES[key], "sender": Sender(name="Notice Ledger", address=address)})
+    revision = template.revisions.filter(hash=document.hash).first() or Revision.objects.create(
+        template=template,
+        number=next_number(template),
+        document_json=document.model_dump_json(),
+        hash=document.hash,
+        editor_ids=[],
+        submitted_at=clock.now(),
+    )
+    return catalogue.compiled(revision.pk)

@@ -1,0 +1,90 @@
+"""Bounds on what wording can make Liquid do, where Liquid's own limits come too late or not at all."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any
+
+from liquid import RenderContext
+from liquid.builtin.expressions.primitive import RangeLiteral
+from liquid.exceptions import ResourceLimitError
+
+MAX_OUTPUT_CHARACTERS = 500_000
+MAX_LOOP_ITERATIONS = 10_000
+# Processor time, so that a busy machine refuses nothing that an idle one accepts.
+MAX_SECONDS = 1.0
+_MAX_NUMBER_BITS = 256
+
+
+def runaway(what: str) -> ResourceLimitError:
+    return ResourceLimitError(what, token=None)
+
+
+def too_long() -> ResourceLimitError:
+    return runaway(f"the output is over {MAX_OUTPUT_CHARACTERS:,} characters")
+
+
+class BoundedContext(RenderContext):
+    _deadline = 0.0
+
+    def _check_time(self) -> None:
+        now = time.thread_time()
+        self._deadline = self._deadline or now + MAX_SECONDS
+        if now > self._deadline:
+            raise runaway("it takes too long")
+
+    def _timed(self, items: Iterator[Any]) -> Iterator[Any]:
+        for item in items:
+            self._check_time()
+            yield item
+
+    def loop(self, namespace: Any, forloop: Any) -> Any:
+        forloop.it = self._timed(forloop.it)
+        return super().loop(namespace, forloop)
+
+    def filter(self, name: str, token: Any) -> Callable[..., object]:
+        self._check_time()
+        return super().filter(name, token)
+
+
+def _growth(name: str, value: Any, arguments: tuple[Any, ...]) -> int:
+    """What the two filters that multiply their input would add, known before they allocate it."""
+    if name == "replace" and len(arguments) == 2:
+        return str(value).count(str(arguments[0])) * len(str(arguments[1]))
+    if name == "join" and arguments and isinstance(value, list | range):
+        return len(value) * len(str(arguments[0]))
+    return 0
+
+
+def _size(value: object) -> int:
+    if isinstance(value, list):
+        return len(value) + sum(map(_size, value))
+    return len(value) if isinstance(value, str) else 0
+
+
+def bounded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def apply(value: Any, *arguments: Any, **options: Any) -> Any:
+        if _growth(name, value, arguments) > MAX_OUTPUT_CHARACTERS:
+            raise too_long()
+        result = function(value, *arguments, **options)
+        if _size(result) > MAX_OUTPUT_CHARACTERS:
+            raise too_long()
+        if isinstance(result, int) and result.bit_length() > _MAX_NUMBER_BITS:
+            raise runaway("a number grows too large")
+        return result
+
+    return apply
+
+
+def bound_ranges() -> None:
+    """Liquid turns a range into a list before it counts the loop, and has no hook for ranges."""
+    make_range = RangeLiteral._make_range
+
+    def make_bounded_range(self: RangeLiteral, start: Any, stop: Any) -> range:
+        numbers = make_range(self, start, stop)
+        if numbers.stop - numbers.start > MAX_LOOP_ITERATIONS:
+            raise runaway(f"a range has over {MAX_LOOP_ITERATIONS:,} numbers")
+        return numbers
+
+    RangeLiteral._make_range = make_bounded_range  # type: ignore[method-assign]

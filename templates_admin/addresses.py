@@ -1,0 +1,137 @@
+"""People's own addresses: proving one with a code, and sending a test to it."""
+
+import secrets
+from collections.abc import Collection
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from notifications.accounts.models import Instance, Person
+from notifications.audit import services as audit
+from notifications.audit.models import AuditEvent
+from notifications.content import built_in, catalogue, services
+from notifications.content.models import Revision
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.foundation.ids import first_id_at, new_id
+from notifications.foundation.terms import Status
+from notifications.ledger import models as ledger
+from notifications.ledger import staff_mail
+from notifications.recipients.addresses import normalise_any
+from notifications.vault.hashing import keyed_hash
+from notifications.vault.lockers import Deposit, open_lockers
+from notifications.vault.models import Locker
+from templates_admin.models import OwnAddress
+
+CODE_LIFETIME = timedelta(minutes=15)
+MOST_WRONG_CODES = 5
+MOST_CODES_AN_HOUR = 5
+_CODE_SENT = "address.code_sent"
+
+
+def read(rows: QuerySet[OwnAddress]) -> list[tuple[OwnAddress, str]]:
+    lockers = open_lockers([row.id for row in rows])
+    return [(row, lockers[row.id].label["address"]) for row in rows if row.id in lockers]
+
+
+def verified(people: Collection[Person], channel: str) -> list[str]:
+    rows = OwnAddress.objects.filter(person__in=people, channel=channel, verified=True)
+    return [address for _, address in read(rows)]
+
+
+def _hash(row_id: UUID, code: str) -> UUID:
+    return keyed_hash("address code", row_id.bytes + code.encode())
+
+
+def _forget(rows: QuerySet[OwnAddress]) -> None:
+    Locker.objects.filter(id__in=[row.id for row in rows]).delete()
+    rows.delete()
+
+
+def _lock(person: Person) -> QuerySet[OwnAddress]:
+    Person.objects.select_for_update(no_key=True).get(pk=person.pk)
+    return OwnAddress.objects.filter(person=person)
+
+
+def _check_sendable(channel: str, address: str) -> None:
+    if not staff_mail.has_provider(channel):
+        raise Refused(f"No provider is set up for {channel}, so nothing can be sent.")
+    if not Instance.current().may_write_to(address):
+        raise Refused(
+            "This test instance sends only to its allow-list. An admin can add you.", field="address"
+        )
+
+
+def _check_not_suppressed(notice_id: UUID) -> None:
+    if ledger.Notice.objects.get(id=notice_id).status == Status.SUPPRESSED:
+        raise Refused("This address is suppressed. An operator can lift that.", field="address")
+
+
+@transaction.atomic
+def send_code(person: Person, typed: str) -> None:
+    channel, address = normalise_any(typed, Instance.current().default_country, field="address")
+    _check_sendable(channel, address)
+    own, now = _lock(person), clock.now()
+    recent = AuditEvent.objects.filter(
+        action=_CODE_SENT, object_id=person.pk, id__gte=first_id_at(now - timedelta(hours=1))
+    )
+    if recent.count() >= MOST_CODES_AN_HOUR:
+        raise Refused(f"You have asked for {MOST_CODES_AN_HOUR} codes within an hour. Try again later.")
+    _forget(own.filter(verified=False))
+    row_id, code = new_id(now), f"{secrets.randbelow(10**6):06}"
+    OwnAddress.objects.create(
+        id=row_id,
+        person=person,
+        channel=channel,
+        code_hash=_hash(row_id, code),
+        code_expires_at=now + CODE_LIFETIME,
+    )
+    deposit = Deposit()
+    deposit.add_locker(row_id, {"address": address})
+    deposit.store()
+    wording = built_in.compiled(built_in.ADDRESS_CODE, channel)
+    _check_not_suppressed(*staff_mail.send(wording, channel, [address], {"code": code}, by=person.actor))
+    audit.record(person.actor, [audit.Entry(_CODE_SENT, "person", person.pk, {"channel": channel})])
+
+
+def confirm(person: Person, code: str) -> None:
+    with transaction.atomic():
+        own = _lock(person)
+        row = own.filter(
+            verified=False, wrong_codes__lt=MOST_WRONG_CODES, code_expires_at__gt=clock.now()
+        ).first()
+        if row is None:
+            raise Refused("That code no longer works. Ask for a new one.", field="code")
+        if _hash(row.id, "".join(code.split())) == row.code_hash:
+            _forget(own.filter(channel=row.channel, verified=True))
+            row.verified = True
+            audit.record(
+                person.actor, [audit.Entry("address.verified", "person", person.pk, {"channel": row.channel})]
+            )
+        else:
+            row.wrong_codes += 1
+        row.save()
+    # Outside the transaction, so that the wrong guess stays counted.
+    if not row.verified:
+        raise Refused("This is not the code that was sent.", field="code")
+
+
+@transaction.atomic
+def send_test(revision: Revision, *, channel: str, sample: str, locale: str, by: Person) -> UUID:
+    """The caller names no recipient: a test can only reach the person who asks for it."""
+    own = verified([by], channel)
+    if not own:
+        raise Refused(f"Verify your own address for {channel} first, under My addresses.")
+    if revision.is_withdrawn:
+        raise Refused("This revision was withdrawn, so it is not sent, even as a test.")
+    _check_sendable(channel, own[0])
+    data = revision.document.samples[sample]
+    wording = catalogue.compiled(revision.pk)
+    [notice_id] = staff_mail.send(wording, channel, own, data, by=by.actor, locale=locale, is_test=True)
+    _check_not_suppressed(notice_id)
+    services.record(
+        by.actor, "revision.tested", revision.template, revision=str(revision), notice=str(notice_id)
+    )
+    return notice_id

@@ -1,0 +1,165 @@
+"""Everything that differs between two documents, with changed links and broken callers listed apart."""
+
+import html
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from notifications.content.checks import sources
+from notifications.content.document import Document
+from notifications.content.models import Revision
+from templates_admin import fields, sentences, word_diff
+from templates_admin.preview import part_name
+
+_DATA = r"{{[^{}\n]{0,200}}}"
+_LINK = re.compile(
+    rf"""(?:https?://|mailto:|tel:|www\.)(?:{_DATA}|[^\s<>"'()\]])+"""
+    rf"""|(?:(?<=\]\()|(?<=href=["'])|(?<=src=["']))(?:{_DATA}|[^\s<>"'()\]])+""",
+    re.IGNORECASE,
+)
+_HARMLESS = {"title", "description", "examples", "default", "$comment", "$schema", "$id", "deprecated"}
+_LOWER_BOUNDS = {"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"}
+_UPPER_BOUNDS = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    parts: list[tuple[str, str]]
+    # The parts that start folded.
+    technical: tuple[str, ...]
+    links_added: list[tuple[str, str]]
+    links_removed: list[tuple[str, str]]
+    fields_added: list[str]
+    fields_removed: list[str]
+    breaking: list[str]
+
+
+def compare(before: Document | None, after: Document) -> Comparison:
+    """With nothing before it, all of the document is new."""
+    old, new = _texts(before) if before else {}, _texts(after)
+    old_links, new_links = _links(before) if before else set(), _links(after)
+    old_fields = before.fields if before else {}
+    return Comparison(
+        parts=[
+            (name, word_diff.as_html(word_diff.compare(old.get(name, ""), new.get(name, ""))))
+            for name in {**new, **old}
+            if old.get(name, "") != new.get(name, "")
+        ],
+        technical=("Policy settings",) if before else ("Policy settings", "Layout", "Samples"),
+        links_added=sorted(new_links - old_links),
+        links_removed=sorted(old_links - new_links),
+        fields_added=[name for name in after.fields if name not in old_fields],
+        fields_removed=[name for name in old_fields if name not in after.fields],
+        breaking=breaking_changes(before, after) if before else [],
+    )
+
+
+def baseline(revision: Revision) -> Revision | None:
+    """What a revision is shown against: the released one, or else the approved one before it."""
+    template = revision.template
+    if template.released and template.released.number < revision.number:
+        return template.released
+    earlier = template.revisions.filter(number__lt=revision.number).prefetch_related("signatures")
+    return next(
+        (r for r in earlier.defer("document_json").order_by("-number") if r.verdict == "approved"), None
+    )
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _texts(document: Document) -> dict[str, str]:
+    return {
+        **{part_name(part): source for part, source in sources(document)},
+        **{part_name(f"sender.{name}"): value for name, value in document.sender},
+        "Layout": document.layout,
+        "Default language": document.default_locale,
+        "Data fields": "\n".join(_contract_lines(document)),
+        "Delivery policy": "\n".join(sentences.describe(document)),
+        # Sentences leave out settings that have no effect, and an approver signs those too.
+        "Policy settings": ", ".join(
+            f"{k}: {_json(v)}" for k, v in document.policy.model_dump(mode="json").items()
+        ),
+        "Samples": "\n".join(f"{name}: {_json(data)}" for name, data in document.samples.items()),
+    }
+
+
+def _contract_lines(document: Document) -> Iterator[str]:
+    for name, schema in document.fields.items():
+        need = "required" if name in document.required_fields else "optional"
+        traits = (fields.KINDS[fields.kind_of(schema)].label.lower(), need, fields.further_rules(schema))
+        yield f"{name}: {', '.join(filter(None, traits))}"
+    yield from (f"{name}: required" for name in document.required_fields if name not in document.fields)
+    for keyword, value in sorted(document.contract.items()):
+        if keyword not in ("properties", "required") and (keyword, value) != ("type", "object"):
+            yield f"For all the data: {keyword} {_json(value)}"
+
+
+def _links(document: Document) -> set[tuple[str, str]]:
+    return {
+        (link.rstrip(".,;:!?*"), part_name(part))
+        for part, text in (*sources(document), ("layout", document.layout))
+        for link in _LINK.findall(html.unescape(text))
+    }
+
+
+def breaking_changes(before: Document, after: Document) -> list[str]:
+    lost = [channel for channel in before.channels if channel not in after.channels]
+    return [
+        *_tightened(before.contract, after.contract, ""),
+        *(f"Recipients with only an address for {channel} can no longer be reached." for channel in lost),
+    ]
+
+
+def _types(named: Any) -> set[str]:
+    types = set(map(str, named)) if isinstance(named, list) else {str(named)}
+    return types | ({"integer"} if "number" in types else set())
+
+
+def _tightened(old: Any, new: Any, path: str) -> Iterator[str]:
+    """Each way in which data that met the old schema may fail the new. In doubt, a change counts."""
+    subject = f"“{path}”" if path else "The data"
+    if old == new or new is True or old is False:
+        return
+    if not isinstance(new, dict):
+        yield f"{subject} is no longer allowed."
+        return
+    old = old if isinstance(old, dict) else {}
+    for keyword, value in new.items():
+        was = old.get(keyword)
+        if keyword == "properties" and isinstance(value, dict):
+            for name, schema in (was or {}).items():
+                yield from _tightened(schema, value.get(name, True), _join(path, name))
+        elif keyword == "required" and isinstance(value, list):
+            yield from (
+                f"“{_join(path, name)}” is now required." for name in value if name not in (was or ())
+            )
+        elif keyword == "items":
+            yield from _tightened(was, value, f"{path}[]")
+        elif not _is_no_stricter(keyword, was, value):
+            change = (
+                f"was {_json(was)} and is now {_json(value)}" if keyword in old else f"is now {_json(value)}"
+            )
+            yield f"{subject}: {keyword} {change}."
+    if new.get("additionalProperties", True) is not True:
+        gone = [name for name in old.get("properties", {}) if name not in new.get("properties", {})]
+        yield from (f"“{_join(path, name)}” is no longer accepted." for name in gone)
+
+
+def _join(path: str, name: object) -> str:
+    return f"{path}.{name}" if path else str(name)
+
+
+def _is_no_stricter(keyword: str, was: Any, value: Any) -> bool:
+    if was == value or keyword in _HARMLESS or (keyword == "additionalProperties" and value is True):
+        return True
+    if was is None:
+        return False
+    if keyword == "type":
+        return _types(was) <= _types(value)
+    if keyword == "enum":
+        return all(choice in value for choice in was)
+    return bool(value <= was if keyword in _LOWER_BOUNDS else keyword in _UPPER_BOUNDS and value >= was)

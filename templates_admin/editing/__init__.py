@@ -1,0 +1,1 @@
+"""The editor's forms, each of which changes one part of a draft."""

@@ -1,0 +1,1 @@
+"""Templates as files, for keeping in version control."""

@@ -1,0 +1,65 @@
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from notifications.accounts.models import Instance
+from notifications.foundation import commands
+from notifications.foundation.errors import Refused
+from templates_admin.files import syncing
+from templates_admin.files.format import BadFile
+
+
+class Command(commands.Command):
+    help = "Pull templates into files, check such files, or push them for approval."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True, parser_class=argparse.ArgumentParser)
+        pull = actions.add_parser("pull", help="write templates to files")
+        pull.add_argument("folder", type=Path)
+        pull.add_argument("names", nargs="*", metavar="KEY[@N]", help="all templates, if none is named")
+        pull.add_argument("--latest", action="store_true", help="the latest revision, not the released one")
+        pull.add_argument("--force", action="store_true", help="overwrite changes that were never pushed")
+        check = actions.add_parser("check", help="check files; needs no database")
+        push = actions.add_parser("push", help="submit changed files for approval")
+        for action in (check, push):
+            action.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
+        push.add_argument("--as", dest="author", metavar="USERNAME", help="the author whose change this is")
+        push.add_argument(
+            "-m", "--message", default="Pushed from a file.", help="what changed, for approvers"
+        )
+        push.add_argument(
+            "--release", action="store_true", help="release without approval; test instances only"
+        )
+        push.add_argument(
+            "--override", default="", metavar="REASON", help="release even if callers would break"
+        )
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if action != "check" and not Instance.objects.exists():
+            raise Refused("This instance is not set up yet. Check --data, or run `noticeledger serve` first.")
+        try:
+            for line in getattr(self, f"_{action}")(options):
+                self.say(line)
+        except BadFile as bad:
+            self.stderr.write(bad.message)
+            raise SystemExit(1) from None
+
+    def _pull(self, options: dict[str, Any]) -> Iterator[str]:
+        for revision in syncing.revisions_named(options["names"], latest=options["latest"]):
+            yield syncing.pull(revision, options["folder"], force=options["force"])
+
+    def _check(self, options: dict[str, Any]) -> list[str]:
+        return [f"{file.key} {file.document.hash}" for file in syncing.read_all(options["paths"])]
+
+    def _push(self, options: dict[str, Any]) -> list[str]:
+        return syncing.push(
+            syncing.read_all(options["paths"]),
+            summary=options["message"],
+            release=options["release"],
+            override=options["override"],
+            by=syncing.author_named(options["author"]),
+        )

@@ -1,0 +1,93 @@
+"""The list of templates, one template's history, and starting a new one."""
+
+from django import forms
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.text import slugify
+
+from notifications.accounts.context import signed_in
+from notifications.console.access import Permission, requires
+from notifications.console.forms import posted, refusals_shown_on
+from notifications.content import releases, services
+from notifications.content.document import Document, Sender, digest
+from notifications.content.models import Draft, Revision, Template
+from templates_admin import fields, sentences, standing
+from templates_admin.pages.common import confirm, find_template
+
+
+class NewTemplateForm(forms.Form):
+    name = forms.CharField(max_length=150, help_text="What people call it, such as Payout hold.")
+    key = forms.CharField(
+        required=False,
+        help_text="What programs call it, such as payout-hold. It cannot change. Leave it empty to use the name.",
+    )
+
+
+@requires(Permission.VIEW_TEMPLATES)
+def templates(request: HttpRequest) -> HttpResponse:
+    releases.record_due()
+    latest = {revision.template_id: revision for revision in standing.latest_revisions()}
+    drafted = set(Draft.objects.values_list("template_id", flat=True))
+    listed = (
+        Template.objects.filter(built_in=False).select_related("released").defer("released__document_json")
+    )
+    rows = [
+        {
+            "template": template,
+            "latest": (revision := latest.get(template.pk)),
+            "standing": revision and standing.of(revision, revision.number),
+            "has_draft": template.pk in drafted,
+        }
+        for template in sorted(listed, key=lambda each: (bool(each.retired_at), each.name.lower()))
+    ]
+    return render(request, "desk/templates.html", {"rows": rows})
+
+
+def _first_draft() -> Document:
+    neighbour = Revision.objects.filter(template__built_in=False).order_by("pk").last()
+    return Document.parse(
+        {
+            "wording": {"en": {}},
+            "sender": neighbour.document.sender if neighbour else Sender(),
+            "contract": {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
+            "samples": {"Typical": {"name": "Sample Customer"}},
+        }
+    )
+
+
+@requires(Permission.WRITE_TEMPLATES)
+def new_template(request: HttpRequest) -> HttpResponse:
+    form, person = NewTemplateForm(posted(request)), signed_in(request)
+    if form.is_valid():
+        with refusals_shown_on(form), transaction.atomic():
+            name, key = form.cleaned_data["name"], form.cleaned_data["key"]
+            template = services.create_template(key=key or slugify(name)[:64], name=name, by=person)
+            services.save_draft(template, _first_draft(), version=0, by=person)
+            return redirect("edit-template", template.key)
+    return confirm(
+        request, heading="New template", verb="Start writing", form=form, back=reverse("templates")
+    )
+
+
+@requires(Permission.VIEW_TEMPLATES)
+def template(request: HttpRequest, key: str) -> HttpResponse:
+    found = find_template(key)
+    history = list(services.history(found))
+    context: dict[str, object] = {
+        "template": found,
+        "draft": Draft.objects.filter(template=found).defer("document_json").first(),
+        "revisions": [(revision, standing.of(revision, history[0].number)) for revision in history],
+    }
+    if found.released:
+        document = found.released.document
+        context |= {
+            "sentences": sentences.describe(document),
+            "contract_hash": digest(document.contract),
+            "fields": [
+                (name, fields.KINDS[fields.kind_of(schema)].label, name in document.required_fields)
+                for name, schema in document.fields.items()
+            ],
+        }
+    return render(request, "desk/template.html", context)

@@ -1,0 +1,62 @@
+"""What the desk's pages share."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils import timezone
+
+from notifications.content import releases
+from notifications.content.document import Document
+from notifications.content.models import Revision, Template
+from notifications.foundation.errors import Refused
+from notifications.foundation.zones import normalise_zone
+from templates_admin.editing.wording import language_name
+
+
+def find_template(key: str) -> Template:
+    releases.record_due()
+    return get_object_or_404(Template, key=key, built_in=False)
+
+
+def find_revision(key: str, number: int) -> Revision:
+    releases.record_due()
+    return get_object_or_404(Revision.objects.select_related("template"), template__key=key, number=number)
+
+
+def revision_url(revision: Revision) -> str:
+    return reverse("revision", args=[revision.template.key, revision.number])
+
+
+def confirm(request: HttpRequest, page: str = "console/confirm.html", **context: Any) -> HttpResponse:
+    return render(request, page, context)
+
+
+class Viewpoint(forms.Form):
+    """Whose message a preview shows. A choice that no longer exists gives way to the first."""
+
+    sample = forms.ChoiceField(label="Sample", required=False)
+    language = forms.ChoiceField(label="Language", required=False)
+    zone = forms.CharField(label="Recipient's time zone", required=False, max_length=64)
+
+    def __init__(self, chosen: QueryDict, document: Document, locale: str = "") -> None:
+        sample = chosen.get("sample", "")
+        self.sample_name = sample if sample in document.samples else next(iter(document.samples), "")
+        self.sample_data = document.samples.get(self.sample_name, {})
+        self.locale = locale or document.locale_for(chosen.get("language", "")[:20])
+        zone = chosen.get("zone") or timezone.get_current_timezone_name()
+        super().__init__({"sample": self.sample_name, "language": self.locale, "zone": zone})
+        self.fields["sample"] = forms.ChoiceField(
+            required=False, choices=[(name, name) for name in document.samples]
+        )
+        languages = [(each, language_name(each)) for each in document.wording]
+        self.fields["language"] = forms.ChoiceField(required=False, choices=languages)
+        if locale or len(languages) < 2:
+            del self.fields["language"]
+        try:
+            self.time_zone = normalise_zone(zone, field="zone")
+        except Refused as refusal:
+            self.time_zone = "UTC"
+            self.add_error("zone", refusal.message)

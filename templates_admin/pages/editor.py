@@ -1,0 +1,201 @@
+"""Writing a draft, and submitting or discarding it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from notifications.accounts.context import public_url, signed_in
+from notifications.console.access import Permission, requires
+from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.middleware import allow_framed_mail
+from notifications.content import services
+from notifications.content.checks import find_problems
+from notifications.content.document import Document, known_locale
+from notifications.content.models import Draft, Revision, Template
+from notifications.content.rendering import Renderer
+from notifications.foundation.errors import Refused
+from templates_admin import comparison, fields, preview, reviewers, sentences
+from templates_admin.editing.base import Conflict, Section, save, working_copy
+from templates_admin.editing.data import FieldsSection, SamplesSection
+from templates_admin.editing.policy import PolicySection
+from templates_admin.editing.wording import LanguagesSection, SenderSection, WordingSection, language_name
+from templates_admin.pages.common import Viewpoint, confirm, find_template, revision_url
+
+_SECTIONS: dict[str, type[Section]] = {
+    "languages": LanguagesSection,
+    "fields": FieldsSection,
+    "samples": SamplesSection,
+    "sender": SenderSection,
+    "policy": PolicySection,
+}
+
+
+def _tabs(document: Document) -> dict[str, str]:
+    locales = dict.fromkeys([document.default_locale, *document.wording])
+    return {
+        **{locale: language_name(locale) for locale in locales},
+        **{name: section.title for name, section in _SECTIONS.items()},
+    }
+
+
+def _section(request: HttpRequest, document: Document, name: str) -> Section:
+    if name in _SECTIONS:
+        return _SECTIONS[name](posted(request), document, "")
+    try:
+        # Also a language that a colleague has just removed, so that what was typed in it is kept.
+        return WordingSection(posted(request), document, known_locale(name))
+    except ValueError:
+        raise Http404 from None
+
+
+def _panel(request: HttpRequest, section: Section, document: Document) -> dict[str, Any]:
+    """The preview, and the checks for the language and sample in view. Submitting checks them all."""
+    view = Viewpoint(request.POST or request.GET, document, section.locale)
+    in_view = document.narrowed(view.locale, view.sample_name)
+    return {
+        "viewpoint": view,
+        "problems": preview.locate(find_problems(in_view), in_view),
+        "preview": preview.show(
+            Renderer(document), view.sample_data, locale=view.locale, zone=view.time_zone
+        ),
+        "sentences": sentences.describe(document) if isinstance(section, PolicySection) else None,
+    }
+
+
+def _next_page(request: HttpRequest, template: Template, section: str) -> str:
+    wanted = request.POST.get("go", "")
+    if wanted == "submit":
+        return reverse("submit-draft", args=[template.key])
+    tab = wanted if wanted in _tabs(working_copy(template)[0]) else section
+    view = {name: request.POST[name] for name in ("sample", "language", "zone") if request.POST.get(name)}
+    return reverse("edit-section", args=[template.key, tab], query=view)
+
+
+@requires(Permission.WRITE_TEMPLATES)
+def edit(request: HttpRequest, key: str, section: str = "") -> HttpResponse:
+    template = find_template(key)
+    document, draft = working_copy(template)
+    section = section or document.default_locale
+    form, clash = _section(request, document, section), None
+    if form.is_valid():
+        with refusals_shown_on(form):
+            try:
+                if save(template, form, by=signed_in(request)):
+                    messages.success(request, "The draft is saved.")
+                return redirect(_next_page(request, template, section))
+            except Conflict as conflict:
+                clash, document = comparison.compare(conflict.theirs, conflict.yours), conflict.yours
+                form.accept_current()
+                raise
+    usages = {
+        name: fields.KINDS[fields.kind_of(schema)].usage.replace("NAME", name)
+        for name, schema in document.fields.items()
+    }
+    context: dict[str, Any] = {
+        "template": template,
+        "draft": draft,
+        "form": form,
+        "section": section,
+        "tabs": _tabs(document),
+    }
+    context |= {"clash": clash, "usages": list(usages.items()), **_panel(request, form, document)}
+    return allow_framed_mail(render(request, "desk/editor.html", context))
+
+
+@requires(Permission.WRITE_TEMPLATES)
+@require_POST
+def live_preview(request: HttpRequest, key: str, section: str) -> HttpResponse:
+    """What the editor shows beside the form, for what is typed now. Nothing is saved."""
+    template = find_template(key)
+    form = _section(request, working_copy(template)[0], section)
+    context: dict[str, Any] = {"template": template, "section": section, "typed": form}
+    if form.is_valid():
+        with refusals_shown_on(form):
+            context |= _panel(request, form, form.edited())
+    return render(request, "desk/panel.html", context)
+
+
+class DraftForm(forms.Form):
+    seen = forms.CharField(widget=forms.HiddenInput)
+
+    def version_of(self, draft: Draft) -> int:
+        """The draft's version, provided that it is the draft which the page showed."""
+        if self.cleaned_data["seen"] != draft.document.hash:
+            self.data = {**{name: self.data.get(name) for name in self.fields}, "seen": draft.document.hash}
+            raise Refused(
+                f"{draft.saved_by.name} changed the draft after you opened this page. Look at it again."
+            )
+        return draft.version
+
+
+class SubmitForm(DraftForm):
+    summary = forms.CharField(
+        label="What changed, and why",
+        max_length=2000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Approvers read this first.",
+    )
+
+
+def _submitted(revision: Revision, told: int) -> str:
+    short = revision.approvals_needed - len(reviewers.eligible(revision))
+    if short > 0:
+        return f"{revision} is submitted, but it needs {short} more with the approver role who did not change it."
+    return f"{revision} is submitted. " + (
+        f"Approvers told by email: {told}." if told else "It is under Approvals."
+    )
+
+
+@requires(Permission.WRITE_TEMPLATES)
+def submit(request: HttpRequest, key: str) -> HttpResponse:
+    template = find_template(key)
+    document, draft = working_copy(template)
+    if draft is None:
+        messages.error(request, "There is no draft to submit: nothing has changed since the last revision.")
+        return redirect("template", key)
+    form = SubmitForm(posted(request), initial={"seen": document.hash})
+    if form.is_valid():
+        with refusals_shown_on(form), transaction.atomic():
+            revision = services.submit_draft(
+                template,
+                version=form.version_of(draft),
+                summary=form.cleaned_data["summary"],
+                by=signed_in(request),
+            )
+            told = reviewers.tell(revision, public_url(request, revision_url(revision)))
+            messages.success(request, _submitted(revision, told))
+            return redirect(revision_url(revision))
+    problems = preview.locate(find_problems(document), document)
+    in_use = template.released.document if template.released else None
+    changes = None if problems else comparison.compare(in_use, document)
+    context = {"template": template, "form": form, "problems": problems, "changes": changes}
+    return render(request, "desk/submit.html", context)
+
+
+@requires(Permission.WRITE_TEMPLATES)
+def discard(request: HttpRequest, key: str) -> HttpResponse:
+    template = find_template(key)
+    document, draft = working_copy(template)
+    if draft is None:
+        return redirect("template", key)
+    form = DraftForm(posted(request), initial={"seen": document.hash})
+    if form.is_valid():
+        with refusals_shown_on(form):
+            services.discard_draft(template, version=form.version_of(draft), by=signed_in(request))
+            messages.success(request, "The draft is discarded.")
+            return redirect("template", key)
+    return confirm(
+        request,
+        heading=f"Discard the draft of {template.name}?",
+        consequence=f"{draft.saved_by.name} saved it last. Everything since the last revision is lost.",
+        verb="Discard the draft",
+        kind="danger",
+        form=form,
+        back=reverse("template", args=[key]),
+    )

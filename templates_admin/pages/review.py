@@ -1,0 +1,148 @@
+"""The inbox, a revision beside the one before it, comments and test sends."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from notifications.accounts.context import signed_in
+from notifications.accounts.models import Person
+from notifications.console.access import Permission, requires
+from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.middleware import allow_framed_mail
+from notifications.console.words import CHANNELS
+from notifications.content import catalogue, releases, services
+from notifications.content.models import Revision
+from notifications.vault.lockers import read_ciphertexts
+from templates_admin import addresses, comparison, preview, sentences, standing
+from templates_admin.editing.wording import language_name
+from templates_admin.pages.common import Viewpoint, confirm, find_revision, revision_url
+
+
+class CommentForm(forms.Form):
+    text = forms.CharField(
+        label="Comment",
+        max_length=10_000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Suggesting a change here is not editing, so you can still approve.",
+    )
+
+
+@requires(Permission.REVIEW_TEMPLATES)
+def inbox(request: HttpRequest) -> HttpResponse:
+    releases.record_due()
+    person = signed_in(request)
+    latest = [
+        (each, standing.of(each, each.number))
+        for each in standing.latest_revisions().order_by("submitted_at")
+    ]
+    context = {
+        "waiting": [
+            (each, services.why_cannot_sign(each, person))
+            for each, word in latest
+            if word == standing.WAITING
+        ],
+        "decided": [
+            (each, word)
+            for each, word in latest
+            if word in standing.NEEDS_A_STEP and not each.template.retired_at
+        ],
+        "has_address": bool(addresses.verified([person], "email")),
+    }
+    return render(request, "desk/inbox.html", context)
+
+
+def _before_and_after(request: HttpRequest, earlier: Revision | None, revision: Revision) -> dict[str, Any]:
+    view = Viewpoint(request.GET, revision.document)
+
+    def shown(each: Revision, data: dict[str, Any]) -> preview.Preview:
+        return preview.show(
+            catalogue.compiled(each.pk).renderer, data, locale=view.locale, zone=view.time_zone
+        )
+
+    before = earlier and shown(earlier, view.sample_data)
+    if earlier and before and before.errors:
+        # The contract has changed too much for one sample to serve both.
+        before = shown(earlier, next(iter(earlier.document.samples.values()), {}))
+    return {"viewpoint": view, "before": before, "after": shown(revision, view.sample_data)}
+
+
+def _page(request: HttpRequest, revision: Revision, form: CommentForm) -> HttpResponse:
+    numbers = list(revision.template.revisions.order_by("-number").values_list("number", flat=True))
+    against = {str(number): number for number in numbers}.get(request.GET.get("against", ""))
+    earlier = revision.template.revisions.get(number=against) if against else comparison.baseline(revision)
+    word = standing.of(revision, numbers[0])
+    note_ids = [revision.withdrawal.note_id] if revision.is_withdrawn else []
+    context = {
+        "revision": revision,
+        "template": revision.template,
+        "standing": word,
+        "is_waiting": word == standing.WAITING,
+        "can_release": word in (standing.APPROVED, standing.UNREVIEWED, standing.SCHEDULED),
+        "can_withdraw": revision.verdict == "approved" and not revision.is_withdrawn,
+        "obstacle": services.why_cannot_sign(revision, signed_in(request)),
+        "earlier": earlier,
+        "others": [number for number in numbers if number != revision.number],
+        "changes": comparison.compare(earlier.document if earlier else None, revision.document),
+        "sentences": sentences.describe(revision.document),
+        "editors": Person.objects.filter(pk__in=revision.editor_ids).order_by("name"),
+        "signatures": revision.signatures.order_by("at"),
+        "comments": revision.comments.order_by("at"),
+        "withdrawal_reason": b"".join(read_ciphertexts(note_ids).values()).decode(),
+        "form": form,
+        **({} if revision.template.built_in else _before_and_after(request, earlier, revision)),
+    }
+    return allow_framed_mail(render(request, "desk/revision.html", context))
+
+
+@requires(Permission.VIEW_TEMPLATES)
+def revision(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    return _page(request, find_revision(key, number), CommentForm())
+
+
+@requires(Permission.REVIEW_TEMPLATES)
+def comment(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    found, form = find_revision(key, number), CommentForm(posted(request))
+    if form.is_valid():
+        services.add_comment(found, form.cleaned_data["text"], by=signed_in(request))
+        return redirect(revision_url(found) + "#comments")
+    return _page(request, found, form)
+
+
+class TestForm(forms.Form):
+    def __init__(self, data: Any, revision: Revision) -> None:
+        super().__init__(data)
+        document = revision.document
+        self.fields["channel"] = forms.ChoiceField(
+            choices=[(each, CHANNELS[each]) for each in document.channels]
+        )
+        self.fields["sample"] = forms.ChoiceField(choices=[(name, name) for name in document.samples])
+        self.fields["locale"] = forms.ChoiceField(
+            label="Language", choices=[(each, language_name(each)) for each in document.wording]
+        )
+
+
+@requires(Permission.REVIEW_TEMPLATES)
+def send_test(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    found, person = find_revision(key, number), signed_in(request)
+    form = TestForm(posted(request), found)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            addresses.send_test(found, **form.cleaned_data, by=person)
+            messages.success(request, "The test is on its way to you, and in the ledger.")
+            return redirect(revision_url(found))
+    own = [
+        address for channel in found.document.channels for address in addresses.verified([person], channel)
+    ]
+    return confirm(
+        request,
+        "desk/test.html",
+        heading=f"Send yourself a test of {found}",
+        own=own,
+        obstacle="" if own else "You have no verified address for this template's channels.",
+        verb="Send the test",
+        form=form,
+        back=revision_url(found),
+    )

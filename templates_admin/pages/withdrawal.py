@@ -1,0 +1,144 @@
+"""Withdrawing a revision, and what follows: who got it, and issuing the rest again."""
+
+import csv
+from collections.abc import Iterator
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from notifications.accounts.context import signed_in
+from notifications.console.access import Permission, requires
+from notifications.console.forms import ReasonForm, posted, refusals_shown_on
+from notifications.console.paging import page_of
+from notifications.content import services
+from notifications.content.models import Revision
+from notifications.ledger import models, withdrawing
+from notifications.ledger.pages.views import rows_for
+from notifications.vault.lockers import open_lockers
+from templates_admin.pages.common import confirm, find_revision, revision_url
+
+
+def _withdrawn(key: str, number: int) -> Revision:
+    revision = find_revision(key, number)
+    if not revision.is_withdrawn:
+        raise Http404
+    return revision
+
+
+def _obstacle(revision: Revision) -> str:
+    if revision.is_withdrawn:
+        return "This revision has already been withdrawn."
+    return (
+        "" if revision.verdict == "approved" else "This revision was never approved, so it was never in use."
+    )
+
+
+@requires(Permission.RELEASE_TEMPLATES)
+def withdraw(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    revision, form = find_revision(key, number), ReasonForm(posted(request))
+    obstacle = _obstacle(revision)
+    if not obstacle and form.is_valid():
+        with refusals_shown_on(form):
+            withdrawing.withdraw(revision, **form.cleaned_data, by=signed_in(request))
+            messages.success(request, f"{revision} is withdrawn.")
+            return redirect("withdrawal", key, number)
+    consequence = (
+        f"Nothing more is sent with this wording, and this cannot be undone. Notices waiting now: "
+        f"{withdrawing.waiting(revision).count():,}. They are cancelled, and you can issue them again."
+    )
+    if revision.template.released_id == revision.pk:
+        consequence += " Programs that ask for this template are refused until you release another revision."
+    return confirm(
+        request,
+        heading=f"Withdraw {revision}?",
+        consequence=consequence,
+        obstacle=obstacle,
+        verb="Withdraw it now",
+        kind="danger",
+        form=form,
+        back=revision_url(revision),
+    )
+
+
+@requires(Permission.VIEW_WITHDRAWALS)
+def withdrawal(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    revision = _withdrawn(key, number)
+    page = page_of(withdrawing.reached(revision).values_list("id", named=True), request)
+    context = {
+        "revision": revision,
+        "template": revision.template,
+        "held_back": withdrawing.held_back(revision).count(),
+        "page": page,
+        "rows": rows_for([row.id for row in page.rows]),
+    }
+    return render(request, "desk/withdrawal.html", context)
+
+
+@requires(Permission.RELEASE_TEMPLATES)
+def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    revision, form = _withdrawn(key, number), forms.Form(posted(request))
+    back, corrected = reverse("withdrawal", args=[key, number]), revision.template.released
+    if form.is_valid():
+        with refusals_shown_on(form):
+            outcome = withdrawing.reissue(revision, by=signed_in(request))
+            messages.success(request, f"Notices issued again: {outcome.issued:,}.")
+            for refusal, count in outcome.refusals.most_common(5):
+                messages.error(request, f"Not issued: {count:,}. {refusal}")
+            return redirect(back)
+    return confirm(
+        request,
+        heading=f"Issue the notices that {revision} held back",
+        consequence=f"Notices held back: {withdrawing.held_back(revision).count():,}. Each is issued once, under"
+        f" {corrected or 'the corrected revision'}, with its own recipient, data and times. People who may have got"
+        " the withdrawn wording are not written to.",
+        obstacle="" if corrected else "Release a corrected revision first.",
+        verb="Issue them again",
+        form=form,
+        back=back,
+    )
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _recipients(revision: Revision) -> Iterator[list[str]]:
+    for ids in withdrawing.in_batches(withdrawing.reached(revision)):
+        lockers = open_lockers(ids)
+        notices = models.Notice.objects.filter(id__in=ids).order_by("id")
+        for notice_id, created_at, status in notices.values_list("id", "created_at", "status"):
+            label = lockers[notice_id].label if notice_id in lockers else {"to": {}}
+            personal = (
+                label["to"].get("email"),
+                label["to"].get("sms"),
+                label.get("recipient_id"),
+                label.get("reference"),
+            )
+            yield [
+                str(notice_id),
+                created_at.isoformat(),
+                status,
+                *(_as_text(cell or "") for cell in personal),
+            ]
+
+
+@requires(Permission.REVEAL)
+@require_POST
+def export(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    revision = _withdrawn(key, number)
+    services.record(
+        signed_in(request).actor, "recipients.exported", revision.template, revision=str(revision)
+    )
+    disposition = f'attachment; filename="{key}-{number}-recipients.csv"'
+    response = HttpResponse(
+        content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
+    )
+    writer = csv.writer(response)
+    writer.writerow(["notice", "asked_for_at", "status", "email", "phone", "recipient_id", "reference"])
+    writer.writerows(_recipients(revision))
+    return response

@@ -1,0 +1,90 @@
+"""What a recipient would get, and what stands in the way."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from notifications.content.checks import Problem, sources
+from notifications.content.document import Document
+from notifications.content.rendering import Renderer
+from notifications.content.sms import Measure, measure
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel
+
+_PARTS = {
+    "email.subject": "Email subject",
+    "email.body": "Email body",
+    "email.html": "Own HTML part",
+    "sms.body": "Text message",
+    "sender.name": "Sender's name",
+    "sender.address": "Sender's address",
+    "sender.reply_to": "Reply-to address",
+    "contract": "Data fields",
+    "default_locale": "Default language",
+}
+_LONGEST_EXCERPT = 160
+
+
+@dataclass
+class Preview:
+    locale: str
+    email: dict[str, str] | None = None
+    sms: str = ""
+    size: Measure | None = None
+    errors: list[str] = field(default_factory=list)
+
+
+def show(renderer: Renderer, data: dict[str, Any], *, locale: str, zone: str) -> Preview:
+    """Render each channel that can be rendered. A draft may be incomplete."""
+    document = renderer.document
+    preview = Preview(document.locale_for(locale))
+    wording = document.wording.get(preview.locale)
+    for channel in document.channels:
+        if not getattr(wording, channel, None):
+            continue
+        try:
+            content = renderer.render(channel, data, locale=locale, zone=zone)
+        except Refused as refusal:
+            preview.errors.append(
+                f"The {'email' if channel == Channel.EMAIL else 'text message'} cannot be shown. {refusal.message}"
+            )
+            continue
+        if channel == Channel.EMAIL:
+            preview.email = content
+        else:
+            preview.sms, preview.size = content["text"], measure(content["text"])
+    return preview
+
+
+def part_name(part: str) -> str:
+    if part.startswith("wording."):
+        _, locale, rest = part.split(".", 2)
+        return f"{_PARTS[rest]} ({locale})"
+    return _PARTS.get(part, part.capitalize())
+
+
+@dataclass(frozen=True)
+class Located:
+    problem: Problem
+    where: str
+    excerpt: str
+    # The editor's page and field for it.
+    section: str
+    field: str
+
+
+def locate(problems: list[Problem], document: Document) -> list[Located]:
+    texts = {**dict(sources(document)), "layout": document.layout}
+    located = []
+    for problem in problems:
+        head, _, rest = problem.part.partition(".")
+        if head == "wording":
+            section, _, rest = (rest or document.default_locale).partition(".")
+        else:
+            section = {"contract": "fields", "layout": "sender", "default_locale": "languages"}.get(
+                head, head
+            )
+        lines = texts.get(problem.part, "").split("\n")
+        excerpt = "".join(lines[problem.line - 1 : problem.line]) if problem.line else ""
+        name = (rest or head).replace(".", "_")
+        located.append(Located(problem, part_name(problem.part), excerpt[:_LONGEST_EXCERPT], section, name))
+    return located

@@ -1,0 +1,25 @@
+"""Who can review a revision, and telling them that it waits."""
+
+from notifications.accounts.models import Person
+from notifications.audit.services import SYSTEM
+from notifications.console.access import Permission
+from notifications.content import built_in
+from notifications.content.models import Revision
+from notifications.foundation.terms import Channel
+from notifications.ledger import staff_mail
+from templates_admin import addresses
+
+
+def eligible(revision: Revision) -> list[Person]:
+    people = Person.objects.filter(is_active=True).exclude(pk__in=revision.editor_ids)
+    return [person for person in people if person.has_perm(Permission.APPROVE_TEMPLATES)]
+
+
+def tell(revision: Revision, url: str) -> int:
+    """Mail each reviewer who has verified an address, and return how many that is."""
+    recipients = addresses.verified(eligible(revision), Channel.EMAIL)
+    if not recipients or not staff_mail.has_provider(Channel.EMAIL):
+        return 0
+    data = {"revision": str(revision), "author": str(revision.submitted_by), "url": url or None}
+    wording = built_in.compiled(built_in.REVIEW_REQUEST, Channel.EMAIL)
+    return len(staff_mail.send(wording, Channel.EMAIL, recipients, data, by=SYSTEM))

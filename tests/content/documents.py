@@ -1,0 +1,32 @@
+from notifications.content import services
+from notifications.content.document import Document
+from notifications.content.models import Meaning, Template
+
+
+def document(body="Dear {{ name }}", *, subject="Hello", html="", sms="", sample=None, **more):
+    sample = sample or {"name": "Reader"}
+    wording = {
+        "email": {"subject": subject, "body": body, "html": html},
+        "sms": {"body": sms} if sms else None,
+    }
+    return Document.parse(
+        {
+            "wording": {"en": wording},
+            "sender": {"address": "notices@example.com"},
+            "contract": {"type": "object", "properties": {name: {} for name in sample}},
+            "samples": {"Typical": sample},
+            **more,
+        }
+    )
+
+
+def submitted(world, content=None, key="security-alert", by=None):
+    template = Template.objects.get(key=key)
+    return services.submit(template, content or document(), summary="", by=by or world.person("author"))
+
+
+def approve(world, revision, by=None):
+    services.sign(
+        revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=by or world.person("approver")
+    )
+    return revision

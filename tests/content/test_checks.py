@@ -1,0 +1,58 @@
+import pytest
+
+from notifications.content.checks import find_problems
+from tests.content.documents import document
+
+BODY = "wording.en.email.body"
+
+
+@pytest.mark.parametrize(
+    ("content", "part", "line", "words"),
+    [
+        (document("a\n\n{% if name %}b{% endfor %}"), BODY, 3, "not valid Liquid"),
+        (document("a\nDear {{ name"), BODY, 2, "Liquid"),
+        (document("a\n{{ surname }}"), BODY, 2, "“surname” is not a field"),
+        (document("a\n{{ name | shout }}"), BODY, 2, "no filter"),
+        (document("a\nb\n{{ name | date }}"), BODY, 3, "With sample “Typical”"),
+        (document("a\n{% for i in (1..99999) %}x{% endfor %}"), BODY, 2, "over 10,000"),
+        (document("a\n{% for i in (1..9999) %}" + "x" * 99 + "{% endfor %}"), BODY, 2, "output is over"),
+        (document("a\n[b]({{ name }})"), BODY, 2, "A link must"),
+        (document("a\nb\u200bc"), BODY, 2, "hidden character, U+200B"),
+        (document("a\nb\u202ec"), BODY, 2, "direction-changing"),
+        (document("a\nb&#x202e;c"), BODY, 2, "direction-changing"),
+        (document(html="<p>\n{{ other }}"), "wording.en.email.html", 2, "“other”"),
+        (document(layout="{{ content }}\n{{ name }}"), "layout", 2, "cannot hold data"),
+        (document(sms="a" * 1601), "wording.en.sms.body", 1, "1,601 characters"),
+        (document(sms="ж" * 700), "wording.en.sms.body", 1, "11 segments"),
+        (
+            document(wording={"en": {"sms": {"body": "a"}}, "es": {}}),
+            "wording.es.sms.body",
+            None,
+            "no sms wording",
+        ),
+        (document(contract={"properties": {"name": {"type": "number"}}}), "samples", None, "data.name"),
+        (document(contract={"properties": {"name": {"type": "word"}}}), "contract", None, "JSON Schema"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_problem_points_at_its_line(content, part, line, words):
+    [problem] = find_problems(content)
+    assert (problem.part, problem.line) == (part, line)
+    assert words in problem.message
+
+
+@pytest.mark.parametrize(
+    ("locale", "text"),
+    [
+        ("en", "👩🏽\u200d💻 ❤\ufe0f 1\ufe0f\u20e3"),
+        ("fa", "می\u200cخواهم"),
+        ("he", "שלום\u200f!"),
+        ("fr", "Oui\u202f!"),
+    ],
+)
+def test_invisible_characters_that_spelling_needs_are_allowed(locale, text):
+    assert find_problems(document(wording={locale: {"sms": {"body": text}}}, default_locale=locale)) == []
+
+
+def test_line_ends_do_not_change_the_hash():
+    assert document("a\r\nb\r\n").hash == document("a\nb").hash != document("a b").hash

@@ -1,0 +1,140 @@
+import html
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from notifications.content.policy import QuietHours
+from notifications.content.rendering import Renderer, RenderError
+from tests.content.documents import document
+
+AWKWARD = [
+    "**bold** _x_",
+    "[a](https://example.org)",
+    "<b>&amp;</b>",
+    "{{ name }} {% if %}",
+    "{0} {{",
+    "# a | b",
+    "\"'",
+]
+
+
+def render(body, data, channel="email", *, locale="", zone="UTC", **parts):
+    return Renderer(document(body, **parts)).render(channel, data, locale=locale, zone=zone)
+
+
+@pytest.mark.parametrize("value", AWKWARD)
+@pytest.mark.parametrize(
+    "source", ["{{ name }}", "{{ name | escape }}", "{% capture c %}{{ name }}{% endcapture %}{{ c }}"]
+)
+def test_data_is_literal_text_and_escaped_once(value, source):
+    parts = {"subject": source, "sms": source, "layout": "{{ content }}"}
+    email = render(source, {"name": value}, **parts)
+    assert (email["subject"], email["text"]) == (value, value + "\n")
+    assert email["html"] == f"<p>{html.escape(value)}</p>\n"
+    assert render(source, {"name": value}, "sms", **parts) == {"text": value}
+    assert (
+        render(source, {"name": value}, html=f"<td>{source}</td>")["html"] == f"<td>{html.escape(value)}</td>"
+    )
+
+
+@given(st.text())
+def test_no_data_changes_the_markup(value):
+    email = render("**{{ name }}**", {"name": value}, layout="{{ content }}")
+    assert email["html"].replace("<br>", "") == f"<p><strong>{html.escape(value)}</strong></p>\n"
+    assert email["text"] == value + "\n"
+
+
+@pytest.mark.parametrize(
+    "parts", [{"body": "[Pay]({{ url }})"}, {"body": "Pay", "html": '<a href="{{ url }}">Pay</a>'}]
+)
+def test_data_in_a_link_must_make_a_web_address(parts):
+    assert (
+        'href="https://example.com/?a=1&amp;b=2"'
+        in render(data={"url": "https://example.com/?a=1&b=2"}, **parts)["html"]
+    )
+    with pytest.raises(RenderError) as refusal:
+        render(data={"url": "javascript:void(0)"}, **parts)
+    assert refusal.value.field == "data.url"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<a href={{ name }}>",
+        '<p style="{{ name }}">',
+        "<style>{{ name }}</style>",
+        "<!-- {{ name }} -->",
+        "<{{ name }}>",
+    ],
+)
+def test_own_html_takes_data_only_where_escaping_suffices(markup):
+    with pytest.raises(RenderError, match="Data can stand in text") as refusal:
+        render("x", {"name": "y"}, html=f"<p>{{{{ name }}}}</p>\n{markup}")
+    assert refusal.value.line == 2
+
+
+def test_a_line_break_cannot_reach_the_subject():
+    with pytest.raises(RenderError) as refusal:
+        render("x", {"name": "a\r\nb"}, subject="{{ name }}")
+    assert refusal.value.field == "data.name"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% for i in (1..1000000000000) reversed %}{% endfor %}",
+        "{% for i in (1..200) %}{% for j in (1..200) %}{% endfor %}{% endfor %}",
+        "{% assign r = (1..1000000000000) %}{{ r | join }}",
+        "{% for i in (1..9000) %}{{ name }}{% endfor %}",
+        "{{ name" + " | replace: 'a', name" * 9 + " | size }}",
+        "{% assign s = name %}{% for i in (1..99) %}{% assign s = s | append: s %}{% endfor %}",
+        "{% assign s = name %}{% for i in (1..99) %}{% capture s %}{{ s }}{{ s }}{% endcapture %}{% endfor %}",
+        "{% assign s = name | split: '' %}{% for i in (1..99) %}{% assign s = s | concat: s %}{% endfor %}",
+        "{% assign n = 9 %}{% for i in (1..99) %}{% assign n = n | times: n %}{% endfor %}",
+        "{% for i in (1..10000) %}" + "{% if i %}{% endif %}" * 5000 + "{% endfor %}",
+        "{% if name %}" * 2000 + "{% endif %}" * 2000,
+        "{% include 'other' %}",
+    ],
+    ids=lambda source: source[:60],
+)
+def test_runaway_wording_is_refused(source):
+    with pytest.raises(RenderError):
+        render(source, {"name": "a" * 1000})
+
+
+def test_a_long_table_of_real_rows_is_rendered():
+    rows = [{"amount": n} for n in range(1000)]
+    email = render("{% for row in rows %}\n- {{ row.amount | money: 'EUR' }}{% endfor %}", {"rows": rows})
+    assert email["html"].count("<li>") == 1000
+
+
+@pytest.mark.parametrize(
+    ("wanted", "got", "text"),
+    [("es-MX", "es", "es $1,250.50"), ("es", "es", "es 1.250,50\xa0MXN"), ("fr", "en", "en MX$1,250.50")],
+)
+def test_a_locale_falls_back_and_keeps_its_formats(wanted, got, text):
+    wording = {each: {"sms": {"body": each + " {{ amount | money: 'MXN' }}"}} for each in ("en", "es")}
+    renderer = Renderer(document(wording=wording))
+    assert renderer.document.locale_for(wanted) == got
+    assert renderer.render("sms", {"amount": 1250.5}, locale=wanted, zone="UTC") == {"text": text}
+
+
+def test_times_are_in_the_recipients_zone_and_need_an_offset():
+    source = "{{ at | date: 'd MMMM' }}, {{ at | time: 'HH:mm' }}"
+    assert (
+        render(source, {"at": "2027-03-02T01:00:00Z"}, zone="America/Los_Angeles")["text"]
+        == "1 March, 17:00\n"
+    )
+    with pytest.raises(RenderError, match="offset") as refusal:
+        render(source, {"at": "2027-03-02T01:00:00"})
+    assert refusal.value.field == "data.at"
+
+
+@pytest.mark.parametrize(("day", "hour"), [(27, 7), (28, 6)])
+def test_quiet_hours_end_by_the_local_clock(day, hour):
+    night = datetime(2027, 3, day, 0, tzinfo=UTC)
+    assert QuietHours(start="21:00", end="08:00").first_allowed(night, "Europe/Berlin") == night.replace(
+        hour=hour
+    )

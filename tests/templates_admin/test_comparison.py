@@ -1,0 +1,66 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from templates_admin import comparison, word_diff
+from tests.content.documents import document
+
+TEXTS = st.text("ab 1.,\n<語", max_size=40)
+
+
+@given(TEXTS, TEXTS)
+def test_a_diff_holds_both_texts_whole(before, after):
+    pieces = word_diff.compare(before, after)
+    assert "".join(text for kind, text in pieces if kind != "added") == before
+    assert "".join(text for kind, text in pieces if kind != "removed") == after
+
+
+def test_a_diff_marks_whole_words_and_escapes_them():
+    marked = word_diff.as_html(word_diff.compare("Pay <b> 1,250.50 now", "Pay <b> 1,350.50 now"))
+    assert marked == "Pay &lt;b&gt; <del>1,250.50</del><ins>1,350.50</ins> now"
+
+
+@pytest.mark.parametrize(
+    ("change", "part"),
+    [
+        ({"sender": {"address": "other@example.com"}}, "Sender's address"),
+        ({"layout": "<div>{{ content }}</div>"}, "Layout"),
+        ({"policy": {"on_unknown": "resend"}}, "Delivery policy"),
+        ({"policy": {"on_failure": "stop"}}, "Policy settings"),
+        ({"approvers": 2}, "Delivery policy"),
+        ({"html": "<p>a</p>"}, "Own HTML part (en)"),
+        ({"contract": {"type": "object", "properties": {"name": {"maxLength": 3}}}}, "Data fields"),
+    ],
+)
+def test_everything_under_the_hash_is_compared(change, part):
+    assert part in dict(comparison.compare(document(), document(**change)).parts)
+
+
+def test_changed_links_are_listed_apart():
+    changes = comparison.compare(
+        document("[a](https://example.com/a)."), document("[a]({{ name }}) https://example.org.")
+    )
+    assert [link for link, _ in changes.links_added] == ["https://example.org", "{{ name }}"]
+    assert changes.links_removed == [("https://example.com/a", "Email body (en)")]
+
+
+def field(**schema):
+    return {"properties": {"a": schema}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "breaks"),
+    [
+        (field(), {**field(), "required": ["a"]}, True),
+        (field(type="number"), field(type="integer"), True),
+        (field(maxLength=9), field(maxLength=5), True),
+        (field(enum=[1, 2]), field(enum=[1]), True),
+        (field(items={}), field(items={"required": ["n"]}), True),
+        ({**field(), "additionalProperties": False}, {"additionalProperties": False}, True),
+        (field(type="integer"), field(type="number"), False),
+        (field(maxLength=5), field(maxLength=9, description="Longer"), False),
+        ({**field(), "required": ["a"]}, {"properties": {"b": {"type": "string"}}}, False),
+    ],
+)
+def test_contract_changes_that_break_callers(old, new, breaks):
+    assert bool(comparison.breaking_changes(document(contract=old), document(contract=new))) == breaks

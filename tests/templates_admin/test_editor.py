@@ -1,0 +1,173 @@
+import pytest
+from django.test import Client
+
+from notifications.accounts.services import create_person
+from notifications.content.models import Draft, Revision
+from tests.content.documents import document, submitted
+from tests.templates_admin.pages import form_values, submit
+
+EDIT = "/templates/security-alert/edit"
+SECTIONS = ["en", "languages", "fields", "samples", "sender", "policy"]
+RICH = {
+    "$defs": {"row": {"type": "object", "properties": {"n": {"type": "integer"}}}},
+    "type": "object",
+    "additionalProperties": False,
+    "properties": {
+        "name": {"type": "string", "maxLength": 40, "description": "As on the account"},
+        "rows": {"type": "array", "items": {"$ref": "#/$defs/row"}},
+        "note": {"type": ["string", "null"]},
+        "any": True,
+        "code": {"type": "string"},
+        "tags": {"type": "array", "items": {"type": "string"}},
+    },
+    "required": ["rows", "name"],
+}
+RICH_SAMPLE = {"name": " A\nB", "rows": [{"n": 1}], "note": None, "code": "", "tags": []}
+
+
+@pytest.fixture
+def author(world):
+    return world.browser("author")
+
+
+@pytest.fixture
+def colleague(world):
+    client = Client()
+    client.force_login(create_person(username="c", name="A colleague", password="x" * 20, roles=["author"]))
+    return client
+
+
+def draft():
+    return Draft.objects.get().document
+
+
+def test_saving_without_typing_starts_no_draft(world, author):
+    submitted(
+        world,
+        document(
+            subject="{% if name -%}\nA{% endif -%}\nB",
+            contract=RICH,
+            sample=RICH_SAMPLE,
+        ),
+    )
+    for key in ("security-alert", "appointment-reminder", "payout-hold", "login-code"):
+        for section in SECTIONS:
+            assert submit(author, f"/templates/{key}/edit/{section}/").redirect_chain
+            assert not Draft.objects.exists(), (key, section)
+
+
+def test_the_table_keeps_a_richer_contract(world, author):
+    submitted(world, document(contract=RICH, sample=RICH_SAMPLE))
+    submit(
+        author,
+        f"{EDIT}/fields/",
+        name_0="full_name",
+        name_6="due",
+        kind_6="date",
+        example_6="2027-03-01",
+        remove_4="on",
+    )
+    kept = {name: schema for name, schema in RICH["properties"].items() if name not in ("name", "code")}
+    properties = {
+        **kept,
+        "full_name": RICH["properties"]["name"],
+        "due": {"type": "string", "format": "date"},
+    }
+    assert draft().contract == {**RICH, "properties": properties, "required": ["rows", "full_name", "due"]}
+    assert draft().samples["Typical"] == {
+        "full_name": " A\nB",
+        "rows": [{"n": 1}],
+        "note": None,
+        "tags": [],
+        "due": "2027-03-01",
+    }
+
+
+def test_edits_to_different_parts_both_stay(author, colleague):
+    opened = form_values(author.get(f"{EDIT}/en/"))
+    submit(colleague, f"{EDIT}/policy/", priority="urgent")
+    author.post(f"{EDIT}/en/", {**opened, "email_subject": "Mine"})
+    assert (draft().policy.priority, draft().wording["en"].email.subject) == ("urgent", "Mine")
+    assert len(Draft.objects.get().editor_ids) == 2
+
+
+def test_a_clash_shows_both_versions_and_loses_neither(author, colleague):
+    opened = form_values(author.get(f"{EDIT}/en/"))
+    submit(colleague, f"{EDIT}/en/", email_subject="Theirs")
+    clash = author.post(f"{EDIT}/en/", {**opened, "email_subject": "Mine"})
+    assert "A colleague changed this part" in clash.text
+    assert "<del>Theirs</del><ins>Mine</ins>" in clash.text
+    assert draft().wording["en"].email.subject == "Theirs"
+    author.post(f"{EDIT}/en/", form_values(clash))
+    assert draft().wording["en"].email.subject == "Mine"
+
+
+def test_nobody_submits_changes_that_they_were_not_shown(author, colleague):
+    submit(author, f"{EDIT}/en/", email_subject="Mine")
+    opened = form_values(author.get("/templates/security-alert/submit/"))
+    submit(colleague, f"{EDIT}/en/", email_subject="Theirs")
+    refused = author.post("/templates/security-alert/submit/", {**opened, "summary": "Shorter."})
+    assert "changed the draft after you opened" in refused.text
+    author.post("/templates/security-alert/submit/", form_values(refused))
+    assert Revision.objects.get(template__key="security-alert", number=2).summary == "Shorter."
+
+
+@pytest.mark.parametrize(
+    ("section", "field", "typed", "words"),
+    [
+        ("policy", "poll_after", "soon", "Write a duration"),
+        ("policy", "poll_after", "", "at least 1"),
+        ("policy", "quiet_hours_start", "21:00", "both ends"),
+        ("languages", "add", "Spanish", "such as es"),
+        ("fields", "name_1", "due date", "no spaces"),
+        ("fields", "name_1", "name", "used twice"),
+        ("fields", "example_1", "x", "Give it a name"),
+        ("sender", "name", "n" * 101, "at most 100"),
+        ("en", "email_body", "x" * 200_001, "at most 200000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_input_is_explained_and_kept(author, section, field, typed, words):
+    response = submit(author, f"{EDIT}/{section}/", **{field: typed})
+    assert words in response.text
+    assert form_values(response)[field] == typed
+    assert not Draft.objects.exists()
+
+
+def test_the_preview_follows_typing_and_saves_nothing(author):
+    typed = {
+        **form_values(author.get(f"{EDIT}/en/")),
+        "sms_body": "It’s {{ name }}",
+        "email_body": "a\n{{ oops }}",
+    }
+    panel = author.post(f"{EDIT}/en/preview/", typed).text
+    for words in (
+        "It’s Sample Customer",
+        "UCS-2",
+        "U+2019 right single quotation mark",
+        "Email body (en), line 2",
+    ):
+        assert words in panel
+    assert not Draft.objects.exists()
+
+
+def test_the_policy_reads_back_as_sentences(author):
+    page = submit(
+        author, f"{EDIT}/policy/", channels="sms,email", quiet_hours_start="21:00", quiet_hours_end="08:00"
+    )
+    assert "It is sent by SMS, or by email" in page.text
+    assert "From 21:00 to 08:00" in page.text
+
+
+def test_a_new_language_must_be_written_before_submitting(author):
+    submit(author, f"{EDIT}/languages/", add="ES_mx")
+    assert "There is no email wording for es-MX" in author.get("/templates/security-alert/submit/").text
+    submit(author, f"{EDIT}/es-MX/", email_subject="Hola", email_body="Hola", sms_body="Hola")
+    assert "Every check passed" in author.get("/templates/security-alert/submit/").text
+
+
+def test_samples_are_added_and_a_draft_is_discarded(author):
+    submit(author, f"{EDIT}/samples/", name_1="Long", value_name_1="L" * 50)
+    assert draft().samples["Long"] == {"name": "L" * 50}
+    submit(author, "/templates/security-alert/discard/")
+    assert not Draft.objects.exists()

@@ -1,0 +1,132 @@
+import os
+import subprocess
+import sys
+import tomllib
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from hypothesis import given
+from hypothesis import strategies as st
+
+from notifications.accounts.models import Instance
+from notifications.accounts.services import create_person
+from notifications.content.models import Revision, Template
+from templates_admin.files import format as file_format
+from templates_admin.files.format import BadFile, TemplateFile
+from tests.content.documents import document
+from tests.templates_admin.pages import submit
+
+FILE = """key = "welcome"
+contract = '{"properties": {"name": {"type": "string"}}}'
+
+[wording.en.sms]
+body = '''
+Hello,
+{{ name }}
+'''
+
+[samples.Typical]
+name = "Reader"
+"""
+TEXT = st.text("a '\"\\\n\r\t\x00\x7f#=[é", max_size=12) | st.text(max_size=12)
+
+
+def run(*arguments):
+    output = StringIO()
+    call_command("templates", *map(str, arguments), stdout=output)
+    return output.getvalue()
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "welcome.toml").write_text(FILE)
+    return tmp_path / "welcome.toml"
+
+
+@given(TEXT, TEXT, st.none() | st.floats(allow_nan=False, allow_infinity=False) | TEXT)
+def test_any_document_round_trips_to_the_same_hash(text, title, value):
+    quiet = {"quiet_hours": {"start": "21:00", "end": "08:00"}, "watch_after": []}
+    original = document(
+        text, subject=text, html=text, layout=text, samples={title: {"v": value}}, policy=quiet
+    )
+    written = file_format.write(TemplateFile("k", "K", original))
+    assert file_format.parse(tomllib.loads(written)).document.hash == original.hash
+
+
+def test_a_file_saved_on_windows_has_the_same_hash(path):
+    clean = file_format.read(path)
+    path.write_text(FILE, encoding="utf-8-sig", newline="\r\n")
+    assert file_format.read(path) == clean
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "report"),
+    [
+        ("{{ name }}", "{{ nam }}", ":7: wording.en.sms.body: “nam”"),
+        ("body =", "text =", ":6: wording.en.sms.text: There is no such field"),
+        ('"string"}}}', '"string"}}', ":2: contract: This is not valid JSON"),
+        ('"welcome"', '"Welcome Mail"', ":1: key: "),
+        ('"Reader"', "Reader", "line 11"),
+        ('"Reader"', "7", ":10: samples: "),
+        (
+            "[samples.Typical]",
+            "[policy]\npoll_after = ['soon']\n[samples.Typical]",
+            ":11: policy.poll_after.0: ",
+        ),
+    ],
+)
+def test_a_problem_names_its_line_in_the_file(path, old, new, report):
+    path.write_text(FILE.replace(old, new))
+    with pytest.raises(BadFile) as bad:
+        file_format.read(path)
+    assert report in bad.value.message
+
+
+def test_check_needs_no_database(path, tmp_path):
+    command = [sys.executable, "-m", "notifications.project", "templates", "check", path]
+    environment = {**os.environ, "NOTICELEDGER_DATA": str(tmp_path / "data")}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (0, f"welcome {file_format.read(path).document.hash}\n")
+    assert not (tmp_path / "data").exists()
+
+
+def test_pull_then_push_changes_nothing_and_an_edit_is_only_submitted(world, tmp_path):
+    run("pull", tmp_path)
+    assert run("push", tmp_path).count("is unchanged") == 4
+    path = tmp_path / "login-code.toml"
+    path.write_text(path.read_text().replace("five minutes", "5 minutes"))
+    with pytest.raises(CommandError, match="never pushed"):
+        run("pull", tmp_path, "login-code")
+    assert "login-code@2 is submitted" in run("push", tmp_path)
+    assert "login-code@2 is unchanged" in run("push", path)
+    pushed = Revision.objects.get(template__key="login-code", number=2)
+    assert (pushed.verdict, pushed.editor_ids, pushed.template.released.number) == (
+        None,
+        [world.person("author").pk],
+        1,
+    )
+
+
+def test_a_push_leaves_a_colleagues_draft_alone(world, path):
+    submit(world.browser("author"), "/templates/login-code/edit/en/", sms_body="{{ code }}")
+    path.write_text(FILE.replace("welcome", "login-code"))
+    with pytest.raises(CommandError, match="has a draft"):
+        run("push", path)
+
+
+def test_a_test_instance_may_release_directly_and_says_so(world, path):
+    run("push", path, "--release")
+    assert world.api.get("/api/v1/templates/welcome").json()["reviewed"] is False
+    assert "Nobody approved" in world.browser("auditor").get("/templates/welcome/1/").text
+    assert world.post(phone="+12025550100", template="welcome")
+
+
+def test_a_real_instance_never_releases_from_a_file(db, path):
+    Instance.objects.create(is_test=False)
+    create_person(username="writer", name="Writer", password="x" * 20, roles=["author"])
+    with pytest.raises(CommandError, match="--as USERNAME"):
+        run("push", path)
+    with pytest.raises(CommandError, match="Only a test instance"):
+        run("push", path, "--as", "writer", "--release")
+    assert not Template.objects.exists()

@@ -1,0 +1,90 @@
+from datetime import timedelta
+
+import pytest
+
+from notifications.audit.models import AuditEvent
+from notifications.content import releases
+from notifications.content.models import Template
+from notifications.foundation import clock
+from notifications.ledger.models import Notice
+from tests.content.documents import approve, document, submitted
+from tests.templates_admin.pages import submit
+
+ALERT = "/templates/security-alert"
+
+
+@pytest.fixture
+def approver(world):
+    return world.browser("approver")
+
+
+def released(key="security-alert"):
+    return Template.objects.get(key=key).released
+
+
+@pytest.mark.parametrize("why", ["data.due", "revision", "to.email"])
+def test_a_release_that_would_break_callers_needs_a_recorded_override(world, approver, why):
+    world.post(
+        **{
+            "revision": {"revision": "security-alert@1"},
+            "to.email": {"email": None, "phone": "+12025550100"},
+        }.get(why, {})
+    )
+    contract = {"properties": {"name": {}, "due": {}}, "required": ["due"] if why == "data.due" else []}
+    approve(world, submitted(world, document(sample={"name": "a", "due": "b"}, contract=contract)))
+    refused = submit(approver, f"{ALERT}/2/release/")
+    assert "1 of the last 1 notices would have been refused" in refused.text
+    assert f"<li>{why}: " in refused.text
+    assert released().number == 1
+    submit(approver, f"{ALERT}/2/release/", override="The caller changes today.")
+    assert released().number == 2
+    assert AuditEvent.objects.get(action="release.overridden").has_note
+
+
+def test_going_back_scheduling_and_retiring(world, approver):
+    payout = "/templates/payout-hold"
+    assert "Only an approved" in approver.post(f"{payout}/4/release/").text
+    submit(approver, f"{payout}/1/release/")
+    assert released("payout-hold").number == 1
+    assert "has passed" in submit(approver, f"{payout}/3/release/", at="2020-01-01T09:00").text
+    tomorrow = f"{clock.now() + timedelta(days=1):%Y-%m-%dT%H:%M}"
+    assert "Revision 3 will be released" in submit(approver, f"{payout}/3/release/", at=tomorrow).text
+    assert "is called off" in submit(approver, f"{payout}/unschedule/").text
+    submit(approver, f"{payout}/retire/", reason="No longer used.")
+    assert released("payout-hold") is None
+
+
+def test_withdrawal_cancels_lists_and_reissues_once(world, approver):
+    sent = world.post("got@example.com", reference="=1+1")
+    world.send()
+    held, cancelled = world.post("waits@example.com", reference="r-1"), world.post()
+    world.call(f"notices/{cancelled}/cancel")
+    world.post(expires_at=(clock.now() + timedelta(minutes=1)).isoformat())
+    submit(approver, f"{ALERT}/1/withdraw/", reason="Wrong link.")
+    world.wait(minutes=2)
+    assert world.get(held)["attempts"][0]["reason"] == "withdrawn"
+    assert world.call("notices", world.request()).status_code == 422
+    page = approver.get(f"{ALERT}/1/withdrawal/").text
+    assert ("g•••@example.com" in page, "w•••@" in page, "1 notice was cancelled" in page) == (
+        True,
+        False,
+        True,
+    )
+    exported = world.browser("operator").post(f"{ALERT}/1/withdrawal/export/").text.splitlines()
+    assert [row.split(",")[::3] for row in exported[1:]] == [[str(sent), "got@example.com", "'=1+1"]]
+    assert "was withdrawn" in approver.post(f"{ALERT}/1/release/").text
+    assert "Release a corrected revision first" in approver.post(f"{ALERT}/1/withdrawal/reissue/").text
+
+    world.release("security-alert")
+    assert "issued again: 1" in submit(approver, f"{ALERT}/1/withdrawal/reissue/").text
+    assert "issued again: 0" in submit(approver, f"{ALERT}/1/withdrawal/reissue/").text
+    again = world.get(Notice.objects.get(replaces_id=held).id)
+    assert (again["revision"], again["reference"], again["status"]) == ("security-alert@2", "r-1", "pending")
+
+
+def test_the_sender_checks_withdrawal_itself(world):
+    waiting = world.post()
+    releases.mark_withdrawn(released(), reason="Wrong link.", by=world.person("approver"))
+    assert world.states(waiting) == ["queued"]
+    world.send()
+    assert (world.states(waiting), world.status(waiting)) == (["cancelled"], "cancelled")
