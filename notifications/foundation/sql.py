@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import orjson
 import psycopg
-from django.db import connection, models
+from django.db import connection, models, transaction
 from psycopg.rows import args_row
 
 RowT = TypeVar("RowT")
@@ -17,9 +17,21 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 @contextmanager
 def _cursor() -> Iterator[psycopg.Cursor[Any]]:
+    connection.close_if_health_check_failed()
     connection.ensure_connection()
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         yield cursor
+
+
+@contextmanager
+def one_snapshot() -> Iterator[None]:
+    """Let several reads see the database as of one moment. An enclosing transaction keeps its own rules."""
+    if connection.in_atomic_block:
+        yield
+        return
+    with transaction.atomic():
+        execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield
 
 
 def execute(query: str, parameters: Parameters = ()) -> None:

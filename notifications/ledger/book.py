@@ -49,6 +49,7 @@ def attach_policy(notice: Notice) -> None:
     notice.channels = tuple(channel for channel in revision.channels if notice.content_hash(channel))
 
 
+@sql.one_snapshot()
 def read_notices(ids: Collection[UUID], *, lock: bool = False) -> dict[UUID, Notice]:
     """Notices with their attempts and cases. Locks are taken in id order, so two lists cannot deadlock."""
     if not ids:
