@@ -56,6 +56,7 @@ class Source(StrEnum):
     POLL = "poll"
     SEARCH = "search"
     WEBHOOK = "webhook"
+    FEED = "feed"
     MAIL = "mail"
     REPLAY = "replay"
     UNSUBSCRIBE = "unsubscribe"

@@ -21,7 +21,7 @@ from notifications.project.folders import DATA_VARIABLE, data_folder
 from notifications.vault.keys import KEY_FILE, create_keys, load_keys
 
 # These touch neither the database nor the data folder.
-_OFFLINE = ("sandbox", "check", "makemigrations", "templates check", "help")
+_OFFLINE = ("sandbox", "check", "makemigrations", "templates check", "bounces classify", "help")
 _DATABASE_PATIENCE_SECONDS = 10
 
 

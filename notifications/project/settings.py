@@ -28,6 +28,7 @@ PAGES = [
     "notifications.console.urls",
     "notifications.ledger.pages.urls",
     "reconcile.urls",
+    "reconcile.sources.urls",
     "notifications.suppression.urls",
     "templates_admin.urls",
     "notifications.audit.urls",
@@ -39,7 +40,7 @@ API_ROUTERS = [
     "notifications.suppression.api.router",
     "templates_admin.api.router",
 ]
-JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.polling.poller.Poller"}
+JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
 LONG_JOBS: dict[str, str] = {
     "check_suppressions": "notifications.suppression.importing.background.check",
     "import_suppressions": "notifications.suppression.importing.background.apply",
@@ -60,6 +61,7 @@ INSTALLED_APPS = [
     "notifications.ledger.tallies",
     "templates_admin",
     "reconcile",
+    "reconcile.inbox",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

@@ -134,6 +134,8 @@ class Feed(StrEnum):
     STATUS = "status"
     BOUNCES = "bounces"
     KEYWORDS = "keywords"
+    # Each event's `report.raw` is a whole returned mail, still to be read.
+    MAILBOX = "mailbox"
 
 
 @dataclass(slots=True)

@@ -74,3 +74,10 @@ TextSender = Annotated[
         'write a number such as "+12025550100", a short code, or a sender id of up to 11 characters',
     ),
 ]
+Host = Annotated[
+    str,
+    shaped(
+        r"[A-Za-z0-9_.-]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*",
+        "write a host name alone, and the port under `port`",
+    ),
+]

@@ -14,16 +14,19 @@ from notifications.providers import mail, mime, outcomes
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
+    Feed,
     Level,
     Message,
+    Page,
     Provider,
     ProviderSettings,
     Report,
 )
 from notifications.providers.classifier import classify, status_code
 from notifications.providers.http import CONNECT_SHARE_OF_TIMEOUT, tls_context
+from notifications.providers.mailbox import IMAP_PORTS, Mailbox
 from notifications.providers.outcomes import Outcome
-from notifications.providers.settings import Domain, Word, is_loopback, readable_by, reveal, shaped
+from notifications.providers.settings import Domain, Host, Word, is_loopback, readable_by, reveal, shaped
 
 IDLE_SECONDS = 10
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
@@ -43,13 +46,7 @@ def _dkim_key(pem: str) -> object:
 class SmtpSettings(ProviderSettings):
     # Relays allow far fewer connections than web APIs do.
     concurrency: int = Field(default=10, ge=1, le=2000)
-    host: Annotated[
-        str,
-        shaped(
-            r"[A-Za-z0-9_.-]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*",
-            "write a host name alone, and the port under `port`",
-        ),
-    ]
+    host: Host
     port: int | None = Field(default=None, ge=1, le=65535)
     tls: Literal["starttls", "tls", "none"] = "starttls"
     username: str = ""
@@ -63,6 +60,12 @@ class SmtpSettings(ProviderSettings):
         ),
     ] = ""
     bounces_monitored: bool = False
+    imap_host: Host | None = None
+    imap_port: int | None = Field(default=None, ge=1, le=65535)
+    imap_tls: Literal["tls", "starttls", "none"] = "tls"
+    imap_username: str = ""
+    imap_password: SecretStr | None = None
+    imap_folder: Annotated[str, shaped(r"[ !#-\[\]-~]+", "write the name in ASCII, with no quotes")] = "INBOX"
     dkim_domain: Domain | None = None
     dkim_selector: Word | None = None
     dkim_key: Annotated[SecretStr, readable_by(_dkim_key, "give an RSA private key in PEM form")] | None = (
@@ -77,7 +80,21 @@ class SmtpSettings(ProviderSettings):
             raise ValueError("give both `username` and `password`, or neither")
         if len({bool(self.dkim_domain), bool(self.dkim_selector), bool(self.dkim_key)}) > 1:
             raise ValueError("give all of `dkim_domain`, `dkim_selector` and `dkim_key`, or none")
+        if len({bool(self.imap_host), bool(self.imap_username), bool(self.imap_password)}) > 1:
+            raise ValueError("give all of `imap_host`, `imap_username` and `imap_password`, or none")
+        if self.imap_host and self.imap_tls == "none" and not is_loopback(self.imap_host):
+            raise ValueError('set `imap_tls` to "tls" or "starttls"; "none" is allowed on loopback only')
         return self
+
+    @property
+    def mailbox(self) -> Mailbox | None:
+        if not self.imap_host:
+            return None
+        port = self.imap_port or IMAP_PORTS[self.imap_tls]
+        password = reveal(self.imap_password)
+        return Mailbox(
+            self.imap_host, port, self.imap_tls, self.imap_username, password, self.imap_folder, self.timeout
+        )
 
 
 class _Session:
@@ -138,8 +155,9 @@ class Smtp(Provider[SmtpSettings]):
 
     @property
     def abilities(self) -> Abilities:
-        proof = Proof.BOUNCES if self.settings.bounces_monitored else Proof.NONE
-        return Abilities(proof, lookup=False, search=False, send_rate=self.settings.send_rate)
+        feeds = (Feed.MAILBOX,) if self.settings.imap_host else ()
+        proof = Proof.BOUNCES if feeds or self.settings.bounces_monitored else Proof.NONE
+        return Abilities(proof, lookup=False, search=False, send_rate=self.settings.send_rate, feeds=feeds)
 
     async def send(self, messages: Sequence[Message]) -> list[Report]:
         return [await self._send_one(message) for message in messages]
@@ -231,11 +249,16 @@ class Smtp(Provider[SmtpSettings]):
         findings.append(
             Diagnosis(Level.GAP, "SMTP cannot prove delivery, nor find a send whose reply was lost.")
         )
-        if not self.settings.bounces_monitored:
-            findings.append(
-                Diagnosis(Level.GAP, "Bounces are not monitored. Feed them in, then set `bounces_monitored`.")
-            )
+        if mailbox := self.settings.mailbox:
+            findings.append(await mailbox.check())
+        elif not self.settings.bounces_monitored:
+            remedy = "Set `imap_host`, or pipe them in and set `bounces_monitored`."
+            findings.append(Diagnosis(Level.GAP, f"Bounces are not monitored. {remedy}"))
         return findings
+
+    async def read_feed(self, feed: Feed, cursor: str) -> Page:
+        assert self.settings.mailbox, "the feed is offered only with a mailbox"
+        return await self.settings.mailbox.read(cursor)
 
     async def close(self) -> None:
         while self._idle:

@@ -40,6 +40,7 @@ _SOURCES = {
     Source.SEARCH: "Search of the provider's records",
     Source.WEBHOOK: "Webhook",
     Source.MAIL: "Returned mail",
+    Source.FEED: "The provider's feed",
     Source.REPLAY: "Reply to a replay",
     Source.UNSUBSCRIBE: "Unsubscribe link",
     Source.SYSTEM: "Notice Ledger",

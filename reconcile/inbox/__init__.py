@@ -1,0 +1,1 @@
+"""Evidence that arrives unasked or in bulk: webhooks, feeds and returned mail."""

@@ -1,0 +1,91 @@
+"""Applies stored events to their attempts, and keeps trying those whose attempt is not known yet."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.foundation import clock, sql
+from notifications.foundation.isolation import together_or_alone
+from notifications.foundation.terms import Source
+from notifications.ledger.book import Book
+from notifications.ledger.observe import UNVERIFIED, apply_findings
+from notifications.ledger.rules.evidence import Finding
+from notifications.providers.base import Event
+from notifications.suppression import rules
+from reconcile.inbox import owners, storing, wishes
+from reconcile.inbox.models import Arrival, Fate
+from reconcile.inbox.storing import Row
+
+BATCH = 500
+_SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=1), timedelta(days=1)
+_AFTER_A_FAULT = timedelta(minutes=1)
+_ROWS = "SELECT id, at, provider, source, fate FROM inbox_arrival"
+_DUE = f"{_ROWS} WHERE due_at <= %s ORDER BY due_at LIMIT {BATCH} FOR UPDATE SKIP LOCKED"
+_CHOSEN = f"{_ROWS} WHERE id = ANY(%b) AND due_at IS NOT NULL FOR UPDATE SKIP LOCKED"
+
+
+@transaction.atomic
+def apply_due() -> int:
+    return _apply_each(sql.fetch_as(Row, _DUE, [clock.now()]))
+
+
+@transaction.atomic
+def apply_now(ids: Collection[UUID]) -> None:
+    _apply_each(sql.fetch_as(Row, _CHOSEN, [list(ids)]))
+
+
+def wake(external_ids: list[str]) -> None:
+    """These ids have just been given to attempts, so the events that were waiting for them are due."""
+    if external_ids:
+        sql.execute(
+            "UPDATE inbox_arrival SET due_at = %s WHERE fate = 'unmatched' AND external_id = ANY(%s)",
+            [clock.now(), external_ids],
+        )
+
+
+def _apply_each(rows: list[Row]) -> int:
+    if failed := together_or_alone(_apply, sorted(rows, key=lambda row: row.id))[1]:
+        Arrival.objects.filter(id__in=[row.id for row in failed]).update(due_at=clock.now() + _AFTER_A_FAULT)
+    return len(rows)
+
+
+def _apply(claimed: Sequence[Row]) -> list[None]:
+    stored = storing.read([row.id for row in claimed])
+    # Copies, since a list that fails is tried again row by row.
+    rows = [replace(row) for row in claimed if row.id in stored]
+    damaged = [replace(row, fate=Fate.UNREADABLE) for row in claimed if row.id not in stored]
+    found = owners.find([(row.provider, stored[row.id][0]) for row in rows])
+    book = Book({owner.notice_id for owner in found if owner})
+    findings, doubted = [], []
+    for row, owner in zip(rows, found, strict=True):
+        event, trusted = stored[row.id]
+        if owner is None:
+            _without_owner(row, event, trusted, book)
+            continue
+        finding = Finding(owner.notice_id, owner.id, Source(row.source), [event.report])
+        if not trusted and event.report.reason and event.report.reason in rules.in_force().reasons:
+            finding.reports = [replace(event.report, state=None, reason=None, code=UNVERIFIED)]
+            doubted.append(owner)
+        findings.append(finding)
+        row.fate, row.notice_id = Fate.APPLIED, owner.notice_id
+    apply_findings(book, findings)
+    for owner in doubted:
+        book.notices[owner.notice_id].attempt(owner.id).due_at = book.now
+    book.write()
+    storing.hand_over([row.id for row in rows if row.notice_id])
+    sql.update(Arrival, ["fate", "due_at", "notice_id"], rows + damaged)
+    return []
+
+
+def _without_owner(row: Row, event: Event, trusted: bool, book: Book) -> None:
+    # A wish holds whether or not we know the message that led to it.
+    if event.wish and trusted and row.fate == Fate.WAITING:
+        wishes.honour(event.wish, event.address, min(event.report.provider_time or row.at, row.at))
+    if event.reference or event.report.external_id:
+        row.fate = Fate.UNMATCHED
+        row.due_at = book.now + min(max((book.now - row.at) / 4, _SHORTEST_WAIT), _LONGEST_WAIT)
+    else:
+        row.fate = Fate.APPLIED if event.wish else Fate.IGNORED

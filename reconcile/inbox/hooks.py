@@ -1,0 +1,78 @@
+"""`POST /hooks/TABLE/`: authenticate, store, acknowledge. The `reconcile` job applies what is stored."""
+
+import asyncio
+import threading
+from typing import Any
+
+import structlog
+import uvloop
+from django.db import Error
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from notifications.console.access import Permission, requires
+from notifications.foundation.terms import Reason, Source
+from notifications.ledger import configured
+from notifications.providers.base import MAX_WEBHOOK_BYTES, Event, Provider, Unverifiable, Webhook
+from notifications.providers.events import unparsed
+from reconcile.inbox import applying, storing
+
+log = structlog.get_logger()
+_thread = threading.local()
+
+
+def _reply(status: int, text: str = "") -> HttpResponse:
+    return HttpResponse(text, status=status, content_type="text/plain")
+
+
+@requires(Permission.ANYONE)
+@csrf_exempt
+@require_POST
+def hook(request: HttpRequest, table: str) -> HttpResponse:
+    provider = configured.providers().get(table)
+    if provider is None:
+        return _reply(404, "providers.toml has no such table.")
+    body = request.read(MAX_WEBHOOK_BYTES + 1)
+    if len(body) > MAX_WEBHOOK_BYTES:
+        return _reply(413, f"A webhook is at most {MAX_WEBHOOK_BYTES // 2**20} MiB.")
+    headers = {name.lower(): value for name, value in request.headers.items()}
+    try:
+        if not receive(provider, Webhook(body, headers, request.META.get("QUERY_STRING", ""))):
+            refusal = _reply(401, "The signature or password is wrong, or this table has no webhook secret.")
+            refusal["WWW-Authenticate"] = 'Basic realm="webhooks"'
+            return refusal
+    except (Unverifiable, Error) as error:
+        log.warning("webhook_put_off", provider=table, fault=type(error).__name__)
+        return _reply(503, "This cannot be checked or stored just now. Send it again.")
+    # Twilio reads a reply to an inbound text as instructions, and an empty one as none.
+    return _reply(200)
+
+
+def receive(provider: Provider[Any], webhook: Webhook) -> bool:
+    """Whether the request is genuine. If so, its events are stored by the time that this returns."""
+    if not _loop().run_until_complete(provider.authenticate(webhook)):
+        log.warning("webhook_refused", provider=provider.name)
+        return False
+    trusted = provider.abilities.webhook_body_trusted
+    new = storing.store(provider.name, Source.WEBHOOK, _parse(provider, webhook), trusted=trusted)
+    # An objection must hold before the next send, also when the workers are behind.
+    if urgent := [key for key, event in new.items() if event.wish or event.report.reason is Reason.OPT_OUT]:
+        applying.apply_now(urgent)
+    return True
+
+
+def _parse(provider: Provider[Any], webhook: Webhook) -> list[Event]:
+    try:
+        return provider.parse_webhook(webhook)
+    except Exception:
+        log.exception("adapter_failed", provider=provider.name)
+        return [unparsed(webhook.body)]
+
+
+def _loop() -> asyncio.AbstractEventLoop:
+    # Making a loop for each request would cost more than storing the event.
+    if not hasattr(_thread, "loop"):
+        _thread.loop = uvloop.new_event_loop()
+    loop: asyncio.AbstractEventLoop = _thread.loop
+    return loop

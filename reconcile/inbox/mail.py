@@ -1,0 +1,119 @@
+"""Returned mail, from whatever source. It counts only for an attempt whose reference it carries."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.audit import services as audit
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel, Reason, Source, State
+from notifications.ledger.book import Book
+from notifications.ledger.models import Attempt
+from notifications.ledger.observe import apply_findings
+from notifications.ledger.rules.evidence import Finding
+from notifications.providers.base import Event, Report
+from notifications.vault.lockers import open_lockers
+from reconcile.bounces.reading import MAX_BYTES, Kind, Reading, read_mail
+from reconcile.inbox import storing
+from reconcile.inbox.models import Arrival, Fate
+
+REPEAT = "repeat"
+_MAY_PASS = (Reason.TEMPORARY, Reason.MAILBOX_FULL)
+
+
+@dataclass(frozen=True, slots=True)
+class Taken:
+    # A `Fate`, or `REPEAT` for a mail that came before.
+    outcome: str
+    kind: Kind | None = None
+    notice_id: UUID | None = None
+
+
+def check_size(raw: bytes) -> None:
+    if not raw.strip():
+        raise Refused("The mail is empty.")
+    if len(raw) > MAX_BYTES:
+        raise Refused(f"The mail is larger than {MAX_BYTES:,} bytes.")
+
+
+def take(mails: Sequence[bytes], provider: str = "") -> list[Taken]:
+    """Keep each mail, and apply it to its attempt. `provider` is the table whose mailbox it came from."""
+    return [_take(raw, _read(raw), provider) for raw in mails]
+
+
+@transaction.atomic
+def take_upload(raw: bytes, *, by: audit.Actor) -> Taken:
+    """A person could have written this mail themselves, so the record says who brought it."""
+    check_size(raw)
+    [taken] = take([raw])
+    if taken.notice_id:
+        audit.record(
+            by, [audit.Entry("notice.mail_uploaded", "notice", taken.notice_id, {"kind": taken.kind})]
+        )
+    return taken
+
+
+def _read(raw: bytes) -> Reading | None:
+    try:
+        return read_mail(raw)
+    except Refused:
+        return None
+
+
+@transaction.atomic
+def _take(raw: bytes, reading: Reading | None, provider: str) -> Taken:
+    kind = reading.kind if reading else None
+    event = Event(
+        hashlib.sha256(raw).hexdigest(), Report(status=kind or "", raw=raw), understood=bool(reading)
+    )
+    # Stored under no table's name, so that a mail is known again by whichever way it comes.
+    if not (new := list(storing.store("", Source.MAIL, [event]))):
+        return Taken(REPEAT, kind)
+    taken = Taken(Fate.UNMATCHED if reading else Fate.UNREADABLE, kind)
+    if reading and (attempt := _attempt(reading)):
+        _apply(attempt, reading, raw)
+        storing.hand_over(new)
+        taken = Taken(Fate.APPLIED, kind, attempt.notice_id)
+    # A reference exists before its mail leaves, so a mail that matches nothing now never will.
+    Arrival.objects.filter(id__in=new).update(
+        provider=provider, fate=taken.outcome, due_at=None, notice_id=taken.notice_id
+    )
+    return taken
+
+
+def _attempt(reading: Reading) -> Attempt | None:
+    ours = Attempt.objects.filter(channel=Channel.EMAIL, sent_at__isnull=False).in_bulk(
+        wanted := [UUID(reference) for reference in reading.references]
+    )
+    return next((ours[reference] for reference in wanted if reference in ours), None)
+
+
+def _apply(attempt: Attempt, reading: Reading, raw: bytes) -> None:
+    book = Book([attempt.notice_id])
+    locker = open_lockers([attempt.notice_id]).get(attempt.notice_id)
+    about = reading.about(locker.label["to"][Channel.EMAIL] if locker else "")
+    report = Report(provider_time=about.reported_at, status=about.kind, code=about.status, raw=raw)
+    report.state, report.reason = _meaning(about)
+    reports = [report]
+    if about.kind is Kind.BOUNCE and not book.notices[attempt.notice_id].attempt(attempt.id).taken:
+        # A bounce shows that the relay had it, so this is no refusal that is safe to retry at once.
+        reports.insert(0, Report(state=State.ACCEPTED))
+    apply_findings(book, [Finding(attempt.notice_id, attempt.id, Source.MAIL, reports)])
+    book.write()
+
+
+def _meaning(reading: Reading) -> tuple[State | None, Reason | None]:
+    match reading.kind:
+        case Kind.BOUNCE:
+            state = State.TRANSIENT_FAILURE if reading.reason in _MAY_PASS else State.PERMANENT_FAILURE
+            return state, reading.reason or Reason.UNKNOWN
+        case Kind.DELAYED:
+            return State.ACCEPTED, Reason.TEMPORARY
+        case Kind.DELIVERED:
+            return State.DELIVERED, None
+        case Kind.COMPLAINT if reading.suppress:
+            return None, reading.reason
+    return None, None

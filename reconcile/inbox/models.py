@@ -1,0 +1,64 @@
+from django.db import models
+from django.db.models import Q
+
+
+class Fate(models.TextChoices):
+    WAITING = "waiting", "Waiting"
+    UNMATCHED = "unmatched", "Matches no attempt"
+    UNREADABLE = "unreadable", "Could not be read"
+    APPLIED = "applied", "Applied"
+    IGNORED = "ignored", "Nothing to apply"
+
+
+class Arrival(models.Model):
+    """One event or mail. Its body is in the locker of the same id, until a notice's locker takes it over."""
+
+    id = models.UUIDField(primary_key=True)
+    # A keyed hash that every repeat shares.
+    key = models.UUIDField(unique=True)
+    at = models.DateTimeField()
+    provider = models.TextField()
+    source = models.TextField()
+    external_id = models.TextField()
+    fate = models.TextField(choices=Fate)
+    due_at = models.DateTimeField(null=True)
+    notice_id = models.UUIDField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["due_at"], name="arrival_due", condition=Q(due_at__isnull=False)),
+            models.Index(fields=["provider", "id"], name="arrival_webhook", condition=Q(source="webhook")),
+            models.Index(
+                fields=["fate", "id"], name="arrival_by_fate", condition=~Q(fate__in=["waiting", "applied"])
+            ),
+            models.Index(fields=["external_id"], name="arrival_unmatched", condition=Q(fate="unmatched")),
+        ]
+
+
+class Bookmark(models.Model):
+    """Our place in one feed or mailbox. Moving `due_at` on is the lease."""
+
+    provider = models.TextField()
+    feed = models.TextField()
+    cursor = models.TextField(default="")
+    # Where the present sweep began, to go back to if the provider no longer knows its page token.
+    sweep_cursor = models.TextField(default="")
+    pages = models.IntegerField(default=0)
+    due_at = models.DateTimeField()
+    # From when a status feed may be read ahead of `due_at`, to save lookups.
+    early_at = models.DateTimeField(null=True)
+    read_at = models.DateTimeField(null=True)
+    answer = models.TextField(default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["provider", "feed"], name="one_bookmark_in_a_feed")]
+
+
+class Keyword(models.Model):
+    """The latest STOP or START from a number, by the provider's time, since they arrive in any order."""
+
+    recipient_key = models.UUIDField(primary_key=True)
+    wish = models.TextField()
+    at = models.DateTimeField()
+    # When we last suppressed the number for a STOP, which may be long after it was sent.
+    suppressed_at = models.DateTimeField(null=True)

@@ -1,0 +1,97 @@
+"""Keeps what arrives, encrypted and once, and forgets it after 30 days."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from pydantic import TypeAdapter
+
+from notifications.foundation import clock, sql
+from notifications.foundation.ids import first_id_at, new_id
+from notifications.foundation.terms import Source
+from notifications.providers.base import Event
+from notifications.vault.hashing import keyed_hash
+from notifications.vault.lockers import Deposit, open_lockers
+from reconcile.inbox.models import Fate
+
+KEPT_FOR = timedelta(days=30)
+_EVENT = TypeAdapter(Event)
+_INSERT = """
+    INSERT INTO inbox_arrival (id, key, at, provider, source, external_id, fate, due_at)
+    SELECT id, key, %s, %s, %s, external_id, fate, CASE fate WHEN 'waiting' THEN %s END
+    FROM unnest(%b::uuid[], %b::uuid[], %b::text[], %b::text[]) AS new (id, key, external_id, fate)
+    ORDER BY key, id ON CONFLICT DO NOTHING RETURNING id
+"""
+_FORGET = """
+    WITH gone AS (
+        DELETE FROM inbox_arrival WHERE id = ANY(ARRAY(
+            SELECT id FROM inbox_arrival WHERE id < %s AND fate <> 'waiting'
+            ORDER BY id LIMIT 2000 FOR UPDATE SKIP LOCKED
+        )) RETURNING id
+    )
+    DELETE FROM vault_locker WHERE id = ANY(ARRAY(SELECT id FROM gone))
+"""
+
+
+@dataclass(slots=True)
+class Row:
+    id: UUID
+    at: datetime
+    provider: str
+    source: str
+    fate: str
+    due_at: datetime | None = None
+    notice_id: UUID | None = None
+
+
+def store(
+    provider: str, source: Source, events: Sequence[Event], *, trusted: bool = True
+) -> dict[UUID, Event]:
+    """Return the events that are new, by their ids."""
+    if not events:
+        return {}
+    now = clock.now()
+    by_id = {new_id(now): event for event in events}
+    # An event that may be forged must not pass for the genuine one that a feed brings later.
+    prefix = f"{provider}\n{trusted}\n"
+    columns = [
+        list(by_id),
+        [keyed_hash("event", (prefix + event.key).encode()) for event in events],
+        [event.report.external_id for event in events],
+        [(Fate.WAITING if event.understood else Fate.UNREADABLE).value for event in events],
+    ]
+    with transaction.atomic(savepoint=False):
+        new = {key: by_id[key] for (key,) in sql.fetch(_INSERT, [now, provider, source, now, *columns])}
+        deposit = Deposit()
+        for key, event in new.items():
+            # Latin-1 carries any bytes through JSON unchanged.
+            deposit.add_locker(key, _label(event, trusted), {"raw": event.report.raw.decode("latin-1")})
+        deposit.store()
+    return new
+
+
+def _label(event: Event, trusted: bool) -> dict[str, Any]:
+    return {"event": _EVENT.dump_python(event, exclude={"report": {"raw"}}), "trusted": trusted}
+
+
+def read(ids: Collection[UUID]) -> dict[UUID, tuple[Event, bool]]:
+    """The events whose bodies are still here, each with whether its signature covered it."""
+    found = {}
+    for key, locker in open_lockers(ids, contents=True).items():
+        event = _EVENT.validate_python(locker.label["event"])
+        event.report.raw = locker.contents["raw"].encode("latin-1")
+        found[key] = event, locker.label["trusted"]
+    return found
+
+
+def hand_over(ids: Sequence[UUID]) -> None:
+    """Drop bodies that now lie with their notices, so that erasing a notice leaves no copy."""
+    if ids:
+        sql.execute("DELETE FROM vault_locker WHERE id = ANY(%b)", [list(ids)])
+
+
+def forget_old() -> None:
+    sql.execute(_FORGET, [first_id_at(clock.now() - KEPT_FOR)])

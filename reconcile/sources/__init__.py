@@ -1,0 +1,1 @@
+"""Where evidence comes from: the providers page, the inbox page and the check-up."""

@@ -1,0 +1,120 @@
+"""What each provider can do and how it is doing, in the console's words. It calls no provider."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from notifications.foundation import clock, sql
+from notifications.foundation.terms import Answer, Proof, Source
+from notifications.ledger import configured
+from notifications.ledger.models import Pause
+from notifications.providers.base import Abilities, Feed, Provider
+from reconcile.inbox.models import Arrival, Bookmark
+
+_PROOFS = {Proof.DELIVERY: "Delivery reports", Proof.BOUNCES: "Bounces only", Proof.NONE: "Acceptance only"}
+_FEEDS = {
+    Feed.STATUS: "Status feed",
+    Feed.BOUNCES: "Bounce feed",
+    Feed.KEYWORDS: "Keyword feed",
+    Feed.MAILBOX: "Bounce mailbox",
+}
+_FAULTS: dict[str, str] = {
+    Answer.THROTTLED: "we were asked to slow down",
+    Answer.ACCOUNT_REFUSED: "the credentials were refused",
+    Answer.UNREACHABLE: "the server could not be reached",
+    Answer.TIMED_OUT: "no answer came in time",
+    Answer.DROPPED: "the connection broke",
+    Answer.ERROR: "the answer was an error",
+}
+# The newest evidence of any provider, so that the cost stays the same as the ledger grows.
+_RECENT_SENDS = """
+    SELECT attempt.provider, count(*), count(*) FILTER (WHERE recent.answer <> 'given')
+    FROM (SELECT attempt_id, source, answer FROM ledger_observation ORDER BY id DESC LIMIT 1000) recent
+    JOIN ledger_attempt attempt ON attempt.id = recent.attempt_id
+    WHERE recent.source = 'send_reply' GROUP BY 1
+"""
+
+
+@dataclass(frozen=True)
+class FeedState:
+    label: str
+    read_at: datetime | None
+    fault: str
+
+
+@dataclass(frozen=True)
+class Card:
+    provider: Provider[Any]
+    is_default: bool
+    health: tuple[str, str]
+    sends: int
+    unanswered: int
+    last_webhook: datetime | None
+    abilities: list[tuple[str, str]]
+    feeds: list[FeedState]
+
+
+def cards() -> list[Card]:
+    providers = list(configured.providers().values())
+    defaults = list(configured.defaults(providers).values())
+    recent = {name: (sends, unanswered) for name, sends, unanswered in sql.fetch(_RECENT_SENDS)}
+    found = []
+    for provider in providers:
+        sends, unanswered = recent.get(provider.name, (0, 0))
+        feeds = _feeds(provider)
+        webhooks = Arrival.objects.filter(provider=provider.name, source=Source.WEBHOOK).order_by("-id")
+        found.append(
+            Card(
+                provider,
+                provider in defaults,
+                _health(provider, sends, unanswered, feeds),
+                sends,
+                unanswered,
+                webhooks.values_list("at", flat=True).first(),
+                _abilities(provider.abilities),
+                feeds,
+            )
+        )
+    return found
+
+
+def _feeds(provider: Provider[Any]) -> list[FeedState]:
+    marks = {mark.feed: mark for mark in Bookmark.objects.filter(provider=provider.name)}
+    return [
+        FeedState(_FEEDS[feed], mark.read_at, _FAULTS.get(mark.answer, ""))
+        for feed in provider.abilities.feeds
+        for mark in [marks.get(feed) or Bookmark()]
+    ]
+
+
+def _health(provider: Provider[Any], sends: int, unanswered: int, feeds: list[FeedState]) -> tuple[str, str]:
+    pauses = list(Pause.objects.filter(provider=provider.name))
+    if any(pause.cause == Answer.ACCOUNT_REFUSED for pause in pauses):
+        return "Refuses our account", "bad"
+    if any(pause.until > clock.now() for pause in pauses):
+        return "Paused", "warn"
+    if unanswered * 2 > sends:
+        return "Sends are failing", "bad"
+    if any(feed.fault for feed in feeds):
+        return "A feed is failing", "warn"
+    return ("Answering", "good") if sends or any(f.read_at for f in feeds) else ("No recent calls", "neutral")
+
+
+def _abilities(own: Abilities) -> list[tuple[str, str]]:
+    ways = [way for way, has in (("replay", own.replay_window), ("search", own.search)) if has]
+    days = own.retention // timedelta(days=1) if own.retention else 0
+    limits = [
+        f"{rate:g} {call}{'' if rate == 1 else 's'} a second"
+        for call, rate in (("send", own.send_rate), ("lookup", own.lookup_rate))
+        if rate
+    ]
+    return [
+        ("Best evidence", _PROOFS[own.proof]),
+        (
+            "A lost reply",
+            f"Settled by {' or '.join(ways)}" if ways else "Settled only by an event or a bounce",
+        ),
+        ("Lookups", f"For {days} day{'' if days == 1 else 's'} after a send" if own.lookup else "None"),
+        ("Expiry", "Passed on to the provider" if own.expiry else "Checked before sending only"),
+        ("Rate limit", ", ".join(limits) or "None"),
+    ]

@@ -1,0 +1,104 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from notifications.accounts.context import signed_in
+from notifications.audit import services as audit
+from notifications.console.access import Permission, requires
+from notifications.console.forms import choice_filter, posted, refusals_shown_on
+from notifications.console.paging import page_of
+from notifications.foundation.terms import Source
+from notifications.providers.base import Level
+from reconcile.bounces.reading import MAX_BYTES
+from reconcile.inbox import mail, storing
+from reconcile.inbox.models import Arrival, Fate
+from reconcile.sources import checkup, overview
+
+_LEVELS = {Level.OK: ("Fine", "good"), Level.GAP: ("Gap", "warn"), Level.FAULT: ("Fault", "bad")}
+_SOURCES: dict[str, str] = {Source.WEBHOOK: "Webhook", Source.FEED: "Feed", Source.MAIL: "Returned mail"}
+_TONES: dict[str, str] = {Fate.UNMATCHED: "warn", Fate.UNREADABLE: "bad", Fate.APPLIED: "good"}
+_UPLOADED: dict[str, str] = {
+    Fate.APPLIED: "The mail is now evidence on this notice.",
+    Fate.UNMATCHED: "The mail carries no reference of ours, so it changes nothing. It is kept for 30 days.",
+    Fate.UNREADABLE: "The file could not be read as a mail. It is kept for 30 days.",
+    mail.REPEAT: "This mail came before, so nothing was added.",
+}
+_SHOWN_BYTES = 200_000
+
+
+class Filters(forms.Form):
+    fate = choice_filter("Outcome", [choice for choice in Fate.choices if choice[0] != Fate.WAITING])
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        label="Returned mail",
+        help_text=f"One mail as your mail program saves it (.eml), up to {MAX_BYTES // 10**6} MB.",
+    )
+
+
+@requires(Permission.VIEW_CASES)
+def providers(request: HttpRequest) -> HttpResponse:
+    context = {"cards": overview.cards(), "public_url": settings.PUBLIC_URL}
+    return render(request, "sources/providers.html", context)
+
+
+@requires(Permission.VIEW_CASES)
+@require_POST
+def check(request: HttpRequest) -> HttpResponse:
+    sections = [
+        (heading, [(*_LEVELS[line.level], line.message.split("`")) for line in lines])
+        for heading, lines in checkup.examine().items()
+    ]
+    return render(request, "sources/checkup.html", {"sections": sections})
+
+
+def _described(item: Arrival) -> dict[str, Any]:
+    return {"item": item, "source": _SOURCES[item.source], "tone": _TONES.get(item.fate, "neutral")}
+
+
+@requires(Permission.VIEW_CASES)
+def inbox(request: HttpRequest) -> HttpResponse:
+    filters = Filters(request.GET)
+    matching = Arrival.objects.none()
+    if filters.is_valid():
+        matching = Arrival.objects.filter(
+            **{name: value for name, value in filters.cleaned_data.items() if value}
+        )
+    page = page_of(matching, request)
+    context = {"filters": filters, "page": page, "rows": [_described(item) for item in page.rows]}
+    return render(request, "sources/inbox.html", context)
+
+
+@requires(Permission.VIEW_CASES)
+def arrival(request: HttpRequest, pk: UUID) -> HttpResponse:
+    return render(request, "sources/arrival.html", _described(get_object_or_404(Arrival, pk=pk)))
+
+
+@requires(Permission.REVEAL)
+@require_POST
+def reveal(request: HttpRequest, pk: UUID) -> HttpResponse:
+    item = get_object_or_404(Arrival, pk=pk)
+    audit.record(signed_in(request).actor, [audit.Entry("arrival.revealed", "arrival", pk)])
+    raw = b"".join(event.report.raw for event, _ in storing.read([pk]).values())
+    body = {"body": raw[:_SHOWN_BYTES].decode(errors="replace"), "cut": len(raw) > _SHOWN_BYTES}
+    return render(request, "sources/arrival.html", {**_described(item), **body, "revealed": True})
+
+
+@requires(Permission.SETTLE_CASES)
+def upload(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            taken = mail.take_upload(
+                form.cleaned_data["file"].read(MAX_BYTES + 1), by=signed_in(request).actor
+            )
+            messages.success(request, _UPLOADED[taken.outcome])
+            return redirect("notice", taken.notice_id) if taken.notice_id else redirect("inbox")
+    return render(request, "sources/upload.html", {"form": form})

@@ -1,0 +1,87 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from notifications.audit.services import SYSTEM
+from notifications.foundation import clock
+from notifications.ledger import configured, pace
+from notifications.ledger.models import Case
+from notifications.suppression.services import Grounds, suppress
+from tests.reconcile.inbox.support import sources, suppressed
+from tests.world import EMAIL
+
+
+@pytest.mark.parametrize("fault", ["took-and-dropped", "dropped-first"])
+def test_a_replay_leaves_one_copy_whether_or_not_the_first_request_arrived(world, line, fault):
+    notice = line("resend").send(fault)
+    world.work(2, seconds=3)
+    assert sources(notice) == ["send_reply", "replay", "poll"]
+    assert (world.states(notice), len(world.sandbox.received())) == (["delivered"], 1)
+    assert "replayed under its idempotency key" in world.browser("support").get(f"/notices/{notice}/").text
+
+
+@pytest.mark.parametrize("refusal", ["invalid-recipient", "throttled", "bad-credentials", "error-500"])
+def test_a_refused_replay_changes_no_state(world, line, refusal):
+    notice = line("resend").send("dropped-first")
+    world.sandbox.inject(refusal)
+    world.work(seconds=3)
+    assert sources(notice) == ["send_reply", "replay", "search"]
+    assert (world.states(notice), suppressed()) == (["submission_unknown"], [])
+
+
+@pytest.mark.parametrize("obstacle", ["suppressed", "expired", "cancelled", "window", "resolved", "quiet"])
+def test_whatever_stops_a_send_stops_a_replay(world, line, obstacle):
+    hour = clock.now().hour
+    quiet = {"quiet_hours": {"start": f"{(hour + 2) % 24:02}:00", "end": f"{(hour + 5) % 24:02}:00"}}
+    policy = {"expired": {"expires_after": "1h"}, "quiet": quiet}.get(obstacle, {})
+    world.release("slow", poll_after=["3h", "1h"], **policy)
+    notice = line("resend").send("dropped-first", template="slow")
+    now = clock.now()
+    if obstacle == "suppressed":
+        suppress([Grounds(EMAIL, "email", "complaint", now)], by=SYSTEM)
+    elif obstacle == "cancelled":
+        world.call(f"notices/{notice}/cancel")
+    elif obstacle == "resolved":
+        attempt = world.get(notice)["attempts"][0]["id"]
+        Case.objects.create(
+            id=notice,
+            notice_id=notice,
+            attempt_id=attempt,
+            cause="overdue",
+            opened_at=now,
+            deadline=now,
+            resolved_at=now,
+        )
+    world.work(hours=21 if obstacle == "window" else 3)
+    assert (world.sandbox.requests("send"), sources(notice)) == (1, ["send_reply", "search"])
+    assert world.browser("support").get(f"/notices/{notice}/").status_code == 200
+
+
+def test_workers_draw_on_one_rate(line):
+    line("postmark", send_rate=200)
+    provider = configured.providers()["main"]
+
+    def draw(_):
+        try:
+            return sum(pace.take(provider, "send", 50)[0] for _ in range(40))
+        finally:
+            connection.close()
+
+    began = time.monotonic()
+    with ThreadPoolExecutor(4) as pool:
+        granted = sum(pool.map(draw, range(4)))
+    assert 20 <= granted <= 20 + 200 * (time.monotonic() - began)
+
+
+def test_sends_and_lookups_wait_for_their_rates(world, line):
+    main = line("postmark", send_rate=0.001, lookup_rate=0.001)
+    world.send()
+    notices = [main.post() for _ in range(3)]
+    world.work(3, seconds=3)
+    assert (world.sandbox.requests("send"), world.sandbox.requests("lookup")) == (1, 1)
+    assert [world.states(notice) for notice in notices] == [["delivered"], ["queued"], ["queued"]]
+    main = line("postmark", lookup_rate=0.001)
+    world.work(2, seconds=3)
+    assert (world.sandbox.requests("send"), world.sandbox.requests("lookup")) == (3, 1)

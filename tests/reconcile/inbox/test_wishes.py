@@ -1,0 +1,113 @@
+import base64
+import hmac
+import itertools
+from datetime import timedelta
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+from django.db import transaction
+from django.test import Client
+
+from notifications.audit.services import SYSTEM
+from notifications.foundation import clock
+from notifications.providers.base import Wish
+from notifications.suppression.services import Grounds, suppress
+from reconcile.inbox import wishes
+from tests.providers.support import PUBLIC_URL, SECRET
+from tests.reconcile.inbox.support import attempt_of, fates, post_hook, sources, suppressed
+from tests.world import EMAIL, PHONE
+
+STOPPED = [("sms", "opt_out", "all")]
+honour = transaction.atomic(wishes.honour)
+
+
+@pytest.mark.parametrize("kind", ["twilio", "telnyx"])
+def test_stop_blocks_a_queued_text_as_soon_as_it_is_acknowledged(world, public, line, kind):
+    main = line(kind)
+    queued = main.post()
+    for word, after in ((" Stop. ", STOPPED), ("thanks", STOPPED), ("start", [])):
+        [post] = main.webhooks(world.sandbox.reply(PHONE, word, protocol=kind))
+        post_hook(post.body, post.headers)
+        assert suppressed() == after
+        world.send()
+    assert (world.status(queued), world.sandbox.received()) == ("suppressed", [])
+
+
+@pytest.mark.parametrize("kind", ["twilio", "telnyx"])
+def test_stop_is_found_with_no_public_address(world, line, kind):
+    main = line(kind)
+    world.sandbox.reply(PHONE, "STOP", protocol=kind)
+    for _ in range(2):
+        main.reconcile(minutes=2)
+    assert (suppressed(), fates()) == (STOPPED, ["applied"])
+
+
+def test_the_latest_keyword_holds_in_whatever_order_they_come(db):
+    start = clock.now() - timedelta(hours=1)
+    numbers = (f"+120255501{n:02}" for n in itertools.count())
+    for history in ([Wish.STOP, Wish.START], [Wish.STOP, Wish.START, Wish.STOP]):
+        for order in itertools.permutations(enumerate(history)):
+            number, before = next(numbers), len(suppressed())
+            for minute, wish in order:
+                honour(wish, number, start + timedelta(minutes=minute))
+            assert len(suppressed()) - before == (history[-1] is Wish.STOP)
+
+
+def test_start_lifts_neither_another_reason_nor_a_later_opt_out(db):
+    now = clock.now()
+    suppress([Grounds(PHONE, "sms", reason, now) for reason in ("opt_out", "invalid_recipient")], by=SYSTEM)
+    honour(Wish.START, PHONE, now - timedelta(minutes=1))
+    assert len(suppressed()) == 2
+    honour(Wish.START, PHONE, clock.now())
+    assert suppressed() == [("sms", "invalid_recipient", "all")]
+
+
+@pytest.mark.parametrize("by_callback", [False, True])
+def test_the_providers_opted_out_code_blocks_the_next_text_and_no_email(world, public, line, by_callback):
+    main = line("twilio")
+    first = main.send(None if by_callback else "opted-out")
+    queued = main.post()
+    if by_callback:
+        form = {"ErrorCode": "21610", "MessageSid": attempt_of(first).external_id, "MessageStatus": "failed"}
+        signed = f"{PUBLIC_URL}/hooks/main/" + "".join(itertools.chain(*form.items()))
+        signature = base64.b64encode(hmac.digest(SECRET.encode(), signed.encode(), "sha1")).decode()
+        post_hook(urlencode(form), {"X-Twilio-Signature": signature})
+    world.send()
+    assert (suppressed(), world.status(queued), world.sandbox.requests("send")) == (STOPPED, "suppressed", 1)
+    assert world.status(world.post(EMAIL, PHONE)) == "pending"
+
+
+@pytest.mark.parametrize("kind", ["postmark", "ses", "sendgrid", "resend"])
+def test_a_complaint_suppresses_and_changes_no_state(world, public, line, kind):
+    main = line(kind)
+    notice = main.send()
+    world.sandbox.set_outcome(EMAIL, "complaint", 0)
+    main.deliver(main.webhooks())
+    assert (world.status(notice), suppressed()) == ("delivered", [("email", "complaint", "all")])
+
+
+def test_one_click_unsubscribes_from_optional_mail_alone(world, public, line):
+    main = line("postmark")
+    world.release("news", category="optional")
+    notice = main.send(template="news")
+    url = world.sandbox.received()[0].headers["List-Unsubscribe"].strip("<>")
+    path, visitor = urlsplit(url).path, Client(enforce_csrf_checks=True)
+    assert url.startswith(PUBLIC_URL)
+    assert "reader" not in url
+    assert "Unsubscribe from" in visitor.get(path).text
+    assert visitor.post(f"/unsubscribe/{attempt_of(notice).id.hex}{'0' * 32}/").status_code == 404
+    assert suppressed() == []
+    for _ in range(2):
+        assert "You are unsubscribed" in visitor.post(path, {"List-Unsubscribe": "One-Click"}).text
+    assert (suppressed(), sources(notice).count("unsubscribe")) == ([("email", "opt_out", "optional")], 1)
+    assert "used the unsubscribe link" in world.browser("support").get(f"/notices/{notice}/").text
+    assert world.status(main.send(template="news")) == "suppressed"
+    main.send()
+    assert "List-Unsubscribe" not in world.sandbox.received()[1].headers
+
+
+def test_optional_mail_is_refused_with_no_public_address(world):
+    world.release("news", category="optional")
+    refusal = world.call("notices", world.request(template="news"))
+    assert (refusal.status_code, "NOTICELEDGER_URL" in refusal.text) == (422, True)
+    assert world.status(world.post(None, PHONE, template="news")) == "pending"
