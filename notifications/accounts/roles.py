@@ -18,7 +18,7 @@ DESCRIPTIONS = {
     Role.AUTHOR: "Writes wording and submits it.",
     Role.APPROVER: "Approves wording that others wrote, and releases it. Approves suppression rules.",
     Role.OPERATOR: "Settles review cases and lifts suppressions. May reveal addresses and content.",
-    Role.SUPPORT: "Looks notices and suppressions up, with addresses and content masked.",
+    Role.SUPPORT: "Looks notices and suppressions up, with addresses and content masked, and sends copies.",
     Role.AUDITOR: "Reads everything, the audit trail included, and changes nothing.",
     Role.ADMIN: "Manages people, API keys and settings.",
 }
@@ -45,9 +45,10 @@ PERMISSIONS: dict[str, set[Permission]] = {
         Permission.REVEAL,
         Permission.VIEW_CASES,
         Permission.SETTLE_CASES,
+        Permission.SEND_COPIES,
         Permission.CHANGE_SUPPRESSIONS,
     },
-    Role.SUPPORT: _LOOK_UP,
+    Role.SUPPORT: {*_LOOK_UP, Permission.SEND_COPIES},
     Role.AUDITOR: {*_LOOK_UP, Permission.REVEAL, Permission.VIEW_CASES, Permission.VIEW_AUDIT},
     Role.ADMIN: {*_LOOK_UP, Permission.VIEW_CASES, Permission.VIEW_AUDIT, Permission.ADMINISTER},
 }

@@ -18,6 +18,7 @@ class Permission(StrEnum):
     SIGNED_IN = "signed_in"
     VIEW_NOTICES = "view_notices"
     REVEAL = "reveal"
+    SEND_COPIES = "send_copies"
     VIEW_CASES = "view_cases"
     SETTLE_CASES = "settle_cases"
     VIEW_SUPPRESSIONS = "view_suppressions"

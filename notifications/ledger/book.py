@@ -31,7 +31,7 @@ _ATTEMPT_CHANGES = (
     *("provider", "proof", "sent_at", "lease_until", "external_id", "state", "seen", "reason"),
     *("step", "owed_at", "due_at", "alarm_at", "decided"),
 )
-_CASE_CHANGES = ("resolved_at", "resolution", "resolved_by")
+_CASE_CHANGES = ("resolved_at", "resolution", "resolved_by", "owner_id")
 
 
 def _select(record: type, table: str) -> str:

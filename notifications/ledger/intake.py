@@ -15,6 +15,7 @@ from notifications.foundation import sql
 from notifications.foundation.errors import Refused
 from notifications.ledger import requests
 from notifications.ledger.book import Book, read_notices
+from notifications.ledger.followers import stop_followers
 from notifications.ledger.requests import Identity, NoticeRequest, Prepared
 from notifications.ledger.rules import moves
 from notifications.ledger.rules.records import Notice
@@ -96,6 +97,8 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool) -> list[Result]:
     screen_recipients(book.notices, labels, instance)
     book.settle()
     book.write()
+    replaced = {r: {"by_notice": str(key)} for key in labels if (r := book.notices[key].replaces_id)}
+    stop_followers(replaced, Stop.SUPERSEDED, by.name)
     return results
 
 

@@ -41,6 +41,7 @@ class Notice(models.Model):
     send_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
     replaces_id = models.UUIDField(null=True)
+    follows_id = models.UUIDField(null=True)
     email_key = models.UUIDField(null=True)
     sms_key = models.UUIDField(null=True)
     email_hash = models.BinaryField(null=True)
@@ -57,6 +58,7 @@ class Notice(models.Model):
             models.Index(fields=["status", "id"], name="notice_by_status"),
             models.Index(fields=["template", "id"], name="notice_by_template"),
             *map(_index_where_set, ("email_key", "sms_key", "reference_key", "recipient_id_key")),
+            _index_where_set("follows_id"),
         ]
         triggers = [
             refuse(
@@ -82,7 +84,7 @@ class Notice(models.Model):
                         "replaces_id",
                     ),
                     *("email_key", "sms_key", "email_hash", "sms_hash", "reference_key", "recipient_id_key"),
-                    *("made_up", "is_test"),
+                    *("follows_id", "made_up", "is_test"),
                 ),
             ),
             never_deleted(),
@@ -224,6 +226,7 @@ class Case(models.Model):
     resolved_at = models.DateTimeField(null=True)
     resolution = models.TextField()
     resolved_by = models.TextField()
+    owner = models.ForeignKey("accounts.Person", models.PROTECT, null=True, db_index=False, related_name="+")
 
     class Meta:
         constraints = [
@@ -234,7 +237,10 @@ class Case(models.Model):
                 name="one_open_case",
             )
         ]
-        indexes = [models.Index(fields=["cause", "id"], name="case_open", condition=Q(resolved_at=None))]
+        indexes = [
+            models.Index(fields=["id"], name="case_open", condition=Q(resolved_at=None)),
+            models.Index(fields=["deadline", "id"], name="case_by_deadline", condition=Q(resolved_at=None)),
+        ]
         triggers = [frozen_columns("id", "notice_id", "attempt_id", "cause", "opened_at"), never_deleted()]
 
 

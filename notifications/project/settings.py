@@ -45,6 +45,7 @@ LONG_JOBS: dict[str, str] = {
     "check_suppressions": "notifications.suppression.importing.background.check",
     "import_suppressions": "notifications.suppression.importing.background.apply",
     "lift_suppressions": "notifications.suppression.manual.lift_matching",
+    "settle_cases": "reconcile.review.bulk.run",
 }
 WARNINGS = ["notifications.ledger.pages.outlook.warnings"]
 

@@ -1,8 +1,6 @@
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,78 +8,54 @@ from django.urls import reverse
 
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
-from notifications.console.forms import ReasonForm, choice_filter, posted, refusals_shown_on
+from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.foundation import clock
-from notifications.ledger import actions
+from notifications.ledger.actions import deciding, obstacles
 from notifications.ledger.models import Case
 from notifications.ledger.pages import words
 from notifications.ledger.pages.views import render_live, rows_for, story
 from notifications.work import chains
+from reconcile.review import bulk, correlation, selection
+from reconcile.review.choices import CHOICES, HANDLING, RESOLUTIONS, Choice
+from reconcile.review.selection import Filters
+
+_SAMPLE_SIZE = 5
 
 
-class Filters(forms.Form):
-    cause = choice_filter("Cause", [(cause, about.label) for cause, about in words.CASES.items()])
-    state = choice_filter("State", [("resolved", "Resolved")], "Open")
+def _rows(cases: list[Case]) -> list[tuple[Any, ...]]:
+    notices = rows_for([case.notice_id for case in cases])
+    return [
+        (case, words.CASES[case.cause], row, RESOLUTIONS.get(case.resolution))
+        for case, row in zip(cases, notices, strict=True)
+    ]
 
 
-class SendAgainForm(ReasonForm):
-    accept_risk = forms.BooleanField(
-        label="I accept that the recipient may get this notice twice",
-        error_messages={"required": "Tick this to send again."},
-    )
+def _choice(name: str) -> Choice:
+    if name not in CHOICES:
+        raise Http404
+    return CHOICES[name]
 
 
-@dataclass(frozen=True)
-class Choice:
-    verb: str
-    consequence: str
-    done: str
-    act: Callable[..., None]
-    form: type[ReasonForm] = ReasonForm
-    kind: str = ""
-
-
-CHOICES = {
-    "check": Choice(
-        "Check again",
-        "Asks the provider now. Nothing is sent, and the case closes by itself if the answer settles it.",
-        "The provider is being asked now. Its answer will appear in the timeline.",
-        actions.check_again,
-    ),
-    "send": Choice(
-        "Send again",
-        "Sends the same stored content as a new attempt. If an earlier one did arrive, the recipient gets it twice.",
-        "A new attempt is queued.",
-        actions.send_again,
-        SendAgainForm,
-        "danger",
-    ),
-    "close": Choice(
-        "Close",
-        "Settles the notice on your word. Nothing more is sent, so the recipient may never have been told.",
-        "The case is closed.",
-        actions.close,
-    ),
-}
+def _query(filters: Filters) -> dict[str, str]:
+    return {name: filters.data[name] for name in filters.fields if filters.data.get(name)}
 
 
 @requires(Permission.VIEW_CASES)
 def queue(request: HttpRequest) -> HttpResponse:
-    filters = Filters(request.GET)
-    chosen = filters.cleaned_data if filters.is_valid() else {}
-    resolved = chosen.get("state") == "resolved"
-    cases = Case.objects.filter(resolved_at__isnull=not resolved)
-    page = page_of(
-        cases.filter(cause=chosen["cause"]) if chosen.get("cause") else cases, request, newest_first=resolved
-    )
-    notices = rows_for([case.notice_id for case in page.rows])
+    filters, now = Filters(request.GET, signed_in(request)), clock.now()
+    cases = filters.cases(now)
+    listed = cases.select_related("owner")
+    page = page_of(listed, request) if filters.resolved else selection.page_by_deadline(listed, request)
+    groups = [] if filters.resolved else selection.groups(cases, now)
     context = {
         "filters": filters,
         "page": page,
-        "resolved": resolved,
-        "rows": [(case, words.CASES[case.cause], row) for case, row in zip(page.rows, notices, strict=True)],
-        "now": clock.now(),
+        "resolved": filters.resolved,
+        "groups": groups,
+        "total": sum(group["size"] for group in groups),
+        "rows": _rows(page.rows),
+        "now": now,
         "last_run": chains.last_beats()["reconcile"],
     }
     return render(request, "review/queue.html", context)
@@ -89,36 +63,90 @@ def queue(request: HttpRequest) -> HttpResponse:
 
 @requires(Permission.VIEW_CASES)
 def case(request: HttpRequest, pk: UUID) -> HttpResponse:
-    found = get_object_or_404(Case, pk=pk)
+    found, person = get_object_or_404(Case.objects.select_related("owner"), pk=pk), signed_in(request)
     context = story(found.notice_id)
-    obstacles = actions.obstacles(context["notice"])
-    choices = [(name, choice, obstacles.get(name, "")) for name, choice in CHOICES.items()]
-    about = words.CASES[found.cause]
-    return render_live(
-        request, "review/case.html", {**context, "case": found, "about": about, "choices": choices}
-    )
+    notice = context["notice"]
+    scene = obstacles.survey({notice.id: notice}, person.actor)
+    offers = [
+        {"name": name, "choice": c, "obstacle": c.action.obstacle(notice, scene), "risk": c.risk_for(notice)}
+        for name, c in CHOICES.items()
+    ]
+    decisions = [offer for offer in offers if CHOICES[str(offer["name"])].group != HANDLING]
+    context |= {
+        "case": found,
+        "about": words.CASES[found.cause],
+        "resolution": RESOLUTIONS.get(found.resolution),
+        "late": found.deadline < scene.now,
+        "handling": [offer for offer in offers if offer not in decisions and not offer["obstacle"]],
+        "possible": [offer for offer in decisions if not offer["obstacle"]],
+        "impossible": [offer for offer in decisions if offer["obstacle"]],
+        "traces": correlation.traces(notice),
+        "next_case": selection.next_for(person, found),
+    }
+    return render_live(request, "review/case.html", context)
 
 
 @requires(Permission.SETTLE_CASES)
 def settle(request: HttpRequest, pk: UUID, name: str) -> HttpResponse:
-    found = get_object_or_404(Case, pk=pk)
-    if name not in CHOICES:
-        raise Http404
-    choice = CHOICES[name]
+    choice, person = _choice(name), signed_in(request)
+    get_object_or_404(Case, pk=pk)
     form = choice.form(posted(request))
     if form.is_valid():
         with refusals_shown_on(form):
-            choice.act([pk], note=form.cleaned_data["reason"], by=signed_in(request).actor)
+            (choice.through or choice.action)([pk], by=person.actor, **form.arguments())
             messages.success(request, choice.done)
             return redirect("case", pk)
-    [row] = rows_for([found.notice_id])
+    found = Case.objects.select_related("owner").get(pk=pk)
+    [(_, _, row, resolution)] = _rows([found])
+    scene = obstacles.survey({row.notice.id: row.notice}, person.actor)
     context = {
         "form": form,
-        "heading": f"{choice.verb}: {row.revision} to {row.recipient}",
-        "consequence": choice.consequence,
-        "obstacle": "This case has already been resolved, so nothing was done." if found.resolved_at else "",
-        "verb": choice.verb,
-        "kind": choice.kind,
-        "back": reverse("case", args=[pk]),
+        "case": found,
+        "row": row,
+        "resolution": resolution,
+        "choice": choice,
+        "risk": choice.risk_for(row.notice),
+        "obstacle": deciding.RESOLVED if found.resolved_at else choice.action.obstacle(row.notice, scene),
+        "stale": deciding.NEWS in form.non_field_errors(),
+        "colleague": found.owner if found.owner != person else None,
     }
-    return render(request, "console/confirm.html", context)
+    return render(request, "review/settle.html", context)
+
+
+@requires(Permission.SETTLE_CASES)
+def choose_for_all(request: HttpRequest) -> HttpResponse:
+    filters = Filters(request.GET, signed_in(request))
+    if not filters.is_valid():
+        return redirect(reverse("review", query=_query(filters)))
+    context = {
+        "scope": filters.in_words(),
+        "total": bulk.matching(filters, clock.now()).count(),
+        "offers": [{"name": name, "choice": choice} for name, choice in CHOICES.items() if choice.in_bulk],
+    }
+    return render(request, "review/bulk_choices.html", context)
+
+
+@requires(Permission.SETTLE_CASES)
+def settle_all(request: HttpRequest, name: str) -> HttpResponse:
+    choice, person = _choice(name), signed_in(request)
+    filters = Filters(request.GET, person)
+    if not choice.in_bulk:
+        raise Http404
+    if not filters.is_valid():
+        return redirect(reverse("review", query=_query(filters)))
+    form = choice.form(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect("job", bulk.start(name, filters, form.arguments(), person).id)
+    now = clock.now()
+    cases = bulk.matching(filters, (form.is_bound and form.cleaned_data.get("as_of")) or now)
+    context = {
+        "form": form,
+        "choice": choice,
+        "scope": filters.in_words(),
+        "preview": bulk.preview(name, cases, person),
+        "groups": selection.groups(cases, now),
+        "rows": _rows(list(cases.select_related("owner").order_by("deadline", "id")[:_SAMPLE_SIZE])),
+        "now": now,
+    }
+    return render(request, "review/bulk.html", context)

@@ -16,7 +16,7 @@ from notifications.ledger.alarms import LEASE_LAPSED
 from notifications.ledger.pages import source_sentences, traffic_sentences, words
 from notifications.ledger.rules import states
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.terms import Act, Resolution, Stop, Why
+from notifications.ledger.rules.terms import Act, Stop, Why
 from notifications.vault.lockers import read_ciphertexts
 
 
@@ -187,6 +187,8 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
     match decision.act:
         case Act.QUEUED if attempt and attempt.why == Why.BY_PERSON:
             return f"{what} was queued with the same content."
+        case Act.QUEUED if attempt and attempt.why == Why.FALLBACK_BY_PERSON:
+            return f"{what} was queued with the stored content for its channel, {CHANNELS[attempt.channel]}."
         case Act.QUEUED if attempt:
             kind = f"{words.WHYS[attempt.why].lower()}, {CHANNELS[attempt.channel].replace('Email', 'email')}"
             because = f"Attempt {detail['after']} {words.SITUATIONS[cause]}"
@@ -213,10 +215,18 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
         case Act.OPENED_CASE:
             return f"A review case was opened. {words.CASES[cause].explanation}"
         case Act.RESOLVED_CASE:
-            return {
-                Resolution.SENT_AGAIN.value: f"{who} chose to send it again, accepting that it may arrive twice.",
-                Resolution.CLOSED.value: f"{who} closed the case. This is their decision, not the provider's evidence.",
-            }.get(cause, "Later events answered the review case, which closed by itself.")
+            return words.RESOLUTIONS[cause].format(who=who, **detail)
+        case Act.ASSIGNED_CASE:
+            return words.ASSIGNMENTS[cause].format(who=who, **detail)
+        case Act.NOTED:
+            return f"{who} added a note."
+        case Act.ATTACHED_ID:
+            return f"{who} attached a provider id to {what.lower()}, and a lookup verified it."
+        case Act.SENT_COPY:
+            return f"{who} sent a copy, as notice {detail['notice']}."
+        case Act.FOLLOWS:
+            how = "as a copy" if cause == "copy" else "to a corrected address"
+            return f"It sends the stored content of notice {detail['notice']} {how}."
         case Act.REPLAYED:
             return f"{what} was replayed under its idempotency key, which cannot make a second copy."
         case Act.DID_NOT_REPLAY:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from notifications.foundation.terms import Answer, Proof
-from notifications.ledger.rules.terms import Cause, Situation, Stop, Why
+from notifications.ledger.rules.terms import Cause, Resolution, Situation, Stop, Why
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,27 @@ WHYS: dict[str, str] = {
     Why.RESEND: "Resend by policy",
     Why.FALLBACK: "Fallback",
     Why.BY_PERSON: "Sent again by a person",
+    Why.FALLBACK_BY_PERSON: "Fallback sent by a person",
+}
+
+_THEIR_WORD = "This is their word, not the provider's evidence."
+# Filled in with `who` and the decision's detail.
+RESOLUTIONS: dict[str, str] = {
+    Resolution.ANSWERED_BY_EVIDENCE: "Later events answered the review case, which closed by itself.",
+    Resolution.SENT_AGAIN: "{who} chose to send it again, accepting that it may arrive twice.",
+    Resolution.SENT_FALLBACK: "{who} chose to send the fallback, accepting that both may arrive.",
+    Resolution.ADDRESS_CORRECTED: "{who} sent the same content to a corrected address, as notice {notice}.",
+    Resolution.ATTESTED_DELIVERED: "{who} attested that it was delivered. " + _THEIR_WORD,
+    Resolution.ATTESTED_NOT_DELIVERED: "{who} attested that it was not delivered. " + _THEIR_WORD,
+    Resolution.TOLD_BY_LETTER: "{who} recorded that a letter was sent to the recipient on {on}. " + _THEIR_WORD,
+    Resolution.TOLD_BY_CALL: "{who} recorded that the recipient was told in a call on {on}. " + _THEIR_WORD,
+    Resolution.CLOSED: "{who} closed the case. This is their decision, not the provider's evidence.",
+}
+
+ASSIGNMENTS = {
+    "taken": "{who} took the case.",
+    "assigned": "{who} assigned the case to {to}.",
+    "released": "{who} put the case back in the queue, with no owner.",
 }
 
 SITUATIONS: dict[str, str] = {

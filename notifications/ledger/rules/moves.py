@@ -75,7 +75,7 @@ def open_case(notice: Notice, attempt: Attempt | None, cause: Cause, now: dateti
     attempt_id = attempt.id if attempt else None
     if any(case.cause == cause and case.attempt_id == attempt_id for case in notice.open_cases):
         return
-    provider = (attempt and attempt.provider) or ""
+    provider = (attempt or notice.attempts[-1]).provider or ""
     deadline = now + _TIME_FOR_A_CASE[notice.policy.priority]
     notice.cases.append(Case(new_id(now), notice.id, attempt_id, cause, provider, now, deadline))
     decide(notice, attempt_id, Act.OPENED_CASE, cause, now)

@@ -72,6 +72,7 @@ class Case:
     resolved_at: datetime | None = None
     resolution: str = ""
     resolved_by: str = ""
+    owner_id: int | None = None
 
 
 @dataclass(slots=True)
@@ -124,6 +125,8 @@ class Notice:
     send_at: datetime
     expires_at: datetime | None = None
     replaces_id: UUID | None = None
+    # The notice whose stored content this one sends: as a copy, or to a corrected address.
+    follows_id: UUID | None = None
     email_key: UUID | None = None
     sms_key: UUID | None = None
     email_hash: bytes | None = None

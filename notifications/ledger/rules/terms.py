@@ -14,6 +14,7 @@ class Why(StrEnum):
     RESEND = "resend"
     FALLBACK = "fallback"
     BY_PERSON = "by_person"
+    FALLBACK_BY_PERSON = "fallback_by_person"
 
 
 class Stop(StrEnum):
@@ -71,6 +72,11 @@ class Act(StrEnum):
     ASKED_FOR_CHECK = "asked_for_check"
     REPLAYED = "replayed"
     DID_NOT_REPLAY = "did_not_replay"
+    ASSIGNED_CASE = "assigned_case"
+    NOTED = "noted"
+    ATTACHED_ID = "attached_id"
+    SENT_COPY = "sent_copy"
+    FOLLOWS = "follows"
     SUPPRESSED = "suppressed"
     DID_NOT_SUPPRESS = "did_not_suppress"
 
@@ -78,4 +84,10 @@ class Act(StrEnum):
 class Resolution(StrEnum):
     ANSWERED_BY_EVIDENCE = "answered_by_evidence"
     SENT_AGAIN = "sent_again"
+    SENT_FALLBACK = "sent_fallback"
+    ADDRESS_CORRECTED = "address_corrected"
+    ATTESTED_DELIVERED = "attested_delivered"
+    ATTESTED_NOT_DELIVERED = "attested_not_delivered"
+    TOLD_BY_LETTER = "told_by_letter"
+    TOLD_BY_CALL = "told_by_call"
     CLOSED = "closed"

@@ -1,0 +1,37 @@
+"""Cancelling notices."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.audit.services import Actor
+from notifications.foundation.terms import State
+from notifications.ledger.actions.deciding import sign
+from notifications.ledger.book import Book
+from notifications.ledger.followers import stop_followers
+from notifications.ledger.rules import moves
+from notifications.ledger.rules.records import Notice
+from notifications.ledger.rules.states import BIT, FAILURES
+from notifications.ledger.rules.terms import Stop
+
+
+@transaction.atomic
+def cancel(notice_ids: Collection[UUID], *, by: Actor) -> dict[UUID, Notice]:
+    """Stop whatever has not yet been handed to a provider."""
+    book = Book(notice_ids)
+    stoppable = [notice for notice in book.notices.values() if not notice.stopped and not notice.delivered]
+    sign({n.id: [moves.stop(n, Stop.BY_REQUEST, book.now)] for n in stoppable}, "notice.cancelled", "", by)
+    book.settle()
+    book.write()
+    stop_followers({key: {} for key in book.notices}, Stop.BY_REQUEST, by.name)
+    return book.notices
+
+
+def cancelled_in_time(notice: Notice) -> bool:
+    """Whether nothing reached the recipient, and nothing can."""
+    return all(
+        attempt.state == State.CANCELLED
+        or (attempt.state in FAILURES and not attempt.seen & BIT[State.DELIVERED])
+        for attempt in notice.attempts
+    )

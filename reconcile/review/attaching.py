@@ -1,0 +1,86 @@
+"""Verifies a provider id that a person found in a dashboard, before it is bound to an attempt."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from notifications.audit.services import Actor
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Answer
+from notifications.ledger import actions, configured, pauses
+from notifications.ledger.actions import obstacles
+from notifications.ledger.book import read_notices
+from notifications.ledger.models import Case
+from notifications.ledger.pages.words import SILENCES
+from notifications.providers.base import Enquiry, Provider, Report
+from notifications.providers.reading import identifier
+from notifications.vault.lockers import open_lockers
+
+_CLOCK_SKEW = timedelta(minutes=1)
+
+
+def _refuse(message: str) -> Refused:
+    return Refused(message, field="provider_id")
+
+
+def verify_and_attach(
+    case_ids: Sequence[UUID], *, provider_id: str, note: str, by: Actor, as_of: datetime | None = None
+) -> None:
+    [case] = Case.objects.filter(id__in=case_ids)
+    notice = read_notices([case.notice_id])[case.notice_id]
+    for obstacle in actions.attach_provider_id.preview(case_ids, by=by).values():
+        raise Refused(obstacle)
+    attempt = obstacles.without_id(notice)
+    assert attempt and attempt.provider and attempt.sent_at and attempt.lease_until
+    # Dashboards show a mail's id in angle brackets, and JSON in quotes.
+    external_id = identifier(provider_id.strip("<>\"' \u200b\ufeff"))
+    if not external_id:
+        raise _refuse("This is not a provider's id. Paste the id alone, with no spaces or web address.")
+    content = open_lockers([notice.id], contents=True)[notice.id].contents[attempt.channel]
+    enquiry = Enquiry(
+        attempt.id.hex, attempt.sent_at, attempt.lease_until, external_id, content["to"], content["text"]
+    )
+    reports = _tied_to(enquiry, _look_up(attempt.provider, enquiry))
+    actions.attach_provider_id(case_ids, note=note, by=by, as_of=as_of, attempt_id=attempt.id, reports=reports)
+
+
+def _look_up(name: str, enquiry: Enquiry) -> list[Report]:
+    if not pauses.allowance(name, "lookup", 1):
+        raise _refuse(f"Lookups at “{name}” are held just now. Try again shortly.")
+    # A copy, since an adapter belongs to one event loop.
+    reports = asyncio.run(_ask(deepcopy(configured.providers()[name]), enquiry))
+    pauses.note_answers(name, "lookup", reports)
+    for report in reports:
+        if silence := SILENCES.get(report.answer):
+            raise _refuse(f"The id could not be verified, because “{name}” {silence}. Try again shortly.")
+    found = [report for report in reports if report.external_id == enquiry.external_id]
+    if not found:
+        raise _refuse(f"“{name}” shows no such message. Check the id; a new one can take a while to appear.")
+    return found
+
+
+async def _ask(provider: Provider[Any], enquiry: Enquiry) -> list[Report]:
+    try:
+        async with asyncio.timeout(provider.settings.timeout):
+            return await provider.lookup(enquiry)
+    except TimeoutError:
+        return [Report(Answer.TIMED_OUT)]
+    finally:
+        await provider.close()
+
+
+def _tied_to(enquiry: Enquiry, reports: list[Report]) -> list[Report]:
+    """That an id exists is not enough: its record must carry our reference, or fit the recipient and time."""
+    record = b"\n".join(report.raw for report in reports).decode(errors="replace").lower()
+    if enquiry.reference in record:
+        return reports
+    if not re.search(rf"(?<![\w.+-]){re.escape(enquiry.to.lower())}(?![\w.-])", record):
+        raise _refuse("The provider's record of this id names neither our reference nor this recipient.")
+    if any(r.provider_time and r.provider_time < enquiry.sent_at - _CLOCK_SKEW for r in reports):
+        raise _refuse("This message is older than the attempt, so it is another one to the same recipient.")
+    return [replace(report, inferred=True) for report in reports]

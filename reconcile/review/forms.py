@@ -1,0 +1,123 @@
+"""What each choice asks for. Fields beyond the reason go to its action under their own names."""
+
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+
+from notifications.accounts.models import Person
+from notifications.accounts.roles import PERMISSIONS
+from notifications.console.access import Permission
+from notifications.console.forms import ReasonForm
+from notifications.foundation import clock
+from notifications.recipients.addresses import MAX_TYPED_LENGTH
+
+
+class DecisionForm(ReasonForm):
+    # When the person opened the page, so that anything newer stops the action.
+    as_of = forms.DateTimeField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # As text, since the widget would drop the microseconds and the zone.
+        self.initial.setdefault("as_of", clock.now().isoformat())
+        self.fields[next(iter(self.fields))].widget.attrs["autofocus"] = not self.is_bound
+
+    def arguments(self) -> dict[str, Any]:
+        arguments = {name: value for name, value in self.cleaned_data.items() if name != "accept_risk"}
+        arguments["note"] = arguments.pop("reason")
+        return arguments
+
+
+def _reason(label: str, *, required: bool = True) -> forms.CharField:
+    return forms.CharField(
+        label=label if required else f"{label} (optional)",
+        required=required,
+        max_length=2000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="It goes on the record with your name.",
+        error_messages={"required": "Write something here."},
+    )
+
+
+def _acceptance(label: str) -> forms.BooleanField:
+    return forms.BooleanField(label=label, error_messages={"required": "Tick this to send."})
+
+
+class OptionalReasonForm(DecisionForm):
+    reason = _reason("Reason", required=False)
+
+
+class NoteForm(DecisionForm):
+    reason = _reason("Note")
+
+
+class AttestForm(DecisionForm):
+    reason = _reason("How you know")
+
+
+class SendForm(DecisionForm):
+    accept_risk = _acceptance("I accept that the recipient may get this notice twice")
+
+
+class AttestAndSendForm(SendForm):
+    reason = _reason("How you know")
+
+
+class AssignForm(OptionalReasonForm):
+    owner = forms.ModelChoiceField(
+        Person.objects.filter(
+            is_active=True,
+            roles__overlap=[role for role, may in PERMISSIONS.items() if Permission.SETTLE_CASES in may],
+        ).order_by("name"),
+        label="Assign to",
+        required=False,
+        empty_label="Nobody",
+    )
+
+    field_order = ["owner"]
+
+    def arguments(self) -> dict[str, Any]:
+        arguments = super().arguments()
+        owner = arguments.pop("owner")
+        return {**arguments, "owner_id": owner and owner.pk, "owner_name": owner.name if owner else ""}
+
+
+class AttachForm(OptionalReasonForm):
+    provider_id = forms.CharField(
+        label="The provider's id for the message",
+        max_length=400,
+        widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
+    )
+
+    field_order = ["provider_id"]
+
+
+class CorrectionForm(DecisionForm):
+    address = forms.CharField(
+        label="Corrected email address or phone number",
+        max_length=MAX_TYPED_LENGTH,
+        widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
+    )
+    accept_risk = _acceptance("I have checked that this address belongs to the recipient")
+
+    field_order = ["address"]
+
+
+class ContactForm(DecisionForm):
+    means = forms.ChoiceField(
+        label="How the recipient was told", choices=[("letter", "By letter"), ("call", "In a call")]
+    )
+    on = forms.DateField(
+        label="On",
+        initial=lambda: timezone.localdate(clock.now()).isoformat(),
+        widget=forms.DateInput({"type": "date"}),
+    )
+    reason = _reason("Details, such as the tracking number or who answered")
+
+    field_order = ["means", "on"]
+
+    def clean_on(self) -> str:
+        if self.cleaned_data["on"] > timezone.localdate(clock.now()):
+            raise forms.ValidationError("Record it once it has happened. This date is in the future.")
+        return str(self.cleaned_data["on"])
