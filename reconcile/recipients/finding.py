@@ -32,7 +32,9 @@ def search(text: str) -> list[Match]:
         if known_id:
             return known_id
         hint = refusal.message if "@" in text or not any(map(str.isalpha, text)) else "Type the whole of it."
-        raise Refused(f"No notice has this recipient id, and it is not an address. {hint}", field="text") from None
+        raise Refused(
+            f"No notice has this recipient id, and it is not an address. {hint}", field="text"
+        ) from None
     by_address = Match("address", recipient_key(address))
     if known_id and not notices_of(by_address.key).exists():
         return known_id

@@ -60,7 +60,9 @@ def sentence(notice: Notice, name: str, delivered_at: dict[UUID, datetime]) -> s
     if not any(attempt.live for attempt in notice.attempts):
         latest = notice.attempts[-1].created_at
         resolutions = [c.resolution for c in notice.cases if c.resolved_at and c.resolved_at > latest]
-        parts += [_ON_A_PERSONS_WORD[each] for each in dict.fromkeys(resolutions) if each in _ON_A_PERSONS_WORD]
+        parts += [
+            _ON_A_PERSONS_WORD[each] for each in dict.fromkeys(resolutions) if each in _ON_A_PERSONS_WORD
+        ]
     if notice.open_cases:
         parts.append("It is with our team to look into.")
     elif notice.status == Status.PENDING and not notice.attempts[-1].live:

@@ -67,7 +67,7 @@ def _entries(request: HttpRequest, ids: list[UUID]) -> list[Entry]:
 
 
 def _suppressions(keys: set[UUID | None]) -> list[tuple[Suppression, str]]:
-    rows = list(Suppression.objects.filter(recipient_key__in=keys - {None}).order_by("-id"))
+    rows = list(Suppression.objects.filter(recipient_key__in=list(filter(None, keys))).order_by("-id"))
     return [(row, mask(address) if address else "Erased") for row, address in with_addresses(rows)]
 
 

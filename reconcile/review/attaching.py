@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -12,7 +13,7 @@ from uuid import UUID
 from notifications.audit.services import Actor
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Answer
-from notifications.ledger import actions, configured, pauses
+from notifications.ledger import actions, configured, pace, pauses
 from notifications.ledger.actions import obstacles
 from notifications.ledger.book import read_notices
 from notifications.ledger.models import Case
@@ -22,6 +23,7 @@ from notifications.providers.reading import identifier
 from notifications.vault.lockers import open_lockers
 
 _CLOCK_SKEW = timedelta(minutes=1)
+_LONGEST_WAIT = 10
 
 
 def _refuse(message: str) -> Refused:
@@ -46,14 +48,19 @@ def verify_and_attach(
         attempt.id.hex, attempt.sent_at, attempt.lease_until, external_id, content["to"], content["text"]
     )
     reports = _tied_to(enquiry, _look_up(attempt.provider, enquiry))
-    actions.attach_provider_id(case_ids, note=note, by=by, as_of=as_of, attempt_id=attempt.id, reports=reports)
+    actions.attach_provider_id(
+        case_ids, note=note, by=by, as_of=as_of, attempt_id=attempt.id, reports=reports
+    )
 
 
 def _look_up(name: str, enquiry: Enquiry) -> list[Report]:
-    if not pauses.allowance(name, "lookup", 1):
-        raise _refuse(f"Lookups at “{name}” are held just now. Try again shortly.")
     # A copy, since an adapter belongs to one event loop.
-    reports = asyncio.run(_ask(deepcopy(configured.providers()[name]), enquiry))
+    provider = deepcopy(configured.providers()[name])
+    wait = pace.reserve(provider, "lookup", _LONGEST_WAIT) if pauses.allowance(name, "lookup", 1) else None
+    if wait is None:
+        raise _refuse(f"Lookups at “{name}” are held just now. Try again shortly.")
+    time.sleep(wait)
+    reports = asyncio.run(_ask(provider, enquiry))
     pauses.note_answers(name, "lookup", reports)
     for report in reports:
         if silence := SILENCES.get(report.answer):

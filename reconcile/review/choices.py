@@ -73,7 +73,7 @@ CHOICES = {
         "Check again",
         "c",
         "Asks the provider now. The case closes by itself if the answer settles it.",
-        "none, since a check sends nothing. If it finds a failure, the approved policy carries on from there.",
+        "a check cannot cause a duplicate. If it finds a failure, the approved policy carries on from there.",
         "The provider is being asked now. Its answer will appear in the timeline.",
         actions.check_again,
         forms.OptionalReasonForm,

@@ -6,7 +6,9 @@ from notifications.ledger import configured
 from notifications.ledger.actions.obstacles import last_sent
 from notifications.ledger.rules.records import Attempt, Notice
 
-_BY_RECIPIENT = "Its records do not carry our reference, so search by recipient and time, and compare the text."
+_BY_RECIPIENT = (
+    "Its records do not carry our reference, so search by recipient and time, and compare the text."
+)
 _WHERE = {
     "postmark": "In the server's Activity, our reference is the metadata field “reference”.",
     "ses": "In SES's message insights and events, our reference is the message tag “reference”.",

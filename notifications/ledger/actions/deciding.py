@@ -59,7 +59,13 @@ class Action:
     decides: bool = True
 
     def __call__(
-        self, case_ids: Collection[UUID], *, note: str, by: Actor, as_of: datetime | None = None, **options: Any
+        self,
+        case_ids: Collection[UUID],
+        *,
+        note: str,
+        by: Actor,
+        as_of: datetime | None = None,
+        **options: Any,
     ) -> None:
         """Act on all of the cases, or refuse and act on none."""
         with transaction.atomic():

@@ -71,7 +71,9 @@ def _enter_follower(
     screen(book.notices, {notice.id: label}, Instance.current())
     if blocked := notice.blocked.get(channel):
         raise Refused(obstacles.BLOCKED[blocked], field="address")
-    moves.decide(notice, None, Act.FOLLOWS, cause, book.now, notice=str(original.id)).actor_name = by.name
+    moves.decide(
+        notice, None, Act.FOLLOWS, cause, book.now, linked_notice=str(original.id)
+    ).actor_name = by.name
     return notice
 
 
@@ -86,7 +88,7 @@ def _correct(book: Book, notice: Notice, by: Actor, address: str) -> list[Decisi
         raise Refused("This is the address that the notice already has.", field="address")
     stored = open_lockers([notice.id], contents=True)[notice.id]
     follower = _enter_follower(book, notice, stored, channel, address, by, "corrected")
-    return settle_as(book, notice, by, Resolution.ADDRESS_CORRECTED, notice=str(follower.id))
+    return settle_as(book, notice, by, Resolution.ADDRESS_CORRECTED, linked_notice=str(follower.id))
 
 
 send_to_corrected_address = Action("case.address_corrected", obstacles.to_reusing_content, _correct)
@@ -138,7 +140,7 @@ def send_copies(
         copy = _enter_follower(book, original, stored, channel, stored.label["to"][channel], by, "copy")
         copies.append(copy)
         decisions[original.id] = [
-            moves.decide(original, None, Act.SENT_COPY, "by_person", book.now, notice=str(copy.id))
+            moves.decide(original, None, Act.SENT_COPY, "by_person", book.now, linked_notice=str(copy.id))
         ]
     sign(decisions, "notice.copy_sent", note, by)
     book.settle()

@@ -223,10 +223,10 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
         case Act.ATTACHED_ID:
             return f"{who} attached a provider id to {what.lower()}, and a lookup verified it."
         case Act.SENT_COPY:
-            return f"{who} sent a copy, as notice {detail['notice']}."
+            return f"{who} sent a copy, as notice {detail['linked_notice']}."
         case Act.FOLLOWS:
             how = "as a copy" if cause == "copy" else "to a corrected address"
-            return f"It sends the stored content of notice {detail['notice']} {how}."
+            return f"It sends the stored content of notice {detail['linked_notice']} {how}."
         case Act.REPLAYED:
             return f"{what} was replayed under its idempotency key, which cannot make a second copy."
         case Act.DID_NOT_REPLAY:

@@ -60,10 +60,11 @@ RESOLUTIONS: dict[str, str] = {
     Resolution.ANSWERED_BY_EVIDENCE: "Later events answered the review case, which closed by itself.",
     Resolution.SENT_AGAIN: "{who} chose to send it again, accepting that it may arrive twice.",
     Resolution.SENT_FALLBACK: "{who} chose to send the fallback, accepting that both may arrive.",
-    Resolution.ADDRESS_CORRECTED: "{who} sent the same content to a corrected address, as notice {notice}.",
+    Resolution.ADDRESS_CORRECTED: "{who} sent the same content to a corrected address, as notice {linked_notice}.",
     Resolution.ATTESTED_DELIVERED: "{who} attested that it was delivered. " + _THEIR_WORD,
     Resolution.ATTESTED_NOT_DELIVERED: "{who} attested that it was not delivered. " + _THEIR_WORD,
-    Resolution.TOLD_BY_LETTER: "{who} recorded that a letter was sent to the recipient on {on}. " + _THEIR_WORD,
+    Resolution.TOLD_BY_LETTER: "{who} recorded that a letter was sent to the recipient on {on}. "
+    + _THEIR_WORD,
     Resolution.TOLD_BY_CALL: "{who} recorded that the recipient was told in a call on {on}. " + _THEIR_WORD,
     Resolution.CLOSED: "{who} closed the case. This is their decision, not the provider's evidence.",
 }

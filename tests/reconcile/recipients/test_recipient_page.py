@@ -1,0 +1,122 @@
+from functools import partial
+
+import pytest
+from django.urls import reverse
+
+from notifications.ledger import actions, models
+from tests.reconcile.review.desk import act, as_of, at_once, stuck
+from tests.world import EMAIL, PHONE
+
+
+@pytest.fixture
+def support(world):
+    return world.browser("support")
+
+
+def look_up(client, text):
+    return client.post(reverse("recipients"), {"text": text}, follow=True)
+
+
+def copy(client, notice, **fields):
+    return client.post(reverse("send-copy", args=[notice]), {"reason": "Lost it", **fields}, follow=True)
+
+
+@pytest.mark.parametrize("typed", [" READER@example.com ", "+1 (202) 555-0100", "c-42"])
+def test_a_recipient_is_found_and_stays_out_of_the_url_and_the_page(world, support, typed):
+    mine = world.post(EMAIL, PHONE, recipient_id="C-42")
+    world.post("other@example.com", recipient_id="C-43")
+    page = look_up(support, typed)
+    assert [entry.notice.id for entry in page.context["entries"]] == [mine]
+    for private in ("reader@", "5550100", "c-42"):
+        assert private not in (page.text + page.redirect_chain[0][0]).lower()
+
+
+def test_searches_that_find_nobody_or_two_people(world, support):
+    assert "no notice for that address" in look_up(support, "nobody@example.com").text
+    assert "not an email address" in look_up(support, "nobody@").text
+    assert "No notice has this recipient id" in look_up(support, "C-1").text
+    world.post(None, PHONE)
+    world.post(EMAIL, recipient_id=PHONE)
+    assert len(look_up(support, PHONE).context["matches"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("tag", "said"),
+    [
+        ("delivered", "was reported as delivered on"),
+        ("no-receipt", "no confirmation that it reached you"),
+        ("dropped-first", "cannot confirm whether it went out"),
+        ("hard-bounce", "did not reach you: we were told that the address"),
+    ],
+)
+def test_the_sentence_says_what_the_evidence_shows(world, support, tag, said):
+    world.post(f"{tag}@example.com")
+    assert "We are due to send" in look_up(support, f"{tag}@example.com").text
+    world.work(4, minutes=1)
+    assert said in look_up(support, f"{tag}@example.com").text
+
+
+def test_an_attestation_is_read_out_as_a_colleagues_word(world, support):
+    [case] = stuck(world)
+    assert "in the review queue" in copy(support, case.notice_id).text
+    act(world.browser("operator"), case, "delivered", reason="They replied.")
+    [entry] = look_up(support, EMAIL).context["entries"]
+    assert "A colleague recorded that it reached you" in entry.sentence
+    assert "reported as delivered" not in entry.sentence
+
+
+def test_a_suppression_is_shown_and_stops_a_copy(world, support):
+    notice = world.post("hard-bounce@example.com", recipient_id="C-1")
+    world.work(1, minutes=1)
+    world.post("hard-bounce@example.com", recipient_id="C-1")
+    page = look_up(support, "C-1").text
+    assert "A suppression is in force" in page
+    assert "We did not send" in page
+    assert "is suppressed" in copy(support, notice).text
+    assert not models.Notice.objects.filter(follows_id=notice)
+
+
+def test_a_copy_is_the_stored_content_and_needs_a_reason(world, support):
+    world.release("terms", body="First wording for {{ name }}")
+    notice = world.post(EMAIL, PHONE, template="terms")
+    world.work(1, minutes=1)
+    world.release("terms", body="Second wording for {{ name }}")
+    assert copy(world.browser("auditor"), notice).status_code == 403
+    assert "Give a reason" in copy(support, notice, reason=" ").text
+    opened = as_of(support.get(reverse("send-copy", args=[notice])))
+    assert "A copy is queued" in copy(support, notice, as_of=opened).text
+    assert "A copy is on its way" in copy(support, notice, as_of=opened).text
+    world.work(1, minutes=6)
+    assert "after you opened this page" in copy(support, notice, as_of=opened).text
+    copy(support, notice, channel="sms")
+    world.send()
+    first, second, text = world.sandbox.received()
+    assert (second.to, second.subject, second.html) == (first.to, first.subject, first.html)
+    assert (text.to, text.text) == (PHONE, "First wording for Reader")
+    assert (
+        models.Notice.objects.filter(email_hash=models.Notice.objects.get(pk=notice).email_hash).count() == 2
+    )
+    assert "Lost it" in support.get(reverse("notice", args=[notice])).text
+
+
+def test_agents_at_once_send_one_copy(world):
+    notice = world.post()
+    world.work(1, minutes=1)
+    send = partial(actions.send_copies, {notice: "email"}, note="Lost it", by=world.person("support").actor)
+    assert at_once(send, send, send) == 1
+    world.send()
+    assert len(world.sandbox.received()) == 2
+
+
+@pytest.mark.parametrize("how", ["replaced", "cancelled"])
+def test_an_unsent_copy_goes_with_its_original(world, support, how):
+    notice = world.post()
+    world.work(1, minutes=1)
+    copy(support, notice)
+    if how == "replaced":
+        world.post(replaces=str(notice))
+    else:
+        world.call(f"notices/{notice}/cancel")
+    follower = models.Notice.objects.get(follows_id=notice)
+    assert follower.status == "cancelled"
+    assert f"{how} this notice" in support.get(reverse("notice", args=[follower.id])).text

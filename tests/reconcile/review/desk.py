@@ -1,0 +1,62 @@
+"""Puts cases in the queue and acts on them as an operator does."""
+
+import re
+import threading
+
+from django.db import connection
+from django.test import Client
+from django.urls import reverse
+
+from notifications.accounts.models import Person
+from notifications.foundation.errors import Refused
+from tests.world import EMAIL
+
+SEND = {"reason": "The recipient rang.", "accept_risk": "on"}
+
+
+def stuck(world, fault="dropped-first", email=EMAIL, count=1, **request):
+    """Cases on notices whose submission stayed unknown. Searches find nothing, whatever the provider has."""
+    world.sandbox.inject(fault, times=count)
+    world.sandbox.inject("empty", on="search", times=4 * count)
+    notices = [world.post(email, **request) for _ in range(count)]
+    world.work(4, minutes=31)
+    return [world.open_cases(notice)[0] for notice in notices]
+
+
+def colleague():
+    person = Person.objects.create(username="second", name="Second Operator", roles=["operator"])
+    client = Client()
+    client.force_login(person)
+    return person, client
+
+
+def act(client, case, name, **fields):
+    return client.post(reverse("settle-case", args=[case.id, name]), fields, follow=True)
+
+
+def as_of(page):
+    return re.search(r'name="as_of" value="([^"]+)"', page.text)[1]
+
+
+def at_once(*calls):
+    """Run each call on a thread and connection of its own, and count those that were not refused."""
+    barrier, outcomes = threading.Barrier(len(calls)), []
+
+    def run(call):
+        connection.ensure_connection()
+        barrier.wait()
+        try:
+            call()
+            outcomes.append(True)
+        except Refused:
+            outcomes.append(False)
+        finally:
+            connection.close()
+
+    threads = [threading.Thread(target=run, args=[call]) for call in calls]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert len(outcomes) == len(calls)
+    return sum(outcomes)
