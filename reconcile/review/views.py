@@ -107,7 +107,7 @@ def settle(request: HttpRequest, pk: UUID, name: str) -> HttpResponse:
         "choice": choice,
         "risk": choice.risk_for(row.notice),
         "obstacle": deciding.RESOLVED if found.resolved_at else choice.action.obstacle(row.notice, scene),
-        "stale": deciding.NEWS in form.non_field_errors(),
+        "stale": deciding.NEWS if deciding.NEWS in form.non_field_errors() else "",
         "colleague": found.owner if found.owner != person else None,
     }
     return render(request, "review/settle.html", context)

@@ -37,6 +37,7 @@ def _enter_follower(
     key = f"follow-up {number} of {original.id}"
     # Hashed for a purpose of its own, so that no caller's idempotency key can collide with it.
     key_hash = keyed_hash("follow-up", key.encode())
+    channel = str(channel)
     content = {**stored.contents[channel], "to": address}
     digest = content_hash(stored.contents["salt"], content)
     by_email = channel == Channel.EMAIL

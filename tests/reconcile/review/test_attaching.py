@@ -18,9 +18,10 @@ def test_a_verified_id_brings_the_providers_evidence(world, to):
 def test_an_id_that_is_not_this_messages_is_refused(world):
     world.post("other.reader@example.com")
     world.send()
-    [case] = stuck(world)
     world.post(EMAIL)
     world.send()
+    world.wait(hours=1)
+    [case] = stuck(world)
     someone_elses, another_notices = (message.id for message in world.sandbox.received())
     operator = world.browser("operator")
     for typed, refusal in [
@@ -29,7 +30,6 @@ def test_an_id_that_is_not_this_messages_is_refused(world):
         (someone_elses, "neither our reference nor this recipient"),
     ]:
         assert refusal in act(operator, case, "attach", provider_id=typed).text
-    # The ledger's clock has been moved on, and the sandbox's has not.
     assert "older than the attempt" in act(operator, case, "attach", provider_id=another_notices).text
     world.sandbox.inject("error-500", on="lookup")
     assert "could not be verified" in act(operator, case, "attach", provider_id=another_notices).text
