@@ -17,6 +17,7 @@ from notifications.vault.lockers import open_lockers
 
 BLOCKED: dict[str, str] = {
     Stop.SUPPRESSED: "The recipient is suppressed on this channel. Lift the suppression first.",
+    Stop.WITHDRAWN: "Its wording was withdrawn.",
     Stop.NOT_ALLOWED: "The recipient is not on this test instance's allow-list.",
 }
 _IN_FLIGHT = "An attempt is already waiting or being sent."
@@ -107,8 +108,8 @@ def to_reusing_content(notice: Notice, scene: Scene) -> str:
         return "Its address and content were erased."
     if any(attempt.live for attempt in notice.attempts):
         return _IN_FLIGHT
-    if notice.stopped == Stop.WITHDRAWN:
-        return "Its wording was withdrawn."
+    if Stop.WITHDRAWN in (notice.stopped, *notice.blocked.values()):
+        return BLOCKED[Stop.WITHDRAWN]
     if notice.stopped and notice.stopped not in standing.CLOSED:
         return "The notice was cancelled or replaced."
     if notice.expires_at and notice.expires_at <= scene.now:
