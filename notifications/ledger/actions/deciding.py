@@ -75,7 +75,7 @@ class Action:
                 raise Refused("There is no such case.")
             for obstacle in self._obstacles(cases, book.notices, by, as_of, spare_taken=False).values():
                 raise Refused(obstacle)
-            self._carry_out(book, note, by, options)
+            self._carry_out(book, set(book.notices), note, by, options)
 
     def where_possible(
         self, case_ids: Collection[UUID], *, note: str, by: Actor, as_of: datetime, **options: Any
@@ -86,8 +86,7 @@ class Action:
             book = Book(set(cases.values()))
             obstacles = self._obstacles(cases, book.notices, by, as_of, spare_taken=True)
             clear = {notice_id for case_id, notice_id in cases.items() if case_id not in obstacles}
-            book.notices = {key: notice for key, notice in book.notices.items() if key in clear}
-            self._carry_out(book, note, by, options)
+            self._carry_out(book, clear, note, by, options)
         return obstacles
 
     def preview(self, case_ids: Collection[UUID], *, by: Actor) -> dict[UUID, str]:
@@ -121,8 +120,12 @@ class Action:
                 obstacles[case_id] = TAKEN
         return obstacles
 
-    def _carry_out(self, book: Book, note: str, by: Actor, options: dict[str, Any]) -> None:
-        decisions = {n.id: self.apply(book, n, by, **options) for n in list(book.notices.values())}
+    def _carry_out(self, book: Book, ids: set[UUID], note: str, by: Actor, options: dict[str, Any]) -> None:
+        for notice in book.notices.values():
+            # What is queued is screened when it is due, and a note or a check must not cancel it sooner.
+            if notice.attempts[-1].live:
+                notice.blocked = {}
+        decisions = {key: self.apply(book, book.notices[key], by, **options) for key in sorted(ids)}
         sign(decisions, self.audited_as, note, by)
         book.settle()
         book.write()

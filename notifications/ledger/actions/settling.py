@@ -15,6 +15,7 @@ from notifications.ledger.observe import apply_findings, id_owners
 from notifications.ledger.rules import ladder, moves, standing
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Decision, Notice
+from notifications.ledger.rules.routing import Steer
 from notifications.ledger.rules.terms import Act, Cause, Resolution, Situation, Stop, Why
 from notifications.providers.base import Report
 
@@ -84,7 +85,10 @@ def _send(book: Book, notice: Notice, by: Actor, resolution: Resolution) -> list
         channel, why = obstacles.fallback_channel(notice), Why.FALLBACK_BY_PERSON
     else:
         channel, why = obstacles.resend_channel(notice), Why.BY_PERSON
-    moves.follow(notice, earlier, channel, why, book.now, book.now)
+    attempt = moves.follow(notice, earlier, channel, why, book.now, book.now)
+    for doubtful in obstacles.may_have_arrived(notice):
+        if doubtful.channel == channel:
+            attempt.steer = Steer.STAY.at(doubtful.provider)
     return decisions
 
 
