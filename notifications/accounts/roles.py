@@ -17,7 +17,7 @@ class Role(models.TextChoices):
 DESCRIPTIONS = {
     Role.AUTHOR: "Writes wording and submits it.",
     Role.APPROVER: "Approves wording that others wrote, and releases it. Approves suppression rules.",
-    Role.OPERATOR: "Settles review cases and lifts suppressions. May reveal addresses and content.",
+    Role.OPERATOR: "Settles review cases, pauses sending and lifts suppressions. May reveal addresses and content.",
     Role.SUPPORT: "Looks notices and suppressions up, with addresses and content masked, and sends copies.",
     Role.AUDITOR: "Reads everything, the audit trail included, and changes nothing.",
     Role.ADMIN: "Manages people, API keys and settings.",
@@ -46,9 +46,16 @@ PERMISSIONS: dict[str, set[Permission]] = {
         Permission.VIEW_CASES,
         Permission.SETTLE_CASES,
         Permission.SEND_COPIES,
+        Permission.PAUSE_SENDING,
         Permission.CHANGE_SUPPRESSIONS,
     },
     Role.SUPPORT: {*_LOOK_UP, Permission.SEND_COPIES},
     Role.AUDITOR: {*_LOOK_UP, Permission.REVEAL, Permission.VIEW_CASES, Permission.VIEW_AUDIT},
-    Role.ADMIN: {*_LOOK_UP, Permission.VIEW_CASES, Permission.VIEW_AUDIT, Permission.ADMINISTER},
+    Role.ADMIN: {
+        *_LOOK_UP,
+        Permission.VIEW_CASES,
+        Permission.VIEW_AUDIT,
+        Permission.PAUSE_SENDING,
+        Permission.ADMINISTER,
+    },
 }

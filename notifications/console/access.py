@@ -21,6 +21,7 @@ class Permission(StrEnum):
     SEND_COPIES = "send_copies"
     VIEW_CASES = "view_cases"
     SETTLE_CASES = "settle_cases"
+    PAUSE_SENDING = "pause_sending"
     VIEW_SUPPRESSIONS = "view_suppressions"
     CHANGE_SUPPRESSIONS = "change_suppressions"
     APPROVE_SUPPRESSION_RULES = "approve_suppression_rules"

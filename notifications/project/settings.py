@@ -29,6 +29,7 @@ PAGES = [
     "notifications.ledger.pages.urls",
     "reconcile.urls",
     "reconcile.sources.urls",
+    "reconcile.traffic.urls",
     "notifications.suppression.urls",
     "templates_admin.urls",
     "notifications.audit.urls",
@@ -44,6 +45,7 @@ JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.jo
 LONG_JOBS: dict[str, str] = {
     "check_suppressions": "notifications.suppression.importing.background.check",
     "import_suppressions": "notifications.suppression.importing.background.apply",
+    "add_shown": "notifications.ledger.traffic.observing.add_shown",
     "lift_suppressions": "notifications.suppression.manual.lift_matching",
     "settle_cases": "reconcile.review.bulk.run",
 }

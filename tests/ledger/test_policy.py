@@ -1,15 +1,19 @@
 """The delivery policy, played out against the sandbox."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
+from notifications.audit.services import SYSTEM
+from notifications.content.policy import QuietHours
 from notifications.foundation import clock
 from notifications.foundation.terms import Reason, Source, State
 from notifications.ledger.models import Attempt, Decision
 from notifications.ledger.observe import observe
 from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.traffic import stopping
 from notifications.providers.base import Report
+from notifications.sandbox.faults import NUMBERS
 from tests.world import EMAIL, PHONE
 
 SHORT = {"poll_after": ["1 s"], "watch_after": []}
@@ -176,3 +180,57 @@ def test_cancelling_says_whether_it_was_in_time_and_stops_the_fallback(world):
     world.work(2, seconds=5)
     assert (world.status(waiting), world.sandbox.requests("send")) == ("cancelled", 1)
     assert Decision.objects.filter(notice_id=sent, act="cancelled", cause="by_request").exists()
+
+
+def test_a_doubt_reaches_a_person_when_its_fallback_comes_to_nothing(world):
+    world.release("terms", on_unknown="fallback", **SHORT)
+    notice = world.post("dropped-first@example.com", NUMBERS["invalid-recipient"], "terms")
+    world.work(2, seconds=2)
+    assert world.states(notice) == ["submission_unknown", "permanent_failure"]
+    assert world.causes(notice) == ["submission_unknown"]
+
+
+def test_a_notice_never_taken_reaches_a_person_although_its_fallback_met_a_dead_number(world):
+    world.release("terms", retry_after=[])
+    notice = world.post("throttled@example.com", NUMBERS["invalid-recipient"], "terms")
+    world.work(seconds=2)
+    assert (len(world.states(notice)), world.causes(notice)) == (2, ["never_taken"])
+
+
+def test_a_resend_gives_way_to_the_fallback_when_the_unknown_turns_out_to_have_failed(world):
+    world.release("terms", on_unknown="resend", **SHORT)
+    notice = world.post("dropped-first@example.com", PHONE, "terms")
+    world.send()
+    world.wait(seconds=2)
+    world.poll()
+    report_on(notice, state=State.PERMANENT_FAILURE, reason=Reason.POLICY_BLOCK)
+    world.send()
+    assert world.states(notice) == ["permanent_failure", "cancelled", "accepted"]
+
+
+def test_an_unknown_is_still_searched_for_while_its_fallback_waits(world):
+    world.release("terms", on_unknown="fallback", poll_after=["1 s"], watch_after=["1 h"])
+    notice = world.post("took-and-dropped+late-index@example.com", PHONE, "terms")
+    stopping.pause("text", reason="Maintenance", by=SYSTEM)
+    world.work(seconds=2)
+    assert world.states(notice) == ["submission_unknown", "queued"]
+    world.work(2, hours=1)
+    assert world.states(notice) == ["delivered", "cancelled"]
+
+
+@pytest.mark.parametrize(
+    ("end", "moment", "allowed"),
+    [
+        ("08:00", "2027-03-14T04:00Z", "2027-03-14T12:00Z"),
+        ("08:00", "2027-11-07T03:00Z", "2027-11-07T13:00Z"),
+        # An end in the hour that is skipped, and in each pass of the hour that repeats.
+        ("02:30", "2027-03-14T06:00Z", "2027-03-14T07:30Z"),
+        ("01:30", "2027-11-07T05:10Z", "2027-11-07T05:30Z"),
+        ("01:30", "2027-11-07T06:10Z", "2027-11-07T06:30Z"),
+    ],
+)
+def test_quiet_hours_end_by_the_recipients_clock_when_it_changes(end, moment, allowed):
+    first = QuietHours(start="21:00", end=end).first_allowed(
+        datetime.fromisoformat(moment), "America/New_York"
+    )
+    assert first == datetime.fromisoformat(allowed)

@@ -70,10 +70,12 @@ def describe(attempt: Attempt, decision: models.Decision) -> str:
         case Act.RECHECKED:
             return f"“{attempt.provider}” resumed, so {what.lower()} is checked again at once."
         case Act.ONLY_SHOWN:
-            mode = "is" if decision.detail["observing"] else f"had {what.lower()} before the end of its time"
+            since = f"“{attempt.provider}” is in"
+            if not decision.detail["observing"]:
+                since = f"{what.lower()} was sent before “{attempt.provider}” left"
             return (
                 f"A {SHOWN[decision.cause].lower()} would have followed, because {shown_because(decision)}."
-                f" It is only shown, since “{attempt.provider}” {mode} in observation mode."
+                f" It is only shown, since {since} observation mode."
             )
     return ""
 

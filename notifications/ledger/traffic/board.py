@@ -30,9 +30,16 @@ class Board:
     paces: dict[str, float]
 
     def choose(self, template_id: int, channel: str, steer: str = "", *, probing: str = "") -> Choice | None:
-        carriers = [self.carriers[p.name] for p in configured.providers().values() if p.channel == channel]
         routed_to, only = self.routes.get((template_id, channel), ("", False))
-        return routing.choose(carriers, steer, routed_to, only=only, probing=probing)
+        return routing.choose(self._of(channel), steer, routed_to, only=only, probing=probing)
+
+    def heir(self, provider: str) -> str:
+        """The provider that has taken over from this one, if any has."""
+        choice = routing.choose(self._of(configured.providers()[provider].channel), "", provider)
+        return choice.provider if choice and choice.provider != provider else ""
+
+    def _of(self, channel: str) -> list[Carrier]:
+        return [self.carriers[p.name] for p in configured.providers().values() if p.channel == channel]
 
 
 def _time(text: Any) -> datetime | None:

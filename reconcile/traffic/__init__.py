@@ -1,0 +1,1 @@
+"""The pages for pauses, routes and observation mode."""

@@ -1,0 +1,97 @@
+"""What is paused, what is observed and which provider carries each template."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from notifications.console.access import Permission, requires
+from notifications.content.models import Template
+from notifications.foundation.terms import Channel
+from notifications.ledger import configured, pauses
+from notifications.ledger.pages import traffic_sentences
+from notifications.ledger.rules.health import FAILURES_TO_PAUSE
+from notifications.ledger.traffic import board, lanes
+from notifications.ledger.traffic.board import Board
+from notifications.ledger.traffic.models import Control, Stoppage
+from notifications.vault.lockers import read_ciphertexts
+
+_PAST_PAUSES = 10
+
+
+def _described(stoppages: Iterable[Stoppage]) -> list[dict[str, Any]]:
+    stoppages = list(stoppages)
+    notes = read_ciphertexts(key for each in stoppages for key in (each.id, each.end_event_id) if key)
+    return [
+        {
+            "stoppage": each,
+            "began": traffic_sentences.paused(each),
+            "reason": notes.get(each.id, b"").decode(),
+            "ended": traffic_sentences.resumed(each),
+            "end_reason": notes.get(each.end_event_id, b"").decode() if each.end_event_id else "",
+        }
+        for each in stoppages
+    ]
+
+
+def _waiting_since(now: Board) -> dict[str | int, datetime]:
+    """When the oldest waiting attempt came due, by provider name and by template id."""
+    since: dict[str | int, list[datetime]] = defaultdict(list)
+    for lane in (lane for lane in lanes.waiting() if lane.first_due_at <= now.now):
+        since[lane.template_id].append(lane.first_due_at)
+        choice = now.choose(lane.template_id, lane.channel, lane.steer)
+        if choice and lane.template_id not in now.paused_templates:
+            since[choice.provider].append(lane.first_due_at)
+    return {key: min(moments) for key, moments in since.items()}
+
+
+def _way(now: Board, template: Template, channel: str) -> str:
+    name, only = now.routes.get((template.pk, channel), ("", False))
+    if not name:
+        return ""
+    if name not in configured.providers():
+        return f"{name}, which is no longer set up, so {'notices wait' if only else 'the default'}"
+    return f"{name} only" if only else name
+
+
+@requires(Permission.VIEW_CASES)
+def overview(request: HttpRequest) -> HttpResponse:
+    now, stoppages, controls = board.read(), pauses.stoppages(), Control.objects.in_bulk()
+    waiting = _waiting_since(now)
+    defaults = configured.defaults(configured.providers().values())
+    held = {each.provider for each in stoppages if not each.automatic}
+    providers = [
+        {
+            "provider": provider,
+            "is_default": defaults[provider.channel] is provider,
+            "carrier": now.carriers[name],
+            "control": controls.get(name),
+            "held": name in held,
+            "heir": now.heir(name),
+            "pace": now.paces.get(name),
+            "waiting_since": waiting.get(name),
+        }
+        for name, provider in configured.providers().items()
+    ]
+    templates = [
+        {
+            "template": template,
+            "paused": template.pk in now.paused_templates,
+            "ways": [_way(now, template, channel) for channel in Channel],
+            "waiting_since": waiting.get(template.pk),
+        }
+        for template in Template.objects.order_by("key")
+    ]
+    past = Stoppage.objects.filter(ended_at__isnull=False).select_related("template").order_by("-ended_at")
+    context = {
+        "stoppages": _described(stoppages),
+        "held": held,
+        "providers": providers,
+        "templates": templates,
+        "past": _described(past[:_PAST_PAUSES]),
+        "failures_to_pause": FAILURES_TO_PAUSE,
+    }
+    return render(request, "traffic/overview.html", context)

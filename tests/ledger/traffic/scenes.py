@@ -1,0 +1,32 @@
+"""What the tests of pauses, routes and observation mode share."""
+
+import html
+
+from notifications.sandbox.server import providers_toml
+
+
+def with_spare(world, first_url=None, spare="sandbox = true"):
+    """Add a second email provider, and perhaps point the first somewhere else."""
+    table = f'[spare]\nkind = "postmark"\nbase_url = "{world.sandbox.url}"\ntoken = "spare-token"\n{spare}\n'
+    world.use_providers(f"{providers_toml(first_url or world.sandbox.url)}\n{table}")
+
+
+def act(world, role, path, **fields):
+    response = world.browser(role).post(f"/sending/{path}/", {"reason": "Incident 12", **fields}, follow=True)
+    assert response.status_code == 200
+    return html.unescape(response.text)
+
+
+def story(world, notice):
+    return html.unescape(world.browser("support").get(f"/notices/{notice}/").text)
+
+
+def carriers(world, notice):
+    return [attempt["provider"] for attempt in world.get(notice)["attempts"]]
+
+
+def post_many(world, count, local="reader", **more):
+    notices = [world.request(f"{local}+{n}@example.com", **more) for n in range(count)]
+    return [
+        item["notice"]["id"] for item in world.call("notices/batch", {"notices": notices}).json()["results"]
+    ]
