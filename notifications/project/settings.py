@@ -26,6 +26,8 @@ SECRET_KEY = derive(KEYS.hash, "django").hex()
 # What each app brings.
 PAGES = [
     "notifications.console.urls",
+    "reconcile.dashboard.urls",
+    "reconcile.alerts.urls",
     "notifications.ledger.pages.urls",
     "reconcile.urls",
     "reconcile.sources.urls",
@@ -40,6 +42,7 @@ API_ROUTERS = [
     "notifications.ledger.api.router",
     "notifications.suppression.api.router",
     "templates_admin.api.router",
+    "reconcile.dashboard.metrics.router",
 ]
 JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
 LONG_JOBS: dict[str, str] = {
@@ -65,6 +68,7 @@ INSTALLED_APPS = [
     "templates_admin",
     "reconcile",
     "reconcile.inbox",
+    "reconcile.alerts",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

@@ -1,0 +1,59 @@
+"""The work that is still open. It is read by partial indexes, so settled notices add nothing to the cost."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from notifications.foundation import sql
+from notifications.foundation.terms import Channel
+from notifications.providers.base import LATE_REPLY_SECONDS, MAX_TIMEOUT_SECONDS
+
+_LONGEST_LEASE = timedelta(seconds=MAX_TIMEOUT_SECONDS + LATE_REPLY_SECONDS)
+_HANDED_OVER = """
+    SELECT provider, state, count(*), min(sent_at),
+        count(*) FILTER (WHERE sent_at < %(long_ago)s AND decided = ''),
+        min(ARRAY[to_char(sent_at, 'YYYYMMDDHH24MISSUS'), notice_id::text] COLLATE "C")
+    FROM (
+        SELECT provider, state, sent_at, decided, notice_id FROM ledger_attempt
+        WHERE provider IS NOT NULL AND due_at IS NOT NULL
+        UNION ALL
+        SELECT provider, state, sent_at, decided, notice_id FROM ledger_attempt
+        WHERE alarm_at <= %(last_lease)s AND state = 'sending' AND due_at IS NULL
+        UNION ALL
+        SELECT provider, state, sent_at, decided, notice_id FROM ledger_attempt
+        WHERE notice_id = ANY(ARRAY(SELECT notice_id FROM ledger_case WHERE resolved_at IS NULL))
+            AND state IN ('submission_unknown', 'accepted') AND due_at IS NULL
+    ) unsettled GROUP BY 1, 2
+"""
+_FIRST_DUE = """
+    SELECT wanted, min(first.due_at) FROM unnest(%s::text[]) wanted, generate_series(0, 2) urgency, LATERAL (
+        SELECT due_at FROM ledger_attempt
+        WHERE state = 'queued' AND priority = urgency AND channel = wanted AND due_at <= %s ORDER BY due_at LIMIT 1
+    ) first GROUP BY 1
+"""
+STUCK_AFTER = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Unsettled:
+    """One provider's attempts in one state that are being sent, being checked or in review."""
+
+    provider: str
+    state: str
+    count: int
+    oldest: datetime
+    # Handed over more than `STUCK_AFTER` ago, and not yet decided by the policy or put before a person.
+    stuck: int
+    oldest_notice: str
+
+
+def unsettled(now: datetime) -> list[Unsettled]:
+    rows = sql.fetch(_HANDED_OVER, {"long_ago": now - STUCK_AFTER, "last_lease": now + _LONGEST_LEASE})
+    return [
+        Unsettled(provider, state, count, oldest, stuck, notice_id)
+        for provider, state, count, oldest, stuck, (_, notice_id) in rows
+    ]
+
+
+def due_since(now: datetime) -> dict[str, datetime]:
+    """For each channel with a queued attempt that is due, when the first came due."""
+    return dict(sql.fetch(_FIRST_DUE, [[channel.value for channel in Channel], now]))

@@ -1,0 +1,1 @@
+"""Conditions that need a person: raised once, passed on, and cleared."""

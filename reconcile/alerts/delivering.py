@@ -1,0 +1,85 @@
+"""Works through what each destination is still to be told, in order, in a task of its own."""
+
+import time
+from datetime import timedelta
+
+import structlog
+from django.db import transaction
+from django.db.models import QuerySet
+from django_q.tasks import async_task
+
+from notifications.foundation import clock
+from notifications.vault.lockers import open_lockers
+from reconcile.alerts import routes
+from reconcile.alerts.models import Destination, Dispatch
+
+log = structlog.get_logger()
+
+GIVE_UP_AFTER = timedelta(hours=24)
+_SHORTEST_WAIT = timedelta(seconds=15)
+_LONGEST_WAIT = timedelta(minutes=5)
+_LEASE = timedelta(seconds=routes.LONGEST_TRY_SECONDS + 30)
+# The task borrows a worker that the jobs need for handing over, so it starts no try after this long.
+_SLICE_SECONDS = 5
+_TASK = "reconcile.alerts.delivering.deliver"
+
+
+def _waiting() -> QuerySet[Dispatch]:
+    return Dispatch.objects.filter(outcome=Dispatch.Outcome.WAITING).order_by("id")
+
+
+def _due() -> QuerySet[Destination]:
+    return Destination.objects.filter(id__in=_waiting().values("destination"), free_at__lte=clock.now())
+
+
+def start() -> None:
+    if _due().exists():
+        async_task(_TASK, ack_failure=True)
+
+
+def deliver() -> None:
+    ends = time.monotonic() + _SLICE_SECONDS
+    while time.monotonic() < ends and (dispatch := _claim()):
+        _record(dispatch, *_try(dispatch))
+
+
+@transaction.atomic
+def _claim() -> Dispatch | None:
+    for destination in _due().select_for_update(skip_locked=True, no_key=True).order_by("free_at"):
+        if (
+            dispatch := _waiting()
+            .filter(destination=destination)
+            .select_related("alert", "destination")
+            .first()
+        ):
+            destination.free_at = clock.now() + _LEASE
+            destination.save()
+            return dispatch
+    return None
+
+
+def _try(dispatch: Dispatch) -> routes.Result:
+    route = routes.by_mail if dispatch.destination.route == Destination.Route.MAIL else routes.by_webhook
+    try:
+        return route(dispatch, open_lockers([dispatch.destination_id])[dispatch.destination_id].label)
+    except Exception:
+        log.exception("alert_route_failed", destination=dispatch.destination_id)
+        return Dispatch.Outcome.WAITING, "The try failed on our side. The log says where."
+
+
+@transaction.atomic
+def _record(dispatch: Dispatch, outcome: Dispatch.Outcome, remark: str) -> None:
+    free_at = now = clock.now()
+    if outcome == Dispatch.Outcome.WAITING and now >= dispatch.at + GIVE_UP_AFTER:
+        outcome = Dispatch.Outcome.GIVEN_UP
+    elif outcome == Dispatch.Outcome.WAITING:
+        free_at += min(max((now - dispatch.at) / 2, _SHORTEST_WAIT), _LONGEST_WAIT)
+    Dispatch.objects.filter(id=dispatch.id).update(outcome=outcome, remark=remark)
+    Destination.objects.filter(id=dispatch.destination_id).update(free_at=free_at)
+    if outcome != Dispatch.Outcome.ACCEPTED:
+        log.warning(
+            "alert_not_passed_on",
+            alert=dispatch.alert_id,
+            destination=dispatch.destination_id,
+            outcome=outcome,
+        )

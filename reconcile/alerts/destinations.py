@@ -1,0 +1,117 @@
+"""Adds, tries and removes the places that alerts go to."""
+
+import base64
+import secrets
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from django.db import transaction
+from pydantic import TypeAdapter, ValidationError
+
+from notifications.accounts.models import Instance
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.foundation.ids import new_id
+from notifications.providers.settings import Url
+from notifications.recipients.addresses import mask, normalise_email
+from notifications.vault.lockers import Deposit, open_lockers
+from notifications.vault.models import Locker
+from reconcile.alerts import watching
+from reconcile.alerts.kinds import Kind
+from reconcile.alerts.models import Alert, Destination, Dispatch
+
+MOST_DESTINATIONS = 20
+
+
+@dataclass(frozen=True)
+class Listed:
+    destination: Destination
+    name: str
+    latest: Dispatch | None
+
+
+def names(destinations: list[Destination]) -> list[str]:
+    """Enough to recognise each by. A webhook's path is often its password."""
+    lockers = open_lockers([destination.id for destination in destinations])
+    return [lockers[d.id].label["name"] if d.id in lockers else "Unreadable" for d in destinations]
+
+
+def listed() -> list[Listed]:
+    found = list(Destination.objects.order_by("id"))
+    rows = []
+    for destination, name in zip(found, names(found), strict=True):
+        dispatches = destination.dispatch_set.order_by("id")
+        # The first that waits is the one being tried.
+        latest = dispatches.filter(outcome=Dispatch.Outcome.WAITING).first() or dispatches.last()
+        rows.append(Listed(destination, name, latest))
+    return rows
+
+
+def add_webhook(*, url: str, by: Actor) -> str:
+    """Return the secret that its requests are signed with."""
+    try:
+        TypeAdapter(Url).validate_python(url.partition("?")[0])
+        usable = url.isprintable() and not {" ", "#"} & set(url)
+    except ValidationError:
+        usable = False
+    if not usable:
+        raise Refused(
+            "Give an https address with no spaces, user name or #. Plain http is allowed on loopback only.",
+            field="url",
+        )
+    secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    _add(Destination.Route.WEBHOOK, {"name": urlsplit(url).netloc, "url": url, "secret": secret}, "url", by)
+    return secret
+
+
+def add_mail(*, to: str, sender: str, by: Actor) -> None:
+    to, sender = normalise_email(to, field="to"), normalise_email(sender, field="sender")
+    if not Instance.current().may_write_to(to):
+        raise Refused(
+            "This test instance writes only to its allow-list, which is under Settings.", field="to"
+        )
+    _add(Destination.Route.MAIL, {"name": mask(to), "to": to, "sender": sender}, "to", by)
+
+
+@transaction.atomic
+def _add(route: Destination.Route, label: dict[str, str], address: str, by: Actor) -> None:
+    watching.take_turn()
+    others = open_lockers(list(Destination.objects.values_list("id", flat=True))).values()
+    if any(other.label.get(address) == label[address] for other in others):
+        raise Refused("Alerts already go there.", field=address)
+    if len(others) >= MOST_DESTINATIONS:
+        raise Refused(f"Alerts go to at most {MOST_DESTINATIONS} places. Remove one, or use a mailing list.")
+    now = clock.now()
+    destination = Destination.objects.create(id=new_id(now), route=route, free_at=now)
+    deposit = Deposit()
+    deposit.add_locker(destination.id, label)
+    deposit.store()
+    watching.queue(watching.open_alerts(), [destination], Dispatch.Event.RAISED, now)
+    _record("added", destination, by)
+
+
+@transaction.atomic
+def remove(destination: Destination, *, by: Actor) -> None:
+    watching.take_turn()
+    _record("removed", destination, by)
+    Locker.objects.filter(id=destination.id).delete()
+    destination.delete()
+
+
+@transaction.atomic
+def send_test(destination: Destination, *, by: Actor) -> None:
+    now = clock.now()
+    alert = Alert.objects.create(
+        id=new_id(now), kind=Kind.TEST, summary=f"{by.name} asked for it.", raised_at=now, cleared_at=now
+    )
+    watching.queue([alert], [destination], Dispatch.Event.RAISED, now)
+    _record("tested", destination, by)
+
+
+def _record(verb: str, destination: Destination, by: Actor) -> None:
+    entry = audit.Entry(
+        f"alert_destination.{verb}", "alert_destination", destination.id, {"route": destination.route}
+    )
+    audit.record(by, [entry])

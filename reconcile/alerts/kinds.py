@@ -1,0 +1,80 @@
+"""The built-in alerts, in the console's words."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from notifications.console.words import Tone
+
+
+class Kind(StrEnum):
+    PROVIDER_PAUSED = "provider_paused"
+    STUCK = "stuck"
+    BUDGETS_EXHAUSTED = "budgets_exhausted"
+    FAILURES_ROSE = "permanent_failures_rose"
+    FAILURES_STOPPED = "permanent_failures_stopped"
+    SILENT_WEBHOOK = "silent_webhook"
+    DEADLINE_MISSED = "deadline_missed"
+    INTAKE_REFUSED = "intake_refused"
+    TEST = "test"
+
+
+@dataclass(frozen=True)
+class About:
+    # `{}` stands for the provider.
+    title: str
+    tone: Tone
+    advice: str
+    link: str
+
+
+ABOUT: dict[str, About] = {
+    Kind.PROVIDER_PAUSED: About(
+        "“{}” is paused",
+        "bad",
+        "Its notices wait and use up no retries. Put the cause right, then resume it or let a probe do so.",
+        "Go to the provider",
+    ),
+    Kind.STUCK: About(
+        "Attempts with “{}” are stuck",
+        "warn",
+        "They may have arrived, so do not send them again. Checks go on, and a case opens if they find nothing.",
+        "See the notices",
+    ),
+    Kind.BUDGETS_EXHAUSTED: About(
+        "Checks with “{}” ran out without an answer",
+        "review",
+        "They may have arrived. Compare them with the provider's own records before you decide.",
+        "Review the cases",
+    ),
+    Kind.FAILURES_ROSE: About(
+        "Permanent failures with “{}” have risen",
+        "bad",
+        "Look at the reasons. If one template or list is the cause, pause that template.",
+        "See the notices",
+    ),
+    Kind.FAILURES_STOPPED: About(
+        "“{}” has stopped reporting permanent failures",
+        "warn",
+        "Its bounce reports may no longer be reaching us. Check its webhook and its feeds.",
+        "Go to the provider",
+    ),
+    Kind.SILENT_WEBHOOK: About(
+        "The webhook of “{}” is silent",
+        "warn",
+        "Check the webhook's address and secret at the provider, and that it includes delivery events.",
+        "Go to the provider",
+    ),
+    Kind.DEADLINE_MISSED: About(
+        "Notices have missed their deadline",
+        "review",
+        "They may still have arrived. Decide whether to reach the recipients another way.",
+        "Review the cases",
+    ),
+    Kind.INTAKE_REFUSED: About(
+        "The API is refusing many notices",
+        "warn",
+        "A refused notice is not stored or sent. The caller was told why, and must post it again.",
+        "",
+    ),
+    Kind.TEST: About("This is a test of alerts", "info", "There is nothing to do.", ""),
+}

@@ -1,0 +1,108 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from notifications.accounts.context import signed_in
+from notifications.console.access import Permission, requires
+from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.paging import page_of
+from reconcile.alerts import destinations, watching
+from reconcile.alerts.kinds import Kind
+from reconcile.alerts.models import Alert, Destination
+
+
+class WebhookForm(forms.Form):
+    url = forms.CharField(
+        label="Webhook address",
+        max_length=2000,
+        help_text="It gets a signed JSON POST when an alert is raised, and another when it clears.",
+        error_messages={"required": "Give the webhook's address."},
+    )
+
+
+class MailForm(forms.Form):
+    to = forms.CharField(
+        label="Send to", max_length=400, error_messages={"required": "Give an email address."}
+    )
+    sender = forms.CharField(
+        label="Send from",
+        max_length=400,
+        help_text="An address that your mail providers may send from.",
+        error_messages={"required": "Give the address to send from."},
+    )
+
+
+def _ask(request: HttpRequest, form: forms.Form, heading: str, verb: str, **more: Any) -> HttpResponse:
+    context = {"form": form, "heading": heading, "verb": verb, "back": reverse("alerts"), **more}
+    return render(request, "console/confirm.html", context)
+
+
+@requires(Permission.VIEW_CASES)
+def alerts(request: HttpRequest) -> HttpResponse:
+    context = {
+        "alerts": watching.open_alerts(),
+        "destinations": destinations.listed(),
+        "page": page_of(Alert.objects.exclude(cleared_at=None).exclude(kind=Kind.TEST), request),
+    }
+    return render(request, "alerts/alerts.html", context)
+
+
+@requires(Permission.VIEW_CASES)
+def alert(request: HttpRequest, pk: UUID) -> HttpResponse:
+    found = get_object_or_404(Alert, pk=pk)
+    dispatches = list(found.dispatch_set.select_related("destination").order_by("id"))
+    names = destinations.names([dispatch.destination for dispatch in dispatches])
+    return render(
+        request, "alerts/alert.html", {"alert": found, "rows": list(zip(dispatches, names, strict=True))}
+    )
+
+
+@requires(Permission.ADMINISTER)
+def add_webhook(request: HttpRequest) -> HttpResponse:
+    form = WebhookForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            secret = destinations.add_webhook(**form.cleaned_data, by=signed_in(request).actor)
+            return render(request, "alerts/secret.html", {"secret": secret})
+    return _ask(request, form, "Send alerts to a webhook", "Add webhook")
+
+
+@requires(Permission.ADMINISTER)
+def add_mail(request: HttpRequest) -> HttpResponse:
+    form = MailForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            destinations.add_mail(**form.cleaned_data, by=signed_in(request).actor)
+            messages.success(request, "Alerts now go to that address.")
+            return redirect("alerts")
+    consequence = (
+        "Alert mail never goes through a paused provider. With only one mail provider it waits while that one"
+        " is paused, so add a webhook or a second provider too."
+    )
+    return _ask(request, form, "Send alerts by mail", "Add address", consequence=consequence)
+
+
+@requires(Permission.ADMINISTER)
+@require_POST
+def send_test(request: HttpRequest, pk: UUID) -> HttpResponse:
+    destinations.send_test(get_object_or_404(Destination, pk=pk), by=signed_in(request).actor)
+    messages.success(request, "A test is queued. Its result will appear under Latest message.")
+    return redirect("alerts")
+
+
+@requires(Permission.ADMINISTER)
+def remove(request: HttpRequest, pk: UUID) -> HttpResponse:
+    destination, form = get_object_or_404(Destination, pk=pk), forms.Form(posted(request))
+    [name] = destinations.names([destination])
+    if form.is_valid():
+        destinations.remove(destination, by=signed_in(request).actor)
+        messages.success(request, f"Alerts no longer go to {name}.")
+        return redirect("alerts")
+    consequence = "It gets no further alert, and is not told when the present ones clear."
+    return _ask(request, form, f"Remove {name}?", "Remove", consequence=consequence, kind="danger")

@@ -1,0 +1,103 @@
+"""Raises an alert when its condition begins, and clears it when the condition has ended."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+import structlog
+from django.db import transaction
+
+from notifications.audit import services as audit
+from notifications.foundation import clock, sql
+from notifications.foundation.ids import new_id
+from notifications.ledger.tallies import store
+from reconcile.alerts import conditions, delivering
+from reconcile.alerts.conditions import Condition
+from reconcile.alerts.kinds import Kind
+from reconcile.alerts.models import Alert, Destination, Dispatch
+
+log = structlog.get_logger()
+
+# A condition that comes and goes within this time is one alert.
+CALM_FOR = timedelta(minutes=1)
+_REVIEW_LOCK = 7_450
+# The pause already says so, and one outage should wake a person once.
+_EXPLAINED_BY_A_PAUSE = (Kind.STUCK, Kind.SILENT_WEBHOOK, Kind.FAILURES_ROSE)
+
+
+def step() -> None:
+    """The periodic work. Any number of workers may run it at once."""
+    if store.fold():
+        review()
+    store.prune()
+    delivering.start()
+
+
+def open_alerts() -> list[Alert]:
+    return list(Alert.objects.filter(cleared_at=None).order_by("id"))
+
+
+def take_turn() -> None:
+    """Until the transaction ends, no alert is raised or cleared by another."""
+    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_REVIEW_LOCK])
+
+
+def review() -> None:
+    # Looked at first without the lock, so that a quiet instance takes none.
+    if open_alerts() or conditions.holding(clock.now()):
+        _review()
+
+
+@transaction.atomic
+def _review() -> None:
+    # A worker that froze in here must not keep the others from raising alerts.
+    sql.execute("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+    if not sql.fetch("SELECT pg_try_advisory_xact_lock(%s)", [_REVIEW_LOCK])[0][0]:
+        return
+    now = clock.now()
+    holding = {(c.kind.value, c.subject): c for c in conditions.holding(now)}
+    paused = {subject for kind, subject in holding if kind == Kind.PROVIDER_PAUSED}
+    for alert in open_alerts():
+        _follow(alert, holding.pop((alert.kind, alert.subject), None), now)
+    for new in holding.values():
+        if not (new.kind in _EXPLAINED_BY_A_PAUSE and new.subject in paused):
+            alert = Alert.objects.create(
+                id=new_id(now),
+                kind=new.kind,
+                subject=new.subject,
+                summary=new.summary,
+                path=new.path,
+                raised_at=now,
+            )
+            _announce(alert, Dispatch.Event.RAISED, now)
+
+
+def _follow(alert: Alert, condition: Condition | None, now: datetime) -> None:
+    if condition:
+        if (alert.summary, alert.path, alert.calm_since) == (condition.summary, condition.path, None):
+            return
+        alert.summary, alert.path, alert.calm_since = condition.summary, condition.path, None
+    elif alert.calm_since is None:
+        alert.calm_since = now
+    elif now >= alert.calm_since + CALM_FOR:
+        alert.cleared_at = now
+        _announce(alert, Dispatch.Event.CLEARED, now)
+    alert.save()
+
+
+def _announce(alert: Alert, event: Dispatch.Event, now: datetime) -> None:
+    detail = {"kind": alert.kind, "provider": alert.subject}
+    audit.record(audit.SYSTEM, [audit.Entry(f"alert.{event}", "alert", alert.id, detail)])
+    queue([alert], list(Destination.objects.all()), event, now)
+    transaction.on_commit(lambda: log.warning(f"alert_{event}", alert=alert.id, **detail))
+
+
+def queue(
+    alerts: Sequence[Alert], destinations: Sequence[Destination], event: Dispatch.Event, now: datetime
+) -> None:
+    Dispatch.objects.bulk_create(
+        Dispatch(
+            id=new_id(now), alert=alert, destination=destination, event=event, at=now, summary=alert.summary
+        )
+        for alert in alerts
+        for destination in destinations
+    )

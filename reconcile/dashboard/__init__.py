@@ -1,0 +1,1 @@
+"""The state of the whole instance, for people and for Prometheus."""

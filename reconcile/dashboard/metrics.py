@@ -1,0 +1,169 @@
+"""The Prometheus endpoint. Every value comes from the database, so any process on any machine gives the same."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import accumulate, product
+from typing import Any
+
+from django.db.models import Sum
+from django.http import HttpRequest, HttpResponse
+from ninja import Router
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.exposition import choose_encoder
+from prometheus_client.registry import Collector
+
+from notifications.content.models import Template
+from notifications.foundation import clock
+from notifications.foundation.terms import Channel, State, Status
+from notifications.ledger import configured
+from notifications.ledger.rules.terms import Cause, Situation
+from notifications.ledger.tallies import backlog, store
+from notifications.ledger.tallies.terms import DELIVERY_BANDS, LATENCY_BANDS, Measure, Way, band_keys
+from notifications.work import chains
+from reconcile.alerts.kinds import Kind
+from reconcile.alerts.models import Alert
+
+router = Router(tags=["Metrics"])
+_PREFIX = "noticeledger_"
+_UNSETTLED = (State.SENDING, State.SUBMISSION_UNKNOWN, State.ACCEPTED)
+
+
+def _family(kind: Any, name: str, about: str, values: Mapping[Any, float], **labels: Sequence[str]) -> Metric:
+    """Each combination of the given label values starts at zero, so that its first rise shows as a rise."""
+    family: Metric = kind(_PREFIX + name, about, labels=list(labels))
+    samples: dict[tuple[str, ...], float] = dict.fromkeys(product(*labels.values()), 0)
+    samples |= {key if isinstance(key, tuple) else (key,): value for key, value in values.items()}
+    for key, value in sorted(samples.items()):
+        family.add_metric([*map(str, key)], value)  # type: ignore[attr-defined]
+    return family
+
+
+def _counter(name: str, about: str, values: Mapping[Any, float], **labels: Sequence[str]) -> Metric:
+    return _family(CounterMetricFamily, name, about, values, **labels)
+
+
+def _gauge(name: str, about: str, values: Mapping[Any, float], **labels: Sequence[str]) -> Metric:
+    return _family(GaugeMetricFamily, name, about, values, **labels)
+
+
+def _totals(measure: Measure, *by: str) -> Mapping[Any, int]:
+    return store.summed(store.rows(measure), *by)
+
+
+def _histogram(
+    name: str, about: str, measure: Measure, bounds: Sequence[float], column: str, names: Mapping[Any, str]
+) -> Metric:
+    family = HistogramMetricFamily(_PREFIX + name, about, labels=[column.removesuffix("_id")])
+    rows = store.rows(measure).values_list(column, "key").annotate(n=Sum("count"), total=Sum("seconds"))
+    found = {(owner, key): (count, seconds) for owner, key, count, seconds in rows}
+    keys = band_keys(bounds)
+    for owner, label in names.items():
+        counts, seconds = zip(*(found.get((owner, key), (0, 0)) for key in keys), strict=True)
+        family.add_metric([label], list(zip(keys, accumulate(counts), strict=True)), sum(seconds))
+    return family
+
+
+def _history() -> Iterator[Metric]:
+    providers = list(configured.providers())
+    yield _counter(
+        "attempt_transitions",
+        "Attempts that entered each state.",
+        _totals(Measure.TRANSITION, "channel", "key"),
+        channel=list(Channel),
+        state=list(State),
+    )
+    yield _counter(
+        "poll_budgets_exhausted",
+        "Attempts whose checks ran out while they were still unknown or unconfirmed.",
+        _totals(Measure.EXHAUSTED, "provider", "key"),
+        provider=providers,
+        situation=[Situation.UNKNOWN, Situation.UNCONFIRMED],
+    )
+    answers = _totals(Measure.EVIDENCE, "provider", "key")
+    yield _counter(
+        "observations",
+        "Pieces of evidence, by their source and by how the exchange ended.",
+        {(provider, *key.split(":")): count for (provider, key), count in answers.items()},
+        provider=[],
+        source=[],
+        answer=[],
+    )
+    refusals = _totals(Measure.REFUSAL, "key")
+    yield _counter("intake_refused", "Notices that the API refused.", refusals, code=["400", "409", "422"])
+    yield _histogram(
+        "provider_latency_seconds",
+        "From handing an attempt over to recording the provider's reply.",
+        Measure.LATENCY,
+        LATENCY_BANDS,
+        "provider",
+        {name: name for name in providers},
+    )
+    yield _histogram(
+        "delivery_seconds",
+        "From when a notice was to be sent to its first reported delivery.",
+        Measure.DELIVERY_TIME,
+        DELIVERY_BANDS,
+        "template_id",
+        dict(Template.objects.order_by("key").values_list("pk", "key")),
+    )
+    yield _gauge(
+        "notices", "Notices by their present status.", _totals(Measure.STATUS, "key"), status=list(Status)
+    )
+    ways = _totals(Measure.UNKNOWN, "key")
+    yield _gauge("unknowns", "Notices with an unknown submission, by what became of it.", ways, way=list(Way))
+
+
+def _present(now: datetime) -> Iterator[Metric]:
+    def ages(moments: Mapping[Any, datetime]) -> dict[Any, float]:
+        return {key: max((now - moment).total_seconds(), 0) for key, moment in moments.items()}
+
+    providers, channels, groups = list(configured.providers()), list(Channel), backlog.unsettled(now)
+    queued = store.summed(store.rows(Measure.OUTCOME).filter(key=State.QUEUED), "channel")
+    yield _gauge(
+        "queue_depth", "Queued attempts, those scheduled for later included.", queued, channel=channels
+    )
+    waits = ages(backlog.due_since(now))
+    yield _gauge(
+        "queue_wait_seconds", "How long the first queued attempt has been due.", waits, channel=channels
+    )
+    yield _gauge(
+        "unsettled_attempts",
+        "Attempts that are being sent, being checked or in review.",
+        {(group.provider, group.state): group.count for group in groups},
+        provider=providers,
+        state=_UNSETTLED,
+    )
+    yield _gauge(
+        "oldest_unsettled_age_seconds",
+        "How long ago the oldest unsettled attempt was handed over.",
+        ages({(group.provider, group.state): group.oldest for group in groups}),
+        provider=providers,
+        state=_UNSETTLED,
+    )
+    yield _gauge("open_cases", "Open review cases.", _totals(Measure.OPEN_CASE, "key"), cause=list(Cause))
+    raised = dict.fromkeys(Alert.objects.filter(cleared_at=None).values_list("kind", "subject"), 1)
+    yield _gauge("alert_raised", "1 for each alert that is raised.", raised, kind=list(Kind), subject=[""])
+    beats = chains.last_beats()
+    yield _gauge(
+        "worker_heartbeat_age_seconds",
+        "How long ago a worker last reported, or +Inf if none ever has.",
+        dict.fromkeys(beats, float("inf")) | ages({job: beat for job, beat in beats.items() if beat}),
+        work=list(beats),
+    )
+
+
+class _Ledger(Collector):
+    def collect(self) -> Iterator[Metric]:
+        store.fold()
+        yield from _history()
+        yield from _present(clock.now())
+
+
+_TEXT = {"responses": {200: {"description": "OK", "content": {"text/plain": {"schema": {"type": "string"}}}}}}
+
+
+@router.get("/metrics", openapi_extra=_TEXT)
+def metrics(request: HttpRequest) -> HttpResponse:
+    """The whole instance in Prometheus's text format. Scrape one address, however many machines there are."""
+    encode, content_type = choose_encoder(request.headers.get("Accept", ""))
+    return HttpResponse(encode(_Ledger()), content_type=content_type)

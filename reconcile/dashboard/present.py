@@ -1,0 +1,89 @@
+"""How things stand at this moment, whatever period the charts show."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from operator import attrgetter
+
+from django.urls import reverse
+
+from notifications.console.words import STATES
+from notifications.foundation.terms import State
+from notifications.ledger.pages.words import CASES
+from notifications.ledger.tallies import backlog, store
+from notifications.ledger.tallies.terms import Measure
+from notifications.work import chains
+
+_JOBS = {"send": "Sending", "reconcile": "Checking"}
+_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+
+
+@dataclass(frozen=True)
+class Tile:
+    label: str
+    value: str
+    url: str
+    tone: str = "neutral"
+    # Lines of small print, each with its own link or none.
+    details: list[tuple[str, str]] = field(default_factory=list)
+
+
+def age(since: datetime, now: datetime) -> str:
+    seconds = max(int((now - since).total_seconds()), 0)
+    size, unit = next((pair for pair in _UNITS if seconds >= 2 * pair[0]), _UNITS[-1])
+    return f"{seconds // size} {unit}{'' if seconds == 1 else 's'}"
+
+
+def tiles(now: datetime) -> list[Tile]:
+    return [_cases(), _oldest(now), _queue(now), _workers(now)]
+
+
+def _cases() -> Tile:
+    causes = +store.summed(store.rows(Measure.OPEN_CASE), "key")
+    details = [
+        (f"{CASES[cause].label}: {count:,}", reverse("review", query={"cause": cause}))
+        for cause, count in causes.most_common()
+    ]
+    tone = "review" if causes else "neutral"
+    return Tile(
+        "Open cases",
+        f"{causes.total():,}",
+        reverse("review"),
+        tone,
+        details or [("Nothing needs a person.", "")],
+    )
+
+
+def _oldest(now: datetime) -> Tile:
+    label, groups = "Oldest unsettled attempt", backlog.unsettled(now)
+    if not groups:
+        return Tile(label, "None", "", details=[("No attempt awaits an answer.", "")])
+    oldest = min(groups, key=attrgetter("oldest"))
+    details = [
+        (f"{STATES[oldest.state].label}, with “{oldest.provider}”", ""),
+        ("All notices in progress", reverse("notices", query={"status": "pending"})),
+    ]
+    stuck = any(group.stuck for group in groups if group.state != State.ACCEPTED)
+    url = reverse("notice", args=[oldest.oldest_notice])
+    return Tile(label, age(oldest.oldest, now), url, "warn" if stuck else "neutral", details)
+
+
+def _queue(now: datetime) -> Tile:
+    queued = store.summed(store.rows(Measure.OUTCOME), "key")[State.QUEUED]
+    due = min(backlog.due_since(now).values(), default=None)
+    if due:
+        line = f"The first has been due for {age(due, now)}."
+    else:
+        line = "None is due yet." if queued else "Nothing is waiting."
+    tone = "warn" if due and now - due > backlog.STUCK_AFTER else "neutral"
+    return Tile(
+        "Queued", f"{queued:,}", reverse("notices", query={"outcome": State.QUEUED}), tone, [(line, "")]
+    )
+
+
+def _workers(now: datetime) -> Tile:
+    details = [
+        (f"{_JOBS.get(job, job)}: {f'{age(beat, now)} ago' if beat else 'never reported'}", "")
+        for job, beat in chains.last_beats().items()
+    ]
+    value, tone = ("Stalled", "bad") if chains.stalled_jobs() else ("Running", "good")
+    return Tile("Worker heartbeat", value, "", tone, details)

@@ -1,0 +1,171 @@
+"""Each alert is raised by its condition and by nothing less, and clears when that ends."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import connection
+
+from notifications.audit.services import SYSTEM
+from notifications.foundation import clock
+from notifications.foundation.terms import Source, State
+from notifications.ledger import configured, dispatch, models
+from notifications.ledger.observe import observe
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.tallies import store
+from notifications.ledger.tallies.terms import Measure
+from notifications.ledger.traffic import stopping
+from notifications.providers.base import Report
+from reconcile.alerts import watching
+from reconcile.alerts.models import Alert
+
+
+def raised():
+    watching.step()
+    return {(alert.kind, alert.subject) for alert in watching.open_alerts()}
+
+
+def after_calm(world):
+    raised()
+    world.wait(seconds=61)
+    return raised()
+
+
+def post(world, count, fault="reader", **more):
+    notices = [world.request(f"n{n}+{fault}@example.com", **more) for n in range(count)]
+    return world.call("notices/batch", {"notices": notices})
+
+
+def report(state, source=Source.POLL):
+    attempts = models.Attempt.objects.exclude(sent_at=None)
+    observe([Finding(a.notice_id, a.id, source, [Report(state=state)]) for a in attempts])
+
+
+def tally(**counts):
+    start = store.start_of(clock.now())
+    store.append(
+        {(Measure.TRANSITION, start, 0, "email", "mail", state): n for state, n in counts.items()}, {}
+    )
+
+
+def test_a_healthy_instance_raises_nothing(world):
+    post(world, 30)
+    post(world, 1, "hard-bounce")
+    world.work(3, minutes=10)
+    assert raised() == set()
+
+
+def test_a_pause_raises_one_alert_however_many_workers_look(world):
+    def look(_):
+        watching.step()
+        connection.close()
+
+    post(world, 5, "bad-credentials")
+    world.send()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(look, range(8)))
+    [alert] = Alert.objects.all()
+    assert (alert.kind, alert.subject) == ("provider_paused", "mail")
+    assert "refused our account" in world.browser("operator").get("/dashboard/").text
+    stopping.resume("mail", reason="New token", by=SYSTEM)
+    assert after_calm(world) == set()
+    assert alert.title in world.browser("auditor").get("/alerts/").text
+
+
+def test_a_condition_that_flickers_is_one_alert_and_one_that_returns_is_another(world):
+    for calm_seconds in (30, 61, 0):
+        stopping.pause("mail", reason="Trouble", by=SYSTEM)
+        raised()
+        stopping.resume("mail", reason="Over", by=SYSTEM)
+        raised()
+        world.wait(seconds=calm_seconds)
+        raised()
+    assert Alert.objects.count() == 2
+
+
+def test_timeouts_raise_stuck_and_then_exhausted_but_never_a_failure(world):
+    world.provider_options("timeout = 1")
+    world.release("slow")
+    post(world, 30, "dropped-first", template="slow")
+    dispatch.claim(configured.providers()["mail"], 30)
+    assert raised() == set()
+    world.wait(minutes=11)
+    assert raised() == {("stuck", "mail")}
+    world.poll()
+    assert set(models.Observation.objects.values_list("answer", flat=True)) == {"timed_out"}
+    world.work(4, minutes=31)
+    assert after_calm(world) == {("budgets_exhausted", "mail")}
+    report(State.DELIVERED)
+    assert after_calm(world) == set()
+    assert set(Alert.objects.values_list("kind", flat=True)) == {"stuck", "budgets_exhausted"}
+
+
+def test_a_pause_explains_the_attempts_that_are_stuck_behind_it(world):
+    post(world, 50, "dropped-first")
+    world.send()
+    world.wait(minutes=11)
+    assert raised() == {("provider_paused", "mail")}
+
+
+def test_missing_receipts_that_the_policy_settles_wake_nobody(world):
+    world.release("quiet", poll_after=["2 s"], watch_after=[])
+    post(world, 5, "no-receipt", template="quiet")
+    world.work(2, minutes=11)
+    assert set(models.Notice.objects.values_list("status", flat=True)) == {"accepted"}
+    assert raised() == set()
+
+
+def test_a_run_of_bounces_is_a_rise(world):
+    post(world, 12, "hard-bounce")
+    post(world, 12)
+    world.work(1, seconds=3)
+    assert raised() == {("permanent_failures_rose", "mail")}
+    alert = Alert.objects.get()
+    assert alert.summary == "12 of 24 recent attempts failed for good (50%)."
+    assert len(world.browser("operator").get(alert.path).context["rows"]) == 12
+    world.wait(minutes=21)
+    assert after_calm(world) == set()
+
+
+def test_failures_are_judged_against_the_day_before(world):
+    tally(sending=10_000, delivered=9000, permanent_failure=1000)
+    world.wait(hours=1)
+    tally(sending=1000, delivered=850, permanent_failure=150)
+    assert raised() == set()
+    world.wait(hours=1)
+    tally(sending=1000, delivered=600, permanent_failure=400)
+    assert raised() == {("permanent_failures_rose", "mail")}
+    world.wait(hours=1)
+    tally(sending=1000, delivered=1000)
+    assert after_calm(world) == {("permanent_failures_stopped", "mail")}
+
+
+def test_a_webhook_is_silent_only_while_messages_go_unannounced(world, settings):
+    settings.PUBLIC_URL = "https://notices.example.com"
+    world.use_providers(
+        settings.PROVIDERS_FILE.read_text().replace("[text]", 'webhook_secret = "' + "s" * 32 + '"\n[text]')
+    )
+    post(world, 20)
+    world.work(1, seconds=3)
+    assert raised() == set()
+    world.wait(minutes=21)
+    assert raised() == {("silent_webhook", "mail")}
+    report(State.DELIVERED, Source.WEBHOOK)
+    world.wait(hours=5)
+    assert after_calm(world) == set()
+
+
+def test_a_missed_deadline_lasts_until_its_case_is_resolved(world):
+    world.release("timely", deliver_within="5 min")
+    post(world, 1, "no-receipt", template="timely")
+    world.work(1, minutes=6)
+    assert raised() == {("deadline_missed", "")}
+    report(State.DELIVERED)
+    assert after_calm(world) == set()
+
+
+def test_a_burst_of_refusals(world):
+    post(world, 49, template="none")
+    assert raised() == set()
+    post(world, 1, template="none")
+    assert raised() == {("intake_refused", "")}
+    world.wait(minutes=11)
+    assert after_calm(world) == set()

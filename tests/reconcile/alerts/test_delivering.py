@@ -1,0 +1,131 @@
+import pytest
+from django_q.models import OrmQ
+from standardwebhooks import Webhook
+
+from notifications.audit.models import AuditEvent
+from notifications.audit.services import SYSTEM
+from notifications.ledger.traffic import stopping
+from reconcile.alerts import delivering, destinations, watching
+from reconcile.alerts.models import Destination, Dispatch
+from tests.receiver import receiving
+
+ON_CALL = "on-call@example.com"
+
+
+@pytest.fixture
+def receiver():
+    with receiving() as receiver:
+        yield receiver
+
+
+def work(world, **duration):
+    world.wait(**duration)
+    watching.step()
+    delivering.deliver()
+
+
+def pause(provider="mail"):
+    stopping.pause(provider, reason="Trouble", by=SYSTEM)
+
+
+def add_relay(world, settings):
+    relay = f'[relay]\nkind = "smtp"\nhost = "127.0.0.1"\nport = {world.sandbox.smtp_port}\ntls = "none"\n'
+    world.use_providers(settings.PROVIDERS_FILE.read_text() + relay)
+
+
+def test_a_webhook_is_told_once_of_the_start_and_once_of_the_end(world, receiver):
+    admin = world.browser("admin")
+    secret = admin.post("/alerts/destinations/webhook/", {"url": f" {receiver.url} "}).context["secret"]
+    pause()
+    watching.step()
+    assert [task.func() for task in OrmQ.objects.all()] == ["reconcile.alerts.delivering.deliver"]
+    for _ in range(3):
+        work(world, minutes=2)
+    stopping.resume("mail", reason="Over", by=SYSTEM)
+    for _ in range(3):
+        work(world, minutes=2)
+    assert receiver.news == [("alert.raised", "provider_paused"), ("alert.cleared", "provider_paused")]
+    path, headers, body = receiver.requests[0]
+    assert path == "/pager?token=hush"
+    assert Webhook(secret).verify(body, headers)["data"]["provider"] == "mail"
+    assert "hush" not in admin.get("/alerts/").text + str(list(AuditEvent.objects.values()))
+
+
+def test_a_failing_webhook_is_tried_again_in_order_and_holds_up_no_other(world, receiver):
+    with receiving() as other:
+        for each in (receiver, other):
+            destinations.add_webhook(url=each.url, by=SYSTEM)
+        receiver.status = 503
+        pause()
+        work(world)
+        work(world, seconds=1)
+        assert len(receiver.requests) == len(other.requests) == 1
+        assert "It answered 503." in world.browser("operator").get("/alerts/").text
+        stopping.resume("mail", reason="Over", by=SYSTEM)
+        work(world)
+        receiver.status = 200
+        work(world, minutes=2)
+    assert [event for event, _ in receiver.news] == ["alert.raised", "alert.raised", "alert.cleared"]
+    assert receiver.requests[0][1]["webhook-id"] == receiver.requests[1][1]["webhook-id"]
+
+
+def test_trying_ends_after_a_day(world, receiver):
+    destinations.add_webhook(url=receiver.url, by=SYSTEM)
+    receiver.status = 404
+    pause()
+    work(world)
+    work(world, hours=25)
+    assert Dispatch.objects.get().outcome == "given_up"
+
+
+def test_mail_avoids_the_paused_provider(world, settings):
+    destinations.add_mail(to=ON_CALL, sender="alerts@example.com", by=SYSTEM)
+    pause()
+    work(world)
+    assert Dispatch.objects.get().remark.startswith("No mail provider is free")
+    add_relay(world, settings)
+    work(world, minutes=1)
+    [mail] = world.sandbox.received(ON_CALL)
+    assert mail.subject == "[Test instance] Alert: “mail” is paused"
+    assert Dispatch.objects.get().remark == "“relay” took it."
+
+
+def test_mail_that_may_have_gone_is_not_sent_that_way_again(world):
+    destinations.add_mail(to="took-and-dropped@example.com", sender="alerts@example.com", by=SYSTEM)
+    pause("text")
+    for _ in range(3):
+        work(world, minutes=10)
+    assert len(world.sandbox.received()) == 1
+    assert Dispatch.objects.get().outcome == "unconfirmed"
+
+
+def test_an_admin_tries_and_removes_a_destination(world, receiver):
+    pause()
+    work(world)
+    admin = world.browser("admin")
+    admin.post("/alerts/destinations/webhook/", {"url": receiver.url})
+    assert "already go there" in admin.post("/alerts/destinations/webhook/", {"url": receiver.url}).text
+    base = f"/alerts/destinations/{Destination.objects.get().id}"
+    assert world.browser("operator").post(f"{base}/test/").status_code == 403
+    admin.post(f"{base}/test/")
+    work(world)
+    assert [kind for _, kind in receiver.news] == ["provider_paused", "test"]
+    admin.post(f"{base}/remove/")
+    assert not Destination.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("route", "values", "message"),
+    [
+        ("webhook", {"url": "http://pager.example.com/"}, "Give an https address"),
+        ("webhook", {"url": "pager.example.com"}, "Give an https address"),
+        ("webhook", {"url": "https://user:word@pager.example.com"}, "Give an https address"),
+        ("webhook", {"url": "https://pager.example.com/?a=b\nc"}, "Give an https address"),
+        ("mail", {"to": "on-call", "sender": ON_CALL}, "@"),
+        ("mail", {"to": "on-call@elsewhere.org", "sender": ON_CALL}, "allow-list"),
+    ],
+)
+def test_a_destination_that_cannot_work_is_refused(world, route, values, message):
+    form = world.browser("admin").post(f"/alerts/destinations/{route}/", values).context["form"]
+    assert message in form.errors[next(iter(values))][0]
+    assert not Destination.objects.exists()
