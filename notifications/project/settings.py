@@ -45,6 +45,8 @@ API_ROUTERS = [
     "reconcile.dashboard.metrics.router",
 ]
 JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
+# Run once a minute, by whichever worker is free.
+SCHEDULES = ["reconcile.alerts.watching.step"]
 LONG_JOBS: dict[str, str] = {
     "check_suppressions": "notifications.suppression.importing.background.check",
     "import_suppressions": "notifications.suppression.importing.background.apply",

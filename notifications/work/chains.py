@@ -124,6 +124,8 @@ def install_schedules() -> None:
     every_minute = {"schedule_type": Schedule.MINUTES, "minutes": 1, "func": _REVIVE}
     for job in settings.JOBS:
         Schedule.objects.update_or_create(name=job, defaults={**every_minute, "args": repr(job)})
+    for task in settings.SCHEDULES:
+        Schedule.objects.update_or_create(name=task, defaults={**every_minute, "func": task})
 
 
 def prune_failures() -> None:

@@ -1,4 +1,4 @@
-"""Works through what each destination is still to be told, in order, in a task of its own."""
+"""Works through what each destination is still to be told, in order."""
 
 import time
 from datetime import timedelta
@@ -16,7 +16,7 @@ from reconcile.alerts.models import Destination, Dispatch
 log = structlog.get_logger()
 
 GIVE_UP_AFTER = timedelta(hours=24)
-_SHORTEST_WAIT = timedelta(seconds=15)
+_SHORTEST_WAIT = timedelta(seconds=30)
 _LONGEST_WAIT = timedelta(minutes=5)
 _LEASE = timedelta(seconds=routes.LONGEST_TRY_SECONDS + 30)
 # The task borrows a worker that the jobs need for handing over, so it starts no try after this long.
@@ -33,6 +33,7 @@ def _due() -> QuerySet[Destination]:
 
 
 def start() -> None:
+    """Queue a task for whatever is due, behind the tasks that already wait for a worker."""
     if _due().exists():
         async_task(_TASK, ack_failure=True)
 
@@ -41,6 +42,7 @@ def deliver() -> None:
     ends = time.monotonic() + _SLICE_SECONDS
     while time.monotonic() < ends and (dispatch := _claim()):
         _record(dispatch, *_try(dispatch))
+    start()
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from notifications.providers.settings import Url
 from notifications.recipients.addresses import mask, normalise_email
 from notifications.vault.lockers import Deposit, open_lockers
 from notifications.vault.models import Locker
-from reconcile.alerts import watching
+from reconcile.alerts import delivering, watching
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert, Destination, Dispatch
 
@@ -89,6 +89,7 @@ def _add(route: Destination.Route, label: dict[str, str], address: str, by: Acto
     deposit.add_locker(destination.id, label)
     deposit.store()
     watching.queue(watching.open_alerts(), [destination], Dispatch.Event.RAISED, now)
+    delivering.start()
     _record("added", destination, by)
 
 
@@ -107,6 +108,7 @@ def send_test(destination: Destination, *, by: Actor) -> None:
         id=new_id(now), kind=Kind.TEST, summary=f"{by.name} asked for it.", raised_at=now, cleared_at=now
     )
     watching.queue([alert], [destination], Dispatch.Event.RAISED, now)
+    delivering.start()
     _record("tested", destination, by)
 
 

@@ -17,8 +17,9 @@ from reconcile.alerts.models import Alert, Destination, Dispatch
 
 log = structlog.get_logger()
 
-# A condition that comes and goes within this time is one alert.
-CALM_FOR = timedelta(minutes=1)
+# Short of the minute between steps: an alert clears when two in a row find its condition gone.
+CALM_FOR = timedelta(seconds=45)
+_MOST_FOLDS = 100
 _REVIEW_LOCK = 7_450
 # The pause already says so, and one outage should wake a person once.
 _EXPLAINED_BY_A_PAUSE = (Kind.STUCK, Kind.SILENT_WEBHOOK, Kind.FAILURES_ROSE)
@@ -26,10 +27,10 @@ _EXPLAINED_BY_A_PAUSE = (Kind.STUCK, Kind.SILENT_WEBHOOK, Kind.FAILURES_ROSE)
 
 def step() -> None:
     """The periodic work. Any number of workers may run it at once."""
-    if store.fold():
+    if store.fold(_MOST_FOLDS):
         review()
     store.prune()
-    delivering.start()
+    delivering.deliver()
 
 
 def open_alerts() -> list[Alert]:
@@ -41,14 +42,8 @@ def take_turn() -> None:
     sql.execute("SELECT pg_advisory_xact_lock(%s)", [_REVIEW_LOCK])
 
 
-def review() -> None:
-    # Looked at first without the lock, so that a quiet instance takes none.
-    if open_alerts() or conditions.holding(clock.now()):
-        _review()
-
-
 @transaction.atomic
-def _review() -> None:
+def review() -> None:
     # A worker that froze in here must not keep the others from raising alerts.
     sql.execute("SET LOCAL idle_in_transaction_session_timeout = '30s'")
     if not sql.fetch("SELECT pg_try_advisory_xact_lock(%s)", [_REVIEW_LOCK])[0][0]:

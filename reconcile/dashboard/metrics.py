@@ -28,7 +28,9 @@ _PREFIX = "noticeledger_"
 _UNSETTLED = (State.SENDING, State.SUBMISSION_UNKNOWN, State.ACCEPTED)
 
 
-def _family(kind: Any, name: str, about: str, values: Mapping[Any, float], **labels: Sequence[str]) -> Metric:
+def _family(
+    kind: Any, name: str, about: str, values: Mapping[Any, float], /, **labels: Sequence[str]
+) -> Metric:
     """Each combination of the given label values starts at zero, so that its first rise shows as a rise."""
     family: Metric = kind(_PREFIX + name, about, labels=list(labels))
     samples: dict[tuple[str, ...], float] = dict.fromkeys(product(*labels.values()), 0)
@@ -38,11 +40,11 @@ def _family(kind: Any, name: str, about: str, values: Mapping[Any, float], **lab
     return family
 
 
-def _counter(name: str, about: str, values: Mapping[Any, float], **labels: Sequence[str]) -> Metric:
+def _counter(name: str, about: str, values: Mapping[Any, float], /, **labels: Sequence[str]) -> Metric:
     return _family(CounterMetricFamily, name, about, values, **labels)
 
 
-def _gauge(name: str, about: str, values: Mapping[Any, float], **labels: Sequence[str]) -> Metric:
+def _gauge(name: str, about: str, values: Mapping[Any, float], /, **labels: Sequence[str]) -> Metric:
     return _family(GaugeMetricFamily, name, about, values, **labels)
 
 

@@ -64,7 +64,7 @@ def count_refusals(codes: list[int]) -> None:
         append(Counter((Measure.REFUSAL, now, 0, "", "", str(code)) for code in codes), {})
 
 
-def fold(rounds: int = 4) -> bool:
+def fold(rounds: int = 10) -> bool:
     """Bring the tallies up to date. False if so many changes were waiting that some still are."""
     values = {
         "limit": _LARGEST_FOLD,

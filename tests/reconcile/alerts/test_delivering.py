@@ -1,11 +1,12 @@
 import pytest
+from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 from standardwebhooks import Webhook
 
 from notifications.audit.models import AuditEvent
 from notifications.audit.services import SYSTEM
 from notifications.ledger.traffic import stopping
-from reconcile.alerts import delivering, destinations, watching
+from reconcile.alerts import destinations, watching
 from reconcile.alerts.models import Destination, Dispatch
 from tests.receiver import receiving
 
@@ -21,7 +22,6 @@ def receiver():
 def work(world, **duration):
     world.wait(**duration)
     watching.step()
-    delivering.deliver()
 
 
 def pause(provider="mail"):
@@ -37,8 +37,6 @@ def test_a_webhook_is_told_once_of_the_start_and_once_of_the_end(world, receiver
     admin = world.browser("admin")
     secret = admin.post("/alerts/destinations/webhook/", {"url": f" {receiver.url} "}).context["secret"]
     pause()
-    watching.step()
-    assert [task.func() for task in OrmQ.objects.all()] == ["reconcile.alerts.delivering.deliver"]
     for _ in range(3):
         work(world, minutes=2)
     stopping.resume("mail", reason="Over", by=SYSTEM)
@@ -108,7 +106,7 @@ def test_an_admin_tries_and_removes_a_destination(world, receiver):
     base = f"/alerts/destinations/{Destination.objects.get().id}"
     assert world.browser("operator").post(f"{base}/test/").status_code == 403
     admin.post(f"{base}/test/")
-    work(world)
+    import_string(OrmQ.objects.last().func())()
     assert [kind for _, kind in receiver.news] == ["provider_paused", "test"]
     admin.post(f"{base}/remove/")
     assert not Destination.objects.exists()
