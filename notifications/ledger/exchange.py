@@ -31,6 +31,8 @@ class Returned:
     call_ended: bool = True
     # Set where it is not the job's usual kind of call.
     call: pauses.Call | None = None
+    # Requests beyond the one that the rate limit allowed for. Later calls wait for them.
+    extra_requests: int = 0
 
 
 class Exchange:
@@ -44,6 +46,7 @@ class Exchange:
         self._heard: dict[tuple[str, pauses.Call], list[Report]] = defaultdict(list)
         # When a rate limit that is holding work back next has room.
         self._wake_at = math.inf
+        self._extra_requests: Counter[str] = Counter()
 
     @property
     def busy(self) -> bool:
@@ -69,8 +72,11 @@ class Exchange:
         for returned in self.network.collect():
             self.in_flight[returned.provider] -= returned.call_ended
             self._unrecorded += returned.findings
+            self._extra_requests[returned.provider] += returned.extra_requests
             for finding in returned.findings:
                 self._heard[returned.provider, returned.call or self.call] += finding.reports
+        for each in self.providers:
+            self.give_back(each, -self._extra_requests.pop(each.name, 0))
         for provider, call in list(self._heard):
             pauses.note_answers(provider, call, self._heard[provider, call])
             del self._heard[provider, call]

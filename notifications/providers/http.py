@@ -3,6 +3,7 @@
 import base64
 import secrets
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
@@ -27,6 +28,9 @@ CONNECT_SHARE_OF_TIMEOUT = 0.8
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
+
+# Counts the present task's requests, since one lookup or search may take several.
+requests_made: ContextVar[int] = ContextVar("requests_made", default=0)
 
 _NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
@@ -123,6 +127,7 @@ class Endpoint:
             extensions=self._extensions,
         )
         request.read()
+        requests_made.set(requests_made.get() + 1)
         if extra_headers:
             request.headers.update(extra_headers)
         try:

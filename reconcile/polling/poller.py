@@ -15,6 +15,7 @@ from notifications.ledger import alarms, pace, pauses, replay
 from notifications.ledger.exchange import TICK_SECONDS, Exchange, Returned
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
+from notifications.providers.http import requests_made
 from notifications.work.chains import Hold
 from reconcile.polling import due, matching
 
@@ -94,11 +95,12 @@ class Poller(Exchange):
 
     async def _ask(self, provider: Provider[Any], check: due.Check) -> None:
         reports: list[Report] = []
+        requests_made.set(0)
         if check.enquiry:
             ask = provider.lookup if check.source == Source.POLL else provider.search
             reports = await _bounded(provider, ask(check.enquiry), provider.settings.timeout)
         finding = Finding(check.notice_id, check.attempt_id, check.source, reports, check.asked_at)
-        self.network.post(Returned(provider.name, [finding]))
+        self.network.post(Returned(provider.name, [finding], extra_requests=max(requests_made.get() - 1, 0)))
 
 
 async def _bounded(provider: Provider[Any], call: Awaitable[list[Report]], seconds: float) -> list[Report]:

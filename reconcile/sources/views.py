@@ -52,11 +52,11 @@ def providers(request: HttpRequest) -> HttpResponse:
 @requires(Permission.VIEW_CASES)
 @require_POST
 def check(request: HttpRequest) -> HttpResponse:
-    sections = [
+    results = [
         (heading, [(*_LEVELS[line.level], line.message.split("`")) for line in lines])
         for heading, lines in checkup.examine().items()
     ]
-    return render(request, "sources/checkup.html", {"sections": sections})
+    return render(request, "sources/checkup.html", {"results": results})
 
 
 def _described(item: Arrival) -> dict[str, Any]:

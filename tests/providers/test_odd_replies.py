@@ -1,4 +1,4 @@
-"""Real exchanges with parts swapped for nonsense. NOTICELEDGER_FUZZ_ROUNDS makes the run longer."""
+"""Real exchanges with parts swapped for nonsense. TEST_FUZZ_ROUNDS makes the run longer."""
 
 import os
 import random
@@ -14,7 +14,7 @@ from notifications.providers.http import Endpoint
 from notifications.sandbox.faults import STORIES
 from tests.providers.support import PUBLIC_URL, SECRET, as_webhook
 
-ROUNDS = int(os.environ.get("NOTICELEDGER_FUZZ_ROUNDS", "40"))
+ROUNDS = int(os.environ.get("TEST_FUZZ_ROUNDS", "40"))
 NONSENSE = [
     None,
     True,

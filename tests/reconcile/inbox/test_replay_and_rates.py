@@ -7,7 +7,7 @@ from django.db import connection
 from notifications.audit.services import SYSTEM
 from notifications.foundation import clock
 from notifications.ledger import configured, pace
-from notifications.ledger.models import Case
+from notifications.ledger.models import Case, Pace
 from notifications.suppression.services import Grounds, suppress
 from tests.reconcile.inbox.support import sources, suppressed
 from tests.world import EMAIL
@@ -85,3 +85,9 @@ def test_sends_and_lookups_wait_for_their_rates(world, line):
     main = line("postmark", lookup_rate=0.001)
     world.work(2, seconds=3)
     assert (world.sandbox.requests("send"), world.sandbox.requests("lookup")) == (3, 1)
+
+
+def test_a_lookup_that_takes_two_requests_counts_as_two(world, line):
+    line("sendgrid", lookup_rate=0.001).send()
+    world.work(seconds=3)
+    assert Pace.objects.get(call="lookup").room == pytest.approx(-1, abs=0.1)

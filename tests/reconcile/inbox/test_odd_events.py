@@ -1,0 +1,33 @@
+"""Whatever a parser makes of a spoiled body can be stored and applied. TEST_FUZZ_ROUNDS runs longer."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from notifications.foundation.terms import Source
+from notifications.ledger import configured
+from notifications.sandbox.faults import STORIES
+from reconcile.inbox import applying, storing
+from tests.providers.support import TABLES, as_webhook
+from tests.providers.test_odd_replies import ROUNDS, spoil_bytes
+from tests.reconcile.inbox.support import fates
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_every_spoiled_event_meets_its_fate(world, public, line, kind):
+    main, dice = line(kind), random.Random(3)
+    for story in STORIES:
+        world.sandbox.inject(story, seconds=0)
+        main.post()
+    world.send()
+    hooks = [as_webhook(post) for post in main.webhooks()]
+    if main.is_text:
+        hooks += map(as_webhook, main.webhooks(world.sandbox.reply(main.to, "STOP", protocol=kind)))
+    spoiled = (replace(hook, body=spoil_bytes(hook.body, dice)) for hook in dice.choices(hooks, k=ROUNDS * 5))
+    events = [event for hook in spoiled for event in configured.providers()["main"].parse_webhook(hook)]
+    storing.store("main", Source.WEBHOOK, events)
+    while applying.apply_due() == applying.BATCH and "waiting" in fates():
+        pass
+    assert "applied" in fates()
+    assert "waiting" not in fates()
