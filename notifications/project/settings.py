@@ -34,6 +34,7 @@ PAGES = [
     "reconcile.traffic.urls",
     "notifications.suppression.urls",
     "templates_admin.urls",
+    "notifications.suppression.pages.rules",
     "notifications.audit.urls",
     "notifications.work.long.urls",
     "notifications.accounts.pages.urls",

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
@@ -14,16 +15,8 @@ from notifications.vault.lockers import open_lockers, read_ciphertexts
 
 _EXPORT_BATCH = 2000
 _EXPORTED = (
-    "channel",
-    "reason",
-    "scope",
-    "source",
-    "as_of",
-    "created_at",
-    "lifted_at",
-    "lifted_by",
-    "notice_id",
-    "id",
+    *("channel", "reason", "scope", "as_of", "created_at", "added_by"),
+    *("lifted_at", "lifted_by", "notice_id", "import_id"),
 )
 _PLAIN_FACTS = (
     *("id", "channel", "reason", "scope", "source", "as_of", "created_at", "added_by", "rules_version"),
@@ -82,15 +75,14 @@ def export(filters: dict[str, Any], *, by: Actor) -> Iterator[bytes]:
     """CSV, oldest first. The audit event is written now, before the first byte is asked for."""
     detail = {"state": "active"} | {name: str(value) for name, value in filters.items() if value}
     audit.record(by, [audit.Entry("suppressions.exported", "list", "suppressions", detail)])
-    batches = (
-        [(address, *(getattr(row, name) for name in _EXPORTED)) for row, address in with_addresses(rows)]
-        for rows in _in_batches(matching(**filters).order_by("id"))
-    )
-    return csv_pieces(("address", *_EXPORTED), batches)
+    return csv_pieces(("address", *_EXPORTED), _exported(matching(**filters)))
 
 
-def _in_batches(rows: QuerySet[Suppression]) -> Iterator[list[Suppression]]:
+def _exported(matches: QuerySet[Suppression]) -> Iterator[list[tuple[object, ...]]]:
+    # As text from the database, since making times and ids only to print them doubles the cost.
+    rows = matches.order_by("id").values_list("id", *(Cast(name, TextField()) for name in _EXPORTED))
     batch = list(rows[:_EXPORT_BATCH])
     while batch:
-        yield batch
-        batch = list(rows.filter(id__gt=batch[-1].id)[:_EXPORT_BATCH])
+        lockers = open_lockers([row[0] for row in batch])
+        yield [(lockers[key].label["address"] if key in lockers else None, *rest) for key, *rest in batch]
+        batch = list(rows.filter(id__gt=batch[-1][0])[:_EXPORT_BATCH])

@@ -92,7 +92,7 @@ def test_one_page_of_a_longer_list_is_pointed_out(imported, command):
     assert "only one page" in command.errors.getvalue()
 
 
-def test_an_export_is_audited_safe_in_a_spreadsheet_and_can_be_imported(imported, command):
+def test_an_export_is_audited_safe_in_a_spreadsheet_and_can_be_imported(imported, command, tmp_path):
     command("add", PHONE, "=sum@example.com", B, "--reason", "opt_out", "--note", "By letter")
     command("lift", B, "--note", "A mistake")
     exported = command("export", "--state", "all")
@@ -101,6 +101,8 @@ def test_an_export_is_audited_safe_in_a_spreadsheet_and_can_be_imported(imported
     assert AuditEvent.objects.get(action="suppressions.exported").detail == {"state": "all"}
     assert imported(exported) == {PHONE: "opt_out", "=sum@example.com": "opt_out", B: None}
     assert Suppression.objects.count() == 3
+    command("lift", PHONE, "--note", "Asked")
+    assert "the row is older than that" in command("import", tmp_path / "export.csv", "--dry-run")
 
 
 def test_the_command_changes_all_of_a_list_or_none(command, tmp_path):

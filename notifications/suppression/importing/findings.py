@@ -11,12 +11,12 @@ from notifications.foundation.errors import Refused
 from notifications.foundation.tables import Row, column_key
 from notifications.foundation.tables.times import possible_times
 from notifications.foundation.tables.writing import unguarded
-from notifications.foundation.terms import Channel, Reason
+from notifications.foundation.terms import Reason
 from notifications.providers import twilio
 from notifications.providers.base import Wish
 from notifications.providers.classifier import classify
 from notifications.providers.events import KEYWORDS
-from notifications.recipients.addresses import normalise_any, normalise_email
+from notifications.recipients.addresses import normalise_any
 from notifications.suppression.importing import layouts
 from notifications.suppression.models import Scope
 from notifications.suppression.services import usual_scope
@@ -62,18 +62,12 @@ _WORDS = {
     "softbounce": Reason.TEMPORARY,
     **dict.fromkeys(("block", "blocked"), Reason.POLICY_BLOCK),
 }
-_PLAIN_EMAIL = re.compile(r"(?=.{1,64}@)([\w+-]+(?:\.[\w+-]+)*)@([\w.-]{1,180})", re.ASCII)
 _SERIAL = re.compile(r"\b(?=[\w-]{12})[a-z_-]*\d[\w-]*(?:\.\d+\b)?", re.ASCII | re.IGNORECASE)
 # SMTP's code for exceeded storage, where a row has nothing else.
 _OUT_OF_SPACE = "552"
 _SHORTENED_NUMBER = re.compile(r"\d[.,]\d+E\+?\d+", re.IGNORECASE)
-# The same few diagnostics and domains make up most of a long list, and reading them is most of the work.
+# The same few diagnostics make up most of a long list, and reading them is most of the work.
 _classify = lru_cache(maxsize=20_000)(classify)
-
-
-@lru_cache(maxsize=20_000)
-def _domain(typed: str) -> str:
-    return normalise_email(f"a@{typed}").removeprefix("a@")
 
 
 class Reader:
@@ -126,9 +120,7 @@ class Reader:
             return finding.settled(Result.UNREADABLE, refusal.message)
 
     def _address(self, typed: str) -> tuple[str, str]:
-        if plain := _PLAIN_EMAIL.fullmatch(typed):
-            return Channel.EMAIL, f"{plain[1]}@{_domain(plain[2])}"
-        if _SHORTENED_NUMBER.fullmatch(typed):
+        if "@" not in typed and _SHORTENED_NUMBER.fullmatch(typed):
             raise Refused(
                 "A spreadsheet has rounded this number. Format the column as text and export again."
             )
