@@ -1,10 +1,13 @@
 """Writes audit events, in the transaction of the change that they record."""
 
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import UUID
 
+from django.core.management import get_commands
 from django.db import transaction
 
 from notifications.audit.models import AuditEvent
@@ -66,3 +69,11 @@ def record(actor: Actor, entries: Sequence[Entry]) -> list[UUID]:
     deposit.store()
     sql.insert(AuditEvent, events)
     return [event.id for event in events]
+
+
+def record_command(arguments: Sequence[str]) -> None:
+    """Only the command and its verb are kept: the other arguments may hold an address."""
+    if arguments[0] in get_commands():
+        words = [arguments[0], *(word for word in arguments[1:2] if re.fullmatch("[a-z]+", word))]
+        detail = {"machine": os.uname().nodename, "user_id": os.getuid()}
+        record(COMMAND_LINE, [Entry("command.run", "command", " ".join(words), detail)])

@@ -1,42 +1,17 @@
 from dataclasses import dataclass
 
-from django import forms
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
 from django.urls import NoReverseMatch, path, reverse
+from django.views.decorators.http import require_POST
 
+from notifications.audit import trail
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, may_follow, requires
-from notifications.console.forms import DatedFilter, choice_filter
+from notifications.console.downloads import download
 from notifications.console.navigation import Item
 from notifications.console.paging import page_of
-from notifications.foundation import sql
 from notifications.foundation.ids import parse_id
-from notifications.vault.lockers import read_ciphertexts
-
-# Steps from one value to the next in the index, so the cost does not grow with the trail.
-_ACTIONS = """
-    WITH RECURSIVE found (action) AS (
-        SELECT min(action) FROM audit_auditevent
-        UNION ALL
-        SELECT (SELECT min(action) FROM audit_auditevent WHERE action > found.action)
-        FROM found WHERE action IS NOT NULL
-    ) SELECT action FROM found WHERE action IS NOT NULL
-"""
-
-
-def _in_words(action: str) -> str:
-    return action.replace(".", " ").replace("_", " ").capitalize().replace("Api key", "API key")
-
-
-class Filters(DatedFilter):
-    action = choice_filter(
-        "Action", lambda: [(action, _in_words(action)) for (action,) in sql.fetch(_ACTIONS)]
-    )
-    actor_id = forms.CharField(required=False, widget=forms.HiddenInput)
-    object_id = forms.CharField(required=False, widget=forms.HiddenInput)
-
-    field_order = ["action"]
 
 
 @dataclass(frozen=True)
@@ -71,24 +46,16 @@ def _shown(value: object) -> object:
 
 
 @requires(Permission.VIEW_AUDIT)
-def trail(request: HttpRequest) -> HttpResponse:
-    filters = Filters(request.GET)
-    events = AuditEvent.objects.none()
-    if filters.is_valid():
-        exact = {
-            name: value
-            for name in ("action", "actor_id", "object_id")
-            if (value := filters.cleaned_data[name])
-        }
-        events = filters.within_dates(AuditEvent.objects.filter(**exact))
-    page = page_of(events, request)
-    notes = read_ciphertexts(event.id for event in page.rows if event.has_note)
+def events(request: HttpRequest) -> HttpResponse:
+    filters = trail.Filters(request.GET)
+    page = page_of(filters.events(), request)
+    notes = trail.notes_of(page.rows)
     rows = [
         Row(
             event,
-            _in_words(event.action),
-            [(_in_words(name), _shown(value)) for name, value in event.detail.items() if value != ""],
-            notes.get(event.id, b"").decode(),
+            trail.in_words(event.action),
+            [(trail.in_words(name), _shown(value)) for name, value in event.detail.items() if value != ""],
+            notes.get(event.id, ""),
             _object_url(request, event),
         )
         for event in page.rows
@@ -96,5 +63,15 @@ def trail(request: HttpRequest) -> HttpResponse:
     return render(request, "audit/trail.html", {"filters": filters, "page": page, "rows": rows})
 
 
-urlpatterns = [path("audit/", trail, name="audit")]
+@requires(Permission.VIEW_AUDIT)
+@require_POST
+def export(request: HttpRequest) -> HttpResponseBase:
+    filters, file_format = trail.Filters(request.GET), request.POST.get("format", "")
+    if not filters.is_valid() or file_format not in trail.FORMATS:
+        return redirect(reverse("audit", query=request.GET))
+    by = request.user.actor  # type: ignore[union-attr]
+    return download(trail.export(filters, file_format, by=by), f"audit-trail.{file_format}")
+
+
+urlpatterns = [path("audit/", events, name="audit"), path("audit/export/", export, name="export-audit")]
 navigation = [Item("Compliance", "Audit trail", "audit")]

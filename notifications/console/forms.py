@@ -66,3 +66,9 @@ class DatedFilter(forms.Form):
 
 def _start_of(day: date) -> datetime:
     return datetime.combine(day, time(), timezone.get_current_timezone())
+
+
+def check_filters(filters: forms.Form) -> None:
+    """For a command or an export, which has no page on which to show the error."""
+    for name, errors in filters.errors.items():
+        raise Refused(f"{name}: {errors[0]}")

@@ -21,7 +21,15 @@ from notifications.project.folders import DATA_VARIABLE, data_folder
 from notifications.vault.keys import KEY_FILE, create_keys, load_keys
 
 # These touch neither the database nor the data folder.
-_OFFLINE = ("sandbox", "check", "makemigrations", "templates check", "bounces classify", "help")
+_OFFLINE = (
+    "evidence verify",
+    "sandbox",
+    "check",
+    "makemigrations",
+    "templates check",
+    "bounces classify",
+    "help",
+)
 _DATABASE_PATIENCE_SECONDS = 10
 
 
@@ -57,6 +65,10 @@ def _run(folder: Path, arguments: list[str]) -> None:
     with ExitStack() as stack:
         if not offline:
             _open_instance(folder, stack)
+            # Only now can models be imported.
+            from notifications.audit.services import record_command
+
+            record_command(arguments)
         execute_from_command_line(["noticeledger", *arguments])
 
 

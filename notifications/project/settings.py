@@ -22,6 +22,10 @@ SANDBOX_URL = os.environ.get("NOTICELEDGER_SANDBOX_URL", "")
 # Commands that use no database may run without keys, and get ones that die with them.
 KEYS = load_keys(DATA_FOLDER) or Keys(*(secrets.token_bytes(32) for _ in range(3)))
 SECRET_KEY = derive(KEYS.hash, "django").hex()
+# Where seals are copied as they are made.
+SEALS_FILE = os.environ.get("NOTICELEDGER_SEALS_FILE", "")
+SEALS_URL = os.environ.get("NOTICELEDGER_SEALS_URL", "")
+SEALS_SECRETS = os.environ.get("NOTICELEDGER_SEALS_SECRET", "").split()
 
 # What each app brings.
 PAGES = [
@@ -36,10 +40,12 @@ PAGES = [
     "templates_admin.urls",
     "notifications.suppression.pages.rules",
     "notifications.audit.urls",
+    "notifications.evidence.pages.urls",
     "notifications.work.long.urls",
     "notifications.accounts.pages.urls",
 ]
 API_ROUTERS = [
+    "notifications.evidence.api.router",
     "notifications.ledger.api.router",
     "notifications.suppression.api.router",
     "templates_admin.api.router",
@@ -49,13 +55,17 @@ JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.jo
 # Run once a minute, by whichever worker is free.
 SCHEDULES = ["reconcile.alerts.watching.step"]
 LONG_JOBS: dict[str, str] = {
+    "erase_recipient": "notifications.evidence.privacy.erasure.as_job",
+    "verify_record": "notifications.evidence.checking.run.as_job",
     "check_suppressions": "notifications.suppression.importing.background.check",
     "import_suppressions": "notifications.suppression.importing.background.apply",
     "add_shown": "notifications.ledger.traffic.observing.add_shown",
     "lift_suppressions": "notifications.suppression.manual.lift_matching",
     "settle_cases": "reconcile.review.bulk.run",
 }
-WARNINGS = ["notifications.ledger.pages.outlook.warnings"]
+# Rows whose lockers may name a person and belong to no notice. Erasure searches them.
+LOOSE_LOCKERS = ["reconcile.inbox.loose.with_bodies"]
+WARNINGS = ["notifications.evidence.pages.integrity.warnings", "notifications.ledger.pages.outlook.warnings"]
 
 INSTALLED_APPS = [
     "notifications.project",
@@ -67,6 +77,7 @@ INSTALLED_APPS = [
     "notifications.suppression",
     "notifications.work",
     "notifications.ledger",
+    "notifications.evidence",
     "notifications.ledger.tallies",
     "templates_admin",
     "reconcile",

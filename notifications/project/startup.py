@@ -4,10 +4,11 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from notifications.evidence import tasks as evidence
 from notifications.foundation import sql
 from notifications.foundation.errors import SetupError
 from notifications.project.postgres_programs import OLDEST_VERSION
-from notifications.vault.lockers import check_keys
+from notifications.vault.keyring import check_keys
 from notifications.work.chains import install_schedules
 
 _STARTUP_LOCK = 7_400
@@ -24,5 +25,6 @@ def prepare_database() -> None:
         call_command("createcachetable", verbosity=0)
         check_keys()
         install_schedules()
+        evidence.install()
     finally:
         connection.close()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,18 +11,18 @@ from uuid import UUID
 import orjson
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from django.conf import settings
+from django.db import transaction
 
 from notifications.foundation import sql
-from notifications.foundation.errors import SetupError
-from notifications.vault.models import Ciphertext, KeyFingerprint, Locker
+from notifications.vault import keyring
+from notifications.vault.models import Ciphertext, Locker
 
 _NONCE_BYTES = 12
 
 
 @cache
-def _master() -> AESGCM:
-    return AESGCM(settings.KEYS.master)
+def _cipher(master: bytes) -> AESGCM:
+    return AESGCM(master)
 
 
 def _encrypt(cipher: AESGCM, plain: bytes, row_id: UUID) -> bytes:
@@ -64,10 +65,18 @@ def open_lockers(ids: Collection[UUID], *, contents: bool = False) -> dict[UUID,
     rows = sql.fetch(
         f"SELECT id, wrapped_key, label, {column} FROM vault_locker WHERE id = ANY(%b)", [list(ids)]
     )
+    opened = _open(rows, keyring.last_known("master"))
+    if len(opened) < len(rows):
+        # The master key may have been rotated since this process last looked.
+        opened |= _open(rows, keyring.in_force("master"))
+    return opened
+
+
+def _open(rows: list[Any], master: bytes) -> dict[UUID, Opened]:
     opened = {}
     for locker_id, wrapped_key, label, body in rows:
         try:
-            cipher = AESGCM(_decrypt(_master(), wrapped_key, locker_id))
+            cipher = AESGCM(_decrypt(_cipher(master), wrapped_key, locker_id))
             opened[locker_id] = Opened(
                 cipher,
                 orjson.loads(_decrypt(cipher, label, locker_id)),
@@ -92,6 +101,7 @@ class Deposit:
     """Collects what is to be encrypted, and stores it all at once."""
 
     def __init__(self) -> None:
+        self._master = keyring.last_known("master")
         self._lockers: list[_LockerRow] = []
         self._ciphers: dict[UUID, AESGCM] = {}
         self._additions: list[tuple[UUID, UUID, bytes]] = []
@@ -104,7 +114,7 @@ class Deposit:
         self._lockers.append(
             _LockerRow(
                 locker_id,
-                _encrypt(_master(), key, locker_id),
+                _encrypt(_cipher(self._master), key, locker_id),
                 _encrypt(cipher, orjson.dumps(label), locker_id),
                 _encrypt(cipher, orjson.dumps(contents), locker_id) if contents else b"",
             )
@@ -117,7 +127,8 @@ class Deposit:
         """Write everything. What belongs in a locker that no longer exists is dropped, as its owner was erased."""
         older = {locker_id for _, locker_id, _ in self._additions} - self._ciphers.keys()
         ciphers = self._ciphers | {key: opened.cipher for key, opened in open_lockers(older).items()}
-        sql.insert(Locker, self._lockers)
+        if self._lockers:
+            self._store_lockers()
         sql.insert(
             Ciphertext,
             [
@@ -128,14 +139,38 @@ class Deposit:
         )
         self._lockers, self._additions = [], []
 
+    @transaction.atomic(savepoint=False)
+    def _store_lockers(self) -> None:
+        sql.insert(Locker, self._lockers)
+        # Asked after the insert, which waits for a rotation under way and makes a later one wait for us.
+        if (master := keyring.in_force("master")) != self._master:
+            rewrap(self._master, master, [locker.id for locker in self._lockers])
+            self._master = master
 
-def check_keys() -> None:
-    """Remember the keys on first use, and refuse any other keys afterwards."""
-    for name, fingerprint in settings.KEYS.fingerprints().items():
-        known, _ = KeyFingerprint.objects.get_or_create(name=name, defaults={"fingerprint": fingerprint})
-        if known.fingerprint != fingerprint:
-            raise SetupError(
-                f"The {name} key is not the one that this database was written with (its fingerprint is"
-                f" {fingerprint}, not {known.fingerprint}). Put back the right keys.json, or correct"
-                f" NOTICELEDGER_{name.upper()}_KEY."
-            )
+
+def rewrap(old: bytes, new: bytes, ids: Collection[UUID]) -> int:
+    """Wrap these lockers' keys under a new master key. Returns how many were damaged, and left as they are."""
+    before, after = _cipher(old), _cipher(new)
+    rows = sql.fetch("SELECT id, wrapped_key FROM vault_locker WHERE id = ANY(%b::uuid[])", [list(ids)])
+    wrapped = {}
+    for locker_id, wrapped_key in rows:
+        with suppress(InvalidTag, ValueError):
+            wrapped[locker_id] = _encrypt(after, _decrypt(before, wrapped_key, locker_id), locker_id)
+    sql.execute(
+        "UPDATE vault_locker SET wrapped_key = new.key FROM unnest(%b::uuid[], %b::bytea[]) AS new (id, key)"
+        " WHERE vault_locker.id = new.id",
+        [list(wrapped), list(wrapped.values())],
+    )
+    return len(rows) - len(wrapped)
+
+
+def destroy(locker_ids: Collection[UUID], ciphertext_ids: Collection[UUID] = ()) -> None:
+    """Whatever else was encrypted under these lockers' keys becomes unreadable too."""
+    sql.execute("DELETE FROM vault_ciphertext WHERE id = ANY(%b::uuid[])", [list(ciphertext_ids)])
+    sql.execute("DELETE FROM vault_locker WHERE id = ANY(%b::uuid[])", [list(locker_ids)])
+
+
+def empty(locker_ids: Collection[UUID], ciphertext_ids: Collection[UUID]) -> None:
+    """Delete these lockers' contents and these ciphertexts. Keys and labels stay."""
+    destroy((), ciphertext_ids)
+    sql.execute("UPDATE vault_locker SET contents = '' WHERE id = ANY(%b::uuid[])", [list(locker_ids)])

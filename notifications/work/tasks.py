@@ -13,7 +13,7 @@ log = structlog.get_logger()
 
 
 @contextmanager
-def _without_messages() -> Iterator[None]:
+def without_messages() -> Iterator[None]:
     # django-q2 stores and logs a failure's text, which might quote a recipient.
     try:
         yield
@@ -23,18 +23,18 @@ def _without_messages() -> Iterator[None]:
 
 
 def run_slice(chain_id: int, token: str) -> None:
-    with _without_messages():
+    with without_messages():
         if hold := chains.take(chain_id, UUID(token)):
             slices.run(hold)
 
 
 def run_long_slice(job_id: str, token: str) -> None:
-    with _without_messages():
+    with without_messages():
         running.run_slice(UUID(job_id), UUID(token))
 
 
 def revive(job: str) -> None:
-    with _without_messages():
+    with without_messages():
         chains.revive(job)
         chains.prune_failures()
         jobs.prune()

@@ -197,6 +197,8 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
             return f"{what} waits until {_local(detail['due_at'])}, when the recipient's quiet hours end."
         case Act.CANCELLED:
             return f"{what} was not sent, because {words.STOPS[cause]}."
+        case Act.STOPPED if detail.get("erased"):
+            return f"{who} erased the recipient's data, so nothing more is sent."
         case Act.STOPPED:
             return {
                 Stop.GIVEN_UP.value: "The approved policy gave up. The outcome stays unknown; nothing more is sent.",

@@ -78,9 +78,13 @@ def read_parts(job: LongJob, name: str, first: int = 0) -> Iterator[bytes]:
         yield read_ciphertexts([part_id])[part_id]
 
 
-@transaction.atomic
 def prune() -> None:
-    old = LongJob.objects.filter(ended_at__lt=clock.now() - KEPT_FOR)
+    discard(LongJob.objects.filter(ended_at__lt=clock.now() - KEPT_FOR))
+
+
+@transaction.atomic
+def discard(old: QuerySet[LongJob]) -> None:
+    """Delete these jobs, with their parameters and their files."""
     Ciphertext.objects.filter(id__in=Part.objects.filter(job__in=old).values("id")).delete()
     Locker.objects.filter(id__in=old.values("id")).delete()
     old.delete()

@@ -23,12 +23,15 @@ def test_of_many_decisions_at_once_only_one_sends(world):
     first, second = world.person("operator").actor, colleague()[0].actor
     for case in cases:
         decide = {"case_ids": [case.id], "note": "Go"}
-        assert at_once(
-            partial(actions.send_again, **decide, by=first),
-            partial(actions.send_again, **decide, by=first),
-            partial(actions.send_fallback, **decide, by=second),
-            partial(actions.send_to_corrected_address, **decide, by=second, address="new@example.com"),
-        ) == 1
+        assert (
+            at_once(
+                partial(actions.send_again, **decide, by=first),
+                partial(actions.send_again, **decide, by=first),
+                partial(actions.send_fallback, **decide, by=second),
+                partial(actions.send_to_corrected_address, **decide, by=second, address="new@example.com"),
+            )
+            == 1
+        )
     world.send()
     assert len(world.sandbox.received()) == len(cases)
 

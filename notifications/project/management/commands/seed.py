@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from notifications.evidence.seals.sealing import seal_waiting
 from notifications.foundation import commands
 from notifications.ledger.demo.history import write_history
 from notifications.project import seeding
@@ -20,6 +21,7 @@ class Command(commands.Command):
         for done in write_history(notices):
             if self.stderr.isatty():
                 self.stderr.write(f"{done:,} of {notices:,}", str, ending="\r")
+        seal_waiting()
         self.say(
             f"Added {notices:,} made-up notices. The sign-ins and the API key are in {seeding.credentials_file()}"
         )

@@ -1,0 +1,1 @@
+"""Seals, their verification, evidence packs, retention, erasure and key rotation."""

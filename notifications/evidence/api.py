@@ -1,0 +1,27 @@
+from django.http import Http404, HttpRequest, StreamingHttpResponse
+from ninja import Router
+
+from notifications.accounts.api_keys import caller
+from notifications.console.api import Problem
+from notifications.console.downloads import download
+from notifications.evidence.packs import building
+from notifications.foundation.ids import parse_id
+from notifications.ledger.models import Notice
+
+router = Router(tags=["Evidence"])
+
+_ZIP = {
+    "description": "The pack",
+    "content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}},
+}
+
+
+@router.get(
+    "/notices/{notice_id}/evidence", response={404: Problem}, openapi_extra={"responses": {200: _ZIP}}
+)
+def get_evidence(request: HttpRequest, notice_id: str) -> StreamingHttpResponse:
+    """The evidence pack. It shows the address and the content, so the call goes on the audit trail."""
+    key = parse_id(notice_id)
+    if key is None or not (notices := Notice.objects.filter(pk=key)).exists():
+        raise Http404
+    return download(building.export(notices, by=caller(request)), f"evidence-{key}.zip")

@@ -1,0 +1,1 @@
+"""Compares the record with its seals, and each state with its evidence."""

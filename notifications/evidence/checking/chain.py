@@ -1,0 +1,79 @@
+"""Checks the seals themselves: their signatures, their order, and the copies kept outside."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from notifications.evidence.checking.findings import Problem
+from notifications.evidence.models import Seal
+from notifications.evidence.seals import signing
+from notifications.evidence.seals.merkle import Tree
+from notifications.foundation.errors import Refused
+from notifications.vault import keyring
+
+
+def is_signed(seal: Seal) -> bool:
+    return signing.is_signed(seal.says.get("key", ""), seal.statement.encode(), seal.signature)
+
+
+def link_problems(seal: Seal, before: Seal | None) -> Iterator[Problem]:
+    expected = before.number + 1 if before else 1
+    if seal.number != expected:
+        yield Problem.of_seal(expected, f"the chain goes on with seal {seal.number}", "removed")
+    elif seal.says.get("previous") != (before and signing.digest(before.statement)):
+        yield Problem.of_seal(seal.number, "it does not follow from the seal before it")
+    elif before and seal.says.get("key") != before.says.get("next_key", before.says.get("key")):
+        yield Problem.of_seal(seal.number, "its signing key was not handed over by the one before")
+
+
+def own_problem(seal: Seal, listed: int) -> Problem | None:
+    """Why this seal cannot speak for its rows, if there is a reason."""
+    says: dict[str, Any] = seal.says
+    if not is_signed(seal):
+        return Problem.of_seal(seal.number, "its signature is wrong")
+    tree = Tree(seal.leaves)
+    stored = {"number": seal.number, "kind": seal.kind, "size": len(tree.leaves), "root": tree.root.hex()}
+    if listed != len(tree.leaves) or any(says.get(name) != value for name, value in stored.items()):
+        return Problem.of_seal(seal.number, f"its list of {seal.kind} rows is not the one that was signed")
+    return None
+
+
+def head_problems() -> Iterator[Problem]:
+    """Each seal vouches for all before it, so the last one ties the chain to the key outside the database."""
+    key_before = keyring.in_force("signing")
+    last = Seal.objects.only("statement").order_by("number").last()
+    # Asked twice, since the key may be rotated meanwhile.
+    ours = {signing.public_key(key) for key in (key_before, keyring.in_force("signing"))}
+    if last and last.says.get("key") not in ours:
+        yield Problem.of_seal(last.number, "it was not signed with this instance's key")
+
+
+def copy_problems(path: Path) -> Iterator[Problem]:
+    copied = _read_copy(path)
+    while batch := list(islice(copied, 1000)):
+        stored = dict(
+            Seal.objects.filter(pk__in=[number for number, _ in batch]).values_list("pk", "statement")
+        )
+        for number, statement in batch:
+            if number not in stored:
+                yield Problem.of_seal(number, f"{path} has it, and the database does not", "removed")
+            elif stored[number] != statement:
+                yield Problem.of_seal(number, f"it differs from its copy in {path}", "changed")
+
+
+def _read_copy(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        with path.open("rb") as file:
+            for line in filter(bytes.strip, file):
+                try:
+                    statement = orjson.loads(line)["statement"]
+                    yield int(orjson.loads(statement)["number"]), statement
+                except (ValueError, KeyError, TypeError):
+                    # A line with no end is still being written.
+                    if line.endswith(b"\n"):
+                        raise Refused(f"{path} has a line that is not a seal.") from None
+    except OSError as error:
+        raise Refused(f"The copy of the seals, {path}, cannot be read ({error.strerror}).") from None

@@ -1,0 +1,23 @@
+from dataclasses import dataclass
+from uuid import UUID
+
+from notifications.evidence.seals.kinds import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    # One word: changed, removed, inserted, unsupported or broken.
+    what: str
+    subject: str
+    explanation: str
+
+    @classmethod
+    def of_row(cls, what: str, kind: Kind, key: UUID, explanation: str) -> "Problem":
+        return cls(what, kind.describe(key), explanation)
+
+    @classmethod
+    def of_seal(cls, number: int, explanation: str, what: str = "broken") -> "Problem":
+        return cls(what, f"seal {number}", explanation)
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.subject}: {self.explanation}"

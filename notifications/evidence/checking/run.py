@@ -1,0 +1,161 @@
+"""A whole verification, in short steps that can be resumed, for the command and for the console's job."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Func, IntegerField, Max
+from django.urls import reverse
+
+from notifications.accounts.models import Instance
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.evidence.checking import chain, rows, states
+from notifications.evidence.checking.findings import Problem
+from notifications.evidence.models import Seal, Verification
+from notifications.evidence.seals.kinds import KINDS
+from notifications.evidence.seals.merkle import HASH_BYTES
+from notifications.foundation import clock, sql
+from notifications.foundation.ids import new_id
+from notifications.ledger.models import Notice
+from notifications.work.models import LongJob
+
+PROBLEMS_KEPT = 500
+_ROWS_IN_A_STEP = 20_000
+_SEALS_IN_A_STEP = 1000
+_NOTICES_IN_A_STEP = 2000
+
+
+@dataclass
+class Progress:
+    last_seal: int
+    # Rows to compare with seals, and notices whose states are to be checked.
+    total: int
+    rows: int = 0
+    notices: int = 0
+    seals: int = 0
+    at_seal: int = 0
+    at_notice: str = ""
+    kinds_done: int = 0
+    caught_up: dict[str, str] = field(default_factory=dict)
+    problem_count: int = 0
+    problems: list[dict[str, str]] = field(default_factory=list)
+
+    @classmethod
+    def begin(cls) -> "Progress":
+        last = Seal.objects.aggregate(last=Max("number", default=0))["last"]
+        [(size,)] = sql.fetch(
+            "SELECT coalesce(sum(length(leaves) * (1 + (kind = 'notice')::int)), 0) FROM evidence_seal"
+        )
+        return cls(last, size // HASH_BYTES)
+
+    @property
+    def done(self) -> int:
+        return min(self.rows + self.notices, self.total)
+
+
+class Verifier:
+    def __init__(self, progress: Progress, report: Callable[[Problem], object] = id) -> None:
+        self.progress = progress
+        self._report = report
+
+    def steps(self, copies: Sequence[Path] = ()) -> Iterator[None]:
+        while self._next_seals() or self._next_kind() or self._next_notices():
+            yield
+        self._note(chain.head_problems())
+        for path in {*copies, *map(Path, filter(None, [settings.SEALS_FILE]))}:
+            self._note(chain.copy_problems(path))
+
+    @transaction.atomic
+    def conclude(self, by: Actor) -> Verification:
+        now, progress = clock.now(), self.progress
+        facts = {"seals": progress.seals, "rows": progress.rows, "problem_count": progress.problem_count}
+        audit.record(by, [audit.Entry("record.verified", "record", "record", facts)])
+        return Verification.objects.create(
+            id=new_id(now), at=now, actor_name=by.name, problems=progress.problems, **facts
+        )
+
+    def _note(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            self.progress.problem_count += 1
+            if len(self.progress.problems) < PROBLEMS_KEPT:
+                self.progress.problems.append(asdict(problem))
+            self._report(problem)
+
+    @transaction.atomic
+    def _next_seals(self) -> bool:
+        progress = self.progress
+        ahead = Seal.objects.filter(number__gt=progress.at_seal, number__lte=progress.last_seal).order_by(
+            "number"
+        )
+        sizes = list(
+            ahead.values_list(Func(F("leaves"), function="length", output_field=IntegerField()), flat=True)[
+                :_SEALS_IN_A_STEP
+            ]
+        )
+        if not sizes:
+            return False
+        sql.execute("SET LOCAL jit = off")
+        count = 1 + sum(size < _ROWS_IN_A_STEP * HASH_BYTES for size in accumulate(sizes[:-1]))
+        before = Seal.objects.only("statement").filter(number=progress.at_seal).first()
+        # A test instance's history is made up, and dated in the past.
+        dates_are_real = not Instance.objects.filter(is_test=True).exists()
+        sound = []
+        listed = Func(F("ids"), function="cardinality", output_field=IntegerField())
+        for seal in ahead.defer("ids").annotate(listed=listed)[:count]:
+            self._note(chain.link_problems(seal, before))
+            if problem := chain.own_problem(seal, seal.listed):
+                self._note([problem])
+            else:
+                sound.append(seal)
+                if dates_are_real:
+                    self._note(rows.backdated_problems(seal, progress.caught_up))
+            before, progress.at_seal = seal, seal.number
+            progress.seals += 1
+            progress.rows += seal.listed
+        self._note(rows.sealed_row_problems(sound))
+        return True
+
+    @transaction.atomic
+    def _next_kind(self) -> bool:
+        remaining = list(KINDS.values())[self.progress.kinds_done :]
+        if remaining:
+            self._note(rows.stray_problems(remaining[0]))
+            self.progress.kinds_done += 1
+        return bool(remaining)
+
+    def _next_notices(self) -> bool:
+        after = {"id__gt": UUID(self.progress.at_notice)} if self.progress.at_notice else {}
+        ids = list(
+            Notice.objects.filter(**after).order_by("id").values_list("id", flat=True)[:_NOTICES_IN_A_STEP]
+        )
+        if ids:
+            self._note(states.problems(ids))
+            self.progress.at_notice = ids[-1].hex
+            self.progress.notices += len(ids)
+        return bool(ids)
+
+
+def outcome(result: Verification) -> str:
+    checked = f"{result.rows:,} rows under {result.seals:,} seals"
+    if result.problem_count:
+        return f"Not intact: {result.problem_count:,} problem{'s' * (result.problem_count > 1)} in {checked}."
+    return f"Intact: {checked}, and every state follows from its evidence."
+
+
+def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    verifier = Verifier(Progress(**job.position) if job.position else Progress.begin())
+    for _ in verifier.steps():
+        job.position, job.done, job.total = (
+            asdict(verifier.progress),
+            verifier.progress.done,
+            verifier.progress.total,
+        )
+        yield
+    job.summary = outcome(verifier.conclude(job.started_by.actor))
+    job.next_url, job.next_label = reverse("integrity"), "See the result"

@@ -1,0 +1,60 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+from tqdm import tqdm
+
+from notifications.audit import trail
+from notifications.audit.services import COMMAND_LINE
+from notifications.evidence.checking.run import Progress, Verifier, outcome
+from notifications.evidence.seals import copies
+from notifications.evidence.seals.sealing import seal_waiting
+from notifications.foundation import commands
+
+
+class Command(commands.Command):
+    help = "Verify the record against its seals, seal it now, or export the audit trail."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="verb", required=True)
+        verify = actions.add_parser("verify", help="name every row that was changed, removed or inserted")
+        verify.add_argument(
+            "--seals",
+            type=Path,
+            action="append",
+            default=[],
+            metavar="FILE",
+            help="a copy of the seals to compare with",
+        )
+        actions.add_parser("seal", help="seal what is waiting, without waiting for the schedule")
+        export = actions.add_parser("export", help="write the audit trail to standard output, oldest first")
+        export.add_argument("--format", choices=trail.FORMATS, default="csv")
+        export.add_argument("--person", metavar="USERNAME")
+        export.add_argument("--action", help="as in notice.revealed")
+        export.add_argument("--object", dest="object_id", metavar="ID")
+        export.add_argument("--since", metavar="DAY", help="as in 2027-03-01, in UTC")
+        export.add_argument("--until", metavar="DAY", help="the last day")
+
+    def handle(self, *, verb: str, **options: Any) -> None:
+        if verb == "verify":
+            self._verify(options["seals"])
+        elif verb == "seal":
+            self.say(f"Sealed {seal_waiting():,} rows.")
+            copies.to_webhook()
+        else:
+            wanted = {name: options[name] for name in ("action", "object_id", "since", "until")}
+            filters = trail.Filters({**wanted, "actor_id": trail.actor_id_of(options["person"])})
+            sys.stdout.buffer.writelines(trail.export(filters, options["format"], by=COMMAND_LINE))
+
+    def _verify(self, copied: list[Path]) -> None:
+        seal_waiting()
+        progress = Progress.begin()
+        with tqdm(total=progress.total, desc="Verifying", unit=" checks", leave=False, disable=None) as bar:
+            verifier = Verifier(progress, lambda problem: bar.write(str(problem), sys.stdout))
+            for _ in verifier.steps(copied):
+                bar.update(progress.done - bar.n)
+        result = verifier.conclude(COMMAND_LINE)
+        if result.problem_count:
+            raise CommandError(outcome(result))
+        self.say(outcome(result))

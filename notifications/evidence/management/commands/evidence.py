@@ -1,0 +1,74 @@
+import re
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from notifications.audit.services import COMMAND_LINE
+from notifications.console.forms import check_filters
+from notifications.evidence.management.output import save
+from notifications.evidence.packs import building
+from notifications.evidence.packs.checking import check_pack
+from notifications.evidence.privacy import holds
+from notifications.evidence.privacy.people import Subject
+from notifications.foundation import commands
+from notifications.foundation.errors import Refused
+from notifications.ledger import finding
+from notifications.ledger.pages.views import Filters
+
+
+class Command(commands.Command):
+    help = "Make an evidence pack, or verify one with no database or network."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="verb", required=True)
+        verify = actions.add_parser("verify", help="check a pack, and print its key's fingerprint")
+        verify.add_argument(
+            "pack", type=Path, metavar="PACK", help="the zip, or the folder that it was unpacked into"
+        )
+        verify.add_argument("--key", metavar="FINGERPRINT", help="fail unless this key signed it")
+        export = actions.add_parser("export", help="make a pack of the notices that meet every option")
+        export.add_argument("pack", type=Path, metavar="PACK", help="the zip to create")
+        export.add_argument("--notice", metavar="ID", help="its id, idempotency key or provider id")
+        export.add_argument("--recipient", metavar="ADDRESS")
+        export.add_argument("--template", metavar="KEY")
+        export.add_argument("--status")
+        export.add_argument("--since", metavar="DAY", help="as in 2027-03-01, in UTC")
+        export.add_argument("--until", metavar="DAY", help="the last day")
+
+    def handle(self, *, verb: str, pack: Path, **options: Any) -> None:
+        if verb == "verify":
+            self._verify(pack, options["key"])
+        else:
+            self._export(pack, options)
+
+    def _verify(self, pack: Path, typed_key: str | None) -> None:
+        key = re.sub(r"[\s:]", "", typed_key or "").lower()
+        if typed_key is not None and not re.fullmatch("[0-9a-f]{64}", key):
+            raise Refused("--key takes the 64 hexadecimal digits of a fingerprint or of a public key.")
+        verdict = check_pack(pack, key)
+        if verdict.fingerprint:
+            self.say(f"Signing key fingerprint: {verdict.fingerprint}")
+        for problem in verdict.problems:
+            self.say(problem)
+        if verdict.problems:
+            raise CommandError("The pack is not intact.")
+        self.say(
+            f"Intact. Notices: {verdict.notices:,}. Sealed rows: {verdict.rows:,}. Files: {verdict.files:,}."
+        )
+        if not key:
+            self.say(
+                "Anyone can sign a pack. Compare the fingerprint with the sender's, or give it as --key."
+            )
+
+    def _export(self, pack: Path, options: dict[str, Any]) -> None:
+        filters = Filters({name: options[name] for name in ("template", "status", "since", "until")})
+        check_filters(filters)
+        notices = filters.notices()
+        if options["notice"] is not None:
+            notices = notices.filter(pk=finding.identified_by(options["notice"]))
+        if options["recipient"] is not None:
+            notices &= Subject((holds.key_of(options["recipient"]),)).notices
+        save(pack, lambda: building.export(notices, by=COMMAND_LINE))
+        self.say(f"Wrote {pack}. It shows addresses and content.")

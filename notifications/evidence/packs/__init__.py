@@ -1,0 +1,1 @@
+"""Evidence packs: making them, and checking them with no database."""

@@ -1,0 +1,53 @@
+"""A zip that is handed out as it is written, and ends with a signed manifest of every file."""
+
+import hashlib
+import io
+import zipfile
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from notifications.evidence.packs import layout
+from notifications.evidence.seals import signing
+
+
+def as_json(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE)
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self) -> None:
+        self.held = bytearray()
+
+    def write(self, piece: Any) -> int:
+        self.held += piece
+        return len(piece)
+
+
+class Archive:
+    def __init__(self, made_at: datetime) -> None:
+        self._made_at = made_at
+        self._pipe = _Pipe()
+        self._zip = zipfile.ZipFile(self._pipe, "w")
+        self._digests: dict[str, str] = {}
+
+    def add(self, name: str, content: bytes) -> None:
+        self._zip.writestr(
+            zipfile.ZipInfo(name, self._made_at.timetuple()[:6]), content, zipfile.ZIP_DEFLATED
+        )
+        self._digests[name] = hashlib.sha256(content).hexdigest()
+
+    def take(self) -> bytes:
+        """What has been written since the last call."""
+        piece = bytes(self._pipe.held)
+        self._pipe.held.clear()
+        return piece
+
+    def finish(self, key: bytes, **facts: object) -> bytes:
+        heading = {"format": layout.FORMAT, "made_at": self._made_at, "key": signing.public_key(key)}
+        manifest = as_json({**heading, **facts, "files": self._digests})
+        self.add(layout.MANIFEST, manifest)
+        self.add(layout.SIGNATURE, f"{signing.sign(key, manifest)}\n".encode())
+        self._zip.close()
+        return self.take()

@@ -1,0 +1,111 @@
+"""Makes evidence packs. A pack is streamed, and never stored."""
+
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID
+
+import orjson
+from django.db.models import Q, QuerySet
+
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.evidence.models import Seal
+from notifications.evidence.packs import gathering, layout, report
+from notifications.evidence.packs.archive import Archive, as_json
+from notifications.evidence.packs.gathering import Dossier
+from notifications.evidence.seals import signing
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.ledger.models import Notice
+from notifications.vault import keyring
+
+MOST_NOTICES = 50_000
+_AT_ONCE = 200
+
+
+def chosen(notices: QuerySet[Notice]) -> list[UUID]:
+    ids = list(notices.order_by("id").values_list("id", flat=True)[: MOST_NOTICES + 1])
+    if len(ids) > MOST_NOTICES:
+        raise Refused(f"A pack holds at most {MOST_NOTICES:,} notices. Narrow the dates, and make several.")
+    return ids
+
+
+def export(
+    notices: QuerySet[Notice], *, by: Actor, more_files: dict[str, Any] | None = None
+) -> Iterator[bytes]:
+    """The zip, in pieces. It goes on the audit trail now, before the first byte is asked for."""
+    ids = chosen(notices)
+    if not ids and not more_files:
+        raise Refused("No notice matches, so there is nothing to put in a pack.")
+    audit.record(
+        by, [audit.Entry("evidence.exported", "notice", key, {"notices_in_pack": len(ids)}) for key in ids]
+    )
+    return _Builder(by, ids).pieces(more_files or {})
+
+
+class _Builder:
+    def __init__(self, by: Actor, ids: list[UUID]) -> None:
+        self._ids = ids
+        key = keyring.in_force("signing")
+        self._cover = report.Cover(clock.now(), by.name, signing.fingerprint(signing.public_key(key)))
+        self._archive = Archive(self._cover.made_at)
+        self._prover = gathering.Prover()
+        self._wordings: dict[int, report.Wording] = {}
+
+    def pieces(self, more_files: dict[str, Any]) -> Iterator[bytes]:
+        lines = []
+        for start in range(0, len(self._ids), _AT_ONCE):
+            for dossier in gathering.dossiers(self._ids[start : start + _AT_ONCE]):
+                wording = self._wording(dossier.notice.revision_id)
+                self._add_notice(dossier, wording)
+                lines.append(report.line(dossier, wording))
+            yield self._archive.take()
+        if len(self._ids) != 1:
+            self._archive.add(layout.REPORT, report.index(self._cover, lines))
+        for name, value in more_files.items():
+            self._archive.add(name, as_json(value))
+        wanted = Q(number__in=self._prover.seal_numbers) | Q(kind__in=(signing.HANDOVER, signing.TAKEOVER))
+        seals = Seal.objects.filter(wanted).only("statement", "signature").order_by("number")
+        self._archive.add(layout.SEALS, as_json([seal.signed for seal in seals]))
+        yield self._archive.finish(
+            keyring.in_force("signing"), made_by=self._cover.made_by, notices=len(lines)
+        )
+
+    def _wording(self, revision_id: int) -> report.Wording:
+        if revision_id not in self._wordings:
+            rows = gathering.revision_rows(revision_id)
+            wording = self._wordings[revision_id] = report.Wording.of(
+                revision_id, gathering.warnings_about(rows)
+            )
+            self._archive.add(
+                f"revisions/{wording.label}.json", as_json({"rows": self._prover.entries(rows)})
+            )
+        return self._wordings[revision_id]
+
+    def _add_notice(self, dossier: Dossier, wording: report.Wording) -> None:
+        notice, folder = dossier.notice, layout.folder_of(dossier.notice.id)
+        record = {
+            "id": notice.id,
+            "revision": wording.label,
+            "status": notice.status,
+            "attempts": [
+                {"id": a.id, "evidence_state": a.state, "reason": a.reason, "external_id": a.external_id}
+                for a in notice.attempts
+            ],
+            "request": dossier.label or None,
+            "data": dossier.contents.get("data"),
+            "salt": dossier.contents.get("salt"),
+            "notes": dossier.notes,
+            "warnings": dossier.warnings,
+            "rows": self._prover.entries(dossier.rows),
+        }
+        self._archive.add(f"{folder}/record.json", as_json(record))
+        for channel in layout.CHANNELS:
+            if content := dossier.contents.get(channel):
+                self._archive.add(
+                    f"{folder}/{channel}.json", orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
+                )
+        for observation_id, raw in dossier.raw.items():
+            self._archive.add(f"{folder}/raw/{observation_id}.txt", raw)
+        name = layout.REPORT if len(self._ids) == 1 else f"{folder}/{layout.REPORT}"
+        self._archive.add(name, report.of_notice(self._cover, dossier, wording))

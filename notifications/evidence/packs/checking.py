@@ -1,0 +1,187 @@
+"""Checks an evidence pack. It needs no database, no network and none of the instance's keys."""
+
+import hashlib
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from notifications.evidence.packs import layout
+from notifications.evidence.seals import merkle, signing
+from notifications.foundation.errors import Refused
+
+_LARGEST_FILE = 256 * 1024 * 1024
+_UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError)
+
+
+@dataclass
+class Verdict:
+    fingerprint: str = ""
+    made_at: str = ""
+    files: int = 0
+    notices: int = 0
+    rows: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def check_pack(path: Path, expected_key: str = "") -> Verdict:
+    """`path` is the zip, or the folder that it was unpacked into. The key is given by its fingerprint or whole."""
+    try:
+        if path.is_dir():
+            names = [file.relative_to(path).as_posix() for file in path.rglob("*") if not file.is_dir()]
+            return _Checker(names, lambda name: (path / name).open("rb")).check(expected_key)
+        with zipfile.ZipFile(path) as archive:
+            names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+            return _Checker(names, archive.open).check(expected_key)
+    except OSError as error:
+        raise Refused(f"{path} cannot be read ({error.strerror}).") from None
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+        raise Refused(f"{path} is not a zip file, or has been cut short.") from None
+
+
+class _Checker:
+    def __init__(self, names: list[str], open_file: Callable[[str], IO[bytes]]) -> None:
+        self._names = Counter(names)
+        self._open = open_file
+        self._verdict = Verdict()
+        self._seals: dict[int, dict[str, Any]] = {}
+        self._revisions: set[int] = set()
+
+    def check(self, expected_key: str) -> Verdict:
+        with self._reading(layout.MANIFEST):
+            manifest = self._check_manifest(expected_key)
+            self._check_files(manifest["files"])
+            with self._reading(layout.SEALS):
+                self._check_seals(manifest["key"])
+            for name in filter(layout.REVISION.fullmatch, manifest["files"]):
+                with self._reading(name):
+                    self._check_revision(name)
+            for name in filter(layout.RECORD.fullmatch, manifest["files"]):
+                with self._reading(name):
+                    self._check_notice(name, manifest["files"])
+        self._verdict.problems = list(dict.fromkeys(self._verdict.problems))
+        return self._verdict
+
+    def _fault(self, name: str, text: str) -> None:
+        self._verdict.problems.append(f"{name if name.isprintable() else ascii(name)}: {text}")
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self._fault(refusal.field, refusal.message)
+        except _UNREADABLE:
+            self._fault(name, "it is damaged, and cannot be read")
+        except _MALFORMED:
+            self._fault(name, "it is not in the pack's format")
+
+    def _read(self, name: str) -> bytes:
+        if name not in self._names:
+            raise Refused("it is missing", field=name)
+        with self._open(name) as file:
+            content = file.read(_LARGEST_FILE + 1)
+        if len(content) > _LARGEST_FILE:
+            raise Refused("it is larger than any file of a pack", field=name)
+        return content
+
+    def _check_manifest(self, expected_key: str) -> dict[str, Any]:
+        content = self._read(layout.MANIFEST)
+        manifest: dict[str, Any] = orjson.loads(content)
+        if manifest["format"] != layout.FORMAT:
+            raise Refused(f"its format is not {layout.FORMAT}", field=layout.MANIFEST)
+        self._verdict.fingerprint, self._verdict.made_at = (
+            signing.fingerprint(manifest["key"]),
+            manifest["made_at"],
+        )
+        if not signing.is_signed(manifest["key"], content, self._read(layout.SIGNATURE).decode()):
+            self._fault(
+                layout.MANIFEST, f"{layout.SIGNATURE} is not its signature, so one of the two was changed"
+            )
+        if expected_key and expected_key not in (manifest["key"], self._verdict.fingerprint):
+            self._fault(layout.MANIFEST, "it is signed with another key than the one expected")
+        return manifest
+
+    def _check_files(self, listed: dict[str, str]) -> None:
+        self._verdict.files = len(listed)
+        for name, times in self._names.items():
+            if times > 1:
+                self._fault(name, "it is in the zip more than once")
+            if name not in listed and name not in (layout.MANIFEST, layout.SIGNATURE):
+                self._fault(name, "it was added: the manifest does not list it")
+        for name, digest in listed.items():
+            with self._reading(name):
+                if hashlib.sha256(self._read(name)).hexdigest() != digest:
+                    self._fault(name, "it was changed")
+
+    def _check_seals(self, key: str) -> None:
+        trusted = {key}
+        # Newest first, so that each key is vouched for by its successor before it is met.
+        for seal in reversed(orjson.loads(self._read(layout.SEALS))):
+            says = orjson.loads(seal["statement"])
+            if says["key"] in trusted and signing.is_signed(
+                says["key"], seal["statement"].encode(), seal["signature"]
+            ):
+                self._seals[says["number"]] = says
+                if says["kind"] == signing.TAKEOVER:
+                    trusted.add(says["previous_key"])
+            else:
+                self._fault(
+                    layout.SEALS,
+                    f"seal {int(says['number'])} is not signed by the pack's key or an earlier one",
+                )
+
+    def _proven_rows(self, name: str, entries: list[dict[str, Any]]) -> list[tuple[str, dict[str, Any]]]:
+        rows = []
+        for entry in entries:
+            row, seal = orjson.loads(entry["row"]), self._seals.get(entry["seal"])
+            proof = [bytes.fromhex(node) for node in entry["proof"]]
+            root = seal and merkle.root_from(
+                merkle.leaf_hash(entry["row"]), entry["index"], seal["size"], proof
+            )
+            if not (seal and root and (root.hex(), entry["kind"]) == (seal["root"], seal["kind"])):
+                self._fault(name, f"{entry['kind']!r} row {row['id']!r} is not one that was sealed")
+            rows.append((entry["kind"], row))
+        self._verdict.rows += len(rows)
+        return rows
+
+    def _check_revision(self, name: str) -> None:
+        (_, revision), *others = self._proven_rows(name, orjson.loads(self._read(name))["rows"])
+        self._revisions.add(revision["id"])
+        document = orjson.dumps(orjson.loads(revision["document_json"]), option=orjson.OPT_SORT_KEYS)
+        if hashlib.sha256(document).hexdigest() != revision["hash"]:
+            self._fault(name, "the wording is not what the revision's hash stands for")
+        for _, row in others:
+            if (row["revision_id"], row.get("revision_hash", revision["hash"])) != (
+                revision["id"],
+                revision["hash"],
+            ):
+                self._fault(name, "it holds a signature of other wording")
+
+    def _check_notice(self, name: str, listed: dict[str, str]) -> None:
+        self._verdict.notices += 1
+        record, folder = orjson.loads(self._read(name)), name.rpartition("/")[0]
+        (_, notice), *others = self._proven_rows(name, record["rows"])
+        if folder != layout.folder_of(notice["id"]):
+            self._fault(name, "it is the record of another notice")
+        if notice["revision_id"] not in self._revisions:
+            self._fault(name, "its revision is not in the pack")
+        for kind, row in others:
+            if row.get("notice_id", row.get("object_id")) != notice["id"]:
+                self._fault(name, "it holds a row about another notice")
+            if kind == "attempt" and row["content_hash"] != notice[f"{row['channel']}_hash"]:
+                self._fault(name, "an attempt carried other content than the notice's")
+        for channel in layout.CHANNELS:
+            if (file := f"{folder}/{channel}.json") in listed:
+                salted = record["salt"].encode() + self._read(file)
+                if hashlib.sha256(salted).hexdigest() != notice[f"{channel}_hash"]:
+                    self._fault(file, "it is not the content that the sealed notice stands for")
+        for warning in record["warnings"]:
+            self._fault(name, f"the instance itself reported {warning!r}")

@@ -1,0 +1,108 @@
+"""Reads everything that a pack holds about some notices, with the proof that each row was sealed."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
+
+import orjson
+
+from notifications.evidence.checking import states
+from notifications.evidence.models import Seal
+from notifications.evidence.seals import locating
+from notifications.evidence.seals.locating import Row
+from notifications.evidence.seals.merkle import Tree
+from notifications.evidence.seals.sealing import seal_waiting
+from notifications.ledger.book import read_notices
+from notifications.ledger.rules.records import Notice
+from notifications.vault.lockers import open_lockers, read_ciphertexts
+
+_TREES_KEPT = 32
+
+
+@dataclass
+class Dossier:
+    notice: Notice
+    label: dict[str, Any]
+    contents: dict[str, Any]
+    rows: list[Row]
+    raw: dict[UUID, bytes] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def of_kind(self, name: str) -> list[dict[str, Any]]:
+        return [orjson.loads(row.text) for row in self.rows if row.kind.name == name]
+
+
+def _place(rows: list[Row]) -> None:
+    locating.locate(rows)
+    if fresh := [row for row in rows if row.seal is None]:
+        seal_waiting()
+        locating.locate(fresh)
+
+
+def warnings_about(rows: list[Row]) -> list[str]:
+    return [f"{row.kind.describe(row.key)} does not match a seal" for row in rows if not row.is_as_sealed]
+
+
+def revision_rows(revision_id: int) -> list[Row]:
+    columns = {"revision": "id", "signature": "revision_id", "withdrawal": "revision_id"}
+    rows = [row for kind, column in columns.items() for row in locating.read(kind, column, [revision_id])]
+    _place(rows)
+    return rows
+
+
+def dossiers(notice_ids: list[UUID]) -> list[Dossier]:
+    # Before the rows, so that the pack holds the evidence for every state that it shows.
+    notices = read_notices(notice_ids)
+    rows = locating.read_notices_rows(notice_ids) + locating.read(
+        "audit_event", "object_id", [*map(str, notice_ids)]
+    )
+    _place(rows)
+    lockers = open_lockers(notice_ids, contents=True)
+    texts = read_ciphertexts(row.key for row in rows if row.kind.name in ("observation", "audit_event"))
+    by_notice = defaultdict(list)
+    for row in rows:
+        by_notice[str(row.owner)].append(row)
+    doubts = states.problems(notice_ids)
+    found = []
+    for notice_id in filter(notices.__contains__, notice_ids):
+        locker, own = lockers.get(notice_id), by_notice[str(notice_id)]
+        dossier = Dossier(
+            notices[notice_id], locker.label if locker else {}, locker.contents if locker else {}, own
+        )
+        for row in own:
+            if row.key in texts and row.kind.name == "observation":
+                dossier.raw[row.key] = texts[row.key]
+            elif row.key in texts:
+                dossier.notes[str(row.key)] = texts[row.key].decode()
+        subjects = {row.kind.describe(row.key) for row in own} if doubts else set()
+        dossier.warnings = warnings_about(own) + [str(doubt) for doubt in doubts if doubt.subject in subjects]
+        found.append(dossier)
+    return found
+
+
+class Prover:
+    """Writes inclusion proofs, and remembers the seals that they lead to."""
+
+    def __init__(self) -> None:
+        self.seal_numbers: set[int] = set()
+        self._tree = lru_cache(_TREES_KEPT)(self._build_tree)
+
+    @staticmethod
+    def _build_tree(seal: Seal) -> Tree:
+        return Tree(seal.leaves)
+
+    def entries(self, rows: list[Row]) -> list[dict[str, Any]]:
+        self.seal_numbers.update(row.seal.number for row in rows if row.seal)
+        return [
+            {
+                "kind": row.kind.name,
+                "row": row.text,
+                "seal": row.seal and row.seal.number,
+                "index": row.index,
+                "proof": [node.hex() for node in self._tree(row.seal).proof(row.index)] if row.seal else [],
+            }
+            for row in rows
+        ]

@@ -1,0 +1,109 @@
+"""A pack's readable part. It keeps apart what a provider accepted, what it delivered and what a person says."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from notifications.console.words import STATES, STATUSES
+from notifications.content.models import Revision, Signature
+from notifications.evidence.packs.gathering import Dossier
+from notifications.foundation.terms import State
+from notifications.ledger.pages import timeline, words
+from notifications.ledger.rules.terms import Act, Resolution
+
+
+@dataclass(frozen=True)
+class Cover:
+    made_at: datetime
+    made_by: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Wording:
+    label: str
+    hash: str
+    signatures: list[Signature]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, revision_id: int, warnings: list[str]) -> "Wording":
+        revision = Revision.objects.get(pk=revision_id)
+        return cls(str(revision), revision.hash, list(revision.signatures.order_by("at")), warnings)
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+def _claims(dossier: Dossier) -> dict[str, list[dict[str, Any]]]:
+    """For each attempt, the first evidence of each thing claimed; and each person's word."""
+    observations = dossier.of_kind("observation")
+    claims: dict[str, list[dict[str, Any]]] = {"accepted": [], "delivered": []}
+    for attempt in dossier.notice.attempts:
+        # Evidence under another provider id was recorded and not applied.
+        own = [
+            o
+            for o in observations
+            if o["attempt_id"] == str(attempt.id) and o["external_id"] in ("", attempt.external_id)
+        ]
+        taken = [o for o in own if o["external_id"] or o["state"] in (State.ACCEPTED, State.DELIVERED)]
+        for name, grounds in (
+            ("accepted", taken),
+            ("delivered", [o for o in own if o["state"] == State.DELIVERED]),
+        ):
+            if grounds:
+                claims[name].append(
+                    {"attempt": attempt, "at": _time(grounds[0]["at"]), "inferred": grounds[0]["inferred"]}
+                )
+    claims["attested"] = [
+        {
+            "name": decision["actor_name"],
+            "at": _time(decision["at"]),
+            "resolution": decision["cause"].replace("_", " "),
+            "note": dossier.notes.get(decision["note_id"], ""),
+        }
+        for decision in dossier.of_kind("decision")
+        if decision["act"] == Act.RESOLVED_CASE
+        and decision["actor_name"]
+        and decision["cause"] != Resolution.ANSWERED_BY_EVIDENCE
+    ]
+    return claims
+
+
+def of_notice(cover: Cover, dossier: Dossier, wording: Wording) -> bytes:
+    notice = dossier.notice
+    with timezone.override(UTC):
+        context = {
+            "cover": cover,
+            "notice": notice,
+            "dossier": dossier,
+            "wording": wording,
+            "warnings": dossier.warnings + wording.warnings,
+            "status": STATUSES[notice.status],
+            "claims": _claims(dossier),
+            "attempts": [(a, STATES[a.state], words.WHYS[a.why]) for a in notice.attempts],
+            "events": timeline.build(notice, with_raw=False),
+            "removals": [(row["cause"], _time(row["at"])) for row in dossier.of_kind("removal")],
+        }
+        return render_to_string("evidence/pack/notice.html", context).encode()
+
+
+def line(dossier: Dossier, wording: Wording) -> dict[str, Any]:
+    return {
+        "id": dossier.notice.id,
+        "at": dossier.notice.created_at,
+        "to": ", ".join(dossier.label.get("to", {}).values()) or "Erased",
+        "revision": wording.label,
+        "status": STATUSES[dossier.notice.status].label,
+        "doubtful": bool(dossier.warnings or wording.warnings),
+        **{name: bool(grounds) for name, grounds in _claims(dossier).items()},
+    }
+
+
+def index(cover: Cover, lines: list[dict[str, Any]]) -> bytes:
+    with timezone.override(UTC):
+        return render_to_string("evidence/pack/index.html", {"cover": cover, "lines": lines}).encode()

@@ -1,0 +1,45 @@
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from notifications.accounts.context import signed_in
+from notifications.console.access import Permission, requires
+from notifications.evidence.checking import run
+from notifications.evidence.models import Seal, Verification
+from notifications.evidence.seals import copies, signing
+from notifications.foundation import sql
+from notifications.vault import keyring
+from notifications.work.long import jobs
+
+_JOB = "verify_record"
+
+
+def warnings() -> list[str]:
+    if Verification.objects.order_by("id").values_list("problem_count", flat=True).last():
+        return [
+            "The record failed its last verification. An auditor or an admin can see why under Integrity."
+        ]
+    return []
+
+
+@requires(Permission.VIEW_AUDIT)
+def overview(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        person = signed_in(request)
+        under_way = jobs.running().filter(kind=_JOB, started_by=person).first()
+        return redirect("job", (under_way or jobs.start(_JOB, {}, title="Verify the record", by=person)).id)
+    result = Verification.objects.order_by("id").last()
+    last = Seal.objects.only("statement", "signature").order_by("number").last()
+    context = {
+        "result": result,
+        "outcome": result and run.outcome(result),
+        "last": last,
+        "last_at": last and last.made_at,
+        "last_digest": last and signing.digest(last.statement),
+        "waiting": f"{sql.fetch('SELECT coalesce(sum(cardinality(ids)), 0) FROM evidence_waiting')[0][0]:,}",
+        "fingerprint": signing.fingerprint(signing.public_key(keyring.in_force("signing"))),
+        "file": settings.SEALS_FILE,
+        "in_file": copies.last_in_file(),
+        "webhook": copies.webhook_progress(),
+    }
+    return render(request, "evidence/integrity.html", context)

@@ -1,0 +1,24 @@
+from django.urls import path
+
+from notifications.console.navigation import Item
+from notifications.evidence.pages import holds, integrity, packs, people, retention
+
+urlpatterns = [
+    path("integrity/", integrity.overview, name="integrity"),
+    path("notices/evidence/", packs.for_filter, name="notices-evidence"),
+    path("notices/<uuid:pk>/evidence/", packs.for_notice, name="notice-evidence"),
+    path("privacy/", people.find, name="privacy"),
+    path("privacy/people/<str:keys>/", people.held_on, name="data-subject"),
+    path("privacy/people/<str:keys>/export/", people.export, name="export-data-subject"),
+    path("privacy/people/<str:keys>/erase/", people.erase, name="erase-data-subject"),
+    path("privacy/retention/", retention.change, name="retention"),
+    path("privacy/retention/<slug:key>/", retention.change, name="template-retention"),
+    path("holds/", holds.listing, name="holds"),
+    path("holds/new/", holds.place, name="place-hold"),
+    path("holds/<uuid:pk>/release/", holds.release, name="release-hold"),
+]
+navigation = [
+    Item("Compliance", "Integrity", "integrity"),
+    Item("Compliance", "Legal holds", "holds"),
+    Item("Compliance", "Privacy", "privacy"),
+]

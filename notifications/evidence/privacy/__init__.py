@@ -1,0 +1,1 @@
+"""Retention, erasure and the legal holds that stop both."""

@@ -1,0 +1,87 @@
+"""Legal holds. Placing one waits for a purge or an erasure that is under way, and stops every later one."""
+
+from collections.abc import Collection, Iterable
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from notifications.accounts.models import Instance
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.content.models import Template
+from notifications.evidence.models import Hold
+from notifications.foundation import clock, sql
+from notifications.foundation.errors import Refused
+from notifications.foundation.ids import new_id
+from notifications.ledger import finding
+from notifications.ledger.models import Notice
+from notifications.recipients.addresses import normalise_any, recipient_key
+
+_REMOVAL_LOCK = 7_411
+
+
+def lock_removals() -> None:
+    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_REMOVAL_LOCK])
+
+
+def active() -> QuerySet[Hold]:
+    return Hold.objects.filter(released_at=None)
+
+
+def key_of(typed: str, *, field: str = "") -> UUID:
+    return recipient_key(normalise_any(typed, Instance.current().default_country, field=field)[1])
+
+
+def _target(scope: str, typed: str) -> str:
+    if scope == Hold.Scope.EVERYTHING:
+        if typed:
+            raise Refused(
+                "A hold on everything names nothing. Empty this, or choose what it is.", field="target"
+            )
+        return ""
+    if scope == Hold.Scope.RECIPIENT:
+        return str(key_of(typed, field="target"))
+    if scope == Hold.Scope.NOTICE and (notice_id := finding.identified_by(typed)):
+        return str(notice_id)
+    if scope == Hold.Scope.TEMPLATE and Template.objects.filter(key=typed).exists():
+        return typed
+    raise Refused(f"There is no such {scope}.", field="target")
+
+
+@transaction.atomic
+def place(scope: str, typed: str, *, reason: str, by: Actor) -> Hold:
+    lock_removals()
+    now, target = clock.now(), _target(scope, typed.strip())
+    hold_id = new_id(now)
+    [event_id] = audit.record(
+        by, [audit.Entry("hold.placed", "hold", hold_id, {"scope": scope, "on": target}, reason)]
+    )
+    return Hold.objects.create(
+        id=hold_id, scope=scope, target=target, placed_at=now, placed_by=by.name, event_id=event_id
+    )
+
+
+@transaction.atomic
+def release(hold_id: UUID, *, reason: str, by: Actor) -> None:
+    if not active().filter(pk=hold_id).update(released_at=clock.now(), released_by=by.name):
+        raise Refused("This hold has already been released.")
+    audit.record(by, [audit.Entry("hold.released", "hold", hold_id, note=reason)])
+
+
+def naming(targets: Iterable[object]) -> list[Hold]:
+    """The holds on any of these recipient keys, notice ids or template keys, and those on everything."""
+    return list(active().filter(Q(target__in={*map(str, targets)}) | Q(scope=Hold.Scope.EVERYTHING)))
+
+
+def covering(notice_ids: Collection[UUID]) -> dict[Hold, set[UUID]]:
+    """Each hold that covers any of these notices, with those that it covers."""
+    if not active().exists():
+        return {}
+    covered: dict[str, set[UUID]] = {"": set(notice_ids)}
+    for row in Notice.objects.filter(id__in=notice_ids).values_list(
+        "id", "template__key", "email_key", "sms_key"
+    ):
+        for target in filter(None, row):
+            covered.setdefault(str(target), set()).add(row[0])
+    return {hold: covered[hold.target] for hold in naming(covered)}

@@ -1,0 +1,74 @@
+"""What is held on a person, who is known by the opaque keys of their addresses."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.evidence.models import Hold
+from notifications.evidence.packs import building
+from notifications.evidence.privacy import holds
+from notifications.ledger.models import Notice
+from notifications.recipients.addresses import recipient_key
+from notifications.suppression import reading
+from notifications.suppression.models import Suppression
+from notifications.vault.lockers import open_lockers
+
+_NOTICES_LOOKED_INTO = 1000
+
+
+@dataclass(frozen=True)
+class Subject:
+    keys: tuple[UUID, ...]
+
+    @property
+    def notices(self) -> QuerySet[Notice]:
+        return Notice.objects.filter(Q(email_key__in=self.keys) | Q(sms_key__in=self.keys))
+
+    @cached_property
+    def notice_ids(self) -> list[UUID]:
+        """Theirs, and those that carry the same content: copies, and notices to a corrected address."""
+        return sorted(_with_linked(set(self.notices.values_list("id", flat=True))))
+
+    @cached_property
+    def suppressions(self) -> list[Suppression]:
+        """Those of their addresses, and those that their notices caused at another address."""
+        others = Notice.objects.filter(id__in=self.notice_ids).values_list("email_key", "sms_key").distinct()
+        caused = Q(
+            recipient_key__in={key for pair in others for key in pair if key}, notice_id__in=self.notice_ids
+        )
+        return list(Suppression.objects.filter(Q(recipient_key__in=self.keys) | caused).order_by("id"))
+
+    def holds(self) -> set[Hold]:
+        return {*holds.naming(self.keys), *holds.covering(self.notice_ids)}
+
+    def addresses(self) -> dict[UUID, str]:
+        """Every address that can still be read beside theirs, by its key."""
+        notices = open_lockers(self.notice_ids[-_NOTICES_LOOKED_INTO:]).values()
+        found = [address for locker in notices for address in locker.label["to"].values()]
+        found += [address for _, address in reading.with_addresses(self.suppressions) if address]
+        return {recipient_key(address): address for address in found}
+
+    def entries(self, action: str, detail: dict[str, object], note: str = "") -> list[audit.Entry]:
+        return [audit.Entry(action, "recipient", key, detail, note) for key in self.keys]
+
+    def export(self, *, by: Actor) -> Iterator[bytes]:
+        own = [row for row in self.suppressions if row.recipient_key in self.keys]
+        pieces = building.export(
+            self.notices, by=by, more_files={"suppressions.json": reading.described(own)}
+        )
+        audit.record(by, self.entries("recipient.exported", {}))
+        return pieces
+
+
+def _with_linked(ids: Collection[UUID]) -> set[UUID]:
+    found = fresh = set(ids)
+    while fresh:
+        links = Notice.objects.filter(Q(id__in=fresh) | Q(follows_id__in=fresh)).exclude(follows_id=None)
+        fresh = {key for pair in links.values_list("id", "follows_id") for key in pair if key} - found
+        found = found | fresh
+    return found

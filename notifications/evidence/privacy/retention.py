@@ -1,0 +1,125 @@
+"""Purges settled notices once their period has passed. With no period set, nothing is ever purged."""
+
+import time
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+
+from notifications.audit import services as audit
+from notifications.audit.services import SYSTEM, Actor
+from notifications.content.models import Template
+from notifications.evidence.models import Hold, Period, Removal, Sweep
+from notifications.evidence.privacy import holds, removing
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.foundation.ids import first_id_at
+from notifications.foundation.terms import Status
+from notifications.ledger.models import Notice
+
+LONGEST_DAYS = 36_500
+UNSETTLED = (Status.PENDING, Status.REVIEW_REQUIRED)
+_AT_ONCE = 500
+_BETWEEN_REFUSALS = timedelta(days=1)
+
+
+def _record_change(template: Template | None, detail: dict[str, object], by: Actor) -> None:
+    subject = ("template", template.key) if template else ("instance", "instance")
+    audit.record(by, [audit.Entry("retention.changed", *subject, detail)])
+
+
+@transaction.atomic
+def set_period(
+    template: Template | None, content_days: int | None, record_days: int | None, *, by: Actor
+) -> None:
+    if content_days and record_days and content_days > record_days:
+        raise Refused("Content goes when its record does, so it cannot be kept longer.", field="content_days")
+    holds.lock_removals()
+    days = {"content_days": content_days, "record_days": record_days}
+    Period.objects.update_or_create(template=template, defaults=days)
+    _record_change(template, {name: value or "no limit" for name, value in days.items()}, by)
+
+
+@transaction.atomic
+def follow_instance(template: Template, *, by: Actor) -> None:
+    holds.lock_removals()
+    if Period.objects.filter(template=template).delete()[0]:
+        _record_change(template, {"periods": "the instance's"}, by)
+
+
+def period_for(template: Template | None) -> Period:
+    own_first = Period.objects.filter(Q(template=template) | Q(template=None)).order_by("template_id")
+    return own_first.first() or Period()
+
+
+def purge(seconds: float = float("inf")) -> None:
+    if not Period.objects.exists():
+        return
+    deadline = time.monotonic() + seconds
+    # A step of each in turn, so that one template's backlog holds up no other.
+    sweeps = [_sweep(t, records=records) for t in Template.objects.all() for records in (True, False)]
+    while sweeps and time.monotonic() < deadline:
+        sweeps = [sweep for sweep in sweeps if next(sweep, False)]
+
+
+def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
+    done = None if records else Sweep.objects.filter(template=template).first()
+    after, nothing_skipped = done.done_until if done else UUID(int=0), True
+    while True:
+        with transaction.atomic():
+            holds.lock_removals()
+            period, now = period_for(template), clock.now()
+            if not (days := period.record_days if records else period.content_days):
+                return
+            horizon = now - timedelta(days=days)
+            old = Notice.objects.filter(template=template, id__gt=after, id__lt=first_id_at(horizon))
+            ids = list(old.order_by("id").values_list("id", flat=True)[:_AT_ONCE])
+            if not ids:
+                return
+            if stopping_all := holds.naming([template.key]):
+                _record_refusals(stopping_all, now)
+                return
+            after = ids[-1]
+            gone = _purge(template, ids, horizon, records=records)
+            # The bookmark stays behind a notice that must be looked at again.
+            nothing_skipped = nothing_skipped and len(gone) == len(ids)
+            if nothing_skipped and not records:
+                Sweep(template=template, done_until=after).save()
+        yield True
+
+
+def _purge(template: Template, ids: list[UUID], horizon: datetime, *, records: bool) -> set[UUID]:
+    """Returns those that need no further look."""
+    earlier = (
+        set()
+        if records
+        else set(Removal.objects.filter(notice_id__in=ids).values_list("notice_id", flat=True))
+    )
+    held = holds.covering(ids)
+    held = {hold: covered for hold, covered in held.items() if covered - earlier}
+    _record_refusals(held, clock.now())
+    free = set(ids).difference(earlier, *held.values())
+    settled = Notice.objects.filter(id__in=free, send_at__lt=horizon).exclude(status__in=UNSETTLED)
+    due = list(settled.select_for_update(skip_locked=True).values_list("id", flat=True))
+    if due and records:
+        due = removing.remove_records(due)
+    elif due:
+        removing.remove_content(due)
+    if due:
+        detail = {"notices": len(due), "first": str(min(due)), "last": str(max(due))}
+        action = "retention.purged_records" if records else "retention.purged_content"
+        audit.record(SYSTEM, [audit.Entry(action, "template", template.key, detail)])
+    return earlier | set(due)
+
+
+def _record_refusals(stopping: Iterable[Hold], now: datetime) -> None:
+    fresh = [
+        hold.pk
+        for hold in stopping
+        if (hold.last_stopped_purge_at or now - _BETWEEN_REFUSALS) <= now - _BETWEEN_REFUSALS
+    ]
+    if fresh:
+        Hold.objects.filter(pk__in=fresh).update(last_stopped_purge_at=now)
+        audit.record(SYSTEM, [audit.Entry("retention.refused", "hold", key) for key in fresh])

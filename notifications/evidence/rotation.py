@@ -1,0 +1,79 @@
+"""Rotates the master and signing keys.
+
+The new key is on disk before the database names it, and the old one leaves only afterwards, so a crash at any
+point leaves an instance that starts. Running processes find the new key by themselves.
+"""
+
+import secrets
+from collections.abc import Callable
+from os import environ
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.evidence.seals import copies, sealing, signing
+from notifications.foundation import clock, sql
+from notifications.foundation.errors import Refused
+from notifications.vault import keyring, keys, lockers
+from notifications.vault.models import Locker
+
+_ROTATION_LOCK = 7_412
+_AT_ONCE = 5000
+
+
+def rotate(name: str, *, by: Actor, on_progress: Callable[[int], object] = id) -> bool:
+    """True if the key file now has the new key. False if the environment does, which the operator must update."""
+    if not sql.fetch("SELECT pg_try_advisory_lock(%s)", [_ROTATION_LOCK])[0][0]:
+        raise Refused("Another rotation is under way.")
+    try:
+        old = keyring.in_force(name)
+        in_file = not (environ.get(keys.variable(name)) or environ.get(keys.variable(f"next_{name}")))
+        new = _successor(name, old, in_file=in_file)
+        with transaction.atomic():
+            detail = _rewrap_all(old, new, on_progress) if name == "master" else _hand_over(old, new)
+            keyring.put_in_force(name, new)
+            audit.record(by, [audit.Entry("key.rotated", "key", name, detail)])
+        if in_file:
+            keys.change_key_file(settings.DATA_FOLDER, {name: new, f"next_{name}": None})
+    finally:
+        sql.execute("SELECT pg_advisory_unlock(%s)", [_ROTATION_LOCK])
+    copies.to_file()
+    return in_file
+
+
+def _successor(name: str, old: bytes, *, in_file: bool) -> bytes:
+    given: bytes | None = getattr(keys.load_keys(settings.DATA_FOLDER), f"next_{name}")
+    new = given if given and given != old else None
+    if in_file:
+        new = new or secrets.token_bytes(keys.KEY_BYTES)
+        keys.change_key_file(settings.DATA_FOLDER, {name: old, f"next_{name}": new})
+    if new is None:
+        raise Refused(
+            f"The {name} key comes from the environment. Put a new one (openssl rand -base64 32) in"
+            f" {keys.variable(f'next_{name}')} for every process, restart them, and run this again."
+        )
+    return new
+
+
+def _rewrap_all(old: bytes, new: bytes, on_progress: Callable[[int], object]) -> dict[str, object]:
+    # Reading goes on. New lockers wait, so that none is written under the old key.
+    sql.execute("LOCK TABLE vault_locker IN EXCLUSIVE MODE")
+    after, total, damaged = UUID(int=0), 0, 0
+    while ids := list(
+        Locker.objects.filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_AT_ONCE]
+    ):
+        damaged += lockers.rewrap(old, new, ids)
+        after, total = ids[-1], total + len(ids)
+        on_progress(len(ids))
+    return {"rewrapped": total - damaged, "damaged": damaged, "fingerprint": keys.fingerprint(new)}
+
+
+def _hand_over(old: bytes, new: bytes) -> dict[str, object]:
+    sealing.lock_chain()
+    now, before, after = clock.now(), signing.public_key(old), signing.public_key(new)
+    sealing.append(old, signing.HANDOVER, now, {"next_key": after})
+    sealing.append(new, signing.TAKEOVER, now, {"previous_key": before})
+    return {"previous": signing.fingerprint(before), "fingerprint": signing.fingerprint(after)}

@@ -1,0 +1,1 @@
+"""Seals: signed, chained Merkle roots over the rows that never change."""

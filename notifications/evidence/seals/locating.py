@@ -1,0 +1,76 @@
+"""Reads rows as they were sealed, each with its place in a seal."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from notifications.evidence.models import Seal
+from notifications.evidence.seals import merkle
+from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE, Kind
+from notifications.foundation import sql
+
+# By the rows' times, so that no index entry has to be written for each sealed row.
+_PLACES = """
+    SELECT number, listed.key, listed.place - 1 FROM evidence_seal, unnest(ids) WITH ORDINALITY listed (key, place)
+    WHERE number = ANY(ARRAY(
+        SELECT DISTINCT near.number FROM unnest(%(times)b::timestamptz[]) moment,
+        LATERAL (SELECT number, kind FROM evidence_seal WHERE span @> moment OFFSET 0) near
+        WHERE near.kind = %(kind)s
+    )) AND listed.key IN (SELECT unnest(%(keys)b::uuid[]))
+    ORDER BY number
+"""
+
+
+@dataclass(slots=True)
+class Row:
+    kind: Kind
+    key: UUID
+    # The value by which it was looked up, such as its notice's id.
+    owner: Any
+    at: datetime
+    texts: list[str]
+    seal: Seal | None = None
+    index: int = 0
+
+    @property
+    def text(self) -> str:
+        version = self.seal.says.get("version") if self.seal else None
+        return dict(enumerate(self.texts, 1)).get(version or 0, self.texts[-1])
+
+    @property
+    def is_as_sealed(self) -> bool:
+        start = self.index * merkle.HASH_BYTES
+        leaf = self.seal and self.seal.leaves[start : start + merkle.HASH_BYTES]
+        return leaf == merkle.leaf_hash(self.text)
+
+
+def read(kind_name: str, column: str, values: Collection[Any]) -> list[Row]:
+    kind = KINDS[kind_name]
+    texts = ", ".join(kind.text(version + 1) for version in range(kind.version))
+    found = sql.fetch(
+        f"SELECT {kind.key}, item.{column}, item.{kind.time}, ARRAY[{texts}] FROM {kind.rows}"
+        f" AND item.{column} = ANY(%s) ORDER BY 3, 1",
+        [list(values)],
+    )
+    return [Row(kind, *row) for row in found]
+
+
+def read_notices_rows(notice_ids: Collection[UUID]) -> list[Row]:
+    return [row for name, column in OF_A_NOTICE.items() for row in read(name, column, notice_ids)]
+
+
+def locate(rows: list[Row]) -> None:
+    """Give each row its seal, if it has one."""
+    by_kind: dict[str, dict[UUID, Row]] = defaultdict(dict)
+    for row in rows:
+        by_kind[row.kind.name][row.key] = row
+    for name, wanted in by_kind.items():
+        times = list({row.at for row in wanted.values()})
+        places = sql.fetch(_PLACES, {"kind": name, "times": times, "keys": list(wanted)})
+        seals = Seal.objects.defer("ids").in_bulk({number for number, _, _ in places})
+        # The first seal counts: queueing a changed row again must not make it good.
+        for number, key, index in reversed(places):
+            wanted[key].seal, wanted[key].index = seals[number], index

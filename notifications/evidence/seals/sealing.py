@@ -1,0 +1,98 @@
+"""Turns the queue of waiting rows into seals. Sealers wait for one another, and no writer waits for them."""
+
+import time
+from datetime import datetime
+from typing import Any
+
+import orjson
+from django.db import transaction
+from django.db.models import Max
+
+from notifications.evidence.models import Seal, Waiting
+from notifications.evidence.seals import copies, signing
+from notifications.evidence.seals.kinds import KINDS, Kind
+from notifications.evidence.seals.merkle import HASH_BYTES, Tree
+from notifications.foundation import clock, sql
+from notifications.vault import keyring
+
+ROWS_IN_A_SEAL = 4096
+_SEALING_LOCK = 7_410
+
+# A row that is already gone gets a leaf that nothing hashes to, so that verification names it.
+_TAKE = """
+    WITH oldest AS (
+        SELECT id, sum(cardinality(ids)) OVER (ORDER BY id) - cardinality(ids) AS ahead
+        FROM (SELECT * FROM evidence_waiting WHERE kind = %(kind)s ORDER BY id LIMIT %(rows)s) queue
+    ), taken AS (
+        DELETE FROM evidence_waiting WHERE id = ANY(ARRAY(SELECT id FROM oldest WHERE ahead < %(rows)s))
+        RETURNING ids
+    ), listed AS (SELECT key, row_number() OVER () - 1 AS place FROM taken, unnest(ids) key)
+    SELECT array_agg(key ORDER BY place)::text, string_agg(coalesce(leaf, %(gone)b), '' ORDER BY place),
+        min(at), max(at)
+    FROM listed {lookup} GROUP BY place / (2 * %(rows)s) ORDER BY min(place)
+"""
+
+
+def lock_chain() -> None:
+    # Compiling these short queries would take longer than running them.
+    sql.execute("SELECT pg_advisory_xact_lock(%s), set_config('jit', 'off', true)", [_SEALING_LOCK])
+
+
+def seal_waiting(seconds: float = float("inf")) -> int:
+    """Seal everything that had committed when this was called, time allowing. Returns the number of rows."""
+    deadline = time.monotonic() + seconds
+    last = Waiting.objects.aggregate(last=Max("id", default=0))["last"]
+    due = Waiting.objects.filter(id__lte=last, kind__in=KINDS)
+    sealed = 0
+    while time.monotonic() < deadline and (names := set(due.values_list("kind", flat=True).distinct())):
+        sealed += sum(_seal_oldest(kind) for name, kind in KINDS.items() if name in names)
+    copies.to_file()
+    return sealed
+
+
+@transaction.atomic
+def _seal_oldest(kind: Kind) -> int:
+    lock_chain()
+    key, now = keyring.in_force("signing"), clock.now()
+    groups = sql.fetch(
+        _TAKE.format(lookup=kind.lookup(kind.version)),
+        {"kind": kind.name, "rows": ROWS_IN_A_SEAL, "gone": bytes(HASH_BYTES)},
+    )
+    total = sum(len(leaves) for _, leaves, _, _ in groups) // HASH_BYTES
+    for ids, leaves, earliest, latest in groups:
+        facts = {"version": kind.version, "earliest": earliest, "caught_up": total < ROWS_IN_A_SEAL}
+        append(key, kind.name, now, facts, ids, leaves, (earliest, latest))
+    return total
+
+
+def append(
+    key: bytes,
+    kind: str,
+    now: datetime,
+    facts: dict[str, Any],
+    ids: str = "{}",
+    leaves: bytes = b"",
+    span: tuple[datetime | None, datetime | None] = (None, None),
+) -> None:
+    """Add a seal to the chain, which the caller has locked."""
+    last = Seal.objects.only("statement").order_by("number").last()
+    number = last.number + 1 if last else 1
+    statement = orjson.dumps(
+        {
+            "format": signing.SEAL_FORMAT,
+            "number": number,
+            "previous": signing.digest(last.statement) if last else None,
+            "at": now,
+            "key": signing.public_key(key),
+            "kind": kind,
+            "size": len(leaves) // HASH_BYTES,
+            "root": Tree(leaves).root.hex(),
+            **facts,
+        },
+        option=orjson.OPT_UTC_Z,
+    )
+    sql.execute(
+        "INSERT INTO evidence_seal (number, statement, signature, kind, ids, leaves, span)"
+        " VALUES (%s, %s, %s, %s, %s::uuid[], %b, nullif(tstzrange(%s, %s, '[]'), '(,)'))",
+        [number, statement.decode(), signing.sign(key, statement), kind, ids, leaves, *span],
+    )

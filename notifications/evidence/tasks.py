@@ -1,0 +1,31 @@
+"""What runs on a schedule. Each round is short, and the next carries on where it stopped."""
+
+from django_q.models import Schedule
+
+from notifications.evidence.privacy import retention
+from notifications.evidence.seals import copies, watching
+from notifications.evidence.seals.sealing import seal_waiting
+from notifications.work.tasks import without_messages
+
+_ROUND_SECONDS = 20
+_MINUTES_BETWEEN = {"seal": 1, "purge": 5}
+
+
+def seal() -> None:
+    with without_messages():
+        seal_waiting(_ROUND_SECONDS)
+        copies.to_webhook()
+
+
+def purge() -> None:
+    with without_messages():
+        retention.purge(_ROUND_SECONDS)
+
+
+def install() -> None:
+    """Call under the start-up lock: schedule names are not unique."""
+    copies.check_settings()
+    watching.install()
+    for name, minutes in _MINUTES_BETWEEN.items():
+        timing = {"schedule_type": Schedule.MINUTES, "minutes": minutes}
+        Schedule.objects.update_or_create(name=name, defaults={**timing, "func": f"{__name__}.{name}"})

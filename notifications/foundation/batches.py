@@ -1,0 +1,12 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+
+def in_batches(rows: QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:
+    """Rows that have an `id`, in its order, with no cursor or transaction held between batches."""
+    batch = list(rows.order_by("id")[:size])
+    while batch:
+        yield batch
+        batch = list(rows.filter(id__gt=batch[-1].id).order_by("id")[:size])

@@ -1,0 +1,200 @@
+import orjson
+import pytest
+
+from notifications.audit import services as audit
+from notifications.audit.models import AuditEvent
+from notifications.content.models import Template
+from notifications.evidence import tasks
+from notifications.evidence.packs.checking import check_pack
+from notifications.evidence.privacy import holds, mentions, retention
+from notifications.evidence.seals.sealing import seal_waiting
+from notifications.ledger import actions
+from notifications.ledger.models import Notice
+from notifications.recipients.addresses import recipient_key
+from notifications.vault.lockers import open_lockers, read_ciphertexts
+from notifications.vault.models import Ciphertext, Locker
+from notifications.work.long import jobs
+from reconcile.inbox import mail
+from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
+from tests.world import EMAIL, PHONE
+
+BY = audit.COMMAND_LINE
+
+
+def everything_readable():
+    """All that the instance's keys can still decrypt."""
+    lockers = open_lockers(list(Locker.objects.values_list("id", flat=True)), contents=True).values()
+    texts = read_ciphertexts(Ciphertext.objects.values_list("id", flat=True)).values()
+    return (
+        b" ".join([*(orjson.dumps([each.label, each.contents]) for each in lockers), *texts]).decode().lower()
+    )
+
+
+def with_content():
+    found = open_lockers(list(Notice.objects.values_list("id", flat=True)), contents=True)
+    return {key for key, locker in found.items() if locker.contents}
+
+
+def count(action):
+    return AuditEvent.objects.filter(action=action).count()
+
+
+def test_nothing_is_purged_until_a_period_is_set(sealed):
+    sealed.wait(days=5000)
+    tasks.purge()
+    assert len(with_content()) == 3
+
+
+def test_content_goes_first_then_the_record_and_the_seals_still_verify(sealed, assert_intact, tmp_path):
+    form = {"content_days": 10, "record_days": 100, "understood": "on"}
+    assert sealed.browser("admin").post("/privacy/retention/", form).status_code == 302
+    sealed.wait(days=9)
+    tasks.purge()
+    assert len(with_content()) == 3
+    sealed.wait(days=2)
+    tasks.purge()
+    assert with_content() == {sealed.in_review}
+    files = pack_of(sealed, sealed.delivered)
+    assert b"purged at the end" in files["report.html"] and not any("/raw/" in name for name in files)
+    assert check_pack(zipped(files, tmp_path)).problems == []
+    assert "was purged" in sealed.browser("auditor").post(f"/notices/{sealed.delivered}/reveal/").text
+    assert_intact()
+    sealed.wait(days=90)
+    tasks.purge()
+    assert list(Notice.objects.values_list("id", flat=True)) == [sealed.in_review]
+    assert EMAIL not in everything_readable()
+    assert (count("retention.purged_content"), count("retention.purged_records")) == (1, 1)
+    assert_intact()
+    assert check_pack(zipped(pack_of(sealed, sealed.in_review), tmp_path)).problems == []
+    assert sealed.status(sealed.post("hard-bounce@example.com")) == "suppressed"
+
+
+def test_a_templates_own_periods_override_the_instances(sealed):
+    admin, url = sealed.browser("admin"), "/privacy/retention/security-alert/"
+    retention.set_period(None, 1, None, by=BY)
+    assert (
+        "cannot be kept longer"
+        in admin.post(url, {"own": 1, "content_days": 9, "record_days": 2, "understood": 1}).text
+    )
+    assert "Tick this for the periods" in admin.post(url, {"content_days": 9, "understood": 1}).text
+    assert "Tick this to confirm" in admin.post(url, {"own": 1}).text
+    admin.post(url, {"own": 1, "understood": 1})
+    sealed.wait(days=2)
+    tasks.purge()
+    assert len(with_content()) == 3
+    sealed.browser("admin").post(url, {"understood": 1})
+    tasks.purge()
+    assert with_content() == {sealed.in_review}
+
+
+def test_a_purged_key_can_be_used_again(world, assert_intact):
+    request = world.request()
+    retention.set_period(Template.objects.get(key="security-alert"), None, 1, by=BY)
+    for _ in range(2):
+        assert world.call("notices", request).status_code == 201
+        world.work(1, seconds=5)
+        assert_intact()
+        world.wait(days=2)
+        tasks.purge()
+        assert not Notice.objects.exists()
+    assert_intact()
+
+
+def test_a_purge_leaves_a_tampered_notice_to_be_found(sealed, tamper, command):
+    tamper("UPDATE ledger_notice SET locale = 'fr' WHERE id = %s", sealed.delivered)
+    retention.set_period(None, None, 1, by=BY)
+    sealed.wait(days=2)
+    tasks.purge()
+    assert f"changed: notice {sealed.delivered}" in command("audit", "verify")[1]
+
+
+@pytest.mark.parametrize("scope", ["recipient", "notice", "template", "everything"])
+def test_a_hold_stops_purge_and_erasure_on_the_record_until_released(sealed, command, scope):
+    target = {"recipient": EMAIL.upper(), "notice": sealed.delivered, "template": "security-alert"}.get(
+        scope, ""
+    )
+    sealed.browser("admin").post("/holds/new/", {"scope": scope, "target": target, "reason": "A dispute"})
+    retention.set_period(None, 1, 5, by=BY)
+    sealed.wait(days=2)
+    tasks.purge()
+    tasks.purge()
+    assert count("retention.refused") == 1
+    assert (sealed.bounced in with_content()) == (scope in ("template", "everything"))
+    assert "legal hold" in command("privacy", "erase", EMAIL, "--reason", "They asked")[1]
+    assert count("erasure.refused") == 1 and sealed.delivered in with_content()
+    sealed.browser("admin").post(f"/holds/{holds.active().get().pk}/release/", {"reason": "Settled"})
+    tasks.purge()
+    assert with_content() == {sealed.in_review}
+
+
+def test_a_hold_placed_after_the_request_stops_the_erasure(sealed):
+    sealed.browser("admin").post(
+        f"/privacy/people/{recipient_key(EMAIL).hex}/erase/", {"reason": "They asked"}
+    )
+    holds.place("recipient", EMAIL, reason="A dispute", by=BY)
+    assert "legal hold" in finish_jobs().summary
+    assert count("erasure.refused") == 1 and sealed.delivered in with_content()
+
+
+def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(sealed, assert_intact, tmp_path):
+    address, admin = "hard-bounce+terms@example.com", sealed.browser("admin")
+    queued = sealed.post(address, PHONE, data={"name": "Markedname"}, send_at=sealed.later(days=1))
+    job = jobs.start("check_suppressions", {}, title="An import", by=sealed.person("operator"))
+    jobs.add_parts(job, "file", [b"address\nother@example.com\n", f"{address.upper()}\n".encode()])
+    audit.record(BY, [audit.Entry("thing.done", "thing", 1, note=f"Spoke to {address}.")])
+    mail.take([f"From: {address}\nSubject: Hello\n\nThis is Markedname.".encode()])
+    seal_waiting()
+    url = admin.post("/privacy/", {"address": address.upper()})["Location"]
+    assert "2 notices" in admin.get(url).text
+    exported = files_of(admin.post(f"{url}export/"))
+    assert (
+        address.encode() in exported["suppressions.json"]
+        and b"Markedname" in exported[f"notices/{queued}/record.json"]
+    )
+    assert check_pack(zipped(exported, tmp_path)).problems == []
+
+    admin.post(f"{url}erase/", {"reason": f"A letter from {address}"})
+    assert finish_jobs().status == "finished"
+    left = everything_readable()
+    assert [mark for mark in (address, PHONE, "markedname") if mark in left] == [] and EMAIL in left
+    sealed.work(2, days=1)
+    assert [sealed.status(key) for key in (queued, sealed.in_review)] == ["closed", "closed"]
+    assert_intact()
+    assert check_pack(zipped(pack_of(sealed, queued), tmp_path)).problems == []
+    assert "erased the recipient" in sealed.browser("auditor").post(f"/notices/{queued}/reveal/").text
+    assert "Erased" in sealed.browser("admin").get(url).text
+    assert sealed.status(sealed.post(address)) == "suppressed"
+
+
+def test_erasure_of_a_notice_that_is_still_being_checked(world, command, assert_intact):
+    notice_id = world.post()
+    world.send()
+    assert "Notices erased: 1" in command("privacy", "erase", EMAIL, "--reason", "They asked")[1]
+    world.work(2, hours=20)
+    assert world.status(notice_id) == "closed" and EMAIL not in everything_readable()
+    assert_intact()
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("To: <Reader@Example.com>.", True),
+        ('"To:\\nreader@example.com"', True),
+        ("to=reader%40example.com&x=1", True),
+        ("From=%2B12025550100", True),
+        ("'+1 (202) 555-0100", True),
+        ("proofreader@example.com reader@example.com.au +120255501001", False),
+    ],
+)
+def test_an_address_is_found_however_it_is_written(text, found):
+    assert mentions.mentions(text.encode(), {recipient_key(EMAIL), recipient_key(PHONE)}) == found
+
+
+@pytest.mark.parametrize("known_by", ["hard-bounce+terms@example.com", "corrected@example.com"])
+def test_erasure_follows_a_notice_to_its_corrected_address(sealed, command, assert_intact, known_by):
+    cases = [case.id for case in sealed.open_cases(sealed.in_review)]
+    by = sealed.person("operator").actor
+    actions.send_to_corrected_address(cases, note="By telephone", by=by, address="corrected@example.com")
+    assert "Notices erased: 2" in command("privacy", "erase", known_by, "--reason", "They asked")[1]
+    assert [mark for mark in ("+terms@", "corrected@", "telephone") if mark in everything_readable()] == []
+    assert_intact()

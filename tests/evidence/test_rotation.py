@@ -1,0 +1,72 @@
+import base64
+import json
+
+import pytest
+from django.conf import settings
+
+from notifications.evidence import rotation
+from notifications.evidence.packs.checking import check_pack
+from notifications.foundation import clock
+from notifications.foundation.ids import new_id
+from notifications.vault import keyring, lockers
+from notifications.vault.models import Locker
+from tests.evidence.support import pack_of, zipped
+
+
+def forget_the_rotation():
+    """Be a process that was started before it."""
+    keyring._known.clear()
+
+
+def test_a_new_master_key_opens_everything_and_running_processes_follow(
+    sealed, own_keys, command, assert_intact
+):
+    queued, late, locker_id = sealed.post(), lockers.Deposit(), new_id(clock.now())
+    late.add_locker(locker_id, {"written": "meanwhile"})
+    before = own_keys.read_text()
+    assert command("keys", "rotate", "master")[0] == 0
+    assert json.loads(before)["master"] not in own_keys.read_text()
+    late.store()
+    forget_the_rotation()
+    sealed.work(1, seconds=5)
+    assert sealed.status(queued) == "delivered"
+    rows = list(Locker.objects.values_list("id", "wrapped_key", "label", "contents"))
+    assert lockers._open(rows, settings.KEYS.master) == {}
+    assert len(lockers.open_lockers([row[0] for row in rows])) == len(rows)
+    assert_intact()
+
+
+def test_a_crash_before_the_key_file_is_tidied_loses_nothing(sealed, own_keys, command, monkeypatch):
+    change = rotation.keys.change_key_file
+
+    def crash_on_tidying(folder, changes):
+        if None in changes.values():
+            raise OSError
+        change(folder, changes)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        patch.setattr(rotation.keys, "change_key_file", crash_on_tidying)
+        command("keys", "rotate", "master")
+    forget_the_rotation()
+    keyring.check_keys()
+    assert command("keys", "rotate", "master")[0] == 0
+    assert lockers.open_lockers([sealed.delivered])
+
+
+def test_a_key_from_the_environment_needs_its_successor_there(sealed, own_keys, command, monkeypatch):
+    monkeypatch.setenv("NOTICELEDGER_MASTER_KEY", base64.b64encode(settings.KEYS.master).decode())
+    assert "NOTICELEDGER_NEXT_MASTER_KEY" in command("keys", "rotate", "master")[1]
+    monkeypatch.setenv("NOTICELEDGER_NEXT_MASTER_KEY", base64.b64encode(b"n" * 32).decode())
+    assert command("keys", "rotate", "master")[0] == 0
+    assert keyring.in_force("master") == b"n" * 32 and lockers.open_lockers([sealed.delivered])
+
+
+def test_old_seals_and_packs_outlive_the_signing_key(sealed, own_keys, command, assert_intact, tmp_path):
+    old_pack = pack_of(sealed, sealed.delivered)
+    old = command("keys", "show")[1].split()[-1]
+    command("keys", "rotate", "signing")
+    new = command("keys", "rotate", "signing")[1].split()[-1]
+    assert_intact()
+    assert check_pack(zipped(old_pack, tmp_path), old).problems == []
+    path = zipped(pack_of(sealed, sealed.delivered), tmp_path)
+    assert check_pack(path, new).problems == [] != check_pack(path, old).problems
