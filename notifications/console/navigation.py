@@ -24,7 +24,9 @@ class Item:
 
 @cache
 def _items() -> list[Item]:
-    return [item for module in settings.PAGES for item in getattr(import_module(module), "navigation", ())]
+    items = [item for module in settings.PAGES for item in getattr(import_module(module), "navigation", ())]
+    sections = [item.section for item in items]
+    return sorted(items, key=lambda item: sections.index(item.section))
 
 
 def menu_for(request: HttpRequest) -> list[Item]:

@@ -16,6 +16,9 @@ from notifications.foundation.terms import Channel
 _MOST_HIDDEN = 50
 _LOOP = re.compile(r"{%-?\s*for\b")
 _TAG = re.compile(r"{[{%]")
+_STATEMENT = re.compile(r"{[{%][^{}]*[}%]}")
+_SINGLE_BRACES = re.compile(r"(?<!{){ ?([\w-]+) ?}(?!})")
+_BARE_LINK = re.compile(r"\]\([\w-]+\.[a-z]{2,}[^\s()]*\)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -94,16 +97,59 @@ def _liquid(renderer: Renderer) -> Iterator[Problem]:
         try:
             analysis = renderer.compile(source, part).analyze(include_partials=False)
         except RenderError as error:
-            yield Problem(part, error.message, error.line)
+            yield Problem(part, error.message, error.line or _line_of_bad_syntax(renderer, source))
             continue
+        yield from _slips(part, source, declared)
         for name, uses in analysis.globals.items():
             if name not in declared:
                 yield Problem(
-                    part, f"“{name}” is not a field of the contract.", _line(source, uses[0].span.index)
+                    part,
+                    f"“{name}” is not a field of the contract. Correct it, or add it to the data fields.",
+                    _line(source, uses[0].span.index),
                 )
         for name, spans in analysis.filters.items():
             if name not in ENVIRONMENT.filters:
                 yield Problem(part, f"There is no filter named “{name}”.", _line(source, spans[0].index))
+
+
+def _line_of_bad_syntax(renderer: Renderer, source: str) -> int:
+    """Liquid names no line for an expression that ends too soon, so each is tried alone."""
+    for statement in _STATEMENT.finditer(source):
+        try:
+            renderer.compile(statement[0], "")
+        except RenderError as error:
+            if "end of expression" in error.message:
+                return _line(source, statement.start())
+    return 1
+
+
+def _slips(part: str, source: str, declared: dict[str, object]) -> Iterator[Problem]:
+    """What is valid, and would go out looking broken."""
+    for found in _SINGLE_BRACES.finditer(source):
+        if found[1] in declared:
+            yield Problem(
+                part, f"Data needs double braces: {{{{ {found[1]} }}}}.", _line(source, found.start())
+            )
+    for found in _BARE_LINK.finditer(source) if part.endswith("email.body") else ():
+        yield Problem(
+            part, "A link must start with https://, http://, mailto: or tel:.", _line(source, found.start())
+        )
+
+
+def optional_but_needed(document: Document) -> list[str]:
+    """The fields that the contract lets a caller leave out, although the wording fails without them."""
+    renderer, sample = Renderer(document), next(iter(document.samples.values()), {})
+
+    def fails_without(name: str) -> bool:
+        data = {key: value for key, value in sample.items() if key != name}
+        try:
+            for channel in document.channels:
+                renderer.render(channel, data, locale="", zone="UTC")
+        except RenderError:
+            return True
+        return False
+
+    return [name for name in document.fields if name not in document.required_fields and fails_without(name)]
 
 
 def _line(source: str, index: int) -> int:

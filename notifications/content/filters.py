@@ -78,12 +78,17 @@ def time_filter(value: object, style: object = "short", *, context: RenderContex
 
 
 @with_context
-def money_filter(value: object, currency: object, *, context: RenderContext) -> str:
-    code = str(currency).upper()
+def money_filter(value: object, currency: object = "", *, context: RenderContext) -> str:
+    return _format_money(str(value), str(currency).upper(), str(context.globals[LOCALE]))
+
+
+# An amount usually stands in both the subject and the body, and formatting it is the dearest step of rendering.
+@lru_cache(maxsize=256)
+def _format_money(value: str, code: str, locale_name: str) -> str:
     if not (len(code) == 3 and code.isascii() and code.isalpha()):
         raise _refuse("expected a currency code, such as EUR")
     # An amount with more decimals than its currency is shown whole, not rounded to another sum.
-    locale = _locale(str(context.globals[LOCALE]))
+    locale = _locale(locale_name)
     return numbers.format_currency(round(_amount(value), 6), code, locale=locale, decimal_quantization=False)
 
 

@@ -159,7 +159,11 @@ class Renderer:
 
     def _own_html(self, source: str, part: str, variables: dict[str, Any]) -> dict[str, str]:
         frame, values = self._run(source, part, variables)
-        own = own_html.convert(frame)
+        try:
+            own = own_html.convert(frame)
+        except AssertionError:
+            # How Python's parser refuses a section such as <![x.
+            raise RenderError("The HTML has a <![ that cannot be read.", part=part) from None
         if own.misplaced:
             raise RenderError(
                 "Data can stand in text, and in a quoted link, alt or title; not in a style, script or comment.",

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -23,11 +24,20 @@ from notifications.ledger.rules.terms import Stop
 from notifications.vault.lockers import Opened, open_lockers
 
 _BATCH = 500
+_MARGIN = timedelta(hours=1)
+_UNSETTLED = (Status.PENDING, Status.REVIEW_REQUIRED)
+_NOT_ARRIVED = (Status.CANCELLED, Status.REVIEW_REQUIRED)
 _MAY_HAVE_ARRIVED = (State.SENDING, State.SUBMISSION_UNKNOWN, State.ACCEPTED, State.DELIVERED)
 
 
 def _notices(revision: Revision) -> QuerySet[models.Notice]:
-    return models.Notice.objects.filter(template_id=revision.template_id, revision_id=revision.pk)
+    notices = models.Notice.objects.filter(template_id=revision.template_id, revision_id=revision.pk)
+    # Ids sort by time, so this keeps a search from walking through all that was sent since.
+    return (
+        notices.filter(id__lt=first_id_at(revision.withdrawal.at + _MARGIN))
+        if revision.is_withdrawn
+        else notices
+    )
 
 
 def _has_attempt(**conditions: Any) -> Exists:
@@ -40,7 +50,7 @@ def in_batches(notices: QuerySet[models.Notice]) -> Iterator[list[UUID]]:
 
 
 def waiting(revision: Revision) -> QuerySet[models.Notice]:
-    return _notices(revision).filter(_has_attempt(state=State.QUEUED))
+    return _notices(revision).filter(_has_attempt(state=State.QUEUED), status__in=_UNSETTLED)
 
 
 def reached(revision: Revision) -> QuerySet[models.Notice]:
@@ -57,6 +67,7 @@ def held_back(revision: Revision) -> QuerySet[models.Notice]:
     )
     return (
         _notices(revision)
+        .filter(status__in=_NOT_ARRIVED)
         .filter(_has_attempt(state=State.CANCELLED, reason=Stop.WITHDRAWN), is_test=False)
         .filter(~_has_attempt(state__in=_MAY_HAVE_ARRIVED), stopped__in=("", Stop.WITHDRAWN))
         .filter(Q(expires_at=None) | Q(expires_at__gt=clock.now()))
@@ -71,7 +82,7 @@ def withdraw(revision: Revision, *, reason: str, by: Person) -> None:
 
 
 def _stop_unsettled(revision: Revision, name: str) -> None:
-    unsettled = _notices(revision).filter(status__in=(Status.PENDING, Status.REVIEW_REQUIRED), stopped="")
+    unsettled = _notices(revision).filter(status__in=_UNSETTLED, stopped="")
     for ids in in_batches(unsettled):
         with transaction.atomic():
             book = Book(ids)

@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from notifications.content.checks import find_problems
 from notifications.content.document import DEFAULT_LAYOUT, MAX_DOCUMENT_BYTES, Document
+from notifications.content.rendering import BREAKS_A_HEADER
 from notifications.content.services import check_key
 from notifications.foundation.errors import Refused
 
@@ -36,7 +37,7 @@ def _string(text: str) -> Any:
     if _NEEDS_ESCAPES.search(text):
         return tomlkit.string(text)
     if "\n" in text:
-        return tomlkit.string(f"\n{text}\n", literal=True, multiline=True)
+        return tomlkit.string(f"{text}\n", literal=True, multiline=True)
     return tomlkit.string(text, literal='"' in text and "'" not in text)
 
 
@@ -125,8 +126,8 @@ def parse(content: dict[str, Any]) -> TemplateFile:
         raise Refused('The file must start with its key, as in key = "payout-hold".', field="key")
     check_key(key)
     name = content.pop("name", key)
-    if not isinstance(name, str) or not 0 < len(name.strip()) <= 150 or not name.isprintable():
-        raise Refused("A name is one line of up to 150 characters.", field="name")
+    if not isinstance(name, str) or not 0 < len(name.strip()) <= 150 or BREAKS_A_HEADER.search(name):
+        raise Refused("A name is one line of 1 to 150 characters.", field="name")
     if "contract" in content:
         content["contract"] = _from_json(content["contract"], "contract")
     if isinstance(samples := content.get("samples"), dict):

@@ -8,13 +8,24 @@ from django.urls import reverse
 from django.utils.text import slugify
 
 from notifications.accounts.context import signed_in
+from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.content import releases, services
 from notifications.content.document import Document, Sender, digest
 from notifications.content.models import Draft, Revision, Template
+from notifications.vault.lockers import read_ciphertexts
 from templates_admin import fields, sentences, standing
 from templates_admin.pages.common import confirm, find_template
+
+_EVENTS = {
+    "revision.released": "released {revision}",
+    "release.scheduled": "set a time for the release of {revision}",
+    "release.cancelled": "called off the release of {revision}",
+    "release.overridden": "let {revision} through, although {refused} of {tried} recent notices would be refused",
+    "revision.withdrawn": "withdrew {revision}",
+    "template.retired": "retired the template",
+}
 
 
 class NewTemplateForm(forms.Form):
@@ -71,12 +82,27 @@ def new_template(request: HttpRequest) -> HttpResponse:
     )
 
 
+def _release_history(template: Template) -> list[tuple[AuditEvent, str, str]]:
+    events = AuditEvent.objects.filter(object_kind="template", object_id=template.key, action__in=_EVENTS)
+    recent = list(events.order_by("-id")[:20])
+    notes = read_ciphertexts(event.id for event in recent if event.has_note)
+    return [
+        (
+            event,
+            f"{event.actor_name} {_EVENTS[event.action].format(**event.detail)}.",
+            notes.get(event.id, b"").decode(),
+        )
+        for event in recent
+    ]
+
+
 @requires(Permission.VIEW_TEMPLATES)
 def template(request: HttpRequest, key: str) -> HttpResponse:
     found = find_template(key)
     history = list(services.history(found))
     context: dict[str, object] = {
         "template": found,
+        "events": _release_history(found),
         "draft": Draft.objects.filter(template=found).defer("document_json").first(),
         "revisions": [(revision, standing.of(revision, history[0].number)) for revision in history],
     }

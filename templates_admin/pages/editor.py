@@ -15,7 +15,7 @@ from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.middleware import allow_framed_mail
 from notifications.content import services
-from notifications.content.checks import find_problems
+from notifications.content.checks import find_problems, optional_but_needed
 from notifications.content.document import Document, known_locale
 from notifications.content.models import Draft, Revision, Template
 from notifications.content.rendering import Renderer
@@ -174,7 +174,8 @@ def submit(request: HttpRequest, key: str) -> HttpResponse:
     problems = preview.locate(find_problems(document), document)
     in_use = template.released.document if template.released else None
     changes = None if problems else comparison.compare(in_use, document)
-    context = {"template": template, "form": form, "problems": problems, "changes": changes}
+    context: dict[str, Any] = {"template": template, "form": form, "problems": problems, "changes": changes}
+    context["needed"] = [] if problems else optional_but_needed(document)
     return render(request, "desk/submit.html", context)
 
 

@@ -1,11 +1,11 @@
 """Withdrawing a revision, and what follows: who got it, and issuing the rest again."""
 
-import csv
 from collections.abc import Iterator
+from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -16,10 +16,13 @@ from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.content import services
 from notifications.content.models import Revision
+from notifications.foundation.tables.writing import csv_pieces
 from notifications.ledger import models, withdrawing
 from notifications.ledger.pages.views import rows_for
 from notifications.vault.lockers import open_lockers
 from templates_admin.pages.common import confirm, find_revision, revision_url
+
+_COLUMNS = ("notice", "asked_for_at", "status", "email", "phone", "recipient_id", "reference")
 
 
 def _withdrawn(key: str, number: int) -> Revision:
@@ -102,43 +105,31 @@ def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
     )
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
-def _recipients(revision: Revision) -> Iterator[list[str]]:
-    for ids in withdrawing.in_batches(withdrawing.reached(revision)):
-        lockers = open_lockers(ids)
-        notices = models.Notice.objects.filter(id__in=ids).order_by("id")
-        for notice_id, created_at, status in notices.values_list("id", "created_at", "status"):
-            label = lockers[notice_id].label if notice_id in lockers else {"to": {}}
-            personal = (
-                label["to"].get("email"),
-                label["to"].get("sms"),
-                label.get("recipient_id"),
-                label.get("reference"),
-            )
-            yield [
-                str(notice_id),
-                created_at.isoformat(),
-                status,
-                *(_as_text(cell or "") for cell in personal),
-            ]
+def _recipients(ids: list[UUID]) -> Iterator[list[object]]:
+    lockers = open_lockers(ids)
+    notices = models.Notice.objects.filter(id__in=ids).order_by("id")
+    for notice_id, created_at, status in notices.values_list("id", "created_at", "status"):
+        label = lockers[notice_id].label if notice_id in lockers else {"to": {}}
+        addresses = (label["to"].get("email"), label["to"].get("sms"))
+        yield [
+            notice_id,
+            created_at.isoformat(),
+            status,
+            *addresses,
+            label.get("recipient_id"),
+            label.get("reference"),
+        ]
 
 
 @requires(Permission.REVEAL)
 @require_POST
-def export(request: HttpRequest, key: str, number: int) -> HttpResponse:
+def export(request: HttpRequest, key: str, number: int) -> StreamingHttpResponse:
     revision = _withdrawn(key, number)
     services.record(
         signed_in(request).actor, "recipients.exported", revision.template, revision=str(revision)
     )
-    disposition = f'attachment; filename="{key}-{number}-recipients.csv"'
-    response = HttpResponse(
-        content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
+    return StreamingHttpResponse(
+        csv_pieces(_COLUMNS, map(_recipients, withdrawing.in_batches(withdrawing.reached(revision)))),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{key}-{number}-recipients.csv"'},
     )
-    writer = csv.writer(response)
-    writer.writerow(["notice", "asked_for_at", "status", "email", "phone", "recipient_id", "reference"])
-    writer.writerows(_recipients(revision))
-    return response

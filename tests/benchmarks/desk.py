@@ -33,13 +33,20 @@ def timed(name, action, times=20):
         began = time.perf_counter()
         assert not action(turn).is_error
         seconds.append(time.perf_counter() - began)
-    print(f"{name:<62}median {statistics.median(seconds) * 1000:,.0f} ms, slowest {max(seconds) * 1000:,.0f} ms", flush=True)
+    print(
+        f"{name:<62}median {statistics.median(seconds) * 1000:,.0f} ms, slowest {max(seconds) * 1000:,.0f} ms",
+        flush=True,
+    )
 
 
 def signed_in(instance, role):
     client = httpx.Client(base_url=instance.url, trust_env=False, timeout=300)
     user = instance.credentials["users"][role]
-    login = {**form_values(client.get("/accounts/login/")), "login": user["username"], "password": user["password"]}
+    login = {
+        **form_values(client.get("/accounts/login/")),
+        "login": user["username"],
+        "password": user["password"],
+    }
     assert client.post("/accounts/login/", data=login).is_redirect
     return client
 
@@ -47,19 +54,30 @@ def signed_in(instance, role):
 def previews(instance, author):
     page = "/templates/payout-hold/edit/en/"
     values = form_values(author.get(page))
-    for name, body in (("1 KB", values["email_body"]), ("10 KB", prose(10_000, 1)), ("100 KB", prose(100_000, 1))):
+    for name, body in (
+        ("1 KB", values["email_body"]),
+        ("10 KB", prose(10_000, 1)),
+        ("100 KB", prose(100_000, 1)),
+    ):
         # Each request has new text, as when someone types.
         timed(
             f"Live preview, {name}",
-            lambda turn, body=body: author.post(f"{page}preview/", data={**values, "email_body": f"{turn} {body}"}),
+            lambda turn, body=body: author.post(
+                f"{page}preview/", data={**values, "email_body": f"{turn} {body}"}
+            ),
         )
     key = {"Authorization": f"Bearer {instance.credentials['api_key']}"}
-    timed("API preview, 1 KB", lambda _: author.post("/api/v1/templates/payout-hold/preview", json={}, headers=key))
+    timed(
+        "API preview, 1 KB",
+        lambda _: author.post("/api/v1/templates/payout-hold/preview", json={}, headers=key),
+    )
 
 
 def diffs(instance, author):
     first, file = prose(100_000, 1), instance.folder / "terms.toml"
-    edited = " ".join("changed" if n % 100 == 0 and word.isalpha() else word for n, word in enumerate(first.split(" ")))
+    edited = " ".join(
+        "changed" if n % 100 == 0 and word.isalpha() else word for n, word in enumerate(first.split(" "))
+    )
     for body in (first, edited, prose(100_000, 2)):
         file.write_text(TEMPLATE.format(body=json.dumps(body)))
         instance.run("templates", "push", file).check_returncode()
@@ -72,7 +90,12 @@ def withdrawal(instance, approver, count):
     data = {"name": "Reader", "amount": 5, "currency": "EUR", "release_date": "2027-03-01"}
     for start in range(0, count, 1000):
         notices = [
-            {"idempotency_key": f"k{n}", "template": "payout-hold", "to": {"email": f"r{n}@example.com"}, "data": data}
+            {
+                "idempotency_key": f"k{n}",
+                "template": "payout-hold",
+                "to": {"email": f"r{n}@example.com"},
+                "data": data,
+            }
             for n in range(start, min(start + 1000, count))
         ]
         instance.api("notices/batch", {"notices": notices})

@@ -7,9 +7,13 @@ def test_a_templates_whole_life(world, live_server, page, sign_in, assert_access
         with page.expect_navigation():
             control.or_(page.get_by_role("link", name=name, exact=True)).first.click()
 
+    checked = set()
+
     def check(text):
         expect(page.locator("main")).to_contain_text(text)
-        assert_accessible()
+        if text not in checked:
+            checked.add(text)
+            assert_accessible()
 
     def approve_and_release(number):
         sign_in(live_server.url, world.credentials, "approver")

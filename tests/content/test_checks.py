@@ -1,6 +1,6 @@
 import pytest
 
-from notifications.content.checks import find_problems
+from notifications.content.checks import find_problems, optional_but_needed
 from tests.content.documents import document
 
 BODY = "wording.en.email.body"
@@ -11,6 +11,11 @@ BODY = "wording.en.email.body"
     [
         (document("a\n\n{% if name %}b{% endfor %}"), BODY, 3, "not valid Liquid"),
         (document("a\nDear {{ name"), BODY, 2, "Liquid"),
+        (document("{% if name %}\n{{ name | }}{% endif %}"), BODY, 2, "not valid Liquid"),
+        (document("a\n{% if name == %}b{% endif %}"), BODY, 2, "not valid Liquid"),
+        (document("a\nDear {name}"), BODY, 2, "double braces"),
+        (document("a\n[terms](example.com/terms)"), BODY, 2, "A link must"),
+        (document("a\n{{ 5 | money }}"), BODY, 2, "currency code"),
         (document("a\n{{ surname }}"), BODY, 2, "“surname” is not a field"),
         (document("a\n{{ name | shout }}"), BODY, 2, "no filter"),
         (document("a\nb\n{{ name | date }}"), BODY, 3, "With sample “Typical”"),
@@ -52,6 +57,13 @@ def test_each_problem_points_at_its_line(content, part, line, words):
 )
 def test_invisible_characters_that_spelling_needs_are_allowed(locale, text):
     assert find_problems(document(wording={locale: {"sms": {"body": text}}}, default_locale=locale)) == []
+
+
+def test_an_optional_field_that_the_wording_needs_is_named():
+    content = document(
+        "{{ a }} {{ b | default: 'x' }} {% if c %}{{ c }}{% endif %}", sample=dict.fromkeys("abc", "x")
+    )
+    assert optional_but_needed(content) == ["a"]
 
 
 def test_line_ends_do_not_change_the_hash():

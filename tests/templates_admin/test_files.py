@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tomllib
 from io import StringIO
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -52,6 +53,12 @@ def test_any_document_round_trips_to_the_same_hash(text, title, value):
     )
     written = file_format.write(TemplateFile("k", "K", original))
     assert file_format.parse(tomllib.loads(written)).document.hash == original.hash
+
+
+def test_the_manuals_example_is_a_good_file(path):
+    manual = (Path(__file__).parents[2] / "docs/template-files.md").read_text()
+    path.write_text(manual.split("```toml")[1].split("```")[0])
+    assert file_format.read(path).document.channels == ("email", "sms")
 
 
 def test_a_file_saved_on_windows_has_the_same_hash(path):

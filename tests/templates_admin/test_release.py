@@ -1,3 +1,4 @@
+import csv
 from datetime import timedelta
 
 import pytest
@@ -52,6 +53,9 @@ def test_going_back_scheduling_and_retiring(world, approver):
     assert "is called off" in submit(approver, f"{payout}/unschedule/").text
     submit(approver, f"{payout}/retire/", reason="No longer used.")
     assert released("payout-hold") is None
+    history = approver.get(f"{payout}/").text
+    assert "Demo approver called off the release of payout-hold@3" in history
+    assert "No longer used." in history
 
 
 def test_withdrawal_cancels_lists_and_reissues_once(world, approver):
@@ -70,8 +74,10 @@ def test_withdrawal_cancels_lists_and_reissues_once(world, approver):
         False,
         True,
     )
-    exported = world.browser("operator").post(f"{ALERT}/1/withdrawal/export/").text.splitlines()
-    assert [row.split(",")[::3] for row in exported[1:]] == [[str(sent), "got@example.com", "'=1+1"]]
+    exported = (
+        world.browser("operator").post(f"{ALERT}/1/withdrawal/export/").getvalue().decode().splitlines()
+    )
+    assert [row[::3] for row in csv.reader(exported[1:])] == [[str(sent), "got@example.com", "'=1+1"]]
     assert "was withdrawn" in approver.post(f"{ALERT}/1/release/").text
     assert "Release a corrected revision first" in approver.post(f"{ALERT}/1/withdrawal/reissue/").text
 
