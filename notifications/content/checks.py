@@ -97,7 +97,9 @@ def _liquid(renderer: Renderer) -> Iterator[Problem]:
         try:
             analysis = renderer.compile(source, part).analyze(include_partials=False)
         except RenderError as error:
-            yield Problem(part, error.message, error.line or _line_of_bad_syntax(renderer, source))
+            yield Problem(
+                part, error.message, error.line or _line_of_bad_syntax(renderer, source, error.message)
+            )
             continue
         yield from _slips(part, source, declared)
         for name, uses in analysis.globals.items():
@@ -112,13 +114,13 @@ def _liquid(renderer: Renderer) -> Iterator[Problem]:
                 yield Problem(part, f"There is no filter named “{name}”.", _line(source, spans[0].index))
 
 
-def _line_of_bad_syntax(renderer: Renderer, source: str) -> int:
+def _line_of_bad_syntax(renderer: Renderer, source: str, message: str) -> int:
     """Liquid names no line for an expression that ends too soon, so each is tried alone."""
     for statement in _STATEMENT.finditer(source):
         try:
             renderer.compile(statement[0], "")
         except RenderError as error:
-            if "end of expression" in error.message:
+            if error.message == message:
                 return _line(source, statement.start())
     return 1
 
