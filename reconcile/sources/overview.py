@@ -8,6 +8,7 @@ from notifications.foundation import clock, sql
 from notifications.foundation.terms import Answer, Proof, Source
 from notifications.ledger import configured
 from notifications.ledger.models import Pause
+from notifications.ledger.traffic import stopping
 from notifications.providers.base import Abilities, Feed, Provider
 from reconcile.inbox.models import Arrival, Bookmark
 
@@ -88,11 +89,14 @@ def _feeds(provider: Provider[Any]) -> list[FeedState]:
 
 
 def _health(provider: Provider[Any], sends: int, unanswered: int, feeds: list[FeedState]) -> tuple[str, str]:
+    stopped = {stoppage.cause for stoppage in stopping.in_force().filter(provider=provider.name)}
     pauses = list(Pause.objects.filter(provider=provider.name))
-    if any(pause.cause == Answer.ACCOUNT_REFUSED for pause in pauses):
+    if Answer.ACCOUNT_REFUSED in stopped | {pause.cause for pause in pauses}:
         return "Refuses our account", "bad"
+    if stopped:
+        return "Paused", "bad"
     if any(pause.until > clock.now() for pause in pauses):
-        return "Paused", "warn"
+        return "Asked us to wait", "warn"
     if unanswered * 2 > sends:
         return "Sends are failing", "bad"
     if any(feed.fault for feed in feeds):

@@ -3,8 +3,8 @@ from django.urls import path
 from notifications.console.navigation import Item
 from reconcile.traffic import controls, observation, overview
 
-_PROVIDER = "sending/providers/<str:name>/"
-_TEMPLATE = "sending/templates/<slug:key>/"
+_PROVIDER = "sending/provider/<str:name>/"
+_TEMPLATE = "sending/template/<slug:key>/"
 
 urlpatterns = [
     path("sending/", overview.overview, name="sending"),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.utils.text import get_text_list
+
 from notifications.console.words import CHANNELS
 from notifications.foundation.terms import Channel, State
 from notifications.ledger import configured, pauses
@@ -44,7 +46,11 @@ def warnings() -> list[str]:
     unserved = _channels_without_provider()
     waiting = {lane.channel for lane in lanes.waiting()} if unserved else set()
     lines = [_no_provider(channel) for channel in unserved if channel in waiting]
-    lines += map(_stoppage_warning, pauses.stoppages())
+    stoppages = pauses.stoppages()
+    # One line for each provider and one for all templates, however much is paused.
+    lines += {each.provider: _stoppage_warning(each) for each in stoppages if each.provider}.values()
+    if templates := [f"“{each.subject}”" for each in stoppages if not each.provider]:
+        lines.append(f"Notices of {get_text_list(templates, 'and')} are paused until a person resumes them.")
     if chains.stalled_jobs():
         lines.append("No worker has reported for a minute, so notices are not being sent or checked.")
     return lines

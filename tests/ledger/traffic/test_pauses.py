@@ -21,7 +21,7 @@ def paused():
     return [(each.subject, each.cause) for each in pauses.stoppages()]
 
 
-@pytest.mark.parametrize("subject", ["providers/mail", "templates/security-alert"])
+@pytest.mark.parametrize("subject", ["provider/mail", "template/security-alert"])
 def test_a_pause_holds_its_own_notices_until_a_person_resumes_it(world, subject):
     act(world, "operator", f"{subject}/pause")
     held, other = world.post(), world.post(None, PHONE, "login-code", data={"code": "123456"})
@@ -37,18 +37,18 @@ def test_a_pause_holds_its_own_notices_until_a_person_resumes_it(world, subject)
 
 
 def test_pausing_needs_the_permission_and_a_reason_and_happens_once(world):
-    assert world.browser("auditor").post("/sending/providers/mail/pause/", {"reason": "x"}).status_code == 403
-    assert world.browser("operator").get("/sending/providers/nobody/pause/").status_code == 404
-    assert "Give a reason" in act(world, "operator", "providers/mail/pause", reason=" ")
-    assert "not paused" in act(world, "operator", "providers/mail/resume", pace=5)
-    act(world, "operator", "providers/mail/pause")
-    assert "has already paused it" in act(world, "operator", "providers/mail/pause")
-    assert "greater than or equal to 1" in act(world, "operator", "providers/mail/resume", pace=0)
+    assert world.browser("auditor").post("/sending/provider/mail/pause/", {"reason": "x"}).status_code == 403
+    assert world.browser("operator").get("/sending/provider/nobody/pause/").status_code == 404
+    assert "Give a reason" in act(world, "operator", "provider/mail/pause", reason=" ")
+    assert "not paused" in act(world, "operator", "provider/mail/resume", pace=5)
+    act(world, "operator", "provider/mail/pause")
+    assert "has already paused it" in act(world, "operator", "provider/mail/pause")
+    assert "greater than or equal to 1" in act(world, "operator", "provider/mail/resume", pace=0)
     assert paused() == [("mail", "by_person")]
 
 
 def test_a_notice_expires_during_a_pause_and_its_timeline_says_why(world):
-    act(world, "operator", "providers/text/pause")
+    act(world, "operator", "provider/text/pause")
     notice = world.post(None, PHONE, "login-code", data={"code": "123456"})
     world.work(minutes=6)
     assert world.status(notice) == "expired"
@@ -115,15 +115,15 @@ def test_one_probe_goes_at_a_time_and_none_during_a_persons_pause(world):
     assert dispatch.claim(mail, 10) == []
     world.wait(seconds=31)
     assert [len(dispatch.claim(mail, 10)) for _ in range(2)] == [1, 0]
-    act(world, "operator", "providers/mail/pause")
+    act(world, "operator", "provider/mail/pause")
     world.wait(minutes=5)
     assert dispatch.claim(mail, 10) == []
 
 
 def test_sending_resumes_at_the_set_pace_which_rises_and_is_lifted(world):
-    act(world, "operator", "providers/mail/pause")
+    act(world, "operator", "provider/mail/pause")
     post_many(world, 20)
-    act(world, "operator", "providers/mail/resume", pace=1)
+    act(world, "operator", "provider/mail/resume", pace=1)
     world.send()
     assert 1 <= world.sandbox.requests("send") < 20
     world.wait(minutes=3)
@@ -134,7 +134,7 @@ def test_sending_resumes_at_the_set_pace_which_rises_and_is_lifted(world):
 
 def test_a_paused_templates_backlog_is_never_read(world):
     world.release("terms")
-    act(world, "operator", "templates/terms/pause")
+    act(world, "operator", "template/terms/pause")
     post_many(world, 1000, template="terms")
     world.post()
     sql.execute("ANALYZE ledger_attempt, ledger_notice")

@@ -10,20 +10,20 @@ def test_a_route_carries_waiting_and_new_notices_of_its_template_alone(world):
     with_spare(world)
     world.release("terms")
     routed, other = world.post(template="terms"), world.post()
-    act(world, "admin", "templates/terms/route", email="spare")
+    act(world, "admin", "template/terms/route", email="spare")
     world.send()
     assert (carriers(world, routed), carriers(world, other)) == (["spare"], ["mail"])
     assert "an admin routed this template" in story(world, routed)
-    act(world, "admin", "templates/terms/route")
+    act(world, "admin", "template/terms/route")
     again = world.post(template="terms")
     world.send()
     assert carriers(world, again) == ["mail"]
 
 
 def test_only_an_admin_routes_and_only_to_a_provider_of_the_channel(world):
-    assert world.browser("operator").get("/sending/templates/login-code/route/").status_code == 403
-    assert "Select a valid choice" in act(world, "admin", "templates/login-code/route", sms="mail")
-    assert "Choose the provider" in act(world, "admin", "templates/login-code/route", only="on")
+    assert world.browser("operator").get("/sending/template/login-code/route/").status_code == 403
+    assert "Select a valid choice" in act(world, "admin", "template/login-code/route", sms="mail")
+    assert "Choose the provider" in act(world, "admin", "template/login-code/route", only="on")
 
 
 def test_the_next_provider_takes_over_until_a_probe_succeeds(world):
@@ -57,10 +57,10 @@ def test_an_unknown_never_moves_even_when_the_policy_resends_it(world):
     world.sandbox.inject("dropped-first")
     notice = world.post(template="terms")
     world.send()
-    act(world, "operator", "providers/mail/pause")
+    act(world, "operator", "provider/mail/pause")
     world.work(2, minutes=1)
     assert world.states(notice) == ["submission_unknown", "queued"]
-    act(world, "operator", "providers/mail/resume", pace=5)
+    act(world, "operator", "provider/mail/resume", pace=5)
     world.send()
     assert carriers(world, notice) == ["mail", "mail"]
     assert "an unknown never moves" in story(world, notice)
@@ -69,17 +69,17 @@ def test_an_unknown_never_moves_even_when_the_policy_resends_it(world):
 @pytest.mark.parametrize(
     ("spare", "path", "fields"),
     [
-        ("sandbox = true", "templates/security-alert/route", {"email": "mail", "only": "on"}),
-        ("sandbox = true", "providers/spare/settings", {"pace": 5}),
-        ("sandbox = true", "providers/spare/observe", {}),
-        ("sandbox = true", "providers/spare/pause", {}),
-        ("sandbox = false", "providers/spare/settings", {"pace": 5, "takes_over": "on"}),
+        ("sandbox = true", "template/security-alert/route", {"email": "mail", "only": "on"}),
+        ("sandbox = true", "provider/spare/settings", {"pace": 5}),
+        ("sandbox = true", "provider/spare/observe", {}),
+        ("sandbox = true", "provider/spare/pause", {}),
+        ("sandbox = false", "provider/spare/settings", {"pace": 5, "takes_over": "on"}),
     ],
 )
 def test_notices_wait_rather_than_go_to_a_provider_that_may_not_take_over(world, spare, path, fields):
     with_spare(world, spare=spare)
     act(world, "admin", path, **fields)
-    act(world, "admin", "providers/mail/pause")
+    act(world, "admin", "provider/mail/pause")
     notice = world.post()
     world.send()
     assert world.states(notice) == ["queued"]
@@ -88,7 +88,7 @@ def test_notices_wait_rather_than_go_to_a_provider_that_may_not_take_over(world,
 @pytest.mark.parametrize(("only", "carrier"), [({}, "mail"), ({"only": "on"}, None)])
 def test_a_route_to_a_provider_that_was_removed(world, only, carrier):
     with_spare(world)
-    act(world, "admin", "templates/security-alert/route", email="spare", **only)
+    act(world, "admin", "template/security-alert/route", email="spare", **only)
     world.use_providers(providers_toml(world.sandbox.url))
     notice = world.post()
     world.send()
