@@ -13,7 +13,10 @@ from tests.instance import free_port, new_instance
 from tests.waiting import eventually
 
 _OTHERS = 5000
-_UNSENT = "SELECT 1 FROM ledger_attempt WHERE state = 'queued' AND channel = 'email' AND priority = %s AND revision_id = %s LIMIT 1"
+_UNSENT = """
+    SELECT 1 FROM ledger_attempt
+    WHERE state = 'queued' AND channel = 'email' AND priority = %s AND revision_id = %s LIMIT 1
+"""
 
 
 def submit(browser, path, **fields):
