@@ -155,7 +155,8 @@ class Ses(web.WebProvider[SesSettings]):
         if not reply.ok or text(reply.data, "MessageId") != enquiry.external_id:
             return [web.not_found(reply)]
         found = rows(reply.data, "Insights", 0, "Events") or [{"Type": "SEND"}]
-        return [ses_events.insight_report(enquiry.external_id, event) for event in found]
+        to = text(reply.data, "Insights", 0, "Destination")
+        return [ses_events.insight_report(enquiry.external_id, event, to) for event in found]
 
     async def read_feed(self, feed: Feed, cursor: str) -> Page:
         """The cursor holds the last page's receipts, so an event leaves the queue only once it is stored."""

@@ -49,7 +49,7 @@ def _complaint(feedback: str, subtype: str) -> Outcome:
     return outcomes.COMPLAINED if feedback in COMPLAINTS else outcomes.NO_CHANGE
 
 
-def insight_report(message_id: str, event: Any) -> Report:
+def insight_report(message_id: str, event: Any, destination: str) -> Report:
     kind, bounce, complaint = (
         text(event, "Type"),
         dig(event, "Details", "Bounce"),
@@ -60,7 +60,9 @@ def insight_report(message_id: str, event: Any) -> Report:
         outcome = bounce_outcome(text(bounce, "BounceType"), subtype, text(bounce, "DiagnosticCode"))
     elif kind == "COMPLAINT":
         outcome = _complaint(text(complaint, "ComplaintFeedbackType"), text(complaint, "ComplaintSubType"))
-    return outcome.report(message_id, kind, subtype, moment(event, "Timestamp"), reading.dump(event))
+    # An event does not say whom it is about, and the record of it should.
+    raw = reading.dump({"Destination": destination, "Event": event})
+    return outcome.report(message_id, kind, subtype, moment(event, "Timestamp"), raw)
 
 
 def published_event(raw: bytes) -> Event:

@@ -33,6 +33,10 @@ class Choice:
     def kind(self) -> str:
         return "danger" if self.group == SENDING else ""
 
+    @property
+    def decides(self) -> bool:
+        return self.action.decides
+
     def risk_for(self, notice: Notice) -> str:
         return self.risk if may_have_arrived(notice) else self.risk_if_none_arrived or self.risk
 

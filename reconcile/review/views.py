@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.contrib import messages
@@ -21,6 +21,13 @@ from reconcile.review.choices import CHOICES, HANDLING, RESOLUTIONS, Choice
 from reconcile.review.selection import Filters
 
 _SAMPLE_SIZE = 5
+
+
+class Offer(NamedTuple):
+    name: str
+    choice: Choice
+    obstacle: str = ""
+    risk: str = ""
 
 
 def _rows(cases: list[Case]) -> list[tuple[Any, ...]]:
@@ -67,19 +74,17 @@ def case(request: HttpRequest, pk: UUID) -> HttpResponse:
     context = story(found.notice_id)
     notice = context["notice"]
     scene = obstacles.survey({notice.id: notice}, person.actor)
-    offers = [
-        {"name": name, "choice": c, "obstacle": c.action.obstacle(notice, scene), "risk": c.risk_for(notice)}
-        for name, c in CHOICES.items()
-    ]
-    decisions = [offer for offer in offers if CHOICES[str(offer["name"])].group != HANDLING]
+    offers = [Offer(name, c, c.action.obstacle(notice, scene), c.risk_for(notice)) for name, c in CHOICES.items()]
+    handling = [offer for offer in offers if offer.choice.group == HANDLING]
+    decisions = [offer for offer in offers if offer.choice.group != HANDLING]
     context |= {
         "case": found,
         "about": words.CASES[found.cause],
         "resolution": RESOLUTIONS.get(found.resolution),
         "late": found.deadline < scene.now,
-        "handling": [offer for offer in offers if offer not in decisions and not offer["obstacle"]],
-        "possible": [offer for offer in decisions if not offer["obstacle"]],
-        "impossible": [offer for offer in decisions if offer["obstacle"]],
+        "handling": [offer for offer in handling if not offer.obstacle],
+        "possible": [offer for offer in decisions if not offer.obstacle],
+        "impossible": [offer for offer in decisions if offer.obstacle],
         "traces": correlation.traces(notice),
         "next_case": selection.next_for(person, found),
     }
@@ -121,7 +126,7 @@ def choose_for_all(request: HttpRequest) -> HttpResponse:
     context = {
         "scope": filters.in_words(),
         "total": bulk.matching(filters, clock.now()).count(),
-        "offers": [{"name": name, "choice": choice} for name, choice in CHOICES.items() if choice.in_bulk],
+        "offers": [Offer(name, choice) for name, choice in CHOICES.items() if choice.in_bulk],
     }
     return render(request, "review/bulk_choices.html", context)
 

@@ -1,18 +1,26 @@
+import json
+
 import pytest
 
 from notifications.ledger import models
+from tests.providers.support import TABLES
 from tests.reconcile.review.desk import act, stuck
 from tests.world import EMAIL, PHONE
 
 
-@pytest.mark.parametrize("to", [{"email": EMAIL}, {"email": None, "phone": PHONE}])
-def test_a_verified_id_brings_the_providers_evidence(world, to):
-    [case] = stuck(world, "took-and-dropped", **to)
-    [message] = world.sandbox.received()
+@pytest.mark.parametrize("kind", TABLES)
+def test_a_verified_id_brings_the_providers_evidence(world, kind):
+    table = {"kind": kind, "base_url": world.sandbox.url, **TABLES[kind]}
+    world.use_providers("\n".join(["[main]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]))
+    # The deadline opens a case before any search can find the message.
+    world.release("timed", deliver_within="1 s")
+    world.sandbox.inject("took-and-dropped")
+    notice = world.post(*([None, PHONE] if kind in ("twilio", "telnyx") else [EMAIL]), template="timed")
+    world.work(1, seconds=2)
+    [case], [message] = world.open_cases(notice), world.sandbox.received()
     page = act(world.browser("operator"), case, "attach", provider_id=f" <{message.id}> ")
-    assert "a lookup verified it" in page.text
-    notice = world.get(case.notice_id)
-    assert (notice["status"], notice["attempts"][0]["external_id"]) == ("delivered", message.id)
+    assert "a lookup verified it" in page.text, page.context["form"].errors
+    assert (world.status(notice), world.get(notice)["attempts"][0]["external_id"]) == ("delivered", message.id)
 
 
 def test_an_id_that_is_not_this_messages_is_refused(world):
