@@ -54,6 +54,9 @@ def run_cluster() -> int:
         # A worker killed while it held the task queue's lock leaves its cluster alive but deaf.
         if not cluster.sentinel.is_alive() or rounds_without_a_beat * _ROUND_SECONDS > _PATIENCE_SECONDS:
             log.error("cluster_unresponsive")
+            # The interpreter would wait at exit for a sentinel that is still alive.
+            cluster.sentinel.kill()
+            long_jobs.wait(0)
             return 1
         cluster.sentinel.join(_ROUND_SECONDS)
     long_jobs.ask_to_stop()

@@ -74,7 +74,9 @@ def case(request: HttpRequest, pk: UUID) -> HttpResponse:
     context = story(found.notice_id)
     notice = context["notice"]
     scene = obstacles.survey({notice.id: notice}, person.actor)
-    offers = [Offer(name, c, c.action.obstacle(notice, scene), c.risk_for(notice)) for name, c in CHOICES.items()]
+    offers = [
+        Offer(name, c, c.action.obstacle(notice, scene), c.risk_for(notice)) for name, c in CHOICES.items()
+    ]
     handling = [offer for offer in offers if offer.choice.group == HANDLING]
     decisions = [offer for offer in offers if offer.choice.group != HANDLING]
     context |= {

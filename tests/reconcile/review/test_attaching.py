@@ -11,7 +11,9 @@ from tests.world import EMAIL, PHONE
 @pytest.mark.parametrize("kind", TABLES)
 def test_a_verified_id_brings_the_providers_evidence(world, kind):
     table = {"kind": kind, "base_url": world.sandbox.url, **TABLES[kind]}
-    world.use_providers("\n".join(["[main]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]))
+    world.use_providers(
+        "\n".join(["[main]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())])
+    )
     # The deadline opens a case before any search can find the message.
     world.release("timed", deliver_within="1 s")
     world.sandbox.inject("took-and-dropped")
@@ -20,7 +22,10 @@ def test_a_verified_id_brings_the_providers_evidence(world, kind):
     [case], [message] = world.open_cases(notice), world.sandbox.received()
     page = act(world.browser("operator"), case, "attach", provider_id=f" <{message.id}> ")
     assert "a lookup verified it" in page.text, page.context["form"].errors
-    assert (world.status(notice), world.get(notice)["attempts"][0]["external_id"]) == ("delivered", message.id)
+    assert (world.status(notice), world.get(notice)["attempts"][0]["external_id"]) == (
+        "delivered",
+        message.id,
+    )
 
 
 def test_an_id_that_is_not_this_messages_is_refused(world):
