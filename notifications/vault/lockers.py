@@ -120,6 +120,11 @@ class Deposit:
             )
         )
 
+    def locker_columns(self) -> list[list[Any]]:
+        """The ids, wrapped keys, labels and contents, for a caller that inserts them in a statement of its own."""
+        names = ("id", "wrapped_key", "label", "contents")
+        return [[getattr(row, name) for row in self._lockers] for name in names]
+
     def add_ciphertext(self, ciphertext_id: UUID, locker_id: UUID, plain: bytes) -> None:
         self._additions.append((ciphertext_id, locker_id, plain))
 

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from pydantic import TypeAdapter
 
 from notifications.foundation import clock, sql
@@ -19,11 +18,18 @@ from reconcile.inbox.models import Fate
 
 KEPT_FOR = timedelta(days=30)
 _EVENT = TypeAdapter(Event)
+# One statement, since a webhook's time goes mostly on round trips.
 _INSERT = """
-    INSERT INTO inbox_arrival (id, key, at, provider, source, external_id, fate, due_at)
-    SELECT id, key, %s, %s, %s, external_id, fate, CASE fate WHEN 'waiting' THEN %s END
-    FROM unnest(%b::uuid[], %b::uuid[], %b::text[], %b::text[]) AS new (id, key, external_id, fate)
-    ORDER BY key, id ON CONFLICT DO NOTHING RETURNING id
+    WITH given AS (
+        SELECT * FROM unnest(%b::uuid[], %b::bytea[], %b::bytea[], %b::bytea[], %b::uuid[], %b::text[], %b::text[])
+            AS given (id, wrapped_key, label, contents, key, external_id, fate)
+    ), added AS (
+        INSERT INTO inbox_arrival (id, key, at, provider, source, external_id, fate, due_at)
+        SELECT id, key, %s, %s, %s, external_id, fate, CASE fate WHEN 'waiting' THEN %s END
+        FROM given ORDER BY key, id ON CONFLICT DO NOTHING RETURNING id
+    )
+    INSERT INTO vault_locker (id, wrapped_key, label, contents)
+    SELECT id, wrapped_key, label, contents FROM given JOIN added USING (id) RETURNING id
 """
 _FORGET = """
     WITH gone AS (
@@ -57,20 +63,17 @@ def store(
     by_id = {new_id(now): event for event in events}
     # An event that may be forged must not pass for the genuine one that a feed brings later.
     prefix = f"{provider}\n{trusted}\n"
+    deposit = Deposit()
+    for key, event in by_id.items():
+        # Latin-1 carries any bytes through JSON unchanged.
+        deposit.add_locker(key, _label(event, trusted), {"raw": event.report.raw.decode("latin-1")})
     columns = [
-        list(by_id),
+        *deposit.locker_columns(),
         [keyed_hash("event", (prefix + event.key).encode()) for event in events],
         [event.report.external_id for event in events],
         [(Fate.WAITING if event.understood else Fate.UNREADABLE).value for event in events],
     ]
-    with transaction.atomic(savepoint=False):
-        new = {key: by_id[key] for (key,) in sql.fetch(_INSERT, [now, provider, source, now, *columns])}
-        deposit = Deposit()
-        for key, event in new.items():
-            # Latin-1 carries any bytes through JSON unchanged.
-            deposit.add_locker(key, _label(event, trusted), {"raw": event.report.raw.decode("latin-1")})
-        deposit.store()
-    return new
+    return {key: by_id[key] for (key,) in sql.fetch(_INSERT, [*columns, now, provider, source, now])}
 
 
 def _label(event: Event, trusted: bool) -> dict[str, Any]:

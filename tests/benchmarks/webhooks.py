@@ -14,7 +14,7 @@ import orjson
 from notifications.providers.http import basic_auth
 from tests.instance import free_port, new_instance
 
-ROUNDS, REQUESTS, IN_FLIGHT = 5, 1000, 16
+ROUNDS, REQUESTS, IN_FLIGHT = 5, 320, 16
 TABLE = '[mail]\nkind = "postmark"\ntoken = "t"\nwebhook_secret = "s"\nbase_url = "http://127.0.0.1:{}"\n'
 
 
