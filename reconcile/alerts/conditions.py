@@ -16,7 +16,9 @@ from notifications.ledger.rules.terms import Cause
 from notifications.ledger.tallies import backlog, store
 from notifications.ledger.tallies.models import Tally
 from notifications.ledger.tallies.terms import Measure, Span
+from notifications.ledger.traffic.models import Stoppage
 from reconcile.alerts.kinds import Kind
+from reconcile.alerts.models import Alert
 
 WINDOW = timedelta(minutes=15)
 _BASELINE = timedelta(hours=24)
@@ -27,7 +29,11 @@ _FEWEST_FOR_A_BASELINE = 100
 _FEWEST_MISSING_FAILURES = 20
 _FEWEST_UNANNOUNCED = 20
 _FEWEST_REFUSALS = 50
-_OUT_OF_CHECKS = (Cause.SUBMISSION_UNKNOWN, Cause.UNCONFIRMED, Cause.OVERDUE)
+_OUT_OF_CHECKS = (Cause.SUBMISSION_UNKNOWN, Cause.UNCONFIRMED)
+_LATE = {
+    Cause.DEADLINE_MISSED: (Kind.DEADLINE_MISSED, "had no proof of delivery in time"),
+    Cause.OVERDUE: (Kind.OVERDUE, "waited more than 24 hours to be sent or checked"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,15 @@ class Condition:
 
 
 def holding(now: datetime) -> list[Condition]:
-    return [*_paused(), *_stuck(now), *_cases(), *_failures(now), *_silent_webhooks(now), *_refusals(now)]
+    return [
+        *_briefly_paused(now),
+        *_paused(),
+        *_stuck(now),
+        *_cases(),
+        *_failures(now),
+        *_silent_webhooks(now),
+        *_refusals(now),
+    ]
 
 
 def _many(count: int, noun: str) -> str:
@@ -56,8 +70,19 @@ def _since(measure: Measure, moment: datetime) -> QuerySet[Tally]:
 def _paused() -> Iterator[Condition]:
     for provider, stoppage in {each.provider: each for each in pauses.stoppages() if each.provider}.items():
         yield Condition(
-            Kind.PROVIDER_PAUSED, provider, traffic_sentences.paused(stoppage), reverse("providers")
+            Kind.PROVIDER_PAUSED, provider, traffic_sentences.paused(stoppage), reverse("sending")
         )
+
+
+def _briefly_paused(now: datetime) -> Iterator[Condition]:
+    """An automatic pause that began and ended between two looks still gets its alert."""
+    for stoppage in Stoppage.objects.filter(ended_at__gt=now - WINDOW).exclude(
+        cause=Stoppage.Cause.BY_PERSON
+    ):
+        alerts = Alert.objects.filter(kind=Kind.PROVIDER_PAUSED, subject=stoppage.provider)
+        if not alerts.exclude(cleared_at__lt=stoppage.since).exists():
+            summary = f"{traffic_sentences.paused(stoppage)} {traffic_sentences.resumed(stoppage)}"
+            yield Condition(Kind.PROVIDER_PAUSED, stoppage.provider, summary, reverse("sending"))
 
 
 def _stuck(now: datetime) -> Iterator[Condition]:
@@ -78,27 +103,22 @@ def _stuck(now: datetime) -> Iterator[Condition]:
 
 def _cases() -> Iterator[Condition]:
     # By cases, so that a missing receipt which the policy settles by itself wakes nobody.
-    exhausted: Counter[str] = Counter()
-    late = 0
-    for (provider, cause), count in (+store.summed(store.rows(Measure.OPEN_CASE), "provider", "key")).items():
-        if cause == Cause.DEADLINE_MISSED:
-            late += count
-        elif cause in _OUT_OF_CHECKS and provider:
-            exhausted[provider] += count
-    for provider, count in exhausted.items():
-        summary = f"{_many(count, 'case')} waiting for a person."
-        yield Condition(
-            Kind.BUDGETS_EXHAUSTED, provider, summary, reverse("review", query={"provider": provider})
+    cases = store.rows(Measure.OPEN_CASE)
+    for provider, count in (+store.summed(cases.filter(key__in=_OUT_OF_CHECKS), "provider")).items():
+        summary, path = (
+            f"{_many(count, 'case')} waiting for a person.",
+            reverse("review", query={"provider": provider}),
         )
-    if late:
-        summary = f"{_many(late, 'notice')} had no proof of delivery in time."
+        yield Condition(Kind.BUDGETS_EXHAUSTED, provider, summary, path)
+    for cause, count in (+store.summed(cases.filter(key__in=_LATE), "key")).items():
+        kind, what = _LATE[cause]
         yield Condition(
-            Kind.DEADLINE_MISSED, "", summary, reverse("review", query={"cause": Cause.DEADLINE_MISSED})
+            kind, "", f"{_many(count, 'notice')} {what}.", reverse("review", query={"cause": cause})
         )
 
 
 def _failures(now: datetime) -> Iterator[Condition]:
-    """Only a provider's own word makes a permanent failure, so no timeout is ever counted here."""
+    """A timeout makes an unknown and never a permanent failure, so none is counted here."""
     recent = store.summed(_since(Measure.TRANSITION, now - WINDOW), "provider", "key")
     earlier = store.summed(_since(Measure.TRANSITION, now - WINDOW - _BASELINE), "provider", "key") - recent
     for name, provider in configured.providers().items():

@@ -14,6 +14,7 @@ class Kind(StrEnum):
     FAILURES_STOPPED = "permanent_failures_stopped"
     SILENT_WEBHOOK = "silent_webhook"
     DEADLINE_MISSED = "deadline_missed"
+    OVERDUE = "overdue"
     INTAKE_REFUSED = "intake_refused"
     TEST = "test"
 
@@ -31,8 +32,8 @@ ABOUT: dict[str, About] = {
     Kind.PROVIDER_PAUSED: About(
         "“{}” is paused",
         "bad",
-        "Its notices wait and use up no retries. Put the cause right, then resume it or let a probe do so.",
-        "Go to the provider",
+        "Its notices wait or go to the channel's next provider, and use up no retries.",
+        "See the pause",
     ),
     Kind.STUCK: About(
         "Attempts with “{}” are stuck",
@@ -68,6 +69,12 @@ ABOUT: dict[str, About] = {
         "Notices have missed their deadline",
         "review",
         "They may still have arrived. Decide whether to reach the recipients another way.",
+        "Review the cases",
+    ),
+    Kind.OVERDUE: About(
+        "Notices are a day behind",
+        "review",
+        "Look for a pause, a channel with no provider, or lookups that keep failing.",
         "Review the cases",
     ),
     Kind.INTAKE_REFUSED: About(

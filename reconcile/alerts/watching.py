@@ -34,7 +34,8 @@ def step() -> None:
 
 
 def open_alerts() -> list[Alert]:
-    return list(Alert.objects.filter(cleared_at=None).order_by("id"))
+    """The gravest first."""
+    return sorted(Alert.objects.filter(cleared_at=None), key=lambda a: (list(Kind).index(Kind(a.kind)), a.id))
 
 
 def take_turn() -> None:

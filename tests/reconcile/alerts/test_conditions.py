@@ -70,6 +70,15 @@ def test_a_pause_raises_one_alert_however_many_workers_look(world):
     assert alert.title in world.browser("auditor").get("/alerts/").text
 
 
+def test_an_automatic_pause_between_two_looks_is_not_missed(world):
+    world.sandbox.inject("bad-credentials")
+    post(world, 1)
+    world.work(1, seconds=31)
+    assert raised() == {("provider_paused", "mail")}
+    assert "answered a probe" in Alert.objects.get().summary
+    assert after_calm(world) == raised() == set()
+
+
 def test_a_condition_that_flickers_is_one_alert_and_one_that_returns_is_another(world):
     for calm_seconds in (30, 61, 0):
         stopping.pause("mail", reason="Trouble", by=SYSTEM)
@@ -160,6 +169,13 @@ def test_a_missed_deadline_lasts_until_its_case_is_resolved(world):
     assert raised() == {("deadline_missed", "")}
     report(State.DELIVERED)
     assert after_calm(world) == set()
+
+
+def test_a_day_of_waiting_for_a_provider(world):
+    world.use_providers("")
+    post(world, 1)
+    world.work(1, hours=25)
+    assert raised() == {("overdue", "")}
 
 
 def test_a_burst_of_refusals(world):
