@@ -38,6 +38,9 @@ class NoticeOut(Schema):
     send_at: datetime
     expires_at: datetime | None
     replaces: UUID | None
+    follows: UUID | None = Field(
+        description="The notice that this one copies, or sends to a corrected address."
+    )
     triggered_by: str | None
     recipient_id: str | None
     reference: str | None
@@ -76,6 +79,7 @@ def describe(notice: Notice, label: dict[str, Any]) -> dict[str, Any]:
         "send_at": notice.send_at,
         "expires_at": notice.expires_at,
         "replaces": notice.replaces_id,
+        "follows": notice.follows_id,
         "triggered_by": label.get("triggered_by"),
         "recipient_id": label.get("recipient_id"),
         "reference": label.get("reference"),

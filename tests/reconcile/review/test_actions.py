@@ -139,5 +139,5 @@ def test_a_corrected_address_gets_the_pinned_content_as_a_linked_notice(world, o
     [mail] = world.sandbox.received("Right@example.com")
     assert "First wording" in mail.text
     assert (world.get(follower.id)["revision"], follower.status) == ("terms@1", "delivered")
-    assert world.status(original) == "closed"
+    assert (world.status(original), world.get(follower.id)["follows"]) == ("closed", str(original))
     assert "to a corrected address" in operator.get(reverse("notice", args=[follower.id])).text
