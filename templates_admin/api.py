@@ -4,7 +4,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from ninja import Router, Schema
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from notifications.accounts.api_keys import needs
 from notifications.accounts.models import Instance
+from notifications.accounts.scopes import KeyScope
 from notifications.console.api import Problem, respond
 from notifications.content import catalogue, sms
 from notifications.content.catalogue import Compiled
@@ -97,18 +99,22 @@ def _describe(template: Template, revision: Compiled) -> dict[str, Any]:
     }
 
 
-@router.get("/templates", response=TemplateList)
+@router.get("/templates", response=TemplateList, **needs(KeyScope.READ_TEMPLATES))
 def list_templates(request: HttpRequest) -> HttpResponse:
     """Every released template."""
     return respond({"items": [_describe(*each) for each in _released()], "next": None})
 
 
-@router.get("/templates/{key}", response={200: TemplateOut, 404: Problem})
+@router.get("/templates/{key}", response={200: TemplateOut, 404: Problem}, **needs(KeyScope.READ_TEMPLATES))
 def get_template(request: HttpRequest, key: str) -> HttpResponse:
     return respond(_describe(*_one(key)))
 
 
-@router.post("/templates/{key}/preview", response={200: PreviewOut, 404: Problem, 422: Problem})
+@router.post(
+    "/templates/{key}/preview",
+    response={200: PreviewOut, 404: Problem, 422: Problem},
+    **needs(KeyScope.READ_TEMPLATES),
+)
 def preview_template(request: HttpRequest, key: str, wanted: PreviewRequest) -> HttpResponse:
     """Renders the released revision as intake would. Nothing is stored or sent."""
     revision = _one(key)[1]

@@ -8,3 +8,5 @@ class AccountsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("notifications.accounts.sign_in")
+        # A faulty setting stops start-up, rather than the first sign-in.
+        import_module("notifications.accounts.sso_settings").read()

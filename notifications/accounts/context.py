@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from notifications.accounts import sso_settings
 from notifications.accounts.models import Instance, Person
 from notifications.console.middleware import Handler
 
@@ -22,8 +23,23 @@ def public_url(request: HttpRequest, path: str) -> str:
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
+def printed_url(path: str) -> str:
+    """For a command, which has no request to learn the address from."""
+    return (settings.PUBLIC_URL or "http://127.0.0.1:8000") + path
+
+
 def instance_context(request: HttpRequest) -> dict[str, Any]:
     return {"instance": getattr(request, "instance", None), "sandbox_url": settings.SANDBOX_URL}
+
+
+def sign_in_context(request: HttpRequest) -> dict[str, Any]:
+    must_enrol = hasattr(request, "must_enrol")
+    provider = sso_settings.read()
+    return {
+        "must_enrol": must_enrol,
+        "own_layout": "accounts/alone.html" if must_enrol else "console/base.html",
+        "sso_name": provider.name if provider else "",
+    }
 
 
 def with_instance(get_response: Handler) -> Handler:

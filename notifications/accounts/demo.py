@@ -6,6 +6,7 @@ from typing import Any
 from notifications.accounts import api_keys, services
 from notifications.accounts.models import Instance
 from notifications.accounts.roles import Role
+from notifications.accounts.scopes import KeyScope
 from notifications.audit import services as audit
 
 
@@ -20,4 +21,5 @@ def create_accounts() -> dict[str, Any]:
             audit.COMMAND_LINE, [audit.Entry("person.joined", "person", person.pk, {"roles": [role]})]
         )
         users[role.value] = credentials
-    return {"api_key": api_keys.issue_key(name="Demo program", by=audit.COMMAND_LINE), "users": users}
+    key = api_keys.issue_key(name="Demo program", scopes=KeyScope.values, by=audit.COMMAND_LINE)
+    return {"api_key": key, "users": users}

@@ -49,6 +49,11 @@ class Person(AbstractBaseUser):
     email = models.EmailField(blank=True)
     roles = ArrayField(models.CharField(max_length=20, choices=Role), default=list)
     is_active = models.BooleanField(default=True)
+    invited_by = models.ForeignKey("self", null=True, on_delete=models.PROTECT, related_name="+")
+    # A keyed hash of the issuer and subject, for someone who came through single sign-on.
+    sso_subject = models.UUIDField(null=True, unique=True)
+    # Raising it ends every session.
+    session_epoch = models.IntegerField(default=0)
 
     objects = BaseUserManager()
 
@@ -64,6 +69,9 @@ class Person(AbstractBaseUser):
     def actor(self) -> Actor:
         return Actor("person", str(self.pk), self.name)
 
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}.{self.session_epoch}"
+
     def has_perm(self, permission: str) -> bool:
         return self.is_active and any(permission in PERMISSIONS[role] for role in self.roles)
 
@@ -78,10 +86,22 @@ class Invitation(models.Model):
     expires_at = models.DateTimeField()
 
 
+class PasswordLink(models.Model):
+    """A link, made on the command line, with which a person replaces a lost password."""
+
+    person = models.OneToOneField(Person, on_delete=models.CASCADE, related_name="+")
+    token_hash = models.TextField(unique=True)
+    expires_at = models.DateTimeField()
+
+
 class ApiKey(models.Model):
     name = models.CharField(max_length=100)
     # Enough of the key to recognise it by.
     prefix = models.TextField()
     token_hash = models.TextField(unique=True)
     created_at = models.DateTimeField(db_default=Now())
+    scopes = ArrayField(models.TextField(), default=list)
+    expires_at = models.DateTimeField(null=True)
+    # Right to within a minute.
+    last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)

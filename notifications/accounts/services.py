@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from notifications.accounts.models import Instance, Invitation, Person
+from notifications.accounts import names, sessions
+from notifications.accounts.models import Instance, Invitation, PasswordLink, Person
 from notifications.accounts.roles import Role
 from notifications.accounts.tokens import hash_token, new_token
 from notifications.audit import services as audit
@@ -25,8 +27,18 @@ def find_invitation(token: str) -> Invitation | None:
     return open_invitations().filter(token_hash=hash_token(token)).first()
 
 
+def why_admins_cannot_invite() -> str:
+    if settings.ADMINS_MAY_INVITE:
+        return ""
+    return "On this instance, accounts come only from single sign-on or from the command noticeledger invite."
+
+
 @transaction.atomic
 def invite(*, name: str, roles: Sequence[str], by: Person | None) -> str:
+    if by and (obstacle := why_admins_cannot_invite()):
+        raise Refused(obstacle)
+    if name:
+        names.check(name)
     token, token_hash = new_token()
     invitation = Invitation.objects.create(
         token_hash=token_hash,
@@ -63,16 +75,26 @@ def accept_invitation(
     invitation_id = invitation.pk
     if not Invitation.objects.filter(pk=invitation_id).delete()[0]:
         raise Refused("This link has already been used.")
-    person = create_person(username=username, name=name, password=password, roles=invitation.roles)
+    names.check(name)
+    inviter = invitation.invited_by
+    person = create_person(
+        username=username, name=name, password=password, roles=invitation.roles, invited_by=inviter
+    )
     if instance:
         set_up(instance, by=person.actor)
-    detail = {"roles": person.roles, "invitation": f"invitation-{invitation_id}"}
+    detail = {
+        "roles": person.roles,
+        "invitation": f"invitation-{invitation_id}",
+        "invited_by": inviter.name if inviter else audit.COMMAND_LINE.name,
+    }
     audit.record(person.actor, [audit.Entry("person.joined", "person", person.pk, detail)])
     return person
 
 
-def create_person(*, username: str, name: str, password: str, roles: Sequence[str]) -> Person:
-    person = Person(username=username.lower(), name=name, roles=list(roles))
+def create_person(
+    *, username: str, name: str, password: str, roles: Sequence[str], invited_by: Person | None = None
+) -> Person:
+    person = Person(username=username.lower(), name=name, roles=list(roles), invited_by=invited_by)
     if Person.objects.filter(username=person.username).exists():
         raise Refused("Someone already has this username.", field="username")
     person.set_password(password)
@@ -108,11 +130,27 @@ def _audit_settings(action: str, instance: Instance, by: Actor) -> None:
 def change_access(person: Person, *, roles: Sequence[str], is_active: bool, by: Actor) -> None:
     admins = Person.objects.select_for_update().filter(is_active=True, roles__contains=[Role.ADMIN])
     others = [admin for admin in admins.order_by("pk") if admin.pk != person.pk]
-    if not is_active or Role.ADMIN not in roles:
-        if not others:
-            raise Refused("This is the only admin. Make someone else an admin first.", field="roles")
+    if not others and not (is_active and Role.ADMIN in roles):
+        raise Refused("This is the only admin. Make someone else an admin first.", field="roles")
+    if person.sso_subject and set(roles) != set(person.roles):
+        raise Refused("Their roles follow their groups at the single sign-on provider.", field="roles")
+    set_access(person, roles=roles, is_active=is_active, by=by)
+
+
+@transaction.atomic
+def set_access(person: Person, *, roles: Sequence[str], is_active: bool, by: Actor) -> None:
+    if not (is_active and Role.ADMIN in roles):
         # A link made earlier must not be a way back in.
         Invitation.objects.filter(invited_by=person).delete()
+    if not (is_active and roles):
+        PasswordLink.objects.filter(person=person).delete()
+        sessions.end_all(person)
     detail = {"name": person.name, "roles_before": person.roles, "roles": list(roles), "active": is_active}
     Person.objects.filter(pk=person.pk).update(roles=list(roles), is_active=is_active)
     audit.record(by, [audit.Entry("person.access_changed", "person", person.pk, detail)])
+
+
+@transaction.atomic
+def end_sessions(person: Person, *, by: Actor) -> None:
+    sessions.end_all(person)
+    audit.record(by, [audit.Entry("person.sessions_ended", "person", person.pk, {"name": person.name})])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -21,6 +22,20 @@ def protective_headers(get_response: Handler) -> Handler:
         return response
 
     return add_headers
+
+
+def behind_https_proxy(get_response: Handler) -> Handler:
+    """With an https address, a request is secure unless the proxy says otherwise.
+
+    A proxy that sends no X-Forwarded-Proto would otherwise be redirected to itself for ever.
+    """
+
+    def assume_https(request: HttpRequest) -> HttpResponse:
+        if settings.SECURE_PROXY_SSL_HEADER:
+            request.META.setdefault(*settings.SECURE_PROXY_SSL_HEADER)
+        return get_response(request)
+
+    return assume_https
 
 
 def allow_framed_mail(response: HttpResponse) -> HttpResponse:

@@ -1,7 +1,8 @@
 from django.http import Http404, HttpRequest, StreamingHttpResponse
 from ninja import Router
 
-from notifications.accounts.api_keys import caller
+from notifications.accounts.api_keys import caller, needs
+from notifications.accounts.scopes import KeyScope
 from notifications.console.api import Problem
 from notifications.console.downloads import download
 from notifications.evidence.packs import building
@@ -17,7 +18,10 @@ _ZIP = {
 
 
 @router.get(
-    "/notices/{notice_id}/evidence", response={404: Problem}, openapi_extra={"responses": {200: _ZIP}}
+    "/notices/{notice_id}/evidence",
+    response={404: Problem},
+    openapi_extra={"responses": {200: _ZIP}},
+    **needs(KeyScope.READ_EVIDENCE),
 )
 def get_evidence(request: HttpRequest, notice_id: str) -> StreamingHttpResponse:
     """The evidence pack. It shows the address and the content, so the call goes on the audit trail."""

@@ -8,8 +8,9 @@ from ninja import Body, Query, Router
 from ninja.decorators import decorate_view
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, model_validator
 
-from notifications.accounts.api_keys import caller
+from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.models import Instance
+from notifications.accounts.scopes import KeyScope
 from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, respond
 from notifications.console.paging import api_page
 from notifications.foundation.ids import first_id_at, parse_id
@@ -93,7 +94,11 @@ def _counting_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpR
     return counted
 
 
-@router.post("/notices", response={201: NoticeOut, 200: NoticeOut, 409: Problem, 422: Problem})
+@router.post(
+    "/notices",
+    response={201: NoticeOut, 200: NoticeOut, 409: Problem, 422: Problem},
+    **needs(KeyScope.SEND_NOTICES),
+)
 @decorate_view(_counting_refusals)
 def create_notice(
     request: HttpRequest, notice: Annotated[SkipValidation[NoticeRequest], Body(...)]
@@ -105,7 +110,7 @@ def create_notice(
     return respond(reply["notice"], reply["code"])
 
 
-@router.post("/notices/batch", response={200: BatchResults, 422: Problem})
+@router.post("/notices/batch", response={200: BatchResults, 422: Problem}, **needs(KeyScope.SEND_NOTICES))
 @decorate_view(_counting_refusals)
 def create_notices(request: HttpRequest, batch: Batch) -> HttpResponse:
     """One result for each notice, in order. A refused notice leaves the others accepted."""
@@ -124,13 +129,13 @@ def _list(query: NoticeQuery, notices: QuerySet[models.Notice]) -> HttpResponse:
     return respond({"items": describe_stored([found[row.id] for row in rows]), "next": cursor})
 
 
-@router.get("/notices", response={200: NoticeList, 422: Problem})
+@router.get("/notices", response={200: NoticeList, 422: Problem}, **needs(KeyScope.READ_NOTICES))
 def list_notices(request: HttpRequest, query: Query[NoticeQuery]) -> HttpResponse:
     """Newest first."""
     return _list(query, finding.filtered(status=query.status, template=query.template))
 
 
-@router.post("/notices/search", response={200: NoticeList, 422: Problem})
+@router.post("/notices/search", response={200: NoticeList, 422: Problem}, **needs(KeyScope.READ_NOTICES))
 def search_notices(request: HttpRequest, search: NoticeSearch) -> HttpResponse:
     """Like the list, by values that must stay out of URLs."""
     notices = finding.filtered(status=search.status, template=search.template)
@@ -155,12 +160,14 @@ def _ids(text: str) -> list[Any]:
     return [notice_id] if (notice_id := parse_id(text)) else []
 
 
-@router.get("/notices/{notice_id}", response={200: NoticeOut, 404: Problem})
+@router.get("/notices/{notice_id}", response={200: NoticeOut, 404: Problem}, **needs(KeyScope.READ_NOTICES))
 def get_notice(request: HttpRequest, notice_id: str) -> HttpResponse:
     return respond(describe_stored([_only(read_notices(_ids(notice_id)))])[0])
 
 
-@router.post("/notices/{notice_id}/cancel", response={200: Cancellation, 404: Problem})
+@router.post(
+    "/notices/{notice_id}/cancel", response={200: Cancellation, 404: Problem}, **needs(KeyScope.SEND_NOTICES)
+)
 def cancel_notice(request: HttpRequest, notice_id: str) -> HttpResponse:
     """Stops every attempt that no provider has yet, retries and fallbacks included."""
     notice = _only(actions.cancel(_ids(notice_id), by=caller(request)))

@@ -29,9 +29,11 @@ def _as_problem(request: HttpRequest, error: Exception | type[Exception]) -> Htt
                 422, *(Refused(plain_message(e), field=_field(e["loc"])) for e in error.errors[:20])
             )
         case AuthenticationError():
-            response = problem_response(
-                401, Refused("Send a valid API key, as in Authorization: Bearer KEY.")
+            return _as_problem(
+                request, HttpError(401, "Send a valid API key, as in Authorization: Bearer KEY.")
             )
+        case HttpError(status_code=401):
+            response = problem_response(401, Refused(str(error)))
             response["WWW-Authenticate"] = "Bearer"
             return response
         case Http404():

@@ -10,6 +10,7 @@ import django_stubs_ext
 
 from notifications.foundation import logs
 from notifications.foundation.errors import SetupError
+from notifications.project import environment
 from notifications.project.database import database_settings
 from notifications.project.folders import data_folder
 from notifications.vault.keys import Keys, derive, load_keys
@@ -65,7 +66,11 @@ LONG_JOBS: dict[str, str] = {
 }
 # Rows whose lockers may name a person and belong to no notice. Erasure searches them.
 LOOSE_LOCKERS = ["reconcile.inbox.loose.with_bodies"]
-WARNINGS = ["notifications.evidence.pages.integrity.warnings", "notifications.ledger.pages.outlook.warnings"]
+WARNINGS = [
+    "notifications.evidence.pages.integrity.warnings",
+    "notifications.ledger.pages.outlook.warnings",
+    "notifications.accounts.api_keys.expiry_warnings",
+]
 
 INSTALLED_APPS = [
     "notifications.project",
@@ -92,6 +97,9 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "django_q",
     "pgtrigger",
@@ -120,7 +128,12 @@ Q_CLUSTER: dict[str, Any] = {
     "cache": "local",
 }
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"},
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        # It holds the sign-in limits, which a burst of other guesses must not push out.
+        "OPTIONS": {"MAX_ENTRIES": 50_000},
+    },
     "local": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
@@ -136,7 +149,18 @@ ALLOWED_HOSTS = [
     *filter(None, [_public.hostname, os.environ.get("NOTICELEDGER_HOST")]),
 ]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# The server speaks plain HTTP, so an https address means that there is a proxy in front.
+_https = _public.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
+SECURE_SSL_HOST = _public.netloc or None
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
+ALLAUTH_TRUSTED_PROXY_COUNT = environment.whole_number(
+    "NOTICELEDGER_PROXIES", default=int(_https), least=0, most=9
+)
+SESSION_SERIALIZER = "notifications.accounts.sessions.EncryptedJson"
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 SESSION_COOKIE_AGE = 12 * 3600
 # The editor posts a value for each field of each sample.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
@@ -146,6 +170,7 @@ MACHINE_PATHS = ("/api/", "/healthz", "/hooks/")
 
 ROOT_URLCONF = "notifications.project.urls"
 MIDDLEWARE = [
+    "notifications.console.middleware.behind_https_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "notifications.console.middleware.protective_headers",
@@ -158,6 +183,8 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "notifications.accounts.context.with_instance",
+    "notifications.accounts.sessions.with_timeouts",
+    "notifications.accounts.second_factors.EnrolmentGate",
 ]
 TEMPLATES = [
     {
@@ -170,6 +197,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "notifications.accounts.context.instance_context",
+                "notifications.accounts.context.sign_in_context",
             ],
         },
     }
@@ -196,3 +224,25 @@ ACCOUNT_ADAPTER = "notifications.accounts.sign_in.Adapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_PRESERVE_USERNAME_CASING = False
 ACCOUNT_SESSION_REMEMBER = False
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+ACCOUNT_REAUTHENTICATION_TIMEOUT = 300
+ACCOUNT_RATE_LIMITS = {"login": "60/m/ip", "login_failed": "10/m/ip,5/5m/key"}
+IDLE_MINUTES = environment.whole_number("NOTICELEDGER_IDLE_MINUTES", default=30, least=2, most=720)
+# None leaves it to the instance: required, unless it is a test instance.
+SECOND_FACTOR_REQUIRED = environment.either("NOTICELEDGER_SECOND_FACTOR", true="required", false="optional")
+MFA_ADAPTER = "notifications.accounts.second_factors.Adapter"
+MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
+MFA_PASSKEY_LOGIN_ENABLED = MFA_RECOVERY_CODES_SHOW_ONCE = MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_RECOVERY_CODE_DIGITS = 12
+MFA_TOTP_ISSUER = "Notice Ledger"
+MFA_TOTP_TOLERANCE = 1
+MFA_FORMS = {
+    "add_webauthn": "notifications.accounts.pages.passkey_forms.Add",
+    "authenticate_webauthn": "notifications.accounts.pages.passkey_forms.SecondStep",
+    "login_webauthn": "notifications.accounts.pages.passkey_forms.SignIn",
+    "reauthenticate_webauthn": "notifications.accounts.pages.passkey_forms.Confirm",
+}
+OIDC = environment.starting_with("NOTICELEDGER_OIDC_")
+SOCIALACCOUNT_ADAPTER = "notifications.accounts.sso.Adapter"
+_admins_invite = environment.either("NOTICELEDGER_INVITATIONS", true="console", false="command")
+ADMINS_MAY_INVITE = not OIDC if _admins_invite is None else _admins_invite

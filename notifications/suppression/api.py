@@ -7,7 +7,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 from pydantic import ConfigDict
 
-from notifications.accounts.api_keys import caller
+from notifications.accounts.api_keys import caller, needs
+from notifications.accounts.scopes import KeyScope
 from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, problem_response, respond
 from notifications.console.paging import api_page
 from notifications.foundation.errors import Refused
@@ -101,7 +102,9 @@ class Lifted(Schema):
     warning: str
 
 
-@router.get("/suppressions", response={200: SuppressionList, 422: Problem})
+@router.get(
+    "/suppressions", response={200: SuppressionList, 422: Problem}, **needs(KeyScope.READ_SUPPRESSIONS)
+)
 def list_suppressions(request: HttpRequest, query: Query[SuppressionQuery]) -> HttpResponse:
     """Newest first. The reply holds addresses, so the call is put on the audit trail."""
     matching = reading.matching(**query.model_dump(exclude={"limit", "cursor"}))
@@ -109,7 +112,11 @@ def list_suppressions(request: HttpRequest, query: Query[SuppressionQuery]) -> H
     return respond({"items": reading.disclose(rows, by=caller(request)), "next": cursor})
 
 
-@router.post("/suppressions", response={200: SuppressionOut, 201: SuppressionOut, 422: Problem})
+@router.post(
+    "/suppressions",
+    response={200: SuppressionOut, 201: SuppressionOut, 422: Problem},
+    **needs(KeyScope.WRITE_SUPPRESSIONS),
+)
 def add_suppression(request: HttpRequest, body: Addition) -> HttpResponse:
     """201 when it is new, and 200 when the same suppression was already active."""
     [result] = _add(request, [body])
@@ -118,7 +125,9 @@ def add_suppression(request: HttpRequest, body: Addition) -> HttpResponse:
     return respond(result["suppression"], result["code"])
 
 
-@router.post("/suppressions/batch", response={200: AdditionResults, 422: Problem})
+@router.post(
+    "/suppressions/batch", response={200: AdditionResults, 422: Problem}, **needs(KeyScope.WRITE_SUPPRESSIONS)
+)
 def add_suppressions(request: HttpRequest, body: Additions) -> HttpResponse:
     """A result for each, in order. A bad address or reason holds up no other."""
     return respond({"results": _add(request, body.suppressions)})
@@ -136,7 +145,9 @@ def _add(request: HttpRequest, items: list[Addition]) -> list[dict[str, Any]]:
     ]
 
 
-@router.post("/suppressions/search", response={200: SuppressionList, 422: Problem})
+@router.post(
+    "/suppressions/search", response={200: SuppressionList, 422: Problem}, **needs(KeyScope.READ_SUPPRESSIONS)
+)
 def search_suppressions(request: HttpRequest, body: Search) -> HttpResponse:
     """An address's whole history, newest first. It is a POST so that the address is in no URL."""
     [key] = manual.keys_of([body.address])
@@ -144,7 +155,7 @@ def search_suppressions(request: HttpRequest, body: Search) -> HttpResponse:
     return respond({"items": reading.disclose(rows, by=caller(request)), "next": None})
 
 
-@router.post("/suppressions/lift", response={200: Lifted, 422: Problem})
+@router.post("/suppressions/lift", response={200: Lifted, 422: Problem}, **needs(KeyScope.WRITE_SUPPRESSIONS))
 def lift_suppressions(request: HttpRequest, body: Lifts) -> HttpResponse:
     """Lift by id, by address or both. The reply lists those that were active."""
     if not (body.ids or body.addresses):
@@ -153,7 +164,11 @@ def lift_suppressions(request: HttpRequest, body: Lifts) -> HttpResponse:
     return _lifted(services.lift_active(ids, note=manual.checked_note(body.note), by=caller(request)))
 
 
-@router.get("/suppressions/{suppression_id}", response={200: SuppressionOut, 404: Problem})
+@router.get(
+    "/suppressions/{suppression_id}",
+    response={200: SuppressionOut, 404: Problem},
+    **needs(KeyScope.READ_SUPPRESSIONS),
+)
 def get_suppression(request: HttpRequest, suppression_id: str) -> HttpResponse:
     return respond(
         reading.disclose([get_object_or_404(Suppression, pk=parse_id(suppression_id))], by=caller(request))[0]
@@ -163,6 +178,7 @@ def get_suppression(request: HttpRequest, suppression_id: str) -> HttpResponse:
 @router.post(
     "/suppressions/{suppression_id}/lift",
     response={200: Lifted, 404: Problem, 409: Problem, 422: Problem},
+    **needs(KeyScope.WRITE_SUPPRESSIONS),
 )
 def lift_suppression(request: HttpRequest, suppression_id: str, body: Lift) -> HttpResponse:
     item = get_object_or_404(Suppression, pk=parse_id(suppression_id))

@@ -1,5 +1,8 @@
+import io
 import re
 
+import pytest
+from django.core.management import call_command
 from django.test import Client
 
 from notifications.accounts import services
@@ -69,8 +72,45 @@ def test_switching_someone_off_ends_their_session_but_the_last_admin_stays(world
     assert "only admin" in refusal.text
 
 
-def test_a_new_api_key_is_shown_once_and_works(world):
-    admin = world.browser("admin")
-    key = re.search(r'value="(nl_[\w-]+)"', admin.post("/api-keys/new/", {"name": "Billing"}).text)[1]
-    assert Client(headers={"Authorization": f"Bearer {key}"}).get("/api/v1/notices").status_code == 200
-    assert key not in admin.get("/api-keys/").text
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Demo approver",
+        "DEMO  APPROVER.",
+        "Démo app\u200brover",
+        "Dem\u043e approver",
+        "\u202erevorppa",
+        "...",
+    ],
+)
+def test_nobody_is_invited_under_a_name_that_reads_like_another(world, name):
+    page = world.browser("admin").post("/people/invite/", {"name": name, "roles": ["approver"]})
+    assert "There is a problem" in page.text
+    assert not services.open_invitations()
+
+
+def test_an_invitation_is_not_for_the_admin_who_made_it_and_names_them(world):
+    admin = world.person("admin")
+    link, twin = (
+        f"/join/{services.invite(name='Second Person', roles=['approver'], by=admin)}/" for _ in "12"
+    )
+    assert world.browser("admin").post(link, ACCOUNT).status_code == 403
+    Client().post(link, ACCOUNT)
+    assert Person.objects.get(username="first").invited_by == admin
+    assert "already has this name" in Client().post(twin, ACCOUNT | {"username": "second"}).text
+
+
+def test_invitations_can_be_kept_from_admins(world, settings):
+    settings.ADMINS_MAY_INVITE = False
+    page = world.browser("admin").post("/people/invite/", {"name": "Second Person", "roles": ["approver"]})
+    assert "accounts come only from" in page.text
+    assert not services.open_invitations()
+    call_command("invite", "Second Person", "--role", "approver", stdout=io.StringIO())
+    assert services.open_invitations()
+
+
+def test_an_admin_changes_nothing_of_a_person_but_their_access(world):
+    before = Person.objects.values().get(pk=world.person("approver").pk)
+    sent = ACCOUNT | {"email": "admin@example.com", "roles": ["approver"], "is_active": "on"}
+    assert world.browser("admin").post(f"/people/{before['id']}/", sent).status_code == 302
+    assert Person.objects.values().get(pk=before["id"]) == before

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 import babel
@@ -8,6 +9,7 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import DESCRIPTIONS
+from notifications.accounts.scopes import KeyScope
 from notifications.foundation.zones import zone_names
 
 
@@ -52,6 +54,11 @@ class JoinForm(forms.Form):
         return password
 
 
+class NewPasswordForm(JoinForm):
+    name = None  # type: ignore[assignment]
+    username = forms.CharField(disabled=True, widget=forms.TextInput({"autocomplete": "username"}))
+
+
 class SettingsForm(forms.Form):
     default_country = forms.ChoiceField(
         required=False, choices=_countries, help_text="For phone numbers written without a country code."
@@ -93,13 +100,37 @@ class InviteForm(forms.Form):
 
 class AccessForm(forms.Form):
     roles = _roles_field()
-    is_active = forms.BooleanField(label="May sign in", required=False)
+    is_active = forms.BooleanField(
+        label="May sign in", required=False, help_text="Clearing this also ends their sessions at once."
+    )
 
 
 class ApiKeyForm(forms.Form):
     name = forms.CharField(
         max_length=100, help_text="The program that will use it. Each notice records this name."
     )
+    scopes = forms.MultipleChoiceField(
+        choices=[(scope.value, f"{scope.label} ({scope})") for scope in KeyScope],
+        initial=[KeyScope.SEND_NOTICES, KeyScope.READ_NOTICES],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one scope."},
+    )
+    lifetime = forms.TypedChoiceField(
+        label="Expires",
+        choices=[(30, "In 30 days"), (90, "In 90 days"), (365, "In a year"), (0, "Never")],
+        initial=365,
+        coerce=lambda days: timedelta(days=int(days)),
+        help_text="The console warns two weeks before a key that is in use expires.",
+    )
+
+
+def access_form(data: Any, person: Person) -> AccessForm:
+    form = AccessForm(data, initial={"roles": person.roles, "is_active": person.is_active})
+    if person.sso_subject:
+        roles = form.fields["roles"]
+        roles.disabled, roles.required = True, False
+        roles.help_text = "They follow this person's groups at the single sign-on provider."
+    return form
 
 
 def join_form(data: Any, *, first_admin: bool, name: str) -> JoinForm:

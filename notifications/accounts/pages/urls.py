@@ -1,22 +1,65 @@
 from allauth.account import views as allauth
-from django.urls import path
+from allauth.mfa.base import views as factors
+from allauth.mfa.recovery_codes import views as codes
+from allauth.mfa.totp import views as apps
+from allauth.mfa.webauthn import views as passkeys
+from django.db.transaction import atomic
+from django.urls import include, path, reverse_lazy
 
-from notifications.accounts.pages import views
-from notifications.console.access import Permission, requires
+from notifications.accounts.pages import own, views
+from notifications.accounts.second_factors import open_before_enrolment
+from notifications.console.access import Permission, View, requires
 from notifications.console.navigation import Item
 
 anyone, signed_in = requires(Permission.ANYONE), requires(Permission.SIGNED_IN)
 
+
+def enrolling(view: View) -> View:
+    return open_before_enrolment(signed_in(view))
+
+
+_remove_passkey = passkeys.RemoveWebAuthnView.as_view(success_url=reverse_lazy("mfa_index"))
+
+# Only these of django-allauth's pages exist: there is no sign-up, no reset by mail and no linking of accounts.
+# `atomic` commits a change with its audit event where the library does not.
+_own = [
+    path("login/", anyone(allauth.login), name="account_login"),
+    path("login/second-factor/", anyone(factors.authenticate), name="mfa_authenticate"),
+    path("login/passkey/", anyone(passkeys.login_webauthn), name="mfa_login_webauthn"),
+    path("logout/", anyone(allauth.logout), name="account_logout"),
+    path("logout/elsewhere/", own.sign_out_elsewhere, name="sign-out-elsewhere"),
+    path("inactive/", anyone(allauth.account_inactive), name="account_inactive"),
+    path("password/", own.change_password, name="account_change_password"),
+    path("password/<str:token>/", own.choose_password, name="choose-password"),
+    path("reauthenticate/", enrolling(allauth.reauthenticate), name="account_reauthenticate"),
+    path("reauthenticate/code/", signed_in(factors.reauthenticate), name="mfa_reauthenticate"),
+    path(
+        "reauthenticate/passkey/",
+        signed_in(passkeys.reauthenticate_webauthn),
+        name="mfa_reauthenticate_webauthn",
+    ),
+    path("reauthenticate/sso/", open_before_enrolment(own.sso_confirm), name="sso-confirm"),
+    path("security/", enrolling(factors.index), name="mfa_index"),
+    path("security/app/", enrolling(apps.activate_totp), name="mfa_activate_totp"),
+    path("security/app/remove/", signed_in(atomic(apps.deactivate_totp)), name="mfa_deactivate_totp"),
+    path("security/passkeys/add/", enrolling(atomic(passkeys.add_webauthn)), name="mfa_add_webauthn"),
+    path(
+        "security/passkeys/<int:pk>/remove/", signed_in(atomic(_remove_passkey)), name="mfa_remove_webauthn"
+    ),
+    path("security/codes/", signed_in(codes.view_recovery_codes), name="mfa_view_recovery_codes"),
+    path("security/codes/new/", signed_in(codes.generate_recovery_codes), name="mfa_generate_recovery_codes"),
+    path("sso/", own.sso_sign_in, name="sso"),
+    path("sso/callback/", own.sso_callback, {"provider_id": "sso"}, name="openid_connect_callback"),
+]
+
 urlpatterns = [
-    path("accounts/login/", anyone(allauth.login), name="account_login"),
-    path("accounts/logout/", anyone(allauth.logout), name="account_logout"),
-    path("accounts/inactive/", anyone(allauth.account_inactive), name="account_inactive"),
-    path("accounts/password/", signed_in(allauth.password_change), name="account_change_password"),
+    path("accounts/", include(_own)),
     path("join/<str:token>/", views.join, name="join"),
     path("people/", views.people, name="people"),
     path("people/invite/", views.invite, name="invite"),
     path("people/invitations/<int:pk>/revoke/", views.revoke_invitation, name="revoke-invitation"),
     path("people/<int:pk>/", views.person, name="person"),
+    path("people/<int:pk>/sign-out/", views.end_sessions, name="end-sessions"),
     path("api-keys/", views.keys, name="api-keys"),
     path("api-keys/new/", views.new_key, name="new-api-key"),
     path("api-keys/<int:pk>/revoke/", views.revoke_key, name="revoke-api-key"),

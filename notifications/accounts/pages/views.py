@@ -1,31 +1,34 @@
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from notifications.accounts import api_keys, services
+from notifications.accounts import api_keys, second_factors, services
 from notifications.accounts.context import public_url, signed_in
 from notifications.accounts.models import ApiKey, Instance, Invitation, Person
 from notifications.accounts.pages.forms import (
-    AccessForm,
     ApiKeyForm,
     InviteForm,
     SettingsForm,
     TestSettingsForm,
+    access_form,
     join_form,
 )
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
+from notifications.foundation import clock
 
 
 @requires(Permission.ANYONE)
 def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = services.find_invitation(token)
     if invitation is None:
-        raise Http404
+        return render(request, "accounts/link_spent.html", status=404)
+    if request.user.is_authenticated:
+        return render(request, "accounts/not_your_invitation.html", {"invitation": invitation}, status=403)
     first_admin = not Instance.objects.exists()
     form = join_form(posted(request), first_admin=first_admin, name=invitation.name)
     if form.is_valid():
@@ -43,8 +46,11 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 
 @requires(Permission.ADMINISTER)
 def people(request: HttpRequest) -> HttpResponse:
+    everyone = list(Person.objects.order_by("-is_active", "name"))
+    factors = second_factors.kinds_held(everyone)
     context = {
-        "people": Person.objects.order_by("-is_active", "name"),
+        "people": [(person, factors[person.pk]) for person in everyone],
+        "no_inviting": services.why_admins_cannot_invite(),
         "invitations": services.open_invitations().order_by("pk"),
     }
     return render(request, "accounts/people.html", context)
@@ -68,12 +74,13 @@ def _show_once(
 def invite(request: HttpRequest) -> HttpResponse:
     form = InviteForm(posted(request))
     if form.is_valid():
-        url = public_url(
-            request, reverse("join", args=[services.invite(**form.cleaned_data, by=signed_in(request))])
-        )
-        advice = f"Give it to {form.cleaned_data['name']}. It works once, within seven days."
-        return _show_once(request, "Invitation ready", "Invitation link", url, advice, "people")
-    return _ask(request, form, "Invite a person", "Create invitation link", "people")
+        with refusals_shown_on(form):
+            token = services.invite(**form.cleaned_data, by=signed_in(request))
+            url = public_url(request, reverse("join", args=[token]))
+            advice = f"Give it to {form.cleaned_data['name']}. It works once, within seven days."
+            return _show_once(request, "Invitation ready", "Invitation link", url, advice, "people")
+    obstacle = services.why_admins_cannot_invite()
+    return _ask(request, form, "Invite a person", "Create invitation link", "people", obstacle=obstacle)
 
 
 @requires(Permission.ADMINISTER)
@@ -87,25 +94,35 @@ def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Permission.ADMINISTER)
 def person(request: HttpRequest, pk: int) -> HttpResponse:
     subject = get_object_or_404(Person, pk=pk)
-    form = AccessForm(posted(request), initial={"roles": subject.roles, "is_active": subject.is_active})
+    form = access_form(posted(request), subject)
     if form.is_valid():
         with refusals_shown_on(form):
             services.change_access(subject, **form.cleaned_data, by=signed_in(request).actor)
             messages.success(request, f"Saved the access of {subject.name}.")
             return redirect("home" if subject == request.user else "people")
-    return _ask(request, form, subject.name, "Save", "people", consequence=f"Signs in as {subject.username}.")
+    context = {"form": form, "person": subject, "factors": second_factors.kinds_held([subject])[subject.pk]}
+    return render(request, "accounts/person.html", context)
+
+
+@requires(Permission.ADMINISTER)
+@require_POST
+def end_sessions(request: HttpRequest, pk: int) -> HttpResponse:
+    subject = get_object_or_404(Person, pk=pk)
+    services.end_sessions(subject, by=signed_in(request).actor)
+    messages.success(request, f"{subject.name} is signed out everywhere.")
+    return redirect("people")
 
 
 @requires(Permission.ADMINISTER)
 def keys(request: HttpRequest) -> HttpResponse:
-    return render(request, "accounts/keys.html", {"keys": ApiKey.objects.order_by("-pk")})
+    return render(request, "accounts/keys.html", {"keys": ApiKey.objects.order_by("-pk"), "now": clock.now()})
 
 
 @requires(Permission.ADMINISTER)
 def new_key(request: HttpRequest) -> HttpResponse:
     form = ApiKeyForm(posted(request))
     if form.is_valid():
-        token = api_keys.issue_key(name=form.cleaned_data["name"], by=signed_in(request).actor)
+        token = api_keys.issue_key(**form.cleaned_data, by=signed_in(request).actor)
         advice = "Send it in the header Authorization: Bearer KEY."
         return _show_once(request, "API key ready", "API key", token, advice, "api-keys")
     return _ask(request, form, "Create an API key", "Create key", "api-keys")

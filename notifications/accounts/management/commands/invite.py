@@ -1,10 +1,10 @@
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import CommandParser
 from django.urls import reverse
 
 from notifications.accounts import services
+from notifications.accounts.context import printed_url
 from notifications.accounts.roles import Role
 from notifications.foundation import commands
 
@@ -17,5 +17,5 @@ class Command(commands.Command):
         parser.add_argument("--role", action="append", required=True, choices=Role.values, dest="roles")
 
     def handle(self, *, name: str, roles: list[str], **_: Any) -> None:
-        token = services.invite(name=name[:150], roles=roles, by=None)
-        self.say((settings.PUBLIC_URL or "http://127.0.0.1:8000") + reverse("join", args=[token]))
+        token = services.invite(name=name.strip()[:150], roles=roles, by=None)
+        self.say(printed_url(reverse("join", args=[token])))

@@ -1,0 +1,49 @@
+"""A name goes on signatures, so no two people may have names that read alike."""
+
+import unicodedata
+
+from notifications.accounts.models import Person
+from notifications.audit import services as audit
+from notifications.foundation import sql
+from notifications.foundation.errors import Refused
+
+_NAMES_LOCK = 7_410
+_LOOKALIKE_ALPHABETS = {"LATIN", "CYRILLIC", "GREEK"}
+_BLANK_LETTERS = "\u115f\u1160"
+_DIRECTION_OVERRIDES = {"LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI"}
+
+
+def _outline(name: str) -> str:
+    """The name without its case, accents, spaces, punctuation and invisible characters."""
+    return "".join(
+        letter
+        for letter in unicodedata.normalize("NFKD", name).casefold()
+        if (letter.isalnum() or unicodedata.category(letter) == "Mc") and letter not in _BLANK_LETTERS
+    )
+
+
+def hold() -> None:
+    """No other transaction gives a name out until this one ends."""
+    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_NAMES_LOCK])
+
+
+def is_taken(name: str, *, except_by: Person | None = None) -> bool:
+    people = Person.objects.exclude(pk=except_by.pk) if except_by else Person.objects.all()
+    others = [*people.values_list("name", flat=True), audit.SYSTEM.name, audit.COMMAND_LINE.name]
+    return _outline(name) in map(_outline, others)
+
+
+def check(name: str) -> None:
+    if not _outline(name) or any(unicodedata.bidirectional(c) in _DIRECTION_OVERRIDES for c in name):
+        raise Refused("Write the name in letters, with no hidden characters.", field="name")
+    for word in name.split():
+        alphabets = {unicodedata.name(letter, "").partition(" ")[0] for letter in _outline(word)}
+        if len(alphabets & _LOOKALIKE_ALPHABETS) > 1:
+            raise Refused(f"“{word}” mixes alphabets whose letters look alike. Type it again.", field="name")
+    hold()
+    if is_taken(name):
+        raise Refused(
+            "Someone already has this name, or one that reads like it. Signatures must tell people apart,"
+            " so add a middle name or a team.",
+            field="name",
+        )

@@ -1,0 +1,48 @@
+"""What a person does at the sign-in pages."""
+
+import base64
+import re
+import time
+
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
+from django.test import Client
+
+from notifications.accounts import sessions
+from notifications.audit.models import AuditEvent
+
+
+def code_for(secret, steps_ahead=0):
+    app = TOTP(base64.b32decode(secret), 6, SHA1(), 30)
+    return app.generate(time.time() + 30 * steps_ahead).decode()
+
+
+def give_password(world, role, browser=None, password=None, **request):
+    user, browser = world.credentials["users"][role], browser or Client()
+    typed = {"login": user["username"], "password": password or user["password"]}
+    return browser.post("/accounts/login/", typed, follow=True, **request)
+
+
+def set_up_app(browser):
+    """Returns the app's secret and the recovery codes."""
+    secret = re.search(r'id="secret" readonly value="(\w+)"', browser.get("/accounts/security/app/").text)[1]
+    page = browser.post("/accounts/security/app/", {"code": code_for(secret)}, follow=True)
+    return secret, re.findall(r"\d{4}-\d{4}-\d{4}", page.text)
+
+
+def is_in(browser):
+    return browser.get("/statuses/").status_code == 200
+
+
+def leave_for(browser, *, minutes):
+    """Age the session, as if that long had passed."""
+    session = browser.session
+    for name in (sessions.STARTED_AT, sessions.ACTIVE_AT):
+        session[name] -= minutes * 60
+    for record in session.get("account_authentication_methods", []):
+        record["at"] -= minutes * 60
+    session.save()
+
+
+def events(action):
+    return list(AuditEvent.objects.filter(action=action).order_by("id"))

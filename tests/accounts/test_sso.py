@@ -1,0 +1,178 @@
+"""Single sign-on, against a real OpenID provider on loopback."""
+
+import socket
+import time
+
+import pytest
+from django.test import Client
+
+from notifications.accounts import sso_settings
+from notifications.accounts.models import Person
+from notifications.foundation.errors import SetupError
+from tests.accounts.support import code_for, events, is_in, leave_for, set_up_app
+
+
+@pytest.fixture
+def provider(world, use_sso):
+    return use_sso("http://testserver")
+
+
+def answer(provider, browser, subject="one", *, next_url="/statuses/", **claims):
+    """Go to the provider and sign in there. Returns the address that it sends the browser back to."""
+    claims = {"name": "Outside Approver", "preferred_username": "Outside", "groups": ["compliance"]} | claims
+    provider.put(f"/users/{subject}", json=claims).raise_for_status()
+    there = browser.get("/accounts/sso/", {"next": next_url})["Location"]
+    assert "code_challenge=" in there
+    assert ("prompt=login" in there and "max_age=0" in there) == ("_auth_user_id" in browser.session)
+    return provider.post(there, data={"sub": subject}).headers["Location"]
+
+
+def visit(provider, subject="one", browser=None, **claims):
+    browser = browser or Client()
+    return browser.get(answer(provider, browser, subject, **claims), follow=True)
+
+
+def outsider():
+    return Person.objects.get(sso_subject__isnull=False)
+
+
+def test_groups_give_roles_at_each_sign_in(provider):
+    page = visit(provider, groups=["cn=legal,dc=example", "it", "other"])
+    assert page.request["PATH_INFO"] == "/statuses/"
+    person = outsider()
+    assert (person.name, person.username, person.roles) == (
+        "Outside Approver",
+        "sso:outside",
+        ["approver", "admin"],
+    )
+    assert events("person.signed_in")[-1].detail == {"with": ["single sign-on"]}
+    assert page.client.get("/accounts/password/")["Location"] == "/accounts/security/"
+
+    visit(provider, groups="compliance", name="Renamed Approver")
+    assert page.client.get("/people/").status_code == 403
+    assert events("person.renamed")[0].detail == {
+        "name_before": "Outside Approver",
+        "name": "Renamed Approver",
+    }
+    assert "None of your groups" in visit(provider, groups=[]).text
+    assert not is_in(page.client)
+    assert [(e.actor_id, e.detail["roles"]) for e in events("person.access_changed")] == [
+        ("sso", ["approver"]),
+        ("sso", []),
+    ]
+
+
+@pytest.mark.parametrize("groups", [[], ["Compliance team"], "it-support", None, 7, [["it"]]])
+def test_a_stranger_gets_no_account(provider, groups):
+    assert visit(provider, groups=groups).status_code == 403
+    assert not Person.objects.filter(sso_subject__isnull=False)
+    assert len(events("sign_in.sso_refused")) == 1
+
+
+@pytest.mark.parametrize(
+    ("claim", "claims"),
+    [
+        ("realm.roles", {"realm": {"roles": ["it"]}}),
+        ("https://example.com/g", {"https://example.com/g": ["it"]}),
+    ],
+)
+def test_groups_may_be_in_another_claim(provider, settings, claim, claims):
+    settings.OIDC |= {"GROUPS_CLAIM": claim}
+    visit(provider, **claims)
+    assert outsider().roles == ["admin"]
+
+
+def test_a_matching_name_or_username_never_opens_an_existing_account(world, provider):
+    local = world.person("approver")
+    for subject in ("one", "two"):
+        page = visit(provider, subject, name=local.name, preferred_username=local.username)
+        assert page.wsgi_request.user.sso_subject
+    assert len({p.name for p in Person.objects.filter(name__startswith=local.name)}) == 3
+    assert world.person("approver").sso_subject is None
+
+
+def test_an_admin_can_switch_someone_off_but_not_change_their_roles(world, provider):
+    browser = visit(provider).client
+    world.browser("admin").post(f"/people/{outsider().pk}/", {"roles": ["admin"]})
+    assert (outsider().roles, is_in(browser)) == (["approver"], False)
+    assert "switched off" in visit(provider).text
+
+
+def test_a_password_is_no_way_around_the_provider(provider):
+    visit(provider)
+    person = outsider()
+    person.set_password("a long enough phrase")
+    person.save()
+    typed = {"login": person.username, "password": "a long enough phrase"}
+    page = Client().post("/accounts/login/", typed, follow=True)
+    assert ("uses single sign-on" in page.text, is_in(page.client)) == (True, False)
+
+
+def test_a_second_factor_is_required_here_unless_the_provider_is_trusted_with_it(provider, settings):
+    settings.SECOND_FACTOR_REQUIRED = True
+    settings.OIDC |= {"SECOND_FACTOR": "provider"}
+    browser = visit(provider).client
+    assert is_in(browser)
+    settings.OIDC |= {"SECOND_FACTOR": "here"}
+    assert not is_in(browser)
+    secret, _ = set_up_app(browser)
+    browser = visit(provider).client
+    assert not is_in(browser)
+    browser.post("/accounts/login/second-factor/", {"code": code_for(secret, 1)})
+    assert is_in(browser)
+
+
+def test_confirming_needs_the_same_person_to_give_their_credentials_again(provider):
+    browser = visit(provider).client
+    leave_for(browser, minutes=6)
+    guarded, now = "/accounts/security/app/", int(time.time())
+    assert "Confirm with single sign-on" in browser.get(guarded, follow=True).text
+    assert "someone other than you" in visit(provider, "two", browser, auth_time=now).text
+    assert "credentials again" in visit(provider, "one", browser, auth_time=now - 600).text
+    assert (browser.get(guarded).status_code, events("person.confirmed_identity")) == (302, [])
+    assert "Setup key" in visit(provider, "one", browser, auth_time=now, next_url=guarded).text
+    assert events("person.confirmed_identity")[0].detail == {"with": "single sign-on"}
+
+
+def test_an_answer_works_once_in_the_browser_that_asked_and_leads_nowhere_else(provider):
+    browser = Client()
+    back = answer(provider, browser, next_url="https://example.com/")
+    assert Client().get(back).status_code == 403
+    assert browser.get(back)["Location"] == "/"
+    assert browser.get(back).status_code == 403
+
+
+def test_trouble_at_the_provider_is_explained(provider, settings):
+    browser = Client()
+    denied = provider.post(browser.get("/accounts/sso/")["Location"], data={"action": "deny"})
+    assert browser.get(denied.headers["Location"]).status_code == 403
+    settings.OIDC |= {"CLIENT_SECRET": "wrong"}
+    assert "answer was not valid" in visit(provider).text
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        settings.OIDC |= {"ISSUER": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
+        assert "could not be reached" in browser.get("/accounts/sso/").text
+    settings.OIDC = {}
+    assert browser.get("/accounts/sso/").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"ISSUER": "http://login.example.com"}, "https"),
+        ({"CLIENT_ID": None}, "NOTICELEDGER_OIDC_CLIENT_ID"),
+        ({"ADMIN_GROUPS": None}, "at least one role"),
+        ({"ADMINS_GROUPS": "it"}, "ADMINS_GROUPS is not a setting"),
+        ({"SECOND_FACTOR": "no"}, "here or provider"),
+    ],
+)
+def test_faulty_settings_are_named(settings, change, complaint):
+    sound = {
+        "ISSUER": "https://login.example.com",
+        "CLIENT_ID": "a",
+        "CLIENT_SECRET": "b",
+        "ADMIN_GROUPS": "it",
+    }
+    settings.OIDC = {name: value for name, value in (sound | change).items() if value}
+    with pytest.raises(SetupError, match=complaint):
+        sso_settings.read()
