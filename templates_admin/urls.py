@@ -1,7 +1,5 @@
-from allauth.account.views import reauthenticate
 from django.urls import path
 
-from notifications.console.access import Permission, requires
 from notifications.console.navigation import Item
 from notifications.content.models import Meaning
 from templates_admin.pages import catalogue, editor, own_address, release, review, signing, withdrawal
@@ -14,11 +12,6 @@ urlpatterns = [
     path("new-template/", catalogue.new_template, name="new-template"),
     path("approvals/", review.inbox, name="approvals"),
     path("my-addresses/", own_address.own_addresses, name="own-addresses"),
-    path(
-        "accounts/reauthenticate/",
-        requires(Permission.SIGNED_IN)(reauthenticate),
-        name="account_reauthenticate",
-    ),
     path(_TEMPLATE, catalogue.template, name="template"),
     path(f"{_TEMPLATE}edit/", editor.edit, name="edit-template"),
     path(f"{_TEMPLATE}edit/<slug:section>/", editor.edit, name="edit-section"),

@@ -83,9 +83,9 @@ class BearerKey(HttpBearer):
         return Actor("api_key", f"key-{key_id}", name)
 
 
-def needs(scope: KeyScope) -> dict[str, Any]:
+def needs(scope: KeyScope, **openapi_extra: Any) -> dict[str, Any]:
     """Declares a call's scope, to the key check and in the OpenAPI document: `@router.get(path, **needs(scope))`."""
-    return {"auth": BearerKey(scope), "openapi_extra": {"x-scope": scope.value}}
+    return {"auth": BearerKey(scope), "openapi_extra": {"x-scope": scope.value, **openapi_extra}}
 
 
 def caller(request: HttpRequest) -> Actor:

@@ -10,3 +10,4 @@ class KeyScope(models.TextChoices):
     READ_SUPPRESSIONS = "suppressions:read", "List and search suppressions, with their addresses"
     WRITE_SUPPRESSIONS = "suppressions:write", "Add and lift suppressions"
     READ_TEMPLATES = "templates:read", "Read and preview templates"
+    READ_METRICS = "metrics:read", "Scrape the metrics"

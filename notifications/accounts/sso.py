@@ -73,7 +73,12 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             name=provider.name,
             client_id=provider.client_id,
             secret=provider.client_secret,
-            settings={"server_url": provider.issuer, "scope": provider.scopes, "oauth_pkce_enabled": True},
+            settings={
+                "server_url": provider.issuer,
+                "scope": provider.scopes,
+                "oauth_pkce_enabled": True,
+                "token_auth_method": provider.client_auth,
+            },
         )
         return [app]
 

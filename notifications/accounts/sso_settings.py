@@ -15,7 +15,9 @@ _DEFAULTS = {
     "SCOPES": "openid profile",
     "GROUPS_CLAIM": "groups",
     "SECOND_FACTOR": "here",
+    "CLIENT_AUTH": "basic",
 }
+_CHOICES = {"SECOND_FACTOR": ("here", "provider"), "CLIENT_AUTH": ("basic", "post")}
 _GROUPS = {f"{role.upper()}_GROUPS": role for role in Role.values}
 
 
@@ -25,6 +27,7 @@ class Provider:
     issuer: str
     client_id: str
     client_secret: str = field(repr=False)
+    client_auth: str
     scopes: list[str]
     groups_claim: str
     groups_by_role: dict[str, set[str]]
@@ -41,6 +44,7 @@ def read() -> Provider | None:
         issuer=given["ISSUER"].rstrip("/"),
         client_id=given["CLIENT_ID"],
         client_secret=given["CLIENT_SECRET"],
+        client_auth=f"client_secret_{given['CLIENT_AUTH']}",
         scopes=sorted({"openid", *given["SCOPES"].replace(",", " ").split()}),
         groups_claim=given["GROUPS_CLAIM"],
         groups_by_role={
@@ -67,5 +71,6 @@ def _check(given: dict[str, str]) -> None:
         raise SetupError(
             f"Single sign-on needs the groups of at least one role, as in {_PREFIX}ADMIN_GROUPS."
         )
-    if given["SECOND_FACTOR"] not in ("here", "provider"):
-        raise SetupError(f"{_PREFIX}SECOND_FACTOR must be here or provider.")
+    for name, choices in _CHOICES.items():
+        if given[name] not in choices:
+            raise SetupError(f"{_PREFIX}{name} must be {' or '.join(choices)}.")

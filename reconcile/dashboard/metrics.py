@@ -12,6 +12,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
+from notifications.accounts.api_keys import needs
+from notifications.accounts.scopes import KeyScope
 from notifications.content.models import Template
 from notifications.foundation import clock
 from notifications.foundation.terms import Channel, State, Status
@@ -164,7 +166,7 @@ class _Ledger(Collector):
 _TEXT = {"responses": {200: {"description": "OK", "content": {"text/plain": {"schema": {"type": "string"}}}}}}
 
 
-@router.get("/metrics", openapi_extra=_TEXT)
+@router.get("/metrics", **needs(KeyScope.READ_METRICS, **_TEXT))
 def metrics(request: HttpRequest) -> HttpResponse:
     """The whole instance in Prometheus's text format. Scrape one address, however many machines there are."""
     encode, content_type = choose_encoder(request.headers.get("Accept", ""))

@@ -32,3 +32,8 @@ def use_sso(oidc_server, settings, monkeypatch):
 
     with httpx.Client(base_url=oidc_server, trust_env=False) as provider:
         yield register
+
+
+@pytest.fixture
+def provider(world, use_sso):
+    return use_sso("http://testserver")

@@ -46,3 +46,18 @@ def leave_for(browser, *, minutes):
 
 def events(action):
     return list(AuditEvent.objects.filter(action=action).order_by("id"))
+
+
+def answer(provider, browser, subject="one", *, next_url="/statuses/", **claims):
+    """Go to the provider and sign in there. Returns the address that it sends the browser back to."""
+    claims = {"name": "Outside Approver", "preferred_username": "Outside", "groups": ["compliance"]} | claims
+    provider.put(f"/users/{subject}", json=claims).raise_for_status()
+    there = browser.get("/accounts/sso/", {"next": next_url})["Location"]
+    assert "code_challenge=" in there
+    assert ("prompt=login" in there and "max_age=0" in there) == ("_auth_user_id" in browser.session)
+    return provider.post(there, data={"sub": subject}).headers["Location"]
+
+
+def visit(provider, subject="one", browser=None, **claims):
+    browser = browser or Client()
+    return browser.get(answer(provider, browser, subject, **claims), follow=True)

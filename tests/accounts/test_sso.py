@@ -9,27 +9,7 @@ from django.test import Client
 from notifications.accounts import sso_settings
 from notifications.accounts.models import Person
 from notifications.foundation.errors import SetupError
-from tests.accounts.support import code_for, events, is_in, leave_for, set_up_app
-
-
-@pytest.fixture
-def provider(world, use_sso):
-    return use_sso("http://testserver")
-
-
-def answer(provider, browser, subject="one", *, next_url="/statuses/", **claims):
-    """Go to the provider and sign in there. Returns the address that it sends the browser back to."""
-    claims = {"name": "Outside Approver", "preferred_username": "Outside", "groups": ["compliance"]} | claims
-    provider.put(f"/users/{subject}", json=claims).raise_for_status()
-    there = browser.get("/accounts/sso/", {"next": next_url})["Location"]
-    assert "code_challenge=" in there
-    assert ("prompt=login" in there and "max_age=0" in there) == ("_auth_user_id" in browser.session)
-    return provider.post(there, data={"sub": subject}).headers["Location"]
-
-
-def visit(provider, subject="one", browser=None, **claims):
-    browser = browser or Client()
-    return browser.get(answer(provider, browser, subject, **claims), follow=True)
+from tests.accounts.support import answer, code_for, events, is_in, leave_for, set_up_app, visit
 
 
 def outsider():
@@ -64,7 +44,7 @@ def test_groups_give_roles_at_each_sign_in(provider):
 
 @pytest.mark.parametrize("groups", [[], ["Compliance team"], "it-support", None, 7, [["it"]]])
 def test_a_stranger_gets_no_account(provider, groups):
-    assert visit(provider, groups=groups).status_code == 403
+    assert "None of your groups" in visit(provider, groups=groups).text
     assert not Person.objects.filter(sso_subject__isnull=False)
     assert len(events("sign_in.sso_refused")) == 1
 
