@@ -20,8 +20,7 @@ _ZIP = {
 @router.get(
     "/notices/{notice_id}/evidence",
     response={404: Problem},
-    openapi_extra={"responses": {200: _ZIP}},
-    **needs(KeyScope.READ_EVIDENCE),
+    **needs(KeyScope.READ_EVIDENCE, responses={200: _ZIP}),
 )
 def get_evidence(request: HttpRequest, notice_id: str) -> StreamingHttpResponse:
     """The evidence pack. It shows the address and the content, so the call goes on the audit trail."""

@@ -1,5 +1,6 @@
 """Second factors and single sign-on in a real browser, under the content security policy."""
 
+# ruff: noqa: F811
 import time
 
 import pytest
@@ -81,7 +82,7 @@ def test_a_passkey_is_a_second_factor_a_sign_in_and_a_signature(
 
 def test_single_sign_on_with_an_app_and_a_signature(
     world, live_server, use_sso, page, press, assert_accessible
-):  # noqa: F811
+):
     def answer_at_provider(button):
         claims = {"name": "Outside Approver", "groups": ["compliance"], "auth_time": int(time.time())}
         provider.put("/users/one", json=claims)
