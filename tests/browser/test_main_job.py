@@ -1,0 +1,71 @@
+"""The README, followed as a new user would, against a real `demo`."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import httpx
+from playwright.sync_api import expect
+
+from tests.instance import new_instance
+from tests.waiting import eventually
+
+README = Path(__file__).parents[2] / "README.md"
+
+
+def test_approved_wording_goes_out_once_although_the_connection_drops(page, sign_in, assert_accessible):
+    def press(name):
+        control = page.get_by_role("button", name=name, exact=True)
+        with page.expect_navigation():
+            control.or_(page.get_by_role("link", name=name, exact=True)).first.click()
+
+    with new_instance() as instance:
+        instance.serve("demo")
+        eventually(lambda: "Ctrl-C" in instance.log.read_text())
+        printed, credentials = instance.log.read_text(), instance.credentials
+        assert all(user["password"] in printed for user in credentials["users"].values())
+
+        sign_in(instance.url, credentials, "approver")
+        page.goto(f"{instance.url}/templates/payout-hold/4/")
+        press("Approve")
+        press("Approve")
+        page.get_by_label("Password").fill(credentials["users"]["approver"]["password"])
+        press("Confirm")
+        press("Release")
+        press("Release")
+
+        command = re.search(r"^curl .*?^}'", README.read_text(), re.DOTALL | re.MULTILINE)[0]
+        script = (
+            re.search(r"export API_KEY=\S+", printed)[0] + "\n" + command.replace("8000", str(instance.port))
+        )
+        reply = subprocess.run(
+            ["sh", "-c", script], capture_output=True, env={"PATH": os.environ["PATH"]}, check=True
+        )
+        notice = json.loads(reply.stdout)
+        assert notice["revision"] == "payout-hold@4"
+
+        sign_in(instance.url, credentials, "operator")
+        for path in ("/notices/", "/statuses/", f"/notices/{notice['id']}/"):
+            page.goto(instance.url + path)
+            assert_accessible()
+        # The page refreshes by itself.
+        expect(page.locator(".timeline .tag")).to_have_text(
+            ["Not confirmed", "Accepted by provider", "Delivered"], timeout=90_000
+        )
+        expect(page.locator(".timeline")).to_contain_text("Found attempt 1")
+        sandbox = page.get_by_role("link", name="See what the sandbox received").get_attribute("href")
+        received = httpx.get(f"{sandbox}/messages.json", trust_env=False).text
+        assert received.count('"took-and-dropped@example.com"') == 1
+        press("Reveal address and content")
+        expect(page.frame_locator("iframe").locator("body")).to_contain_text("independent mediator")
+        assert_accessible()
+
+        page.goto(f"{instance.url}/review/")
+        page.locator('tbody a[href^="/review/0"]').first.click()
+        press("Close")
+        page.get_by_label("Reason").fill("The recipient was told by phone.")
+        press("Close")
+        expect(page.locator("main")).to_contain_text("The recipient was told by phone.")
+        assert_accessible()
