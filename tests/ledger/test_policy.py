@@ -234,3 +234,12 @@ def test_quiet_hours_end_by_the_recipients_clock_when_it_changes(end, moment, al
         datetime.fromisoformat(moment), "America/New_York"
     )
     assert first == datetime.fromisoformat(allowed)
+
+
+def test_a_bounce_shows_that_an_unknown_was_taken_so_it_is_not_retried_at_once(world):
+    notice = world.post("dropped-first@example.com")
+    world.send()
+    gave_up = Report(state=State.TRANSIENT_FAILURE, reason=Reason.MAILBOX_FULL)
+    observe([Finding(notice, Attempt.objects.get().id, Source.MAIL, [gave_up])])
+    world.work(minutes=10)
+    assert world.states(notice) == ["transient_failure"]

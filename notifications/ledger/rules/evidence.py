@@ -34,7 +34,8 @@ def apply(notice: Notice, attempt: Attempt, source: Source, reports: Sequence[Re
     for report in reports:
         if report.external_id and not attempt.external_id:
             attempt.external_id = report.external_id
-            # To have an id is to have been taken, even if the status beside it is unmapped.
+        # A message that has an id, or that came back as a bounce, was taken, whatever else is said of it.
+        if report.external_id or (report.state and source == Source.MAIL):
             attempt.seen, attempt.reason = states.merge(attempt.seen, attempt.reason, State.ACCEPTED, None)
         if report.state:
             attempt.seen, attempt.reason = states.merge(
