@@ -87,15 +87,14 @@ def _is_superseded(notice: Notice) -> bool:
     for earlier in notice.attempts:
         if earlier.state == State.DELIVERED and not earlier.in_conflict:
             return True
-    last_sent = [attempt for attempt in notice.attempts if attempt.sent_at][-1:]
-    return any(
-        # A final failure leaves a fallback worth sending, but not the same channel again.
-        attempt.channel == notice.attempts[-1].channel
-        if attempt.state == State.PERMANENT_FAILURE
-        else attempt.taken
-        for attempt in last_sent
-        if attempt.decided in (Situation.UNKNOWN, Situation.NEVER_TAKEN)
-    )
+    last_sent = next((attempt for attempt in reversed(notice.attempts) if attempt.sent_at), None)
+    if last_sent is None or last_sent.decided not in (Situation.UNKNOWN, Situation.NEVER_TAKEN):
+        return False
+    if last_sent.state == State.PERMANENT_FAILURE:
+        # A final failure leaves a fallback worth sending, and the same channel only on a person's word.
+        queued = notice.attempts[-1]
+        return queued.channel == last_sent.channel and queued.why != Why.BY_PERSON
+    return last_sent.taken
 
 
 def _keep_quiet_hours(notice: Notice, attempt: Attempt, now: datetime) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from notifications.foundation import sql
-from notifications.foundation.terms import Channel
+from notifications.ledger.traffic import lanes
 from notifications.providers.base import LATE_REPLY_SECONDS, MAX_TIMEOUT_SECONDS
 
 _LONGEST_LEASE = timedelta(seconds=MAX_TIMEOUT_SECONDS + LATE_REPLY_SECONDS)
@@ -23,12 +23,6 @@ _HANDED_OVER = """
         WHERE notice_id = ANY(ARRAY(SELECT notice_id FROM ledger_case WHERE resolved_at IS NULL))
             AND state IN ('submission_unknown', 'accepted') AND due_at IS NULL
     ) unsettled GROUP BY 1, 2
-"""
-_FIRST_DUE = """
-    SELECT wanted, min(first.due_at) FROM unnest(%s::text[]) wanted, generate_series(0, 2) urgency, LATERAL (
-        SELECT due_at FROM ledger_attempt
-        WHERE state = 'queued' AND priority = urgency AND channel = wanted AND due_at <= %s ORDER BY due_at LIMIT 1
-    ) first GROUP BY 1
 """
 STUCK_AFTER = timedelta(minutes=10)
 
@@ -56,4 +50,5 @@ def unsettled(now: datetime) -> list[Unsettled]:
 
 def due_since(now: datetime) -> dict[str, datetime]:
     """For each channel with a queued attempt that is due, when the first came due."""
-    return dict(sql.fetch(_FIRST_DUE, [[channel.value for channel in Channel], now]))
+    latest_first = sorted(lanes.waiting(), key=lambda lane: lane.first_due_at, reverse=True)
+    return {lane.channel: lane.first_due_at for lane in latest_first if lane.first_due_at <= now}

@@ -5,9 +5,11 @@ import pytest
 from django.db import connection
 
 from notifications.audit.services import SYSTEM
+from notifications.content.models import Template
 from notifications.foundation import clock
 from notifications.ledger import configured, pace
 from notifications.ledger.models import Case, Pace
+from notifications.ledger.traffic import stopping
 from notifications.suppression.services import Grounds, suppress
 from tests.reconcile.inbox.support import sources, suppressed
 from tests.world import EMAIL
@@ -31,7 +33,9 @@ def test_a_refused_replay_changes_no_state(world, line, refusal):
     assert (world.states(notice), suppressed()) == (["submission_unknown"], [])
 
 
-@pytest.mark.parametrize("obstacle", ["suppressed", "expired", "cancelled", "window", "resolved", "quiet"])
+@pytest.mark.parametrize(
+    "obstacle", ["suppressed", "expired", "cancelled", "window", "resolved", "quiet", "provider", "template"]
+)
 def test_whatever_stops_a_send_stops_a_replay(world, line, obstacle):
     hour = clock.now().hour
     quiet = {"quiet_hours": {"start": f"{(hour + 2) % 24:02}:00", "end": f"{(hour + 5) % 24:02}:00"}}
@@ -43,6 +47,9 @@ def test_whatever_stops_a_send_stops_a_replay(world, line, obstacle):
         suppress([Grounds(EMAIL, "email", "complaint", now)], by=SYSTEM)
     elif obstacle == "cancelled":
         world.call(f"notices/{notice}/cancel")
+    elif obstacle in ("provider", "template"):
+        subject = "main" if obstacle == "provider" else Template.objects.get(key="slow")
+        stopping.pause(subject, reason="Incident", by=SYSTEM)
     elif obstacle == "resolved":
         attempt = world.get(notice)["attempts"][0]["id"]
         Case.objects.create(
