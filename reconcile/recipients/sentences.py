@@ -8,6 +8,7 @@ from django.db.models import Min
 from django.db.models.functions import Coalesce
 from django.utils import dateformat, timezone
 
+from notifications.foundation import clock
 from notifications.foundation.terms import Channel, Reason, State, Status
 from notifications.ledger.actions.obstacles import last_sent, may_have_arrived
 from notifications.ledger.models import Observation
@@ -83,6 +84,8 @@ def _so_far(what: str, notice: Notice) -> str:
     if current.live:
         again = "again " if current.number > 1 and sent and sent.number < current.number else ""
         when = _spoken(current.due_at) if current.state == State.QUEUED else "now"
+        if current.due_at and current.due_at < clock.now():
+            when = "as soon as we can"
         return f"We are due to send {what} {again}by {_MEANS[current.channel]} {when}."
     if sent is None:
         return f"We did not send {what}, {_NEVER_SENT.get(current.reason, 'because it was cancelled')}."

@@ -6,7 +6,7 @@ from notifications.foundation import sql
 from notifications.foundation.terms import Answer, Reason, State
 from notifications.ledger import configured, dispatch, pauses
 from notifications.ledger.models import Attempt, Notice
-from notifications.ledger.traffic import board, stopping
+from notifications.ledger.traffic import board, lanes, stopping
 from notifications.providers.base import Report
 from notifications.sandbox.server import providers_toml
 from notifications.suppression.models import Suppression
@@ -132,14 +132,25 @@ def test_sending_resumes_at_the_set_pace_which_rises_and_is_lifted(world):
     assert world.sandbox.requests("send") == 20
 
 
-def test_a_paused_templates_backlog_is_never_read(world):
+@pytest.mark.parametrize("statistics", ["fresh", "from before the backlog"])
+def test_a_paused_templates_backlog_is_never_read(world, statistics):
     world.release("terms")
     act(world, "operator", "template/terms/pause")
+    post_many(world, 1000, "earlier")
+    sql.execute("UPDATE ledger_attempt SET state = 'cancelled'")
+    sql.execute("VACUUM ANALYZE ledger_attempt, ledger_notice")
     post_many(world, 1000, template="terms")
     world.post()
-    sql.execute("ANALYZE ledger_attempt, ledger_notice")
-    entries_read = "SELECT pg_stat_get_xact_tuples_returned('attempt_to_send'::regclass)"
+    if statistics == "fresh":
+        sql.execute("ANALYZE ledger_attempt, ledger_notice")
+    entries_read = """
+        SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+        WHERE oid = 'ledger_attempt'::regclass
+            OR oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = 'ledger_attempt'::regclass)
+    """
+    mail = configured.providers()["mail"]
     with transaction.atomic():
         [(before,)] = sql.fetch(entries_read)
-        assert len(dispatch.claim(configured.providers()["mail"], 50)) == 1
+        now = board.read()
+        assert len(lanes.lock_due(mail, lanes.load_for(mail, now, lanes.waiting()), 50, now.now)) == 1
         assert 0 < sql.fetch(entries_read)[0][0] - before < 100
