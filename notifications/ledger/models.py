@@ -136,7 +136,9 @@ class Attempt(models.Model):
             models.Index(
                 fields=["channel", "priority", "revision_id", "steer", "due_at"],
                 name="attempt_to_send",
-                condition=Q(state="queued"),
+                # The queued ones, but not named by state: on statistics from before a backlog, a query
+                # that named it would be planned through `one_live_attempt`, and read all of that.
+                condition=Q(provider__isnull=True, due_at__isnull=False),
             ),
             models.Index(
                 fields=["provider"], name="attempt_unknown", condition=Q(state="submission_unknown")

@@ -15,7 +15,8 @@ from tests.waiting import eventually
 _OTHERS = 5000
 _UNSENT = """
     SELECT 1 FROM ledger_attempt
-    WHERE state = 'queued' AND channel = 'email' AND priority = %s AND revision_id = %s LIMIT 1
+    WHERE provider IS NULL AND due_at IS NOT NULL
+        AND channel = 'email' AND priority = %s AND revision_id = %s LIMIT 1
 """
 
 

@@ -16,7 +16,8 @@ from notifications.ledger.traffic.board import Board
 from notifications.providers.base import Provider
 
 _FIRST = """
-    SELECT channel, priority, revision_id, steer, due_at FROM ledger_attempt WHERE state = 'queued' {}
+    SELECT channel, priority, revision_id, steer, due_at FROM ledger_attempt
+    WHERE provider IS NULL AND due_at IS NOT NULL {}
     ORDER BY channel, priority, revision_id, steer, due_at LIMIT 1
 """
 _PAST_LANE = "AND (channel, priority, revision_id, steer) > (lane.channel, lane.priority, lane.revision_id, lane.steer)"
@@ -31,7 +32,7 @@ _LOCK = """
         AS lane (priority, revision_id, steer),
     LATERAL (
         SELECT notice.id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = attempt.notice_id
-        WHERE attempt.state = 'queued' AND attempt.channel = %(channel)s AND attempt.priority = lane.priority
+        WHERE attempt.provider IS NULL AND attempt.channel = %(channel)s AND attempt.priority = lane.priority
             AND attempt.revision_id = lane.revision_id AND attempt.steer = lane.steer
             AND attempt.due_at <= %(now)s AND (%(stand_in)s OR NOT notice.made_up)
         ORDER BY attempt.due_at LIMIT %(limit)s FOR NO KEY UPDATE OF notice SKIP LOCKED

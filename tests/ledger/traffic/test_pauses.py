@@ -137,7 +137,7 @@ def test_a_paused_templates_backlog_is_never_read(world, statistics):
     world.release("terms")
     act(world, "operator", "template/terms/pause")
     post_many(world, 1000, "earlier")
-    sql.execute("UPDATE ledger_attempt SET state = 'cancelled'")
+    sql.execute("UPDATE ledger_attempt SET state = 'cancelled', due_at = NULL")
     sql.execute("VACUUM ANALYZE ledger_attempt, ledger_notice")
     post_many(world, 1000, template="terms")
     world.post()
