@@ -16,6 +16,7 @@ urlpatterns = [
     path(f"{_TEMPLATE}edit/", editor.edit, name="edit-template"),
     path(f"{_TEMPLATE}edit/<slug:section>/", editor.edit, name="edit-section"),
     path(f"{_TEMPLATE}edit/<slug:section>/preview/", editor.live_preview, name="live-preview"),
+    path(f"{_TEMPLATE}rename/", catalogue.rename, name="rename-template"),
     path(f"{_TEMPLATE}submit/", editor.submit, name="submit-draft"),
     path(f"{_TEMPLATE}discard/", editor.discard, name="discard-draft"),
     path(f"{_TEMPLATE}retire/", release.retire, name="retire-template"),

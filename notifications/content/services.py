@@ -58,6 +58,14 @@ def create_template(*, key: str, name: str, by: Person) -> Template:
     return template
 
 
+@transaction.atomic
+def rename(template: Template, name: str, *, by: Person) -> None:
+    """No recipient sees the name, so it is outside the hash and needs no approval."""
+    if name != template.name:
+        record(by.actor, "template.renamed", template, was=template.name, name=name)
+        Template.objects.filter(pk=template.pk).update(name=name)
+
+
 def history(template: Template) -> QuerySet[Revision]:
     """Newest first, without their documents."""
     revisions = template.revisions.select_related("withdrawal", "submitted_by").prefetch_related("signatures")

@@ -125,10 +125,7 @@ def _template_for(file: TemplateFile, by: Person) -> Template:
     template = services.lock_template(
         (found or services.create_template(key=file.key, name=file.name, by=by)).pk
     )
-    if template.name != file.name:
-        services.record(by.actor, "template.renamed", template, was=template.name, name=file.name)
-        template.name = file.name
-        template.save(update_fields=["name"])
+    services.rename(template, file.name, by=by)
     return template
 
 

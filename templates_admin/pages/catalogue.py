@@ -28,8 +28,11 @@ _EVENTS = {
 }
 
 
-class NewTemplateForm(forms.Form):
+class NameForm(forms.Form):
     name = forms.CharField(max_length=150, help_text="What people call it, such as Payout hold.")
+
+
+class NewTemplateForm(NameForm):
     key = forms.CharField(
         required=False,
         help_text="What programs call it, such as payout-hold. It cannot change. Leave it empty to use the name.",
@@ -80,6 +83,16 @@ def new_template(request: HttpRequest) -> HttpResponse:
     return confirm(
         request, heading="New template", verb="Start writing", form=form, back=reverse("templates")
     )
+
+
+@requires(Permission.WRITE_TEMPLATES)
+def rename(request: HttpRequest, key: str) -> HttpResponse:
+    found, back = find_template(key), reverse("template", args=[key])
+    form = NameForm(posted(request), initial={"name": found.name})
+    if form.is_valid():
+        services.rename(found, form.cleaned_data["name"], by=signed_in(request))
+        return redirect(back)
+    return confirm(request, heading=f"Rename {found.name}", verb="Rename", form=form, back=back)
 
 
 def _release_history(template: Template) -> list[tuple[AuditEvent, str, str]]:

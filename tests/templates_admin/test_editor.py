@@ -171,3 +171,13 @@ def test_samples_are_added_and_a_draft_is_discarded(author):
     assert draft().samples["Long"] == {"name": "L" * 50}
     submit(author, "/templates/security-alert/discard/")
     assert not Draft.objects.exists()
+
+
+def test_a_template_is_named_and_renamed_under_a_key_of_its_own(author):
+    assert "already has this key" in submit(author, "/new-template/", name="Login code").text
+    assert "small letters" in submit(author, "/new-template/", name="Fees", key="Fees 2027").text
+    submit(author, "/new-template/", name="Fee change")
+    assert (
+        "<h1>Fees &amp; charges</h1>"
+        in submit(author, "/templates/fee-change/rename/", name="Fees & charges").text
+    )

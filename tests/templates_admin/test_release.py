@@ -1,15 +1,19 @@
 import csv
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 
 from notifications.audit.models import AuditEvent
 from notifications.content import releases
 from notifications.content.models import Template
 from notifications.foundation import clock
+from notifications.ledger import withdrawing
 from notifications.ledger.models import Notice
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import submit
+from tests.waiting import eventually
 
 ALERT = "/templates/security-alert"
 
@@ -94,3 +98,21 @@ def test_the_sender_checks_withdrawal_itself(world):
     assert world.states(waiting) == ["queued"]
     world.send()
     assert (world.states(waiting), world.status(waiting)) == (["cancelled"], "cancelled")
+
+
+def test_a_withdrawal_during_intake_leaves_nothing_to_send(world):
+    revision, approver = released(), world.person("approver")
+
+    def post_until_refused():
+        try:
+            while world.call("notices", world.request()).status_code == 201:
+                pass
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        posting = [pool.submit(post_until_refused) for _ in range(2)]
+        eventually(lambda: Notice.objects.count() > 3)
+        withdrawing.withdraw(revision, reason="Wrong link.", by=approver)
+    assert [each.result() for each in posting] == [None, None]
+    assert set(Notice.objects.values_list("status", flat=True)) == {"cancelled"}
