@@ -111,10 +111,11 @@ class Period(models.Model):
 
 
 class Sweep(models.Model):
-    """Every notice of the template up to this id has lost its content."""
+    """The template's notices up to this id have lost their content, apart from those that had to be skipped."""
 
     template = models.OneToOneField(Template, models.CASCADE, primary_key=True, related_name="+")
     done_until = models.UUIDField()
+    skipped = ArrayField(models.UUIDField(), default=list)
 
 
 class Hold(models.Model):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -214,6 +214,8 @@ class Provider(ABC, Generic[SettingsT]):
     settings_class: ClassVar[type[ProviderSettings]]
     # The instance's public address. Without one, no callback URL is sent.
     public_url: str = ""
+    # The same table under its previous webhook key, while that key is being rotated out.
+    predecessor: "Provider[Any] | None" = None
 
     def __init__(self, name: str, settings: SettingsT) -> None:
         self.name = name
@@ -265,9 +267,11 @@ class Provider(ABC, Generic[SettingsT]):
         if not self.abilities.webhooks or len(webhook.body) > MAX_WEBHOOK_BYTES:
             return False
         try:
-            return await self._is_genuine(webhook)
+            if await self._is_genuine(webhook):
+                return True
         except ValueError:
-            return False
+            pass
+        return self.predecessor is not None and await self.predecessor.authenticate(webhook)
 
     async def _is_genuine(self, webhook: Webhook) -> bool:
         """Check the signature. A malformed one may raise ValueError."""

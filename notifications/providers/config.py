@@ -51,6 +51,8 @@ def load_providers(path: Path, public_url: str = "") -> dict[str, Provider[Any]]
     providers = {name: _Table(path, source, name).build(keys) for name, keys in tables.items()}
     for provider in providers.values():
         provider.public_url = public_url
+        if provider.predecessor:
+            provider.predecessor.public_url = public_url
     return providers
 
 
@@ -95,12 +97,23 @@ class _Table:
             self.fail("kind", f"there is no such kind. {_suggest(kind, KINDS)}")
         adapter = KINDS[kind]
         known = {field.alias or name for name, field in adapter.settings_class.model_fields.items()}
+        webhook_key = getattr(adapter, "webhook_key", "")
+        known |= {f"previous_{webhook_key}"} if webhook_key else set()
         values = dict(self._entry(key, keys, known) for key in keys)
+        previous = values.pop(f"previous_{webhook_key}", None)
+        provider = self._adapter(adapter, values)
+        if previous is not None:
+            provider.predecessor = self._adapter(adapter, values | {webhook_key: previous}, "previous_")
+        return provider
+
+    def _adapter(
+        self, adapter: type[Provider[Any]], values: dict[str, Any], prefix: str = ""
+    ) -> Provider[Any]:
         try:
             return adapter(self.name, adapter.settings_class.model_validate(values, strict=True))
         except ValidationError as error:
             fault = error.errors(include_input=False)[0]
-        return self._explain(fault)
+        return self._explain(fault, prefix)
 
     def _entry(self, key: str, keys: dict[str, Any], known: set[str]) -> tuple[str, Any]:
         plain = key.removesuffix("_env")
@@ -117,8 +130,8 @@ class _Table:
             self.fail(key, f"`{key}`: the variable {shown} is empty or unset. Set it, or use `{plain}`.")
         return plain, value
 
-    def _explain(self, error: ErrorDetails) -> NoReturn:
-        key = str(error["loc"][0]) if error["loc"] else ""
+    def _explain(self, error: ErrorDetails, prefix: str) -> NoReturn:
+        key = prefix + str(error["loc"][0]) if error["loc"] else ""
         if error["type"] == "missing":
             self.fail("", f'`{key}` is missing. Add {key} = "...", or name a variable with `{key}_env`.')
         remedy = _TYPE_REMEDIES.get(error["type"]) or error["msg"].removeprefix("Value error, ")

@@ -15,6 +15,7 @@ from notifications.vault.lockers import open_lockers, read_ciphertexts
 from notifications.vault.models import Ciphertext, Locker
 from notifications.work.long import jobs
 from reconcile.inbox import mail
+from reconcile.inbox.models import Arrival
 from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
 from tests.world import EMAIL, PHONE
 
@@ -128,18 +129,21 @@ def test_a_hold_stops_purge_and_erasure_on_the_record_until_released(sealed, com
 
 
 def test_a_hold_placed_after_the_request_stops_the_erasure(sealed):
-    sealed.browser("admin").post(
-        f"/privacy/people/{recipient_key(EMAIL).hex}/erase/", {"reason": "They asked"}
-    )
+    sealed.browser("admin").post(f"/privacy/held/{recipient_key(EMAIL).hex}/erase/", {"reason": "They asked"})
     holds.place("recipient", EMAIL, reason="A dispute", by=BY)
     assert "legal hold" in finish_jobs().summary
     assert count("erasure.refused") == 1 and sealed.delivered in with_content()
 
 
-def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(sealed, assert_intact, tmp_path):
+def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
+    sealed, assert_intact, tmp_path, monkeypatch
+):
+    # A new slice for each step, so that every step is resumed from what the job saved.
+    monkeypatch.setattr("notifications.work.long.running.LONGEST_SLICE_SECONDS", -1)
     address, admin = "hard-bounce+terms@example.com", sealed.browser("admin")
     queued = sealed.post(address, PHONE, data={"name": "Markedname"}, send_at=sealed.later(days=1))
     job = jobs.start("check_suppressions", {}, title="An import", by=sealed.person("operator"))
+    jobs.end(job.id, "finished", "")
     jobs.add_parts(job, "file", [b"address\nother@example.com\n", f"{address.upper()}\n".encode()])
     audit.record(BY, [audit.Entry("thing.done", "thing", 1, note=f"Spoke to {address}.")])
     mail.take([f"From: {address}\nSubject: Hello\n\nThis is Markedname.".encode()])
@@ -161,6 +165,7 @@ def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(sealed
     assert [sealed.status(key) for key in (queued, sealed.in_review)] == ["closed", "closed"]
     assert_intact()
     assert check_pack(zipped(pack_of(sealed, queued), tmp_path)).problems == []
+    assert sealed.browser("auditor").get(f"/inbox/{Arrival.objects.get().id}/").status_code == 200
     assert "erased the recipient" in sealed.browser("auditor").post(f"/notices/{queued}/reveal/").text
     assert "Erased" in sealed.browser("admin").get(url).text
     assert sealed.status(sealed.post(address)) == "suppressed"

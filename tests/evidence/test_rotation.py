@@ -11,6 +11,8 @@ from notifications.foundation.ids import new_id
 from notifications.vault import keyring, lockers
 from notifications.vault.models import Locker
 from tests.evidence.support import pack_of, zipped
+from tests.providers.support import PUBLIC_URL, SECRET
+from tests.reconcile.inbox.support import Line
 
 
 def forget_the_rotation():
@@ -70,3 +72,23 @@ def test_old_seals_and_packs_outlive_the_signing_key(sealed, own_keys, command, 
     assert check_pack(zipped(old_pack, tmp_path), old).problems == []
     path = zipped(pack_of(sealed, sealed.delivered), tmp_path)
     assert check_pack(path, new).problems == [] != check_pack(path, old).problems
+
+
+@pytest.mark.parametrize(
+    ("kind", "key"),
+    [
+        ("postmark", "webhook_secret"),
+        ("mailgun", "webhook_secret"),
+        ("resend", "webhook_secret"),
+        ("twilio", "auth_token"),
+    ],
+)
+def test_a_providers_previous_webhook_key_is_accepted_until_it_is_taken_out(world, settings, kind, key):
+    settings.PUBLIC_URL = PUBLIC_URL
+    line = Line(world, kind)
+    line.send()
+    [signed_with_the_old], rotated = line.webhooks(), {key: "whsec_bmV3ZXI="}
+    assert Line(world, kind, **rotated).deliver([signed_with_the_old]) == [401]
+    [signed_with_the_new] = world.sandbox.webhooks(line.to, f"{PUBLIC_URL}/hooks/main/", rotated[key])
+    overlapping = Line(world, kind, **rotated, **{f"previous_{key}": SECRET})
+    assert max(overlapping.deliver([signed_with_the_old, signed_with_the_new])) < 300

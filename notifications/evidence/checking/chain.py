@@ -34,7 +34,7 @@ def own_problem(seal: Seal, listed: int) -> Problem | None:
     says: dict[str, Any] = seal.says
     if not is_signed(seal):
         return Problem.of_seal(seal.number, "its signature is wrong")
-    tree = Tree(seal.leaves)
+    tree = Tree(bytes(seal.leaves))
     stored = {"number": seal.number, "kind": seal.kind, "size": len(tree.leaves), "root": tree.root.hex()}
     if listed != len(tree.leaves) or any(says.get(name) != value for name, value in stored.items()):
         return Problem.of_seal(seal.number, f"its list of {seal.kind} rows is not the one that was signed")

@@ -52,7 +52,7 @@ def sealed_row_problems(seals: list[Seal]) -> Iterator[Problem]:
 def _differences(kind: Kind, seal: Seal, leaves: bytes) -> Iterator[Problem]:
     # Read after the rows, so that a purge that has just committed is seen.
     purged = gaps.purged([seal.number]).get(seal.number, set())
-    for key, sealed, now in zip(seal.ids, split(seal.leaves), split(leaves), strict=False):
+    for key, sealed, now in zip(seal.ids, split(bytes(seal.leaves)), split(leaves), strict=False):
         if now == sealed or key in purged:
             continue
         if now == _GONE:

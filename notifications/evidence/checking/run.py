@@ -100,12 +100,11 @@ class Verifier:
         )
         if not sizes:
             return False
-        sql.execute("SET LOCAL jit = off")
         count = 1 + sum(size < _ROWS_IN_A_STEP * HASH_BYTES for size in accumulate(sizes[:-1]))
         before = Seal.objects.only("statement").filter(number=progress.at_seal).first()
         # A test instance's history is made up, and dated in the past.
         dates_are_real = not Instance.objects.filter(is_test=True).exists()
-        sound = []
+        sound: list[Seal] = []
         listed = Func(F("ids"), function="cardinality", output_field=IntegerField())
         for seal in ahead.defer("ids").annotate(listed=listed)[:count]:
             self._note(chain.link_problems(seal, before))

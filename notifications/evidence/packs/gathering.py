@@ -38,7 +38,7 @@ class Dossier:
 def _place(rows: list[Row]) -> None:
     locating.locate(rows)
     if fresh := [row for row in rows if row.seal is None]:
-        seal_waiting()
+        seal_waiting(kinds={row.kind.name for row in fresh})
         locating.locate(fresh)
 
 
@@ -92,7 +92,7 @@ class Prover:
 
     @staticmethod
     def _build_tree(seal: Seal) -> Tree:
-        return Tree(seal.leaves)
+        return Tree(bytes(seal.leaves))
 
     def entries(self, rows: list[Row]) -> list[dict[str, Any]]:
         self.seal_numbers.update(row.seal.number for row in rows if row.seal)

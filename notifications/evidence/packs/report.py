@@ -14,6 +14,14 @@ from notifications.foundation.terms import State
 from notifications.ledger.pages import timeline, words
 from notifications.ledger.rules.terms import Act, Resolution
 
+# Closing a case, or sending again, vouches for nothing.
+_ATTESTATIONS: dict[str, str] = {
+    Resolution.ATTESTED_DELIVERED: "it arrived",
+    Resolution.ATTESTED_NOT_DELIVERED: "it did not arrive",
+    Resolution.TOLD_BY_LETTER: "the recipient was told by letter",
+    Resolution.TOLD_BY_CALL: "the recipient was told by telephone",
+}
+
 
 @dataclass(frozen=True)
 class Cover:
@@ -63,13 +71,11 @@ def _claims(dossier: Dossier) -> dict[str, list[dict[str, Any]]]:
         {
             "name": decision["actor_name"],
             "at": _time(decision["at"]),
-            "resolution": decision["cause"].replace("_", " "),
+            "that": _ATTESTATIONS[decision["cause"]],
             "note": dossier.notes.get(decision["note_id"], ""),
         }
         for decision in dossier.of_kind("decision")
-        if decision["act"] == Act.RESOLVED_CASE
-        and decision["actor_name"]
-        and decision["cause"] != Resolution.ANSWERED_BY_EVIDENCE
+        if decision["act"] == Act.RESOLVED_CASE and decision["cause"] in _ATTESTATIONS
     ]
     return claims
 
@@ -93,6 +99,7 @@ def of_notice(cover: Cover, dossier: Dossier, wording: Wording) -> bytes:
 
 
 def line(dossier: Dossier, wording: Wording) -> dict[str, Any]:
+    claims = _claims(dossier)
     return {
         "id": dossier.notice.id,
         "at": dossier.notice.created_at,
@@ -100,7 +107,9 @@ def line(dossier: Dossier, wording: Wording) -> dict[str, Any]:
         "revision": wording.label,
         "status": STATUSES[dossier.notice.status].label,
         "doubtful": bool(dossier.warnings or wording.warnings),
-        **{name: bool(grounds) for name, grounds in _claims(dossier).items()},
+        "accepted": bool(claims["accepted"]),
+        "delivered": any(claim["attempt"].state == State.DELIVERED for claim in claims["delivered"]),
+        "attested": "; ".join(dict.fromkeys(claim["that"] for claim in claims["attested"])),
     }
 
 

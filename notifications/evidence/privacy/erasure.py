@@ -1,20 +1,26 @@
 """Erases a person by destroying keys. The record's rows stay, so its seals verify and suppressions block."""
 
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
 from notifications.accounts.models import Person
 from notifications.audit import services as audit
+from notifications.audit.models import AuditEvent
 from notifications.audit.services import Actor
 from notifications.evidence.models import Hold
 from notifications.evidence.privacy import holds, mentions, removing
 from notifications.evidence.privacy.people import Subject
 from notifications.evidence.privacy.retention import UNSETTLED
+from notifications.foundation.batches import in_batches
 from notifications.foundation.errors import Refused
 from notifications.ledger.book import Book
 from notifications.ledger.rules import moves
@@ -22,7 +28,7 @@ from notifications.ledger.rules.terms import Resolution, Stop
 from notifications.vault import lockers
 from notifications.vault.models import Locker
 from notifications.work.long import jobs
-from notifications.work.models import LongJob
+from notifications.work.models import LongJob, Part
 
 JOB = "erase_recipient"
 _AT_ONCE = 500
@@ -30,6 +36,8 @@ _HELD = "A legal hold covers this person or one of their notices, so they cannot
 
 # What one step erased: a label and a number.
 Step = tuple[str, int]
+# The ids that come after a given one, a step's worth at a time.
+Batches = Callable[[UUID], Iterator[list[UUID]]]
 
 
 def _record_refusal(subject: Subject, stopping: set[Hold], by: Actor, reason: str = "") -> None:
@@ -53,7 +61,7 @@ def start(subject: Subject, *, reason: str, by: Person) -> LongJob:
 
 def erase_now(subject: Subject, *, reason: str, by: Actor) -> Counter[str]:
     _request(subject, reason, by)
-    steps, tally = _guarded(subject, by), Counter[str]()
+    steps, tally = _guarded(subject, by, {}), Counter[str]()
     while True:
         with transaction.atomic():
             step = next(steps, None)
@@ -63,21 +71,18 @@ def erase_now(subject: Subject, *, reason: str, by: Actor) -> Counter[str]:
 
 
 def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    """Every step can be repeated, so a job that is taken up again starts from the top."""
     subject = Subject(tuple(map(UUID, parameters["keys"])))
-    for label, number in _guarded(subject, job.started_by.actor):
+    for label, number in _guarded(subject, job.started_by.actor, job.position):
         job.count(label, number)
         job.done += number
-        # Shows that it is alive while it searches and finds nothing.
-        job.position = {"steps": job.position.get("steps", 0) + 1}
         yield
     job.summary = "Nothing personal about them can be read any more. Their suppressions still block."
     job.next_url, job.next_label = reverse("privacy"), "Back to privacy"
 
 
-def _guarded(subject: Subject, by: Actor) -> Iterator[Step]:
+def _guarded(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[Step]:
     """Each step runs in its caller's transaction, and first looks for a hold that was placed meanwhile."""
-    steps = _steps(subject, by)
+    steps = _steps(subject, by, position)
     cleared: set[Hold] = set()
     while True:
         holds.lock_removals()
@@ -91,31 +96,83 @@ def _guarded(subject: Subject, by: Actor) -> Iterator[Step]:
         yield step
 
 
-def _steps(subject: Subject, by: Actor) -> Iterator[Step]:
-    for start in range(0, len(subject.notice_ids), _AT_ONCE):
-        yield "Notices erased", _erase_notices(subject.notice_ids[start : start + _AT_ONCE], by)
-    suppressions = _still_readable([row.id for row in subject.suppressions])
-    lockers.destroy(suppressions, removing.notes_about(suppressions))
-    yield "Addresses taken off suppressions", len(suppressions)
-    for ids in mentions.loose_lockers(subject.keys):
-        lockers.destroy(ids)
-        yield "Stray webhooks and mails deleted", len(ids)
-    for ids in mentions.notes(subject.keys):
-        lockers.destroy((), ids)
-        yield "Notes that named them deleted", len(ids)
-    for job in list(LongJob.objects.exclude(kind=JOB)):
-        yield from _search_job(job, subject)
+def _steps(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[Step]:
+    """Carries on from `position`, and keeps it up to date."""
+    for number, (label, batches, erase) in enumerate(_phases(subject, by)):
+        if number < position.get("phase", 0):
+            continue
+        for ids in batches(UUID(position["after"]) if position.get("phase") == number else UUID(int=0)):
+            position.update(phase=number, after=ids[-1].hex)
+            yield label, erase(ids)
     audit.record(by, subject.entries("recipient.erased", {"notices": len(subject.notice_ids)}))
-    yield "", 0
 
 
-def _search_job(job: LongJob, subject: Subject) -> Iterator[Step]:
-    for found in mentions.job_mentions(job, subject.keys):
-        if found:
-            jobs.discard(LongJob.objects.filter(pk=job.pk))
-        yield "Background jobs deleted, with their files", found
-        if found:
-            return
+def _phases(subject: Subject, by: Actor) -> list[tuple[str, Batches, Callable[[list[UUID]], int]]]:
+    keys, jobs_gone = subject.keys, "Background jobs deleted, with their files"
+    return [
+        ("Notices erased", _listed(subject.notice_ids), lambda ids: _erase_notices(ids, by)),
+        (
+            "Addresses taken off suppressions",
+            _listed([row.id for row in subject.suppressions]),
+            _erase_suppressions,
+        ),
+        *(
+            (
+                "Stray webhooks and mails deleted",
+                _queried(import_string(source)()),
+                lambda ids: _erase_loose(ids, keys),
+            )
+            for source in settings.LOOSE_LOCKERS
+        ),
+        (
+            "Notes that named them deleted",
+            _queried(AuditEvent.objects.filter(has_note=True)),
+            lambda ids: _erase_loose_notes(ids, keys),
+        ),
+        (
+            jobs_gone,
+            _queried(LongJob.objects.all()),
+            lambda ids: _discard_jobs(id__in=mentions.in_lockers(ids, keys)),
+        ),
+        # A part is up to a megabyte.
+        (
+            jobs_gone,
+            _queried(Part.objects.all(), 1),
+            lambda ids: _discard_jobs(part__in=mentions.in_ciphertexts(ids, keys)),
+        ),
+    ]
+
+
+def _listed(ids: list[UUID]) -> Batches:
+    return lambda after: (ids[n : n + _AT_ONCE] for n in range(bisect(ids, after), len(ids), _AT_ONCE))
+
+
+def _queried(rows: QuerySet[Any], size: int = _AT_ONCE) -> Batches:
+    ids = rows.values_list("id", named=True)
+    return lambda after: ([row.id for row in batch] for batch in in_batches(ids.filter(id__gt=after), size))
+
+
+def _erase_suppressions(ids: list[UUID]) -> int:
+    readable = _still_readable(ids)
+    lockers.destroy(readable, removing.notes_about(readable))
+    return len(readable)
+
+
+def _erase_loose(ids: list[UUID], keys: Collection[UUID]) -> int:
+    lockers.destroy(found := mentions.in_lockers(ids, keys))
+    return len(found)
+
+
+def _erase_loose_notes(ids: list[UUID], keys: Collection[UUID]) -> int:
+    lockers.destroy((), found := mentions.in_ciphertexts(ids, keys))
+    return len(found)
+
+
+def _discard_jobs(**which: list[UUID]) -> int:
+    found = list(LongJob.objects.filter(**which).exclude(kind=JOB).values_list("id", flat=True))
+    if found:
+        jobs.discard(LongJob.objects.filter(id__in=found))
+    return len(found)
 
 
 def _still_readable(ids: list[UUID]) -> list[UUID]:

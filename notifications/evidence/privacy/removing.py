@@ -6,6 +6,7 @@ from uuid import UUID
 
 import pgtrigger
 from django.db import connection
+from django.db.models import Model
 
 from notifications.audit.models import AuditEvent
 from notifications.evidence.models import Removal
@@ -62,7 +63,10 @@ def remove_records(notice_ids: Collection[UUID]) -> list[UUID]:
             by_seal[row.seal.number].add(row.key)
     gaps.excuse(by_seal)
     _destroy_lockers(sound)
-    columns = {Case: "notice_id", **{KINDS[name].model: column for name, column in OF_A_NOTICE.items()}}
+    columns: dict[type[Model], str] = {
+        Case: "notice_id",
+        **{KINDS[name].model: column for name, column in OF_A_NOTICE.items()},
+    }
     with (
         pgtrigger.ignore(*(f"{model._meta.label}:never_deleted" for model in columns)),
         connection.cursor() as cursor,

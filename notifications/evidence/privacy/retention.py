@@ -65,8 +65,7 @@ def purge(seconds: float = float("inf")) -> None:
 
 
 def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
-    done = None if records else Sweep.objects.filter(template=template).first()
-    after, nothing_skipped = done.done_until if done else UUID(int=0), True
+    after = UUID(int=0)
     while True:
         with transaction.atomic():
             holds.lock_removals()
@@ -74,29 +73,34 @@ def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
             if not (days := period.record_days if records else period.content_days):
                 return
             horizon = now - timedelta(days=days)
-            old = Notice.objects.filter(template=template, id__gt=after, id__lt=first_id_at(horizon))
-            ids = list(old.order_by("id").values_list("id", flat=True)[:_AT_ONCE])
+            # A purged record is gone, so only content needs a bookmark.
+            mark = (not records and Sweep.objects.filter(pk=template.pk).first()) or Sweep(template.pk, after)
+            old = Notice.objects.filter(
+                template=template, id__gt=mark.done_until, id__lt=first_id_at(horizon)
+            )
+            ids = sorted(key for key in mark.skipped if key > after)[:_AT_ONCE]
+            ids = ids or list(old.order_by("id").values_list("id", flat=True)[:_AT_ONCE])
             if not ids:
                 return
             if stopping_all := holds.naming([template.key]):
                 _record_refusals(stopping_all, now)
                 return
             after = ids[-1]
-            gone = _purge(template, ids, horizon, records=records)
-            # The bookmark stays behind a notice that must be looked at again.
-            nothing_skipped = nothing_skipped and len(gone) == len(ids)
-            if nothing_skipped and not records:
-                Sweep(template=template, done_until=after).save()
+            done = _purge(template, ids, horizon, records=records)
+            if not records:
+                mark.done_until, mark.skipped = (
+                    max(mark.done_until, after),
+                    list({*mark.skipped, *ids} - done),
+                )
+                mark.save()
         yield True
 
 
 def _purge(template: Template, ids: list[UUID], horizon: datetime, *, records: bool) -> set[UUID]:
     """Returns those that need no further look."""
-    earlier = (
-        set()
-        if records
-        else set(Removal.objects.filter(notice_id__in=ids).values_list("notice_id", flat=True))
-    )
+    present = set(Notice.objects.filter(id__in=ids).values_list("id", flat=True))
+    removals = Removal.objects.none() if records else Removal.objects.filter(notice_id__in=ids)
+    earlier = {*removals.values_list("notice_id", flat=True), *(set(ids) - present)}
     held = holds.covering(ids)
     held = {hold: covered for hold, covered in held.items() if covered - earlier}
     _record_refusals(held, clock.now())

@@ -1,6 +1,7 @@
 """Turns the queue of waiting rows into seals. Sealers wait for one another, and no writer waits for them."""
 
 import time
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -34,15 +35,14 @@ _TAKE = """
 
 
 def lock_chain() -> None:
-    # Compiling these short queries would take longer than running them.
-    sql.execute("SELECT pg_advisory_xact_lock(%s), set_config('jit', 'off', true)", [_SEALING_LOCK])
+    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_SEALING_LOCK])
 
 
-def seal_waiting(seconds: float = float("inf")) -> int:
+def seal_waiting(seconds: float = float("inf"), kinds: Collection[str] = tuple(KINDS)) -> int:
     """Seal everything that had committed when this was called, time allowing. Returns the number of rows."""
     deadline = time.monotonic() + seconds
     last = Waiting.objects.aggregate(last=Max("id", default=0))["last"]
-    due = Waiting.objects.filter(id__lte=last, kind__in=KINDS)
+    due = Waiting.objects.filter(id__lte=last, kind__in=kinds)
     sealed = 0
     while time.monotonic() < deadline and (names := set(due.values_list("kind", flat=True).distinct())):
         sealed += sum(_seal_oldest(kind) for name, kind in KINDS.items() if name in names)

@@ -1,0 +1,37 @@
+"""The commands as an operator runs them, on a database that has been dumped and restored."""
+
+import subprocess
+from urllib.parse import quote
+
+from notifications.project.postgres import NAME
+from notifications.project.postgres_programs import find_programs
+from tests.instance import new_instance
+
+
+def test_seals_survive_dump_and_restore_and_a_pack_needs_no_instance(tmp_path):
+    with new_instance() as instance, new_instance() as stranger:
+        pack = tmp_path / "pack.zip"
+        assert instance.run("seed", "--notices", 20).returncode == 0
+        with instance.postgres.in_use():
+
+            def program(name, *arguments):
+                place = ["-h", instance.postgres.socket_folder, "-p", "5432", "-U", NAME]
+                subprocess.run([find_programs() / name, *place, *arguments], check=True, capture_output=True)
+
+            program("pg_dump", "-Fc", "-f", tmp_path / "dump", NAME)
+            program("createdb", "restored")
+            program("pg_restore", "-d", "restored", tmp_path / "dump")
+            for setting in ("timezone = 'Asia/Tokyo'", "datestyle = 'ISO, DMY'", "bytea_output = 'escape'"):
+                instance.sql(f"ALTER DATABASE restored SET {setting}")
+            socket = quote(str(instance.postgres.socket_folder), safe="")
+            instance.environment["DATABASE_URL"] = (
+                f"postgresql://{NAME}@localhost:5432/restored?host={socket}"
+            )
+            assert instance.run("evidence", "export", pack).returncode == 0
+            change = "SET session_replication_role = replica; UPDATE audit_auditevent SET actor_name = ''"
+            program("psql", "-c", f"{change} WHERE object_id = 'evidence export'", "restored")
+            verified = instance.run("audit", "verify")
+        assert verified.returncode == 1 and "Not intact: 1 problem in" in verified.stderr
+        assert verified.stdout.startswith("changed: audit_event")
+        assert "Intact. Notices: 20." in stranger.run("evidence", "verify", pack).stdout
+        assert not stranger.folder.exists()
