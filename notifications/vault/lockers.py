@@ -15,6 +15,7 @@ from django.db import transaction
 
 from notifications.foundation import sql
 from notifications.vault import keyring
+from notifications.vault.keys import fingerprint
 from notifications.vault.models import Ciphertext, Locker
 
 _NONCE_BYTES = 12
@@ -121,9 +122,20 @@ class Deposit:
         )
 
     def locker_columns(self) -> list[list[Any]]:
-        """The ids, wrapped keys, labels and contents, for a caller that inserts them in a statement of its own."""
+        """The ids, wrapped keys, labels and contents, for a caller that inserts them in a statement of its own.
+
+        That statement must insert nothing unless `master_fingerprint` is still the one in force.
+        """
         names = ("id", "wrapped_key", "label", "contents")
         return [[getattr(row, name) for row in self._lockers] for name in names]
+
+    @property
+    def master_fingerprint(self) -> str:
+        return fingerprint(self._master)
+
+    def is_stale(self) -> bool:
+        """Whether the master key has been rotated. If so, the next deposit uses the new one."""
+        return keyring.in_force("master") != self._master
 
     def add_ciphertext(self, ciphertext_id: UUID, locker_id: UUID, plain: bytes) -> None:
         self._additions.append((ciphertext_id, locker_id, plain))

@@ -23,6 +23,7 @@ _INSERT = """
     WITH given AS (
         SELECT * FROM unnest(%b::uuid[], %b::bytea[], %b::bytea[], %b::bytea[], %b::uuid[], %b::text[], %b::text[])
             AS given (id, wrapped_key, label, contents, key, external_id, fate)
+        WHERE %s = (SELECT fingerprint FROM vault_keyfingerprint WHERE name = 'master')
     ), added AS (
         INSERT INTO inbox_arrival (id, key, at, provider, source, external_id, fate, due_at)
         SELECT id, key, %s, %s, %s, external_id, fate, CASE fate WHEN 'waiting' THEN %s END
@@ -73,7 +74,10 @@ def store(
         [event.report.external_id for event in events],
         [(Fate.WAITING if event.understood else Fate.UNREADABLE).value for event in events],
     ]
-    return {key: by_id[key] for (key,) in sql.fetch(_INSERT, [*columns, now, provider, source, now])}
+    added = sql.fetch(_INSERT, [*columns, deposit.master_fingerprint, now, provider, source, now])
+    if not added and deposit.is_stale():
+        return store(provider, source, events, trusted=trusted)
+    return {key: by_id[key] for (key,) in added}
 
 
 def _label(event: Event, trusted: bool) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The commands as an operator runs them, on a database that has been dumped and restored."""
 
 import subprocess
-from urllib.parse import quote
 
 from notifications.project.postgres import NAME
 from notifications.project.postgres_programs import find_programs
@@ -23,9 +22,8 @@ def test_seals_survive_dump_and_restore_and_a_pack_needs_no_instance(tmp_path):
             program("pg_restore", "-d", "restored", tmp_path / "dump")
             for setting in ("timezone = 'Asia/Tokyo'", "datestyle = 'ISO, DMY'", "bytea_output = 'escape'"):
                 instance.sql(f"ALTER DATABASE restored SET {setting}")
-            socket = quote(str(instance.postgres.socket_folder), safe="")
             instance.environment["DATABASE_URL"] = (
-                f"postgresql://{NAME}@localhost:5432/restored?host={socket}"
+                f"postgresql://{NAME}@/{instance.postgres.socket_folder}/restored"
             )
             assert instance.run("evidence", "export", pack).returncode == 0
             change = "SET session_replication_role = replica; UPDATE audit_auditevent SET actor_name = ''"

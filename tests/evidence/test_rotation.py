@@ -1,18 +1,23 @@
 import base64
 import json
+import threading
 
 import pytest
 from django.conf import settings
+from django.db import connection
 
+from notifications.audit.services import SYSTEM
 from notifications.evidence import rotation
 from notifications.evidence.packs.checking import check_pack
-from notifications.foundation import clock
+from notifications.foundation import clock, sql
 from notifications.foundation.ids import new_id
 from notifications.vault import keyring, lockers
 from notifications.vault.models import Locker
+from reconcile.inbox import mail
 from tests.evidence.support import pack_of, zipped
 from tests.providers.support import PUBLIC_URL, SECRET
 from tests.reconcile.inbox.support import Line
+from tests.waiting import eventually
 
 
 def forget_the_rotation():
@@ -36,6 +41,26 @@ def test_a_new_master_key_opens_everything_and_running_processes_follow(
     assert lockers._open(rows, settings.KEYS.master) == {}
     assert len(lockers.open_lockers([row[0] for row in rows])) == len(rows)
     assert_intact()
+
+
+@pytest.mark.parametrize("write", ["notice", "mail"])
+def test_a_writer_that_waits_for_a_rotation_ends_up_under_the_new_key(world, own_keys, write):
+    def writer():
+        if write == "notice":
+            world.post()
+        else:
+            mail.take([b"Subject: Hello\n\nHello"])
+        connection.close()
+
+    def meanwhile(_count):
+        thread.start()
+        eventually(lambda: sql.fetch("SELECT FROM pg_locks WHERE NOT granted"))
+
+    world.post()
+    thread, before = threading.Thread(target=writer), Locker.objects.count()
+    rotation.rotate("master", by=SYSTEM, on_progress=meanwhile)
+    thread.join()
+    assert len(lockers.open_lockers(list(Locker.objects.values_list("id", flat=True)))) == before + 1
 
 
 def test_a_crash_before_the_key_file_is_tidied_loses_nothing(sealed, own_keys, command, monkeypatch):

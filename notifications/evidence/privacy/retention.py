@@ -74,7 +74,8 @@ def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
                 return
             horizon = now - timedelta(days=days)
             # A purged record is gone, so only content needs a bookmark.
-            mark = (not records and Sweep.objects.filter(pk=template.pk).first()) or Sweep(template.pk, after)
+            mark = None if records else Sweep.objects.filter(template=template).first()
+            mark = mark or Sweep(template=template, done_until=after)
             old = Notice.objects.filter(
                 template=template, id__gt=mark.done_until, id__lt=first_id_at(horizon)
             )
