@@ -16,7 +16,7 @@ def create_accounts() -> dict[str, Any]:
     users = {}
     for role in Role:
         credentials = {"username": f"{role}-{secrets.token_hex(2)}", "password": secrets.token_hex(9)}
-        person = services.create_person(name=f"Demo {role}", roles=[role], **credentials)
+        person = services.create_person(name=f"Demo {role}", roles=[role], invited_by=None, **credentials)
         audit.record(
             audit.COMMAND_LINE, [audit.Entry("person.joined", "person", person.pk, {"roles": [role]})]
         )

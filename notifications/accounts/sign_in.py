@@ -6,6 +6,7 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.authentication import get_authentication_records
 from allauth.account.signals import authentication_step_completed, password_changed
+from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.core.internal.ratelimit import truncate_ip
 from django.conf import settings
 from django.contrib import messages
@@ -87,6 +88,12 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         if not user.is_active:
             _record_attempt("sign_in.switched_off", {"username": user.username})
         return super().pre_login(request, user, **kwargs)
+
+    def login(self, request: HttpRequest, user: Person) -> None:
+        # They may have been switched off between their password and their second factor.
+        if not user.is_active:
+            raise ImmediateHttpResponse(self.respond_user_inactive(request, user))
+        super().login(request, user)
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Someone who has just signed in may change their second factors without being asked again."""

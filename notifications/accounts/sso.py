@@ -12,8 +12,9 @@ from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
 from allauth.socialaccount.models import SocialApp, SocialLogin
 from allauth.socialaccount.providers.openid_connect.views import callback
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.utils.http import urlencode
 from requests import RequestException
 
 from notifications.accounts import sso_people, sso_settings
@@ -122,8 +123,7 @@ def _act_on(request: HttpRequest, answer: SocialLogin) -> HttpResponse:
     if asked["confirming"]:
         record_authentication(request, person, "sso", reauthenticated=True)
         # The library looks in the query for where to go, and for the form that was waiting.
-        request.GET = request.GET.copy()  # type: ignore[assignment]
-        request.GET["next"] = next_url or ""
+        request.GET = QueryDict(urlencode({"next": next_url or ""}))
         return resume_request(request) or redirect("home")
     record_authentication(request, person, "sso")
     response: HttpResponse = perform_login(

@@ -73,6 +73,14 @@ def test_a_code_is_asked_for_and_works_once(world):
     assert not is_in(give_code(world, "support", recovery_codes[1]))
 
 
+def test_someone_switched_off_halfway_through_signing_in_gets_no_session(world):
+    secret, _ = set_up_app(world.browser("support"))
+    browser = give_password(world, "support").client
+    world.browser("admin").post(f"/people/{world.person('support').pk}/", {"roles": ["support"]})
+    browser.post(SECOND_STEP, {"code": code_for(secret, 1)})
+    assert "_auth_user_id" not in browser.session
+
+
 def test_guessing_codes_is_limited_even_with_the_right_password(world):
     secret, _ = set_up_app(world.browser("support"))
     for wrong in ("x", "１２３", "1" * 5000, "1234567", "-"):
