@@ -21,8 +21,7 @@ from notifications.accounts import sessions, sso_settings
 from notifications.accounts.models import Instance, Person
 from notifications.audit import services as audit
 from notifications.console.access import Permission, View
-from notifications.vault.lockers import Deposit, open_lockers
-from notifications.vault.models import Locker
+from notifications.vault.lockers import Deposit, destroy, open_lockers
 
 KINDS = {"totp": "authenticator app", "webauthn": "passkey", "recovery_codes": "recovery codes"}
 
@@ -125,4 +124,4 @@ def _on_removed(authenticator: Authenticator, **_: Any) -> None:
 @receiver(post_delete, sender=Authenticator)
 def _destroy_secret(instance: Authenticator, **_: Any) -> None:
     if locker_id := instance.data.get("secret") or instance.data.get("seed"):
-        Locker.objects.filter(pk=locker_id).delete()
+        destroy([UUID(locker_id)])

@@ -114,3 +114,11 @@ def test_an_admin_changes_nothing_of_a_person_but_their_access(world):
     sent = ACCOUNT | {"email": "admin@example.com", "roles": ["approver"], "is_active": "on"}
     assert world.browser("admin").post(f"/people/{before['id']}/", sent).status_code == 302
     assert Person.objects.values().get(pk=before["id"]) == before
+
+
+def test_a_long_list_of_people_comes_in_pages(world):
+    Person.objects.bulk_create(Person(username=f"u{n}", name=f"Person {n:03}") for n in range(200))
+    admin = world.browser("admin")
+    first = admin.get("/people/").text
+    assert ("Person 199" in first, "?after=2" in first) == (False, True)
+    assert "Person 199" in admin.get("/people/?after=2").text

@@ -1,6 +1,8 @@
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login
+from django.core.paginator import Paginator
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -20,6 +22,8 @@ from notifications.accounts.pages.forms import (
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.foundation import clock
+
+_PEOPLE_ON_A_PAGE = 200
 
 
 @requires(Permission.ANYONE)
@@ -46,10 +50,17 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 
 @requires(Permission.ADMINISTER)
 def people(request: HttpRequest) -> HttpResponse:
-    everyone = list(Person.objects.order_by("-is_active", "name"))
-    factors = second_factors.kinds_held(everyone)
+    everyone = Person.objects.order_by("-is_active", Lower("name"), "pk")
+    page = Paginator(everyone, _PEOPLE_ON_A_PAGE).get_page(
+        request.GET.get("before") or request.GET.get("after")
+    )
+    factors = second_factors.kinds_held(page)
     context = {
-        "people": [(person, factors[person.pk]) for person in everyone],
+        "people": [(person, factors[person.pk]) for person in page],
+        "page": {
+            "before": page.has_previous() and page.number - 1,
+            "after": page.has_next() and page.number + 1,
+        },
         "no_inviting": services.why_admins_cannot_invite(),
         "invitations": services.open_invitations().order_by("pk"),
     }
