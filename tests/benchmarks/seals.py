@@ -1,7 +1,7 @@
 """Times sealing and verifying: python -m tests.benchmarks.seals [--notices N] [--rounds N]
 
-Rounds with and without sealing alternate. CPU time covers the instance, PostgreSQL and the sealer, and stays
-comparable on a busy machine where the rates do not.
+Rounds with and without sealing alternate. CPU time covers the instance, PostgreSQL and the sealer, and varies
+less than the rates on a busy machine.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import django
 
+from notifications.project.postgres import NAME
 from notifications.sandbox.server import providers_toml
 from tests.benchmarks.spine import batches, post_all, show
 from tests.instance import descendants, free_port, new_instance
@@ -41,6 +42,7 @@ def time_sealing(instance, notices, rounds):
     instance.start("sandbox", "--port", port, "--latency", 0.1, "--quiet")
     toml = providers_toml(f"http://127.0.0.1:{port}").replace("[mail]", "[mail]\nconcurrency = 500")
     (instance.folder / "providers.toml").write_text(toml)
+    sql.execute(f"ALTER DATABASE {NAME} SET track_functions = 'pl'")
     server = instance.serve()
     sql.execute("DELETE FROM django_q_schedule WHERE name = 'seal'")
     triggers = sql.fetch(
@@ -79,7 +81,11 @@ def time_sealing(instance, notices, rounds):
     )
     show("Sending without seals", f"{off[0]:,.0f} a second, {off[1]:,.0f} µs of CPU each")
     show("Sending and sealing", f"{on[0]:,.0f} a second, {on[1]:,.0f} µs of CPU each")
-    show("The sealer's part of that", f"{on[2]:,.0f} µs, {on[2] / on[1]:.1%}")
+    [(in_triggers,)] = sql.fetch(
+        "SELECT sum(total_time) FROM pg_stat_user_functions WHERE funcname ^@ 'seal_'"
+    )
+    show("Time that writers spent in the triggers", f"{in_triggers * 1000 / notices / rounds:,.0f} µs each")
+    show("The sealer's part of the CPU", f"{on[2]:,.0f} µs, {on[2] / on[1]:.1%}")
     show(
         "Cost of sealing, triggers included",
         f"{1 - on[0] / off[0]:.1%} of the rate, {on[1] / off[1] - 1:.1%} in CPU",

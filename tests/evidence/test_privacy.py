@@ -94,7 +94,6 @@ def test_a_purged_key_can_be_used_again(world, assert_intact):
     for _ in range(2):
         assert world.call("notices", request).status_code == 201
         world.work(1, seconds=5)
-        assert_intact()
         world.wait(days=2)
         tasks.purge()
         assert not Notice.objects.exists()

@@ -13,6 +13,8 @@ from notifications.audit.services import SYSTEM, Actor
 from notifications.content.models import Template
 from notifications.evidence.models import Hold, Period, Removal, Sweep
 from notifications.evidence.privacy import holds, removing
+from notifications.evidence.seals.kinds import OF_A_NOTICE
+from notifications.evidence.seals.sealing import seal_waiting
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import first_id_at
@@ -58,6 +60,8 @@ def purge(seconds: float = float("inf")) -> None:
     if not Period.objects.exists():
         return
     deadline = time.monotonic() + seconds
+    # A record is purged only once all of its rows are sealed.
+    seal_waiting(seconds / 2, OF_A_NOTICE)
     # A step of each in turn, so that one template's backlog holds up no other.
     sweeps = [_sweep(t, records=records) for t in Template.objects.all() for records in (True, False)]
     while sweeps and time.monotonic() < deadline:
