@@ -11,6 +11,7 @@ from notifications.evidence.seals.sealing import seal_waiting
 from notifications.ledger import actions
 from notifications.ledger.models import Notice
 from notifications.recipients.addresses import recipient_key
+from notifications.suppression.models import Suppression
 from notifications.vault.lockers import open_lockers, read_ciphertexts
 from notifications.vault.models import Ciphertext, Locker
 from notifications.work.long import jobs
@@ -202,3 +203,30 @@ def test_erasure_follows_a_notice_to_its_corrected_address(sealed, command, asse
     assert "Notices erased: 2" in command("privacy", "erase", known_by, "--reason", "They asked")[1]
     assert [mark for mark in ("+terms@", "corrected@", "telephone") if mark in everything_readable()] == []
     assert_intact()
+
+
+@pytest.mark.parametrize("loss", ["content", "record", "erasure"])
+def test_the_pages_about_a_person_still_open_afterwards(sealed, command, loss):
+    address = "hard-bounce+terms@example.com"
+    [case] = sealed.open_cases(sealed.in_review)
+    actions.close([case.id], note="Given up", by=sealed.person("operator").actor)
+    if loss == "erasure":
+        assert command("privacy", "erase", address, "--reason", "They asked")[0] == 0
+    else:
+        retention.set_period(None, 1, 1 if loss == "record" else None, by=BY)
+        sealed.wait(days=2)
+        tasks.purge()
+    assert sealed.in_review not in with_content()
+    key, operator = recipient_key(address), sealed.browser("operator")
+    suppression = Suppression.objects.get(recipient_key=key)
+    for path in (
+        "/",
+        "/notices/",
+        f"/recipients/{key}/",
+        "/suppressions/",
+        f"/suppressions/{suppression.pk}/",
+    ):
+        assert operator.get(path, follow=True).status_code == 200, path
+    for path in (f"/review/{case.id}/", f"/recipients/copy/{sealed.in_review}/"):
+        assert operator.get(path, follow=True).status_code == (404 if loss == "record" else 200), path
+    assert sealed.browser("auditor").get("/audit/").status_code == 200
