@@ -3,6 +3,7 @@
 import base64
 import secrets
 from dataclasses import dataclass
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 from django.db import transaction
@@ -23,6 +24,7 @@ from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert, Destination, Dispatch
 
 MOST_DESTINATIONS = 20
+_OVERLAP = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,29 @@ def add_webhook(*, url: str, by: Actor) -> str:
             "Give an https address with no spaces, user name or #. Plain http is allowed on loopback only.",
             field="url",
         )
-    secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    secret = _new_secret()
     _add(Destination.Route.WEBHOOK, {"name": urlsplit(url).netloc, "url": url, "secret": secret}, "url", by)
+    return secret
+
+
+def _new_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+@transaction.atomic
+def rotate_secret(destination: Destination, *, by: Actor) -> str:
+    """Return a webhook's new secret. The one before it signs too, for a day."""
+    watching.take_turn()
+    locker = open_lockers([destination.id]).get(destination.id)
+    if locker is None:
+        raise Refused("This webhook has been removed, or cannot be read.")
+    secret, until = _new_secret(), (clock.now() + _OVERLAP).isoformat()
+    Locker.objects.filter(id=destination.id).delete()
+    deposit = Deposit()
+    previous = {"previous_secret": locker.label["secret"], "previous_until": until}
+    deposit.add_locker(destination.id, {**locker.label, **previous, "secret": secret})
+    deposit.store()
+    _record("secret_rotated", destination, by)
     return secret
 
 

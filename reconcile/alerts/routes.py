@@ -11,6 +11,7 @@ from django.urls import reverse
 from standardwebhooks import Webhook
 
 from notifications.accounts.models import Instance
+from notifications.foundation import clock
 from notifications.foundation.terms import Answer, Channel, State
 from notifications.ledger import configured, pauses
 from notifications.ledger.pages.words import SILENCES
@@ -55,11 +56,18 @@ def by_webhook(dispatch: Dispatch, label: dict[str, str]) -> Result:
     headers = {
         "webhook-id": dispatch.id.hex,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Webhook(label["secret"]).sign(dispatch.id.hex, now, body.decode()),
+        "webhook-signature": " ".join(
+            Webhook(key).sign(dispatch.id.hex, now, body.decode()) for key in _secrets(label)
+        ),
     }
     reply = asyncio.run(_post(label["url"], body, headers))
     outcome = Dispatch.Outcome.ACCEPTED if reply.ok else Dispatch.Outcome.WAITING
     return outcome, f"It {SILENCES[reply.fault] if reply.fault else f'answered {reply.status}'}."
+
+
+def _secrets(label: dict[str, str]) -> list[str]:
+    overlapping = "previous_until" in label and clock.now() < datetime.fromisoformat(label["previous_until"])
+    return [label["secret"], label["previous_secret"]] if overlapping else [label["secret"]]
 
 
 async def _post(url: str, body: bytes, headers: dict[str, str]) -> Reply:

@@ -9,6 +9,7 @@ urlpatterns = [
     path("alerts/destinations/webhook/", views.add_webhook, name="add-alert-webhook"),
     path("alerts/destinations/mail/", views.add_mail, name="add-alert-mail"),
     path("alerts/destinations/<uuid:pk>/test/", views.send_test, name="test-alert-destination"),
+    path("alerts/destinations/<uuid:pk>/rotate/", views.rotate_secret, name="rotate-alert-secret"),
     path("alerts/destinations/<uuid:pk>/remove/", views.remove, name="remove-alert-destination"),
 ]
 navigation = [Item("Operations", "Alerts", "alerts")]

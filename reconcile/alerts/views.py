@@ -74,6 +74,20 @@ def add_webhook(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Permission.ADMINISTER)
+def rotate_secret(request: HttpRequest, pk: UUID) -> HttpResponse:
+    destination = get_object_or_404(Destination, pk=pk, route=Destination.Route.WEBHOOK)
+    form = forms.Form(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            secret = destinations.rotate_secret(destination, by=signed_in(request).actor)
+            return render(request, "alerts/secret.html", {"secret": secret, "heading": "Secret rotated"})
+    consequence = (
+        "Requests are signed with both the new secret and the present one for a day, then with the new alone."
+    )
+    return _ask(request, form, "Rotate the webhook's secret?", "Rotate", consequence=consequence)
+
+
+@requires(Permission.ADMINISTER)
 def add_mail(request: HttpRequest) -> HttpResponse:
     form = MailForm(posted(request))
     if form.is_valid():

@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 from standardwebhooks import Webhook
@@ -65,6 +66,23 @@ def test_a_failing_webhook_is_tried_again_in_order_and_holds_up_no_other(world, 
         work(world, minutes=2)
     assert [event for event, _ in receiver.news] == ["alert.raised", "alert.raised", "alert.cleared"]
     assert receiver.requests[0][1]["webhook-id"] == receiver.requests[1][1]["webhook-id"]
+
+
+def test_a_rotated_secret_signs_beside_the_new_one_for_a_day(world, receiver):
+    old = destinations.add_webhook(url=receiver.url, by=SYSTEM)
+    [row] = destinations.listed()
+    new = (
+        world.browser("admin")
+        .post(reverse("rotate-alert-secret", args=[row.destination.id]))
+        .context["secret"]
+    )
+    for hours, signing in ((1, [new, old]), (24, [new])):
+        world.wait(hours=hours)
+        destinations.send_test(row.destination, by=SYSTEM)
+        work(world)
+        _, headers, body = receiver.requests[-1]
+        assert len(headers["webhook-signature"].split()) == len(signing)
+        assert all(Webhook(secret).verify(body, headers) for secret in signing)
 
 
 def test_trying_ends_after_a_day(world, receiver):
