@@ -30,7 +30,8 @@ from notifications.providers.settings import Domain, Host, Word, is_loopback, re
 
 IDLE_SECONDS = 10
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
-LOGIN_REPLIES = (530, 534, 535, 538)
+LOGIN_REQUIRED = 530
+LOGIN_REPLIES = (LOGIN_REQUIRED, 534, 535, 538)
 SIGNED_HEADERS = (
     b"from to subject date message-id reply-to mime-version content-type "
     b"list-unsubscribe list-unsubscribe-post"
@@ -290,8 +291,11 @@ def _refusal(phase: str, code: int, reason: Reason) -> Outcome:
         return outcomes.THROTTLED
     if code < 500:
         return outcomes.MAILBOX_FULL if reason is Reason.MAILBOX_FULL else outcomes.GAVE_UP
-    if phase == "connect" or code in LOGIN_REPLIES:
+    if phase == "connect" or code == LOGIN_REQUIRED or (phase == "mail" and code in LOGIN_REPLIES):
         return outcomes.ACCOUNT_REFUSED
+    if code in LOGIN_REPLIES:
+        # Our login has passed, so this may be one recipient's next hop, which must not pause the others.
+        return Outcome(State.TRANSIENT_FAILURE, Reason.SENDER_FAULT)
     if phase == "mail":  # The relay has not yet heard of the recipient.
         return outcomes.SENDER_FAULT
     passing = reason in (Reason.TEMPORARY, Reason.MAILBOX_FULL)

@@ -7,6 +7,7 @@ from notifications.providers import mime
 from notifications.providers.base import Level
 from notifications.providers.mail import split_mailbox
 from notifications.sandbox import keys
+from notifications.sandbox.smtp import RCPT_REPLIES
 
 
 @pytest.fixture
@@ -68,6 +69,24 @@ def test_only_silence_after_the_dot_is_unknown(relay, box, fault, state, reason,
         copies,
     )
     assert driver.send().state is State.ACCEPTED
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("530 5.7.0 Authentication required", Answer.ACCOUNT_REFUSED),
+        ("535 5.7.8 Authentication credentials invalid", Answer.GIVEN),
+    ],
+)
+def test_a_login_fault_at_one_recipient_is_no_refusal_of_the_account(relay, box, monkeypatch, reply, answer):
+    monkeypatch.setitem(RCPT_REPLIES, "bad-credentials", reply)
+    box.inject("bad-credentials")
+    report = relay().send()
+    assert (report.answer, report.state, report.reason) == (
+        answer,
+        State.TRANSIENT_FAILURE,
+        Reason.SENDER_FAULT,
+    )
 
 
 def test_a_late_reply_to_the_dot_is_heard_and_a_stall_can_be_cancelled(relay, box):
