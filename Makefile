@@ -10,7 +10,7 @@ demo: .venv/app
 
 test: .venv/dev
 	@scripts/provide postgres chromium
-	$(BIN)/pytest -n 2 -q $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -q $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -54,7 +54,7 @@ def test_no_such_mailbox_suppresses_whether_said_at_once_or_in_a_bounce(world, l
 
 def test_failures_that_are_not_about_the_address_suppress_nobody(world, line):
     main = line("smtp")
-    for fault in ("blocked", "bad-credentials", "mailbox-full", "soft-bounce")[::-1]:
+    for fault in ("soft-bounce", "mailbox-full", "blocked"):
         main.send(fault)
     world.wait(minutes=1)
     for words in ("550 5.6.0 Malformed header", "550 5.7.1 Refused", "552 5.2.2 Full", "451 4.3.0 Try later"):
@@ -62,6 +62,8 @@ def test_failures_that_are_not_about_the_address_suppress_nobody(world, line):
         world.work(seconds=1)
         mail.take([report(notice, status=words[4:9], words=words)])
         assert world.states(notice)[0].endswith("_failure")
+    # Last, since it pauses the provider.
+    assert world.states(main.send("bad-credentials"))[0] == "transient_failure"
     assert suppressed() == []
 
 
