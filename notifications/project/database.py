@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-import environ
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
 from notifications.foundation.errors import SetupError
 from notifications.project.postgres import PrivatePostgres
@@ -18,20 +19,27 @@ def private_postgres(data_folder: Path) -> PrivatePostgres | None:
 
 
 def database_settings(data_folder: Path) -> dict[str, Any]:
-    if private := private_postgres(data_folder):
-        database = private.django_settings
-    elif os.environ["DATABASE_URL"].startswith(("postgres://", "postgresql://")):
-        try:
-            database = environ.Env.db_url_config(os.environ["DATABASE_URL"])
-        except ValueError:
-            raise SetupError(
-                "DATABASE_URL cannot be read. Percent-encode special characters in it."
-            ) from None
-    else:
-        raise SetupError(
-            "DATABASE_URL must name a PostgreSQL database, as in postgresql://user:password@host/name."
-        )
+    private = private_postgres(data_folder)
+    database = private.django_settings if private else _read_url(os.environ["DATABASE_URL"])
     options = {"connect_timeout": 10, **database.get("OPTIONS", {})}
     options["options"] = f"{_SESSION} {options.get('options', '')}"
     # No pool: django-q2 forks, and its children would share the pool's sockets.
     return {**database, "OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+
+
+def _read_url(url: str) -> dict[str, Any]:
+    """libpq's own reading, so that a URL which works in psql works here."""
+    try:
+        parameters = conninfo_to_dict(url)
+    except psycopg.ProgrammingError:
+        parameters = {}
+    if not parameters.get("dbname"):
+        raise SetupError(
+            "DATABASE_URL must name a PostgreSQL database, as in postgresql://user:password@host/name."
+            " Percent-encode special characters in it."
+        )
+    return {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": parameters.pop("dbname"),
+        "OPTIONS": parameters,
+    }

@@ -5,6 +5,8 @@ from django.core.management import call_command
 from django_q.models import OrmQ, Schedule
 from django_q.signing import SignedPackage
 
+from notifications.foundation.errors import SetupError
+from notifications.project.database import database_settings
 from notifications.work import chains
 from notifications.work.checks import check_cluster_settings
 
@@ -51,3 +53,28 @@ def test_schedules_are_installed_once(db, settings):
     chains.install_schedules()
     chains.install_schedules()
     assert Schedule.objects.filter(name__in=settings.JOBS).count() == len(settings.JOBS)
+
+
+@pytest.mark.parametrize(
+    ("url", "host"),
+    [
+        ("postgres://app:p%40ss@db.example:6432/ledger?sslmode=require", "db.example"),
+        ("postgresql://app@%2Frun%2Fpostgresql/ledger", "/run/postgresql"),
+        ("postgresql://app@/ledger?host=/run/postgresql", "/run/postgresql"),
+    ],
+)
+def test_a_database_url_is_read_as_psql_reads_it(monkeypatch, tmp_path, url, host):
+    monkeypatch.setenv("DATABASE_URL", url)
+    database = database_settings(tmp_path)
+    assert (database["NAME"], database["OPTIONS"]["host"], database["OPTIONS"]["user"]) == (
+        "ledger",
+        host,
+        "app",
+    )
+
+
+@pytest.mark.parametrize("url", ["sqlite:///ledger.db", "postgresql://app:secret@db.example"])
+def test_a_url_that_names_no_postgresql_database_is_refused(monkeypatch, tmp_path, url):
+    monkeypatch.setenv("DATABASE_URL", url)
+    with pytest.raises(SetupError, match="must name a PostgreSQL database"):
+        database_settings(tmp_path)
