@@ -23,7 +23,7 @@ def test_seals_survive_dump_and_restore_and_a_pack_needs_no_instance(tmp_path):
             for setting in ("timezone = 'Asia/Tokyo'", "datestyle = 'ISO, DMY'", "bytea_output = 'escape'"):
                 instance.sql(f"ALTER DATABASE restored SET {setting}")
             instance.environment["DATABASE_URL"] = (
-                f"postgresql://{NAME}@/{instance.postgres.socket_folder}/restored"
+                f"postgresql://{NAME}@/restored?host={instance.postgres.socket_folder}"
             )
             assert instance.run("evidence", "export", pack).returncode == 0
             change = "SET session_replication_role = replica; UPDATE audit_auditevent SET actor_name = ''"

@@ -59,4 +59,19 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="auditevent",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This table is part of the record';",
+                    hash="009dc7234de790100e87e265e1f07be93c1409bc",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_cf96e",
+                    table="audit_auditevent",
+                    when="BEFORE",
+                ),
+            ),
+        ),
     ]

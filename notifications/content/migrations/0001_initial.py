@@ -36,9 +36,73 @@ class Migration(migrations.Migration):
                 (
                     "submitted_by",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Comment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("text", models.TextField()),
+                ("at", models.DateTimeField()),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="comments",
+                        to="content.revision",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Signature",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revision_hash", models.TextField()),
+                ("name", models.TextField()),
+                (
+                    "meaning",
+                    models.TextField(
+                        choices=[
+                            ("approved", "Approved"),
+                            ("changes_requested", "Changes Requested"),
+                            ("rejected", "Rejected"),
+                        ]
+                    ),
+                ),
+                ("comment", models.TextField(blank=True)),
+                ("at", models.DateTimeField()),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="signatures",
+                        to="content.revision",
                     ),
                 ),
             ],
@@ -54,8 +118,20 @@ class Migration(migrations.Migration):
                 ),
                 ("key", models.SlugField(max_length=64, unique=True)),
                 ("name", models.CharField(max_length=150)),
+                ("scheduled_at", models.DateTimeField(null=True)),
+                ("retired_at", models.DateTimeField(null=True)),
+                ("built_in", models.BooleanField(default=False)),
                 (
                     "released",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="content.revision",
+                    ),
+                ),
+                (
+                    "scheduled",
                     models.OneToOneField(
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
@@ -106,7 +182,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Signature",
+            name="Withdrawal",
             fields=[
                 (
                     "id",
@@ -114,42 +190,65 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("revision_hash", models.TextField()),
                 ("name", models.TextField()),
-                (
-                    "meaning",
-                    models.TextField(
-                        choices=[
-                            ("approved", "Approved"),
-                            ("changes_requested", "Changes Requested"),
-                            ("rejected", "Rejected"),
-                        ]
-                    ),
-                ),
-                ("comment", models.TextField(blank=True)),
+                ("note_id", models.UUIDField()),
                 ("at", models.DateTimeField()),
                 (
-                    "person",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
                     "revision",
-                    models.ForeignKey(
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="signatures",
+                        related_name="withdrawal",
                         to="content.revision",
                     ),
                 ),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("revision", "person"), name="one_signature_each")
-                ],
-            },
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="comment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_updated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This row is part of the record and cannot be changed';",
+                    hash="f05270e529e7d4b106f73542540ff45867bafeee",
+                    operation="UPDATE",
+                    pgid="pgtrigger_never_updated_136ae",
+                    table="content_comment",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="comment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_deleted",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This row is part of the record and cannot be deleted';",
+                    hash="31fdf48017081132b1b981317f6614498346be7b",
+                    operation="DELETE",
+                    pgid="pgtrigger_never_deleted_25527",
+                    table="content_comment",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="comment",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This table is part of the record';",
+                    hash="2ac3d304ac0edcda15ab8c4d25a415193029be76",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_175bb",
+                    table="content_comment",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="signature",
+            constraint=models.UniqueConstraint(fields=("revision", "person"), name="one_signature_each"),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name="signature",
@@ -182,10 +281,25 @@ class Migration(migrations.Migration):
         pgtrigger.migrations.AddTrigger(
             model_name="signature",
             trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This table is part of the record';",
+                    hash="63d0670beba54b8d56dd54be57401d5d9dea39dc",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_23e99",
+                    table="content_signature",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="signature",
+            trigger=pgtrigger.compiler.Trigger(
                 name="signed_by_someone_else",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
-                    func="\n                    IF NOT EXISTS (\n                        SELECT FROM content_revision\n                        WHERE id = NEW.revision_id AND hash = NEW.revision_hash\n                        AND NEW.person_id <> ALL(editor_ids) AND NEW.person_id <> submitted_by_id\n                    ) THEN\n                        RAISE integrity_constraint_violation USING MESSAGE = 'A signature needs the right hash and someone who did not change the revision';\n                    END IF;\n                    RETURN NEW;\n                ",
-                    hash="80735065de507cb555ffbf5904be67bae65fe2bd",
+                    func="IF NOT EXISTS (SELECT FROM content_revision WHERE id = NEW.revision_id AND hash = NEW.revision_hash AND NEW.person_id <> ALL(editor_ids) AND NEW.person_id <> submitted_by_id) THEN RAISE integrity_constraint_violation USING MESSAGE = 'A signature needs the right hash and someone who did not change the revision'; END IF; RETURN NEW;",
+                    hash="45c177846822db420878efb000fedea0f7fb4769",
                     operation="INSERT",
                     pgid="pgtrigger_signed_by_someone_else_317f5",
                     table="content_signature",
@@ -213,10 +327,25 @@ class Migration(migrations.Migration):
                 name="only_approved_is_released",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     condition="WHEN (NEW.released_id IS NOT NULL)",
-                    func="\n                    IF NOT EXISTS (\n                        SELECT FROM content_revision revision\n                        JOIN content_signature signature ON signature.revision_id = revision.id\n                        WHERE revision.id = NEW.released_id AND revision.template_id = NEW.id\n                        GROUP BY revision.id\n                        HAVING bool_and(signature.meaning = 'approved') AND count(*) >= revision.approvals_needed\n                    ) THEN\n                        RAISE integrity_constraint_violation USING MESSAGE = 'Only an approved revision of this template can be released';\n                    END IF;\n                    RETURN NEW;\n                ",
-                    hash="6a691b5aac494ca4777086f034d106ae896702a8",
+                    func="\n            IF NOT EXISTS (\n                SELECT FROM content_revision revision\n                LEFT JOIN content_signature signature ON signature.revision_id = revision.id\n                WHERE revision.id = NEW.released_id AND revision.template_id = NEW.id\n                GROUP BY revision.id\n                HAVING bool_and(signature.meaning = 'approved') IS NOT FALSE\n                    AND count(signature.id) >= revision.approvals_needed\n            ) THEN\n                RAISE integrity_constraint_violation USING MESSAGE = 'Only an approved revision of this template can be released';\n            END IF;\n            IF EXISTS (SELECT FROM content_withdrawal WHERE revision_id = NEW.released_id) THEN\n                RAISE integrity_constraint_violation USING MESSAGE = 'A withdrawn revision cannot be released';\n            END IF;\n            RETURN NEW;\n        ",
+                    hash="90c7a17f4d9621f27d4b9942ffa6c4c5c5156b37",
                     operation='INSERT OR UPDATE OF "released_id"',
                     pgid="pgtrigger_only_approved_is_released_554bc",
+                    table="content_template",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="template",
+            trigger=pgtrigger.compiler.Trigger(
+                name="only_approved_is_scheduled",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition="WHEN (NEW.scheduled_id IS NOT NULL)",
+                    func="\n            IF NOT EXISTS (\n                SELECT FROM content_revision revision\n                LEFT JOIN content_signature signature ON signature.revision_id = revision.id\n                WHERE revision.id = NEW.scheduled_id AND revision.template_id = NEW.id\n                GROUP BY revision.id\n                HAVING bool_and(signature.meaning = 'approved') IS NOT FALSE\n                    AND count(signature.id) >= revision.approvals_needed\n            ) THEN\n                RAISE integrity_constraint_violation USING MESSAGE = 'Only an approved revision of this template can be released';\n            END IF;\n            IF EXISTS (SELECT FROM content_withdrawal WHERE revision_id = NEW.scheduled_id) THEN\n                RAISE integrity_constraint_violation USING MESSAGE = 'A withdrawn revision cannot be released';\n            END IF;\n            RETURN NEW;\n        ",
+                    hash="cfdfb8cada8742c1cec014245bab67479a7a5877",
+                    operation='INSERT OR UPDATE OF "scheduled_id"',
+                    pgid="pgtrigger_only_approved_is_scheduled_20063",
                     table="content_template",
                     when="BEFORE",
                 ),
@@ -252,6 +381,92 @@ class Migration(migrations.Migration):
                     operation="DELETE",
                     pgid="pgtrigger_never_deleted_c7e13",
                     table="content_revision",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="revision",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This table is part of the record';",
+                    hash="cfccbf06335987ae19b11e0ef68f36175eef1d79",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_af830",
+                    table="content_revision",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="revision",
+            trigger=pgtrigger.compiler.Trigger(
+                name="approval_is_needed",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="IF NEW.approvals_needed < 1 AND NOT EXISTS (SELECT FROM accounts_instance WHERE is_test) THEN RAISE integrity_constraint_violation USING MESSAGE = 'Only a test instance can do without approval'; END IF; RETURN NEW;",
+                    hash="db353d74323c6746d512ffa59b94785002527429",
+                    operation="INSERT",
+                    pgid="pgtrigger_approval_is_needed_a91ba",
+                    table="content_revision",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="withdrawal",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_updated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This row is part of the record and cannot be changed';",
+                    hash="2574fe630e7c6386d968c978e50fb94ac9708859",
+                    operation="UPDATE",
+                    pgid="pgtrigger_never_updated_a40cc",
+                    table="content_withdrawal",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="withdrawal",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_deleted",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This row is part of the record and cannot be deleted';",
+                    hash="276864eab4e2dc897c1bc54b77f54337ec2875d8",
+                    operation="DELETE",
+                    pgid="pgtrigger_never_deleted_d6b6d",
+                    table="content_withdrawal",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="withdrawal",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This table is part of the record';",
+                    hash="7ae16733e85e595d5d5647a620afe7072caa3199",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_e2ce0",
+                    table="content_withdrawal",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="withdrawal",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_longer_released",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="IF EXISTS (SELECT FROM content_template WHERE NEW.revision_id IN (released_id, scheduled_id)) THEN RAISE integrity_constraint_violation USING MESSAGE = 'A revision cannot be both released and withdrawn'; END IF; RETURN NEW;",
+                    hash="cb538c8f85fabf69d40dfdd7cae7b2b2a56ef62e",
+                    operation="INSERT",
+                    pgid="pgtrigger_no_longer_released_04bbb",
+                    table="content_withdrawal",
                     when="BEFORE",
                 ),
             ),

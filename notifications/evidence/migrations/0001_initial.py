@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("content", "0003_comment_withdrawal_and_more"),
+        ("content", "0001_initial"),
     ]
 
     operations = [
@@ -95,6 +95,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("done_until", models.UUIDField()),
+                (
+                    "skipped",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(

@@ -1,6 +1,7 @@
 import django.db.models.deletion
 import pgtrigger.compiler
 import pgtrigger.migrations
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -9,9 +10,22 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("content", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Control",
+            fields=[
+                ("provider", models.TextField(primary_key=True, serialize=False)),
+                ("failures_in_a_row", models.IntegerField(db_default=0)),
+                ("pace", models.IntegerField(db_default=20, default=20)),
+                ("resumed_at", models.DateTimeField(null=True)),
+                ("takes_over", models.BooleanField(db_default=True, default=True)),
+                ("observing_since", models.DateTimeField(null=True)),
+                ("enforced_since", models.DateTimeField(null=True)),
+            ],
+        ),
         migrations.CreateModel(
             name="Notice",
             fields=[
@@ -27,6 +41,7 @@ class Migration(migrations.Migration):
                 ("send_at", models.DateTimeField()),
                 ("expires_at", models.DateTimeField(null=True)),
                 ("replaces_id", models.UUIDField(null=True)),
+                ("follows_id", models.UUIDField(null=True)),
                 ("email_key", models.UUIDField(null=True)),
                 ("sms_key", models.UUIDField(null=True)),
                 ("email_hash", models.BinaryField(null=True)),
@@ -93,6 +108,16 @@ class Migration(migrations.Migration):
                 ("resolution", models.TextField()),
                 ("resolved_by", models.TextField()),
                 (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
                     "notice",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.DO_NOTHING,
@@ -126,6 +151,7 @@ class Migration(migrations.Migration):
                 ("due_at", models.DateTimeField(null=True)),
                 ("alarm_at", models.DateTimeField(null=True)),
                 ("decided", models.TextField()),
+                ("steer", models.TextField(db_default="")),
                 (
                     "notice",
                     models.ForeignKey(
@@ -165,6 +191,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Pace",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("provider", models.TextField()),
+                ("call", models.TextField()),
+                ("room", models.FloatField()),
+                ("at", models.DateTimeField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("provider", "call"), name="one_pace_for_a_call")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Pause",
             fields=[
                 (
@@ -183,6 +229,63 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("provider", "call"), name="one_pause_for_a_call")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Route",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("channel", models.TextField()),
+                ("provider", models.TextField()),
+                ("only", models.BooleanField()),
+                (
+                    "template",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="content.template",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Stoppage",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("provider", models.TextField()),
+                (
+                    "cause",
+                    models.TextField(
+                        choices=[
+                            ("by_person", "By Person"),
+                            ("account_refused", "Account Refused"),
+                            ("failing", "Failing"),
+                        ]
+                    ),
+                ),
+                ("since", models.DateTimeField()),
+                ("by", models.TextField()),
+                ("probe_at", models.DateTimeField(null=True)),
+                ("probed", models.BooleanField(default=False)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("ended_by", models.TextField()),
+                ("end_event_id", models.UUIDField(null=True)),
+                (
+                    "template",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="content.template",
+                    ),
+                ),
+            ],
         ),
         migrations.AddIndex(
             model_name="notice",
@@ -224,14 +327,22 @@ class Migration(migrations.Migration):
                 name="notice_by_recipient_id_key",
             ),
         ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("follows_id__isnull", False)),
+                fields=["follows_id", "id"],
+                name="notice_by_follows_id",
+            ),
+        ),
         pgtrigger.migrations.AddTrigger(
             model_name="notice",
             trigger=pgtrigger.compiler.Trigger(
                 name="intent_is_frozen",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'Only the status of a notice can change';",
-                    hash="6933b7cd91b204f33d53f9b2789c0502a5beb661",
-                    operation='UPDATE OF "id", "key_hash", "fingerprint", "template_id", "revision_id", "created_at", "actor_id", "actor_name", "locale", "time_zone", "priority", "send_at", "expires_at", "replaces_id", "email_key", "sms_key", "email_hash", "sms_hash", "reference_key", "recipient_id_key", "made_up", "is_test"',
+                    hash="6d19ee879116680c11e6dcf64543ad82e3b27f44",
+                    operation='UPDATE OF "id", "key_hash", "fingerprint", "template_id", "revision_id", "created_at", "actor_id", "actor_name", "locale", "time_zone", "priority", "send_at", "expires_at", "replaces_id", "email_key", "sms_key", "email_hash", "sms_hash", "reference_key", "recipient_id_key", "follows_id", "made_up", "is_test"',
                     pgid="pgtrigger_intent_is_frozen_f88d3",
                     table="ledger_notice",
                     when="BEFORE",
@@ -250,6 +361,12 @@ class Migration(migrations.Migration):
                     table="ledger_notice",
                     when="BEFORE",
                 ),
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(
+                condition=models.Q(("act", "only_shown")), fields=["id"], name="decision_only_shown"
             ),
         ),
         pgtrigger.migrations.AddTrigger(
@@ -280,10 +397,29 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="decision",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This table is part of the record';",
+                    hash="aac4c4d3fd35172328e5f3333c0a0970ef318098",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_d9992",
+                    table="ledger_decision",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(condition=models.Q(("resolved_at", None)), fields=["id"], name="case_open"),
+        ),
         migrations.AddIndex(
             model_name="case",
             index=models.Index(
-                condition=models.Q(("resolved_at", None)), fields=["cause", "id"], name="case_open"
+                condition=models.Q(("resolved_at", None)), fields=["deadline", "id"], name="case_by_deadline"
             ),
         ),
         migrations.AddConstraint(
@@ -326,9 +462,17 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="attempt",
             index=models.Index(
-                condition=models.Q(("state", "queued")),
-                fields=["priority", "channel", "due_at"],
+                condition=models.Q(("due_at__isnull", False), ("provider__isnull", True)),
+                fields=["channel", "priority", "revision_id", "steer", "due_at"],
                 name="attempt_to_send",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(
+                condition=models.Q(("state", "submission_unknown")),
+                fields=["provider"],
+                name="attempt_unknown",
             ),
         ),
         migrations.AddIndex(
@@ -468,6 +612,66 @@ class Migration(migrations.Migration):
                     operation="DELETE",
                     pgid="pgtrigger_never_deleted_4c1e9",
                     table="ledger_observation",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="observation",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This table is part of the record';",
+                    hash="ffb4c641f208896293d05675b9cd9c417c817163",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_c12a6",
+                    table="ledger_observation",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="route",
+            constraint=models.UniqueConstraint(fields=("template", "channel"), name="one_route"),
+        ),
+        migrations.AddIndex(
+            model_name="stoppage",
+            index=models.Index(fields=["ended_at"], name="stoppage_by_end"),
+        ),
+        migrations.AddConstraint(
+            model_name="stoppage",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("ended_at", None)),
+                fields=("provider", "template", "cause"),
+                name="one_open_stoppage",
+                nulls_distinct=False,
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="stoppage",
+            trigger=pgtrigger.compiler.Trigger(
+                name="frozen_columns",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This column is part of the record and cannot be changed';",
+                    hash="86d232e4538587f6dd19c03547a9606f73c563fc",
+                    operation='UPDATE OF "id", "provider", "template_id", "cause", "since", "by"',
+                    pgid="pgtrigger_frozen_columns_92919",
+                    table="ledger_stoppage",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="stoppage",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_deleted",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE integrity_constraint_violation USING MESSAGE = 'This row is part of the record and cannot be deleted';",
+                    hash="f1c65fce6adb3365687e4321a8c484270c50aeda",
+                    operation="DELETE",
+                    pgid="pgtrigger_never_deleted_8ef17",
+                    table="ledger_stoppage",
                     when="BEFORE",
                 ),
             ),
