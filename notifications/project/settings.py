@@ -24,7 +24,7 @@ SANDBOX_URL = os.environ.get("NOTICELEDGER_SANDBOX_URL", "")
 KEYS = load_keys(DATA_FOLDER) or Keys(*(secrets.token_bytes(32) for _ in range(3)))
 SECRET_KEY = derive(KEYS.hash, "django").hex()
 # Where seals are copied as they are made.
-SEALS_FILE = os.environ.get("NOTICELEDGER_SEALS_FILE", "")
+SEALS_FILE = os.environ.get("NOTICELEDGER_SEALS_FILE", str(DATA_FOLDER / "seals.jsonl"))
 SEALS_URL = os.environ.get("NOTICELEDGER_SEALS_URL", "")
 SEALS_SECRETS = os.environ.get("NOTICELEDGER_SEALS_SECRET", "").split()
 

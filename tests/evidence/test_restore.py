@@ -33,3 +33,18 @@ def test_seals_survive_dump_and_restore_and_a_pack_needs_no_instance(tmp_path):
         assert verified.stdout.startswith("changed: audit_event")
         assert "Intact. Notices: 20." in stranger.run("evidence", "verify", pack).stdout
         assert not stranger.folder.exists()
+
+
+def test_by_default_a_cut_off_tail_is_caught():
+    with new_instance() as instance:
+        assert instance.run("seed", "--notices", 5).returncode == 0
+        with instance.postgres.in_use():
+            assert instance.run("audit", "seal").returncode == 0
+            assert instance.run("audit", "verify").returncode == 0
+            last = "(SELECT max(number) FROM evidence_seal)"
+            instance.sql(
+                f"SET session_replication_role = replica; DELETE FROM evidence_seal WHERE number = {last}"
+            )
+            result = instance.run("audit", "verify")
+        assert result.returncode == 1
+        assert "copy" in (result.stdout + result.stderr).lower()
