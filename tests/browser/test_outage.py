@@ -11,6 +11,7 @@ from notifications.audit.services import SYSTEM
 from reconcile.alerts import destinations, watching
 from tests.long_jobs import run_long_jobs
 from tests.receiver import receiving
+from tests.waiting import eventually
 
 TAKEN, LOST, WAITING = 20, 30, 10
 
@@ -89,6 +90,12 @@ def test_an_operator_clears_an_outage(world, live_server, page, sign_in, assert_
         press("Review queue")
         expect(page.get_by_role("heading", name="Nothing needs a decision")).to_be_visible()
 
+        def all_settled():
+            world.work(1, seconds=3)
+            return not world.api.get("/api/v1/notices?status=pending").json()["items"]
+
+        # Sending resumes at a pace, so the new attempts take several rounds.
+        eventually(all_settled, 60)
         for _ in range(3):
             world.work(1, minutes=1)
             look_for_alerts()
