@@ -18,7 +18,6 @@ from notifications.ledger import configured, models
 from notifications.ledger.sender import Sender
 from notifications.sandbox.server import providers_toml
 from reconcile.polling.poller import Poller
-from tests.waiting import eventually  # noqa: F401
 
 _keys = itertools.count()
 EMAIL = "reader@example.com"

@@ -59,3 +59,15 @@ def assert_accessible(page):
         assert results.violations_count == 0, f"{page.url}\n{results.generate_report()}"
 
     return check
+
+
+@pytest.fixture
+def press(page):
+    """`press(name)` uses the button or link of that name, and waits for the next page."""
+
+    def press(name):
+        control = page.get_by_role("button", name=name, exact=True)
+        with page.expect_navigation():
+            control.or_(page.get_by_role("link", name=name, exact=True)).first.click()
+
+    return press

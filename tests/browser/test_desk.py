@@ -1,12 +1,7 @@
 from playwright.sync_api import expect
 
 
-def test_a_templates_whole_life(world, live_server, page, sign_in, assert_accessible):
-    def press(name):
-        control = page.get_by_role("button", name=name, exact=True)
-        with page.expect_navigation():
-            control.or_(page.get_by_role("link", name=name, exact=True)).first.click()
-
+def test_a_templates_whole_life(world, live_server, page, press, sign_in, assert_accessible):
     checked = set()
 
     def check(text):

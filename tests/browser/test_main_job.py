@@ -15,12 +15,9 @@ from tests.waiting import eventually
 README = Path(__file__).parents[2] / "README.md"
 
 
-def test_approved_wording_goes_out_once_although_the_connection_drops(page, sign_in, assert_accessible):
-    def press(name):
-        control = page.get_by_role("button", name=name, exact=True)
-        with page.expect_navigation():
-            control.or_(page.get_by_role("link", name=name, exact=True)).first.click()
-
+def test_approved_wording_goes_out_once_although_the_connection_drops(
+    page, press, sign_in, assert_accessible
+):
     with new_instance() as instance:
         instance.serve("demo")
         eventually(lambda: "Ctrl-C" in instance.log.read_text())

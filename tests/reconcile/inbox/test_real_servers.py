@@ -14,7 +14,7 @@ from notifications.ledger.models import Observation
 from notifications.vault.lockers import read_ciphertexts
 from tests.instance import free_port
 from tests.reconcile.inbox.support import attempt_of, suppressed
-from tests.world import eventually
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TEST_MAIL_SERVERS"), reason="needs Postfix and Dovecot")
 
