@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint pins
+.PHONY: demo test lint bench pins
 
 demo: .venv/app
 	@scripts/provide postgres
@@ -17,6 +17,10 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/bench
+	@scripts/provide postgres
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 # Pins what pyproject.toml asks for, at the newest versions.
 pins:
@@ -34,3 +38,7 @@ $(BIN)/pip:
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	@touch $@ .venv/app
+
+.venv/bench: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev,bench]'
+	@touch $@ .venv/dev .venv/app
