@@ -1,13 +1,13 @@
 from typing import Annotated, Any
 
 from django.http import Http404, HttpRequest, HttpResponse
-from ninja import Router, Schema
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from ninja import Path, Query, Router, Schema
+from pydantic import AfterValidator, Field
 
 from notifications.accounts.api_keys import needs
 from notifications.accounts.models import Instance
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import Problem, respond
+from notifications.console.api import MAX_PAGE_SIZE, Paged, Strict, refuse_unknown_filters, respond
 from notifications.content import catalogue, sms
 from notifications.content.catalogue import Compiled
 from notifications.content.document import normalise_locale
@@ -19,65 +19,72 @@ from notifications.foundation.zones import normalise_zone
 from notifications.ledger.requests import MAX_REQUEST_BYTES
 
 router = Router(tags=["Templates"])
+TemplateKey = Annotated[str, Path(description="The template's key.", examples=["payout-hold"])]
 
 
 class TemplateOut(Schema):
-    key: str
-    name: str
-    revision: str = Field(examples=["payout-hold@3"])
-    hash: str
+    """A template, as its released revision stands."""
+
+    key: str = Field(description="What a notice gives as `template`.")
+    name: str = Field(description="Its name in the console.")
+    revision: str = Field(description="The released revision.", examples=["payout-hold@3"])
+    hash: str = Field(description="The hash that its approver signed.")
     reviewed: bool = Field(description="False if a test instance released it straight from a file.")
     contract: dict[str, Any] = Field(description="The JSON Schema that a notice's `data` must meet.")
-    contract_hash: str
-    channels: list[Channel]
-    locales: list[str]
-    default_locale: str
-    category: str
+    contract_hash: str = Field(description="Changes when the contract does. A notice can pin it.")
+    samples: dict[str, dict[str, Any]] = Field(description="Examples of `data`, by name.")
+    channels: list[Channel] = Field(description="In the order in which they are tried.")
+    locales: list[str] = Field(description="Those that it has wording for.")
+    default_locale: str = Field(description="Used when a notice names none that it has.")
+    category: str = Field(description="`legal`, `transactional` or `optional`.")
 
 
 class TemplateList(Schema):
     items: list[TemplateOut]
-    next: None = Field(description="The list is always whole.")
+    next: str | None
 
 
-class PreviewRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class TemplateQuery(Paged):
+    limit: int = Field(MAX_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
 
+
+class PreviewRequest(Strict):
     data: dict[str, Any] | None = Field(None, description="The template's first sample, if left out.")
-    locale: Annotated[str, AfterValidator(normalise_locale)] | None = None
-    time_zone: str | None = Field(None, max_length=64)
+    locale: Annotated[str, AfterValidator(normalise_locale)] | None = Field(
+        None, description="The template's own, if left out.", examples=["es"]
+    )
+    time_zone: str | None = Field(None, max_length=64, description="The instance's own, if left out.")
 
 
 class EmailOut(Schema):
-    sender: str
-    reply_to: str
-    subject: str
-    text: str
-    html: str
+    sender: str = Field(description="The From header.")
+    reply_to: str = Field(description="The Reply-To header, or empty.")
+    subject: str = Field(description="On one line.")
+    text: str = Field(description="The plain part.")
+    html: str = Field(description="The HTML part, in its layout.")
 
 
 class SmsOut(Schema):
-    text: str
-    encoding: str
-    segments: int
+    text: str = Field(description="The whole message.")
+    encoding: str = Field(description="The alphabet that it needs, which sets the size of a segment.")
+    segments: int = Field(description="How many parts it is sent and billed as.")
     forced_by: list[str] = Field(description="The characters that forced UCS-2.")
 
 
 class PreviewOut(Schema):
-    revision: str
-    locale: str
-    email: EmailOut | None
-    sms: SmsOut | None
+    revision: str = Field(description="The revision that was rendered.")
+    locale: str = Field(description="The locale of the wording that was used.")
+    email: EmailOut | None = Field(description="Null if the template sends no email.")
+    sms: SmsOut | None = Field(description="Null if the template sends no SMS.")
 
 
-def _released(**conditions: str) -> list[tuple[Template, Compiled]]:
-    templates = list(Template.objects.filter(**conditions).order_by("key"))
+def _released(templates: list[Template]) -> list[tuple[Template, Compiled]]:
     revisions = catalogue.released([template.key for template in templates], clock.now())
     return [(template, revision) for template in templates if (revision := revisions[template.key])]
 
 
 def _one(key: str) -> tuple[Template, Compiled]:
-    if "\0" in key or not (found := _released(key=key)):
+    if "\0" in key or not (found := _released(list(Template.objects.filter(key=key)))):
         raise Http404
     return found[0]
 
@@ -92,6 +99,7 @@ def _describe(template: Template, revision: Compiled) -> dict[str, Any]:
         "reviewed": revision.reviewed,
         "contract": document.contract,
         "contract_hash": revision.contract_hash,
+        "samples": document.samples,
         "channels": revision.channels,
         "locales": list(document.wording),
         "default_locale": document.default_locale,
@@ -100,22 +108,32 @@ def _describe(template: Template, revision: Compiled) -> dict[str, Any]:
 
 
 @router.get("/templates", response=TemplateList, **needs(KeyScope.READ_TEMPLATES))
-def list_templates(request: HttpRequest) -> HttpResponse:
-    """Every released template."""
-    return respond({"items": [_describe(*each) for each in _released()], "next": None})
+def list_templates(request: HttpRequest, query: Query[TemplateQuery]) -> HttpResponse:
+    """Released templates with their contracts, by key. A page may be short, so go on until `next` is null."""
+    refuse_unknown_filters(request, query)
+    if "\0" in (after := query.cursor or ""):
+        raise Refused("This is not the `next` of an earlier reply.", field="cursor")
+    found = list(Template.objects.filter(key__gt=after).order_by("key")[: query.limit + 1])
+    page = found[: query.limit]
+    cursor = page[-1].key if len(found) > query.limit else None
+    return respond({"items": [_describe(*each) for each in _released(page)], "next": cursor})
 
 
-@router.get("/templates/{key}", response={200: TemplateOut, 404: Problem}, **needs(KeyScope.READ_TEMPLATES))
-def get_template(request: HttpRequest, key: str) -> HttpResponse:
+@router.get(
+    "/templates/{key}", response=TemplateOut, summary="Read a template", **needs(KeyScope.READ_TEMPLATES)
+)
+def get_template(request: HttpRequest, key: TemplateKey) -> HttpResponse:
+    """A template with no released revision is not found."""
     return respond(_describe(*_one(key)))
 
 
 @router.post(
     "/templates/{key}/preview",
-    response={200: PreviewOut, 404: Problem, 422: Problem},
+    summary="Preview a template",
+    response=PreviewOut,
     **needs(KeyScope.READ_TEMPLATES),
 )
-def preview_template(request: HttpRequest, key: str, wanted: PreviewRequest) -> HttpResponse:
+def preview_template(request: HttpRequest, key: TemplateKey, wanted: PreviewRequest) -> HttpResponse:
     """Renders the released revision as intake would. Nothing is stored or sent."""
     revision = _one(key)[1]
     renderer, locale = revision.renderer, wanted.locale or ""

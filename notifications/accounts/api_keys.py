@@ -16,6 +16,7 @@ from notifications.audit import services as audit
 from notifications.audit.services import Actor
 from notifications.foundation import clock, sql
 
+ANY_SCOPE = "any"
 EXPIRY_NOTICE = timedelta(days=14)
 
 _USE_IS_NEWS = "(last_used_at IS NULL OR last_used_at < now() - interval '1 minute')"
@@ -63,11 +64,11 @@ def expiry_warnings() -> list[str]:
 
 
 class BearerKey(HttpBearer):
-    """Admits a key that has this scope. A call that names none is open only to a key that has them all."""
+    """Admits a key that has these scopes. A call that names none is open only to a key that has them all."""
 
-    def __init__(self, scope: KeyScope | None = None) -> None:
+    def __init__(self, scopes: Sequence[KeyScope] = tuple(KeyScope)) -> None:
         super().__init__()
-        self.scope = scope
+        self.scopes = scopes
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
         rows = sql.fetch(_FIND, [hash_token(token.strip())])
@@ -78,14 +79,18 @@ class BearerKey(HttpBearer):
             raise HttpError(401, f"This key expired on {expires_at:%Y-%m-%d}. An admin can create another.")
         if use_is_news:
             sql.execute(_NOTE_USE, [key_id])
-        if missing := [scope for scope in ([self.scope] if self.scope else KeyScope) if scope not in scopes]:
+        if missing := [scope for scope in self.scopes if scope not in scopes]:
             raise HttpError(403, f"This call needs a key with the scope {', '.join(missing)}.")
         return Actor("api_key", f"key-{key_id}", name)
 
 
 def needs(scope: KeyScope, **openapi_extra: Any) -> dict[str, Any]:
     """Declares a call's scope, to the key check and in the OpenAPI document: `@router.get(path, **needs(scope))`."""
-    return {"auth": BearerKey(scope), "openapi_extra": {"x-scope": scope.value, **openapi_extra}}
+    return {"auth": BearerKey([scope]), "openapi_extra": {"x-scope": scope.value, **openapi_extra}}
+
+
+def needs_any_key() -> dict[str, Any]:
+    return {"auth": BearerKey([]), "openapi_extra": {"x-scope": ANY_SCOPE}}
 
 
 def caller(request: HttpRequest) -> Actor:

@@ -1,35 +1,62 @@
 """What every API router shares: reading JSON, writing it, and RFC 9457 problems."""
 
 from http import HTTPStatus
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
 from django.http import HttpRequest, HttpResponse
-from ninja import Schema
+from ninja import Path, Schema
 from ninja.parser import Parser
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
 from notifications.foundation.errors import Refused
 
 MAX_PAGE_SIZE = 1000
+_LIMIT = "The most items in one reply."
+
+# An id in a path. One that cannot be read is not found, like any other that is not there.
+PathId = Annotated[str, Path(description="Its id.", format="uuid")]
+# `limit` in a JSON body, where `true` is no number.
+BodyLimit = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE, strict=True, description=_LIMIT)]
+
+
+class Strict(BaseModel):
+    """A request's body. A misspelt field is refused rather than ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Paged(BaseModel):
+    limit: int = Field(100, ge=1, le=MAX_PAGE_SIZE, description=_LIMIT)
+    cursor: str | None = Field(None, description="The `next` of the reply before.")
 
 
 class FieldError(Schema):
-    field: str
-    message: str
+    field: str = Field(description="Its path in the request.", examples=["data.amount"])
+    message: str = Field(description="What is wrong with it.")
 
 
 class Problem(Schema):
-    type: str
-    title: str
-    status: int
-    detail: str
-    errors: list[FieldError]
+    """An error, as in RFC 9457."""
+
+    type: str = Field(description="Always `about:blank`.")
+    title: str = Field(description="The name of the HTTP status.")
+    status: int = Field(description="The HTTP status.")
+    detail: str = Field(description="The cause, for a person to read.")
+    errors: list[FieldError] = Field(description="The fields at fault, if any are.")
 
 
 class JsonParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         return from_json(request.body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+
+
+def refuse_unknown_filters(request: HttpRequest, query: BaseModel) -> None:
+    """A filter that was ignored would pass the whole list off as its matches."""
+    known = type(query).model_fields
+    if unknown := [name for name in request.GET if name not in known]:
+        raise Refused(f"There is no such filter. This list takes {', '.join(known)}.", field=unknown[0])
 
 
 def respond(body: object, status: int = 200, content_type: str = "application/json") -> HttpResponse:

@@ -3,7 +3,7 @@ from ninja import Router
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import Problem
+from notifications.console.api import PathId, Problem
 from notifications.console.downloads import download
 from notifications.evidence.packs import building
 from notifications.foundation.ids import parse_id
@@ -20,9 +20,10 @@ _ZIP = {
 @router.get(
     "/notices/{notice_id}/evidence",
     response={404: Problem},
+    summary="Download an evidence pack",
     **needs(KeyScope.READ_EVIDENCE, responses={200: _ZIP}),
 )
-def get_evidence(request: HttpRequest, notice_id: str) -> StreamingHttpResponse:
+def get_evidence(request: HttpRequest, notice_id: PathId) -> StreamingHttpResponse:
     """The evidence pack. It shows the address and the content, so the call goes on the audit trail."""
     key = parse_id(notice_id)
     if key is None or not (notices := Notice.objects.filter(pk=key)).exists():

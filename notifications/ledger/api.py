@@ -1,17 +1,27 @@
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Annotated, Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import Body, Query, Router
 from ninja.decorators import decorate_view
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, model_validator
+from pydantic import ConfigDict, Field, SkipValidation, model_validator
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.models import Instance
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, respond
+from notifications.console.api import (
+    BodyLimit,
+    Paged,
+    PathId,
+    Problem,
+    Strict,
+    problem,
+    refuse_unknown_filters,
+    respond,
+)
 from notifications.console.paging import api_page
 from notifications.foundation.ids import first_id_at, parse_id
 from notifications.foundation.terms import Status
@@ -19,50 +29,74 @@ from notifications.ledger import actions, finding, intake, models
 from notifications.ledger.api_shapes import (
     BatchResults,
     Cancellation,
+    Cancellations,
     NoticeList,
     NoticeOut,
+    Timeline,
     describe,
     describe_stored,
+    describe_timeline,
 )
 from notifications.ledger.book import read_notices
 from notifications.ledger.intake import Accepted, KeyReused
 from notifications.ledger.requests import FreeText, NoticeRequest, Time, idempotency_hash, reference_hash
+from notifications.ledger.rules.records import Notice
 from notifications.ledger.tallies import store as tallies
 from notifications.recipients.addresses import normalise_any, recipient_key
 
 MAX_BATCH = 1000
 
 router = Router(tags=["Notices"])
+_POSTED = {
+    200: {"description": "A repeat of an earlier request. The body is that notice, as it now stands."},
+    201: {"description": "The notice is stored and will be acted on."},
+    409: {"description": "The idempotency key was used with another body. Nothing was stored."},
+}
 
 
-class Batch(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Batch(Strict):
     # Each is checked by itself, and only if its key is new.
-    notices: list[SkipValidation[NoticeRequest]] = Field(max_length=MAX_BATCH)
+    notices: list[SkipValidation[NoticeRequest]] = Field(
+        max_length=MAX_BATCH, description="Each is accepted or refused by itself."
+    )
 
 
-class NoticeQuery(BaseModel):
-    status: Status | None = None
-    template: str | None = Field(None, pattern=r"^[\w-]{1,64}$")
-    created_after: Time | None = None
-    created_before: Time | None = None
-    limit: int = Field(100, ge=1, le=MAX_PAGE_SIZE)
-    cursor: str | None = None
+class NoticeIds(Strict):
+    ids: list[UUID] = Field(max_length=MAX_BATCH, description="The notices' ids.")
+
+
+class NoticeQuery(Paged):
+    status: Status | None = Field(None, description="Only those with this status now.")
+    template: str | None = Field(None, pattern="^[A-Za-z0-9_-]{1,64}$", description="A template's key.")
+    created_after: Time | None = Field(None, description="Only those accepted at or after this time.")
+    created_before: Time | None = Field(None, description="Only those accepted before this time.")
 
 
 class NoticeSearch(NoticeQuery):
-    model_config = ConfigDict(extra="forbid")
+    """Give at least one of `address`, `idempotency_key`, `idempotency_keys`, `recipient_id` and `reference`."""
 
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"idempotency_key": "sign-in-1001"}]}
+    )
+
+    limit: BodyLimit = 100
     address: str | None = Field(None, description="An email address or a phone number.")
-    idempotency_key: FreeText | None = None
-    recipient_id: FreeText | None = None
-    reference: FreeText | None = None
+    idempotency_key: FreeText | None = Field(None, description="The key that it was posted with.")
+    idempotency_keys: list[FreeText] | None = Field(
+        None,
+        min_length=1,
+        max_length=MAX_BATCH,
+        description="Any of these keys, to follow many notices at once.",
+    )
+    recipient_id: FreeText | None = Field(None, description="As it was posted, in any letter case.")
+    reference: FreeText | None = Field(None, description="As it was posted, in any letter case.")
 
     @model_validator(mode="after")
     def _names_something(self) -> "NoticeSearch":
-        if not (self.address or self.idempotency_key or self.recipient_id or self.reference):
-            raise ValueError("Give address, idempotency_key, recipient_id or reference")
+        if not any(
+            (self.address, self.idempotency_key, self.idempotency_keys, self.recipient_id, self.reference)
+        ):
+            raise ValueError("Give address, idempotency_key, idempotency_keys, recipient_id or reference")
         return self
 
 
@@ -97,20 +131,26 @@ def _counting_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpR
 @router.post(
     "/notices",
     response={201: NoticeOut, 200: NoticeOut, 409: Problem, 422: Problem},
-    **needs(KeyScope.SEND_NOTICES),
+    summary="Post a notice",
+    **needs(KeyScope.SEND_NOTICES, responses=_POSTED),
 )
 @decorate_view(_counting_refusals)
 def create_notice(
     request: HttpRequest, notice: Annotated[SkipValidation[NoticeRequest], Body(...)]
 ) -> HttpResponse:
-    """201 once the notice is stored; 200 for a repeat; 409 for the same key with another body."""
+    """Renders the template's released revision and queues it. After a 5xx or no reply, repeat the same request.
+
+    A suppressed recipient is no error: the notice is stored with the status `suppressed`.
+    """
     [reply] = _accept(request, [notice])
     if "error" in reply:
         return respond(reply["error"], reply["code"], "application/problem+json")
     return respond(reply["notice"], reply["code"])
 
 
-@router.post("/notices/batch", response={200: BatchResults, 422: Problem}, **needs(KeyScope.SEND_NOTICES))
+@router.post(
+    "/notices/batch", response=BatchResults, summary="Post many notices", **needs(KeyScope.SEND_NOTICES)
+)
 @decorate_view(_counting_refusals)
 def create_notices(request: HttpRequest, batch: Batch) -> HttpResponse:
     """One result for each notice, in order. A refused notice leaves the others accepted."""
@@ -129,46 +169,86 @@ def _list(query: NoticeQuery, notices: QuerySet[models.Notice]) -> HttpResponse:
     return respond({"items": describe_stored([found[row.id] for row in rows]), "next": cursor})
 
 
-@router.get("/notices", response={200: NoticeList, 422: Problem}, **needs(KeyScope.READ_NOTICES))
+@router.get("/notices", response=NoticeList, **needs(KeyScope.READ_NOTICES))
 def list_notices(request: HttpRequest, query: Query[NoticeQuery]) -> HttpResponse:
-    """Newest first."""
+    """Newest first. To find one by an address or by your own ids, search instead."""
+    refuse_unknown_filters(request, query)
     return _list(query, finding.filtered(status=query.status, template=query.template))
 
 
-@router.post("/notices/search", response={200: NoticeList, 422: Problem}, **needs(KeyScope.READ_NOTICES))
+@router.post("/notices/search", response=NoticeList, **needs(KeyScope.READ_NOTICES))
 def search_notices(request: HttpRequest, search: NoticeSearch) -> HttpResponse:
-    """Like the list, by values that must stay out of URLs."""
+    """Newest first, matching all that is given. It is a POST so that these values stay out of URLs."""
     notices = finding.filtered(status=search.status, template=search.template)
     if search.address:
         channel, address = normalise_any(search.address, Instance.current().default_country, field="address")
         notices = notices.filter(**{f"{channel}_key": recipient_key(address)})
     if search.idempotency_key:
         notices = notices.filter(key_hash=idempotency_hash(search.idempotency_key))
+    if search.idempotency_keys:
+        notices = notices.filter(key_hash__in=[idempotency_hash(key) for key in search.idempotency_keys])
     for name in ("recipient_id", "reference"):
         if value := getattr(search, name):
             notices = notices.filter(**{f"{name}_key": reference_hash(value)})
     return _list(search, notices)
 
 
-def _only(notices: dict[Any, Any]) -> Any:
+def _cancellations(notices: list[Notice]) -> list[dict[str, Any]]:
+    return [
+        {"in_time": actions.cancelled_in_time(notice), "notice": described}
+        for notice, described in zip(notices, describe_stored(notices), strict=True)
+    ]
+
+
+@router.post(
+    "/notices/cancel", response=Cancellations, summary="Cancel many notices", **needs(KeyScope.SEND_NOTICES)
+)
+def cancel_notices(request: HttpRequest, body: NoticeIds) -> HttpResponse:
+    """Cancels them all in one transaction. It is safe to repeat."""
+    found = actions.cancel(set(body.ids), by=caller(request))
+    return respond(
+        {
+            "cancelled": _cancellations([found[key] for key in body.ids if key in found]),
+            "not_found": [key for key in body.ids if key not in found],
+        }
+    )
+
+
+def _only(notices: dict[UUID, Notice]) -> Notice:
     if not notices:
         raise Http404
     return next(iter(notices.values()))
 
 
-def _ids(text: str) -> list[Any]:
+def _ids(text: str) -> list[UUID]:
     return [notice_id] if (notice_id := parse_id(text)) else []
 
 
-@router.get("/notices/{notice_id}", response={200: NoticeOut, 404: Problem}, **needs(KeyScope.READ_NOTICES))
-def get_notice(request: HttpRequest, notice_id: str) -> HttpResponse:
+@router.get(
+    "/notices/{notice_id}", response=NoticeOut, summary="Read a notice", **needs(KeyScope.READ_NOTICES)
+)
+def get_notice(request: HttpRequest, notice_id: PathId) -> HttpResponse:
+    """Its status and every attempt so far."""
     return respond(describe_stored([_only(read_notices(_ids(notice_id)))])[0])
 
 
-@router.post(
-    "/notices/{notice_id}/cancel", response={200: Cancellation, 404: Problem}, **needs(KeyScope.SEND_NOTICES)
+@router.get(
+    "/notices/{notice_id}/timeline",
+    response=Timeline,
+    summary="Read a notice's timeline",
+    **needs(KeyScope.READ_NOTICES),
 )
-def cancel_notice(request: HttpRequest, notice_id: str) -> HttpResponse:
-    """Stops every attempt that no provider has yet, retries and fallbacks included."""
-    notice = _only(actions.cancel(_ids(notice_id), by=caller(request)))
-    return respond({"in_time": actions.cancelled_in_time(notice), "notice": describe_stored([notice])[0]})
+def get_timeline(request: HttpRequest, notice_id: PathId) -> HttpResponse:
+    """The sentences that the console shows, with times in UTC, and without people's notes or raw replies."""
+    return respond(describe_timeline(_only(read_notices(_ids(notice_id)))))
+
+
+@router.post(
+    "/notices/{notice_id}/cancel",
+    response=Cancellation,
+    summary="Cancel a notice",
+    **needs(KeyScope.SEND_NOTICES),
+)
+def cancel_notice(request: HttpRequest, notice_id: PathId) -> HttpResponse:
+    """Stops every attempt that no provider has yet, retries and fallbacks included. It is safe to repeat."""
+    return respond(_cancellations([_only(actions.cancel(_ids(notice_id), by=caller(request)))])[0])

@@ -9,6 +9,7 @@ from ninja import Field, Schema
 from notifications.console.api import Problem
 from notifications.content import catalogue
 from notifications.foundation.terms import Channel, State, Status
+from notifications.ledger.pages import outlook, timeline
 from notifications.ledger.rules import standing
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.terms import Why
@@ -16,35 +17,41 @@ from notifications.vault.lockers import open_lockers
 
 
 class AttemptOut(Schema):
-    id: UUID
-    channel: Channel
-    why: Why
-    provider: str | None = Field(description="Null until the attempt is handed to one.")
-    state: State | Literal["review_required"]
-    evidence_state: State
-    reason: str | None
-    external_id: str | None
-    content_hash: str
+    """One submission through one provider. A retry or a fallback is another attempt."""
+
+    id: UUID = Field(description="The attempt's id.")
+    channel: Channel = Field(description="How it travels.")
+    why: Why = Field(description="Why it exists.")
+    provider: str | None = Field(description="The provider's name. Null until the attempt is handed to one.")
+    state: State | Literal["review_required"] = Field(
+        description="`review_required` while a case is open on it, and otherwise its `evidence_state`."
+    )
+    evidence_state: State = Field(description="The highest state that its evidence supports.")
+    reason: str | None = Field(description="Why it failed or was cancelled.", examples=["invalid_recipient"])
+    external_id: str | None = Field(description="The provider's id for the message, once known.")
+    content_hash: str = Field(description="A salted SHA-256 of what was sent, in hex.")
 
 
 class NoticeOut(Schema):
-    id: UUID
-    idempotency_key: str | None
-    revision: str = Field(examples=["payout-hold@3"])
-    status: Status
+    """A notice, without its addresses or content. Your own texts are null once it is purged or erased."""
+
+    id: UUID = Field(description="The notice's id.")
+    idempotency_key: str | None = Field(description="As you gave it.")
+    revision: str = Field(description="The wording that it was rendered from.", examples=["payout-hold@3"])
+    status: Status = Field(description="Where it stands. Late evidence can still change it.")
     is_test: bool = Field(description="A person's trial of wording, sent to their own address.")
-    locale: str
-    created_at: datetime
-    send_at: datetime
-    expires_at: datetime | None
-    replaces: UUID | None
+    locale: str = Field(description="The locale of the wording that was used.")
+    created_at: datetime = Field(description="When it was accepted.")
+    send_at: datetime = Field(description="When it was first due to be sent.")
+    expires_at: datetime | None = Field(description="The earlier of your expiry and the template's.")
+    replaces: UUID | None = Field(description="The notice that this one cancelled.")
     follows: UUID | None = Field(
         description="The notice that this one copies, or sends to a corrected address."
     )
-    triggered_by: str | None
-    recipient_id: str | None
-    reference: str | None
-    attempts: list[AttemptOut]
+    triggered_by: str | None = Field(description="As you gave it.")
+    recipient_id: str | None = Field(description="As you gave it.")
+    reference: str | None = Field(description="As you gave it.")
+    attempts: list[AttemptOut] = Field(description="Oldest first.")
 
 
 class NoticeList(Schema):
@@ -53,18 +60,39 @@ class NoticeList(Schema):
 
 
 class BatchResult(Schema):
-    code: int
-    notice: NoticeOut | None = None
-    error: Problem | None = None
+    code: int = Field(description="The status that posting it alone would have given: 201, 200, 409 or 422.")
+    notice: NoticeOut | None = Field(None, description="With 201 and 200.")
+    error: Problem | None = Field(None, description="With 409 and 422.")
 
 
 class BatchResults(Schema):
-    results: list[BatchResult]
+    results: list[BatchResult] = Field(description="One for each notice, in the order given.")
 
 
 class Cancellation(Schema):
     in_time: bool = Field(description="True if nothing has reached the recipient and nothing will.")
-    notice: NoticeOut
+    notice: NoticeOut = Field(description="The notice as it now stands.")
+
+
+class Cancellations(Schema):
+    cancelled: list[Cancellation] = Field(description="One for each notice that exists, in the order given.")
+    not_found: list[UUID] = Field(description="The ids that name no notice.")
+
+
+class TimelineEntry(Schema):
+    at: datetime = Field(description="When it was recorded.")
+    sentence: str = Field(description="What happened, for a person to read. Its wording may change.")
+    state: State | None = Field(description="The state that it raised an attempt to, if it did.")
+    source: str | None = Field(description="Where the evidence came from, with the provider's own codes.")
+    repeats: int = Field(description="How many times in a row it happened, as with empty lookups.")
+    last_at: datetime = Field(description="When it last happened.")
+
+
+class Timeline(Schema):
+    status: Status = Field(description="The notice's status now.")
+    entries: list[TimelineEntry] = Field(description="Its whole history, oldest first.")
+    outlook: str | None = Field(description="What it is waiting for, or what happens next.")
+    next_at: datetime | None = Field(description="When the next send or check is due.")
 
 
 def describe(notice: Notice, label: dict[str, Any]) -> dict[str, Any]:
@@ -103,3 +131,25 @@ def describe(notice: Notice, label: dict[str, Any]) -> dict[str, Any]:
 def describe_stored(notices: list[Notice]) -> list[dict[str, Any]]:
     lockers = open_lockers([notice.id for notice in notices])
     return [describe(notice, lockers[notice.id].label if notice.id in lockers else {}) for notice in notices]
+
+
+def describe_timeline(notice: Notice) -> dict[str, Any]:
+    """People's notes and providers' raw replies may name the recipient, so they are left out."""
+    upcoming = outlook.what_next(notice)
+    when = f" {upcoming.at:%Y-%m-%d %H:%M:%S} UTC." if upcoming and upcoming.at else ""
+    return {
+        "status": notice.status,
+        "entries": [
+            {
+                "at": event.at,
+                "sentence": event.sentence,
+                "state": event.state or None,
+                "source": event.source or None,
+                "repeats": event.repeats,
+                "last_at": event.last_at or event.at,
+            }
+            for event in timeline.build(notice, with_raw=False)
+        ],
+        "outlook": upcoming.sentence + when if upcoming else None,
+        "next_at": upcoming.at if upcoming else None,
+    }

@@ -17,6 +17,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    WithJsonSchema,
 )
 
 from notifications.accounts.models import Instance
@@ -51,25 +52,43 @@ def _written_out(value: object) -> object:
 Time = Annotated[
     AwareDatetime, BeforeValidator(_written_out), AfterValidator(lambda moment: moment.astimezone(UTC))
 ]
-FreeText = Annotated[str, Field(max_length=255, coerce_numbers_to_str=True)]
+FreeText = Annotated[
+    str,
+    Field(max_length=255, coerce_numbers_to_str=True),
+    WithJsonSchema({"anyOf": [{"type": "string", "maxLength": 255}, {"type": "number"}]}),
+]
 
 
 class Addresses(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    email: str | None = None
+    email: str | None = Field(None, description="In any letter case.", examples=["reader@example.com"])
     phone: str | None = Field(
         None, description="With its country code, unless the instance has a default country."
     )
 
 
+_EXAMPLE: dict[str, Any] = {
+    "idempotency_key": "sign-in-1001",
+    "template": "security-alert",
+    "to": {"email": "reader@example.com"},
+    "data": {"name": "Sample Customer"},
+}
+
+
 class NoticeRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [_EXAMPLE]})
 
     idempotency_key: str = Field(
-        min_length=1, max_length=MAX_KEY_LENGTH, description="One key gives one notice."
+        min_length=1,
+        max_length=MAX_KEY_LENGTH,
+        description="One key gives one notice on the whole instance, for good. Make it from your own event.",
     )
-    template: str = Field(max_length=64, examples=["payout-hold"])
+    template: str = Field(
+        max_length=64,
+        description="The template's key. Its released revision is used.",
+        examples=["payout-hold"],
+    )
     revision: FreeText | None = Field(
         None,
         examples=["payout-hold@3"],
@@ -78,16 +97,23 @@ class NoticeRequest(BaseModel):
     contract_hash: str | None = Field(
         None, max_length=64, description="Refuse the notice unless the released revision has this contract."
     )
-    to: Addresses
+    to: Addresses = Field(description="An address for at least one of the template's channels.")
     data: dict[str, Any] = Field(default_factory=dict, description="Must meet the template's contract.")
-    locale: Annotated[str, AfterValidator(normalise_locale)] | None = Field(None, examples=["es-MX"])
-    time_zone: str | None = Field(None, max_length=64, examples=["Europe/Berlin"])
-    send_at: Time | None = None
-    expires_at: Time | None = None
+    locale: Annotated[str, AfterValidator(normalise_locale)] | None = Field(
+        None, description="The template's own, if left out.", examples=["es-MX"]
+    )
+    time_zone: str | None = Field(
+        None,
+        max_length=64,
+        description="For quiet hours and times in the text. The instance's own, if left out.",
+        examples=["Europe/Berlin"],
+    )
+    send_at: Time | None = Field(None, description="Send no earlier than this, up to five years ahead.")
+    expires_at: Time | None = Field(None, description="Send nothing after this.")
     replaces: UUID | None = Field(None, description="A notice to cancel in the same transaction.")
-    triggered_by: FreeText | None = None
-    recipient_id: FreeText | None = None
-    reference: FreeText | None = None
+    triggered_by: FreeText | None = Field(None, description="Who or what, on your side, caused it.")
+    recipient_id: FreeText | None = Field(None, description="Your id for the recipient. Searchable.")
+    reference: FreeText | None = Field(None, description="Your id for the order or event. Searchable.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,21 +1,33 @@
 """The API: each app's router behind one key check, with every error as an RFC 9457 problem."""
 
+from functools import wraps
+from typing import Any
+
 import structlog
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
-from django.http import Http404, HttpRequest, HttpResponse
-from ninja import NinjaAPI
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import URLPattern
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from notifications.accounts.api_keys import BearerKey
+from notifications.console.access import View
 from notifications.console.api import JsonParser, problem_response
 from notifications.foundation.errors import Refused
 from notifications.foundation.validation import plain_message
+from notifications.project.openapi import DocumentedApi
 
 log = structlog.get_logger()
 
-api = NinjaAPI(title="Notice Ledger", version="1", auth=BearerKey(), parser=JsonParser(), docs_url=None)
+api = DocumentedApi(
+    title="Notice Ledger",
+    version="1",
+    description="Post email and SMS notices and follow what became of them. Guides and examples are at `/api-docs/`.",
+    auth=BearerKey(),
+    parser=JsonParser(),
+    docs_url=None,
+)
 for router in settings.API_ROUTERS:
     api.add_router("", router)
 
@@ -62,3 +74,24 @@ def _field(location: tuple[object, ...]) -> str:
 
 for kind in (Exception, Http404, HttpError, ValidationError, AuthenticationError):
     api.add_exception_handler(kind, _as_problem)
+
+
+def _naming_its_methods(view: View) -> View:
+    """django-ninja answers a wrong method in plain text, before any handler above."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, **parts: Any) -> HttpResponseBase:
+        response = view(request, **parts)
+        if response.status_code != 405:
+            return response
+        refusal = problem_response(405, Refused(f"This address takes {response['Allow']}."))
+        refusal["Allow"] = response["Allow"]
+        return refusal
+
+    return answer
+
+
+urls = api.urls
+for pattern in urls[0]:
+    assert isinstance(pattern, URLPattern)
+    pattern.callback = _naming_its_methods(pattern.callback)

@@ -46,10 +46,13 @@ PAGES = [
     "notifications.accounts.pages.urls",
 ]
 API_ROUTERS = [
-    "notifications.evidence.api.router",
     "notifications.ledger.api.router",
+    "notifications.evidence.api.router",
+    "reconcile.review.api.router",
     "notifications.suppression.api.router",
     "templates_admin.api.router",
+    "reconcile.traffic.api.router",
+    "notifications.accounts.api.router",
     "reconcile.dashboard.metrics.router",
 ]
 JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.job.Reconciler"}

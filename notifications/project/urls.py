@@ -8,7 +8,7 @@ from notifications.console.access import Permission, requires
 from notifications.console.api import problem_response
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
-from notifications.project.api import api
+from notifications.project import api
 
 
 @requires(Permission.ANYONE)

@@ -5,11 +5,21 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
-from pydantic import ConfigDict
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, problem_response, respond
+from notifications.console.api import (
+    MAX_PAGE_SIZE,
+    BodyLimit,
+    Paged,
+    PathId,
+    Problem,
+    Strict,
+    problem,
+    problem_response,
+    refuse_unknown_filters,
+    respond,
+)
 from notifications.console.paging import api_page
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import parse_id
@@ -18,32 +28,44 @@ from notifications.suppression import manual, reading, services
 from notifications.suppression.models import Suppression
 
 router = Router(tags=["Suppressions"])
-Note = Annotated[str, Field(max_length=manual.MAX_NOTE_LENGTH, description="Why. It goes on the record.")]
-
-
-class Strict(Schema):
-    model_config = ConfigDict(extra="forbid")
+Note = Annotated[
+    str,
+    Field(
+        max_length=manual.MAX_NOTE_LENGTH,
+        description="Why. It goes on the record.",
+        examples=["Asked by phone."],
+    ),
+]
+Address = Annotated[
+    str, Field(description="An email address or a phone number.", examples=["former@example.com"])
+]
 
 
 class SuppressionOut(Schema):
-    id: UUID
-    address: str | None
-    channel: Channel
-    reason: Reason
-    scope: Literal["all", "optional"]
-    source: Literal["notice", "import", "direct"]
-    as_of: datetime | None
-    created_at: datetime
-    added_by: str
-    note: str | None
-    rules_version: int
-    notice_id: UUID | None
-    observation_id: UUID | None
-    import_id: UUID | None
-    import_row: int | None
-    lifted_at: datetime | None
-    lifted_by: str | None
-    lift_note: str | None
+    """A fact about an address on one channel, which stops notices to it."""
+
+    id: UUID = Field(description="The suppression's id.")
+    address: str | None = Field(description="Null once it has been erased.")
+    channel: Channel = Field(description="The channel that it stops.")
+    reason: Reason = Field(description="Why the address is suppressed.")
+    scope: Literal["all", "optional"] = Field(
+        description="Whether it stops every notice or optional ones only."
+    )
+    source: Literal["notice", "import", "direct"] = Field(
+        description="Evidence about a notice, an imported file, or a direct request."
+    )
+    as_of: datetime | None = Field(description="The time of the evidence, where it is known.")
+    created_at: datetime = Field(description="When it was recorded.")
+    added_by: str = Field(description="The person, the key or the system.")
+    note: str | None = Field(description="What was written when it was added.")
+    rules_version: int = Field(description="The version of the suppression rules then in force.")
+    notice_id: UUID | None = Field(description="The notice whose evidence caused it.")
+    observation_id: UUID | None = Field(description="That piece of evidence.")
+    import_id: UUID | None = Field(description="The import that brought it.")
+    import_row: int | None = Field(description="Its row in that file.")
+    lifted_at: datetime | None = Field(description="Null while it is active.")
+    lifted_by: str | None = Field(description="Who lifted it.")
+    lift_note: str | None = Field(description="Why it was lifted.")
 
 
 class SuppressionList(Schema):
@@ -51,38 +73,42 @@ class SuppressionList(Schema):
     next: str | None
 
 
-class SuppressionQuery(Schema):
-    state: Literal["active", "lifted", "all"] = "active"
-    channel: Channel | None = None
-    reason: Reason | None = None
-    import_id: UUID | None = None
-    limit: int = Field(100, ge=1, le=MAX_PAGE_SIZE)
-    cursor: str | None = None
+class SuppressionQuery(Paged):
+    state: Literal["active", "lifted", "all"] = Field("active", description="Which to list.")
+    channel: Channel | None = Field(None, description="Only those on this channel.")
+    reason: Reason | None = Field(None, description="Only those with this reason.")
+    import_id: UUID | None = Field(None, description="Only those from this import.")
 
 
-class Search(Strict):
-    address: str
+class SuppressionSearch(Strict, Paged):
+    address: Address
+    limit: BodyLimit = MAX_PAGE_SIZE
 
 
 class Addition(Strict):
-    address: str
-    reason: str
+    address: Address
+    reason: str = Field(
+        description="One that the rules in force allow: at first `invalid_recipient`, `opt_out` or `complaint`.",
+        examples=["opt_out"],
+    )
     note: Note
-    scope: Literal["all", "optional"] | None = None
+    scope: Literal["all", "optional"] | None = Field(
+        None, description="If left out, `optional` for an email opt-out and otherwise `all`."
+    )
 
 
 class Additions(Strict):
-    suppressions: list[Addition] = Field(max_length=MAX_PAGE_SIZE)
+    suppressions: list[Addition] = Field(max_length=MAX_PAGE_SIZE, description="What to add.")
 
 
 class AdditionResult(Schema):
-    code: int
-    suppression: SuppressionOut | None = None
-    error: Problem | None = None
+    code: int = Field(description="201 if it is new, 200 if it was already active, and 422 if it is refused.")
+    suppression: SuppressionOut | None = Field(None, description="With 201 and 200.")
+    error: Problem | None = Field(None, description="With 422.")
 
 
 class AdditionResults(Schema):
-    results: list[AdditionResult]
+    results: list[AdditionResult] = Field(description="One for each, in the order given.")
 
 
 class Lift(Strict):
@@ -90,16 +116,20 @@ class Lift(Strict):
 
 
 class Lifts(Lift):
-    ids: list[UUID] = Field([], max_length=MAX_PAGE_SIZE)
-    addresses: list[str] = Field([], max_length=MAX_PAGE_SIZE)
+    """Give `ids`, `addresses` or both."""
+
+    ids: list[UUID] = Field([], max_length=MAX_PAGE_SIZE, description="Suppressions to lift.")
+    addresses: list[str] = Field(
+        [], max_length=MAX_PAGE_SIZE, description="Addresses to lift them from.", examples=[["+12025550164"]]
+    )
     reason: Reason | None = Field(
         None, description="Of the addresses' suppressions, lift only those with this reason."
     )
 
 
 class Lifted(Schema):
-    lifted: list[UUID]
-    warning: str
+    lifted: list[UUID] = Field(description="Those that were active until now.")
+    warning: str = Field(description="A reminder that the provider may keep a block list of its own.")
 
 
 @router.get(
@@ -107,6 +137,7 @@ class Lifted(Schema):
 )
 def list_suppressions(request: HttpRequest, query: Query[SuppressionQuery]) -> HttpResponse:
     """Newest first. The reply holds addresses, so the call is put on the audit trail."""
+    refuse_unknown_filters(request, query)
     matching = reading.matching(**query.model_dump(exclude={"limit", "cursor"}))
     rows, cursor = api_page(matching, query.cursor, query.limit)
     return respond({"items": reading.disclose(rows, by=caller(request)), "next": cursor})
@@ -115,6 +146,7 @@ def list_suppressions(request: HttpRequest, query: Query[SuppressionQuery]) -> H
 @router.post(
     "/suppressions",
     response={200: SuppressionOut, 201: SuppressionOut, 422: Problem},
+    summary="Add a suppression",
     **needs(KeyScope.WRITE_SUPPRESSIONS),
 )
 def add_suppression(request: HttpRequest, body: Addition) -> HttpResponse:
@@ -126,7 +158,10 @@ def add_suppression(request: HttpRequest, body: Addition) -> HttpResponse:
 
 
 @router.post(
-    "/suppressions/batch", response={200: AdditionResults, 422: Problem}, **needs(KeyScope.WRITE_SUPPRESSIONS)
+    "/suppressions/batch",
+    response=AdditionResults,
+    summary="Add many suppressions",
+    **needs(KeyScope.WRITE_SUPPRESSIONS),
 )
 def add_suppressions(request: HttpRequest, body: Additions) -> HttpResponse:
     """A result for each, in order. A bad address or reason holds up no other."""
@@ -148,14 +183,19 @@ def _add(request: HttpRequest, items: list[Addition]) -> list[dict[str, Any]]:
 @router.post(
     "/suppressions/search", response={200: SuppressionList, 422: Problem}, **needs(KeyScope.READ_SUPPRESSIONS)
 )
-def search_suppressions(request: HttpRequest, body: Search) -> HttpResponse:
-    """An address's whole history, newest first. It is a POST so that the address is in no URL."""
+def search_suppressions(request: HttpRequest, body: SuppressionSearch) -> HttpResponse:
+    """An address's history, newest first. It is a POST so that the address is in no URL."""
     [key] = manual.keys_of([body.address])
-    rows = list(reading.matching(state="all", recipient=key).order_by("-id"))
-    return respond({"items": reading.disclose(rows, by=caller(request)), "next": None})
+    rows, cursor = api_page(reading.matching(state="all", recipient=key), body.cursor, body.limit)
+    return respond({"items": reading.disclose(rows, by=caller(request)), "next": cursor})
 
 
-@router.post("/suppressions/lift", response={200: Lifted, 422: Problem}, **needs(KeyScope.WRITE_SUPPRESSIONS))
+@router.post(
+    "/suppressions/lift",
+    response=Lifted,
+    summary="Lift many suppressions",
+    **needs(KeyScope.WRITE_SUPPRESSIONS),
+)
 def lift_suppressions(request: HttpRequest, body: Lifts) -> HttpResponse:
     """Lift by id, by address or both. The reply lists those that were active."""
     if not (body.ids or body.addresses):
@@ -166,10 +206,12 @@ def lift_suppressions(request: HttpRequest, body: Lifts) -> HttpResponse:
 
 @router.get(
     "/suppressions/{suppression_id}",
-    response={200: SuppressionOut, 404: Problem},
+    response=SuppressionOut,
+    summary="Read a suppression",
     **needs(KeyScope.READ_SUPPRESSIONS),
 )
-def get_suppression(request: HttpRequest, suppression_id: str) -> HttpResponse:
+def get_suppression(request: HttpRequest, suppression_id: PathId) -> HttpResponse:
+    """The reply holds the address, so the call is put on the audit trail."""
     return respond(
         reading.disclose([get_object_or_404(Suppression, pk=parse_id(suppression_id))], by=caller(request))[0]
     )
@@ -178,9 +220,11 @@ def get_suppression(request: HttpRequest, suppression_id: str) -> HttpResponse:
 @router.post(
     "/suppressions/{suppression_id}/lift",
     response={200: Lifted, 404: Problem, 409: Problem, 422: Problem},
-    **needs(KeyScope.WRITE_SUPPRESSIONS),
+    summary="Lift a suppression",
+    **needs(KeyScope.WRITE_SUPPRESSIONS, responses={409: {"description": "It has already been lifted."}}),
 )
-def lift_suppression(request: HttpRequest, suppression_id: str, body: Lift) -> HttpResponse:
+def lift_suppression(request: HttpRequest, suppression_id: PathId, body: Lift) -> HttpResponse:
+    """Notices to the address are sent again from now on. Those already suppressed stay so."""
     item = get_object_or_404(Suppression, pk=parse_id(suppression_id))
     lifted = services.lift_active([item.id], note=manual.checked_note(body.note), by=caller(request))
     return _lifted(lifted) if lifted else problem_response(409, Refused("This has already been lifted."))

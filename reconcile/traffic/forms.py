@@ -6,14 +6,14 @@ from notifications.console.forms import ReasonForm
 from notifications.console.words import CHANNELS
 from notifications.ledger import configured
 
-_FASTEST_PACE = 10_000
+FASTEST_PACE = 10_000
 
 
 def _pace_field() -> forms.IntegerField:
     return forms.IntegerField(
         label="Pace after resuming",
         min_value=1,
-        max_value=_FASTEST_PACE,
+        max_value=FASTEST_PACE,
         help_text="Requests a second. It doubles each minute and is lifted after ten. The provider's own rate"
         " limit still holds.",
     )

@@ -37,7 +37,7 @@ def _described(stoppages: Iterable[Stoppage]) -> list[dict[str, Any]]:
     ]
 
 
-def _waiting_since(now: Board) -> dict[str | int, datetime]:
+def waiting_since(now: Board) -> dict[str | int, datetime]:
     """When the oldest waiting attempt came due, by provider name and by template id."""
     since: dict[str | int, list[datetime]] = defaultdict(list)
     for lane in (lane for lane in lanes.waiting() if lane.first_due_at <= now.now):
@@ -60,7 +60,7 @@ def _way(now: Board, template: Template, channel: str) -> str:
 @requires(Permission.VIEW_CASES)
 def overview(request: HttpRequest) -> HttpResponse:
     now, stoppages, controls = board.read(), pauses.stoppages(), Control.objects.in_bulk()
-    waiting = _waiting_since(now)
+    waiting = waiting_since(now)
     defaults = configured.defaults(configured.providers().values())
     held = {each.provider for each in stoppages if not each.automatic}
     providers = [

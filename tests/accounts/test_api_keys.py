@@ -5,7 +5,7 @@ import pytest
 from django.test import Client, RequestFactory
 from ninja.errors import HttpError
 
-from notifications.accounts.api_keys import issue_key
+from notifications.accounts.api_keys import ANY_SCOPE, issue_key
 from notifications.accounts.models import ApiKey
 from notifications.accounts.scopes import KeyScope
 from notifications.audit.services import COMMAND_LINE
@@ -33,7 +33,7 @@ def test_every_call_declares_a_scope_and_is_open_to_that_scope_alone(world):
     only = {scope: program(key_with([scope])) for scope in KeyScope.values}
     all_but = {scope: program(key_with(set(KeyScope.values) - {scope})) for scope in KeyScope.values}
     assert len(list(calls())) > 10
-    for method, path, scope in calls():
+    for method, path, scope in (call for call in calls() if call[2] != ANY_SCOPE):
         refusal = all_but[scope].generic(method, path)
         assert (refusal.status_code, scope in refusal.json()["detail"]) == (403, True), path
         for admitted in (only[scope], world.api):

@@ -49,7 +49,7 @@ def locked_control(provider: str) -> Control:
     return Control.objects.select_for_update().get_or_create(provider=provider)[0]
 
 
-def _lock(subject: str | Template) -> tuple[dict[str, Any], str, object]:
+def lock(subject: str | Template) -> tuple[dict[str, Any], str, object]:
     """The columns that name a provider or a template, and its kind and id for the audit trail."""
     if isinstance(subject, Template):
         Template.objects.select_for_update(no_key=True).get(pk=subject.pk)
@@ -61,7 +61,7 @@ def _lock(subject: str | Template) -> tuple[dict[str, Any], str, object]:
 @transaction.atomic
 def pause(subject: str | Template, *, reason: str, by: Actor) -> None:
     """Hold a provider's or a template's notices until a person resumes it. Checks go on."""
-    columns, kind, name = _lock(subject)
+    columns, kind, name = lock(subject)
     if earlier := in_force().filter(**columns, cause=Stoppage.Cause.BY_PERSON).first():
         raise Refused(f"{earlier.by} has already paused it.")
     [event_id] = audit.record(by, [audit.Entry(f"{kind}.paused", kind, name, note=reason)])
@@ -73,7 +73,7 @@ def pause(subject: str | Template, *, reason: str, by: Actor) -> None:
 @transaction.atomic
 def resume(subject: str | Template, *, reason: str, by: Actor, pace: int | None = None) -> int:
     """End every pause of a provider or a template. Return how many unknowns are checked again."""
-    columns, kind, name = _lock(subject)
+    columns, kind, name = lock(subject)
     if not in_force().filter(**columns).exists():
         raise Refused("It is not paused, so nothing was done.")
     entry = audit.Entry(f"{kind}.resumed", kind, name, {"pace": pace} if pace else {}, reason)
