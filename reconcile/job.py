@@ -1,4 +1,4 @@
-"""The `reconcile` job: the poller, with the inbox, the feeds and the mailboxes beside it."""
+"""The `reconcile` job: the poller, with the inbox, the feeds, the mailboxes and outbound webhooks beside it."""
 
 import asyncio
 import time
@@ -8,6 +8,7 @@ from typing import Any
 import structlog
 from django.db import Error
 
+from notifications.events.delivering import Deliverer
 from notifications.foundation.terms import Answer, Source
 from notifications.ledger import pace, pauses
 from notifications.ledger.exchange import Returned
@@ -27,10 +28,11 @@ class Reconciler(Poller):
         super().__init__(hold)
         self._pages: deque[tuple[Bookmark, Page]] = deque()
         self._next_round = 0.0
+        self._webhooks = Deliverer(wake=lambda: self.network.post(Returned("", [], call_ended=False)))
 
     @property
     def busy(self) -> bool:
-        return super().busy or bool(self._pages)
+        return super().busy or bool(self._pages) or self._webhooks.busy
 
     def turn(self, *, take_work: bool) -> None:
         # Evidence that has already come goes first, since it may make a lookup or a resend unnecessary.
@@ -42,7 +44,12 @@ class Reconciler(Poller):
                 self._next_round = time.monotonic() + 1
                 self._start_feeds()
                 storing.forget_old()
+        self._webhooks.turn(take_work=take_work)
         super().turn(take_work=take_work)
+
+    def close(self) -> None:
+        self._webhooks.close()
+        super().close()
 
     def record(self) -> None:
         found = [finding for finding in self._unrecorded if finding.source != Source.POLL]

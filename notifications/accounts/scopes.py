@@ -12,4 +12,5 @@ class KeyScope(models.TextChoices):
     READ_TEMPLATES = "templates:read", "Read and preview templates"
     READ_SENDING = "sending:read", "See providers and pauses"
     PAUSE_SENDING = "sending:pause", "Pause providers and templates, and end its own pauses"
+    READ_EVENTS = "events:read", "Read the feed of events, which holds no personal data"
     READ_METRICS = "metrics:read", "Scrape the metrics"

@@ -13,9 +13,10 @@ from django.db import connection, transaction
 
 from notifications.content import catalogue
 from notifications.content.policy import FOR_TESTS
+from notifications.events import recording
 from notifications.foundation import clock, sql
 from notifications.foundation.terms import State
-from notifications.ledger import models
+from notifications.ledger import events, models
 from notifications.ledger.rules import policy
 from notifications.ledger.rules.records import Attempt, Case, Notice, Observation
 from notifications.ledger.tallies.counting import Changes
@@ -145,6 +146,11 @@ class Book:
         sql.insert(models.Decision, [d for notice in self.notices.values() for d in notice.new_decisions])
         self._tallies.write(self.notices, self.observations, self.now)
         if announce:
+            news = [
+                *events.of_cases(self._all_cases(), self._cases.as_read),
+                *events.of_notices(self.notices.values(), self._notices.as_read),
+            ]
+            recording.record(news, self.now)
             moved = [(a, old) for a in attempts if (old := self._attempts.as_read(a, "state")) != a.state]
             transaction.on_commit(partial(self._announce, moved), robust=True)
 

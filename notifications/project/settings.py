@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
+from notifications.events.posting import addresses
 from notifications.foundation import logs
 from notifications.foundation.errors import SetupError
 from notifications.project import environment
@@ -27,6 +28,8 @@ SECRET_KEY = derive(KEYS.hash, "django").hex()
 SEALS_FILE = os.environ.get("NOTICELEDGER_SEALS_FILE", str(DATA_FOLDER / "seals.jsonl"))
 SEALS_URL = os.environ.get("NOTICELEDGER_SEALS_URL", "")
 SEALS_SECRETS = os.environ.get("NOTICELEDGER_SEALS_SECRET", "").split()
+# The private networks that webhooks may be posted to.
+WEBHOOK_NETWORKS = addresses.parse_networks(os.environ.get("NOTICELEDGER_WEBHOOK_NETWORKS", ""))
 
 # What each app brings.
 PAGES = [
@@ -50,6 +53,7 @@ API_ROUTERS = [
     "notifications.evidence.api.router",
     "reconcile.review.api.router",
     "notifications.suppression.api.router",
+    "notifications.events.api.router",
     "templates_admin.api.router",
     "reconcile.traffic.api.router",
     "notifications.accounts.api.router",
@@ -57,7 +61,7 @@ API_ROUTERS = [
 ]
 JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
 # Run once a minute, by whichever worker is free.
-SCHEDULES = ["reconcile.alerts.watching.step"]
+SCHEDULES = ["reconcile.alerts.watching.step", "notifications.events.tasks.prune"]
 LONG_JOBS: dict[str, str] = {
     "erase_recipient": "notifications.evidence.privacy.erasure.as_job",
     "verify_record": "notifications.evidence.checking.run.as_job",
@@ -84,6 +88,7 @@ INSTALLED_APPS = [
     "notifications.content",
     "notifications.suppression",
     "notifications.work",
+    "notifications.events",
     "notifications.ledger",
     "notifications.evidence",
     "notifications.ledger.tallies",

@@ -11,6 +11,7 @@ from django.db import transaction
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
+from notifications.events import kinds, recording
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
@@ -89,12 +90,16 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
     added = {key for (key,) in sql.fetch(_INSERT, [now, by.name, import_id, in_force.version, rows])}
     deposit = Deposit()
     entries = []
+    news = []
     for key, index in candidates.items():
         item = items[index]
         if key not in added:
             outcomes[index] = Outcome.ALREADY_ACTIVE
             continue
         deposit.add_locker(key, {"address": item.address, "note": item.note})
+        news.append(
+            (kinds.SUPPRESSION_ADDED, key, item.channel, item.reason, item.scope, item.notice_id, import_id)
+        )
         if not import_id:
             detail = {"channel": item.channel, "reason": item.reason, "scope": item.scope}
             entries.append(audit.Entry("suppression.added", "suppression", key, detail, item.note, key))
@@ -105,6 +110,7 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
         )
     deposit.store()
     audit.record(by, entries)
+    recording.record(news, now)
     return outcomes
 
 
@@ -164,7 +170,7 @@ def lift(ids: Collection[UUID], *, note: str, by: Actor) -> None:
 def lift_active(ids: Collection[UUID], *, note: str, by: Actor) -> list[UUID]:
     """Lift those of them that are still active, and return their ids."""
     active = sql.fetch(
-        "SELECT id, reason FROM suppression_suppression"
+        "SELECT id, channel, reason, scope, notice_id, import_id FROM suppression_suppression"
         " WHERE id = ANY(%b::uuid[]) AND lifted_at IS NULL ORDER BY id FOR UPDATE",
         [list(ids)],
     )
@@ -172,14 +178,15 @@ def lift_active(ids: Collection[UUID], *, note: str, by: Actor) -> list[UUID]:
         return []
     entries = [
         audit.Entry("suppression.lifted", "suppression", key, {"reason": reason}, note, key)
-        for key, reason in active
+        for key, _, reason, *_ in active
     ]
-    lifted = [key for key, _ in active]
+    lifted, now = [row[0] for row in active], clock.now()
     sql.execute(
         "UPDATE suppression_suppression item SET lifted_at = %s, lifted_by = %s, lift_note_id = lift.note_id"
         " FROM unnest(%b::uuid[], %b::uuid[]) AS lift (id, note_id) WHERE item.id = lift.id",
-        [clock.now(), by.name, lifted, audit.record(by, entries)],
+        [now, by.name, lifted, audit.record(by, entries)],
     )
+    recording.record([(kinds.SUPPRESSION_LIFTED, *row) for row in active], now)
     return lifted
 
 

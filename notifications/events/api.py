@@ -1,0 +1,69 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Field, Query, Router, Schema
+
+from notifications.accounts.api_keys import needs
+from notifications.accounts.scopes import KeyScope
+from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, respond
+from notifications.events import feed
+from notifications.events.kinds import TYPES
+from notifications.foundation.errors import Refused
+
+router = Router(tags=["Events"])
+EventType = Literal[tuple(TYPES)]  # type: ignore[valid-type]
+
+
+class EventOut(Schema):
+    id: str = Field(description="The same in the feed and in every delivery, where it is the `webhook-id`.")
+    type: EventType
+    timestamp: datetime
+    sequence: int = Field(description="Of two events about one thing, the later has the higher number.")
+    data: dict[str, Any]
+
+
+class EventList(Schema):
+    items: list[EventOut]
+    next: str = Field(description="The cursor for the next call. It is never null, as more may happen.")
+    more: bool = Field(description="True if you should call again at once.")
+
+
+class CursorProblem(Problem):
+    resume: str = Field(description="The cursor from which to go on.")
+
+
+class EventQuery(Schema):
+    cursor: str | None = Field(
+        None, description="The last `next`, or `latest` for the present. Without it, the oldest event kept."
+    )
+    type: list[EventType] = Field([], description="Only these types. Repeat it for each.")
+    limit: int = Field(100, ge=1, le=MAX_PAGE_SIZE)
+
+
+def _position(cursor: str | None) -> int | None:
+    if not cursor:
+        return None
+    if cursor == "latest":
+        feed.publish()
+        return feed.extent().last
+    if not (cursor.isascii() and cursor.isdecimal() and len(cursor) <= 18):
+        raise Refused("This is not the `next` of an earlier reply.", field="cursor")
+    return int(cursor)
+
+
+@router.get(
+    "/events",
+    response={200: EventList, 409: CursorProblem, 410: CursorProblem, 422: Problem},
+    **needs(KeyScope.READ_EVENTS),
+)
+def list_events(request: HttpRequest, query: Query[EventQuery]) -> HttpResponse:
+    """Oldest first, skipping none. 410 if the cursor is past retention, 409 if it is ahead of a restored database."""
+    try:
+        page = feed.follow(_position(query.cursor), query.limit, query.type or None)
+    except feed.BadCursor as refusal:
+        status = 410 if isinstance(refusal, feed.Expired) else 409
+        body = {**problem(status, refusal), "resume": str(refusal.resume)}
+        return respond(body, status, "application/problem+json")
+    items = [event.payload for event in page.events]
+    return respond({"items": items, "next": str(page.position), "more": page.more})
