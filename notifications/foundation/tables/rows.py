@@ -14,6 +14,12 @@ IsHeader = Callable[[Collection[str]], bool]
 Lines = Iterator[tuple[int, list[str]]]
 
 
+class Number(str):
+    """A workbook's numeric cell. Unlike typed text, its point is certainly a decimal point."""
+
+    __slots__ = ()
+
+
 class Row(NamedTuple):
     # As a spreadsheet numbers it, or its place in a JSON list.
     number: int
@@ -58,7 +64,7 @@ def bare_list(lines: Lines, column: str) -> Table | None:
 
 def _rows(lines: Lines, keys: list[str]) -> Iterator[Row]:
     for number, raw in lines:
-        cells = [cell.strip() for cell in raw]
+        cells = [cell if type(cell) is Number else cell.strip() for cell in raw]
         if any(cells):
             yield Row(number, dict(zip(keys, cells, strict=False)), any(cells[len(keys) :]))
 
