@@ -41,20 +41,25 @@ class Accepted:
 Result = Accepted | Refused
 
 
-def accept(items: Sequence[object], *, by: Actor, made_up: bool = False) -> list[Result]:
-    """One result for each item, in order. A refused item leaves the others accepted."""
+def accept(
+    items: Sequence[object], *, by: Actor, made_up: bool = False, priority: int | None = None
+) -> list[Result]:
+    """One result for each item, in order. A refused item leaves the others accepted.
+
+    `priority` replaces the policy's.
+    """
     for _ in range(_TRIES - 1):
         try:
-            return _accept(items, by, made_up)
+            return _accept(items, by, made_up, priority)
         except DatabaseError as error:
             # Another request with one of these keys committed first, and the next try finds it.
             if not isinstance(error.__cause__, _LOST_A_RACE):
                 raise
-    return _accept(items, by, made_up)
+    return _accept(items, by, made_up, priority)
 
 
 @transaction.atomic
-def _accept(items: Sequence[object], by: Actor, made_up: bool) -> list[Result]:
+def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | None) -> list[Result]:
     identities = [_identify(item) for item in items]
     known = _notices_with_keys(
         [identity.key_hash for identity in identities if isinstance(identity, Identity)]
@@ -84,6 +89,8 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool) -> list[Result]:
                     request, identity, revision, instance=instance, by=by, now=book.now
                 )
                 prepared.notice.made_up = made_up
+                if priority is not None:
+                    prepared.notice.priority = priority
                 enter(book, prepared)
             except Refused as refusal:
                 results.append(refusal)

@@ -41,8 +41,8 @@ def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> lis
             continue
         if not _is_open_question(notice, attempt):
             continue
-        paused = (
-            book.board.carriers[provider.name].paused or notice.template_id in book.board.paused_templates
+        paused = book.board.carriers[provider.name].paused or book.board.holds(
+            notice.template_id, notice.priority
         )
         if cause := _obstacle(notice, attempt, book.now) or (paused and PAUSED):
             moves.decide(notice, attempt.id, Act.DID_NOT_REPLAY, cause, book.now)

@@ -43,7 +43,7 @@ def waiting_since(now: Board) -> dict[str | int, datetime]:
     for lane in (lane for lane in lanes.waiting() if lane.first_due_at <= now.now):
         since[lane.template_id].append(lane.first_due_at)
         choice = now.choose(lane.template_id, lane.channel, lane.steer)
-        if choice and lane.template_id not in now.paused_templates:
+        if choice and not now.holds(lane.template_id, lane.priority):
             since[choice.provider].append(lane.first_due_at)
     return {key: min(moments) for key, moments in since.items()}
 

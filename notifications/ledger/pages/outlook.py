@@ -64,6 +64,8 @@ def what_next(notice: Notice) -> Next | None:
         now = board.read()
         if notice.template_id in now.paused_templates:
             return Next("It is waiting because its template is paused.")
+        if notice.priority in now.held_priorities:
+            return Next("It is waiting because its mailing is paused.")
         if not (choice := now.choose(notice.template_id, attempt.channel, attempt.steer)):
             return Next("It is waiting because the only provider that may carry it is no longer set up.")
         if now.carriers[choice.provider].paused:

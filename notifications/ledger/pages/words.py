@@ -40,6 +40,9 @@ CASES: dict[str, CaseWords] = {
     Cause.DEADLINE_MISSED: CaseWords(
         "Deadline missed", "There was no proof of delivery by the template's deadline."
     ),
+    Cause.NOT_REACHED: CaseWords(
+        "Not reached by a mailing", "The mailing did not reach this recipient, and a person followed it up."
+    ),
 }
 
 WHYS: dict[str, str] = {

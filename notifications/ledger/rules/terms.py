@@ -52,6 +52,7 @@ class Cause(StrEnum):
     NEVER_TAKEN = "never_taken"
     OVERDUE = "overdue"
     DEADLINE_MISSED = "deadline_missed"
+    NOT_REACHED = "not_reached"
 
 
 class Act(StrEnum):

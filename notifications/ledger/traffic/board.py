@@ -13,7 +13,8 @@ _BOARD = """
     SELECT
         (SELECT json_agg(control) FROM ledger_control control),
         (SELECT json_agg(route) FROM ledger_route route),
-        (SELECT json_agg(stoppage) FROM ledger_stoppage stoppage WHERE ended_at IS NULL)
+        (SELECT json_agg(stoppage) FROM ledger_stoppage stoppage WHERE ended_at IS NULL),
+        (SELECT json_agg(priority) FROM ledger_heldpriority)
 """
 
 
@@ -28,6 +29,11 @@ class Board:
     probes_due: set[str]
     # Requests a second, for the providers that resumed a short while ago.
     paces: dict[str, float]
+    held_priorities: set[int]
+
+    def holds(self, template_id: int, priority: int) -> bool:
+        """Whether the template or the mailing is paused."""
+        return template_id in self.paused_templates or priority in self.held_priorities
 
     def choose(self, template_id: int, channel: str, steer: str = "", *, probing: str = "") -> Choice | None:
         routed_to, only = self.routes.get((template_id, channel), ("", False))
@@ -48,7 +54,7 @@ def _time(text: Any) -> datetime | None:
 
 def read(now: datetime | None = None) -> Board:
     now = now or clock.now()
-    controls, routes, stoppages = (rows or [] for rows in sql.fetch(_BOARD)[0])
+    controls, routes, stoppages, held = (rows or [] for rows in sql.fetch(_BOARD)[0])
     carriers = {name: Carrier(name, p.settings.sandbox) for name, p in configured.providers().items()}
     paces = {}
     for control in controls:
@@ -72,4 +78,5 @@ def read(now: datetime | None = None) -> Board:
         {stoppage["template_id"] for stoppage in stoppages if stoppage["template_id"]},
         paused - not_to_probe,
         paces,
+        set(held),
     )

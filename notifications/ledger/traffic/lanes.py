@@ -74,7 +74,11 @@ def load_for(provider: Provider[Any], board: Board, lanes: list[Lane]) -> Load:
         order = attrgetter("first_due_at") if is_probe else attrgetter("priority", "first_due_at")
         for lane in sorted(due, key=order):
             choice = board.choose(lane.template_id, lane.channel, lane.steer, probing=provider.name)
-            if choice and choice.provider == provider.name and lane.template_id not in board.paused_templates:
+            if (
+                choice
+                and choice.provider == provider.name
+                and not board.holds(lane.template_id, lane.priority)
+            ):
                 chosen[lane] = choice
     return Load(chosen, is_probe)
 

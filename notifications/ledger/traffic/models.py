@@ -77,3 +77,9 @@ class Route(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["template", "channel"], name="one_route")]
+
+
+class HeldPriority(models.Model):
+    """Nothing is sent at this priority. Each mailing has one of its own below `bulk`, and pauses by holding it."""
+
+    priority = models.SmallIntegerField(primary_key=True)
