@@ -1,5 +1,6 @@
 """What the ledger asks of a provider, and the shape of every answer."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -26,6 +27,14 @@ def as_token(word: str) -> str:
     return word if _TOKEN.fullmatch(word) else "unreadable"
 
 
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    # Holds no quote, backslash or control character.
+    name: str = field(repr=False)
+    type: str
+    content: bytes = field(repr=False)
+
+
 @dataclass(slots=True)
 class Message:
     """The stored content of one attempt, to be sent unchanged."""
@@ -42,6 +51,7 @@ class Message:
     expires_at: datetime | None = None
     # Gives an email `List-Unsubscribe` and the one-click header.
     unsubscribe_url: str = ""
+    attachments: Sequence[Attachment] = ()
 
 
 @dataclass(slots=True)
@@ -212,6 +222,8 @@ class Provider(ABC, Generic[SettingsT]):
     kind: ClassVar[str]
     channel: ClassVar[Channel]
     settings_class: ClassVar[type[ProviderSettings]]
+    # The most bytes in one encoded mail, where the provider publishes that.
+    largest_mail: ClassVar[float] = math.inf
     # The instance's public address. Without one, no callback URL is sent.
     public_url: str = ""
     # The same table under its previous webhook key, while that key is being rotated out.

@@ -2,7 +2,7 @@
 
 import base64
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -18,6 +18,7 @@ from httpx_aiohttp import AiohttpTransport
 
 from notifications.foundation.terms import Answer
 from notifications.providers import reading
+from notifications.providers.base import Attachment
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 MAX_RETRY_AFTER_SECONDS = 3600
@@ -95,13 +96,21 @@ class Endpoint:
     async def post_form(self, path: str, fields: Mapping[str, str]) -> Reply:
         return await self.request("POST", path, urlencode(fields).encode(), FORM)
 
-    async def post_multipart(self, path: str, fields: Mapping[str, str]) -> Reply:
+    async def post_multipart(
+        self, path: str, fields: Mapping[str, str], files: Sequence[tuple[str, Attachment]] = ()
+    ) -> Reply:
         boundary = secrets.token_hex(16)
         parts = (
             f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
             for name, value in fields.items()
         )
-        body = f"{''.join(parts)}--{boundary}--\r\n".encode()
+        pieces = ["".join(parts).encode()]
+        for name, file in files:
+            # The name goes as plain UTF-8: RFC 7578 forbids `filename*` in a form.
+            disposition = f'Content-Disposition: form-data; name="{name}"; filename="{file.name}"'
+            head = f"--{boundary}\r\n{disposition}\r\nContent-Type: {file.type}\r\n\r\n"
+            pieces += [head.encode(), file.content, b"\r\n"]
+        body = b"".join([*pieces, f"--{boundary}--\r\n".encode()])
         return await self.request(
             "POST", path, body, "", {"Content-Type": f"multipart/form-data; boundary={boundary}"}
         )

@@ -1,6 +1,8 @@
 """The parts of an email that every adapter spells the same way."""
 
+import base64
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from email.utils import formataddr, quote
 from functools import lru_cache
@@ -8,7 +10,12 @@ from functools import lru_cache
 import idna
 
 from notifications.providers import outcomes
-from notifications.providers.base import Message, Report
+from notifications.providers.base import Attachment, Message, Report
+
+TOO_LARGE = "message-too-large"
+# Base64, in lines of 76 characters.
+_GROWTH = 4 / 3 * 78 / 76
+_HEADER_BYTES = 2000
 
 
 @lru_cache(maxsize=256)
@@ -44,6 +51,29 @@ def ascii_mailbox(mailbox: str) -> str:
 def unwritable() -> Report:
     """A mail that this transport cannot express. That is no fault of the address."""
     return outcomes.SENDER_FAULT.report(status="not-sent", code="unwritable-header")
+
+
+def encoded_size(bodies: Iterable[str], file_sizes: Iterable[int]) -> int:
+    """About the size of the mail as MIME, which is what providers limit."""
+    sizes = [*(len(body.encode()) for body in bodies), *file_sizes]
+    return round(sum(sizes) * _GROWTH) + _HEADER_BYTES * len(sizes)
+
+
+def size_of(message: Message) -> int:
+    return encoded_size((message.text, message.html), (len(file.content) for file in message.attachments))
+
+
+def exceeds(message: Message, limit: float) -> bool:
+    return bool(message.attachments) and size_of(message) > limit
+
+
+def too_large() -> Report:
+    """It is not even offered: a server may hang up on such a request, and that would be an unknown."""
+    return outcomes.SENDER_FAULT.report(status="not-sent", code=TOO_LARGE)
+
+
+def as_base64(file: Attachment) -> str:
+    return base64.b64encode(file.content).decode()
 
 
 def extra_headers(message: Message) -> dict[str, str]:

@@ -55,6 +55,7 @@ class Mailgun(web.WebProvider[MailgunSettings]):
     default_url = "https://api.mailgun.net"
     credential_keys = "`api_key` (and `base_url` for an EU domain)"
     webhook_key = "webhook_secret"
+    largest_mail = 25_000_000
 
     @property
     def abilities(self) -> Abilities:
@@ -88,7 +89,8 @@ class Mailgun(web.WebProvider[MailgunSettings]):
             text=message.text,
             html=message.html,
         )
-        reply = await self.http.post_multipart(f"/v3/{self.settings.domain}/messages", fields)
+        files = [("attachment", file) for file in message.attachments]
+        reply = await self.http.post_multipart(f"/v3/{self.settings.domain}/messages", fields, files)
         if reply.ok and (message_id := identifier(text(reply.data, "id").strip("<>"))):
             return outcomes.ACCEPTED.report(message_id, "queued", raw=reply.body)
         bad_address = re.match(r"'?to'? parameter is not a valid address", text(reply.data, "message"))

@@ -1,5 +1,7 @@
 """Writes a message as MIME, for SMTP."""
 
+import base64
+import secrets
 from email.charset import QP, Charset
 from email.header import Header
 from email.message import Message as Part
@@ -9,7 +11,7 @@ from email.policy import compat32
 from email.utils import formatdate
 
 from notifications.providers import mail
-from notifications.providers.base import Message
+from notifications.providers.base import Attachment, Message
 
 # No refolding: it would break the URL in List-Unsubscribe.
 _POLICY = compat32.clone(linesep="\r\n", max_line_length=0, mangle_from_=False)
@@ -23,6 +25,9 @@ def compose(message: Message, message_id: str) -> bytes:
     root = _part(message.text, "plain")
     if message.html:
         root = MIMEMultipart("alternative", _subparts=[root, _part(message.html, "html")])
+    if message.attachments:
+        # With a boundary given, the generator does not search megabytes for a clash.
+        root = MIMEMultipart("mixed", secrets.token_hex(16), [root, *map(_attached, message.attachments)])
     headers = {
         "From": mail.ascii_mailbox(message.sender),
         "To": mail.ascii_address(message.to),
@@ -44,6 +49,15 @@ def compose(message: Message, message_id: str) -> bytes:
 def _part(content: str, subtype: str) -> Part:
     part = MIMENonMultipart("text", subtype)
     part.set_payload(content, _UTF8)
+    return part
+
+
+def _attached(file: Attachment) -> Part:
+    part = Part()
+    part["Content-Type"] = file.type
+    part["Content-Transfer-Encoding"] = "base64"
+    part.add_header("Content-Disposition", "attachment", filename=file.name)
+    part.set_payload(base64.encodebytes(file.content).decode())
     return part
 
 

@@ -1,5 +1,6 @@
 """Postmark (email)."""
 
+import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
@@ -29,6 +30,7 @@ from notifications.providers.settings import Secret, Word, reveal
 
 MAINTENANCE, INVALID_REQUEST, NOT_FOUND = "100", "300", "701"
 PAGE_SIZE, MAX_OFFSET = 500, 10_000
+LARGEST_BATCH_BYTES = 50_000_000
 FILTER_ZONE = "America/New_York"
 
 REFUSALS = {
@@ -73,6 +75,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
     default_url = "https://api.postmarkapp.com"
     credential_keys = "`token` (a server token)"
     webhook_key = "webhook_secret"
+    largest_mail = 10_000_000
 
     @property
     def abilities(self) -> Abilities:
@@ -88,6 +91,32 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         return {"X-Postmark-Server-Token": reveal(self.settings.token)}
 
     async def send(self, messages: Sequence[Message]) -> list[Report]:
+        if not any(message.attachments for message in messages):
+            return await self._send_batch(messages)
+        batches = self._within_limits(messages)
+        answers = await asyncio.gather(*map(self._send_batch, batches))
+        reports = {
+            message.reference: report
+            for batch, answer in zip(batches, answers, strict=True)
+            for message, report in zip(batch, answer, strict=True)
+        }
+        return [reports.get(message.reference) or mail.too_large() for message in messages]
+
+    def _within_limits(self, messages: Sequence[Message]) -> list[list[Message]]:
+        """Batches that Postmark takes, without the mails that it would not."""
+        batches: list[list[Message]] = []
+        room = 0
+        for message in messages:
+            if mail.exceeds(message, self.largest_mail):
+                continue
+            if (size := mail.size_of(message)) > room:
+                batches.append([])
+                room = LARGEST_BATCH_BYTES
+            batches[-1].append(message)
+            room -= size
+        return batches
+
+    async def _send_batch(self, messages: Sequence[Message]) -> list[Report]:
         if len(messages) < 2:
             return await super().send(messages)
         reply = await self.http.post_json("/email/batch", [self._payload(message) for message in messages])
@@ -122,6 +151,11 @@ class Postmark(web.WebProvider[PostmarkSettings]):
             payload["ReplyTo"] = mail.quoted_mailbox(message.reply_to)
         if headers := mail.extra_headers(message):
             payload["Headers"] = [{"Name": name, "Value": value} for name, value in headers.items()]
+        if message.attachments:
+            payload["Attachments"] = [
+                {"Name": file.name, "ContentType": file.type, "Content": mail.as_base64(file)}
+                for file in message.attachments
+            ]
         return payload
 
     async def lookup(self, enquiry: Enquiry) -> list[Report]:

@@ -39,7 +39,8 @@ REFUSALS = {
     **dict.fromkeys(("invalid_idempotent_request", "concurrent_idempotent_requests"), outcomes.UNREADABLE),
     **dict.fromkeys(("daily_quota_exceeded", "monthly_quota_exceeded"), outcomes.ACCOUNT_REFUSED),
     **dict.fromkeys(
-        ("validation_error", "invalid_from_address", "missing_required_field"), outcomes.SENDER_FAULT
+        ("validation_error", "invalid_from_address", "missing_required_field", "invalid_attachment"),
+        outcomes.SENDER_FAULT,
     ),
 }
 
@@ -58,6 +59,7 @@ class Resend(web.WebProvider[ResendSettings]):
     default_url = "https://api.resend.com"
     credential_keys = "`api_key` (a full-access key)"
     webhook_key = "webhook_secret"
+    largest_mail = 40_000_000
 
     @property
     def abilities(self) -> Abilities:
@@ -83,6 +85,10 @@ class Resend(web.WebProvider[ResendSettings]):
             text=message.text,
             html=message.html,
             headers=mail.extra_headers(message),
+            attachments=[
+                {"filename": file.name, "content_type": file.type, "content": mail.as_base64(file)}
+                for file in message.attachments
+            ],
             tags=[{"name": "reference", "value": message.reference}],
         )
         reply = await self.http.post_json("/emails", payload, {"Idempotency-Key": message.reference})

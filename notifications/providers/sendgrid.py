@@ -65,6 +65,7 @@ class SendGrid(web.WebProvider[SendGridSettings]):
     default_url = "https://api.sendgrid.com"
     credential_keys = "`api_key` (and `base_url` for an EU subuser)"
     webhook_key = "webhook_public_key"
+    largest_mail = 30_000_000
 
     @property
     def abilities(self) -> Abilities:
@@ -89,6 +90,10 @@ class SendGrid(web.WebProvider[SendGridSettings]):
             subject=message.subject,
             content=[{"type": kind, "value": part} for kind, part in parts.items() if part],
             headers=mail.extra_headers(message),
+            attachments=[
+                {"filename": file.name, "type": file.type, "content": mail.as_base64(file)}
+                for file in message.attachments
+            ],
             tracking_settings=NO_TRACKING,
             mail_settings={"footer": {"enable": False}},
         )

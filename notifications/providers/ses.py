@@ -68,6 +68,7 @@ class Ses(web.WebProvider[SesSettings]):
     settings_class = SesSettings
     credential_keys = "`region`, `access_key_id` and `secret_access_key`"
     webhook_key = "topic_arn"
+    largest_mail = 40_000_000
 
     @property
     def abilities(self) -> Abilities:
@@ -141,6 +142,18 @@ class Ses(web.WebProvider[SesSettings]):
         }
         if headers := mail.extra_headers(message):
             content["Headers"] = [{"Name": name, "Value": value} for name, value in headers.items()]
+        if message.attachments:
+            content["Attachments"] = [
+                {
+                    "FileName": file.name,
+                    "ContentType": file.type,
+                    "RawContent": mail.as_base64(file),
+                    "ContentDisposition": "ATTACHMENT",
+                    # Any other encoding lets line ends change on the way.
+                    "ContentTransferEncoding": "BASE64",
+                }
+                for file in message.attachments
+            ]
         return web.present(
             FromEmailAddress=mail.ascii_mailbox(message.sender),
             Destination={"ToAddresses": [mail.ascii_address(message.to)]},

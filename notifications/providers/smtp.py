@@ -122,6 +122,11 @@ class _Session:
             if self.smtp.is_ehlo_or_helo_needed:
                 await self.smtp.ehlo()
 
+    def takes_less_than(self, size: int) -> bool:
+        """By the SIZE extension, in which no number or 0 means no limit."""
+        limit = self.smtp.esmtp_extensions.get("size", "").strip()
+        return limit.isdecimal() and 0 < int(limit) < size
+
     async def offer(self, sender: str, recipient: str, reference: str, content: bytes) -> None:
         """Everything but the final dot. Until that, the relay has taken nothing."""
         reports = self.smtp.supports_extension("dsn")
@@ -170,7 +175,10 @@ class Smtp(Provider[SmtpSettings]):
                 mail.ascii_address(message.to),
             )
             message_id = f"{message.reference}@{sender.rpartition('@')[2]}"
-            content = mime.compose(message, message_id)
+            if message.attachments:
+                content = await asyncio.to_thread(mime.compose, message, message_id)
+            else:
+                content = mime.compose(message, message_id)
         except ValueError:
             return mail.unwritable()
         if self.settings.dkim_key:
@@ -180,6 +188,9 @@ class Smtp(Provider[SmtpSettings]):
         try:
             async with asyncio.timeout(self.settings.timeout * CONNECT_SHARE_OF_TIMEOUT):
                 await session.open()
+                if session.takes_less_than(len(content)):
+                    reusable = True
+                    return mail.too_large()
                 await session.offer(sender, recipient, message.reference, content)
             response = await session.finish()
             reusable = True

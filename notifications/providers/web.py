@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from notifications.foundation.terms import Answer, Channel, Proof
-from notifications.providers import outcomes, reading
+from notifications.providers import mail, outcomes, reading
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -47,6 +47,8 @@ def not_accepted(reply: Reply, code: str = "", meaning: Outcome | None = None) -
         outcome = _BY_FAULT.get(reply.fault or Answer.ERROR, outcomes.UNREADABLE)
     elif reply.status == 429:
         outcome = meaning if meaning == outcomes.ACCOUNT_REFUSED else outcomes.THROTTLED
+    elif reply.status == 413:
+        outcome, code = outcomes.SENDER_FAULT, mail.TOO_LARGE
     elif meaning:
         outcome = meaning
     elif reply.status in _ACCOUNT_STATUSES:
@@ -123,7 +125,10 @@ class WebProvider(Provider[WebSettingsT]):
         return f"{self.hook_url}?reference={message.reference}"
 
     async def send(self, messages: Sequence[Message]) -> list[Report]:
-        return [await self._send_one(message) for message in messages]
+        return [
+            mail.too_large() if mail.exceeds(message, self.largest_mail) else await self._send_one(message)
+            for message in messages
+        ]
 
     async def check(self) -> list[Diagnosis]:
         try:

@@ -24,7 +24,7 @@ from notifications.sandbox.protocol import (
     optional,
     required,
 )
-from notifications.sandbox.store import Received, Step
+from notifications.sandbox.store import File, Received, Step
 
 EVENTS = {
     "accepted": "accepted",
@@ -55,7 +55,7 @@ class Mailgun(Protocol):
         return user == "api" and bool(password)
 
     async def send(self, request: web.Request) -> web.Response:
-        form = await _form(request)
+        form, files = await _form(request)
         text, html = form.get("text", ""), form.get("html", "")
         required(form["from"], form["to"], form["subject"], text or html)
         message_id = (
@@ -72,6 +72,7 @@ class Mailgun(Protocol):
             html,
             form.get("v:reference", ""),
             headers,
+            attachments=files,
         )
         return await self.submit(
             request, message, answer({"id": f"<{message_id}>", "message": "Queued. Thank you."})
@@ -110,14 +111,25 @@ class Mailgun(Protocol):
         return json_post(url, {"signature": block, "event-data": _item(message, step)})
 
 
-async def _form(request: web.Request) -> dict[str, str]:
+async def _form(request: web.Request) -> tuple[dict[str, str], list[File]]:
     """aiohttp's multipart reader takes over a millisecond for a mail, which would hide the adapter's speed."""
     if request.content_type != "multipart/form-data":
-        return {name: optional(value) for name, value in (await request.post()).items()}
+        return {name: optional(value) for name, value in (await request.post()).items()}, []
     boundary = request.headers["Content-Type"].partition("boundary=")[2].strip('"')
-    parts = ("\r\n" + await request.text()).split(f"\r\n--{boundary}")[1:-1]
-    fields = (part.partition("\r\n\r\n") for part in parts)
-    return {head.partition(' name="')[2].partition('"')[0]: value for head, _, value in fields}
+    fields, files = {}, []
+    for part in (b"\r\n" + await request.read()).split(f"\r\n--{boundary}".encode())[1:-1]:
+        raw_head, _, value = part.partition(b"\r\n\r\n")
+        head = raw_head.decode()
+        if (name := _parameter(head, "name")) == "attachment":
+            kind = head.partition("Content-Type: ")[2].partition("\r\n")[0]
+            files.append(File(_parameter(head, "filename"), kind, value))
+        else:
+            fields[name] = value.decode()
+    return fields, files
+
+
+def _parameter(head: str, name: str) -> str:
+    return head.partition(f' {name}="')[2].partition('"')[0]
 
 
 def _kind(step: Step) -> str:

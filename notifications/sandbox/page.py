@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from html import escape
 from typing import Any
+from urllib.parse import quote
 
 from aiohttp import web
 
 from notifications.sandbox.faults import DESCRIPTIONS, NUMBERS
 from notifications.sandbox.protocol import answer, iso
-from notifications.sandbox.store import Received, Store
+from notifications.sandbox.store import File, Received, Store
 
 PAGE_ROWS, JSON_ROWS = 100, 1000
 FIELDS = ("id", "protocol", "to", "sender", "subject", "text", "html", "reference", "headers")
@@ -41,8 +42,26 @@ def _chosen(store: Store, request: web.Request, rows: int) -> list[Received]:
     return store.find(wanted)[::-1][:rows] if wanted else store.newest(rows)
 
 
+def _files(message: Received) -> list[tuple[str, File]]:
+    return [(f"/attachments/{message.number}/{n}", file) for n, file in enumerate(message.attachments)]
+
+
+def attachment(store: Store, request: web.Request) -> web.Response:
+    message = store.by_number.get(int(request.match_info["number"]))
+    file = dict(_files(message)).get(request.path) if message else None
+    if not (file and file.content):
+        raise web.HTTPNotFound(text="The sandbox does not hold this file. It keeps only the newest.")
+    disposition = f"attachment; filename*=utf-8''{quote(file.name, safe='')}"
+    headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
+    return web.Response(body=file.content, headers=headers)
+
+
 def _describe(store: Store, message: Received) -> dict[str, Any]:
     return {name: message[name] for name in FIELDS} | {
+        "attachments": [
+            {"name": file.name, "type": file.type, "size": file.size, "sha256": file.sha256, "url": url}
+            for url, file in _files(message)
+        ],
         "received_at": iso(message.created),
         "outcome": message.latest().name,
         "copies_with_reference": store.copies(message.reference),
@@ -66,11 +85,15 @@ def _table(caption: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) 
 
 def _row(store: Store, message: Received) -> list[str]:
     summary = escape(message.subject or message.text[:60] or "No text")
+    files = "".join(
+        f'<div><a href="{url}">{escape(file.name)}</a>, {file.size:,} bytes</div>'
+        for url, file in _files(message)
+    )
     return [
         iso(message.created)[:19].replace("T", " "),
         message.protocol,
         escape(message.to),
-        f"<details><summary>{summary}</summary><pre>{escape(message.text)}</pre></details>",
+        f"<details><summary>{summary}</summary><pre>{escape(message.text)}</pre></details>{files}",
         message.latest().name,
         f"<code>{escape(message.reference)}</code>" if message.reference else "None sent",
         str(store.copies(message.reference) or "Not known"),

@@ -16,6 +16,7 @@ from notifications.sandbox.protocol import (
     Post,
     Protocol,
     answer,
+    attached,
     iso,
     new_uuid,
     optional,
@@ -75,9 +76,11 @@ class Postmark(Protocol):
             optional(data.get("Subject")),
             optional(data.get("Metadata", {}).get("reference")),
         )
-        return Received(
+        message = Received(
             self.name, new_uuid(), data["To"], text, data["From"], subject, html, reference, headers
         )
+        message.attachments = attached(data.get("Attachments", ()), "Name", "ContentType", "Content")
+        return message
 
     async def send(self, request: web.Request) -> web.Response:
         message = self._message(orjson.loads(await request.read()))

@@ -13,7 +13,7 @@ import orjson
 from aiohttp import web
 
 from notifications.sandbox.faults import EMPTY, Fault, Plan
-from notifications.sandbox.store import Received, Step, Store
+from notifications.sandbox.store import File, Received, Step, Store
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -78,6 +78,15 @@ def optional(value: Any) -> str:
     if not isinstance(value, str | None):
         raise ValueError("a field is not a string")
     return value or ""
+
+
+def attached(rows: Iterable[Any], name: str, kind: str, content: str) -> list[File]:
+    """The files in a JSON request, given the provider's keys for their name, type and base64."""
+    files = []
+    for row in rows:
+        required(row[name], row[kind], row[content])
+        files.append(File(row[name], row[kind], base64.b64decode(row[content], validate=True)))
+    return files
 
 
 class Protocol(ABC):

@@ -15,6 +15,7 @@ from notifications.sandbox.protocol import (
     Post,
     Protocol,
     answer,
+    attached,
     event_id,
     iso,
     json_post,
@@ -85,6 +86,7 @@ class Resend(Protocol):
             reference,
             dict(data.get("headers", {})),
         )
+        message.attachments = attached(data.get("attachments", ()), "filename", "content_type", "content")
         message.replay = (key, hash(body)) if key else None
         return await self.submit(request, message, answer({"id": message.id}))
 

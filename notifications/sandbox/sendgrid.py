@@ -19,6 +19,7 @@ from notifications.sandbox.protocol import (
     Post,
     Protocol,
     answer,
+    attached,
     event_id,
     iso,
     json_post,
@@ -78,6 +79,7 @@ class SendGrid(Protocol):
             sender = f'"{name}" <{sender}>'
         message = Received(self.name, self.new_id(), to, parts.get("text/plain", ""), sender, data["subject"])
         message.html, message.headers = parts.get("text/html", ""), dict(data.get("headers", {}))
+        message.attachments = attached(data.get("attachments", ()), "filename", "type", "content")
         message.reference = optional(person.get("custom_args", {}).get("reference"))
         return await self.submit(
             request, message, web.Response(status=202, headers={"X-Message-Id": message.id})

@@ -56,8 +56,12 @@ async def _serving(host: str, port: int, latency: float, smtp_port: int | None) 
     async def show(request: web.Request) -> web.Response:
         return (page.page if request.path == "/" else page.messages_json)(store, request)
 
+    async def download(request: web.Request) -> web.Response:
+        return page.attachment(store, request)
+
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
     app.add_routes([web.get("/", show), web.get("/messages.json", show)])
+    app.router.add_get(r"/attachments/{number:\d{1,12}}/{position}", download)
     for protocol in protocols.values():
         for method, path, handler in protocol.routes():
             app.router.add_route(method, path, protocol.guarded(handler))

@@ -19,6 +19,7 @@ from notifications.sandbox.protocol import (
     Post,
     Protocol,
     answer,
+    attached,
     event_id,
     iso,
     json_post,
@@ -87,6 +88,9 @@ class Ses(Protocol):
         )
         subject, reference = optional(content["Subject"]["Data"]), optional(tags.get("reference"))
         message = Received(self.name, self.new_id(), to, text, sender, subject, html, reference, headers)
+        message.attachments = attached(
+            content.get("Attachments", ()), "FileName", "ContentType", "RawContent"
+        )
         return await self.submit(request, message, answer({"MessageId": message.id}))
 
     async def lookup(self, request: web.Request) -> web.Response:

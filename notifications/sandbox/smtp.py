@@ -5,12 +5,13 @@ import re
 from contextlib import suppress
 from email import message_from_bytes
 from email.policy import default
+from typing import cast
 
 from notifications.sandbox.faults import Fault, Plan
 from notifications.sandbox.protocol import DIAGNOSTICS, LONGEST_STALL_SECONDS, new_uuid
-from notifications.sandbox.store import Received, Store
+from notifications.sandbox.store import File, Received, Store
 
-MAX_MAIL_BYTES = 10 * 1024 * 1024
+MAX_MAIL_BYTES = 25_000_000
 # A relay says at once what an HTTP provider would report later.
 RCPT_REPLIES = {
     name: DIAGNOSTICS[name] for name in ("hard-bounce", "soft-bounce", "mailbox-full", "blocked", "deferred")
@@ -22,7 +23,7 @@ RCPT_REPLIES = {
     "bad-credentials": "530 5.7.0 Authentication required",
 }
 REPLIES = {
-    "EHLO": "250-sandbox\r\n250-DSN\r\n250 AUTH PLAIN",
+    "EHLO": f"250-sandbox\r\n250-SIZE {MAX_MAIL_BYTES}\r\n250-DSN\r\n250 AUTH PLAIN",
     "HELO": "250 sandbox",
     "AUTH": "235 2.7.0 Accepted",
     **dict.fromkeys(("MAIL", "RSET", "NOOP"), "250 2.0.0 OK"),
@@ -122,7 +123,12 @@ class _Talk:
         message_id = headers.get("Message-ID", "").strip("<>") or new_uuid()
         reference = "".join(re.findall(r" ENVID=(\S+)", self.mail_line))
         sender, subject = headers.get("From", ""), headers.get("Subject", "")
-        return Received("smtp", message_id, self.to, text, sender, subject, html, reference, headers)
+        message = Received("smtp", message_id, self.to, text, sender, subject, html, reference, headers)
+        message.attachments = [
+            File(part.get_filename(""), part.get_content_type(), cast(bytes, part.get_payload(decode=True)))
+            for part in mail.iter_attachments()
+        ]
+        return message
 
 
 def _path(line: str) -> str:

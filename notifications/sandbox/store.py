@@ -1,21 +1,35 @@
 """What the sandbox really took, indexed for lookups and bounded in memory."""
 
+import hashlib
 import itertools
 import time
 from collections import Counter, OrderedDict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from notifications.sandbox.faults import STORIES, Fault, Faults, Plan
 
 MAX_MESSAGES = 200_000
-# Older mails keep their envelope and outcome, and lose their bodies.
+# Older mails keep their envelope and outcome, and lose their bodies and their attachments' bytes.
 MAX_BODY_CHARACTERS = 100_000_000
 
 
 class Step(NamedTuple):
     name: str
     at: float
+
+
+@dataclass(slots=True)
+class File:
+    name: str
+    type: str
+    content: bytes = field(repr=False)
+    size: int = field(init=False)
+    sha256: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.size, self.sha256 = len(self.content), hashlib.sha256(self.content).hexdigest()
 
 
 @dataclass(slots=True, eq=False)
@@ -30,6 +44,7 @@ class Received:
     reference: str = ""
     headers: dict[str, str] = field(default_factory=dict)
     callback_url: str = ""
+    attachments: Sequence[File] = ()
     # A text from a recipient to us.
     inbound: bool = False
     created: float = field(default_factory=time.time)
@@ -44,6 +59,10 @@ class Received:
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
+
+    @property
+    def body_size(self) -> int:
+        return len(self.text) + len(self.html) + sum(file.size for file in self.attachments)
 
     def begin(self, story: Fault) -> None:
         """Add a story to what has happened so far, in place of what was still to come."""
@@ -94,7 +113,7 @@ class Store:
             message.hidden_once = plan.index.seconds is None
             message.hidden_until = message.created + (plan.index.seconds or 0)
         self._with_bodies.append(message)
-        self._body_size += len(message.text) + len(message.html)
+        self._body_size += message.body_size
         self._trim()
 
     def begin(self, message: Received, story: Fault) -> None:
@@ -119,8 +138,10 @@ class Store:
     def _trim(self) -> None:
         while self._body_size > MAX_BODY_CHARACTERS or len(self._with_bodies) > self.capacity:
             old = self._with_bodies.popleft()
-            self._body_size -= len(old.text) + len(old.html)
+            self._body_size -= old.body_size
             old.text = old.html = ""
+            for file in old.attachments:
+                file.content = b""
         if len(self.by_number) > self.capacity:
             _, old = self.by_number.popitem(last=False)
             if self.by_id.get(old.id) is old:

@@ -10,6 +10,7 @@ import pytest
 from botocore.session import Session
 from botocore.validate import ParamValidator
 
+from notifications.providers.base import Attachment
 from notifications.providers.http import Endpoint
 from tests.providers.support import PUBLIC_URL
 
@@ -36,6 +37,8 @@ def exchanges(driver, box, monkeypatch):
     for story in ("late-bounce", "deferred"):
         box.inject(story, seconds=0)
         message = driver.message(reply_to="help@example.com", unsubscribe_url="https://example.com/u")
+        if driver.is_email:
+            message.attachments = [Attachment("条款.pdf", "application/pdf", b"%PDF-1.7")]
         driver.lookup(message, driver.send(message).external_id)
         if driver.provider.abilities.search:
             driver.search(message)
@@ -86,7 +89,7 @@ def test_exchanges_fit_the_description(driver, exchanges):
             if kind == "application/json":
                 assert errors(spec, schema, json.loads(body)) == []
                 continue
-            names = set(re.findall(r'name="(.*?)"', body.decode()) or dict(parse_qsl(body.decode())))
+            names = set(re.findall(r' name="(.*?)"', body.decode()) or dict(parse_qsl(body.decode())))
             assert set(schema["required"]) <= names
             assert {name for name in names if name[:2] not in ("h:", "v:")} <= set(schema["properties"])
         for content in resolved(spec, operation["responses"][str(reply.status)]).get("content", {}).values():
