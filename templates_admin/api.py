@@ -37,6 +37,9 @@ class TemplateOut(Schema):
     locales: list[str] = Field(description="Those that it has wording for.")
     default_locale: str = Field(description="Used when a notice names none that it has.")
     category: str = Field(description="`legal`, `transactional` or `optional`.")
+    caller_attachments: str = Field(
+        description="Whether a notice's `attachments` are `refused`, `optional` or `required`."
+    )
 
 
 class TemplateList(Schema):
@@ -56,12 +59,23 @@ class PreviewRequest(Strict):
     time_zone: str | None = Field(None, max_length=64, description="The instance's own, if left out.")
 
 
+class AttachmentOut(Schema):
+    name: str = Field(description="The file's name.")
+    type: str = Field(description="Its media type.")
+    size: int = Field(description="In bytes.")
+    sha256: str = Field(description="Of its bytes, in hex.")
+    fixed: bool = Field(description="True for a file that is part of the revision.")
+
+
 class EmailOut(Schema):
     sender: str = Field(description="The From header.")
     reply_to: str = Field(description="The Reply-To header, or empty.")
     subject: str = Field(description="On one line.")
     text: str = Field(description="The plain part.")
     html: str = Field(description="The HTML part, in its layout.")
+    attachments: list[AttachmentOut] = Field(
+        [], description="The revision's own files. Absent if it has none."
+    )
 
 
 class SmsOut(Schema):
@@ -104,6 +118,7 @@ def _describe(template: Template, revision: Compiled) -> dict[str, Any]:
         "locales": list(document.wording),
         "default_locale": document.default_locale,
         "category": revision.policy.category,
+        "caller_attachments": document.caller_attachments,
     }
 
 

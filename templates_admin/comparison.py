@@ -11,6 +11,7 @@ from notifications.content.checks import sources
 from notifications.content.document import Document
 from notifications.content.models import Revision
 from templates_admin import fields, sentences, word_diff
+from templates_admin.editing.attachments import describe
 from templates_admin.preview import part_name
 
 _DATA = r"{{[^{}\n]{0,200}}}"
@@ -20,6 +21,10 @@ _LINK = re.compile(
     re.IGNORECASE,
 )
 _HARMLESS = {"title", "description", "examples", "default", "$comment", "$schema", "$id", "deprecated"}
+_STRICTER_ABOUT_FILES = {
+    "refused": "Attachments are no longer accepted.",
+    "required": "An attachment is now required.",
+}
 _LOWER_BOUNDS = {"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"}
 _UPPER_BOUNDS = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"}
 
@@ -34,6 +39,7 @@ class Comparison:
     fields_added: list[str]
     fields_removed: list[str]
     breaking: list[str]
+    attachments: list[str]
 
 
 def compare(before: Document | None, after: Document) -> Comparison:
@@ -53,7 +59,22 @@ def compare(before: Document | None, after: Document) -> Comparison:
         fields_added=[name for name in after.fields if name not in old_fields],
         fields_removed=[name for name in old_fields if name not in after.fields],
         breaking=breaking_changes(before, after) if before else [],
+        attachments=list(_attachment_changes(before or Document(), after)),
     )
+
+
+def _attachment_changes(before: Document, after: Document) -> Iterator[str]:
+    old, new = ({(file.locale, file.name): file for file in each.attachments} for each in (before, after))
+    for key, file in new.items():
+        if key not in old:
+            yield f"Added: {describe(file)}, SHA-256 {file.sha256[:12]}"
+        elif file != old[key]:
+            yield f"Other content: {describe(file)}, SHA-256 {file.sha256[:12]} in place of {old[key].sha256[:12]}"
+    yield from (f"Removed: {describe(file)}" for key, file in old.items() if key not in new)
+    if [key for key in old if key in new] != [key for key in new if key in old]:
+        yield "The files are in another order."
+    if before.caller_attachments != after.caller_attachments:
+        yield f"Callers' own files were {before.caller_attachments}, and are now {after.caller_attachments}."
 
 
 def baseline(revision: Revision) -> Revision | None:
@@ -107,9 +128,11 @@ def _links(document: Document) -> set[tuple[str, str]]:
 
 
 def breaking_changes(before: Document, after: Document) -> list[str]:
+    stricter = _STRICTER_ABOUT_FILES.get(after.caller_attachments)
     lost = [channel for channel in before.channels if channel not in after.channels]
     return [
         *_tightened(before.contract, after.contract, ""),
+        *([stricter] if stricter and before.caller_attachments != after.caller_attachments else []),
         *(f"Recipients with only an address for {channel} can no longer be reached." for channel in lost),
     ]
 

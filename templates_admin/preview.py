@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from notifications.content.attachments import spell_size
 from notifications.content.checks import Problem, sources
-from notifications.content.document import Document
+from notifications.content.document import Document, FixedFile
 from notifications.content.rendering import Renderer
 from notifications.content.sms import Measure, measure
 from notifications.foundation.errors import Refused
@@ -27,7 +28,10 @@ _LONGEST_EXCERPT = 160
 @dataclass
 class Preview:
     locale: str
-    email: dict[str, str] | None = None
+    email: dict[str, Any] | None = None
+    # The revision's own files for this language, each with its size in words.
+    files: list[tuple[FixedFile, str]] = field(default_factory=list)
+    caller_attachments: str = "refused"
     sms: str = ""
     size: Measure | None = None
     errors: list[str] = field(default_factory=list)
@@ -37,6 +41,8 @@ def show(renderer: Renderer, data: dict[str, Any], *, locale: str, zone: str) ->
     """Render each channel that can be rendered. A draft may be incomplete."""
     document = renderer.document
     preview = Preview(document.locale_for(locale))
+    preview.files = [(file, spell_size(file.size)) for file in document.attachments_for(preview.locale)]
+    preview.caller_attachments = document.caller_attachments
     wording = document.wording.get(preview.locale)
     for channel in document.channels:
         if not getattr(wording, channel, None):
@@ -85,6 +91,6 @@ def locate(problems: list[Problem], document: Document) -> list[Located]:
             )
         lines = texts.get(problem.part, "").split("\n")
         excerpt = "".join(lines[problem.line - 1 : problem.line]) if problem.line else ""
-        name = (rest or head).replace(".", "_")
+        name = "add" if head == "attachments" else (rest or head).replace(".", "_")
         located.append(Located(problem, part_name(problem.part), excerpt[:_LONGEST_EXCERPT], section, name))
     return located

@@ -43,6 +43,7 @@ def describe(document: Document) -> list[str]:
     return [
         _CATEGORIES[policy.category],
         *_route(policy, channels),
+        *_attachments(document),
         _PRIORITIES[policy.priority],
         *_times(policy),
         *_checking(policy, has_fallback=len(channels) > 1),
@@ -58,6 +59,14 @@ def _route(policy: Policy, channels: list[str]) -> Iterator[str]:
         yield f"It is sent by {first}, or by {second} to people with no address for {first}."
         then = f"it goes by {second}" if policy.on_failure == "fallback" else "nothing more is sent"
         yield f"If {first} fails for good, {then}."
+
+
+def _attachments(document: Document) -> Iterator[str]:
+    if document.caller_attachments != "refused":
+        verb = "must" if document.caller_attachments == "required" else "may"
+        yield f"Callers {verb} attach files of their own to the email. No approver sees those files."
+    if document.may_have_attachments and "sms" in document.channels:
+        yield "The SMS goes without the attachments, also when it is sent in place of the email."
 
 
 def _times(policy: Policy) -> Iterator[str]:

@@ -2,7 +2,16 @@ from django.urls import path
 
 from notifications.console.navigation import Item
 from notifications.content.models import Meaning
-from templates_admin.pages import catalogue, editor, own_address, release, review, signing, withdrawal
+from templates_admin.pages import (
+    attachments,
+    catalogue,
+    editor,
+    own_address,
+    release,
+    review,
+    signing,
+    withdrawal,
+)
 
 _TEMPLATE = "templates/<slug:key>/"
 _REVISION = f"{_TEMPLATE}<int:number>/"
@@ -16,6 +25,7 @@ urlpatterns = [
     path(f"{_TEMPLATE}edit/", editor.edit, name="edit-template"),
     path(f"{_TEMPLATE}edit/<slug:section>/", editor.edit, name="edit-section"),
     path(f"{_TEMPLATE}edit/<slug:section>/preview/", editor.live_preview, name="live-preview"),
+    path(f"{_TEMPLATE}files/<slug:sha256>/<str:name>", attachments.download, name="template-file"),
     path(f"{_TEMPLATE}rename/", catalogue.rename, name="rename-template"),
     path(f"{_TEMPLATE}submit/", editor.submit, name="submit-draft"),
     path(f"{_TEMPLATE}discard/", editor.discard, name="discard-draft"),

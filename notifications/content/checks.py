@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from notifications.content import sms
+from notifications.content.attachments import check_together
 from notifications.content.document import LAYOUT_SLOT, Document
 from notifications.content.hidden import find_hidden
 from notifications.content.rendering import Renderer, RenderError
@@ -40,7 +41,7 @@ def sources(document: Document) -> Iterator[tuple[str, str]]:
 
 def find_problems(document: Document) -> list[Problem]:
     renderer = Renderer(document)
-    problems = [*_missing_parts(document), *_settings(renderer), *_liquid(renderer)]
+    problems = [*_missing_parts(document), *_settings(renderer), *_liquid(renderer), *_attachments(document)]
     # Samples would only repeat these.
     problems = problems or list(dict.fromkeys(_samples(renderer)))
     return [*problems, *islice(_hidden(document), _MOST_HIDDEN)]
@@ -69,6 +70,19 @@ def _missing_parts(document: Document) -> Iterator[Problem]:
                 )
     if not document.samples:
         yield Problem("samples", "Add sample data, so that the approver can see what would be sent.")
+
+
+def _attachments(document: Document) -> Iterator[Problem]:
+    if document.may_have_attachments and Channel.EMAIL not in document.channels:
+        yield Problem("attachments", "Attachments go only by email, and this template sends none.")
+    for file in document.attachments:
+        if file.locale and file.locale not in document.wording:
+            yield Problem("attachments", f"“{file.name}” is for {file.locale}, which has no wording.")
+    for locale in document.wording:
+        try:
+            check_together(document.attachments_for(locale))
+        except ValueError as error:
+            yield Problem("attachments", f"{error} ({locale}).")
 
 
 def _settings(renderer: Renderer) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ import babel
 import orjson
 from pydantic import AfterValidator, Field, ValidationError
 
+from notifications.content.attachments import File
 from notifications.content.policy import Part, Policy
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel
@@ -79,6 +80,11 @@ class Sender(Part):
     reply_to: str = Field(default="", max_length=254)
 
 
+class FixedFile(File):
+    # None for every language.
+    locale: Locale | None = None
+
+
 class Document(Part):
     """A draft may be incomplete: `checks.find_problems` says what keeps it from being submitted."""
 
@@ -90,6 +96,11 @@ class Document(Part):
     samples: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=20)
     policy: Policy = Field(default_factory=Policy)
     approvers: Literal[1, 2] = 1
+    # Left out while unused, so that a document without attachments has the hash that it always had.
+    attachments: tuple[FixedFile, ...] = Field(default=(), max_length=200, exclude_if=lambda files: not files)
+    caller_attachments: Literal["refused", "optional", "required"] = Field(
+        default="refused", exclude_if=lambda rule: rule == "refused"
+    )
 
     @classmethod
     def parse(cls, content: object) -> "Document":
@@ -132,6 +143,14 @@ class Document(Part):
         )
         return self.policy.channels or tuple(worded)
 
+    @property
+    def may_have_attachments(self) -> bool:
+        return bool(self.attachments) or self.caller_attachments != "refused"
+
+    def attachments_for(self, locale: str) -> tuple[FixedFile, ...]:
+        """The files that go with the wording of this locale."""
+        return tuple(file for file in self.attachments if file.locale in (None, locale))
+
     def narrowed(self, locale: str, sample: str) -> "Document":
         """Only this locale and this sample, for checks that keep up with typing."""
         return Document(
@@ -140,6 +159,7 @@ class Document(Part):
                 "default_locale": locale,
                 "wording": {locale: self.wording.get(locale, Wording())},
                 "samples": {name: data for name, data in self.samples.items() if name == sample},
+                "attachments": self.attachments_for(locale),
                 "policy": self.policy.model_copy(update={"channels": self.channels}),
             }
         )

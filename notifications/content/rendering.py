@@ -95,8 +95,8 @@ class Renderer:
                 raise RenderError("This is nested too deeply.", part=part) from None
         return self._templates[source]
 
-    def render(self, channel: str, data: dict[str, Any], *, locale: str, zone: str) -> dict[str, str]:
-        """One channel's content, as the fields of a provider's `Message`. Check the contract first."""
+    def render(self, channel: str, data: dict[str, Any], *, locale: str, zone: str) -> dict[str, Any]:
+        """One channel's content, as the fields of a `Message` with its files listed. Check the contract first."""
         chosen = self.document.locale_for(locale)
         wording = getattr(self.document.wording[chosen], channel)
         # English wording keeps English dates, but es-MX gets Mexican ones in wording written for es.
@@ -105,12 +105,15 @@ class Renderer:
         part = f"wording.{chosen}.{channel}"
         if channel == Channel.SMS:
             return {"text": self._sms(wording.body, f"{part}.body", variables)}
-        return {
+        email: dict[str, Any] = {
             **self.sender,
             "subject": self._subject(wording.subject, f"{part}.subject", variables),
             **self._body(wording.body, f"{part}.body", variables),
             **(self._own_html(wording.html, f"{part}.html", variables) if wording.html else {}),
         }
+        if self.document.attachments and (files := self.document.attachments_for(chosen)):
+            email["attachments"] = [file.entry(fixed=True) for file in files]
+        return email
 
     def _run(self, source: str, part: str, variables: dict[str, Any]) -> tuple[str, list[str]]:
         template = self.compile(source, part)

@@ -8,7 +8,7 @@ from django.db.models import Max, QuerySet
 
 from notifications.accounts.models import Person
 from notifications.audit import services as audit
-from notifications.content import catalogue
+from notifications.content import catalogue, fixed_files
 from notifications.content.checks import Problem, find_problems
 from notifications.content.document import Document
 from notifications.content.models import Comment, Draft, Meaning, Revision, Signature, Template
@@ -100,6 +100,8 @@ def save_draft(template: Template, document: Document, *, version: int, by: Pers
     draft = _current_draft(template, version) or Draft(
         template=template, editor_ids=_inherited_editors(template), version=0
     )
+    if draft.pk:
+        fixed_files.forget_unsubmitted(template.pk, draft.document, (f.sha256 for f in document.attachments))
     draft.document = document
     draft.document_json = document.model_dump_json()
     draft.editor_ids = sorted({*draft.editor_ids, by.pk})
@@ -114,6 +116,7 @@ def save_draft(template: Template, document: Document, *, version: int, by: Pers
 @transaction.atomic
 def discard_draft(template: Template, *, version: int, by: Person) -> None:
     if draft := _current_draft(template, version):
+        fixed_files.forget_unsubmitted(template.pk, draft.document)
         draft.delete()
         record(by.actor, "draft.discarded", template)
 
@@ -142,6 +145,9 @@ def submit(
     lock_template(template.pk)
     if problems := find_problems(document):
         raise NotReady(problems)
+    for file in document.attachments:
+        if not fixed_files.is_kept(template.pk, file.sha256):
+            raise Refused(f"The content of “{file.name}” is not stored. Attach it again.")
     same = [each for each in history(template).filter(hash=document.hash) if each.verdict != Meaning.APPROVED]
     editors = _inherited_editors(template) if editor_ids is None else editor_ids
     revision = Revision.objects.create(

@@ -51,6 +51,7 @@ class NoticeOut(Schema):
     triggered_by: str | None = Field(description="As you gave it.")
     recipient_id: str | None = Field(description="As you gave it.")
     reference: str | None = Field(description="As you gave it.")
+    attachments: int = Field(description="How many files go with its email, the revision's own included.")
     attempts: list[AttemptOut] = Field(description="Oldest first.")
 
 
@@ -111,6 +112,7 @@ def describe(notice: Notice, label: dict[str, Any]) -> dict[str, Any]:
         "triggered_by": label.get("triggered_by"),
         "recipient_id": label.get("recipient_id"),
         "reference": label.get("reference"),
+        "attachments": len(label.get("attachments", ())),
         "attempts": [
             {
                 "id": attempt.id,

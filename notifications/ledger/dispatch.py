@@ -14,6 +14,8 @@ from notifications.foundation import clock, sql
 from notifications.foundation.isolation import together_or_alone
 from notifications.foundation.terms import Answer, Channel, Reason, Source, State
 from notifications.ledger import unsubscribing
+from notifications.ledger.attachments.cargo import Room
+from notifications.ledger.attachments.stored import Reader
 from notifications.ledger.book import Book
 from notifications.ledger.observe import apply_findings
 from notifications.ledger.rules import ladder, moves, policy, states
@@ -36,14 +38,16 @@ class Submission:
 
 
 @transaction.atomic
-def claim(provider: Provider[Any], limit: int, load: lanes.Load | None = None) -> list[Submission]:
+def claim(
+    provider: Provider[Any], limit: int, load: lanes.Load | None = None, room: Room | None = None
+) -> list[Submission]:
     """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
     load = load or lanes.load_for(provider, board.read(), lanes.waiting())
     probed = stopping.take_probe(provider.name) if load.is_probe else None
     if load.is_probe and not probed:
         return []
     notice_ids = lanes.lock_due(provider, load, 1 if probed else limit, clock.now())
-    submissions, failed = together_or_alone(partial(_start, provider, load), notice_ids)
+    submissions, failed = together_or_alone(partial(_start, provider, load, room or Room()), notice_ids)
     if probed and submissions:
         stopping.note_probe(probed)
     postpone("due_at", failed)
@@ -59,7 +63,9 @@ def postpone(column: str, notice_ids: list[UUID]) -> None:
         )
 
 
-def _start(provider: Provider[Any], load: lanes.Load, notice_ids: Sequence[UUID]) -> list[Submission]:
+def _start(
+    provider: Provider[Any], load: lanes.Load, room: Room, notice_ids: Sequence[UUID]
+) -> list[Submission]:
     book = Book(notice_ids)
     lockers = open_lockers(notice_ids, contents=True)
     screen(
@@ -67,12 +73,16 @@ def _start(provider: Provider[Any], load: lanes.Load, notice_ids: Sequence[UUID]
     )
     # The last look at suppression, expiry, quiet hours and earlier deliveries, under the notices' locks.
     book.settle()
-    submissions, unreadable = [], []
+    submissions, unreadable, reader = [], [], Reader()
     choices = {(lane.channel, lane.revision_id, lane.steer): choice for lane, choice in load.lanes.items()}
-    for notice in book.notices.values():
+    # The most urgent first, in case there is not room for every attachment.
+    for notice in map(book.notices.__getitem__, notice_ids):
         attempt = notice.attempts[-1]
         is_due = attempt.state == State.QUEUED and attempt.due_at and attempt.due_at <= book.now
         if not (is_due and (choice := choices.get((attempt.channel, attempt.revision_id, attempt.steer)))):
+            continue
+        content = notice.id in lockers and lockers[notice.id].contents.get(attempt.channel)
+        if content and "attachments" in content and not room.admits(attempt.id, content["attachments"]):
             continue
         if choice.ground:
             moves.decide(
@@ -83,8 +93,8 @@ def _start(provider: Provider[Any], load: lanes.Load, notice_ids: Sequence[UUID]
         mark_sending(
             notice, attempt, provider.name, provider.abilities.proof, provider.lease_seconds, book.now
         )
-        if content := notice.id in lockers and lockers[notice.id].contents.get(attempt.channel):
-            submissions.append(submission_of(notice, attempt, content))
+        if content and (submission := submission_of(notice, attempt, content, reader)):
+            submissions.append(submission)
         else:
             lost = Report(
                 Answer.ERROR, State.PERMANENT_FAILURE, Reason.SENDER_FAULT, code="content_unreadable"
@@ -96,7 +106,14 @@ def _start(provider: Provider[Any], load: lanes.Load, notice_ids: Sequence[UUID]
     return submissions
 
 
-def submission_of(notice: Notice, attempt: Attempt, content: dict[str, Any]) -> Submission:
+def submission_of(
+    notice: Notice, attempt: Attempt, content: dict[str, Any], reader: Reader
+) -> Submission | None:
+    """Nothing if an attachment cannot be read: an email never goes without one."""
+    if "attachments" in content:
+        if not (files := reader.read(notice.id, notice.template_id, content["attachments"])):
+            return None
+        content = {**content, "attachments": files}
     message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
     if attempt.channel == Channel.EMAIL and notice.policy.category == "optional":
         message.unsubscribe_url = unsubscribing.url_for(attempt.id)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import structlog
 
 from notifications.ledger import configured, pace, pauses
+from notifications.ledger.attachments.cargo import Cargo
 from notifications.ledger.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Provider, Report
@@ -42,6 +43,7 @@ class Exchange:
         self.providers = configured.fresh_providers()
         self.network: Network[Returned] = Network()
         self.in_flight: Counter[str] = Counter()
+        self.cargo = {provider.name: Cargo() for provider in self.providers}
         self._unrecorded: list[Finding] = []
         self._heard: dict[tuple[str, pauses.Call], list[Report]] = defaultdict(list)
         # When a rate limit that is holding work back next has room.

@@ -10,10 +10,12 @@ from django.db import DatabaseError, transaction
 from notifications.accounts.models import Instance
 from notifications.audit.services import Actor
 from notifications.content import catalogue
+from notifications.content.attachments import ending
 from notifications.content.catalogue import Compiled
 from notifications.foundation import sql
 from notifications.foundation.errors import Refused
 from notifications.ledger import requests
+from notifications.ledger.attachments import fitting, stored
 from notifications.ledger.book import Book, read_notices
 from notifications.ledger.followers import stop_followers
 from notifications.ledger.requests import Identity, NoticeRequest, Prepared
@@ -111,6 +113,10 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
 
 def enter(book: Book, prepared: Prepared) -> None:
     notice = prepared.notice
+    if listed := stored.entries(prepared.contents):
+        fitting.check(prepared.contents["email"], notice.template_id, lambda: book.board)
+        # What a page may show without revealing anything. A name can be personal.
+        prepared.label["attachments"] = [[ending(each["name"]), each["size"]] for each in listed]
     if notice.replaces_id:
         replaced = book.notices.get(notice.replaces_id)
         if replaced is None:
@@ -121,6 +127,8 @@ def enter(book: Book, prepared: Prepared) -> None:
             ).actor_name = notice.actor_name
     book.add(notice)
     book.deposit.add_locker(notice.id, prepared.label, prepared.contents)
+    if prepared.files:
+        book.deposit.add_ciphertext(stored.ciphertext_id(notice.id), notice.id, prepared.files)
 
 
 def _identify(item: object) -> Identity | Refused:

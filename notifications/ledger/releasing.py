@@ -13,6 +13,7 @@ from notifications.content.catalogue import Compiled
 from notifications.content.models import Revision
 from notifications.foundation.errors import Refused
 from notifications.ledger import models, requests
+from notifications.ledger.attachments import fitting, given, stored
 from notifications.vault.lockers import open_lockers
 
 RECENT_NOTICES = 1000
@@ -44,6 +45,8 @@ def _refusal(revision: Compiled, addresses: dict[str, str], contents: dict[str, 
     try:
         requests.check_pins(revision, **contents.get("pins", {}))
         requests.check_reachable(addresses, revision)
+        has_files = any(not entry["fixed"] for entry in stored.entries(contents))
+        given.check_wanted(revision, has_files=has_files, by_email="email" in addresses)
         revision.renderer.contract.check(data)
         for channel in addresses.keys() & revision.channels:
             revision.renderer.render(channel, data, locale=locale, zone="UTC")
@@ -54,6 +57,7 @@ def _refusal(revision: Compiled, addresses: dict[str, str], contents: dict[str, 
 
 def release(revision: Revision, *, at: datetime | None = None, override: str = "", by: Person) -> None:
     """`override` is the reason for releasing although recent notices would have been refused."""
+    fitting.check_revision(catalogue.compiled(revision.pk))
     rehearsal = rehearse(revision)
     if rehearsal.refused and not override:
         raise Refused(

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from notifications.accounts.models import Instance
 from notifications.foundation.terms import State
+from notifications.ledger.attachments.stored import Reader
 from notifications.ledger.book import Book
 from notifications.ledger.dispatch import submission_of
 from notifications.ledger.rules import cases, moves
@@ -46,9 +47,9 @@ def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> lis
         )
         if cause := _obstacle(notice, attempt, book.now) or (paused and PAUSED):
             moves.decide(notice, attempt.id, Act.DID_NOT_REPLAY, cause, book.now)
-        else:
+        elif submission := submission_of(notice, attempt, content, Reader()):
             moves.decide(notice, attempt.id, Act.REPLAYED, attempt.state, book.now)
-            cleared.append(submission_of(notice, attempt, content).message)
+            cleared.append(submission.message)
     book.write()
     return cleared
 

@@ -22,6 +22,7 @@ from pydantic import (
 
 from notifications.accounts.models import Instance
 from notifications.audit.services import Actor
+from notifications.content.attachments import MAX_FILES
 from notifications.content.catalogue import Compiled
 from notifications.content.document import normalise_locale
 from notifications.foundation.errors import Refused
@@ -29,6 +30,7 @@ from notifications.foundation.ids import new_id
 from notifications.foundation.terms import Channel
 from notifications.foundation.validation import refusals
 from notifications.foundation.zones import normalise_zone
+from notifications.ledger.attachments import given
 from notifications.ledger.rules.records import Notice
 from notifications.recipients.addresses import normalise_email, normalise_phone, recipient_key
 from notifications.vault.hashing import keyed_hash
@@ -114,6 +116,11 @@ class NoticeRequest(BaseModel):
     triggered_by: FreeText | None = Field(None, description="Who or what, on your side, caused it.")
     recipient_id: FreeText | None = Field(None, description="Your id for the recipient. Searchable.")
     reference: FreeText | None = Field(None, description="Your id for the order or event. Searchable.")
+    attachments: list[given.GivenFile] | None = Field(
+        None,
+        max_length=MAX_FILES,
+        description="Files for the email, if the template is approved to take them.",
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +146,8 @@ def identify(raw: object) -> Identity:
         raise Refused(
             f"This is required, as a string of 1 to {MAX_KEY_LENGTH} characters.", field="idempotency_key"
         )
+    if "attachments" in raw:
+        raw = given.digested(raw)
     try:
         body = orjson.dumps({k: v for k, v in raw.items() if v is not None}, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError:
@@ -160,9 +169,11 @@ class Prepared:
     notice: Notice
     label: dict[str, Any]
     contents: dict[str, Any]
+    # The caller's attachments, end to end.
+    files: bytes = b""
 
 
-def content_hash(salt: str, content: dict[str, str]) -> bytes:
+def content_hash(salt: str, content: dict[str, Any]) -> bytes:
     """Salted, so that a six-digit code cannot be found by trying them all."""
     return hashlib.sha256(salt.encode() + orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).digest()
 
@@ -193,8 +204,11 @@ def prepare(
         for channel, address in addresses.items()
         if channel in revision.channels
     }
+    files = b""
     if is_test:
         _mark_as_test(content)
+    elif request.attachments or renderer.document.caller_attachments == "required":
+        files = given.attach(request.attachments or (), content.get("email"), revision)
     email, sms = addresses.get("email"), addresses.get("sms")
     notice = Notice(
         id=new_id(now),
@@ -229,7 +243,7 @@ def prepare(
     contents: dict[str, Any] = {"salt": salt, "data": request.data, "locale": locale, **content}
     if request.revision or request.contract_hash:
         contents["pins"] = {"label": request.revision, "contract_hash": request.contract_hash}
-    return Prepared(notice, label, contents)
+    return Prepared(notice, label, contents, files)
 
 
 def check_pins(released: Compiled, label: str | None = None, contract_hash: str | None = None) -> None:

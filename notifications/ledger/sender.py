@@ -11,6 +11,7 @@ from django.db import connection
 from notifications.foundation import sql
 from notifications.foundation.terms import Answer, Reason, Source, State
 from notifications.ledger import dispatch
+from notifications.ledger.attachments.cargo import Room
 from notifications.ledger.book import SEND_SIGNAL
 from notifications.ledger.dispatch import Submission
 from notifications.ledger.exchange import TICK_SECONDS, Exchange, Returned
@@ -81,7 +82,7 @@ class Sender(Exchange):
         more_waiting = False
         # A probe goes first, or the provider that has taken over would leave it no notice.
         for provider in sorted(self.providers, key=lambda provider: provider.name not in now.probes_due):
-            load = lanes.load_for(provider, now, waiting)
+            load = self.cargo[provider.name].bearable(lanes.load_for(provider, now, waiting))
             if load.lanes:
                 more_waiting |= self._fill(provider, load, now.paces.get(provider.name))
         return more_waiting
@@ -94,12 +95,20 @@ class Sender(Exchange):
             return False
         # Taken before the claim, so it can only fall short of the lease that the database grants.
         lease_ends = time.monotonic() + provider.lease_seconds
-        claimed = dispatch.claim(provider, room * size, load)
+        cargo = self.cargo[provider.name]
+        claimed = dispatch.claim(provider, room * size, load, for_files := Room(cargo.free))
         requests = [claimed[start : start + size] for start in range(0, len(claimed), size)]
         self.in_flight[provider.name] += len(requests)
-        self.network.start([self._submit(provider, request, lease_ends) for request in requests])
+        self.network.start(
+            [
+                cargo.carrying(
+                    (each.message for each in request), self._submit(provider, request, lease_ends)
+                )
+                for request in requests
+            ]
+        )
         self.give_back(provider, room - len(requests), pace)
-        return len(requests) == most
+        return len(requests) == most or for_files.ran_out
 
     async def _submit(
         self, provider: Provider[Any], submissions: list[Submission], lease_ends: float

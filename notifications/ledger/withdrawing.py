@@ -18,6 +18,7 @@ from notifications.foundation.errors import Refused
 from notifications.foundation.ids import first_id_at
 from notifications.foundation.terms import State, Status
 from notifications.ledger import intake, models
+from notifications.ledger.attachments import stored
 from notifications.ledger.book import Book
 from notifications.ledger.rules import moves
 from notifications.ledger.rules.terms import Stop
@@ -106,9 +107,12 @@ def reissue(revision: Revision, *, by: Person) -> Reissue:
         raise Refused("Release a corrected revision first.")
     _stop_unsettled(revision, revision.withdrawal.name)
     outcome = Reissue()
+    # A caller's files are read into memory, so such notices go one at a time.
+    one_by_one = revision.document.caller_attachments != "refused"
     for made_up in (False, True):
         for ids in in_batches(held_back(revision).filter(made_up=made_up)):
-            _reissue_batch(revision, ids, made_up, outcome, by)
+            for part in ([key] for key in ids) if one_by_one else [ids]:
+                _reissue_batch(revision, part, made_up, outcome, by)
     return outcome
 
 
@@ -139,6 +143,7 @@ def _request(notice: models.Notice, locker: Opened, template: str) -> dict[str, 
         "to": {"email": label["to"].get("email"), "phone": label["to"].get("sms")},
         "data": locker.contents["data"],
         "locale": locker.contents.get("locale") or None,
+        "attachments": stored.as_requested(notice.id, stored.entries(locker.contents)),
         "time_zone": notice.time_zone,
         "send_at": notice.send_at.isoformat(),
         "expires_at": notice.expires_at.isoformat() if notice.expires_at else None,

@@ -98,6 +98,15 @@ def read_ciphertexts(ids: Iterable[UUID]) -> dict[UUID, bytes]:
     }
 
 
+def read_ciphertext(ciphertext_id: UUID) -> bytes | None:
+    """For one that is large. Nothing if it is gone or damaged."""
+    query = "SELECT locker_id, body FROM vault_ciphertext WHERE id = %s"
+    for locker_id, body in sql.fetch(query, [ciphertext_id]):
+        with suppress(InvalidTag, ValueError, KeyError):
+            return _decrypt(open_lockers([locker_id])[locker_id].cipher, body, ciphertext_id)
+    return None
+
+
 class Deposit:
     """Collects what is to be encrypted, and stores it all at once."""
 

@@ -73,10 +73,13 @@ class Poller(Exchange):
             if start_at > (now := time.monotonic()):
                 self.wake_in(start_at - now)
                 return
+            if (cargo := self.cargo[provider.name]).free <= 0:
+                return
             wanted = [(check.attempt_id, check.notice_id)]
             cleared, _ = together_or_alone(partial(replay.clear, provider), wanted)
             del self._replays[0]
-            self.network.start([self._replay(provider, check, cleared[0] if cleared else None, now)])
+            call = self._replay(provider, check, cleared[0] if cleared else None, now)
+            self.network.start([cargo.carrying(cleared, call)])
 
     async def _replay(
         self, provider: Provider[Any], check: due.Check, message: Message | None, cleared_at: float

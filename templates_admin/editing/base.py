@@ -45,6 +45,9 @@ class Section(forms.Form):
     def write_into(self, content: Content) -> None:
         raise NotImplementedError
 
+    def keep_files(self, template: Template, document: Document) -> None:
+        """Store what was uploaded, now that this document is being saved."""
+
     def fingerprint(self, document: Document) -> str:
         return digest(self.part_of(document.model_dump(mode="json")))
 
@@ -96,5 +99,6 @@ def save(template: Template, section: Section, *, by: Person) -> bool:
         return False
     if seen != section.fingerprint(current):
         raise Conflict(draft.saved_by.name if draft else "Someone", current, edited)
+    section.keep_files(template, edited)
     services.save_draft(template, edited, version=draft.version if draft else 0, by=by)
     return True

@@ -60,7 +60,7 @@ class LanguagesSection(Section):
     )
     default_locale = forms.ChoiceField(label="Default language")
     remove = forms.MultipleChoiceField(
-        label="Remove, with its wording", required=False, widget=forms.CheckboxSelectMultiple
+        label="Remove, with its wording and attachments", required=False, widget=forms.CheckboxSelectMultiple
     )
 
     def set_up(self) -> None:
@@ -79,6 +79,9 @@ class LanguagesSection(Section):
         content["default_locale"] = chosen["default_locale"]
         for locale in chosen["remove"]:
             content["wording"].pop(locale, None)
+        content["attachments"] = [
+            file for file in content.get("attachments", ()) if file["locale"] not in chosen["remove"]
+        ]
         if chosen["add"]:
             try:
                 content["wording"].setdefault(known_locale(chosen["add"]), {})

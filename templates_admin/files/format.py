@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,11 @@ from notifications.content.document import DEFAULT_LAYOUT, MAX_DOCUMENT_BYTES, D
 from notifications.content.rendering import BREAKS_A_HEADER
 from notifications.content.services import check_key
 from notifications.foundation.errors import Refused
+from templates_admin.files import attached
 
 MAX_FILE_BYTES = 4 * MAX_DOCUMENT_BYTES
 _NEEDS_ESCAPES = re.compile("'''|[\x00-\x08\x0b-\x1f\x7f]")
-_HEADER = re.compile(r"\s*\[([^\[\]]+)\]\s*(?:#.*)?")
+_HEADER = re.compile(r"\s*\[\[?([^\[\]]+)\]\]?\s*(?:#.*)?")
 _KEY = re.compile(r"""\s*([\w."' -]+?)\s*=\s*('''|\"\"\")?(.*)""")
 
 
@@ -31,6 +32,8 @@ class TemplateFile:
     key: str
     name: str
     document: Document
+    # The attachments' bytes, by their SHA-256.
+    contents: dict[str, bytes] = field(default_factory=dict, repr=False)
 
 
 def _string(text: str) -> Any:
@@ -57,18 +60,22 @@ def write(file: TemplateFile) -> str:
         for locale, channels in content["wording"].items()
     }
     layout = {} if content["layout"] == DEFAULT_LAYOUT else {"layout": _string(content["layout"])}
+    callers = {name: content[name] for name in ("caller_attachments",) if name in content}
+    files = [attached.as_table(file.key, each) for each in file.document.attachments]
     return tomlkit.dumps(
         {
             "key": file.key,
             "name": file.name,
             "default_locale": content["default_locale"],
             "approvers": content["approvers"],
+            **callers,
             **layout,
             "contract": _as_json(content["contract"]),
             "sender": {name: value for name, value in content["sender"].items() if value},
             "wording": wording,
             "samples": {name: _as_json(data) for name, data in content["samples"].items()},
             "policy": {name: value for name, value in content["policy"].items() if value is not None},
+            **({"attachments": files} if files else {}),
         }
     )
 
@@ -82,7 +89,7 @@ def _starting_lines(text: str) -> dict[str, int]:
             open_quotes = "" if open_quotes in line else open_quotes
         elif header := _HEADER.fullmatch(line):
             table = _plain(header[1]) + "."
-            lines[table[:-1]] = number
+            lines.setdefault(table[:-1], number)
         elif key := _KEY.match(line):
             quotes, rest = key[2] or "", key[3]
             open_quotes = quotes if quotes not in rest else ""
@@ -120,7 +127,7 @@ def _from_json(value: object, part: str) -> object:
         raise Refused(f"This is not valid JSON: {error} of the JSON.", field=part) from None
 
 
-def parse(content: dict[str, Any]) -> TemplateFile:
+def parse(content: dict[str, Any], folder: Path = Path()) -> TemplateFile:
     key = content.pop("key", None)
     if not isinstance(key, str):
         raise Refused('The file must start with its key, as in key = "payout-hold".', field="key")
@@ -132,14 +139,15 @@ def parse(content: dict[str, Any]) -> TemplateFile:
         content["contract"] = _from_json(content["contract"], "contract")
     if isinstance(samples := content.get("samples"), dict):
         content["samples"] = {title: _from_json(data, f"samples.{title}") for title, data in samples.items()}
-    return TemplateFile(key, name.strip(), Document.parse(content))
+    content["attachments"], contents = attached.load(content.get("attachments", []), folder)
+    return TemplateFile(key, name.strip(), Document.parse(content), contents)
 
 
 def read(path: Path) -> TemplateFile:
     """Read a file, and hold it to the checks that a draft must pass."""
     text = _text_of(path)
     try:
-        file = parse(tomllib.loads(text))
+        file = parse(tomllib.loads(text), path.parent)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadFile(f"{path}: This is not valid TOML: {error}.") from None
     except Refused as refusal:

@@ -8,11 +8,12 @@ from django.urls import reverse
 
 from notifications.accounts.models import Instance, Person
 from notifications.console.access import Permission
-from notifications.content import releases, services
+from notifications.content import fixed_files, releases, services
 from notifications.content.models import Draft, Meaning, Revision, Template
 from notifications.foundation.errors import Refused
 from notifications.ledger import releasing
 from templates_admin import reviewers
+from templates_admin.files import attached
 from templates_admin.files import format as file_format
 from templates_admin.files.format import BadFile, TemplateFile
 
@@ -68,6 +69,7 @@ def pull(revision: Revision, folder: Path, *, force: bool) -> str:
             return f"{path} is already {revision}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        attached.write(revision, folder)
         text = file_format.write(TemplateFile(template.key, template.name, revision.document))
         path.write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
@@ -102,6 +104,7 @@ def push(files: list[TemplateFile], *, summary: str, release: bool, override: st
             raise Refused(
                 f"{draft.saved_by.name} has a draft of {file.key} in the console. Submit or discard it first."
             )
+        fixed_files.keep(template.pk, file.contents)
         revision = services.submit(template, file.document, summary=summary, by=by, skip_approval=release)
         if release:
             _release(revision, override, by)

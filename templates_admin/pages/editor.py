@@ -21,6 +21,7 @@ from notifications.content.models import Draft, Revision, Template
 from notifications.content.rendering import Renderer
 from notifications.foundation.errors import Refused
 from templates_admin import comparison, fields, preview, reviewers, sentences
+from templates_admin.editing.attachments import AttachmentsSection
 from templates_admin.editing.base import Conflict, Section, save, working_copy
 from templates_admin.editing.data import FieldsSection, SamplesSection
 from templates_admin.editing.policy import PolicySection
@@ -32,6 +33,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "fields": FieldsSection,
     "samples": SamplesSection,
     "sender": SenderSection,
+    "attachments": AttachmentsSection,
     "policy": PolicySection,
 }
 
@@ -46,7 +48,9 @@ def _tabs(document: Document) -> dict[str, str]:
 
 def _section(request: HttpRequest, document: Document, name: str) -> Section:
     if name in _SECTIONS:
-        return _SECTIONS[name](posted(request), document, "")
+        section = _SECTIONS[name](posted(request), document, "")
+        section.files = request.FILES
+        return section
     try:
         # Also a language that a colleague has just removed, so that what was typed in it is kept.
         return WordingSection(posted(request), document, known_locale(name))

@@ -38,6 +38,9 @@ class Archive:
         )
         self._digests[name] = hashlib.sha256(content).hexdigest()
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._digests
+
     def take(self) -> bytes:
         """What has been written since the last call."""
         piece = bytes(self._pipe.held)

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
+from notifications.content import catalogue, fixed_files
 from notifications.evidence.models import Seal
 from notifications.evidence.packs import gathering, layout, report
 from notifications.evidence.packs.archive import Archive, as_json
@@ -16,6 +17,7 @@ from notifications.evidence.packs.gathering import Dossier
 from notifications.evidence.seals import signing
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
+from notifications.ledger.attachments import stored
 from notifications.ledger.models import Notice
 from notifications.vault import keyring
 
@@ -56,6 +58,7 @@ class _Builder:
         lines = []
         for start in range(0, len(self._ids), _AT_ONCE):
             for dossier in gathering.dossiers(self._ids[start : start + _AT_ONCE]):
+                yield from self._attachments(dossier)
                 wording = self._wording(dossier.notice.revision_id)
                 self._add_notice(dossier, wording)
                 lines.append(report.line(dossier, wording))
@@ -70,6 +73,27 @@ class _Builder:
         yield self._archive.finish(
             keyring.in_force("signing"), made_by=self._cover.made_by, notices=len(lines)
         )
+
+    def _attachments(self, dossier: Dossier) -> Iterator[bytes]:
+        """A revision's files go in once. Each file is handed out at once, so that memory stays flat."""
+        notice, listed = dossier.notice, stored.entries(dossier.contents)
+        if notice.revision_id not in self._wordings:
+            for file in catalogue.compiled(notice.revision_id).renderer.document.attachments:
+                if (name := layout.attachment(file.entry(fixed=True))) not in self._archive:
+                    yield self._add_file(name, fixed_files.read(notice.template_id, file.sha256))
+        given = stored.given_files(notice.id, listed)
+        for entry in listed:
+            if (name := layout.attachment(entry, notice.id)) in self._archive:
+                continue
+            if content := None if entry["fixed"] else given.get(entry["sha256"]):
+                yield self._add_file(name, content)
+            else:
+                dossier.warnings.append(f"attachment {name} can no longer be read")
+
+    def _add_file(self, name: str, content: bytes | None) -> bytes:
+        if content:
+            self._archive.add(name, content)
+        return self._archive.take()
 
     def _wording(self, revision_id: int) -> report.Wording:
         if revision_id not in self._wordings:

@@ -62,7 +62,7 @@ class _Checker:
                 self._check_seals(manifest["key"])
             for name in filter(layout.REVISION.fullmatch, manifest["files"]):
                 with self._reading(name):
-                    self._check_revision(name)
+                    self._check_revision(name, manifest["files"])
             for name in filter(layout.RECORD.fullmatch, manifest["files"]):
                 with self._reading(name):
                     self._check_notice(name, manifest["files"])
@@ -152,18 +152,28 @@ class _Checker:
         self._verdict.rows += len(rows)
         return rows
 
-    def _check_revision(self, name: str) -> None:
+    def _check_revision(self, name: str, listed: dict[str, str]) -> None:
         (_, revision), *others = self._proven_rows(name, orjson.loads(self._read(name))["rows"])
         self._revisions.add(revision["id"])
         document = orjson.dumps(orjson.loads(revision["document_json"]), option=orjson.OPT_SORT_KEYS)
         if hashlib.sha256(document).hexdigest() != revision["hash"]:
             self._fault(name, "the wording is not what the revision's hash stands for")
+        self._check_attachments(orjson.loads(document), listed)
         for _, row in others:
             if (row["revision_id"], row.get("revision_hash", revision["hash"])) != (
                 revision["id"],
                 revision["hash"],
             ):
                 self._fault(name, "it holds a signature of other wording")
+
+    def _check_attachments(self, holder: dict[str, Any], listed: dict[str, str], notice_id: str = "") -> None:
+        """Each file has been compared with the manifest, so it is enough to compare the manifest."""
+        for file in holder.get("attachments", ()):
+            name = layout.attachment(file, notice_id)
+            if name not in listed:
+                self._fault(name, "this attachment is missing")
+            elif listed[name] != file["sha256"]:
+                self._fault(name, "it is not the attachment that was sealed")
 
     def _check_notice(self, name: str, listed: dict[str, str]) -> None:
         self._verdict.notices += 1
@@ -183,5 +193,6 @@ class _Checker:
                 salted = record["salt"].encode() + self._read(file)
                 if hashlib.sha256(salted).hexdigest() != notice[f"{channel}_hash"]:
                     self._fault(file, "it is not the content that the sealed notice stands for")
+                self._check_attachments(orjson.loads(self._read(file)), listed, notice["id"])
         for warning in record["warnings"]:
             self._fault(name, f"the instance itself reported {warning!r}")

@@ -1,6 +1,8 @@
 """The names of a pack's files."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 FORMAT = "noticeledger-pack-1"
 MANIFEST = "manifest.json"
@@ -14,3 +16,9 @@ RECORD = re.compile(r"notices/[^/]+/record\.json")
 
 def folder_of(notice_id: object) -> str:
     return f"notices/{notice_id}"
+
+
+def attachment(file: Mapping[str, Any], notice_id: object = None) -> str:
+    """A notice's own file, or else a revision's. It is named by its hash, which any file system can spell."""
+    folder = f"{folder_of(notice_id)}/attachments" if notice_id and not file["fixed"] else "attachments"
+    return f"{folder}/{file['sha256']}.{file['name'].rpartition('.')[2].lower()}"

@@ -9,8 +9,10 @@ from django.utils import timezone
 
 from notifications.console.words import STATES, STATUSES
 from notifications.content.models import Revision, Signature
+from notifications.evidence.packs import layout
 from notifications.evidence.packs.gathering import Dossier
 from notifications.foundation.terms import State
+from notifications.ledger.attachments import stored
 from notifications.ledger.pages import timeline, words
 from notifications.ledger.rules.terms import Act, Resolution
 
@@ -93,6 +95,9 @@ def of_notice(cover: Cover, dossier: Dossier, wording: Wording) -> bytes:
             "claims": _claims(dossier),
             "attempts": [(a, STATES[a.state], words.WHYS[a.why]) for a in notice.attempts],
             "events": timeline.build(notice, with_raw=False),
+            "attachments": [
+                (file, layout.attachment(file, notice.id)) for file in stored.entries(dossier.contents)
+            ],
             "removals": [(row["cause"], _time(row["at"])) for row in dossier.of_kind("removal")],
         }
         return render_to_string("evidence/pack/notice.html", context).encode()

@@ -14,6 +14,7 @@ from notifications.evidence.seals import gaps, locating
 from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE
 from notifications.foundation import clock, sql
 from notifications.foundation.ids import new_id
+from notifications.ledger.attachments import stored
 from notifications.ledger.models import Case, Notice, Observation
 from notifications.vault import lockers
 
@@ -24,6 +25,10 @@ def _raw_replies(notice_ids: Collection[UUID]) -> list[UUID]:
         .exclude(raw_hash=None)
         .values_list("id", flat=True)
     )
+
+
+def _content_kept_apart(notice_ids: Collection[UUID]) -> list[UUID]:
+    return [*_raw_replies(notice_ids), *map(stored.ciphertext_id, notice_ids)]
 
 
 def notes_about(object_ids: Collection[UUID]) -> list[UUID]:
@@ -37,14 +42,14 @@ def _leave_trace(notice_ids: Collection[UUID], cause: Removal.Cause) -> None:
 
 
 def remove_content(notice_ids: Collection[UUID]) -> None:
-    lockers.empty(notice_ids, _raw_replies(notice_ids))
+    lockers.empty(notice_ids, _content_kept_apart(notice_ids))
     _leave_trace(notice_ids, Removal.Cause.RETENTION)
 
 
 def _destroy_lockers(notice_ids: Collection[UUID]) -> None:
     notes = notes_about(notice_ids)
     # A note may have a locker of its own, which shares its id.
-    lockers.destroy([*notice_ids, *notes], _raw_replies(notice_ids) + notes)
+    lockers.destroy([*notice_ids, *notes], _content_kept_apart(notice_ids) + notes)
 
 
 def remove_personal_data(notice_ids: Collection[UUID]) -> None:

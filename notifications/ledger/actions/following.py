@@ -16,6 +16,7 @@ from notifications.ledger.actions import obstacles
 from notifications.ledger.actions.deciding import Action, sign
 from notifications.ledger.actions.obstacles import Scene
 from notifications.ledger.actions.settling import settle_as
+from notifications.ledger.attachments.stored import given_bytes
 from notifications.ledger.book import Book
 from notifications.ledger.requests import Prepared, content_hash
 from notifications.ledger.rules import moves
@@ -68,7 +69,9 @@ def _enter_follower(
     addresses = {**stored.label["to"], channel: address}
     label = {**stored.label, "to": addresses, "idempotency_key": key, "triggered_by": None}
     shared = {name: value for name, value in stored.contents.items() if name not in tuple(Channel)}
-    intake.enter(book, Prepared(notice, label, {**shared, channel: content}))
+    label.pop("attachments", None)
+    files = given_bytes(original.id, content.get("attachments", []))
+    intake.enter(book, Prepared(notice, label, {**shared, channel: content}, files))
     screen(book.notices, {notice.id: label}, Instance.current())
     if blocked := notice.blocked.get(channel):
         raise Refused(obstacles.BLOCKED[blocked], field="address")

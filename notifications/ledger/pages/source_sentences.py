@@ -5,6 +5,7 @@ from notifications.foundation.terms import Source, State
 from notifications.ledger import models
 from notifications.ledger.observe import DKIM_SIGNED, UNVERIFIED
 from notifications.ledger.rules.records import Attempt
+from notifications.providers.mail import TOO_LARGE
 
 
 def describe(attempt: Attempt, observation: models.Observation) -> str:
@@ -17,6 +18,8 @@ def describe(attempt: Attempt, observation: models.Observation) -> str:
             return (
                 f"A webhook reported a problem with {what}. {who} does not sign these, so it was looked up."
             )
+        case Source.SEND_REPLY if observation.code == TOO_LARGE:
+            return f"{what} did not go, because the email and its attachments are larger than {who} takes."
         case Source.UNSUBSCRIBE:
             return f"The recipient used the unsubscribe link in {what}."
         case Source.REPLAY if observation.state:

@@ -1,11 +1,12 @@
 from django.urls import path
 
 from notifications.console.navigation import Item
-from notifications.ledger.pages import views
+from notifications.ledger.pages import attachments, views
 
 urlpatterns = [
     path("notices/", views.notices, name="notices"),
     path("notices/<uuid:pk>/", views.notice, name="notice"),
     path("notices/<uuid:pk>/reveal/", views.reveal, name="reveal-notice"),
+    path("notices/<uuid:pk>/attachments/<int:number>/", attachments.download, name="notice-attachment"),
 ]
 navigation = [Item("Operations", "Notices", "notices")]

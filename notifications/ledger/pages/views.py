@@ -22,7 +22,7 @@ from notifications.foundation.ids import parse_id
 from notifications.foundation.terms import Status
 from notifications.ledger import finding, models
 from notifications.ledger.book import read_notices
-from notifications.ledger.pages import outlook, timeline, words
+from notifications.ledger.pages import attachments, outlook, timeline, words
 from notifications.ledger.pages.figures import FigureFilter
 from notifications.ledger.rules import standing
 from notifications.ledger.rules.records import Notice
@@ -116,6 +116,7 @@ def story(notice_id: UUID, *, revealed: bool = False) -> dict[str, Any]:
         "label": label,
         "addresses": {channel: to if revealed else mask(to) for channel, to in label.get("to", {}).items()},
         "contents": locker.contents if locker else {},
+        "attachments": attachments.rows(notice_id, locker) if locker else [],
         "revealed": revealed,
         "events": events,
         "attempts": [(a, standing.shown_state(notice, a), words.WHYS[a.why]) for a in notice.attempts],

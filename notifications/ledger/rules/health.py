@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from notifications.foundation.terms import Answer, Reason, State
 from notifications.providers.base import Report
+from notifications.providers.mail import TOO_LARGE
 
 FAILURES_TO_PAUSE = 50
 # The code of a request that its worker was too late to start.
@@ -21,7 +22,7 @@ def run_of_failures(replies: Sequence[Report]) -> tuple[int, bool]:
     """How many failures and unknowns end the list, and whether a sound reply came before them."""
     failures = 0
     for reply in reversed(replies):
-        if reply.answer == Answer.THROTTLED or reply.code == NOT_STARTED:
+        if reply.answer == Answer.THROTTLED or reply.code in (NOT_STARTED, TOO_LARGE):
             continue
         if _is_sound(reply):
             return failures, True

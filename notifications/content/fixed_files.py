@@ -1,0 +1,47 @@
+"""The bytes of the files that a template's revisions fix: encrypted, and stored once however often they are sent."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from uuid import UUID
+
+from notifications.content.document import Document
+from notifications.content.models import Revision
+from notifications.vault import lockers
+from notifications.vault.hashing import keyed_hash
+from notifications.vault.models import Locker
+
+
+def _id(template_id: int, sha256: str) -> UUID:
+    # For each template apart, so that its lock covers both keeping and forgetting.
+    return keyed_hash("fixed file", f"{template_id} {sha256}".encode())
+
+
+def _ciphertext_id(template_id: int, sha256: str) -> UUID:
+    return keyed_hash("fixed file's bytes", f"{template_id} {sha256}".encode())
+
+
+def is_kept(template_id: int, sha256: str) -> bool:
+    return Locker.objects.filter(id=_id(template_id, sha256)).exists()
+
+
+def keep(template_id: int, contents: Mapping[str, bytes]) -> None:
+    """Store these files, given by their SHA-256. Hold the template's lock."""
+    for sha256, content in contents.items():
+        if not is_kept(template_id, sha256):
+            deposit = lockers.Deposit()
+            deposit.add_locker(_id(template_id, sha256), {})
+            deposit.add_ciphertext(_ciphertext_id(template_id, sha256), _id(template_id, sha256), content)
+            deposit.store()
+
+
+def read(template_id: int, sha256: str) -> bytes | None:
+    """Nothing if the file is gone or damaged."""
+    content = lockers.read_ciphertext(_ciphertext_id(template_id, sha256))
+    return content if content and hashlib.sha256(content).hexdigest() == sha256 else None
+
+
+def forget_unsubmitted(template_id: int, draft: Document, still_used: Iterable[str] = ()) -> None:
+    """Delete those of a draft's files that no revision has. Hold the template's lock."""
+    for sha256 in {file.sha256 for file in draft.attachments}.difference(still_used):
+        if not Revision.objects.filter(template_id=template_id, document_json__contains=sha256).exists():
+            lockers.destroy([_id(template_id, sha256)], [_ciphertext_id(template_id, sha256)])

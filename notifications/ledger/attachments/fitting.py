@@ -1,0 +1,36 @@
+"""Refuses an email that its provider would not take, before it is on the record."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from notifications.content.attachments import spell_size
+from notifications.content.catalogue import Compiled
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel
+from notifications.ledger import configured
+from notifications.ledger.traffic import board
+from notifications.providers import mail
+
+
+def check(email: Mapping[str, Any], template_id: int, read_board: Callable[[], board.Board]) -> None:
+    size = mail.encoded_size((email["text"], email["html"]), (each["size"] for each in email["attachments"]))
+    providers = configured.providers()
+    if all(size <= provider.largest_mail for provider in providers.values()):
+        return
+    choice = read_board().choose(template_id, Channel.EMAIL)
+    if choice and size > (limit := providers[choice.provider].largest_mail):
+        raise Refused(
+            f"With its attachments the email has {spell_size(size)} once encoded, and the provider"
+            f" “{choice.provider}” takes at most {spell_size(int(limit))}.",
+            field="attachments",
+        )
+
+
+def check_revision(revision: Compiled) -> None:
+    """Whether its own files leave every language small enough."""
+    document = revision.renderer.document
+    if document.attachments:
+        sample = next(iter(document.samples.values()))
+        for locale in filter(document.attachments_for, document.wording):
+            email = revision.renderer.render(Channel.EMAIL, sample, locale=locale, zone="UTC")
+            check(email, revision.template_id, board.read)
