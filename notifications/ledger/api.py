@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.text import get_text_list
 from ninja import Body, Query, Router
 from ninja.decorators import decorate_view
 from pydantic import ConfigDict, Field, SkipValidation, model_validator
@@ -45,6 +46,7 @@ from notifications.ledger.tallies import store as tallies
 from notifications.recipients.addresses import normalise_any, recipient_key
 
 MAX_BATCH = 1000
+_SEARCH_TERMS = ["address", "idempotency_key", "idempotency_keys", "recipient_id", "reference"]
 
 router = Router(tags=["Notices"])
 _POSTED = {
@@ -76,7 +78,11 @@ class NoticeSearch(NoticeQuery):
     """Give at least one of `address`, `idempotency_key`, `idempotency_keys`, `recipient_id` and `reference`."""
 
     model_config = ConfigDict(
-        extra="forbid", json_schema_extra={"examples": [{"idempotency_key": "sign-in-1001"}]}
+        extra="forbid",
+        json_schema_extra={
+            "anyOf": [{"required": [name]} for name in _SEARCH_TERMS],
+            "examples": [{"idempotency_key": "sign-in-1001"}],
+        },
     )
 
     limit: BodyLimit = 100
@@ -93,10 +99,8 @@ class NoticeSearch(NoticeQuery):
 
     @model_validator(mode="after")
     def _names_something(self) -> "NoticeSearch":
-        if not any(
-            (self.address, self.idempotency_key, self.idempotency_keys, self.recipient_id, self.reference)
-        ):
-            raise ValueError("Give address, idempotency_key, idempotency_keys, recipient_id or reference")
+        if not any(getattr(self, name) for name in _SEARCH_TERMS):
+            raise ValueError(f"Give {get_text_list(_SEARCH_TERMS)}")
         return self
 
 

@@ -47,6 +47,7 @@ PAGES = [
     "notifications.evidence.pages.urls",
     "notifications.work.long.urls",
     "notifications.accounts.pages.urls",
+    "notifications.project.api_docs.urls",
 ]
 API_ROUTERS = [
     "notifications.ledger.api.router",

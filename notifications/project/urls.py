@@ -23,7 +23,9 @@ def health(request: HttpRequest) -> HttpResponse:
 @requires(Permission.ANYONE)
 @csrf_exempt
 def no_such_call(request: HttpRequest) -> HttpResponse:
-    return problem_response(404, Refused("There is no such call. /api/v1/openapi.json lists them."))
+    return problem_response(
+        404, Refused("There is no such call. /api-docs/ and /api/v1/openapi.json list them.")
+    )
 
 
 urlpatterns = [

@@ -38,7 +38,9 @@ STORIES = {
     "mailbox-full": Story("The mailbox is full (a text: the handset is off).", ("mailbox-full",)),
     "blocked": Story("Refused as spam by the receiving side.", ("blocked",)),
     "late-bounce": Story("Delivers it, then bounces hard after 15 seconds.", ("delivered", "hard-bounce")),
-    "complaint": Story("Delivers it, and the recipient complains (email only).", ("delivered", "complaint")),
+    "complaint": Story(
+        "Delivers it, and the recipient complains (a text: replies STOP).", ("delivered", "complaint")
+    ),
     "unknown-code": Story("Fails with a code that no table lists.", ("unknown-code",)),
     "unknown-status": Story("Reports a status that no table lists.", ("unknown-status",)),
 }
@@ -51,8 +53,15 @@ NUMBERS = {name: f"+120255501{50 + position}" for position, name in enumerate(DE
 OPERATIONS = ("send", "lookup", "search", "feed")
 DEFAULT_DELAY_SECONDS = 15
 
-_BY_NUMBER = {number: name for name, number in NUMBERS.items()}
+_BY_LINE = {number[-7:]: name for name, number in NUMBERS.items()}
 _REMEMBERED_THROTTLES = 10_000
+
+
+def named_by(to: str) -> list[str]:
+    """A number names its fault in any area code, so that there is a fresh one after a suppression."""
+    if "@" in to:
+        return to.partition("@")[0].split("+")
+    return [_BY_LINE[to[5:]]] if to.startswith("+1") and to[5:] in _BY_LINE else []
 
 
 @dataclass(slots=True)
@@ -109,7 +118,7 @@ class Faults:
             if fits and plan.add(rule.fault) and rule.times:
                 rule.times -= 1
         if operation == "send":
-            for name in (_BY_NUMBER[to],) if to in _BY_NUMBER else to.partition("@")[0].split("+"):
+            for name in named_by(to):
                 if name in DESCRIPTIONS and not (name == "throttled" and self._is_retry(to, content)):
                     plan.add(Fault(name))
         return plan

@@ -2,13 +2,14 @@
 
 import hashlib
 import itertools
+import secrets
 import time
 from collections import Counter, OrderedDict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from notifications.sandbox.faults import STORIES, Fault, Faults, Plan
+from notifications.sandbox.faults import STORIES, Fault, Faults, Plan, named_by
 
 MAX_MESSAGES = 200_000
 # Older mails keep their envelope and outcome, and lose their bodies and their attachments' bytes.
@@ -115,6 +116,11 @@ class Store:
         self._with_bodies.append(message)
         self._body_size += message.body_size
         self._trim()
+        if not message.inbound and "@" not in message.to and named_by(message.to) == ["complaint"]:
+            reply_id = message.id[:-8] + secrets.token_hex(4)
+            self.take(
+                Received(message.protocol, reply_id, message.sender, "STOP", message.to, inbound=True), Plan()
+            )
 
     def begin(self, message: Received, story: Fault) -> None:
         message.begin(story)

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
+from pydantic import ConfigDict
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.scopes import KeyScope
@@ -118,10 +119,15 @@ class Lift(Strict):
 class Lifts(Lift):
     """Give `ids`, `addresses` or both."""
 
-    ids: list[UUID] = Field([], max_length=MAX_PAGE_SIZE, description="Suppressions to lift.")
-    addresses: list[str] = Field(
-        [], max_length=MAX_PAGE_SIZE, description="Addresses to lift them from.", examples=[["+12025550164"]]
+    model_config = ConfigDict(
+        json_schema_extra={
+            "anyOf": [{"required": ["ids"]}, {"required": ["addresses"]}],
+            "examples": [{"addresses": ["+12025550164"], "note": "The number is in use again."}],
+        }
     )
+
+    ids: list[UUID] = Field([], max_length=MAX_PAGE_SIZE, description="Suppressions to lift.")
+    addresses: list[str] = Field([], max_length=MAX_PAGE_SIZE, description="Addresses to lift them from.")
     reason: Reason | None = Field(
         None, description="Of the addresses' suppressions, lift only those with this reason."
     )

@@ -62,7 +62,9 @@ class PauseOut(Schema):
     id: UUID = Field(description="The pause's id.")
     provider: str | None = Field(description="The provider that it holds, if it holds one.")
     template: str | None = Field(description="The template that it holds, if it holds one.")
-    cause: Stoppage.Cause = Field(description="`by_person` covers a key too. The others are automatic.")
+    cause: str = Field(
+        description="`by_person`, which covers a key too, or an automatic one such as `account_refused` or `failing`."
+    )
     by: str = Field(description="Who began it.")
     reason: str | None = Field(description="What they wrote.")
     since: datetime = Field(description="When it began.")

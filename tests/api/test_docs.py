@@ -1,0 +1,90 @@
+"""The OpenAPI document says everything, and the pages made from it hold together."""
+
+import html
+import json
+import re
+from collections import Counter
+from urllib.parse import urldefrag, urljoin
+
+from django.test import Client
+from ninja.openapi.schema import OpenAPISchema
+
+from notifications.project.api import api
+from tests.api import manual
+from tests.api.things import things_that_exist
+
+
+def document():
+    return Client().get("/api/v1/openapi.json").json()
+
+
+def calls():
+    return [call for verbs in document()["paths"].values() for call in verbs.values()]
+
+
+def test_every_call_parameter_and_field_is_described():
+    described = {call["operationId"]: call for call in calls()}
+    assert len(described) == len(calls())
+    described |= {
+        f"{call['operationId']}?{each['name']}": each for call in calls() for each in call["parameters"]
+    }
+    for name, shape in document()["components"]["schemas"].items():
+        described |= {f"{name}.{field}": each for field, each in shape.get("properties", {}).items()}
+    assert [name for name, each in described.items() if not each.get("description")] == []
+
+
+def test_every_error_is_a_problem_with_its_cause_in_a_sentence():
+    for call in calls():
+        errors = {status: reply for status, reply in call["responses"].items() if int(status) >= 400}
+        assert errors.keys() >= {"401", "503"}
+        for reply in errors.values():
+            assert list(reply["content"]) == ["application/problem+json"]
+            assert reply["description"].endswith("."), call["operationId"]
+
+
+def test_no_two_shapes_share_a_name():
+    """django-ninja would let the later one describe both."""
+    seen = set()
+
+    class Watching(OpenAPISchema):
+        def add_schema_definitions(self, definitions):
+            seen.update(
+                (name, *each.get("properties", each.get("enum", ()))) for name, each in definitions.items()
+            )
+
+    Watching(api, "/api/v1/")
+    assert [name for name, count in Counter(shape[0] for shape in seen).items() if count > 1] == []
+
+
+def test_the_pages_need_no_account_load_nothing_foreign_and_have_no_dead_link(db):
+    pages, links = {}, [("", "/api-docs/")]
+    for source, link in links:
+        path, anchor = urldefrag(link)
+        if path not in pages:
+            response = Client().get(path)
+            assert response.status_code == 200, (source, link)
+            page = pages[path] = response.text
+            assert not re.search(r'<[^>]* (style=|src="(?!/static/))|<link [^>]*href="(?!/static/)', page), (
+                path
+            )
+            targets = [urljoin(path, target) for target in re.findall(r'<a href="([^"]+)"', page)]
+            links += [(path, target) for target in targets if target.startswith("/api-docs/")]
+        assert not anchor or f'id="{anchor}"' in pages[path], (source, link)
+    assert "hard-bounce@example.com" in pages["/api-docs/sandbox/"]
+    assert all(f'id="{call["operationId"]}"' in pages["/api-docs/reference/"] for call in calls())
+    assert Client().get("/api-docs/no-such-page/").status_code == 404
+
+
+def test_the_console_links_to_the_docs(world):
+    assert 'href="/api-docs/"' in world.browser("support").get("/notices/").text
+
+
+def test_the_curl_line_beside_each_call_works(world, live_server, tmp_path):
+    ids = {name.upper(): value for name, value in things_that_exist(world).items()}
+    variables = {"LEDGER_URL": live_server.url, "API_KEY": world.credentials["api_key"], **ids}
+    page = Client().get("/api-docs/reference/").text
+    lines = [html.unescape(line) for line in re.findall(r"<pre><code>(curl .*?)</code>", page, re.S)]
+    assert len(lines) > 20
+    for line in lines:
+        reply = manual.run("sh", f"{line} --fail-with-body", cwd=tmp_path, **variables)
+        assert "/batch" not in line or all(each["code"] < 300 for each in json.loads(reply)["results"])

@@ -1,0 +1,10 @@
+def things_that_exist(world):
+    """An id for each parameter in a path that takes one."""
+    notice = world.post("dropped-first@example.com")
+    world.post("hard-bounce@example.com")
+    world.work(5, seconds=11)
+    return {
+        "notice_id": str(notice),
+        "case_id": str(world.open_cases(notice)[0].id),
+        "suppression_id": world.api.get("/api/v1/suppressions").json()["items"][0]["id"],
+    }
