@@ -17,10 +17,10 @@ EventType = Literal[tuple(TYPES)]  # type: ignore[valid-type]
 
 class EventOut(Schema):
     id: str = Field(description="The same in the feed and in every delivery, where it is the `webhook-id`.")
-    type: EventType
-    timestamp: datetime
+    type: EventType = Field(description="What happened.")
+    timestamp: datetime = Field(description="When it happened.")
     sequence: int = Field(description="Of two events about one thing, the later has the higher number.")
-    data: dict[str, Any]
+    data: dict[str, Any] = Field(description="Ids and states, which depend on the type. Nothing personal.")
 
 
 class EventList(Schema):
@@ -55,7 +55,13 @@ def _position(cursor: str | None) -> int | None:
 @router.get(
     "/events",
     response={200: EventList, 409: CursorProblem, 410: CursorProblem, 422: Problem},
-    **needs(KeyScope.READ_EVENTS),
+    **needs(
+        KeyScope.READ_EVENTS,
+        responses={
+            409: {"description": "The cursor is ahead of a restored database."},
+            410: {"description": "The cursor is older than the events that are kept."},
+        },
+    ),
 )
 def list_events(request: HttpRequest, query: Query[EventQuery]) -> HttpResponse:
     """Oldest first, skipping none. 410 if the cursor is past retention, 409 if it is ahead of a restored database."""

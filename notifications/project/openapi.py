@@ -9,7 +9,7 @@ from ninja.operation import Operation
 
 from notifications.accounts.api_keys import ANY_SCOPE
 
-_PROBLEM = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+_PROBLEM = {"schema": {"$ref": "#/components/schemas/Problem"}}
 ERRORS = {
     400: "The body is not JSON in UTF-8.",
     401: "The key is missing, unknown, revoked or expired.",
@@ -66,7 +66,9 @@ def _complete(call: dict[str, Any]) -> None:
     responses = call["responses"]
     for status in _errors_of(call) | {int(status) for status in responses if int(status) >= 400}:
         reply = responses.setdefault(status, {})
-        reply["content"] = _PROBLEM
+        reply["content"] = {
+            "application/problem+json": next(iter(reply.get("content", {}).values()), _PROBLEM)
+        }
         # django-ninja's own description is only the name of the status.
         if status in ERRORS and not reply.get("description", "").endswith("."):
             reply["description"] = ERRORS[status]
