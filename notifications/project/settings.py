@@ -48,6 +48,7 @@ PAGES = [
     "notifications.work.long.urls",
     "notifications.accounts.pages.urls",
     "notifications.project.api_docs.urls",
+    "notifications.events.pages.urls",
 ]
 API_ROUTERS = [
     "notifications.ledger.api.router",

@@ -9,6 +9,7 @@ from django.db.models import Max, QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
+from notifications.events import health
 from notifications.foundation.terms import Answer, Source, State
 from notifications.ledger import configured, pauses
 from notifications.ledger.pages import traffic_sentences
@@ -53,6 +54,7 @@ def holding(now: datetime) -> list[Condition]:
         *_failures(now),
         *_silent_webhooks(now),
         *_refusals(now),
+        *_endpoints(now),
     ]
 
 
@@ -174,3 +176,8 @@ def _refusals(now: datetime) -> Iterator[Condition]:
         yield Condition(
             Kind.INTAKE_REFUSED, "", f"{codes.total():,} refused in the last 10 minutes: {by_code}."
         )
+
+
+def _endpoints(now: datetime) -> Iterator[Condition]:
+    for endpoint, summary in health.in_trouble(now):
+        yield Condition(Kind.ENDPOINT_FAILING, endpoint.name, summary, reverse("webhook", args=[endpoint.id]))

@@ -1,30 +1,24 @@
 """Adds, tries and removes the places that alerts go to."""
 
-import base64
-import secrets
 from dataclasses import dataclass
-from datetime import timedelta
-from urllib.parse import urlsplit
 
 from django.db import transaction
-from pydantic import TypeAdapter, ValidationError
 
 from notifications.accounts.models import Instance
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
+from notifications.events.posting import stored
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
-from notifications.providers.settings import Url
 from notifications.recipients.addresses import mask, normalise_email
-from notifications.vault.lockers import Deposit, open_lockers
+from notifications.vault.lockers import open_lockers
 from notifications.vault.models import Locker
-from reconcile.alerts import delivering, watching
+from reconcile.alerts import delivering, routes, watching
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert, Destination, Dispatch
 
 MOST_DESTINATIONS = 20
-_OVERLAP = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -53,38 +47,16 @@ def listed() -> list[Listed]:
 
 def add_webhook(*, url: str, by: Actor) -> str:
     """Return the secret that its requests are signed with."""
-    try:
-        TypeAdapter(Url).validate_python(url.partition("?")[0])
-        usable = url.isprintable() and not {" ", "#"} & set(url)
-    except ValidationError:
-        usable = False
-    if not usable:
-        raise Refused(
-            "Give an https address with no spaces, user name or #. Plain http is allowed on loopback only.",
-            field="url",
-        )
-    secret = _new_secret()
-    _add(Destination.Route.WEBHOOK, {"name": urlsplit(url).netloc, "url": url, "secret": secret}, "url", by)
+    secret = stored.new_secret()
+    _add(Destination.Route.WEBHOOK, {**stored.located(url, routes.networks()), "secret": secret}, "url", by)
     return secret
-
-
-def _new_secret() -> str:
-    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
 @transaction.atomic
 def rotate_secret(destination: Destination, *, by: Actor) -> str:
     """Return a webhook's new secret. The one before it signs too, for a day."""
     watching.take_turn()
-    locker = open_lockers([destination.id]).get(destination.id)
-    if locker is None:
-        raise Refused("This webhook has been removed, or cannot be read.")
-    secret, until = _new_secret(), (clock.now() + _OVERLAP).isoformat()
-    Locker.objects.filter(id=destination.id).delete()
-    deposit = Deposit()
-    previous = {"previous_secret": locker.label["secret"], "previous_until": until}
-    deposit.add_locker(destination.id, {**locker.label, **previous, "secret": secret})
-    deposit.store()
+    secret = stored.rotate_secret(destination.id)
     _record("secret_rotated", destination, by)
     return secret
 
@@ -108,9 +80,7 @@ def _add(route: Destination.Route, label: dict[str, str], address: str, by: Acto
         raise Refused(f"Alerts go to at most {MOST_DESTINATIONS} places. Remove one, or use a mailing list.")
     now = clock.now()
     destination = Destination.objects.create(id=new_id(now), route=route, free_at=now)
-    deposit = Deposit()
-    deposit.add_locker(destination.id, label)
-    deposit.store()
+    stored.write(destination.id, label)
     watching.queue(watching.open_alerts(), [destination], Dispatch.Event.RAISED, now)
     delivering.start()
     _record("added", destination, by)

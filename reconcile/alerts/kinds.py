@@ -16,12 +16,13 @@ class Kind(StrEnum):
     DEADLINE_MISSED = "deadline_missed"
     OVERDUE = "overdue"
     INTAKE_REFUSED = "intake_refused"
+    ENDPOINT_FAILING = "endpoint_failing"
     TEST = "test"
 
 
 @dataclass(frozen=True)
 class About:
-    # `{}` stands for the provider.
+    # `{}` stands for the provider, or the endpoint.
     title: str
     tone: Tone
     advice: str
@@ -82,6 +83,12 @@ ABOUT: dict[str, About] = {
         "warn",
         "A refused notice is not stored or sent. The caller was told why, and must post it again.",
         "",
+    ),
+    Kind.ENDPOINT_FAILING: About(
+        "Events are not reaching “{}”",
+        "warn",
+        "Notices are sent as usual, and its events are kept for 30 days. Tell whoever runs that system.",
+        "See the endpoint",
     ),
     Kind.TEST: About("This is a test of alerts", "info", "There is nothing to do.", ""),
 }

@@ -1,22 +1,20 @@
 """Passes one alert on, by webhook or by mail. Neither goes through the ledger's queue, which may be the trouble."""
 
 import asyncio
-from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 import orjson
 from django.conf import settings
 from django.urls import reverse
-from standardwebhooks import Webhook
 
 from notifications.accounts.models import Instance
-from notifications.foundation import clock
+from notifications.events.posting import addresses, stored
+from notifications.events.posting.poster import post_once
 from notifications.foundation.terms import Answer, Channel, State
 from notifications.ledger import configured, pauses
 from notifications.ledger.pages.words import SILENCES
 from notifications.providers.base import Message, Provider, Report
-from notifications.providers.http import JSON, Endpoint, Reply
+from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Dispatch
 
 Result = tuple[Dispatch.Outcome, str]
@@ -45,42 +43,22 @@ def _wording(dispatch: Dispatch) -> tuple[str, str]:
 def by_webhook(dispatch: Dispatch, label: dict[str, str]) -> Result:
     """Tried until it is answered. Every try has the same `webhook-id`, so the receiver can tell a repeat."""
     alert = dispatch.alert
-    data = {"id": alert.id, "kind": alert.kind, "provider": alert.subject or None, "title": alert.title}
+    provider = "" if alert.kind == Kind.ENDPOINT_FAILING else alert.subject
+    data = {"id": alert.id, "kind": alert.kind, "provider": provider or None, "title": alert.title}
     payload = {
         "type": f"alert.{dispatch.event}",
         "timestamp": dispatch.at,
         "text": "\n".join(_wording(dispatch)),
         "data": {**data, "summary": dispatch.summary, "url": _link(dispatch) or None},
     }
-    body, now = orjson.dumps(payload, option=orjson.OPT_UTC_Z), datetime.now(UTC)
-    headers = {
-        "webhook-id": dispatch.id.hex,
-        "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": " ".join(
-            Webhook(key).sign(dispatch.id.hex, now, body.decode()) for key in _secrets(label)
-        ),
-    }
-    reply = asyncio.run(_post(label["url"], body, headers))
-    outcome = Dispatch.Outcome.ACCEPTED if reply.ok else Dispatch.Outcome.WAITING
-    return outcome, f"It {SILENCES[reply.fault] if reply.fault else f'answered {reply.status}'}."
+    body = orjson.dumps(payload, option=orjson.OPT_UTC_Z)
+    result = post_once(stored.target(label, networks()), dispatch.id.hex, body)
+    return Dispatch.Outcome.ACCEPTED if result.ok else Dispatch.Outcome.WAITING, result.remark
 
 
-def _secrets(label: dict[str, str]) -> list[str]:
-    overlapping = "previous_until" in label and clock.now() < datetime.fromisoformat(label["previous_until"])
-    return [label["secret"], label["previous_secret"]] if overlapping else [label["secret"]]
-
-
-async def _post(url: str, body: bytes, headers: dict[str, str]) -> Reply:
-    parts = urlsplit(url)
-    origin = f"{parts.scheme}://{parts.netloc}"
-    endpoint = Endpoint(origin, {}, TIMEOUT_SECONDS)
-    try:
-        async with asyncio.timeout(TIMEOUT_SECONDS):
-            return await endpoint.request("POST", url[len(origin) :], body, JSON, headers)
-    except TimeoutError:
-        return Reply(fault=Answer.TIMED_OUT)
-    finally:
-        await endpoint.close()
+def networks() -> addresses.Networks:
+    """An alert may also go to a pager's agent on this machine, so that it gets out when the network is the trouble."""
+    return [*settings.WEBHOOK_NETWORKS, *addresses.LOOPBACK]
 
 
 def by_mail(dispatch: Dispatch, label: dict[str, str]) -> Result:

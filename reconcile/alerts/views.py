@@ -43,6 +43,12 @@ def _ask(request: HttpRequest, form: forms.Form, heading: str, verb: str, **more
     return render(request, "console/confirm.html", context)
 
 
+def _show_secret(request: HttpRequest, heading: str, secret: str) -> HttpResponse:
+    return render(
+        request, "events/secret.html", {"heading": heading, "secret": secret, "back": reverse("alerts")}
+    )
+
+
 @requires(Permission.VIEW_CASES)
 def alerts(request: HttpRequest) -> HttpResponse:
     context = {
@@ -69,7 +75,7 @@ def add_webhook(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             secret = destinations.add_webhook(**form.cleaned_data, by=signed_in(request).actor)
-            return render(request, "alerts/secret.html", {"secret": secret})
+            return _show_secret(request, "Webhook added", secret)
     return _ask(request, form, "Send alerts to a webhook", "Add webhook")
 
 
@@ -80,7 +86,7 @@ def rotate_secret(request: HttpRequest, pk: UUID) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             secret = destinations.rotate_secret(destination, by=signed_in(request).actor)
-            return render(request, "alerts/secret.html", {"secret": secret, "heading": "Secret rotated"})
+            return _show_secret(request, "Secret rotated", secret)
     consequence = (
         "Requests are signed with both the new secret and the present one for a day, then with the new alone."
     )

@@ -276,7 +276,7 @@ def test_a_webhook_gets_every_seal_in_order_under_each_secret(sealed, settings):
             settings.SEALS_SECRETS = SECRETS
             copies.check_settings()
             tasks.seal()
-            assert "HTTP 503" in sealed.browser("auditor").get("/integrity/").text
+            assert "It answered 503." in sealed.browser("auditor").get("/integrity/").text
             tasks.seal()
             note_something()
             tasks.seal()

@@ -66,6 +66,10 @@ def check_url(url: str, allowed: Networks) -> None:
     except ValueError:
         # With plain http, a name is of use only if it may lead to a private network.
         useless = not tls and all(network.is_loopback for network in allowed)
-        found = f"Use https. Plain http is allowed only to the networks in {SETTING}." if useless else ""
+        found = (
+            f"Give an https address. Plain http is allowed only to the networks in {SETTING}."
+            if useless
+            else ""
+        )
     if found:
         raise Refused(found, field="url")

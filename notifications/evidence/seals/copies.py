@@ -2,17 +2,16 @@
 
 import fcntl
 import os
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
-import httpx
 import orjson
 import structlog
 from django.conf import settings
 from pydantic import TypeAdapter, ValidationError
 from standardwebhooks import Webhook
 
+from notifications.events.posting.poster import Target, post_once
 from notifications.evidence.models import Seal, WebhookProgress
 from notifications.evidence.seals import signing
 from notifications.foundation.errors import SetupError
@@ -127,18 +126,6 @@ def to_webhook() -> None:
 
 def _post(body: str) -> str:
     """Empty if the receiver took it, else what went wrong."""
-    # The receiver compares this time with its own clock, not with the database's.
-    message_id, now = signing.digest(body), datetime.now(UTC)
-    headers = {
-        "content-type": "application/x-ndjson",
-        "webhook-id": message_id,
-        "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": " ".join(
-            Webhook(key).sign(message_id, now, body) for key in settings.SEALS_SECRETS
-        ),
-    }
-    try:
-        with httpx.stream("POST", settings.SEALS_URL, content=body, headers=headers, timeout=5) as reply:
-            return "" if reply.is_success else f"HTTP {reply.status_code}"
-    except httpx.HTTPError as error:
-        return type(error).__name__
+    target = Target(settings.SEALS_URL, settings.SEALS_SECRETS, allowed=None)
+    result = post_once(target, signing.digest(body), body.encode(), "application/x-ndjson")
+    return "" if result.ok else result.remark
