@@ -1,5 +1,6 @@
 from datetime import datetime
-from typing import Any, Literal
+from enum import StrEnum
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
@@ -12,7 +13,7 @@ from notifications.events.kinds import TYPES
 from notifications.foundation.errors import Refused
 
 router = Router(tags=["Events"])
-EventType = Literal[tuple(TYPES)]  # type: ignore[valid-type]
+EventType = StrEnum("EventType", {kind: kind for kind in TYPES})  # type: ignore[misc]
 
 
 class EventOut(Schema):

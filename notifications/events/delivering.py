@@ -8,12 +8,12 @@ from uuid import UUID
 
 import orjson
 import structlog
-from django.db import Error
+from django.db import Error, InterfaceError, OperationalError
 
 from notifications.events import feed, rounds
-from notifications.events.models import Endpoint
 from notifications.events.posting.poster import Poster, Result
 from notifications.events.rounds import Round
+from notifications.foundation import sql
 from notifications.work.network import Network
 
 log = structlog.get_logger()
@@ -69,11 +69,10 @@ class Deliverer:
             log.exception("webhook_round_not_recorded")
 
     def _start(self) -> None:
-        if not Endpoint.objects.filter(disabled_at=None).exists():
-            self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS_WITH_NO_ENDPOINT
-            feed.publish()
-            return
         feed.publish()
+        if not sql.fetch("SELECT id FROM events_endpoint WHERE disabled_at IS NULL LIMIT 1"):
+            self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS_WITH_NO_ENDPOINT
+            return
         for each in rounds.claim(self._sizes, _FIRST_ROUND, list(self._under_way)):
             key = each.endpoint.id
             poster = self._posters.get(key)
@@ -89,7 +88,7 @@ class Deliverer:
             done = self._ended[-1]
             try:
                 rounds.record(done)
-            except Error:
+            except (OperationalError, InterfaceError):
                 raise
             except Exception:
                 log.exception("webhook_round_not_recorded", endpoint=done.endpoint.id)
@@ -97,7 +96,7 @@ class Deliverer:
             tried = sum(1 for post in done.posts if post.result)
             self._sizes[done.endpoint.id] = min(max(4 * tried, _FIRST_ROUND), _LARGEST_ROUND)
             # A trickle gathers until the next look. A backlog does not wait for it.
-            if tried >= AT_ONCE or not done.posts:
+            if tried >= AT_ONCE or done.new.more or done.replay.more:
                 self._next_look = 0
 
     async def _run(self, each: Round, poster: Poster) -> None:

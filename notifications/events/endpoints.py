@@ -148,7 +148,8 @@ def replay_range(key: UUID, *, since: datetime, until: datetime | None, only_fai
         page = feed.read(after, 1, endpoint.types, through)
         if not (page.events or page.more):
             raise Refused("That period has no event of this endpoint's types to send again.")
-        endpoint.replay_position, endpoint.replay_through = after, through
+        endpoint.replay_position = page.events[0].sequence - 1 if page.events else page.position
+        endpoint.replay_through = through
         endpoint.save()
     period = {"since": since.isoformat(), "until": (until or clock.now()).isoformat()}
     _record("replayed", endpoint, by, only_failed=only_failed, **period)

@@ -59,6 +59,7 @@ class Stretch:
 
     posts: list[Post]
     end: int
+    more: bool = False
 
     @property
     def reached(self) -> int:
@@ -141,7 +142,7 @@ def _stretch(endpoint: Endpoint, after: int, size: int, through: int | None = No
         return Stretch([], after)
     page = feed.read(after, size, endpoint.types, through)
     end = page.position if page.more or through is None else through
-    return Stretch([Post(event) for event in page.events], end)
+    return Stretch([Post(event) for event in page.events], end, page.more)
 
 
 def _retries(endpoint: Endpoint, size: int, now: datetime) -> list[Post]:
@@ -177,7 +178,8 @@ def record(done: Round) -> None:
 
 
 def _log(done: Round, now: datetime) -> None:
-    new, changed = [], []
+    new: list[_NewDelivery] = []
+    changed: list[Delivery] = []
     for post in done.posts:
         if not (result := post.result):
             continue

@@ -1,10 +1,15 @@
 """Connections are made only to this file's own servers on loopback. Other ranges are classified, not contacted."""
 
 import socket
+import ssl
 import threading
-from ipaddress import ip_network
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address, ip_network
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ed25519
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from notifications.events.models import Delivery
 from notifications.events.posting import poster
@@ -93,6 +98,30 @@ def test_neither_a_redirect_nor_a_proxy_is_followed(receiver, monkeypatch):
         receiver.answer, receiver.headers = lambda _: 307, {"Location": elsewhere.url}
         assert post(receiver.url).remark == "It answered 307. Redirects are not followed."
         assert elsewhere.connections == 0
+
+
+def test_https_needs_a_certificate_that_is_trusted(receiver, tmp_path, monkeypatch):
+    key, name = ed25519.Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=receiver")
+    now, day = datetime.now(UTC), timedelta(days=1)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
+        .sign(key, None)
+    )
+    pem = tmp_path / "receiver.pem"
+    pem.write_bytes(
+        certificate.public_bytes(Encoding.PEM)
+        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    plain = receiver.get_request
+    receiver.get_request = lambda: (context.wrap_socket(plain()[0], server_side=True), ("127.0.0.1", 0))
+    url = receiver.url.replace("http:", "https:")
+    assert "certificate is not trusted" in post(url).fault
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    monkeypatch.setattr(poster, "tls_context", poster.tls_context.__wrapped__)
+    assert post(url).ok
 
 
 def test_faults_are_named(receiver, monkeypatch):

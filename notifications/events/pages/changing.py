@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -71,8 +70,8 @@ def add(request: HttpRequest) -> HttpResponse:
 
 @requires(Permission.ADMINISTER)
 def edit(request: HttpRequest, pk: UUID) -> HttpResponse:
-    present: Any = get_object_or_404(Endpoint.objects.values("name", "types"), pk=pk)
-    form = EditForm(posted(request), initial=present)
+    present = get_object_or_404(Endpoint, pk=pk)
+    form = EditForm(posted(request), initial={"name": present.name, "types": present.types})
     return _confirmed(request, pk, form, endpoints.edit, heading="Edit {}", verb="Save", done="Saved.")
 
 
