@@ -8,9 +8,9 @@ from typing import TypeVar
 import httpx
 
 from notifications.providers.http import JSON
-from notifications.sandbox.faults import STORIES, Fault, Plan
+from notifications.sandbox.faults import STORIES, Chooser, Fault, Plan
 from notifications.sandbox.protocol import Post, Protocol
-from notifications.sandbox.store import Received, Store
+from notifications.sandbox.store import Received, Step, Store, Witness
 
 T = TypeVar("T")
 
@@ -45,6 +45,13 @@ class Sandbox:
         """Play a fault on the next `times` requests that fit, or on all of them with `times=None`."""
         self._call(lambda: self._store.faults.inject(fault, to, on, times, seconds))
 
+    def direct(self, choose: Chooser, witness: Witness) -> None:
+        """Have one function choose each request's faults, and another see each message that is taken.
+
+        Both run on the server's loop.
+        """
+        self._store.faults.choose, self._store.witness = choose, witness
+
     def set_outcome(self, key: str, outcome: str, seconds: float | None = None) -> None:
         """Add an outcome to the history of the messages with this id, reference or recipient."""
         if outcome not in STORIES:
@@ -59,13 +66,15 @@ class Sandbox:
         return message.id
 
     def webhooks(self, key: str, url: str, secret: str = "") -> list[Post]:
-        """The signed webhooks for what has happened to these messages. A message's own callback URL wins."""
+        """The signed webhooks for what has happened to these messages."""
         posts = (
-            self._protocols[message.protocol].webhook(message, step, message.callback_url or url, secret)
-            for message in self._named(key)
-            for step in message.history()
+            self.webhook(each, step, url, secret) for each in self._named(key) for step in each.history()
         )
         return [post for post in posts if post]
+
+    def webhook(self, message: Received, step: Step, url: str, secret: str = "") -> Post | None:
+        """The signed webhook for one step, if its provider reports it. A message's own callback URL wins."""
+        return self._protocols[message.protocol].webhook(message, step, message.callback_url or url, secret)
 
     def post_webhooks(
         self, key: str, url: str, secret: str = "", repeat: int = 1, reverse: bool = False

@@ -1,6 +1,7 @@
 """The faults that the sandbox can play, and how one is chosen for a request."""
 
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -97,8 +98,13 @@ class Rule:
     times: int | None
 
 
+# Given the operation and the recipient, the faults to play.
+Chooser = Callable[[str, str], Plan]
+
+
 class Faults:
     def __init__(self) -> None:
+        self.choose: Chooser = lambda operation, to: Plan()
         self._rules: list[Rule] = []
         self._throttled: OrderedDict[int, None] = OrderedDict()
 
@@ -111,8 +117,9 @@ class Faults:
         self._rules.append(Rule(Fault(name, seconds), to and to.lower(), on, times))
 
     def plan(self, operation: str, to: str, content: str = "") -> Plan:
-        """Use up the rules that fit, oldest first, then add what the recipient's address names."""
-        plan, to = Plan(), to.lower()
+        """Ask the chooser, use up the rules that fit, oldest first, then add what the address names."""
+        to = to.lower()
+        plan = self.choose(operation, to)
         for rule in self._rules:
             fits = rule.operation in operation.split() and rule.to in (None, to) and rule.times != 0
             if fits and plan.add(rule.fault) and rule.times:

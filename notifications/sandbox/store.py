@@ -5,7 +5,7 @@ import itertools
 import secrets
 import time
 from collections import Counter, OrderedDict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -86,6 +86,9 @@ class Received:
         return not hidden and self.hidden_until <= time.time()
 
 
+Witness = Callable[[Received, Plan], None]
+
+
 class Store:
     def __init__(self, capacity: int = MAX_MESSAGES) -> None:
         self.capacity = capacity
@@ -94,6 +97,7 @@ class Store:
 
     def reset(self) -> None:
         self.faults = Faults()
+        self.witness: Witness = lambda message, plan: None
         self.requests: Counter[str] = Counter()
         self.total = 0
         self.by_id: dict[str, Received] = {}
@@ -113,6 +117,7 @@ class Store:
         if plan.index:
             message.hidden_once = plan.index.seconds is None
             message.hidden_until = message.created + (plan.index.seconds or 0)
+        self.witness(message, plan)
         self._with_bodies.append(message)
         self._body_size += message.body_size
         self._trim()
