@@ -13,6 +13,8 @@ from pydantic_core import from_json
 from notifications.foundation.errors import Refused
 
 MAX_PAGE_SIZE = 1000
+# Once parsed, an object of three bytes takes over sixty, so a request's size alone does not bound its memory.
+MAX_BRACKETS = 1_000_000
 _LIMIT = "The most items in one reply."
 
 # An id in a path. One that cannot be read is not found, like any other that is not there.
@@ -49,7 +51,10 @@ class Problem(Schema):
 
 class JsonParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        return from_json(request.body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        body = request.body
+        if len(body) > MAX_BRACKETS and body.count(b"{") + body.count(b"[") > MAX_BRACKETS:
+            raise Refused(f"A request holds at most {MAX_BRACKETS:,} objects and lists. Split it.")
+        return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
 
 
 def refuse_unknown_filters(request: HttpRequest, query: BaseModel) -> None:

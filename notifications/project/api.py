@@ -56,6 +56,8 @@ def _as_problem(request: HttpRequest, error: Exception | type[Exception]) -> Htt
             return problem_response(
                 413, Refused(f"A request is at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB.")
             )
+        case HttpError() if isinstance(error.__cause__, Refused):
+            return problem_response(413, error.__cause__)
         case HttpError() if isinstance(error.__cause__, ValueError):
             return problem_response(400, Refused(f"The body is not JSON in UTF-8: {error.__cause__}."))
         case HttpError():

@@ -126,6 +126,11 @@ def test_a_body_past_the_limit_is_refused(world, settings):
     assert world.call("notices", world.request()).status_code == 413
 
 
+def test_a_body_of_a_million_objects_is_refused_before_it_fills_the_memory(world):
+    response = world.call("notices/batch", b'{"notices": [' + b"{}," * 1_000_000 + b"{}]}")
+    assert (response.status_code, "1,000,000 objects" in response.json()["detail"]) == (413, True)
+
+
 def test_one_bad_item_leaves_the_rest_of_a_batch_accepted(world):
     first = world.request()
     items = [
