@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import structlog
 from django.db import connection, transaction
+from psycopg.errors import DiskFull
 
 log = structlog.get_logger()
 ItemT = TypeVar("ItemT")
@@ -20,9 +21,10 @@ def together_or_alone(
     try:
         with transaction.atomic():
             return operation(items), []
-    except Exception:
-        # A lost connection is no item's fault.
-        if connection.connection is None or not connection.is_usable():
+    except Exception as error:
+        # A full disk or a lost connection is no item's fault.
+        is_full = isinstance(error.__cause__ or error, DiskFull)
+        if is_full or connection.connection is None or not connection.is_usable():
             raise
         if len(items) == 1:
             log.exception("item_failed")

@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -42,6 +43,16 @@ def _render(_logger: object, _method: str, event: EventDict) -> str:
     return orjson.dumps(event, default=str).decode()
 
 
+class _Writer(structlog.WriteLogger):
+    """A log on a full disk loses its lines, and must not also stop the code that is coping with that disk."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = exception = msg
+
+
 def configure(level: str) -> dict[str, Any]:
     """Set structlog up, and return Django's `LOGGING` setting for everything that logs the standard way."""
     shared: list[Any] = [
@@ -49,10 +60,11 @@ def configure(level: str) -> dict[str, Any]:
         structlog.processors.TimeStamper(fmt="iso", key="at"),
         _withhold_exception_message,
     ]
+    writer = _Writer(sys.stderr)
     structlog.configure(
         processors=[*shared, _render],
         wrapper_class=structlog.make_filtering_bound_logger(logging.getLevelNamesMapping()[level]),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: writer,
         cache_logger_on_first_use=True,
     )
     return {

@@ -71,6 +71,9 @@ class Exchange:
 
     def collect(self) -> None:
         """Free the slots of the calls that have ended, and heed any request to slow down."""
+        if self._unrecorded:
+            # The last turn could not record them. Until one can, every further send might end as an unknown.
+            self.record()
         for returned in self.network.collect():
             self.in_flight[returned.provider] -= returned.call_ended
             self._unrecorded += returned.findings
