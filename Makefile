@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench pins
+.PHONY: demo test lint bench chaos pins
 
 demo: .venv/app
 	@scripts/provide postgres
@@ -21,6 +21,10 @@ lint: .venv/dev
 bench: .venv/bench
 	@scripts/provide postgres
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+chaos: .venv/bench
+	@scripts/provide postgres
+	$(BIN)/python -m tests.faults.chaos $(ARGS)
 
 # Pins what pyproject.toml asks for, at the newest versions.
 pins:

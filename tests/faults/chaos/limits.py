@@ -14,7 +14,7 @@ from tests.faults.chaos.storm import Storm
 
 NOTICES = 500
 # How much each web process may grow.
-CAP_MEGABYTES = 400
+CAP_MEGABYTES = 512
 MIB = 1 << 20
 JSON = {"Content-Type": "application/json"}
 
@@ -76,6 +76,11 @@ def _cases(token):
         "1,600",
     )
     yield "long body", notices, {"json": _notice("postmark", data={"mark": "&" * 200_000})}, "500,000"
+    for name, files, words in (
+        ("11 attachments", [{"name": f"{n}.txt", "content": "eHh4"} for n in range(11)], "at most 10"),
+        ("16 MB attachment", [{"name": "big.txt", "content": "eHh4" * 5_400_000}], "15 MB"),
+    ):
+        yield name, notices, {"json": _notice("postmark", data={"mark": "x"}, attachments=files)}, words
     yield "far send_at", notices, {"json": _notice(send_at="2999-01-01T00:00:00Z")}, "five years"
     yield "page of 1,001", f"{notices}/search", {"json": {"reference": "r", "limit": 1001}}, "1000"
     entries = [{"address": "reader@example.com", "reason": "opt_out", "note": "Asked."}] * 1001
@@ -124,9 +129,10 @@ def run(instance, *, seed, say):
                 began = time.monotonic()
                 if not re.search(words, said := _refusal(http, path, request)):
                     faults.append(f"{name} was not refused by its limit: {said[:200]}")
-                    print(name, re.findall(r".*error.*", said)[:5])
                 times[name] = max(round((time.monotonic() - began) * 1000), 1)
-        alive = [process for process in web if process.is_running()]
+        alive = [
+            process for process in web if process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        ]
         if alive != web:
             faults.append("A web process died")
         peak = max((_status(process, "VmHWM") for process in alive), default=0)

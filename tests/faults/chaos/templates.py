@@ -14,6 +14,7 @@ DOCUMENT = {
     "sender": {"name": "Example Market", "address": "notices@example.com"},
     "wording": {"en": {"email": {"subject": "Your account", "body": _BODY}, "sms": {"body": _BODY}}},
     "contract": {"type": "object", "properties": {"mark": {"type": "string"}}, "required": ["mark"]},
+    "caller_attachments": "optional",
     "samples": {"Typical": {"mark": "sample"}},
     "policy": {
         "on_unknown": "review",
