@@ -60,14 +60,18 @@ def main(options):
         size = 1000 if options.fixed else min(1000, max(1, 10_000 // options.kilobytes))
         for start in range(0, len(notices), size):
             batch = [{**notice, "attachments": given} for notice in notices[start : start + size]]
-            assert {each["code"] for each in instance.api("notices/batch", {"notices": batch})["results"]} == {201}
+            assert {
+                each["code"] for each in instance.api("notices/batch", {"notices": batch})["results"]
+            } == {201}
         report("Intake", web, before, began, options.notices)
         worker = instance.start("worker")
         eventually(lambda: sandbox.requests("send"), 120)
         before, began = processor_seconds(worker.pid), time.monotonic()
         eventually(lambda: sandbox.requests("send") >= options.notices, 600)
         report("Sending", worker, before, began, options.notices)
-        print("Stored:", *instance.sql("SELECT pg_size_pretty(pg_total_relation_size('vault_ciphertext'))")[0])
+        print(
+            "Stored:", *instance.sql("SELECT pg_size_pretty(pg_total_relation_size('vault_ciphertext'))")[0]
+        )
         print("Attempts:", instance.sql("SELECT state, count(*) FROM ledger_attempt GROUP BY state"))
 
 

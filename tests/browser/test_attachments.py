@@ -12,7 +12,9 @@ def saved(page, control):
 
 
 def upload(page, name, content):
-    page.get_by_label("Add files").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+    page.get_by_label("Add files").set_input_files(
+        {"name": name, "mimeType": "text/plain", "buffer": content}
+    )
 
 
 def test_attaching_a_file_and_opening_it(world, live_server, page, press, sign_in, assert_accessible):
