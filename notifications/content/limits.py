@@ -14,6 +14,7 @@ MAX_LOOP_ITERATIONS = 10_000
 # Processor time, so that a busy machine refuses nothing that an idle one accepts.
 MAX_SECONDS = 1.0
 _MAX_NUMBER_BITS = 256
+_UNTIMED_STEPS = 10
 
 
 def runaway(what: str) -> ResourceLimitError:
@@ -26,8 +27,13 @@ def too_long() -> ResourceLimitError:
 
 class BoundedContext(RenderContext):
     _deadline = 0.0
+    _steps = 0
 
     def _check_time(self) -> None:
+        # Reading this clock is a system call, and most wording ends before it is needed.
+        self._steps += 1
+        if self._steps <= _UNTIMED_STEPS:
+            return
         now = time.thread_time()
         self._deadline = self._deadline or now + MAX_SECONDS
         if now > self._deadline:

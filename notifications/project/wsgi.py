@@ -1,6 +1,5 @@
 """The WSGI application."""
 
-import gc
 import io
 import os
 from collections.abc import Callable, Iterable
@@ -10,12 +9,13 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
+from notifications.foundation import collector
+
 os.environ["DJANGO_SETTINGS_MODULE"] = "notifications.project.settings"
 _django = get_wsgi_application()
 # Import every view now, rather than during the first request.
 get_resolver().reverse_dict  # noqa: B018
-# What is loaded by now stays, and a full collection that walked it would stall a request for 100 ms.
-gc.freeze()
+collector.ease()
 
 
 def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:

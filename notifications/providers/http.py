@@ -14,7 +14,7 @@ from urllib.parse import quote, urlencode
 import aiohttp
 import httpx
 import orjson
-from httpx_aiohttp import AiohttpTransport
+from yarl import URL
 
 from notifications.foundation.terms import Answer
 from notifications.providers import reading
@@ -33,6 +33,7 @@ FORM = "application/x-www-form-urlencoded"
 # Counts the present task's requests, since one lookup or search may take several.
 requests_made: ContextVar[int] = ContextVar("requests_made", default=0)
 
+_URL_CHARACTERS = "%/?:@!$&'()*+,;="
 _NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
 
@@ -75,17 +76,19 @@ def tls_context() -> SSLContext:
 
 
 class Endpoint:
-    """Requests to one host. They go straight to the transport: httpx's client would log every URL."""
+    """Requests to one host."""
 
     def __init__(self, base_url: str, headers: Mapping[str, str], timeout: float) -> None:
         self.base_url = base_url.rstrip("/")
-        common = {"Accept": JSON, "User-Agent": "noticeledger", **headers}
-        self._headers = {"": httpx.Headers(common)} | {
-            kind: httpx.Headers({**common, "Content-Type": kind}) for kind in (JSON, FORM)
+        self._headers = {
+            "Accept": JSON,
+            "Accept-Encoding": "identity",
+            "User-Agent": "noticeledger",
+            **headers,
         }
-        self._extensions = {"timeout": {"connect": timeout * CONNECT_SHARE_OF_TIMEOUT}}
-        self._url = cache(self._parse_url)
-        self._transport: AiohttpTransport | None = None
+        self._timeout = aiohttp.ClientTimeout(connect=timeout * CONNECT_SHARE_OF_TIMEOUT)
+        self._prefix = str(URL(self.base_url))
+        self._session: aiohttp.ClientSession | None = None
 
     async def get(self, path: str, query: Mapping[str, Any] | None = None) -> Reply:
         return await self.request("GET", f"{path}?{urlencode(query, quote_via=quote)}" if query else path)
@@ -123,58 +126,50 @@ class Endpoint:
         content_type: str = "",
         extra_headers: Mapping[str, str] | None = None,
     ) -> Reply:
-        try:
-            # POSTs go to a few fixed paths. A GET's path comes partly from a provider's earlier reply.
-            url = self._url(path) if method == "POST" else self._parse_url(path)
-        except httpx.InvalidURL:
-            return Reply(fault=Answer.ERROR)
-        request = httpx.Request(
-            method,
-            url,
-            headers=self._headers[content_type],
-            stream=httpx.ByteStream(body),
-            extensions=self._extensions,
-        )
-        request.read()
+        headers = {"Content-Type": content_type} if content_type else {}
         requests_made.set(requests_made.get() + 1)
-        if extra_headers:
-            request.headers.update(extra_headers)
         try:
-            return await _read(await self._connected().handle_async_request(request))
-        except (httpx.TransportError, OSError) as error:
-            # The transport calls a dropped connection a ConnectError too. Only the cause tells them apart.
-            never_sent = isinstance(error.__cause__, _NEVER_CONNECTED)
-            return Reply(fault=Answer.UNREACHABLE if never_sent else Answer.DROPPED)
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, UnicodeError):
+            # A path may come partly from a provider's earlier reply.
+            url = URL(self._prefix + quote(path, safe=_URL_CHARACTERS), encoded=True)
+            async with self._connected().request(
+                method,
+                url,
+                data=body or None,
+                headers={**headers, **(extra_headers or {})},
+                allow_redirects=False,
+            ) as response:
+                return await _read(response)
+        except _NEVER_CONNECTED:
+            return Reply(fault=Answer.UNREACHABLE)
+        except (aiohttp.ClientConnectionError, aiohttp.ClientPayloadError, OSError):
+            return Reply(fault=Answer.DROPPED)
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ValueError):
             return Reply(fault=Answer.ERROR)
 
     async def close(self) -> None:
-        transport, self._transport = self._transport, None
-        if transport:
-            await transport.aclose()
+        session, self._session = self._session, None
+        if session:
+            await session.close()
 
-    def _parse_url(self, path: str) -> httpx.URL:
-        return httpx.URL(self.base_url + path)
+    def _connected(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                # The caller limits what is in flight. A queue here would eat into an attempt's lease.
+                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS, ssl=tls_context()),
+                headers=self._headers,
+                timeout=self._timeout,
+                cookie_jar=aiohttp.DummyCookieJar(),
+                auto_decompress=False,
+            )
+        return self._session
 
-    def _connected(self) -> AiohttpTransport:
-        if self._transport is None:
-            # The caller limits what is in flight. A queue here would eat into an attempt's lease.
-            limits = httpx.Limits(max_connections=None, keepalive_expiry=IDLE_SECONDS)
-            self._transport = AiohttpTransport(verify=tls_context(), limits=limits)
-        return self._transport
 
-
-async def _read(response: httpx.Response) -> Reply:
-    stream = response.stream
-    assert isinstance(stream, httpx.AsyncByteStream)
+async def _read(response: aiohttp.ClientResponse) -> Reply:
     chunks, size = [], 0
-    try:
-        async for chunk in stream:
-            size += len(chunk)
-            if size > MAX_REPLY_BYTES:
-                return Reply(fault=Answer.ERROR)
-            chunks.append(chunk)
-    finally:
-        await stream.aclose()
+    while chunk := await response.content.readany():
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            return Reply(fault=Answer.ERROR)
+        chunks.append(chunk)
     body = b"".join(chunks)
-    return Reply(response.status_code, body, reading.parse(body), response.headers)
+    return Reply(response.status, body, reading.parse(body), response.headers)

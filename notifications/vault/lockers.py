@@ -1,6 +1,7 @@
 """Envelope encryption: AES-256-GCM under a key for each locker, itself wrapped by the master key."""
 
 import os
+import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,6 +35,11 @@ def _encrypt(cipher: AESGCM, plain: bytes, row_id: UUID) -> bytes:
 
 def _decrypt(cipher: AESGCM, stored: bytes, row_id: UUID) -> bytes:
     return cipher.decrypt(stored[:_NONCE_BYTES], stored[_NONCE_BYTES:], row_id.bytes)
+
+
+def _packed(contents: dict[str, Any]) -> bytes:
+    # A mail's text and HTML say the same, so it shrinks to a third. Ciphertext would not.
+    return zlib.compress(orjson.dumps(contents), 1)
 
 
 @dataclass(slots=True)
@@ -81,7 +87,7 @@ def _open(rows: list[Any], master: bytes) -> dict[UUID, Opened]:
             opened[locker_id] = Opened(
                 cipher,
                 orjson.loads(_decrypt(cipher, label, locker_id)),
-                orjson.loads(_decrypt(cipher, body, locker_id)) if body else {},
+                orjson.loads(zlib.decompress(_decrypt(cipher, body, locker_id))) if body else {},
             )
         except (InvalidTag, ValueError):
             continue
@@ -126,7 +132,7 @@ class Deposit:
                 locker_id,
                 _encrypt(_cipher(self._master), key, locker_id),
                 _encrypt(cipher, orjson.dumps(label), locker_id),
-                _encrypt(cipher, orjson.dumps(contents), locker_id) if contents else b"",
+                _encrypt(cipher, _packed(contents), locker_id) if contents else b"",
             )
         )
 

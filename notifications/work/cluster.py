@@ -1,6 +1,5 @@
 """Runs a django-q2 cluster and keeps the chains alive, much sooner than the schedules would."""
 
-import gc
 import signal
 import sys
 from uuid import uuid4
@@ -11,6 +10,7 @@ from django.db import connections
 from django.utils.module_loading import import_string
 from django_q.cluster import Cluster
 
+from notifications.foundation import collector
 from notifications.work import chains, slices
 from notifications.work.long.cluster import LongJobCluster
 
@@ -31,10 +31,10 @@ def run_cluster() -> int:
     cluster, long_jobs = Cluster(), LongJobCluster()
     signal.signal(signal.SIGTERM, request_stop)
     signal.signal(signal.SIGINT, request_stop)
-    # Loaded before the fork, and then left alone by the collector, so that the workers share one copy.
+    # Loaded before the fork, so that the workers share one copy.
     for job in settings.JOBS.values():
         import_string(job)
-    gc.freeze()
+    collector.ease()
     connections.close_all()
     cluster.start()
     cluster_id = uuid4()
