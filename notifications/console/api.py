@@ -7,7 +7,7 @@ import orjson
 from django.http import HttpRequest, HttpResponse
 from ninja import Path, Schema
 from ninja.parser import Parser
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import from_json
 
 from notifications.foundation.errors import Refused
@@ -19,8 +19,17 @@ _LIMIT = "The most items in one reply."
 
 # An id in a path. One that cannot be read is not found, like any other that is not there.
 PathId = Annotated[str, Path(description="Its id.", format="uuid")]
-# `limit` in a JSON body, where `true` is no number.
-BodyLimit = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE, strict=True, description=_LIMIT)]
+
+
+def _only_numbers(value: object) -> object:
+    if isinstance(value, bool | str):
+        raise ValueError("This must be a whole number")
+    return value
+
+
+# For a number in a JSON body, where 5.0 is whole and neither `true` nor "5" is a number.
+ONLY_NUMBERS = BeforeValidator(_only_numbers)
+BodyLimit = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE, description=_LIMIT), ONLY_NUMBERS]
 
 
 class Strict(BaseModel):

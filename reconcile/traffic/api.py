@@ -5,11 +5,13 @@ from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Field, Path, Query, Router, Schema
+from ninja import Path, Query, Router, Schema
+from pydantic import Field
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.scopes import KeyScope
 from notifications.console.api import (
+    ONLY_NUMBERS,
     Paged,
     Problem,
     Strict,
@@ -86,17 +88,16 @@ class PauseQuery(Paged):
 
 class PauseReason(Strict):
     reason: str = Field(
-        min_length=1, max_length=2000, description="Why. It goes on the record.", examples=["Deploying."]
+        max_length=2000,
+        json_schema_extra={"pattern": "[^ \\t\\r\\n]"},
+        description="Why. It goes on the record.",
+        examples=["Deploying."],
     )
 
 
 class ProviderResumption(PauseReason):
-    pace: int | None = Field(
-        None,
-        ge=1,
-        le=FASTEST_PACE,
-        strict=True,
-        description="Requests a second to start at, now and from now on.",
+    pace: Annotated[int, Field(ge=1, le=FASTEST_PACE), ONLY_NUMBERS] | None = Field(
+        None, description="Requests a second to start at, after this pause and later ones."
     )
 
 
@@ -168,7 +169,7 @@ def _template(key: str) -> Template:
 def _change(
     request: HttpRequest, act: Callable[..., bool], subject: str | Template, body: PauseReason
 ) -> HttpResponse:
-    if not body.reason.strip():
+    if not body.reason.strip(" \t\r\n"):
         raise Refused("Give a reason.", field="reason")
     try:
         changed = act(subject, **body.model_dump(), by=caller(request))

@@ -175,3 +175,8 @@ def test_a_script_resumes_a_provider_whose_credentials_it_has_mended(world):
     assert world.call("providers/mail/resume", DEPLOY | {"pace": 5}).json() == {"changed": True, "pauses": []}
     mail = get(world, "providers")["items"][0]
     assert (mail["name"], mail["paused"], round(mail["pace"])) == ("mail", False, 5)
+
+
+@pytest.mark.parametrize(("pace", "status"), [(5.0, 200), (True, 422), ("5", 422), (0, 422)])
+def test_a_number_in_a_body_is_read_as_json_means_it(world, pace, status):
+    assert world.call("providers/mail/resume", DEPLOY | {"pace": pace}).status_code == status

@@ -14,6 +14,8 @@ _GUIDES = {
     manual.FIRST_PAGE: "Overview",
     "api-examples": "Examples",
     "outbox": "Posting from an outbox",
+    "events": "Events and webhooks",
+    "attachments": "Attachments",
     "sandbox": "Test addresses",
 }
 
