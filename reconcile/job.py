@@ -1,4 +1,4 @@
-"""The `reconcile` job: the poller, with the inbox, the feeds, the mailboxes and outbound webhooks beside it."""
+"""The `reconcile` job: the poller, with the inbox, feeds, mailboxes, outbound webhooks and mailings beside it."""
 
 import asyncio
 import time
@@ -12,6 +12,7 @@ from notifications.events.delivering import Deliverer
 from notifications.foundation.terms import Answer, Source
 from notifications.ledger import pace, pauses
 from notifications.ledger.exchange import Returned
+from notifications.mailings import feeding
 from notifications.providers.base import Feed, Page, Provider, Report
 from notifications.work.chains import Hold
 from reconcile.inbox import applying, feeds, storing
@@ -27,7 +28,7 @@ class Reconciler(Poller):
     def __init__(self, hold: Hold | None = None) -> None:
         super().__init__(hold)
         self._pages: deque[tuple[Bookmark, Page]] = deque()
-        self._next_round = 0.0
+        self._next_round = self._next_feeding = 0.0
         self._webhooks = Deliverer(wake=lambda: self.network.post(Returned("", [], call_ended=False)))
 
     @property
@@ -44,6 +45,10 @@ class Reconciler(Poller):
                 self._next_round = time.monotonic() + 1
                 self._start_feeds()
                 storing.forget_old()
+            if time.monotonic() >= self._next_feeding:
+                wait = feeding.step()
+                self._next_feeding = time.monotonic() + wait
+                self.wake_in(wait)
         self._webhooks.turn(take_work=take_work)
         super().turn(take_work=take_work)
 

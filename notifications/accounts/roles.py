@@ -15,8 +15,8 @@ class Role(models.TextChoices):
 
 
 DESCRIPTIONS = {
-    Role.AUTHOR: "Writes wording and submits it.",
-    Role.APPROVER: "Approves wording that others wrote, and releases it. Approves suppression rules.",
+    Role.AUTHOR: "Writes wording and submits it. Prepares mailings.",
+    Role.APPROVER: "Approves wording that others wrote, and releases it. Approves suppression rules and mailings.",
     Role.OPERATOR: "Settles review cases, pauses sending and lifts suppressions. May reveal addresses and content.",
     Role.SUPPORT: "Looks notices and suppressions up, with addresses and content masked, and sends copies.",
     Role.AUDITOR: "Reads everything, the audit trail included, and changes nothing.",
@@ -28,11 +28,15 @@ _LOOK_UP = {
     Permission.VIEW_SUPPRESSIONS,
     Permission.VIEW_TEMPLATES,
     Permission.VIEW_WITHDRAWALS,
+    Permission.VIEW_MAILINGS,
 }
+_MAIL = {Permission.VIEW_MAILINGS, Permission.PREPARE_MAILINGS, Permission.STEER_MAILINGS}
 
 PERMISSIONS: dict[str, set[Permission]] = {
-    Role.AUTHOR: {Permission.VIEW_TEMPLATES, Permission.WRITE_TEMPLATES, Permission.REVIEW_TEMPLATES},
+    Role.AUTHOR: {*_MAIL, Permission.VIEW_TEMPLATES, Permission.WRITE_TEMPLATES, Permission.REVIEW_TEMPLATES},
     Role.APPROVER: {
+        *_MAIL,
+        Permission.CONFIRM_MAILINGS,
         Permission.VIEW_TEMPLATES,
         Permission.REVIEW_TEMPLATES,
         Permission.VIEW_WITHDRAWALS,
@@ -42,6 +46,7 @@ PERMISSIONS: dict[str, set[Permission]] = {
     },
     Role.OPERATOR: {
         *_LOOK_UP,
+        *_MAIL,
         Permission.REVEAL,
         Permission.VIEW_CASES,
         Permission.SETTLE_CASES,
@@ -56,6 +61,7 @@ PERMISSIONS: dict[str, set[Permission]] = {
         Permission.VIEW_CASES,
         Permission.VIEW_AUDIT,
         Permission.PAUSE_SENDING,
+        Permission.STEER_MAILINGS,
         Permission.ADMINISTER,
     },
 }

@@ -31,6 +31,10 @@ class Permission(StrEnum):
     VIEW_WITHDRAWALS = "view_withdrawals"
     APPROVE_TEMPLATES = "approve_templates"
     RELEASE_TEMPLATES = "release_templates"
+    VIEW_MAILINGS = "view_mailings"
+    PREPARE_MAILINGS = "prepare_mailings"
+    CONFIRM_MAILINGS = "confirm_mailings"
+    STEER_MAILINGS = "steer_mailings"
     VIEW_AUDIT = "view_audit"
     ADMINISTER = "administer"
 

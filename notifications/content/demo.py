@@ -133,6 +133,36 @@ _SECURITY_ALERT = {
     "policy": {"poll_after": ["2 s", "3 s", "5 s", "10 s"], "watch_after": [], "on_unconfirmed": "review"},
 }
 
+_TERMS_WORDING = {
+    "en": (
+        "Our seller terms change on {{ effective_date | date }}",
+        "Dear {{ name }},\n\nOur seller terms change on **{{ effective_date | date }}**. Please read"
+        " [what changes](https://example.com/terms).\n\nIf you do not agree, you may end your contract before"
+        " that day at no cost.",
+    ),
+    "de": (
+        "Unsere Verkäuferbedingungen ändern sich am {{ effective_date | date }}",
+        "Guten Tag {{ name }},\n\nunsere Verkäuferbedingungen ändern sich am **{{ effective_date | date }}**. Bitte"
+        " lesen Sie, [was sich ändert](https://example.com/terms).\n\nWenn Sie nicht einverstanden sind, können Sie"
+        " Ihren Vertrag vor diesem Tag kostenlos kündigen.",
+    ),
+    "es": (
+        "Nuestras condiciones para vendedores cambian el {{ effective_date | date }}",
+        "Hola, {{ name }}:\n\nNuestras condiciones para vendedores cambian el **{{ effective_date | date }}**. Lea"
+        " [qué cambia](https://example.com/terms).\n\nSi no está de acuerdo, puede rescindir su contrato antes de"
+        " esa fecha sin coste alguno.",
+    ),
+}
+_TERMS_CHANGE = {
+    "wording": {
+        locale: {"email": {"subject": subject, "body": body}}
+        for locale, (subject, body) in _TERMS_WORDING.items()
+    },
+    "contract": _contract(name=_TEXT, effective_date={"type": "string", "format": "date"}),
+    "samples": {"Typical": {"name": "Sample Seller", "effective_date": "2027-03-01"}},
+    "policy": {"category": "legal", "priority": "bulk"},
+}
+
 # For each template, its name and its revisions: what changed, the document, and whether it is approved.
 _EXAMPLES: dict[str, tuple[str, list[tuple[str, dict[str, Any], bool]]]] = {
     "payout-hold": (
@@ -147,6 +177,7 @@ _EXAMPLES: dict[str, tuple[str, list[tuple[str, dict[str, Any], bool]]]] = {
     "appointment-reminder": ("Appointment reminder", [("First wording.", _APPOINTMENT, True)]),
     "login-code": ("Login code", [("First wording.", _LOGIN_CODE, True)]),
     "security-alert": ("Security alert", [("First wording.", _SECURITY_ALERT, True)]),
+    "terms-change": ("Change of terms", [("First wording.", _TERMS_CHANGE, True)]),
 }
 
 

@@ -11,7 +11,7 @@ from notifications.ledger.models import Notice
 
 router = Router(tags=["Evidence"])
 
-_ZIP = {
+ZIP = {
     "description": "The pack",
     "content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}},
 }
@@ -21,7 +21,7 @@ _ZIP = {
     "/notices/{notice_id}/evidence",
     response={404: Problem},
     summary="Download an evidence pack",
-    **needs(KeyScope.READ_EVIDENCE, responses={200: _ZIP}),
+    **needs(KeyScope.READ_EVIDENCE, responses={200: ZIP}),
 )
 def get_evidence(request: HttpRequest, notice_id: PathId) -> StreamingHttpResponse:
     """The evidence pack. It shows the address and the content, so the call goes on the audit trail."""

@@ -2,9 +2,11 @@
 
 from django_q.models import Schedule
 
+from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.privacy import retention
 from notifications.evidence.seals import copies, watching
 from notifications.evidence.seals.sealing import seal_waiting
+from notifications.mailings import clearing
 from notifications.work.tasks import without_messages
 
 _ROUND_SECONDS = 20
@@ -19,7 +21,9 @@ def seal() -> None:
 
 def purge() -> None:
     with without_messages():
+        mailing_privacy.purge(_ROUND_SECONDS)
         retention.purge(_ROUND_SECONDS)
+        clearing.clear_discarded()
 
 
 def install() -> None:

@@ -43,6 +43,8 @@ PAGES = [
     "templates_admin.urls",
     "notifications.suppression.urls",
     "notifications.suppression.pages.rules",
+    "notifications.mailings.pages.urls",
+    "notifications.evidence.mailings.views",
     "notifications.audit.urls",
     "notifications.evidence.pages.urls",
     "notifications.work.long.urls",
@@ -56,6 +58,8 @@ API_ROUTERS = [
     "reconcile.review.api.router",
     "notifications.suppression.api.router",
     "notifications.events.api.router",
+    "notifications.mailings.api.router",
+    "notifications.evidence.mailings.views.router",
     "templates_admin.api.router",
     "reconcile.traffic.api.router",
     "notifications.accounts.api.router",
@@ -71,6 +75,9 @@ LONG_JOBS: dict[str, str] = {
     "import_suppressions": "notifications.suppression.importing.background.apply",
     "add_shown": "notifications.ledger.traffic.observing.add_shown",
     "lift_suppressions": "notifications.suppression.manual.lift_matching",
+    "read_mailing_file": "notifications.mailings.preparing.read_job",
+    "check_mailing_file": "notifications.mailings.preparing.check_job",
+    "follow_up_mailing": "notifications.mailings.following_up.run",
     "settle_cases": "reconcile.review.bulk.run",
 }
 # Rows whose lockers may name a person and belong to no notice. Erasure searches them.
@@ -78,6 +85,7 @@ LOOSE_LOCKERS = ["reconcile.inbox.loose.with_bodies"]
 WARNINGS = [
     "notifications.evidence.pages.integrity.warnings",
     "notifications.ledger.pages.outlook.warnings",
+    "notifications.mailings.pages.views.warnings",
     "notifications.accounts.api_keys.expiry_warnings",
 ]
 
@@ -92,6 +100,7 @@ INSTALLED_APPS = [
     "notifications.work",
     "notifications.events",
     "notifications.ledger",
+    "notifications.mailings",
     "notifications.evidence",
     "notifications.ledger.tallies",
     "templates_admin",

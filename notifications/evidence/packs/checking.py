@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import orjson
 
-from notifications.evidence.packs import layout
+from notifications.evidence.packs import layout, mailing_checks
 from notifications.evidence.seals import merkle, signing
 from notifications.foundation.errors import Refused
 
@@ -28,6 +28,8 @@ class Verdict:
     files: int = 0
     notices: int = 0
     rows: int = 0
+    # For a mailing's report.
+    lines: int | None = None
     problems: list[str] = field(default_factory=list)
 
 
@@ -66,6 +68,9 @@ class _Checker:
             for name in filter(layout.RECORD.fullmatch, manifest["files"]):
                 with self._reading(name):
                     self._check_notice(name, manifest["files"])
+            if "mailing" in manifest:
+                with self._reading(mailing_checks.FACTS):
+                    self._check_mailing(mailing_checks.FACTS)
         self._verdict.problems = list(dict.fromkeys(self._verdict.problems))
         return self._verdict
 
@@ -174,6 +179,12 @@ class _Checker:
                 self._fault(name, "this attachment is missing")
             elif listed[name] != file["sha256"]:
                 self._fault(name, "it is not the attachment that was sealed")
+
+    def _check_mailing(self, name: str) -> None:
+        facts = orjson.loads(self._read(name))
+        for problem in mailing_checks.problems(facts, self._proven_rows(name, facts["rows"]), self._read):
+            self._fault(name, problem)
+        self._verdict.lines = sum(file["statement"]["rows"] for file in facts["files"])
 
     def _check_notice(self, name: str, listed: dict[str, str]) -> None:
         self._verdict.notices += 1

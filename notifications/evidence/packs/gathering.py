@@ -53,6 +53,11 @@ def revision_rows(revision_id: int) -> list[Row]:
     return rows
 
 
+def placed_rows(kind: str, column: str, values: list[Any]) -> list[Row]:
+    _place(rows := locating.read(kind, column, values))
+    return rows
+
+
 def dossiers(notice_ids: list[UUID]) -> list[Dossier]:
     # Before the rows, so that the pack holds the evidence for every state that it shows.
     notices = read_notices(notice_ids)

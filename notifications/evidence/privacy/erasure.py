@@ -16,6 +16,7 @@ from notifications.accounts.models import Person
 from notifications.audit import services as audit
 from notifications.audit.models import AuditEvent
 from notifications.audit.services import Actor
+from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.models import Hold
 from notifications.evidence.privacy import holds, mentions, removing
 from notifications.evidence.privacy.people import Subject
@@ -109,7 +110,15 @@ def _steps(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[St
 
 def _phases(subject: Subject, by: Actor) -> list[tuple[str, Batches, Callable[[list[UUID]], int]]]:
     keys, jobs_gone = subject.keys, "Background jobs deleted, with their files"
+    rows_gone = "Rows of mailings erased"
     return [
+        # First, so that none becomes a notice meanwhile.
+        (rows_gone, _listed(subject.mailing_rows), mailing_privacy.erase),
+        (
+            rows_gone,
+            _queried(mailing_privacy.rejected_rows()),
+            lambda ids: mailing_privacy.erase_mentions(ids, keys),
+        ),
         ("Notices erased", _listed(subject.notice_ids), lambda ids: _erase_notices(ids, by)),
         (
             "Addresses taken off suppressions",

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
+from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.models import Hold
 from notifications.evidence.packs import building
 from notifications.evidence.privacy import holds
@@ -43,6 +44,10 @@ class Subject:
         )
         return list(Suppression.objects.filter(Q(recipient_key__in=self.keys) | caused).order_by("id"))
 
+    @cached_property
+    def mailing_rows(self) -> list[UUID]:
+        return mailing_privacy.rows_of(self.keys, self.notices)
+
     def holds(self) -> set[Hold]:
         return {*holds.naming(self.keys), *holds.covering(self.notice_ids)}
 
@@ -58,9 +63,10 @@ class Subject:
 
     def export(self, *, by: Actor) -> Iterator[bytes]:
         own = [row for row in self.suppressions if row.recipient_key in self.keys]
-        pieces = building.export(
-            self.notices, by=by, more_files={"suppressions.json": reading.described(own)}
-        )
+        more_files = {"suppressions.json": reading.described(own)}
+        if rows := mailing_privacy.described(self.mailing_rows):
+            more_files["mailing-rows.json"] = rows
+        pieces = building.export(self.notices, by=by, more_files=more_files)
         audit.record(by, self.entries("recipient.exported", {}))
         return pieces
 

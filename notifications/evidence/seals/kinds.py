@@ -118,6 +118,13 @@ _KINDS = (
         ("id notice_id attempt_id at act cause detail actor_name note_id",),
     ),
     Kind("stoppage", "ledger.Stoppage", "since", ("id provider template_id cause since by",)),
+    Kind(
+        "confirmation",
+        "mailings.Confirmation",
+        "at",
+        ("id upload_id mailing_id number digest preparer_name person_id name at",),
+    ),
+    Kind("letter", "mailings.Letter", "at", ("id row_id sent_on name at",)),
     Kind("removal", "evidence.Removal", "at", ("id notice_id at cause",)),
     Kind(
         "suppression",

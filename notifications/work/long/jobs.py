@@ -78,6 +78,12 @@ def read_parts(job: LongJob, name: str, first: int = 0) -> Iterator[bytes]:
         yield read_ciphertexts([part_id])[part_id]
 
 
+def drop_parts(job: LongJob, name: str) -> None:
+    parts = Part.objects.filter(job=job, name=name)
+    Ciphertext.objects.filter(id__in=parts.values("id")).delete()
+    parts.delete()
+
+
 def prune() -> None:
     discard(LongJob.objects.filter(ended_at__lt=clock.now() - KEPT_FOR))
 

@@ -1,4 +1,5 @@
 import re
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from notifications.audit.services import COMMAND_LINE
 from notifications.console.forms import check_filters
+from notifications.evidence.mailings import report
 from notifications.evidence.management.output import save
 from notifications.evidence.packs import building
 from notifications.evidence.packs.checking import check_pack
@@ -15,6 +17,7 @@ from notifications.foundation import commands
 from notifications.foundation.errors import Refused
 from notifications.ledger import finding
 from notifications.ledger.pages.views import Filters
+from notifications.mailings.finding import mailing_named
 
 
 class Command(commands.Command):
@@ -36,10 +39,20 @@ class Command(commands.Command):
         export.add_argument("--status")
         export.add_argument("--since", metavar="DAY", help="as in 2027-03-01, in UTC")
         export.add_argument("--until", metavar="DAY", help="the last day")
+        mailing = actions.add_parser("mailing", help="make a mailing's report")
+        mailing.add_argument("mailing", metavar="ID")
+        mailing.add_argument("pack", type=Path, metavar="PACK", help="the zip to create")
+        mailing.add_argument("--as-of", type=date.fromisoformat, metavar="DAY", help="as in 2027-03-01")
 
     def handle(self, *, verb: str, pack: Path, **options: Any) -> None:
         if verb == "verify":
             self._verify(pack, options["key"])
+        elif verb == "mailing":
+            save(
+                pack,
+                lambda: report.export(mailing_named(options["mailing"]), options["as_of"], by=COMMAND_LINE),
+            )
+            self.say(f"Wrote {pack}. It shows addresses.")
         else:
             self._export(pack, options)
 
@@ -54,9 +67,12 @@ class Command(commands.Command):
             self.say(problem)
         if verdict.problems:
             raise CommandError("The pack is not intact.")
-        self.say(
-            f"Intact. Notices: {verdict.notices:,}. Sealed rows: {verdict.rows:,}. Files: {verdict.files:,}."
+        holds_what = (
+            f"Notices: {verdict.notices:,}"
+            if verdict.lines is None
+            else f"Lines, one for each uploaded row: {verdict.lines:,}"
         )
+        self.say(f"Intact. {holds_what}. Sealed rows: {verdict.rows:,}. Files: {verdict.files:,}.")
         if not key:
             self.say(
                 "Anyone can sign a pack. Compare the fingerprint with the sender's, or give it as --key."

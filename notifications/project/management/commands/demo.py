@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from notifications.ledger.demo.history import write_history
+from notifications.mailings.demo import add_mailing
 from notifications.project import seeding
 from notifications.project.serving import (
     LOOPBACK,
@@ -31,6 +32,7 @@ class Command(ServingCommand):
         web = Web(host, port, web_processes)
         if seeding.seed():
             list(write_history(seeding.DEFAULT_NOTICES))
+        add_mailing()
         sandbox_port = claim_port(LOOPBACK, 0)
         sandbox_url = f"http://{LOOPBACK}:{sandbox_port}"
         # A file of its own, so that the demo neither uses nor overwrites providers.toml.

@@ -1,0 +1,1 @@
+"""A mailing's signed report, and erasure and retention of its rows."""

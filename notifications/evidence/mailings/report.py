@@ -1,0 +1,128 @@
+"""The pack that says, for each row of a mailing, what had become of it by a given moment."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from itertools import chain, islice
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.db.models import Q
+from django.template.loader import render_to_string
+
+from notifications.accounts.models import Instance
+from notifications.audit.models import AuditEvent
+from notifications.audit.services import Actor
+from notifications.audit.trail import in_words
+from notifications.evidence.models import Seal
+from notifications.evidence.packs import gathering, layout, mailing_checks
+from notifications.evidence.packs.archive import Archive, as_json
+from notifications.evidence.packs.report import Cover
+from notifications.evidence.seals import signing
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.foundation.tables.writing import csv_pieces
+from notifications.mailings import checking, following_up, steering
+from notifications.mailings.models import Mailing, Upload
+from notifications.mailings.outcomes import Line, Outcome, Teller
+from notifications.vault import keyring
+
+LINES_IN_A_PART = 50_000
+_STEPS = ("confirmed", "paused", "resumed", "cancelled", "finished", "followed_up")
+
+
+def moment_of(day: date | None) -> datetime:
+    """The end of that day in the instance's zone, or now if that is sooner."""
+    now, zone = clock.now(), ZoneInfo(Instance.current().time_zone)
+    if day and day > now.astimezone(zone).date():
+        raise Refused("This date is in the future.", field="as_of")
+    return min(now, datetime.combine(day, time.max, zone)) if day else now
+
+
+def teller_for(mailing: Mailing, as_of: datetime) -> Teller:
+    teller = Teller(mailing, as_of)
+    if not teller.files:
+        raise Refused("No file of this mailing had been confirmed by then.", field="as_of")
+    if any(file.rows_missing for file in teller.files.values()):
+        raise Refused("Retention has removed this mailing's rows, so no report can be made.")
+    return teller
+
+
+def totals(mailing: Mailing, as_of: datetime) -> list[dict[str, Any]]:
+    teller = teller_for(mailing, as_of)
+    return [
+        _facts(file, Counter(line.outcome for lines in teller.of_file(file) for line in lines))
+        for file in teller.files.values()
+    ]
+
+
+def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
+    confirmation = file.confirmation
+    return {
+        "number": confirmation.number,
+        "prepared_by": confirmation.preparer_name,
+        "confirmed_by": confirmation.name,
+        "confirmed_at": confirmation.at,
+        "statement": checking.statement(file),
+        "totals": {outcome.value: counted[outcome] for outcome in Outcome},
+    }
+
+
+def export(mailing: Mailing, day: date | None, *, by: Actor) -> Iterator[bytes]:
+    """The zip, in pieces. It goes on the audit trail now, before the first byte is asked for."""
+    as_of = moment_of(day)
+    teller = teller_for(mailing, as_of)
+    steering.record(by, "report_exported", mailing, as_of=as_of.isoformat())
+    return _pieces(mailing, teller, as_of, by)
+
+
+def _pieces(mailing: Mailing, teller: Teller, as_of: datetime, by: Actor) -> Iterator[bytes]:
+    key = keyring.in_force("signing")
+    cover = Cover(clock.now(), by.name, signing.fingerprint(signing.public_key(key)))
+    archive, prover, files = Archive(cover.made_at), gathering.Prover(), []
+    for file in teller.files.values():
+        number, counted, parts = file.confirmation.number, Counter[Outcome](), list[str]()
+        lines = (line for batch in teller.of_file(file) for line in batch)
+        for first in lines:
+            parts.append(f"lines/file-{number}-part-{len(parts) + 1}.csv")
+            part = _counted_cells(chain([first], islice(lines, LINES_IN_A_PART - 1)), number, counted)
+            archive.add(parts[-1], b"".join(csv_pieces(following_up.COLUMNS, [part])))
+            yield archive.take()
+        files.append(_facts(file, counted) | {"lines": parts})
+    revisions = {file.revision_id: file.revision for file in teller.files.values() if file.revision}
+    for revision in revisions.values():
+        rows = gathering.revision_rows(revision.pk)
+        archive.add(f"revisions/{revision}.json", as_json({"rows": prover.entries(rows)}))
+    rows = gathering.placed_rows("confirmation", "upload_id", list(teller.files))
+    events = gathering.placed_rows("audit_event", "object_id", [str(mailing.id)])
+    rows += [event for event in events if event.at <= as_of]
+    facts = {"id": mailing.id, "name": mailing.name, "as_of": as_of, "files": files}
+    archive.add(mailing_checks.FACTS, as_json(facts | {"rows": prover.entries(rows)}))
+    page = {"cover": cover, "history": _history(mailing, as_of), "revisions": revisions.values(), **facts}
+    archive.add(layout.REPORT, render_to_string("evidence/pack/mailing.html", page).encode())
+    wanted = Q(number__in=prover.seal_numbers) | Q(kind__in=(signing.HANDOVER, signing.TAKEOVER))
+    seals = Seal.objects.filter(wanted).only("statement", "signature").order_by("number")
+    archive.add(layout.SEALS, as_json([seal.signed for seal in seals]))
+    yield archive.finish(key, made_by=by.name, notices=0, mailing=mailing.id, as_of=as_of)
+
+
+def _counted_cells(
+    lines: Iterator[Line], file_number: int, counted: Counter[Outcome]
+) -> Iterator[tuple[object, ...]]:
+    for line in lines:
+        counted[line.outcome] += 1
+        yield following_up.as_cells(line, file_number)
+
+
+def _history(mailing: Mailing, as_of: datetime) -> list[tuple[AuditEvent, str]]:
+    actions = [f"mailing.{step}" for step in _STEPS]
+    events = AuditEvent.objects.filter(object_id=str(mailing.id), action__in=actions, at__lte=as_of)
+    return [
+        (
+            event,
+            Mailing.Pause(event.detail["cause"]).label
+            if "cause" in event.detail
+            else f"{in_words(event.action)}.",
+        )
+        for event in events.order_by("id")
+    ]

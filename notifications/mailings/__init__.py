@@ -1,0 +1,1 @@
+"""Bulk sends from a file, and what became of each row."""

@@ -1,0 +1,40 @@
+"""The demo's mailing, taken through the same steps as any other. It goes only to the sandbox."""
+
+import io
+
+from django.db import transaction
+
+from notifications.accounts.models import Person
+from notifications.accounts.roles import Role
+from notifications.content.models import Template
+from notifications.foundation import clock
+from notifications.mailings import preparing
+from notifications.mailings.matching import Matching
+from notifications.mailings.models import Mailing
+
+_COLUMNS = {"recipient_id": "sellerid", "email": "email", "data.name": "name", "locale": "language"}
+_ODD_ADDRESSES = {
+    7: "seller-7+hard-bounce@example.com",
+    12: "seller-12 at example.com",
+    18: "seller-18+no-receipt@example.com",
+}
+
+
+@transaction.atomic
+def add_mailing() -> None:
+    template = Template.objects.filter(key="terms-change", released__isnull=False).first()
+    author, approver = (Person.objects.filter(roles=[role]).first() for role in (Role.AUTHOR, Role.APPROVER))
+    if Mailing.objects.exists() or not (template and author and approver):
+        return
+    lines = [
+        f"S-{1000 + n},{_ODD_ADDRESSES.get(n, f'seller-{n}@example.com')},Seller {n},{('en', 'de', 'es')[n % 3]}"
+        for n in range(1, 25)
+    ]
+    file = io.BytesIO("\n".join(["Seller ID,Email,Name,Language", *lines]).encode())
+    mailing = preparing.create("New seller terms", template, by=author.actor)
+    Mailing.objects.filter(pk=mailing.pk).update(made_up=True)
+    matching = Matching(_COLUMNS, {"data.effective_date": f"{clock.now().year + 1}-01-01"})
+    upload, steps = preparing.add_and_check(mailing, file, "sellers.csv", matching, by=author.actor)
+    list(steps)
+    preparing.take_on(upload.id, by=author)
+    preparing.confirm(upload.id, seen_digest=upload.digest, by=approver)

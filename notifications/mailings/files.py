@@ -1,0 +1,88 @@
+"""Uploaded files. A long job keeps one encrypted, and turns it into batches of rows that later steps can resume at."""
+
+import hashlib
+import io
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import IO
+
+import orjson
+
+from notifications.foundation.errors import Refused
+from notifications.foundation.tables import Row, Table
+from notifications.foundation.tables.rows import Number
+from notifications.work.long import jobs
+from notifications.work.models import LongJob
+
+MOST_ROWS = 1_000_000
+MOST_BYTES = 256 << 20
+BATCH = 1000
+_PIECE_BYTES = 1 << 20
+
+
+def sha256(file: IO[bytes]) -> str:
+    if file.seek(0, io.SEEK_END) > MOST_BYTES:
+        raise Refused(f"A file is at most {MOST_BYTES >> 20} MiB. Leave out the columns that are not needed.")
+    digest = hashlib.sha256()
+    for piece in _pieces(file):
+        digest.update(piece)
+    return digest.hexdigest()
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(lambda: file.read(_PIECE_BYTES), b"")
+
+
+def keep(job: LongJob, file: IO[bytes]) -> None:
+    jobs.add_parts(job, "file", _pieces(file))
+
+
+def batches(table: Table, size: int = BATCH) -> Iterator[list[Row]]:
+    count = 0
+    while batch := list(islice(table.rows, size)):
+        if (count := count + len(batch)) > MOST_ROWS:
+            raise Refused(
+                f"A file has at most {MOST_ROWS:,} rows. Split it, and add each part to the mailing."
+            )
+        yield batch
+    if sheets := table.extras.get("sheets"):
+        raise Refused(
+            f"Other sheets of the workbook look like lists too: {sheets}. Save the one to use on its own."
+        )
+
+
+def read(job: LongJob, open_table: Callable[[IO[bytes]], Table], size: int = BATCH) -> Iterator[None]:
+    """The steps that turn the job's file into batches. They end by setting the job's total."""
+    with TemporaryFile() as file:
+        started = time.monotonic()
+        file.writelines(jobs.read_parts(job, "file"))
+        passed, step_ends = 0, 0.0
+        for batch in batches(open_table(file), size):
+            if (passed := passed + len(batch)) <= job.done:
+                continue
+            # A slice works for as long as it took to find its place, or taking turns would starve a large file.
+            step_ends = step_ends or time.monotonic() + min(time.monotonic() - started, 10)
+            jobs.add_parts(job, "rows", [orjson.dumps([_packed(row) for row in batch])])
+            job.done = passed
+            if time.monotonic() > step_ends:
+                yield
+    if not job.done:
+        raise Refused("The file has column names and no rows.")
+    jobs.drop_parts(job, "file")
+    job.total = job.done
+
+
+def _packed(row: Row) -> list[object]:
+    numbers = [key for key, cell in row.cells.items() if isinstance(cell, Number)]
+    return [row.number, row.cells, row.overflows, numbers]
+
+
+def stored_batches(job: LongJob, first: int) -> Iterator[list[Row]]:
+    for part in jobs.read_parts(job, "rows", first):
+        yield [
+            Row(number, cells | {key: Number(cells[key]) for key in numbers}, overflows)
+            for number, cells, overflows, numbers in orjson.loads(part)
+        ]

@@ -1,0 +1,235 @@
+"""A mailing has files, and a file has rows. A row's cells are in the locker of its id until a notice has them."""
+
+import pgtrigger
+from django.db import models
+from django.db.models import Q
+
+from notifications.content.models import Revision, Template
+from notifications.foundation.triggers import append_only, refuse
+
+USUAL_PACE = 3000
+ERASED = "Its data had been erased before it could be sent."
+_REFUSE = "RAISE integrity_constraint_violation USING MESSAGE ="
+
+
+class Mailing(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        SENDING = "sending"
+        PAUSED = "paused"
+        FINISHED = "finished"
+        CANCELLING = "cancelling"
+        CANCELLED = "cancelled"
+
+    class Pause(models.TextChoices):
+        BY_PERSON = "by_person", "A person paused it."
+        BOUNCES = "bounces", "It paused itself because too many notices bounced."
+        COMPLAINTS = "complaints", "It paused itself because too many recipients complained."
+        REVISION = (
+            "revision",
+            "It paused itself because the confirmed revision is no longer the released one.",
+        )
+        FAULT = "fault", "It paused itself because of a fault, which is in the log."
+
+    id = models.UUIDField(primary_key=True)
+    name = models.CharField(max_length=150)
+    template = models.ForeignKey(Template, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField()
+    made_up = models.BooleanField(default=False)
+    state = models.TextField(choices=State, default=State.DRAFT)
+    pause = models.TextField(choices=Pause, blank=True)
+    # That of the file confirmed last.
+    revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
+    # Its notices' place in the queue, which no other notice has.
+    priority = models.SmallIntegerField(null=True, unique=True)
+    # Notices a minute, or none for as fast as the provider takes them.
+    pace = models.IntegerField(null=True, default=USUAL_PACE)
+    paced_until = models.DateTimeField(null=True)
+    # What the rates of bounces and complaints are made of, since it last started or resumed.
+    running_since = models.DateTimeField(null=True)
+    watched_until = models.DateTimeField(null=True)
+    queued = models.IntegerField(default=0)
+    bounces = models.IntegerField(default=0)
+    complaints = models.IntegerField(default=0)
+    # The last row whose notice a cancellation has reached.
+    cancelled_until = models.UUIDField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state"], name="mailing_by_state")]
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.state in (self.State.CANCELLING, self.State.CANCELLED)
+
+    @property
+    def files(self) -> models.QuerySet["Upload"]:
+        """The confirmed ones, in order."""
+        confirmed = self.uploads.filter(confirmation__isnull=False)
+        return confirmed.select_related("confirmation", "prepared_by").order_by("confirmation__number")
+
+    @property
+    def draft(self) -> "Upload | None":
+        return self.uploads.filter(confirmation=None, discarded=False).first()
+
+
+class Upload(models.Model):
+    """One file under one matching. Its name is in the locker of its id."""
+
+    id = models.UUIDField(primary_key=True)
+    mailing = models.ForeignKey(Mailing, models.PROTECT, related_name="uploads")
+    created_at = models.DateTimeField()
+    sha256 = models.TextField()
+    columns = models.JSONField()
+    # Empty for a file from the command line, until a person puts their name to it.
+    prepared_by = models.ForeignKey("accounts.Person", models.PROTECT, null=True, related_name="+")
+    # The long jobs that read it and check it.
+    reading_id = models.UUIDField(null=True)
+    checking_id = models.UUIDField(null=True)
+    matching = models.JSONField(null=True)
+    revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
+    counts = models.JSONField(default=dict)
+    # Set when the check ends. It stands for the file, the matching, the revision and the number of rows.
+    digest = models.TextField(blank=True)
+    discarded = models.BooleanField(default=False)
+    # What retention has removed: the data, some rows, and all rows.
+    content_purged = models.BooleanField(default=False)
+    rows_missing = models.BooleanField(default=False)
+    purged = models.BooleanField(default=False)
+
+    class Meta:
+        triggers = [
+            refuse(
+                "checked_file_stays",
+                "A file that has been checked keeps its matching and its revision",
+                pgtrigger.Update,
+                "OLD.digest <> '' AND"
+                " (OLD.digest, OLD.mailing_id, OLD.sha256, OLD.matching, OLD.revision_id, OLD.counts)"
+                " IS DISTINCT FROM (NEW.digest, NEW.mailing_id, NEW.sha256, NEW.matching, NEW.revision_id, NEW.counts)",
+            ),
+            refuse(
+                "preparer_stays",
+                "A file keeps the person who prepared it",
+                pgtrigger.Update,
+                "OLD.prepared_by_id IS NOT NULL AND OLD.prepared_by_id IS DISTINCT FROM NEW.prepared_by_id",
+            ),
+        ]
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.get("rows", {}).values())
+
+    @property
+    def to_send(self) -> int:
+        return int(self.counts.get("rows", {}).get(Row.Standing.READY, 0))
+
+    @property
+    def is_confirmed(self) -> bool:
+        return hasattr(self, "confirmation")
+
+
+class Confirmation(models.Model):
+    id = models.UUIDField(primary_key=True)
+    upload = models.OneToOneField(Upload, models.PROTECT, related_name="confirmation")
+    mailing = models.ForeignKey(Mailing, models.PROTECT, related_name="+")
+    number = models.IntegerField()
+    digest = models.TextField()
+    preparer_name = models.TextField()
+    person = models.ForeignKey("accounts.Person", models.PROTECT, related_name="+")
+    name = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["mailing", "number"], name="one_file_for_a_number")]
+        triggers = [
+            *append_only(),
+            pgtrigger.Trigger(
+                name="by_a_second_person",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Insert,
+                func=f"""
+                    IF NOT EXISTS (
+                        SELECT FROM mailings_upload WHERE id = NEW.upload_id AND mailing_id = NEW.mailing_id
+                        AND digest = NEW.digest AND digest <> '' AND NOT discarded AND prepared_by_id <> NEW.person_id
+                    ) THEN
+                        {_REFUSE} 'A file is confirmed as it was checked, and not by the person who prepared it';
+                    END IF;
+                    RETURN NEW;
+                """,
+            ),
+        ]
+
+
+class Row(models.Model):
+    class Standing(models.TextChoices):
+        READY = "ready", "To be sent"
+        SUPPRESSED = "suppressed", "Suppressed"
+        REPEAT = "repeat", "Already sent from another file"
+        REJECTED = "rejected", "Rejected"
+
+    id = models.UUIDField(primary_key=True)
+    # A constraint would be checked for each of half a million rows.
+    upload = models.ForeignKey(
+        Upload, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="rows"
+    )
+    number = models.IntegerField()
+    # A keyed hash of the mailing and the recipient's id or address. It is also that of its notice's key.
+    key = models.UUIDField(null=True)
+    standing = models.TextField(choices=Standing)
+    # Why it is not sent. Neither quotes a cell.
+    column = models.TextField()
+    problem = models.TextField()
+    locale = models.TextField()
+    # Set while the row has its locker.
+    email_key = models.UUIDField(null=True)
+    sms_key = models.UUIDField(null=True)
+    # Set while it waits to be queued.
+    due_at = models.DateTimeField(null=True)
+    notice_id = models.UUIDField(null=True)
+    # Whether its bounce or complaint has been counted.
+    counted = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["key"], condition=Q(notice_id__isnull=False), name="one_notice_for_a_row_key"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["upload", "id"], name="row_by_upload"),
+            models.Index(fields=["key"], name="row_by_key", condition=Q(notice_id=None)),
+            models.Index(
+                fields=["upload", "standing", "id"], name="row_not_ready", condition=~Q(standing="ready")
+            ),
+            models.Index(
+                fields=["upload", "due_at", "id"], name="row_waiting", condition=Q(due_at__isnull=False)
+            ),
+            models.Index(fields=["email_key"], name="row_by_email", condition=Q(email_key__isnull=False)),
+            models.Index(fields=["sms_key"], name="row_by_phone", condition=Q(sms_key__isnull=False)),
+        ]
+        triggers = [
+            pgtrigger.Trigger(
+                name="sent_only_once_confirmed",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Insert | pgtrigger.Update,
+                condition=pgtrigger.Condition("NEW.notice_id IS NOT NULL"),
+                func=f"""
+                    IF NOT EXISTS (SELECT FROM mailings_confirmation WHERE upload_id = NEW.upload_id) THEN
+                        {_REFUSE} 'A row is sent only after a second person has confirmed its file';
+                    END IF;
+                    RETURN NEW;
+                """,
+            )
+        ]
+
+
+class Letter(models.Model):
+    """A person's word that a letter went to a row which has no notice, and so no case to record it on."""
+
+    id = models.UUIDField(primary_key=True)
+    row_id = models.UUIDField(unique=True)
+    sent_on = models.DateField()
+    name = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        triggers = append_only()

@@ -1,0 +1,1 @@
+"""The pages for preparing, confirming and following a mailing."""

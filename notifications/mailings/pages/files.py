@@ -1,0 +1,247 @@
+"""Uploading a file, matching its columns, reading what each row would do, and confirming it."""
+
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID
+
+import babel
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from notifications.accounts.context import signed_in
+from notifications.accounts.models import Instance
+from notifications.console.access import Permission, has, requires
+from notifications.console.downloads import download
+from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.middleware import allow_framed_mail
+from notifications.console.paging import page_of
+from notifications.content import catalogue
+from notifications.foundation.batches import in_batches
+from notifications.foundation.errors import Refused
+from notifications.foundation.tables.writing import csv_pieces
+from notifications.mailings import matching, preparing, steering
+from notifications.mailings.matching import Matching
+from notifications.mailings.models import Mailing, Row, Upload
+from notifications.mailings.pages.forms import ConfirmForm, FileForm, MatchingForm, NewMailingForm
+from notifications.recipients.addresses import mask
+from notifications.vault.lockers import open_lockers
+from notifications.work.models import LongJob
+
+_LISTED = (Row.Standing.REJECTED, Row.Standing.SUPPRESSED)
+
+
+def _upload(pk: UUID) -> Upload:
+    return get_object_or_404(Upload, pk=pk)
+
+
+def _add_file(request: HttpRequest, mailing: Mailing, form: forms.Form) -> HttpResponse:
+    file = form.cleaned_data["file"]
+    try:
+        return redirect(
+            "mailing-file", preparing.add_file(mailing, file.file, file.name, by=signed_in(request)).id
+        )
+    except Refused as refusal:
+        raise Refused(refusal.message, field="file") from None
+
+
+@requires(Permission.PREPARE_MAILINGS)
+def new(request: HttpRequest) -> HttpResponse:
+    form = NewMailingForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_shown_on(form), transaction.atomic():
+            name, template, pace = (form.cleaned_data[field] for field in ("name", "template", "pace"))
+            return _add_file(
+                request, preparing.create(name, template, pace=pace, by=signed_in(request).actor), form
+            )
+    lead = "Next you match the columns and see what each row would do. Nothing is sent until a second person confirms."
+    context = {"heading": "New mailing", "consequence": lead, "verb": "Upload", "back": reverse("mailings")}
+    return render(request, "mailings/upload.html", {"form": form, **context})
+
+
+@requires(Permission.PREPARE_MAILINGS)
+def add(request: HttpRequest, pk: UUID) -> HttpResponse:
+    mailing, form = get_object_or_404(Mailing, pk=pk), FileForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return _add_file(request, mailing, form)
+    context = {
+        "heading": f"Add a file to “{mailing.name}”",
+        "consequence": "Upload the whole list again or only the corrected rows. Nobody who has been sent to is sent"
+        " to again. It replaces any file that is not yet confirmed, and needs a second person's confirmation.",
+        "obstacle": preparing.obstacle_to_adding(mailing),
+        "verb": "Upload",
+        "back": reverse("mailing", args=[pk]),
+    }
+    return render(request, "mailings/upload.html", {"form": form, **context})
+
+
+@requires(Permission.PREPARE_MAILINGS)
+def match(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload, person = _upload(pk), signed_in(request)
+    try:
+        revision = preparing.released(upload.mailing.template)
+        if obstacle := preparing.obstacle_to_matching(upload, person):
+            raise Refused(obstacle)
+    except Refused as refusal:
+        messages.error(request, refusal.message)
+        return redirect("mailing", upload.mailing_id)
+    document = revision.renderer.document
+    earlier = upload.matching or upload.mailing.files.values_list("matching", flat=True).last()
+    first = Matching(**earlier) if earlier else Matching(matching.suggest(document, dict(upload.columns)))
+    form = MatchingForm(posted(request), document, upload.columns, first)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect("mailing-file", preparing.match(pk, form.matching(), by=person).id)
+    context = {
+        "upload": upload,
+        "name": preparing.file_name(upload),
+        "revision": revision.label,
+        "form": form,
+    }
+    return render(request, "mailings/match.html", context)
+
+
+@requires(Permission.VIEW_MAILINGS)
+def file(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload = _upload(pk)
+    job = preparing.job_of(upload.checking_id or upload.reading_id)
+    context = {"upload": upload, "mailing": upload.mailing, "name": preparing.file_name(upload), "job": job}
+    is_own = upload.prepared_by == request.user and has(request, Permission.PREPARE_MAILINGS)
+    if request.headers.get("HX-Request") and (upload.digest or not job or not job.is_running):
+        return HttpResponseClientRefresh()
+    if upload.digest and not upload.discarded:
+        may_match = is_own and not preparing.obstacle_to_matching(upload, signed_in(request))
+        context |= {"may_match": may_match, **_checked(request, upload)}
+        return allow_framed_mail(render(request, "mailings/file.html", context))
+    if (
+        is_own
+        and not upload.discarded
+        and not upload.matching
+        and job
+        and job.status == LongJob.Status.FINISHED
+    ):
+        return redirect("match-mailing-file", pk)
+    return render(request, "mailings/unchecked.html", context)
+
+
+def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
+    assert upload.revision and upload.matching
+    counts, chosen, names = upload.counts, Matching(**upload.matching), dict(upload.columns)
+    shown = request.GET.get("show") if request.GET.get("show") in _LISTED else None
+    shown = shown or next((each for each in _LISTED if each in counts["rows"]), None)
+    page = page_of(upload.rows.filter(standing=shown or ""), request, newest_first=False)
+    opened = open_lockers([row.id for row in page.rows if row.email_key or row.sms_key])
+    for row in page.rows:
+        if row.id in opened:
+            row.address = mask(opened[row.id].label["email" if row.email_key else "phone"])
+    earlier = upload.mailing.revision_id not in (None, upload.revision_id)
+    return {
+        "totals": [(each, counts["rows"].get(each, 0)) for each in Row.Standing],
+        "causes": sorted(counts.get("causes", {}).items(), key=lambda cause: -cause[1]),
+        "matched": [
+            (target.label, names.get(chosen.columns.get(target.name)), chosen.fixed.get(target.name))
+            for target in matching.targets(upload.revision.document)
+        ],
+        "chosen": chosen,
+        "languages": list(_languages(request, upload)),
+        "shown": shown,
+        "page": page,
+        "changes_revision": earlier and not upload.is_confirmed,
+        "obstacle": preparing.obstacle_to_confirming(upload, signed_in(request)),
+    }
+
+
+def _languages(request: HttpRequest, upload: Upload) -> Iterator[dict[str, Any]]:
+    """Those who answer for a file see its first row in each language, until it is confirmed."""
+    assert upload.revision_id
+    revision, languages = catalogue.compiled(upload.revision_id), upload.counts.get("languages", {})
+    is_theirs = has(request, Permission.CONFIRM_MAILINGS) or (
+        has(request, Permission.PREPARE_MAILINGS) and upload.prepared_by in (None, request.user)
+    )
+    ids = (
+        [UUID(each["sample"]) for each in languages.values()] if is_theirs and not upload.is_confirmed else []
+    )
+    if samples := open_lockers(ids, contents=True):
+        steering.record(signed_in(request).actor, "previewed", upload.mailing, file=str(upload.id))
+    for locale, language in sorted(languages.items(), key=lambda each: -each[1]["rows"]):
+        content = {}
+        if sample := samples.get(UUID(language["sample"])):
+            wanted, zone = (
+                sample.label.get("locale", ""),
+                sample.label.get("time_zone", Instance.current().time_zone),
+            )
+            content = {
+                str(channel): revision.renderer.render(
+                    channel, sample.contents["data"], locale=wanted, zone=zone
+                )
+                for channel in revision.channels
+            }
+        yield {
+            "name": babel.Locale.parse(locale, sep="-").english_name,
+            "code": locale,
+            **language,
+            **content,
+        }
+
+
+@requires(Permission.VIEW_MAILINGS)
+def problems(request: HttpRequest, pk: UUID) -> HttpResponseBase:
+    """It names rows and columns, and quotes no cell."""
+    columns = ("number", "standing", "column", "problem")
+    rows = _upload(pk).rows.filter(standing__in=_LISTED).values_list("id", *columns, named=True)
+    batches = ([row[1:] for row in batch] for batch in in_batches(rows, 5000))
+    return download(csv_pieces(("row", "result", "column", "problem"), batches), "rows-not-sent.csv")
+
+
+@requires(Permission.PREPARE_MAILINGS)
+@require_POST
+def take_on(request: HttpRequest, pk: UUID) -> HttpResponse:
+    try:
+        preparing.take_on(_upload(pk).id, by=signed_in(request))
+    except Refused as refusal:
+        messages.error(request, refusal.message)
+    return redirect("mailing-file", pk)
+
+
+@requires(Permission.PREPARE_MAILINGS)
+def discard(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload, form = _upload(pk), forms.Form(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            preparing.discard(pk, by=signed_in(request).actor)
+            messages.success(request, "The file was discarded.")
+            return redirect("mailing", upload.mailing_id)
+    context = {
+        "heading": "Discard this file?",
+        "consequence": "Its rows are deleted, and none of them is sent.",
+        "verb": "Discard",
+        "kind": "danger",
+        "back": reverse("mailing-file", args=[pk]),
+    }
+    return render(request, "console/confirm.html", {"form": form, **context})
+
+
+@requires(Permission.CONFIRM_MAILINGS)
+def confirm(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload, person = _upload(pk), signed_in(request)
+    form = ConfirmForm(posted(request), initial={"digest": upload.digest})
+    if form.is_valid():
+        with refusals_shown_on(form):
+            preparing.confirm(pk, seen_digest=form.cleaned_data["digest"], by=person)
+            messages.success(request, "You confirmed the file.")
+            return redirect("mailing", upload.mailing_id)
+    context = {
+        "heading": f"Send “{upload.mailing.name}”?",
+        "consequence": f"{upload.revision} goes to {upload.to_send:,} of the {upload.total:,} rows of"
+        f" {preparing.file_name(upload)}, under your name. What a provider has taken cannot be called back.",
+        "obstacle": preparing.obstacle_to_confirming(upload, person),
+        "verb": "Confirm and send",
+        "back": reverse("mailing-file", args=[pk]),
+    }
+    return render(request, "console/confirm.html", {"form": form, **context})

@@ -1,0 +1,77 @@
+import csv
+import io
+import zipfile
+
+from notifications.content.models import Template
+from notifications.evidence.mailings import report
+from notifications.mailings import feeding, matching, preparing
+from notifications.mailings.matching import Matching
+from notifications.mailings.models import Mailing, Upload
+from tests.long_jobs import run_long_jobs
+
+HEADER = "recipient_id,email,name,locale,effective_date"
+
+
+def seller(n, email=None, locale="en", day="2027-03-01"):
+    return f"S{n},{email or f'seller-{n}@example.com'},Seller {n},{locale},{day}"
+
+
+def table(*lines, header=HEADER):
+    return "\n".join([header, *lines]).encode()
+
+
+def checked(world, content, mailing=None, template="terms-change", pace=None, **options):
+    """Upload and match as the author."""
+    author = world.person("author")
+    mailing = mailing or preparing.create(
+        "Terms", Template.objects.get(key=template), pace=pace, by=author.actor
+    )
+    upload = preparing.add_file(mailing, io.BytesIO(content), "sellers.csv", by=author)
+    run_long_jobs()
+    columns = matching.suggest(preparing.released(mailing.template).renderer.document, dict(upload.columns))
+    preparing.match(upload.id, Matching(columns, **options), by=author)
+    run_long_jobs()
+    return Upload.objects.get(pk=upload.id)
+
+
+def confirmed(world, content, mailing=None, **options):
+    upload = checked(world, content, mailing, **options)
+    preparing.confirm(upload.id, seen_digest=upload.digest, by=world.person("approver"))
+    return fresh(upload.mailing)
+
+
+def fresh(mailing):
+    return Mailing.objects.get(pk=mailing.pk)
+
+
+def feed():
+    while feeding.step() == 0:
+        pass
+
+
+def send_all(world):
+    feed()
+    world.send()
+    feed()
+
+
+def recipients(world):
+    return sorted(message.to for message in world.sandbox.received())
+
+
+def pack(world, mailing, day=None):
+    return b"".join(report.export(fresh(mailing), day, by=world.person("auditor").actor))
+
+
+def rows_of(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+def lines(world, mailing, day=None, file=1):
+    return rows_of(
+        zipfile.ZipFile(io.BytesIO(pack(world, mailing, day))).read(f"lines/file-{file}-part-1.csv")
+    )
+
+
+def outcomes(world, mailing, day=None, file=1):
+    return [line["outcome"] for line in lines(world, mailing, day, file)]

@@ -1,0 +1,78 @@
+import pytest
+from django.db import connection
+
+from notifications.audit.services import COMMAND_LINE
+from notifications.evidence import tasks
+from notifications.evidence.privacy import erasure, holds, retention
+from notifications.evidence.privacy.people import Subject
+from notifications.foundation import sql
+from notifications.foundation.errors import Refused
+from notifications.mailings.models import Row, Upload
+from notifications.vault.lockers import open_lockers
+from notifications.work.models import Part
+from tests.mailings.support import checked, confirmed, lines, pack, recipients, seller, send_all, table
+
+
+def readable():
+    return open_lockers(list(Row.objects.values_list("id", flat=True)), contents=True)
+
+
+def erase(address):
+    erasure.erase_now(Subject((holds.key_of(address),)), reason="Asked", by=COMMAND_LINE)
+
+
+def test_no_cell_is_in_the_database_in_clear_and_the_file_goes_when_it_is_confirmed(world):
+    content = table(
+        seller(1, "marked@example.com"), seller(2, "marked@@marked.example"), seller(3, day="marked")
+    )
+    confirmed(world, content)
+    assert not Part.objects.exists()
+    for name in connection.introspection.table_names():
+        assert not sql.fetch(f"SELECT FROM {name} item WHERE item::text ~* 'marked|6d61726b6564'"), name
+    send_all(world)
+    assert len(readable()) == 2
+
+
+def test_erasure_reaches_waiting_and_rejected_rows_and_the_totals_stay(world):
+    content = table(seller(1), seller(2), seller(1), seller(3, "seller-1@example.com; b@example.com"))
+    mailing = confirmed(world, content)
+    erase("seller-1@example.com")
+    assert [locker.label["recipient_id"] for locker in readable().values()] == ["S2"]
+    send_all(world)
+    assert recipients(world) == ["seller-2@example.com"]
+    report = lines(world, mailing)
+    assert [line["email"] for line in report] == ["", "seller-2@example.com", "", ""]
+    assert "erased" in report[0]["what_was_done"]
+
+
+def test_erasure_reaches_a_file_that_is_not_confirmed(world):
+    checked(world, table(seller(1)))
+    erase("seller-1@example.com")
+    assert (readable(), Part.objects.count()) == ({}, 0)
+
+
+def test_rows_are_sent_after_the_master_key_is_rotated(world, own_keys, command):
+    confirmed(world, table(seller(1)))
+    assert command("keys", "rotate", "master")[0] == 0
+    send_all(world)
+    assert recipients(world) == ["seller-1@example.com"]
+
+
+def test_retention_removes_rows_unless_they_are_held(world, assert_intact):
+    mailing = confirmed(world, table(seller(1), seller(2, "broken"), seller(3, day="never")))
+    send_all(world)
+    checked(world, table(seller(4)))
+    retention.set_period(None, 10, 40, by=COMMAND_LINE)
+    hold = holds.place("recipient", "seller-3@example.com", reason="Dispute", by=COMMAND_LINE)
+    world.wait(days=31)
+    tasks.purge()
+    assert (Upload.objects.count(), len(lines(world, mailing))) == (1, 3)
+    world.wait(days=10)
+    tasks.purge()
+    assert [locker.label["recipient_id"] for locker in readable().values()] == ["S3"]
+    with pytest.raises(Refused, match="Retention"):
+        pack(world, mailing)
+    holds.release(hold.id, reason="Over", by=COMMAND_LINE)
+    tasks.purge()
+    assert not Row.objects.exists()
+    assert_intact()
