@@ -1,5 +1,4 @@
 from datetime import datetime
-from typing import Annotated
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -8,52 +7,52 @@ from ninja import Field, Query, Router, Schema
 
 from notifications.accounts.api_keys import needs
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import MAX_PAGE_SIZE, PathId, Problem, respond
+from notifications.console.api import Paged, PathId, Problem, respond
 from notifications.console.paging import api_page
 from notifications.foundation.ids import parse_id
 from notifications.mailings import progress
-from notifications.mailings.models import Mailing
+from notifications.mailings.models import Mailing, MailingState
 
 router = Router(tags=["Mailings"])
 
 
-class MailingQuery(Schema):
-    state: Mailing.State | None = None
-    limit: Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE)] = 100
-    cursor: str | None = None
+class MailingQuery(Paged):
+    state: MailingState | None = Field(None, description="Only those in this state.")
 
 
 class MailingSummary(Schema):
-    id: UUID
-    name: str
-    template: str
-    revision: str | None
-    created_at: datetime
-    state: Mailing.State
-    paused_because: Mailing.Pause | None
+    id: UUID = Field(description="Its notices have the `reference` `mailing:ID`.")
+    name: str = Field(description="As its preparer named it.")
+    template: str = Field(description="The template's key.")
+    revision: str | None = Field(description="That of the file confirmed last.")
+    created_at: datetime = Field(description="When it was named.")
+    state: MailingState = Field(
+        description="`finished` once nothing waits to be sent. Evidence may still come."
+    )
+    paused_because: Mailing.Pause | None = Field(description="Set while it is paused.")
     pace: int | None = Field(description="Notices a minute, or null for full speed.")
 
 
 class MailingFile(Schema):
-    number: int
-    sha256: str
-    rows: int
-    revision: str
-    prepared_by: str
-    confirmed_by: str
-    confirmed_at: datetime
+    number: int = Field(description="From 1, in the order of confirmation.")
+    sha256: str = Field(description="Of the file as it was uploaded.")
+    rows: int = Field(description="All of them, rejected ones included.")
+    revision: str = Field(description="The wording that was confirmed.")
+    prepared_by: str = Field(description="The first person's name.")
+    confirmed_by: str = Field(description="The second person's name.")
+    confirmed_at: datetime = Field(description="When they confirmed it.")
 
 
 class MailingOut(MailingSummary):
-    files: list[MailingFile]
+    files: list[MailingFile] = Field(description="The confirmed ones.")
     counts: dict[str, int] = Field(
-        description="Each confirmed row, under its notice's status or as waiting, unsent, repeat or rejected."
+        description="Each of their rows, under its notice's status or as `waiting`, `unsent`, `repeat` or `rejected`."
     )
 
 
 class MailingList(Schema):
-    items: list[MailingSummary]
-    next: str | None
+    items: list[MailingSummary] = Field(description="Newest first.")
+    next: str | None = Field(description="The `cursor` for the next call, or null at the end.")
 
 
 def mailing_or_404(mailing_id: str) -> Mailing:

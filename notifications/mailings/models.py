@@ -12,14 +12,17 @@ ERASED = "Its data had been erased before it could be sent."
 _REFUSE = "RAISE integrity_constraint_violation USING MESSAGE ="
 
 
+class MailingState(models.TextChoices):
+    DRAFT = "draft"
+    SENDING = "sending"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    CANCELLING = "cancelling"
+    CANCELLED = "cancelled"
+
+
 class Mailing(models.Model):
-    class State(models.TextChoices):
-        DRAFT = "draft"
-        SENDING = "sending"
-        PAUSED = "paused"
-        FINISHED = "finished"
-        CANCELLING = "cancelling"
-        CANCELLED = "cancelled"
+    State = MailingState
 
     class Pause(models.TextChoices):
         BY_PERSON = "by_person", "A person paused it."

@@ -7,14 +7,13 @@ from itertools import chain, islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Q
 from django.template.loader import render_to_string
 
 from notifications.accounts.models import Instance
 from notifications.audit.models import AuditEvent
 from notifications.audit.services import Actor
 from notifications.audit.trail import in_words
-from notifications.evidence.models import Seal
+from notifications.content import fixed_files
 from notifications.evidence.packs import gathering, layout, mailing_checks
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.report import Cover
@@ -91,6 +90,10 @@ def _pieces(mailing: Mailing, teller: Teller, as_of: datetime, by: Actor) -> Ite
         files.append(_facts(file, counted) | {"lines": parts})
     revisions = {file.revision_id: file.revision for file in teller.files.values() if file.revision}
     for revision in revisions.values():
+        for attached in revision.document.attachments:
+            name = layout.attachment(attached.entry(fixed=True))
+            if name not in archive and (content := fixed_files.read(revision.template_id, attached.sha256)):
+                archive.add(name, content)
         rows = gathering.revision_rows(revision.pk)
         archive.add(f"revisions/{revision}.json", as_json({"rows": prover.entries(rows)}))
     rows = gathering.placed_rows("confirmation", "upload_id", list(teller.files))
@@ -100,9 +103,7 @@ def _pieces(mailing: Mailing, teller: Teller, as_of: datetime, by: Actor) -> Ite
     archive.add(mailing_checks.FACTS, as_json(facts | {"rows": prover.entries(rows)}))
     page = {"cover": cover, "history": _history(mailing, as_of), "revisions": revisions.values(), **facts}
     archive.add(layout.REPORT, render_to_string("evidence/pack/mailing.html", page).encode())
-    wanted = Q(number__in=prover.seal_numbers) | Q(kind__in=(signing.HANDOVER, signing.TAKEOVER))
-    seals = Seal.objects.filter(wanted).only("statement", "signature").order_by("number")
-    archive.add(layout.SEALS, as_json([seal.signed for seal in seals]))
+    archive.add(layout.SEALS, as_json(prover.signed_seals()))
     yield archive.finish(key, made_by=by.name, notices=0, mailing=mailing.id, as_of=as_of)
 
 

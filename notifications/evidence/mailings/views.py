@@ -5,7 +5,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
-from ninja import Router
+from ninja import Field, Query, Router, Schema
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.context import signed_in
@@ -23,6 +23,12 @@ from notifications.mailings.models import Mailing
 _MOST_ROWS_ON_THE_PAGE = 20_000
 
 router = Router(tags=["Mailings"])
+
+
+class ReportQuery(Schema):
+    as_of: date | None = Field(
+        None, description="The end of this day in the instance's zone. If left out, now."
+    )
 
 
 class _AsOf(forms.Form):
@@ -64,11 +70,11 @@ def pack(request: HttpRequest, pk: UUID) -> HttpResponseBase:
     **needs(KeyScope.READ_EVIDENCE, responses={200: ZIP}),
 )
 def get_mailing_report(
-    request: HttpRequest, mailing_id: PathId, as_of: date | None = None
+    request: HttpRequest, mailing_id: PathId, query: Query[ReportQuery]
 ) -> StreamingHttpResponse:
     """A signed pack with a line for each row, as of the end of a day or now. The call goes on the audit trail."""
     mailing = mailing_or_404(mailing_id)
-    return download(report.export(mailing, as_of, by=caller(request)), f"mailing-{mailing.id}.zip")
+    return download(report.export(mailing, query.as_of, by=caller(request)), f"mailing-{mailing.id}.zip")
 
 
 urlpatterns = [

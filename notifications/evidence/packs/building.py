@@ -5,12 +5,11 @@ from typing import Any
 from uuid import UUID
 
 import orjson
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
 from notifications.content import catalogue, fixed_files
-from notifications.evidence.models import Seal
 from notifications.evidence.packs import gathering, layout, report
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.gathering import Dossier
@@ -67,9 +66,7 @@ class _Builder:
             self._archive.add(layout.REPORT, report.index(self._cover, lines))
         for name, value in more_files.items():
             self._archive.add(name, as_json(value))
-        wanted = Q(number__in=self._prover.seal_numbers) | Q(kind__in=(signing.HANDOVER, signing.TAKEOVER))
-        seals = Seal.objects.filter(wanted).only("statement", "signature").order_by("number")
-        self._archive.add(layout.SEALS, as_json([seal.signed for seal in seals]))
+        self._archive.add(layout.SEALS, as_json(self._prover.signed_seals()))
         yield self._archive.finish(
             keyring.in_force("signing"), made_by=self._cover.made_by, notices=len(lines)
         )

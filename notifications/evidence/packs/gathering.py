@@ -7,10 +7,11 @@ from typing import Any
 from uuid import UUID
 
 import orjson
+from django.db.models import Q
 
 from notifications.evidence.checking import states
 from notifications.evidence.models import Seal
-from notifications.evidence.seals import locating
+from notifications.evidence.seals import locating, signing
 from notifications.evidence.seals.locating import Row
 from notifications.evidence.seals.merkle import Tree
 from notifications.evidence.seals.sealing import seal_waiting
@@ -98,6 +99,12 @@ class Prover:
     @staticmethod
     def _build_tree(seal: Seal) -> Tree:
         return Tree(bytes(seal.leaves))
+
+    def signed_seals(self) -> list[Any]:
+        """Those that the proofs lead to, and those that hand one signing key over to the next."""
+        wanted = Q(number__in=self.seal_numbers) | Q(kind__in=(signing.HANDOVER, signing.TAKEOVER))
+        seals = Seal.objects.filter(wanted).only("statement", "signature").order_by("number")
+        return [seal.signed for seal in seals]
 
     def entries(self, rows: list[Row]) -> list[dict[str, Any]]:
         self.seal_numbers.update(row.seal.number for row in rows if row.seal)
