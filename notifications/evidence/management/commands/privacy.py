@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from notifications.audit.services import COMMAND_LINE
+from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.management.output import save
 from notifications.evidence.privacy import erasure, holds, retention
 from notifications.evidence.privacy.people import Subject
@@ -28,6 +29,7 @@ class Command(commands.Command):
 
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "purge":
+            mailing_privacy.purge()
             retention.purge()
             self.say("Done. The audit trail says what was purged.")
             return
