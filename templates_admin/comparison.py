@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from notifications.content.checks import sources
-from notifications.content.document import Document
+from notifications.content.document import Document, FixedFile
 from notifications.content.models import Revision
 from templates_admin import fields, sentences, word_diff
 from templates_admin.editing.attachments import describe
@@ -39,7 +39,8 @@ class Comparison:
     fields_added: list[str]
     fields_removed: list[str]
     breaking: list[str]
-    attachments: list[str]
+    # Each change, with the file that it brings in.
+    attachments: list[tuple[str, FixedFile | None]]
 
 
 def compare(before: Document | None, after: Document) -> Comparison:
@@ -63,18 +64,24 @@ def compare(before: Document | None, after: Document) -> Comparison:
     )
 
 
-def _attachment_changes(before: Document, after: Document) -> Iterator[str]:
+def _attachment_changes(before: Document, after: Document) -> Iterator[tuple[str, FixedFile | None]]:
     old, new = ({(file.locale, file.name): file for file in each.attachments} for each in (before, after))
     for key, file in new.items():
         if key not in old:
-            yield f"Added: {describe(file)}, SHA-256 {file.sha256[:12]}"
+            yield f"Added: {describe(file)}, SHA-256 {file.sha256[:12]}", file
         elif file != old[key]:
-            yield f"Other content: {describe(file)}, SHA-256 {file.sha256[:12]} in place of {old[key].sha256[:12]}"
-    yield from (f"Removed: {describe(file)}" for key, file in old.items() if key not in new)
+            yield (
+                f"Other content: {describe(file)}, SHA-256 {file.sha256[:12]} in place of {old[key].sha256[:12]}",
+                file,
+            )
+    yield from ((f"Removed: {describe(file)}", None) for key, file in old.items() if key not in new)
     if [key for key in old if key in new] != [key for key in new if key in old]:
-        yield "The files are in another order."
+        yield "The files are in another order.", None
     if before.caller_attachments != after.caller_attachments:
-        yield f"Callers' own files were {before.caller_attachments}, and are now {after.caller_attachments}."
+        yield (
+            f"Callers' own files were {before.caller_attachments}, and are now {after.caller_attachments}.",
+            None,
+        )
 
 
 def baseline(revision: Revision) -> Revision | None:

@@ -1,5 +1,6 @@
 """The WSGI application."""
 
+import gc
 import io
 import os
 from collections.abc import Callable, Iterable
@@ -10,6 +11,8 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
 from notifications.foundation import collector
+
+_DIGITS_IN_A_MEGABYTE = 7
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "notifications.project.settings"
 _django = get_wsgi_application()
@@ -23,4 +26,7 @@ def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> 
         # Django would read a chunked body as empty. One byte past the limit is enough for it to refuse.
         body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+    if len(environ.get("CONTENT_LENGTH") or "") >= _DIGITS_IN_A_MEGABYTE:
+        # Django's requests are in reference cycles, so earlier large bodies would pile up.
+        gc.collect()
     return _django(environ, start_response)

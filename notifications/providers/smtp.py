@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 
 import dkim
 from aiosmtplib import SMTP, SMTPException, SMTPResponse, SMTPResponseException
@@ -29,6 +29,7 @@ from notifications.providers.outcomes import Outcome
 from notifications.providers.settings import Domain, Host, Word, is_loopback, readable_by, reveal, shaped
 
 IDLE_SECONDS = 10
+_UPLOAD_TICK_SECONDS = 0.01
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
 LOGIN_REQUIRED = 530
 LOGIN_REPLIES = (LOGIN_REQUIRED, 534, 535, 538)
@@ -138,6 +139,15 @@ class _Session:
         await self._expect(b"DATA", 354)
         assert self.smtp.protocol
         self.smtp.protocol.write(re.sub(rb"(?m)^\.", b"..", content))
+        # The dot waits for a large mail to leave, so that a break on the way is certain and not unknown.
+        while self._unsent_bytes():  # noqa: ASYNC110 (aiosmtplib has no public way to drain)
+            await asyncio.sleep(_UPLOAD_TICK_SECONDS)
+        if not self.smtp.is_connected:
+            raise ConnectionResetError
+
+    def _unsent_bytes(self) -> int:
+        transport = cast(asyncio.Transport | None, self.smtp.transport)
+        return transport.get_write_buffer_size() if transport else 0
 
     async def finish(self) -> SMTPResponse:
         self.phase = "dot"

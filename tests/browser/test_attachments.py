@@ -34,7 +34,7 @@ def test_attaching_a_file_and_opening_it(world, live_server, page, press, sign_i
     page.get_by_label("What changed, and why").fill("With the terms")
     press("Submit for approval")
     assert_accessible()
-    assert saved(page, page.get_by_role("link", name=TERMS[0])) == TERMS
+    assert saved(page, page.get_by_role("link", name=f"Added: {TERMS[0]}")) == TERMS
 
     release(world, TERMS)
     notice = world.post(attachments=given(STATEMENT))

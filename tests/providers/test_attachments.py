@@ -86,3 +86,15 @@ def test_the_sandbox_lists_what_arrived_and_hands_it_out(connect, box):
         assert FILES[0].name in client.get("/").text
         assert [client.get(file["url"]).content for file in listed] == [file.content for file in FILES]
         assert client.get("/attachments/1/3").status_code == 404
+
+
+def test_a_relay_that_hangs_up_during_a_large_mail_leaves_no_unknown(connect, box, monkeypatch):
+    async def take_a_little(talk):
+        talk._say("354 Go ahead")
+        await talk.reader.readexactly(1000)
+        talk.writer.transport.abort()
+
+    monkeypatch.setattr(smtp._Talk, "_data", take_a_little)
+    driver = connect("smtp", port=box.smtp_port)
+    report = driver.send(driver.message(attachments=of_size(15_000_000)), timeout=30)
+    assert (report.state, report.status) == (State.TRANSIENT_FAILURE, "data")

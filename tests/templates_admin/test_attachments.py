@@ -124,7 +124,7 @@ def test_the_hash_and_the_diff_cover_every_part_of_an_attachment():
         ({"attachments": before.attachments, "caller_attachments": "optional"}, "now optional"),
     ]:
         after = document(**change)
-        assert after.hash != before.hash and words in comparison.compare(before, after).attachments[0]
+        assert after.hash != before.hash and words in comparison.compare(before, after).attachments[0][0]
 
 
 def test_what_could_not_be_sent_is_not_submitted(world):
