@@ -12,7 +12,8 @@ from email.message import Message
 
 from notifications.foundation.errors import Refused
 
-MAX_BYTES = 10_000_000
+# A bounce may return the whole of our largest mail.
+MAX_BYTES = 25_000_000
 # A report's words and the returned headers come first. The rest is the original's attachments.
 MAX_PARSED_BYTES = 1_000_000
 MAX_DEPTH = 10

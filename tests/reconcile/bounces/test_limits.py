@@ -13,7 +13,7 @@ from tests.reconcile.bounces.mails import DAEMON, dsn, fields, multipart, part, 
 
 
 def test_size():
-    with pytest.raises(Refused, match="larger than 10,000,000 bytes"):
+    with pytest.raises(Refused, match="larger than 25,000,000 bytes"):
         read_mail(b"x" * (mime.MAX_BYTES + 1))
 
 
