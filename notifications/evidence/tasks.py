@@ -1,12 +1,12 @@
 """What runs on a schedule. Each round is short, and the next carries on where it stopped."""
 
-from django_q.models import Schedule
 
 from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.privacy import retention
 from notifications.evidence.seals import copies, watching
 from notifications.evidence.seals.sealing import seal_waiting
 from notifications.mailings import clearing
+from notifications.work import schedules
 from notifications.work.tasks import without_messages
 
 _ROUND_SECONDS = 20
@@ -31,5 +31,4 @@ def install() -> None:
     copies.check_settings()
     watching.install()
     for name, minutes in _MINUTES_BETWEEN.items():
-        timing = {"schedule_type": Schedule.MINUTES, "minutes": minutes}
-        Schedule.objects.update_or_create(name=name, defaults={**timing, "func": f"{__name__}.{name}"})
+        schedules.install(name, f"{__name__}.{name}", minutes=minutes)

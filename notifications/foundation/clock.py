@@ -1,16 +1,19 @@
 """The database's clock. Machines disagree about the time; every due time and lease uses this one."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from notifications.foundation import sql
+from notifications.foundation import sql, wall_clock
 
 _shift = timedelta(0)
 
 
 def now() -> datetime:
+    asked_at = time.time()
     moment: datetime = sql.fetch("SELECT clock_timestamp()")[0][0]
+    wall_clock.compare(moment, asked_at)
     return moment + _shift
 
 

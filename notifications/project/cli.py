@@ -7,7 +7,6 @@ import signal
 import sys
 import time
 from contextlib import ExitStack
-from importlib.metadata import version
 from pathlib import Path
 
 import django
@@ -16,11 +15,13 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 from notifications.foundation import commands
 from notifications.foundation.errors import SetupError
+from notifications.foundation.version import VERSION
+from notifications.project import variables
 from notifications.project.database import database_settings, private_postgres
 from notifications.project.folders import DATA_VARIABLE, data_folder
 from notifications.vault.keys import KEY_FILE, create_keys, load_keys
 
-# These touch neither the database nor the data folder.
+# These run without the instance's database being opened for them.
 _OFFLINE = (
     "evidence verify",
     "sandbox",
@@ -28,6 +29,7 @@ _OFFLINE = (
     "makemigrations",
     "templates check",
     "bounces classify",
+    "postgres",
     "help",
 )
 _DATABASE_PATIENCE_SECONDS = 10
@@ -53,8 +55,10 @@ def main() -> None:
 
 
 def _run(folder: Path, arguments: list[str]) -> None:
+    for line in variables.misspelt(folder):
+        sys.stderr.write(f"noticeledger: warning: {line}\n")
     if arguments == ["--version"]:
-        sys.stdout.write(version("noticeledger") + "\n")
+        sys.stdout.write(VERSION + "\n")
         return
     if arguments in ([], ["help"], ["--help"], ["-h"]):
         django.setup()

@@ -8,10 +8,15 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from notifications.foundation.errors import SetupError
+from notifications.foundation.version import VERSION
 from notifications.project.postgres import PrivatePostgres
 
 # A frozen worker must not hold its locks for ever, and compiling our short queries costs more than running them.
 _SESSION = "-c idle_in_transaction_session_timeout=30s -c jit=off -c random_page_cost=1.1"
+# Either end notices within a minute that the other machine is gone, and its locks go with it.
+_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+_SESSION += "".join(f" -c tcp_{name}={value}" for name, value in _KEEPALIVES.items())
+APPLICATION = f"noticeledger {VERSION}"
 
 
 def private_postgres(data_folder: Path) -> PrivatePostgres | None:
@@ -21,7 +26,13 @@ def private_postgres(data_folder: Path) -> PrivatePostgres | None:
 def database_settings(data_folder: Path) -> dict[str, Any]:
     private = private_postgres(data_folder)
     database = private.django_settings if private else _read_url(os.environ["DATABASE_URL"])
-    options = {"connect_timeout": 10, **database.get("OPTIONS", {})}
+    options = {
+        "connect_timeout": 10,
+        "tcp_user_timeout": 60_000,
+        "application_name": APPLICATION,
+        **_KEEPALIVES,
+        **database.get("OPTIONS", {}),
+    }
     options["options"] = f"{_SESSION} {options.get('options', '')}"
     # No pool: django-q2 forks, and its children would share the pool's sockets.
     return {**database, "OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

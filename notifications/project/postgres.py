@@ -43,6 +43,22 @@ class PrivatePostgres:
     def __init__(self, data_folder: Path) -> None:
         self._home = data_folder
         self._cluster = data_folder / "postgres"
+        self._last_used = data_folder / "postgres.programs"
+
+    @property
+    def version(self) -> int | None:
+        marker = self._cluster / "PG_VERSION"
+        return int(marker.read_text()) if marker.exists() else None
+
+    def programs(self) -> Path:
+        """The programs that it last ran on, while they are there, whatever else has been installed since."""
+        last_used = Path(self._last_used.read_text()) if self._last_used.exists() else None
+        if (found := find_programs(self.version, last_used)) != last_used:
+            self.remember(found)
+        return found
+
+    def remember(self, programs: Path) -> None:
+        self._last_used.write_text(str(programs.absolute()))
 
     @property
     def socket_folder(self) -> Path:
@@ -73,6 +89,26 @@ class PrivatePostgres:
                         fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
                         self._run(self._cluster, "pg_ctl", "stop", "--mode=fast", "--timeout=4")
 
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep every other command waiting."""
+        with (self._home / "postgres.users").open("w") as users:
+            try:
+                fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise SetupError("The private database is in use. Stop the instance first.") from None
+            yield
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """For whoever has it `alone`."""
+        self.ensure_running()
+        try:
+            yield
+        finally:
+            if failure := self._run(self._cluster, "pg_ctl", "stop", "--mode=fast", "--timeout=600"):
+                raise SetupError(f"The private database did not stop:\n{failure}")
+
     def ensure_running(self) -> None:
         if self._is_listening() and (self._cluster / "noticeledger.ready").exists():
             return
@@ -89,6 +125,10 @@ class PrivatePostgres:
             return probe.connect_ex(str(self.socket_folder / _SOCKET)) == 0
 
     def _create(self) -> None:
+        if kept := sorted(self._home.glob("postgres-[0-9]*")):
+            raise SetupError(
+                f"An upgrade was cut short. Rename {kept[-1]} to {self._cluster}, and run it again."
+            )
         # Made aside and renamed, so that an interrupted first run leaves nothing half made.
         draft = self._cluster.with_suffix(".new")
         shutil.rmtree(draft, ignore_errors=True)
@@ -136,8 +176,7 @@ class PrivatePostgres:
 
     def _run(self, cluster: Path, program: str, *arguments: str) -> str:
         """Run one of PostgreSQL's programs on the cluster. Return what it printed if it failed."""
-        version = cluster / "PG_VERSION"
-        programs = find_programs(int(version.read_text()) if version.exists() else None)
+        programs = self.programs()
         account = _unprivileged_account()
         handle = os.open(cluster, os.O_RDONLY)
         # The postgres account may not be able to cross the folders above, and we loosen none. An open

@@ -19,10 +19,11 @@ _USUAL_PLACES = (
 )
 
 
-def _candidates() -> Iterator[Path]:
+def _candidates(*, anywhere: bool = False) -> Iterator[Path]:
     if chosen := os.environ.get("NOTICELEDGER_POSTGRES_BIN"):
         yield Path(chosen)
-        return
+        if not anywhere:
+            return
     if on_path := shutil.which("pg_ctl"):
         yield Path(on_path).resolve().parent
     for pattern in _USUAL_PLACES:
@@ -39,16 +40,24 @@ def _major_version(folder: Path) -> int:
     return int(found[0]) if (found := re.search(r"\d+", printed)) else 0
 
 
-def find_programs(version: int | None = None) -> Path:
+def newest_programs() -> tuple[int, Path]:
+    return max(((_major_version(folder), folder) for folder in _candidates()), key=lambda found: found[0])
+
+
+def find_programs(version: int | None = None, last_used: Path | None = None) -> Path:
     """The folder of a PostgreSQL of this major version, or of any that is recent enough."""
-    for folder in _candidates():
+    for folder in filter(None, (last_used, *_candidates(anywhere=bool(version)))):
         found = _major_version(folder)
         if found == version or (version is None and found >= OLDEST_VERSION):
             return folder
     if version:
         raise SetupError(
-            f"The private database was made by PostgreSQL {version}, whose programs are no longer installed."
-            " Install that version again, or upgrade the folder with pg_upgrade."
+            f"The private database was made by PostgreSQL {version}, whose programs are no longer installed, and no"
+            " other major version can read it. Nothing is lost.\n"
+            f"1. Install PostgreSQL {version} beside any newer one: apt install postgresql-{version}, brew install"
+            f" postgresql@{version}, or conda create -p DIR -c conda-forge postgresql={version} and then set"
+            " NOTICELEDGER_POSTGRES_BIN=DIR/bin for one run. The instance then works as before.\n"
+            "2. To move to the newer version, stop the instance and run: noticeledger postgres upgrade"
         )
     raise SetupError(
         f"PostgreSQL {OLDEST_VERSION} or later is not installed. Install it (apt install postgresql, or brew install"

@@ -3,9 +3,11 @@
 import os
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable
 from http.client import HTTPConnection, HTTPException
+from uuid import UUID, uuid4
 
 import structlog
 from django.conf import settings
@@ -17,8 +19,10 @@ from notifications.accounts.services import invite_first_admin
 from notifications.foundation import commands
 from notifications.foundation.errors import SetupError
 from notifications.ledger import configured
+from notifications.project import machines
 from notifications.project.database import private_postgres
 from notifications.project.supervisor import Child, supervise
+from notifications.work import roster
 
 log = structlog.get_logger()
 
@@ -50,7 +54,8 @@ def django_child(name: str, function: str) -> Child:
     return Child(name, [*PYTHON, "notifications.project.child", function])
 
 
-def worker_child() -> Child:
+def worker_child(worker_id: UUID | None = None) -> Child:
+    os.environ[roster.ID_VARIABLE] = str(worker_id or uuid4())
     return django_child("worker", "notifications.work.cluster.run_cluster")
 
 
@@ -111,6 +116,8 @@ class ServingCommand(commands.Command):
         # The children import this very copy of the code, installed or not.
         os.environ["PYTHONPATH"] = os.pathsep.join(path for path in sys.path if path)
         private = private_postgres(settings.DATA_FOLDER)
+        if not private:
+            threading.Thread(target=machines.keep_copying_seals, daemon=True).start()
         unsaid = [greeting]
 
         def each_round() -> None:

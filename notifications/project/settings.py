@@ -11,7 +11,7 @@ import django_stubs_ext
 from notifications.events.posting import addresses
 from notifications.foundation import logs
 from notifications.foundation.errors import SetupError
-from notifications.project import environment
+from notifications.project import environment, variables
 from notifications.project.database import database_settings
 from notifications.project.folders import data_folder
 from notifications.vault.keys import Keys, derive, load_keys
@@ -19,7 +19,7 @@ from notifications.vault.keys import Keys, derive, load_keys
 django_stubs_ext.monkeypatch()
 
 DATA_FOLDER = data_folder()
-PROVIDERS_FILE = Path(os.environ.get("NOTICELEDGER_PROVIDERS") or DATA_FOLDER / "providers.toml")
+PROVIDERS_FILE = variables.providers_file(DATA_FOLDER)
 SANDBOX_URL = os.environ.get("NOTICELEDGER_SANDBOX_URL", "")
 # Commands that use no database may run without keys, and get ones that die with them.
 KEYS = load_keys(DATA_FOLDER) or Keys(*(secrets.token_bytes(32) for _ in range(3)))
@@ -80,6 +80,8 @@ LONG_JOBS: dict[str, str] = {
     "follow_up_mailing": "notifications.mailings.following_up.run",
     "settle_cases": "reconcile.review.bulk.run",
 }
+# Each worker reports this, so that machines which are set up differently are noticed.
+SET_UP_DIGEST = "notifications.project.machines.set_up_digest"
 # Rows whose lockers may name a person and belong to no notice. Erasure searches them.
 LOOSE_LOCKERS = ["reconcile.inbox.loose.with_bodies"]
 WARNINGS = [
@@ -87,6 +89,7 @@ WARNINGS = [
     "notifications.ledger.pages.outlook.warnings",
     "notifications.mailings.pages.views.warnings",
     "notifications.accounts.api_keys.expiry_warnings",
+    "notifications.project.machines.warnings",
 ]
 
 INSTALLED_APPS = [
@@ -133,6 +136,9 @@ LOGGING = logs.configure(os.environ.get("NOTICELEDGER_LOG_LEVEL", "INFO").upper(
 Q_CLUSTER: dict[str, Any] = {
     "name": "noticeledger",
     "orm": "default",
+    # Its own broker and scheduler go by the machine's clock. Ours, in `work`, go by the database's.
+    "broker_class": "notifications.work.broker.Broker",
+    "scheduler": False,
     # One for each job, and as many again for slices that are finishing their calls.
     "workers": 2 * len(JOBS),
     "timeout": 300,
@@ -185,10 +191,11 @@ SESSION_COOKIE_AGE = 12 * 3600
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
 # Programs call these, so they need nothing that pages do.
-MACHINE_PATHS = ("/api/", "/healthz", "/hooks/")
+MACHINE_PATHS = ("/api/", "/hooks/")
 
 ROOT_URLCONF = "notifications.project.urls"
 MIDDLEWARE = [
+    "notifications.project.health.probes",
     "notifications.console.middleware.behind_https_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -261,7 +268,7 @@ MFA_FORMS = {
     "login_webauthn": "notifications.accounts.pages.passkey_forms.SignIn",
     "reauthenticate_webauthn": "notifications.accounts.pages.passkey_forms.Confirm",
 }
-OIDC = environment.starting_with("NOTICELEDGER_OIDC_")
+OIDC = environment.starting_with(variables.SINGLE_SIGN_ON)
 SOCIALACCOUNT_ADAPTER = "notifications.accounts.sso.Adapter"
 _admins_invite = environment.either("NOTICELEDGER_INVITATIONS", true="console", false="command")
 ADMINS_MAY_INVITE = not OIDC if _admins_invite is None else _admins_invite

@@ -7,6 +7,8 @@ from django.db.migrations.executor import MigrationExecutor
 from notifications.evidence import tasks as evidence
 from notifications.foundation import sql
 from notifications.foundation.errors import SetupError
+from notifications.foundation.version import VERSION
+from notifications.project.database import APPLICATION
 from notifications.project.postgres_programs import OLDEST_VERSION
 from notifications.vault.keyring import check_keys
 from notifications.work.chains import install_schedules
@@ -20,7 +22,9 @@ def prepare_database() -> None:
     sql.execute("SELECT pg_advisory_lock(%s)", [_STARTUP_LOCK])
     try:
         executor = MigrationExecutor(connection)
+        _refuse_a_newer_database(executor)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            _refuse_while_another_version_runs()
             call_command("migrate", verbosity=0, skip_checks=True)
         call_command("createcachetable", verbosity=0)
         check_keys()
@@ -28,3 +32,27 @@ def prepare_database() -> None:
         evidence.install()
     finally:
         connection.close()
+
+
+def _refuse_a_newer_database(executor: MigrationExecutor) -> None:
+    on_disk = executor.loader.disk_migrations
+    known = {*on_disk, *(replaced for migration in on_disk.values() for replaced in migration.replaces)}
+    if unknown := sorted(executor.loader.applied_migrations.keys() - known):
+        raise SetupError(
+            f"A newer version has upgraded this database, and version {VERSION} does not know its change"
+            f" {'.'.join(unknown[0])}. Install the newer version here too, or restore a backup from before the upgrade."
+        )
+
+
+def _refuse_while_another_version_runs() -> None:
+    others = sql.fetch(
+        "SELECT DISTINCT application_name || ' on ' || coalesce(host(client_addr), 'the database''s machine')"
+        " FROM pg_stat_activity"
+        " WHERE datname = current_database() AND application_name ^@ 'noticeledger ' AND application_name <> %s",
+        [APPLICATION],
+    )
+    if others:
+        raise SetupError(
+            f"Version {VERSION} has to change the database, which is still in use by"
+            f" {', '.join(name for (name,) in others)}. Stop every web and worker, then start the new version."
+        )

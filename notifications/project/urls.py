@@ -1,23 +1,12 @@
 from django.conf import settings
-from django.db import Error
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
 from notifications.console.access import Permission, requires
 from notifications.console.api import problem_response
-from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.project import api
-
-
-@requires(Permission.ANYONE)
-def health(request: HttpRequest) -> HttpResponse:
-    try:
-        clock.now()
-    except Error:
-        return JsonResponse({"status": "the database is unavailable"}, status=503)
-    return JsonResponse({"status": "ok"})
 
 
 @requires(Permission.ANYONE)
@@ -29,7 +18,6 @@ def no_such_call(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [
-    path("healthz", health),
     path("api/v1/", api.urls),
     re_path("^api/", no_such_call),
     *(path("", include(module)) for module in settings.PAGES),

@@ -5,8 +5,9 @@ import hashlib
 import hmac
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
+from notifications.foundation import wall_clock
 from notifications.foundation.terms import Reason
 from notifications.providers import reading
 from notifications.providers.base import Event, Page, Report, Webhook, Wish
@@ -70,7 +71,7 @@ class Sweep:
 
     @classmethod
     def at(cls, cursor: str) -> "Sweep":
-        saved, now = reading.parse(cursor), datetime.now(UTC)
+        saved, now = reading.parse(cursor), wall_clock.now()
         start = reading.moment(saved, 0) or now - FIRST_SWEEP
         return cls(start, reading.moment(saved, 1) or now, reading.text(saved, 2), reading.moment(saved, 3))
 

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import cache
 from ssl import SSLContext
 from typing import Any
@@ -16,6 +15,7 @@ import httpx
 import orjson
 from yarl import URL
 
+from notifications.foundation import wall_clock
 from notifications.foundation.terms import Answer
 from notifications.providers import reading
 from notifications.providers.base import Attachment
@@ -53,7 +53,7 @@ class Reply:
 
     @property
     def retry_after(self) -> float | None:
-        now = datetime.now(UTC)
+        now = wall_clock.now()
         value = (self.headers.get("retry-after") or self.headers.get("x-ratelimit-reset") or "").strip()
         try:
             seconds = float(value)

@@ -3,12 +3,13 @@
 import base64
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from email.utils import formataddr, quote
 from functools import lru_cache
 
 import idna
 
+from notifications.foundation import wall_clock
 from notifications.providers import outcomes
 from notifications.providers.base import Attachment, Message, Report
 
@@ -87,4 +88,4 @@ def extra_headers(message: Message) -> dict[str, str]:
 
 def seconds_left(expires_at: datetime, least: int, most: int) -> int:
     """The time to an expiry, within the range that a provider takes."""
-    return max(least, min(int((expires_at - datetime.now(UTC)).total_seconds()), most))
+    return max(least, min(int((expires_at - wall_clock.now()).total_seconds()), most))

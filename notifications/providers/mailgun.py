@@ -3,12 +3,13 @@
 import hmac
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from email.utils import format_datetime
 from typing import Any
 
 from pydantic import Field
 
+from notifications.foundation import wall_clock
 from notifications.foundation.terms import Channel
 from notifications.providers import events, mail, outcomes, reading, web
 from notifications.providers.base import Abilities, Enquiry, Event, Feed, Message, Page, Report, Webhook
@@ -99,7 +100,7 @@ class Mailgun(web.WebProvider[MailgunSettings]):
     async def lookup(self, enquiry: Enquiry) -> list[Report]:
         wanted = enquiry.external_id or self._message_id(enquiry.reference)
         margin = timedelta(minutes=5)
-        reply = await self._logs(enquiry.sent_at - margin, datetime.now(UTC) + margin, message_id=wanted)
+        reply = await self._logs(enquiry.sent_at - margin, wall_clock.now() + margin, message_id=wanted)
         if (found := web.listed(reply, "items")) is None:
             return [web.unanswered(reply)]
         # The filter matches terms, so it can return other messages' events.
@@ -150,7 +151,7 @@ class Mailgun(web.WebProvider[MailgunSettings]):
         return [_event(item, reading.dump(item)) if item else events.unparsed(webhook.body)]
 
     async def _probe(self) -> Reply:
-        now = datetime.now(UTC)
+        now = wall_clock.now()
         return await self._logs(now - timedelta(minutes=1), now)
 
 

@@ -1,8 +1,9 @@
 """The leases that keep one task at a time working in each chain.
 
-django-q2 delivers a task at least once and its schedules tick every 30 s, so neither can be trusted with
+django-q2 delivers a task at least once and a schedule runs once a minute, so neither can be trusted with
 "exactly one, all the time". A task works for a short slice, queues its successor, and goes on until that
 successor has taken the lease, which leaves no gap. A task that finds its token stale does nothing.
+A lane's tasks go to a queue of their own, so each worker runs one chain of each job.
 """
 
 from dataclasses import dataclass
@@ -12,15 +13,16 @@ from uuid import UUID, uuid4
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Max
-from django_q.models import Failure, Schedule
+from django_q.models import Failure
 from django_q.tasks import async_task
 
 from notifications.foundation import clock, sql
-from notifications.work.models import Chain, Cluster
+from notifications.work import roster, schedules
+from notifications.work.broker import queue_of
+from notifications.work.models import Chain
 
 LEASE = timedelta(seconds=5)
 STALLED_AFTER = timedelta(seconds=60)
-_CLUSTER_LEASE = timedelta(seconds=10)
 _RUN_SLICE = "notifications.work.tasks.run_slice"
 _REVIVE = "notifications.work.tasks.revive"
 
@@ -35,13 +37,20 @@ class Hold:
     handed_over: bool
 
 
-def _lanes(now: datetime) -> int:
-    return max(1, Cluster.objects.filter(alive_until__gt=now).count())
+def _lanes(now: datetime) -> list[int]:
+    return list(roster.running(now).values_list("lane", flat=True)) or [0]
 
 
 def _queue_successor(chain: Chain) -> None:
     chain.successor = chain.successor or uuid4()
-    async_task(_RUN_SLICE, chain.pk, chain.successor.hex, group=chain.job, ack_failure=True)
+    async_task(
+        _RUN_SLICE,
+        chain.pk,
+        chain.successor.hex,
+        cluster=queue_of(chain.lane),
+        group=chain.job,
+        ack_failure=True,
+    )
 
 
 @transaction.atomic
@@ -49,11 +58,9 @@ def revive(job: str) -> None:
     """Start each of the job's chains whose lease has lapsed."""
     now = clock.now()
     lanes = _lanes(now)
-    Chain.objects.bulk_create(
-        [Chain(job=job, lane=n, lease_until=now) for n in range(lanes)], ignore_conflicts=True
-    )
+    Chain.objects.bulk_create([Chain(job=job, lane=n, lease_until=now) for n in lanes], ignore_conflicts=True)
     for chain in Chain.objects.select_for_update(skip_locked=True).filter(
-        job=job, lane__lt=lanes, lease_until__lte=now
+        job=job, lane__in=lanes, lease_until__lte=now
     ):
         chain.holder, chain.lease_until = None, now + LEASE
         _queue_successor(chain)
@@ -87,7 +94,7 @@ def renew(hold: Hold) -> bool:
 def call_successor(hold: Hold) -> bool:
     """Queue the next slice. False means that the chain ends here, as its lane is no longer needed."""
     chain = Chain.objects.select_for_update().filter(pk=hold.chain_id, holder=hold.token).first()
-    if chain is None or chain.lane >= _lanes(clock.now()):
+    if chain is None or chain.lane not in _lanes(clock.now()):
         return False
     _queue_successor(chain)
     chain.save()
@@ -99,19 +106,28 @@ def give_back(hold: Hold) -> None:
     Chain.objects.filter(pk=hold.chain_id, holder=hold.token).update(holder=None, lease_until=clock.now())
 
 
-def announce_cluster(cluster_id: UUID) -> None:
-    now = clock.now()
-    Cluster.objects.filter(alive_until__lte=now).delete()
-    Cluster(id=cluster_id, alive_until=now + _CLUSTER_LEASE).save()
-
-
-def retire_cluster(cluster_id: UUID) -> None:
-    Cluster.objects.filter(id=cluster_id).delete()
-
-
 def last_beats() -> dict[str, datetime | None]:
     beats = dict(Chain.objects.values_list("job").annotate(Max("last_beat")))
     return {job: beats.get(job) for job in settings.JOBS}
+
+
+def last_beat_in(lane: int) -> datetime | None:
+    beat: datetime | None = Chain.objects.filter(lane=lane).aggregate(last=Max("last_beat"))["last"]
+    return beat
+
+
+def workers_at_work() -> list[UUID]:
+    """The workers in whose lane every job has lately been seen working."""
+    now = clock.now()
+    lately = list(
+        Chain.objects.filter(last_beat__gte=now - STALLED_AFTER).values_list("lane", "job", "last_beat")
+    )
+    return [
+        worker.id
+        for worker in roster.running(now)
+        if settings.JOBS.keys()
+        <= {job for lane, job, beat in lately if lane == worker.lane and beat and beat >= worker.started_at}
+    ]
 
 
 def stalled_jobs() -> list[str]:
@@ -121,11 +137,10 @@ def stalled_jobs() -> list[str]:
 
 def install_schedules() -> None:
     """Call under the start-up lock: schedule names are not unique."""
-    every_minute = {"schedule_type": Schedule.MINUTES, "minutes": 1, "func": _REVIVE}
     for job in settings.JOBS:
-        Schedule.objects.update_or_create(name=job, defaults={**every_minute, "args": repr(job)})
+        schedules.install(job, _REVIVE, job)
     for task in settings.SCHEDULES:
-        Schedule.objects.update_or_create(name=task, defaults={**every_minute, "func": task})
+        schedules.install(task, task)
 
 
 def prune_failures() -> None:

@@ -1,23 +1,28 @@
-"""Runs a django-q2 cluster and keeps the chains alive, much sooner than the schedules would."""
+"""Runs a django-q2 cluster, keeps the chains alive, and queues the schedules that fall due."""
 
+import os
 import signal
 import sys
-from uuid import uuid4
+import time
+from uuid import UUID
 
 import structlog
 from django.conf import settings
 from django.db import connections
 from django.utils.module_loading import import_string
-from django_q.cluster import Cluster
 
 from notifications.foundation import collector
-from notifications.work import chains, slices
+from notifications.work import broker, chains, roster, schedules, slices
+from notifications.work.guard import GuardedCluster
 from notifications.work.long.cluster import LongJobCluster
+from notifications.work.outages import surviving_outages
 
 log = structlog.get_logger()
 
 _ROUND_SECONDS = 2
 _PATIENCE_SECONDS = 30
+# The chains get their processes first, and the alerts do not take a worker that is starting for a stalled one.
+_SCHEDULES_WAIT_SECONDS = 10
 
 
 def run_cluster() -> int:
@@ -28,30 +33,33 @@ def run_cluster() -> int:
 
     # The network thread and the database thread hand the interpreter over many times a turn.
     sys.setswitchinterval(0.0005)
-    cluster, long_jobs = Cluster(), LongJobCluster()
+    cluster, long_jobs = GuardedCluster(), LongJobCluster()
     signal.signal(signal.SIGTERM, request_stop)
     signal.signal(signal.SIGINT, request_stop)
     # Loaded before the fork, so that the workers share one copy.
     for job in settings.JOBS.values():
         import_string(job)
+    worker_id, set_up = UUID(os.environ[roster.ID_VARIABLE]), import_string(settings.SET_UP_DIGEST)()
     collector.ease()
     connections.close_all()
-    cluster.start()
-    cluster_id = uuid4()
-    beats = None
+    cluster.sentinel.start()
+    schedules_from = time.monotonic() + _SCHEDULES_WAIT_SECONDS
+    beat = None
     rounds_without_a_beat = 0
     while not slices.stopping.value:
-        with slices.surviving_outages():
-            chains.announce_cluster(cluster_id)
+        with surviving_outages():
+            if broker.own_lane.value < 0 or not roster.stay(worker_id):
+                broker.own_lane.value = roster.join(worker_id, set_up)
             for job in settings.JOBS:
                 chains.revive(job)
-            earlier, beats = beats, chains.last_beats()
-            rounds_without_a_beat = rounds_without_a_beat + 1 if beats == earlier else 0
+            if time.monotonic() > schedules_from:
+                schedules.queue_due()
+            earlier, beat = beat, chains.last_beat_in(broker.own_lane.value)
+            rounds_without_a_beat = rounds_without_a_beat + 1 if beat == earlier else 0
             if not long_jobs.tend():
                 # In good order, so that no send in flight becomes an unknown. The supervisor starts us again.
                 log.error("long_job_cluster_unresponsive")
                 request_stop()
-        # A worker killed while it held the task queue's lock leaves its cluster alive but deaf.
         if not cluster.sentinel.is_alive() or rounds_without_a_beat * _ROUND_SECONDS > _PATIENCE_SECONDS:
             log.error("cluster_unresponsive")
             # The interpreter would wait at exit for a sentinel that is still alive.
@@ -62,6 +70,6 @@ def run_cluster() -> int:
     long_jobs.ask_to_stop()
     cluster.stop()
     long_jobs.wait(_ROUND_SECONDS)
-    with slices.surviving_outages():
-        chains.retire_cluster(cluster_id)
-    return 0
+    with surviving_outages():
+        roster.leave(worker_id)
+    return 1 if cluster.sentinel.exitcode else 0

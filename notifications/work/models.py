@@ -15,10 +15,17 @@ class Chain(models.Model):
         constraints = [models.UniqueConstraint(fields=["job", "lane"], name="one_chain_in_a_lane")]
 
 
-class Cluster(models.Model):
-    """A running `worker`. Each job gets as many lanes as there are clusters."""
+class Worker(models.Model):
+    """A running `worker` command."""
 
     id = models.UUIDField(primary_key=True)
+    lane = models.IntegerField(unique=True)
+    host = models.TextField()
+    version = models.TextField()
+    # A digest of the settings that all machines must share.
+    set_up = models.TextField()
+    seconds_ahead = models.FloatField()
+    started_at = models.DateTimeField()
     alive_until = models.DateTimeField()
 
 

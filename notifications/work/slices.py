@@ -2,19 +2,14 @@
 
 import multiprocessing
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Protocol
 
-import structlog
 from django.conf import settings
-from django.db import Error, connection
 from django.utils.module_loading import import_string
 
 from notifications.providers.base import LATE_REPLY_SECONDS, MAX_TIMEOUT_SECONDS
 from notifications.work import chains
-
-log = structlog.get_logger()
+from notifications.work.outages import surviving_outages
 
 SLICE_SECONDS = 15
 # A slice whose successor finds no free worker stops here, and so frees its own.
@@ -38,17 +33,6 @@ class Job(Protocol):
         """Record what has come back, start more if allowed, and wait for a fraction of a second at most."""
 
     def close(self) -> None: ...
-
-
-@contextmanager
-def surviving_outages() -> Iterator[None]:
-    """A lost database connection is opened again on the next turn; results wait in memory meanwhile."""
-    try:
-        yield
-    except Error:
-        log.exception("database_unavailable")
-        connection.close()
-        time.sleep(0.5)
 
 
 def run(hold: chains.Hold) -> None:

@@ -124,6 +124,6 @@ def test_a_mistyped_setting_stops_start_up():
 def test_only_what_the_proxy_calls_plain_http_is_redirected(db, settings):
     settings.SECURE_SSL_REDIRECT, settings.SECURE_SSL_HOST = True, "notices.example.com"
     settings.SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    assert Client().get("/healthz").status_code == 200
+    assert Client().get("/api/v1/openapi.json").status_code == 200
     plain = Client().get("/notices/", headers={"X-Forwarded-Proto": "http"})
     assert plain["Location"] == "https://notices.example.com/notices/"

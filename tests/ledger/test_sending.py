@@ -11,7 +11,7 @@ from notifications.ledger.sender import Sender
 from notifications.sandbox.faults import NUMBERS
 from notifications.sandbox.server import providers_toml
 from notifications.vault.models import Locker
-from notifications.work.slices import surviving_outages
+from notifications.work.outages import surviving_outages
 from tests.instance import free_port
 from tests.world import EMAIL, PHONE, run_job
 

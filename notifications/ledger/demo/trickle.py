@@ -6,7 +6,7 @@ import time
 from notifications.foundation import clock
 from notifications.ledger import intake
 from notifications.ledger.demo.requests import DEMO, make_up, pick_template
-from notifications.work.slices import surviving_outages
+from notifications.work.outages import surviving_outages
 
 _PAUSE_SECONDS = 6
 # Under the example's short ladder, these two faults end in review within half a minute.

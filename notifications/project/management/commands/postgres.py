@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from notifications.foundation import commands
+from notifications.project.postgres_upgrade import upgrade
+
+
+class Command(commands.Command):
+    help = "Move the private database to the newest PostgreSQL that is installed."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("action", choices=["upgrade"])
+
+    def handle(self, **_: Any) -> None:
+        self.say(upgrade(settings.DATA_FOLDER))

@@ -1,0 +1,61 @@
+"""Every environment variable that is read, so that a misspelt one is noticed. docs/settings.md describes them."""
+
+import os
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+
+PREFIX = "NOTICELEDGER_"
+# Single sign-on checks the rest of its own names.
+SINGLE_SIGN_ON = f"{PREFIX}OIDC_"
+KNOWN = (
+    "DATABASE_URL",
+    "NOTICELEDGER_CHROMIUM",
+    "NOTICELEDGER_DATA",
+    "NOTICELEDGER_HASH_KEY",
+    "NOTICELEDGER_HOST",
+    "NOTICELEDGER_IDLE_MINUTES",
+    "NOTICELEDGER_INVITATIONS",
+    "NOTICELEDGER_LOG_LEVEL",
+    "NOTICELEDGER_MAIL_FROM",
+    "NOTICELEDGER_MASTER_KEY",
+    "NOTICELEDGER_NEXT_MASTER_KEY",
+    "NOTICELEDGER_NEXT_SIGNING_KEY",
+    "NOTICELEDGER_POSTGRES_BIN",
+    "NOTICELEDGER_PROVIDERS",
+    "NOTICELEDGER_PROXIES",
+    "NOTICELEDGER_SANDBOX_URL",
+    "NOTICELEDGER_SEALS_FILE",
+    "NOTICELEDGER_SEALS_SECRET",
+    "NOTICELEDGER_SEALS_URL",
+    "NOTICELEDGER_SECOND_FACTOR",
+    "NOTICELEDGER_SIGNING_KEY",
+    "NOTICELEDGER_URL",
+    "NOTICELEDGER_WEBHOOK_NETWORKS",
+    "NOTICELEDGER_WORKER_ID",
+)
+
+
+def providers_file(data_folder: Path) -> Path:
+    return Path(os.environ.get("NOTICELEDGER_PROVIDERS") or data_folder / "providers.toml")
+
+
+def misspelt(data_folder: Path) -> list[str]:
+    """A sentence for each variable that looks like ours, and that neither we nor the providers file read."""
+    providers = b""
+    with suppress(OSError):
+        providers = providers_file(data_folder).read_bytes()
+    return [
+        f"{name} is not a setting, and is ignored.{_suggestion(name)}"
+        for name in sorted(os.environ.keys() - KNOWN)
+        if name.upper().replace("_", "").startswith("NOTICELEDGER")
+        and not name.startswith(SINGLE_SIGN_ON)
+        and os.fsencode(name) not in providers
+    ]
+
+
+def _suggestion(name: str) -> str:
+    by_ending = {known.removeprefix(PREFIX): known for known in KNOWN}
+    ending = name.upper().partition("LEDGER")[2].lstrip("_")
+    close = get_close_matches(ending, by_ending, n=1)
+    return f" Did you mean {by_ending[close[0]]}?" if close else ""
