@@ -19,6 +19,7 @@ _DEFAULTS = {
 }
 _CHOICES = {"SECOND_FACTOR": ("here", "provider"), "CLIENT_AUTH": ("basic", "post")}
 _GROUPS = {f"{role.upper()}_GROUPS": role for role in Role.values}
+KNOWN = (*_REQUIRED, *_DEFAULTS, *_GROUPS)
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,9 @@ def read() -> Provider | None:
 
 
 def _check(given: dict[str, str]) -> None:
-    known = [*_REQUIRED, *_DEFAULTS, *_GROUPS]
-    if unknown := sorted(given.keys() - known):
+    if unknown := sorted(given.keys() - set(KNOWN)):
         raise SetupError(
-            f"{_PREFIX}{unknown[0]} is not a setting. After {_PREFIX} comes one of: {', '.join(known)}."
+            f"{_PREFIX}{unknown[0]} is not a setting. After {_PREFIX} comes one of: {', '.join(KNOWN)}."
         )
     if missing := [_PREFIX + name for name in _REQUIRED if name not in given]:
         raise SetupError(f"Single sign-on also needs {' and '.join(missing)}.")

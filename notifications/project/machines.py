@@ -26,7 +26,7 @@ def set_up_digest() -> str:
         for name, provider in configured.providers().items()
     ]
     shared = orjson.dumps([providers, settings.PUBLIC_URL, settings.SEALS_URL])
-    return keyed_hash("set-up", shared).hex()
+    return keyed_hash("set-up", shared).hex
 
 
 def warnings() -> list[str]:

@@ -52,7 +52,8 @@ class PrivatePostgres:
 
     def programs(self) -> Path:
         """The programs that it last ran on, while they are there, whatever else has been installed since."""
-        last_used = Path(self._last_used.read_text()) if self._last_used.exists() else None
+        noted = self._last_used.read_text() if self._last_used.exists() else ""
+        last_used = Path(noted) if noted else None
         if (found := find_programs(self.version, last_used)) != last_used:
             self.remember(found)
         return found

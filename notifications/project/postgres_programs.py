@@ -19,11 +19,11 @@ _USUAL_PLACES = (
 )
 
 
-def _candidates(*, anywhere: bool = False) -> Iterator[Path]:
-    if chosen := os.environ.get("NOTICELEDGER_POSTGRES_BIN"):
-        yield Path(chosen)
-        if not anywhere:
-            return
+def _chosen() -> list[Path]:
+    return [Path(chosen)] if (chosen := os.environ.get("NOTICELEDGER_POSTGRES_BIN")) else []
+
+
+def _installed() -> Iterator[Path]:
     if on_path := shutil.which("pg_ctl"):
         yield Path(on_path).resolve().parent
     for pattern in _USUAL_PLACES:
@@ -41,12 +41,14 @@ def _major_version(folder: Path) -> int:
 
 
 def newest_programs() -> tuple[int, Path]:
-    return max(((_major_version(folder), folder) for folder in _candidates()), key=lambda found: found[0])
+    return max((_major_version(folder), folder) for folder in (*_chosen(), *_installed()))
 
 
 def find_programs(version: int | None = None, last_used: Path | None = None) -> Path:
     """The folder of a PostgreSQL of this major version, or of any that is recent enough."""
-    for folder in filter(None, (last_used, *_candidates(anywhere=bool(version)))):
+    candidates = [*_chosen(), *filter(None, [last_used]), *_installed()]
+    # An existing database takes its own version wherever that is. A new one takes what was chosen.
+    for folder in candidates if version else _chosen() or candidates:
         found = _major_version(folder)
         if found == version or (version is None and found >= OLDEST_VERSION):
             return folder

@@ -1,5 +1,6 @@
 """Moves the private database to a newer major version of PostgreSQL, and keeps the old folder."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -27,6 +28,9 @@ def upgrade(data_folder: Path) -> str:
         aside.mkdir(mode=0o700)
         new = PrivatePostgres(aside)
         new.remember(programs)
+        # It is made on the newest programs, whichever NOTICELEDGER_POSTGRES_BIN names.
+        old.programs()
+        os.environ.pop("NOTICELEDGER_POSTGRES_BIN", None)
         with old.running(), new.running():
             _copy(programs, old, new)
         (data_folder / "postgres").rename(kept)

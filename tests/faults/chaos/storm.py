@@ -88,7 +88,7 @@ class Storm(ExitStack):
         self._census = self.havoc.census()
 
     def _both_clusters_work(self):
-        return self.instance.sql("SELECT count(*) FROM work_cluster WHERE alive_until > now()") == [(2,)]
+        return self.instance.sql("SELECT count(*) FROM work_worker WHERE alive_until > now()") == [(2,)]
 
     def expect(self, condition, trouble, every=0.02):
         if not comes_true(condition, every=every):
