@@ -1,6 +1,5 @@
 """What runs on a schedule. Each round is short, and the next carries on where it stopped."""
 
-
 from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.privacy import retention
 from notifications.evidence.seals import copies, watching

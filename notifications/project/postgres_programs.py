@@ -24,8 +24,8 @@ def _chosen() -> list[Path]:
 
 
 def _installed() -> Iterator[Path]:
-    if on_path := shutil.which("pg_ctl"):
-        yield Path(on_path).resolve().parent
+    on_path = (shutil.which("pg_ctl", path=folder) for folder in os.get_exec_path())
+    yield from (Path(program).resolve().parent for program in on_path if program)
     for pattern in _USUAL_PLACES:
         yield from sorted(Path("/").glob(pattern), reverse=True)
     yield Path(sys.prefix, "postgresql", "bin")
