@@ -209,6 +209,8 @@ class Smtp(Provider[SmtpSettings]):
             )
         except _FAULTS as error:
             report = _failure(session.phase, error)
+            # The connection keeps its error, and through that this frame and the whole mail.
+            error.__traceback__ = None
         finally:
             self._give_back(session, reusable)
         if self.settings.dkim_key:
