@@ -126,7 +126,7 @@ class PrivatePostgres:
             return probe.connect_ex(str(self.socket_folder / _SOCKET)) == 0
 
     def _create(self) -> None:
-        if kept := sorted(self._home.glob("postgres-[0-9]*")):
+        if (self._home / "upgrade").exists() and (kept := sorted(self._home.glob("postgres-[0-9]*"))):
             raise SetupError(
                 f"An upgrade was cut short. Rename {kept[-1]} to {self._cluster}, and run it again."
             )
