@@ -1,6 +1,8 @@
 """`make chaos`: sends notices through every adapter under faults, and exits with 1 if a promise is broken."""
 
 import argparse
+import gc
+import signal
 import sys
 import textwrap
 from contextlib import contextmanager
@@ -93,6 +95,10 @@ def main():
     parser.add_argument("--restarts", type=int, default=3, help="of PostgreSQL")
     parser.add_argument("--port", type=int, help="the instance's (default: a free one)")
     parser.add_argument("--log", type=Path, help="add the instances' logs to this file")
+    # Unwind, so that processes are stopped and the disk is unmounted.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    # A full collection would walk every message, and hold the sandbox up meanwhile.
+    gc.set_threshold(20_000, 20, 10_000)
     return 0 if all(list(_parts(parser.parse_args()))) else 1
 
 

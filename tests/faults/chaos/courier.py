@@ -22,7 +22,7 @@ class Courier:
         self._due = asyncio.Queue()
         self._loop = self._task = None
         self._posted = {}
-        self.owed = 0
+        self._owed = 0
         self.counts = Counter()
 
     def carry(self, message):
@@ -36,9 +36,14 @@ class Courier:
             return
         for step in message.steps:
             for _ in range(1 + (self._dice.random() < REPEATED_SHARE)):
-                self.owed += 1
+                self._owed += 1
                 wait = step.at - time.time() + self._dice.uniform(0, _LONGEST_DELAY_SECONDS)
                 self._loop.call_later(wait, self._due.put_nowait, (message, step))
+
+    def is_busy(self):
+        if self._task and self._task.done():
+            self._task.result()
+        return self._owed > 0
 
     def stop(self):
         async def cancel():
@@ -63,7 +68,7 @@ class Courier:
                     break
                 self.counts["tried again"] += 1
                 await asyncio.sleep(0.5)
-            self.owed -= 1
+            self._owed -= 1
 
     async def _is_taken(self, http, post):
         with suppress(aiohttp.ClientError, TimeoutError):

@@ -122,11 +122,11 @@ def judge(promises, copies, refusals, claims, suppressions):
         if claim is None:
             verdict.lost.append(f"{name} was acknowledged, and is not in the record")
             continue
+        is_excused = not excuses.get(claim.status, set()).isdisjoint(promise.addresses)
         if claim.status == "pending":
             verdict.unsettled.append(f"{name} is still pending: {claim.attempts}")
-        elif not taken and claim.status != "review_required":
-            if excuses.get(claim.status, set()).isdisjoint(promise.addresses):
-                verdict.lost.append(f"{name} is {claim.status}, and no provider took or refused it")
+        elif not (taken or claim.status == "review_required" or is_excused):
+            verdict.lost.append(f"{name} is {claim.status}, and no provider took or refused it")
         if fault := next(_contradictions(promise, taken, claim), None):
             truth = [(copy.protocol, [event for event, _ in copy.events]) for copy in taken]
             verdict.contradictions.append(f"{name} {fault}: {claim.attempts}, in truth {truth}")

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import psycopg
 
+from notifications.sandbox import keys
 from notifications.sandbox.server import running
 from tests.faults.chaos import havoc, judge
 from tests.faults.chaos.caller import Caller
@@ -70,6 +71,8 @@ class Storm(ExitStack):
         self.say = lambda line: say(f"{time.monotonic() - self._began:5.0f} s  {line}")
 
     def start(self):
+        # Made now, since the sandbox would answer nothing while it made its key.
+        keys.sns_certificate()
         sandbox = self.enter_context(running(LATENCY_SECONDS))
         self.courier = Courier(sandbox, self.instance.url, self.workload.tables, self.seed)
         self.callback(self.courier.stop)
@@ -91,35 +94,44 @@ class Storm(ExitStack):
         return self.instance.sql("SELECT count(*) FROM work_worker WHERE alive_until > now()") == [(2,)]
 
     def expect(self, condition, trouble, every=0.02):
-        if not comes_true(condition, every=every):
+        if not (came_true := comes_true(condition, every=every)):
             self.troubles.append(trouble)
-        return not self.troubles
+        return came_true
 
     def rage(self, blows):
-        """Post a share of the notices for each blow, and strike while that share is being taken in or sent."""
-        orders, sends = self.workload.orders, self.weather.send_times
-        edges = [len(orders) * n // (len(blows) + 1) for n in range(len(blows) + 2)]
-        for blow, (start, end) in zip([None, *blows], pairwise(edges), strict=True):
-            sent_before = len(sends)
-            self.caller.post(orders[start:end], self.dice)
-            part = self.dice.uniform(0.3, 0.6) * (end - start)
-            waits = [lambda part=part, start=start: len(self.caller.promises) >= start + part]
-            if not (blow and havoc.hits_intake(blow)):
-                waits.append(lambda goal=max(sent_before, 0.9 * start) + part / 2: len(sends) >= goal)
-            if blow:
-                waits.append(lambda blow=blow: self.havoc.strike(blow))
-            if not all(self.expect(wait, f"The instance stalled before {blow}") for wait in waits):
+        """Post a share of the notices for each blow."""
+        count = len(self.workload.orders)
+        edges = [count * n // (len(blows) + 1) for n in range(len(blows) + 2)]
+        self.caller.post(self.workload.orders[: edges[1]], self.dice)
+        for blow, (start, end) in zip(blows, pairwise(edges[1:]), strict=True):
+            if not self._round(blow, start, end):
                 return
-            self.say(f"{len(self.caller.promises):,} acknowledged, {len(sends):,} sends; {blow or 'no blow'}")
-            if not self.expect(lambda goal=0.85 * start: len(sends) >= goal, f"Sending stalled after {blow}"):
-                return
+
+    def _round(self, blow, start, end):
+        """Strike while this share is being taken in, or sent. False after a stall."""
+        promises, sends = self.caller.promises, self.weather.send_times
+        # Short of all, since a suppressed notice is never sent.
+        if not self.expect(lambda: len(sends) >= 0.8 * start, f"Sending stalled before {blow}"):
+            return False
+        self.caller.post(self.workload.orders[start:end], self.dice)
+        part = self.dice.uniform(0.2, 0.5) * (end - start)
+        sent = 0 if havoc.hits_intake(blow) else min(len(sends) + part, 0.9 * end)
+
+        def strikes():
+            return len(promises) >= start + part and len(sends) >= sent and self.havoc.strike(blow)
+
+        struck = self.expect(strikes, f"The instance stalled before {blow}")
+        self.say(f"{len(promises):,} acknowledged, {len(sends):,} sends: {' '.join(blow)}")
+        return struck
 
     def _is_calm(self):
         with suppress(psycopg.OperationalError):
             self.instance.sql(_SKIP_THE_LONG_WAIT)
             waiting = "SELECT 1 FROM inbox_arrival WHERE fate = 'waiting' LIMIT 1"
-            busy = self.havoc.is_freezing or self.courier.owed or not self.caller.is_done()
-            return not (busy or self.instance.sql(waiting) or self.caller.any_pending() or self.courier.owed)
+            busy = self.havoc.is_freezing or self.courier.is_busy() or not self.caller.is_done()
+            return not (
+                busy or self.instance.sql(waiting) or self.caller.any_pending() or self.courier.is_busy()
+            )
         return False
 
     def finish(self):

@@ -27,8 +27,8 @@ NATURES = {
 }
 # A relay cannot report these, and the sandbox's SES has no event for a mail with no outcome.
 _UNHEARD = {"smtp": ("late-bounce", "complaint", "no-receipt"), "ses": ("no-receipt",)}
-# 555-01xx reaches nobody in any area. In 202 the sandbox reads it as the name of a fault.
-_AREAS = range(203, 1000)
+# 555-01xx reaches nobody in any area. From 0150 up, the sandbox reads it as the name of a fault.
+_AREAS, _LINES = range(203, 1000), 50
 
 
 @dataclass(slots=True)
@@ -61,7 +61,7 @@ class Workload:
         if table in MAIL_TABLES:
             to["email"] = self._known(f"reader{self._dice.randrange(count // 4 + 1)}@{table}.example", table)
         if table in TEXT_TABLES or self._dice.random() < 0.3:
-            area, line = divmod(self._dice.randrange(min(count, len(_AREAS) * 100)), 100)
+            area, line = divmod(self._dice.randrange(min(count, len(_AREAS) * _LINES)), _LINES)
             to["phone"] = self._known(f"+1{_AREAS[area]}55501{line:02}", "")
         return Order(mark(number), table, to)
 
