@@ -8,6 +8,7 @@ import io
 import os
 import time
 import zipfile
+from contextlib import ExitStack
 
 import httpx
 import openpyxl
@@ -123,8 +124,9 @@ def main():
     parser.add_argument("--xlsx", action="store_true")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop sending after this long")
     options = parser.parse_args()
-    with new_instance() as instance, instance.postgres.in_use():
+    with new_instance() as instance, ExitStack() as stack:
         assert instance.run("seed", "--notices", 0).returncode == 0
+        stack.enter_context(instance.postgres.in_use())
         path = instance.log.with_name("sellers")
         (write_workbook if options.xlsx else write_csv)(path, options.rows)
         prepare = (
