@@ -9,6 +9,7 @@ import os
 import time
 import zipfile
 from contextlib import ExitStack
+from datetime import datetime
 
 import httpx
 import openpyxl
@@ -83,7 +84,7 @@ def post_as(instance, role, path, **form):
             assert reply.status_code == 302, url
 
 
-def send(instance, server, seconds):
+def send(instance, server, sandbox_url, seconds):
     [(file, digest)] = instance.sql("SELECT id, digest FROM mailings_upload")
     post_as(instance, "author", f"/mailings/files/{file}/take-on/")
     post_as(instance, "approver", f"/mailings/files/{file}/confirm/", digest=digest)
@@ -95,7 +96,8 @@ def send(instance, server, seconds):
         for template, (to, data) in _PROBES.items():
             asked_at = time.time()
             body = {"idempotency_key": f"{template}{asked_at}", "template": template, "to": to, "data": data}
-            probes[template].append((instance.api("notices", body)["id"], asked_at))
+            instance.api("notices", body)
+            probes[template].append(asked_at)
             time.sleep(0.5)
         if len(probes["login-code"]) % 10 == 1:
             peak = max(peak, memory_megabytes([server.pid, *descendants(server.pid)]))
@@ -104,18 +106,14 @@ def send(instance, server, seconds):
         f"Sent {sent:,} at full speed",
         f"{sent / (time.monotonic() - began):,.0f} a second, all of serve {peak} MiB",
     )
-    time.sleep(3)
+    time.sleep(6)
     for template, asked in probes.items():
-        replied = dict(
-            instance.sql(
-                "SELECT notice_id::text, extract(epoch FROM min(at))::float FROM ledger_observation"
-                " WHERE notice_id = ANY(%s::uuid[]) GROUP BY 1",
-                [[notice for notice, _ in asked]],
-            )
-        )
-        waits = sorted(replied[notice] - asked_at for notice, asked_at in asked)
+        [address] = _PROBES[template][0].values()
+        taken = httpx.get(f"{sandbox_url}/messages.json", params={"to": address}, trust_env=False).json()
+        times = sorted(datetime.fromisoformat(each["received_at"]).timestamp() for each in taken["messages"])
+        waits = sorted(taken_at - asked_at for asked_at, taken_at in zip(asked, times, strict=True))
         figures = f"median {waits[len(waits) // 2]:.2f} s, slowest of {len(waits)} {waits[-1]:.2f} s"
-        show(f"{template}: from the POST to the provider's recorded reply", figures)
+        show(f"{template}: from the POST until the provider has it", figures)
 
 
 def main():
@@ -147,7 +145,7 @@ def main():
         (instance.folder / "providers.toml").write_text(toml)
         server = instance.serve()
         time.sleep(4)
-        send(instance, server, options.seconds)
+        send(instance, server, f"http://127.0.0.1:{port}", options.seconds)
         [(mailing,)] = instance.sql("SELECT id FROM mailings_mailing")
         began = time.monotonic()
         instance.api(f"mailings/{mailing}")
