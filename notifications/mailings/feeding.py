@@ -87,12 +87,7 @@ def _turn(mailing_id: UUID) -> bool:
         return False
     catalogue.hold_releases()
     now = clock.now()
-    # The newest file first, since it corrects the others.
-    files = [
-        upload
-        for upload in mailing.files.filter(revision=mailing.revision_id).reverse()
-        if upload.rows.filter(due_at__isnull=False).order_by("due_at").values("id")[:1]
-    ]
+    files = mailing.files_to_feed()
     [(due, queued)] = sql.fetch(_QUEUED, [now, [channel.value for channel in Channel], mailing.priority])
     cause = watching.cause_to_pause(mailing, now)
     if files and not steering.is_released(mailing.revision_id):
@@ -104,12 +99,13 @@ def _turn(mailing_id: UUID) -> bool:
         counts = {name: getattr(mailing, name) for name in ("queued", "bounces", "complaints")}
         steering.hold(mailing, cause, by=SYSTEM, **counts)
         return False
-    room, taken = _room(mailing, due, now), 0
+    room, taken, queued_before = _room(mailing, due, now), 0, mailing.queued
     for upload in files:
         if taken < room:
             taken += _feed(mailing, upload, room - taken, now)
     mailing.save()
-    return taken == BATCH
+    # Rows that were passed over use up none of the pace.
+    return taken == BATCH or taken > mailing.queued - queued_before
 
 
 def _room(mailing: Mailing, due: int, now: datetime) -> int:

@@ -41,6 +41,10 @@ def keep(job: LongJob, file: IO[bytes]) -> None:
 
 
 def batches(table: Table, size: int = BATCH) -> Iterator[list[Row]]:
+    if sheets := table.extras.get("sheets"):
+        raise Refused(
+            f"Other sheets of the workbook look like lists too: {sheets}. Save the one to use on its own."
+        )
     count = 0
     while batch := list(islice(table.rows, size)):
         if (count := count + len(batch)) > MOST_ROWS:
@@ -48,10 +52,6 @@ def batches(table: Table, size: int = BATCH) -> Iterator[list[Row]]:
                 f"A file has at most {MOST_ROWS:,} rows. Split it, and add each part to the mailing."
             )
         yield batch
-    if sheets := table.extras.get("sheets"):
-        raise Refused(
-            f"Other sheets of the workbook look like lists too: {sheets}. Save the one to use on its own."
-        )
 
 
 def read(job: LongJob, open_table: Callable[[IO[bytes]], Table], size: int = BATCH) -> Iterator[None]:

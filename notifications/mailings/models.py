@@ -70,6 +70,14 @@ class Mailing(models.Model):
         confirmed = self.uploads.filter(confirmation__isnull=False)
         return confirmed.select_related("confirmation", "prepared_by").order_by("confirmation__number")
 
+    def files_to_feed(self) -> list["Upload"]:
+        """Those with rows that wait, the newest first, since it corrects the others."""
+        return [
+            upload
+            for upload in self.files.filter(revision=self.revision_id).reverse()
+            if upload.rows.filter(due_at__isnull=False).order_by("due_at").values("id")[:1]
+        ]
+
     @property
     def draft(self) -> "Upload | None":
         return self.uploads.filter(confirmation=None, discarded=False).first()

@@ -9,6 +9,7 @@ from notifications.foundation.tables.cells import read_date, read_moment, read_n
     [
         ("1250.5", "", 1250.5),
         ("1.250,50", "", 1250.5),
+        ("1.2505E+03", "", 1250.5),
         ("1,250.50", "", 1250.5),
         ("1\u202f250,5", "", 1250.5),
         ("1'250.50", "", 1250.5),

@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from django.db import connection
 
@@ -7,9 +9,11 @@ from notifications.evidence.privacy import erasure, holds, retention
 from notifications.evidence.privacy.people import Subject
 from notifications.foundation import sql
 from notifications.foundation.errors import Refused
+from notifications.mailings import preparing
 from notifications.mailings.models import Row, Upload
 from notifications.vault.lockers import open_lockers
 from notifications.work.models import Part
+from tests.long_jobs import run_long_jobs
 from tests.mailings.support import checked, confirmed, lines, pack, recipients, seller, send_all, table
 
 
@@ -49,6 +53,15 @@ def test_erasure_reaches_a_file_that_is_not_confirmed(world):
     checked(world, table(seller(1)))
     erase("seller-1@example.com")
     assert (readable(), Part.objects.count()) == ({}, 0)
+
+
+def test_a_file_whose_reading_failed_is_not_kept(world):
+    mailing, author = confirmed(world, table(seller(1))), world.person("author")
+    preparing.add_file(mailing, io.BytesIO(table(seller(2), '"never closed')), "sellers.csv", by=author)
+    run_long_jobs()
+    assert "never closes it" in world.browser("author").get(f"/mailings/files/{mailing.draft.id}/").text
+    tasks.purge()
+    assert not Part.objects.exists()
 
 
 def test_rows_are_sent_after_the_master_key_is_rotated(world, own_keys, command):

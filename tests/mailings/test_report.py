@@ -13,6 +13,7 @@ from notifications.foundation import clock
 from notifications.ledger.models import Case
 from notifications.vault import keyring
 from notifications.work.models import LongJob
+from tests import attaching
 from tests.long_jobs import run_long_jobs
 from tests.mailings.support import (
     confirmed,
@@ -158,6 +159,15 @@ def test_the_pack_verifies_in_parts_and_a_dropped_line_fails_even_when_signed_ag
     path.write_bytes(forged.finish(keyring.in_force("signing"), mailing=mailing.id))
     status, said = command("evidence", "verify", path)
     assert (status, "one line for each of its 7 rows" in said) == (1, True)
+
+
+def test_the_pack_holds_the_revisions_attachments(world, command, tmp_path):
+    attaching.release(world, attaching.TERMS)
+    mailing = confirmed(world, table(seller(1)), template="security-alert")
+    send_all(world)
+    assert attaching.arrived(world) == [[attaching.TERMS]]
+    (tmp_path / "report.zip").write_bytes(pack(world, mailing))
+    assert command("evidence", "verify", tmp_path / "report.zip")[0] == 0
 
 
 def test_who_gets_the_report(world, mailing):

@@ -165,6 +165,17 @@ def test_new_wording_is_sent_only_after_a_new_confirmation(world, two_ahead, wit
     assert outcomes(world, mailing) == outcomes(world, mailing, file=2) == ["accepted"] * 5
 
 
+def test_what_is_already_queued_can_be_resumed_after_a_new_release(world):
+    world.release("news", subject="Old")
+    mailing = confirmed(world, table(seller(1)), template="news")
+    feed()
+    steer(world, steering.pause, mailing)
+    world.release("news", subject="New")
+    steer(world, steering.resume, mailing)
+    send_all(world)
+    assert [message.subject for message in world.sandbox.received()] == ["Old"]
+
+
 def test_a_fault_pauses_the_mailing_and_loses_no_row(world, settings):
     settings.PUBLIC_URL = "http://localhost"
     world.release("news", category="optional")

@@ -36,7 +36,7 @@ class _AsOf(forms.Form):
         label="As of the end of",
         required=False,
         widget=forms.DateInput({"type": "date"}),
-        help_text="Leave it empty for now.",
+        help_text="Empty means this moment.",
     )
 
 

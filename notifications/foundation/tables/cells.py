@@ -18,6 +18,7 @@ DATE_ORDERS = {"dmy": "Day first, as in 31/03/2027", "mdy": "Month first, as in 
 _EXACT_DIGITS = 15
 _ERROR = re.compile(r"#(?:N/A|VALUE!|REF!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|##+)|Err:\d{3}")
 _SHORTENED = re.compile(r"[+-]?\d(?:[.,]\d+E[+-]?|E[+-])\d+", re.IGNORECASE)
+_WITH_EXPONENT = re.compile(r"[+-]?\d[.,](\d{1,14})E([+-]?\d\d?)", re.IGNORECASE)
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 _AS_TEXT = "Format the column as text, and fill it again from the source."
 _NUMBERS = {
@@ -63,6 +64,9 @@ def read_yes_or_no(cell: str) -> bool:
 
 
 def read_number(cell: str, decimal_mark: str = "") -> int | float:
+    # With a digit for every place down to the units, the exponent has hidden nothing.
+    if (exact := _WITH_EXPONENT.fullmatch(cell)) and int(exact[2]) <= len(exact[1]):
+        return _whole_if_possible(float(cell.replace(",", ".")))
     text = read_text(cell).translate(_SPACES_AND_MINUS)
     if isinstance(cell, Number):
         readings = {float(text)}
@@ -79,7 +83,10 @@ def read_number(cell: str, decimal_mark: str = "") -> int | float:
         raise Refused(
             f"This is not a plain number. Write it as in {example}, with no currency or percent sign."
         )
-    number = readings.pop()
+    return _whole_if_possible(readings.pop())
+
+
+def _whole_if_possible(number: float) -> int | float:
     return int(number) if number.is_integer() else number
 
 
