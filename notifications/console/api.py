@@ -70,7 +70,7 @@ def refuse_unknown_filters(request: HttpRequest, query: BaseModel) -> None:
     """A filter that was ignored would pass the whole list off as its matches."""
     known = type(query).model_fields
     if unknown := [name for name in request.GET if name not in known]:
-        raise Refused(f"There is no such filter. This list takes {', '.join(known)}.", field=unknown[0])
+        raise Refused(f"There is no such filter. This call takes {', '.join(known)}.", field=unknown[0])
 
 
 def respond(body: object, status: int = 200, content_type: str = "application/json") -> HttpResponse:

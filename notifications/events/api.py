@@ -7,7 +7,7 @@ from ninja import Field, Query, Router, Schema
 
 from notifications.accounts.api_keys import needs
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, respond
+from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, refuse_unknown_filters, respond
 from notifications.events import feed
 from notifications.events.kinds import TYPES
 from notifications.foundation.errors import Refused
@@ -66,6 +66,7 @@ def _position(cursor: str | None) -> int | None:
 )
 def list_events(request: HttpRequest, query: Query[EventQuery]) -> HttpResponse:
     """Oldest first, skipping none. 410 if the cursor is past retention, 409 if it is ahead of a restored database."""
+    refuse_unknown_filters(request, query)
     try:
         page = feed.follow(_position(query.cursor), query.limit, query.type or None)
     except feed.BadCursor as refusal:

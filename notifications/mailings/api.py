@@ -7,7 +7,7 @@ from ninja import Field, Query, Router, Schema
 
 from notifications.accounts.api_keys import needs
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import Paged, PathId, Problem, respond
+from notifications.console.api import Paged, PathId, Problem, refuse_unknown_filters, respond
 from notifications.console.paging import api_page
 from notifications.foundation.ids import parse_id
 from notifications.mailings import progress
@@ -69,6 +69,7 @@ def mailing_or_404(mailing_id: str) -> Mailing:
 )
 def list_mailings(request: HttpRequest, query: Query[MailingQuery]) -> HttpResponse:
     """Newest first."""
+    refuse_unknown_filters(request, query)
     mailings = Mailing.objects.select_related("template", "revision__template").defer(
         "revision__document_json"
     )

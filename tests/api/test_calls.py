@@ -53,7 +53,9 @@ def test_many_notices_are_found_by_their_keys(world):
     assert world.call("notices/search", {"idempotency_keys": []}).status_code == 422
 
 
-@pytest.mark.parametrize("path", ["notices", "cases", "suppressions", "templates", "pauses"])
+@pytest.mark.parametrize(
+    "path", ["notices", "cases", "suppressions", "templates", "pauses", "events", "mailings"]
+)
 def test_an_unknown_filter_is_refused_rather_than_ignored(world, path):
     refusal = world.api.get(f"/api/v1/{path}?address=reader@example.com")
     assert (refusal.status_code, refusal.json()["errors"][0]["field"]) == (422, "address")

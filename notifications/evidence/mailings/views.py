@@ -11,7 +11,7 @@ from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.context import signed_in
 from notifications.accounts.scopes import KeyScope
 from notifications.console.access import Permission, requires
-from notifications.console.api import PathId, Problem
+from notifications.console.api import PathId, Problem, refuse_unknown_filters
 from notifications.console.downloads import download
 from notifications.console.forms import refusals_shown_on
 from notifications.evidence.api import ZIP
@@ -73,6 +73,7 @@ def get_mailing_report(
     request: HttpRequest, mailing_id: PathId, query: Query[ReportQuery]
 ) -> StreamingHttpResponse:
     """A signed pack with a line for each row, as of the end of a day or now. The call goes on the audit trail."""
+    refuse_unknown_filters(request, query)
     mailing = mailing_or_404(mailing_id)
     return download(report.export(mailing, query.as_of, by=caller(request)), f"mailing-{mailing.id}.zip")
 
