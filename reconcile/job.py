@@ -17,14 +17,14 @@ from notifications.providers.base import Feed, Page, Provider, Report
 from notifications.work.chains import Hold
 from reconcile.inbox import applying, feeds, storing
 from reconcile.inbox.models import Bookmark
-from reconcile.polling.poller import Poller
+from reconcile.recovery.searcher import Searcher
 
 log = structlog.get_logger()
 
 _LONGEST_WAIT_FOR_THE_RATE = 10
 
 
-class Reconciler(Poller):
+class Reconciler(Searcher):
     def __init__(self, hold: Hold | None = None) -> None:
         super().__init__(hold)
         self._pages: deque[tuple[Bookmark, Page]] = deque()

@@ -13,7 +13,7 @@ from notifications.accounts.models import Instance
 from notifications.foundation import clock, sql
 from notifications.foundation.isolation import together_or_alone
 from notifications.foundation.terms import Answer, Channel, Reason, Source, State
-from notifications.ledger import unsubscribing
+from notifications.ledger import gate, unsubscribing
 from notifications.ledger.attachments.cargo import Room
 from notifications.ledger.attachments.stored import Reader
 from notifications.ledger.book import Book
@@ -42,12 +42,17 @@ def claim(
     provider: Provider[Any], limit: int, load: lanes.Load | None = None, room: Room | None = None
 ) -> list[Submission]:
     """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
+    if (way_out := gate.look()).shut:
+        return []
     load = load or lanes.load_for(provider, board.read(), lanes.waiting())
     probed = stopping.take_probe(provider.name) if load.is_probe else None
     if load.is_probe and not probed:
         return []
-    notice_ids = lanes.lock_due(provider, load, 1 if probed else limit, clock.now())
+    now = clock.now()
+    notice_ids = way_out.admit(lanes.lock_due(provider, load, 1 if probed else limit, now))
     submissions, failed = together_or_alone(partial(_start, provider, load, room or Room()), notice_ids)
+    if submissions:
+        way_out.passed(submissions[-1].attempt_id, now)
     if probed and submissions:
         stopping.note_probe(probed)
     postpone("due_at", failed)

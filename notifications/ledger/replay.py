@@ -8,6 +8,7 @@ from uuid import UUID
 
 from notifications.accounts.models import Instance
 from notifications.foundation.terms import State
+from notifications.ledger import gate
 from notifications.ledger.attachments.stored import Reader
 from notifications.ledger.book import Book
 from notifications.ledger.dispatch import submission_of
@@ -20,6 +21,7 @@ from notifications.vault.lockers import open_lockers
 
 QUIET_HOURS = "quiet_hours"
 PAUSED = "paused"
+RESTORED = "restored"
 
 
 def in_window(provider: Provider[Any], sent_at: datetime, now: datetime) -> bool:
@@ -30,6 +32,7 @@ def in_window(provider: Provider[Any], sent_at: datetime, now: datetime) -> bool
 
 def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> list[Message]:
     """Of these attempts, each with its notice's id, the messages of those that may be replayed now."""
+    way_out = gate.look()
     book = Book({notice_id for _, notice_id in attempts})
     lockers = open_lockers(book.notices, contents=True)
     screen(book.notices, {key: locker.label for key, locker in lockers.items()}, Instance.current())
@@ -45,7 +48,8 @@ def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> lis
         paused = book.board.carriers[provider.name].paused or book.board.holds(
             notice.template_id, notice.priority
         )
-        if cause := _obstacle(notice, attempt, book.now) or (paused and PAUSED):
+        restored = not way_out.may_replay(attempt.sent_at)
+        if cause := _obstacle(notice, attempt, book.now) or (paused and PAUSED) or (restored and RESTORED):
             moves.decide(notice, attempt.id, Act.DID_NOT_REPLAY, cause, book.now)
         elif submission := submission_of(notice, attempt, content, Reader()):
             moves.decide(notice, attempt.id, Act.REPLAYED, attempt.state, book.now)

@@ -37,7 +37,8 @@ _DUE = """
 """
 _TO_CANCEL = """
     SELECT item.id, notice.id, notice.status IN ('pending', 'review_required') AND EXISTS (
-        SELECT FROM ledger_attempt WHERE notice_id = notice.id AND (owed_at IS NOT NULL OR state = 'sending')
+        SELECT FROM ledger_attempt
+        WHERE notice_id = notice.id AND (owed_at IS NOT NULL OR state IN ('queued', 'sending'))
     )
     FROM (SELECT id, notice_id FROM mailings_row WHERE upload_id = %s AND id > %s ORDER BY id LIMIT %s) item
     LEFT JOIN ledger_notice notice ON notice.id = item.notice_id ORDER BY item.id

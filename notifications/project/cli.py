@@ -31,6 +31,9 @@ _OFFLINE = (
     "bounces classify",
     "postgres",
     "help",
+    # These two open the database themselves, so as not to create or upgrade it.
+    "backup",
+    "restore",
 )
 _DATABASE_PATIENCE_SECONDS = 10
 

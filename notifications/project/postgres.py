@@ -110,6 +110,11 @@ class PrivatePostgres:
             if failure := self._run(self._cluster, "pg_ctl", "stop", "--mode=fast", "--timeout=600"):
                 raise SetupError(f"The private database did not stop:\n{failure}")
 
+    def stop(self) -> None:
+        """Wait until the server has gone, if there is one. Call only when no command is using it."""
+        if (self._cluster / "postmaster.pid").exists():
+            self._run(self._cluster, "pg_ctl", "stop", "--mode=fast", "--timeout=600")
+
     def ensure_running(self) -> None:
         if self._is_listening() and (self._cluster / "noticeledger.ready").exists():
             return

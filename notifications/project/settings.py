@@ -30,6 +30,7 @@ SEALS_URL = os.environ.get("NOTICELEDGER_SEALS_URL", "")
 SEALS_SECRETS = os.environ.get("NOTICELEDGER_SEALS_SECRET", "").split()
 # The private networks that webhooks may be posted to.
 WEBHOOK_NETWORKS = addresses.parse_networks(os.environ.get("NOTICELEDGER_WEBHOOK_NETWORKS", ""))
+LAST_SEND_FILE = str(DATA_FOLDER / "last-send")
 
 # What each app brings.
 PAGES = [
@@ -40,6 +41,7 @@ PAGES = [
     "reconcile.urls",
     "reconcile.sources.urls",
     "reconcile.traffic.urls",
+    "reconcile.recovery.urls",
     "templates_admin.urls",
     "notifications.suppression.urls",
     "notifications.suppression.pages.rules",
@@ -84,7 +86,11 @@ LONG_JOBS: dict[str, str] = {
 SET_UP_DIGEST = "notifications.project.machines.set_up_digest"
 # Rows whose lockers may name a person and belong to no notice. Erasure searches them.
 LOOSE_LOCKERS = ["reconcile.inbox.loose.with_bodies"]
+SEND_GATE = "notifications.recovery.gate.Gate"
+# Each finds, among some notices, those made by work that began before a time, and that a restore makes it repeat.
+FED_AGAIN = ["notifications.mailings.restored.fed_again"]
 WARNINGS = [
+    "notifications.recovery.standing.warnings",
     "notifications.evidence.pages.integrity.warnings",
     "notifications.ledger.pages.outlook.warnings",
     "notifications.mailings.pages.views.warnings",
@@ -105,6 +111,8 @@ INSTALLED_APPS = [
     "notifications.ledger",
     "notifications.mailings",
     "notifications.evidence",
+    "notifications.recovery",
+    "notifications.backup",
     "notifications.ledger.tallies",
     "templates_admin",
     "reconcile",

@@ -10,6 +10,7 @@ from notifications.foundation.errors import SetupError
 from notifications.foundation.version import VERSION
 from notifications.project.database import APPLICATION
 from notifications.project.postgres_programs import OLDEST_VERSION
+from notifications.recovery import noticing
 from notifications.vault.keyring import check_keys
 from notifications.work.chains import install_schedules
 
@@ -21,6 +22,7 @@ def prepare_database() -> None:
         raise SetupError(f"The database server must be PostgreSQL {OLDEST_VERSION} or later.")
     sql.execute("SELECT pg_advisory_lock(%s)", [_STARTUP_LOCK])
     try:
+        noticing.refuse_half_a_restore()
         executor = MigrationExecutor(connection)
         _refuse_a_newer_database(executor)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
@@ -30,6 +32,7 @@ def prepare_database() -> None:
         check_keys()
         install_schedules()
         evidence.install()
+        noticing.at_start()
     finally:
         connection.close()
 

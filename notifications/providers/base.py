@@ -198,6 +198,8 @@ class Abilities:
     expiry: bool = False
     # A lookup needs `Enquiry.to` as well as the id.
     lookup_needs_recipient: bool = False
+    # False where a search goes by recipient and text alone, so that one covers every reference.
+    search_by_reference: bool = True
 
 
 class ProviderSettings(BaseModel):

@@ -70,6 +70,7 @@ class Twilio(web.WebProvider[TwilioSettings]):
             # The signature covers the public URL.
             webhooks=bool(self.public_url),
             expiry=True,
+            search_by_reference=False,
         )
 
     @property

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.foundation import clock, sql
+from notifications.foundation.ids import parse_id
 from notifications.foundation.isolation import together_or_alone
 from notifications.foundation.terms import Source
 from notifications.ledger.book import Book
@@ -18,6 +19,7 @@ from notifications.suppression import rules
 from reconcile.inbox import owners, storing, wishes
 from reconcile.inbox.models import Arrival, Fate
 from reconcile.inbox.storing import Row
+from reconcile.recovery import arrivals
 
 BATCH = 500
 _SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=1), timedelta(days=1)
@@ -58,10 +60,14 @@ def _apply(claimed: Sequence[Row]) -> list[None]:
     rows = [replace(row) for row in claimed if row.id in stored]
     damaged = [replace(row, fate=Fate.UNREADABLE) for row in claimed if row.id not in stored]
     found = owners.find([(row.provider, stored[row.id][0]) for row in rows])
-    book = Book({owner.notice_id for owner in found if owner})
+    strays = [(row.provider, stored[row.id][0]) for row, owner in zip(rows, found, strict=True) if not owner]
+    leads = arrivals.leads_for(strays)
+    book = Book({each.notice_id for each in (*found, *leads.values()) if each})
     findings, doubted = [], []
-    for row, owner in zip(rows, found, strict=True):
+    for row, known in zip(rows, found, strict=True):
         event, trusted = stored[row.id]
+        lead = leads.get((row.provider, parse_id(event.reference))) if leads else None
+        owner = known or (arrivals.adopt(book, lead, event) if lead else None)
         if owner is None:
             _without_owner(row, event, trusted, book)
             continue

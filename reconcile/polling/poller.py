@@ -87,7 +87,7 @@ class Poller(Exchange):
         """Replay if that is allowed, and search if it brings no id."""
         # A worker that froze after the checks must not act on them.
         if message and time.monotonic() < cleared_at + LATE_REPLY_SECONDS:
-            [report] = await _bounded(provider, provider.send([message]), provider.lease_seconds)
+            [report] = await bounded(provider, provider.send([message]), provider.lease_seconds)
             finding = Finding(check.notice_id, check.attempt_id, Source.REPLAY, [replay.as_evidence(report)])
             if report.external_id:
                 finding.asked_at = check.asked_at
@@ -101,12 +101,12 @@ class Poller(Exchange):
         requests_made.set(0)
         if check.enquiry:
             ask = provider.lookup if check.source == Source.POLL else provider.search
-            reports = await _bounded(provider, ask(check.enquiry), provider.settings.timeout)
+            reports = await bounded(provider, ask(check.enquiry), provider.settings.timeout)
         finding = Finding(check.notice_id, check.attempt_id, check.source, reports, check.asked_at)
         self.network.post(Returned(provider.name, [finding], extra_requests=max(requests_made.get() - 1, 0)))
 
 
-async def _bounded(provider: Provider[Any], call: Awaitable[list[Report]], seconds: float) -> list[Report]:
+async def bounded(provider: Provider[Any], call: Awaitable[list[Report]], seconds: float) -> list[Report]:
     try:
         async with asyncio.timeout(seconds):
             return await call

@@ -81,6 +81,8 @@ def _delivered(what: str, attempt: Attempt, moment: datetime) -> str:
 
 def _so_far(what: str, notice: Notice) -> str:
     current, sent = standing.current_attempt(notice), last_sent(notice)
+    if any(attempt.sent_at is None for attempt in may_have_arrived(notice)[-1:]):
+        return f"We cannot tell whether we sent {what}: that part of our records was lost."
     if current.live:
         again = "again " if current.number > 1 and sent and sent.number < current.number else ""
         when = _spoken(current.due_at) if current.state == State.QUEUED else "now"

@@ -1,6 +1,6 @@
 """What to look for in a provider's dashboard, to find an attempt there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from notifications.ledger import configured
 from notifications.ledger.actions.obstacles import last_sent
@@ -29,7 +29,7 @@ class Trace:
 
 
 def traces(notice: Notice) -> list[Trace]:
-    """The last attempt that left, and any earlier one that the provider may have."""
+    """The last attempt that left, and any earlier one that the provider may have. A held one may be with any."""
     last = last_sent(notice)
     found = []
     for attempt in notice.attempts:
@@ -37,4 +37,7 @@ def traces(notice: Notice) -> list[Trace]:
             provider = configured.providers().get(attempt.provider or "")
             kind = provider.kind if provider else ""
             found.append(Trace(attempt, kind, _WHERE.get(kind, "")))
+    if (held := notice.attempts[-1]).held:
+        carriers = [p for p in configured.providers().values() if p.channel == held.channel]
+        found += [Trace(replace(held, provider=p.name), p.kind, _WHERE.get(p.kind, "")) for p in carriers]
     return found

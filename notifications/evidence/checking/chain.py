@@ -1,17 +1,13 @@
 """Checks the seals themselves: their signatures, their order, and the copies kept outside."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from notifications.evidence.checking.findings import Problem
 from notifications.evidence.models import Seal
-from notifications.evidence.seals import signing
+from notifications.evidence.seals import copies, forks, signing
 from notifications.evidence.seals.merkle import Tree
-from notifications.foundation.errors import Refused
 from notifications.vault import keyring
 
 
@@ -52,28 +48,15 @@ def head_problems() -> Iterator[Problem]:
 
 
 def copy_problems(path: Path) -> Iterator[Problem]:
-    copied = _read_copy(path)
-    while batch := list(islice(copied, 1000)):
-        stored = dict(
-            Seal.objects.filter(pk__in=[number for number, _ in batch]).values_list("pk", "statement")
-        )
-        for number, statement in batch:
-            if number not in stored:
-                yield Problem.of_seal(number, f"{path} has it, and the database does not", "removed")
-            elif stored[number] != statement:
-                yield Problem.of_seal(number, f"it differs from its copy in {path}", "changed")
+    for seal, has_another in copies.unaccounted(path):
+        if has_another:
+            yield Problem.of_seal(seal.number, f"it differs from its copy in {path}", "changed")
+        else:
+            yield Problem.of_seal(seal.number, f"{path} has it, and the database does not", "removed")
 
 
-def _read_copy(path: Path) -> Iterator[tuple[int, str]]:
-    try:
-        with path.open("rb") as file:
-            for line in filter(bytes.strip, file):
-                try:
-                    statement = orjson.loads(line)["statement"]
-                    yield int(orjson.loads(statement)["number"]), statement
-                except (ValueError, KeyError, TypeError):
-                    # A line with no end is still being written.
-                    if line.endswith(b"\n"):
-                        raise Refused(f"{path} has a line that is not a seal.") from None
-    except OSError as error:
-        raise Refused(f"The copy of the seals, {path}, cannot be read ({error.strerror}).") from None
+def fork_problems() -> Iterator[Problem]:
+    for fork in forks.recorded():
+        if not fork.confirmed:
+            explanation = f"{fork}. Nobody has answered for that: if it was a restore, resume under Recovery"
+            yield Problem.of_seal(fork.shared + 1, explanation, "removed")

@@ -16,6 +16,13 @@ from notifications.foundation import sql
 LONGEST_COMMIT = timedelta(hours=1)
 _GONE = b"\xff" * HASH_BYTES
 _LISTED = "evidence_seal CROSS JOIN unnest(ids) WITH ORDINALITY listed (key, place)"
+# An attempt that was found after a restore is rightly dated in the lost time.
+_NOT_RECOVERED = """
+    AND NOT EXISTS (
+        SELECT FROM ledger_attempt attempt JOIN ledger_decision USING (notice_id)
+        WHERE attempt.id = key AND attempt_id = key AND act = 'recovered'
+    )
+"""
 # One statement, so that it sees rows, queue and seals at one moment.
 _STRAYS = """
     SELECT {key} FROM {rows}
@@ -69,6 +76,8 @@ def backdated_problems(seal: Seal, caught_up: dict[str, str]) -> Iterator[Proble
         kind, floor = KINDS[seal.kind], datetime.fromisoformat(caught_up[seal.kind]) - LONGEST_COMMIT
         if datetime.fromisoformat(seal.says["earliest"]) < floor:
             query = f"SELECT key FROM {_LISTED} {kind.lookup(kind.version)} WHERE number = %s AND at < %s"
+            if kind.name == "submission":
+                query += _NOT_RECOVERED
             for (key,) in sql.fetch(query, [seal.number, floor]):
                 explanation = f"it is dated before earlier seals, and first appears in seal {seal.number}"
                 yield Problem.of_row("inserted", kind, key, explanation)

@@ -18,6 +18,7 @@ from notifications.audit.services import Actor
 from notifications.evidence.checking import chain, rows, states
 from notifications.evidence.checking.findings import Problem
 from notifications.evidence.models import Seal, Verification
+from notifications.evidence.seals import forks
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.seals.merkle import HASH_BYTES
 from notifications.foundation import clock, sql
@@ -68,6 +69,7 @@ class Verifier:
         while self._next_seals() or self._next_kind() or self._next_notices():
             yield
         self._note(chain.head_problems())
+        self._note(chain.fork_problems())
         for path in {*copies, *map(Path, filter(None, [settings.SEALS_FILE]))}:
             self._note(chain.copy_problems(path))
 
@@ -145,6 +147,11 @@ def outcome(result: Verification) -> str:
     if result.problem_count:
         return f"Not intact: {result.problem_count:,} problem{'s' * (result.problem_count > 1)} in {checked}."
     return f"Intact: {checked}, and every state follows from its evidence."
+
+
+def known_gaps() -> list[str]:
+    """The losses that someone has answered for. They fail no verification, and every one names them."""
+    return [f"Seal {fork.number} records that {fork}." for fork in forks.recorded() if fork.confirmed]
 
 
 def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:

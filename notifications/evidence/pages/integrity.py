@@ -33,6 +33,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "result": result,
         "outcome": result and run.outcome(result),
+        "gaps": run.known_gaps(),
         "last": last,
         "last_at": last and last.made_at,
         "last_digest": last and signing.digest(last.statement),

@@ -2,19 +2,25 @@
 
 import fcntl
 import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 import orjson
 import structlog
 from django.conf import settings
+from django.db.models import Max
 from pydantic import TypeAdapter, ValidationError
 from standardwebhooks import Webhook
 
 from notifications.events.posting.poster import Target, post_once
 from notifications.evidence.models import Seal, WebhookProgress
-from notifications.evidence.seals import signing
-from notifications.foundation.errors import SetupError
+from notifications.evidence.seals import forks, signing
+from notifications.evidence.seals.forks import Copied
+from notifications.foundation.errors import Refused, SetupError
 from notifications.providers.settings import Url
 from notifications.vault.hashing import keyed_hash
 
@@ -68,19 +74,81 @@ def _as_lines(seals: list[Seal]) -> bytes:
     return b"".join(orjson.dumps(seal.signed) + b"\n" for seal in seals)
 
 
-def _tail(file: BinaryIO) -> tuple[int, int]:
-    """The number of the last seal, and how many bytes of a torn line follow it."""
+def _tail(file: BinaryIO) -> tuple[Copied | None, int]:
+    """The last seal, and how many bytes of a torn line follow it."""
     file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
     *lines, torn = file.read().split(b"\n")
-    return int(orjson.loads(orjson.loads(lines[-1])["statement"])["number"]) if lines else 0, len(torn)
+    return Copied.read(lines[-1]) if lines else None, len(torn)
 
 
-def last_in_file() -> int | None:
+def last_copied() -> Copied | None:
     try:
         with Path(settings.SEALS_FILE).open("rb") as file:
             return _tail(file)[0]
     except _FILE_FAULTS:
         return None
+
+
+def last_in_file() -> int | None:
+    try:
+        with Path(settings.SEALS_FILE).open("rb") as file:
+            last = _tail(file)[0]
+    except _FILE_FAULTS:
+        return None
+    return last.number if last else 0
+
+
+def _read(path: Path, *, strict: bool) -> Iterator[Copied]:
+    try:
+        with path.open("rb") as file:
+            for line in filter(bytes.strip, file):
+                try:
+                    yield Copied.read(line)
+                except (ValueError, KeyError, TypeError):
+                    # A line with no end is still being written.
+                    if strict and line.endswith(b"\n"):
+                        raise Refused(f"{path} has a line that is not a seal.") from None
+    except OSError as error:
+        if strict:
+            raise Refused(f"The copy of the seals, {path}, cannot be read ({error.strerror}).") from None
+
+
+def unaccounted(path: Path, *, strict: bool = True) -> Iterator[tuple[Copied, bool]]:
+    """The copied seals that the database lacks and no fork explains, and whether it has another of that number."""
+    copied = _read(path, strict=strict)
+    while batch := list(islice(copied, 1000)):
+        stored = dict(Seal.objects.filter(pk__in=[s.number for s in batch]).values_list("pk", "statement"))
+        strays = [seal for seal in batch if stored.get(seal.number) != seal.statement]
+        known = forks.recorded() if strays else []
+        yield from ((seal, seal.number in stored) for seal in strays if not forks.explaining(seal, known))
+
+
+@dataclass
+class Branch:
+    count: int = 0
+    first_at: datetime | None = None
+    last_at: datetime | None = None
+    last_digest: str | None = None
+
+
+def parting() -> tuple[int, Branch]:
+    """The last seal that the database and the file share, and what only the file has after it."""
+    shared, lost = Seal.objects.aggregate(last=Max("number", default=0))["last"], Branch()
+    for seal, _ in unaccounted(Path(settings.SEALS_FILE), strict=False):
+        shared = min(shared, seal.number - 1)
+        times = min(seal.at, lost.first_at or seal.at), max(seal.at, lost.last_at or seal.at)
+        lost = Branch(lost.count + 1, *times, signing.digest(seal.statement))
+    return shared, lost
+
+
+def _place_after(last: Copied | None) -> int | None:
+    """The number that the file goes on from. None while its end is the only sign that the database went back."""
+    if last is None:
+        return 0
+    if Seal.objects.filter(pk=last.number, statement=last.statement).exists():
+        return last.number
+    fork = forks.explaining(last, forks.recorded())
+    return fork.shared if fork else None
 
 
 def to_file() -> None:
@@ -90,10 +158,11 @@ def to_file() -> None:
     try:
         with Path(settings.SEALS_FILE).open("a+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            number, torn = _tail(file)
+            last, torn = _tail(file)
             if torn:
                 file.truncate(file.tell() - torn)
-            while seals := _after(number):
+            number = _place_after(last)
+            while number is not None and (seals := _after(number)):
                 file.write(_as_lines(seals))
                 file.flush()
                 os.fsync(file.fileno())

@@ -31,7 +31,7 @@ def cancel(notice_ids: Collection[UUID], *, by: Actor) -> dict[UUID, Notice]:
 def cancelled_in_time(notice: Notice) -> bool:
     """Whether nothing reached the recipient, and nothing can."""
     return all(
-        attempt.state == State.CANCELLED
+        (attempt.state == State.CANCELLED and attempt.reason != Stop.LOST)
         or (attempt.state in FAILURES and not attempt.seen & BIT[State.DELIVERED])
         for attempt in notice.attempts
     )

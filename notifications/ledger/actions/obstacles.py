@@ -46,7 +46,11 @@ def last_sent(notice: Notice) -> Attempt | None:
 
 def may_have_arrived(notice: Notice) -> list[Attempt]:
     open_ended = (State.SENDING, State.SUBMISSION_UNKNOWN, State.ACCEPTED, State.DELIVERED)
-    return [attempt for attempt in notice.attempts if attempt.state in open_ended or attempt.in_conflict]
+    return [a for a in notice.attempts if a.state in open_ended or a.in_conflict or _is_lost(a)]
+
+
+def _is_lost(attempt: Attempt) -> bool:
+    return attempt.held or attempt.reason == Stop.LOST
 
 
 def _first_open(notice: Notice, channels: tuple[str, ...]) -> str:
@@ -54,7 +58,7 @@ def _first_open(notice: Notice, channels: tuple[str, ...]) -> str:
 
 
 def resend_channel(notice: Notice) -> str:
-    attempt = last_sent(notice)
+    attempt = notice.attempts[-1] if notice.attempts[-1].held else last_sent(notice)
     return attempt.channel if attempt else _first_open(notice, notice.channels)
 
 
@@ -106,7 +110,7 @@ def to_attaching(notice: Notice, scene: Scene) -> str:
 def to_reusing_content(notice: Notice, scene: Scene) -> str:
     if notice.id in scene.erased:
         return "Its address and content were erased."
-    if any(attempt.live for attempt in notice.attempts):
+    if any(attempt.live and not attempt.held for attempt in notice.attempts):
         return _IN_FLIGHT
     if Stop.WITHDRAWN in (notice.stopped, *notice.blocked.values()):
         return BLOCKED[Stop.WITHDRAWN]
@@ -140,7 +144,7 @@ def to_falling_back(notice: Notice, scene: Scene) -> str:
 def to_attesting(notice: Notice, scene: Scene) -> str:
     if any(attempt.state == State.SENDING for attempt in notice.attempts):
         return _IN_FLIGHT
-    return "" if last_sent(notice) else "It was never handed to a provider."
+    return "" if last_sent(notice) or may_have_arrived(notice) else "It was never handed to a provider."
 
 
 def to_attesting_failure(notice: Notice, scene: Scene) -> str:

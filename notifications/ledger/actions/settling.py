@@ -72,6 +72,11 @@ def _attach(
 
 def _send(book: Book, notice: Notice, by: Actor, resolution: Resolution) -> list[Decision]:
     """Queue the stored content once more. The person accepts that it may arrive twice."""
+    if (held := notice.attempts[-1]).held and resolution != Resolution.SENT_FALLBACK:
+        # Under its own reference, so that a provider with idempotency keys can still refuse a second copy.
+        decisions = _resolve(book, notice, by, resolution)
+        moves.release(notice, held, book.now)
+        return decisions
     earlier = obstacles.last_sent(notice) or standing.current_attempt(notice)
     # If an unknown turns out to have been taken before the new attempt leaves, the new one is cancelled.
     # What the person already knew to be taken must not cancel it.
@@ -85,9 +90,11 @@ def _send(book: Book, notice: Notice, by: Actor, resolution: Resolution) -> list
         channel, why = obstacles.fallback_channel(notice), Why.FALLBACK_BY_PERSON
     else:
         channel, why = obstacles.resend_channel(notice), Why.BY_PERSON
+    if held.held:
+        moves.cancel(notice, held, Stop.LOST, book.now)
     attempt = moves.follow(notice, earlier, channel, why, book.now, book.now)
     for doubtful in obstacles.may_have_arrived(notice):
-        if doubtful.channel == channel:
+        if doubtful.provider and doubtful.channel == channel:
             attempt.steer = Steer.STAY.at(doubtful.provider)
     return decisions
 

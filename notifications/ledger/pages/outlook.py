@@ -58,6 +58,8 @@ def warnings() -> list[str]:
 
 def what_next(notice: Notice) -> Next | None:
     attempt = standing.current_attempt(notice)
+    if attempt.held:
+        return Next("It is held, because it may have gone out in the time that a restore lost.")
     if attempt.state == State.QUEUED:
         if attempt.channel in _channels_without_provider():
             return Next("It is waiting because no provider is set up for its channel.")

@@ -13,7 +13,7 @@ from notifications.content import catalogue
 from notifications.foundation.terms import Answer, Reason, Source, State
 from notifications.ledger import models
 from notifications.ledger.alarms import LEASE_LAPSED
-from notifications.ledger.pages import source_sentences, traffic_sentences, words
+from notifications.ledger.pages import recovery_sentences, source_sentences, traffic_sentences, words
 from notifications.ledger.rules import states
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.terms import Act, Stop, Why
@@ -183,6 +183,8 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
     what = f"Attempt {attempt.number}" if attempt else "The notice"
     cause, detail, who = decision.cause, decision.detail, decision.actor_name
     if attempt and (sentence := traffic_sentences.describe(attempt, decision)):
+        return sentence
+    if sentence := recovery_sentences.describe(what, decision):
         return sentence
     match decision.act:
         case Act.QUEUED if attempt and attempt.why == Why.BY_PERSON:

@@ -40,6 +40,16 @@ CASES: dict[str, CaseWords] = {
     Cause.DEADLINE_MISSED: CaseWords(
         "Deadline missed", "There was no proof of delivery by the template's deadline."
     ),
+    Cause.MAY_HAVE_GONE: CaseWords(
+        "May have gone out",
+        "The database went back to a time when this notice was unsettled. No search found it for certain,"
+        " but it may have been sent in the time that was lost.",
+    ),
+    Cause.MAY_BE_A_REPEAT: CaseWords(
+        "May be a repeat",
+        "It was accepted after the database went back, so its key may have been used in the time that was lost."
+        " No search found it for certain. If its caller made the request only once, it has not been sent.",
+    ),
     Cause.NOT_REACHED: CaseWords(
         "Not reached by a mailing", "The mailing did not reach this recipient, and a person followed it up."
     ),
@@ -53,6 +63,7 @@ WHYS: dict[str, str] = {
     Why.RETRY_AFTER_PROVIDER_GAVE_UP: "Retry",
     Why.RESEND: "Resend by policy",
     Why.FALLBACK: "Fallback",
+    Why.RECOVERED: "Found after a restore",
     Why.BY_PERSON: "Sent again by a person",
     Why.FALLBACK_BY_PERSON: "Fallback sent by a person",
 }
@@ -93,10 +104,15 @@ STOPS: dict[str, str] = {
     Stop.EXPIRED: "the notice had expired",
     Stop.WITHDRAWN: "its wording was withdrawn",
     Stop.SUPERSEDED: "it was no longer needed",
+    Stop.LOST: "it may have gone out before a restore",
     Stop.BY_REQUEST: "it was cancelled on request",
 }
 
-HOLDS: dict[str, str] = {"quiet_hours": "of quiet hours", "paused": "sending was paused"}
+HOLDS: dict[str, str] = {
+    "quiet_hours": "of quiet hours",
+    "paused": "sending was paused",
+    "restored": "a restore has lost what may have followed it",
+}
 
 SILENCES: dict[str, str] = {
     Answer.TIMED_OUT: "did not answer in time",

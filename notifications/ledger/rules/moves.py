@@ -28,7 +28,7 @@ def attempt_reference(key_hash: UUID, channel: str, number: int) -> UUID:
 
 
 def queue(notice: Notice, channel: str, why: Why, due_at: datetime, now: datetime) -> Attempt:
-    number = len(notice.attempts) + 1
+    number = notice.attempts[-1].number + 1 if notice.attempts else 1
     content_hash = notice.content_hash(channel)
     assert content_hash, "a notice is only sent on a channel that it was rendered for"
     attempt = Attempt(
@@ -63,6 +63,11 @@ def cancel(notice: Notice, attempt: Attempt, cause: str, now: datetime) -> None:
     attempt.state, attempt.reason = State.CANCELLED, cause
     attempt.owed_at = attempt.due_at = None
     decide(notice, attempt.id, Act.CANCELLED, cause, now)
+
+
+def release(notice: Notice, attempt: Attempt, now: datetime) -> None:
+    attempt.owed_at = attempt.due_at = max(notice.send_at, now)
+    decide(notice, attempt.id, Act.RELEASED, "restore", now)
 
 
 def stop(notice: Notice, cause: Stop, now: datetime, **detail: Any) -> Decision:

@@ -71,6 +71,9 @@ def _advance(notice: Notice, now: datetime, replies: Sequence[Report]) -> bool:
 
 def _obstacle(notice: Notice, attempt: Attempt, now: datetime) -> str:
     """Why a queued attempt must not be sent, if there is a reason."""
+    if attempt.held:
+        # It may have gone out in time, so it cannot be called expired or suppressed.
+        return Stop.LOST if notice.stopped or notice.delivered else ""
     if notice.stopped:
         return Stop.BY_REQUEST if notice.stopped in standing.CLOSED else notice.stopped
     if attempt.number > 1 and _is_superseded(notice):

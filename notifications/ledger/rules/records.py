@@ -56,6 +56,11 @@ class Attempt:
         return self.state in (State.QUEUED, State.SENDING)
 
     @property
+    def held(self) -> bool:
+        """Queued and never due, because it may have gone out before a restore."""
+        return self.due_at is None and self.state == State.QUEUED
+
+    @property
     def in_conflict(self) -> bool:
         return states.in_conflict(self.seen, self.channel)
 

@@ -12,6 +12,7 @@ _AFTER_CANCELLING: dict[str, Status] = {
     Stop.SUPPRESSED: Status.SUPPRESSED,
     Stop.NOT_ALLOWED: Status.SUPPRESSED,
     Stop.EXPIRED: Status.EXPIRED,
+    Stop.LOST: Status.CLOSED,
 }
 
 

@@ -15,6 +15,7 @@ class Why(StrEnum):
     FALLBACK = "fallback"
     BY_PERSON = "by_person"
     FALLBACK_BY_PERSON = "fallback_by_person"
+    RECOVERED = "recovered"
 
 
 class Stop(StrEnum):
@@ -28,6 +29,8 @@ class Stop(StrEnum):
     BY_REQUEST = "by_request"
     CLOSED = "closed"
     GIVEN_UP = "given_up"
+    # It is not sent from here, and a restore has lost what became of it.
+    LOST = "lost"
 
 
 class Situation(StrEnum):
@@ -52,7 +55,12 @@ class Cause(StrEnum):
     NEVER_TAKEN = "never_taken"
     OVERDUE = "overdue"
     DEADLINE_MISSED = "deadline_missed"
+    MAY_HAVE_GONE = "may_have_gone"
+    MAY_BE_A_REPEAT = "may_be_a_repeat"
     NOT_REACHED = "not_reached"
+
+
+AFTER_A_RESTORE = (Cause.MAY_HAVE_GONE, Cause.MAY_BE_A_REPEAT)
 
 
 class Act(StrEnum):
@@ -80,6 +88,10 @@ class Act(StrEnum):
     FOLLOWS = "follows"
     SUPPRESSED = "suppressed"
     DID_NOT_SUPPRESS = "did_not_suppress"
+    HELD = "held"
+    SEARCHED = "searched"
+    RELEASED = "released"
+    RECOVERED = "recovered"
 
 
 class Resolution(StrEnum):

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from notifications.audit import trail
 from notifications.audit.services import COMMAND_LINE
-from notifications.evidence.checking.run import Progress, Verifier, outcome
+from notifications.evidence.checking.run import Progress, Verifier, known_gaps, outcome
 from notifications.evidence.seals import copies
 from notifications.evidence.seals.sealing import seal_waiting
 from notifications.foundation import commands
@@ -56,6 +56,8 @@ class Command(commands.Command):
             for _ in verifier.steps(copied):
                 bar.update(progress.done - bar.n)
         result = verifier.conclude(COMMAND_LINE)
+        for gap in known_gaps():
+            self.say(gap)
         if result.problem_count:
             raise CommandError(outcome(result))
         self.say(outcome(result))

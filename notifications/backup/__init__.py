@@ -1,0 +1,1 @@
+"""The backup file: making one, and restoring from one."""

@@ -1,0 +1,42 @@
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from notifications.backup import making
+from notifications.foundation import commands
+
+
+class Command(commands.Command):
+    help = "Write the database to one file, while the instance runs."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "file", type=Path, nargs="?", default=Path(), help="a new file, or a folder to put a dated one in"
+        )
+        parser.add_argument(
+            "--with-keys",
+            action="store_true",
+            help="add the keys and providers.toml, so that the file alone opens everything",
+        )
+
+    def handle(self, *, file: Path, with_keys: bool, **options: Any) -> None:
+        if file.is_dir():
+            file /= f"noticeledger-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.backup"
+        manifest = making.make(file, with_keys=with_keys)
+        self.say(
+            f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB): {manifest.notices:,} notices,"
+            f" as of {manifest.made_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC."
+        )
+        if with_keys:
+            self.say(
+                "It holds the keys and providers.toml. Whoever has it can read every notice and send as you."
+            )
+        else:
+            self.say(
+                "It does not hold the keys, and cannot be restored without them. Keep a copy of keys.json (in"
+                f" {settings.DATA_FOLDER}) or of the keys in the environment, and of providers.toml, somewhere else."
+            )

@@ -1,0 +1,65 @@
+"""Where the chain went on from an earlier seal, because the database had gone back. Each fork is itself a seal."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import orjson
+
+from notifications.evidence.models import Seal
+
+FORK, CONFIRMATION = "fork", "fork_confirmed"
+
+
+@dataclass(frozen=True, slots=True)
+class Copied:
+    """A seal as it is kept outside the database."""
+
+    number: int
+    at: datetime
+    statement: str
+
+    @classmethod
+    def read(cls, line: bytes) -> "Copied":
+        statement = orjson.loads(line)["statement"]
+        says = orjson.loads(statement)
+        return cls(int(says["number"]), datetime.fromisoformat(says["at"]), statement)
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    number: int
+    # The last seal that both branches have, and how many of the lost branch's the file held.
+    shared: int
+    lost: int
+    lost_from: datetime
+    until: datetime
+    confirmed: bool
+
+    def __str__(self) -> str:
+        known = (
+            f", with {self.lost:,} seal{'s' * (self.lost > 1)} that only the copy has" if self.lost else ""
+        )
+        return (
+            f"the database went back to seal {self.shared}, and lost what was recorded between"
+            f" {self.lost_from:%Y-%m-%d %H:%M:%S} and {self.until:%Y-%m-%d %H:%M:%S} UTC{known}"
+        )
+
+
+def recorded() -> list[Fork]:
+    """A damaged one explains nothing, and verification names it."""
+    seals = list(Seal.objects.filter(kind__in=[FORK, CONFIRMATION]).only("statement").order_by("number"))
+    confirmed_to = max((seal.number for seal in seals if seal.says.get("kind") == CONFIRMATION), default=0)
+    forks = []
+    for seal in seals:
+        try:
+            times = (datetime.fromisoformat(seal.says[name]) for name in ("lost_from", "until"))
+            counts = int(seal.says["shared"]), int(seal.says["lost"])
+            forks.append(Fork(seal.number, *counts, next(times), next(times), seal.number < confirmed_to))
+        except (KeyError, ValueError, TypeError):
+            continue
+    return forks
+
+
+def explaining(seal: Copied, forks: list[Fork]) -> Fork | None:
+    """The fork whose lost branch holds this seal, which the database lacks."""
+    return next((fork for fork in forks if seal.number > fork.shared and seal.at <= fork.until), None)

@@ -1,0 +1,47 @@
+"""Puts an attempt that was made in the gap back on the record, when evidence of it turns up."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from notifications.foundation.terms import State
+from notifications.ledger import configured
+from notifications.ledger.book import Book
+from notifications.ledger.rules import ladder, moves, states
+from notifications.ledger.rules.records import Attempt, Notice
+from notifications.ledger.rules.terms import AFTER_A_RESTORE, Act, Resolution, Stop, Why
+from notifications.recovery.models import Lead, Recovery
+
+
+def adopt(recovery: Recovery, book: Book, lead: Lead, provider_time: datetime | None) -> UUID:
+    """The id of the attempt that this lead's evidence is about. Apply that evidence in the same transaction."""
+    notice, provider = book.notices[lead.notice_id], configured.providers()[lead.provider]
+    lead.result, lead.due_at = Lead.Result.FOUND, None
+    attempt = next((a for a in notice.attempts if a.id == lead.reference), None)
+    if attempt and attempt.provider == provider.name:
+        return attempt.id
+    if not attempt or attempt.state != State.QUEUED:
+        attempt = _append(notice, lead, book.now, reference_is_free=attempt is None)
+    attempt.state = State.SENDING
+    attempt.seen |= states.BIT[State.SENDING]
+    attempt.provider, attempt.proof = provider.name, provider.abilities.proof
+    # The earliest that it can have left, unless the provider says when. Lookups begin from this time.
+    attempt.sent_at = min(provider_time or recovery.search_from, book.now)
+    if notice.created_at < recovery.noticed_at:
+        attempt.sent_at = max(attempt.sent_at, notice.created_at)
+    attempt.lease_until = book.now + timedelta(seconds=provider.lease_seconds)
+    ladder.stop_checking(attempt)
+    moves.decide(notice, attempt.id, Act.RECOVERED, "restore", book.now)
+    for case in notice.open_cases:
+        if case.cause in AFTER_A_RESTORE:
+            moves.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, book.now)
+    return attempt.id
+
+
+def _append(notice: Notice, lead: Lead, now: datetime, *, reference_is_free: bool) -> Attempt:
+    if (last := notice.attempts[-1]).state == State.QUEUED:
+        moves.cancel(notice, last, Stop.LOST, now)
+    attempt = moves.queue(notice, lead.channel, Why.RECOVERED, now, now)
+    if reference_is_free:
+        # Numbers may be skipped: those attempts were refused, or cannot be found.
+        attempt.id, attempt.number = lead.reference, max(lead.number, attempt.number)
+    return attempt

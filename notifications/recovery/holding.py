@@ -1,0 +1,142 @@
+"""Takes the notices that may have gone out in the gap off the queue, and decides on them once they are searched."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import partial
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.module_loading import import_string
+
+from notifications.foundation import sql
+from notifications.foundation.ids import first_id_at
+from notifications.foundation.isolation import together_or_alone
+from notifications.foundation.terms import State, Status
+from notifications.ledger import models
+from notifications.ledger.book import SEND_SIGNAL, Book
+from notifications.ledger.rules import ladder, moves
+from notifications.ledger.rules.records import Notice
+from notifications.ledger.rules.terms import AFTER_A_RESTORE, Act, Cause
+from notifications.recovery import leads
+from notifications.recovery.models import Lead, Recovery
+
+_AT_ONCE = 1000
+_SIGNS_OF_A_SEND = (Lead.Result.FOUND, Lead.Result.LOOKALIKE)
+
+
+def _fed_again(recovery: Recovery, notice_ids: Collection[UUID]) -> set[UUID]:
+    """The notices that come from work which the restored database takes up again, such as a mailing."""
+    finders = map(import_string, settings.FED_AGAIN)
+    return {notice_id for find in finders for notice_id in find(notice_ids, recovery.noticed_at)}
+
+
+def in_reach(recovery: Recovery, notice_ids: list[UUID]) -> list[UUID]:
+    """Those that the gap may have touched. A notice's id tells when it was accepted."""
+    if not notice_ids or recovery.watch_until is None:
+        return notice_ids
+    end, fed = first_id_at(recovery.watch_until), _fed_again(recovery, notice_ids)
+    return [notice_id for notice_id in notice_ids if notice_id < end or notice_id in fed]
+
+
+def leads_of(recovery: Recovery, notice_ids: Collection[UUID]) -> dict[UUID, list[Lead]]:
+    found = defaultdict(list)
+    for lead in Lead.objects.filter(notice_id__in=notice_ids, id__gt=recovery.id).order_by("id"):
+        found[lead.notice_id].append(lead)
+    return found
+
+
+def taken_for_new(recovery: Recovery, notices: Collection[Notice]) -> set[UUID]:
+    """Those that are sent unless a search finds them. The person who resumed has accepted that risk."""
+    later = {n.id for n in notices if recovery.resumed_at and n.created_at > recovery.resumed_at}
+    return later - _fed_again(recovery, later) if later else later
+
+
+def _is_clear(recovery: Recovery, notice: Notice, followed: list[Lead], *, is_new: bool) -> bool:
+    if notice.send_at > max(notice.created_at, recovery.noticed_at):
+        return True
+    if any(lead.result == Lead.Result.WAITING for lead in followed):
+        return False
+    decided = (
+        case.resolved_at for case in notice.cases if case.cause in AFTER_A_RESTORE and case.resolved_by
+    )
+    if any(moment and first_id_at(moment) > recovery.id for moment in decided):
+        return True
+    return is_new and bool(followed) and not any(lead.result in _SIGNS_OF_A_SEND for lead in followed)
+
+
+def hold_unless_clear(recovery: Recovery, notice_ids: Sequence[UUID]) -> list[UUID]:
+    """Start the search for each notice that needs one. Return those that must not be sent now."""
+    book, earlier = Book(notice_ids), leads_of(recovery, notice_ids)
+    new = taken_for_new(recovery, book.notices.values())
+    held, planned, repeated = [], [], []
+    for notice in book.notices.values():
+        followed, is_new, attempt = earlier[notice.id], notice.id in new, notice.attempts[-1]
+        if _is_clear(recovery, notice, followed, is_new=is_new):
+            continue
+        depth = leads.FEWEST_NUMBERS if is_new else leads.numbers_in_reach(notice, recovery)
+        fresh = leads.plan(notice, depth, book.now)
+        if is_new and not followed and all(lead.result != Lead.Result.WAITING for lead in fresh):
+            continue
+        held.append(notice.id)
+        if attempt.state == State.QUEUED and not attempt.held:
+            ladder.stop_checking(attempt)
+            moves.decide(notice, attempt.id, Act.HELD, "restore", book.now)
+        repeated += [lead.id for lead in followed if lead.result not in _SIGNS_OF_A_SEND]
+        planned += fresh
+        go_on(recovery, book, notice, [*followed, *fresh], fresh, is_new=is_new)
+    if held:
+        Lead.objects.filter(id__in=repeated).delete()
+        sql.insert(Lead, planned)
+        book.settle()
+        book.write()
+        ring()
+    return held
+
+
+def ring() -> None:
+    transaction.on_commit(partial(sql.execute, f"NOTIFY {SEND_SIGNAL}"), robust=True)
+
+
+def go_on(
+    recovery: Recovery, book: Book, notice: Notice, every: list[Lead], open_: list[Lead], *, is_new: bool
+) -> None:
+    """Make the next of the open leads due or, if none is left, release the notice or hand it to a person."""
+    if waiting := [lead for lead in open_ if lead.result == Lead.Result.WAITING]:
+        waiting[0].due_at = waiting[0].due_at or book.now
+        return
+    attempt = notice.attempts[-1]
+    told = (Lead.Result.NOT_FOUND, Lead.Result.LOOKALIKE, Lead.Result.NO_ANSWER, Lead.Result.NO_SEARCH)
+    detail = {str(r): sorted({lead.provider for lead in every if lead.result == r}) for r in told}
+    results = {lead.result for lead in every}
+    if attempt.held or Lead.Result.FOUND not in results:
+        moves.decide(notice, None, Act.SEARCHED, "restore", book.now, **detail)
+    if is_new and results.isdisjoint(_SIGNS_OF_A_SEND):
+        if attempt.held:
+            moves.release(notice, attempt, book.now)
+    elif attempt.held or (notice.open_cases and Lead.Result.FOUND not in results):
+        is_repeat = notice.created_at > recovery.noticed_at and not _fed_again(recovery, [notice.id])
+        cause = Cause.MAY_BE_A_REPEAT if is_repeat else Cause.MAY_HAVE_GONE
+        moves.open_case(notice, attempt if attempt.held else None, cause, book.now)
+
+
+def sweep(recovery: Recovery) -> None:
+    """Hold every unsettled notice that has not been looked at. The gate catches any that this misses."""
+    while _sweep_some(recovery):
+        pass
+
+
+@transaction.atomic
+def _sweep_some(recovery: Recovery) -> bool:
+    row = Recovery.objects.select_for_update().get(pk=recovery.pk)
+    later = models.Notice.objects.filter(id__gt=row.swept_to or UUID(int=0)).order_by("id")
+    ids = sorted(
+        notice_id
+        for status in (Status.PENDING, Status.REVIEW_REQUIRED)
+        for notice_id in later.filter(status=status).values_list("id", flat=True)[:_AT_ONCE]
+    )[:_AT_ONCE]
+    if ids:
+        together_or_alone(partial(hold_unless_clear, row), ids)
+        row.swept_to = ids[-1]
+        row.save(update_fields=["swept_to"])
+    return len(ids) == _AT_ONCE

@@ -1,0 +1,61 @@
+import textwrap
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from django.urls import reverse
+
+from notifications.audit.services import COMMAND_LINE
+from notifications.foundation import commands
+from notifications.recovery import holding, noticing, standing
+from notifications.recovery.models import Recovery
+
+
+class Command(commands.Command):
+    help = "Show what a restore lost, or declare one that the instance cannot notice."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="verb", required=True)
+        actions.add_parser("status", help="name the gap, and say how far the recovery has come")
+        declare = actions.add_parser("declare", help="pause sending, since the database has gone back")
+        declare.add_argument(
+            "since", metavar="TIME", help="the time it went back to, as in 2027-03-01T02:00Z"
+        )
+
+    def handle(self, *, verb: str, **options: Any) -> None:
+        if verb == "declare":
+            since = _read_time(options["since"])
+            holding.sweep(noticing.begin(Recovery.Sign.DECLARED, COMMAND_LINE, lost_from=since))
+        if recovery := noticing.latest():
+            self._describe(recovery)
+        else:
+            self.say("This database is not known to have gone back.")
+
+    def _describe(self, recovery: Recovery) -> None:
+        now = standing.of(recovery)
+        self.say(f"{recovery.get_sign_display()}. What happened {standing.gap_in_words(recovery)} is lost:\n")
+        for what, advice in standing.LOST.items():
+            self.say(textwrap.fill(f"{what}. {advice}", 100, initial_indent="- ", subsequent_indent="  "))
+        self.say(
+            f"\nNotices that may have gone out in the gap: {now.searching:,} to search for, {now.found:,} found,"
+            f" {now.may_have_gone + now.may_be_repeats:,} waiting for a decision."
+        )
+        if recovery.paused:
+            page = settings.PUBLIC_URL + reverse("recovery")
+            self.say(
+                f"Sending is paused. With the instance running, follow the steps under Recovery ({page})."
+            )
+        else:
+            self.say(f"{recovery.resumed_by} resumed sending at {recovery.resumed_at:%Y-%m-%d %H:%M:%S} UTC.")
+
+
+def _read_time(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = None
+    if not (moment and moment.tzinfo):
+        raise CommandError("Give the time with its zone, as in 2027-03-01T02:00Z or 2027-03-01T03:00+01:00.")
+    return moment

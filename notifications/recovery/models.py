@@ -1,0 +1,69 @@
+from datetime import datetime
+
+from django.db import models
+from django.db.models import Q
+
+
+class Recovery(models.Model):
+    """One time that the database went back. The latest rules what may be sent."""
+
+    class Sign(models.TextChoices):
+        RESTORE = "restore", "A backup was restored"
+        DECLARED = "declared", "The command line declared that the database had gone back"
+        SEALS = "seals", "The database was behind the copy of its seals"
+        SENDS = "sends", "The database did not know the last message that was sent"
+
+    # The audit event that began it.
+    id = models.UUIDField(primary_key=True)
+    sign = models.TextField(choices=Sign)
+    # The gap.
+    lost_from = models.DateTimeField()
+    noticed_at = models.DateTimeField()
+    # Earlier than `lost_from` if the gap before this one was still being dealt with.
+    search_from = models.DateTimeField()
+    # The unsettled notices up to this id have been held.
+    swept_to = models.UUIDField(null=True)
+    resumed_at = models.DateTimeField(null=True)
+    resumed_by = models.TextField(default="")
+    # A notice that is accepted before this may repeat a lost key, so it is searched for before it is sent.
+    watch_until = models.DateTimeField(null=True)
+
+    @property
+    def paused(self) -> bool:
+        return self.resumed_at is None
+
+    def watches(self, moment: datetime) -> bool:
+        return self.watch_until is None or moment < self.watch_until
+
+
+class Lead(models.Model):
+    """A reference under which a notice may have gone to a provider in the gap. They are followed in id order."""
+
+    class Result(models.TextChoices):
+        WAITING = "waiting"
+        FOUND = "found"
+        NOT_FOUND = "not_found"
+        # A message with the same recipient and text, which may be another notice's.
+        LOOKALIKE = "lookalike"
+        NO_ANSWER = "no_answer"
+        NO_SEARCH = "no_search"
+        NOT_NEEDED = "not_needed"
+
+    id = models.UUIDField(primary_key=True)
+    notice_id = models.UUIDField(db_index=True)
+    reference = models.UUIDField(db_index=True)
+    channel = models.TextField()
+    number = models.SmallIntegerField()
+    provider = models.TextField()
+    priority = models.SmallIntegerField()
+    result = models.TextField(choices=Result)
+    failures = models.SmallIntegerField()
+    # Set on the one lead of a notice that is next. Moving it on is the lease.
+    due_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["provider", "priority", "due_at"], name="lead_due", condition=Q(due_at__isnull=False)
+            )
+        ]

@@ -1,0 +1,56 @@
+"""How far a recovery has come, for its page and its command."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from notifications.ledger import configured
+from notifications.ledger.models import Case
+from notifications.ledger.rules.terms import AFTER_A_RESTORE, Cause
+from notifications.recovery import noticing
+from notifications.recovery.models import Lead, Recovery
+
+LOST = {
+    "Idempotency keys": "Notices accepted in the gap are gone, though they may have been sent."
+    " Have callers repeat those requests under the same keys, best while sending is paused.",
+    "Opt-outs": "STOPs, unsubscribes, complaints and bounces are gone. Feeds and mailboxes are read again where"
+    " there are any. Import each provider's suppression list, and add again what staff added.",
+    "Erasures": "People who were erased in the gap are back. Erase them again.",
+    "Other changes": "Cancellations, withdrawn wording, pauses, legal holds, revoked API keys and changes to"
+    " people's access are undone. Make them again.",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    searching: int
+    found: int
+    may_have_gone: int
+    may_be_repeats: int
+    unsearchable: list[str]
+
+
+def of(recovery: Recovery) -> Standing:
+    leads = Lead.objects.filter(id__gt=recovery.id)
+    undecided = Case.objects.filter(resolved_at=None, cause__in=AFTER_A_RESTORE)
+    cases = dict(undecided.values_list("cause").annotate(Count("id")))
+    return Standing(
+        leads.filter(due_at__isnull=False).count(),
+        leads.filter(result=Lead.Result.FOUND).values("notice_id").distinct().count(),
+        cases.get(Cause.MAY_HAVE_GONE, 0),
+        cases.get(Cause.MAY_BE_A_REPEAT, 0),
+        [name for name, provider in configured.providers().items() if not provider.abilities.search],
+    )
+
+
+def gap_in_words(recovery: Recovery) -> str:
+    return f"between {recovery.lost_from:%Y-%m-%d %H:%M:%S} and {recovery.noticed_at:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def warnings() -> list[str]:
+    if (recovery := noticing.latest()) and recovery.paused:
+        return [
+            f"All sending is paused: the database has lost what happened {gap_in_words(recovery)}."
+            " An operator or an admin resumes it under Recovery."
+        ]
+    return []

@@ -1,0 +1,36 @@
+"""Webhooks, feeds and bounces that name an attempt which was made in the gap."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+
+from notifications.foundation.ids import parse_id
+from notifications.ledger import configured
+from notifications.ledger.book import Book
+from notifications.providers.base import Event
+from notifications.recovery import adopting, noticing
+from notifications.recovery.models import Lead
+from reconcile.inbox.owners import Owner
+
+
+def leads_for(events: Sequence[tuple[str, Event]]) -> dict[tuple[str, UUID | None], Lead]:
+    """By provider and reference. A notice that is still being searched for waits, to keep its attempts in order."""
+    references = [reference for _, event in events if (reference := parse_id(event.reference))]
+    if not references:
+        return {}
+    searching = Lead.objects.filter(notice_id=OuterRef("notice_id"), result=Lead.Result.WAITING)
+    found = Lead.objects.filter(
+        ~Exists(searching), reference__in=references, provider__in=configured.providers()
+    )
+    return {(lead.provider, lead.reference): lead for lead in found.order_by("id")}
+
+
+def adopt(book: Book, lead: Lead, event: Event) -> Owner | None:
+    """The attempt that the event is about, if it shows that the provider had one."""
+    recovery, report = noticing.latest(), event.report
+    if not (recovery and lead.notice_id in book.notices and (report.external_id or report.state)):
+        return None
+    attempt_id = adopting.adopt(recovery, book, lead, None)
+    lead.save(update_fields=["result", "due_at"])
+    return Owner(attempt_id, lead.notice_id, lead.provider, None, 0)

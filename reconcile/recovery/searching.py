@@ -1,0 +1,171 @@
+"""Follows the leads of held notices at their providers, and records what that shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.foundation import clock, sql
+from notifications.foundation.ids import first_id_at
+from notifications.foundation.isolation import together_or_alone
+from notifications.foundation.terms import Answer, Source, State
+from notifications.ledger import configured, models
+from notifications.ledger.book import Book
+from notifications.ledger.observe import apply_findings, id_owners
+from notifications.ledger.rules import evidence
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.records import Notice
+from notifications.providers.base import Enquiry, Provider, Report
+from notifications.recovery import adopting, holding
+from notifications.recovery.models import Lead, Recovery
+from notifications.vault.lockers import open_lockers
+from reconcile.inbox import applying
+from reconcile.inbox.storing import KEPT_FOR
+
+# A provider's clock is not ours.
+_MARGIN = timedelta(minutes=1)
+_WAITS_AFTER_A_FAILURE = tuple(timedelta(seconds=seconds) for seconds in (2, 10, 60, 300))
+_CLAIM = """
+    UPDATE recovery_lead SET due_at = %(lease_until)s
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM recovery_lead WHERE provider = %(provider)s AND due_at <= %(now)s
+        ORDER BY priority, due_at LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED
+    ))
+    RETURNING id, notice_id, reference
+"""
+
+
+@dataclass(slots=True)
+class Search:
+    lead_id: UUID
+    notice_id: UUID
+    # None where there is nothing left to search with.
+    enquiry: Enquiry | None
+    reports: Sequence[Report] = ()
+
+
+def claim(recovery: Recovery, provider: Provider[Any], limit: int) -> list[Search]:
+    now = clock.now()
+    lease_until = now + timedelta(seconds=provider.lease_seconds)
+    rows = sql.fetch(
+        _CLAIM, {"provider": provider.name, "now": now, "lease_until": lease_until, "limit": limit}
+    )
+    lockers = open_lockers({row[1] for row in rows}, contents=True) if rows else {}
+    window = recovery.search_from - _MARGIN, recovery.noticed_at + _MARGIN
+    searches = []
+    for lead_id, notice_id, reference in rows:
+        content = lockers[notice_id].contents.get(provider.channel) if notice_id in lockers else None
+        enquiry = Enquiry(reference.hex, *window, to=content["to"], text=content["text"]) if content else None
+        searches.append(Search(lead_id, notice_id, enquiry))
+    return searches
+
+
+def without_provider() -> list[Search]:
+    """Leads to a provider that has left providers.toml, which would otherwise wait for ever."""
+    searchable = [name for name, provider in configured.providers().items() if provider.abilities.search]
+    stranded = Lead.objects.filter(due_at__isnull=False).exclude(provider__in=searchable)
+    return [Search(*row, None) for row in stranded.values_list("id", "notice_id")[:1000]]
+
+
+def forget_old() -> None:
+    """By now no stored webhook can still be waiting for these."""
+    Lead.objects.filter(id__lt=first_id_at(clock.now() - KEPT_FOR)).exclude(
+        result=Lead.Result.WAITING
+    ).delete()
+
+
+@transaction.atomic
+def record(recovery: Recovery, searches: list[Search]) -> None:
+    """A search that cannot be recorded comes due again when its lease ends."""
+    together_or_alone(partial(_record, recovery), searches)
+
+
+def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
+    book = Book({search.notice_id for search in searches})
+    leads = holding.leads_of(recovery, book.notices)
+    before = {lead.id: (lead.result, lead.due_at) for each in leads.values() for lead in each}
+    # Those of an earlier recovery, or of a notice that has been purged.
+    Lead.objects.filter(id__in=[s.lead_id for s in searches if s.lead_id not in before]).delete()
+    new = holding.taken_for_new(recovery, book.notices.values())
+    owners = id_owners([r.external_id for search in searches for r in search.reports if r.external_id])
+    findings, touched = [], {}
+    for search in searches:
+        own = leads[search.notice_id]
+        lead = next((each for each in own if each.id == search.lead_id), None)
+        if lead is None or lead.result != Lead.Result.WAITING:
+            continue
+        notice = touched[lead.notice_id] = book.notices[lead.notice_id]
+        free = [r for r in search.reports if r.external_id and (lead.provider, r.external_id) not in owners]
+        if not free:
+            _note_miss(book, lead, own, search)
+        elif any(report.inferred for report in free) and _is_doubtful(recovery, notice, lead, free):
+            lead.result, lead.due_at = Lead.Result.LOOKALIKE, None
+        else:
+            attempt_id = adopting.adopt(recovery, book, lead, free[0].provider_time)
+            owners[lead.provider, free[0].external_id] = attempt_id
+            findings.append(Finding(notice.id, attempt_id, Source.SEARCH, free))
+            _skip_beyond(lead, own)
+    apply_findings(book, findings)
+    for notice in touched.values():
+        holding.go_on(recovery, book, notice, leads[notice.id], leads[notice.id], is_new=notice.id in new)
+    book.settle()
+    book.write()
+    changed = [
+        lead for each in leads.values() for lead in each if before[lead.id] != (lead.result, lead.due_at)
+    ]
+    sql.update(Lead, ["result", "failures", "due_at"], changed)
+    applying.wake([report.external_id for finding in findings for report in finding.reports])
+    if new:
+        holding.ring()
+    return []
+
+
+def _note_miss(book: Book, lead: Lead, own: list[Lead], search: Search) -> None:
+    answered = all(report.answer in (Answer.GIVEN, Answer.EMPTY) for report in search.reports)
+    if search.enquiry and answered:
+        lead.result, lead.due_at = Lead.Result.NOT_FOUND, None
+    elif search.enquiry and lead.failures < len(_WAITS_AFTER_A_FAILURE):
+        wait = book.now + _WAITS_AFTER_A_FAILURE[lead.failures]
+        lead.failures, lead.due_at = (
+            lead.failures + 1,
+            max(wait, evidence.not_before(search.reports, book.now)),
+        )
+    else:
+        for other in own:
+            if other.provider == lead.provider and other.result == Lead.Result.WAITING:
+                other.result = Lead.Result.NO_ANSWER if search.enquiry else Lead.Result.NO_SEARCH
+                other.due_at = None
+
+
+def _skip_beyond(found: Lead, own: list[Lead]) -> None:
+    """After an attempt that was taken, only its successor is looked for. Finding that reopens the next."""
+    for lead in own:
+        provider = configured.providers().get(lead.provider)
+        if not (provider and provider.abilities.search_by_reference):
+            continue
+        if lead.result in (Lead.Result.WAITING, Lead.Result.NOT_NEEDED):
+            is_next = lead.number == found.number + 1
+            lead.result = Lead.Result.WAITING if is_next else Lead.Result.NOT_NEEDED
+
+
+def _is_doubtful(recovery: Recovery, notice: Notice, lead: Lead, reports: list[Report]) -> bool:
+    """Whether a message with this recipient and text could have come from anything but a lost attempt of ours."""
+    if notice.created_at > recovery.noticed_at or len({report.external_id for report in reports}) > 1:
+        return True
+    unnamed = (State.SENDING, State.SUBMISSION_UNKNOWN)
+    if any(a.channel == lead.channel and a.state in unnamed and not a.external_id for a in notice.attempts):
+        return True
+    rivals = set(
+        models.Notice.objects.filter(
+            **{f"{lead.channel}_key": notice.recipient_key(lead.channel)},
+            created_at__lte=recovery.noticed_at,
+            attempts__state__in=[State.QUEUED, *unnamed],
+        ).values_list("id", flat=True)
+    ) - {notice.id}
+    lockers = open_lockers(rivals | {notice.id}, contents=True) if rivals else {}
+    texts = {key: locker.contents.get(lead.channel, {}).get("text") for key, locker in lockers.items()}
+    return any(texts.get(rival) in (None, texts.get(notice.id)) for rival in rivals)

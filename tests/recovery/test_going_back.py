@@ -1,0 +1,244 @@
+"""The database goes back under a running instance, as in a failover, and nothing is sent twice."""
+
+from contextlib import contextmanager
+
+import pytest
+from django.db import connection, transaction
+from django.urls import reverse
+
+from notifications.audit.services import COMMAND_LINE
+from notifications.evidence.checking.run import Progress, Verifier, known_gaps
+from notifications.evidence.seals.sealing import seal_waiting
+from notifications.foundation import sql
+from notifications.ledger import actions, configured, dispatch, models
+from notifications.recovery import noticing
+from reconcile.inbox import applying
+from reconcile.recovery.searcher import Searcher
+from tests.mailings import support as mailings
+from tests.world import PHONE, run_job
+
+
+@pytest.fixture(autouse=True)
+def outside(settings, tmp_path):
+    settings.SEALS_FILE, settings.LAST_SEND_FILE = str(tmp_path / "seals"), str(tmp_path / "last-send")
+
+
+@contextmanager
+def lost():
+    """What happens inside reaches the providers and the files, and then the database forgets it."""
+    tables = connection.introspection.table_names()
+    for table in tables:
+        sql.execute(f"CREATE TEMPORARY TABLE was_{table} AS TABLE {table}")
+    yield
+    with transaction.atomic():
+        sql.execute("SET LOCAL session_replication_role = replica")
+        for table in tables:
+            sql.execute(f"DELETE FROM {table}")
+            sql.execute(f"INSERT INTO {table} OVERRIDING SYSTEM VALUE TABLE was_{table}")
+            sql.execute(f"DROP TABLE was_{table}")
+
+
+@pytest.fixture(autouse=True)
+def senders_keep_the_connection(monkeypatch):
+    monkeypatch.setattr("notifications.ledger.sender.Sender._listen", lambda self: None)
+
+
+def settle(world, rounds=2):
+    for _ in range(rounds):
+        world.send()
+        run_job(Searcher)
+    world.send()
+
+
+def resume(world, hours=24):
+    url = reverse("resume-after-restore", args=[noticing.latest().id])
+    answers = {"understood": "on", "watch_hours": hours, "reason": "A failover"}
+    assert world.browser("operator").post(url, answers).status_code == 302
+
+
+def decide(world, action, notice):
+    action([case.id for case in world.open_cases(notice)], note="Looked", by=world.person("operator").actor)
+
+
+def problems():
+    seal_waiting()
+    verifier = Verifier(Progress.begin())
+    list(verifier.steps())
+    return verifier.conclude(COMMAND_LINE).problems
+
+
+def story(world, notice):
+    return world.browser("operator").get(reverse("notice", args=[notice])).text
+
+
+@pytest.mark.parametrize("to", [{}, {"email": None, "phone": PHONE}])
+def test_what_went_out_in_the_gap_is_found_and_not_sent_again(world, to):
+    notice = world.post(**to)
+    with lost():
+        world.send()
+    world.send()
+    assert noticing.latest().paused
+    settle(world)
+    resume(world)
+    settle(world)
+    assert len(world.sandbox.received()) == 1
+    assert world.status(notice) == "delivered"
+    assert "turned out to have been sent" in story(world, notice)
+    assert problems() == []
+
+
+def test_without_the_guard_it_is_sent_twice(world, settings):
+    settings.SEALS_FILE = settings.LAST_SEND_FILE = ""
+    world.post()
+    with lost():
+        world.send()
+    settle(world)
+    assert len(world.sandbox.received()) == 2
+
+
+def test_what_is_not_found_waits_for_a_person_and_does_not_expire(world):
+    wanted, stale = world.post(), world.post(expires_at=world.later(minutes=5))
+    with lost():
+        seal_waiting()
+    world.wait(minutes=10)
+    settle(world)
+    resume(world)
+    settle(world)
+    assert world.causes(wanted) == world.causes(stale) == ["may_have_gone"]
+    assert not world.sandbox.received()
+    page = world.browser("operator").get(reverse("case", args=[world.open_cases(wanted)[0].id])).text
+    assert "does not prove that none was sent" in page and "Our reference" in page
+    decide(world, actions.send_again, wanted)
+    decide(world, actions.close, stale)
+    settle(world)
+    assert len(world.sandbox.received()) == 1
+    assert (world.states(wanted), world.status(stale)) == (["accepted"], "closed")
+    assert "lost whether it was sent" in story(world, stale)
+    assert problems() == []
+
+
+def test_a_retry_and_a_fallback_that_the_database_never_saw_are_found(world):
+    notice = world.post("throttled+hard-bounce@example.com", PHONE)
+    with lost():
+        world.work(rounds=4, seconds=15)
+    assert len(world.sandbox.received()) == 2
+    settle(world)
+    resume(world)
+    world.wait(seconds=20)
+    settle(world)
+    assert len(world.sandbox.received()) == 2
+    assert world.states(notice)[0] == "cancelled" and len(world.states(notice)) == 3
+    assert "Found after a restore" in story(world, notice)
+    assert problems() == []
+
+
+def test_a_lost_key_is_not_sent_again_when_its_caller_repeats_it(world):
+    early, late = world.request("early@example.com"), world.request("late@example.com")
+    with lost():
+        world.call("notices/batch", {"notices": [early, late]})
+        world.send()
+    world.send()
+    world.call("notices", early)
+    doubtful = world.post("paused@example.com")
+    settle(world)
+    resume(world)
+    world.call("notices", late)
+    world.post("new@example.com")
+    settle(world)
+    assert sorted(m.to.partition("@")[0] for m in world.sandbox.received()) == ["early", "late", "new"]
+    assert world.causes(doubtful) == ["may_be_a_repeat"]
+    world.wait(hours=25)
+    world.post("later@example.com")
+    world.send()
+    assert world.sandbox.received("later@example.com")
+
+
+def test_a_search_that_fails_ends_in_front_of_a_person(world):
+    notice = world.post()
+    with lost():
+        world.send()
+    world.sandbox.inject("error-500", on="search", times=None)
+    for _ in range(6):
+        run_job(Searcher)
+        world.wait(minutes=6)
+    assert world.causes(notice) == ["may_have_gone"]
+    assert "did not answer" in story(world, notice)
+
+
+def test_a_webhook_for_a_lost_attempt_settles_its_case(world, client):
+    world.use_providers(
+        f'[mail]\nkind = "postmark"\ntoken = "t"\nwebhook_secret = "secret"\nbase_url = "{world.sandbox.url}"'
+    )
+    notice = world.post()
+    with lost():
+        world.send()
+    world.sandbox.inject("empty", on="search", times=None)
+    settle(world)
+    assert world.causes(notice) == ["may_have_gone"]
+    for hook in world.sandbox.webhooks("reader@example.com", "http://localhost/hooks/mail/", "secret"):
+        client.post("/hooks/mail/", hook.body, "application/json", headers=hook.headers)
+    applying.apply_due()
+    assert world.status(notice) == "delivered"
+
+
+def test_smtp_cannot_be_searched_so_a_person_decides(world):
+    world.use_providers(
+        f'[relay]\nkind = "smtp"\nhost = "127.0.0.1"\nport = {world.sandbox.smtp_port}\ntls = "none"'
+    )
+    notice = world.post()
+    with lost():
+        world.send()
+    settle(world)
+    resume(world)
+    settle(world)
+    assert len(world.sandbox.received()) == 1
+    assert "cannot be searched" in story(world, notice) and world.causes(notice) == ["may_have_gone"]
+
+
+def test_an_unknown_is_not_replayed(world):
+    world.use_providers(f'[mail]\nkind = "resend"\napi_key = "re_1"\nbase_url = "{world.sandbox.url}"')
+    notice = world.post("dropped-first@example.com")
+    world.send()
+    with lost():
+        seal_waiting()
+    world.wait(seconds=3)
+    world.poll()
+    assert world.sandbox.requests("send") == 1
+    assert models.Decision.objects.filter(notice_id=notice, act="did_not_replay", cause="restored").exists()
+
+
+def test_a_fork_fails_verification_until_a_person_answers_for_it_and_is_named_ever_after(world):
+    world.post()
+    seal_waiting()
+    with lost():
+        world.send()
+        seal_waiting()
+    world.wait(hours=3)
+    world.post()
+    seal_waiting()
+    settle(world)
+    [problem] = problems()
+    assert "went back to seal" in problem["explanation"]
+    assert "All sending is paused" in world.browser("auditor").get(reverse("recovery")).text
+    resume(world)
+    assert problems() == [] and len(known_gaps()) == 1
+    with lost():
+        world.post()
+        seal_waiting()
+    assert problems()
+
+
+def test_a_restored_mailing_does_not_resend_the_rows_that_it_fed_in_the_gap(world):
+    mailings.confirmed(world, mailings.table(*map(mailings.seller, range(3))))
+    with lost():
+        mailings.feed()
+        dispatched = dispatch.claim(configured.providers()["mail"], 1)
+        world.send()
+    assert len(dispatched) == 1 and len(world.sandbox.received()) == 2
+    settle(world)
+    resume(world, hours=0)
+    world.wait(days=2)
+    mailings.feed()
+    settle(world)
+    assert len(world.sandbox.received()) == 2
+    assert [case.cause for case in models.Case.objects.filter(resolved_at=None)] == ["may_have_gone"]
