@@ -9,13 +9,18 @@ from notifications.ledger.book import Book
 from notifications.ledger.rules import ladder, moves, states
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.terms import AFTER_A_RESTORE, Act, Resolution, Stop, Why
+from notifications.providers.base import Report
 from notifications.recovery.models import Lead, Recovery
 
 
-def adopt(recovery: Recovery, book: Book, lead: Lead, provider_time: datetime | None) -> UUID:
+def adopt(recovery: Recovery, book: Book, lead: Lead, report: Report) -> UUID:
     """The id of the attempt that this lead's evidence is about. Apply that evidence in the same transaction."""
     notice, provider = book.notices[lead.notice_id], configured.providers()[lead.provider]
     lead.result, lead.due_at = Lead.Result.FOUND, None
+    last = notice.attempts[-1]
+    if report.inferred and last.state == State.QUEUED and last.channel == lead.channel:
+        # A match by text names no attempt.
+        lead.reference = last.id
     attempt = next((a for a in notice.attempts if a.id == lead.reference), None)
     if attempt and attempt.provider == provider.name:
         return attempt.id
@@ -24,8 +29,9 @@ def adopt(recovery: Recovery, book: Book, lead: Lead, provider_time: datetime | 
     attempt.state = State.SENDING
     attempt.seen |= states.BIT[State.SENDING]
     attempt.provider, attempt.proof = provider.name, provider.abilities.proof
-    # The earliest that it can have left, unless the provider says when. Lookups begin from this time.
-    attempt.sent_at = min(provider_time or recovery.search_from, book.now)
+    # Lookups begin from this time, so in doubt it is the earliest at which it can have left.
+    sent_about = report.provider_time if report.state == State.ACCEPTED or report.inferred else None
+    attempt.sent_at = min(sent_about or recovery.search_from, book.now)
     if notice.created_at < recovery.noticed_at:
         attempt.sent_at = max(attempt.sent_at, notice.created_at)
     attempt.lease_until = book.now + timedelta(seconds=provider.lease_seconds)

@@ -71,7 +71,7 @@ def hold_unless_clear(recovery: Recovery, notice_ids: Sequence[UUID]) -> list[UU
     new = taken_for_new(recovery, book.notices.values())
     held, planned, repeated = [], [], []
     for notice in book.notices.values():
-        followed, is_new, attempt = earlier[notice.id], notice.id in new, notice.attempts[-1]
+        followed, is_new = earlier[notice.id], notice.id in new
         if _is_clear(recovery, notice, followed, is_new=is_new):
             continue
         depth = leads.FEWEST_NUMBERS if is_new else leads.numbers_in_reach(notice, recovery)
@@ -79,9 +79,6 @@ def hold_unless_clear(recovery: Recovery, notice_ids: Sequence[UUID]) -> list[UU
         if is_new and not followed and all(lead.result != Lead.Result.WAITING for lead in fresh):
             continue
         held.append(notice.id)
-        if attempt.state == State.QUEUED and not attempt.held:
-            ladder.stop_checking(attempt)
-            moves.decide(notice, attempt.id, Act.HELD, "restore", book.now)
         repeated += [lead.id for lead in followed if lead.result not in _SIGNS_OF_A_SEND]
         planned += fresh
         go_on(recovery, book, notice, [*followed, *fresh], fresh, is_new=is_new)
@@ -101,11 +98,14 @@ def ring() -> None:
 def go_on(
     recovery: Recovery, book: Book, notice: Notice, every: list[Lead], open_: list[Lead], *, is_new: bool
 ) -> None:
-    """Make the next of the open leads due or, if none is left, release the notice or hand it to a person."""
+    """Hold the notice and make its next open lead due. If none is left, release it or hand it to a person."""
+    attempt = notice.attempts[-1]
+    if attempt.state == State.QUEUED and not attempt.held:
+        ladder.stop_checking(attempt)
+        moves.decide(notice, attempt.id, Act.HELD, "restore", book.now)
     if waiting := [lead for lead in open_ if lead.result == Lead.Result.WAITING]:
         waiting[0].due_at = waiting[0].due_at or book.now
         return
-    attempt = notice.attempts[-1]
     told = (Lead.Result.NOT_FOUND, Lead.Result.LOOKALIKE, Lead.Result.NO_ANSWER, Lead.Result.NO_SEARCH)
     detail = {str(r): sorted({lead.provider for lead in every if lead.result == r}) for r in told}
     results = {lead.result for lead in every}

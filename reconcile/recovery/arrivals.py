@@ -31,6 +31,6 @@ def adopt(book: Book, lead: Lead, event: Event) -> Owner | None:
     recovery, report = noticing.latest(), event.report
     if not (recovery and lead.notice_id in book.notices and (report.external_id or report.state)):
         return None
-    attempt_id = adopting.adopt(recovery, book, lead, None)
+    attempt_id = adopting.adopt(recovery, book, lead, report)
     lead.save(update_fields=["result", "due_at"])
     return Owner(attempt_id, lead.notice_id, lead.provider, None, 0)

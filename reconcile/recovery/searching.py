@@ -105,7 +105,7 @@ def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
         elif any(report.inferred for report in free) and _is_doubtful(recovery, notice, lead, free):
             lead.result, lead.due_at = Lead.Result.LOOKALIKE, None
         else:
-            attempt_id = adopting.adopt(recovery, book, lead, free[0].provider_time)
+            attempt_id = adopting.adopt(recovery, book, lead, free[0])
             owners[lead.provider, free[0].external_id] = attempt_id
             findings.append(Finding(notice.id, attempt_id, Source.SEARCH, free))
             _skip_beyond(lead, own)

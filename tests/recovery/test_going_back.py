@@ -137,7 +137,7 @@ def test_a_lost_key_is_not_sent_again_when_its_caller_repeats_it(world):
     with lost():
         world.call("notices/batch", {"notices": [early, late]})
         world.send()
-    world.send()
+    run_job(Searcher)
     world.call("notices", early)
     doubtful = world.post("paused@example.com")
     settle(world)
