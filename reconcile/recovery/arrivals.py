@@ -31,6 +31,12 @@ def adopt(book: Book, lead: Lead, event: Event) -> Owner | None:
     recovery, report = noticing.latest(), event.report
     if not (recovery and lead.notice_id in book.notices and (report.external_id or report.state)):
         return None
+    # It went through another provider, which may share an account or a mailbox with this one.
+    if any(
+        a.id == lead.reference and a.provider not in (None, lead.provider)
+        for a in book.notices[lead.notice_id].attempts
+    ):
+        return None
     attempt_id = adopting.adopt(recovery, book, lead, report)
     lead.save(update_fields=["result", "due_at"])
     return Owner(attempt_id, lead.notice_id, lead.provider, None, 0)
