@@ -46,8 +46,6 @@ def with_instance(get_response: Handler) -> Handler:
     """Pages show the test banner, and times in the instance's zone."""
 
     def load_instance(request: HttpRequest) -> HttpResponse:
-        if request.path.startswith(settings.MACHINE_PATHS):
-            return get_response(request)
         instance = request.instance = Instance.objects.first()  # type: ignore[attr-defined]
         with timezone.override(ZoneInfo(instance.time_zone if instance else "UTC")):
             return get_response(request)

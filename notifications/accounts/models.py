@@ -6,6 +6,7 @@ from django.db.models.functions import Lower, Now
 
 from notifications.accounts.roles import PERMISSIONS, Role
 from notifications.audit.services import Actor
+from notifications.foundation import sql
 from notifications.foundation.triggers import refuse
 from notifications.recipients import allow_list
 
@@ -37,7 +38,10 @@ class Instance(models.Model):
 
     @classmethod
     def current(cls) -> "Instance":
-        return cls.objects.get()
+        # Every intake and claim reads it, and building the query would cost more than running it.
+        columns = ", ".join(field.column or "" for field in cls._meta.concrete_fields)
+        [row] = sql.fetch(f"SELECT {columns} FROM accounts_instance")
+        return cls.from_db("default", [], row)
 
     def may_write_to(self, address: str) -> bool:
         return not self.is_test or allow_list.is_listed(address, self.allowed_recipients)

@@ -73,7 +73,7 @@ def _time_out(request: HttpRequest, person: Person, after: str) -> None:
 
 def with_timeouts(get_response: Handler) -> Handler:
     def check_session(request: HttpRequest) -> HttpResponse:
-        if not request.path.startswith(settings.MACHINE_PATHS) and isinstance(request.user, Person):
+        if isinstance(request.user, Person):
             _keep_or_end(request, request.user)
         return get_response(request)
 

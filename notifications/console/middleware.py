@@ -1,8 +1,10 @@
-"""Headers that keep pages out of caches and keep foreign code out of pages."""
+"""What happens around every request: protective headers, the proxy's scheme, and a shortcut for programs."""
 
 from collections.abc import Callable
 
 from django.conf import settings
+from django.core.handlers.base import BaseHandler
+from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest, HttpResponse
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -36,6 +38,27 @@ def behind_https_proxy(get_response: Handler) -> Handler:
         return get_response(request)
 
     return assume_https
+
+
+class _ViewAlone(BaseHandler):
+    _view_middleware = _template_response_middleware = _exception_middleware = ()
+
+
+def shortcut_for_programs(get_response: Handler) -> Handler:
+    """The API and webhooks use no session, cookie or page, so they skip the middleware after this one."""
+    call_view = convert_exception_to_response(_ViewAlone()._get_response)  # type: ignore[attr-defined]
+
+    def choose(request: HttpRequest) -> HttpResponse:
+        if not request.path.startswith(settings.MACHINE_PATHS):
+            return get_response(request)
+        # Refuses a foreign host name, as for pages.
+        request.get_host()
+        response: HttpResponse = call_view(request)
+        if not response.streaming:
+            response.headers.setdefault("Content-Length", str(len(response.content)))
+        return response
+
+    return choose
 
 
 def allow_framed_mail(response: HttpResponse) -> HttpResponse:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import orjson
 import psycopg
-from django.db import connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from psycopg.rows import args_row
 
 RowT = TypeVar("RowT")
@@ -17,9 +17,12 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 @contextmanager
 def _cursor() -> Iterator[psycopg.Cursor[Any]]:
-    connection.close_if_health_check_failed()
-    connection.ensure_connection()
-    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+    # Each use of `connection` would look up this thread's own again.
+    own = connections[DEFAULT_DB_ALIAS]
+    own.close_if_health_check_failed()
+    if own.connection is None:
+        own.ensure_connection()
+    with own.wrap_database_errors, psycopg.Cursor(own.connection) as cursor:
         yield cursor
 
 

@@ -104,8 +104,7 @@ class NoticeSearch(NoticeQuery):
         return self
 
 
-def _accept(request: HttpRequest, items: Sequence[object]) -> list[dict[str, Any]]:
-    results = intake.accept(items, by=caller(request))
+def _replies(results: Sequence[intake.Result]) -> list[dict[str, Any]]:
     repeats = [result.notice for result in results if isinstance(result, Accepted) and not result.prepared]
     described = iter(describe_stored(repeats))
     replies: list[dict[str, Any]] = []
@@ -146,7 +145,7 @@ def create_notice(
 
     A suppressed recipient is no error: the notice is stored with the status `suppressed`.
     """
-    [reply] = _accept(request, [notice])
+    [reply] = _replies([intake.accept_one(notice, by=caller(request))])
     if "error" in reply:
         return respond(reply["error"], reply["code"], "application/problem+json")
     return respond(reply["notice"], reply["code"])
@@ -158,7 +157,7 @@ def create_notice(
 @decorate_view(_counting_refusals)
 def create_notices(request: HttpRequest, batch: Batch) -> HttpResponse:
     """One result for each notice, in order. A refused notice leaves the others accepted."""
-    results = _accept(request, batch.notices)
+    results = _replies(intake.accept(batch.notices, by=caller(request)))
     tallies.count_refusals([result["code"] for result in results if "error" in result])
     return respond({"results": results})
 

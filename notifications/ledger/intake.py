@@ -13,6 +13,7 @@ from notifications.content import catalogue
 from notifications.content.attachments import ending
 from notifications.content.catalogue import Compiled
 from notifications.foundation import sql
+from notifications.foundation.combining import Combiner
 from notifications.foundation.errors import Refused
 from notifications.ledger import requests
 from notifications.ledger.attachments import fitting, stored
@@ -58,6 +59,17 @@ def accept(
             if not isinstance(error.__cause__, _LOST_A_RACE):
                 raise
     return _accept(items, by, made_up, priority)
+
+
+_together: Combiner[Actor, object, Result] = Combiner(lambda by, items: accept(items, by=by))
+
+
+def accept_one(item: object, *, by: Actor) -> Result:
+    """Shares a transaction with the caller's other requests of the same moment."""
+    # The notice that it replaces may be locked, and the others must not wait for that.
+    if isinstance(item, dict) and item.get("replaces"):
+        return accept([item], by=by)[0]
+    return _together(by, item)
 
 
 @transaction.atomic

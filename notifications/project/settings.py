@@ -34,6 +34,8 @@ LAST_SEND_FILE = str(DATA_FOLDER / "last-send")
 
 # What each app brings.
 PAGES = [
+    # First, since it is called most.
+    "reconcile.inbox.urls",
     "notifications.console.urls",
     "reconcile.dashboard.urls",
     "reconcile.alerts.urls",
@@ -208,6 +210,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "notifications.console.middleware.protective_headers",
+    "notifications.console.middleware.shortcut_for_programs",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from itertools import chain
 from typing import Any
 
 import structlog
@@ -12,6 +13,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from notifications.console.access import Permission, requires
+from notifications.foundation.combining import Combiner
 from notifications.foundation.terms import Reason, Source
 from notifications.ledger import configured
 from notifications.providers.base import MAX_WEBHOOK_BYTES, Event, Provider, Unverifiable, Webhook
@@ -54,12 +56,22 @@ def receive(provider: Provider[Any], webhook: Webhook) -> bool:
     if not _loop().run_until_complete(provider.authenticate(webhook)):
         log.warning("webhook_refused", provider=provider.name)
         return False
-    trusted = provider.abilities.webhook_body_trusted
-    new = storing.store(provider.name, Source.WEBHOOK, _parse(provider, webhook), trusted=trusted)
+    _store_together(provider, _parse(provider, webhook))
+    return True
+
+
+def _store(provider: Provider[Any], webhooks: list[list[Event]]) -> list[None]:
+    events = list(chain.from_iterable(webhooks))
+    new = storing.store(
+        provider.name, Source.WEBHOOK, events, trusted=provider.abilities.webhook_body_trusted
+    )
     # An objection must hold before the next send, also when the workers are behind.
     if urgent := [key for key, event in new.items() if event.wish or event.report.reason is Reason.OPT_OUT]:
         applying.apply_now(urgent)
-    return True
+    return [None] * len(webhooks)
+
+
+_store_together = Combiner(_store)
 
 
 def _parse(provider: Provider[Any], webhook: Webhook) -> list[Event]:
