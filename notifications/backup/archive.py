@@ -79,6 +79,6 @@ def _checked(archive: ZipFile) -> Manifest:
     archive.read(SIGNATURE)
     for name in {DUMP, *manifest.sha256}:
         with archive.open(name) as member:
-            if hashlib.file_digest(member, "sha256").hexdigest() != manifest.sha256[name]:  # type: ignore[arg-type]
+            if hashlib.file_digest(member, "sha256").hexdigest() != manifest.sha256[name]:  # type: ignore[call-overload]
                 raise ValueError(name)
     return manifest

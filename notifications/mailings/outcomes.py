@@ -16,7 +16,7 @@ from notifications.foundation.terms import Channel, State
 from notifications.ledger import requests
 from notifications.ledger.pages import words
 from notifications.ledger.rules import states
-from notifications.ledger.rules.terms import Act, Resolution
+from notifications.ledger.rules.terms import Act, Resolution, Stop
 from notifications.mailings import checking
 from notifications.mailings.models import ERASED, Letter, Mailing, Row, Upload
 from notifications.vault.lockers import open_lockers
@@ -128,6 +128,8 @@ def _add_decisions(stories: dict[UUID, _Story], ids: list[UUID], as_of: datetime
                 story.denied_at[notice_id] = at
         elif act == Act.OPENED_CASE:
             sentence = "A review case was opened."
+        elif act == Act.CANCELLED and cause == Stop.LOST:
+            sentence = "A restore has lost whether it was sent."
         elif act == Act.CANCELLED:
             sentence = f"It was not sent, because {words.STOPS[cause]}."
         elif act == Act.SENT_COPY:

@@ -41,8 +41,14 @@ def plan(notice: Notice, numbers: int, now: datetime) -> list[Lead]:
                     # Such a search gives no number, and a fallback comes after the retries.
                     into = ahead if channel == last.channel else behind
                 reference = attempt_reference(notice.key_hash, channel, number)
-                place = notice.id, reference, channel, number, provider.name
-                into.append(Lead(None, *place, notice.priority, result, 0, None))
+                lead = Lead(notice_id=notice.id, reference=reference, channel=channel, number=number)
+                lead.provider, lead.priority, lead.result, lead.failures = (
+                    provider.name,
+                    notice.priority,
+                    result,
+                    0,
+                )
+                into.append(lead)
     for lead in ahead + behind:
         lead.id = new_id(now)
     return ahead + behind

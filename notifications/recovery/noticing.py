@@ -83,7 +83,7 @@ def begin(
     shared, lost = copies.parting()
     # A database whose clock is behind must still account for what the one before it did.
     send = last_send.read()
-    until = max(filter(None, (now, known_at, lost.last_at, send and send.at)))
+    until = max(filter(None, (now, known_at, lost.last_at, send.at if send else None)))
     reached = min(filter(None, (now, known_at, lost.first_at)))
     lost_from = min(lost_from or _last_seal_before(reached, number__lte=shared), now)
     gap = {"lost_from": lost_from.isoformat(), "until": until.isoformat()}

@@ -18,6 +18,7 @@ from notifications.ledger.tallies import backlog, store
 from notifications.ledger.tallies.models import Tally
 from notifications.ledger.tallies.terms import Measure, Span
 from notifications.ledger.traffic.models import Stoppage
+from notifications.recovery import standing
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert
 
@@ -55,6 +56,7 @@ def holding(now: datetime) -> list[Condition]:
         *_silent_webhooks(now),
         *_refusals(now),
         *_endpoints(now),
+        *(Condition(Kind.WENT_BACK, "", line, reverse("recovery")) for line in standing.warnings()),
     ]
 
 

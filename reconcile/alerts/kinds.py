@@ -17,6 +17,7 @@ class Kind(StrEnum):
     OVERDUE = "overdue"
     INTAKE_REFUSED = "intake_refused"
     ENDPOINT_FAILING = "endpoint_failing"
+    WENT_BACK = "database_went_back"
     TEST = "test"
 
 
@@ -89,6 +90,12 @@ ABOUT: dict[str, About] = {
         "warn",
         "Notices are sent as usual, and its events are kept for 30 days. Tell whoever runs that system.",
         "See the endpoint",
+    ),
+    Kind.WENT_BACK: About(
+        "The database has gone back, and all sending is paused",
+        "bad",
+        "Notices are still accepted. Nothing is sent until a person resumes.",
+        "Go to the recovery",
     ),
     Kind.TEST: About("This is a test of alerts", "info", "There is nothing to do.", ""),
 }

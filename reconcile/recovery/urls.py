@@ -11,7 +11,7 @@ from notifications.console.access import Permission, requires
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.console.navigation import Item
 from notifications.foundation import clock
-from notifications.recovery import resuming, standing
+from notifications.recovery import noticing, resuming, standing
 from notifications.recovery.models import Recovery
 
 
@@ -36,10 +36,10 @@ class ResumeForm(ReasonForm):
 
 @requires(Permission.VIEW_CASES)
 def overview(request: HttpRequest) -> HttpResponse:
-    recovery, *earlier = list(Recovery.objects.order_by("-id")[:20]) or [None]
+    recovery = noticing.latest()
     context = {
         "recovery": recovery,
-        "earlier": earlier,
+        "earlier": Recovery.objects.order_by("-id")[1:20],
         "standing": recovery and standing.of(recovery),
         "watching": recovery and recovery.watches(clock.now()),
         "lost": standing.LOST,

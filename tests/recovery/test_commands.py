@@ -1,6 +1,7 @@
 """Backup and restore as an operator runs them, in real processes."""
 
 import json
+import shutil
 import subprocess
 import zipfile
 
@@ -17,6 +18,11 @@ NOTICES = [
     {"idempotency_key": name, "template": "security-alert", "to": to, "data": {"name": name}}
     for name, to in {"a": {"email": "a@example.com"}, "b": {"phone": "+12025550100"}}.items()
 ]
+RESUME = """
+from notifications.accounts.models import Person
+from notifications.recovery import noticing, resuming
+resuming.resume(noticing.latest(), watch_hours=1, reason="A test", by=Person.objects.first().actor)
+"""
 
 
 def succeeds(instance, *arguments):
@@ -52,9 +58,30 @@ def test_back_up_send_restore_and_nothing_is_sent_twice(story):
     eventually(
         lambda: instance.sql("SELECT count(*) FROM ledger_decision WHERE act = 'recovered'") == [(2,)], 90
     )
-    assert len(sandbox.received()) == 2
+    succeeds(instance, "shell", "-c", RESUME)
+    instance.api("notices", NOTICES[0] | {"idempotency_key": "new", "to": {"email": "new@example.com"}})
+    eventually(lambda: sandbox.received("new@example.com"), 90)
+    assert len(sandbox.received()) == 3
     assert "went back to seal" in succeeds(instance, "audit", "verify")
     instance.stop()
+
+
+@pytest.mark.parametrize(("outside", "duplicates"), [(["seals.jsonl"], 0), ([], 2)])
+def test_pg_restore_by_hand_sends_twice_only_if_nothing_was_kept_outside(story, outside, duplicates):
+    source, sandbox, backup = story
+    before = len(sandbox.received())
+    with new_instance() as instance:
+        instance.folder.mkdir()
+        for name in ("keys.json", "providers.toml", *outside):
+            shutil.copy(source.folder / name, instance.folder)
+        with instance.postgres.in_use():
+            place = ["-h", instance.postgres.socket_folder, "-p", "5432", "-U", NAME, "-d", NAME]
+            dump = zipfile.ZipFile(backup).read("database.dump")
+            subprocess.run([find_programs() / "pg_restore", *place], input=dump, check=True)
+            instance.start("worker")
+            unsettled = "SELECT count(*) FROM ledger_attempt WHERE state IN ('queued', 'sending')"
+            eventually(lambda: instance.sql(unsettled) == [(0,)], 90)
+    assert len(sandbox.received()) - before == duplicates
 
 
 def test_an_outside_database_is_restored_only_when_empty_and_backed_up_without_keys(story, tmp_path):

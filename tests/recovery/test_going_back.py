@@ -7,11 +7,14 @@ from django.db import connection, transaction
 from django.urls import reverse
 
 from notifications.audit.services import COMMAND_LINE
+from notifications.evidence.checking import rows
 from notifications.evidence.checking.run import Progress, Verifier, known_gaps
+from notifications.evidence.models import Seal
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation import sql
+from notifications.foundation import clock, sql
 from notifications.ledger import actions, configured, dispatch, models
 from notifications.recovery import noticing
+from reconcile.alerts import conditions
 from reconcile.inbox import applying
 from reconcile.recovery.searcher import Searcher
 from tests.mailings import support as mailings
@@ -220,6 +223,7 @@ def test_a_fork_fails_verification_until_a_person_answers_for_it_and_is_named_ev
     [problem] = problems()
     assert "went back to seal" in problem["explanation"]
     assert "All sending is paused" in world.browser("auditor").get(reverse("recovery")).text
+    assert "database_went_back" in [alert.kind for alert in conditions.holding(clock.now())]
     resume(world)
     assert problems() == [] and len(known_gaps()) == 1
     with lost():
@@ -242,3 +246,18 @@ def test_a_restored_mailing_does_not_resend_the_rows_that_it_fed_in_the_gap(worl
     settle(world)
     assert len(world.sandbox.received()) == 2
     assert [case.cause for case in models.Case.objects.filter(resolved_at=None)] == ["may_have_gone"]
+
+
+def test_an_attempt_that_is_found_hours_later_is_not_taken_for_a_backdated_row(world):
+    world.post()
+    with lost():
+        world.send()
+    settle(world)
+    seal_waiting()
+    caught_up_since = {"submission": world.later(hours=3)}
+    assert not list(rows.backdated_problems(Seal.objects.get(kind="submission"), dict(caught_up_since)))
+    resume(world, hours=0)
+    world.post()
+    world.send()
+    seal_waiting()
+    assert list(rows.backdated_problems(Seal.objects.filter(kind="submission").last(), caught_up_since))
