@@ -85,6 +85,10 @@ def post_as(instance, role, path, **form):
 
 
 def send(instance, server, sandbox_url, seconds):
+    # Made once, since making a client costs more than a call.
+    headers = {"Authorization": f"Bearer {instance.credentials['api_key']}"}
+    caller = httpx.Client(base_url=instance.url, headers=headers, trust_env=False, timeout=60)
+    caller.get("/api/v1/mailings").raise_for_status()
     [(file, digest)] = instance.sql("SELECT id, digest FROM mailings_upload")
     post_as(instance, "author", f"/mailings/files/{file}/take-on/")
     post_as(instance, "approver", f"/mailings/files/{file}/confirm/", digest=digest)
@@ -96,7 +100,7 @@ def send(instance, server, sandbox_url, seconds):
         for template, (to, data) in _PROBES.items():
             asked_at = time.time()
             body = {"idempotency_key": f"{template}{asked_at}", "template": template, "to": to, "data": data}
-            instance.api("notices", body)
+            caller.post("/api/v1/notices", json=body).raise_for_status()
             probes[template].append(asked_at)
             time.sleep(0.5)
         if len(probes["login-code"]) % 10 == 1:
@@ -106,6 +110,8 @@ def send(instance, server, sandbox_url, seconds):
         f"Sent {sent:,} at full speed",
         f"{sent / (time.monotonic() - began):,.0f} a second, all of serve {peak} MiB",
     )
+    caller.close()
+    show("Load average", f"{os.getloadavg()[0]:.1f}")
     time.sleep(6)
     for template, asked in probes.items():
         [address] = _PROBES[template][0].values()
