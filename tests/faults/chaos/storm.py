@@ -20,6 +20,7 @@ from tests.faults.chaos.workload import Workload, providers_toml
 LATENCY_SECONDS = 0.1
 # It only keeps a failure from hanging.
 PATIENCE_SECONDS = 300
+_PAUSES = "SELECT provider FROM ledger_stoppage"
 # The one wait that a template cannot shorten: 15 minutes after a provider has given up on a message.
 _SKIP_THE_LONG_WAIT = """
     UPDATE ledger_attempt SET due_at = now(), owed_at = now() WHERE id IN (
@@ -160,6 +161,7 @@ class Storm(ExitStack):
             "Killed": self.havoc.counts["kill"],
             f"Frozen for {havoc.FREEZE_SECONDS:.0f} s": self.havoc.counts["freeze"],
             "PostgreSQL stopped": self.havoc.counts["restart"],
+            "Paused by the product": Counter(name for (name,) in self.instance.sql(_PAUSES)),
             "Final statuses": Counter(claim.status for claim in claims),
         }
         gaps = (later - at for at, later in pairwise(self.weather.send_times) if at < last_posted)
