@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from reconcile.recipients import views as recipients
 from reconcile.review import views as review
 
@@ -10,8 +10,7 @@ urlpatterns = [
     path("review/all/<slug:name>/", review.settle_all, name="settle-all"),
     path("review/<uuid:pk>/", review.case, name="case"),
     path("review/<uuid:pk>/<slug:name>/", review.settle, name="settle-case"),
-    path("recipients/", recipients.search, name="recipients"),
     path("recipients/<uuid:key>/", recipients.recipient, name="recipient"),
     path("recipients/copy/<uuid:pk>/", recipients.send_copy, name="send-copy"),
 ]
-navigation = [Item("Operations", "Review queue", "review"), Item("Operations", "Recipients", "recipients")]
+navigation = [Item(Section.WATCH, "Review queue", "review")]

@@ -25,3 +25,16 @@ document.addEventListener("htmx:beforeRequest", (event) => {
     event.preventDefault();
   }
 });
+
+// The browser knows its own time zone, so offer it unless it is already chosen.
+for (const button of document.querySelectorAll("[data-own-zone]")) {
+  const select = document.getElementById(button.dataset.ownZone);
+  const option = [...select.options].find(({ value }) => value === Intl.DateTimeFormat().resolvedOptions().timeZone);
+  if (option && !option.selected) {
+    button.querySelector("span").textContent = option.text;
+    button.hidden = false;
+    button.addEventListener("click", () => {
+      option.selected = true;
+    });
+  }
+}

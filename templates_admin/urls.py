@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.content.models import Meaning
 from templates_admin.pages import (
     attachments,
@@ -50,7 +50,7 @@ urlpatterns = [
     path(f"{_REVISION}withdrawal/export/", withdrawal.export, name="export-recipients"),
 ]
 navigation = [
-    Item("Compliance", "Templates", "templates"),
-    Item("Compliance", "Approvals", "approvals"),
-    Item("Compliance", "My addresses", "own-addresses"),
+    Item(Section.WRITE, "Templates", "templates"),
+    Item(Section.WRITE, "Approvals", "approvals"),
+    Item(Section.WRITE, "My addresses", "own-addresses", place=1),
 ]

@@ -43,11 +43,12 @@ def sign_in_context(request: HttpRequest) -> dict[str, Any]:
 
 
 def with_instance(get_response: Handler) -> Handler:
-    """Pages show the test banner, and times in the instance's zone."""
+    """Pages show the test banner, and times in the person's own zone or else the instance's."""
 
     def load_instance(request: HttpRequest) -> HttpResponse:
         instance = request.instance = Instance.objects.first()  # type: ignore[attr-defined]
-        with timezone.override(ZoneInfo(instance.time_zone if instance else "UTC")):
+        own_zone = request.user.time_zone if isinstance(request.user, Person) else ""
+        with timezone.override(ZoneInfo(own_zone or (instance.time_zone if instance else "UTC"))):
             return get_response(request)
 
     return load_instance

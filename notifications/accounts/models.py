@@ -58,6 +58,8 @@ class Person(AbstractBaseUser):
     sso_subject = models.UUIDField(null=True, unique=True)
     # Raising it ends every session.
     session_epoch = models.IntegerField(default=0)
+    # The console's times follow the instance's zone while this is empty.
+    time_zone = models.TextField(blank=True, default="")
 
     objects = BaseUserManager()
 

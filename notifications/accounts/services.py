@@ -116,6 +116,11 @@ def change_settings(instance: Instance, *, by: Actor) -> None:
     _audit_settings("instance.settings_changed", instance, by)
 
 
+def choose_zone(person: Person, zone: str) -> None:
+    person.time_zone = zone
+    person.save(update_fields=["time_zone"])
+
+
 def _audit_settings(action: str, instance: Instance, by: Actor) -> None:
     detail = {
         "test_instance": instance.is_test,

@@ -9,7 +9,7 @@ from notifications.audit import trail
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, may_follow, requires
 from notifications.console.downloads import download
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.console.paging import page_of
 from notifications.foundation.ids import parse_id
 
@@ -74,4 +74,4 @@ def export(request: HttpRequest) -> HttpResponseBase:
 
 
 urlpatterns = [path("audit/", events, name="audit"), path("audit/export/", export, name="export-audit")]
-navigation = [Item("Compliance", "Audit trail", "audit")]
+navigation = [Item(Section.COMPLIANCE, "Audit trail", "audit")]

@@ -5,6 +5,7 @@ from django.urls import path
 from notifications.console import words
 from notifications.console.access import Permission, requires
 from notifications.console.navigation import menu_for
+from notifications.console.search import search
 
 
 @requires(Permission.SIGNED_IN)
@@ -19,4 +20,8 @@ def statuses(request: HttpRequest) -> HttpResponse:
     return render(request, "console/statuses.html", {"groups": groups})
 
 
-urlpatterns = [path("", home, name="home"), path("statuses/", statuses, name="statuses")]
+urlpatterns = [
+    path("", home, name="home"),
+    path("statuses/", statuses, name="statuses"),
+    path("search/", search, name="search"),
+]

@@ -17,6 +17,7 @@ from notifications.events.kinds import FIELDS
 from notifications.events.models import Extent
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused
+from notifications.foundation.ids import milliseconds_of
 
 RETENTION = timedelta(days=30)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -60,6 +61,13 @@ _HOLDING = """
         SELECT (SELECT id FROM events_batch WHERE last >= wanted ORDER BY last LIMIT 1)
         FROM unnest(%s::bigint[]) wanted
     ))
+"""
+# A batch is numbered soon after it is made, so its token says where to look, and writers pay for no index.
+_WITH_TOKEN = """
+    SELECT token, at, last, lines FROM events_batch WHERE id = (
+        SELECT id FROM (SELECT id, token FROM events_batch WHERE last >= %s ORDER BY last LIMIT %s) near
+        WHERE token = %s LIMIT 1
+    )
 """
 
 
@@ -169,6 +177,12 @@ def by_sequence(sequences: Collection[int]) -> dict[int, Event]:
     wanted = set(sequences)
     batches = sql.fetch(_HOLDING, [list(wanted)]) if wanted else []
     return {event.sequence: event for event in _events(batches) if event.sequence in wanted}
+
+
+def by_id(token: UUID, place: int) -> Event | None:
+    publish()
+    batches = sql.fetch(_WITH_TOKEN, [milliseconds_of(token) * 1000, _LONGEST_SEARCH, token])
+    return next((event for event in _events(batches) if event.place == place), None)
 
 
 def last_before(sequence: int) -> int:

@@ -26,6 +26,11 @@ def first_id_at(moment: datetime) -> UUID:
     return UUID(int=_time_bits(moment))
 
 
+def milliseconds_of(made: UUID) -> int:
+    """When the id was made, since 1970."""
+    return made.int >> 80
+
+
 def parse_id(text: str) -> UUID | None:
     try:
         return UUID(text.strip())

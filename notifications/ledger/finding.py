@@ -1,17 +1,13 @@
 """Finds notices by what people know about them, without decrypting any."""
 
-from contextlib import suppress
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from notifications.accounts.models import Instance
 from notifications.content.models import Template
-from notifications.foundation.errors import Refused
 from notifications.foundation.ids import parse_id
 from notifications.ledger.models import Attempt, Notice
-from notifications.ledger.requests import idempotency_hash, reference_hash
-from notifications.recipients.addresses import normalise_any, recipient_key
+from notifications.ledger.requests import idempotency_hash
 
 
 def filtered(*, status: str | None = None, template: str | None = None) -> QuerySet[Notice]:
@@ -29,16 +25,8 @@ def with_keys(keys: list[UUID]) -> Q:
     )
 
 
-def search_keys(text: str) -> list[UUID]:
-    """The opaque keys that the text would have as a caller's reference and as an address."""
-    keys = [reference_hash(text)]
-    with suppress(Refused):
-        keys.append(recipient_key(normalise_any(text, Instance.current().default_country, field="")[1]))
-    return keys
-
-
-def identified_by(text: str) -> UUID | None:
-    """The notice with this id, idempotency key, attempt id or provider id."""
+def all_identified_by(text: str) -> list[UUID]:
+    """The notices with this id, idempotency key, attempt id or provider id."""
     notices, attempts = Q(key_hash=idempotency_hash(text)), Q(external_id=text)
     if as_id := parse_id(text):
         notices, attempts = notices | Q(id=as_id), attempts | Q(id=as_id)
@@ -46,4 +34,8 @@ def identified_by(text: str) -> UUID | None:
         *Notice.objects.filter(notices).values_list("id", flat=True),
         *Attempt.objects.filter(attempts).values_list("notice_id", flat=True),
     ]
-    return found[0] if found else None
+    return list(dict.fromkeys(found))
+
+
+def identified_by(text: str) -> UUID | None:
+    return next(iter(all_identified_by(text)), None)

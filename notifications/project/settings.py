@@ -69,6 +69,16 @@ API_ROUTERS = [
     "notifications.accounts.api.router",
     "reconcile.dashboard.metrics.router",
 ]
+# What the search box asks, in the order of its results.
+FINDERS = [
+    "reconcile.search.recipients",
+    "notifications.ledger.pages.search.notices",
+    "reconcile.search.records",
+    "notifications.suppression.pages.search.suppressions",
+    "notifications.events.pages.search.events",
+    "templates_admin.pages.search.templates",
+    "notifications.mailings.pages.search.mailings",
+]
 JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
 # Run once a minute, by whichever worker is free.
 SCHEDULES = ["reconcile.alerts.watching.step", "notifications.events.tasks.prune"]

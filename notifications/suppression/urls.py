@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.suppression.pages import changing, imports, looking
 
 urlpatterns = [
@@ -18,4 +18,4 @@ urlpatterns = [
     path("suppressions/<uuid:pk>/reveal/", looking.reveal, name="reveal-suppression"),
     path("suppressions/<uuid:pk>/lift/", changing.lift, name="lift-suppression"),
 ]
-navigation = [Item("Operations", "Suppressions", "suppressions")]
+navigation = [Item(Section.LOOK_UP, "Suppressions", "suppressions")]

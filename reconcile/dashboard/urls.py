@@ -4,7 +4,7 @@ from django.shortcuts import render
 from django.urls import path
 
 from notifications.console.access import Permission, requires
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.content.models import Template
 from notifications.foundation import clock
 from notifications.ledger.tallies import store
@@ -49,4 +49,4 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [path("dashboard/", dashboard, name="dashboard")]
-navigation = [Item("Operations", "Dashboard", "dashboard")]
+navigation = [Item(Section.WATCH, "Dashboard", "dashboard")]

@@ -6,8 +6,8 @@ from uuid import UUID
 
 from django.db.models import Min
 from django.db.models.functions import Coalesce
-from django.utils import dateformat, timezone
 
+from notifications.console import times
 from notifications.foundation import clock
 from notifications.foundation.terms import Channel, Reason, State, Status
 from notifications.ledger.actions.obstacles import last_sent, may_have_arrived
@@ -49,7 +49,7 @@ def delivery_times(notice_ids: Collection[UUID]) -> dict[UUID, datetime]:
 
 
 def _spoken(moment: datetime | None) -> str:
-    return dateformat.format(timezone.localtime(moment), r"\o\n j F Y \a\t H:i T")
+    return times.written(moment, r"\o\n j F Y \a\t H:i")
 
 
 def sentence(notice: Notice, name: str, delivered_at: dict[UUID, datetime]) -> str:

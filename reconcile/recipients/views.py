@@ -19,20 +19,12 @@ from notifications.ledger import actions
 from notifications.ledger.actions.following import obstacles_to_copying
 from notifications.ledger.book import read_notices
 from notifications.ledger.rules.records import Notice
-from notifications.recipients.addresses import MAX_TYPED_LENGTH, mask
+from notifications.recipients.addresses import mask
 from notifications.suppression.models import Suppression
 from notifications.suppression.reading import with_addresses
 from notifications.vault.lockers import open_lockers
 from reconcile.recipients import finding, sentences
 from reconcile.review.forms import DecisionForm
-
-
-class SearchForm(forms.Form):
-    text = forms.CharField(
-        label="Email address, phone number or recipient id",
-        max_length=MAX_TYPED_LENGTH,
-        widget=forms.SearchInput({"autocomplete": "off", "autofocus": True}),
-    )
 
 
 class CopyForm(DecisionForm):
@@ -69,18 +61,6 @@ def _entries(request: HttpRequest, ids: list[UUID]) -> list[Entry]:
 def _suppressions(keys: set[UUID | None]) -> list[tuple[Suppression, str]]:
     rows = list(Suppression.objects.filter(recipient_key__in=list(filter(None, keys))).order_by("-id"))
     return [(row, mask(address) if address else "Erased") for row, address in with_addresses(rows)]
-
-
-@requires(Permission.VIEW_NOTICES)
-def search(request: HttpRequest) -> HttpResponse:
-    # A POST that redirects to an opaque key, so that no address enters a URL or a log.
-    form, matches = SearchForm(posted(request)), []
-    if form.is_valid():
-        with refusals_shown_on(form):
-            matches = finding.search(form.cleaned_data["text"])
-    if len(matches) == 1:
-        return redirect("recipient", matches[0].key)
-    return render(request, "recipients/search.html", {"form": form, "matches": matches})
 
 
 @requires(Permission.VIEW_NOTICES)

@@ -9,7 +9,7 @@ from django.urls import path, reverse
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.foundation import clock
 from notifications.recovery import noticing, resuming, standing
 from notifications.recovery.models import Recovery
@@ -72,4 +72,4 @@ urlpatterns = [
     path("recovery/", overview, name="recovery"),
     path("recovery/<uuid:pk>/resume/", resume, name="resume-after-restore"),
 ]
-navigation = [Item("Operations", "Recovery", "recovery")]
+navigation = [Item(Section.DELIVERY, "Recovery", "recovery", place=2)]

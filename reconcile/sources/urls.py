@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from reconcile.sources import views
 from reconcile.sources.unsubscribe import unsubscribe
 
@@ -13,4 +13,7 @@ urlpatterns = [
     path("inbox/<uuid:pk>/", views.arrival, name="arrival"),
     path("inbox/<uuid:pk>/reveal/", views.reveal, name="reveal-arrival"),
 ]
-navigation = [Item("Operations", "Providers", "providers"), Item("Operations", "Inbox", "inbox")]
+navigation = [
+    Item(Section.DELIVERY, "Providers", "providers"),
+    Item(Section.DELIVERY, "Inbox", "inbox", place=1),
+]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from reconcile.traffic import controls, observation, overview
 
 _PROVIDER = "sending/provider/<str:name>/"
@@ -19,4 +19,4 @@ urlpatterns = [
     path(f"{_TEMPLATE}resume/", controls.resume, name="resume-template"),
     path(f"{_TEMPLATE}route/", controls.route, name="route-template"),
 ]
-navigation = [Item("Operations", "Pauses and routes", "sending")]
+navigation = [Item(Section.DELIVERY, "Pauses and routes", "sending")]

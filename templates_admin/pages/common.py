@@ -6,8 +6,8 @@ from django import forms
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.utils import timezone
 
+from notifications.accounts.models import Instance
 from notifications.content import releases
 from notifications.content.document import Document
 from notifications.content.models import Revision, Template
@@ -46,7 +46,7 @@ class Viewpoint(forms.Form):
         self.sample_name = sample if sample in document.samples else next(iter(document.samples), "")
         self.sample_data = document.samples.get(self.sample_name, {})
         self.locale = locale or document.locale_for(chosen.get("language", "")[:20])
-        zone = chosen.get("zone") or timezone.get_current_timezone_name()
+        zone = chosen.get("zone") or Instance.current().time_zone
         super().__init__({"sample": self.sample_name, "language": self.locale, "zone": zone})
         self.fields["sample"] = forms.ChoiceField(
             required=False, choices=[(name, name) for name in document.samples]

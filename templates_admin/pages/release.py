@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
 
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
@@ -20,7 +19,10 @@ from templates_admin.pages.common import confirm, find_revision, find_template, 
 
 class ReleaseForm(forms.Form):
     at = forms.DateTimeField(
-        label="When", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
+        label="When",
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}),
+        help_text="Leave it empty to release now.",
     )
     override = forms.CharField(
         label="Reason to release all the same",
@@ -42,9 +44,6 @@ def _obstacle(revision: Revision) -> str:
 @requires(Permission.RELEASE_TEMPLATES)
 def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
     revision, form = find_revision(key, number), ReleaseForm(posted(request))
-    form.fields[
-        "at"
-    ].help_text = f"Leave it empty to release now. The time is in {timezone.get_current_timezone_name()}."
     obstacle, current = _obstacle(revision), revision.template.released
     if not obstacle and form.is_valid():
         with refusals_shown_on(form):

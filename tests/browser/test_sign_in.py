@@ -71,6 +71,7 @@ def test_a_passkey_is_a_second_factor_a_sign_in_and_a_signature(
     press("Confirm with a passkey")
     expect(page.get_by_text("You approved payout-hold@4")).to_be_visible()
 
+    press("Your account")
     press("Account security")
     page.get_by_role("link", name="Remove").click()
     press("Remove the passkey")
@@ -102,6 +103,7 @@ def test_single_sign_on_with_an_app_and_a_signature(
     answer_at_provider("Confirm with single sign-on")
     expect(page.get_by_text("You approved payout-hold@4")).to_be_visible()
 
+    press("Your account")
     press("Account security")
     press("Set up an app")
     page.get_by_label("Authenticator code").fill(

@@ -34,7 +34,7 @@ def test_an_operator_imports_a_list_and_lifts_a_row(world, live_server, page, si
     page.get_by_label("Reason").fill("The mailbox is back")
     press("Lift 1 suppression")
     expect(page.get_by_role("status")).to_contain_text("The provider may still block")
-    page.get_by_label("Email address or phone number").fill("Gone@example.com")
+    page.get_by_role("searchbox").fill("Gone@example.com")
     press("Search")
     press("g•••@example.com", "link")
     press("Reveal address")

@@ -4,28 +4,11 @@ import re
 from notifications.audit.models import AuditEvent
 from notifications.ledger.demo.history import write_history
 from notifications.ledger.models import Notice
-from tests.world import EMAIL, PHONE
+from tests.world import EMAIL
 
 
 def listed(response):
     return re.findall(r'href="/notices/([0-9a-f-]{36})/"', response.text)
-
-
-def test_a_search_finds_by_anything_and_keeps_it_out_of_the_url(world):
-    notice = world.post(
-        EMAIL, PHONE, reference="Order-77", recipient_id="seller-9", idempotency_key="only-this"
-    )
-    world.post("other@example.com")
-    world.send()
-    [attempt] = world.get(notice)["attempts"]
-    browser = world.browser("support")
-    for text in (" READER@example.com", "+1 202-555-0100", "order-77", "seller-9"):
-        response = browser.post("/notices/", {"text": text}, follow=True)
-        assert listed(response) == [str(notice)]
-        assert re.fullmatch(r"/notices/\?match=[0-9a-f.]+", response.redirect_chain[0][0])
-    for text in (str(notice), "only-this", attempt["id"], attempt["external_id"]):
-        assert browser.post("/notices/", {"text": text})["Location"] == f"/notices/{notice}/"
-    assert "No notice matches" in browser.post("/notices/", {"text": "nobody@example.com"}, follow=True).text
 
 
 def test_content_is_masked_until_revealed_and_the_reveal_is_audited(world):
@@ -81,7 +64,6 @@ def test_odd_filters_never_break_a_page(world):
         for value in odd:
             for name in names:
                 assert browser.get(path, {name: value}).status_code == 200, (path, name, value)
-    assert browser.post("/notices/", {"text": "a\0b"}).status_code == 200
 
 
 def test_a_person_settles_a_case_once_and_with_a_reason(world):

@@ -80,8 +80,7 @@ def test_no_mark_is_in_the_dump_the_logs_the_metrics_the_tasks_or_a_url(
     )
     actions.send_to_corrected_address(unknown, note=MARK, by=operator, address=f"{MARK}+new@example.com")
     actions.attest_delivered(quiet, note=MARK, by=operator)
-    for path in ("/notices/", "/recipients/"):
-        submit("support", path, {"text": f"{MARK}+plain@example.com"})
+    submit("support", "/search/", {"sought": f"{MARK}+plain@example.com"})
     submit("operator", f"/notices/{notices['plain']}/reveal/")
     submit("operator", f"/suppressions/{Suppression.objects.first().pk}/lift/", {"reason": MARK})
     upload = SimpleUploadedFile(f"{MARK}.csv", f"email,reason\n{MARK}+listed@example.com,bounce\n".encode())

@@ -151,7 +151,7 @@ def test_the_report_keeps_accepted_delivered_and_attested_apart(sealed):
 
 def test_packs_for_a_recipient_and_for_a_filter(sealed, tmp_path, monkeypatch, command):
     auditor = sealed.browser("auditor")
-    query = auditor.post("/notices/", {"text": EMAIL})["Location"].partition("?")[2]
+    query = "match=" + auditor.post("/search/", {"sought": EMAIL})["Location"].split("/")[2]
     for wanted, count in ((query, 1), ("template=security-alert", 2)):
         verdict = check_pack(zipped(files_of(auditor.post(f"/notices/evidence/?{wanted}")), tmp_path))
         assert (verdict.notices, verdict.problems) == (count, [])

@@ -40,9 +40,9 @@ def test_an_address_is_found_and_its_history_shown_masked(world, operator):
     operator.post(f"/suppressions/{Suppression.objects.get().id}/lift/", WHY)
     add(operator, "reader@example.com\nother@example.com", "opt_out")
     support = world.browser("support")
-    found = support.post("/suppressions/", {"address": " Reader@Example.com"}, follow=True)
-    assert len(found.context["rows"]) == 2
-    page = support.get(f"/suppressions/{found.context['rows'][1][0].id}/").content.decode()
+    found = support.post("/search/", {"sought": " Reader@Example.com"}, follow=True)
+    assert len(found.context["suppressions"]) == 2
+    page = support.get(f"/suppressions/{found.context['suppressions'][1][0].id}/").content.decode()
     assert all(words in page for words in ("&lt;Told&gt;", "They asked", "still suppressed"))
     assert "reader@example.com" not in page
 

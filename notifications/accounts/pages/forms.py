@@ -10,6 +10,7 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from notifications.accounts.models import Person
 from notifications.accounts.roles import DESCRIPTIONS
 from notifications.accounts.scopes import KeyScope
+from notifications.console.times import zone_in_words
 from notifications.foundation.zones import zone_names
 
 
@@ -19,6 +20,10 @@ def _countries() -> list[tuple[str, str]]:
         ((code, names.get(code, code)) for code in phonenumbers.SUPPORTED_REGIONS), key=lambda c: c[1]
     )
     return [("", "None: every number needs its country code"), *countries]
+
+
+def _zones() -> list[tuple[str, str]]:
+    return [(name, zone_in_words(name)) for name in zone_names().values()]
 
 
 def _roles_field() -> forms.MultipleChoiceField:
@@ -59,14 +64,24 @@ class NewPasswordForm(JoinForm):
     username = forms.CharField(disabled=True, widget=forms.TextInput({"autocomplete": "username"}))
 
 
+class OwnZoneForm(forms.Form):
+    def __init__(self, data: Any, *, own: str, usual: str) -> None:
+        super().__init__(data, initial={"time_zone": own})
+        self.fields["time_zone"] = forms.ChoiceField(
+            required=False,
+            choices=[("", f"As the instance: {zone_in_words(usual)}"), *_zones()],
+            help_text="For every time that you read or type here. Exports and evidence packs stay in UTC.",
+        )
+
+
 class SettingsForm(forms.Form):
     default_country = forms.ChoiceField(
         required=False, choices=_countries, help_text="For phone numbers written without a country code."
     )
     time_zone = forms.ChoiceField(
-        choices=lambda: [(name, name.replace("_", " ")) for name in zone_names().values()],
+        choices=_zones,
         initial="UTC",
-        help_text="For the console, and for recipients whose own zone is not given.",
+        help_text="For people who have not chosen their own, and recipients whose zone is not given.",
     )
 
 

@@ -1,4 +1,4 @@
-"""A person's own credentials: the pages that django-allauth does not bring."""
+"""A person's own account: the pages that django-allauth does not bring."""
 
 from typing import Any
 
@@ -14,9 +14,23 @@ from django.views.decorators.http import require_POST
 
 from notifications.accounts import recovery, services, sso
 from notifications.accounts.context import signed_in
-from notifications.accounts.pages.forms import NewPasswordForm
+from notifications.accounts.models import Instance
+from notifications.accounts.pages.forms import NewPasswordForm, OwnZoneForm
+from notifications.accounts.roles import DESCRIPTIONS, Role
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
+
+
+@requires(Permission.SIGNED_IN)
+def account(request: HttpRequest) -> HttpResponse:
+    person = signed_in(request)
+    form = OwnZoneForm(posted(request), own=person.time_zone, usual=Instance.current().time_zone)
+    if form.is_valid():
+        services.choose_zone(person, form.cleaned_data["time_zone"])
+        messages.success(request, "Your time zone is saved.")
+        return redirect("your-account")
+    roles = [(role.label, DESCRIPTIONS[role]) for role in Role if role in person.roles]
+    return render(request, "accounts/account.html", {"form": form, "roles": roles})
 
 
 @requires(Permission.SIGNED_IN)

@@ -9,7 +9,7 @@ from django.urls import include, path, reverse_lazy
 from notifications.accounts.pages import own, views
 from notifications.accounts.second_factors import open_before_enrolment
 from notifications.console.access import Permission, View, requires
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 
 anyone, signed_in = requires(Permission.ANYONE), requires(Permission.SIGNED_IN)
 
@@ -23,6 +23,7 @@ _remove_passkey = passkeys.RemoveWebAuthnView.as_view(success_url=reverse_lazy("
 # Only these of django-allauth's pages exist: there is no sign-up, no reset by mail and no linking of accounts.
 # `atomic` commits a change with its audit event where the library does not.
 _own = [
+    path("", own.account, name="your-account"),
     path("login/", anyone(allauth.login), name="account_login"),
     path("login/second-factor/", anyone(factors.authenticate), name="mfa_authenticate"),
     path("login/passkey/", anyone(passkeys.login_webauthn), name="mfa_login_webauthn"),
@@ -66,7 +67,7 @@ urlpatterns = [
     path("settings/", views.instance_settings, name="settings"),
 ]
 navigation = [
-    Item("Administration", "People", "people"),
-    Item("Administration", "API keys", "api-keys"),
-    Item("Administration", "Settings", "settings"),
+    Item(Section.SET_UP, "People", "people"),
+    Item(Section.SET_UP, "API keys", "api-keys"),
+    Item(Section.SET_UP, "Settings", "settings", place=1),
 ]

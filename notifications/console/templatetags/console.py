@@ -6,12 +6,12 @@ from typing import Any
 from django import template
 from django.conf import settings
 from django.urls import reverse
-from django.utils import dateformat, timezone
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString
 
-from notifications.console import access, navigation, words
+from notifications.console import access, navigation, times, words
 
 register = template.Library()
 
@@ -21,10 +21,13 @@ def when(moment: datetime | None, style: str = "") -> str:
     """A time in the reader's zone, with the zone named. `exact` adds the seconds."""
     if moment is None:
         return ""
-    shown = dateformat.format(
-        timezone.localtime(moment), "j M Y, H:i:s T" if style == "exact" else "j M Y, H:i T"
-    )
+    shown = times.exactly(moment) if style == "exact" else times.written(moment)
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), shown)
+
+
+@register.simple_tag
+def zone() -> str:
+    return times.zone_in_words(timezone.get_current_timezone_name())
 
 
 @register.simple_tag
@@ -78,6 +81,11 @@ def button(context: template.Context, text: str, url_name: str, *args: object, k
 @register.simple_tag(takes_context=True)
 def menu(context: template.Context) -> list[navigation.Item]:
     return navigation.menu_for(context["request"])
+
+
+@register.filter
+def holds(item: navigation.Item, path: str) -> bool:
+    return path == item.url or (item.url != "/" and path.startswith(item.url))
 
 
 @register.simple_tag(takes_context=True)

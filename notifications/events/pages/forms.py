@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 
 from notifications.console.forms import DatedFilter, choice_filter
 from notifications.events.kinds import TYPES
@@ -56,10 +55,6 @@ class ReplayForm(forms.Form):
     only_failed = forms.BooleanField(
         label="Only those that are being retried or were given up", required=False
     )
-
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        self.fields["since"].help_text = f"In your time zone, {timezone.get_current_timezone_name()}."
 
 
 class LogFilter(DatedFilter):

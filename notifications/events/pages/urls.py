@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.events.pages import changing, looking
 
 urlpatterns = [
@@ -18,4 +18,4 @@ urlpatterns = [
     path("webhooks/deliveries/<uuid:pk>/", looking.delivery, name="webhook-delivery"),
     path("webhooks/deliveries/<uuid:pk>/replay/", changing.replay, name="replay-webhook-delivery"),
 ]
-navigation = [Item("Administration", "Webhooks", "webhooks")]
+navigation = [Item(Section.SET_UP, "Webhooks", "webhooks")]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
 from itertools import chain, islice
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -30,9 +30,9 @@ LINES_IN_A_PART = 50_000
 _STEPS = ("confirmed", "paused", "resumed", "cancelled", "finished", "followed_up")
 
 
-def moment_of(day: date | None) -> datetime:
-    """The end of that day in the instance's zone, or now if that is sooner."""
-    now, zone = clock.now(), ZoneInfo(Instance.current().time_zone)
+def moment_of(day: date | None, zone: tzinfo | None = None) -> datetime:
+    """The end of that day, in the instance's zone unless one is given, or now if that is sooner."""
+    now, zone = clock.now(), zone or ZoneInfo(Instance.current().time_zone)
     if day and day > now.astimezone(zone).date():
         raise Refused("This date is in the future.", field="as_of")
     return min(now, datetime.combine(day, time.max, zone)) if day else now
@@ -67,9 +67,9 @@ def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
     }
 
 
-def export(mailing: Mailing, day: date | None, *, by: Actor) -> Iterator[bytes]:
+def export(mailing: Mailing, day: date | None, *, by: Actor, zone: tzinfo | None = None) -> Iterator[bytes]:
     """The zip, in pieces. It goes on the audit trail now, before the first byte is asked for."""
-    as_of = moment_of(day)
+    as_of = moment_of(day, zone)
     teller = teller_for(mailing, as_of)
     steering.record(by, "report_exported", mailing, as_of=as_of.isoformat())
     return _pieces(mailing, teller, as_of, by)

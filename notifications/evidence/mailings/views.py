@@ -5,6 +5,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
+from django.utils.timezone import get_current_timezone
 from ninja import Field, Query, Router, Schema
 
 from notifications.accounts.api_keys import caller, needs
@@ -46,7 +47,7 @@ def page(request: HttpRequest, pk: UUID) -> HttpResponseBase:
     context = {"mailing": mailing, "form": form}
     if form.is_valid():
         with refusals_shown_on(form):
-            as_of = report.moment_of(form.cleaned_data["as_of"])
+            as_of = report.moment_of(form.cleaned_data["as_of"], get_current_timezone())
             report.teller_for(mailing, as_of)
             is_small = sum(file.total for file in mailing.files) <= _MOST_ROWS_ON_THE_PAGE
             context |= {"as_of": as_of, "files": report.totals(mailing, as_of) if is_small else None}
@@ -58,7 +59,9 @@ def pack(request: HttpRequest, pk: UUID) -> HttpResponseBase:
     mailing, form = get_object_or_404(Mailing, pk=pk), _AsOf(request.GET)
     if request.method == "POST" and form.is_valid():
         with refusals_shown_on(form):
-            pieces = report.export(mailing, form.cleaned_data["as_of"], by=signed_in(request).actor)
+            pieces = report.export(
+                mailing, form.cleaned_data["as_of"], by=signed_in(request).actor, zone=get_current_timezone()
+            )
             return download(pieces, f"mailing-{pk}.zip")
     return page(request, pk)
 

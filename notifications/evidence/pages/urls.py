@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.evidence.pages import holds, integrity, packs, people, retention
 
 urlpatterns = [
@@ -18,7 +18,7 @@ urlpatterns = [
     path("holds/<uuid:pk>/release/", holds.release, name="release-hold"),
 ]
 navigation = [
-    Item("Compliance", "Integrity", "integrity"),
-    Item("Compliance", "Legal holds", "holds"),
-    Item("Compliance", "Privacy", "privacy"),
+    Item(Section.COMPLIANCE, "Integrity", "integrity"),
+    Item(Section.COMPLIANCE, "Legal holds", "holds"),
+    Item(Section.COMPLIANCE, "Privacy", "privacy"),
 ]

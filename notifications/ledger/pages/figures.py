@@ -4,8 +4,8 @@ from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
-from django.utils import dateformat, timezone
 
+from notifications.console import times
 from notifications.console.forms import DatedFilter, choice_filter
 from notifications.console.words import CHANNELS, STATES
 from notifications.foundation.ids import first_id_at
@@ -91,7 +91,4 @@ class FigureFilter(DatedFilter):
     def _in_words(self, name: str, value: Any) -> str:
         if name not in ("start", "end"):
             return str({"outcome": OUTCOMES, "unknown": WAYS, "delivery_time": DELIVERY_TIMES}[name][value])
-        # At the very ends of the calendar, a change of zone would overflow.
-        return dateformat.format(
-            timezone.localtime(value) if 1 < value.year < 9999 else value, "j M Y, H:i T"
-        )
+        return times.written(value)

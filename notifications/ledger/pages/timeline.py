@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.utils import dateformat, timezone
 from django.utils.text import capfirst
 
+from notifications.console import times
 from notifications.console.words import CHANNELS, REASONS, STATES
 from notifications.content import catalogue
 from notifications.foundation.terms import Answer, Reason, Source, State
@@ -168,7 +168,7 @@ def _evidence_sentence(attempt: Attempt, observation: models.Observation, reache
 
 
 def _local(text: str) -> str:
-    return dateformat.format(timezone.localtime(datetime.fromisoformat(text)), "j M Y, H:i:s T")
+    return times.exactly(datetime.fromisoformat(text))
 
 
 def _decision_event(notice: Notice, decision: models.Decision, notes: dict[UUID, str]) -> Event | None:

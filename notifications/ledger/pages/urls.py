@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.ledger.pages import attachments, views
 
 urlpatterns = [
@@ -9,4 +9,4 @@ urlpatterns = [
     path("notices/<uuid:pk>/reveal/", views.reveal, name="reveal-notice"),
     path("notices/<uuid:pk>/attachments/<int:number>/", attachments.download, name="notice-attachment"),
 ]
-navigation = [Item("Operations", "Notices", "notices")]
+navigation = [Item(Section.LOOK_UP, "Notices", "notices")]

@@ -5,14 +5,13 @@ from uuid import UUID
 
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
 from notifications.audit import services as audit
 from notifications.console.access import Permission, requires
-from notifications.console.forms import choice_filter, posted
+from notifications.console.forms import choice_filter
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
 from notifications.console.words import STATUSES
@@ -48,14 +47,6 @@ class Filters(FigureFilter):
         return self.within_dates(self.narrowed(notices))
 
 
-class SearchForm(forms.Form):
-    text = forms.CharField(
-        label="Address, phone number, reference or any id",
-        max_length=400,
-        widget=forms.SearchInput({"autocomplete": "off"}),
-    )
-
-
 @dataclass(frozen=True)
 class Row:
     notice: Notice
@@ -77,18 +68,9 @@ def rows_for(notice_ids: list[UUID]) -> list[Row]:
 
 @requires(Permission.VIEW_NOTICES)
 def notices(request: HttpRequest) -> HttpResponse:
-    # A search is a POST that redirects to opaque keys, so that no address enters a URL or a log.
-    search = SearchForm(posted(request))
-    if search.is_valid():
-        keys = finding.search_keys(search.cleaned_data["text"])
-        notice_id = finding.identified_by(search.cleaned_data["text"])
-        if notice_id and not models.Notice.objects.filter(finding.with_keys(keys)).exists():
-            return redirect("notice", notice_id)
-        return redirect(reverse("notices", query={"match": ".".join(key.hex for key in keys)}))
     filters = Filters(request.GET)
     page = page_of(filters.notices().values_list("id", named=True), request)
     context = {
-        "form": search,
         "filters": filters,
         "page": page,
         "rows": rows_for([row.id for row in page.rows]),

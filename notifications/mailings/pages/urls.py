@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.mailings.pages import files, views
 
 urlpatterns = [
@@ -23,4 +23,4 @@ urlpatterns = [
     path("mailings/files/<uuid:pk>/discard/", files.discard, name="discard-mailing-file"),
     path("mailings/files/<uuid:pk>/confirm/", files.confirm, name="confirm-mailing-file"),
 ]
-navigation = [Item("Compliance", "Mailings", "mailings")]
+navigation = [Item(Section.WRITE, "Mailings", "mailings")]

@@ -42,12 +42,6 @@ class Filters(forms.Form):
     import_id = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
 
-class SearchForm(forms.Form):
-    address = forms.CharField(
-        label="Email address or phone number", widget=forms.SearchInput({"autocomplete": "off"})
-    )
-
-
 class AddressesForm(forms.Form):
     addresses = forms.CharField(
         label="Email addresses or phone numbers",

@@ -13,12 +13,11 @@ from notifications.accounts.context import signed_in
 from notifications.audit import services as audit
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.recipients.addresses import mask
-from notifications.suppression import manual, reading
+from notifications.suppression import reading
 from notifications.suppression.models import Suppression
-from notifications.suppression.pages.forms import Filters, SearchForm
+from notifications.suppression.pages.forms import Filters
 
 
 def csv_download(pieces: Iterator[bytes], name: str) -> StreamingHttpResponse:
@@ -32,16 +31,10 @@ def _masked(address: str | None) -> str:
 
 @requires(Permission.VIEW_SUPPRESSIONS)
 def suppressions(request: HttpRequest) -> HttpResponse:
-    search = SearchForm(posted(request))
-    if search.is_valid():
-        with refusals_shown_on(search):
-            [key] = manual.keys_of([search.cleaned_data["address"]])
-            return redirect(reverse("suppressions", query={"recipient": key.hex, "state": "all"}))
     filters = Filters(request.GET)
     matching = reading.matching(**filters.cleaned_data) if filters.is_valid() else Suppression.objects.none()
     page = page_of(matching, request)
     context = {
-        "form": search,
         "filters": filters,
         "page": page,
         "rows": [(row, _masked(address)) for row, address in reading.with_addresses(page.rows)],

@@ -11,7 +11,7 @@ from notifications.accounts.context import signed_in
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
-from notifications.console.navigation import Item
+from notifications.console.navigation import Item, Section
 from notifications.console.words import REASONS
 from notifications.suppression import rules
 from notifications.suppression.models import POSSIBLE_REASONS, Rules, RulesDecision
@@ -122,4 +122,4 @@ urlpatterns = [
     path("suppression-rules/<int:version>/reject/", decide, {"approve": False}, "reject-suppression-rules"),
     path("suppression-rules/<int:version>/withdraw/", withdraw, name="withdraw-suppression-rules"),
 ]
-navigation = [Item("Compliance", "Suppression rules", "suppression-rules")]
+navigation = [Item(Section.COMPLIANCE, "Suppression rules", "suppression-rules", place=1)]

@@ -14,7 +14,7 @@ def support(world):
 
 
 def look_up(client, text):
-    return client.post(reverse("recipients"), {"text": text}, follow=True)
+    return client.post(reverse("search"), {"sought": text}, follow=True)
 
 
 def copy(client, notice, **fields):
@@ -34,10 +34,10 @@ def test_a_recipient_is_found_and_stays_out_of_the_url_and_the_page(world, suppo
 def test_searches_that_find_nobody_or_two_people(world, support):
     assert "no notice for that address" in look_up(support, "nobody@example.com").text
     assert "not an email address" in look_up(support, "nobody@").text
-    assert "No notice has this recipient id" in look_up(support, "C-1").text
+    assert "Nothing found" in look_up(support, "C-1").text
     world.post(None, PHONE)
     world.post(EMAIL, recipient_id=PHONE)
-    assert len(look_up(support, PHONE).context["matches"]) == 2
+    assert len(look_up(support, PHONE).context["hits"]) == 2
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,21 @@
+"""Times as people read them: in the reader's zone, with the zone named."""
+
+from datetime import datetime
+
+from django.utils import dateformat, timezone
+
+
+def written(moment: datetime, pattern: str = "j M Y, H:i") -> str:
+    # At the very ends of the calendar, a change of zone would overflow.
+    local = timezone.localtime(moment) if 1 < moment.year < 9999 else moment
+    zone = local.tzname() or ""
+    # A zone with no abbreviation gives its bare offset, as in +04.
+    return f"{dateformat.format(local, pattern)} {'UTC' * zone.startswith(('+', '-'))}{zone}"
+
+
+def exactly(moment: datetime) -> str:
+    return written(moment, "j M Y, H:i:s")
+
+
+def zone_in_words(name: str) -> str:
+    return name.replace("_", " ")

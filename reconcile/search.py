@@ -1,0 +1,48 @@
+"""What the search box finds on operations' desk."""
+
+from collections.abc import Iterator
+
+from django.urls import reverse
+
+from notifications.accounts.models import Instance
+from notifications.console.search import MOST_OF_A_KIND, Hit
+from notifications.foundation.errors import Refused
+from notifications.foundation.ids import parse_id
+from notifications.ledger.models import Case, Notice
+from notifications.ledger.requests import reference_hash
+from notifications.recipients.addresses import mask, normalise_any, recipient_key
+from notifications.suppression.models import Suppression
+from reconcile.alerts.models import Alert
+from reconcile.inbox.models import Arrival, Fate
+from reconcile.recipients.finding import notices_of
+
+
+def recipients(text: str) -> Iterator[Hit]:
+    """One person's id can be another's phone number, so there may be two."""
+    key = reference_hash(text)
+    if Notice.objects.filter(recipient_id_key=key).exists():
+        yield Hit("Recipient", "The recipient with this id", reverse("recipient", args=[key]))
+    try:
+        address = normalise_any(text, Instance.current().default_country, field="")[1]
+    except Refused:
+        looks_like_one = "@" in text or not any(map(str.isalpha, text))
+        if looks_like_one:
+            raise
+        return
+    key = recipient_key(address)
+    known = notices_of(key).exists() or Suppression.objects.filter(recipient_key=key).exists()
+    yield Hit("Address", mask(address), reverse("recipient", args=[key]), last_resort=not known)
+
+
+def records(text: str) -> Iterator[Hit]:
+    if pk := parse_id(text):
+        for model, kind, route in (
+            (Case, "Case", "case"),
+            (Alert, "Alert", "alert"),
+            (Arrival, "Inbox", "arrival"),
+        ):
+            if model.objects.filter(pk=pk).exists():
+                yield Hit(kind, str(pk), reverse(route, args=[pk]))
+    for arrival in Arrival.objects.filter(external_id=text, fate=Fate.UNMATCHED)[:MOST_OF_A_KIND]:
+        title = f"A report from {arrival.provider} that matches no attempt"
+        yield Hit("Inbox", title, reverse("arrival", args=[arrival.id]))

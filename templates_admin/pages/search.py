@@ -1,0 +1,20 @@
+from collections.abc import Iterator
+
+from django.db.models import Q
+from django.urls import reverse
+
+from notifications.console.search import MOST_OF_A_KIND, Hit
+from notifications.content.models import Revision, Template
+
+
+def templates(text: str) -> Iterator[Hit]:
+    key, _, number = text.lower().partition("@")
+    if (
+        number.isdecimal()
+        and len(number) < 10
+        and Revision.objects.filter(template__key=key, number=int(number)).exists()
+    ):
+        yield Hit("Revision", f"{key}@{number}", reverse("revision", args=[key, int(number)]))
+    similar = Template.objects.filter(Q(key__icontains=text) | Q(name__icontains=text)).order_by("key")
+    for template in Template.objects.filter(key=text.lower()) or similar[:MOST_OF_A_KIND]:
+        yield Hit("Template", template.name, reverse("template", args=[template.key]), template.key)
