@@ -79,6 +79,7 @@ def _start(
     # The last look at suppression, expiry, quiet hours and earlier deliveries, under the notices' locks.
     book.settle()
     submissions, unreadable, reader = [], [], Reader()
+    proof, lease = provider.abilities.proof, provider.lease_seconds
     choices = {(lane.channel, lane.revision_id, lane.steer): choice for lane, choice in load.lanes.items()}
     # The most urgent first, in case there is not room for every attachment.
     for notice in map(book.notices.__getitem__, notice_ids):
@@ -95,9 +96,7 @@ def _start(
             )
         if load.is_probe:
             moves.decide(notice, attempt.id, Act.PROBED, "provider_paused", book.now)
-        mark_sending(
-            notice, attempt, provider.name, provider.abilities.proof, provider.lease_seconds, book.now
-        )
+        mark_sending(notice, attempt, provider.name, proof, lease, book.now)
         if content and (submission := submission_of(notice, attempt, content, reader)):
             submissions.append(submission)
         else:

@@ -1,7 +1,6 @@
 """Envelope encryption: AES-256-GCM under a key for each locker, itself wrapped by the master key."""
 
 import os
-import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import orjson
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.db import transaction
+from zstandard import ZstdCompressor, ZstdDecompressor
 
 from notifications.foundation import sql
 from notifications.vault import keyring
@@ -35,11 +35,6 @@ def _encrypt(cipher: AESGCM, plain: bytes, row_id: UUID) -> bytes:
 
 def _decrypt(cipher: AESGCM, stored: bytes, row_id: UUID) -> bytes:
     return cipher.decrypt(stored[:_NONCE_BYTES], stored[_NONCE_BYTES:], row_id.bytes)
-
-
-def _packed(contents: dict[str, Any]) -> bytes:
-    # A mail's text and HTML say the same, so it shrinks to a third. Ciphertext would not.
-    return zlib.compress(orjson.dumps(contents), 1)
 
 
 @dataclass(slots=True)
@@ -80,14 +75,14 @@ def open_lockers(ids: Collection[UUID], *, contents: bool = False) -> dict[UUID,
 
 
 def _open(rows: list[Any], master: bytes) -> dict[UUID, Opened]:
-    opened = {}
+    opened, unpack = {}, ZstdDecompressor().decompress
     for locker_id, wrapped_key, label, body in rows:
         try:
             cipher = AESGCM(_decrypt(_cipher(master), wrapped_key, locker_id))
             opened[locker_id] = Opened(
                 cipher,
                 orjson.loads(_decrypt(cipher, label, locker_id)),
-                orjson.loads(zlib.decompress(_decrypt(cipher, body, locker_id))) if body else {},
+                orjson.loads(unpack(_decrypt(cipher, body, locker_id))) if body else {},
             )
         except (InvalidTag, ValueError):
             continue
@@ -118,6 +113,8 @@ class Deposit:
 
     def __init__(self) -> None:
         self._master = keyring.last_known("master")
+        # A mail's text and HTML say the same, so it shrinks to a third. Ciphertext would not.
+        self._pack = ZstdCompressor(level=1).compress
         self._lockers: list[_LockerRow] = []
         self._ciphers: dict[UUID, AESGCM] = {}
         self._additions: list[tuple[UUID, UUID, bytes]] = []
@@ -132,7 +129,7 @@ class Deposit:
                 locker_id,
                 _encrypt(_cipher(self._master), key, locker_id),
                 _encrypt(cipher, orjson.dumps(label), locker_id),
-                _encrypt(cipher, _packed(contents), locker_id) if contents else b"",
+                _encrypt(cipher, self._pack(orjson.dumps(contents)), locker_id) if contents else b"",
             )
         )
 
