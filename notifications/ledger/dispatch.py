@@ -35,6 +35,7 @@ class Submission:
     notice_id: UUID
     attempt_id: UUID
     message: Message
+    notice: Notice
 
 
 @transaction.atomic
@@ -52,7 +53,7 @@ def claim(
     notice_ids = way_out.admit(lanes.lock_due(provider, load, 1 if probed else limit, now))
     submissions, failed = together_or_alone(partial(_start, provider, load, room or Room()), notice_ids)
     if submissions:
-        way_out.passed(submissions[-1].attempt_id, now)
+        way_out.passed([(each.attempt_id, each.notice) for each in submissions], now)
     if probed and submissions:
         stopping.note_probe(probed)
     postpone("due_at", failed)
@@ -121,7 +122,7 @@ def submission_of(
     message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
     if attempt.channel == Channel.EMAIL and notice.policy.category == "optional":
         message.unsubscribe_url = unsubscribing.url_for(attempt.id)
-    return Submission(notice.id, attempt.id, message)
+    return Submission(notice.id, attempt.id, message, notice)
 
 
 def mark_sending(

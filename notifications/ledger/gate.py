@@ -1,11 +1,14 @@
 """The last word on whether anything may leave, which a folder above the ledger has."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
 from django.conf import settings
 from django.utils.module_loading import import_string
+
+from notifications.ledger.rules.records import Notice
 
 
 class Gate(Protocol):
@@ -16,8 +19,8 @@ class Gate(Protocol):
 
     def may_replay(self, sent_at: datetime) -> bool: ...
 
-    def passed(self, attempt_id: UUID, at: datetime) -> None:
-        """This attempt leaves once the transaction commits."""
+    def passed(self, leaving: Sequence[tuple[UUID, Notice]], at: datetime) -> None:
+        """These attempts, each with its notice, leave once the transaction commits."""
 
 
 def look() -> Gate:

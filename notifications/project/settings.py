@@ -31,6 +31,7 @@ SEALS_SECRETS = os.environ.get("NOTICELEDGER_SEALS_SECRET", "").split()
 # The private networks that webhooks may be posted to.
 WEBHOOK_NETWORKS = addresses.parse_networks(os.environ.get("NOTICELEDGER_WEBHOOK_NETWORKS", ""))
 LAST_SEND_FILE = str(DATA_FOLDER / "last-send")
+SENT_FOLDER = str(DATA_FOLDER / "sent")
 
 # What each app brings.
 PAGES = [

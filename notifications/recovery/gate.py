@@ -1,5 +1,6 @@
 """What the ledger asks before anything leaves. It is named in `settings.SEND_GATE`."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from uuid import UUID
@@ -8,7 +9,8 @@ from django.db import transaction
 
 from notifications.foundation.isolation import together_or_alone
 from notifications.ledger.dispatch import postpone
-from notifications.recovery import holding, last_send, noticing
+from notifications.ledger.rules.records import Notice
+from notifications.recovery import holding, journal, last_send, noticing
 
 
 class Gate:
@@ -30,5 +32,6 @@ class Gate:
         # An attempt from before the gap may have got a successor in it.
         return not self.shut and not (self._recovery and sent_at <= self._recovery.noticed_at)
 
-    def passed(self, attempt_id: UUID, at: datetime) -> None:
-        transaction.on_commit(partial(last_send.write, attempt_id, at))
+    def passed(self, leaving: Sequence[tuple[UUID, Notice]], at: datetime) -> None:
+        transaction.on_commit(partial(journal.append, journal.lines_for(leaving), at))
+        transaction.on_commit(partial(last_send.write, leaving[-1][0], at))

@@ -18,11 +18,12 @@ from notifications.ledger.book import SEND_SIGNAL, Book
 from notifications.ledger.rules import ladder, moves
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.terms import AFTER_A_RESTORE, Act, Cause
-from notifications.recovery import leads
+from notifications.recovery import leads, lost_sends
 from notifications.recovery.models import Lead, Recovery
 
 _AT_ONCE = 1000
 _SIGNS_OF_A_SEND = (Lead.Result.FOUND, Lead.Result.LOOKALIKE)
+_NOT_SEARCHED = (Lead.Result.NO_ANSWER, Lead.Result.NO_SEARCH)
 
 
 def _fed_again(recovery: Recovery, notice_ids: Collection[UUID]) -> set[UUID]:
@@ -31,12 +32,17 @@ def _fed_again(recovery: Recovery, notice_ids: Collection[UUID]) -> set[UUID]:
     return {notice_id for find in finders for notice_id in find(notice_ids, recovery.noticed_at)}
 
 
+def _from_the_gap(recovery: Recovery, notice_ids: Collection[UUID]) -> set[UUID]:
+    """The notices that are not new, however late they were accepted."""
+    return _fed_again(recovery, notice_ids) | lost_sends.among(notice_ids)
+
+
 def in_reach(recovery: Recovery, notice_ids: list[UUID]) -> list[UUID]:
     """Those that the gap may have touched. A notice's id tells when it was accepted."""
     if not notice_ids or recovery.watch_until is None:
         return notice_ids
-    end, fed = first_id_at(recovery.watch_until), _fed_again(recovery, notice_ids)
-    return [notice_id for notice_id in notice_ids if notice_id < end or notice_id in fed]
+    end, old = first_id_at(recovery.watch_until), _from_the_gap(recovery, notice_ids)
+    return [notice_id for notice_id in notice_ids if notice_id < end or notice_id in old]
 
 
 def leads_of(recovery: Recovery, notice_ids: Collection[UUID]) -> dict[UUID, list[Lead]]:
@@ -47,9 +53,15 @@ def leads_of(recovery: Recovery, notice_ids: Collection[UUID]) -> dict[UUID, lis
 
 
 def taken_for_new(recovery: Recovery, notices: Collection[Notice]) -> set[UUID]:
-    """Those that are sent unless a search finds them. The person who resumed has accepted that risk."""
+    """Those that are sent if nothing speaks against it."""
     later = {n.id for n in notices if recovery.resumed_at and n.created_at > recovery.resumed_at}
-    return later - _fed_again(recovery, later) if later else later
+    return later - _from_the_gap(recovery, later) if later else later
+
+
+def _nothing_against(recovery: Recovery, followed: list[Lead]) -> bool:
+    """With no journal, a provider that was not searched leaves nothing to tell a new key from a lost one."""
+    doubts = _SIGNS_OF_A_SEND if recovery.sends_known else _SIGNS_OF_A_SEND + _NOT_SEARCHED
+    return all(lead.result != Lead.Result.WAITING and lead.result not in doubts for lead in followed)
 
 
 def _is_clear(recovery: Recovery, notice: Notice, followed: list[Lead], *, is_new: bool) -> bool:
@@ -62,7 +74,7 @@ def _is_clear(recovery: Recovery, notice: Notice, followed: list[Lead], *, is_ne
     )
     if any(moment and first_id_at(moment) > recovery.id for moment in decided):
         return True
-    return is_new and bool(followed) and not any(lead.result in _SIGNS_OF_A_SEND for lead in followed)
+    return is_new and bool(followed) and _nothing_against(recovery, followed)
 
 
 def hold_unless_clear(recovery: Recovery, notice_ids: Sequence[UUID]) -> list[UUID]:
@@ -76,7 +88,7 @@ def hold_unless_clear(recovery: Recovery, notice_ids: Sequence[UUID]) -> list[UU
             continue
         depth = leads.FEWEST_NUMBERS if is_new else leads.numbers_in_reach(notice, recovery)
         fresh = leads.plan(notice, depth, book.now)
-        if is_new and not followed and all(lead.result != Lead.Result.WAITING for lead in fresh):
+        if is_new and not followed and _nothing_against(recovery, fresh):
             continue
         held.append(notice.id)
         repeated += [lead.id for lead in followed if lead.result not in _SIGNS_OF_A_SEND]
@@ -111,13 +123,19 @@ def go_on(
     results = {lead.result for lead in every}
     if attempt.held or Lead.Result.FOUND not in results:
         moves.decide(notice, None, Act.SEARCHED, "restore", book.now, **detail)
-    if is_new and results.isdisjoint(_SIGNS_OF_A_SEND):
+    if is_new and _nothing_against(recovery, every):
         if attempt.held:
             moves.release(notice, attempt, book.now)
     elif attempt.held or (notice.open_cases and Lead.Result.FOUND not in results):
-        is_repeat = notice.created_at > recovery.noticed_at and not _fed_again(recovery, [notice.id])
-        cause = Cause.MAY_BE_A_REPEAT if is_repeat else Cause.MAY_HAVE_GONE
+        cause = _cause(recovery, notice, was_found=Lead.Result.FOUND in results)
         moves.open_case(notice, attempt if attempt.held else None, cause, book.now)
+
+
+def _cause(recovery: Recovery, notice: Notice, *, was_found: bool) -> Cause:
+    if not was_found and lost_sends.among([notice.id]):
+        return Cause.HANDED_OVER
+    is_repeat = notice.created_at > recovery.noticed_at and not _fed_again(recovery, [notice.id])
+    return Cause.MAY_BE_A_REPEAT if is_repeat else Cause.MAY_HAVE_GONE
 
 
 def sweep(recovery: Recovery) -> None:

@@ -27,6 +27,8 @@ class Recovery(models.Model):
     resumed_by = models.TextField(default="")
     # A notice that is accepted before this may repeat a lost key, so it is searched for before it is sent.
     watch_until = models.DateTimeField(null=True)
+    # A journal outlived the gap, so a key that is not among the lost sends did not leave in it.
+    sends_known = models.BooleanField(default=False)
 
     @property
     def paused(self) -> bool:
@@ -34,6 +36,17 @@ class Recovery(models.Model):
 
     def watches(self, moment: datetime) -> bool:
         return self.watch_until is None or moment < self.watch_until
+
+
+class LostSend(models.Model):
+    """A notice that a machine's journal shows to have been handed to a provider in a gap."""
+
+    key_hash = models.UUIDField(primary_key=True)
+    # Its template and recipient, if it was a mailing's.
+    audience = models.UUIDField(null=True, db_index=True)
+    noticed_at = models.DateTimeField()
+    # The notice that would send it again, once there is one.
+    notice_id = models.UUIDField(null=True, db_index=True)
 
 
 class Lead(models.Model):

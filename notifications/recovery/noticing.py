@@ -13,7 +13,7 @@ from notifications.evidence.models import Seal
 from notifications.evidence.seals import copies, forks, sealing
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused, SetupError
-from notifications.recovery import holding, last_send
+from notifications.recovery import holding, last_send, lost_sends
 from notifications.recovery.models import Recovery
 from notifications.vault import keyring
 
@@ -38,13 +38,15 @@ def latest() -> Recovery | None:
 def in_force() -> Recovery | None:
     """The latest recovery, which this begins if the database has just gone back."""
     sign, _, recovery = _look()
-    if not sign:
-        return recovery
-    with transaction.atomic():
-        # Another process may have noticed first, or be about to commit the seal.
-        sealing.lock_chain()
-        sign, known_at, recovery = _look()
-        return begin(sign, audit.SYSTEM, known_at=known_at) if sign else recovery
+    if sign:
+        with transaction.atomic():
+            # Another process may have noticed first, or be about to commit the seal.
+            sealing.lock_chain()
+            sign, known_at, recovery = _look()
+            recovery = begin(sign, audit.SYSTEM, known_at=known_at) if sign else recovery
+    if recovery:
+        lost_sends.take_in(recovery)
+    return recovery
 
 
 def _look() -> tuple[str, datetime | None, Recovery | None]:
@@ -95,13 +97,15 @@ def begin(
     unfinished = before and before.watches(lost_from)
     log.error("database_went_back", sign=sign, **gap)
     transaction.on_commit(copies.to_file)
-    return Recovery.objects.create(
+    recovery = Recovery.objects.create(
         id=event_id,
         sign=sign,
         lost_from=lost_from,
         noticed_at=until,
         search_from=min(before.search_from, lost_from) if before and unfinished else lost_from,
     )
+    lost_sends.take_in(recovery)
+    return recovery
 
 
 def confirm_forks(event_id: UUID) -> None:

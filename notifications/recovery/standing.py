@@ -25,9 +25,14 @@ LOST = {
 class Standing:
     searching: int
     found: int
+    handed_over: int
     may_have_gone: int
     may_be_repeats: int
     unsearchable: list[str]
+
+    @property
+    def undecided(self) -> int:
+        return self.handed_over + self.may_have_gone + self.may_be_repeats
 
 
 def of(recovery: Recovery) -> Standing:
@@ -37,6 +42,7 @@ def of(recovery: Recovery) -> Standing:
     return Standing(
         leads.filter(due_at__isnull=False).count(),
         leads.filter(result=Lead.Result.FOUND).values("notice_id").distinct().count(),
+        cases.get(Cause.HANDED_OVER, 0),
         cases.get(Cause.MAY_HAVE_GONE, 0),
         cases.get(Cause.MAY_BE_A_REPEAT, 0),
         [name for name, provider in configured.providers().items() if not provider.abilities.search],

@@ -28,7 +28,7 @@ class ResumeForm(ReasonForm):
         max_value=720,
         initial=24,
         help_text="Cover the longest time after which a caller may repeat a request. Each notice then takes a few"
-        " lookups, and is sent if they find nothing or its provider cannot be searched.",
+        " lookups, and is sent if they find nothing.",
     )
 
     field_order = ["understood", "watch_hours", "reason"]
@@ -50,6 +50,11 @@ def overview(request: HttpRequest) -> HttpResponse:
 @requires(Permission.PAUSE_SENDING)
 def resume(request: HttpRequest, pk: str) -> HttpResponse:
     recovery, form = get_object_or_404(Recovery, pk=pk), ResumeForm(posted(request))
+    if not recovery.sends_known and (unsearchable := standing.of(recovery).unsearchable):
+        form.fields["watch_hours"].help_text += (
+            f" {', '.join(unsearchable)} cannot be searched, so for these hours every new notice that could go"
+            " that way waits in the review queue, urgent ones too. Enter 0 if no caller will repeat a request."
+        )
     if form.is_valid():
         with refusals_shown_on(form):
             given, by = form.cleaned_data, signed_in(request).actor

@@ -70,6 +70,18 @@ def problems():
     return verifier.conclude(COMMAND_LINE).problems
 
 
+def use_smtp(world):
+    world.use_providers(
+        f'[relay]\nkind = "smtp"\nhost = "127.0.0.1"\nport = {world.sandbox.smtp_port}\ntls = "none"'
+    )
+
+
+@pytest.fixture
+def journal(settings, tmp_path):
+    settings.SENT_FOLDER = str(tmp_path / "sent")
+    return tmp_path / "sent"
+
+
 def story(world, notice):
     return world.browser("operator").get(reverse("notice", args=[notice])).text
 
@@ -185,9 +197,7 @@ def test_a_webhook_for_a_lost_attempt_settles_its_case(world, client):
 
 
 def test_smtp_cannot_be_searched_so_a_person_decides(world):
-    world.use_providers(
-        f'[relay]\nkind = "smtp"\nhost = "127.0.0.1"\nport = {world.sandbox.smtp_port}\ntls = "none"'
-    )
+    use_smtp(world)
     notice = world.post()
     with lost():
         world.send()
@@ -196,6 +206,58 @@ def test_smtp_cannot_be_searched_so_a_person_decides(world):
     settle(world)
     assert len(world.sandbox.received()) == 1
     assert "cannot be searched" in story(world, notice) and world.causes(notice) == ["may_have_gone"]
+
+
+def test_the_journal_knows_a_lost_key_however_late_it_is_repeated(world, journal):
+    use_smtp(world)
+    repeated = world.request()
+    with lost():
+        world.call("notices", repeated)
+        world.send()
+    settle(world)
+    resume(world)
+    world.post("new@example.com")
+    settle(world)
+    world.wait(days=40)
+    notice = world.call("notices", repeated).json()["id"]
+    world.post("later@example.com")
+    settle(world)
+    assert [m.to.partition("@")[0] for m in world.sandbox.received()] == ["reader", "new", "later"]
+    assert world.causes(notice) == ["handed_over"] and "Left before the restore" in story(world, notice)
+    assert len(list(journal.iterdir())) == 1
+    decide(world, actions.send_again, notice)
+    settle(world)
+    assert len(world.sandbox.received()) == 4
+
+
+def test_with_no_journal_and_no_search_a_person_decides_on_each_new_key(world):
+    use_smtp(world)
+    repeated = world.request()
+    with lost():
+        world.call("notices", repeated)
+        world.send()
+    settle(world)
+    resume(world)
+    notice = world.call("notices", repeated).json()["id"]
+    settle(world)
+    assert len(world.sandbox.received()) == 1 and world.causes(notice) == ["may_be_a_repeat"]
+
+
+def test_a_lost_mailing_that_is_made_again_goes_only_to_those_whom_it_had_not_reached(world, journal):
+    def mail(rows):
+        mailings.confirmed(world, mailings.table(*map(mailings.seller, range(rows))))
+        world.wait(seconds=5)
+        mailings.feed()
+        settle(world)
+        return len(world.sandbox.received())
+
+    with lost():
+        assert mail(2) == 2
+    settle(world)
+    resume(world, hours=0)
+    assert mail(3) == 3
+    assert [case.cause for case in models.Case.objects.filter(resolved_at=None)] == ["handed_over"] * 2
+    assert mail(3) == 6
 
 
 def test_an_unknown_is_not_replayed(world):

@@ -40,6 +40,12 @@ CASES: dict[str, CaseWords] = {
     Cause.DEADLINE_MISSED: CaseWords(
         "Deadline missed", "There was no proof of delivery by the template's deadline."
     ),
+    Cause.HANDED_OVER: CaseWords(
+        "Left before the restore",
+        "The data folder shows that this notice, or a mailing of this template to this recipient, was handed to a"
+        " provider in the time that the database lost. What came of it is not known. Sending it is likely to give"
+        " a second copy.",
+    ),
     Cause.MAY_HAVE_GONE: CaseWords(
         "May have gone out",
         "The database went back to a time when this notice was unsettled. No search found it for certain,"

@@ -55,12 +55,13 @@ class Cause(StrEnum):
     NEVER_TAKEN = "never_taken"
     OVERDUE = "overdue"
     DEADLINE_MISSED = "deadline_missed"
+    HANDED_OVER = "handed_over"
     MAY_HAVE_GONE = "may_have_gone"
     MAY_BE_A_REPEAT = "may_be_a_repeat"
     NOT_REACHED = "not_reached"
 
 
-AFTER_A_RESTORE = (Cause.MAY_HAVE_GONE, Cause.MAY_BE_A_REPEAT)
+AFTER_A_RESTORE = (Cause.HANDED_OVER, Cause.MAY_HAVE_GONE, Cause.MAY_BE_A_REPEAT)
 
 
 class Act(StrEnum):

@@ -40,7 +40,7 @@ class Command(commands.Command):
             self.say(textwrap.fill(f"{what}. {advice}", 100, initial_indent="- ", subsequent_indent="  "))
         self.say(
             f"\nNotices that may have gone out in the gap: {now.searching:,} to search for, {now.found:,} found,"
-            f" {now.may_have_gone + now.may_be_repeats:,} waiting for a decision."
+            f" {now.undecided:,} waiting for a decision."
         )
         if recovery.paused:
             page = settings.PUBLIC_URL + reverse("recovery")
