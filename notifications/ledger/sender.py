@@ -16,7 +16,7 @@ from notifications.ledger.book import SEND_SIGNAL
 from notifications.ledger.dispatch import Submission
 from notifications.ledger.exchange import TICK_SECONDS, Exchange, Returned
 from notifications.ledger.rules.evidence import Finding
-from notifications.ledger.rules.health import NOT_STARTED
+from notifications.ledger.rules.health import HELD_UP, NOT_STARTED
 from notifications.ledger.traffic import board, lanes
 from notifications.providers.base import Provider, Report
 from notifications.work.chains import Hold
@@ -26,6 +26,13 @@ log = structlog.get_logger()
 _LARGEST_CLAIM = 1000
 # Intake rings at once, so this only has to catch retries and scheduled notices.
 _IDLE_SECONDS = 2 * TICK_SECONDS
+_HELD_UP_SECONDS = 1
+
+
+def _timed_out(when: float) -> Report:
+    """A timer that rings late shows that the silence was ours, which is no ground for pausing the provider."""
+    held_up = time.monotonic() > when + _HELD_UP_SECONDS
+    return Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN, code=HELD_UP if held_up else "")
 
 
 class Sender(Exchange):
@@ -131,9 +138,9 @@ class Sender(Exchange):
                 )
             )
             return
+        times_out = time.monotonic() + provider.settings.timeout
         timer = asyncio.get_running_loop().call_later(
-            provider.settings.timeout,
-            lambda: post(for_all(Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN)), call_ended=False),
+            provider.settings.timeout, lambda: post(for_all(_timed_out(times_out)), call_ended=False)
         )
         try:
             async with asyncio.timeout(lease_left):

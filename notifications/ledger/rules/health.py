@@ -10,6 +10,8 @@ from notifications.providers.mail import TOO_LARGE
 FAILURES_TO_PAUSE = 50
 # The code of a request that its worker was too late to start.
 NOT_STARTED = "not_started"
+# The code of a timeout during which the worker itself was frozen, and so could not hear the reply.
+HELD_UP = "worker_held_up"
 # Refusals that settle a notice, since nobody on our side could do better.
 RECIPIENTS_OWN = (Reason.INVALID_RECIPIENT, Reason.OPT_OUT, Reason.COMPLAINT, Reason.PROVIDER_SUPPRESSED)
 PACE_DOUBLES_EVERY = timedelta(minutes=1)
@@ -22,7 +24,7 @@ def run_of_failures(replies: Sequence[Report]) -> tuple[int, bool]:
     """How many failures and unknowns end the list, and whether a sound reply came before them."""
     failures = 0
     for reply in reversed(replies):
-        if reply.answer == Answer.THROTTLED or reply.code in (NOT_STARTED, TOO_LARGE):
+        if reply.answer == Answer.THROTTLED or reply.code in (NOT_STARTED, HELD_UP, TOO_LARGE):
             continue
         if _is_sound(reply):
             return failures, True
