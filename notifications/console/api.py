@@ -14,7 +14,7 @@ from notifications.foundation.errors import Refused
 
 MAX_PAGE_SIZE = 1000
 # Once parsed, an object of three bytes takes over sixty, so a request's size alone does not bound its memory.
-MAX_BRACKETS = 1_000_000
+MAX_BRACKETS, MAX_COMMAS = 1_000_000, 3_000_000
 _LIMIT = "The most items in one reply."
 
 # An id in a path. One that cannot be read is not found, like any other that is not there.
@@ -61,8 +61,12 @@ class Problem(Schema):
 class JsonParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         body = request.body
-        if len(body) > MAX_BRACKETS and body.count(b"{") + body.count(b"[") > MAX_BRACKETS:
-            raise Refused(f"A request holds at most {MAX_BRACKETS:,} objects and lists. Split it.")
+        if len(body) > MAX_BRACKETS and (
+            body.count(b"{") + body.count(b"[") > MAX_BRACKETS or body.count(b",") > MAX_COMMAS
+        ):
+            raise Refused(
+                f"A request holds at most {MAX_BRACKETS:,} objects and lists, and {MAX_COMMAS:,} values. Split it."
+            )
         return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
 
 

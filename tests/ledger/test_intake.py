@@ -126,8 +126,9 @@ def test_a_body_past_the_limit_is_refused(world, settings):
     assert world.call("notices", world.request()).status_code == 413
 
 
-def test_a_body_of_a_million_objects_is_refused_before_it_fills_the_memory(world):
-    response = world.call("notices/batch", b'{"notices": [' + b"{}," * 1_000_000 + b"{}]}")
+@pytest.mark.parametrize("item", [b"{},", b"1,2,3,4,"])
+def test_a_body_of_millions_of_values_is_refused_before_it_fills_the_memory(world, item):
+    response = world.call("notices/batch", b'{"notices": [' + item * 1_000_000 + b"{}]}")
     assert (response.status_code, "1,000,000 objects" in response.json()["detail"]) == (413, True)
 
 
