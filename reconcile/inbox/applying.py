@@ -10,9 +10,11 @@ from django.db import transaction
 from notifications.foundation import clock, sql
 from notifications.foundation.ids import parse_id
 from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import Source
+from notifications.foundation.terms import Source, State
 from notifications.ledger.book import Book
+from notifications.ledger.models import Observation
 from notifications.ledger.observe import UNVERIFIED, apply_findings
+from notifications.ledger.rules import ladder
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Event
 from notifications.suppression import rules
@@ -63,7 +65,7 @@ def _apply(claimed: Sequence[Row]) -> list[None]:
     strays = [(row.provider, stored[row.id][0]) for row, owner in zip(rows, found, strict=True) if not owner]
     leads = arrivals.leads_for(strays)
     book = Book({each.notice_id for each in (*found, *leads.values()) if each})
-    findings, doubted = [], []
+    findings, doubted, delivered = [], [], []
     for row, known in zip(rows, found, strict=True):
         event, trusted = stored[row.id]
         lead = leads.get((row.provider, parse_id(event.reference))) if leads else None
@@ -75,15 +77,25 @@ def _apply(claimed: Sequence[Row]) -> list[None]:
         if not trusted and event.report.reason and event.report.reason in rules.in_force().reasons:
             finding.reports = [replace(event.report, state=None, reason=None, code=UNVERIFIED)]
             doubted.append(owner)
+        elif not trusted and event.report.state == State.DELIVERED:
+            delivered.append(owner)
         findings.append(finding)
         row.fate, row.notice_id = Fate.APPLIED, owner.notice_id
     apply_findings(book, findings)
-    for owner in doubted:
-        book.notices[owner.notice_id].attempt(owner.id).due_at = book.now
+    for owner in doubted + _doubted_before(delivered):
+        ladder.look_again(book.notices[owner.notice_id].attempt(owner.id), book.now)
     book.write()
     storing.hand_over([row.id for row in rows if row.notice_id])
     sql.update(Arrival, ["fate", "due_at", "notice_id"], rows + damaged)
     return []
+
+
+def _doubted_before(delivered: list[owners.Owner]) -> list[owners.Owner]:
+    """A delivery ends the checks, and its report may come after that of the bounce which followed it."""
+    notice_ids = [owner.notice_id for owner in delivered]
+    doubts = Observation.objects.filter(notice_id__in=notice_ids, code=UNVERIFIED)
+    attempt_ids = set(doubts.values_list("attempt_id", flat=True)) if delivered else ()
+    return [owner for owner in delivered if owner.id in attempt_ids]
 
 
 def _without_owner(row: Row, event: Event, trusted: bool, book: Book) -> None:

@@ -44,6 +44,7 @@ def apply(notice: Notice, attempt: Attempt, source: Source, reports: Sequence[Re
     attempt.state = states.highest(attempt.seen)
     if (attempt.state, attempt.taken) == before:
         return False
+    ladder.stop_checking(attempt)
     ladder.go_to_step(attempt, 0, notice.policy, now)
     if source == Source.SEARCH and attempt.state == State.ACCEPTED:
         # Found at last: ask for its outcome at once.

@@ -18,6 +18,8 @@ def steps(attempt: Attempt, policy: Policy) -> tuple[timedelta, ...]:
         return policy.poll_after + policy.watch_after
     if attempt.state == State.ACCEPTED:
         return policy.poll_after + (policy.watch_after if attempt.proof == Proof.DELIVERY else ())
+    if attempt.state == State.DELIVERED and attempt.owed_at:
+        return policy.poll_after
     if attempt.state == State.TRANSIENT_FAILURE and attempt.taken:
         return _LOOK_AGAIN_AFTER_PROVIDER_GAVE_UP
     return ()
@@ -27,6 +29,13 @@ def go_to_step(attempt: Attempt, step: int, policy: Policy, now: datetime) -> No
     waits = steps(attempt, policy)
     attempt.step = step
     attempt.owed_at = attempt.due_at = now + waits[step] if step < len(waits) else None
+
+
+def look_again(attempt: Attempt, now: datetime) -> None:
+    """Check a report that cannot be trusted. The provider's records may lag, so a delivery gets a new ladder."""
+    attempt.due_at = now
+    if attempt.state == State.DELIVERED:
+        attempt.step, attempt.owed_at = 0, now
 
 
 def after_answer(attempt: Attempt, policy: Policy, asked_at: datetime, now: datetime) -> None:

@@ -144,6 +144,21 @@ def test_a_signature_covers_the_bytes_as_they_came(line):
     assert post_hook(body.replace("e-1", "e-2").encode(), headers).status_code == 401
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("fault", ["error-500", "empty"])
+def test_an_unsigned_bounce_of_a_delivered_mail_is_looked_up_again(world, line, order, fault):
+    main = line("mailgun")
+    notice = main.send()
+    world.sandbox.set_outcome(EMAIL, "hard-bounce")
+    for post in main.webhooks()[::order]:
+        world.sandbox.inject(fault, on="lookup")
+        main.deliver([post])
+        world.poll()
+    assert world.status(notice) == "delivered"
+    world.work(rounds=3, seconds=30)
+    assert (world.status(notice), suppressed()) == ("failed", [("email", "invalid_recipient", "all")])
+
+
 def test_an_unsigned_body_suppresses_only_once_a_lookup_agrees(world, line):
     main = line("mailgun")
     notice = main.send()
