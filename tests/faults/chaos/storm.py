@@ -49,8 +49,11 @@ def prepare(instance):
     instance.environment["NOTICELEDGER_URL"] = instance.url
     script = "from tests.faults.chaos.templates import install; install()"
     for arguments in (("seed", "--notices", 0), ("shell", "--no-imports", "-c", script)):
-        done = instance.run(*arguments)
-        assert done.returncode == 0, done.stderr
+        assert _succeeds(instance, *arguments), instance.log.read_text()
+
+
+def _succeeds(instance, *arguments):
+    return instance.start(*arguments).wait(2 * PATIENCE_SECONDS) == 0
 
 
 def comes_true(condition, seconds=PATIENCE_SECONDS, every=0.02):
@@ -151,8 +154,8 @@ class Storm(ExitStack):
         if missing := len(self.workload.orders) - len(self.caller.promises):
             self.troubles.append(f"{missing} notices were never acknowledged")
         for command in ("seal", "verify"):
-            if (done := self.instance.run("audit", command)).returncode:
-                self.troubles.append(f"audit {command} failed: {done.stdout}{done.stderr}")
+            if not _succeeds(self.instance, "audit", command):
+                self.troubles.append(f"audit {command} failed: {self.instance.log.read_text()[-2000:]}")
         counts = {
             "Taken by": Counter(copy.protocol for copy in copies),
             **self.weather.counts(),
