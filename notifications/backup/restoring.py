@@ -20,6 +20,7 @@ from notifications.backup.archive import Manifest
 from notifications.foundation.errors import Refused
 from notifications.project.database import private_postgres
 from notifications.project.postgres import PrivatePostgres
+from notifications.project.startup import unknown_migrations
 from notifications.recovery.noticing import MARKER
 from notifications.vault.keys import KEY_FILE, Keys, load_keys, write_private
 
@@ -43,9 +44,7 @@ class Backup:
 @contextmanager
 def examined(path: Path, keys_path: Path | None) -> Iterator[Backup]:
     with archive.opened(path) as (file, manifest):
-        on_disk = MigrationLoader(None).disk_migrations
-        known = {*on_disk, *(old for migration in on_disk.values() for old in migration.replaces)}
-        if set(manifest.migrations) - known:
+        if unknown_migrations(MigrationLoader(None), manifest.migrations):
             raise archive.from_a_newer_version(manifest.version)
         keys, key_file = _keys(file, manifest, keys_path)
         expected = archive.signature(file.read(archive.MANIFEST), keys)
@@ -106,6 +105,8 @@ def _restore_private(backup: Backup, folder: Path, aside: Path, *, replace: bool
         PrivatePostgres(stage).stop()
         shutil.rmtree(stage, ignore_errors=True)
         stage.mkdir(mode=0o700)
+        if programs := PrivatePostgres(folder).last_used:
+            PrivatePostgres(stage).remember(programs)
         try:
             with PrivatePostgres(stage).running():
                 _load(backup, stage)

@@ -15,6 +15,7 @@ from psycopg.conninfo import make_conninfo
 
 from notifications.foundation.errors import Refused, SetupError
 from notifications.project.database import database_settings
+from notifications.project.postgres import PrivatePostgres
 from notifications.project.postgres_programs import find_programs
 
 _NAMES = {"NAME": "dbname", "USER": "user", "HOST": "host", "PORT": "port"}
@@ -24,6 +25,8 @@ _NAMES = {"NAME": "dbname", "USER": "user", "HOST": "host", "PORT": "port"}
 class Server:
     connection: psycopg.Connection[Any]
     place: dict[str, Any]
+    # The programs that the private database runs on, which need not be in any usual place.
+    last_used: Path | None
 
     @property
     def version(self) -> int:
@@ -34,7 +37,7 @@ class Server:
 
     def _program(self, name: str) -> Path:
         with suppress(SetupError):
-            return find_programs(self.version) / name
+            return find_programs(self.version, self.last_used) / name
         if found := shutil.which(name, path=os.environ.get("NOTICELEDGER_POSTGRES_BIN")) or shutil.which(
             name
         ):
@@ -72,6 +75,6 @@ def reached(folder: Path) -> Iterator[Server]:
     try:
         with psycopg.connect(**place, autocommit=True) as connection:
             connection.execute("SET idle_in_transaction_session_timeout = 0")
-            yield Server(connection, place)
+            yield Server(connection, place, PrivatePostgres(folder).last_used)
     except psycopg.Error as error:
         raise Refused(f"The database cannot be used. Check DATABASE_URL.\n{error}") from None

@@ -50,10 +50,14 @@ class PrivatePostgres:
         marker = self._cluster / "PG_VERSION"
         return int(marker.read_text()) if marker.exists() else None
 
+    @property
+    def last_used(self) -> Path | None:
+        noted = self._last_used.read_text() if self._last_used.exists() else ""
+        return Path(noted) if noted else None
+
     def programs(self) -> Path:
         """The programs that it last ran on, while they are there, whatever else has been installed since."""
-        noted = self._last_used.read_text() if self._last_used.exists() else ""
-        last_used = Path(noted) if noted else None
+        last_used = self.last_used
         if (found := find_programs(self.version, last_used)) != last_used:
             self.remember(found)
         return found

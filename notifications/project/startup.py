@@ -1,8 +1,11 @@
 """Brings the database up to date. Several processes may start at once."""
 
+from collections.abc import Iterable
+
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from notifications.evidence import tasks as evidence
 from notifications.foundation import sql
@@ -37,10 +40,15 @@ def prepare_database() -> None:
         connection.close()
 
 
-def _refuse_a_newer_database(executor: MigrationExecutor) -> None:
-    on_disk = executor.loader.disk_migrations
+def unknown_migrations(loader: MigrationLoader, applied: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Those that only a newer version can have applied."""
+    on_disk = loader.disk_migrations
     known = {*on_disk, *(replaced for migration in on_disk.values() for replaced in migration.replaces)}
-    if unknown := sorted(executor.loader.applied_migrations.keys() - known):
+    return sorted(set(applied) - known)
+
+
+def _refuse_a_newer_database(executor: MigrationExecutor) -> None:
+    if unknown := unknown_migrations(executor.loader, executor.loader.applied_migrations):
         raise SetupError(
             f"A newer version has upgraded this database, and version {VERSION} does not know its change"
             f" {'.'.join(unknown[0])}. Install the newer version here too, or restore a backup from before the upgrade."
