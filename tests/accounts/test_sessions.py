@@ -127,3 +127,12 @@ def test_only_what_the_proxy_calls_plain_http_is_redirected(db, settings):
     assert Client().get("/api/v1/openapi.json").status_code == 200
     plain = Client().get("/notices/", headers={"X-Forwarded-Proto": "http"})
     assert plain["Location"] == "https://notices.example.com/notices/"
+
+
+def test_a_new_password_does_not_commit_without_its_audit_event(world, monkeypatch):
+    browser, old = world.browser("admin"), world.credentials["users"]["admin"]["password"]
+    monkeypatch.setattr("notifications.audit.services.record", lambda *_: 1 / 0)
+    new = "a quite different passphrase"
+    with pytest.raises(ZeroDivisionError):
+        browser.post("/accounts/password/", {"oldpassword": old, "password1": new, "password2": new})
+    assert world.person("admin").check_password(old)

@@ -7,6 +7,7 @@ from allauth.account.adapter import get_adapter
 from allauth.account.utils import get_next_redirect_url
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import urlencode
@@ -34,6 +35,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Permission.SIGNED_IN)
+@transaction.atomic
 def change_password(request: HttpRequest) -> Any:
     return redirect("mfa_index") if signed_in(request).sso_subject else allauth.password_change(request)
 
