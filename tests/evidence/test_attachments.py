@@ -42,6 +42,17 @@ def test_a_pack_holds_them_and_not_even_its_signer_can_change_or_drop_one(world,
         assert problems(dropped, tmp_path) == [f"{name}: this attachment is missing"]
 
 
+def test_verification_finds_damaged_content_and_attachments(world, notice, tamper, command, assert_intact):
+    emptied, damaged = world.post(), world.post()
+    assert_intact()
+    tamper("UPDATE vault_locker SET contents = '' WHERE id = %s", emptied)
+    tamper("UPDATE vault_locker SET contents = contents || 'x' WHERE id = %s", damaged)
+    tamper("DELETE FROM vault_ciphertext")
+    status, said = command("audit", "verify")
+    assert status == 1 and all(str(key) in said for key in (notice, emptied, damaged))
+    assert said.count("attachments is damaged or gone") == said.count("content is damaged or gone") == 2
+
+
 def test_a_pack_of_many_holds_a_revisions_file_once(world, notice, tmp_path):
     world.post()
     (tmp_path / "pack.zip").write_bytes(b"".join(building.export(Notice.objects.all(), by=SYSTEM)))

@@ -15,7 +15,7 @@ from django.urls import reverse
 from notifications.accounts.models import Instance
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
-from notifications.evidence.checking import chain, rows, states
+from notifications.evidence.checking import chain, contents, rows, states
 from notifications.evidence.checking.findings import Problem
 from notifications.evidence.models import Seal, Verification
 from notifications.evidence.seals import forks
@@ -68,6 +68,7 @@ class Verifier:
     def steps(self, copies: Sequence[Path] = ()) -> Iterator[None]:
         while self._next_seals() or self._next_kind() or self._next_notices():
             yield
+        self._note(contents.fixed_file_problems())
         self._note(chain.head_problems())
         self._note(chain.fork_problems())
         for path in {*copies, *map(Path, filter(None, [settings.SEALS_FILE]))}:
@@ -137,6 +138,7 @@ class Verifier:
         )
         if ids:
             self._note(states.problems(ids))
+            self._note(contents.problems(ids))
             self.progress.at_notice = ids[-1].hex
             self.progress.notices += len(ids)
         return bool(ids)
