@@ -34,8 +34,6 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
     for observation in telling:
         notice = book.notices[observation.notice_id]
         attempt = notice.attempt(observation.attempt_id)
-        if notice.id not in lockers:
-            continue
         if observation.weak:
             failed = weak_here.setdefault(notice.recipient_key(attempt.channel), set())
             failed.add(notice.id)
@@ -49,7 +47,8 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
         considered.append((notice, attempt, observation))
         grounds.append(
             Grounds(
-                address=lockers[notice.id].label["to"][attempt.channel],
+                address=lockers[notice.id].label["to"][attempt.channel] if notice.id in lockers else "",
+                key=notice.recipient_key(attempt.channel),
                 channel=attempt.channel,
                 reason=observation.reason,
                 as_of=_as_of(attempt, observation),

@@ -39,6 +39,8 @@ class Grounds:
     # A person's reason, or what an imported row said. It is encrypted with the address.
     note: str = ""
     import_row: int | None = None
+    # Stands in for the address of someone who was erased.
+    key: UUID | None = None
 
 
 class Outcome(StrEnum):
@@ -71,7 +73,7 @@ def usual_scope(channel: str, reason: str) -> Scope:
 
 
 def _identity(item: Grounds) -> _Identity:
-    return recipient_key(item.address), item.channel, item.reason, item.scope
+    return item.key or recipient_key(item.address), item.channel, item.reason, item.scope
 
 
 @transaction.atomic(savepoint=False)
@@ -96,7 +98,8 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
         if key not in added:
             outcomes[index] = Outcome.ALREADY_ACTIVE
             continue
-        deposit.add_locker(key, {"address": item.address, "note": item.note})
+        if item.address:
+            deposit.add_locker(key, {"address": item.address, "note": item.note})
         news.append(
             (kinds.SUPPRESSION_ADDED, key, item.channel, item.reason, item.scope, item.notice_id, import_id)
         )

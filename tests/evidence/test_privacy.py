@@ -1,6 +1,11 @@
+import base64
+import io
+import zipfile
+
 import orjson
 import pytest
 
+from notifications.accounts.models import Instance
 from notifications.audit import services as audit
 from notifications.audit.models import AuditEvent
 from notifications.content.models import Template
@@ -8,13 +13,14 @@ from notifications.evidence import tasks
 from notifications.evidence.packs.checking import check_pack
 from notifications.evidence.privacy import holds, mentions, retention
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.ledger import actions
+from notifications.ledger import actions, unsubscribing
 from notifications.ledger.models import Notice
 from notifications.recipients.addresses import recipient_key
 from notifications.suppression.models import Suppression
 from notifications.vault.lockers import open_lockers, read_ciphertexts
 from notifications.vault.models import Ciphertext, Locker
 from notifications.work.long import jobs
+from notifications.work.models import LongJob
 from reconcile.inbox import mail
 from reconcile.inbox.models import Arrival
 from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
@@ -193,6 +199,34 @@ def test_erasure_of_a_notice_that_is_still_being_checked(world, command, assert_
 )
 def test_an_address_is_found_however_it_is_written(text, found):
     assert mentions.mentions(text.encode(), {recipient_key(EMAIL), recipient_key(PHONE)}) == found
+
+
+def test_erasure_reads_encoded_mail_split_and_zipped_files_and_national_numbers(world, command):
+    Instance.objects.update(default_country="US")
+    encoded = base64.encodebytes(f"{'word ' * 10}{EMAIL}".encode()).decode()
+    enclosed = base64.encodebytes(f"Content-Transfer-Encoding: base64\n\n{encoded}".encode()).decode()
+    bodies = [encoded, enclosed, "To rea=\r\nder=40example.com", "Call (202) 555-0100", "Someone else"]
+    mail.take([f"Subject: Hello\r\n\r\n{body}".encode() for body in bodies])
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as workbook:
+        workbook.writestr("strings.xml", f"<t>{EMAIL}</t>" * 9)
+    for content in (packed.getvalue(), f"addresses,{EMAIL}".encode(), b"address\nother@example.com"):
+        job = jobs.start("check_suppressions", {}, title="An import", by=world.person("operator"))
+        jobs.add_parts(job, "file", [content[:15], content[15:]])
+    said = command("privacy", "erase", EMAIL, PHONE, "--reason", "They asked")[1]
+    assert "mails deleted: 4" in said and LongJob.objects.get() == job
+
+
+def test_an_unsubscribe_after_erasure_still_suppresses(world, command, settings, assert_intact):
+    settings.PUBLIC_URL = "http://testserver"
+    world.release("news", category="optional")
+    notice = Notice.objects.get(pk=world.post(template="news"))
+    world.send()
+    command("privacy", "erase", EMAIL, "--reason", "They asked")
+    world.api.post(unsubscribing.url_for(notice.attempts.get().id))
+    assert EMAIL not in everything_readable()
+    assert world.browser("operator").get(f"/suppressions/{Suppression.objects.get().id}/").status_code == 200
+    assert world.status(world.post(template="news")) == "suppressed"
+    assert_intact()
 
 
 @pytest.mark.parametrize("known_by", ["hard-bounce+terms@example.com", "corrected@example.com"])

@@ -147,7 +147,7 @@ def _phases(subject: Subject, by: Actor) -> list[tuple[str, Batches, Callable[[l
         (
             jobs_gone,
             _queried(Part.objects.all(), 1),
-            lambda ids: _discard_jobs(part__in=mentions.in_ciphertexts(ids, keys)),
+            lambda ids: _discard_jobs(part__in=mentions.in_parts(ids, keys)),
         ),
     ]
 
