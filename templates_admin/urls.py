@@ -33,6 +33,7 @@ urlpatterns = [
     path(f"{_TEMPLATE}unschedule/", release.unschedule, name="unschedule-release"),
     path(_REVISION, review.revision, name="revision"),
     path(f"{_REVISION}comment/", review.comment, name="comment-revision"),
+    path(f"{_REVISION}confirm/", signing.confirm_push, name="confirm-push"),
     path(f"{_REVISION}test/", review.send_test, name="test-revision"),
     path(f"{_REVISION}approve/", signing.sign, {"meaning": Meaning.APPROVED}, name="approve-revision"),
     path(f"{_REVISION}approve/finish/", signing.finish_approval, name="finish-approval"),

@@ -144,6 +144,8 @@ class Signature(models.Model):
     name = models.TextField()
     meaning = models.TextField(choices=Meaning)
     comment = models.TextField(blank=True)
+    # Who invited whom, if the signer and an editor or an earlier signer are tied in that way.
+    tie = models.TextField(blank=True, db_default="")
     at = models.DateTimeField()
 
     class Meta:

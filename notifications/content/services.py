@@ -6,9 +6,11 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Max, QuerySet
 
+from notifications.accounts import ties
 from notifications.accounts.models import Person
 from notifications.audit import services as audit
-from notifications.content import catalogue, fixed_files
+from notifications.console.access import Permission
+from notifications.content import catalogue, fixed_files, pushes
 from notifications.content.checks import Problem, find_problems
 from notifications.content.document import Document
 from notifications.content.models import Comment, Draft, Meaning, Revision, Signature, Template
@@ -49,20 +51,26 @@ def check_key(key: str) -> None:
 
 
 @transaction.atomic
-def create_template(*, key: str, name: str, by: Person) -> Template:
+def create_template(*, key: str, name: str, by: Person, pushed: bool = False) -> Template:
     check_key(key)
     template, created = Template.objects.get_or_create(key=key, defaults={"name": name})
     if not created:
         raise Refused("A template already has this key.", field="key")
-    record(by.actor, "template.created", template)
+    record(audit.COMMAND_LINE if pushed else by.actor, "template.created", template)
     return template
 
 
 @transaction.atomic
-def rename(template: Template, name: str, *, by: Person) -> None:
+def rename(template: Template, name: str, *, by: Person, pushed: bool = False) -> None:
     """No recipient sees the name, so it is outside the hash and needs no approval."""
     if name != template.name:
-        record(by.actor, "template.renamed", template, was=template.name, name=name)
+        record(
+            audit.COMMAND_LINE if pushed else by.actor,
+            "template.renamed",
+            template,
+            was=template.name,
+            name=name,
+        )
         Template.objects.filter(pk=template.pk).update(name=name)
 
 
@@ -161,9 +169,21 @@ def submit(
         submitted_by=by,
         submitted_at=clock.now(),
     )
-    origin = {"source": "file", "approval_skipped": skip_approval} if editor_ids is None else {}
-    record(by.actor, "revision.submitted", template, revision=str(revision), hash=revision.hash, **origin)
+    pushed = editor_ids is None
+    origin = (
+        {"source": "file", "in_the_name_of": by.name, "approval_skipped": skip_approval} if pushed else {}
+    )
+    actor = audit.COMMAND_LINE if pushed else by.actor
+    record(actor, "revision.submitted", template, revision=str(revision), hash=revision.hash, **origin)
     return revision
+
+
+@transaction.atomic
+def confirm_push(revision: Revision, *, by: Person) -> None:
+    template = lock_template(revision.template_id)
+    if revision.submitted_by != by or not pushes.is_unconfirmed(revision):
+        raise Refused("This revision does not wait for your confirmation.")
+    record(by.actor, pushes.CONFIRMED, template, revision=str(revision), hash=revision.hash)
 
 
 @transaction.atomic
@@ -176,7 +196,7 @@ def submit_draft(template: Template, *, version: int, summary: str, by: Person) 
     return revision
 
 
-def why_cannot_sign(revision: Revision, person: Person) -> str:
+def why_cannot_sign(revision: Revision, person: Person, meaning: Meaning = Meaning.APPROVED) -> str:
     if revision.template.built_in:
         return "This is one of the console's own messages, and its wording is fixed."
     if revision.verdict or revision.is_withdrawn:
@@ -185,16 +205,24 @@ def why_cannot_sign(revision: Revision, person: Person) -> str:
         return "A later revision has replaced this one."
     if person.pk in revision.editor_ids:
         return "You changed this revision, so someone else must approve it."
-    if any(signature.person_id == person.pk for signature in revision.signatures.all()):
+    if person.pk in (signers := _signers(revision)):
         return "You have already signed this revision."
-    return ""
+    if meaning != Meaning.APPROVED:
+        return ""
+    return pushes.obstacle(revision) or ties.obstacle(
+        person, revision.editor_ids, Permission.APPROVE_TEMPLATES, used=signers
+    )
+
+
+def _signers(revision: Revision) -> list[int]:
+    return [signature.person_id for signature in revision.signatures.all()]
 
 
 @transaction.atomic
 def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str = "", by: Person) -> Signature:
     template = lock_template(revision.template_id)
     revision = Revision.objects.get(pk=revision.pk)
-    if obstacle := why_cannot_sign(revision, by):
+    if obstacle := why_cannot_sign(revision, by, meaning):
         raise Refused(obstacle)
     if seen_hash != revision.hash or not revision.is_intact:
         raise Refused("This is not the wording that you were shown. Open the revision again.")
@@ -206,6 +234,7 @@ def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str =
         name=by.name,
         meaning=meaning,
         comment=comment,
+        tie=ties.described(by, [*revision.editor_ids, *_signers(revision)]),
         at=clock.now(),
     )
 

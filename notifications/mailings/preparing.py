@@ -8,8 +8,10 @@ from uuid import UUID
 from django.db import transaction
 from django.urls import reverse
 
+from notifications.accounts import ties
 from notifications.accounts.models import Instance, Person
 from notifications.audit.services import Actor
+from notifications.console.access import Permission
 from notifications.content import catalogue
 from notifications.content.catalogue import Compiled
 from notifications.content.models import Template
@@ -263,7 +265,9 @@ def obstacle_to_confirming(upload: Upload, by: Person) -> str:
         return "No row of this file would be sent."
     if not upload.prepared_by:
         return "It came from the command line. One person puts their name to it, and another confirms it."
-    return "You prepared this file, so a second person must confirm it." if upload.prepared_by == by else ""
+    if upload.prepared_by == by:
+        return "You prepared this file, so a second person must confirm it."
+    return ties.obstacle(by, [upload.prepared_by.pk], Permission.CONFIRM_MAILINGS)
 
 
 @transaction.atomic
@@ -291,6 +295,8 @@ def confirm(upload_id: UUID, *, seen_digest: str, by: Person) -> None:
         "revision": str(upload.revision),
         "rows": upload.total,
     }
+    if upload.prepared_by and (tie := ties.described(by, [upload.prepared_by.pk])):
+        detail["tie"] = tie
     steering.record(by.actor, "confirmed", mailing, **detail)
     # With it go the columns that were not matched.
     if upload.reading_id:

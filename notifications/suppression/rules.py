@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from django.db import transaction
 
+from notifications.accounts import ties
 from notifications.accounts.models import Person
 from notifications.audit import services as audit
+from notifications.console.access import Permission
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Reason
@@ -67,8 +69,13 @@ def decide(version: int, *, approve: bool, note: str, by: Person) -> None:
     is_own = proposal.proposed_by == by
     if approve and is_own:
         raise Refused("You proposed this version, so someone else must approve it.")
+    proposer = [proposal.proposed_by_id]
+    if approve and (obstacle := ties.obstacle(by, proposer, Permission.APPROVE_SUPPRESSION_RULES)):
+        raise Refused(obstacle)
     verb = "approved" if approve else "withdrawn" if is_own else "rejected"
-    detail = {"reasons": proposal.reasons}
+    detail: dict[str, object] = {"reasons": proposal.reasons}
+    if tie := ties.described(by, proposer):
+        detail["tie"] = tie
     [event_id] = audit.record(
         by.actor, [audit.Entry(f"suppression_rules.{verb}", "suppression-rules", version, detail, note)]
     )

@@ -6,9 +6,10 @@ from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
 
+from notifications.accounts.context import printed_url
 from notifications.accounts.models import Instance, Person
 from notifications.console.access import Permission
-from notifications.content import fixed_files, releases, services
+from notifications.content import fixed_files, pushes, releases, services
 from notifications.content.models import Draft, Meaning, Revision, Template
 from notifications.foundation.errors import Refused
 from notifications.ledger import releasing
@@ -111,6 +112,11 @@ def push(files: list[TemplateFile], *, summary: str, release: bool, override: st
             reports.append(f"{revision} is released without approval, and marked so")
         else:
             path = reverse("revision", args=[file.key, revision.number])
+            if pushes.obstacle(revision):
+                reports.append(
+                    f"{revision} is submitted for approval, once {by} confirms it at {printed_url(path)}"
+                )
+                continue
             reviewers.tell(revision, settings.PUBLIC_URL and settings.PUBLIC_URL + path)
             reports.append(f"{revision} is submitted for approval")
     return reports
@@ -126,9 +132,9 @@ def _release(revision: Revision, override: str, by: Person) -> None:
 def _template_for(file: TemplateFile, by: Person) -> Template:
     found = Template.objects.filter(key=file.key).first()
     template = services.lock_template(
-        (found or services.create_template(key=file.key, name=file.name, by=by)).pk
+        (found or services.create_template(key=file.key, name=file.name, by=by, pushed=True)).pk
     )
-    services.rename(template, file.name, by=by)
+    services.rename(template, file.name, by=by, pushed=True)
     return template
 
 

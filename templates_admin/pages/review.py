@@ -13,8 +13,8 @@ from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.words import CHANNELS
-from notifications.content import catalogue, releases, services
-from notifications.content.models import Revision
+from notifications.content import catalogue, pushes, releases, services
+from notifications.content.models import Meaning, Revision
 from notifications.vault.lockers import read_ciphertexts
 from templates_admin import addresses, comparison, preview, sentences, standing
 from templates_admin.editing.wording import language_name
@@ -83,6 +83,9 @@ def _page(request: HttpRequest, revision: Revision, form: CommentForm) -> HttpRe
         "can_release": word in (standing.APPROVED, standing.UNREVIEWED, standing.SCHEDULED),
         "can_withdraw": revision.verdict == "approved" and not revision.is_withdrawn,
         "obstacle": services.why_cannot_sign(revision, signed_in(request)),
+        "can_object": not services.why_cannot_sign(revision, signed_in(request), Meaning.REJECTED),
+        "was_pushed": pushes.was_pushed(revision),
+        "is_unconfirmed": pushes.is_unconfirmed(revision),
         "earlier": earlier,
         "others": [number for number in numbers if number != revision.number],
         "changes": comparison.compare(earlier.document if earlier else None, revision.document),

@@ -15,9 +15,10 @@ from django.utils.http import urlencode
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
-from notifications.content import services
+from notifications.content import pushes, services
 from notifications.content.models import Meaning, Revision
 from notifications.foundation.errors import Refused
+from templates_admin import reviewers
 from templates_admin.pages.common import confirm, find_revision, revision_url
 
 _PENDING = "pending_signature"
@@ -51,7 +52,7 @@ def sign(request: HttpRequest, key: str, number: int, meaning: Meaning) -> HttpR
     form = SignatureForm(posted(request), initial={"seen_hash": revision.hash})
     if meaning == Meaning.APPROVED:
         form.fields["comment"].required, form.fields["comment"].label = False, "Comment (optional)"
-    obstacle = services.why_cannot_sign(revision, person)
+    obstacle = services.why_cannot_sign(revision, person, meaning)
     if not obstacle and form.is_valid():
         with refusals_shown_on(form):
             if meaning == Meaning.APPROVED:
@@ -66,6 +67,28 @@ def sign(request: HttpRequest, key: str, number: int, meaning: Meaning) -> HttpR
         consequence=consequence,
         obstacle=obstacle,
         verb=verb.removesuffix(" to"),
+        form=form,
+        back=revision_url(revision),
+    )
+
+
+@requires(Permission.WRITE_TEMPLATES)
+def confirm_push(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    revision, person, form = find_revision(key, number), signed_in(request), forms.Form(posted(request))
+    is_theirs = revision.submitted_by == person and pushes.is_unconfirmed(revision)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            services.confirm_push(revision, by=person)
+            reviewers.tell(revision, request.build_absolute_uri(revision_url(revision)))
+            messages.success(request, f"{revision} now waits for approval.")
+            return redirect(revision_url(revision))
+    return confirm(
+        request,
+        heading=f"Is {revision} your change?",
+        consequence="It was pushed from the command line in your name. If someone else wrote it, do not confirm:"
+        " they could then approve their own wording.",
+        obstacle="" if is_theirs else "This revision does not wait for your confirmation.",
+        verb="It is my change",
         form=form,
         back=revision_url(revision),
     )

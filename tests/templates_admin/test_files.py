@@ -11,8 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notifications.accounts.models import Instance
-from notifications.accounts.services import create_person
-from notifications.content.models import Revision, Template
+from notifications.accounts.services import create_person, set_access
+from notifications.audit.models import AuditEvent
+from notifications.audit.services import COMMAND_LINE
+from notifications.content import services
+from notifications.content.models import Meaning, Revision, Template
+from notifications.foundation.errors import Refused
 from templates_admin.files import format as file_format
 from templates_admin.files.format import BadFile, TemplateFile
 from tests.content.documents import document
@@ -137,3 +141,43 @@ def test_a_real_instance_never_releases_from_a_file(db, path):
     with pytest.raises(CommandError, match="Only a test instance"):
         run("push", path, "--as", "writer", "--release")
     assert not Template.objects.exists()
+
+
+def test_nobody_approves_a_push_until_the_author_whom_it_names_confirms_it(db, path):
+    Instance.objects.create(is_test=False)
+    writer, approver = (
+        create_person(username=role, name=role.title(), password="x" * 20, roles=[role])
+        for role in ("author", "approver")
+    )
+    assert "once Author confirms it at" in run("push", path, "--as", "author")
+    revision = Revision.objects.get()
+    assert {event.actor_name for event in AuditEvent.objects.filter(object_id="welcome")} == {
+        COMMAND_LINE.name
+    }
+    with pytest.raises(Refused, match="must first confirm"):
+        services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+    with pytest.raises(Refused, match="your confirmation"):
+        services.confirm_push(revision, by=approver)
+    services.confirm_push(revision, by=writer)
+    services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+
+
+def test_the_page_of_a_push_says_whether_its_author_has_confirmed_it(world, path):
+    run("push", path)
+    author = world.browser("author")
+    assert "have not confirmed" in world.browser("approver").get("/templates/welcome/1/").text
+    assert "/templates/welcome/1/confirm/" in author.get("/templates/welcome/1/").text
+    assert "which they have confirmed" in author.post("/templates/welcome/1/confirm/", follow=True).text
+
+
+def test_an_account_that_the_editor_invited_approves_only_where_nobody_else_can(world, path):
+    run("push", path)
+    revision, inviter = Revision.objects.get(template__key="welcome"), world.person("author")
+    for name, role in (("Between", "admin"), ("Guest", "approver")):
+        inviter = create_person(username=name, name=name, password="x" * 20, roles=[role], invited_by=inviter)
+    with pytest.raises(Refused, match="such as Demo approver"):
+        services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=inviter)
+    set_access(world.person("approver"), roles=[], is_active=False, by=COMMAND_LINE)
+    services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=inviter)
+    page = world.browser("auditor").get("/templates/welcome/1/").text
+    assert "The account of Guest goes back to an invitation by Demo author." in page

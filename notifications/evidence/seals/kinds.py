@@ -81,7 +81,7 @@ _KINDS = (
         "signature",
         "content.Signature",
         "at",
-        ("id revision_id revision_hash person_id name meaning comment at",),
+        ("id revision_id revision_hash person_id name meaning comment tie at",),
     ),
     Kind("comment", "content.Comment", "at", ("id revision_id name text at",)),
     Kind("withdrawal", "content.Withdrawal", "at", ("id revision_id name note_id at",)),
