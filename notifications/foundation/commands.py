@@ -8,6 +8,8 @@ from notifications.foundation.errors import Refused, SetupError
 
 
 class Command(BaseCommand):
+    # Django's checks import every page, and judge only the code, which the tests have done.
+    requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath"),
         *("--traceback", "--no-color", "--force-color", "--skip-checks"),

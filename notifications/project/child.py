@@ -5,6 +5,9 @@ import sys
 import django
 from django.utils.module_loading import import_string
 
+from notifications.foundation import collector
+
 if __name__ == "__main__":
+    collector.ease()
     django.setup()
     sys.exit(import_string(sys.argv[1])())

@@ -13,7 +13,7 @@ import django
 import psycopg
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-from notifications.foundation import commands
+from notifications.foundation import collector, commands
 from notifications.foundation.errors import SetupError
 from notifications.foundation.version import VERSION
 from notifications.project import variables
@@ -39,6 +39,7 @@ _DATABASE_PATIENCE_SECONDS = 10
 
 
 def main() -> None:
+    collector.ease()
     parser = argparse.ArgumentParser(prog="noticeledger", add_help=False, allow_abbrev=False)
     parser.add_argument("--data")
     known, arguments = parser.parse_known_args()
@@ -76,6 +77,9 @@ def _run(folder: Path, arguments: list[str]) -> None:
             from notifications.audit.services import record_command
 
             record_command(arguments)
+        else:
+            django.setup()
+        collector.ease()
         execute_from_command_line(["noticeledger", *arguments])
 
 

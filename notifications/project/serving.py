@@ -102,6 +102,8 @@ class Web:
 
 
 class ServingCommand(commands.Command):
+    requires_system_checks = ["work"]
+
     def add_web_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument(

@@ -15,6 +15,7 @@ from notifications.foundation import collector
 _DIGITS_IN_A_MEGABYTE = 7
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "notifications.project.settings"
+collector.ease()
 _django = get_wsgi_application()
 # Import every view now, rather than during the first request.
 get_resolver().reverse_dict  # noqa: B018

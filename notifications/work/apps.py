@@ -8,4 +8,4 @@ class WorkConfig(AppConfig):
     def ready(self) -> None:
         from notifications.work.checks import check_cluster_settings
 
-        checks.register(check_cluster_settings)
+        checks.register(check_cluster_settings, "work")

@@ -11,7 +11,6 @@ from notifications.foundation.tables.rows import (
     IsHeader,
     Table,
 )
-from notifications.foundation.tables.workbooks import read_workbook
 
 
 def read_table(file: IO[bytes], is_header: IsHeader, *, wanted: str, bare_column: str = "") -> Table:
@@ -24,6 +23,9 @@ def read_table(file: IO[bytes], is_header: IsHeader, *, wanted: str, bare_column
     start = file.read(4096)
     file.seek(0)
     if start.startswith(b"PK\x03\x04"):
+        # openpyxl is slow to import, and most processes never see a workbook.
+        from notifications.foundation.tables.workbooks import read_workbook
+
         table = read_workbook(file, is_header, bare_column)
     elif start.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refused("This is an old xls workbook, or one with a password. Save it as plain xlsx or CSV.")

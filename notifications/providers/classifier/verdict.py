@@ -1,6 +1,8 @@
 """Which of a failure's words and codes to believe."""
 
 import re
+from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from notifications.foundation.terms import Reason
@@ -17,26 +19,33 @@ class Verdict(NamedTuple):
     disabled: bool = False
 
 
-def _any_of(words: tuple[str, ...], anywhere: tuple[str, ...] = ()) -> re.Pattern[str]:
-    return re.compile(without_accents("|".join((rf"(?<![^ :;,/#=.-])(?:{'|'.join(words)})", *anywhere))))
+class _AnyOf:
+    """Compiled at its first use, since every command would otherwise wait for it."""
+
+    def __init__(self, words: tuple[str, ...], anywhere: tuple[str, ...] = ()) -> None:
+        self._source = "|".join((rf"(?<![^ :;,/#=.-])(?:{'|'.join(words)})", *anywhere))
+
+    @cached_property
+    def search(self) -> Callable[[str], re.Match[str] | None]:
+        return re.compile(without_accents(self._source)).search
 
 
 _DISABLED = Verdict(Reason.UNKNOWN, disabled=True)
-_BEFORE_RECIPIENT = _any_of(english.BEFORE_RECIPIENT)
-_MISSING = _any_of(english.NO_MAILBOX + english.NO_DOMAIN, other_languages.NO_MAILBOX)
-_MISSING_HINT = _any_of(english.NO_MAILBOX_HINT)
+_BEFORE_RECIPIENT = _AnyOf(english.BEFORE_RECIPIENT)
+_MISSING = _AnyOf(english.NO_MAILBOX + english.NO_DOMAIN, other_languages.NO_MAILBOX)
+_MISSING_HINT = _AnyOf(english.NO_MAILBOX_HINT)
 # Whatever clears an address is tried before whatever condemns it. The first row that fits wins.
 _CLEARING = [
-    (Verdict(Reason.PROVIDER_SUPPRESSED), _any_of(english.PROVIDER_LIST)),
-    (Verdict(Reason.SENDER_FAULT), _any_of(english.SENDER, other_languages.SENDER)),
-    (Verdict(Reason.MAILBOX_FULL), _any_of(english.FULL, other_languages.FULL)),
-    (Verdict(Reason.TEMPORARY), _any_of(english.PASSING)),
-    (_DISABLED, _any_of(english.DISABLED, other_languages.DISABLED)),
-    (Verdict(Reason.POLICY_BLOCK), _any_of(english.POLICY, other_languages.POLICY)),
-    (Verdict(Reason.UNKNOWN), _any_of(english.BROKEN_SYSTEM)),
+    (Verdict(Reason.PROVIDER_SUPPRESSED), _AnyOf(english.PROVIDER_LIST)),
+    (Verdict(Reason.SENDER_FAULT), _AnyOf(english.SENDER, other_languages.SENDER)),
+    (Verdict(Reason.MAILBOX_FULL), _AnyOf(english.FULL, other_languages.FULL)),
+    (Verdict(Reason.TEMPORARY), _AnyOf(english.PASSING)),
+    (_DISABLED, _AnyOf(english.DISABLED, other_languages.DISABLED)),
+    (Verdict(Reason.POLICY_BLOCK), _AnyOf(english.POLICY, other_languages.POLICY)),
+    (Verdict(Reason.UNKNOWN), _AnyOf(english.BROKEN_SYSTEM)),
 ]
-_POLICY_HINT = _any_of(english.POLICY_HINT)
-_HINTS = [(Reason.POLICY_BLOCK, _POLICY_HINT), (Reason.TEMPORARY, _any_of(english.PASSING_HINT))]
+_POLICY_HINT = _AnyOf(english.POLICY_HINT)
+_HINTS = [(Reason.POLICY_BLOCK, _POLICY_HINT), (Reason.TEMPORARY, _AnyOf(english.PASSING_HINT))]
 # Sendmail gives this code, meant for a sender's null MX record, to a recipient's too.
 _NULL_MX = "5.7.27"
 

@@ -14,7 +14,6 @@ from templates_admin.files.format import BadFile
 
 class Command(commands.Command):
     help = "Pull templates into files, check such files, or push them for approval."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True, parser_class=argparse.ArgumentParser)

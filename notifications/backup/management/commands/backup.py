@@ -11,7 +11,6 @@ from notifications.foundation import commands
 
 class Command(commands.Command):
     help = "Write the database to one file, while the instance runs."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

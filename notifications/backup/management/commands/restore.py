@@ -14,7 +14,6 @@ from notifications.project.serving import PYTHON
 
 class Command(commands.Command):
     help = "Load a backup, with sending paused, and name what has been lost since it was made."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)

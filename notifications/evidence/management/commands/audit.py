@@ -15,7 +15,6 @@ from notifications.foundation import commands
 
 class Command(commands.Command):
     help = "Verify the record against its seals, seal it now, or export the audit trail."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="verb", required=True)

@@ -22,7 +22,6 @@ from notifications.mailings.finding import mailing_named
 
 class Command(commands.Command):
     help = "Make an evidence pack, or verify one with no database or network."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="verb", required=True)

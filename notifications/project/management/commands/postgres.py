@@ -9,7 +9,6 @@ from notifications.project.postgres_upgrade import upgrade
 
 class Command(commands.Command):
     help = "Move the private database to the newest PostgreSQL that is installed."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("action", choices=["upgrade"])

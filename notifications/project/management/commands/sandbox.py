@@ -8,7 +8,6 @@ from notifications.sandbox import server
 
 class Command(commands.Command):
     help = "Run a local stand-in for the providers, which injects faults and shows what it received."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=9000)

@@ -14,7 +14,6 @@ from notifications.recovery.models import Recovery
 
 class Command(commands.Command):
     help = "Show what a restore lost, or declare one that the instance cannot notice."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="verb", required=True)
