@@ -9,7 +9,7 @@ from typing import Any
 from liquid import BoundTemplate
 from liquid.exceptions import LiquidError, LoopIterationLimitError, ResourceLimitError
 
-from notifications.content import filters, markdown, own_html, skeleton
+from notifications.content import filters, markdown, opting_out, own_html, skeleton
 from notifications.content.contract import Contract
 from notifications.content.document import LAYOUT_SLOT, Document
 from notifications.content.limits import MAX_LOOP_ITERATIONS
@@ -95,7 +95,9 @@ class Renderer:
                 raise RenderError("This is nested too deeply.", part=part) from None
         return self._templates[source]
 
-    def render(self, channel: str, data: dict[str, Any], *, locale: str, zone: str) -> dict[str, Any]:
+    def render(
+        self, channel: str, data: dict[str, Any], *, locale: str, zone: str, unsubscribe_url: str = ""
+    ) -> dict[str, Any]:
         """One channel's content, as the fields of a `Message` with its files listed. Check the contract first."""
         chosen = self.document.locale_for(locale)
         wording = getattr(self.document.wording[chosen], channel)
@@ -111,6 +113,8 @@ class Renderer:
             **self._body(wording.body, f"{part}.body", variables),
             **(self._own_html(wording.html, f"{part}.html", variables) if wording.html else {}),
         }
+        if self.document.policy.category == "optional":
+            opting_out.add_link(email, unsubscribe_url or opting_out.SAMPLE_URL, chosen)
         if self.document.attachments and (files := self.document.attachments_for(chosen)):
             email["attachments"] = [file.entry(fixed=True) for file in files]
         return email

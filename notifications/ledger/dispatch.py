@@ -13,7 +13,7 @@ from notifications.accounts.models import Instance
 from notifications.foundation import clock, sql
 from notifications.foundation.isolation import together_or_alone
 from notifications.foundation.terms import Answer, Channel, Reason, Source, State
-from notifications.ledger import gate, unsubscribing
+from notifications.ledger import gate, unsubscribe_links
 from notifications.ledger.attachments.cargo import Room
 from notifications.ledger.attachments.stored import Reader
 from notifications.ledger.book import Book
@@ -121,7 +121,7 @@ def submission_of(
         content = {**content, "attachments": files}
     message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
     if attempt.channel == Channel.EMAIL and notice.policy.category == "optional":
-        message.unsubscribe_url = unsubscribing.url_for(attempt.id)
+        message.unsubscribe_url = unsubscribe_links.url_for(attempt.id)
     return Submission(notice.id, attempt.id, message, notice)
 
 

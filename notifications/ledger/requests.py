@@ -30,6 +30,7 @@ from notifications.foundation.ids import new_id
 from notifications.foundation.terms import Channel
 from notifications.foundation.validation import refusals
 from notifications.foundation.zones import normalise_zone
+from notifications.ledger import unsubscribe_links
 from notifications.ledger.attachments import given
 from notifications.ledger.rules.records import Notice
 from notifications.recipients.addresses import normalise_email, normalise_phone, recipient_key
@@ -192,15 +193,22 @@ def prepare(
     check_pins(revision, request.revision, request.contract_hash)
     addresses = _addresses(request.to, revision, instance)
     zone = normalise_zone(request.time_zone, field="time_zone") if request.time_zone else instance.time_zone
+    link = ""
     if revision.policy.category == "optional":
         _check_unsubscribe(addresses, revision)
+        link = unsubscribe_links.for_body(
+            identity.key_hash, next(c for c in revision.channels if c in addresses)
+        )
     send_at, expires_at = _times(request, revision, now)
     renderer = revision.renderer
     renderer.contract.check(request.data)
     locale = request.locale or ""
     salt = os.urandom(16).hex()
     content = {
-        channel: {"to": address, **renderer.render(channel, request.data, locale=locale, zone=zone)}
+        channel: {
+            "to": address,
+            **renderer.render(channel, request.data, locale=locale, zone=zone, unsubscribe_url=link),
+        }
         for channel, address in addresses.items()
         if channel in revision.channels
     }

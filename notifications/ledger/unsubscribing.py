@@ -1,36 +1,27 @@
-"""One-click unsubscribe for optional mail. A link names an attempt, never an address."""
+"""One-click unsubscribe for optional mail."""
 
 import hmac
-from uuid import UUID
 
-from django.conf import settings
 from django.db import transaction
 
 from notifications.foundation.ids import parse_id
-from notifications.foundation.terms import Reason, Source
+from notifications.foundation.terms import Channel, Reason, Source
 from notifications.ledger.book import Book
 from notifications.ledger.models import Attempt
 from notifications.ledger.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.unsubscribe_links import token_for
 from notifications.providers.base import Report
 from notifications.suppression.services import active_scopes
-from notifications.vault.hashing import keyed_hash
-
-
-def _token(attempt_id: UUID) -> str:
-    # Logs and the API show an attempt's id, so the id alone must not be enough.
-    return attempt_id.hex + keyed_hash("unsubscribe", attempt_id.bytes).hex
-
-
-def url_for(attempt_id: UUID) -> str:
-    return f"{settings.PUBLIC_URL}/unsubscribe/{_token(attempt_id)}/" if settings.PUBLIC_URL else ""
 
 
 def attempt_for(token: str) -> Attempt | None:
     attempt_id = parse_id(token[:32])
-    if attempt_id is None or not hmac.compare_digest(token.encode(), _token(attempt_id).encode()):
+    if attempt_id is None or not hmac.compare_digest(token.encode(), token_for(attempt_id).encode()):
         return None
-    return Attempt.objects.select_related("notice").filter(pk=attempt_id).first()
+    # The link in a body names the first attempt, which may have been a text or never have left.
+    mails = Attempt.objects.filter(notice__attempts=attempt_id, channel=Channel.EMAIL, sent_at__isnull=False)
+    return mails.select_related("notice").order_by("number").last()
 
 
 def is_unsubscribed(attempt: Attempt) -> bool:

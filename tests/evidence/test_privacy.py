@@ -13,7 +13,7 @@ from notifications.evidence import tasks
 from notifications.evidence.packs.checking import check_pack
 from notifications.evidence.privacy import holds, mentions, retention
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.ledger import actions, unsubscribing
+from notifications.ledger import actions, unsubscribe_links
 from notifications.ledger.models import Notice
 from notifications.recipients.addresses import recipient_key
 from notifications.suppression.models import Suppression
@@ -222,7 +222,7 @@ def test_an_unsubscribe_after_erasure_still_suppresses(world, command, settings,
     notice = Notice.objects.get(pk=world.post(template="news"))
     world.send()
     command("privacy", "erase", EMAIL, "--reason", "They asked")
-    world.api.post(unsubscribing.url_for(notice.attempts.get().id))
+    world.api.post(unsubscribe_links.url_for(notice.attempts.get().id))
     assert EMAIL not in everything_readable()
     assert world.browser("operator").get(f"/suppressions/{Suppression.objects.get().id}/").status_code == 200
     assert world.status(world.post(template="news")) == "suppressed"

@@ -11,7 +11,7 @@ from notifications.audit.services import Actor
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
 from notifications.foundation.terms import Channel, State, Status
-from notifications.ledger import intake, models
+from notifications.ledger import intake, models, unsubscribe_links
 from notifications.ledger.actions import obstacles
 from notifications.ledger.actions.deciding import Action, sign
 from notifications.ledger.actions.obstacles import Scene
@@ -40,6 +40,8 @@ def _enter_follower(
     key_hash = keyed_hash("follow-up", key.encode())
     channel = str(channel)
     content = {**stored.contents[channel], "to": address}
+    if channel == Channel.EMAIL and original.policy.category == "optional":
+        content = unsubscribe_links.handed_on(content, original, key_hash)
     digest = content_hash(stored.contents["salt"], content)
     by_email = channel == Channel.EMAIL
     notice = Notice(

@@ -1,6 +1,7 @@
 import base64
 import hmac
 import itertools
+import re
 from datetime import timedelta
 from urllib.parse import urlencode, urlsplit
 
@@ -10,8 +11,11 @@ from django.test import Client
 
 from notifications.audit.services import SYSTEM
 from notifications.foundation import clock
+from notifications.ledger import unsubscribe_links
+from notifications.ledger.book import read_notices
 from notifications.providers.base import Wish
 from notifications.suppression.services import Grounds, suppress
+from notifications.vault.lockers import open_lockers
 from reconcile.inbox import wishes
 from tests.providers.support import PUBLIC_URL, SECRET
 from tests.reconcile.inbox.support import attempt_of, fates, post_hook, sources, suppressed
@@ -104,6 +108,19 @@ def test_one_click_unsubscribes_from_optional_mail_alone(world, public, line):
     assert world.status(main.send(template="news")) == "suppressed"
     main.send()
     assert "List-Unsubscribe" not in world.sandbox.received()[1].headers
+
+
+def test_the_link_in_the_body_unsubscribes_whoever_got_that_mail(world, public):
+    world.release("news", category="optional", channels=["sms", "email"])
+    world.sandbox.inject("hard-bounce", times=1)
+    notice = world.post(phone=PHONE, template="news")
+    world.work(2, minutes=1)
+    mail = open_lockers([notice], contents=True)[notice].contents["email"]
+    [url] = re.findall(r"Unsubscribe: (\S+)", world.sandbox.received()[-1].text)
+    assert f'<a href="{url}">Unsubscribe</a></p></body>' in mail["html"]
+    assert url not in str(unsubscribe_links.handed_on(mail, read_notices([notice])[notice], notice))
+    assert "You are unsubscribed" in Client().post(urlsplit(url).path).text
+    assert ("email", "opt_out", "optional") in suppressed()
 
 
 def test_optional_mail_is_refused_with_no_public_address(world):
