@@ -38,3 +38,9 @@ for (const button of document.querySelectorAll("[data-own-zone]")) {
     });
   }
 }
+
+// The way back to a list keeps the filters that the reader came with.
+const cameFrom = document.referrer.startsWith(`${location.origin}/`) && new URL(document.referrer);
+for (const link of document.querySelectorAll("a.back")) {
+  if (cameFrom && link.pathname === cameFrom.pathname && !link.search) link.search = cameFrom.search;
+}

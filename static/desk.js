@@ -4,6 +4,8 @@ const editor = document.querySelector("[data-editor]");
 let lastField = document.getElementById("id_email_body");
 let unsaved = editor?.hasAttribute("data-unsaved");
 
+for (const chip of document.querySelectorAll("[data-insert]")) chip.disabled = false;
+
 function selectLine(field, number) {
   field.closest("details")?.setAttribute("open", "");
   const lines = field.value.split("\n");

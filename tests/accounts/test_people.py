@@ -122,3 +122,12 @@ def test_a_long_list_of_people_comes_in_pages(world):
     first = admin.get("/people/").text
     assert ("Person 199" in first, "?after=2" in first) == (False, True)
     assert "Person 199" in admin.get("/people/?after=2").text
+
+
+def test_people_are_filtered_by_role_and_access(world):
+    def listed(**filters):
+        return [person for person, _ in world.browser("admin").get("/people/", filters).context["people"]]
+
+    assert len(listed()) == 6
+    assert listed(role="auditor", access="on") == [world.person("auditor")]
+    assert listed(access="off") == listed(role="nobody") == []

@@ -6,10 +6,12 @@ import phonenumbers
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db.models import QuerySet
 
 from notifications.accounts.models import Person
-from notifications.accounts.roles import DESCRIPTIONS
+from notifications.accounts.roles import DESCRIPTIONS, Role
 from notifications.accounts.scopes import KeyScope
+from notifications.console.forms import choice_filter
 from notifications.console.times import zone_in_words
 from notifications.foundation.zones import zone_names
 
@@ -104,6 +106,18 @@ class TestSettingsForm(SettingsForm):
     def clean_allowed_recipients(self) -> list[str]:
         lines = self.cleaned_data["allowed_recipients"].replace(",", "\n").splitlines()
         return ["".join(line.split()) for line in lines if line.strip()]
+
+
+class PeopleFilter(forms.Form):
+    role = choice_filter("Role", Role.choices)
+    access = choice_filter("Access", [("on", "May sign in"), ("off", "Switched off")])
+
+    def people(self) -> QuerySet[Person]:
+        if not self.is_valid():
+            return Person.objects.none()
+        role, access = self.cleaned_data["role"], self.cleaned_data["access"]
+        people = Person.objects.filter(roles__contains=[role] if role else [])
+        return people.filter(is_active=access == "on") if access else people
 
 
 class InviteForm(forms.Form):

@@ -14,6 +14,7 @@ from notifications.accounts.models import ApiKey, Instance, Invitation, Person
 from notifications.accounts.pages.forms import (
     ApiKeyForm,
     InviteForm,
+    PeopleFilter,
     SettingsForm,
     TestSettingsForm,
     access_form,
@@ -50,12 +51,14 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 
 @requires(Permission.ADMINISTER)
 def people(request: HttpRequest) -> HttpResponse:
-    everyone = Person.objects.order_by("-is_active", Lower("name"), "pk")
+    filters = PeopleFilter(request.GET)
+    everyone = filters.people().order_by("-is_active", Lower("name"), "pk")
     page = Paginator(everyone, _PEOPLE_ON_A_PAGE).get_page(
         request.GET.get("before") or request.GET.get("after")
     )
     factors = second_factors.kinds_held(page)
     context = {
+        "filters": filters,
         "people": [(person, factors[person.pk]) for person in page],
         "page": {
             "before": page.has_previous() and page.number - 1,
