@@ -28,7 +28,7 @@ from templates_admin.models import OwnAddress
 CODE_LIFETIME = timedelta(minutes=15)
 MOST_WRONG_CODES = 5
 MOST_CODES_AN_HOUR = 5
-_CODE_SENT = "address.code_sent"
+CODE_SENT = "address.code_sent"
 
 
 def read(rows: QuerySet[OwnAddress]) -> list[tuple[OwnAddress, str]]:
@@ -57,7 +57,7 @@ def _lock(person: Person) -> QuerySet[OwnAddress]:
 
 def _check_sendable(channel: str, address: str) -> None:
     if not staff_mail.has_provider(channel):
-        raise Refused(f"No provider is set up for {channel}, so nothing can be sent.")
+        raise Refused(f"No provider is set up for {channel}, so nothing can be sent. See Providers.")
     if not Instance.current().may_write_to(address):
         raise Refused(
             "This test instance sends only to its allow-list. An admin can add you.", field="address"
@@ -75,7 +75,7 @@ def send_code(person: Person, typed: str) -> None:
     _check_sendable(channel, address)
     own, now = _lock(person), clock.now()
     recent = AuditEvent.objects.filter(
-        action=_CODE_SENT, object_id=person.pk, id__gte=first_id_at(now - timedelta(hours=1))
+        action=CODE_SENT, object_id=person.pk, id__gte=first_id_at(now - timedelta(hours=1))
     )
     if recent.count() >= MOST_CODES_AN_HOUR:
         raise Refused(f"You have asked for {MOST_CODES_AN_HOUR} codes within an hour. Try again later.")
@@ -92,8 +92,10 @@ def send_code(person: Person, typed: str) -> None:
     deposit.add_locker(row_id, {"address": address})
     deposit.store()
     wording = built_in.compiled(built_in.ADDRESS_CODE, channel)
-    _check_not_suppressed(*staff_mail.send(wording, channel, [address], {"code": code}, by=person.actor))
-    audit.record(person.actor, [audit.Entry(_CODE_SENT, "person", person.pk, {"channel": channel})])
+    [notice_id] = staff_mail.send(wording, channel, [address], {"code": code}, by=person.actor)
+    _check_not_suppressed(notice_id)
+    detail = {"channel": channel, "notice": str(notice_id)}
+    audit.record(person.actor, [audit.Entry(CODE_SENT, "person", person.pk, detail)])
 
 
 def confirm(person: Person, code: str) -> None:

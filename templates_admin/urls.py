@@ -12,6 +12,8 @@ from templates_admin.pages import (
     signing,
     withdrawal,
 )
+from templates_admin.starting import progress
+from templates_admin.starting import views as starting
 
 _TEMPLATE = "templates/<slug:key>/"
 _REVISION = f"{_TEMPLATE}<int:number>/"
@@ -19,6 +21,8 @@ _REVISION = f"{_TEMPLATE}<int:number>/"
 urlpatterns = [
     path("templates/", catalogue.templates, name="templates"),
     path("new-template/", catalogue.new_template, name="new-template"),
+    path("new-template/starter/", starting.use_starter, name="starter-template"),
+    path("getting-started/", starting.guide, name="getting-started"),
     path("approvals/", review.inbox, name="approvals"),
     path("my-addresses/", own_address.own_addresses, name="own-addresses"),
     path(_TEMPLATE, catalogue.template, name="template"),
@@ -51,6 +55,7 @@ urlpatterns = [
     path(f"{_REVISION}withdrawal/export/", withdrawal.export, name="export-recipients"),
 ]
 navigation = [
+    Item(Section.WATCH, "Getting started", "getting-started", place=-1, wanted=progress.is_unfinished),
     Item(Section.WRITE, "Templates", "templates"),
     Item(Section.WRITE, "Approvals", "approvals"),
     Item(Section.WRITE, "My addresses", "own-addresses", place=1),

@@ -1,5 +1,6 @@
 """The menu, gathered from the `navigation` list of each module in `settings.PAGES`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property
@@ -30,6 +31,8 @@ class Item:
     url_name: str
     # Within its section. Equal places keep the order of `settings.PAGES`.
     place: int = 0
+    # Asked at each page, and only for those who may follow the item.
+    wanted: Callable[[], bool] = lambda: True
 
     @cached_property
     def url(self) -> str:
@@ -47,4 +50,4 @@ def _items() -> list[Item]:
 
 
 def menu_for(request: HttpRequest) -> list[Item]:
-    return [item for item in _items() if has(request, item.permission)]
+    return [item for item in _items() if has(request, item.permission) and item.wanted()]

@@ -14,6 +14,11 @@ from notifications.providers.config import load_providers
 
 @cache
 def providers() -> dict[str, Provider[Any]]:
+    return on_disk()
+
+
+def on_disk() -> dict[str, Provider[Any]]:
+    """What a restart would use."""
     return load_providers(settings.PROVIDERS_FILE, settings.PUBLIC_URL)
 
 

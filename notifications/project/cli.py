@@ -71,6 +71,8 @@ def _run(folder: Path, arguments: list[str]) -> None:
     line = " ".join(arguments) + " "
     offline = line.startswith(tuple(f"{name} " for name in _OFFLINE)) or {"-h", "--help"} & set(arguments)
     with ExitStack() as stack:
+        if arguments[0] == "serve" and not offline and load_keys(folder) is None:
+            sys.stderr.write(f"Preparing a first run in {folder} ...\n")
         if not offline:
             _open_instance(folder, stack)
             # Only now can models be imported.

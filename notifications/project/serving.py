@@ -22,6 +22,7 @@ from notifications.ledger import configured
 from notifications.project import machines
 from notifications.project.database import private_postgres
 from notifications.project.supervisor import Child, supervise
+from notifications.vault.keys import KEY_FILE
 from notifications.work import roster
 
 log = structlog.get_logger()
@@ -97,6 +98,13 @@ class Web:
         if token := invite_first_admin():
             lines.append(
                 f"Create the first admin with this one-time link: {self.url}{reverse('join', args=[token])}"
+            )
+            lines.append(f"The data folder is {settings.DATA_FOLDER}")
+            if (settings.DATA_FOLDER / KEY_FILE).exists():
+                lines.append(f"Back up its {KEY_FILE}: the database cannot be read without it.")
+        if not configured.providers():
+            lines.append(
+                f"No provider is set up yet. The Providers page shows what to put in {settings.PROVIDERS_FILE}"
             )
         return "\n".join(lines)
 

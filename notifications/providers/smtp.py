@@ -10,7 +10,7 @@ from aiosmtplib import SMTP, SMTPException, SMTPResponse, SMTPResponseException
 from pydantic import Field, SecretStr, model_validator
 
 from notifications.foundation.terms import Answer, Channel, Proof, Reason, State
-from notifications.providers import mail, mime, outcomes
+from notifications.providers import mail, mime, outcomes, smtp_faults
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -248,7 +248,12 @@ class Smtp(Provider[SmtpSettings]):
             session.smtp.close()
 
     async def check(self) -> list[Diagnosis]:
-        session = _Session(self.settings)
+        try:
+            session = _Session(self.settings)
+        except OSError:
+            return [
+                Diagnosis(Level.FAULT, "`SSL_CERT_FILE` cannot be read. Give the full path of a PEM file.")
+            ]
         findings = [Diagnosis(Level.OK, "The relay accepts the connection and any credentials given.")]
         try:
             await asyncio.wait_for(session.open(), self.settings.timeout)
@@ -260,14 +265,13 @@ class Smtp(Provider[SmtpSettings]):
                 )
         except _FAULTS as error:
             refused = _failure("connect", error).answer is Answer.ACCOUNT_REFUSED
-            keys = (
-                "`username` and `password`"
+            why = (
+                "It refuses the sign-in. Check `username` and `password`."
                 if refused
-                else "`host`, `port`, `tls` and the relay's certificate"
+                else smtp_faults.explain(error)
             )
-            findings = [
-                Diagnosis(Level.FAULT, f"The relay cannot be used ({type(error).__name__}). Check {keys}.")
-            ]
+            place = f"{self.settings.host}, port {self.settings.port or PORTS[self.settings.tls]},"
+            findings = [Diagnosis(Level.FAULT, f"The relay at {place} cannot be used. {why}")]
         finally:
             session.smtp.close()
         findings.append(

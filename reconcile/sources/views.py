@@ -19,6 +19,7 @@ from reconcile.bounces.reading import MAX_BYTES
 from reconcile.inbox import mail, storing
 from reconcile.inbox.models import Arrival, Fate
 from reconcile.sources import checkup, overview
+from reconcile.sources.examples import EXAMPLES
 
 _LEVELS = {Level.OK: ("Fine", "good"), Level.GAP: ("Gap", "warn"), Level.FAULT: ("Fault", "bad")}
 _SOURCES: dict[str, str] = {Source.WEBHOOK: "Webhook", Source.FEED: "Feed", Source.MAIL: "Returned mail"}
@@ -45,18 +46,27 @@ class UploadForm(forms.Form):
 
 @requires(Permission.VIEW_CASES)
 def providers(request: HttpRequest) -> HttpResponse:
-    context = {"cards": overview.cards(), "public_url": settings.PUBLIC_URL}
+    context = {
+        "cards": overview.cards(),
+        "public_url": settings.PUBLIC_URL,
+        "providers_file": settings.PROVIDERS_FILE,
+        "examples": EXAMPLES,
+        "changed": checkup.awaits_restart(),
+    }
     return render(request, "sources/providers.html", context)
 
 
 @requires(Permission.VIEW_CASES)
 @require_POST
 def check(request: HttpRequest) -> HttpResponse:
+    found = checkup.examine()
     results = [
         (heading, [(*_LEVELS[line.level], line.message.split("`")) for line in lines])
-        for heading, lines in checkup.examine().items()
+        for heading, lines in found.items()
     ]
-    return render(request, "sources/checkup.html", {"results": results})
+    faults = sum(line.level is Level.FAULT for lines in found.values() for line in lines)
+    context = {"results": results, "faults": faults, "changed": checkup.awaits_restart()}
+    return render(request, "sources/checkup.html", context)
 
 
 def _described(item: Arrival) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from templates_admin import addresses
 from templates_admin.models import OwnAddress
+from templates_admin.pages.own_mail import last_sent
+from templates_admin.starting import progress
 
 
 class AddressForm(forms.Form):
@@ -28,16 +30,17 @@ def own_addresses(request: HttpRequest) -> HttpResponse:
     if asking.is_valid():
         with refusals_shown_on(asking):
             addresses.send_code(person, asking.cleaned_data["address"])
-            messages.success(request, "A code is on its way. It works for 15 minutes.")
+            messages.success(request, "The code is queued. It works for 15 minutes.")
             return redirect("own-addresses")
     if confirming.is_valid():
         with refusals_shown_on(confirming):
             addresses.confirm(person, confirming.cleaned_data["code"])
             messages.success(request, "The address is verified.")
-            return redirect("own-addresses")
+            return redirect("getting-started" if progress.is_guided(person) else "own-addresses")
     own = addresses.read(OwnAddress.objects.filter(person=person).order_by("channel"))
     context = {
         "own": own,
+        "sent": last_sent(person, addresses.CODE_SENT, person.pk),
         "asking": asking,
         "confirming": confirming,
         "form": confirming if is_code else asking,

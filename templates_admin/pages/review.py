@@ -19,6 +19,8 @@ from notifications.vault.lockers import read_ciphertexts
 from templates_admin import addresses, comparison, preview, sentences, standing
 from templates_admin.editing.wording import language_name
 from templates_admin.pages.common import Viewpoint, confirm, find_revision, revision_url
+from templates_admin.pages.own_mail import last_sent
+from templates_admin.starting import progress
 
 
 class CommentForm(forms.Form):
@@ -134,8 +136,8 @@ def send_test(request: HttpRequest, key: str, number: int) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             addresses.send_test(found, **form.cleaned_data, by=person)
-            messages.success(request, "The test is on its way to you, and in the ledger.")
-            return redirect(revision_url(found))
+            messages.success(request, "The test is queued, and in the ledger.")
+            return redirect(request.path)
     own = [
         address for channel in found.document.channels for address in addresses.verified([person], channel)
     ]
@@ -144,6 +146,8 @@ def send_test(request: HttpRequest, key: str, number: int) -> HttpResponse:
         "desk/test.html",
         heading=f"Send yourself a test of {found}",
         own=own,
+        sent=last_sent(person, "revision.tested", key, revision=str(found)),
+        guided=progress.is_guided(person),
         obstacle="" if own else "You have no verified address for this template's channels.",
         verb="Send the test",
         form=form,

@@ -1,15 +1,10 @@
 """Connections are made only to this file's own servers on loopback. Other ranges are classified, not contacted."""
 
 import socket
-import ssl
 import threading
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_network
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives.asymmetric import ed25519
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from notifications.events.models import Delivery
 from notifications.events.posting import poster
@@ -18,6 +13,7 @@ from notifications.events.posting.poster import Target, post_once
 from notifications.events.posting.stored import new_secret
 from notifications.foundation.errors import Refused, SetupError
 from tests.events.helpers import add, deliver, happen, serving
+from tests.tls import self_signed
 
 PRIVATE = """
     0.0.0.0 10.0.0.1 100.64.0.1 127.0.0.1 127.8.8.8 169.254.169.254 172.16.0.1 192.0.0.192 192.168.1.1 198.18.0.1
@@ -101,20 +97,7 @@ def test_neither_a_redirect_nor_a_proxy_is_followed(receiver, monkeypatch):
 
 
 def test_https_needs_a_certificate_that_is_trusted(receiver, tmp_path, monkeypatch):
-    key, name = ed25519.Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=receiver")
-    now, day = datetime.now(UTC), timedelta(days=1)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
-        .sign(key, None)
-    )
-    pem = tmp_path / "receiver.pem"
-    pem.write_bytes(
-        certificate.public_bytes(Encoding.PEM)
-        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pem)
+    context = self_signed(pem := tmp_path / "receiver.pem")
     plain = receiver.get_request
     receiver.get_request = lambda: (context.wrap_socket(plain()[0], server_side=True), ("127.0.0.1", 0))
     url = receiver.url.replace("http:", "https:")

@@ -88,10 +88,16 @@ class SettingsForm(forms.Form):
 
 
 class FirstAdminForm(SettingsForm, JoinForm):
+    also_author = forms.BooleanField(
+        label="Make me an author too",
+        required=False,
+        initial=True,
+        help_text="So that you can write a template and send yourself a test. Someone else approves it.",
+    )
     is_test = forms.BooleanField(
         label="This is a test instance",
         required=False,
-        help_text="For staging. It shows a banner and sends only to an allow-list. This cannot be changed later.",
+        help_text="For staging. It sends only to an allow-list, for good. You can send yourself tests without it.",
     )
 
 

@@ -20,6 +20,7 @@ from notifications.accounts.pages.forms import (
     access_form,
     join_form,
 )
+from notifications.accounts.roles import Role
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.foundation import clock
@@ -39,6 +40,8 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if form.is_valid():
         chosen = dict(form.cleaned_data)
         account = {name: chosen.pop(name) for name in ("name", "username", "password")}
+        if chosen.pop("also_author", False):
+            invitation.roles = [Role.AUTHOR, *invitation.roles]
         with refusals_shown_on(form):
             instance = Instance(**chosen) if first_admin else None
             person = services.accept_invitation(invitation, **account, instance=instance)
@@ -86,7 +89,7 @@ def _show_once(
 
 @requires(Permission.ADMINISTER)
 def invite(request: HttpRequest) -> HttpResponse:
-    form = InviteForm(posted(request))
+    form = InviteForm(posted(request), initial={"roles": request.GET.getlist("role")})
     if form.is_valid():
         with refusals_shown_on(form):
             token = services.invite(**form.cleaned_data, by=signed_in(request))

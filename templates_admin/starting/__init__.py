@@ -1,0 +1,1 @@
+"""Leads an empty instance's admin to the first real notice."""
