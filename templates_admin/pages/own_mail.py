@@ -18,7 +18,11 @@ def last_sent(person: Person, action: str, object_id: object, **detail: str) -> 
         return None
     told = story(UUID(event.detail["notice"]))
     last = next((each for each in reversed(told["events"]) if each.state), None)
+    taken = last is not None and last.state in (State.ACCEPTED, State.DELIVERED)
     return told | {
+        "taken": taken,
+        "live": told["live"] and not taken,
+        "state": last.state if last else "",
         "evidence": last.sentence if last else "",
         "troubled": last is not None and last.state in _FAILURES,
     }

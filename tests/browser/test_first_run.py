@@ -77,13 +77,13 @@ def test_the_pages_lead_from_an_empty_instance_to_the_first_notice(page, press, 
         press("Verify an address")
         page.get_by_label("Your email address").fill(ADDRESS)
         press("Send a code")
-        check("The provider accepted attempt 1")
+        check("Accepted by provider")
         page.get_by_label("Code", exact=True).fill(mail(1).get_body("plain").get_content()[:6])
         press("Verify")
         press("Send me a test")
         press("Send the test")
         assert mail(2)["Subject"] == "TEST: A first notice for Sample Customer"
-        check("The provider accepted attempt 1")
+        check("Accepted by provider")
         press("Go on with the set-up")
 
         press("Invite an approver")
