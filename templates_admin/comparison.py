@@ -9,6 +9,7 @@ from typing import Any
 
 from notifications.content.checks import sources
 from notifications.content.document import Document, FixedFile
+from notifications.content.languages import language_name
 from notifications.content.models import Revision
 from templates_admin import fields, sentences, word_diff
 from templates_admin.editing.attachments import describe
@@ -39,6 +40,8 @@ class Comparison:
     fields_added: list[str]
     fields_removed: list[str]
     breaking: list[str]
+    # The languages whose wording stayed as it was while another's changed.
+    left_behind: list[str]
     # Each change, with the file that it brings in.
     attachments: list[tuple[str, FixedFile | None]]
 
@@ -60,8 +63,15 @@ def compare(before: Document | None, after: Document) -> Comparison:
         fields_added=[name for name in after.fields if name not in old_fields],
         fields_removed=[name for name in old_fields if name not in after.fields],
         breaking=breaking_changes(before, after) if before else [],
+        left_behind=_left_behind(before, after) if before else [],
         attachments=list(_attachment_changes(before or Document(), after)),
     )
+
+
+def _left_behind(before: Document, after: Document) -> list[str]:
+    kept = [locale for locale in after.wording if locale in before.wording]
+    same = [locale for locale in kept if before.wording[locale] == after.wording[locale]]
+    return [] if same == kept else [language_name(locale) for locale in same]
 
 
 def _attachment_changes(before: Document, after: Document) -> Iterator[tuple[str, FixedFile | None]]:

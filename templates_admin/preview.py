@@ -6,6 +6,7 @@ from typing import Any
 from notifications.content.attachments import spell_size
 from notifications.content.checks import Problem, sources
 from notifications.content.document import Document, FixedFile
+from notifications.content.languages import language_name
 from notifications.content.rendering import Renderer
 from notifications.content.sms import Measure, measure
 from notifications.foundation.errors import Refused
@@ -64,7 +65,7 @@ def show(renderer: Renderer, data: dict[str, Any], *, locale: str, zone: str) ->
 def part_name(part: str) -> str:
     if part.startswith("wording."):
         _, locale, rest = part.split(".", 2)
-        return f"{_PARTS[rest]} ({locale})"
+        return f"{_PARTS[rest]} ({language_name(locale)})"
     return _PARTS.get(part, part.capitalize())
 
 

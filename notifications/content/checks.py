@@ -120,7 +120,7 @@ def _liquid(renderer: Renderer) -> Iterator[Problem]:
             if name not in declared:
                 yield Problem(
                     part,
-                    f"“{name}” is not a field of the contract. Correct it, or add it to the data fields.",
+                    f"“{name}” is not a field of this template. Correct it, or add it to the data fields.",
                     _line(source, uses[0].span.index),
                 )
         for name, spans in analysis.filters.items():

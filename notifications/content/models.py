@@ -121,6 +121,10 @@ class Revision(Worded):
         return f"{self.template.key}@{self.number}"
 
     @property
+    def title(self) -> str:
+        return f"{self.template.name}, revision {self.number}"
+
+    @property
     def verdict(self) -> Meaning | None:
         """What its reviewers decided, or None while it waits for them."""
         meanings = [Meaning(signature.meaning) for signature in self.signatures.all()]

@@ -9,7 +9,7 @@ from typing import Any
 from liquid import BoundTemplate
 from liquid.exceptions import LiquidError, LoopIterationLimitError, ResourceLimitError
 
-from notifications.content import filters, markdown, opting_out, own_html, skeleton
+from notifications.content import filters, languages, markdown, opting_out, own_html, skeleton
 from notifications.content.contract import Contract
 from notifications.content.document import LAYOUT_SLOT, Document
 from notifications.content.limits import MAX_LOOP_ITERATIONS
@@ -110,7 +110,7 @@ class Renderer:
         email: dict[str, Any] = {
             **self.sender,
             "subject": self._subject(wording.subject, f"{part}.subject", variables),
-            **self._body(wording.body, f"{part}.body", variables),
+            **self._body(wording.body, f"{part}.body", variables, chosen),
             **(self._own_html(wording.html, f"{part}.html", variables) if wording.html else {}),
         }
         if self.document.policy.category == "optional":
@@ -155,14 +155,15 @@ class Renderer:
             )
         return subject
 
-    def _body(self, source: str, part: str, variables: dict[str, Any]) -> dict[str, str]:
+    def _body(self, source: str, part: str, variables: dict[str, Any], locale: str) -> dict[str, str]:
         frame, values = self._run(source, part, variables)
         parts = markdown.convert(frame)
         _check_links(parts.links, values, part, variables)
-        return {
-            "text": parts.text.format(*values),
-            "html": self.document.layout.replace(LAYOUT_SLOT, parts.html.format(*map(_as_html, values))),
-        }
+        body = parts.html.format(*map(_as_html, values))
+        if languages.direction(locale) == "rtl":
+            # All languages share the layout, and mail programs drop attributes of <html> and <body>.
+            body = f'<div dir="rtl" lang="{locale}">{body}</div>'
+        return {"text": parts.text.format(*values), "html": self.document.layout.replace(LAYOUT_SLOT, body)}
 
     def _own_html(self, source: str, part: str, variables: dict[str, Any]) -> dict[str, str]:
         frame, values = self._run(source, part, variables)

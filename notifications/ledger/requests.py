@@ -249,7 +249,8 @@ def prepare(
         "reference": request.reference,
     }
     contents: dict[str, Any] = {"salt": salt, "data": request.data, "locale": locale, **content}
-    if request.revision or request.contract_hash:
+    # Kept for trying a new revision on. Only a program will pin the same again: a mailing takes the new one.
+    if (request.revision or request.contract_hash) and by.kind == "api_key":
         contents["pins"] = {"label": request.revision, "contract_hash": request.contract_hash}
     return Prepared(notice, label, contents, files)
 

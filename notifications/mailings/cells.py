@@ -9,7 +9,8 @@ from uuid import UUID
 
 import orjson
 
-from notifications.content.document import Document, known_locale
+from notifications.content.document import Document
+from notifications.content.languages import locale_named
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables import cells as reading
 from notifications.foundation.tables.rows import Number
@@ -19,7 +20,6 @@ from notifications.recipients.addresses import normalise_email, normalise_phone
 from notifications.vault.hashing import keyed_hash
 
 _WITH_DECIMALS = re.compile(r"\d+[.,]0+")
-_NOT_A_LOCALE = "This is not a language code. Write it as in de or es-MX."
 
 
 def idempotency_key(mailing_id: UUID, recipient: dict[str, str]) -> str:
@@ -57,9 +57,10 @@ def _phone(cell: str, country: str) -> str:
 
 @lru_cache(maxsize=256)
 def _locale(cell: str) -> str:
-    with suppress(ValueError):
-        return known_locale(cell)
-    raise Refused(_NOT_A_LOCALE)
+    try:
+        return locale_named(cell)
+    except ValueError as error:
+        raise Refused(str(error)) from None
 
 
 def _json(cell: str) -> Any:

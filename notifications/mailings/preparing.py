@@ -6,6 +6,7 @@ from typing import IO, Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from notifications.accounts import ties
@@ -250,6 +251,11 @@ def discard(upload_id: UUID, *, by: Actor) -> None:
     upload.discarded = True
     upload.save(update_fields=["discarded"])
     steering.record(by, "file_discarded", upload.mailing, file=str(upload.id))
+
+
+def unconfirmed() -> QuerySet[Upload]:
+    """The checked files that wait for a second person, the oldest first."""
+    return Upload.objects.filter(confirmation=None, discarded=False, digest__gt="").order_by("id")
 
 
 def obstacle_to_confirming(upload: Upload, by: Person) -> str:

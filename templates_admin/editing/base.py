@@ -25,6 +25,8 @@ def text_area(label: str, rows: int, hint: str = "", *, code: bool = False) -> f
 class Section(forms.Form):
     title = ""
     fragment = "desk/section_plain.html"
+    # The tab to open after saving, if it is not this one.
+    leads_to = ""
     # The digest of this section as the editor found it.
     seen = forms.CharField(widget=forms.HiddenInput)
 

@@ -1,15 +1,11 @@
 """The sections for wording, languages, sender and layout."""
 
-import babel
 from django import forms
 
-from notifications.content.document import LAYOUT_SLOT, known_locale
+from notifications.content.document import LAYOUT_SLOT
+from notifications.content.languages import direction, language_name, locale_named
 from notifications.foundation.errors import Refused
 from templates_admin.editing.base import Content, Section, text_area
-
-
-def language_name(locale: str) -> str:
-    return f"{babel.Locale.parse(locale, sep='-').get_display_name('en')}"
 
 
 class WordingSection(Section):
@@ -37,6 +33,14 @@ class WordingSection(Section):
         if "\n" in self.initial.get("email_subject", ""):
             # A one-line input would drop the line breaks between a file's Liquid tags.
             self.fields["email_subject"] = text_area("Email subject", 3)
+        for name in ("email_subject", "email_body", "sms_body"):
+            self.fields[name].widget.attrs |= {"lang": self.locale, "dir": direction(self.locale)}
+        default = self.document.default_locale
+        self.original = self.document.wording.get(default) if self.locale != default else None
+        self.original_language, self.is_blank = (
+            language_name(default),
+            not (wording and (wording.email or wording.sms)),
+        )
 
     def part_of(self, content: Content) -> object:
         return content["wording"].get(self.locale)
@@ -55,10 +59,12 @@ class LanguagesSection(Section):
     add = forms.CharField(
         label="Add a language",
         required=False,
-        max_length=20,
-        help_text="Its code, such as es or es-MX. A recipient in es-MX gets es-MX, or else es, or else the default.",
+        max_length=60,
+        help_text="Its English name or its code, such as Arabic, es or es-MX.",
     )
-    default_locale = forms.ChoiceField(label="Default language")
+    default_locale = forms.ChoiceField(
+        label="Default language", help_text="A recipient in es-MX gets es-MX, or else es, or else this."
+    )
     remove = forms.MultipleChoiceField(
         label="Remove, with its wording and attachments", required=False, widget=forms.CheckboxSelectMultiple
     )
@@ -84,9 +90,10 @@ class LanguagesSection(Section):
         ]
         if chosen["add"]:
             try:
-                content["wording"].setdefault(known_locale(chosen["add"]), {})
+                self.leads_to = locale_named(chosen["add"])
             except ValueError as error:
-                raise Refused(f"{error}.", field="add") from None
+                raise Refused(str(error), field="add") from None
+            content["wording"].setdefault(self.leads_to, {})
 
 
 class SenderSection(Section):

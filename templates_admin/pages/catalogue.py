@@ -11,12 +11,13 @@ from notifications.accounts.context import signed_in
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
-from notifications.content import releases, services
+from notifications.console.middleware import allow_framed_mail
+from notifications.content import catalogue, releases, services
 from notifications.content.document import Document, Sender, digest
 from notifications.content.models import Draft, Revision, Template
 from notifications.vault.lockers import read_ciphertexts
-from templates_admin import fields, sentences, standing
-from templates_admin.pages.common import confirm, find_template
+from templates_admin import fields, preview, sentences, standing
+from templates_admin.pages.common import Viewpoint, confirm, find_template
 
 _EVENTS = {
     "revision.released": "released {revision}",
@@ -102,7 +103,9 @@ def _release_history(template: Template) -> list[tuple[AuditEvent, str, str]]:
     return [
         (
             event,
-            f"{event.actor_name} {_EVENTS[event.action].format(**event.detail)}.",
+            f"{event.actor_name} {_EVENTS[event.action].format(**event.detail)}.".replace(
+                f"{template.key}@", "revision "
+            ),
             notes.get(event.id, b"").decode(),
         )
         for event in recent
@@ -121,7 +124,10 @@ def template(request: HttpRequest, key: str) -> HttpResponse:
     }
     if found.released:
         document = found.released.document
+        view, renderer = Viewpoint(request.GET, document), catalogue.compiled(found.released.pk).renderer
         context |= {
+            "viewpoint": view,
+            "preview": preview.show(renderer, view.sample_data, locale=view.locale, zone=view.time_zone),
             "sentences": sentences.describe(document),
             "contract_hash": digest(document.contract),
             "fields": [
@@ -129,4 +135,4 @@ def template(request: HttpRequest, key: str) -> HttpResponse:
                 for name, schema in document.fields.items()
             ],
         }
-    return render(request, "desk/template.html", context)
+    return allow_framed_mail(render(request, "desk/template.html", context))

@@ -10,10 +10,10 @@ from django.urls import reverse
 from notifications.accounts.models import Instance
 from notifications.content import releases
 from notifications.content.document import Document
-from notifications.content.models import Revision, Template
+from notifications.content.languages import language_name
+from notifications.content.models import Meaning, Revision, Template
 from notifications.foundation.errors import Refused
 from notifications.foundation.zones import normalise_zone
-from templates_admin.editing.wording import language_name
 
 
 def find_template(key: str) -> Template:
@@ -28,6 +28,14 @@ def find_revision(key: str, number: int) -> Revision:
 
 def revision_url(revision: Revision) -> str:
     return reverse("revision", args=[revision.template.key, revision.number])
+
+
+def sent_back(revision: Revision | None) -> dict[str, Any]:
+    """What an approver asked to have changed in it, for the pages of the draft and revision that follow."""
+    if not revision:
+        return {}
+    request = revision.signatures.filter(meaning=Meaning.CHANGES_REQUESTED).first()
+    return {"sent_back": request, "sent_back_to": f"revision {revision.number}"}
 
 
 def confirm(request: HttpRequest, page: str = "console/confirm.html", **context: Any) -> HttpResponse:

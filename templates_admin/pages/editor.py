@@ -17,6 +17,7 @@ from notifications.console.middleware import allow_framed_mail
 from notifications.content import services
 from notifications.content.checks import find_problems, optional_but_needed
 from notifications.content.document import Document, known_locale
+from notifications.content.languages import language_name
 from notifications.content.models import Draft, Revision, Template
 from notifications.content.rendering import Renderer
 from notifications.foundation.errors import Refused
@@ -25,8 +26,8 @@ from templates_admin.editing.attachments import AttachmentsSection
 from templates_admin.editing.base import Conflict, Section, save, working_copy
 from templates_admin.editing.data import FieldsSection, SamplesSection
 from templates_admin.editing.policy import PolicySection
-from templates_admin.editing.wording import LanguagesSection, SenderSection, WordingSection, language_name
-from templates_admin.pages.common import Viewpoint, confirm, find_template, revision_url
+from templates_admin.editing.wording import LanguagesSection, SenderSection, WordingSection
+from templates_admin.pages.common import Viewpoint, confirm, find_template, revision_url, sent_back
 
 _SECTIONS: dict[str, type[Section]] = {
     "languages": LanguagesSection,
@@ -92,7 +93,7 @@ def edit(request: HttpRequest, key: str, section: str = "") -> HttpResponse:
             try:
                 if save(template, form, by=signed_in(request)):
                     messages.success(request, "The draft is saved.")
-                return redirect(_next_page(request, template, section))
+                return redirect(_next_page(request, template, form.leads_to or section))
             except Conflict as conflict:
                 clash, document = comparison.compare(conflict.theirs, conflict.yours), conflict.yours
                 form.accept_current()
@@ -107,6 +108,8 @@ def edit(request: HttpRequest, key: str, section: str = "") -> HttpResponse:
         "form": form,
         "section": section,
         "tabs": _tabs(document),
+        "start": (start := services.starting_point(template)),
+        **sent_back(start),
     }
     context |= {"clash": clash, "usages": list(usages.items()), **_panel(request, form, document)}
     return allow_framed_mail(render(request, "desk/editor.html", context))
@@ -150,8 +153,11 @@ class SubmitForm(DraftForm):
 def _submitted(revision: Revision, told: int) -> str:
     short = revision.approvals_needed - len(reviewers.eligible(revision))
     if short > 0:
-        return f"{revision} is submitted, but it needs {short} more with the approver role who did not change it."
-    return f"{revision} is submitted. " + (
+        return (
+            f"Revision {revision.number} is submitted, but too few people can approve it. Ask an admin to give the"
+            f" approver role to {short} more who did not change it."
+        )
+    return f"Revision {revision.number} is submitted. " + (
         f"Approvers told by email: {told}." if told else "It is under Approvals."
     )
 
@@ -179,6 +185,7 @@ def submit(request: HttpRequest, key: str) -> HttpResponse:
     in_use = template.released.document if template.released else None
     changes = None if problems else comparison.compare(in_use, document)
     context: dict[str, Any] = {"template": template, "form": form, "problems": problems, "changes": changes}
+    context |= sent_back(services.starting_point(template))
     context["needed"] = [] if problems else optional_but_needed(document)
     return render(request, "desk/submit.html", context)
 

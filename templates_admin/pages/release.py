@@ -49,7 +49,8 @@ def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
         with refusals_shown_on(form):
             releasing.release(revision, **form.cleaned_data, by=signed_in(request))
             messages.success(
-                request, f"{revision} is {'scheduled' if form.cleaned_data['at'] else 'released'}."
+                request,
+                f"Revision {revision.number} is {'scheduled' if form.cleaned_data['at'] else 'released'}.",
             )
             return redirect("template", key)
     rehearsal = None if obstacle else releasing.rehearse(revision)
@@ -59,7 +60,7 @@ def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
     return confirm(
         request,
         "desk/release.html",
-        heading=f"{verb} {revision}",
+        heading=f"{verb} {revision.title}",
         obstacle=obstacle,
         template=revision.template,
         rehearsal=rehearsal,

@@ -14,11 +14,12 @@ from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.words import CHANNELS
 from notifications.content import catalogue, pushes, releases, services
+from notifications.content.languages import language_name
 from notifications.content.models import Meaning, Revision
+from notifications.mailings import preparing
 from notifications.vault.lockers import read_ciphertexts
 from templates_admin import addresses, comparison, preview, sentences, standing
-from templates_admin.editing.wording import language_name
-from templates_admin.pages.common import Viewpoint, confirm, find_revision, revision_url
+from templates_admin.pages.common import Viewpoint, confirm, find_revision, revision_url, sent_back
 from templates_admin.pages.own_mail import last_sent
 from templates_admin.starting import progress
 
@@ -51,6 +52,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
             for each, word in latest
             if word in standing.NEEDS_A_STEP and not each.template.retired_at
         ],
+        "files": [(each, preparing.obstacle_to_confirming(each, person)) for each in preparing.unconfirmed()],
         "has_address": bool(addresses.verified([person], "email")),
     }
     return render(request, "desk/inbox.html", context)
@@ -76,6 +78,7 @@ def _page(request: HttpRequest, revision: Revision, form: CommentForm) -> HttpRe
     against = {str(number): number for number in numbers}.get(request.GET.get("against", ""))
     earlier = revision.template.revisions.get(number=against) if against else comparison.baseline(revision)
     word = standing.of(revision, numbers[0])
+    previous = revision.template.revisions.filter(number=revision.number - 1).first()
     note_ids = [revision.withdrawal.note_id] if revision.is_withdrawn else []
     context = {
         "revision": revision,
@@ -97,6 +100,7 @@ def _page(request: HttpRequest, revision: Revision, form: CommentForm) -> HttpRe
         "comments": revision.comments.order_by("at"),
         "withdrawal_reason": b"".join(read_ciphertexts(note_ids).values()).decode(),
         "form": form,
+        **sent_back(previous if word == standing.WAITING else None),
         **({} if revision.template.built_in else _before_and_after(request, earlier, revision)),
     }
     return allow_framed_mail(render(request, "desk/revision.html", context))
@@ -144,7 +148,7 @@ def send_test(request: HttpRequest, key: str, number: int) -> HttpResponse:
     return confirm(
         request,
         "desk/test.html",
-        heading=f"Send yourself a test of {found}",
+        heading=f"Send yourself a test of {found.title}",
         own=own,
         sent=last_sent(person, "revision.tested", key, revision=str(found)),
         guided=progress.is_guided(person),

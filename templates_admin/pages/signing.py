@@ -63,7 +63,7 @@ def sign(request: HttpRequest, key: str, number: int, meaning: Meaning) -> HttpR
     verb, consequence = _WORDS[meaning]
     return confirm(
         request,
-        heading=f"{verb} {revision}",
+        heading=f"{verb} {revision.title}",
         consequence=consequence,
         obstacle=obstacle,
         verb=verb.removesuffix(" to"),
@@ -127,7 +127,7 @@ def finish_approval(request: HttpRequest, key: str, number: int) -> HttpResponse
         ):
             raise Refused("Nothing was signed. Choose Approve, then confirm that it is you.")
         services.sign(revision, meaning=Meaning.APPROVED, **pending["signed"], by=signed_in(request))
-        messages.success(request, f"You approved {revision}.")
+        messages.success(request, f"You approved revision {revision.number}.")
     except Refused as refusal:
         messages.error(request, refusal.message)
     return redirect(revision_url(revision))

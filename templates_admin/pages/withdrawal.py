@@ -47,7 +47,7 @@ def withdraw(request: HttpRequest, key: str, number: int) -> HttpResponse:
     if not obstacle and form.is_valid():
         with refusals_shown_on(form):
             withdrawing.withdraw(revision, **form.cleaned_data, by=signed_in(request))
-            messages.success(request, f"{revision} is withdrawn.")
+            messages.success(request, f"Revision {revision.number} is withdrawn.")
             return redirect("withdrawal", key, number)
     consequence = (
         f"Nothing more is sent with this wording, and this cannot be undone. Notices waiting now: "
@@ -57,7 +57,7 @@ def withdraw(request: HttpRequest, key: str, number: int) -> HttpResponse:
         consequence += " Programs that ask for this template are refused until you release another revision."
     return confirm(
         request,
-        heading=f"Withdraw {revision}?",
+        heading=f"Withdraw {revision.title}?",
         consequence=consequence,
         obstacle=obstacle,
         verb="Withdraw it now",
@@ -94,7 +94,7 @@ def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
             return redirect(back)
     return confirm(
         request,
-        heading=f"Issue the notices that {revision} held back",
+        heading=f"Issue the notices that revision {revision.number} held back",
         consequence=f"Notices held back: {withdrawing.held_back(revision).count():,}. Each is issued once, under"
         f" {corrected or 'the corrected revision'}, with its own recipient, data and times. People who may have got"
         " the withdrawn wording are not written to.",

@@ -43,7 +43,7 @@ def test_a_templates_whole_life(world, live_server, page, press, sign_in, assert
     press("Start writing")
     page.get_by_label("Email subject").fill("Our fees change")
     page.get_by_label("Email body").fill("Dear {{ name }},\n\nFees change on {{ start }}.")
-    check("Email body (en), line 3: “start” is not a field")
+    check("Email body (English), line 3: “start” is not a field")
     press("Data fields")
     page.get_by_label("Name of field 2").fill("start")
     page.get_by_label("Type of field 2").select_option("Date")

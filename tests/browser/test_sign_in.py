@@ -69,7 +69,7 @@ def test_a_passkey_is_a_second_factor_a_sign_in_and_a_signature(
     start_approval(page, live_server.url)
     press("Use a passkey")
     press("Confirm with a passkey")
-    expect(page.get_by_text("You approved payout-hold@4")).to_be_visible()
+    expect(page.get_by_text("You approved revision 4")).to_be_visible()
 
     press("Your account")
     press("Account security")
@@ -101,7 +101,7 @@ def test_single_sign_on_with_an_app_and_a_signature(
     start_approval(page, live_server.url)
     assert_accessible()
     answer_at_provider("Confirm with single sign-on")
-    expect(page.get_by_text("You approved payout-hold@4")).to_be_visible()
+    expect(page.get_by_text("You approved revision 4")).to_be_visible()
 
     press("Your account")
     press("Account security")

@@ -54,7 +54,7 @@ def test_each_row_is_counted_once_and_a_bad_one_names_its_column(world):
         9: ("recipient_id", "shortened"),
         10: ("name", "empty"),
         11: ("", "slipped"),
-        12: ("locale", "language code"),
+        12: ("locale", "known language"),
     }
     found = problems(upload)
     assert found.keys() == expected.keys()

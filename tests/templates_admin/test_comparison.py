@@ -28,7 +28,7 @@ def test_a_diff_marks_whole_words_and_escapes_them():
         ({"policy": {"on_unknown": "resend"}}, "Delivery policy"),
         ({"policy": {"on_failure": "stop"}}, "Policy settings"),
         ({"approvers": 2}, "Delivery policy"),
-        ({"html": "<p>a</p>"}, "Own HTML part (en)"),
+        ({"html": "<p>a</p>"}, "Own HTML part (English)"),
         ({"contract": {"type": "object", "properties": {"name": {"maxLength": 3}}}}, "Data fields"),
     ],
 )
@@ -41,7 +41,7 @@ def test_changed_links_are_listed_apart():
         document("[a](https://example.com/a)."), document("[a]({{ name }}) https://example.org.")
     )
     assert [link for link, _ in changes.links_added] == ["https://example.org", "{{ name }}"]
-    assert changes.links_removed == [("https://example.com/a", "Email body (en)")]
+    assert changes.links_removed == [("https://example.com/a", "Email body (English)")]
 
 
 def field(**schema):

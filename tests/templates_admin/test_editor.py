@@ -118,7 +118,7 @@ def test_nobody_submits_changes_that_they_were_not_shown(author, colleague):
         ("policy", "poll_after", "soon", "Write a duration"),
         ("policy", "poll_after", "", "at least 1"),
         ("policy", "quiet_hours_start", "21:00", "both ends"),
-        ("languages", "add", "Spanish", "such as es"),
+        ("languages", "add", "Elvish", "not a known language"),
         ("fields", "name_1", "due date", "no spaces"),
         ("fields", "name_1", "name", "used twice"),
         ("fields", "example_1", "x", "Give it a name"),
@@ -145,7 +145,7 @@ def test_the_preview_follows_typing_and_saves_nothing(author):
         "It’s Sample Customer",
         "UCS-2",
         "U+2019 right single quotation mark",
-        "Email body (en), line 2",
+        "Email body (English), line 2",
     ):
         assert words in panel
     assert not Draft.objects.exists()

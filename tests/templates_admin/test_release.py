@@ -58,7 +58,7 @@ def test_going_back_scheduling_and_retiring(world, approver):
     submit(approver, f"{payout}/retire/", reason="No longer used.")
     assert released("payout-hold") is None
     history = approver.get(f"{payout}/").text
-    assert "Demo approver called off the release of payout-hold@3" in history
+    assert "Demo approver called off the release of revision 3" in history
     assert "No longer used." in history
 
 

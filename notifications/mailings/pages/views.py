@@ -49,10 +49,7 @@ def warnings() -> list[str]:
 @requires(Permission.VIEW_MAILINGS)
 def listing(request: HttpRequest) -> HttpResponse:
     page = page_of(Mailing.objects.select_related("template"), request)
-    waiting = Mailing.objects.filter(
-        uploads__confirmation=None, uploads__discarded=False, uploads__digest__gt=""
-    )
-    context = {"page": page, "to_confirm": set(waiting.values_list("id", flat=True))}
+    context = {"page": page, "to_confirm": set(preparing.unconfirmed().values_list("mailing_id", flat=True))}
     return render(request, "mailings/mailings.html", context)
 
 
