@@ -1,6 +1,7 @@
 import hashlib
 import re
 import zipfile
+from types import SimpleNamespace
 
 import orjson
 import pytest
@@ -10,6 +11,7 @@ from django.conf import settings
 from notifications.audit.models import AuditEvent
 from notifications.evidence.packs import building
 from notifications.evidence.packs.checking import check_pack
+from notifications.evidence.pages import pack_check
 from notifications.evidence.seals import signing
 from notifications.ledger import actions
 from tests.evidence.support import files_of, pack_of, zipped
@@ -162,3 +164,24 @@ def test_packs_for_a_recipient_and_for_a_filter(sealed, tmp_path, monkeypatch, c
     assert sealed.browser("support").post(f"/notices/{sealed.delivered}/evidence/").status_code == 403
     monkeypatch.setattr(building, "MOST_NOTICES", 2)
     assert "at most 2 notices" in auditor.post("/notices/evidence/", follow=True).text
+
+
+def test_the_console_tells_its_own_packs_from_changed_and_foreign_ones(world, tmp_path, monkeypatch):
+    files, auditor = pack_of(world, world.post(recipient_id="seller-77")), world.browser("auditor")
+    assert b"seller-77" in files["report.html"]
+
+    def said(path):
+        with path.open("rb") as file:
+            return auditor.post("/check-a-pack/", {"pack": file}).text
+
+    assert "intact, and was signed here" in said(zipped(files, tmp_path))
+    changed = files | {"report.html": b"Delivered"}
+    assert "report.html: it was changed" in said(zipped(changed, tmp_path))
+    assert "Do not rely" in said(zipped(signed_again(changed, bytes(32)), tmp_path))
+    monkeypatch.setattr(pack_check, "keyring", SimpleNamespace(in_force=lambda use: bytes(32)))
+    foreign = said(zipped(files, tmp_path))
+    assert "anyone can sign a pack" in foreign and "signed here" not in foreign
+    (tmp_path / "report.html").write_bytes(files["report.html"])
+    assert "not a zip file" in said(tmp_path / "report.html")
+    monkeypatch.setattr(pack_check, "MOST_BYTES", 1000)
+    assert "too large" in said(zipped(files, tmp_path))

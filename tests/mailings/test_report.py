@@ -6,7 +6,7 @@ from datetime import timedelta
 import orjson
 import pytest
 
-from notifications.evidence.mailings import report
+from notifications.evidence.mailings import report, summary
 from notifications.evidence.packs import layout
 from notifications.evidence.packs.archive import Archive
 from notifications.foundation import clock
@@ -179,3 +179,28 @@ def test_who_gets_the_report(world, mailing):
     assert world.api.get("/api/v1/mailings/nothing/report").status_code == 404
     for path in ("report/pack", "not-reached", "follow-up"):
         assert world.browser("support").post(f"/mailings/{mailing.id}/{path}/").status_code == 403
+
+
+def test_the_readable_report_says_who_was_not_reached_and_the_page_names_no_address(
+    world, mailing, monkeypatch
+):
+    monkeypatch.setattr(summary, "MOST_LISTED", 2)
+    signed = zipfile.ZipFile(io.BytesIO(pack(world, mailing))).read("report.html").decode()
+    page = world.browser("author").get(f"/mailings/{mailing.id}/report/").text
+    for text in (signed, page):
+        assert "4 of 6 rows were rejected or not reached" in text
+        assert "leaves aside 1 rejected row" in text
+        assert "the address does not exist" in text
+        assert " 1 more." in text
+    assert "hard-bounce+3@example.com" in signed
+    assert "@example.com" not in page
+
+
+def test_a_repeated_row_is_nobody_left_out_and_a_value_for_every_row_is_shown(world):
+    content = table(*["a@example.com,A"] * 2, header="email,name")
+    mailing = confirmed(world, content, fixed={"data.effective_date": "2027-03-09"})
+    send_all(world)
+    world.work(1, minutes=1)
+    signed = zipfile.ZipFile(io.BytesIO(pack(world, mailing))).read("report.html").decode()
+    assert "Every recipient was reached" in signed
+    assert "2027-03-09" in signed

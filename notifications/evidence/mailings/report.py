@@ -14,6 +14,8 @@ from notifications.audit.models import AuditEvent
 from notifications.audit.services import Actor
 from notifications.audit.trail import in_words
 from notifications.content import fixed_files
+from notifications.content.languages import language_name
+from notifications.evidence.mailings.summary import Summary
 from notifications.evidence.packs import gathering, layout, mailing_checks
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.report import Cover
@@ -47,12 +49,17 @@ def teller_for(mailing: Mailing, as_of: datetime) -> Teller:
     return teller
 
 
-def totals(mailing: Mailing, as_of: datetime) -> list[dict[str, Any]]:
-    teller = teller_for(mailing, as_of)
-    return [
-        _facts(file, Counter(line.outcome for lines in teller.of_file(file) for line in lines))
+def totals(mailing: Mailing, as_of: datetime) -> dict[str, Any]:
+    teller, summary = teller_for(mailing, as_of), Summary()
+    files = [
+        _facts(file, Counter(line.outcome for line in _lines(teller, file, summary)))
         for file in teller.files.values()
     ]
+    return {"files": files, "summary": summary}
+
+
+def _lines(teller: Teller, file: Upload, summary: Summary) -> Iterator[Line]:
+    return (summary.add(file.confirmation.number, line) for batch in teller.of_file(file) for line in batch)
 
 
 def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
@@ -79,9 +86,10 @@ def _pieces(mailing: Mailing, teller: Teller, as_of: datetime, by: Actor) -> Ite
     key = keyring.in_force("signing")
     cover = Cover(clock.now(), by.name, signing.fingerprint(signing.public_key(key)))
     archive, prover, files = Archive(cover.made_at), gathering.Prover(), []
+    summary = Summary()
     for file in teller.files.values():
         number, counted, parts = file.confirmation.number, Counter[Outcome](), list[str]()
-        lines = (line for batch in teller.of_file(file) for line in batch)
+        lines = _lines(teller, file, summary)
         for first in lines:
             parts.append(f"lines/file-{number}-part-{len(parts) + 1}.csv")
             part = _counted_cells(chain([first], islice(lines, LINES_IN_A_PART - 1)), number, counted)
@@ -101,7 +109,11 @@ def _pieces(mailing: Mailing, teller: Teller, as_of: datetime, by: Actor) -> Ite
     rows += [event for event in events if event.at <= as_of]
     facts = {"id": mailing.id, "name": mailing.name, "as_of": as_of, "files": files}
     archive.add(mailing_checks.FACTS, as_json(facts | {"rows": prover.entries(rows)}))
-    page = {"cover": cover, "history": _history(mailing, as_of), "revisions": revisions.values(), **facts}
+    page = facts | {"cover": cover, "history": _history(mailing, as_of), "summary": summary}
+    page["revisions"] = [
+        (revision, [(language_name(locale), each) for locale, each in revision.document.wording.items()])
+        for revision in revisions.values()
+    ]
     archive.add(layout.REPORT, render_to_string("evidence/pack/mailing.html", page).encode())
     archive.add(layout.SEALS, as_json(prover.signed_seals()))
     yield archive.finish(key, made_by=by.name, notices=0, mailing=mailing.id, as_of=as_of)

@@ -50,7 +50,7 @@ def page(request: HttpRequest, pk: UUID) -> HttpResponseBase:
             as_of = report.moment_of(form.cleaned_data["as_of"], get_current_timezone())
             report.teller_for(mailing, as_of)
             is_small = sum(file.total for file in mailing.files) <= _MOST_ROWS_ON_THE_PAGE
-            context |= {"as_of": as_of, "files": report.totals(mailing, as_of) if is_small else None}
+            context |= {"as_of": as_of, **(report.totals(mailing, as_of) if is_small else {})}
     return render(request, "evidence/mailing_report.html", context)
 
 

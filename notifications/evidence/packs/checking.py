@@ -18,6 +18,7 @@ from notifications.foundation.errors import Refused
 
 _LARGEST_FILE = 256 * 1024 * 1024
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_NOT_A_ZIP = (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError)
 
 
@@ -40,12 +41,29 @@ def check_pack(path: Path, expected_key: str = "") -> Verdict:
             names = [file.relative_to(path).as_posix() for file in path.rglob("*") if not file.is_dir()]
             return _Checker(names, lambda name: (path / name).open("rb")).check(expected_key)
         with zipfile.ZipFile(path) as archive:
-            names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
-            return _Checker(names, archive.open).check(expected_key)
+            return _check_zip(archive, expected_key)
     except OSError as error:
         raise Refused(f"{path} cannot be read ({error.strerror}).") from None
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+    except _NOT_A_ZIP:
         raise Refused(f"{path} is not a zip file, or has been cut short.") from None
+
+
+def check_upload(file: IO[bytes], most_bytes: int) -> Verdict:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > most_bytes:
+                raise Refused(
+                    "This pack is too large for the page. Check it with “noticeledger evidence verify”.",
+                    field="pack",
+                )
+            return _check_zip(archive, "")
+    except _NOT_A_ZIP:
+        raise Refused("This is not a zip file, or it has been cut short.", field="pack") from None
+
+
+def _check_zip(archive: zipfile.ZipFile, expected_key: str) -> Verdict:
+    names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+    return _Checker(names, archive.open).check(expected_key)
 
 
 class _Checker:

@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from notifications.console.words import STATES, STATUSES
+from notifications.content.languages import language_name
 from notifications.content.models import Revision, Signature
 from notifications.evidence.packs import layout
 from notifications.evidence.packs.gathering import Dossier
@@ -35,6 +36,8 @@ class Cover:
 @dataclass(frozen=True)
 class Wording:
     label: str
+    name: str
+    title: str
     hash: str
     signatures: list[Signature]
     warnings: list[str]
@@ -42,7 +45,8 @@ class Wording:
     @classmethod
     def of(cls, revision_id: int, warnings: list[str]) -> "Wording":
         revision = Revision.objects.get(pk=revision_id)
-        return cls(str(revision), revision.hash, list(revision.signatures.order_by("at")), warnings)
+        signatures = list(revision.signatures.order_by("at"))
+        return cls(str(revision), revision.template.name, revision.title, revision.hash, signatures, warnings)
 
 
 def _time(text: str) -> datetime:
@@ -90,6 +94,7 @@ def of_notice(cover: Cover, dossier: Dossier, wording: Wording) -> bytes:
             "notice": notice,
             "dossier": dossier,
             "wording": wording,
+            "language": language_name(notice.locale),
             "warnings": dossier.warnings + wording.warnings,
             "status": STATUSES[notice.status],
             "claims": _claims(dossier),
@@ -109,7 +114,7 @@ def line(dossier: Dossier, wording: Wording) -> dict[str, Any]:
         "id": dossier.notice.id,
         "at": dossier.notice.created_at,
         "to": ", ".join(dossier.label.get("to", {}).values()) or "Erased",
-        "revision": wording.label,
+        "revision": wording.title,
         "status": STATUSES[dossier.notice.status].label,
         "doubtful": bool(dossier.warnings or wording.warnings),
         "accepted": bool(claims["accepted"]),

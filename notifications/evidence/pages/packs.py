@@ -10,6 +10,7 @@ from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.downloads import download
 from notifications.evidence.packs import building
+from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.ledger.models import Notice
 from notifications.ledger.pages.views import Filters
@@ -30,7 +31,8 @@ def for_filter(request: HttpRequest) -> HttpResponseBase:
     """Whatever the list of notices shows under the same query, a recipient's search included."""
     try:
         return download(
-            building.export(Filters(request.GET).notices(), by=signed_in(request).actor), "evidence.zip"
+            building.export(Filters(request.GET).notices(), by=signed_in(request).actor),
+            f"evidence-{clock.now():%Y-%m-%d-%H%M%S}.zip",
         )
     except Refused as refusal:
         messages.error(request, refusal.message)

@@ -1,10 +1,11 @@
 from django.urls import path
 
 from notifications.console.navigation import Item, Section
-from notifications.evidence.pages import holds, integrity, packs, people, retention
+from notifications.evidence.pages import holds, integrity, pack_check, packs, people, retention
 
 urlpatterns = [
     path("integrity/", integrity.overview, name="integrity"),
+    path("check-a-pack/", pack_check.check, name="check-pack"),
     path("notices/evidence/", packs.for_filter, name="notices-evidence"),
     path("notices/<uuid:pk>/evidence/", packs.for_notice, name="notice-evidence"),
     path("privacy/", people.find, name="privacy"),
@@ -19,6 +20,7 @@ urlpatterns = [
 ]
 navigation = [
     Item(Section.COMPLIANCE, "Integrity", "integrity"),
+    Item(Section.COMPLIANCE, "Check a pack", "check-pack"),
     Item(Section.COMPLIANCE, "Legal holds", "holds"),
     Item(Section.COMPLIANCE, "Privacy", "privacy"),
 ]

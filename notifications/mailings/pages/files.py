@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-import babel
 from django import forms
 from django.contrib import messages
 from django.db import transaction
@@ -22,6 +21,7 @@ from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
 from notifications.content import catalogue
+from notifications.content.languages import language_name
 from notifications.foundation.batches import in_batches
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables.writing import csv_pieces
@@ -101,7 +101,6 @@ def match(request: HttpRequest, pk: UUID) -> HttpResponse:
     context = {
         "upload": upload,
         "name": preparing.file_name(upload),
-        "revision": revision.label,
         "form": form,
     }
     return render(request, "mailings/match.html", context)
@@ -183,7 +182,7 @@ def _languages(request: HttpRequest, upload: Upload) -> Iterator[dict[str, Any]]
                 for channel in revision.channels
             }
         yield {
-            "name": babel.Locale.parse(locale, sep="-").english_name,
+            "name": language_name(locale),
             "code": locale,
             **language,
             **content,
@@ -236,10 +235,15 @@ def confirm(request: HttpRequest, pk: UUID) -> HttpResponse:
             preparing.confirm(pk, seen_digest=form.cleaned_data["digest"], by=person)
             messages.success(request, "You confirmed the file.")
             return redirect("mailing", upload.mailing_id)
+    rejected = upload.counts.get("rows", {}).get(Row.Standing.REJECTED)
+    left_out = (
+        f" Rejected rows ({rejected:,}) get nothing until a corrected file is confirmed." if rejected else ""
+    )
     context = {
         "heading": f"Send “{upload.mailing.name}”?",
-        "consequence": f"{upload.revision} goes to {upload.to_send:,} of the {upload.total:,} rows of"
-        f" {preparing.file_name(upload)}, under your name. What a provider has taken cannot be called back.",
+        "consequence": f"“{upload.mailing.template.name}” goes to {upload.to_send:,} of the {upload.total:,} rows"
+        f" of {preparing.file_name(upload)}, under your name.{left_out}"
+        " What a provider has taken cannot be called back.",
         "obstacle": preparing.obstacle_to_confirming(upload, person),
         "verb": "Confirm and send",
         "back": reverse("mailing-file", args=[pk]),

@@ -40,7 +40,7 @@ class PaceForm(forms.Form):
 
 class _Templates(forms.ModelChoiceField[Template]):
     def label_from_instance(self, template: Template) -> str:
-        return f"{template.name} ({template.released})"
+        return template.released.title if template.released else template.name
 
 
 class NewMailingForm(FileForm, PaceForm):
@@ -76,7 +76,7 @@ class MatchingForm(forms.Form):
             )
             if target.name.startswith(DATA):
                 self.fields[_FIXED + target.name] = forms.CharField(
-                    label=f"Or one {target.label} for every row", required=False, max_length=2000
+                    label=f"Or the same {target.label} for every row", required=False, max_length=2000
                 )
 
     def of_recipient(self) -> list[forms.BoundField]:
