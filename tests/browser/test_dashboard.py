@@ -8,6 +8,7 @@ from reconcile.alerts.models import Destination
 def test_the_present_refreshes_in_place(world, live_server, page, sign_in, assert_accessible):
     page.clock.install()
     sign_in(live_server.url, world.credentials, "admin")
+    page.get_by_role("link", name="Dashboard").click()
     expect(page.get_by_role("link", name="Queued: 0")).to_be_visible()
     page.wait_for_load_state()
     assert_accessible()
