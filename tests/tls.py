@@ -16,13 +16,13 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from tests.instance import free_port
 
 
-def self_signed(pem):
-    """Writes a certificate for 127.0.0.1 and its key to `pem`, and returns a server's context for it."""
+def self_signed(pem, address="127.0.0.1"):
+    """Writes a certificate for this address and its key to `pem`, and returns a server's context for it."""
     key, name = ed25519.Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=receiver")
     now, day = datetime.now(UTC), timedelta(days=1)
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(address))]), critical=False)
         .sign(key, None)
     )
     pem.write_bytes(
@@ -32,6 +32,18 @@ def self_signed(pem):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem)
     return context
+
+
+def speak_only_tls(server, context):
+    """For a running `socketserver` server."""
+    plain = server.get_request
+    server.get_request = lambda: (context.wrap_socket(plain()[0], server_side=True), ("127.0.0.1", 0))
+
+
+def trust(pem, module, monkeypatch):
+    """By the variable that an operator would set, in a module that has not yet kept a context."""
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    monkeypatch.setattr(module, "tls_context", module.tls_context.__wrapped__)
 
 
 class Relay:

@@ -13,7 +13,7 @@ from notifications.events.posting.poster import Target, post_once
 from notifications.events.posting.stored import new_secret
 from notifications.foundation.errors import Refused, SetupError
 from tests.events.helpers import add, deliver, happen, serving
-from tests.tls import self_signed
+from tests.tls import self_signed, speak_only_tls, trust
 
 PRIVATE = """
     0.0.0.0 10.0.0.1 100.64.0.1 127.0.0.1 127.8.8.8 169.254.169.254 172.16.0.1 192.0.0.192 192.168.1.1 198.18.0.1
@@ -97,13 +97,10 @@ def test_neither_a_redirect_nor_a_proxy_is_followed(receiver, monkeypatch):
 
 
 def test_https_needs_a_certificate_that_is_trusted(receiver, tmp_path, monkeypatch):
-    context = self_signed(pem := tmp_path / "receiver.pem")
-    plain = receiver.get_request
-    receiver.get_request = lambda: (context.wrap_socket(plain()[0], server_side=True), ("127.0.0.1", 0))
+    speak_only_tls(receiver, self_signed(pem := tmp_path / "receiver.pem"))
     url = receiver.url.replace("http:", "https:")
     assert "certificate is not trusted" in post(url).fault
-    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
-    monkeypatch.setattr(poster, "tls_context", poster.tls_context.__wrapped__)
+    trust(pem, poster, monkeypatch)
     assert post(url).ok
 
 

@@ -9,12 +9,16 @@ from contextlib import contextmanager
 class Session(socketserver.StreamRequestHandler):
     def handle(self):
         self.wfile.write(b"* OK ready\r\n")
-        for line in self.rfile:
+        while line := self.rfile.readline():
             tag, _, command = line.decode().strip().partition(" ")
             reply = self.answer(command)
             self.wfile.write((reply or b"") + f"{tag} {'NO' if reply is None else 'OK'} done\r\n".encode())
+            if command == "STARTTLS":
+                self.request = self.server.starttls.wrap_socket(self.request, server_side=True)
+                self.setup()
 
     def answer(self, command):
+        self.server.commands.append(command.partition(" ")[0])
         mails = self.server.mails
         if found := re.fullmatch(r"UID SEARCH UID (\d+):\*", command):
             numbers = range(max(min(int(found[1]), len(mails)), 1), len(mails) + 1)
@@ -24,7 +28,8 @@ class Session(socketserver.StreamRequestHandler):
             self.server.fetches += 1
             return f"* {found[1]} FETCH (BODY[]<0> {{{len(raw)}}}\r\n".encode() + raw + b")\r\n"
         return {
-            "CAPABILITY": b"* CAPABILITY IMAP4rev1\r\n",
+            "CAPABILITY": b"* CAPABILITY IMAP4rev1 STARTTLS\r\n",
+            "STARTTLS": b"",
             'LOGIN bounces "secret"': b"",
             'EXAMINE "INBOX"': f"* {len(mails)} EXISTS\r\n* OK [UIDVALIDITY {self.server.validity}] ok\r\n".encode(),
             "LOGOUT": b"* BYE\r\n",
@@ -34,7 +39,7 @@ class Session(socketserver.StreamRequestHandler):
 @contextmanager
 def running():
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Session) as server:
-        server.mails, server.validity, server.fetches = [], 1, 0
+        server.mails, server.validity, server.fetches, server.commands = [], 1, 0, []
         server.options = {
             "imap_host": "127.0.0.1",
             "imap_port": server.server_address[1],
