@@ -64,6 +64,7 @@ def _payout_hold(*closing: str) -> dict[str, Any]:
             }
         },
         "policy": {"category": "legal"},
+        "caller_attachments": "optional",
     }
 
 

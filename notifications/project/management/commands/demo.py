@@ -43,6 +43,9 @@ class Command(ServingCommand):
         )
         # The terminal shows the sign-ins, which a line for each notice would scroll away.
         os.environ.setdefault("NOTICELEDGER_LOG_LEVEL", "WARNING")
+        if host == LOOPBACK:
+            # So that an engineer can try a webhook receiver on the same machine.
+            os.environ.setdefault("NOTICELEDGER_WEBHOOK_NETWORKS", "127.0.0.1, ::1")
         children = [
             Child(
                 "sandbox",
