@@ -17,6 +17,7 @@ from notifications.audit.services import Actor
 from notifications.foundation import clock, sql
 
 ANY_SCOPE = "any"
+KEY_PREFIX = "nl_"
 EXPIRY_NOTICE = timedelta(days=14)
 
 _USE_IS_NEWS = "(last_used_at IS NULL OR last_used_at < now() - interval '1 minute')"
@@ -33,7 +34,7 @@ _NOTE_USE = f"""
 
 @transaction.atomic
 def issue_key(*, name: str, scopes: Sequence[str], lifetime: timedelta | None = None, by: Actor) -> str:
-    token, token_hash = new_token("nl_")
+    token, token_hash = new_token(KEY_PREFIX)
     expires_at = clock.now() + lifetime if lifetime else None
     key = ApiKey.objects.create(
         name=name, prefix=token[:9], token_hash=token_hash, scopes=list(scopes), expires_at=expires_at

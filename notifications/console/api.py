@@ -71,10 +71,13 @@ class JsonParser(Parser):
 
 
 def refuse_unknown_filters(request: HttpRequest, query: BaseModel) -> None:
-    """A filter that was ignored would pass the whole list off as its matches."""
+    """A filter or a value that was ignored would pass the wrong list off as its matches."""
     known = type(query).model_fields
     if unknown := [name for name in request.GET if name not in known]:
         raise Refused(f"There is no such filter. This call takes {', '.join(known)}.", field=unknown[0])
+    for name, values in request.GET.lists():
+        if len(set(values)) > 1 and not isinstance(getattr(query, name), list):
+            raise Refused("This filter takes one value. Make a call for each.", field=name)
 
 
 def respond(body: object, status: int = 200, content_type: str = "application/json") -> HttpResponse:

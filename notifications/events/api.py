@@ -1,6 +1,7 @@
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Literal
+from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
@@ -11,17 +12,55 @@ from notifications.console.api import MAX_PAGE_SIZE, Problem, problem, refuse_un
 from notifications.events import feed
 from notifications.events.kinds import TYPES
 from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel, Reason, Status
 
 router = Router(tags=["Events"])
 EventType = StrEnum("EventType", {kind: kind for kind in TYPES})  # type: ignore[misc]
 
 
+class NoticeEventData(Schema):
+    """Of an event whose type starts with `notice.`."""
+
+    notice_id: UUID = Field(description="The `id` that posting it gave.")
+    status: Status = Field(description="Its new status.")
+    previous_status: Status | None = Field(description="Null if it began with this status.")
+    revision: str = Field(description="The wording that it was rendered from.", examples=["payout-hold@3"])
+    channel: Channel = Field(description="That of the delivered attempt, else of the last.")
+    reason: str | None = Field(description="Why that attempt failed or was cancelled.")
+    is_test: bool = Field(description="A person's trial of wording, which no program posted.")
+
+
+class CaseEventData(Schema):
+    """Of an event whose type starts with `case.`."""
+
+    notice_id: UUID = Field(description="The notice that it is about.")
+    case_id: UUID = Field(description="The case's id.")
+    attempt_id: UUID | None = Field(description="The attempt, unless it is about the whole notice.")
+    cause: str = Field(description="Why it was opened, as in the case.", examples=["submission_unknown"])
+    resolution: str | None = Field(description="How it was settled, as in the case. Null when it opens.")
+
+
+class SuppressionEventData(Schema):
+    """Of an event whose type starts with `suppression.`."""
+
+    suppression_id: UUID = Field(description="Read the suppression to learn its address.")
+    channel: Channel = Field(description="The channel that it stops.")
+    reason: Reason = Field(description="Why the address was suppressed.")
+    scope: Literal["all", "optional"] = Field(description="Which notices it stops.")
+    notice_id: UUID | None = Field(description="The notice whose evidence caused it.")
+    import_id: UUID | None = Field(description="The import that brought it.")
+
+
 class EventOut(Schema):
+    """An item of the feed, and the body of a webhook."""
+
     id: str = Field(description="The same in the feed and in every delivery, where it is the `webhook-id`.")
     type: EventType = Field(description="What happened.")
     timestamp: datetime = Field(description="When it happened.")
     sequence: int = Field(description="Of two events about one thing, the later has the higher number.")
-    data: dict[str, Any] = Field(description="Ids and states, which depend on the type. Nothing personal.")
+    data: NoticeEventData | CaseEventData | SuppressionEventData = Field(
+        description="Ids and states, which depend on the type. Nothing personal."
+    )
 
 
 class EventList(Schema):

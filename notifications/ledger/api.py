@@ -24,6 +24,7 @@ from notifications.console.api import (
     respond,
 )
 from notifications.console.paging import api_page
+from notifications.foundation.errors import Refused
 from notifications.foundation.ids import first_id_at, parse_id
 from notifications.foundation.terms import Status
 from notifications.ledger import actions, finding, intake, models
@@ -64,7 +65,11 @@ class Batch(Strict):
 
 
 class NoticeIds(Strict):
-    ids: list[UUID] = Field(max_length=MAX_BATCH, description="The notices' ids.")
+    ids: list[UUID] = Field(
+        max_length=MAX_BATCH,
+        description="The notices' ids.",
+        examples=[["01a2d58f-5bc3-7868-8000-0054c248f73d"]],
+    )
 
 
 class NoticeQuery(Paged):
@@ -79,10 +84,7 @@ class NoticeSearch(NoticeQuery):
 
     model_config = ConfigDict(
         extra="forbid",
-        json_schema_extra={
-            "anyOf": [{"required": [name]} for name in _SEARCH_TERMS],
-            "examples": [{"idempotency_key": "sign-in-1001"}],
-        },
+        json_schema_extra={"examples": [{"idempotency_key": "sign-in-1001"}]},
     )
 
     limit: BodyLimit = 100
@@ -131,6 +133,15 @@ def _counting_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpR
     return counted
 
 
+def _name_a_likely_slip(request: HttpRequest, body: object) -> None:
+    if isinstance(body, list) or (isinstance(body, dict) and body.keys() == {"notices"}):
+        raise Refused(
+            'This call takes one notice. Post many to /api/v1/notices/batch, as {"notices": [...]}.'
+        )
+    if isinstance(body, dict) and "idempotency_key" not in body and "Idempotency-Key" in request.headers:
+        raise Refused("Put it in the body. The Idempotency-Key header is not read.", field="idempotency_key")
+
+
 @router.post(
     "/notices",
     response={201: NoticeOut, 200: NoticeOut, 409: Problem, 422: Problem},
@@ -147,6 +158,7 @@ def create_notice(
     """
     [reply] = _replies([intake.accept_one(notice, by=caller(request))])
     if "error" in reply:
+        _name_a_likely_slip(request, notice)
         return respond(reply["error"], reply["code"], "application/problem+json")
     return respond(reply["notice"], reply["code"])
 

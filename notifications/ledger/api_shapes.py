@@ -44,7 +44,9 @@ class NoticeOut(Schema):
     created_at: datetime = Field(description="When it was accepted.")
     send_at: datetime = Field(description="When it was first due to be sent.")
     expires_at: datetime | None = Field(description="The earlier of your expiry and the template's.")
-    replaces: UUID | None = Field(description="The notice that this one cancelled.")
+    replaces: UUID | None = Field(
+        description="The notice that this one was to stop, whether or not it was in time."
+    )
     follows: UUID | None = Field(
         description="The notice that this one copies, or sends to a corrected address."
     )

@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from notifications.accounts.api_keys import BearerKey
+from notifications.accounts.api_keys import KEY_PREFIX, BearerKey
 from notifications.console.access import View
 from notifications.console.api import JsonParser, problem_response
 from notifications.foundation.errors import Refused
@@ -19,6 +19,14 @@ from notifications.foundation.validation import plain_message
 from notifications.project.openapi import DocumentedApi
 
 log = structlog.get_logger()
+
+_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+# By the name of the path's parameter.
+_NOT_FOUND = {
+    "notice_id": "There is no notice with this id. POST /api/v1/notices/search finds one by its idempotency key.",
+    "key": "There is no template with this key, or it has no released revision.",
+    "name": "There is no provider with this name.",
+}
 
 api = DocumentedApi(
     title="Notice Ledger",
@@ -36,20 +44,18 @@ def _as_problem(request: HttpRequest, error: Exception | type[Exception]) -> Htt
     match error:
         case Refused():
             return problem_response(422, error)
+        case ValidationError() if request.method == "POST" and not request.body:
+            return problem_response(422, Refused("The request has no body. Send a JSON object."))
         case ValidationError():
-            return problem_response(
-                422, *(Refused(plain_message(e), field=_field(e["loc"])) for e in error.errors[:20])
-            )
+            return problem_response(422, *map(_refusal, error.errors[:20]))
         case AuthenticationError():
-            return _as_problem(
-                request, HttpError(401, "Send a valid API key, as in Authorization: Bearer KEY.")
-            )
+            return _as_problem(request, HttpError(401, _why_no_key(request)))
         case HttpError(status_code=401):
             response = problem_response(401, Refused(str(error)))
             response["WWW-Authenticate"] = "Bearer"
             return response
         case Http404():
-            return problem_response(404, Refused("There is nothing at this address."))
+            return problem_response(404, Refused(_why_not_found(request)))
         case HttpError() if isinstance(error.__cause__, RequestDataTooBig):
             return _as_problem(request, error.__cause__)
         case RequestDataTooBig():
@@ -59,7 +65,7 @@ def _as_problem(request: HttpRequest, error: Exception | type[Exception]) -> Htt
         case HttpError() if isinstance(error.__cause__, Refused):
             return problem_response(413, error.__cause__)
         case HttpError() if isinstance(error.__cause__, ValueError):
-            return problem_response(400, Refused(f"The body is not JSON in UTF-8: {error.__cause__}."))
+            return problem_response(400, Refused(_why_not_json(request, error.__cause__)))
         case HttpError():
             return problem_response(error.status_code, Refused(str(error)))
     log.exception("api_failed")
@@ -69,9 +75,39 @@ def _as_problem(request: HttpRequest, error: Exception | type[Exception]) -> Htt
     )
 
 
-def _field(location: tuple[object, ...]) -> str:
+def _refusal(finding: dict[str, Any]) -> Refused:
     # django-ninja puts the source first, then the name of the view's argument unless it is a query.
-    return ".".join(map(str, location[2:] if location[0] == "body" else location[-1:]))
+    source, *path = finding["loc"]
+    if source != "body":
+        return Refused(plain_message(finding), field=[part for part in path if isinstance(part, str)][-1])
+    if len(path) == 1 and finding["type"] == "model_type":
+        return Refused("The body must be a JSON object, also where it holds only a list.")
+    return Refused(plain_message(finding), field=".".join(map(str, path[1:])))
+
+
+def _why_no_key(request: HttpRequest) -> str:
+    scheme, _, key = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not key.strip():
+        return "Send an API key in a header, as in Authorization: Bearer KEY."
+    if not key.strip().startswith(KEY_PREFIX):
+        return f"What follows Bearer is not an API key, which starts with {KEY_PREFIX} and has no quotes."
+    return "This key is unknown to this instance, or was revoked."
+
+
+def _why_not_found(request: HttpRequest) -> str:
+    parts = request.resolver_match.kwargs if request.resolver_match else {}
+    return next((_NOT_FOUND[name] for name in parts if name in _NOT_FOUND), "There is nothing with this id.")
+
+
+def _why_not_json(request: HttpRequest, cause: ValueError) -> str:
+    if request.headers.get("Content-Encoding", "identity") != "identity":
+        return "The body is not read with a Content-Encoding. Send the JSON uncompressed."
+    # curl calls any body a form unless told otherwise, so one that starts as JSON is taken to be JSON.
+    if request.content_type in _FORMS and not request.body.lstrip().startswith((b"{", b"[")):
+        return "The body is a form. Send JSON, with any file in it as base64."
+    if "hex escape" in str(cause):
+        return f"The body has half of a character, as when text is cut inside an emoji: {cause}."
+    return f"The body is not JSON in UTF-8: {cause}."
 
 
 for kind in (Exception, Http404, HttpError, ValidationError, AuthenticationError):

@@ -46,6 +46,7 @@ def _document(api: NinjaAPI) -> OpenAPISchema:
         for call in methods.values():
             _complete(call)
     components = document["components"]
+    _name_shapes(document["paths"], components["schemas"])
     for shape in components["schemas"].values():
         for name in _PAGING.keys() & shape.get("properties", {}):
             shape["properties"][name].setdefault("description", _PAGING[name])
@@ -54,6 +55,34 @@ def _document(api: NinjaAPI) -> OpenAPISchema:
             "An API key from the console. Each call names the scope that it needs in `x-scope`."
         )
     return document
+
+
+def _name_shapes(paths: dict[str, Any], shapes: dict[str, Any]) -> None:
+    """Leave one named shape for each object that the calls use, since a generator makes a class of each.
+
+    pydantic writes out in place those that we validate ourselves, and django-ninja lists every query as a shape.
+    """
+    used: dict[str, Any] = {}
+
+    def visit(node: Any, *, is_named: bool = False) -> None:
+        if isinstance(node, dict) and not is_named and "properties" in node and "title" in node:
+            name = node["title"]
+            shapes.setdefault(name, dict(node))
+            node.clear()
+            node["$ref"] = f"#/components/schemas/{name}"
+        if (
+            isinstance(node, dict)
+            and "$ref" in node
+            and (name := node["$ref"].rpartition("/")[2]) not in used
+        ):
+            used[name] = shapes[name]
+            visit(used[name], is_named=True)
+        for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+            visit(child)
+
+    visit(paths)
+    shapes.clear()
+    shapes.update(sorted(used.items()))
 
 
 def _complete(call: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
-from pydantic import ConfigDict
+from pydantic import ConfigDict, SkipValidation, ValidationError
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.scopes import KeyScope
@@ -25,6 +25,7 @@ from notifications.console.paging import api_page
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import parse_id
 from notifications.foundation.terms import Channel, Reason
+from notifications.foundation.validation import refusals
 from notifications.suppression import manual, reading, services
 from notifications.suppression.models import Suppression
 
@@ -99,7 +100,9 @@ class Addition(Strict):
 
 
 class Additions(Strict):
-    suppressions: list[Addition] = Field(max_length=MAX_PAGE_SIZE, description="What to add.")
+    suppressions: list[SkipValidation[Addition]] = Field(
+        max_length=MAX_PAGE_SIZE, description="Each is added or refused by itself."
+    )
 
 
 class AdditionResult(Schema):
@@ -121,7 +124,6 @@ class Lifts(Lift):
 
     model_config = ConfigDict(
         json_schema_extra={
-            "anyOf": [{"required": ["ids"]}, {"required": ["addresses"]}],
             "examples": [{"addresses": ["+12025550164"], "note": "The number is in use again."}],
         }
     )
@@ -170,12 +172,21 @@ def add_suppression(request: HttpRequest, body: Addition) -> HttpResponse:
     **needs(KeyScope.WRITE_SUPPRESSIONS),
 )
 def add_suppressions(request: HttpRequest, body: Additions) -> HttpResponse:
-    """A result for each, in order. A bad address or reason holds up no other."""
+    """A result for each, in order. One that is refused holds up no other."""
     return respond({"results": _add(request, body.suppressions)})
 
 
+def _wanted(item: object) -> manual.Wanted | Refused:
+    try:
+        return manual.Wanted(**Addition.model_validate(item).model_dump())
+    except ValidationError as error:
+        return refusals(error)[0]
+
+
 def _add(request: HttpRequest, items: list[Addition]) -> list[dict[str, Any]]:
-    answers = manual.add([manual.Wanted(**item.model_dump()) for item in items], by=caller(request))
+    read = [_wanted(item) for item in items]
+    added = iter(manual.add([each for each in read if not isinstance(each, Refused)], by=caller(request)))
+    answers = [each if isinstance(each, Refused) else next(added) for each in read]
     rows = Suppression.objects.filter(id__in=[a.id for a in answers if isinstance(a, manual.Added)])
     shown = {item["id"]: item for item in reading.described(list(rows))}
     return [

@@ -9,6 +9,7 @@ from urllib.parse import urldefrag, urljoin
 from django.test import Client
 from ninja.openapi.schema import OpenAPISchema
 
+from notifications.events.kinds import FIELDS
 from notifications.project.api import api
 from tests.api import manual
 from tests.api.things import things_that_exist
@@ -88,3 +89,17 @@ def test_the_curl_line_beside_each_call_works(world, live_server, tmp_path):
     for line in lines:
         reply = manual.run("sh", f"{line} --fail-with-body", cwd=tmp_path, **variables)
         assert "/batch" not in line or all(each["code"] < 300 for each in json.loads(reply)["results"])
+
+
+def test_a_generator_finds_one_plain_named_shape_for_each_body():
+    shapes = document()["components"]["schemas"]
+    for call in (call for call in calls() if "requestBody" in call):
+        name = call["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+        assert "anyOf" not in shapes[name]
+    assert shapes["Batch"]["properties"]["notices"]["items"] == {"$ref": "#/components/schemas/NoticeRequest"}
+    assert "NoticeQuery" not in shapes
+
+
+def test_each_kind_of_event_has_its_fields_described():
+    shapes = document()["components"]["schemas"]
+    assert {kind: tuple(shapes[f"{kind.title()}EventData"]["properties"]) for kind in FIELDS} == FIELDS
