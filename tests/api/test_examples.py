@@ -24,7 +24,8 @@ class Staging:
 
     def run(self, language, code):
         key = self.instance.credentials["api_key"]
-        return manual.run(language, code, LEDGER_URL=self.instance.url, API_KEY=key).splitlines()
+        variables = {"LEDGER_URL": self.instance.url, "API_KEY": key}
+        return manual.run(language, code, cwd=self.instance.folder, **variables).splitlines()
 
     def copies(self, to):
         url = f"http://127.0.0.1:{self.sandbox_port}/messages.json"
@@ -54,13 +55,24 @@ def check_node(staging, run):
     eventually(lambda: staging.copies("node@example.com") == staging.copies("+12025550104") == 1, 60)
 
 
+def check_pdf(staging, run):
+    assert json.loads(run()[0])["attachments"] == 1
+    assert eventually(lambda: staging.copies("statement@example.com"), 60) == 1
+
+
 def check_deploy(staging, run):
     paused, resumed = map(json.loads, run())
     assert [pause["template"] for pause in paused["pauses"]] == ["payout-hold"]
     assert resumed == {"changed": True, "pauses": []}
 
 
-CHECKS = {"curl": check_curl, "Python": check_python, "Node": check_node, "A deploy script": check_deploy}
+CHECKS = {
+    "curl": check_curl,
+    "Python": check_python,
+    "Node": check_node,
+    "A PDF": check_pdf,
+    "A deploy script": check_deploy,
+}
 
 
 def test_every_example_does_what_its_text_says(staging):
