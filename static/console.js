@@ -26,11 +26,11 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   }
 });
 
-// The browser knows its own time zone, so offer it unless it is already chosen.
+// The browser knows its own time zone, so offer it unless it is already in use.
 for (const button of document.querySelectorAll("[data-own-zone]")) {
   const select = document.getElementById(button.dataset.ownZone);
   const option = [...select.options].find(({ value }) => value === Intl.DateTimeFormat().resolvedOptions().timeZone);
-  if (option && !option.selected) {
+  if (option && option.text !== button.dataset.inUse) {
     button.querySelector("span").textContent = option.text;
     button.hidden = false;
     button.addEventListener("click", () => {

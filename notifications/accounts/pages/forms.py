@@ -42,16 +42,19 @@ class JoinForm(forms.Form):
         max_length=150,
         help_text="It appears on your signatures and decisions.",
         widget=forms.TextInput({"autocomplete": "name"}),
+        error_messages={"required": "Give your full name."},
     )
     username = forms.CharField(
         max_length=150,
         validators=[UnicodeUsernameValidator()],
+        error_messages={"required": "Choose a username."},
         widget=forms.TextInput({"autocomplete": "username"}),
     )
     password = forms.CharField(
         strip=False,
         max_length=1000,
         help_text="At least 12 characters.",
+        error_messages={"required": "Choose a password."},
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 
@@ -128,7 +131,10 @@ class PeopleFilter(forms.Form):
 
 class InviteForm(forms.Form):
     name = forms.CharField(
-        label="Full name", max_length=150, help_text="It will appear on their signatures and decisions."
+        label="Full name",
+        max_length=150,
+        help_text="It will appear on their signatures and decisions.",
+        error_messages={"required": "Give their full name."},
     )
     roles = _roles_field()
 

@@ -84,6 +84,17 @@ def menu(context: template.Context) -> list[navigation.Item]:
 
 
 @register.filter
+def layout(request: Any) -> str:
+    """An error page keeps the menu and the search box for someone whom every check on a view has let in."""
+    signed_in = (
+        getattr(request, "resolver_match", None)
+        and hasattr(request, "user")
+        and request.user.is_authenticated
+    )
+    return "console/base.html" if signed_in and not hasattr(request, "must_enrol") else "console/frame.html"
+
+
+@register.filter
 def holds(item: navigation.Item, path: str) -> bool:
     return path == item.url or (item.url != "/" and path.startswith(item.url))
 
