@@ -85,7 +85,8 @@ class NoticeRequest(BaseModel):
     idempotency_key: str = Field(
         min_length=1,
         max_length=MAX_KEY_LENGTH,
-        description="One key gives one notice on the whole instance, for good. Make it from your own event.",
+        description="One key gives one notice on the whole instance, until its record is purged."
+        " Make it from your own event.",
     )
     template: str = Field(
         max_length=64,
