@@ -7,7 +7,7 @@ from notifications.content.models import Meaning, Revision
 
 RELEASED = Word("Released", "good", "New notices use this wording.")
 SCHEDULED = Word("Scheduled", "info", "It is approved, and its release is set for a later time.")
-APPROVED = Word("Approved", "info", "It is approved, and is used only once an approver releases it.")
+APPROVED = Word("Approved", "info", "It is approved, and not in use now. An approver can release it.")
 WAITING = Word("Awaiting approval", "review", "It cannot be used until it is approved and released.")
 REPLACED = Word("Replaced", "neutral", "A later revision was submitted before this one was decided.")
 WITHDRAWN = Word("Withdrawn", "bad", "Nothing more is sent with this wording, and it cannot be released.")

@@ -8,10 +8,10 @@ from django.core.files.uploadedfile import UploadedFile
 from notifications.content import attachments, fixed_files
 from notifications.content.attachments import File, check_size, check_together, spell_size
 from notifications.content.document import Document, FixedFile
+from notifications.content.languages import language_name
 from notifications.content.models import Template
 from notifications.foundation.errors import Refused
 from templates_admin.editing.base import Content, Section
-from templates_admin.editing.wording import language_name
 
 
 def _handle(locale: str | None, name: str) -> str:

@@ -25,7 +25,7 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     press("Upload")
     assert_accessible()
     run_long_jobs()
-    page.get_by_label("Or one effective_date").fill("2027-03-01")
+    page.get_by_label("Or the same effective_date").fill("2027-03-01")
     press("Check the rows")
     expect(page.get_by_role("alert")).to_contain_text("Choose the column for Email address")
     assert_accessible()
