@@ -14,7 +14,7 @@ from notifications.foundation.errors import Refused
 
 MAX_PAGE_SIZE = 1000
 # Once parsed, an object of three bytes takes over sixty, so a request's size alone does not bound its memory.
-MAX_BRACKETS, MAX_COMMAS = 1_000_000, 3_000_000
+MAX_BRACKETS, MAX_COMMAS = 500_000, 2_000_000
 _LIMIT = "The most items in one reply."
 
 # An id in a path. One that cannot be read is not found, like any other that is not there.

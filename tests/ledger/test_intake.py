@@ -129,7 +129,7 @@ def test_a_body_past_the_limit_is_refused(world, settings):
 @pytest.mark.parametrize("item", [b"{},", b"1,2,3,4,"])
 def test_a_body_of_millions_of_values_is_refused_before_it_fills_the_memory(world, item):
     response = world.call("notices/batch", b'{"notices": [' + item * 1_000_000 + b"{}]}")
-    assert (response.status_code, "1,000,000 objects" in response.json()["detail"]) == (413, True)
+    assert (response.status_code, "500,000 objects" in response.json()["detail"]) == (413, True)
 
 
 def test_one_bad_item_leaves_the_rest_of_a_batch_accepted(world):

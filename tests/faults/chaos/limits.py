@@ -62,7 +62,7 @@ def _cases(token):
     yield "11 million notices", batch, _list_of(b"{},"), "at most"
     yield "4 million small objects", batch, _list_of(b'{"a":0},'), "at most"
     yield "8 million numbers", batch, _list_of(b"1.5,"), "at most"
-    yield "Just under both counts", batch, _list_of(b'{"a":1.5},2.5,3.5,', 999_000), "at most 1000"
+    yield "Just under both counts", batch, _list_of(b'{"a":1.5},2.5,3.5,4.5,', 499_000), "at most 1000"
     yield "257 KiB notice", notices, {"json": _notice(name="x" * 257 * 1024)}, "256 KiB"
     yield "31 MiB notice", notices, {"json": _notice(name="x" * 31 * MIB)}, "256 KiB"
     nested = json.loads('{"a":' * 17 + "0" + "}" * 17)
