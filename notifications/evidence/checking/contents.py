@@ -23,7 +23,7 @@ _HASHES = """
 
 
 def problems(notice_ids: list[UUID]) -> list[Problem]:
-    doubts = {}
+    doubts: dict[UUID, str] = {}
     for start in range(0, len(notice_ids), _AT_ONCE):
         doubts.update(_doubts(notice_ids[start : start + _AT_ONCE]))
     # Asked last, so that a purge or an erasure that has just committed accounts for what it took.
@@ -55,7 +55,7 @@ def _doubt(notice_id: UUID, contents: dict[str, Any], **hashes: bytes | None) ->
 
 
 def fixed_file_problems() -> Iterator[Problem]:
-    checked = set()
+    checked: set[tuple[int, str]] = set()
     for revision in Revision.objects.filter(document_json__contains='"sha256"').order_by("pk").iterator():
         try:
             files = revision.document.attachments
