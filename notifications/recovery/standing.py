@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from django.db.models import Count
+from django.urls import reverse
 
+from notifications.console import times
+from notifications.console.banners import Banner
 from notifications.ledger import configured
 from notifications.ledger.models import Case
 from notifications.ledger.rules.terms import AFTER_A_RESTORE, Cause
@@ -53,10 +56,9 @@ def gap_in_words(recovery: Recovery) -> str:
     return f"between {recovery.lost_from:%Y-%m-%d %H:%M:%S} and {recovery.noticed_at:%Y-%m-%d %H:%M:%S} UTC"
 
 
-def warnings() -> list[str]:
+def warnings() -> list[Banner]:
     if (recovery := noticing.latest()) and recovery.paused:
-        return [
-            f"All sending is paused: the database has lost what happened {gap_in_words(recovery)}."
-            " An operator or an admin resumes it under Recovery."
-        ]
+        gap = f"between {times.exactly(recovery.lost_from)} and {times.exactly(recovery.noticed_at)}"
+        text = f"All sending is paused: the database has lost what happened {gap}."
+        return [Banner(text, reverse("recovery"), "Go to the recovery")]
     return []

@@ -49,15 +49,19 @@ class Condition:
 def holding(now: datetime) -> list[Condition]:
     return [
         *_briefly_paused(now),
-        *_paused(),
+        *plain_to_see(),
         *_stuck(now),
-        *_cases(),
         *_failures(now),
         *_silent_webhooks(now),
         *_refusals(now),
         *_endpoints(now),
-        *(Condition(Kind.WENT_BACK, "", line, reverse("recovery")) for line in standing.warnings()),
     ]
+
+
+def plain_to_see() -> list[Condition]:
+    """Those that a person can end at a stroke, and that are cheap enough to read for a page."""
+    went_back = (Condition(Kind.WENT_BACK, "", banner.text, banner.url) for banner in standing.warnings())
+    return [*_paused(), *_cases(), *went_back]
 
 
 def _many(count: int, noun: str) -> str:

@@ -7,6 +7,9 @@ from notifications.console.words import Tone
 
 
 class Kind(StrEnum):
+    """The gravest first."""
+
+    WENT_BACK = "database_went_back"
     PROVIDER_PAUSED = "provider_paused"
     STUCK = "stuck"
     BUDGETS_EXHAUSTED = "budgets_exhausted"
@@ -17,7 +20,6 @@ class Kind(StrEnum):
     OVERDUE = "overdue"
     INTAKE_REFUSED = "intake_refused"
     ENDPOINT_FAILING = "endpoint_failing"
-    WENT_BACK = "database_went_back"
     TEST = "test"
 
 
@@ -34,7 +36,8 @@ ABOUT: dict[str, About] = {
     Kind.PROVIDER_PAUSED: About(
         "“{}” is paused",
         "bad",
-        "Its notices wait or go to the channel's next provider, and use up no retries.",
+        "Its notices wait or go to the channel's next provider, so do not post them again."
+        " Find the cause, and resume it when it is well.",
         "See the pause",
     ),
     Kind.STUCK: About(
@@ -94,7 +97,7 @@ ABOUT: dict[str, About] = {
     Kind.WENT_BACK: About(
         "The database has gone back, and all sending is paused",
         "bad",
-        "Notices are still accepted. Nothing is sent until a person resumes.",
+        "Notices are still accepted. Nothing is sent until an operator or an admin resumes under Recovery.",
         "Go to the recovery",
     ),
     Kind.TEST: About("This is a test of alerts", "info", "There is nothing to do.", ""),

@@ -12,7 +12,9 @@ from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.paging import page_of
-from reconcile.alerts import destinations, watching
+from notifications.foundation import clock
+from notifications.ledger.tallies import store
+from reconcile.alerts import destinations, showing
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert, Destination
 
@@ -51,8 +53,9 @@ def _show_secret(request: HttpRequest, heading: str, secret: str) -> HttpRespons
 
 @requires(Permission.VIEW_CASES)
 def alerts(request: HttpRequest) -> HttpResponse:
+    store.fold()
     context = {
-        "alerts": watching.open_alerts(),
+        "alerts": showing.alerts_now(clock.now()),
         "destinations": destinations.listed(),
         "page": page_of(Alert.objects.exclude(cleared_at=None).exclude(kind=Kind.TEST), request),
     }

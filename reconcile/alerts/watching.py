@@ -34,8 +34,11 @@ def step() -> None:
 
 
 def open_alerts() -> list[Alert]:
-    """The gravest first."""
-    return sorted(Alert.objects.filter(cleared_at=None), key=lambda a: (list(Kind).index(Kind(a.kind)), a.id))
+    return gravest_first(list(Alert.objects.filter(cleared_at=None).order_by("id")))
+
+
+def gravest_first(alerts: list[Alert]) -> list[Alert]:
+    return sorted(alerts, key=lambda alert: list(Kind).index(Kind(alert.kind)))
 
 
 def take_turn() -> None:

@@ -10,7 +10,7 @@ from notifications.console.words import STATES
 from notifications.foundation.terms import State
 from notifications.ledger.pages.words import CASES
 from notifications.ledger.tallies import backlog, store
-from notifications.ledger.tallies.terms import Measure
+from notifications.ledger.tallies.terms import Measure, Way
 from notifications.work import chains
 
 _JOBS = {"send": "Sending", "reconcile": "Checking"}
@@ -43,14 +43,12 @@ def _cases() -> Tile:
         (f"{CASES[cause].label}: {count:,}", reverse("review", query={"cause": cause}))
         for cause, count in causes.most_common()
     ]
+    details = details or [("Nothing needs a person.", "")]
+    if checking := backlog.unknowns_being_checked():
+        url = reverse("notices", query={"unknown": Way.CHECKING})
+        details.append((f"Still being checked, no case yet: {checking:,}", url))
     tone = "review" if causes else "neutral"
-    return Tile(
-        "Open cases",
-        f"{causes.total():,}",
-        reverse("review"),
-        tone,
-        details or [("Nothing needs a person.", "")],
-    )
+    return Tile("Open cases", f"{causes.total():,}", reverse("review"), tone, details)
 
 
 def _oldest(now: datetime) -> Tile:

@@ -8,7 +8,7 @@ from notifications.console.navigation import Item, Section
 from notifications.content.models import Template
 from notifications.foundation import clock
 from notifications.ledger.tallies import store
-from reconcile.alerts.watching import open_alerts
+from reconcile.alerts.showing import alerts_now
 from reconcile.dashboard import periods, present
 from reconcile.dashboard.history import History, percentile
 
@@ -29,7 +29,7 @@ class Filters(forms.Form):
 def dashboard(request: HttpRequest) -> HttpResponse:
     # The workers fold too, but the page must be right when they have stalled.
     up_to_date, now = store.fold(), clock.now()
-    context = {"up_to_date": up_to_date, "alerts": open_alerts(), "tiles": present.tiles(now), "now": now}
+    context = {"up_to_date": up_to_date, "alerts": alerts_now(now), "tiles": present.tiles(now), "now": now}
     if request.headers.get("HX-Target") == "present":
         return render(request, "dashboard/present.html", context)
     filters = Filters({"period": periods.DEFAULT, **request.GET.dict()})

@@ -35,7 +35,7 @@ _ON_A_PERSONS_WORD: dict[str, str] = {
     Resolution.ADDRESS_CORRECTED: "We then made a new notice for a corrected address.",
 }
 _NEVER_SENT: dict[str, str] = {
-    Stop.SUPPRESSED: "because messages to your address or number are blocked on our side",
+    Stop.SUPPRESSED: "because messages to your address or number were blocked on our side",
     Stop.NOT_ALLOWED: "because this is a test system",
     Stop.EXPIRED: "because it was out of date before it could go",
     Stop.SUPERSEDED: "because a newer notice replaced it",

@@ -1,4 +1,3 @@
-from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -13,17 +12,15 @@ from notifications.console.access import Permission, has, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.console.words import CHANNELS
-from notifications.content.models import Template
 from notifications.foundation.ids import parse_id
 from notifications.ledger import actions
-from notifications.ledger.actions.following import obstacles_to_copying
-from notifications.ledger.book import read_notices
-from notifications.ledger.rules.records import Notice
+from notifications.ledger.actions.obstacles import may_have_arrived
 from notifications.recipients.addresses import mask
 from notifications.suppression.models import Suppression
 from notifications.suppression.reading import with_addresses
-from notifications.vault.lockers import open_lockers
-from reconcile.recipients import finding, sentences
+from reconcile.recipients import finding
+from reconcile.recipients.entries import entries_for
+from reconcile.recipients.missed import MOST_AT_ONCE
 from reconcile.review.forms import DecisionForm
 
 
@@ -31,31 +28,6 @@ class CopyForm(DecisionForm):
     channel = forms.ChoiceField(label="Send it to", required=False)
 
     field_order = ["channel"]
-
-
-@dataclass(frozen=True)
-class Entry:
-    notice: Notice
-    name: str
-    # Masked, by channel.
-    addresses: dict[str, str]
-    sentence: str
-    obstacle: str
-
-
-def _entries(request: HttpRequest, ids: list[UUID]) -> list[Entry]:
-    notices, lockers = read_notices(ids), open_lockers(ids)
-    templates = Template.objects.in_bulk({notice.template_id for notice in notices.values()})
-    delivered_at = sentences.delivery_times(ids)
-    obstacles = obstacles_to_copying(notices, signed_in(request).actor)
-    entries = []
-    for notice in reversed(notices.values()):
-        name = templates[notice.template_id].name
-        addresses = lockers[notice.id].label["to"] if notice.id in lockers else {}
-        masked = {channel: mask(address) for channel, address in addresses.items()}
-        sentence = sentences.sentence(notice, name, delivered_at)
-        entries.append(Entry(notice, name, masked, sentence, obstacles[notice.id]))
-    return entries
 
 
 def _suppressions(keys: set[UUID | None]) -> list[tuple[Suppression, str]]:
@@ -67,7 +39,7 @@ def _suppressions(keys: set[UUID | None]) -> list[tuple[Suppression, str]]:
 def recipient(request: HttpRequest, key: UUID) -> HttpResponse:
     theirs = finding.notices_of(key)
     page = page_of(theirs.values_list("id", named=True), request)
-    entries = _entries(request, [row.id for row in page.rows])
+    entries = entries_for([row.id for row in page.rows], signed_in(request).actor)
     keys = {key, *(each for e in entries for each in (e.notice.email_key, e.notice.sms_key))}
     suppressions = _suppressions(keys) if has(request, Permission.VIEW_SUPPRESSIONS) else []
     addresses = [address for entry in entries for address in entry.addresses.values()]
@@ -78,8 +50,10 @@ def recipient(request: HttpRequest, key: UUID) -> HttpResponse:
         "entries": entries,
         "title": next(iter([*searched, *addresses, *(address for _, address in suppressions)]), ""),
         "addresses": dict.fromkeys(addresses),
+        "missed": finding.missed_by(key)[: MOST_AT_ONCE + 1].count(),
+        "most": MOST_AT_ONCE,
         "suppressions": suppressions,
-        "blocked": any(not row.lifted_at for row, _ in suppressions),
+        "blocks": [row for row, _ in suppressions if not row.lifted_at],
     }
     return render(request, "recipients/recipient.html", context)
 
@@ -87,11 +61,11 @@ def recipient(request: HttpRequest, key: UUID) -> HttpResponse:
 @requires(Permission.SEND_COPIES)
 def send_copy(request: HttpRequest, pk: UUID) -> HttpResponse:
     form = CopyForm(posted(request))
-    entry = next(iter(_entries(request, [pk])), None)
+    entry = next(iter(entries_for([pk], signed_in(request).actor)), None)
     if entry is None:
         raise Http404
     notice = entry.notice
-    channels = [c for c in notice.channels if c not in notice.blocked and c in entry.addresses]
+    channels = entry.open_channels
     field = form.fields["channel"]
     assert isinstance(field, forms.ChoiceField)
     field.choices = [(channel, f"{CHANNELS[channel]}: {entry.addresses[channel]}") for channel in channels]
@@ -108,7 +82,10 @@ def send_copy(request: HttpRequest, pk: UUID) -> HttpResponse:
         "form": form,
         "heading": f"Send a copy of “{entry.name}”",
         "consequence": "It goes as a new notice with the very content that was stored for the first, dates and"
-        " amounts included. The recipient may end up with both.",
+        " amounts included. "
+        + (
+            "The recipient may end up with both." if may_have_arrived(notice) else "The first did not arrive."
+        ),
         "obstacle": entry.obstacle,
         "verb": "Send a copy",
         "back": back,

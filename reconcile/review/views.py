@@ -12,12 +12,15 @@ from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.foundation import clock
 from notifications.ledger.actions import deciding, obstacles
+from notifications.ledger.book import read_notices
 from notifications.ledger.models import Case
 from notifications.ledger.pages import words
 from notifications.ledger.pages.views import render_live, rows_for, story
+from notifications.ledger.tallies import backlog, store
 from notifications.work import chains
 from reconcile.review import bulk, correlation, selection
 from reconcile.review.choices import CHOICES, HANDLING, RESOLUTIONS, Choice
+from reconcile.review.forms import SendForm
 from reconcile.review.selection import Filters
 
 _SAMPLE_SIZE = 5
@@ -54,6 +57,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     cases = filters.cases(now)
     listed = cases.select_related("owner")
     page = page_of(listed, request) if filters.resolved else selection.page_by_deadline(listed, request)
+    store.fold()
     groups = [] if filters.resolved else selection.groups(cases, now)
     context = {
         "filters": filters,
@@ -63,6 +67,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "total": sum(group["size"] for group in groups),
         "rows": _rows(page.rows),
         "now": now,
+        "checking": backlog.unknowns_being_checked(),
         "last_run": chains.last_beats()["reconcile"],
     }
     return render(request, "review/queue.html", context)
@@ -96,8 +101,11 @@ def case(request: HttpRequest, pk: UUID) -> HttpResponse:
 @requires(Permission.SETTLE_CASES)
 def settle(request: HttpRequest, pk: UUID, name: str) -> HttpResponse:
     choice, person = _choice(name), signed_in(request)
-    get_object_or_404(Case, pk=pk)
+    notice_id = get_object_or_404(Case, pk=pk).notice_id
     form = choice.form(posted(request))
+    if isinstance(form, SendForm) and not obstacles.may_have_arrived(read_notices([notice_id])[notice_id]):
+        # Nobody can get it twice, and a tick that is always asked for is soon not read.
+        del form.fields["accept_risk"]
     if form.is_valid():
         with refusals_shown_on(form):
             (choice.through or choice.action)([pk], by=person.actor, **form.arguments())

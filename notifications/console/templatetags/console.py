@@ -4,14 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from django import template
-from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
-from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString
 
-from notifications.console import access, navigation, times, words
+from notifications.console import access, banners, navigation, times, words
 
 register = template.Library()
 
@@ -100,6 +98,5 @@ def holds(item: navigation.Item, path: str) -> bool:
 
 
 @register.simple_tag(takes_context=True)
-def warnings(context: template.Context) -> list[str]:
-    """What everyone who is signed in should know now, from each function in `settings.WARNINGS`."""
-    return [line for source in settings.WARNINGS for line in import_string(source)()]
+def warnings(context: template.Context) -> list[banners.Banner]:
+    return banners.for_page(context["request"])

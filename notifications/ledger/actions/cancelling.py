@@ -17,15 +17,19 @@ from notifications.ledger.rules.terms import Stop
 
 
 @transaction.atomic
-def cancel(notice_ids: Collection[UUID], *, by: Actor) -> dict[UUID, Notice]:
+def cancel(notice_ids: Collection[UUID], *, by: Actor, note: str = "") -> dict[UUID, Notice]:
     """Stop whatever has not yet been handed to a provider."""
     book = Book(notice_ids)
     stoppable = [notice for notice in book.notices.values() if not notice.stopped and not notice.delivered]
-    sign({n.id: [moves.stop(n, Stop.BY_REQUEST, book.now)] for n in stoppable}, "notice.cancelled", "", by)
+    sign({n.id: [moves.stop(n, Stop.BY_REQUEST, book.now)] for n in stoppable}, "notice.cancelled", note, by)
     book.settle()
     book.write()
     stop_followers({key: {} for key in book.notices}, Stop.BY_REQUEST, by.name)
     return book.notices
+
+
+def is_waiting(notice: Notice) -> bool:
+    return not notice.stopped and notice.attempts[-1].state == State.QUEUED
 
 
 def cancelled_in_time(notice: Notice) -> bool:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.urls import reverse
 from django.utils.text import get_text_list
 
-from notifications.console.words import CHANNELS
-from notifications.foundation.terms import Channel, State
+from notifications.console.banners import Banner
+from notifications.console.words import CHANNELS, STATES, STATUSES
+from notifications.foundation.terms import Channel, State, Status
 from notifications.ledger import configured, pauses
 from notifications.ledger.pages import traffic_sentences
 from notifications.ledger.rules import standing
@@ -15,11 +17,18 @@ from notifications.ledger.traffic import board, lanes
 from notifications.ledger.traffic.models import Stoppage
 from notifications.work import chains
 
+_STALLED = (
+    "No worker has reported for a minute, so notices are not being sent or checked."
+    " They are still accepted. Whoever runs the server should read its log and restart it."
+)
+
 
 @dataclass(frozen=True)
 class Next:
     sentence: str
     at: datetime | None = None
+    # Whether a pause is what it waits for.
+    paused: bool = False
 
 
 def _channels_without_provider() -> list[Channel]:
@@ -42,18 +51,27 @@ def _stoppage_warning(stoppage: Stoppage) -> str:
     return f"{traffic_sentences.paused(stoppage)} It sends nothing until it resumes."
 
 
-def warnings() -> list[str]:
+def warnings() -> list[Banner]:
     unserved = _channels_without_provider()
     waiting = {lane.channel for lane in lanes.waiting()} if unserved else set()
-    lines = [_no_provider(channel) for channel in unserved if channel in waiting]
+    lines = [Banner(_no_provider(channel)) for channel in unserved if channel in waiting]
     stoppages = pauses.stoppages()
     # One line for each provider and one for all templates, however much is paused.
-    lines += {each.provider: _stoppage_warning(each) for each in stoppages if each.provider}.values()
+    paused = [*{each.provider: _stoppage_warning(each) for each in stoppages if each.provider}.values()]
     if templates := [f"“{each.subject}”" for each in stoppages if not each.provider]:
-        lines.append(f"Notices of {get_text_list(templates, 'and')} are paused until a person resumes them.")
+        paused.append(f"Notices of {get_text_list(templates, 'and')} are paused until a person resumes them.")
+    lines += [Banner(text, reverse("sending"), "See the pause") for text in paused]
     if chains.stalled_jobs():
-        lines.append("No worker has reported for a minute, so notices are not being sent or checked.")
+        lines.append(Banner(_STALLED))
     return lines
+
+
+def where_it_stands(notice: Notice) -> str:
+    """What its status means. "In progress" covers too much, so there the attempt speaks."""
+    attempt = standing.current_attempt(notice)
+    if notice.status == Status.PENDING and not attempt.held:
+        return STATES[attempt.state].meaning
+    return STATUSES[notice.status].meaning
 
 
 def what_next(notice: Notice) -> Next | None:
@@ -65,13 +83,15 @@ def what_next(notice: Notice) -> Next | None:
             return Next("It is waiting because no provider is set up for its channel.")
         now = board.read()
         if notice.template_id in now.paused_templates:
-            return Next("It is waiting because its template is paused.")
+            return Next("It is waiting because its template is paused.", paused=True)
         if notice.priority in now.held_priorities:
             return Next("It is waiting because its mailing is paused.")
         if not (choice := now.choose(notice.template_id, attempt.channel, attempt.steer)):
             return Next("It is waiting because the only provider that may carry it is no longer set up.")
         if now.carriers[choice.provider].paused:
-            return Next(f"It is waiting because “{choice.provider}” is paused. That uses up no retries.")
+            return Next(
+                f"It is waiting because “{choice.provider}” is paused. That uses up no retries.", paused=True
+            )
         return Next(f"Attempt {attempt.number} is due to be sent at", attempt.due_at)
     due = [each.due_at for each in notice.attempts if each.due_at]
     return Next("The next check is due at", min(due)) if due else None

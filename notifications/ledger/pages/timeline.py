@@ -32,6 +32,7 @@ class Event:
     raw: list[str] = field(default_factory=list)
     repeats: int = 1
     last_at: datetime | None = None
+    linked_notice: str = ""
 
 
 _SOURCES = {
@@ -175,7 +176,8 @@ def _decision_event(notice: Notice, decision: models.Decision, notes: dict[UUID,
     sentence = _decision_sentence(notice, decision)
     tone = {Act.OPENED_CASE.value: "review", Act.SUPPRESSED.value: "warn"}.get(decision.act, "neutral")
     note = notes.get(decision.note_id, "") if decision.note_id else ""
-    return Event(decision.at, sentence, tone, note=note) if sentence else None
+    linked = decision.detail.get("linked_notice") or decision.detail.get("by_notice", "")
+    return Event(decision.at, sentence, tone, note=note, linked_notice=linked) if sentence else None
 
 
 def _decision_sentence(notice: Notice, decision: models.Decision) -> str:

@@ -18,14 +18,17 @@ from notifications.console.words import STATUSES
 from notifications.content import catalogue
 from notifications.content.models import Template
 from notifications.foundation.ids import parse_id
-from notifications.foundation.terms import Status
+from notifications.foundation.terms import State, Status
 from notifications.ledger import finding, models
+from notifications.ledger.actions.cancelling import is_waiting
 from notifications.ledger.book import read_notices
 from notifications.ledger.pages import attachments, outlook, timeline, words
 from notifications.ledger.pages.figures import FigureFilter
 from notifications.ledger.rules import standing
 from notifications.ledger.rules.records import Notice
+from notifications.ledger.rules.terms import Stop
 from notifications.recipients.addresses import mask
+from notifications.suppression.models import Suppression
 from notifications.vault.lockers import open_lockers
 
 
@@ -53,6 +56,24 @@ class Row:
     revision: str
     recipient: str
     channel: str
+
+    @property
+    def under_way(self) -> str:
+        return under_way(self.notice)
+
+
+def under_way(notice: Notice) -> str:
+    """The state of the attempt that a notice in progress has come to."""
+    return standing.current_attempt(notice).state if notice.status == Status.PENDING else ""
+
+
+def _suppressions_in_the_way(notice: Notice) -> list[Suppression]:
+    """Those that stopped an attempt of this notice, or that its failure caused."""
+    stopped = [
+        a for a in notice.attempts if a.reason == Stop.SUPPRESSED or a.state == State.PERMANENT_FAILURE
+    ]
+    rows = Suppression.objects.filter(recipient_key__in=[notice.recipient_key(a.channel) for a in stopped])
+    return list(rows.exclude(lifted_at__lt=notice.created_at).order_by("id"))
 
 
 def rows_for(notice_ids: list[UUID]) -> list[Row]:
@@ -93,7 +114,10 @@ def story(notice_id: UUID, *, revealed: bool = False) -> dict[str, Any]:
         "revision": revision.label,
         "template_key": revision.label.partition("@")[0],
         "revision_number": revision.label.partition("@")[2],
-        "meaning": STATUSES[notice.status].meaning,
+        "meaning": outlook.where_it_stands(notice),
+        "under_way": under_way(notice),
+        "waiting": is_waiting(notice),
+        "suppressions": _suppressions_in_the_way(notice),
         "next": upcoming,
         "label": label,
         "addresses": {channel: to if revealed else mask(to) for channel, to in label.get("to", {}).items()},

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from notifications.foundation import sql
+from notifications.ledger.tallies import store
+from notifications.ledger.tallies.terms import Measure, Way
 from notifications.ledger.traffic import lanes
 from notifications.providers.base import LATE_REPLY_SECONDS, MAX_TIMEOUT_SECONDS
 
@@ -46,6 +48,11 @@ def unsettled(now: datetime) -> list[Unsettled]:
         Unsettled(provider, state, count, oldest, stuck, notice_id)
         for provider, state, count, oldest, stuck, (_, notice_id) in rows
     ]
+
+
+def unknowns_being_checked() -> int:
+    """Notices that are not confirmed and have no case yet, as of the last fold."""
+    return store.summed(store.rows(Measure.UNKNOWN), "key")[Way.CHECKING]
 
 
 def due_since(now: datetime) -> dict[str, datetime]:

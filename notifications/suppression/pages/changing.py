@@ -23,7 +23,7 @@ from notifications.suppression.pages.forms import AddForm, Filters, LiftAddresse
 
 MOST_LIFTED_WHILE_WAITING = 1000
 _CONSEQUENCE = (
-    "After a lift, new notices are sent again; earlier ones are not resent. "
+    "After a lift, new notices are sent again; those that it stopped wait for you to send copies. "
     + services.PROVIDER_MAY_STILL_BLOCK
 )
 

@@ -77,6 +77,7 @@ def _show(request: HttpRequest, row: Suppression, *, revealed: bool) -> HttpResp
         "item": item,
         "address": item["address"] if revealed and item["address"] else _masked(item["address"]),
         "revealed": revealed,
+        "recipient_key": row.recipient_key,
         "history": _history(items),
         "others_active": [each for each in items if each is not item and not each["lifted_at"]],
         "read_as": started.detail.get("read_as") if started else "",

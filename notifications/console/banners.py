@@ -1,0 +1,29 @@
+"""What everyone who is signed in should know now, from each function in `settings.WARNINGS`."""
+
+from dataclasses import dataclass, replace
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.module_loading import import_string
+
+from notifications.console.access import may_follow
+
+
+@dataclass(frozen=True)
+class Banner:
+    text: str
+    # The page that deals with it.
+    url: str = ""
+    link: str = ""
+
+
+def for_page(request: HttpRequest) -> list[Banner]:
+    """A source gives plain text where no page can help."""
+    lines = (line for source in settings.WARNINGS for line in import_string(source)())
+    banners = (Banner(line) if isinstance(line, str) else line for line in lines)
+    return [
+        banner if banner.url and may_follow(request, banner.url) else replace(banner, url="")
+        for banner in banners
+        # That page says it at greater length.
+        if banner.url != request.path
+    ]

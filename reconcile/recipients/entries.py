@@ -1,0 +1,48 @@
+"""What the recipient's pages show of each notice."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from notifications.audit.services import Actor
+from notifications.content.models import Template
+from notifications.ledger import models
+from notifications.ledger.actions.following import obstacles_to_copying
+from notifications.ledger.book import read_notices
+from notifications.ledger.rules.records import Notice
+from notifications.recipients.addresses import mask
+from notifications.vault.lockers import open_lockers
+from reconcile.recipients import sentences
+
+
+@dataclass(frozen=True)
+class Entry:
+    notice: Notice
+    name: str
+    # Masked, by channel.
+    addresses: dict[str, str]
+    sentence: str
+    obstacle: str
+    # The newest notice that was made from this one.
+    follower_id: UUID | None
+
+    @property
+    def open_channels(self) -> list[str]:
+        return [c for c in self.notice.channels if c not in self.notice.blocked and c in self.addresses]
+
+
+def entries_for(ids: list[UUID], by: Actor) -> list[Entry]:
+    """Newest first."""
+    notices, lockers = read_notices(ids), open_lockers(ids)
+    templates = Template.objects.in_bulk({notice.template_id for notice in notices.values()})
+    delivered_at = sentences.delivery_times(ids)
+    obstacles = obstacles_to_copying(notices, by)
+    following = models.Notice.objects.filter(follows_id__in=ids).order_by("id")
+    followers = dict(following.values_list("follows_id", "id"))
+    entries = []
+    for notice in reversed(notices.values()):
+        name = templates[notice.template_id].name
+        addresses = lockers[notice.id].label["to"] if notice.id in lockers else {}
+        masked = {channel: mask(address) for channel, address in addresses.items()}
+        sentence = sentences.sentence(notice, name, delivered_at)
+        entries.append(Entry(notice, name, masked, sentence, obstacles[notice.id], followers.get(notice.id)))
+    return entries
