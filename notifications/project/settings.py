@@ -93,6 +93,7 @@ LONG_JOBS: dict[str, str] = {
     "read_mailing_file": "notifications.mailings.preparing.read_job",
     "check_mailing_file": "notifications.mailings.preparing.check_job",
     "follow_up_mailing": "notifications.mailings.following_up.run",
+    "send_suppressed": "reconcile.recipients.catching_up.run",
     "settle_cases": "reconcile.review.bulk.run",
 }
 # Each worker reports this, so that machines which are set up differently are noticed.

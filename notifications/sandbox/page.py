@@ -1,5 +1,6 @@
 """The page and the JSON that show what the sandbox really received."""
 
+from collections import Counter
 from collections.abc import Iterable
 from html import escape
 from typing import Any
@@ -101,6 +102,16 @@ def _row(store: Store, message: Received) -> list[str]:
     ]
 
 
+def _repeats(store: Store) -> str:
+    """A resend has a new reference, so a duplicate is known by its recipient and text."""
+    seen = Counter((m.to.lower(), m.subject, m.text) for m in store.by_number.values() if m.text)
+    twice = list(dict.fromkeys(to for (to, _, _), copies in seen.items() if copies > 1))
+    if not twice:
+        return "No recipient has had the same text twice."
+    links = ", ".join(f'<a href="/?to={quote(to, errors="replace")}">{escape(to)}</a>' for to in twice[:20])
+    return f"Recipients who have had the same text more than once: <strong>{len(twice):,}</strong>. {links}"
+
+
 def page(store: Store, request: web.Request) -> web.Response:
     wanted = request.query.get("to", "")
     rows = [_row(store, message) for message in _chosen(store, request, PAGE_ROWS)]
@@ -115,6 +126,7 @@ def page(store: Store, request: web.Request) -> web.Response:
 <main><h1>Provider sandbox</h1>
 <p>What the stand-in providers really took, whatever they replied. Nothing here reaches anyone.
 Taken so far: <strong>{store.total:,}</strong>. <a href="/messages.json">The same as JSON</a>.</p>
+<p>{_repeats(store)}</p>
 <form><label for="to">Recipient or reference</label> <input id="to" name="to" value="{escape(wanted)}">
 <button>Filter</button></form>
 {_table("Newest messages", COLUMNS, rows) if rows else nothing}

@@ -20,6 +20,9 @@ from notifications.work.long import jobs
 from notifications.work.models import LongJob
 
 MAX_NOTE_LENGTH = 2000
+AFTER_LIFTING_MANY = (
+    f"{services.PROVIDER_MAY_STILL_BLOCK} To send what was missed, filter Notices by the status Suppressed."
+)
 LIFT = "lift_suppressions"
 _STEP = 2000
 
@@ -128,5 +131,5 @@ def lift_matching(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         job.position["after"] = step[-1].hex
         job.done += len(step)
         yield
-    job.summary = services.PROVIDER_MAY_STILL_BLOCK
+    job.summary = AFTER_LIFTING_MANY
     job.next_url, job.next_label = reverse("suppressions", query={"state": "lifted"}), "See what is lifted"

@@ -16,7 +16,9 @@ def notices_of(key: UUID) -> QuerySet[Notice]:
 def missed_by(key: UUID) -> QuerySet[Notice]:
     """Those that are known not to have arrived, and that no copy follows."""
     undeliverable = Case.objects.filter(notice_id=OuterRef("id"), cause=Cause.UNDELIVERABLE, resolved_at=None)
-    copies = Notice.objects.filter(follows_id=OuterRef("id"))
-    return notices_of(key).filter(
-        Q(status__in=[Status.SUPPRESSED, Status.FAILED]) | Exists(undeliverable), ~Exists(copies)
-    )
+    failed = Q(status__in=[Status.SUPPRESSED, Status.FAILED]) | Exists(undeliverable)
+    return without_copies(notices_of(key).filter(failed))
+
+
+def without_copies(notices: QuerySet[Notice]) -> QuerySet[Notice]:
+    return notices.filter(~Exists(Notice.objects.filter(follows_id=OuterRef("id"))))

@@ -14,6 +14,7 @@ from notifications.console.access import Permission, requires
 from notifications.console.forms import choice_filter, posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.foundation.terms import Source
+from notifications.ledger.pages.views import rows_for
 from notifications.providers.base import Level
 from reconcile.bounces.reading import MAX_BYTES
 from reconcile.inbox import mail, storing
@@ -82,7 +83,11 @@ def inbox(request: HttpRequest) -> HttpResponse:
             **{name: value for name, value in filters.cleaned_data.items() if value}
         )
     page = page_of(matching, request)
-    context = {"filters": filters, "page": page, "rows": [_described(item) for item in page.rows]}
+    notices = {
+        row.notice.id: row for row in rows_for([item.notice_id for item in page.rows if item.notice_id])
+    }
+    rows = [{**_described(item), "about": notices.get(item.notice_id)} for item in page.rows]
+    context = {"filters": filters, "page": page, "rows": rows}
     return render(request, "sources/inbox.html", context)
 
 

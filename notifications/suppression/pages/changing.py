@@ -23,7 +23,7 @@ from notifications.suppression.pages.forms import AddForm, Filters, LiftAddresse
 
 MOST_LIFTED_WHILE_WAITING = 1000
 _CONSEQUENCE = (
-    "After a lift, new notices are sent again; those that it stopped wait for you to send copies. "
+    "After a lift, new notices are sent again; earlier ones are not resent by themselves. "
     + services.PROVIDER_MAY_STILL_BLOCK
 )
 
@@ -94,7 +94,7 @@ def _preview(
 
 def _lift_now(request: HttpRequest, ids: list[UUID], note: str) -> HttpResponse:
     lifted = services.lift_active(ids, note=note, by=signed_in(request).actor)
-    messages.success(request, f"Lifted {_counted(len(lifted))}. {services.PROVIDER_MAY_STILL_BLOCK}")
+    messages.success(request, f"Lifted {_counted(len(lifted))}. {manual.AFTER_LIFTING_MANY}")
     return redirect("suppressions")
 
 

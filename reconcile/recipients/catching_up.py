@@ -1,0 +1,109 @@
+"""A copy of every suppressed notice that matches a filter, as after a wrong import has been lifted."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from notifications.accounts.context import signed_in
+from notifications.accounts.models import Person
+from notifications.audit.services import Actor
+from notifications.console.access import Permission, requires
+from notifications.console.forms import posted, refusals_shown_on
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Reason, Status
+from notifications.ledger import actions, models
+from notifications.ledger.actions.following import obstacles_to_copying
+from notifications.ledger.book import Book, read_notices
+from notifications.ledger.pages.views import Filters
+from notifications.ledger.rules.records import Notice
+from notifications.suppression.models import Suppression
+from notifications.work.long import jobs
+from notifications.work.models import LongJob
+from reconcile.recipients import finding
+from reconcile.review.bulk import Preview
+from reconcile.review.forms import DecisionForm
+
+STEP = 200
+MOST_EXAMINED = 2000
+_OWN_WISH = "The recipient had opted out or complained. If they want it, send it from their own page."
+
+
+def _matching(query: dict[str, str], as_of: datetime) -> QuerySet[models.Notice]:
+    notices = Filters({**query, "status": Status.SUPPRESSED}).notices()
+    return finding.without_copies(notices).filter(created_at__lte=as_of).order_by("id")
+
+
+def _obstacles(notices: dict[UUID, Notice], by: Actor) -> dict[UUID, str]:
+    """A START lifts an opt-out too, and does not ask for what was stopped before it."""
+    obstacles = obstacles_to_copying(notices, by)
+    keys = {pk: notice.recipient_key(_channel(notice)) for pk, notice in notices.items()}
+    wishes = Suppression.objects.filter(
+        recipient_key__in=keys.values(), reason__in=[Reason.OPT_OUT, Reason.COMPLAINT], import_id=None
+    )
+    wished = set(wishes.values_list("recipient_key", flat=True))
+    return {pk: obstacles[pk] or (_OWN_WISH if keys[pk] in wished else "") for pk in notices}
+
+
+def _channel(notice: Notice) -> str:
+    return min(notice.channels, key=notice.blocked.__contains__)
+
+
+def _preview(notices: QuerySet[models.Notice], by: Actor) -> Preview:
+    ids = list(notices.values_list("id", flat=True)[:MOST_EXAMINED])
+    obstacles = Counter(filter(None, _obstacles(read_notices(ids), by).values()))
+    return Preview(notices.count(), len(ids), obstacles.most_common())
+
+
+@requires(Permission.SETTLE_CASES)
+def send_suppressed(request: HttpRequest) -> HttpResponse:
+    person, query, form = signed_in(request), request.GET.dict(), DecisionForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect("job", _start(query, person, **form.arguments()).id)
+    context = {"form": form, "preview": _preview(_matching(query, clock.now()), person.actor)}
+    return render(request, "recipients/suppressed.html", context)
+
+
+def _start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
+    if as_of is None or as_of > clock.now():
+        raise Refused("Open the preview again, and confirm from there.")
+    return jobs.start(
+        "send_suppressed",
+        {"query": query, "as_of": as_of, "note": note},
+        title="Send suppressed notices",
+        by=by,
+        total=_matching(query, as_of).count(),
+        next_url=reverse("notices"),
+        next_label="See the newest notices",
+    )
+
+
+def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    matching = _matching(parameters["query"], datetime.fromisoformat(parameters["as_of"]))
+    ids = matching.values_list("id", flat=True)
+    while step := list(ids.filter(id__gt=job.position.get("after", UUID(int=0)))[:STEP]):
+        person = Person.objects.get(pk=job.started_by_id)
+        if not person.has_perm(Permission.SETTLE_CASES):
+            raise Refused("It stopped, because you may no longer send notices in bulk.")
+        locked = Book(step).notices
+        # Asked again under the locks, so that two jobs make one copy.
+        notices = {pk: locked[pk] for pk in ids.filter(id__in=step)}
+        obstacles = _obstacles(notices, person.actor)
+        channels = {pk: _channel(notice) for pk, notice in notices.items() if not obstacles[pk]}
+        job.count(
+            "Copies queued", len(actions.send_copies(channels, note=parameters["note"], by=person.actor))
+        )
+        for obstacle in filter(None, obstacles.values()):
+            job.count(f"Left alone. {obstacle}")
+        job.position["after"], job.done = step[-1].hex, job.done + len(step)
+        yield
+    job.total = job.done
+    job.summary = f"Copies queued: {job.tally.get('Copies queued', 0):,}."
