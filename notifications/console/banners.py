@@ -15,9 +15,11 @@ class Banner:
     # The page that deals with it.
     url: str = ""
     link: str = ""
+    # An alert says the same, so a page that shows alerts leaves this out.
+    is_alert: bool = False
 
 
-def for_page(request: HttpRequest) -> list[Banner]:
+def for_page(request: HttpRequest, *, shows_alerts: bool) -> list[Banner]:
     """A source gives plain text where no page can help."""
     lines = (line for source in settings.WARNINGS for line in import_string(source)())
     banners = (Banner(line) if isinstance(line, str) else line for line in lines)
@@ -25,5 +27,5 @@ def for_page(request: HttpRequest) -> list[Banner]:
         banner if banner.url and may_follow(request, banner.url) else replace(banner, url="")
         for banner in banners
         # That page says it at greater length.
-        if banner.url != request.path
+        if banner.url != request.path and not (banner.is_alert and shows_alerts)
     ]

@@ -60,5 +60,5 @@ def warnings() -> list[Banner]:
     if (recovery := noticing.latest()) and recovery.paused:
         gap = f"between {times.exactly(recovery.lost_from)} and {times.exactly(recovery.noticed_at)}"
         text = f"All sending is paused: the database has lost what happened {gap}."
-        return [Banner(text, reverse("recovery"), "Go to the recovery")]
+        return [Banner(text, reverse("recovery"), "Go to the recovery", is_alert=True)]
     return []

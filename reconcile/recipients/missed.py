@@ -28,6 +28,9 @@ class MissedForm(DecisionForm):
         }
     )
 
+    # Or the reason would take the focus, and scroll past the list.
+    field_order = ["notices"]
+
 
 def _is_wanted(entry: Entry) -> bool:
     """What failed may fail again, and what is optional may be what they opted out of."""

@@ -19,7 +19,7 @@ from notifications.recipients.addresses import mask
 from notifications.suppression.models import Suppression
 from notifications.suppression.reading import with_addresses
 from reconcile.recipients import finding
-from reconcile.recipients.entries import entries_for
+from reconcile.recipients.entries import Entry, entries_for
 from reconcile.recipients.missed import MOST_AT_ONCE
 from reconcile.review.forms import DecisionForm
 
@@ -58,6 +58,16 @@ def recipient(request: HttpRequest, key: UUID) -> HttpResponse:
     return render(request, "recipients/recipient.html", context)
 
 
+def _risk_of_copying(entry: Entry) -> str:
+    if entry.follower_id:
+        return "It has already been copied once, so the recipient may end up with two."
+    return (
+        "The recipient may end up with both."
+        if may_have_arrived(entry.notice)
+        else "The first did not arrive."
+    )
+
+
 @requires(Permission.SEND_COPIES)
 def send_copy(request: HttpRequest, pk: UUID) -> HttpResponse:
     form = CopyForm(posted(request))
@@ -82,10 +92,7 @@ def send_copy(request: HttpRequest, pk: UUID) -> HttpResponse:
         "form": form,
         "heading": f"Send a copy of “{entry.name}”",
         "consequence": "It goes as a new notice with the very content that was stored for the first, dates and"
-        " amounts included. "
-        + (
-            "The recipient may end up with both." if may_have_arrived(notice) else "The first did not arrive."
-        ),
+        f" amounts included. {_risk_of_copying(entry)}",
         "obstacle": entry.obstacle,
         "verb": "Send a copy",
         "back": back,

@@ -18,7 +18,7 @@ def test_an_operator_goes_from_a_restore_back_to_sending(
     noticing.begin("restore", COMMAND_LINE, lost_from=clock.now() - timedelta(seconds=1))
     run_job(Searcher)
     sign_in(live_server.url, world.credentials, "operator")
-    expect(page.get_by_text("All sending is paused")).to_be_visible()
+    expect(page.get_by_role("heading", name="all sending is paused")).to_be_visible()
     press("Recovery")
     assert_accessible()
     press("2 cases from before the gap")

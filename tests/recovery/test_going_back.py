@@ -284,7 +284,7 @@ def test_a_fork_fails_verification_until_a_person_answers_for_it_and_is_named_ev
     settle(world)
     [problem] = problems()
     assert "went back to seal" in problem["explanation"]
-    assert "All sending is paused" in world.browser("auditor").get(reverse("recovery")).text
+    assert "All sending is paused" in world.browser("auditor").get(reverse("notices")).text
     assert "database_went_back" in [alert.kind for alert in conditions.holding(clock.now())]
     resume(world)
     assert problems() == [] and len(known_gaps()) == 1

@@ -99,4 +99,4 @@ def holds(item: navigation.Item, path: str) -> bool:
 
 @register.simple_tag(takes_context=True)
 def warnings(context: template.Context) -> list[banners.Banner]:
-    return banners.for_page(context["request"])
+    return banners.for_page(context["request"], shows_alerts="alerts" in context)

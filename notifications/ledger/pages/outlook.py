@@ -27,8 +27,6 @@ _STALLED = (
 class Next:
     sentence: str
     at: datetime | None = None
-    # Whether a pause is what it waits for.
-    paused: bool = False
 
 
 def _channels_without_provider() -> list[Channel]:
@@ -57,10 +55,12 @@ def warnings() -> list[Banner]:
     lines = [Banner(_no_provider(channel)) for channel in unserved if channel in waiting]
     stoppages = pauses.stoppages()
     # One line for each provider and one for all templates, however much is paused.
-    paused = [*{each.provider: _stoppage_warning(each) for each in stoppages if each.provider}.values()]
+    paused = {each.provider: _stoppage_warning(each) for each in stoppages if each.provider}
+    way = (reverse("sending"), "See the pause")
+    lines += [Banner(text, *way, is_alert=True) for text in paused.values()]
     if templates := [f"“{each.subject}”" for each in stoppages if not each.provider]:
-        paused.append(f"Notices of {get_text_list(templates, 'and')} are paused until a person resumes them.")
-    lines += [Banner(text, reverse("sending"), "See the pause") for text in paused]
+        text = f"Notices of {get_text_list(templates, 'and')} are paused until a person resumes them."
+        lines.append(Banner(text, *way))
     if chains.stalled_jobs():
         lines.append(Banner(_STALLED))
     return lines
@@ -83,15 +83,13 @@ def what_next(notice: Notice) -> Next | None:
             return Next("It is waiting because no provider is set up for its channel.")
         now = board.read()
         if notice.template_id in now.paused_templates:
-            return Next("It is waiting because its template is paused.", paused=True)
+            return Next("It is waiting because its template is paused.")
         if notice.priority in now.held_priorities:
             return Next("It is waiting because its mailing is paused.")
         if not (choice := now.choose(notice.template_id, attempt.channel, attempt.steer)):
             return Next("It is waiting because the only provider that may carry it is no longer set up.")
         if now.carriers[choice.provider].paused:
-            return Next(
-                f"It is waiting because “{choice.provider}” is paused. That uses up no retries.", paused=True
-            )
+            return Next(f"It is waiting because “{choice.provider}” is paused. That uses up no retries.")
         return Next(f"Attempt {attempt.number} is due to be sent at", attempt.due_at)
     due = [each.due_at for each in notice.attempts if each.due_at]
     return Next("The next check is due at", min(due)) if due else None
