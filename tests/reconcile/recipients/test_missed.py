@@ -1,3 +1,4 @@
+import httpx
 from django.urls import reverse
 
 from notifications.ledger import models
@@ -15,6 +16,10 @@ def suppress(world, *addresses, reason="invalid_recipient"):
 
 def lift(world, ids):
     services.lift(ids, note="Wrong list", by=world.person("operator").actor)
+
+
+def sandbox_page(world):
+    return httpx.get(world.sandbox.url, trust_env=False).text
 
 
 def test_missed_notices_are_sent_once_and_only_those_ticked(world):
@@ -39,6 +44,9 @@ def test_missed_notices_are_sent_once_and_only_those_ticked(world):
     world.send()
     assert len(world.sandbox.received(EMAIL)) == 2
     assert [entry.notice.id for entry, _ in operator.get(url).context["rows"]] == [stale]
+    operator.post(url, {"notices": [stale], "reason": "Asked for that too"})
+    world.send()
+    assert "more than once: <strong>1</strong>" in sandbox_page(world)
 
 
 def test_in_bulk_each_lifted_notice_goes_once_and_no_opt_out_is_overruled(world):
@@ -56,5 +64,6 @@ def test_in_bulk_each_lifted_notice_goes_once_and_no_opt_out_is_overruled(world)
     run_long_jobs()
     world.send()
     assert sorted(message.to for message in world.sandbox.received()) == wrong
+    assert "No recipient has had the same text twice" in sandbox_page(world)
     assert models.Notice.objects.exclude(follows_id=None).count() == 2
     assert world.browser("support").get(url).status_code == 403
