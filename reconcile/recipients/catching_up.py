@@ -46,7 +46,9 @@ def _obstacles(notices: dict[UUID, Notice], by: Actor) -> dict[UUID, str]:
     obstacles = obstacles_to_copying(notices, by)
     keys = {pk: notice.recipient_key(_channel(notice)) for pk, notice in notices.items()}
     wishes = Suppression.objects.filter(
-        recipient_key__in=keys.values(), reason__in=[Reason.OPT_OUT, Reason.COMPLAINT], import_id=None
+        recipient_key__in=set(filter(None, keys.values())),
+        reason__in=[Reason.OPT_OUT, Reason.COMPLAINT],
+        import_id=None,
     )
     wished = set(wishes.values_list("recipient_key", flat=True))
     return {pk: obstacles[pk] or (_OWN_WISH if keys[pk] in wished else "") for pk in notices}

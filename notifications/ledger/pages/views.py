@@ -72,7 +72,8 @@ def _suppressions_in_the_way(notice: Notice) -> list[Suppression]:
     stopped = [
         a for a in notice.attempts if a.reason == Stop.SUPPRESSED or a.state == State.PERMANENT_FAILURE
     ]
-    rows = Suppression.objects.filter(recipient_key__in=[notice.recipient_key(a.channel) for a in stopped])
+    keys = [key for attempt in stopped if (key := notice.recipient_key(attempt.channel))]
+    rows = Suppression.objects.filter(recipient_key__in=keys)
     return list(rows.exclude(lifted_at__lt=notice.created_at).order_by("id"))
 
 
