@@ -33,7 +33,9 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     press("Check the rows")
     run_long_jobs()
     expect(page.get_by_text("a second person must confirm")).to_be_visible()
-    expect(page.get_by_role("row", name="5 Contact This is not one email address.")).to_be_visible()
+    expect(
+        page.get_by_role("row", name="5 No usable address Contact This is not one email address.")
+    ).to_be_visible()
     expect(page.get_by_text("ändern sich am 1. März 2027")).to_be_visible()
     expect(page.frame_locator("[title='The email in Spanish']").get_by_text("Hola, Seller 3")).to_be_visible()
     assert_accessible()
