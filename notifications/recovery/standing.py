@@ -53,12 +53,11 @@ def of(recovery: Recovery) -> Standing:
 
 
 def gap_in_words(recovery: Recovery) -> str:
-    return f"between {recovery.lost_from:%Y-%m-%d %H:%M:%S} and {recovery.noticed_at:%Y-%m-%d %H:%M:%S} UTC"
+    return f"between {times.exactly(recovery.lost_from)} and {times.exactly(recovery.noticed_at)}"
 
 
 def warnings() -> list[Banner]:
     if (recovery := noticing.latest()) and recovery.paused:
-        gap = f"between {times.exactly(recovery.lost_from)} and {times.exactly(recovery.noticed_at)}"
-        text = f"All sending is paused: the database has lost what happened {gap}."
+        text = f"All sending is paused: the database has lost what happened {gap_in_words(recovery)}."
         return [Banner(text, reverse("recovery"), "Go to the recovery", is_alert=True)]
     return []

@@ -7,8 +7,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.inspecting import WCAG
+
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "iframes": False}
 
 
 @pytest.fixture
@@ -54,8 +55,10 @@ def sign_in(page):
 
 @pytest.fixture
 def assert_accessible(page):
+    """For what `test_every_page.py` cannot reach, such as a pack's report or a passkey's second step."""
+
     def check():
-        results = Axe().run(page, options=_WCAG)
+        results = Axe().run(page, options={"runOnly": WCAG, "iframes": False})
         assert results.violations_count == 0, f"{page.url}\n{results.generate_report()}"
 
     return check

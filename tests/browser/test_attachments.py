@@ -17,23 +17,20 @@ def upload(page, name, content):
     )
 
 
-def test_attaching_a_file_and_opening_it(world, live_server, page, press, sign_in, assert_accessible):
+def test_attaching_a_file_and_opening_it(world, live_server, page, press, sign_in):
     sign_in(live_server.url, world.credentials, "author")
     page.goto(f"{live_server.url}/templates/security-alert/edit/")
     press("Attachments")
     upload(page, "terms.pdf", b"<html>Not found")
     press("Save draft")
     expect(page.locator("main")).to_contain_text("The content is not that of a .pdf file.")
-    assert_accessible()
     upload(page, *TERMS)
     page.get_by_label("Files from the programs").select_option("Allowed")
     expect(page.locator("#panel")).to_contain_text("The caller's own files")
     press("Save draft")
-    assert_accessible()
     press("Check and submit")
     page.get_by_label("What changed, and why").fill("With the terms")
     press("Submit for approval")
-    assert_accessible()
     assert saved(page, page.get_by_role("link", name=f"Added: {TERMS[0]}")) == TERMS
 
     release(world, TERMS)
@@ -41,7 +38,6 @@ def test_attaching_a_file_and_opening_it(world, live_server, page, press, sign_i
     world.work(1, seconds=5)
     sign_in(live_server.url, world.credentials, "operator")
     page.goto(f"{live_server.url}/notices/{notice}/")
-    assert_accessible()
     assert saved(page, page.get_by_role("button", name="Download file 2")) == STATEMENT
     assert saved(page, page.get_by_role("button", name="Download file 2")) == STATEMENT
     press("Reveal address and content")

@@ -5,13 +5,12 @@ from reconcile.alerts import destinations
 from reconcile.alerts.models import Destination
 
 
-def test_the_present_refreshes_in_place(world, live_server, page, sign_in, assert_accessible):
+def test_the_present_refreshes_in_place(world, live_server, page, sign_in):
     page.clock.install()
     sign_in(live_server.url, world.credentials, "admin")
     page.get_by_role("link", name="Dashboard").click()
     expect(page.get_by_role("link", name="Queued: 0")).to_be_visible()
     page.wait_for_load_state()
-    assert_accessible()
     world.post()
     page.clock.fast_forward(16_000)
     expect(page.get_by_role("link", name="Queued: 1")).to_be_visible()
@@ -23,4 +22,3 @@ def test_the_present_refreshes_in_place(world, live_server, page, sign_in, asser
     page.clock.fast_forward(11_000)
     expect(page.get_by_role("region", name="Destinations")).to_contain_text("Waiting")
     expect(page.get_by_role("table")).to_have_count(1)
-    assert_accessible()

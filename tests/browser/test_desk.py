@@ -1,14 +1,9 @@
 from playwright.sync_api import expect
 
 
-def test_a_templates_whole_life(world, live_server, page, press, sign_in, assert_accessible):
-    checked = set()
-
+def test_a_templates_whole_life(world, live_server, page, press, sign_in):
     def check(text):
         expect(page.locator("main")).to_contain_text(text)
-        if text not in checked:
-            checked.add(text)
-            assert_accessible()
 
     def approve_and_release(number):
         sign_in(live_server.url, world.credentials, "approver")

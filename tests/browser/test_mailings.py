@@ -13,7 +13,7 @@ S4;seller-4 at example.com;Seller 4;es
 """
 
 
-def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, press, assert_accessible):
+def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, press):
     sign_in(live_server.url, world.credentials, "author")
     press("Mailings")
     press("New mailing")
@@ -23,12 +23,10 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
         {"name": "sellers.csv", "mimeType": "text/csv", "buffer": FILE.encode()}
     )
     press("Upload")
-    assert_accessible()
     run_long_jobs()
     page.get_by_label("Or the same effective_date").fill("2027-03-01")
     press("Check the rows")
     expect(page.get_by_role("alert")).to_contain_text("Choose the column for Email address")
-    assert_accessible()
     page.get_by_label("Email address").select_option(label="Contact")
     press("Check the rows")
     run_long_jobs()
@@ -38,14 +36,12 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     ).to_be_visible()
     expect(page.get_by_text("ändern sich am 1. März 2027")).to_be_visible()
     expect(page.frame_locator("[title='The email in Spanish']").get_by_text("Hola, Seller 3")).to_be_visible()
-    assert_accessible()
     file_page = page.url
 
     sign_in(live_server.url, world.credentials, "approver")
     page.goto(file_page)
     press("Confirm")
     press("Confirm and send")
-    assert_accessible()
     send_all(world)
     world.wait(seconds=1)
     send_all(world)
@@ -57,7 +53,6 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     page.goto(mailing_page)
     press("Report")
     expect(page.get_by_role("row", name="File 1 0 3 0 0 1 4")).to_be_visible()
-    assert_accessible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the signed report").click()
     assert "lines/file-1-part-1.csv" in zipfile.ZipFile(download.value.path()).namelist()

@@ -15,9 +15,7 @@ from tests.waiting import eventually
 README = Path(__file__).parents[2] / "README.md"
 
 
-def test_approved_wording_goes_out_once_although_the_connection_drops(
-    page, press, sign_in, assert_accessible
-):
+def test_approved_wording_goes_out_once_although_the_connection_drops(page, press, sign_in):
     with new_instance() as instance:
         instance.serve("demo")
         eventually(lambda: "Ctrl-C" in instance.log.read_text())
@@ -44,9 +42,7 @@ def test_approved_wording_goes_out_once_although_the_connection_drops(
         assert notice["revision"] == "payout-hold@4"
 
         sign_in(instance.url, credentials, "operator")
-        for path in ("/notices/", "/statuses/", f"/notices/{notice['id']}/"):
-            page.goto(instance.url + path)
-            assert_accessible()
+        page.goto(f"{instance.url}/notices/{notice['id']}/")
         # The page refreshes by itself.
         expect(page.locator(".timeline .tag")).to_have_text(
             ["Not confirmed", "Accepted by provider", "Delivered"], timeout=90_000
@@ -57,7 +53,6 @@ def test_approved_wording_goes_out_once_although_the_connection_drops(
         assert received.count('"took-and-dropped@example.com"') == 1
         press("Reveal address and content")
         expect(page.frame_locator("iframe").locator("body")).to_contain_text("independent mediator")
-        assert_accessible()
 
         page.goto(f"{instance.url}/review/")
         page.locator('tbody a[href^="/review/0"]').first.click()
@@ -65,4 +60,3 @@ def test_approved_wording_goes_out_once_although_the_connection_drops(
         page.get_by_label("Reason").fill("The recipient was told by phone.")
         press("Close")
         expect(page.locator("main")).to_contain_text("The recipient was told by phone.")
-        assert_accessible()

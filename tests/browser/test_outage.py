@@ -26,7 +26,7 @@ def look_for_alerts():
         pool.submit(step).result()
 
 
-def test_an_operator_clears_an_outage(world, live_server, page, sign_in, assert_accessible):
+def test_an_operator_clears_an_outage(world, live_server, page, sign_in):
     addresses = [f"reader{number}@example.com" for number in range(TAKEN + LOST + WAITING)]
 
     def post(some):
@@ -54,7 +54,6 @@ def test_an_operator_clears_an_outage(world, live_server, page, sign_in, assert_
         sign_in(live_server.url, world.credentials, "operator")
         expect(alerts()).to_have_text(["Alert: “mail” is paused"])
         expect(page.get_by_role("link", name=f"Queued: {WAITING}")).to_be_visible()
-        assert_accessible()
         press("See the pause")
         press("Keep paused")
         page.get_by_label("Reason").fill("The provider reports an incident.")
@@ -105,7 +104,6 @@ def test_an_operator_clears_an_outage(world, live_server, page, sign_in, assert_
     expect(page.get_by_role("row", name="Decided by a person")).to_contain_text(f"{LOST},")
     page.emulate_media(color_scheme="dark")
     page.get_by_text("Show as a table").first.click()
-    assert_accessible()
     press(re.compile(f"^Delivered {len(addresses)}$"))
     expect(page.get_by_label("Status")).to_have_value("delivered")
 

@@ -1,10 +1,9 @@
 from playwright.sync_api import expect
 
 
-def test_an_admin_observes_pauses_resumes_and_enforces(world, live_server, page, sign_in, assert_accessible):
+def test_an_admin_observes_pauses_resumes_and_enforces(world, live_server, page, sign_in):
     def choose(link, verb):
         page.get_by_role("link", name=link, exact=True).click()
-        assert_accessible()
         page.get_by_label("Reason").fill("Trial of a new account")
         page.get_by_role("button", name=verb).click()
 
@@ -13,12 +12,10 @@ def test_an_admin_observes_pauses_resumes_and_enforces(world, live_server, page,
     choose("Observe mail", "Start observing")
     choose("Pause mail", "Pause provider")
     expect(page.get_by_text("Its notices wait", exact=True)).to_be_visible()
-    assert_accessible()
     choose("Resume provider", "Resume sending")
     world.post("hard-bounce@example.com")
     world.work(seconds=2)
     page.get_by_role("link", name="What was only shown").click()
     expect(page.get_by_role("cell", name="The address does not exist")).to_be_visible()
-    assert_accessible()
     choose("Switch to enforce", "Enforce")
     expect(page.get_by_role("status")).to_contain_text("Nothing earlier is sent")

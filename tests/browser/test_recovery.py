@@ -10,9 +10,7 @@ from tests.long_jobs import run_long_jobs
 from tests.world import run_job
 
 
-def test_an_operator_goes_from_a_restore_back_to_sending(
-    world, live_server, page, sign_in, press, assert_accessible
-):
+def test_an_operator_goes_from_a_restore_back_to_sending(world, live_server, page, sign_in, press):
     world.post("one@example.com")
     world.post("two@example.com")
     noticing.begin("restore", COMMAND_LINE, lost_from=clock.now() - timedelta(seconds=1))
@@ -20,7 +18,6 @@ def test_an_operator_goes_from_a_restore_back_to_sending(
     sign_in(live_server.url, world.credentials, "operator")
     expect(page.get_by_role("heading", name="all sending is paused")).to_be_visible()
     press("Recovery")
-    assert_accessible()
     press("2 cases from before the gap")
     page.goto(f"{live_server.url}/review/all/send/?cause=may_have_gone")
     page.locator("main textarea").fill("The provider's own records have neither")
@@ -36,7 +33,6 @@ def test_an_operator_goes_from_a_restore_back_to_sending(
     page.get_by_label("Reason").fill("Restored last night's backup")
     press("Resume sending")
     expect(page.get_by_text("Confirm this first").first).to_be_visible()
-    assert_accessible()
     page.get_by_label("I know why the database went back").check()
     press("Resume sending")
     world.send()

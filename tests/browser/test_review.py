@@ -5,7 +5,7 @@ from tests.reconcile.review.desk import stuck
 from tests.world import EMAIL, PHONE
 
 
-def test_an_operator_clears_the_queue_from_the_keyboard(world, live_server, page, sign_in, assert_accessible):
+def test_an_operator_clears_the_queue_from_the_keyboard(world, live_server, page, sign_in):
     stuck(world, count=4, phone=PHONE)
     sign_in(live_server.url, world.credentials, "operator")
     page.goto(f"{live_server.url}/review/")
@@ -17,10 +17,8 @@ def test_an_operator_clears_the_queue_from_the_keyboard(world, live_server, page
         expect(page.get_by_text(until).first).to_be_visible()
         page.wait_for_load_state()
 
-    assert_accessible()
     press("j", "j", "Enter", until="What can be done")
     press("t", until="The case is yours.")
-    assert_accessible()
     press("d", until="How you know")
     expect(page.get_by_label("How you know")).to_be_focused()
     page.keyboard.type("They replied to it.")
@@ -33,11 +31,9 @@ def test_an_operator_clears_the_queue_from_the_keyboard(world, live_server, page
     expect(page.get_by_role("cell", name="Nobody")).to_have_count(3)
     press("b", until="You see a preview")
     press("f", until="will be acted on")
-    assert_accessible()
     expect(page.get_by_label("Reason")).to_be_focused()
     page.keyboard.type("Email is down.")
     press("Tab", "Space", "Control+Enter", until="0 of 3 done")
-    assert_accessible()
     run_long_jobs()
     page.get_by_role("link", name="Back to the review queue").click()
     expect(page.get_by_text("Nothing needs a decision")).to_be_visible()
@@ -45,16 +41,13 @@ def test_an_operator_clears_the_queue_from_the_keyboard(world, live_server, page
     assert len(world.sandbox.received(PHONE)) == 3
 
 
-def test_a_support_agent_reads_out_a_sentence_and_sends_a_copy(
-    world, live_server, page, sign_in, assert_accessible
-):
+def test_a_support_agent_reads_out_a_sentence_and_sends_a_copy(world, live_server, page, sign_in):
     world.post()
     world.work(1, minutes=1)
     sign_in(live_server.url, world.credentials, "support")
     page.get_by_role("searchbox").fill(EMAIL)
     page.keyboard.press("Enter")
     expect(page.get_by_text("it was reported as delivered")).to_be_visible()
-    assert_accessible()
     page.get_by_role("link", name="Send a copy").click()
     page.get_by_label("Reason").fill("Deleted by mistake.")
     page.get_by_role("button", name="Send a copy").click()

@@ -42,13 +42,10 @@ def test_a_passkey_is_a_second_factor_a_sign_in_and_a_signature(
     devtools.send("WebAuthn.enable")
     devtools.send("WebAuthn.addVirtualAuthenticator", {"options": _DEVICE})
     sign_in(live_server.url, world.credentials, "approver")
-    assert_accessible()
     press("Add a passkey")
     page.wait_for_load_state()
-    assert_accessible()
     press("Add the passkey")
     expect(page.get_by_role("heading", name="Your recovery codes")).to_be_visible()
-    assert_accessible()
     press("Sign out")
 
     user = world.credentials["users"]["approver"]
@@ -109,6 +106,5 @@ def test_single_sign_on_with_an_app_and_a_signature(
     page.get_by_label("Authenticator code").fill(
         code_for(page.get_by_label("Setup key", exact=True).input_value())
     )
-    assert_accessible()
     press("Turn on")
     expect(page.get_by_role("heading", name="Your recovery codes")).to_be_visible()

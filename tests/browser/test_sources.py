@@ -1,16 +1,14 @@
 import httpx
 from playwright.sync_api import expect
 
-from notifications.ledger.unsubscribing import url_for
+from notifications.ledger.unsubscribe_links import url_for
 from reconcile.inbox.applying import apply_due
 from tests.providers.support import SECRET
 from tests.reconcile.inbox.support import Line, attempt_of, suppressed
 from tests.reconcile.inbox.test_mail import report
 
 
-def test_an_operator_checks_providers_and_follows_what_arrived(
-    world, live_server, settings, page, sign_in, assert_accessible
-):
+def test_an_operator_checks_providers_and_follows_what_arrived(world, live_server, settings, page, sign_in):
     settings.PUBLIC_URL = live_server.url
     main = Line(world, "postmark")
     notice = main.send()
@@ -22,26 +20,20 @@ def test_an_operator_checks_providers_and_follows_what_arrived(
 
     page.get_by_role("link", name="Providers").click()
     expect(page.get_by_label("Webhook URL")).to_have_value(url)
-    assert_accessible()
     page.get_by_role("button", name="Check set-up").click()
     expect(page.get_by_text("accepts the credentials")).to_be_visible()
-    assert_accessible()
 
     page.get_by_role("link", name="Inbox").click()
-    assert_accessible()
     page.get_by_role("row", name="Could not be read").get_by_role("link").click()
     page.get_by_role("button", name="Reveal body").click()
     expect(page.get_by_text("not JSON")).to_be_visible()
-    assert_accessible()
 
     page.goto(url_for(attempt_of(notice).id))
-    assert_accessible()
     page.get_by_role("button", name="Unsubscribe").click()
     expect(page.get_by_role("heading", name="You are unsubscribed")).to_be_visible()
 
     page.goto(f"{live_server.url}/inbox/upload/")
     page.get_by_role("button", name="Upload mail").click()
-    assert_accessible()
     page.locator("input[type=file]").set_input_files(
         {"name": "bounce.eml", "mimeType": "message/rfc822", "buffer": report(notice)}
     )

@@ -8,7 +8,7 @@ full@example.com,552,5.2.2 Over quota,2024-03-01
 """
 
 
-def test_an_operator_imports_a_list_and_lifts_a_row(world, live_server, page, sign_in, assert_accessible):
+def test_an_operator_imports_a_list_and_lifts_a_row(world, live_server, page, sign_in):
     def press(name, role="button"):
         page.get_by_role(role, name=name, exact=True).click()
 
@@ -16,20 +16,17 @@ def test_an_operator_imports_a_list_and_lifts_a_row(world, live_server, page, si
     press("Suppressions", "link")
     press("import its list", "link")
     page.get_by_label("File").set_input_files({"name": "list.csv", "mimeType": "text/csv", "buffer": EXPORT})
-    assert_accessible()
     press("Check the file")
     page.wait_for_url("**/jobs/*/")
     run_long_jobs()
     press("See what each row would do", "link")
     expect(page.get_by_role("row", name="f•••@example.com")).to_contain_text("The mailbox is full")
-    assert_accessible()
     press("Import")
     page.wait_for_url("**/jobs/*/")
     run_long_jobs()
     press("See what each row did", "link")
     press("See what it added", "link")
     page.get_by_role("checkbox").check()
-    assert_accessible()
     press("Lift selected")
     page.get_by_label("Reason").fill("The mailbox is back")
     press("Lift 1 suppression")
@@ -40,4 +37,3 @@ def test_an_operator_imports_a_list_and_lifts_a_row(world, live_server, page, si
     press("Reveal address")
     expect(page.get_by_role("main")).to_contain_text("5.1.1 No such user")
     expect(page.get_by_role("main")).to_contain_text("The mailbox is back")
-    assert_accessible()

@@ -6,19 +6,15 @@ from standardwebhooks import Webhook
 from tests.events.helpers import deliver, happen, serving
 
 
-def test_an_admin_adds_tests_and_replays_an_endpoint(
-    world, live_server, page, sign_in, press, assert_accessible, settings
-):
+def test_an_admin_adds_tests_and_replays_an_endpoint(world, live_server, page, sign_in, press, settings):
     sign_in(live_server.url, world.credentials, "admin")
     with serving() as receiver:
         press("Webhooks")
-        assert_accessible()
         press("Add an endpoint")
         page.get_by_label("Name").fill("Billing")
         page.get_by_label("Address", exact=True).fill(receiver.url)
         press("Add endpoint")
         expect(page.get_by_text("The address is private.").first).to_be_visible()
-        assert_accessible()
         settings.WEBHOOK_NETWORKS = [ip_network("127.0.0.1")]
         press("Add endpoint")
         secret = page.get_by_label("Signing secret").input_value()
@@ -32,19 +28,16 @@ def test_an_admin_adds_tests_and_replays_an_endpoint(
         deliver()
         page.reload()
         expect(page.get_by_text("It has taken no event since")).to_be_visible()
-        assert_accessible()
         page.get_by_role("link", name="suppression.added").first.click()
         receiver.answer = lambda _: 204
         press("Replay")
         deliver()
         page.reload()
         expect(page.get_by_role("row").filter(has_text="It answered 204.")).to_be_visible()
-        assert_accessible()
 
         press("Billing")
         press("Replay a period")
         page.get_by_label("From").fill("2020-01-01T00:00")
-        assert_accessible()
         press("Replay")
         press("Stop the replay")
         press("Disable")

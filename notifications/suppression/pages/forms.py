@@ -38,7 +38,6 @@ class Filters(forms.Form):
     state = choice_filter("State", [("lifted", "Lifted"), ("all", "Active or lifted")], "Active")
     channel = choice_filter("Channel", CHANNELS.items())
     reason = choice_filter("Reason", in_words(POSSIBLE_REASONS))
-    recipient = forms.UUIDField(required=False, widget=forms.HiddenInput)
     import_id = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
 

@@ -1,0 +1,189 @@
+"""Gives an instance one of everything, with long and non-Latin names, and tours it on the way."""
+
+import re
+from datetime import timedelta
+from ipaddress import ip_network
+
+from allauth.mfa.models import Authenticator
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from notifications.accounts import recovery, services
+from notifications.accounts.models import Person
+from notifications.accounts.roles import Role
+from notifications.audit.services import COMMAND_LINE, SYSTEM
+from notifications.content.models import Template
+from notifications.foundation import clock
+from notifications.ledger.unsubscribe_links import url_for
+from notifications.mailings.models import Mailing
+from notifications.recovery import noticing
+from notifications.suppression.models import Suppression
+from reconcile.alerts import destinations, watching
+from reconcile.inbox.applying import apply_due
+from reconcile.inbox.models import Arrival
+from reconcile.recovery.searcher import Searcher
+from tests.accounts.support import give_password, leave_for, set_up_app
+from tests.events import helpers as events
+from tests.long_jobs import run_long_jobs
+from tests.mailings import support as mailings
+from tests.providers.support import PUBLIC_URL
+from tests.reconcile.inbox.support import Line, attempt_of, post_hook
+from tests.world import EMAIL, PHONE, run_job
+
+LONG = "Zahlungsdiensteaufsichtsgesetzänderungsmitteilung 利用規約の変更 إشعار بتغيير الشروط"
+WHY = {"reason": LONG}
+
+
+def with_every_role(world):
+    Person.objects.filter(pk=world.person("admin").pk).update(roles=Role.values, name=LONG)
+    return give_password(world, "admin").client
+
+
+def notices(world, tour, browser):
+    Template.objects.filter(key="security-alert").update(name=LONG)
+    delivered = world.post(EMAIL, PHONE, reference=LONG, recipient_id="login-code", data={"name": LONG})
+    for address in ("dropped-first", "no-receipt", "hard-bounce", f"{'long' * 15}"):
+        world.post(f"{address}@example.com")
+    world.work(4, seconds=10)
+    tour.post(browser, f"/notices/{delivered}/reveal/")
+    tour.post(browser, f"/suppressions/{Suppression.objects.get().id}/reveal/")
+    for text in ("login-code", LONG + "?", EMAIL):
+        found = tour.post(browser, "/search/", {"sought": text})
+    held = tour.post(browser, "/privacy/", {"address": EMAIL})
+    tour.post(browser, "/holds/new/", {"scope": "notice", "target": str(delivered), **WHY})
+    return [found.request["PATH_INFO"], held.request["PATH_INFO"]]
+
+
+def suppressions(world, tour, browser):
+    file = SimpleUploadedFile(f"{LONG}.csv", b"address,code,error\ngone@example.com,550,5.1.1 No such user\n")
+    job = tour.post(browser, "/suppressions/import/", {"file": file}).request["PATH_INFO"]
+    run_long_jobs()
+    report = re.search(r"/suppressions/import/[\w-]+/", browser.get(job).text)[0]
+    tour.get(browser, report)
+    tour.post(browser, report)
+    run_long_jobs()
+    tour.get(browser, f"/suppressions/lift/selected/?id={Suppression.objects.first().id.hex}")
+    proposal = {"reasons": ["opt_out", "complaint"], "note": LONG, **WHY}
+    tour.post(world.browser("operator"), "/suppression-rules/propose/", proposal)
+    tour.get(world.browser("operator"), "/suppression-rules/2/withdraw/")
+    return [report]
+
+
+def templates(world, tour, browser):
+    world.release("fee-change", subject=LONG, body=LONG + " {{ name }}")
+    world.post(template="fee-change")
+    tour.post(browser, "/templates/fee-change/1/withdraw/", WHY)
+    world.release("fee-change", body="Fees fall, {{ name }}")
+    tour.post(browser, "/new-template/", {"name": LONG, "key": "unfinished"})
+    editor = tour.get(browser, "/templates/appointment-reminder/edit/")
+    for section in editor.context["tabs"]:
+        tour.get(browser, f"/templates/appointment-reminder/edit/{section}/")
+    return [
+        "/templates/fee-change/1/",
+        "/templates/payout-hold/4/",
+        "/templates/payout-hold/2/",
+        "/templates/unfinished/",
+    ]
+
+
+def bulk_sends(world, tour, browser):
+    rows = mailings.table(
+        mailings.seller(1), mailings.seller(2, "not an address"), mailings.seller(3, locale="de")
+    )
+    running = mailings.confirmed(world, rows)
+    mailings.send_all(world)
+    Mailing.objects.update(name=LONG)
+    waiting = mailings.checked(world, rows)
+    paused = mailings.confirmed(world, mailings.table(mailings.seller(4)))
+    tour.get(browser, f"/mailings/{paused.id}/pause/")
+    browser.post(f"/mailings/{paused.id}/pause/", WHY)
+    tour.walk(world.browser("author"), f"/mailings/files/{waiting.id}/", only_new=True)
+    return [f"/mailings/{running.id}/", f"/mailings/{paused.id}/", f"/mailings/files/{waiting.id}/"]
+
+
+def operations(world, tour, browser, settings):
+    settings.WEBHOOK_NETWORKS, settings.PUBLIC_URL = [ip_network("127.0.0.1")], PUBLIC_URL
+    with events.serving() as receiver:
+        receiver.answer = lambda _: 503
+        form = {"name": LONG[:80], "url": receiver.url, "types": ["notice.delivered", "notice.failed"]}
+        tour.post(browser, "/webhooks/new/", form)
+        disabled, _ = events.add(receiver.url)
+        browser.post(f"/webhooks/{disabled.id}/disable/", WHY)
+        world.post()
+        world.work(1, seconds=10)
+        events.deliver()
+        destinations.add_webhook(url=receiver.url, by=SYSTEM)
+        line = Line(world, "postmark")
+        notice = line.send()
+        hook = line.webhooks()[0]
+        post_hook(b"not JSON", hook.headers)
+        apply_due()
+        tour.post(browser, f"/inbox/{Arrival.objects.get().id}/reveal/")
+        tour.post(browser, "/providers/check/")
+        link = url_for(attempt_of(notice).id).removeprefix(PUBLIC_URL)
+        tour.get(Client(), link)
+        tour.post(Client(), link)
+        for action in ("provider/main/pause", "template/login-code/pause", "provider/main/observe"):
+            tour.get(browser, f"/sending/{action}/")
+            tour.post(browser, f"/sending/{action}/", WHY)
+        receiver.answer = lambda _: 204
+        watching.step()
+    return []
+
+
+def after_a_restore(world, tour, browser):
+    noticing.begin("restore", COMMAND_LINE, lost_from=clock.now() - timedelta(seconds=1))
+    run_job(Searcher)
+    tour.walk(browser, "/recovery/", only_new=True)
+
+
+def signing_in(world, tour, browser, settings):
+    visitor = Client()
+    tour.post(browser, "/people/invite/", {"name": f"{LONG} 1", "roles": ["support"]})
+    tour.post(browser, "/api-keys/new/", {"name": LONG, "scopes": ["notices:read"], "lifetime": 30})
+    token = services.invite(name=f"{LONG} 2", roles=["support"], by=None)
+    link = recovery.recover(world.person("support").username, password=True, second_factor=False)
+    for path in ("login", "inactive", f"password/{link}"):
+        tour.get(visitor, f"/accounts/{path}/")
+    tour.post(visitor, f"/join/{token}/")
+    tour.post(visitor, "/accounts/login/", {"login": "nobody", "password": "wrong"})
+    tour.get(visitor, "/join/spent/", status=404)
+    tour.get(world.browser("author"), "/people/", status=403)
+
+    settings.SECOND_FACTOR_REQUIRED = True
+    own = give_password(world, "auditor").client
+    tour.walk(own, "/accounts/security/", only_new=True)
+    settings.SECOND_FACTOR_REQUIRED = False
+    set_up_app(own)
+    tour.post(own, "/accounts/security/codes/new/")
+    Authenticator.objects.create(
+        user=world.person("auditor"), type="webauthn", data={"name": LONG, "credential": {}}
+    )
+    tour.walk(own, "/accounts/security/", "/accounts/logout/", only_new=True)
+    Authenticator.objects.filter(type="webauthn").delete()
+    leave_for(own, minutes=6)
+    for way in ("", "code/", "passkey/"):
+        tour.get(own, f"/accounts/reauthenticate/{way}")
+    tour.note(give_password(world, "auditor"))
+    settings.OIDC = {
+        "ISSUER": "http://localhost",
+        "CLIENT_ID": "id",
+        "CLIENT_SECRET": "secret",
+        "ADMIN_GROUPS": "it",
+    }
+    tour.get(own, "/accounts/reauthenticate/sso/")
+    settings.OIDC = {}
+
+
+def furnish(world, tour, settings):
+    browser = with_every_role(world)
+    starts = [
+        url for step in (notices, suppressions, templates, bulk_sends) for url in step(world, tour, browser)
+    ]
+    operations(world, tour, browser, settings)
+    signing_in(world, tour, browser, settings)
+    for url in ("/people/invite/", "/suppressions/add/", "/mailings/new/", "/review/all/send/"):
+        tour.post(browser, url)
+    tour.get(browser, "/notices/?since=soon")
+    tour.walk(browser, "/", *starts)
+    after_a_restore(world, tour, browser)

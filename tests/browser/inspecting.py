@@ -1,0 +1,87 @@
+"""Shows a response in Chromium and lists what is wrong with it."""
+
+import re
+from functools import cache
+from urllib.parse import urlsplit
+
+from axe_playwright_python.sync_playwright import Axe
+from django.test import Client
+
+WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 320, "height": 640}
+
+_AXE = """async ([runOnly, exclude]) => {
+  const { violations } = await axe.run({ exclude }, { runOnly, iframes: false, resultTypes: ["violations"] });
+  return violations.flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 150)}`));
+}"""
+_SIDEWAYS = """() => {
+  const { scrollWidth, clientWidth } = document.documentElement;
+  const wide = [...document.querySelectorAll("body *:not(.table *)")].filter(
+    (each) => each.getBoundingClientRect().left + Math.max(each.scrollWidth, each.offsetWidth) > clientWidth + 1
+      && !each.matches(".table, .unseen, .skip, input, textarea"));
+  return scrollWidth > clientWidth ? [`scrolls sideways: ${wide.at(-1)?.outerHTML.slice(0, 150)}`] : [];
+}"""
+# Judged on the page as the server sent it. A control that needs a script must start hidden or disabled.
+# A chart's links are out of the tab order, since its table repeats them.
+_NEEDS_MORE_THAN_A_KEYBOARD = """(source) => {
+  const sent = new DOMParser().parseFromString(source, "text/html");
+  const all = (selector) =>
+    [...sent.querySelectorAll(selector)].filter((each) => !each.closest("[hidden], :disabled, .plot"));
+  return [
+    ...all("button:not([popovertarget])").filter((button) => !button.form || button.type === "button"),
+    ...all("form").filter((form) => ![...form.elements].some((each) => each.type === "submit")),
+    ...all(":is([hx-get], [hx-post]):not([hx-trigger], form, a[href]), [hx-trigger*=click], [role=button]"),
+    ...all("a[href='#'], :is(a, button, input, select, textarea)[tabindex]"),
+    ...all("[tabindex]:not([tabindex='0'], [tabindex='-1'])"),
+  ].filter((each) => !each.matches("form:has([data-passkey]), form:not(:has(:not([type=hidden]))), .unseen"))
+    .map((each) => `needs a script or a mouse: ${each.outerHTML.slice(0, 150)}`);
+}"""
+
+
+@cache
+def _static(path):
+    response = Client().get(path)
+    return {
+        "status": response.status_code,
+        "content_type": response["Content-Type"],
+        "body": response.getvalue(),
+    }
+
+
+class Inspector:
+    """Answers the browser's requests itself, so the answer to a POST can be shown like any other page."""
+
+    def __init__(self, page):
+        self.page, self._response, self._menus = page, None, set()
+        page.add_init_script(f"if (window === top) {{ {Axe().axe_script} }}")
+        page.route("**/*", self._answer)
+
+    def _answer(self, route):
+        path = urlsplit(route.request.url).path
+        if route.request.is_navigation_request():
+            route.fulfill(headers=dict(self._response.headers), body=self._response.content)
+        else:
+            route.fulfill(**(_static(path) if path.startswith("/static/") else {"status": 204}))
+
+    def show(self, response):
+        self._response = response
+        self.page.set_viewport_size(WIDE)
+        self.page.emulate_media(color_scheme="light")
+        self.page.goto(f"http://localhost{response.request['PATH_INFO']}")
+
+    def faults(self, response):
+        self.show(response)
+        # The frame is half of a small page, so it is judged once for each menu.
+        menu = tuple(re.findall(r'class="nav-section"[^>]*>([^<]*)', response.text))
+        known = [".shell > header", ".shell > footer"] if menu and menu in self._menus else []
+        self._menus.add(menu)
+        found = self.page.evaluate(_AXE, [WCAG, known]) + self.page.evaluate(
+            _NEEDS_MORE_THAN_A_KEYBOARD, response.text
+        )
+        self.page.emulate_media(color_scheme="dark")
+        found += [f"dark {fault}" for fault in self.page.evaluate(_AXE, [["color-contrast"], known])]
+        self.page.set_viewport_size(NARROW)
+        found += self.page.evaluate(_SIDEWAYS)
+        if response.text.count("<h1") != 1:
+            found.append("has not one h1")
+        return [f"{response.request['PATH_INFO']} {fault}" for fault in found]

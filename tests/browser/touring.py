@@ -1,0 +1,65 @@
+"""Walks the console as a person would, by its links, and keeps each page that shows something new."""
+
+import html
+import re
+from collections import Counter
+from urllib.parse import urljoin, urlsplit
+
+from django.urls import resolve
+
+# Pages of one route differ with their record's state, and lead on to different pages.
+_TRIES = 5
+_STATES = {"empty", "error-summary"}
+
+
+def _route(url):
+    return resolve(urlsplit(url).path).url_name
+
+
+class Tour:
+    def __init__(self):
+        self.reached = set()
+        self.pages = []
+        self._seen = set()
+
+    def note(self, response):
+        """Keep a page if its route is new, it is newly empty or in error, or it has a new template or class."""
+        path = response.request["PATH_INFO"]
+        self.reached |= {_route(path), *(_route(url) for url, _ in response.redirect_chain)}
+        if response.streaming or "text/html" not in response["Content-Type"]:
+            return False
+        classes = set(" ".join(re.findall(r' class="([^"]*)"', response.text)).split())
+        templates = {template.name for template in response.templates}
+        features = {(_route(path), *sorted(classes & _STATES)), *classes, *templates}
+        if features - self._seen:
+            self._seen |= features
+            self.pages.append(response)
+        return True
+
+    def get(self, browser, url, status=200):
+        self.reached.add(_route(url))
+        response = browser.get(url, follow=True)
+        assert response.status_code == status, url
+        return response if self.note(response) else None
+
+    def post(self, browser, url, fields=None):
+        self.reached.add(_route(url))
+        response = browser.post(url, fields, follow=True)
+        assert response.status_code == 200, url
+        self.note(response)
+        return response
+
+    def walk(self, browser, *starts, only_new=False):
+        waiting, tries = list(starts), Counter()
+        known = set(self.reached) if only_new else set()
+        for url in waiting:
+            if not (response := self.get(browser, url)):
+                continue
+            for link in re.findall(r'<a [^>]*href="([/?][^"#]*)', response.text):
+                target = urlsplit(urljoin(response.request["PATH_INFO"], html.unescape(link)))
+                if target.path.startswith("/api/") or target.geturl() in waiting:
+                    continue
+                route = _route(target.path)
+                tries[route] += 1
+                if route not in known and tries[route] <= (_TRIES if resolve(target.path).kwargs else 2):
+                    waiting.append(target.geturl())
