@@ -29,12 +29,11 @@ _NEEDS_MORE_THAN_A_KEYBOARD = """(source) => {
     [...sent.querySelectorAll(selector)].filter((each) => !each.closest("[hidden], :disabled, .plot"));
   return [
     ...all("button:not([popovertarget])").filter((button) => !button.form || button.type === "button"),
-    ...all("form").filter((form) => ![...form.elements].some((each) => each.type === "submit")),
+    ...all("form:has(input:not([type=hidden]), select, textarea):not(:has(button, [data-passkey]))"),
     ...all(":is([hx-get], [hx-post]):not([hx-trigger], form, a[href]), [hx-trigger*=click], [role=button]"),
     ...all("a[href='#'], :is(a, button, input, select, textarea)[tabindex]"),
     ...all("[tabindex]:not([tabindex='0'], [tabindex='-1'])"),
-  ].filter((each) => !each.matches("form:has([data-passkey]), form:not(:has(:not([type=hidden]))), .unseen"))
-    .map((each) => `needs a script or a mouse: ${each.outerHTML.slice(0, 150)}`);
+  ].map((each) => `needs a script or a mouse: ${each.outerHTML.slice(0, 150)}`);
 }"""
 
 
