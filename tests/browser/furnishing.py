@@ -47,6 +47,9 @@ def notices(world, tour, browser):
     world.work(4, seconds=10)
     tour.post(browser, f"/notices/{delivered}/reveal/")
     tour.post(browser, f"/suppressions/{Suppression.objects.get().id}/reveal/")
+    tour.get(browser, f"/notices/{world.post(send_at=world.later(days=1))}/cancel/")
+    tour.get(browser, f"/recipients/{Suppression.objects.get().recipient_key}/missed/")
+    tour.get(browser, "/notices/send-suppressed/?status=suppressed")
     for text in ("login-code", LONG + "?", EMAIL):
         found = tour.post(browser, "/search/", {"sought": text})
     held = tour.post(browser, "/privacy/", {"address": EMAIL})
