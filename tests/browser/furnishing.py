@@ -78,6 +78,7 @@ def templates(world, tour, browser):
     tour.post(browser, "/templates/fee-change/1/withdraw/", WHY)
     world.release("fee-change", body="Fees fall, {{ name }}")
     tour.post(browser, "/new-template/", {"name": LONG, "key": "unfinished"})
+    tour.get(browser, "/templates/payout-hold/4/confirm/")
     editor = tour.get(browser, "/templates/appointment-reminder/edit/")
     for section in editor.context["tabs"]:
         tour.get(browser, f"/templates/appointment-reminder/edit/{section}/")
