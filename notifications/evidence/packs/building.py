@@ -18,6 +18,7 @@ from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.ledger.attachments import stored
 from notifications.ledger.models import Notice
+from notifications.ledger.pages.timeline import Event
 from notifications.vault import keyring
 
 MOST_NOTICES = 50_000
@@ -56,10 +57,12 @@ class _Builder:
     def pieces(self, more_files: dict[str, Any]) -> Iterator[bytes]:
         lines = []
         for start in range(0, len(self._ids), _AT_ONCE):
-            for dossier in gathering.dossiers(self._ids[start : start + _AT_ONCE]):
+            dossiers = gathering.dossiers(self._ids[start : start + _AT_ONCE])
+            histories = report.histories(dossiers)
+            for dossier in dossiers:
                 yield from self._attachments(dossier)
                 wording = self._wording(dossier.notice.revision_id)
-                self._add_notice(dossier, wording)
+                self._add_notice(dossier, wording, histories[dossier.notice.id])
                 lines.append(report.line(dossier, wording))
             yield self._archive.take()
         if len(self._ids) != 1:
@@ -103,7 +106,7 @@ class _Builder:
             )
         return self._wordings[revision_id]
 
-    def _add_notice(self, dossier: Dossier, wording: report.Wording) -> None:
+    def _add_notice(self, dossier: Dossier, wording: report.Wording, events: list[Event]) -> None:
         notice, folder = dossier.notice, layout.folder_of(dossier.notice.id)
         record = {
             "id": notice.id,
@@ -129,4 +132,4 @@ class _Builder:
         for observation_id, raw in dossier.raw.items():
             self._archive.add(f"{folder}/raw/{observation_id}.txt", raw)
         name = layout.REPORT if len(self._ids) == 1 else f"{folder}/{layout.REPORT}"
-        self._archive.add(name, report.of_notice(self._cover, dossier, wording))
+        self._archive.add(name, report.of_notice(self._cover, dossier, wording, events))

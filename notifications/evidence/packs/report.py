@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -86,7 +87,12 @@ def _claims(dossier: Dossier) -> dict[str, list[dict[str, Any]]]:
     return claims
 
 
-def of_notice(cover: Cover, dossier: Dossier, wording: Wording) -> bytes:
+def histories(dossiers: list[Dossier]) -> dict[UUID, list[timeline.Event]]:
+    with timezone.override(UTC):
+        return timeline.build_all([dossier.notice for dossier in dossiers], with_raw=False)
+
+
+def of_notice(cover: Cover, dossier: Dossier, wording: Wording, events: list[timeline.Event]) -> bytes:
     notice = dossier.notice
     with timezone.override(UTC):
         context = {
@@ -99,7 +105,7 @@ def of_notice(cover: Cover, dossier: Dossier, wording: Wording) -> bytes:
             "status": STATUSES[notice.status],
             "claims": _claims(dossier),
             "attempts": [(a, STATES[a.state], words.WHYS[a.why]) for a in notice.attempts],
-            "events": timeline.build(notice, with_raw=False),
+            "events": events,
             "attachments": [
                 (file, layout.attachment(file, notice.id)) for file in stored.entries(dossier.contents)
             ],

@@ -1,6 +1,6 @@
 """A notice's history, one plain sentence for each event."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
@@ -49,13 +49,35 @@ _SOURCES = {
 
 
 def build(notice: Notice, *, with_raw: bool) -> list[Event]:
-    observations = list(models.Observation.objects.filter(notice_id=notice.id).order_by("id"))
-    decisions = list(models.Decision.objects.filter(notice_id=notice.id).order_by("id"))
-    waits = list(traffic_sentences.waits(notice, decisions))
-    wanted = [note_id for note_id in (*(d.note_id for d in decisions), *(w[2] for w in waits)) if note_id] + [
-        o.id for o in observations if with_raw and o.raw_hash
-    ]
-    texts = {key: plain.decode(errors="replace") for key, plain in read_ciphertexts(wanted).items()}
+    return build_all([notice], with_raw=with_raw)[notice.id]
+
+
+def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[Event]]:
+    if not notices:
+        return {}
+    observations: dict[UUID, list[models.Observation]] = {notice.id: [] for notice in notices}
+    decisions: dict[UUID, list[models.Decision]] = {notice.id: [] for notice in notices}
+    wanted = []
+    for observation in models.Observation.objects.filter(notice_id__in=observations).order_by("id"):
+        observations[observation.notice_id].append(observation)
+        wanted.append(observation.id if with_raw and observation.raw_hash else None)
+    for decision in models.Decision.objects.filter(notice_id__in=decisions).order_by("id"):
+        decisions[decision.notice_id].append(decision)
+        wanted.append(decision.note_id)
+    waits = traffic_sentences.waits(notices, decisions)
+    wanted += (note_id for own in waits.values() for _, _, note_id in own)
+    plain = read_ciphertexts(set(filter(None, wanted)))
+    texts = {key: text.decode(errors="replace") for key, text in plain.items()}
+    return {n.id: _events(n, observations[n.id], decisions[n.id], waits[n.id], texts) for n in notices}
+
+
+def _events(
+    notice: Notice,
+    observations: list[models.Observation],
+    decisions: list[models.Decision],
+    waits: list[traffic_sentences.Wait],
+    texts: dict[UUID, str],
+) -> list[Event]:
     revision = catalogue.compiled(notice.revision_id).label
     # At one moment, evidence comes before the decisions that it leads to.
     ranked = [

@@ -1,6 +1,6 @@
 """Plain words for pauses, routes and observation mode."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -15,6 +15,9 @@ from notifications.ledger.rules.terms import Act, Situation, Why
 from notifications.ledger.suppressing import SUPPRESSION
 from notifications.ledger.traffic import board
 from notifications.ledger.traffic.models import Stoppage
+
+# A time, a sentence and the id of a person's reason.
+Wait = tuple[datetime, str, UUID | None]
 
 SHOWN: dict[str, str] = {
     Why.RETRY: "Retry",
@@ -80,16 +83,25 @@ def describe(attempt: Attempt, decision: models.Decision) -> str:
     return ""
 
 
+def _since(notice: Notice) -> datetime:
+    return max(notice.created_at, notice.send_at)
+
+
 def waits(
-    notice: Notice, decisions: Sequence[models.Decision]
-) -> Iterator[tuple[datetime, str, UUID | None]]:
-    """The pauses that held the notice's attempts: a time, a sentence and the id of a person's reason."""
-    now = board.read()
-    since = max(notice.created_at, notice.send_at)
-    recent = Stoppage.objects.filter(Q(ended_at=None) | Q(ended_at__gt=since))
-    stoppages = list(
-        recent.filter(Q(template=None) | Q(template=notice.template_id)).select_related("template")
-    )
+    notices: Sequence[Notice], decisions: Mapping[UUID, list[models.Decision]]
+) -> dict[UUID, list[Wait]]:
+    """The pauses that held each notice's attempts."""
+    recent = Stoppage.objects.filter(Q(ended_at=None) | Q(ended_at__gt=min(map(_since, notices))))
+    theirs = Q(template=None) | Q(template__in={notice.template_id for notice in notices})
+    stoppages, now = list(recent.filter(theirs).select_related("template")), board.read()
+    return {notice.id: list(_waits_of(notice, decisions[notice.id], stoppages, now)) for notice in notices}
+
+
+def _waits_of(
+    notice: Notice, decisions: list[models.Decision], stoppages: list[Stoppage], now: board.Board
+) -> Iterator[Wait]:
+    since = _since(notice)
+    stoppages = [each for each in stoppages if each.template_id in (None, notice.template_id)]
     cancelled_at = {d.attempt_id: d.at for d in decisions if d.act == Act.CANCELLED}
     told = set()
     for attempt in notice.attempts if stoppages else ():
