@@ -23,4 +23,6 @@ class AuditEvent(models.Model):
             models.Index(fields=["object_id", "id"], name="audit_by_object"),
             models.Index(fields=["actor_id", "id"], name="audit_by_actor"),
             models.Index(fields=["action", "id"], name="audit_by_action"),
+            # Each erasure searches every note.
+            models.Index(fields=["id"], name="audit_with_note", condition=models.Q(has_note=True)),
         ]
