@@ -1,6 +1,7 @@
 """What happens around every request: protective headers, the proxy's scheme, and a shortcut for programs."""
 
 from collections.abc import Callable
+from typing import cast
 
 from django.conf import settings
 from django.core.handlers.base import BaseHandler
@@ -53,7 +54,7 @@ def shortcut_for_programs(get_response: Handler) -> Handler:
             return get_response(request)
         # Refuses a foreign host name, as for pages.
         request.get_host()
-        response: HttpResponse = call_view(request)
+        response = cast(HttpResponse, call_view(request))
         if not response.streaming:
             response.headers.setdefault("Content-Length", str(len(response.content)))
         return response

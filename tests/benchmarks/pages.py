@@ -4,6 +4,7 @@ import itertools
 import re
 import statistics
 import time
+from datetime import datetime
 from html.parser import HTMLParser
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
@@ -15,14 +16,14 @@ ROLES = ("operator", "auditor", "admin", "approver", "author")
 _SAMPLES = 20
 # Values that differ from link to link without making another query of it.
 _INCIDENTAL = re.compile(r"\d{4}-\d\d|[0-9a-f-]{32}|^\d+$")
-_MOST_PAIRS = 60
+_MOST_PAIRS = 40
 
 
 class _Page(HTMLParser):
     def __init__(self, text):
         super().__init__()
-        self.links, self.filters, self.search_field = [], [], None
-        self._choices = self._select = None
+        self.links, self.filters, self.searches = [], [], []
+        self._action = self._choices = self._select = None
         self.feed(text)
 
     def handle_starttag(self, tag, attributes):
@@ -30,15 +31,15 @@ class _Page(HTMLParser):
         if tag == "a" and attributes.get("href"):
             self.links.append(attributes["href"])
         elif tag == "form":
-            self._choices = {}
+            self._action, self._choices = attributes.get("action", ""), {}
             if attributes.get("method", "get") == "get":
-                self.filters.append((attributes.get("action", ""), self._choices))
+                self.filters.append((self._action, self._choices))
         elif tag == "select":
             self._select = attributes.get("name")
         elif tag == "option" and self._select and attributes.get("value"):
             self._choices.setdefault(self._select, []).append((self._select, attributes["value"]))
         elif tag == "input" and attributes.get("type") == "search":
-            self.search_field = attributes["name"]
+            self.searches.append((self._action, attributes["name"]))
 
     def handle_endtag(self, tag):
         if tag == "select":
@@ -46,16 +47,22 @@ class _Page(HTMLParser):
 
 
 def _queries(choices):
-    """Each choice alone, and pairs from the first two lists."""
+    """Each choice alone, and pairs from any two lists."""
     yield from ([choice] for options in choices for choice in options)
-    if len(choices) > 1:
-        yield from map(list, itertools.islice(itertools.product(*choices[:2]), _MOST_PAIRS))
+    for lists in itertools.combinations(choices, 2):
+        yield from map(list, itertools.islice(itertools.product(*lists), _MOST_PAIRS))
 
 
 def _shape(url):
     parts = urlsplit(url)
-    query = sorted((k, "*" if _INCIDENTAL.search(v) else v) for k, v in parse_qsl(parts.query) if v)
-    return resolve(parts.path).route, tuple(query)
+    query = dict(parse_qsl(parts.query))
+    if {"start", "end"} <= query.keys():
+        days = (datetime.fromisoformat(query.pop("end")) - datetime.fromisoformat(query.pop("start"))).days
+        query["period"] = "long" if days > 7 else "short"
+    if query.keys() & {"after", "before"}:
+        query = {"page": "later"}
+    named = sorted((name, "*" if _INCIDENTAL.search(value) else value) for name, value in query.items())
+    return resolve(parts.path).route, tuple(named)
 
 
 def _crawl(browser, role, seen, terms):
@@ -83,8 +90,10 @@ def _crawl(browser, role, seen, terms):
         if shape not in seen:
             seen.add(shape)
             yield role, url, None
-            if page.search_field and not shape[1]:
-                yield from ((role, url, {page.search_field: term}) for term in terms)
+        for action, field in page.searches:
+            if (search := (urlsplit(urljoin(url, action)).path, field)) not in seen:
+                seen.add(search)
+                yield from ((role, search[0], {field: term}) for term in terms)
 
 
 def _api_calls(rig, browser, terms):
