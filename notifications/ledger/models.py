@@ -57,6 +57,12 @@ class Notice(models.Model):
         indexes = [
             models.Index(fields=["status", "id"], name="notice_by_status"),
             models.Index(fields=["template", "id"], name="notice_by_template"),
+            # Most notices pass through the two other statuses, and would pay for this index twice.
+            models.Index(
+                fields=["status", "template", "id"],
+                name="notice_by_outcome",
+                condition=~Q(status__in=["pending", "delivered"]),
+            ),
             *map(_index_where_set, ("email_key", "sms_key", "reference_key", "recipient_id_key")),
             _index_where_set("follows_id"),
         ]

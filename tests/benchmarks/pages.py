@@ -122,7 +122,9 @@ def find(rig, terms):
         with rig.browser(role) as browser:
             calls += _crawl(browser, role, seen, terms)
     with rig.browser("admin") as browser:
-        return [*calls, *_api_calls(rig, browser, terms)]
+        # Some pairs of filters are refused by design.
+        asked = _api_calls(rig, browser, terms)
+        return [*calls, *(c for c in asked if c[2] or browser.get(c[1], headers=rig.key).status_code != 422)]
 
 
 def _time(rig, browser, role, url, fields):

@@ -42,7 +42,7 @@ class Filters(FigureFilter):
     def notices(self) -> Any:
         if not self.is_valid():
             return models.Notice.objects.none()
-        notices = finding.filtered(status=self.cleaned_data["status"], template=self.cleaned_data["template"])
+        notices = finding.filtered(**{name: self.cleaned_data[name] for name in self.field_order})
         if match := self.cleaned_data["match"]:
             notices = notices.filter(
                 finding.with_keys([key for part in match.split(".") if (key := parse_id(part))])

@@ -121,3 +121,17 @@ def test_days_are_the_readers_and_the_last_holds_the_present(zone, now, hours):
     assert len(edges) == 8
     assert edges[-2] <= now < edges[-1]
     assert {(end - start) / timedelta(hours=1) for start, end in pairwise(edges)} == hours
+
+
+def test_a_channel_beside_a_template_or_status_lists_exactly_its_notices(world):
+    world.release("other")
+    world.post(template="other")
+    world.post("hard-bounce@example.com", PHONE)
+    world.work(5, seconds=11)
+    browser = world.browser("operator")
+
+    def count(**filters):
+        return len(browser.get("/notices/", filters).context["rows"])
+
+    assert [count(template="other", channel=channel) for channel in ("email", "sms")] == [1, 0]
+    assert [count(status=status, channel="sms") for status in ("delivered", "failed")] == [1, 0]
