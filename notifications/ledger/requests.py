@@ -19,6 +19,7 @@ from pydantic import (
     ValidationError,
     WithJsonSchema,
 )
+from pydantic_core import to_json
 
 from notifications.accounts.models import Instance
 from notifications.audit.services import Actor
@@ -150,12 +151,14 @@ def identify(raw: object) -> Identity:
         )
     if "attachments" in raw:
         raw = given.digested(raw)
+    fields = {name: value for name, value in raw.items() if value is not None}
+    # Measured first, since orjson sets aside many times the size of a long string.
+    if len(to_json(fields)) > MAX_REQUEST_BYTES:
+        raise Refused(f"A notice is at most {MAX_REQUEST_BYTES // 1024} KiB of JSON.", field="data")
     try:
-        body = orjson.dumps({k: v for k, v in raw.items() if v is not None}, option=orjson.OPT_SORT_KEYS)
+        body = orjson.dumps(fields, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError:
         raise Refused("A whole number is beyond 64 bits; send it as a string.", field="data") from None
-    if len(body) > MAX_REQUEST_BYTES:
-        raise Refused(f"A notice is at most {MAX_REQUEST_BYTES // 1024} KiB of JSON.", field="data")
     return Identity(idempotency_hash(key), keyed_hash("request", body))
 
 

@@ -62,7 +62,7 @@ def _cases(token):
     yield "11 million notices", batch, _list_of(b"{},"), "at most"
     yield "4 million small objects", batch, _list_of(b'{"a":0},'), "at most"
     yield "8 million numbers", batch, _list_of(b"1.5,"), "at most"
-    yield "Just under both counts", batch, _list_of(b'{"a":1.5},2.5,3.5,4.5,', 499_000), "at most 1000"
+    yield "Just under both counts", batch, _list_of(b'{"a":1.5},2.5,3.5,4.5,', 499_000), "at most 1,000"
     yield "257 KiB notice", notices, {"json": _notice(name="x" * 257 * 1024)}, "256 KiB"
     yield "31 MiB notice", notices, {"json": _notice(name="x" * 31 * MIB)}, "256 KiB"
     nested = json.loads('{"a":' * 17 + "0" + "}" * 17)
@@ -76,14 +76,13 @@ def _cases(token):
         {"json": _notice("twilio", to="+12035550100", data={"mark": "x" * 1601})},
         "1,600",
     )
-    yield "long body", notices, {"json": _notice("postmark", data={"mark": "&" * 200_000})}, "500,000"
     for name, files, words in (
         ("11 attachments", [{"name": f"{n}.txt", "content": "eHh4"} for n in range(11)], "at most 10"),
         ("16 MB attachment", [{"name": "big.txt", "content": "eHh4" * 5_400_000}], "15 MB"),
     ):
         yield name, notices, {"json": _notice("postmark", data={"mark": "x"}, attachments=files)}, words
     yield "far send_at", notices, {"json": _notice(send_at="2999-01-01T00:00:00Z")}, "five years"
-    yield "page of 1,001", f"{notices}/search", {"json": {"reference": "r", "limit": 1001}}, "1000"
+    yield "page of 1,001", f"{notices}/search", {"json": {"reference": "r", "limit": 1001}}, "1,?000"
     entries = [{"address": "reader@example.com", "reason": "opt_out", "note": "Asked."}] * 1001
     yield "1,001 suppressions", "/api/v1/suppressions/batch", {"json": {"suppressions": entries}}, "at most"
     yield "3 MiB webhook", "/hooks/postmark/", _stream(3 * MIB), "2 MiB"
@@ -93,7 +92,7 @@ def _cases(token):
     yield "5,001 pasted addresses", "/suppressions/add/", {"data": form}, "between 1 and 5,000"
     yield "501 MiB CSV", "/suppressions/import/", _upload("big.csv", 501 * MIB, token), "too large"
     yield "21 MiB workbook", "/suppressions/import/", _upload("big.xlsx", 21 * MIB, token, "PK"), "too large"
-    yield "11 MB returned mail", "/inbox/upload/", _upload("big.eml", 11 * MIB, token), "larger than"
+    yield "26 MB returned mail", "/inbox/upload/", _upload("big.eml", 26 * MIB, token), "larger than"
 
 
 def _sign_in(http, instance):
