@@ -119,6 +119,7 @@ class Migration(migrations.Migration):
                 ("is_active", models.BooleanField(default=True)),
                 ("sso_subject", models.UUIDField(null=True, unique=True)),
                 ("session_epoch", models.IntegerField(default=0)),
+                ("time_zone", models.TextField(blank=True, default="")),
                 (
                     "invited_by",
                     models.ForeignKey(

@@ -28,6 +28,9 @@ class Migration(migrations.Migration):
                     models.Index(fields=["object_id", "id"], name="audit_by_object"),
                     models.Index(fields=["actor_id", "id"], name="audit_by_actor"),
                     models.Index(fields=["action", "id"], name="audit_by_action"),
+                    models.Index(
+                        condition=models.Q(("has_note", True)), fields=["id"], name="audit_with_note"
+                    ),
                 ],
             },
         ),

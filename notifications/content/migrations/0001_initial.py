@@ -88,6 +88,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("comment", models.TextField(blank=True)),
+                ("tie", models.TextField(blank=True, db_default="")),
                 ("at", models.DateTimeField()),
                 (
                     "person",

@@ -27,6 +27,12 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="HeldPriority",
+            fields=[
+                ("priority", models.SmallIntegerField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Notice",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
@@ -294,6 +300,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="notice",
             index=models.Index(fields=["template", "id"], name="notice_by_template"),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("status__in", ["pending", "delivered"]), _negated=True),
+                fields=["status", "template", "id"],
+                name="notice_by_outcome",
+            ),
         ),
         migrations.AddIndex(
             model_name="notice",

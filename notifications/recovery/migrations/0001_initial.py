@@ -8,6 +8,15 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="LostSend",
+            fields=[
+                ("key_hash", models.UUIDField(primary_key=True, serialize=False)),
+                ("audience", models.UUIDField(db_index=True, null=True)),
+                ("noticed_at", models.DateTimeField()),
+                ("notice_id", models.UUIDField(db_index=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Recovery",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
@@ -29,6 +38,7 @@ class Migration(migrations.Migration):
                 ("resumed_at", models.DateTimeField(null=True)),
                 ("resumed_by", models.TextField(default="")),
                 ("watch_until", models.DateTimeField(null=True)),
+                ("sends_known", models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(

@@ -12,9 +12,15 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Cluster",
+            name="Worker",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("lane", models.IntegerField(unique=True)),
+                ("host", models.TextField()),
+                ("version", models.TextField()),
+                ("set_up", models.TextField()),
+                ("seconds_ahead", models.FloatField()),
+                ("started_at", models.DateTimeField()),
                 ("alive_until", models.DateTimeField()),
             ],
         ),

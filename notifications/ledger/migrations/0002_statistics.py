@@ -4,7 +4,7 @@ _KEYS = ("email_key", "sms_key", "reference_key", "recipient_id_key")
 
 
 class Migration(migrations.Migration):
-    dependencies = [("ledger", "0003_notice_notice_by_outcome")]
+    dependencies = [("ledger", "0001_initial")]
 
     # Where a few recipients get most notices, the planner would expect any other to turn up soon too,
     # and would read the whole table to find that one has none.
