@@ -1,4 +1,4 @@
-# Untested: see docs/deploying.md. It needs .env and providers.toml beside it.
+# Untested: see docs/operating.md. It needs .env and providers.toml beside it.
 name: noticeledger
 
 x-noticeledger: &noticeledger

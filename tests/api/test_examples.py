@@ -10,6 +10,7 @@ from tests.instance import free_port, new_instance
 from tests.waiting import eventually
 
 EXAMPLES = manual.code_in("docs/api-examples.md")
+RUN_BY_THE_OUTBOX_TEST = {"The table", "Your transaction", "The relay"}
 
 
 class Staging:
@@ -76,10 +77,10 @@ CHECKS = {
 
 
 def test_every_example_does_what_its_text_says(staging):
-    assert EXAMPLES.keys() == CHECKS.keys()
+    assert EXAMPLES.keys() == CHECKS.keys() | RUN_BY_THE_OUTBOX_TEST
     assert [provider["sandbox"] for provider in staging.api("providers")["items"]] == [True, True]
-    for heading, example in EXAMPLES.items():
-        CHECKS[heading](staging, lambda example=example: staging.run(*example))
+    for heading, check in CHECKS.items():
+        check(staging, lambda heading=heading: staging.run(*EXAMPLES[heading]))
     language, code = manual.code_in("README.md")["Send a notice"]
     [reply] = staging.run(language, code.replace("http://127.0.0.1:8000", staging.instance.url))
     assert json.loads(reply)["revision"] == "payout-hold@3"

@@ -16,7 +16,7 @@ from notifications.ledger.models import Notice
 from tests.api import manual
 from tests.waiting import eventually
 
-RECIPE = manual.code_in("docs/outbox.md")
+RECIPE = manual.code_in("docs/api-examples.md")
 ROWS = 350
 
 

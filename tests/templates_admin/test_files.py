@@ -60,7 +60,7 @@ def test_any_document_round_trips_to_the_same_hash(text, title, value):
 
 
 def test_the_manuals_example_is_a_good_file(path):
-    manual = (Path(__file__).parents[2] / "docs/template-files.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/templates.md").read_text()
     path.write_text(manual.split("```toml")[1].split("```")[0])
     assert file_format.read(path).document.channels == ("email", "sms")
 

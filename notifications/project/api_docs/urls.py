@@ -13,7 +13,6 @@ from notifications.project.openapi import ERRORS
 _GUIDES = {
     manual.FIRST_PAGE: "Overview",
     "api-examples": "Examples",
-    "outbox": "Posting from an outbox",
     "events": "Events and webhooks",
     "attachments": "Attachments",
     "sandbox": "Test addresses",
