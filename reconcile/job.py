@@ -10,9 +10,9 @@ from django.db import Error
 
 from notifications.events.delivering import Deliverer
 from notifications.foundation.terms import Answer, Source
-from notifications.ledger import pace, pauses
-from notifications.ledger.exchange import Returned
-from notifications.mailings import feeding
+from notifications.ledger.sending import pace, pauses
+from notifications.ledger.sending.exchange import Returned
+from notifications.mailings.running import feeding
 from notifications.providers.base import Feed, Page, Provider, Report
 from notifications.work.chains import Hold
 from reconcile.inbox import applying, feeds, storing

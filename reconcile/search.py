@@ -8,8 +8,8 @@ from notifications.accounts.models import Instance
 from notifications.console.search import MOST_OF_A_KIND, Hit
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import parse_id
+from notifications.ledger.accepting.requests import reference_hash
 from notifications.ledger.models import Case, Notice
-from notifications.ledger.requests import reference_hash
 from notifications.recipients.addresses import mask, normalise_any, recipient_key
 from notifications.suppression.models import Suppression
 from reconcile.alerts.models import Alert

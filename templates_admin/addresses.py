@@ -18,7 +18,7 @@ from notifications.foundation.errors import Refused
 from notifications.foundation.ids import first_id_at, new_id
 from notifications.foundation.terms import Status
 from notifications.ledger import models as ledger
-from notifications.ledger import staff_mail
+from notifications.ledger.accepting import staff_mail
 from notifications.recipients.addresses import normalise_any
 from notifications.vault.hashing import keyed_hash
 from notifications.vault.lockers import Deposit, open_lockers

@@ -16,7 +16,7 @@ from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel
 from notifications.foundation.zones import normalise_zone
-from notifications.ledger.requests import MAX_REQUEST_BYTES
+from notifications.ledger.accepting.requests import MAX_REQUEST_BYTES
 
 router = Router(tags=["Templates"])
 TemplateKey = Annotated[str, Path(description="The template's key.", examples=["payout-hold"])]

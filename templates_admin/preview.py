@@ -6,8 +6,8 @@ from typing import Any
 from notifications.content.attachments import spell_size
 from notifications.content.checks import Problem, sources
 from notifications.content.document import Document, FixedFile
+from notifications.content.engine.rendering import Renderer
 from notifications.content.languages import language_name
-from notifications.content.rendering import Renderer
 from notifications.content.sms import Measure, measure
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel

@@ -6,7 +6,7 @@ from notifications.console.access import Permission
 from notifications.content import built_in
 from notifications.content.models import Revision
 from notifications.foundation.terms import Channel
-from notifications.ledger import staff_mail
+from notifications.ledger.accepting import staff_mail
 from templates_admin import addresses
 
 

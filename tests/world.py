@@ -15,7 +15,7 @@ from notifications.content.document import Document
 from notifications.content.models import Meaning, Template
 from notifications.foundation import clock
 from notifications.ledger import configured, models
-from notifications.ledger.sender import Sender
+from notifications.ledger.sending.sender import Sender
 from notifications.sandbox.server import providers_toml
 from reconcile.polling.poller import Poller
 

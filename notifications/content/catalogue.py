@@ -6,9 +6,9 @@ from datetime import datetime
 from functools import lru_cache
 
 from notifications.content.document import digest
+from notifications.content.engine.rendering import Renderer
 from notifications.content.models import Revision
 from notifications.content.policy import Policy
-from notifications.content.rendering import Renderer
 from notifications.foundation import sql
 from notifications.foundation.terms import Channel
 

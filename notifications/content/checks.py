@@ -8,9 +8,9 @@ from itertools import islice
 from notifications.content import sms
 from notifications.content.attachments import check_together
 from notifications.content.document import LAYOUT_SLOT, Document
+from notifications.content.engine.rendering import Renderer, RenderError
+from notifications.content.engine.skeleton import ENVIRONMENT
 from notifications.content.hidden import find_hidden
-from notifications.content.rendering import Renderer, RenderError
-from notifications.content.skeleton import ENVIRONMENT
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel
 

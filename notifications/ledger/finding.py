@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 
 from notifications.content.models import Template
 from notifications.foundation.ids import parse_id
+from notifications.ledger.accepting.requests import idempotency_hash
 from notifications.ledger.models import Attempt, Notice
-from notifications.ledger.requests import idempotency_hash
 from notifications.ledger.tallies import store as tallies
 from notifications.ledger.tallies.terms import Measure
 

@@ -10,8 +10,8 @@ from notifications.accounts.scopes import KeyScope
 from notifications.console.api import Paged, PathId, Problem, refuse_unknown_filters, respond
 from notifications.console.paging import api_page
 from notifications.foundation.ids import parse_id
-from notifications.mailings import progress
 from notifications.mailings.models import Mailing, MailingState
+from notifications.mailings.running import progress
 
 router = Router(tags=["Mailings"])
 

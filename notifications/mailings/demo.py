@@ -8,9 +8,9 @@ from notifications.accounts.models import Person
 from notifications.accounts.roles import Role
 from notifications.content.models import Template
 from notifications.foundation import clock
-from notifications.mailings import preparing
-from notifications.mailings.matching import Matching
 from notifications.mailings.models import Mailing
+from notifications.mailings.uploads import confirming, preparing
+from notifications.mailings.uploads.matching import Matching
 
 _COLUMNS = {"recipient_id": "sellerid", "email": "email", "data.name": "name", "locale": "language"}
 _ODD_ADDRESSES = {
@@ -36,5 +36,5 @@ def add_mailing() -> None:
     matching = Matching(_COLUMNS, {"data.effective_date": f"{clock.now().year + 1}-01-01"})
     upload, steps = preparing.add_and_check(mailing, file, "sellers.csv", matching, by=author.actor)
     list(steps)
-    preparing.take_on(upload.id, by=author)
-    preparing.confirm(upload.id, seen_digest=upload.digest, by=approver)
+    confirming.take_on(upload.id, by=author)
+    confirming.confirm(upload.id, seen_digest=upload.digest, by=approver)

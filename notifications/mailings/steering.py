@@ -11,7 +11,7 @@ from notifications.audit.services import Actor
 from notifications.content import catalogue
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused
-from notifications.ledger.requests import PRIORITIES
+from notifications.ledger.accepting.preparing import PRIORITIES
 from notifications.ledger.traffic.models import HeldPriority
 from notifications.mailings.models import Mailing, Upload
 

@@ -58,7 +58,7 @@ PAGES = [
     "notifications.events.pages.urls",
 ]
 API_ROUTERS = [
-    "notifications.ledger.api.router",
+    "notifications.ledger.api.calls.router",
     "notifications.evidence.api.router",
     "reconcile.review.api.router",
     "notifications.suppression.api.router",
@@ -80,7 +80,7 @@ FINDERS = [
     "templates_admin.pages.search.templates",
     "notifications.mailings.pages.search.mailings",
 ]
-JOBS = {"send": "notifications.ledger.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
+JOBS = {"send": "notifications.ledger.sending.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
 # Run once a minute, by whichever worker is free.
 SCHEDULES = ["reconcile.alerts.watching.step", "notifications.events.tasks.prune"]
 LONG_JOBS: dict[str, str] = {
@@ -90,9 +90,9 @@ LONG_JOBS: dict[str, str] = {
     "import_suppressions": "notifications.suppression.importing.background.apply",
     "add_shown": "notifications.ledger.traffic.observing.add_shown",
     "lift_suppressions": "notifications.suppression.manual.lift_matching",
-    "read_mailing_file": "notifications.mailings.preparing.read_job",
-    "check_mailing_file": "notifications.mailings.preparing.check_job",
-    "follow_up_mailing": "notifications.mailings.following_up.run",
+    "read_mailing_file": "notifications.mailings.uploads.preparing.read_job",
+    "check_mailing_file": "notifications.mailings.uploads.preparing.check_job",
+    "follow_up_mailing": "notifications.mailings.results.following_up.run",
     "send_suppressed": "reconcile.recipients.catching_up.run",
     "settle_cases": "reconcile.review.bulk.run",
 }
@@ -102,7 +102,7 @@ SET_UP_DIGEST = "notifications.project.machines.set_up_digest"
 LOOSE_LOCKERS = ["reconcile.inbox.loose.with_bodies"]
 SEND_GATE = "notifications.recovery.gate.Gate"
 # Each finds, among some notices, those made by work that began before a time, and that a restore makes it repeat.
-FED_AGAIN = ["notifications.mailings.restored.fed_again"]
+FED_AGAIN = ["notifications.mailings.running.restored.fed_again"]
 WARNINGS = [
     "notifications.recovery.standing.warnings",
     "notifications.evidence.pages.integrity.warnings",

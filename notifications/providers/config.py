@@ -13,15 +13,15 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from notifications.foundation.errors import SetupError
+from notifications.providers.adapters.mailgun import Mailgun
+from notifications.providers.adapters.postmark import Postmark
+from notifications.providers.adapters.resend import Resend
+from notifications.providers.adapters.sendgrid import SendGrid
+from notifications.providers.adapters.ses import Ses
+from notifications.providers.adapters.smtp import Smtp
+from notifications.providers.adapters.telnyx import Telnyx
+from notifications.providers.adapters.twilio import Twilio
 from notifications.providers.base import Provider
-from notifications.providers.mailgun import Mailgun
-from notifications.providers.postmark import Postmark
-from notifications.providers.resend import Resend
-from notifications.providers.sendgrid import SendGrid
-from notifications.providers.ses import Ses
-from notifications.providers.smtp import Smtp
-from notifications.providers.telnyx import Telnyx
-from notifications.providers.twilio import Twilio
 
 ADAPTERS: tuple[type[Provider[Any]], ...] = (Postmark, Ses, SendGrid, Mailgun, Resend, Smtp, Twilio, Telnyx)
 KINDS = {adapter.kind: adapter for adapter in ADAPTERS}

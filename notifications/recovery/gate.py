@@ -8,8 +8,8 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.foundation.isolation import together_or_alone
-from notifications.ledger.dispatch import postpone
 from notifications.ledger.rules.records import Notice
+from notifications.ledger.sending.dispatch import postpone
 from notifications.recovery import holding, journal, last_send, noticing
 
 

@@ -14,7 +14,7 @@ import structlog
 from django.conf import settings
 
 from notifications.content import catalogue
-from notifications.ledger.requests import PRIORITIES
+from notifications.ledger.accepting.preparing import PRIORITIES
 from notifications.ledger.rules.records import Notice
 from notifications.vault.hashing import keyed_hash
 

@@ -11,8 +11,9 @@ from notifications.accounts.models import Instance
 from notifications.events.posting import addresses, stored
 from notifications.events.posting.poster import post_once
 from notifications.foundation.terms import Answer, Channel, State
-from notifications.ledger import configured, pauses
+from notifications.ledger import configured
 from notifications.ledger.pages.words import SILENCES
+from notifications.ledger.sending import pauses
 from notifications.providers.base import Message, Provider, Report
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Dispatch

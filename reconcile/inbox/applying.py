@@ -13,7 +13,7 @@ from notifications.foundation.isolation import together_or_alone
 from notifications.foundation.terms import Source, State
 from notifications.ledger.book import Book
 from notifications.ledger.models import Observation
-from notifications.ledger.observe import UNVERIFIED, apply_findings
+from notifications.ledger.recording.observe import UNVERIFIED, apply_findings
 from notifications.ledger.rules import ladder
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Event

@@ -12,7 +12,7 @@ from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel, Reason, Source, State
 from notifications.ledger.book import Book
 from notifications.ledger.models import Attempt
-from notifications.ledger.observe import apply_findings
+from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Event, Report
 from notifications.vault.lockers import open_lockers

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from notifications.foundation import clock, sql
 from notifications.foundation.terms import Source
-from notifications.ledger import replay
+from notifications.ledger.sending import replay
 from notifications.providers.base import Enquiry, Provider
 from notifications.vault.lockers import open_lockers
 

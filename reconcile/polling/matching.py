@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from notifications.foundation.terms import Answer, State
 from notifications.ledger.models import Attempt
-from notifications.ledger.observe import id_owners
+from notifications.ledger.recording.observe import id_owners
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from notifications.vault.lockers import open_lockers

@@ -11,9 +11,9 @@ import structlog
 
 from notifications.foundation.isolation import together_or_alone
 from notifications.foundation.terms import Answer, Source
-from notifications.ledger import alarms, pace, pauses, replay
-from notifications.ledger.exchange import TICK_SECONDS, Exchange, Returned
 from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.sending import alarms, pace, pauses, replay
+from notifications.ledger.sending.exchange import TICK_SECONDS, Exchange, Returned
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
 from notifications.providers.http import requests_made
 from notifications.work.chains import Hold

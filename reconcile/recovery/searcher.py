@@ -3,8 +3,8 @@
 from collections import deque
 from typing import Any
 
-from notifications.ledger import pauses
-from notifications.ledger.exchange import Returned
+from notifications.ledger.sending import pauses
+from notifications.ledger.sending.exchange import Returned
 from notifications.providers.base import Provider
 from notifications.providers.http import requests_made
 from notifications.recovery import holding, noticing

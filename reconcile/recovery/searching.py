@@ -15,7 +15,7 @@ from notifications.foundation.isolation import together_or_alone
 from notifications.foundation.terms import Answer, Source, State
 from notifications.ledger import configured, models
 from notifications.ledger.book import Book
-from notifications.ledger.observe import apply_findings, id_owners
+from notifications.ledger.recording.observe import apply_findings, id_owners
 from notifications.ledger.rules import evidence
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Notice

@@ -13,11 +13,12 @@ from uuid import UUID
 from notifications.audit.services import Actor
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Answer
-from notifications.ledger import actions, configured, pace, pauses
+from notifications.ledger import actions, configured
 from notifications.ledger.actions import obstacles
 from notifications.ledger.book import read_notices
 from notifications.ledger.models import Case
 from notifications.ledger.pages.words import SILENCES
+from notifications.ledger.sending import pace, pauses
 from notifications.providers.base import Enquiry, Provider, Report
 from notifications.providers.reading import identifier
 from notifications.vault.lockers import open_lockers

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 
 from notifications.console.access import Permission, requires
-from notifications.ledger import unsubscribing
+from notifications.ledger.recording import unsubscribing
 
 
 @requires(Permission.ANYONE)

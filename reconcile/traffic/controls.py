@@ -13,7 +13,8 @@ from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.content.models import Template
-from notifications.ledger import configured, pauses
+from notifications.ledger import configured
+from notifications.ledger.sending import pauses
 from notifications.ledger.traffic import board, choosing, stopping
 from notifications.ledger.traffic.models import Control, Route
 from reconcile.traffic.forms import AdjustForm, ResumeProviderForm, RouteForm

@@ -15,7 +15,7 @@ from notifications.console.forms import DatedFilter, ReasonForm, choice_filter, 
 from notifications.console.paging import page_of
 from notifications.ledger.models import Decision
 from notifications.ledger.pages.traffic_sentences import SHOWN
-from notifications.ledger.suppressing import SUPPRESSION
+from notifications.ledger.recording.suppressing import SUPPRESSION
 from notifications.ledger.traffic import observing
 from notifications.suppression.pages.looking import csv_download
 from reconcile.traffic import shown as listing

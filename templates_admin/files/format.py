@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from notifications.content.checks import find_problems
 from notifications.content.document import DEFAULT_LAYOUT, MAX_DOCUMENT_BYTES, Document
-from notifications.content.rendering import BREAKS_A_HEADER
+from notifications.content.engine.rendering import BREAKS_A_HEADER
 from notifications.content.services import check_key
 from notifications.foundation.errors import Refused
 from templates_admin.files import attached

@@ -12,7 +12,7 @@ from notifications.console.access import Permission
 from notifications.content import fixed_files, pushes, releases, services
 from notifications.content.models import Draft, Meaning, Revision, Template
 from notifications.foundation.errors import Refused
-from notifications.ledger import releasing
+from notifications.ledger.revisions import releasing
 from templates_admin import reviewers
 from templates_admin.files import attached
 from templates_admin.files import format as file_format

@@ -17,9 +17,9 @@ from notifications.console.middleware import allow_framed_mail
 from notifications.content import services
 from notifications.content.checks import find_problems, optional_but_needed
 from notifications.content.document import Document, known_locale
+from notifications.content.engine.rendering import Renderer
 from notifications.content.languages import language_name
 from notifications.content.models import Draft, Revision, Template
-from notifications.content.rendering import Renderer
 from notifications.foundation.errors import Refused
 from templates_admin import comparison, fields, preview, reviewers, sentences
 from templates_admin.editing.attachments import AttachmentsSection

@@ -12,7 +12,7 @@ from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.content import releases, services
 from notifications.content.models import Revision
 from notifications.foundation.errors import Refused
-from notifications.ledger import releasing
+from notifications.ledger.revisions import releasing
 from templates_admin import comparison
 from templates_admin.pages.common import confirm, find_revision, find_template, revision_url
 

@@ -16,7 +16,7 @@ from notifications.console.words import CHANNELS
 from notifications.content import catalogue, pushes, releases, services
 from notifications.content.languages import language_name
 from notifications.content.models import Meaning, Revision
-from notifications.mailings import preparing
+from notifications.mailings.uploads import confirming
 from notifications.vault.lockers import read_ciphertexts
 from templates_admin import addresses, comparison, preview, sentences, standing
 from templates_admin.pages.common import Viewpoint, confirm, find_revision, revision_url, sent_back
@@ -52,7 +52,9 @@ def inbox(request: HttpRequest) -> HttpResponse:
             for each, word in latest
             if word in standing.NEEDS_A_STEP and not each.template.retired_at
         ],
-        "files": [(each, preparing.obstacle_to_confirming(each, person)) for each in preparing.unconfirmed()],
+        "files": [
+            (each, confirming.obstacle_to_confirming(each, person)) for each in confirming.unconfirmed()
+        ],
         "has_address": bool(addresses.verified([person], "email")),
     }
     return render(request, "desk/inbox.html", context)

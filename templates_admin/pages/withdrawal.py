@@ -17,8 +17,9 @@ from notifications.console.paging import page_of
 from notifications.content import services
 from notifications.content.models import Revision
 from notifications.foundation.tables.writing import csv_pieces
-from notifications.ledger import models, withdrawing
+from notifications.ledger import models
 from notifications.ledger.pages.views import rows_for
+from notifications.ledger.revisions import withdrawing
 from notifications.vault.lockers import open_lockers
 from templates_admin.pages.common import confirm, find_revision, revision_url
 

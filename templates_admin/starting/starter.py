@@ -8,7 +8,7 @@ from notifications.content.document import Document, Sender
 from notifications.content.models import Revision
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel
-from notifications.ledger import staff_mail
+from notifications.ledger.accepting import staff_mail
 
 KEY, NAME = "first-notice", "First notice"
 _SENTENCE = "This notice shows that our messages reach you. You need not do anything."

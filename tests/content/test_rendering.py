@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from notifications.content.engine.rendering import Renderer, RenderError
 from notifications.content.policy import QuietHours
-from notifications.content.rendering import Renderer, RenderError
 from tests.content.documents import document
 
 AWKWARD = [

@@ -2,10 +2,10 @@ import asyncio
 import time
 from contextlib import closing
 
-from notifications.ledger import pauses
 from notifications.ledger.models import Attempt
 from notifications.ledger.rules.health import FAILURES_TO_PAUSE
-from notifications.ledger.sender import Sender
+from notifications.ledger.sending import pauses
+from notifications.ledger.sending.sender import Sender
 from notifications.sandbox.server import providers_toml
 from tests.ledger.traffic.scenes import post_many
 from tests.waiting import eventually

@@ -9,7 +9,7 @@ import pytest
 from django.db import OperationalError
 
 from notifications.foundation import sql
-from notifications.ledger.sender import Sender
+from notifications.ledger.sending.sender import Sender
 from tests.waiting import eventually
 
 

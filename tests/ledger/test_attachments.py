@@ -6,11 +6,13 @@ from notifications.audit.models import AuditEvent
 from notifications.content.models import Template
 from notifications.foundation import sql
 from notifications.foundation.errors import Refused
-from notifications.ledger import actions, configured, dispatch, releasing, withdrawing
+from notifications.ledger import actions, configured
 from notifications.ledger.attachments import cargo, stored
 from notifications.ledger.models import Notice
-from notifications.ledger.sender import Sender
-from notifications.providers.postmark import Postmark
+from notifications.ledger.revisions import releasing, withdrawing
+from notifications.ledger.sending import dispatch
+from notifications.ledger.sending.sender import Sender
+from notifications.providers.adapters.postmark import Postmark
 from notifications.vault.lockers import open_lockers
 from notifications.vault.models import Ciphertext
 from tests.attaching import NOTE, STATEMENT, TERMS, arrived, given, release

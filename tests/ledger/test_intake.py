@@ -7,7 +7,7 @@ from django.test import Client
 from notifications.accounts.models import ApiKey, Instance
 from notifications.audit.services import SYSTEM
 from notifications.content import services as content
-from notifications.ledger import intake
+from notifications.ledger.accepting import intake
 from notifications.ledger.models import Notice
 from tests.world import EMAIL, PHONE
 

@@ -9,7 +9,7 @@ from notifications.content.policy import QuietHours
 from notifications.foundation import clock
 from notifications.foundation.terms import Reason, Source, State
 from notifications.ledger.models import Attempt, Decision
-from notifications.ledger.observe import observe
+from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.traffic import stopping
 from notifications.providers.base import Report

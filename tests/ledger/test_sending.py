@@ -5,9 +5,11 @@ import pytest
 from django.db import connection
 
 from notifications.audit.services import SYSTEM
-from notifications.ledger import configured, dispatch, intake, sender
+from notifications.ledger import configured
+from notifications.ledger.accepting import intake
 from notifications.ledger.models import Attempt, Observation
-from notifications.ledger.sender import Sender
+from notifications.ledger.sending import dispatch, sender
+from notifications.ledger.sending.sender import Sender
 from notifications.sandbox.faults import NUMBERS
 from notifications.sandbox.server import providers_toml
 from notifications.vault.models import Locker

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from notifications.content.policy import Policy, QuietHours
 from notifications.foundation.terms import Reason, Source, State
-from notifications.ledger.dispatch import mark_sending
 from notifications.ledger.rules import evidence, policy, states
 from notifications.ledger.rules.records import Notice
+from notifications.ledger.sending.dispatch import mark_sending
 from notifications.providers.base import Report
 
 NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)

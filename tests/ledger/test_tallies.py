@@ -10,7 +10,8 @@ from django.test import Client
 
 from notifications.audit.services import SYSTEM
 from notifications.foundation import clock, sql
-from notifications.ledger import actions, intake, models
+from notifications.ledger import actions, models
+from notifications.ledger.accepting import intake
 from notifications.ledger.demo.history import write_history
 from notifications.ledger.tallies import store
 from notifications.ledger.tallies.models import Delta, Mark, Tally

@@ -4,9 +4,10 @@ import zipfile
 
 from notifications.content.models import Template
 from notifications.evidence.mailings import report
-from notifications.mailings import feeding, matching, preparing
-from notifications.mailings.matching import Matching
 from notifications.mailings.models import Mailing, Upload
+from notifications.mailings.running import feeding
+from notifications.mailings.uploads import confirming, matching, preparing
+from notifications.mailings.uploads.matching import Matching
 from tests.long_jobs import run_long_jobs
 
 HEADER = "recipient_id,email,name,locale,effective_date"
@@ -36,7 +37,7 @@ def checked(world, content, mailing=None, template="terms-change", pace=None, **
 
 def confirmed(world, content, mailing=None, **options):
     upload = checked(world, content, mailing, **options)
-    preparing.confirm(upload.id, seen_digest=upload.digest, by=world.person("approver"))
+    confirming.confirm(upload.id, seen_digest=upload.digest, by=world.person("approver"))
     return fresh(upload.mailing)
 
 

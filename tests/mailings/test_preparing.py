@@ -8,9 +8,10 @@ from django.db import IntegrityError
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
-from notifications.mailings import clearing, files, preparing
-from notifications.mailings.matching import Matching
+from notifications.mailings import clearing
 from notifications.mailings.models import Confirmation, Mailing, Row, Upload
+from notifications.mailings.uploads import confirming, files, preparing
+from notifications.mailings.uploads.matching import Matching
 from notifications.vault.lockers import open_lockers
 from notifications.work.long import running
 from notifications.work.models import Part
@@ -115,9 +116,9 @@ def test_the_preparer_cannot_confirm_and_the_database_agrees(world):
         world.person("approver"),
     )
     with pytest.raises(Refused, match="second person"):
-        preparing.confirm(upload.id, seen_digest=upload.digest, by=author)
+        confirming.confirm(upload.id, seen_digest=upload.digest, by=author)
     with pytest.raises(Refused, match="were shown"):
-        preparing.confirm(upload.id, seen_digest="0" * 64, by=approver)
+        confirming.confirm(upload.id, seen_digest="0" * 64, by=approver)
     assert world.browser("operator").post(f"/mailings/files/{upload.id}/confirm/").status_code == 403
     now = clock.now()
     columns = {"id": new_id(now), "upload": upload, "mailing": upload.mailing, "number": 1, "at": now}
@@ -139,14 +140,14 @@ def test_what_was_seen_cannot_be_confirmed_once_the_matching_or_the_revision_has
     second = preparing.match(first.id, other, by=world.person("author"))
     run_long_jobs()
     with pytest.raises(Refused, match="replaced"):
-        preparing.confirm(first.id, seen_digest=first.digest, by=approver)
+        confirming.confirm(first.id, seen_digest=first.digest, by=approver)
     clearing.clear_discarded()
     assert list(Row.objects.values_list("upload_id", flat=True)) == [second.id]
     second.refresh_from_db()
     assert second.digest not in ("", first.digest)
     world.release("news", subject="Other")
     with pytest.raises(Refused, match="no longer released"):
-        preparing.confirm(second.id, seen_digest=second.digest, by=approver)
+        confirming.confirm(second.id, seen_digest=second.digest, by=approver)
 
 
 def test_a_later_file_must_tell_recipients_apart_in_the_same_way(world):
@@ -180,9 +181,9 @@ def test_the_command_prepares_and_two_people_are_still_needed(world, command, tm
     upload, approver = Upload.objects.get(), world.person("approver")
     assert "not paused" in command("mailings", "resume", upload.mailing_id, "--reason", "Go")[1]
     with pytest.raises(Refused, match="command line"):
-        preparing.confirm(upload.id, seen_digest=upload.digest, by=approver)
+        confirming.confirm(upload.id, seen_digest=upload.digest, by=approver)
     world.browser("author").post(f"/mailings/files/{upload.id}/take-on/")
-    preparing.confirm(upload.id, seen_digest=upload.digest, by=approver)
+    confirming.confirm(upload.id, seen_digest=upload.digest, by=approver)
     send_all(world)
     assert recipients(world) == ["seller-1@example.com"]
     assert json.loads(command("mailings", "status", upload.mailing_id)[1])["counts"] == {

@@ -9,8 +9,8 @@ from notifications.evidence.privacy import erasure, holds, retention
 from notifications.evidence.privacy.people import Subject
 from notifications.foundation import sql
 from notifications.foundation.errors import Refused
-from notifications.mailings import preparing
 from notifications.mailings.models import Row, Upload
+from notifications.mailings.uploads import preparing
 from notifications.vault.lockers import open_lockers
 from notifications.work.models import Part
 from tests.long_jobs import run_long_jobs

@@ -2,10 +2,11 @@ import pytest
 
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
-from notifications.ledger import withdrawing
 from notifications.ledger.models import Notice
-from notifications.mailings import demo, feeding, progress, steering
+from notifications.ledger.revisions import withdrawing
+from notifications.mailings import demo, steering
 from notifications.mailings.models import Mailing
+from notifications.mailings.running import feeding, progress
 from reconcile.job import Reconciler
 from tests.mailings.support import confirmed, feed, fresh, outcomes, recipients, seller, send_all, table
 from tests.world import run_job

@@ -4,10 +4,10 @@ import httpx
 import pytest
 
 from notifications.foundation.terms import Reason, State
-from notifications.providers import postmark
+from notifications.providers.adapters import postmark
 from notifications.providers.base import Attachment
 from notifications.providers.mail import TOO_LARGE
-from notifications.sandbox import smtp
+from notifications.sandbox.protocols import smtp
 from tests.providers.support import TABLES, http_reply
 
 HTTP = [kind for kind in TABLES if kind not in ("twilio", "telnyx")]

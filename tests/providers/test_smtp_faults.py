@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from notifications.providers import smtp
+from notifications.providers.adapters import smtp
 from notifications.providers.base import Level
 from notifications.providers.config import load_providers
 from notifications.providers.http import tls_context

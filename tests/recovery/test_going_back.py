@@ -12,7 +12,8 @@ from notifications.evidence.checking.run import Progress, Verifier, known_gaps
 from notifications.evidence.models import Seal
 from notifications.evidence.seals.sealing import seal_waiting
 from notifications.foundation import clock, sql
-from notifications.ledger import actions, configured, dispatch, models
+from notifications.ledger import actions, configured, models
+from notifications.ledger.sending import dispatch
 from notifications.recovery import noticing
 from reconcile.alerts import conditions
 from reconcile.inbox import applying
@@ -43,7 +44,7 @@ def lost():
 
 @pytest.fixture(autouse=True)
 def senders_keep_the_connection(monkeypatch):
-    monkeypatch.setattr("notifications.ledger.sender.Sender._listen", lambda self: None)
+    monkeypatch.setattr("notifications.ledger.sending.sender.Sender._listen", lambda self: None)
 
 
 def settle(world, rounds=2):

@@ -9,8 +9,8 @@ from notifications.audit.models import AuditEvent
 from notifications.content import releases
 from notifications.content.models import Template
 from notifications.foundation import clock
-from notifications.ledger import withdrawing
 from notifications.ledger.models import Notice
+from notifications.ledger.revisions import withdrawing
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import submit
 from tests.waiting import eventually

@@ -10,8 +10,8 @@ from notifications.evidence.checking.findings import Problem
 from notifications.evidence.models import Removal
 from notifications.evidence.seals.kinds import KINDS
 from notifications.foundation import sql
+from notifications.ledger.accepting.preparing import content_hash
 from notifications.ledger.attachments import stored
-from notifications.ledger.requests import content_hash
 from notifications.vault.lockers import open_lockers
 
 _AT_ONCE = 200

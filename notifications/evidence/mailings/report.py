@@ -23,9 +23,11 @@ from notifications.evidence.seals import signing
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables.writing import csv_pieces
-from notifications.mailings import checking, following_up, steering
+from notifications.mailings import steering
 from notifications.mailings.models import Mailing, Upload
-from notifications.mailings.outcomes import Line, Outcome, Teller
+from notifications.mailings.results import following_up
+from notifications.mailings.results.outcomes import Line, Outcome, Teller
+from notifications.mailings.uploads import checking
 from notifications.vault import keyring
 
 LINES_IN_A_PART = 50_000

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from notifications.mailings import checking
-from notifications.mailings.outcomes import UNREACHED, Line, Outcome
+from notifications.mailings.results.outcomes import UNREACHED, Line, Outcome
+from notifications.mailings.uploads import checking
 
 MOST_LISTED = 200
 _WORST_FIRST = (*UNREACHED, Outcome.ANOTHER_WAY, Outcome.ACCEPTED)

@@ -11,14 +11,15 @@ from notifications.audit.services import Actor
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
 from notifications.foundation.terms import Channel, State, Status
-from notifications.ledger import intake, models, unsubscribe_links
+from notifications.ledger import models, unsubscribe_links
+from notifications.ledger.accepting import intake
+from notifications.ledger.accepting.preparing import Prepared, content_hash
 from notifications.ledger.actions import obstacles
 from notifications.ledger.actions.deciding import Action, sign
 from notifications.ledger.actions.obstacles import Scene
 from notifications.ledger.actions.settling import settle_as
 from notifications.ledger.attachments.stored import given_bytes
 from notifications.ledger.book import Book
-from notifications.ledger.requests import Prepared, content_hash
 from notifications.ledger.rules import moves
 from notifications.ledger.rules.records import Decision, Notice
 from notifications.ledger.rules.terms import Act, Resolution

@@ -11,7 +11,7 @@ from notifications.foundation.terms import Source, State
 from notifications.ledger.actions import obstacles
 from notifications.ledger.actions.deciding import Action
 from notifications.ledger.book import Book
-from notifications.ledger.observe import apply_findings, id_owners
+from notifications.ledger.recording.observe import apply_findings, id_owners
 from notifications.ledger.rules import ladder, moves, standing
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Decision, Notice

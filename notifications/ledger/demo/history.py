@@ -12,13 +12,13 @@ from notifications.content import catalogue
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Answer, Proof, Reason, Source, State
-from notifications.ledger import intake, requests
+from notifications.ledger.accepting import intake, preparing, requests
 from notifications.ledger.book import Book
 from notifications.ledger.demo.requests import DEMO, MIX, make_up, pick_template
-from notifications.ledger.dispatch import mark_sending
-from notifications.ledger.observe import apply_findings
+from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt
+from notifications.ledger.sending.dispatch import mark_sending
 from notifications.ledger.tallies import store as tallies
 from notifications.providers.base import Report
 
@@ -54,7 +54,7 @@ def _write_group(size: int, moment: datetime) -> None:
         if revision is None:
             raise Refused(f"The example template {template} is no longer released.")
         raw = make_up(template, moment, tag=fate)
-        prepared = requests.prepare(
+        prepared = preparing.prepare(
             requests.parse(raw), requests.identify(raw), revision, instance=instance, by=DEMO, now=moment
         )
         prepared.notice.made_up = True

@@ -4,7 +4,7 @@ import random
 import time
 
 from notifications.foundation import clock
-from notifications.ledger import intake
+from notifications.ledger.accepting import intake
 from notifications.ledger.demo.requests import DEMO, make_up, pick_template
 from notifications.work.outages import surviving_outages
 

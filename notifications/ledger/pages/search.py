@@ -6,9 +6,9 @@ from notifications.console import times
 from notifications.console.search import Hit
 from notifications.console.words import STATUSES
 from notifications.ledger import finding
+from notifications.ledger.accepting.requests import reference_hash
 from notifications.ledger.models import Notice
 from notifications.ledger.pages.views import rows_for
-from notifications.ledger.requests import reference_hash
 
 
 def notices(text: str) -> Iterator[Hit]:

@@ -3,7 +3,7 @@
 from notifications.console.words import REASONS
 from notifications.foundation.terms import Source, State
 from notifications.ledger import models
-from notifications.ledger.observe import DKIM_SIGNED, UNVERIFIED
+from notifications.ledger.recording.observe import DKIM_SIGNED, UNVERIFIED
 from notifications.ledger.rules.records import Attempt
 from notifications.providers.mail import TOO_LARGE
 

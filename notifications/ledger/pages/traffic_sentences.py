@@ -8,11 +8,11 @@ from django.db.models import Q
 
 from notifications.console.words import REASONS
 from notifications.ledger import models
+from notifications.ledger.recording.suppressing import SUPPRESSION
 from notifications.ledger.rules import health
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.routing import Ground
 from notifications.ledger.rules.terms import Act, Situation, Why
-from notifications.ledger.suppressing import SUPPRESSION
 from notifications.ledger.traffic import board
 from notifications.ledger.traffic.models import Stoppage
 

@@ -25,10 +25,11 @@ from notifications.content.languages import language_name
 from notifications.foundation.batches import in_batches
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables.writing import csv_pieces
-from notifications.mailings import matching, preparing, steering
-from notifications.mailings.matching import Matching
+from notifications.mailings import steering
 from notifications.mailings.models import Mailing, Row, Upload
 from notifications.mailings.pages.forms import ConfirmForm, FileForm, MatchingForm, NewMailingForm
+from notifications.mailings.uploads import confirming, matching, preparing
+from notifications.mailings.uploads.matching import Matching
 from notifications.recipients.addresses import mask
 from notifications.vault.lockers import open_lockers
 from notifications.work.models import LongJob
@@ -152,7 +153,7 @@ def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
         "shown": shown,
         "page": page,
         "changes_revision": earlier and not upload.is_confirmed,
-        "obstacle": preparing.obstacle_to_confirming(upload, signed_in(request)),
+        "obstacle": confirming.obstacle_to_confirming(upload, signed_in(request)),
     }
 
 
@@ -202,7 +203,7 @@ def problems(request: HttpRequest, pk: UUID) -> HttpResponseBase:
 @require_POST
 def take_on(request: HttpRequest, pk: UUID) -> HttpResponse:
     try:
-        preparing.take_on(_upload(pk).id, by=signed_in(request))
+        confirming.take_on(_upload(pk).id, by=signed_in(request))
     except Refused as refusal:
         messages.error(request, refusal.message)
     return redirect("mailing-file", pk)
@@ -232,7 +233,7 @@ def confirm(request: HttpRequest, pk: UUID) -> HttpResponse:
     form = ConfirmForm(posted(request), initial={"digest": upload.digest})
     if form.is_valid():
         with refusals_shown_on(form):
-            preparing.confirm(pk, seen_digest=form.cleaned_data["digest"], by=person)
+            confirming.confirm(pk, seen_digest=form.cleaned_data["digest"], by=person)
             messages.success(request, "You confirmed the file.")
             return redirect("mailing", upload.mailing_id)
     rejected = upload.counts.get("rows", {}).get(Row.Standing.REJECTED)
@@ -244,7 +245,7 @@ def confirm(request: HttpRequest, pk: UUID) -> HttpResponse:
         "consequence": f"“{upload.mailing.template.name}” goes to {upload.to_send:,} of the {upload.total:,} rows"
         f" of {preparing.file_name(upload)}, under your name.{left_out}"
         " What a provider has taken cannot be called back.",
-        "obstacle": preparing.obstacle_to_confirming(upload, person),
+        "obstacle": confirming.obstacle_to_confirming(upload, person),
         "verb": "Confirm and send",
         "back": reverse("mailing-file", args=[pk]),
     }

@@ -6,9 +6,9 @@ from notifications.console.forms import ReasonForm
 from notifications.content.document import Document
 from notifications.content.models import Template
 from notifications.foundation.tables.cells import DATE_ORDERS, DECIMAL_MARKS
-from notifications.mailings import files, matching
-from notifications.mailings.matching import DATA, Matching
 from notifications.mailings.models import USUAL_PACE
+from notifications.mailings.uploads import files, matching
+from notifications.mailings.uploads.matching import DATA, Matching
 
 _FIXED = "fixed."
 _REFUSE_DOUBTS = ("", "Not stated: reject what could be read two ways")

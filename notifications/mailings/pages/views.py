@@ -17,9 +17,12 @@ from notifications.console.downloads import download
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.console.words import STATUSES
-from notifications.mailings import following_up, preparing, progress, steering
+from notifications.mailings import steering
 from notifications.mailings.models import Mailing
 from notifications.mailings.pages.forms import FollowUpForm, PaceForm
+from notifications.mailings.results import following_up
+from notifications.mailings.running import progress
+from notifications.mailings.uploads import confirming, preparing
 from notifications.work.models import LongJob
 
 _STEERING = {
@@ -49,7 +52,7 @@ def warnings() -> list[str]:
 @requires(Permission.VIEW_MAILINGS)
 def listing(request: HttpRequest) -> HttpResponse:
     page = page_of(Mailing.objects.select_related("template"), request)
-    context = {"page": page, "to_confirm": set(preparing.unconfirmed().values_list("mailing_id", flat=True))}
+    context = {"page": page, "to_confirm": set(confirming.unconfirmed().values_list("mailing_id", flat=True))}
     return render(request, "mailings/mailings.html", context)
 
 

@@ -12,7 +12,7 @@ from notifications.foundation.tables import Row, column_key
 from notifications.foundation.tables.times import possible_times
 from notifications.foundation.tables.writing import unguarded
 from notifications.foundation.terms import Reason
-from notifications.providers import twilio
+from notifications.providers.adapters import twilio
 from notifications.providers.base import Wish
 from notifications.providers.classifier import classify
 from notifications.providers.events import KEYWORDS

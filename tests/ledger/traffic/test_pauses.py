@@ -4,8 +4,9 @@ from django.db import transaction
 from notifications.audit.models import AuditEvent
 from notifications.foundation import sql
 from notifications.foundation.terms import Answer, Reason, State
-from notifications.ledger import configured, dispatch, pauses
+from notifications.ledger import configured
 from notifications.ledger.models import Attempt, Notice
+from notifications.ledger.sending import dispatch, pauses
 from notifications.ledger.traffic import board, lanes, stopping
 from notifications.providers.base import Report
 from notifications.sandbox.server import providers_toml

@@ -1,6 +1,6 @@
 import pytest
 
-from notifications.ledger import pauses
+from notifications.ledger.sending import pauses
 from notifications.sandbox.server import providers_toml
 from tests.instance import free_port
 from tests.ledger.traffic.scenes import act, carriers, story, with_spare

@@ -7,9 +7,10 @@ from django.db import connection
 from notifications.audit.services import SYSTEM
 from notifications.foundation import clock
 from notifications.foundation.terms import Source, State
-from notifications.ledger import configured, dispatch, models
-from notifications.ledger.observe import observe
+from notifications.ledger import configured, models
+from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.sending import dispatch
 from notifications.ledger.tallies import store
 from notifications.ledger.tallies.terms import Measure
 from notifications.ledger.traffic import stopping

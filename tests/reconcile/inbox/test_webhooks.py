@@ -8,8 +8,9 @@ from django.db import connection
 from django.test import Client
 from standardwebhooks import Webhook
 
-from notifications.ledger import configured, dispatch
+from notifications.ledger import configured
 from notifications.ledger.models import Observation
+from notifications.ledger.sending import dispatch
 from notifications.providers.base import MAX_WEBHOOK_BYTES, Unverifiable
 from notifications.providers.http import basic_auth
 from notifications.vault.lockers import open_lockers, read_ciphertexts

@@ -8,7 +8,7 @@ from notifications.foundation import clock
 from notifications.foundation.terms import Reason, Source, State
 from notifications.ledger import book
 from notifications.ledger.models import Attempt, Decision, Observation
-from notifications.ledger.observe import observe
+from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS

@@ -7,9 +7,9 @@ from uuid import UUID
 
 from notifications.content.policy import Policy
 from notifications.foundation.terms import Answer, Proof, Source, State
-from notifications.ledger.dispatch import mark_sending
 from notifications.ledger.rules import evidence, policy
 from notifications.ledger.rules.records import Notice
+from notifications.ledger.sending.dispatch import mark_sending
 from notifications.providers.base import Report
 
 MORNING = datetime(2027, 3, 1, tzinfo=UTC)

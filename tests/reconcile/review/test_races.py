@@ -7,7 +7,7 @@ from django.urls import reverse
 from notifications.foundation import clock
 from notifications.foundation.terms import Source, State
 from notifications.ledger import actions, models
-from notifications.ledger.observe import observe
+from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from tests.reconcile.review.desk import SEND, act, as_of, at_once, colleague, stuck

@@ -16,11 +16,13 @@ from notifications.foundation import commands
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables import column_key
 from notifications.foundation.tables.cells import DATE_ORDERS, DECIMAL_MARKS
-from notifications.mailings import matching, preparing, progress, steering
-from notifications.mailings.checking import Checked
+from notifications.mailings import steering
 from notifications.mailings.finding import mailing_named
-from notifications.mailings.matching import DATA, Matching
 from notifications.mailings.models import USUAL_PACE, Mailing, Row, Upload
+from notifications.mailings.running import progress
+from notifications.mailings.uploads import matching, preparing
+from notifications.mailings.uploads.checking import Checked
+from notifications.mailings.uploads.matching import DATA, Matching
 
 _STEERING = {"pause": steering.pause, "resume": steering.resume, "cancel": steering.cancel}
 _MOST_SHOWN = 20

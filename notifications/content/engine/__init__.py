@@ -1,0 +1,1 @@
+"""Liquid and Markdown: how wording and data become a message."""

@@ -1,0 +1,200 @@
+"""Renders a document for one recipient."""
+
+import html
+import re
+from email.headerregistry import Address
+from functools import cached_property, lru_cache
+from typing import Any
+
+from liquid import BoundTemplate
+from liquid.exceptions import LiquidError, LoopIterationLimitError, ResourceLimitError
+
+from notifications.content import languages
+from notifications.content.contract import Contract
+from notifications.content.document import LAYOUT_SLOT, Document
+from notifications.content.engine import filters, markdown, opting_out, own_html, skeleton
+from notifications.content.engine.limits import MAX_LOOP_ITERATIONS
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel
+from notifications.recipients.addresses import normalise_email
+
+MAX_SUBJECT_CHARACTERS = 900
+MAX_SMS_CHARACTERS = 1600
+BREAKS_A_HEADER = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
+_SAFE_LINK = re.compile(r"(?:https?://|mailto:|tel:)\S+", re.IGNORECASE)
+_VARIABLE = re.compile(r"[A-Za-z_][\w-]*")
+
+_format_string = lru_cache(maxsize=1024)(skeleton.to_format_string)
+
+
+class RenderError(Refused):
+    """`field` names the data at fault, where that is known; `part` and `line` point into the wording."""
+
+    def __init__(self, message: str, *, part: str, line: int | None = None, field: str = "data") -> None:
+        super().__init__(message, field=field)
+        self.part = part
+        self.line = line
+        self.runaway = False
+
+
+def _explain(error: LiquidError, part: str, data: dict[str, Any]) -> RenderError:
+    token = error.token
+    if isinstance(error, LoopIterationLimitError):
+        error.args = (f"a loop runs over {MAX_LOOP_ITERATIONS:,} times",)
+    if token is None or token.start_index < 0:
+        return RenderError(f"The wording cannot be filled in: {error.message}.", part=part)
+    source, index = token.source, token.start_index
+    statement = source[max(source.rfind("{{", 0, index + 2), source.rfind("{%", 0, index + 2), 0) :]
+    names = _VARIABLE.findall(re.split(r"}}|%}", statement)[0])
+    name = next(
+        (name for name in names if name in data), token.value if _VARIABLE.fullmatch(token.value) else ""
+    )
+    return RenderError(
+        f"The wording cannot be filled in: {error.message}.",
+        part=part,
+        line=source.count("\n", 0, index) + 1,
+        field=f"data.{name}".rstrip("."),
+    )
+
+
+def _field_holding(value: str, data: dict[str, Any]) -> str:
+    return next(
+        (f"data.{name}" for name, item in data.items() if isinstance(item, str) and value in item), "data"
+    )
+
+
+class Renderer:
+    """A document, compiled."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self._templates: dict[str, BoundTemplate] = {}
+
+    @cached_property
+    def contract(self) -> Contract:
+        return Contract(self.document.contract)
+
+    @cached_property
+    def sender(self) -> dict[str, str]:
+        sender = self.document.sender
+        if BREAKS_A_HEADER.search(sender.name):
+            raise Refused("The sender's name must be one line.", field="sender.name")
+        local, _, domain = normalise_email(sender.address, field="sender.address").rpartition("@")
+        reply_to = sender.reply_to and normalise_email(sender.reply_to, field="sender.reply_to")
+        return {"sender": str(Address(sender.name, local, domain)), "reply_to": reply_to}
+
+    def compile(self, source: str, part: str) -> BoundTemplate:
+        if source not in self._templates:
+            try:
+                self._templates[source] = skeleton.ENVIRONMENT.from_string(source)
+            except LiquidError as error:
+                line = _explain(error, part, {}).line
+                raise RenderError(
+                    f"This is not valid Liquid: {error.message}.", part=part, line=line
+                ) from None
+            except RecursionError:
+                raise RenderError("This is nested too deeply.", part=part) from None
+        return self._templates[source]
+
+    def render(
+        self, channel: str, data: dict[str, Any], *, locale: str, zone: str, unsubscribe_url: str = ""
+    ) -> dict[str, Any]:
+        """One channel's content, as the fields of a `Message` with its files listed. Check the contract first."""
+        chosen = self.document.locale_for(locale)
+        wording = getattr(self.document.wording[chosen], channel)
+        # English wording keeps English dates, but es-MX gets Mexican ones in wording written for es.
+        formats = locale if locale.startswith(f"{chosen}-") else chosen
+        variables = {**data, filters.LOCALE: formats, filters.ZONE: zone}
+        part = f"wording.{chosen}.{channel}"
+        if channel == Channel.SMS:
+            return {"text": self._sms(wording.body, f"{part}.body", variables)}
+        email: dict[str, Any] = {
+            **self.sender,
+            "subject": self._subject(wording.subject, f"{part}.subject", variables),
+            **self._body(wording.body, f"{part}.body", variables, chosen),
+            **(self._own_html(wording.html, f"{part}.html", variables) if wording.html else {}),
+        }
+        if self.document.policy.category == "optional":
+            opting_out.add_link(email, unsubscribe_url or opting_out.SAMPLE_URL, chosen)
+        if self.document.attachments and (files := self.document.attachments_for(chosen)):
+            email["attachments"] = [file.entry(fixed=True) for file in files]
+        return email
+
+    def _run(self, source: str, part: str, variables: dict[str, Any]) -> tuple[str, list[str]]:
+        template = self.compile(source, part)
+        try:
+            return skeleton.run(template, variables)
+        except LiquidError as error:
+            explained = _explain(error, part, variables)
+            explained.runaway = isinstance(error, ResourceLimitError)
+            raise explained from None
+        except (ArithmeticError, LookupError, ValueError, TypeError, AttributeError, RecursionError):
+            raise RenderError("A filter in the wording cannot use this data.", part=part) from None
+
+    def _plain(self, source: str, part: str, variables: dict[str, Any], limit: int) -> tuple[str, list[str]]:
+        frame, values = self._run(source, part, variables)
+        text = _format_string(frame.strip()).format(*values)
+        if not 0 < len(text.strip()) <= len(text) <= limit:
+            name = "subject" if part.endswith("subject") else "text message"
+            raise RenderError(
+                f"The {name} would have {len(text.strip()):,} characters; it must have 1 to {limit:,}.",
+                part=part,
+                field=_field_holding(max(values, key=len), variables) if values else "data",
+            )
+        return text, values
+
+    def _sms(self, source: str, part: str, variables: dict[str, Any]) -> str:
+        return self._plain(source, part, variables, MAX_SMS_CHARACTERS)[0]
+
+    def _subject(self, source: str, part: str, variables: dict[str, Any]) -> str:
+        subject, _ = self._plain(source, part, variables, MAX_SUBJECT_CHARACTERS)
+        if found := BREAKS_A_HEADER.search(subject):
+            raise RenderError(
+                "This would put a line break in the email's subject.",
+                part=part,
+                field=_field_holding(found[0], variables),
+            )
+        return subject
+
+    def _body(self, source: str, part: str, variables: dict[str, Any], locale: str) -> dict[str, str]:
+        frame, values = self._run(source, part, variables)
+        parts = markdown.convert(frame)
+        _check_links(parts.links, values, part, variables)
+        body = parts.html.format(*map(_as_html, values))
+        if languages.direction(locale) == "rtl":
+            # All languages share the layout, and mail programs drop attributes of <html> and <body>.
+            body = f'<div dir="rtl" lang="{locale}">{body}</div>'
+        return {"text": parts.text.format(*values), "html": self.document.layout.replace(LAYOUT_SLOT, body)}
+
+    def _own_html(self, source: str, part: str, variables: dict[str, Any]) -> dict[str, str]:
+        frame, values = self._run(source, part, variables)
+        try:
+            own = own_html.convert(frame)
+        except AssertionError:
+            # How Python's parser refuses a section such as <![x.
+            raise RenderError("The HTML has a <![ that cannot be read.", part=part) from None
+        if own.misplaced:
+            raise RenderError(
+                "Data can stand in text, and in a quoted link, alt or title; not in a style, script or comment.",
+                part=part,
+                line=skeleton.line_of(min(own.misplaced), frame),
+            )
+        _check_links(own.links, values, part, variables)
+        escaped = (
+            html.escape(v) if slot in own.in_attributes else _as_html(v) for slot, v in enumerate(values)
+        )
+        return {"html": own.html.format(*escaped)}
+
+
+def _as_html(value: str) -> str:
+    return html.escape(value).replace("\n", "<br>\n")
+
+
+def _check_links(links: tuple[str, ...], values: list[str], part: str, variables: dict[str, Any]) -> None:
+    for link in links:
+        if not _SAFE_LINK.fullmatch(target := link.format(*values)):
+            raise RenderError(
+                "A link must start with https://, http://, mailto: or tel: and hold no space.",
+                part=part,
+                field=_field_holding(next((v for v in values if v and v in target), target), variables),
+            )

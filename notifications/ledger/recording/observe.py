@@ -1,0 +1,119 @@
+"""Records evidence and applies it. Nothing else moves an attempt beyond `sending`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from uuid import UUID
+
+from notifications.foundation import sql
+from notifications.foundation.ids import new_id
+from notifications.foundation.isolation import together_or_alone
+from notifications.foundation.terms import Source, State
+from notifications.ledger.book import Book
+from notifications.ledger.recording import suppressing
+from notifications.ledger.rules import evidence, moves
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.records import Attempt, Notice, Observation
+from notifications.ledger.rules.terms import Cause
+from notifications.providers.base import Report
+from notifications.vault.hashing import keyed_hash
+
+ProviderId = tuple[str | None, str]
+DKIM_SIGNED = "dkim_signed"
+# The code of a webhook that would suppress, from a provider whose signature does not cover the body.
+UNVERIFIED = "unverified"
+
+
+def observe(findings: Sequence[Finding]) -> list[Finding]:
+    """Apply findings from whatever source, and return those that could not be recorded."""
+    return together_or_alone(_observe, findings)[1]
+
+
+def _observe(findings: Sequence[Finding]) -> list[None]:
+    book = Book({finding.notice_id for finding in findings})
+    apply_findings(book, findings)
+    book.write()
+    return []
+
+
+def apply_findings(book: Book, findings: Sequence[Finding]) -> None:
+    attempts = [book.notices[finding.notice_id].attempt(finding.attempt_id) for finding in findings]
+    owners = id_owners(
+        [
+            report.external_id
+            for finding, attempt in zip(findings, attempts, strict=True)
+            for report in finding.reports
+            if report.external_id and report.external_id != attempt.external_id
+        ]
+    )
+    replies: dict[UUID, list[Report]] = defaultdict(list)
+    grounds = []
+    for finding, attempt in zip(findings, attempts, strict=True):
+        notice = book.notices[finding.notice_id]
+        credible = []
+        for report in finding.reports:
+            if report.dkim:
+                record(book, attempt, Source.SYSTEM, Report(status=DKIM_SIGNED)).code = report.dkim
+            observation = record(book, attempt, finding.source, report)
+            if _clashes(attempt, report, owners):
+                moves.open_case_once(notice, attempt, Cause.ID_CLASH, book.now)
+                credible.append(Report(state=_state_despite_clash(finding.source, report)))
+            else:
+                credible.append(report)
+                grounds.append(observation)
+        _apply(book, notice, attempt, finding, credible)
+        if finding.source == Source.SEND_REPLY:
+            replies[notice.id].extend(credible)
+    suppressing.decide(book, grounds)
+    book.settle(replies)
+
+
+def _apply(book: Book, notice: Notice, attempt: Attempt, finding: Finding, reports: list[Report]) -> None:
+    if not evidence.apply(notice, attempt, finding.source, reports, book.now):
+        evidence.count_lookup(notice, attempt, finding, book.now)
+
+
+def record(book: Book, attempt: Attempt, source: Source, report: Report) -> Observation:
+    observation = Observation(
+        new_id(book.now),
+        attempt.notice_id,
+        attempt.id,
+        book.now,
+        source,
+        report.answer,
+        report.state or "",
+        report.reason or "",
+        report.external_id,
+        report.provider_time,
+        report.status,
+        report.code,
+        report.weak,
+        report.inferred,
+        keyed_hash("raw reply", report.raw) if report.raw else None,
+    )
+    book.observations.append(observation)
+    if report.raw:
+        book.deposit.add_ciphertext(observation.id, attempt.notice_id, report.raw)
+    return observation
+
+
+def id_owners(external_ids: list[str]) -> dict[ProviderId, UUID]:
+    if not external_ids:
+        return {}
+    rows = sql.fetch(
+        "SELECT provider, external_id, id FROM ledger_attempt WHERE external_id = ANY(%s)", [external_ids]
+    )
+    return {(provider, external_id): attempt_id for provider, external_id, attempt_id in rows}
+
+
+def _clashes(attempt: Attempt, report: Report, owners: dict[ProviderId, UUID]) -> bool:
+    """A provider id belongs to one attempt, and an attempt has one provider id."""
+    if not report.external_id:
+        return False
+    if attempt.external_id:
+        return attempt.external_id != report.external_id
+    return owners.setdefault((attempt.provider, report.external_id), attempt.id) != attempt.id
+
+
+def _state_despite_clash(source: Source, report: Report) -> State | None:
+    # The reply to our own request is about this attempt whatever id it gives; other evidence may not be.
+    return report.state if source == Source.SEND_REPLY else None

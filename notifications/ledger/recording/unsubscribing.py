@@ -1,0 +1,37 @@
+"""One-click unsubscribe for optional mail."""
+
+import hmac
+
+from django.db import transaction
+
+from notifications.foundation.ids import parse_id
+from notifications.foundation.terms import Channel, Reason, Source
+from notifications.ledger.book import Book
+from notifications.ledger.models import Attempt
+from notifications.ledger.recording.observe import apply_findings
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.unsubscribe_links import token_for
+from notifications.providers.base import Report
+from notifications.suppression.services import active_scopes
+
+
+def attempt_for(token: str) -> Attempt | None:
+    attempt_id = parse_id(token[:32])
+    if attempt_id is None or not hmac.compare_digest(token.encode(), token_for(attempt_id).encode()):
+        return None
+    # The link in a body names the first attempt, which may have been a text or never have left.
+    mails = Attempt.objects.filter(notice__attempts=attempt_id, channel=Channel.EMAIL, sent_at__isnull=False)
+    return mails.select_related("notice").order_by("number").last()
+
+
+def is_unsubscribed(attempt: Attempt) -> bool:
+    return bool(attempt.notice.email_key and active_scopes([attempt.notice.email_key]))
+
+
+@transaction.atomic
+def unsubscribe(attempt: Attempt) -> None:
+    book = Book([attempt.notice_id])
+    if not is_unsubscribed(attempt):
+        wish = Report(reason=Reason.OPT_OUT)
+        apply_findings(book, [Finding(attempt.notice_id, attempt.id, Source.UNSUBSCRIBE, [wish])])
+        book.write()

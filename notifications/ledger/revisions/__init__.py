@@ -1,0 +1,1 @@
+"""What releasing or withdrawing a revision means for notices."""

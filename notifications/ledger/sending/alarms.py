@@ -1,0 +1,43 @@
+"""Looks at the notices whose time has come: a lapsed lease, an expiry, a deadline, a day's delay."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.foundation import clock, sql
+from notifications.foundation.isolation import together_or_alone
+from notifications.foundation.terms import Answer, Source, State
+from notifications.ledger.book import Book
+from notifications.ledger.recording.observe import apply_findings
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.sending.dispatch import postpone
+from notifications.providers.base import Report
+
+LEASE_LAPSED = "lease_lapsed"
+_RINGING = """
+    SELECT notice.id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = attempt.notice_id
+    WHERE attempt.alarm_at <= %s ORDER BY attempt.alarm_at LIMIT %s FOR NO KEY UPDATE OF notice SKIP LOCKED
+"""
+
+
+@transaction.atomic
+def answer_alarms(limit: int = 500) -> int:
+    notice_ids = [row[0] for row in sql.fetch(_RINGING, [clock.now(), limit])]
+    postpone("alarm_at", together_or_alone(_answer, notice_ids)[1])
+    return len(notice_ids)
+
+
+def _answer(notice_ids: Sequence[UUID]) -> list[None]:
+    book = Book(notice_ids)
+    # Its worker died or froze. The request may have left, so the attempt is never queued again.
+    lapsed = Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN, code=LEASE_LAPSED)
+    findings = [
+        Finding(notice.id, attempt.id, Source.SYSTEM, [lapsed])
+        for notice in book.notices.values()
+        for attempt in notice.attempts
+        if attempt.state == State.SENDING and attempt.lease_until and attempt.lease_until <= book.now
+    ]
+    apply_findings(book, findings)
+    book.write()
+    return []

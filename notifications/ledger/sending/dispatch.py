@@ -1,0 +1,152 @@
+"""Hands queued attempts to a provider: `sending` is committed here, before the first byte leaves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.accounts.models import Instance
+from notifications.foundation import clock, sql
+from notifications.foundation.isolation import together_or_alone
+from notifications.foundation.terms import Answer, Channel, Reason, Source, State
+from notifications.ledger import unsubscribe_links
+from notifications.ledger.attachments.cargo import Room
+from notifications.ledger.attachments.stored import Reader
+from notifications.ledger.book import Book
+from notifications.ledger.recording.observe import apply_findings
+from notifications.ledger.rules import ladder, moves, policy, states
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.records import Attempt, Notice
+from notifications.ledger.rules.terms import Act
+from notifications.ledger.screening import screen
+from notifications.ledger.sending import gate
+from notifications.ledger.traffic import board, lanes, stopping
+from notifications.providers.base import Message, Provider, Report
+from notifications.vault.lockers import open_lockers
+
+_POSTPONEMENT = timedelta(minutes=1)
+
+
+@dataclass(slots=True)
+class Submission:
+    notice_id: UUID
+    attempt_id: UUID
+    message: Message
+    notice: Notice
+
+
+@transaction.atomic
+def claim(
+    provider: Provider[Any], limit: int, load: lanes.Load | None = None, room: Room | None = None
+) -> list[Submission]:
+    """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
+    if (way_out := gate.look()).shut:
+        return []
+    load = load or lanes.load_for(provider, board.read(), lanes.waiting())
+    probed = stopping.take_probe(provider.name) if load.is_probe else None
+    if load.is_probe and not probed:
+        return []
+    now = clock.now()
+    notice_ids = way_out.admit(lanes.lock_due(provider, load, 1 if probed else limit, now))
+    submissions, failed = together_or_alone(partial(_start, provider, load, room or Room()), notice_ids)
+    if submissions:
+        way_out.passed([(each.attempt_id, each.notice) for each in submissions], now)
+    if probed and submissions:
+        stopping.note_probe(probed)
+    postpone("due_at", failed)
+    return submissions
+
+
+def postpone(column: str, notice_ids: list[UUID]) -> None:
+    """Move notices that cannot be handled out of the way of the others."""
+    if notice_ids:
+        sql.execute(
+            f"UPDATE ledger_attempt SET {column} = %s WHERE notice_id = ANY(%s) AND {column} IS NOT NULL",
+            [clock.now() + _POSTPONEMENT, notice_ids],
+        )
+
+
+def _start(
+    provider: Provider[Any], load: lanes.Load, room: Room, notice_ids: Sequence[UUID]
+) -> list[Submission]:
+    book = Book(notice_ids)
+    lockers = open_lockers(notice_ids, contents=True)
+    screen(
+        book.notices, {notice_id: locker.label for notice_id, locker in lockers.items()}, Instance.current()
+    )
+    # The last look at suppression, expiry, quiet hours and earlier deliveries, under the notices' locks.
+    book.settle()
+    submissions, unreadable, reader = [], [], Reader()
+    proof, lease = provider.abilities.proof, provider.lease_seconds
+    choices = {(lane.channel, lane.revision_id, lane.steer): choice for lane, choice in load.lanes.items()}
+    # The most urgent first, in case there is not room for every attachment.
+    for notice in map(book.notices.__getitem__, notice_ids):
+        attempt = notice.attempts[-1]
+        is_due = attempt.state == State.QUEUED and attempt.due_at and attempt.due_at <= book.now
+        if not (is_due and (choice := choices.get((attempt.channel, attempt.revision_id, attempt.steer)))):
+            continue
+        content = notice.id in lockers and lockers[notice.id].contents.get(attempt.channel)
+        if content and "attachments" in content and not room.admits(attempt.id, content["attachments"]):
+            continue
+        if choice.ground:
+            moves.decide(
+                notice, attempt.id, Act.CHOSE_PROVIDER, choice.ground, book.now, instead_of=choice.instead_of
+            )
+        if load.is_probe:
+            moves.decide(notice, attempt.id, Act.PROBED, "provider_paused", book.now)
+        mark_sending(notice, attempt, provider.name, proof, lease, book.now)
+        if content and (submission := submission_of(notice, attempt, content, reader)):
+            submissions.append(submission)
+        else:
+            lost = Report(
+                Answer.ERROR, State.PERMANENT_FAILURE, Reason.SENDER_FAULT, code="content_unreadable"
+            )
+            unreadable.append(Finding(notice.id, attempt.id, Source.SYSTEM, [lost]))
+    if unreadable:
+        apply_findings(book, unreadable)
+    book.write()
+    return submissions
+
+
+def submission_of(
+    notice: Notice, attempt: Attempt, content: dict[str, Any], reader: Reader
+) -> Submission | None:
+    """Nothing if an attachment cannot be read: an email never goes without one."""
+    if "attachments" in content:
+        if not (files := reader.read(notice.id, notice.template_id, content["attachments"])):
+            return None
+        content = {**content, "attachments": files}
+    message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
+    if attempt.channel == Channel.EMAIL and notice.policy.category == "optional":
+        message.unsubscribe_url = unsubscribe_links.url_for(attempt.id)
+    return Submission(notice.id, attempt.id, message, notice)
+
+
+def mark_sending(
+    notice: Notice, attempt: Attempt, provider: str, proof: str, lease: float, now: datetime
+) -> None:
+    attempt.state = State.SENDING
+    attempt.seen |= states.BIT[State.SENDING]
+    attempt.provider, attempt.proof = provider, proof
+    attempt.sent_at, attempt.lease_until = now, now + timedelta(seconds=lease)
+    ladder.stop_checking(attempt)
+    policy.settle(notice, now)
+
+
+def sending_since_before(provider: Provider[Any], moment: datetime) -> int:
+    """How many of the provider's attempts were claimed before this moment and still await their reply."""
+    count: int = sql.fetch(
+        "SELECT count(*) FROM ledger_attempt"
+        " WHERE state = 'sending' AND provider = %s AND sent_at <= %s AND sent_at > %s AND alarm_at <= %s",
+        [
+            provider.name,
+            moment,
+            clock.now() - timedelta(seconds=provider.settings.timeout),
+            moment + timedelta(seconds=provider.lease_seconds),
+        ],
+    )[0][0]
+    return count

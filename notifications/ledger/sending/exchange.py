@@ -1,0 +1,110 @@
+"""What sending and polling share: calls in flight for each provider, and recording what they bring back."""
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import structlog
+
+from notifications.ledger import configured
+from notifications.ledger.attachments.cargo import Cargo
+from notifications.ledger.recording.observe import observe
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.sending import pace, pauses
+from notifications.providers.base import Provider, Report
+from notifications.work.network import Network
+
+log = structlog.get_logger()
+
+TICK_SECONDS = 0.25
+_TRIES_TO_RECORD = 3
+# Replies that come a moment apart are recorded in one transaction rather than in many.
+_GATHER_SECONDS = 0.02
+
+
+@dataclass(slots=True)
+class Returned:
+    provider: str
+    findings: list[Finding]
+    # False for a timeout, after which the call still listens for a late reply.
+    call_ended: bool = True
+    # Set where it is not the job's usual kind of call.
+    call: pauses.Call | None = None
+    # Requests beyond the one that the rate limit allowed for. Later calls wait for them.
+    extra_requests: int = 0
+
+
+class Exchange:
+    call: ClassVar[pauses.Call]
+
+    def __init__(self) -> None:
+        self.providers = configured.fresh_providers()
+        self.network: Network[Returned] = Network()
+        self.in_flight: Counter[str] = Counter()
+        self.cargo = {provider.name: Cargo() for provider in self.providers}
+        self._unrecorded: list[Finding] = []
+        self._heard: dict[tuple[str, pauses.Call], list[Report]] = defaultdict(list)
+        # When a rate limit that is holding work back next has room.
+        self._wake_at = math.inf
+        self._extra_requests: Counter[str] = Counter()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._unrecorded) or any(self.in_flight.values())
+
+    def take_room(self, provider: Provider[Any], wanted: int, ceiling: float | None = None) -> int:
+        """How many calls the provider's pause and rate limit allow now. Give back what is not used."""
+        if wanted <= 0 or not (wanted := pauses.allowance(provider.name, self.call, wanted)):
+            return 0
+        granted, wait = pace.take(provider, self.call, wanted, ceiling)
+        if granted < wanted:
+            self.wake_in(wait)
+        return granted
+
+    def give_back(self, provider: Provider[Any], unused: int, ceiling: float | None = None) -> None:
+        pace.give_back(provider, self.call, unused, ceiling)
+
+    def wake_in(self, seconds: float) -> None:
+        self._wake_at = min(self._wake_at, time.monotonic() + seconds)
+
+    def collect(self) -> None:
+        """Free the slots of the calls that have ended, and heed any request to slow down."""
+        if self._unrecorded:
+            # The last turn could not record them. Until one can, every further send might end as an unknown.
+            self.record()
+        for returned in self.network.collect():
+            self.in_flight[returned.provider] -= returned.call_ended
+            self._unrecorded += returned.findings
+            self._extra_requests[returned.provider] += returned.extra_requests
+            for finding in returned.findings:
+                self._heard[returned.provider, returned.call or self.call] += finding.reports
+        for each in self.providers:
+            self.give_back(each, -self._extra_requests.pop(each.name, 0))
+        for provider, call in list(self._heard):
+            pauses.note_answers(provider, call, self._heard[provider, call])
+            del self._heard[provider, call]
+
+    def record(self) -> None:
+        """If the database is away this raises, and the findings wait here for the next turn."""
+        self._unrecorded = self.prepare(self._unrecorded)
+        for _ in range(_TRIES_TO_RECORD):
+            self._unrecorded = observe(self._unrecorded)
+        for finding in self._unrecorded:
+            log.error("finding_not_recorded", attempt=finding.attempt_id, source=finding.source)
+        self._unrecorded = []
+
+    def prepare(self, findings: list[Finding]) -> list[Finding]:
+        return findings
+
+    def rest(self, began: float, seconds: float, wake_on: Iterable[int] = ()) -> None:
+        until_room = max(self._wake_at - time.monotonic(), _GATHER_SECONDS)
+        self._wake_at = math.inf
+        self.network.wait(min(seconds, until_room), wake_on)
+        if self.busy:
+            time.sleep(max(0, began + _GATHER_SECONDS - time.monotonic()))
+
+    def close(self) -> None:
+        self.network.close([provider.close() for provider in self.providers])

@@ -1,0 +1,82 @@
+"""The one exception to "submitted once": the same bytes again, under the provider's idempotency key."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from notifications.accounts.models import Instance
+from notifications.foundation.terms import State
+from notifications.ledger.attachments.stored import Reader
+from notifications.ledger.book import Book
+from notifications.ledger.rules import cases, moves
+from notifications.ledger.rules.records import Attempt, Notice
+from notifications.ledger.rules.terms import Act, Stop
+from notifications.ledger.screening import screen
+from notifications.ledger.sending import gate
+from notifications.ledger.sending.dispatch import submission_of
+from notifications.providers.base import Message, Provider, Report
+from notifications.vault.lockers import open_lockers
+
+QUIET_HOURS = "quiet_hours"
+PAUSED = "paused"
+RESTORED = "restored"
+
+
+def in_window(provider: Provider[Any], sent_at: datetime, now: datetime) -> bool:
+    """Whether the provider will still know the key when a request that starts now has ended."""
+    window = provider.abilities.replay_window
+    return window is not None and now + timedelta(seconds=provider.lease_seconds) <= sent_at + window
+
+
+def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> list[Message]:
+    """Of these attempts, each with its notice's id, the messages of those that may be replayed now."""
+    way_out = gate.look()
+    book = Book({notice_id for _, notice_id in attempts})
+    lockers = open_lockers(book.notices, contents=True)
+    screen(book.notices, {key: locker.label for key, locker in lockers.items()}, Instance.current())
+    cleared = []
+    for attempt_id, notice_id in attempts:
+        notice = book.notices[notice_id]
+        attempt = notice.attempt(attempt_id)
+        content = notice_id in lockers and lockers[notice_id].contents.get(attempt.channel)
+        if not (content and attempt.sent_at and in_window(provider, attempt.sent_at, book.now)):
+            continue
+        if not _is_open_question(notice, attempt):
+            continue
+        paused = book.board.carriers[provider.name].paused or book.board.holds(
+            notice.template_id, notice.priority
+        )
+        restored = not way_out.may_replay(attempt.sent_at)
+        if cause := _obstacle(notice, attempt, book.now) or (paused and PAUSED) or (restored and RESTORED):
+            moves.decide(notice, attempt.id, Act.DID_NOT_REPLAY, cause, book.now)
+        elif submission := submission_of(notice, attempt, content, Reader()):
+            moves.decide(notice, attempt.id, Act.REPLAYED, attempt.state, book.now)
+            cleared.append(submission.message)
+    book.write()
+    return cleared
+
+
+def as_evidence(report: Report) -> Report:
+    """A refused replay says nothing about the first request, so it changes no state and suppresses nobody."""
+    return report if report.state == State.ACCEPTED else replace(report, state=None, reason=None)
+
+
+def _is_open_question(notice: Notice, attempt: Attempt) -> bool:
+    resolved = any(case.resolved_at and case.attempt_id == attempt.id for case in notice.cases)
+    return attempt.state == State.SUBMISSION_UNKNOWN and attempt is notice.attempts[-1] and not resolved
+
+
+def _obstacle(notice: Notice, attempt: Attempt, now: datetime) -> str:
+    """The first request may never have arrived, so whatever would stop a send stops a replay."""
+    if notice.stopped:
+        return notice.stopped
+    if notice.delivered or cases.holds_sending(notice):
+        return Stop.SUPERSEDED
+    if notice.expires_at and now >= notice.expires_at:
+        return Stop.EXPIRED
+    quiet_hours = notice.policy.quiet_hours
+    if quiet_hours and quiet_hours.first_allowed(now, notice.time_zone) > now:
+        return QUIET_HOURS
+    return notice.blocked.get(attempt.channel, "")

@@ -1,0 +1,160 @@
+"""The `send` job: claims due attempts, submits each once, and records every reply, however late."""
+
+import asyncio
+import math
+import time
+from typing import Any
+
+import structlog
+from django.db import connection
+
+from notifications.foundation import sql
+from notifications.foundation.terms import Answer, Reason, Source, State
+from notifications.ledger.attachments.cargo import Room
+from notifications.ledger.book import SEND_SIGNAL
+from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.health import HELD_UP, NOT_STARTED
+from notifications.ledger.sending import dispatch
+from notifications.ledger.sending.dispatch import Submission
+from notifications.ledger.sending.exchange import TICK_SECONDS, Exchange, Returned
+from notifications.ledger.traffic import board, lanes
+from notifications.providers.base import Provider, Report
+from notifications.work.chains import Hold
+
+log = structlog.get_logger()
+
+_LARGEST_CLAIM = 1000
+# Intake rings at once, so this only has to catch retries and scheduled notices.
+_IDLE_SECONDS = 2 * TICK_SECONDS
+_HELD_UP_SECONDS = 1
+
+
+def _timed_out(when: float) -> Report:
+    """A timer that rings late shows that the silence was ours, which is no ground for pausing the provider."""
+    held_up = time.monotonic() > when + _HELD_UP_SECONDS
+    return Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN, code=HELD_UP if held_up else "")
+
+
+class Sender(Exchange):
+    call = "send"
+
+    def __init__(self, hold: Hold | None = None) -> None:
+        super().__init__()
+        # The slice before this one may still have requests out, and they count against the limit.
+        self._shared_since = {p.name: hold.since for p in self.providers} if hold and hold.handed_over else {}
+        self._listening_on: object = None
+
+    def turn(self, *, take_work: bool) -> None:
+        began = time.monotonic()
+        self.collect()
+        more_waiting = False
+        if take_work:
+            self._listen()
+            # Claim first, so that the provider is at work while the replies are recorded.
+            more_waiting = self._fill_all()
+        self.record()
+        if not more_waiting:
+            self._rest(began, take_work)
+
+    def _listen(self) -> None:
+        connection.ensure_connection()
+        if self._listening_on is not connection.connection:
+            sql.execute(f"LISTEN {SEND_SIGNAL}")
+            self._listening_on = connection.connection
+        self._was_rung()
+
+    def _was_rung(self) -> bool:
+        with connection.wrap_database_errors:
+            return bool(list(connection.connection.notifies(timeout=0)))
+
+    def _rest(self, began: float, take_work: bool) -> None:
+        if not take_work:
+            self.rest(began, TICK_SECONDS)
+        else:
+            self.rest(began, 0 if self._was_rung() else _IDLE_SECONDS, [connection.connection.fileno()])
+
+    def _free_requests(self, provider: Provider[Any]) -> int:
+        inherited = 0
+        if since := self._shared_since.get(provider.name):
+            inherited = math.ceil(dispatch.sending_since_before(provider, since) / provider.batch_size)
+            if not inherited:
+                del self._shared_since[provider.name]
+        free: int = provider.settings.concurrency - self.in_flight[provider.name] - inherited
+        return free
+
+    def _fill_all(self) -> bool:
+        if not (waiting := lanes.waiting()):
+            return False
+        now = board.read()
+        more_waiting = False
+        # A probe goes first, or the provider that has taken over would leave it no notice.
+        for provider in sorted(self.providers, key=lambda provider: provider.name not in now.probes_due):
+            load = self.cargo[provider.name].bearable(lanes.load_for(provider, now, waiting))
+            if load.lanes:
+                more_waiting |= self._fill(provider, load, now.paces.get(provider.name))
+        return more_waiting
+
+    def _fill(self, provider: Provider[Any], load: lanes.Load, pace: float | None) -> bool:
+        """Start as many requests as there is room for. True if there may be room and work for more."""
+        size = provider.batch_size
+        most = max(_LARGEST_CLAIM // size, 1)
+        if not (room := self.take_room(provider, min(self._free_requests(provider), most), pace)):
+            return False
+        # Taken before the claim, so it can only fall short of the lease that the database grants.
+        lease_ends = time.monotonic() + provider.lease_seconds
+        cargo = self.cargo[provider.name]
+        claimed = dispatch.claim(provider, room * size, load, for_files := Room(cargo.free))
+        requests = [claimed[start : start + size] for start in range(0, len(claimed), size)]
+        self.in_flight[provider.name] += len(requests)
+        self.network.start(
+            [
+                cargo.carrying(
+                    (each.message for each in request), self._submit(provider, request, lease_ends)
+                )
+                for request in requests
+            ]
+        )
+        self.give_back(provider, room - len(requests), pace)
+        return len(requests) == most or for_files.ran_out
+
+    async def _submit(
+        self, provider: Provider[Any], submissions: list[Submission], lease_ends: float
+    ) -> None:
+        def post(reports: list[Report], *, call_ended: bool = True) -> None:
+            findings = [
+                Finding(submission.notice_id, submission.attempt_id, Source.SEND_REPLY, [report])
+                for submission, report in zip(submissions, reports, strict=True)
+            ]
+            self.network.post(Returned(provider.name, findings, call_ended))
+
+        def for_all(report: Report) -> list[Report]:
+            return [report] * len(submissions)
+
+        lease_left = lease_ends - time.monotonic()
+        if lease_left <= provider.settings.timeout:
+            post(
+                for_all(
+                    Report(Answer.UNREACHABLE, State.TRANSIENT_FAILURE, Reason.TEMPORARY, code=NOT_STARTED)
+                )
+            )
+            return
+        times_out = time.monotonic() + provider.settings.timeout
+        timer = asyncio.get_running_loop().call_later(
+            provider.settings.timeout, lambda: post(for_all(_timed_out(times_out)), call_ended=False)
+        )
+        try:
+            async with asyncio.timeout(lease_left):
+                post(await provider.send([submission.message for submission in submissions]))
+        except TimeoutError:
+            self.network.post(Returned(provider.name, []))
+        except Exception:
+            log.exception("adapter_failed", provider=provider.name)
+            post(for_all(Report(Answer.ERROR, State.SUBMISSION_UNKNOWN)))
+        finally:
+            timer.cancel()
+
+    def close(self) -> None:
+        super().close()
+        # A connection that listens but is never read would make PostgreSQL keep every signal.
+        if connection.connection is not None and self._listening_on is connection.connection:
+            connection.close()

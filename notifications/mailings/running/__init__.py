@@ -1,0 +1,1 @@
+"""A confirmed mailing on its way out."""

@@ -1,0 +1,196 @@
+"""Turns confirmed rows into notices, only a little ahead of the sender."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+import structlog
+from django.db import InterfaceError, OperationalError, transaction
+
+from notifications.accounts.models import Instance
+from notifications.audit.models import AuditEvent
+from notifications.audit.services import SYSTEM, Actor
+from notifications.content import catalogue
+from notifications.foundation import clock, sql
+from notifications.foundation.errors import Refused
+from notifications.foundation.terms import Channel
+from notifications.ledger import actions
+from notifications.ledger.accepting import intake
+from notifications.mailings import steering
+from notifications.mailings.models import ERASED, Mailing, Row, Upload
+from notifications.mailings.running import watching
+from notifications.mailings.uploads import cells, checking
+from notifications.vault import lockers
+
+log = structlog.get_logger()
+
+BATCH = 500
+MOST_AHEAD = 2000
+_SECONDS_AHEAD = 2
+_IDLE_SECONDS, _WAITING_SECONDS = 1.0, 0.2
+_QUEUED = """
+    SELECT count(*) FILTER (WHERE due_at <= %s), count(*) FROM (
+        SELECT due_at FROM ledger_attempt
+        WHERE provider IS NULL AND due_at IS NOT NULL AND channel = ANY(%s) AND priority = %s LIMIT 50000
+    ) queued
+"""
+_DUE = """
+    SELECT id, key, standing, problem, due_at FROM mailings_row
+    WHERE upload_id = %s AND due_at <= %s ORDER BY due_at, id LIMIT %s
+"""
+_TO_CANCEL = """
+    SELECT item.id, notice.id, notice.status IN ('pending', 'review_required') AND EXISTS (
+        SELECT FROM ledger_attempt
+        WHERE notice_id = notice.id AND (owed_at IS NOT NULL OR state IN ('queued', 'sending'))
+    )
+    FROM (SELECT id, notice_id FROM mailings_row WHERE upload_id = %s AND id > %s ORDER BY id LIMIT %s) item
+    LEFT JOIN ledger_notice notice ON notice.id = item.notice_id ORDER BY item.id
+"""
+
+
+@dataclass(slots=True)
+class _Due:
+    id: UUID
+    key: UUID
+    standing: str
+    problem: str
+    due_at: datetime | None
+    notice_id: UUID | None = None
+    email_key: None = None
+    sms_key: None = None
+
+
+def step() -> float:
+    """Give each running mailing a turn, and return the seconds until the next is wanted."""
+    running = sql.fetch(
+        "SELECT id FROM mailings_mailing WHERE state IN ('sending', 'cancelling') ORDER BY id"
+    )
+    has_more = [_guarded_turn(mailing_id) for (mailing_id,) in running]
+    return 0 if any(has_more) else _WAITING_SECONDS if running else _IDLE_SECONDS
+
+
+def _guarded_turn(mailing_id: UUID) -> bool:
+    try:
+        return _turn(mailing_id)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:
+        log.exception("mailing_failed", mailing=mailing_id.hex)
+        with transaction.atomic():
+            if (mailing := steering.locked(mailing_id)).state == Mailing.State.SENDING:
+                steering.hold(mailing, Mailing.Pause.FAULT, by=SYSTEM)
+        return False
+
+
+@transaction.atomic
+def _turn(mailing_id: UUID) -> bool:
+    mailing = Mailing.objects.select_for_update(skip_locked=True, no_key=True).filter(pk=mailing_id).first()
+    if mailing and mailing.state == Mailing.State.CANCELLING:
+        return _cancel_some(mailing)
+    if not mailing or mailing.state != Mailing.State.SENDING:
+        return False
+    catalogue.hold_releases()
+    now = clock.now()
+    files = mailing.files_to_feed()
+    [(due, queued)] = sql.fetch(_QUEUED, [now, [channel.value for channel in Channel], mailing.priority])
+    cause = watching.cause_to_pause(mailing, now)
+    if files and not steering.is_released(mailing.revision_id):
+        cause = Mailing.Pause.REVISION
+    if not files and not queued:
+        mailing.state = Mailing.State.FINISHED
+        steering.record(SYSTEM, "finished", mailing)
+    elif cause:
+        counts = {name: getattr(mailing, name) for name in ("queued", "bounces", "complaints")}
+        steering.hold(mailing, cause, by=SYSTEM, **counts)
+        return False
+    room, taken, queued_before = _room(mailing, due, now), 0, mailing.queued
+    for upload in files:
+        if taken < room:
+            taken += _feed(mailing, upload, room - taken, now)
+    mailing.save()
+    # Rows that were passed over use up none of the pace.
+    return taken == BATCH or taken > mailing.queued - queued_before
+
+
+def _room(mailing: Mailing, due: int, now: datetime) -> int:
+    if not mailing.pace:
+        return BATCH if due + BATCH <= MOST_AHEAD else 0
+    between = timedelta(minutes=1) / mailing.pace
+    # Time in which nothing was queued earns no more than a second's notices.
+    earliest = now - max(between, timedelta(seconds=1))
+    mailing.paced_until = max(mailing.paced_until or earliest, earliest)
+    ahead = min(MOST_AHEAD, mailing.pace * _SECONDS_AHEAD // 60 + 1)
+    return max(0, min(BATCH, ahead - due, (now - mailing.paced_until) // between))
+
+
+def _feed(mailing: Mailing, upload: Upload, room: int, now: datetime) -> int:
+    """Returns how many rows were dealt with."""
+    assert upload.revision_id
+    revision, zone = catalogue.compiled(upload.revision_id), Instance.current().time_zone
+    rows = sql.fetch_as(_Due, _DUE + " FOR NO KEY UPDATE", [upload.id, now, room])
+    opened = lockers.open_lockers([row.id for row in rows], contents=True)
+    sent = checking.notices_for([row.key for row in rows])
+    wanted, later = [], []
+    for row in rows:
+        row.due_at = None
+        if row.key in sent:
+            row.standing = Row.Standing.REPEAT.value
+        elif row.id not in opened:
+            row.problem = ERASED
+        elif (quiet := revision.policy.quiet_hours) and now < (
+            allowed := quiet.first_allowed(now, opened[row.id].label.get("time_zone", zone))
+        ):
+            # It waits here rather than in the queue, so that the morning keeps to the pace too.
+            row.due_at = allowed
+            later.append(row)
+        else:
+            wanted.append(row)
+    _accept(mailing, upload, [(row, opened[row.id]) for row in wanted])
+    done = [row for row in rows if row.due_at is None]
+    sql.update(Row, ("due_at",), later)
+    sql.update(Row, ("standing", "problem", "due_at", "notice_id", "email_key", "sms_key"), done)
+    # The notice now holds all that the row did, under its own retention and erasure.
+    lockers.destroy([row.id for row in done])
+    return len(rows)
+
+
+def _accept(mailing: Mailing, upload: Upload, rows: list[tuple[_Due, lockers.Opened]]) -> None:
+    if not rows:
+        return
+    confirmation, label = upload.confirmation, str(upload.revision)
+    named = {"triggered_by": f"The mailing “{mailing.name}”"}
+    results = intake.accept(
+        [
+            cells.request_for(mailing.id, label, locker.label, locker.contents["data"]) | named
+            for _, locker in rows
+        ],
+        by=Actor("person", str(confirmation.person_id), confirmation.name),
+        made_up=mailing.made_up,
+        priority=mailing.priority,
+    )
+    for (row, _), result in zip(rows, results, strict=True):
+        # It passed the same checks before it was confirmed, so it is the instance that has changed.
+        if isinstance(result, Refused):
+            log.error("mailing_row_refused", mailing=mailing.id.hex, row=row.id.hex, field=result.field)
+            raise result
+        row.notice_id = result.notice.id
+    mailing.queued += len(rows)
+    if mailing.pace and mailing.paced_until:
+        mailing.paced_until += timedelta(minutes=len(rows)) / mailing.pace
+
+
+def _cancel_some(mailing: Mailing) -> bool:
+    """Notices that are still being checked are stopped too, or a bounce would start their fallback."""
+    after = mailing.cancelled_until or UUID(int=0)
+    found = next(filter(None, (sql.fetch(_TO_CANCEL, [file.id, after, BATCH]) for file in mailing.files)), [])
+    if unsettled := [notice_id for _, notice_id, is_unsettled in found if is_unsettled]:
+        event = AuditEvent.objects.get(object_id=str(mailing.id), action="mailing.cancelled")
+        kind = "person" if event.actor_kind == "person" else "system"
+        actions.cancel(unsettled, by=Actor(kind, event.actor_id, event.actor_name))  # type: ignore[arg-type]
+    if found:
+        mailing.cancelled_until = found[-1][0]
+    else:
+        mailing.state = Mailing.State.CANCELLED
+        steering.release_queue(mailing)
+    mailing.save()
+    return bool(found)

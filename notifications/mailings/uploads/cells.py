@@ -1,0 +1,151 @@
+"""Turns a row's cells into the request for its notice."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any
+from uuid import UUID
+
+import orjson
+
+from notifications.content.document import Document
+from notifications.content.languages import locale_named
+from notifications.foundation.errors import Refused
+from notifications.foundation.tables import cells as reading
+from notifications.foundation.tables.rows import Number
+from notifications.foundation.zones import normalise_zone
+from notifications.mailings.uploads.matching import DATA, Matching
+from notifications.recipients.addresses import normalise_email, normalise_phone
+from notifications.vault.hashing import keyed_hash
+
+_WITH_DECIMALS = re.compile(r"\d+[.,]0+")
+
+
+def idempotency_key(mailing_id: UUID, recipient: dict[str, str]) -> str:
+    """The mailing and the recipient's id, or else their address. Empty if the row has neither."""
+    for name in ("recipient_id", "email", "phone"):
+        if value := recipient.get(name):
+            who = f"{mailing_id} {name} {value if name == 'recipient_id' else value.lower()}"
+            return f"mailing:{mailing_id}:{keyed_hash('mailing row', who.encode()).hex}"
+    return ""
+
+
+def _identifier(cell: str) -> str:
+    if _WITH_DECIMALS.fullmatch(cell):
+        raise Refused("This id has been turned into a number with decimals. Export the column as text.")
+    return reading.read_text(cell)
+
+
+def _email(cell: str) -> str:
+    text = reading.read_text(cell)
+    try:
+        return normalise_email(text)
+    except Refused:
+        # The validator's own message may quote it.
+        raise Refused("This is not one email address.") from None
+
+
+def _phone(cell: str, country: str) -> str:
+    if isinstance(cell, Number):
+        raise Refused(
+            "A spreadsheet has stored this as a number, which drops a plus sign or a leading zero."
+            " Format the column as text, and write it as in +12025550100."
+        )
+    return normalise_phone(_identifier(cell), country)
+
+
+@lru_cache(maxsize=256)
+def _locale(cell: str) -> str:
+    try:
+        return locale_named(cell)
+    except ValueError as error:
+        raise Refused(str(error)) from None
+
+
+def _json(cell: str) -> Any:
+    with suppress(ValueError):
+        return orjson.loads(cell)
+    raise Refused("This field is a list or an object, so its cell must hold JSON.")
+
+
+def _kind(schema: Any) -> str:
+    if not isinstance(schema, dict):
+        return "string"
+    kinds = schema.get("type", [])
+    kinds = [kinds] if isinstance(kinds, str) else kinds
+    if "string" in kinds:
+        return str(schema.get("format", "string"))
+    return next((kind for kind in kinds if kind != "null"), "string")
+
+
+class Reader:
+    """Each method raises `Refused` with the target at fault as its field."""
+
+    def __init__(self, matching: Matching, document: Document, country: str) -> None:
+        self._matching = matching
+        self._required = document.required_fields
+        self._kinds = {name: _kind(schema) for name, schema in document.fields.items()}
+        self._of_recipient: dict[str, Callable[[str], str]] = {
+            "recipient_id": _identifier,
+            "email": _email,
+            "phone": partial(_phone, country=country),
+            "locale": _locale,
+            "time_zone": partial(normalise_zone, field=""),
+        }
+
+    def matched(self, cells: dict[str, str]) -> dict[str, str]:
+        """The cells that are not empty, by target."""
+        return {target: cells[key] for target, key in self._matching.columns.items() if cells.get(key)}
+
+    def recipient(self, matched: dict[str, str]) -> tuple[dict[str, str], list[Refused]]:
+        """What can be read, and what is wrong with the rest."""
+        found, faults = {}, []
+        for name, read in self._of_recipient.items():
+            if name in matched:
+                try:
+                    found[name] = read(matched[name])
+                except Refused as refusal:
+                    faults.append(Refused(refusal.message, field=name))
+        return found, faults
+
+    def data(self, matched: dict[str, str], zone: str) -> dict[str, Any]:
+        data = {}
+        for name in self._kinds:
+            if cell := matched.get(DATA + name) or self._matching.fixed.get(DATA + name):
+                data[name] = self.value(DATA + name, cell, zone)
+            elif name in self._required:
+                raise Refused("This is empty, and the template needs it.", field=DATA + name)
+        return data
+
+    def value(self, target: str, cell: str, zone: str) -> Any:
+        kind, order = self._kinds[target.removeprefix(DATA)], self._matching.date_order
+        try:
+            match kind:
+                case "number" | "integer":
+                    return reading.read_number(cell, self._matching.decimal_mark)
+                case "date":
+                    return reading.read_date(cell, order).isoformat()
+                case "date-time":
+                    return reading.read_moment(cell, order, zone).isoformat()
+                case "boolean":
+                    return reading.read_yes_or_no(cell)
+                case "array" | "object":
+                    return _json(cell)
+            return reading.read_text(cell).replace("\r\n", "\n")
+        except Refused as refusal:
+            raise Refused(refusal.message, field=target) from None
+
+
+def request_for(
+    mailing_id: UUID, revision: str, recipient: dict[str, str], data: dict[str, Any]
+) -> dict[str, Any]:
+    return {
+        "idempotency_key": idempotency_key(mailing_id, recipient),
+        "template": revision.partition("@")[0],
+        "revision": revision,
+        "to": {name: recipient.get(name) for name in ("email", "phone")},
+        "data": data,
+        "reference": f"mailing:{mailing_id}",
+        **{name: recipient.get(name) for name in ("recipient_id", "locale", "time_zone")},
+    }

@@ -1,0 +1,240 @@
+"""From a file to its checked rows. Nothing here queues a notice."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import IO, Any
+from uuid import UUID
+
+from django.db import transaction
+from django.urls import reverse
+
+from notifications.accounts.models import Instance, Person
+from notifications.audit.services import Actor
+from notifications.content import catalogue
+from notifications.content.catalogue import Compiled
+from notifications.content.models import Template
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.foundation.ids import new_id
+from notifications.mailings import steering
+from notifications.mailings.models import USUAL_PACE, Mailing, Upload
+from notifications.mailings.uploads import cells, checking, files, matching
+from notifications.mailings.uploads.matching import Matching
+from notifications.vault.lockers import Deposit, open_lockers
+from notifications.work.long import jobs
+from notifications.work.models import LongJob
+
+GONE = "The file is no longer kept. Upload it again."
+_REPLACED = "This file has been replaced or discarded."
+
+
+def released(template: Template) -> Compiled:
+    if revision := catalogue.released([template.key])[template.key]:
+        return revision
+    raise Refused(f"{template.key} has no released revision.", field="template")
+
+
+@transaction.atomic
+def create(name: str, template: Template, *, pace: int | None = USUAL_PACE, by: Actor) -> Mailing:
+    released(template)
+    steering.check_pace(pace)
+    if not (0 < len(name := " ".join(name.split())) <= 150 and name.isprintable()):
+        raise Refused("Give the mailing a name of up to 150 characters.", field="name")
+    now = clock.now()
+    mailing = Mailing.objects.create(id=new_id(now), name=name, template=template, created_at=now, pace=pace)
+    steering.record(by, "created", mailing, template=template.key)
+    return mailing
+
+
+def file_name(upload: Upload) -> str:
+    locker = open_lockers([upload.id]).get(upload.id)
+    return str(locker.label["name"]) if locker else "A file"
+
+
+def obstacle_to_adding(mailing: Mailing) -> str:
+    if mailing.is_cancelled:
+        return "The mailing was cancelled."
+    if mailing.uploads.filter(rows_missing=True).exists():
+        return (
+            "Retention has removed its rows, so it could not tell who has been sent to. Start a new mailing."
+        )
+    return ""
+
+
+def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
+    """It replaces the mailing's unconfirmed file."""
+    mailing = steering.locked(mailing_id)
+    if obstacle := obstacle_to_adding(mailing):
+        raise Refused(obstacle)
+    if draft := mailing.draft:
+        Upload.objects.filter(pk=draft.pk).update(discarded=True)
+    now = clock.now()
+    upload = Upload.objects.create(id=new_id(now), mailing=mailing, created_at=now, **columns)
+    deposit = Deposit()
+    deposit.add_locker(upload.id, {"name": name[:200].encode(errors="replace").decode()})
+    deposit.store()
+    return upload
+
+
+def _add(mailing: Mailing, file: IO[bytes], name: str, by: Actor, preparer: Person | None) -> Upload:
+    sha256, columns = files.sha256(file), matching.named_columns(matching.open_table(file))
+    upload = _new_upload(mailing.id, name, sha256=sha256, columns=columns, prepared_by=preparer)
+    steering.record(by, "file_added", mailing, file=str(upload.id), sha256=sha256)
+    return upload
+
+
+def _start(kind: str, title: str, upload: Upload, by: Person, **progress: Any) -> LongJob:
+    back = reverse("mailing", args=[upload.mailing_id])
+    return jobs.start(
+        kind,
+        {"upload": upload.id.hex},
+        title=title,
+        by=by,
+        next_url=back,
+        next_label="Go to the mailing",
+        **progress,
+    )
+
+
+@transaction.atomic
+def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upload:
+    upload = _add(mailing, file, name, by.actor, by)
+    job = _start("read_mailing_file", "Read a mailing's file", upload, by)
+    files.keep(job, file)
+    upload.reading_id = job.id
+    upload.save(update_fields=["reading_id"])
+    return upload
+
+
+def read_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    yield from files.read(job, matching.open_table)
+
+
+def _set_matching(upload: Upload, chosen: Matching) -> None:
+    revision = released(upload.mailing.template)
+    document = revision.renderer.document
+    matching.check_complete(chosen, document)
+    reader = cells.Reader(chosen, document, "")
+    for target, text in chosen.fixed.items():
+        reader.value(target, text, Instance.current().time_zone)
+    _check_same_keys(upload.mailing, chosen)
+    upload.matching, upload.revision_id = asdict(chosen), revision.id
+    upload.save(update_fields=["matching", "revision"])
+
+
+def _check_same_keys(mailing: Mailing, chosen: Matching) -> None:
+    first = mailing.files.first()
+    if first and first.matching and _keyed_by(first.matching["columns"]) != _keyed_by(chosen.columns):
+        raise Refused(
+            f"The mailing's first file told recipients apart by their {_keyed_by(first.matching['columns'])}."
+            " This one must too, or they would be sent to twice.",
+            field="recipient_id",
+        )
+
+
+def _keyed_by(columns: dict[str, str]) -> str:
+    return "id" if "recipient_id" in columns else "email address" if "email" in columns else "phone number"
+
+
+def locked(upload_id: UUID) -> Upload:
+    """Its mailing is locked, which every change to a mailing's files does first."""
+    if found := Upload.objects.filter(pk=upload_id).first():
+        steering.locked(found.mailing_id)
+    if upload := Upload.objects.filter(pk=upload_id, discarded=False).first():
+        return upload
+    raise Refused(_REPLACED)
+
+
+def job_of(job_id: UUID | None) -> LongJob | None:
+    """Erasure and time both remove jobs."""
+    return LongJob.objects.filter(pk=job_id).first() if job_id else None
+
+
+def _rows_kept(upload: Upload) -> LongJob | None:
+    job = job_of(upload.reading_id)
+    return job if job and job.status == LongJob.Status.FINISHED else None
+
+
+def obstacle_to_matching(upload: Upload, by: Person) -> str:
+    if upload.is_confirmed:
+        return "The file has been confirmed."
+    if upload.prepared_by != by:
+        return "Only the person who uploaded a file matches its columns."
+    return "" if _rows_kept(upload) else GONE
+
+
+@transaction.atomic
+def match(upload_id: UUID, chosen: Matching, *, by: Person) -> Upload:
+    """Start the check. Another matching makes another upload, so that one that was seen never changes."""
+    upload = locked(upload_id)
+    if obstacle := obstacle_to_matching(upload, by):
+        raise Refused(obstacle)
+    if upload.matching:
+        same = {name: getattr(upload, name) for name in ("sha256", "columns", "prepared_by", "reading_id")}
+        upload = _new_upload(upload.mailing_id, file_name(upload), **same)
+    _set_matching(upload, chosen)
+    total = source.total if (source := _rows_kept(upload)) else None
+    upload.checking_id = _start("check_mailing_file", "Check a mailing's rows", upload, by, total=total).id
+    upload.save(update_fields=["checking_id"])
+    return upload
+
+
+def _held(upload_id: UUID) -> Upload:
+    """For a step of the check, which must not hold up the mailing's sending."""
+    if upload := Upload.objects.select_for_update(no_key=True).filter(pk=upload_id, discarded=False).first():
+        return upload
+    raise Refused(_REPLACED)
+
+
+def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    while True:
+        upload = _held(parameters["upload"])
+        if upload.total == job.total:
+            return checking.finish(upload)
+        if not (source := _rows_kept(upload)):
+            raise Refused(GONE)
+        job.done += len(
+            checking.Checker(upload).store(next(files.stored_batches(source, job.done // files.BATCH)))
+        )
+        yield
+
+
+def add_and_check(
+    mailing: Mailing, file: IO[bytes], name: str, chosen: Matching, *, by: Actor
+) -> tuple[Upload, Iterator[list[checking.Checked]]]:
+    """For the command line, which is nobody. The file is checked as its rows are taken from the iterator."""
+    with transaction.atomic():
+        upload = _add(mailing, file, name, by, None)
+        _set_matching(upload, chosen)
+    return upload, _checked_rows(upload, file)
+
+
+def rehearse(
+    mailing: Mailing, file: IO[bytes], chosen: Matching
+) -> tuple[Upload, Iterator[list[checking.Checked]]]:
+    """The same in a transaction that the caller rolls back. It locks nothing that a running mailing needs."""
+    now, columns = clock.now(), matching.named_columns(matching.open_table(file))
+    upload = Upload.objects.create(
+        id=new_id(now), mailing=mailing, created_at=now, sha256=files.sha256(file), columns=columns
+    )
+    _set_matching(upload, chosen)
+    return upload, _checked_rows(upload, file)
+
+
+def _checked_rows(upload: Upload, file: IO[bytes]) -> Iterator[list[checking.Checked]]:
+    for batch in files.batches(matching.open_table(file)):
+        with transaction.atomic(savepoint=False):
+            rows = checking.Checker(_held(upload.id)).store(batch)
+        yield rows
+    upload.refresh_from_db()
+    checking.finish(upload)
+
+
+@transaction.atomic
+def discard(upload_id: UUID, *, by: Actor) -> None:
+    upload = locked(upload_id)
+    if upload.is_confirmed:
+        raise Refused("The file has been confirmed. Cancel the mailing instead.")
+    upload.discarded = True
+    upload.save(update_fields=["discarded"])
+    steering.record(by, "file_discarded", upload.mailing, file=str(upload.id))

@@ -1,0 +1,209 @@
+"""Resend (email), the one provider here with an idempotency key."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from standardwebhooks import Webhook as Verifier
+from standardwebhooks import WebhookVerificationError
+
+from notifications.foundation.terms import Channel
+from notifications.providers import events, mail, outcomes, reading, web
+from notifications.providers.adapters.ses_events import bounce_outcome
+from notifications.providers.base import Abilities, Enquiry, Event, Feed, Message, Page, Report, Webhook
+from notifications.providers.http import Reply
+from notifications.providers.reading import dig, identifier, moment, rows, text
+from notifications.providers.settings import Secret, readable_by, reveal
+
+PAGE_SIZE, MAX_SEARCH_PAGES = 100, 3
+# Well inside Resend's 24 hours.
+REPLAY_WINDOW = timedelta(hours=20)
+# Sends and reads share one limit, at least 2 a second.
+HALF_OF_RATE = 1
+
+EVENTS = {
+    **dict.fromkeys(("queued", "scheduled", "sent"), outcomes.ACCEPTED),
+    "delivery_delayed": outcomes.DEFERRED,
+    "delivered": outcomes.DELIVERED,
+    "complained": outcomes.COMPLAINED,
+    "suppressed": outcomes.ON_PROVIDER_LIST,
+    **dict.fromkeys(("bounced", "failed", "canceled"), outcomes.UNEXPLAINED),
+}
+# Only the last event is kept, and these replace `delivered`.
+AFTER_DELIVERY = ("complained", "opened", "clicked")
+# Resend's list does not say whether a bounce was about the address or about the mail.
+LISTED = {"bounce": outcomes.WEAK_INVALID, "complaint": outcomes.COMPLAINED}
+REFUSALS = {
+    # An earlier request under this key did arrive.
+    **dict.fromkeys(("invalid_idempotent_request", "concurrent_idempotent_requests"), outcomes.UNREADABLE),
+    **dict.fromkeys(("daily_quota_exceeded", "monthly_quota_exceeded"), outcomes.ACCOUNT_REFUSED),
+    **dict.fromkeys(
+        ("validation_error", "invalid_from_address", "missing_required_field", "invalid_attachment"),
+        outcomes.SENDER_FAULT,
+    ),
+}
+
+
+class ResendSettings(web.WebSettings):
+    api_key: Secret
+    webhook_secret: (
+        Annotated[Secret, readable_by(Verifier, 'copy the signing secret, which starts with "whsec_"')] | None
+    ) = None
+
+
+class Resend(web.WebProvider[ResendSettings]):
+    kind = "resend"
+    channel = Channel.EMAIL
+    settings_class = ResendSettings
+    default_url = "https://api.resend.com"
+    credential_keys = "`api_key` (a full-access key)"
+    webhook_key = "webhook_secret"
+    largest_mail = 40_000_000
+
+    @property
+    def abilities(self) -> Abilities:
+        return self._abilities(
+            retention=timedelta(days=30),
+            replay_window=REPLAY_WINDOW,
+            send_rate=HALF_OF_RATE,
+            lookup_rate=HALF_OF_RATE,
+            feeds=(Feed.STATUS, Feed.BOUNCES),
+            webhooks=bool(self.settings.webhook_secret),
+        )
+
+    def _auth(self) -> Mapping[str, str]:
+        return {"Authorization": f"Bearer {reveal(self.settings.api_key)}"}
+
+    async def _send_one(self, message: Message) -> Report:
+        # Nothing here may vary between calls, or a replay would be refused.
+        payload = web.present(
+            {"from": mail.quoted_mailbox(message.sender)},
+            to=[message.to],
+            reply_to=mail.quoted_mailbox(message.reply_to),
+            subject=message.subject,
+            text=message.text,
+            html=message.html,
+            headers=mail.extra_headers(message),
+            attachments=[
+                {"filename": file.name, "content_type": file.type, "content": mail.as_base64(file)}
+                for file in message.attachments
+            ],
+            tags=[{"name": "reference", "value": message.reference}],
+        )
+        reply = await self.http.post_json("/emails", payload, {"Idempotency-Key": message.reference})
+        if reply.ok and (email_id := identifier(reply.data, "id")):
+            return outcomes.ACCEPTED.report(email_id, raw=reply.body)
+        code, words = text(reply.data, "name"), text(reply.data, "message")
+        meaning = outcomes.UNREADABLE if reply.status == 409 else REFUSALS.get(code)
+        if reply.status == 401 or "API key" in words:
+            meaning = outcomes.ACCOUNT_REFUSED
+        elif words.startswith("Invalid `to` field"):
+            meaning = outcomes.WEAK_INVALID  # It is also given for domains that Resend does not send to.
+        return web.not_accepted(reply, code, meaning)
+
+    async def lookup(self, enquiry: Enquiry) -> list[Report]:
+        reply = await self.http.get(f"/emails/{enquiry.external_id}")
+        if not reply.ok or text(reply.data, "id") != enquiry.external_id:
+            return [web.not_found(reply)]
+        if text(reply.data, "last_event") == "bounced":
+            entry = await self.http.get(f"/suppressions/{quote(text(reply.data, 'to', 0), safe='')}")
+            if not entry.ok and entry.status != 404:
+                return [web.unanswered(entry)]
+            if text(entry.data, "source_id") == enquiry.external_id:
+                return [_listed(entry.data)]
+        return _reports(reply.data)
+
+    async def search(self, enquiry: Enquiry) -> list[Report]:
+        """The list has no filter, so this sees the newest mails only. A replay is the better way."""
+        candidates, after = [], ""
+        for _ in range(MAX_SEARCH_PAGES):
+            reply = await self._list("/emails", after)
+            if (found := web.listed(reply, "data")) is None:
+                return [web.unanswered(reply)]
+            candidates += [
+                row
+                for row in found
+                if text(row, "to", 0) == enquiry.to and enquiry.spans(moment(row, "created_at"))
+            ]
+            if not (after := _next(reply, enquiry.sent_at)):
+                break
+        reports = []
+        for row in candidates[: web.MAX_CANDIDATES]:
+            detail = await self.http.get(f"/emails/{identifier(row, 'id')}")
+            if not detail.ok or not identifier(detail.data, "id"):
+                return [web.not_found(detail)]
+            tags = [text(tag, "value") for tag in rows(detail.data, "tags")]
+            if enquiry.reference in tags or (not tags and text(detail.data, "text") == enquiry.text):
+                reports.append(outcomes.ACCEPTED.report(identifier(detail.data, "id"), raw=reading.dump(row)))
+                reports[-1].inferred = not tags
+        return web.or_empty(reports)
+
+    async def read_feed(self, feed: Feed, cursor: str) -> Page:
+        sweep = events.Sweep.at(cursor)
+        reply = await self._list("/emails" if feed is Feed.STATUS else "/suppressions", sweep.token)
+        if (found := web.listed(reply, "data")) is None:
+            return web.failed_page(reply, cursor)
+        if feed is Feed.STATUS:
+            page = [events.message_event(report) for row in found for report in _reports(row)]
+        else:
+            caused = [row for row in found if text(row, "origin") in LISTED and text(row, "source_id")]
+            page = [events.message_event(_listed(row), address=text(row, "email")) for row in caused]
+        return sweep.page(page, _next(reply, sweep.start), timedelta(minutes=15))
+
+    async def _list(self, path: str, after: str) -> Reply:
+        return await self.http.get(path, web.present(limit=PAGE_SIZE, after=after))
+
+    async def _is_genuine(self, webhook: Webhook) -> bool:
+        names = ("id", "timestamp", "signature")
+        headers = {f"webhook-{name}": webhook.headers.get(f"svix-{name}", "") for name in names}
+        try:
+            Verifier(reveal(self.settings.webhook_secret)).verify(webhook.body, headers, json_parse=False)
+        except WebhookVerificationError:
+            return False
+        return True
+
+    def parse_webhook(self, webhook: Webhook) -> list[Event]:
+        event = reading.parse(webhook.body)
+        kind, data, bounce = (
+            text(event, "type").removeprefix("email."),
+            dig(event, "data"),
+            dig(event, "data", "bounce"),
+        )
+        outcome, subtype = EVENTS.get(kind, outcomes.NO_CHANGE), text(bounce, "subType")
+        if kind == "bounced":
+            outcome = bounce_outcome(text(bounce, "type"), subtype, text(bounce, "diagnosticCode", 0))
+        report = outcome.report(
+            identifier(data, "email_id"), kind, subtype, moment(event, "created_at"), webhook.body
+        )
+        reference = reading.reference(data, "tags", "reference")
+        return [events.message_event(report, reference=reference, address=text(data, "to", 0))]
+
+    async def _probe(self) -> Reply:
+        return await self.http.get("/emails", {"limit": 1})
+
+
+def _reports(email: Any) -> list[Report]:
+    last = text(email, "last_event")
+    raw = reading.dump({key: dig(email, key) for key in ("id", "to", "created_at", "last_event")})
+    found = [outcomes.DELIVERED] * (last in AFTER_DELIVERY) + ([EVENTS[last]] if last in EVENTS else [])
+    return [
+        outcome.report(identifier(email, "id"), last, raw=raw) for outcome in found or [outcomes.NO_CHANGE]
+    ]
+
+
+def _listed(entry: Any) -> Report:
+    origin = text(entry, "origin")
+    outcome = LISTED.get(origin, outcomes.UNEXPLAINED)
+    return outcome.report(
+        identifier(entry, "source_id"), origin, "", moment(entry, "created_at"), reading.dump(entry)
+    )
+
+
+def _next(reply: Reply, since: datetime) -> str:
+    """Where a newest-first list goes on, unless it has ended or has gone back past `since`."""
+    last = (rows(reply.data, "data") or [None])[-1]
+    oldest = moment(last, "created_at")
+    return (
+        identifier(last, "id") if dig(reply.data, "has_more") is True and oldest and oldest >= since else ""
+    )

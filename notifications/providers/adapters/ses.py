@@ -1,0 +1,225 @@
+"""Amazon SES, API v2 (email). botocore only signs: its client would repeat a send that timed out."""
+
+import logging
+from collections.abc import Mapping
+from datetime import timedelta
+from functools import cached_property
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+import orjson
+from pydantic import model_validator
+
+from notifications.foundation.terms import Channel, Proof
+from notifications.providers import mail, outcomes, reading, web
+from notifications.providers.adapters import ses_events, sns
+from notifications.providers.base import (
+    Abilities,
+    Diagnosis,
+    Enquiry,
+    Event,
+    Feed,
+    Level,
+    Message,
+    Page,
+    Report,
+    Webhook,
+)
+from notifications.providers.http import JSON, Endpoint, Reply
+from notifications.providers.reading import dig, identifier, rows, text
+from notifications.providers.settings import Secret, Url, Word, is_loopback, reveal, shaped
+
+# At debug level the signer logs the session token.
+logging.getLogger("botocore.auth").setLevel(logging.INFO)
+
+SQS_JSON, SQS_PAGE_SIZE = "application/x-amz-json-1.0", 10
+REFUSALS = {
+    **dict.fromkeys(
+        ("MessageRejected", "BadRequestException", "MailFromDomainNotVerifiedException"),
+        outcomes.SENDER_FAULT,
+    ),
+    **dict.fromkeys(("AccountSuspendedException", "SendingPausedException"), outcomes.ACCOUNT_REFUSED),
+    **dict.fromkeys(("LimitExceededException", "ThrottlingException"), outcomes.THROTTLED),
+}
+
+
+class SesSettings(web.WebSettings):
+    region: Annotated[str, shaped(r"[a-z]{2}(-[a-z]+)+-\d", "write a region such as eu-west-1")]
+    access_key_id: Word
+    secret_access_key: Secret
+    session_token: Secret | None = None
+    configuration_set: Word | None = None
+    topic_arn: (
+        Annotated[str, shaped(r"arn:[a-z-]+:sns:[a-z0-9-]+:\d+:[\w-]+", "copy the SNS topic's ARN")] | None
+    ) = None
+    queue_url: Url | None = None
+    # The account has Virtual Deliverability Manager, which lookups need.
+    insights: bool = False
+
+    @model_validator(mode="after")
+    def _publishes_events(self) -> Self:
+        if (self.topic_arn or self.queue_url) and not self.configuration_set:
+            raise ValueError("add `configuration_set`: only its events carry our reference")
+        return self
+
+
+class Ses(web.WebProvider[SesSettings]):
+    kind = "ses"
+    channel = Channel.EMAIL
+    settings_class = SesSettings
+    credential_keys = "`region`, `access_key_id` and `secret_access_key`"
+    webhook_key = "topic_arn"
+    largest_mail = 40_000_000
+
+    @property
+    def abilities(self) -> Abilities:
+        own = self.settings
+        informed = own.insights or own.queue_url or (own.topic_arn and self.public_url)
+        return self._abilities(
+            proof=Proof.DELIVERY if informed else Proof.NONE,
+            lookup=own.insights,
+            search=False,
+            retention=timedelta(days=30) if own.insights else None,
+            # The published limit is for insights. It would slow a queue to ten events a second.
+            lookup_rate=1 if own.insights else None,
+            feeds=(Feed.STATUS,) if own.queue_url else (),
+            webhooks=bool(own.topic_arn),
+        )
+
+    @cached_property
+    def http(self) -> Endpoint:
+        url = self.settings.base_url or f"https://email.{self.settings.region}.amazonaws.com"
+        return Endpoint(url, {}, self.settings.timeout)
+
+    @cached_property
+    def _sqs(self) -> Endpoint:
+        url = urlsplit(self.settings.queue_url or "")
+        return Endpoint(f"{url.scheme}://{url.netloc}", {}, self.settings.timeout)
+
+    @cached_property
+    def _topic(self) -> sns.Topic:
+        stand_in = is_loopback(urlsplit(self.http.base_url).hostname or "")
+        origin = self.http.base_url if stand_in else f"https://sns.{self.settings.region}.amazonaws.com"
+        return sns.Topic(self.settings.topic_arn or "", origin, self.settings.timeout)
+
+    async def _call(self, path: str, data: Any = None, sqs_action: str = "") -> Reply:
+        # Imported here, so that instances without SES do not pay for it at every start.
+        from botocore.auth import SigV4Auth
+        from botocore.awsrequest import AWSRequest
+        from botocore.credentials import Credentials
+
+        own = self.settings
+        method, body = ("GET", b"") if data is None else ("POST", orjson.dumps(data))
+        endpoint, service, headers = self.http, "ses", {"Content-Type": JSON}
+        if sqs_action:
+            endpoint, service = self._sqs, "sqs"
+            headers = {"Content-Type": SQS_JSON, "X-Amz-Target": f"AmazonSQS.{sqs_action}"}
+        request = AWSRequest(method, endpoint.base_url + path, headers, body)
+        credentials = Credentials(
+            own.access_key_id, reveal(own.secret_access_key), reveal(own.session_token) or None
+        )
+        SigV4Auth(credentials, service, own.region).add_auth(request)
+        return await endpoint.request(method, path, body, extra_headers=dict(request.headers.items()))
+
+    def _auth(self) -> Mapping[str, str]:
+        return {}  # Each request is signed.
+
+    async def _send_one(self, message: Message) -> Report:
+        try:
+            payload = self._payload(message)
+        except UnicodeError:
+            return mail.unwritable()
+        reply = await self._call("/v2/email/outbound-emails", payload)
+        if reply.ok and (message_id := identifier(reply.data, "MessageId")):
+            return outcomes.ACCEPTED.report(message_id, raw=reply.body)
+        code = reply.headers.get("x-amzn-errortype", "").partition(":")[0]
+        return web.not_accepted(reply, code, REFUSALS.get(code))
+
+    def _payload(self, message: Message) -> dict[str, Any]:
+        parts = {"Text": message.text, "Html": message.html}
+        content: dict[str, Any] = {
+            "Subject": {"Data": message.subject, "Charset": "UTF-8"},
+            "Body": {name: {"Data": part, "Charset": "UTF-8"} for name, part in parts.items() if part},
+        }
+        if headers := mail.extra_headers(message):
+            content["Headers"] = [{"Name": name, "Value": value} for name, value in headers.items()]
+        if message.attachments:
+            content["Attachments"] = [
+                {
+                    "FileName": file.name,
+                    "ContentType": file.type,
+                    "RawContent": mail.as_base64(file),
+                    "ContentDisposition": "ATTACHMENT",
+                    # Any other encoding lets line ends change on the way.
+                    "ContentTransferEncoding": "BASE64",
+                }
+                for file in message.attachments
+            ]
+        return web.present(
+            FromEmailAddress=mail.ascii_mailbox(message.sender),
+            Destination={"ToAddresses": [mail.ascii_address(message.to)]},
+            ReplyToAddresses=message.reply_to and [mail.ascii_mailbox(message.reply_to)],
+            Content={"Simple": content},
+            EmailTags=[{"Name": "reference", "Value": message.reference}],
+            ConfigurationSetName=self.settings.configuration_set,
+        )
+
+    async def lookup(self, enquiry: Enquiry) -> list[Report]:
+        reply = await self._call(f"/v2/email/insights/{enquiry.external_id}/")
+        if not reply.ok or text(reply.data, "MessageId") != enquiry.external_id:
+            return [web.not_found(reply)]
+        found = rows(reply.data, "Insights", 0, "Events") or [{"Type": "SEND"}]
+        to = text(reply.data, "Insights", 0, "Destination")
+        return [ses_events.insight_report(enquiry.external_id, event, to) for event in found]
+
+    async def read_feed(self, feed: Feed, cursor: str) -> Page:
+        """The cursor holds the last page's receipts, so an event leaves the queue only once it is stored."""
+        queue = {"QueueUrl": self.settings.queue_url}
+        if receipts := rows(reading.parse(cursor)):
+            entries = [{"Id": str(n), "ReceiptHandle": receipt} for n, receipt in enumerate(receipts)]
+            # If this fails, the events come again and are known by their keys.
+            await self._call("/", queue | {"Entries": entries}, "DeleteMessageBatch")
+        wanted = {"MaxNumberOfMessages": SQS_PAGE_SIZE, "WaitTimeSeconds": 1}
+        reply = await self._call("/", {**queue, **wanted}, "ReceiveMessage")
+        if not reply.ok or not isinstance(reply.data, dict):
+            return web.failed_page(reply, cursor)
+        found = rows(reply.data, "Messages")
+        page = [ses_events.published_event(text(row, "Body").encode()) for row in found]
+        return Page(page, reading.dump([text(row, "ReceiptHandle") for row in found]).decode(), bool(found))
+
+    async def _is_genuine(self, webhook: Webhook) -> bool:
+        return await self._topic.signed(reading.parse(webhook.body))
+
+    def parse_webhook(self, webhook: Webhook) -> list[Event]:
+        return [ses_events.published_event(webhook.body)]
+
+    async def _probe(self) -> Reply:
+        return await self._call("/v2/email/account")
+
+    def _review(self, probe: Reply) -> list[Diagnosis]:
+        findings = []
+        if dig(probe.data, "ProductionAccessEnabled") is False:
+            findings.append(
+                Diagnosis(
+                    Level.FAULT, "The account sends to verified addresses only. Request production access."
+                )
+            )
+        if (
+            probe.ok
+            and self.settings.insights
+            and text(probe.data, "VdmAttributes", "VdmEnabled") != "ENABLED"
+        ):
+            findings.append(
+                Diagnosis(Level.FAULT, "Enable Virtual Deliverability Manager, or remove `insights`.")
+            )
+        if not (self.settings.queue_url or (self.settings.topic_arn and self.public_url)):
+            findings.append(
+                Diagnosis(
+                    Level.GAP, "A send with no reply can never be found. Set `topic_arn` or `queue_url`."
+                )
+            )
+        return findings
+
+    async def close(self) -> None:
+        await super().close()
+        await self._sqs.close()
