@@ -108,13 +108,22 @@ def reissue(revision: Revision, *, by: Person) -> Reissue:
         raise Refused("Release a corrected revision first.")
     _stop_unsettled(revision, revision.withdrawal.name)
     outcome = Reissue()
-    # A caller's files are read into memory, so such notices go one at a time.
-    one_by_one = revision.document.caller_attachments != "refused"
     for made_up in (False, True):
         for ids in in_batches(held_back(revision).filter(made_up=made_up)):
-            for part in ([key] for key in ids) if one_by_one else [ids]:
+            for part in _parts(ids):
                 _reissue_batch(revision, part, made_up, outcome, by)
     return outcome
+
+
+def _parts(ids: list[UUID]) -> list[list[UUID]]:
+    """A caller's files are read into memory, so a notice that has some goes alone."""
+    with_files = {
+        key
+        for key, locker in open_lockers(ids, contents=True).items()
+        if not all(file["fixed"] for file in stored.entries(locker.contents))
+    }
+    others = [key for key in ids if key not in with_files]
+    return [part for part in (others, *([key] for key in sorted(with_files))) if part]
 
 
 def _reissue_batch(revision: Revision, ids: list[UUID], made_up: bool, outcome: Reissue, by: Person) -> None:
