@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from notifications.ledger import configured
 from notifications.ledger.demo.history import write_history
 from notifications.mailings.demo import add_mailing
 from notifications.project import seeding
@@ -38,6 +39,7 @@ class Command(ServingCommand):
         # A file of its own, so that the demo neither uses nor overwrites providers.toml.
         settings.PROVIDERS_FILE = settings.DATA_FOLDER / "demo-providers.toml"
         write_private(settings.PROVIDERS_FILE, providers_toml(sandbox_url))
+        configured.providers.cache_clear()
         os.environ.update(
             NOTICELEDGER_PROVIDERS=str(settings.PROVIDERS_FILE), NOTICELEDGER_SANDBOX_URL=sandbox_url
         )
