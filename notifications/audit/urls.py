@@ -1,77 +1,10 @@
-from dataclasses import dataclass
+from django.urls import path
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
-from django.urls import NoReverseMatch, path, reverse
-from django.views.decorators.http import require_POST
-
-from notifications.audit import trail
-from notifications.audit.models import AuditEvent
-from notifications.console.access import Permission, may_follow, requires
-from notifications.console.downloads import download
+from notifications.audit import views
 from notifications.console.navigation import Item, Section
-from notifications.console.paging import page_of
-from notifications.foundation.ids import parse_id
 
-
-@dataclass(frozen=True)
-class Row:
-    event: AuditEvent
-    what: str
-    details: list[tuple[str, object]]
-    note: str
-    url: str
-
-    @property
-    def object(self) -> str:
-        kind, key = self.event.object_kind, self.event.object_id
-        if parse_id(key):
-            return f"{kind} …{key[-6:]}"
-        return f"{kind} {key}" if key.isdigit() else key
-
-
-def _object_url(request: HttpRequest, event: AuditEvent) -> str:
-    """An object's page is the route named after its kind."""
-    try:
-        url = reverse(event.object_kind, args=[event.object_id])
-    except NoReverseMatch:
-        return ""
-    return url if may_follow(request, url) else ""
-
-
-def _shown(value: object) -> object:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return (", ".join(map(str, value)) or "none") if isinstance(value, list) else value
-
-
-@requires(Permission.VIEW_AUDIT)
-def events(request: HttpRequest) -> HttpResponse:
-    filters = trail.Filters(request.GET)
-    page = page_of(filters.events(), request)
-    notes = trail.notes_of(page.rows)
-    rows = [
-        Row(
-            event,
-            trail.in_words(event.action),
-            [(trail.in_words(name), _shown(value)) for name, value in event.detail.items() if value != ""],
-            notes.get(event.id, ""),
-            _object_url(request, event),
-        )
-        for event in page.rows
-    ]
-    return render(request, "audit/trail.html", {"filters": filters, "page": page, "rows": rows})
-
-
-@requires(Permission.VIEW_AUDIT)
-@require_POST
-def export(request: HttpRequest) -> HttpResponseBase:
-    filters, file_format = trail.Filters(request.GET), request.POST.get("format", "")
-    if not filters.is_valid() or file_format not in trail.FORMATS:
-        return redirect(reverse("audit", query=request.GET))
-    by = request.user.actor  # type: ignore[union-attr]
-    return download(trail.export(filters, file_format, by=by), f"audit-trail.{file_format}")
-
-
-urlpatterns = [path("audit/", events, name="audit"), path("audit/export/", export, name="export-audit")]
+urlpatterns = [
+    path("audit/", views.events, name="audit"),
+    path("audit/export/", views.export, name="export-audit"),
+]
 navigation = [Item(Section.COMPLIANCE, "Audit trail", "audit")]

@@ -57,7 +57,7 @@ def django_child(name: str, function: str) -> Child:
 
 def worker_child(worker_id: UUID | None = None) -> Child:
     os.environ[roster.ID_VARIABLE] = str(worker_id or uuid4())
-    return django_child("worker", "notifications.work.cluster.run_cluster")
+    return django_child("worker", "notifications.project.working.run")
 
 
 class Web:

@@ -46,10 +46,9 @@ PAGES = [
     "reconcile.traffic.urls",
     "reconcile.recovery.urls",
     "templates_admin.urls",
-    "notifications.suppression.urls",
-    "notifications.suppression.pages.rules",
+    "notifications.suppression.pages.urls",
     "notifications.mailings.pages.urls",
-    "notifications.evidence.mailings.views",
+    "notifications.evidence.mailings.urls",
     "notifications.audit.urls",
     "notifications.evidence.pages.urls",
     "notifications.work.long.urls",
@@ -64,7 +63,7 @@ API_ROUTERS = [
     "notifications.suppression.api.router",
     "notifications.events.api.router",
     "notifications.mailings.api.router",
-    "notifications.evidence.mailings.views.router",
+    "notifications.evidence.mailings.api.router",
     "templates_admin.api.router",
     "reconcile.traffic.api.router",
     "notifications.accounts.api.router",
@@ -88,7 +87,7 @@ LONG_JOBS: dict[str, str] = {
     "verify_record": "notifications.evidence.checking.run.as_job",
     "check_suppressions": "notifications.suppression.importing.background.check",
     "import_suppressions": "notifications.suppression.importing.background.apply",
-    "add_shown": "notifications.ledger.traffic.observing.add_shown",
+    "add_shown": "notifications.ledger.controls.observing.add_shown",
     "lift_suppressions": "notifications.suppression.manual.lift_matching",
     "read_mailing_file": "notifications.mailings.uploads.preparing.read_job",
     "check_mailing_file": "notifications.mailings.uploads.preparing.check_job",
@@ -96,17 +95,13 @@ LONG_JOBS: dict[str, str] = {
     "send_suppressed": "reconcile.recipients.catching_up.run",
     "settle_cases": "reconcile.review.bulk.run",
 }
-# Each worker reports this, so that machines which are set up differently are noticed.
-SET_UP_DIGEST = "notifications.project.machines.set_up_digest"
 # Rows whose lockers may name a person and belong to no notice. Erasure searches them.
 LOOSE_LOCKERS = ["reconcile.inbox.loose.with_bodies"]
 SEND_GATE = "notifications.recovery.gate.Gate"
-# Each finds, among some notices, those made by work that began before a time, and that a restore makes it repeat.
-FED_AGAIN = ["notifications.mailings.running.restored.fed_again"]
 WARNINGS = [
     "notifications.recovery.standing.warnings",
     "notifications.evidence.pages.integrity.warnings",
-    "notifications.ledger.pages.outlook.warnings",
+    "notifications.ledger.story.outlook.warnings",
     "notifications.mailings.pages.views.warnings",
     "notifications.accounts.api_keys.expiry_warnings",
     "notifications.project.machines.warnings",

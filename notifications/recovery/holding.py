@@ -5,9 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from uuid import UUID
 
-from django.conf import settings
 from django.db import transaction
-from django.utils.module_loading import import_string
 
 from notifications.foundation import sql
 from notifications.foundation.ids import first_id_at
@@ -18,6 +16,7 @@ from notifications.ledger.book import SEND_SIGNAL, Book
 from notifications.ledger.rules import ladder, moves
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.terms import AFTER_A_RESTORE, Act, Cause
+from notifications.mailings.running import restored
 from notifications.recovery import leads, lost_sends
 from notifications.recovery.models import Lead, Recovery
 
@@ -27,9 +26,8 @@ _NOT_SEARCHED = (Lead.Result.NO_ANSWER, Lead.Result.NO_SEARCH)
 
 
 def _fed_again(recovery: Recovery, notice_ids: Collection[UUID]) -> set[UUID]:
-    """The notices that come from work which the restored database takes up again, such as a mailing."""
-    finders = map(import_string, settings.FED_AGAIN)
-    return {notice_id for find in finders for notice_id in find(notice_ids, recovery.noticed_at)}
+    """The notices that come from a mailing which the restored database takes up again."""
+    return set(restored.fed_again(notice_ids, recovery.noticed_at))
 
 
 def _from_the_gap(recovery: Recovery, notice_ids: Collection[UUID]) -> set[UUID]:

@@ -25,7 +25,7 @@ _PATIENCE_SECONDS = 30
 _SCHEDULES_WAIT_SECONDS = 10
 
 
-def run_cluster() -> int:
+def run_cluster(set_up: str) -> int:
     """Run until SIGTERM or SIGINT. A non-zero result asks the supervisor for a fresh cluster."""
 
     def request_stop(*_: object) -> None:
@@ -39,7 +39,7 @@ def run_cluster() -> int:
     # Loaded before the fork, so that the workers share one copy.
     for job in settings.JOBS.values():
         import_string(job)
-    worker_id, set_up = UUID(os.environ[roster.ID_VARIABLE]), import_string(settings.SET_UP_DIGEST)()
+    worker_id = UUID(os.environ[roster.ID_VARIABLE])
     collector.ease()
     connections.close_all()
     cluster.sentinel.start()

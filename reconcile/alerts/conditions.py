@@ -12,9 +12,9 @@ from django.urls import reverse
 from notifications.events import health
 from notifications.foundation.terms import Answer, Source, State
 from notifications.ledger import configured
-from notifications.ledger.pages import traffic_sentences
 from notifications.ledger.rules.terms import Cause
 from notifications.ledger.sending import pauses
+from notifications.ledger.story import traffic_sentences
 from notifications.ledger.tallies import backlog, store
 from notifications.ledger.tallies.models import Tally
 from notifications.ledger.tallies.terms import Measure, Span

@@ -12,8 +12,8 @@ from notifications.events.posting import addresses, stored
 from notifications.events.posting.poster import post_once
 from notifications.foundation.terms import Answer, Channel, State
 from notifications.ledger import configured
-from notifications.ledger.pages.words import SILENCES
 from notifications.ledger.sending import pauses
+from notifications.ledger.story.words import SILENCES
 from notifications.providers.base import Message, Provider, Report
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Dispatch

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from notifications.console.words import STATES
 from notifications.foundation.terms import State
-from notifications.ledger.pages.words import CASES
+from notifications.ledger.story.words import CASES
 from notifications.ledger.tallies import backlog, store
 from notifications.ledger.tallies.terms import Measure, Way
 from notifications.work import chains

@@ -1,52 +1,7 @@
-from django import forms
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.urls import path
 
-from notifications.console.access import Permission, requires
 from notifications.console.navigation import Item, Section
-from notifications.content.models import Template
-from notifications.foundation import clock
-from notifications.ledger.tallies import store
-from reconcile.alerts.showing import alerts_now
-from reconcile.dashboard import periods, present
-from reconcile.dashboard.history import History, percentile
+from reconcile.dashboard import views
 
-
-class Filters(forms.Form):
-    period = forms.ChoiceField(
-        label="Asked for in the last",
-        required=False,
-        choices=[(key, period.label) for key, period in periods.PERIODS.items()],
-        initial=periods.DEFAULT,
-    )
-    template = forms.ModelChoiceField(
-        Template.objects.order_by("key"), to_field_name="key", required=False, empty_label="Any"
-    )
-
-
-@requires(Permission.VIEW_CASES)
-def dashboard(request: HttpRequest) -> HttpResponse:
-    # The workers fold too, but the page must be right when they have stalled.
-    up_to_date, now = store.fold(), clock.now()
-    context = {"up_to_date": up_to_date, "alerts": alerts_now(now), "tiles": present.tiles(now), "now": now}
-    if request.headers.get("HX-Target") == "present":
-        return render(request, "dashboard/present.html", context)
-    filters = Filters({"period": periods.DEFAULT, **request.GET.dict()})
-    filters.is_valid()
-    period = periods.PERIODS[filters.cleaned_data.get("period") or periods.DEFAULT]
-    history = History(period, filters.cleaned_data.get("template"), now)
-    times = history.delivery_times()
-    past = {
-        "filters": filters,
-        "history": history,
-        "statuses": history.statuses(),
-        "delivery_times": times,
-        "median": percentile(times, 0.5),
-        "slow": percentile(times, 0.95),
-    }
-    return render(request, "dashboard/dashboard.html", context | past)
-
-
-urlpatterns = [path("dashboard/", dashboard, name="dashboard")]
+urlpatterns = [path("dashboard/", views.dashboard, name="dashboard")]
 navigation = [Item(Section.WATCH, "Dashboard", "dashboard")]

@@ -22,7 +22,7 @@ from notifications.foundation.terms import Reason, Status
 from notifications.ledger import actions, models
 from notifications.ledger.actions.following import obstacles_to_copying
 from notifications.ledger.book import Book, read_notices
-from notifications.ledger.pages.views import Filters
+from notifications.ledger.pages.listing import Filters
 from notifications.ledger.rules.records import Notice
 from notifications.suppression.models import Suppression
 from notifications.work.long import jobs

@@ -18,8 +18,8 @@ from notifications.console.paging import api_page
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import parse_id
 from notifications.ledger.models import Case
-from notifications.ledger.pages import words
 from notifications.ledger.rules.terms import Cause, Resolution
+from notifications.ledger.story import words
 
 router = Router(tags=["Review cases"])
 

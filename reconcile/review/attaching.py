@@ -17,8 +17,8 @@ from notifications.ledger import actions, configured
 from notifications.ledger.actions import obstacles
 from notifications.ledger.book import read_notices
 from notifications.ledger.models import Case
-from notifications.ledger.pages.words import SILENCES
 from notifications.ledger.sending import pace, pauses
+from notifications.ledger.story.words import SILENCES
 from notifications.providers.base import Enquiry, Provider, Report
 from notifications.providers.reading import identifier
 from notifications.vault.lockers import open_lockers

@@ -14,7 +14,7 @@ from notifications.content.models import Template
 from notifications.foundation.ids import parse_id
 from notifications.ledger import configured
 from notifications.ledger.models import Case
-from notifications.ledger.pages import words
+from notifications.ledger.story import words
 
 # No table in providers.toml can have this name.
 NO_PROVIDER = "(none)"

@@ -14,8 +14,9 @@ from notifications.foundation import clock
 from notifications.ledger.actions import deciding, obstacles
 from notifications.ledger.book import read_notices
 from notifications.ledger.models import Case
-from notifications.ledger.pages import words
-from notifications.ledger.pages.views import render_live, rows_for, story
+from notifications.ledger.pages.listing import rows_for
+from notifications.ledger.pages.views import render_live, story
+from notifications.ledger.story import words
 from notifications.ledger.tallies import backlog, store
 from notifications.work import chains
 from reconcile.review import bulk, correlation, selection

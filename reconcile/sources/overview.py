@@ -7,8 +7,8 @@ from typing import Any
 from notifications.foundation import clock, sql
 from notifications.foundation.terms import Answer, Proof, Source
 from notifications.ledger import configured
+from notifications.ledger.controls import stopping
 from notifications.ledger.models import Pause
-from notifications.ledger.traffic import stopping
 from notifications.providers.base import Abilities, Feed, Provider
 from reconcile.inbox.models import Arrival, Bookmark
 

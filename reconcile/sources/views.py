@@ -14,7 +14,7 @@ from notifications.console.access import Permission, requires
 from notifications.console.forms import choice_filter, posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.foundation.terms import Source
-from notifications.ledger.pages.views import rows_for
+from notifications.ledger.pages.listing import rows_for
 from notifications.providers.base import Level
 from reconcile.bounces.reading import MAX_BYTES
 from reconcile.inbox import mail, storing

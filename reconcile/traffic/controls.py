@@ -14,8 +14,9 @@ from notifications.console.access import Permission, requires
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.content.models import Template
 from notifications.ledger import configured
+from notifications.ledger.controls import choosing, stopping
 from notifications.ledger.sending import pauses
-from notifications.ledger.traffic import board, choosing, stopping
+from notifications.ledger.traffic import board
 from notifications.ledger.traffic.models import Control, Route
 from reconcile.traffic.forms import AdjustForm, ResumeProviderForm, RouteForm
 

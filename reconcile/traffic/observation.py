@@ -10,14 +10,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
+from notifications.console import downloads
 from notifications.console.access import Permission, has, requires
 from notifications.console.forms import DatedFilter, ReasonForm, choice_filter, posted, refusals_shown_on
 from notifications.console.paging import page_of
+from notifications.ledger.controls import observing
 from notifications.ledger.models import Decision
-from notifications.ledger.pages.traffic_sentences import SHOWN
 from notifications.ledger.recording.suppressing import SUPPRESSION
-from notifications.ledger.traffic import observing
-from notifications.suppression.pages.looking import csv_download
+from notifications.ledger.story.traffic_sentences import SHOWN
 from reconcile.traffic import shown as listing
 from reconcile.traffic.controls import confirm, control_or_404, done
 from reconcile.traffic.forms import EnforceForm
@@ -102,6 +102,6 @@ def export(request: HttpRequest, name: str) -> HttpResponseBase:
     if not filters.is_valid():
         return redirect(reverse("shown", args=[name], query=request.GET))
     reveal, by = has(request, Permission.REVEAL), signed_in(request).actor
-    return csv_download(
+    return downloads.download(
         listing.export(name, filters.matching(name), reveal=reveal, by=by), f"shown-{name}.csv"
     )

@@ -12,9 +12,9 @@ from notifications.console.access import Permission, requires
 from notifications.content.models import Template
 from notifications.foundation.terms import Channel
 from notifications.ledger import configured
-from notifications.ledger.pages import traffic_sentences
 from notifications.ledger.rules.health import FAILURES_TO_PAUSE
 from notifications.ledger.sending import pauses
+from notifications.ledger.story import traffic_sentences
 from notifications.ledger.traffic import board, lanes
 from notifications.ledger.traffic.board import Board
 from notifications.ledger.traffic.models import Control, Stoppage

@@ -7,7 +7,7 @@ from notifications.audit.models import AuditEvent
 from notifications.audit.services import Actor
 from notifications.content.models import Template
 from notifications.foundation.errors import Refused
-from notifications.ledger.traffic import stopping
+from notifications.ledger.controls import stopping
 from notifications.ledger.traffic.models import Stoppage
 
 # These begin again by themselves if the trouble goes on.

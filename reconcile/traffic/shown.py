@@ -11,7 +11,7 @@ from notifications.audit.services import Actor
 from notifications.content import catalogue
 from notifications.foundation.tables.writing import csv_pieces
 from notifications.ledger.models import Attempt, Decision, Observation
-from notifications.ledger.pages import traffic_sentences
+from notifications.ledger.story import traffic_sentences
 from notifications.recipients.addresses import mask
 from notifications.vault.lockers import open_lockers
 

@@ -18,7 +18,7 @@ from notifications.content import services
 from notifications.content.models import Revision
 from notifications.foundation.tables.writing import csv_pieces
 from notifications.ledger import models
-from notifications.ledger.pages.views import rows_for
+from notifications.ledger.pages.listing import rows_for
 from notifications.ledger.revisions import withdrawing
 from notifications.vault.lockers import open_lockers
 from templates_admin.pages.common import confirm, find_revision, revision_url

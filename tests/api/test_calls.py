@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from notifications.accounts.api_keys import issue_key
 from notifications.audit.services import COMMAND_LINE
-from notifications.ledger.traffic import stopping
+from notifications.ledger.controls import stopping
 
 DEPLOY = {"reason": "Deploying."}
 

@@ -8,10 +8,10 @@ from notifications.audit.services import SYSTEM
 from notifications.content.policy import QuietHours
 from notifications.foundation import clock
 from notifications.foundation.terms import Reason, Source, State
+from notifications.ledger.controls import stopping
 from notifications.ledger.models import Attempt, Decision
 from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
-from notifications.ledger.traffic import stopping
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
 from tests.world import EMAIL, PHONE

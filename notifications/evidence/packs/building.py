@@ -18,7 +18,7 @@ from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.ledger.attachments import stored
 from notifications.ledger.models import Notice
-from notifications.ledger.pages.timeline import Event
+from notifications.ledger.story.timeline import Event
 from notifications.vault import keyring
 
 MOST_NOTICES = 50_000

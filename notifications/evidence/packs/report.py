@@ -15,8 +15,8 @@ from notifications.evidence.packs import layout
 from notifications.evidence.packs.gathering import Dossier
 from notifications.foundation.terms import State
 from notifications.ledger.attachments import stored
-from notifications.ledger.pages import timeline, words
 from notifications.ledger.rules.terms import Act, Resolution
+from notifications.ledger.story import timeline, words
 
 # Closing a case, or sending again, vouches for nothing.
 _ATTESTATIONS: dict[str, str] = {

@@ -13,7 +13,7 @@ from notifications.evidence.packs import building
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.ledger.models import Notice
-from notifications.ledger.pages.views import Filters
+from notifications.ledger.pages.listing import Filters
 
 
 @requires(Permission.REVEAL)

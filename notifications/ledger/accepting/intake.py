@@ -50,7 +50,7 @@ def accept(
 ) -> list[Result]:
     """One result for each item, in order. A refused item leaves the others accepted.
 
-    `priority` replaces the policy's.
+    `made_up` marks the demo's notices, which go only to the sandbox. `priority` replaces the policy's.
     """
     for _ in range(_TRIES - 1):
         try:
@@ -75,6 +75,7 @@ def accept_one(item: object, *, by: Actor) -> Result:
 
 @transaction.atomic
 def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | None) -> list[Result]:
+    # Repeats are found before anything is parsed, so they get their notice whatever has changed since.
     identities = [_identify(item) for item in items]
     known = _notices_with_keys(
         [identity.key_hash for identity in identities if isinstance(identity, Identity)]
@@ -115,7 +116,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
             results.append(Accepted(prepared.notice, prepared))
         elif request:
             results.append(request)
-    # No revision is withdrawn while releases are held.
+    # Recipients alone are screened, since no revision is withdrawn while releases are held.
     screen_recipients(book.notices, labels, instance)
     book.settle()
     book.write()
@@ -125,6 +126,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
 
 
 def enter(book: Book, prepared: Prepared) -> None:
+    """Put the notice and its contents in the book, and stop the notice that it replaces."""
     notice = prepared.notice
     if listed := stored.entries(prepared.contents):
         fitting.check(prepared.contents["email"], notice.template_id, lambda: book.board)

@@ -9,10 +9,10 @@ from ninja import Field, Schema
 from notifications.console.api import Problem
 from notifications.content import catalogue
 from notifications.foundation.terms import Channel, State, Status
-from notifications.ledger.pages import outlook, timeline
 from notifications.ledger.rules import standing
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.terms import Why
+from notifications.ledger.story import outlook, timeline
 from notifications.vault.lockers import open_lockers
 
 

@@ -8,7 +8,7 @@ from notifications.console.words import STATUSES
 from notifications.ledger import finding
 from notifications.ledger.accepting.requests import reference_hash
 from notifications.ledger.models import Notice
-from notifications.ledger.pages.views import rows_for
+from notifications.ledger.pages.listing import rows_for
 
 
 def notices(text: str) -> Iterator[Hit]:

@@ -1,9 +1,7 @@
 import hashlib
-from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -11,60 +9,21 @@ from django.views.decorators.http import require_POST
 from notifications.accounts.context import signed_in
 from notifications.audit import services as audit
 from notifications.console.access import Permission, requires
-from notifications.console.forms import choice_filter
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
-from notifications.console.words import STATUSES
 from notifications.content import catalogue
-from notifications.content.models import Template
-from notifications.foundation.ids import parse_id
 from notifications.foundation.terms import State, Status
-from notifications.ledger import finding, models
 from notifications.ledger.actions.cancelling import is_waiting
 from notifications.ledger.book import read_notices
-from notifications.ledger.pages import attachments, outlook, timeline, words
-from notifications.ledger.pages.figures import FigureFilter
+from notifications.ledger.pages import attachments
+from notifications.ledger.pages.listing import Filters, rows_for, under_way
 from notifications.ledger.rules import standing
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.terms import Stop
+from notifications.ledger.story import outlook, timeline, words
 from notifications.recipients.addresses import mask
 from notifications.suppression.models import Suppression
 from notifications.vault.lockers import open_lockers
-
-
-class Filters(FigureFilter):
-    status = choice_filter("Status", [(status, word.label) for status, word in STATUSES.items()])
-    template = choice_filter("Template", lambda: Template.objects.order_by("key").values_list("key", "key"))
-    match = forms.CharField(required=False, max_length=100, widget=forms.HiddenInput)
-
-    field_order = ["status", "template", "channel"]
-
-    def notices(self) -> Any:
-        if not self.is_valid():
-            return models.Notice.objects.none()
-        notices = finding.filtered(**{name: self.cleaned_data[name] for name in self.field_order})
-        if match := self.cleaned_data["match"]:
-            notices = notices.filter(
-                finding.with_keys([key for part in match.split(".") if (key := parse_id(part))])
-            )
-        return self.within_dates(self.narrowed(notices))
-
-
-@dataclass(frozen=True)
-class Row:
-    notice: Notice
-    revision: str
-    recipient: str
-    channel: str
-
-    @property
-    def under_way(self) -> str:
-        return under_way(self.notice)
-
-
-def under_way(notice: Notice) -> str:
-    """The state of the attempt that a notice in progress has come to."""
-    return standing.current_attempt(notice).state if notice.status == Status.PENDING else ""
 
 
 def _suppressions_in_the_way(notice: Notice) -> list[Suppression]:
@@ -75,17 +34,6 @@ def _suppressions_in_the_way(notice: Notice) -> list[Suppression]:
     keys = [key for attempt in stopped if (key := notice.recipient_key(attempt.channel))]
     rows = Suppression.objects.filter(recipient_key__in=keys)
     return list(rows.exclude(lifted_at__lt=notice.created_at).order_by("id"))
-
-
-def rows_for(notice_ids: list[UUID]) -> list[Row]:
-    """What a list shows of each notice, in the order given."""
-    notices, lockers = read_notices(set(notice_ids)), open_lockers(set(notice_ids))
-    rows = []
-    for notice in (notices[notice_id] for notice_id in notice_ids):
-        channel = standing.current_attempt(notice).channel
-        recipient = mask(lockers[notice.id].label["to"][channel]) if notice.id in lockers else "Erased"
-        rows.append(Row(notice, catalogue.compiled(notice.revision_id).label, recipient, channel))
-    return rows
 
 
 @requires(Permission.VIEW_NOTICES)

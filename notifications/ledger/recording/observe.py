@@ -36,6 +36,7 @@ def _observe(findings: Sequence[Finding]) -> list[None]:
 
 
 def apply_findings(book: Book, findings: Sequence[Finding]) -> None:
+    """Keep each report, raise the states, suppress where due, and let the policy decide what follows."""
     attempts = [book.notices[finding.notice_id].attempt(finding.attempt_id) for finding in findings]
     owners = id_owners(
         [

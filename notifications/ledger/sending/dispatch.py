@@ -17,6 +17,7 @@ from notifications.ledger import unsubscribe_links
 from notifications.ledger.attachments.cargo import Room
 from notifications.ledger.attachments.stored import Reader
 from notifications.ledger.book import Book
+from notifications.ledger.controls import stopping
 from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules import ladder, moves, policy, states
 from notifications.ledger.rules.evidence import Finding
@@ -24,7 +25,7 @@ from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.terms import Act
 from notifications.ledger.screening import screen
 from notifications.ledger.sending import gate
-from notifications.ledger.traffic import board, lanes, stopping
+from notifications.ledger.traffic import board, lanes
 from notifications.providers.base import Message, Provider, Report
 from notifications.vault.lockers import open_lockers
 

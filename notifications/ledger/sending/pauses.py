@@ -10,8 +10,8 @@ from notifications.audit import services as audit
 from notifications.foundation import clock, sql
 from notifications.foundation.terms import Answer
 from notifications.ledger import configured
+from notifications.ledger.controls import stopping
 from notifications.ledger.models import Pause
-from notifications.ledger.traffic import stopping
 from notifications.ledger.traffic.models import Stoppage
 from notifications.providers.base import Report
 

@@ -85,25 +85,25 @@ class Sender(Exchange):
     def _fill_all(self) -> bool:
         if not (waiting := lanes.waiting()):
             return False
-        now = board.read()
+        traffic = board.read()
         more_waiting = False
         # A probe goes first, or the provider that has taken over would leave it no notice.
-        for provider in sorted(self.providers, key=lambda provider: provider.name not in now.probes_due):
-            load = self.cargo[provider.name].bearable(lanes.load_for(provider, now, waiting))
+        for provider in sorted(self.providers, key=lambda provider: provider.name not in traffic.probes_due):
+            load = self.cargo[provider.name].bearable(lanes.load_for(provider, traffic, waiting))
             if load.lanes:
-                more_waiting |= self._fill(provider, load, now.paces.get(provider.name))
+                more_waiting |= self._fill(provider, load, traffic.paces.get(provider.name))
         return more_waiting
 
     def _fill(self, provider: Provider[Any], load: lanes.Load, pace: float | None) -> bool:
         """Start as many requests as there is room for. True if there may be room and work for more."""
         size = provider.batch_size
         most = max(_LARGEST_CLAIM // size, 1)
-        if not (room := self.take_room(provider, min(self._free_requests(provider), most), pace)):
+        if not (allowed := self.take_room(provider, min(self._free_requests(provider), most), pace)):
             return False
         # Taken before the claim, so it can only fall short of the lease that the database grants.
         lease_ends = time.monotonic() + provider.lease_seconds
         cargo = self.cargo[provider.name]
-        claimed = dispatch.claim(provider, room * size, load, for_files := Room(cargo.free))
+        claimed = dispatch.claim(provider, allowed * size, load, for_files := Room(cargo.free))
         requests = [claimed[start : start + size] for start in range(0, len(claimed), size)]
         self.in_flight[provider.name] += len(requests)
         self.network.start(
@@ -114,7 +114,7 @@ class Sender(Exchange):
                 for request in requests
             ]
         )
-        self.give_back(provider, room - len(requests), pace)
+        self.give_back(provider, allowed - len(requests), pace)
         return len(requests) == most or for_files.ran_out
 
     async def _submit(
@@ -131,6 +131,7 @@ class Sender(Exchange):
             return [report] * len(submissions)
 
         lease_left = lease_ends - time.monotonic()
+        # Too little of the lease is left to hear a reply. Nothing has left, so this is no unknown.
         if lease_left <= provider.settings.timeout:
             post(
                 for_all(
@@ -138,6 +139,7 @@ class Sender(Exchange):
                 )
             )
             return
+        # The timeout is recorded as an unknown, while the call listens on for a late reply.
         times_out = time.monotonic() + provider.settings.timeout
         timer = asyncio.get_running_loop().call_later(
             provider.settings.timeout, lambda: post(for_all(_timed_out(times_out)), call_ended=False)

@@ -1,1 +1,1 @@
-"""Which provider carries what: pauses, routes and observation mode."""
+"""Which provider carries what, as it stands now. `controls` changes it."""

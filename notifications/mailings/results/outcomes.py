@@ -14,9 +14,9 @@ from notifications.foundation import sql
 from notifications.foundation.ids import first_id_at
 from notifications.foundation.terms import Channel, State
 from notifications.ledger.accepting import requests
-from notifications.ledger.pages import words
 from notifications.ledger.rules import states
 from notifications.ledger.rules.terms import Act, Resolution, Stop
+from notifications.ledger.story import words
 from notifications.mailings.models import ERASED, Letter, Mailing, Row, Upload
 from notifications.mailings.uploads import checking
 from notifications.vault.lockers import open_lockers

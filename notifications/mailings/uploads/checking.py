@@ -15,8 +15,8 @@ from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
 from notifications.ledger.accepting import preparing, requests
 from notifications.ledger.book import attach_policy
-from notifications.ledger.pages.words import STOPS
 from notifications.ledger.screening import screen_recipients
+from notifications.ledger.story.words import STOPS
 from notifications.mailings.models import Row, Upload
 from notifications.mailings.uploads import cells
 from notifications.mailings.uploads.matching import Matching

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
 from notifications.audit import services as audit
+from notifications.console import downloads
 from notifications.console.access import Permission, requires
 from notifications.console.forms import choice_filter, posted, refusals_shown_on
 from notifications.foundation.tables.writing import csv_pieces
@@ -20,7 +21,6 @@ from notifications.suppression.importing.applying import label
 from notifications.suppression.importing.findings import Result
 from notifications.suppression.importing.sources import Source
 from notifications.suppression.pages.forms import UploadForm
-from notifications.suppression.pages.looking import csv_download
 from notifications.work.long import jobs
 from notifications.work.models import LongJob
 
@@ -108,6 +108,6 @@ def download(request: HttpRequest, pk: UUID) -> HttpResponseBase:
         ]
         for lines in background.report(job)
     )
-    return csv_download(
+    return downloads.download(
         csv_pieces(("row", "listed", "reason", "result", "explanation"), batches), "import-report.csv"
     )

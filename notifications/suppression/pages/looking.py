@@ -1,10 +1,9 @@
 """Finding suppressions, reading one's history, and the export."""
 
-from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -13,16 +12,12 @@ from notifications.accounts.context import signed_in
 from notifications.audit import services as audit
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
+from notifications.console.downloads import download
 from notifications.console.paging import page_of
 from notifications.recipients.addresses import mask
 from notifications.suppression import reading
 from notifications.suppression.models import Suppression
 from notifications.suppression.pages.forms import Filters
-
-
-def csv_download(pieces: Iterator[bytes], name: str) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingHttpResponse(pieces, content_type="text/csv; charset=utf-8", headers=headers)
 
 
 def _masked(address: str | None) -> str:
@@ -54,7 +49,7 @@ def export(request: HttpRequest) -> HttpResponseBase:
     filters = Filters(request.GET)
     if not filters.is_valid():
         return redirect(reverse("suppressions", query=request.GET))
-    return csv_download(reading.export(filters.cleaned_data, by=signed_in(request).actor), "suppressions.csv")
+    return download(reading.export(filters.cleaned_data, by=signed_in(request).actor), "suppressions.csv")
 
 
 def _history(items: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -5,13 +5,12 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 
 from notifications.accounts.context import signed_in
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
-from notifications.console.navigation import Item, Section
 from notifications.console.words import REASONS
 from notifications.suppression import rules
 from notifications.suppression.models import POSSIBLE_REASONS, Rules, RulesDecision
@@ -113,13 +112,3 @@ def decide(request: HttpRequest, version: int, approve: bool) -> HttpResponse:
 @requires(Permission.CHANGE_SUPPRESSIONS)
 def withdraw(request: HttpRequest, version: int) -> HttpResponse:
     return _decide(request, get_object_or_404(Rules, pk=version, proposed_by=signed_in(request)), "Withdraw")
-
-
-urlpatterns = [
-    path("suppression-rules/", versions, name="suppression-rules"),
-    path("suppression-rules/propose/", propose, name="propose-suppression-rules"),
-    path("suppression-rules/<int:version>/approve/", decide, {"approve": True}, "approve-suppression-rules"),
-    path("suppression-rules/<int:version>/reject/", decide, {"approve": False}, "reject-suppression-rules"),
-    path("suppression-rules/<int:version>/withdraw/", withdraw, name="withdraw-suppression-rules"),
-]
-navigation = [Item(Section.COMPLIANCE, "Suppression rules", "suppression-rules", place=1)]

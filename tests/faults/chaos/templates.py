@@ -6,7 +6,7 @@ from notifications.audit.services import COMMAND_LINE
 from notifications.content import services
 from notifications.content.document import Document
 from notifications.content.models import Meaning
-from notifications.ledger.traffic.choosing import route
+from notifications.ledger.controls.choosing import route
 from tests.faults.chaos.workload import MAIL_TABLES, TEXT_TABLES
 
 _BODY = "Your account has changed. Quote {{ mark }} if you write to us."

@@ -5,9 +5,10 @@ from notifications.audit.models import AuditEvent
 from notifications.foundation import sql
 from notifications.foundation.terms import Answer, Reason, State
 from notifications.ledger import configured
+from notifications.ledger.controls import stopping
 from notifications.ledger.models import Attempt, Notice
 from notifications.ledger.sending import dispatch, pauses
-from notifications.ledger.traffic import board, lanes, stopping
+from notifications.ledger.traffic import board, lanes
 from notifications.providers.base import Report
 from notifications.sandbox.server import providers_toml
 from notifications.suppression.models import Suppression

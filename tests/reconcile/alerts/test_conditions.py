@@ -8,12 +8,12 @@ from notifications.audit.services import SYSTEM
 from notifications.foundation import clock
 from notifications.foundation.terms import Source, State
 from notifications.ledger import configured, models
+from notifications.ledger.controls import stopping
 from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import dispatch
 from notifications.ledger.tallies import store
 from notifications.ledger.tallies.terms import Measure
-from notifications.ledger.traffic import stopping
 from notifications.providers.base import Report
 from reconcile.alerts import watching
 from reconcile.alerts.models import Alert

@@ -6,7 +6,7 @@ from standardwebhooks import Webhook
 
 from notifications.audit.models import AuditEvent
 from notifications.audit.services import SYSTEM
-from notifications.ledger.traffic import stopping
+from notifications.ledger.controls import stopping
 from reconcile.alerts import destinations, watching
 from reconcile.alerts.models import Destination, Dispatch
 from tests.receiver import receiving

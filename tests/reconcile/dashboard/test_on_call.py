@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from notifications.ledger.traffic import stopping
+from notifications.ledger.controls import stopping
 from reconcile.alerts import watching
 from reconcile.alerts.models import Alert
 

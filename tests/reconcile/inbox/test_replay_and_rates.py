@@ -8,9 +8,9 @@ from notifications.audit.services import SYSTEM
 from notifications.content.models import Template
 from notifications.foundation import clock
 from notifications.ledger import configured
+from notifications.ledger.controls import stopping
 from notifications.ledger.models import Case, Pace
 from notifications.ledger.sending import pace
-from notifications.ledger.traffic import stopping
 from notifications.suppression.services import Grounds, suppress
 from tests.reconcile.inbox.support import sources, suppressed
 from tests.world import EMAIL

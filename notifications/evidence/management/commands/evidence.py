@@ -16,7 +16,7 @@ from notifications.evidence.privacy.people import Subject
 from notifications.foundation import commands
 from notifications.foundation.errors import Refused
 from notifications.ledger import finding
-from notifications.ledger.pages.views import Filters
+from notifications.ledger.pages.listing import Filters
 from notifications.mailings.finding import mailing_named
 
 

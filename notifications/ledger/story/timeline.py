@@ -12,11 +12,11 @@ from notifications.console.words import CHANNELS, REASONS, STATES
 from notifications.content import catalogue
 from notifications.foundation.terms import Answer, Reason, Source, State
 from notifications.ledger import models
-from notifications.ledger.pages import recovery_sentences, source_sentences, traffic_sentences, words
 from notifications.ledger.rules import states
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.terms import Act, Stop, Why
 from notifications.ledger.sending.alarms import LEASE_LAPSED
+from notifications.ledger.story import recovery_sentences, source_sentences, traffic_sentences, words
 from notifications.vault.lockers import read_ciphertexts
 
 

@@ -9,8 +9,8 @@ from notifications.audit.services import Actor
 from notifications.content.models import Template
 from notifications.foundation.errors import Refused
 from notifications.ledger import configured
+from notifications.ledger.controls.stopping import locked_control
 from notifications.ledger.traffic.models import Route
-from notifications.ledger.traffic.stopping import locked_control
 
 
 @transaction.atomic

@@ -10,10 +10,10 @@ from notifications.console.banners import Banner
 from notifications.console.words import CHANNELS, STATES, STATUSES
 from notifications.foundation.terms import Channel, State, Status
 from notifications.ledger import configured
-from notifications.ledger.pages import traffic_sentences
 from notifications.ledger.rules import standing
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending import pauses
+from notifications.ledger.story import traffic_sentences
 from notifications.ledger.traffic import board, lanes
 from notifications.ledger.traffic.models import Stoppage
 from notifications.work import chains

@@ -17,10 +17,10 @@ from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import first_id_at
 from notifications.ledger.book import Book
+from notifications.ledger.controls.stopping import locked_control
 from notifications.ledger.models import Attempt, Decision, Observation
 from notifications.ledger.recording import suppressing
 from notifications.ledger.rules.terms import Act
-from notifications.ledger.traffic.stopping import locked_control
 from notifications.work.long import jobs
 from notifications.work.models import LongJob
 

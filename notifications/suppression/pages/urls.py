@@ -1,7 +1,7 @@
 from django.urls import path
 
 from notifications.console.navigation import Item, Section
-from notifications.suppression.pages import changing, imports, looking
+from notifications.suppression.pages import changing, imports, looking, rules
 
 urlpatterns = [
     path("suppressions/", looking.suppressions, name="suppressions"),
@@ -17,5 +17,23 @@ urlpatterns = [
     path("suppressions/<uuid:pk>/", looking.suppression, name="suppression"),
     path("suppressions/<uuid:pk>/reveal/", looking.reveal, name="reveal-suppression"),
     path("suppressions/<uuid:pk>/lift/", changing.lift, name="lift-suppression"),
+    path("suppression-rules/", rules.versions, name="suppression-rules"),
+    path("suppression-rules/propose/", rules.propose, name="propose-suppression-rules"),
+    path(
+        "suppression-rules/<int:version>/approve/",
+        rules.decide,
+        {"approve": True},
+        "approve-suppression-rules",
+    ),
+    path(
+        "suppression-rules/<int:version>/reject/",
+        rules.decide,
+        {"approve": False},
+        "reject-suppression-rules",
+    ),
+    path("suppression-rules/<int:version>/withdraw/", rules.withdraw, name="withdraw-suppression-rules"),
 ]
-navigation = [Item(Section.LOOK_UP, "Suppressions", "suppressions")]
+navigation = [
+    Item(Section.LOOK_UP, "Suppressions", "suppressions"),
+    Item(Section.COMPLIANCE, "Suppression rules", "suppression-rules", place=1),
+]

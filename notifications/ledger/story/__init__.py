@@ -1,0 +1,1 @@
+"""The record in plain words, for pages, the API and evidence packs alike."""
