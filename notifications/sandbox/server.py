@@ -14,16 +14,16 @@ from notifications.foundation import collector
 from notifications.foundation.errors import SetupError
 from notifications.sandbox import page
 from notifications.sandbox.control import Sandbox
+from notifications.sandbox.mailgun import Mailgun
+from notifications.sandbox.postmark import Postmark
 from notifications.sandbox.protocol import Protocol
-from notifications.sandbox.protocols.mailgun import Mailgun
-from notifications.sandbox.protocols.postmark import Postmark
-from notifications.sandbox.protocols.resend import Resend
-from notifications.sandbox.protocols.sendgrid import SendGrid
-from notifications.sandbox.protocols.ses import Ses
-from notifications.sandbox.protocols.smtp import Relay
-from notifications.sandbox.protocols.telnyx import Telnyx
-from notifications.sandbox.protocols.twilio import Twilio
+from notifications.sandbox.resend import Resend
+from notifications.sandbox.sendgrid import SendGrid
+from notifications.sandbox.ses import Ses
+from notifications.sandbox.smtp import Relay
 from notifications.sandbox.store import Store
+from notifications.sandbox.telnyx import Telnyx
+from notifications.sandbox.twilio import Twilio
 
 PROTOCOLS: tuple[type[Protocol], ...] = (Postmark, Ses, SendGrid, Mailgun, Resend, Twilio, Telnyx)
 MAX_REQUEST_BYTES = 50 * 1024 * 1024

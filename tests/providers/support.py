@@ -10,7 +10,7 @@ from notifications.foundation.terms import Channel, State
 from notifications.providers.base import Enquiry, Message, Webhook
 from notifications.providers.config import KINDS
 from notifications.sandbox import keys
-from notifications.sandbox.protocols.ses import TOPIC_ARN
+from notifications.sandbox.ses import TOPIC_ARN
 
 PUBLIC_URL = "https://notices.example.com"
 SECRET = "whsec_c2FuZGJveCB3ZWJob29rIHNlY3JldA=="

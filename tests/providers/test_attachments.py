@@ -7,7 +7,7 @@ from notifications.foundation.terms import Reason, State
 from notifications.providers.adapters import postmark
 from notifications.providers.base import Attachment
 from notifications.providers.mail import TOO_LARGE
-from notifications.sandbox.protocols import smtp
+from notifications.sandbox import smtp
 from tests.providers.support import TABLES, http_reply
 
 HTTP = [kind for kind in TABLES if kind not in ("twilio", "telnyx")]

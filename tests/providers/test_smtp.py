@@ -7,7 +7,7 @@ from notifications.providers import mime
 from notifications.providers.base import Level
 from notifications.providers.mail import split_mailbox
 from notifications.sandbox import keys
-from notifications.sandbox.protocols.smtp import RCPT_REPLIES
+from notifications.sandbox.smtp import RCPT_REPLIES
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from notifications.foundation.terms import Reason, State
 from notifications.providers.base import Unverifiable, Webhook, Wish
-from notifications.sandbox.protocols.ses import envelope
+from notifications.sandbox.ses import envelope
 from tests.providers.support import PUBLIC_URL, SECRET, TABLES, as_webhook, http_reply, verdict
 
 

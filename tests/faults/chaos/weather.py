@@ -5,7 +5,7 @@ import time
 from collections import Counter
 
 from notifications.sandbox.faults import LATE_INDEX, STORIES, Fault, Plan
-from notifications.sandbox.protocols.smtp import RCPT_REPLIES
+from notifications.sandbox.smtp import RCPT_REPLIES
 from tests.faults.chaos.judge import Copy, mark_in
 from tests.faults.chaos.workload import BATCH_TABLE, TIMEOUT_SECONDS, draw
 

@@ -22,7 +22,7 @@ from notifications.sandbox.protocol import (
     optional,
     required,
 )
-from notifications.sandbox.protocols.ses import BOUNCES
+from notifications.sandbox.ses import BOUNCES
 from notifications.sandbox.store import Received, Step
 
 EVENTS = {
