@@ -1,5 +1,6 @@
 """Waiting, without timing anything."""
 
+import socket
 import time
 
 
@@ -10,3 +11,8 @@ def eventually(condition, seconds=20):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

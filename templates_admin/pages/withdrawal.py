@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
+from notifications.console.downloads import download
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.content import services
@@ -129,8 +130,5 @@ def export(request: HttpRequest, key: str, number: int) -> StreamingHttpResponse
     services.record(
         signed_in(request).actor, "recipients.exported", revision.template, revision=str(revision)
     )
-    return StreamingHttpResponse(
-        csv_pieces(_COLUMNS, map(_recipients, withdrawing.in_batches(withdrawing.reached(revision)))),
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": f'attachment; filename="{key}-{number}-recipients.csv"'},
-    )
+    batches = map(_recipients, withdrawing.in_batches(withdrawing.reached(revision)))
+    return download(csv_pieces(_COLUMNS, batches), f"{key}-{number}-recipients.csv")

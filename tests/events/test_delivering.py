@@ -1,6 +1,5 @@
 import os
 import re
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -26,7 +25,7 @@ from reconcile.alerts import watching
 from reconcile.job import Reconciler
 from tests.events.helpers import add, deliver, happen, serving, turn
 from tests.instance import free_port
-from tests.waiting import eventually
+from tests.waiting import eventually, listens
 from tests.world import run_job
 
 
@@ -281,10 +280,6 @@ def test_the_old_secret_signs_for_a_day_unless_it_leaked(wait, receiver, overlap
 
 
 def test_the_receiver_in_the_docs_keeps_the_latest_status_and_refuses_another_secret(world, tmp_path):
-    def listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     port = free_port()
     endpoint, secret = add(f"http://127.0.0.1:{port}/")
     manual = (Path(__file__).parents[2] / "docs/events.md").read_text()
@@ -294,7 +289,7 @@ def test_the_receiver_in_the_docs_keeps_the_latest_status_and_refuses_another_se
         [sys.executable, "receiver.py", str(port)], cwd=tmp_path, env=environment
     ) as example:
         try:
-            eventually(listening)
+            eventually(lambda: listens(port))
             world.release("deadline", deliver_within="1s", poll_after=["60s"])
             notice = world.post(template="deadline")
             world.work(seconds=5)

@@ -30,6 +30,8 @@ TABLES = {
     "telnyx": {"api_key": "key", "from": "+12025550199", "webhook_public_key": keys.telnyx_public()},
     "twilio": {"account_sid": "AC" + "0" * 32, "auth_token": SECRET, "from": "+12025550199"},
 }
+EMAIL_KINDS = [kind for kind in TABLES if KINDS[kind].channel is Channel.EMAIL]
+TEXT_KINDS = [kind for kind in TABLES if kind not in EMAIL_KINDS]
 
 
 class Driver:

@@ -8,9 +8,8 @@ from notifications.providers.adapters import postmark
 from notifications.providers.base import Attachment
 from notifications.providers.mail import TOO_LARGE
 from notifications.sandbox import smtp
-from tests.providers.support import TABLES, http_reply
+from tests.providers.support import EMAIL_KINDS, http_reply
 
-HTTP = [kind for kind in TABLES if kind not in ("twilio", "telnyx")]
 FILES = [
     Attachment(
         "利用規約 – Условия; شروط.pdf", "application/pdf", b"%PDF-\r\n.\r\n--" + bytes(range(256)) * 40
@@ -21,7 +20,7 @@ FILES = [
 REFUSED = (State.PERMANENT_FAILURE, Reason.SENDER_FAULT, TOO_LARGE)
 
 
-@pytest.fixture(params=[*HTTP, "smtp"])
+@pytest.fixture(params=[*EMAIL_KINDS, "smtp"])
 def mailer(request, connect, box):
     return connect(request.param, **({"port": box.smtp_port} if request.param == "smtp" else {}))
 
@@ -56,7 +55,7 @@ def test_a_mail_that_is_too_large_fails_without_being_offered(mailer, box, monke
     assert mailer.send().state == State.ACCEPTED
 
 
-@pytest.mark.parametrize("kind", HTTP)
+@pytest.mark.parametrize("kind", EMAIL_KINDS)
 def test_a_413_names_its_cause(kind, connect, canned):
     canned.reply = http_reply(413, b"<html>Request Entity Too Large</html>")
     driver = connect(kind, canned.url)

@@ -7,9 +7,8 @@ import pytest
 from notifications.foundation.terms import Answer, Reason, State
 from notifications.providers.base import Level
 from notifications.providers.mail import split_mailbox
-from tests.providers.support import TABLES, verdict
+from tests.providers.support import EMAIL_KINDS, TABLES, TEXT_KINDS, verdict
 
-EMAIL = [kind for kind in TABLES if kind not in ("twilio", "telnyx")]
 SEARCHING = [kind for kind in TABLES if kind != "ses"]
 
 
@@ -31,7 +30,7 @@ def test_a_message_arrives_once_and_unchanged(driver, box):
     assert taken.callback_url == ""
 
 
-@only(EMAIL)
+@only(EMAIL_KINDS)
 @pytest.mark.parametrize(
     "sender", ["Müller, Söhne & Co. <a@example.com>", '"Müller, Söhne & Co." <a@example.com>']
 )
@@ -121,7 +120,7 @@ def test_an_open_outcome_settles_nothing_until_it_changes(driver, box, story):
     assert verdict(driver.lookup(message, external_id))[0] is State.DELIVERED
 
 
-@only(EMAIL)
+@only(EMAIL_KINDS)
 def test_a_complaint_has_a_reason_and_no_state(driver):
     message = driver.message(to="complaint@example.com")
     reports = driver.lookup(message, driver.send(message).external_id)
@@ -165,7 +164,7 @@ def test_a_search_finds_the_dropped_message_and_no_other(driver, box):
     assert b"Something else" not in found.raw
 
 
-@only([kind for kind in TABLES if kind not in EMAIL])
+@only(TEXT_KINDS)
 def test_a_text_is_inferred_only_within_the_lease(driver):
     message = driver.message()
     ids = {driver.send(message).external_id for _ in range(2)}

@@ -1,0 +1,1 @@
+"""The pages for webhook endpoints and their deliveries."""

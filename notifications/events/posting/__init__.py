@@ -1,0 +1,1 @@
+"""Signs, guards and posts every webhook that leaves."""

@@ -3,15 +3,15 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self, cast
+from typing import cast
 
 import dkim
 from aiosmtplib import SMTP, SMTPException, SMTPResponse, SMTPResponseException
-from pydantic import Field, SecretStr, model_validator
 
 from notifications.foundation.terms import Answer, Channel, Proof, Reason, State
 from notifications.providers import mail, mime, outcomes
 from notifications.providers.adapters import smtp_faults
+from notifications.providers.adapters.smtp_settings import SmtpSettings
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -20,14 +20,12 @@ from notifications.providers.base import (
     Message,
     Page,
     Provider,
-    ProviderSettings,
     Report,
 )
 from notifications.providers.classifier import classify, status_code
 from notifications.providers.http import CONNECT_SHARE_OF_TIMEOUT, tls_context
-from notifications.providers.mailbox import IMAP_PORTS, Mailbox
 from notifications.providers.outcomes import Outcome
-from notifications.providers.settings import Domain, Host, Word, is_loopback, readable_by, reveal, shaped
+from notifications.providers.settings import reveal
 
 IDLE_SECONDS = 10
 _UPLOAD_TICK_SECONDS = 0.01
@@ -40,64 +38,6 @@ SIGNED_HEADERS = (
 ).split()
 # A ValueError is how aiosmtplib refuses an address, and ssl a certificate.
 _FAULTS = (SMTPException, OSError, ValueError)
-
-
-def _dkim_key(pem: str) -> object:
-    return dkim.crypto.parse_pem_private_key(pem.encode() + b"\n")
-
-
-class SmtpSettings(ProviderSettings):
-    # Relays allow far fewer connections than web APIs do.
-    concurrency: int = Field(default=10, ge=1, le=2000)
-    host: Host
-    port: int | None = Field(default=None, ge=1, le=65535)
-    tls: Literal["starttls", "tls", "none"] = "starttls"
-    username: str = ""
-    password: SecretStr | None = None
-    # The reference takes 33 of a local part's 64 characters.
-    return_path: Annotated[
-        str,
-        shaped(
-            r"[A-Za-z0-9._-]{1,31}@[A-Za-z0-9.-]+",
-            "write an address with up to 31 characters before the @, and no +",
-        ),
-    ] = ""
-    bounces_monitored: bool = False
-    imap_host: Host | None = None
-    imap_port: int | None = Field(default=None, ge=1, le=65535)
-    imap_tls: Literal["tls", "starttls", "none"] = "tls"
-    imap_username: str = ""
-    imap_password: SecretStr | None = None
-    imap_folder: Annotated[str, shaped(r"[ !#-\[\]-~]+", "write the name in ASCII, with no quotes")] = "INBOX"
-    dkim_domain: Domain | None = None
-    dkim_selector: Word | None = None
-    dkim_key: Annotated[SecretStr, readable_by(_dkim_key, "give an RSA private key in PEM form")] | None = (
-        None
-    )
-
-    @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
-        if self.tls == "none" and not is_loopback(self.host):
-            raise ValueError('set `tls` to "starttls" or "tls"; "none" is allowed on loopback only')
-        if bool(self.username) != bool(self.password):
-            raise ValueError("give both `username` and `password`, or neither")
-        if len({bool(self.dkim_domain), bool(self.dkim_selector), bool(self.dkim_key)}) > 1:
-            raise ValueError("give all of `dkim_domain`, `dkim_selector` and `dkim_key`, or none")
-        if len({bool(self.imap_host), bool(self.imap_username), bool(self.imap_password)}) > 1:
-            raise ValueError("give all of `imap_host`, `imap_username` and `imap_password`, or none")
-        if self.imap_host and self.imap_tls == "none" and not is_loopback(self.imap_host):
-            raise ValueError('set `imap_tls` to "tls" or "starttls"; "none" is allowed on loopback only')
-        return self
-
-    @property
-    def mailbox(self) -> Mailbox | None:
-        if not self.imap_host:
-            return None
-        port = self.imap_port or IMAP_PORTS[self.imap_tls]
-        password = reveal(self.imap_password)
-        return Mailbox(
-            self.imap_host, port, self.imap_tls, self.imap_username, password, self.imap_folder, self.timeout
-        )
 
 
 class _Session:

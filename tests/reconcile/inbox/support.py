@@ -10,10 +10,8 @@ from notifications.suppression.models import Suppression
 from reconcile.inbox import applying
 from reconcile.inbox.models import Arrival
 from reconcile.job import Reconciler
-from tests.providers.support import PUBLIC_URL, SECRET, TABLES
+from tests.providers.support import PUBLIC_URL, SECRET, TABLES, TEXT_KINDS
 from tests.world import EMAIL, PHONE, run_job
-
-TEXT_KINDS = ("twilio", "telnyx")
 
 
 class Line:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import ExitStack
@@ -14,7 +13,7 @@ from notifications.ledger.models import Observation
 from notifications.vault.lockers import read_ciphertexts
 from tests.instance import free_port
 from tests.reconcile.inbox.support import attempt_of, suppressed
-from tests.waiting import eventually
+from tests.waiting import eventually, listens
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TEST_MAIL_SERVERS"), reason="needs Postfix and Dovecot")
 
@@ -77,11 +76,6 @@ service imap-login {{
   }}
 }}
 """
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture
