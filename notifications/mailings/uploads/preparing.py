@@ -61,13 +61,18 @@ def obstacle_to_adding(mailing: Mailing) -> str:
     return ""
 
 
+def abandon(upload: Upload) -> None:
+    """Drop a file that was replaced or could not be checked. Unlike `discard`, it is nobody's decision."""
+    Upload.objects.filter(pk=upload.pk).update(discarded=True)
+
+
 def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
     """It replaces the mailing's unconfirmed file."""
     mailing = steering.locked(mailing_id)
     if obstacle := obstacle_to_adding(mailing):
         raise Refused(obstacle)
     if draft := mailing.draft:
-        Upload.objects.filter(pk=draft.pk).update(discarded=True)
+        abandon(draft)
     now = clock.now()
     upload = Upload.objects.create(id=new_id(now), mailing=mailing, created_at=now, **columns)
     deposit = Deposit()

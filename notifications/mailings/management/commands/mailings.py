@@ -118,7 +118,7 @@ class Command(commands.Command):
         try:
             self._show(upload, steps, options["json"])
         except Refused:
-            Upload.objects.filter(pk=upload.pk).update(discarded=True)
+            preparing.abandon(upload)
             raise
         (self.stderr if options["json"] else self.stdout).write(
             f"Mailing {mailing.id}. Nothing has been sent. One person puts their name to the file, and another"
