@@ -81,17 +81,8 @@ class Web:
             "log-level": "error",
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
-        return Child(
-            "web",
-            [
-                *PYTHON,
-                "granian",
-                *flags,
-                "--no-ws",
-                "--respawn-failed-workers",
-                "notifications.project.wsgi:application",
-            ],
-        )
+        flags += ["--no-ws", "--respawn-failed-workers", "notifications.project.wsgi:application"]
+        return Child("web", [*PYTHON, "notifications.project.web_server", *flags])
 
     def is_up(self) -> bool:
         probe = HTTPConnection(self._reachable_at, self.port, timeout=1)

@@ -50,7 +50,8 @@ def unknown_migrations(loader: MigrationLoader, applied: Iterable[tuple[str, str
 def _refuse_a_newer_database(executor: MigrationExecutor) -> None:
     if unknown := unknown_migrations(executor.loader, executor.loader.applied_migrations):
         raise SetupError(
-            f"A newer version has upgraded this database, and version {VERSION} does not know its change"
+            f"A newer version, or a build that was never released, has changed this database,"
+            f" and version {VERSION} does not know its change"
             f" {'.'.join(unknown[0])}. Install the newer version here too, or restore a backup from before the upgrade."
         )
 

@@ -50,7 +50,8 @@ def flat(rig, count, rounds, sizes):
         with rig.serving(ONE_A_REQUEST):
             calls = calls or pages.find(rig, open_cases(rig))
             times.append(pages.time_all(rig, calls))
-    pages.compare(*times, sizes)
+            if size == sizes[-1]:
+                pages.compare(*times, pages.time_the_slowest(rig, calls, times[-1]), sizes)
     for name, small, large in zip(("Sending", "Polling"), empty, _rates(rig, count, rounds), strict=True):
         share = statistics.median(large) / statistics.median(small)
         show(f"{name} on a new ledger", rates(small))

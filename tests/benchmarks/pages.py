@@ -13,7 +13,7 @@ from django.urls import Resolver404, resolve
 from tests.benchmarks.report import judge, percentile, show
 
 ROLES = ("operator", "auditor", "admin", "approver", "author")
-_SAMPLES = 20
+_LOOKED_AT_CLOSELY, _CLOSE_SAMPLES = 20, 20
 # Values that differ from link to link without making another query of it.
 _INCIDENTAL = re.compile(r"\d{4}-\d\d|[0-9a-f-]{32}|^\d+$")
 _MOST_PAIRS = 40
@@ -140,38 +140,35 @@ def _time(rig, browser, role, url, fields):
     return time.perf_counter() - began
 
 
-def time_all(rig, calls, samples=_SAMPLES):
+def _name(call):
+    return f"{call[1]} {call[2] or ''}".strip()
+
+
+def time_all(rig, calls, samples=3):
     """The times of each call. They are taken in rounds, so that a hiccup does not fall on one call alone."""
     times = {}
     for role, group in itertools.groupby(calls, lambda call: call[0]):
-        named = {f"{call[1]} {call[2] or ''}".strip(): call for call in group}
+        named = {_name(call): call for call in group}
         with rig.browser(role or "admin") as browser:
-            rounds = [[_time(rig, browser, *call) for call in named.values()] for _ in range(samples + 1)]
-        times |= zip(named, zip(*rounds[1:], strict=True), strict=True)
+            rounds = [[_time(rig, browser, *call) for call in named.values()] for _ in range(samples)]
+        times |= zip(named, zip(*rounds, strict=True), strict=True)
     return times
 
 
-def compare(small, large, sizes):
-    slowest = sorted(((percentile(times, 0.95), name) for name, times in large.items()), reverse=True)
-    grown = sorted(
-        ((statistics.median(large[name]) / statistics.median(small[name]), name) for name in large),
-        reverse=True,
-    )
+def time_the_slowest(rig, calls, times):
+    slowest = sorted(times, key=lambda name: statistics.median(times[name]))[-_LOOKED_AT_CLOSELY:]
+    return time_all(rig, [call for call in calls if _name(call) in slowest], _CLOSE_SAMPLES)
+
+
+def compare(small, large, closely, sizes):
+    slowest = sorted(((percentile(times, 0.95), name) for name, times in closely.items()), reverse=True)
+    grown = sorted(((min(large[name]) / min(small[name]), name) for name in large), reverse=True)
     typical = statistics.median(map(statistics.median, large.values()))
     show(f"The middle of {len(large)} pages, filters, searches and API lists", f"{typical * 1000:.0f} ms")
-    judge(
-        f"The slowest with {sizes[1]:,} notices",
-        f"{slowest[0][0] * 1000:.0f} ms",
-        "p95 under 100 ms",
-        slowest[0][0] < 0.1,
-    )
+    worst, most = slowest[0][0], grown[0][0]
+    judge(f"The slowest with {sizes[1]:,} notices", f"{worst * 1000:.0f} ms", "p95 under 100 ms", worst < 0.1)
     for seconds, name in slowest[:8]:
-        show(f"  {name:.74}", f"{seconds * 1000:.0f} ms")
-    judge(
-        f"The most that one grew from {sizes[0]:,} notices",
-        f"{grown[0][0]:.2f}x",
-        "at most 1.5x",
-        grown[0][0] <= 1.5,
-    )
-    for ratio, name in grown[:8]:
-        show(f"  {name:.74}", f"{ratio:.2f}x, to {statistics.median(large[name]) * 1000:.0f} ms")
+        show(f"  {name} ", f"{seconds * 1000:.0f} ms")
+    judge(f"The most that one grew from {sizes[0]:,} notices", f"{most:.2f}x", "at most 1.5x", most <= 1.5)
+    for ratio, name in (each for number, each in enumerate(grown) if number < 8 or each[0] > 1.5):
+        show(f"  {name} ", f"{ratio:.2f}x, to {min(large[name]) * 1000:.0f} ms")

@@ -1,0 +1,11 @@
+"""The web server's process. It takes granian's own arguments."""
+
+from granian.cli import entrypoint
+from granian.server.mp import WorkerProcess
+
+if __name__ == "__main__":
+    # granian would start each worker afresh. Forked after this import, they share 100 MB of loaded code.
+    import notifications.project.wsgi  # noqa: F401
+
+    WorkerProcess._spawn_method = "fork"
+    entrypoint()
