@@ -11,4 +11,4 @@ def ease() -> None:
     garbage, so the default of a collection for every 700 finds nothing.
     """
     gc.freeze()
-    gc.set_threshold(20_000, 5, 5)
+    gc.set_threshold(50_000, 4, 4)

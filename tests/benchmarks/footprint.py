@@ -21,7 +21,6 @@ _DELAYS = """
 
 def idle(rig, seconds=65):
     with rig.serving(ONE_A_REQUEST) as server:
-        rig.settle_down()
         before = cpu_seconds(family(server.pid)), cpu_seconds(family(rig.postmaster))
         time.sleep(seconds)
         share = (cpu_seconds(family(server.pid)) - before[0]) / seconds

@@ -51,6 +51,7 @@ class Rig:
             self.post(2 * load.BATCH)
             if settings:
                 self.wait_until_sent()
+            self.settle_down()
             yield server
         finally:
             server.terminate()
@@ -78,7 +79,6 @@ class Rig:
         [(present,)] = self.instance.sql("SELECT count(*) FROM ledger_notice")
         seeders = [self.instance.start("seed", "--notices", max(count - present, 0) // 2) for _ in range(2)]
         assert [seeder.wait() for seeder in seeders] == [0, 0]
-        self.settle_down()
 
     def settle_down(self):
         """Do now what would otherwise be owed to the next measurement."""

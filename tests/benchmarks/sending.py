@@ -61,6 +61,7 @@ def _peer_round(rig, peer, tuning, count):
     requests = (load.request("") for _ in range(count))
     mails = [{"to": each["to"]["email"], "data": each["data"]} for each in requests]
     rig.fresh_provider()
+    rig.settle_down()
     seconds = peer.run(mails, _peer_wording(), tuning)
     assert set(peer.statuses().values()) == {"sent"}
     return count / seconds["queue"], count / (seconds["queue"] + seconds["send"])
