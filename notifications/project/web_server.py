@@ -8,4 +8,4 @@ if __name__ == "__main__":
     import notifications.project.wsgi  # noqa: F401
 
     WorkerProcess._spawn_method = "fork"
-    entrypoint()
+    entrypoint()  # type: ignore[no-untyped-call]
