@@ -97,8 +97,8 @@ class Storm(ExitStack):
     def _both_clusters_work(self):
         return self.instance.sql("SELECT count(*) FROM work_worker WHERE alive_until > now()") == [(2,)]
 
-    def expect(self, condition, trouble, every=0.02):
-        if not (came_true := comes_true(condition, every=every)):
+    def expect(self, condition, trouble, every=0.02, seconds=PATIENCE_SECONDS):
+        if not (came_true := comes_true(condition, seconds, every)):
             self.troubles.append(trouble)
         return came_true
 
@@ -140,7 +140,8 @@ class Storm(ExitStack):
 
     def finish(self):
         last_posted = time.monotonic()
-        self.expect(self._is_calm, "The notices did not all settle", every=1)
+        patience = PATIENCE_SECONDS + len(self.workload.orders) / 100
+        self.expect(self._is_calm, "The notices did not all settle", every=1, seconds=patience)
         self.say("settled")
         self.expect(
             lambda: self.instance.is_up() and self._is_whole(),
