@@ -7,8 +7,8 @@ import pytest
 from django.conf import settings as django_settings
 from django.db import connection
 
-from notifications.project.postgres import PrivatePostgres
-from notifications.project.startup import prepare_database
+from notifications.project.database.private import PrivatePostgres
+from notifications.project.database.startup import prepare_database
 from notifications.sandbox.server import running
 from tests.world import World
 

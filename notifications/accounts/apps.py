@@ -7,6 +7,6 @@ class AccountsConfig(AppConfig):
     name = "notifications.accounts"
 
     def ready(self) -> None:
-        import_module("notifications.accounts.sign_in")
+        import_module("notifications.accounts.signing_in.adapter")
         # A faulty setting stops start-up, rather than the first sign-in.
-        import_module("notifications.accounts.sso_settings").read()
+        import_module("notifications.accounts.signing_in.sso_settings").read()

@@ -8,8 +8,8 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from notifications.accounts import sso_settings
 from notifications.accounts.models import Instance, Person
+from notifications.accounts.signing_in import sso_settings
 from notifications.console.middleware import Handler
 
 

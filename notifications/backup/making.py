@@ -21,7 +21,7 @@ from notifications.backup import archive, server
 from notifications.backup.archive import Manifest
 from notifications.foundation.errors import Refused
 from notifications.foundation.version import VERSION
-from notifications.project.database import private_postgres
+from notifications.project.database.connecting import private_postgres
 from notifications.recovery.noticing import MARKER
 from notifications.vault.keys import KEY_FILE, Keys, load_keys
 

@@ -18,9 +18,9 @@ from django.db.migrations.loader import MigrationLoader
 from notifications.backup import archive, making, server
 from notifications.backup.archive import Manifest
 from notifications.foundation.errors import Refused
-from notifications.project.database import private_postgres
-from notifications.project.postgres import PrivatePostgres
-from notifications.project.startup import unknown_migrations
+from notifications.project.database.connecting import private_postgres
+from notifications.project.database.private import PrivatePostgres
+from notifications.project.database.startup import unknown_migrations
 from notifications.recovery.noticing import MARKER
 from notifications.vault.keys import KEY_FILE, Keys, load_keys, write_private
 

@@ -14,9 +14,9 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from notifications.foundation.errors import Refused, SetupError
-from notifications.project.database import database_settings
-from notifications.project.postgres import PrivatePostgres
-from notifications.project.postgres_programs import find_programs
+from notifications.project.database.connecting import database_settings
+from notifications.project.database.private import PrivatePostgres
+from notifications.project.database.programs import find_programs
 
 _NAMES = {"NAME": "dbname", "USER": "user", "HOST": "host", "PORT": "port"}
 

@@ -17,8 +17,7 @@ from notifications.foundation import collector, commands
 from notifications.foundation.errors import SetupError
 from notifications.foundation.version import VERSION
 from notifications.project import variables
-from notifications.project.database import database_settings, private_postgres
-from notifications.project.folders import DATA_VARIABLE, data_folder
+from notifications.project.database.connecting import database_settings, private_postgres
 from notifications.vault.keys import KEY_FILE, create_keys, load_keys
 
 # These run without the instance's database being opened for them.
@@ -44,9 +43,9 @@ def main() -> None:
     parser.add_argument("--data")
     known, arguments = parser.parse_known_args()
     if known.data:
-        os.environ[DATA_VARIABLE] = known.data
-    folder = data_folder(demo=arguments[:1] == ["demo"])
-    os.environ[DATA_VARIABLE] = str(folder)
+        os.environ[variables.DATA_VARIABLE] = known.data
+    folder = variables.data_folder(demo=arguments[:1] == ["demo"])
+    os.environ[variables.DATA_VARIABLE] = str(folder)
     os.environ["DJANGO_SETTINGS_MODULE"] = "notifications.project.settings"
     # Unwind, so that the private database is stopped. `serve` sets its own handler once it is up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
@@ -118,7 +117,7 @@ def _open_instance(folder: Path, stack: ExitStack) -> None:
             create_keys(folder)
     django.setup()
     # Only now can models be imported.
-    from notifications.project.startup import prepare_database
+    from notifications.project.database.startup import prepare_database
 
     prepare_database()
 

@@ -12,13 +12,12 @@ from notifications.events.posting import addresses
 from notifications.foundation import logs
 from notifications.foundation.errors import SetupError
 from notifications.project import environment, variables
-from notifications.project.database import database_settings
-from notifications.project.folders import data_folder
+from notifications.project.database.connecting import database_settings
 from notifications.vault.keys import Keys, derive, load_keys
 
 django_stubs_ext.monkeypatch()
 
-DATA_FOLDER = data_folder()
+DATA_FOLDER = variables.data_folder()
 PROVIDERS_FILE = variables.providers_file(DATA_FOLDER)
 SANDBOX_URL = os.environ.get("NOTICELEDGER_SANDBOX_URL", "")
 # Commands that use no database may run without keys, and get ones that die with them.
@@ -104,7 +103,7 @@ WARNINGS = [
     "notifications.ledger.story.outlook.warnings",
     "notifications.mailings.pages.views.warnings",
     "notifications.accounts.api_keys.expiry_warnings",
-    "notifications.project.machines.warnings",
+    "notifications.project.processes.machines.warnings",
 ]
 
 INSTALLED_APPS = [
@@ -201,7 +200,7 @@ SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
 ALLAUTH_TRUSTED_PROXY_COUNT = environment.whole_number(
     "NOTICELEDGER_PROXIES", default=int(_https), least=0, most=9
 )
-SESSION_SERIALIZER = "notifications.accounts.sessions.EncryptedJson"
+SESSION_SERIALIZER = "notifications.accounts.people.sessions.EncryptedJson"
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 SESSION_COOKIE_AGE = 12 * 3600
 # The editor posts a value for each field of each sample.
@@ -212,7 +211,7 @@ MACHINE_PATHS = ("/api/", "/hooks/")
 
 ROOT_URLCONF = "notifications.project.urls"
 MIDDLEWARE = [
-    "notifications.project.health.probes",
+    "notifications.project.processes.health.probes",
     "notifications.console.middleware.behind_https_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -227,8 +226,8 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "notifications.accounts.context.with_instance",
-    "notifications.accounts.sessions.with_timeouts",
-    "notifications.accounts.second_factors.EnrolmentGate",
+    "notifications.accounts.people.sessions.with_timeouts",
+    "notifications.accounts.signing_in.second_factors.EnrolmentGate",
 ]
 TEMPLATES = [
     {
@@ -264,7 +263,7 @@ AUTH_PASSWORD_VALIDATORS: list[dict[str, Any]] = [
 ]
 LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "notifications.accounts.sign_in.Adapter"
+ACCOUNT_ADAPTER = "notifications.accounts.signing_in.adapter.Adapter"
 ACCOUNT_FORMS = {"change_password": "notifications.accounts.pages.password_form.Change"}
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_PRESERVE_USERNAME_CASING = False
@@ -275,7 +274,7 @@ ACCOUNT_RATE_LIMITS = {"login": "60/m/ip", "login_failed": "10/m/ip,5/5m/key"}
 IDLE_MINUTES = environment.whole_number("NOTICELEDGER_IDLE_MINUTES", default=30, least=2, most=720)
 # None leaves it to the instance: required, unless it is a test instance.
 SECOND_FACTOR_REQUIRED = environment.either("NOTICELEDGER_SECOND_FACTOR", true="required", false="optional")
-MFA_ADAPTER = "notifications.accounts.second_factors.Adapter"
+MFA_ADAPTER = "notifications.accounts.signing_in.second_factors.Adapter"
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
 MFA_PASSKEY_LOGIN_ENABLED = MFA_RECOVERY_CODES_SHOW_ONCE = MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_RECOVERY_CODE_DIGITS = 12
@@ -288,6 +287,6 @@ MFA_FORMS = {
     "reauthenticate_webauthn": "notifications.accounts.pages.passkey_forms.Confirm",
 }
 OIDC = environment.starting_with(variables.SINGLE_SIGN_ON)
-SOCIALACCOUNT_ADAPTER = "notifications.accounts.sso.Adapter"
+SOCIALACCOUNT_ADAPTER = "notifications.accounts.signing_in.sso.Adapter"
 _admins_invite = environment.either("NOTICELEDGER_INVITATIONS", true="console", false="command")
 ADMINS_MAY_INVITE = not OIDC if _admins_invite is None else _admins_invite

@@ -6,7 +6,7 @@ from django.views.decorators.csrf import csrf_exempt
 from notifications.console.access import Permission, requires
 from notifications.console.api import problem_response
 from notifications.foundation.errors import Refused
-from notifications.project import api
+from notifications.project.api import root
 
 
 @requires(Permission.ANYONE)
@@ -23,7 +23,7 @@ def no_such_call(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     # django-ninja's own page at the root is a 404 in HTML.
     path("api/v1/", no_such_call),
-    path("api/v1/", api.urls),
+    path("api/v1/", root.urls),
     re_path("^api/", no_such_call),
     *(path("", include(module)) for module in settings.PAGES),
 ]

@@ -5,7 +5,10 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
+import platformdirs
+
 PREFIX = "NOTICELEDGER_"
+DATA_VARIABLE = f"{PREFIX}DATA"
 # Single sign-on checks the rest of its own names.
 SINGLE_SIGN_ON = f"{PREFIX}OIDC_"
 KNOWN = (
@@ -34,6 +37,12 @@ KNOWN = (
     "NOTICELEDGER_WEBHOOK_NETWORKS",
     "NOTICELEDGER_WORKER_ID",
 )
+
+
+def data_folder(*, demo: bool = False) -> Path:
+    """Where an instance keeps its keys, its providers and its private database."""
+    default = platformdirs.user_data_path("noticeledger-demo" if demo else "noticeledger")
+    return Path(os.environ.get(DATA_VARIABLE) or default).expanduser().resolve()
 
 
 def providers_file(data_folder: Path) -> Path:

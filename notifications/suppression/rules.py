@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from notifications.accounts import ties
 from notifications.accounts.models import Person
+from notifications.accounts.people import ties
 from notifications.audit import services as audit
 from notifications.console.access import Permission
 from notifications.foundation import clock, sql

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from notifications.accounts.context import public_url, signed_in
-from notifications.accounts.services import why_admins_cannot_invite
+from notifications.accounts.people.services import why_admins_cannot_invite
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.content.document import Sender

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.test import Client
 
-from notifications.accounts import sessions
+from notifications.accounts.people import sessions
 from notifications.audit.models import AuditEvent
 
 

@@ -10,7 +10,7 @@ from notifications.accounts.models import ApiKey
 from notifications.accounts.scopes import KeyScope
 from notifications.audit.services import COMMAND_LINE
 from notifications.foundation import clock, sql
-from notifications.project.api import api
+from notifications.project.api.root import api
 from tests.accounts.support import events
 
 

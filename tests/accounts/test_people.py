@@ -5,8 +5,8 @@ import pytest
 from django.core.management import call_command
 from django.test import Client
 
-from notifications.accounts import services
 from notifications.accounts.models import Instance, Person
+from notifications.accounts.people import services
 from notifications.audit.models import AuditEvent
 
 ACCOUNT = {"name": "First Admin", "username": "First", "password": "a long enough phrase"}

@@ -6,8 +6,8 @@ import time
 import pytest
 from django.test import Client
 
-from notifications.accounts import sso_settings
 from notifications.accounts.models import Person
+from notifications.accounts.signing_in import sso_settings
 from notifications.foundation.errors import SetupError
 from tests.accounts.support import answer, code_for, events, is_in, leave_for, set_up_app, visit
 

@@ -10,7 +10,7 @@ from django.test import Client
 from ninja.openapi.schema import OpenAPISchema
 
 from notifications.events.kinds import FIELDS
-from notifications.project.api import api
+from notifications.project.api.root import api
 from tests.api import manual
 from tests.api.things import things_that_exist
 

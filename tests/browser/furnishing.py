@@ -8,8 +8,8 @@ from allauth.mfa.models import Authenticator
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from notifications.accounts import recovery, services
 from notifications.accounts.models import Person
+from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import Role
 from notifications.audit.services import COMMAND_LINE, SYSTEM
 from notifications.content.models import Template

@@ -13,7 +13,7 @@ from notifications.accounts.models import ApiKey
 from notifications.accounts.tokens import hash_token
 from notifications.evidence.seals import signing
 from notifications.foundation import clock
-from notifications.project.startup import prepare_database
+from notifications.project.database.startup import prepare_database
 from notifications.sandbox.server import running
 from notifications.vault.keys import KEY_FILE
 from tests import attaching

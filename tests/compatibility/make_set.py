@@ -16,7 +16,7 @@ import django
 from django.test.utils import setup_test_environment
 
 from notifications.foundation.version import VERSION
-from notifications.project.postgres import PrivatePostgres
+from notifications.project.database.private import PrivatePostgres
 from notifications.vault.keys import KEY_BYTES, KEY_FILE, KEY_NAMES
 
 STORED = Path(__file__).parent / "stored"

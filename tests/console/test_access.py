@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver, resolve
 
 from notifications.accounts.roles import Role
 from notifications.console.access import Permission, has
-from notifications.project.api import api
+from notifications.project.api.root import api
 
 
 def routes(patterns):

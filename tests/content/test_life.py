@@ -5,7 +5,7 @@ from django.db import IntegrityError
 from django_q.models import Schedule
 
 from notifications.accounts.models import Instance
-from notifications.accounts.services import create_person
+from notifications.accounts.people.services import create_person
 from notifications.audit.models import AuditEvent
 from notifications.content import releases, services
 from notifications.content.models import Meaning, Revision, Signature, Template, Withdrawal

@@ -9,8 +9,8 @@ import pytest
 from django.db import connection
 
 from notifications.events import feed
-from notifications.project.postgres import NAME, PrivatePostgres
-from notifications.project.postgres_programs import find_programs
+from notifications.project.database.private import NAME, PrivatePostgres
+from notifications.project.database.programs import find_programs
 from tests.events.helpers import happen
 
 

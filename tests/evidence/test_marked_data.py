@@ -12,8 +12,8 @@ from django_q.models import OrmQ
 from notifications.evidence import tasks
 from notifications.evidence.privacy import holds
 from notifications.ledger import actions
-from notifications.project.postgres import NAME, PrivatePostgres
-from notifications.project.postgres_programs import find_programs
+from notifications.project.database.private import NAME, PrivatePostgres
+from notifications.project.database.programs import find_programs
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression.models import Suppression
 from reconcile.inbox import mail

@@ -2,8 +2,8 @@
 
 import subprocess
 
-from notifications.project.postgres import NAME
-from notifications.project.postgres_programs import find_programs
+from notifications.project.database.private import NAME
+from notifications.project.database.programs import find_programs
 from tests.instance import new_instance
 
 

@@ -15,7 +15,7 @@ import httpx
 import orjson
 import pytest
 
-from notifications.project.postgres import NAME
+from notifications.project.database.private import NAME
 from notifications.sandbox.server import providers_toml, running
 from notifications.vault.keys import KEY_NAMES, variable
 from tests.instance import descendants, free_port, new_instance

@@ -9,8 +9,8 @@ import subprocess
 import httpx
 import pytest
 
-from notifications.project.postgres import NAME
-from notifications.project.postgres_programs import find_programs
+from notifications.project.database.private import NAME
+from notifications.project.database.programs import find_programs
 from notifications.sandbox.faults import NUMBERS
 from notifications.sandbox.server import providers_toml, running
 from tests.instance import descendants, new_instance

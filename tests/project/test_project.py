@@ -6,7 +6,7 @@ from django_q.models import OrmQ, Schedule
 from django_q.signing import SignedPackage
 
 from notifications.foundation.errors import SetupError
-from notifications.project.database import database_settings
+from notifications.project.database.connecting import database_settings
 from notifications.work import chains
 from notifications.work.checks import check_cluster_settings
 

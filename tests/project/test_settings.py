@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from notifications.accounts import sso_settings
+from notifications.accounts.signing_in import sso_settings
 from notifications.project import variables
 from notifications.vault.keys import KEY_NAMES, ROTATABLE, variable
 

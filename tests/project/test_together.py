@@ -12,8 +12,9 @@ from django_q.models import OrmQ, Schedule
 
 from notifications.foundation import clock, sql, wall_clock
 from notifications.foundation.errors import SetupError
-from notifications.project import machines, startup
-from notifications.project.postgres import PrivatePostgres
+from notifications.project.database import startup
+from notifications.project.database.private import PrivatePostgres
+from notifications.project.processes import machines
 from notifications.work import chains, roster, schedules
 from notifications.work.models import Worker
 

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from notifications.project.postgres import NAME
-from notifications.project.postgres_programs import find_programs
+from notifications.project.database.private import NAME
+from notifications.project.database.programs import find_programs
 from notifications.sandbox.server import providers_toml, running
 from notifications.vault.keys import create_keys
 from tests.instance import new_instance

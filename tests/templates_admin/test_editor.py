@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from notifications.accounts.services import create_person
+from notifications.accounts.people.services import create_person
 from notifications.content.models import Draft, Revision
 from tests.content.documents import document, submitted
 from tests.templates_admin.pages import form_values, submit

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notifications.accounts.models import Instance
-from notifications.accounts.services import create_person, set_access
+from notifications.accounts.people.services import create_person, set_access
 from notifications.audit.models import AuditEvent
 from notifications.audit.services import COMMAND_LINE
 from notifications.content import services

@@ -13,11 +13,12 @@ from django.shortcuts import redirect, render
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
-from notifications.accounts import recovery, services, sso
 from notifications.accounts.context import signed_in
 from notifications.accounts.models import Instance
 from notifications.accounts.pages.forms import NewPasswordForm, OwnZoneForm
+from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import DESCRIPTIONS, Role
+from notifications.accounts.signing_in import sso
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 

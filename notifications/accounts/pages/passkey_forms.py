@@ -5,7 +5,7 @@ from typing import Any
 from allauth.mfa.webauthn import forms as allauth
 from django import forms
 
-from notifications.accounts import second_factors
+from notifications.accounts.signing_in import second_factors
 
 
 class Add(allauth.AddWebAuthnForm):  # type: ignore[misc]

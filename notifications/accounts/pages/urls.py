@@ -7,7 +7,7 @@ from django.db.transaction import atomic
 from django.urls import include, path, reverse_lazy
 
 from notifications.accounts.pages import own, views
-from notifications.accounts.second_factors import open_before_enrolment
+from notifications.accounts.signing_in.second_factors import open_before_enrolment
 from notifications.console.access import Permission, View, requires
 from notifications.console.navigation import Item, Section
 

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from notifications.accounts import api_keys, second_factors, services
+from notifications.accounts import api_keys
 from notifications.accounts.context import public_url, signed_in
 from notifications.accounts.models import ApiKey, Instance, Invitation, Person
 from notifications.accounts.pages.forms import (
@@ -20,7 +20,9 @@ from notifications.accounts.pages.forms import (
     access_form,
     join_form,
 )
+from notifications.accounts.people import services
 from notifications.accounts.roles import Role
+from notifications.accounts.signing_in import second_factors
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.foundation import clock

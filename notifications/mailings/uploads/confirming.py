@@ -6,8 +6,8 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from notifications.accounts import ties
 from notifications.accounts.models import Person
+from notifications.accounts.people import ties
 from notifications.console.access import Permission
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused

@@ -9,9 +9,9 @@ from typing import Any
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from notifications.project.api import api
+from notifications.project.api.openapi import ERRORS
+from notifications.project.api.root import api
 from notifications.project.api_docs.manual import inline
-from notifications.project.openapi import ERRORS
 
 Schema = dict[str, Any]
 

@@ -7,8 +7,8 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from notifications.console.access import Permission, requires
+from notifications.project.api.openapi import ERRORS
 from notifications.project.api_docs import manual, reference
-from notifications.project.openapi import ERRORS
 
 _GUIDES = {
     manual.FIRST_PAGE: "Overview",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psycopg
 
-from notifications.project.postgres import NAME
+from notifications.project.database.private import NAME
 
 DATABASE = "peer"
 

@@ -9,7 +9,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from notifications.backup import restoring
 from notifications.foundation import commands
-from notifications.project.serving import PYTHON
+from notifications.project.processes.serving import PYTHON
 
 
 class Command(commands.Command):

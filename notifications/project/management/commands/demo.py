@@ -9,7 +9,7 @@ from notifications.ledger import configured
 from notifications.ledger.demo.history import write_history
 from notifications.mailings.demo import add_mailing
 from notifications.project import seeding
-from notifications.project.serving import (
+from notifications.project.processes.serving import (
     LOOPBACK,
     PYTHON,
     ServingCommand,
@@ -18,7 +18,7 @@ from notifications.project.serving import (
     django_child,
     worker_child,
 )
-from notifications.project.supervisor import Child
+from notifications.project.processes.supervisor import Child
 from notifications.sandbox.server import providers_toml
 from notifications.vault.keys import write_private
 

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from notifications.foundation import commands
-from notifications.project.postgres_upgrade import upgrade
+from notifications.project.database.upgrading import upgrade
 
 
 class Command(commands.Command):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from notifications.project.serving import ServingCommand, Web, worker_child
+from notifications.project.processes.serving import ServingCommand, Web, worker_child
 
 
 class Command(ServingCommand):

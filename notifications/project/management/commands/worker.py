@@ -3,8 +3,8 @@ from uuid import uuid4
 
 from django.core.management.base import CommandParser
 
-from notifications.project.health import serve_worker_probes
-from notifications.project.serving import LOOPBACK, ServingCommand, claim_port, worker_child
+from notifications.project.processes.health import serve_worker_probes
+from notifications.project.processes.serving import LOOPBACK, ServingCommand, claim_port, worker_child
 
 
 class Command(ServingCommand):

@@ -16,7 +16,7 @@ from typing import Any
 import psycopg
 
 from notifications.foundation.errors import SetupError
-from notifications.project.postgres_programs import find_programs
+from notifications.project.database.programs import find_programs
 
 NAME = "noticeledger"
 _SOCKET = ".s.PGSQL.5432"

@@ -11,8 +11,8 @@ from notifications.evidence import tasks as evidence
 from notifications.foundation import sql
 from notifications.foundation.errors import SetupError
 from notifications.foundation.version import VERSION
-from notifications.project.database import APPLICATION
-from notifications.project.postgres_programs import OLDEST_VERSION
+from notifications.project.database.connecting import APPLICATION
+from notifications.project.database.programs import OLDEST_VERSION
 from notifications.recovery import noticing
 from notifications.vault.keyring import check_keys
 from notifications.work.chains import install_schedules

@@ -7,9 +7,9 @@ import orjson
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
-from notifications.accounts import names, services
 from notifications.accounts.models import Person
-from notifications.accounts.sso_settings import Provider
+from notifications.accounts.people import names, services
+from notifications.accounts.signing_in.sso_settings import Provider
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
 from notifications.vault.hashing import keyed_hash

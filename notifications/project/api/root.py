@@ -16,7 +16,7 @@ from notifications.console.access import View
 from notifications.console.api import JsonParser, problem_response
 from notifications.foundation.errors import Refused
 from notifications.foundation.validation import plain_message
-from notifications.project.openapi import DocumentedApi
+from notifications.project.api.openapi import DocumentedApi
 
 log = structlog.get_logger()
 

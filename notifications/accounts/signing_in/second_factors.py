@@ -17,8 +17,9 @@ from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
-from notifications.accounts import sessions, sso_settings
 from notifications.accounts.models import Instance, Person
+from notifications.accounts.people import sessions
+from notifications.accounts.signing_in import sso_settings
 from notifications.audit import services as audit
 from notifications.console.access import Permission, View
 from notifications.vault.lockers import Deposit, destroy, open_lockers

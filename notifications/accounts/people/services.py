@@ -7,8 +7,8 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from notifications.accounts import names, sessions
 from notifications.accounts.models import Instance, Invitation, PasswordLink, Person
+from notifications.accounts.people import names, sessions
 from notifications.accounts.roles import Role
 from notifications.accounts.tokens import hash_token, new_token
 from notifications.audit import services as audit

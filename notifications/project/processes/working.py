@@ -1,6 +1,6 @@
 """The worker's process."""
 
-from notifications.project import machines
+from notifications.project.processes import machines
 from notifications.work.cluster import run_cluster
 
 

@@ -15,13 +15,13 @@ from django.core.management.base import CommandParser
 from django.db import connection
 from django.urls import reverse
 
-from notifications.accounts.services import invite_first_admin
+from notifications.accounts.people.services import invite_first_admin
 from notifications.foundation import commands
 from notifications.foundation.errors import SetupError
 from notifications.ledger import configured
-from notifications.project import machines
-from notifications.project.database import private_postgres
-from notifications.project.supervisor import Child, supervise
+from notifications.project.database.connecting import private_postgres
+from notifications.project.processes import machines
+from notifications.project.processes.supervisor import Child, supervise
 from notifications.vault.keys import KEY_FILE
 from notifications.work import roster
 
@@ -52,12 +52,12 @@ def claim_port(host: str, port: int) -> int:
 
 
 def django_child(name: str, function: str) -> Child:
-    return Child(name, [*PYTHON, "notifications.project.child", function])
+    return Child(name, [*PYTHON, "notifications.project.processes.child", function])
 
 
 def worker_child(worker_id: UUID | None = None) -> Child:
     os.environ[roster.ID_VARIABLE] = str(worker_id or uuid4())
-    return django_child("worker", "notifications.project.working.run")
+    return django_child("worker", "notifications.project.processes.working.run")
 
 
 class Web:
@@ -82,7 +82,7 @@ class Web:
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
         flags += ["--no-ws", "--respawn-failed-workers", "notifications.project.wsgi:application"]
-        return Child("web", [*PYTHON, "notifications.project.web_server", *flags])
+        return Child("web", [*PYTHON, "notifications.project.processes.web_server", *flags])
 
     def is_up(self) -> bool:
         probe = HTTPConnection(self._reachable_at, self.port, timeout=1)

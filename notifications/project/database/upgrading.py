@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 from notifications.foundation.errors import SetupError
-from notifications.project.database import private_postgres
-from notifications.project.postgres import NAME, PrivatePostgres
-from notifications.project.postgres_programs import newest_programs
+from notifications.project.database.connecting import private_postgres
+from notifications.project.database.private import NAME, PrivatePostgres
+from notifications.project.database.programs import newest_programs
 
 
 def upgrade(data_folder: Path) -> str:

@@ -1,4 +1,4 @@
-"""Runs one function under Django, as a supervised process: `python -m notifications.project.child DOTTED.NAME`."""
+"""A supervised process that runs one function under Django. Its argument is the function's dotted name."""
 
 import sys
 

@@ -9,7 +9,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from notifications.foundation.errors import SetupError
 from notifications.foundation.version import VERSION
-from notifications.project.postgres import PrivatePostgres
+from notifications.project.database.private import PrivatePostgres
 
 # A frozen worker must not hold its locks for ever, and compiling our short queries costs more than running them.
 _SESSION = "-c idle_in_transaction_session_timeout=30s -c jit=off -c random_page_cost=1.1"

@@ -17,9 +17,9 @@ from django.shortcuts import redirect, render
 from django.utils.http import urlencode
 from requests import RequestException
 
-from notifications.accounts import sso_people, sso_settings
 from notifications.accounts.models import Instance, Person
-from notifications.accounts.sso_people import Claims
+from notifications.accounts.signing_in import sso_people, sso_settings
+from notifications.accounts.signing_in.sso_people import Claims
 from notifications.audit import services as audit
 from notifications.foundation.errors import Refused
 

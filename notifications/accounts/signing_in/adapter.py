@@ -18,9 +18,10 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from notifications.accounts import sessions, sso_settings
 from notifications.accounts.models import Person
-from notifications.accounts.second_factors import KINDS
+from notifications.accounts.people import sessions
+from notifications.accounts.signing_in import sso_settings
+from notifications.accounts.signing_in.second_factors import KINDS
 from notifications.audit import services as audit
 from notifications.vault.hashing import keyed_hash
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 from allauth.mfa.models import Authenticator
 from django.db import transaction
 
-from notifications.accounts import sessions
 from notifications.accounts.models import PasswordLink, Person
+from notifications.accounts.people import sessions
 from notifications.accounts.tokens import hash_token, new_token
 from notifications.audit import services as audit
 from notifications.foundation import clock

@@ -1,0 +1,1 @@
+"""How a person shows who they are: django-allauth, second factors and single sign-on."""

@@ -1,0 +1,1 @@
+"""The API as a whole: its routers, its errors and its OpenAPI document."""
