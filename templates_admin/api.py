@@ -7,7 +7,14 @@ from pydantic import AfterValidator, Field
 from notifications.accounts.api_keys import needs
 from notifications.accounts.models import Instance
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import MAX_PAGE_SIZE, Paged, Strict, refuse_unknown_filters, respond
+from notifications.console.api import (
+    MAX_PAGE_SIZE,
+    Paged,
+    Strict,
+    problem_response,
+    refuse_unknown_filters,
+    respond,
+)
 from notifications.content import catalogue, sms
 from notifications.content.catalogue import Compiled
 from notifications.content.document import normalise_locale
@@ -158,7 +165,9 @@ def preview_template(request: HttpRequest, key: TemplateKey, wanted: PreviewRequ
         )
     zone = normalise_zone(wanted.time_zone or Instance.current().time_zone, field="time_zone")
     data = next(iter(renderer.document.samples.values())) if wanted.data is None else wanted.data
-    renderer.contract.check(data)
+    faults = renderer.contract.faults(data)
+    if first := next(faults, None):
+        return problem_response(422, first, also=faults)
     content: dict[str, Any] = {
         each: renderer.render(each, data, locale=locale, zone=zone) for each in revision.channels
     }

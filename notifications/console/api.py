@@ -1,5 +1,6 @@
 """What every API router shares: reading JSON, writing it, and RFC 9457 problems."""
 
+from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from ninja.parser import Parser
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import from_json
 
-from notifications.foundation.errors import Refused
+from notifications.foundation.errors import MOST_FAULTS, Refused
 
 MAX_PAGE_SIZE = 1000
 # Once parsed, an object of three bytes takes over sixty, so a request's size alone does not bound its memory.
@@ -84,15 +85,22 @@ def respond(body: object, status: int = 200, content_type: str = "application/js
     return HttpResponse(orjson.dumps(body, option=orjson.OPT_UTC_Z), status=status, content_type=content_type)
 
 
-def problem(status: int, *refusals: Refused) -> dict[str, Any]:
+def problem(status: int, *refusals: Refused, also: Iterable[Refused] = ()) -> dict[str, Any]:
+    """`also` adds to `errors` the fields that are not yet named there, and leaves `detail` short."""
+    errors = [{"field": r.field, "message": r.message} for r in refusals if r.field]
+    named = {"", *(r.field for r in refusals)}
+    for fault in also:
+        if len(errors) < MOST_FAULTS and fault.field not in named:
+            named.add(fault.field)
+            errors.append({"field": fault.field, "message": fault.message})
     return {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
         "status": status,
         "detail": " ".join(f"{r.field}: {r.message}" if r.field else r.message for r in refusals),
-        "errors": [{"field": r.field, "message": r.message} for r in refusals if r.field],
+        "errors": errors,
     }
 
 
-def problem_response(status: int, *refusals: Refused) -> HttpResponse:
-    return respond(problem(status, *refusals), status, "application/problem+json")
+def problem_response(status: int, *refusals: Refused, also: Iterable[Refused] = ()) -> HttpResponse:
+    return respond(problem(status, *refusals, also=also), status, "application/problem+json")

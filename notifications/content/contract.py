@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import jsonschema_rs
@@ -33,15 +34,27 @@ class Contract:
         _check_plain(data, "data", 1)
         if self._validator.is_valid(data):
             return
-        error = next(self._validator.iter_errors(data))
-        path = ["data", *map(str, error.instance_path)]
-        if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
-            raise Refused("The template needs this field.", field=".".join([*path, error.kind.property]))
-        if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.AdditionalProperties):
-            raise Refused(
-                "The template has no such field.", field=".".join([*path, error.kind.unexpected[0]])
-            )
-        raise Refused(f"{error.message}.", field=".".join(path))
+        raise next(self._breaches(data))
+
+    def faults(self, data: dict[str, Any]) -> Iterator[Refused]:
+        """What `check` would raise, and then the rest."""
+        try:
+            _check_plain(data, "data", 1)
+        except Refused as refusal:
+            yield refusal
+        else:
+            yield from self._breaches(data)
+
+    def _breaches(self, data: dict[str, Any]) -> Iterator[Refused]:
+        for error in self._validator.iter_errors(data):
+            path = ".".join(["data", *map(str, error.instance_path)])
+            if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+                yield Refused("The template needs this field.", field=f"{path}.{error.kind.property}")
+            elif isinstance(error.kind, jsonschema_rs.ValidationErrorKind.AdditionalProperties):
+                for name in error.kind.unexpected:
+                    yield Refused("The template has no such field.", field=f"{path}.{name}")
+            else:
+                yield Refused(f"{error.message}.", field=path)
 
 
 def _check_plain(value: object, path: str, depth: int) -> None:

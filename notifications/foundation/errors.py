@@ -1,5 +1,8 @@
 """Errors whose message is written for the person who caused them."""
 
+# The most that one answer names.
+MOST_FAULTS = 100
+
 
 class Refused(Exception):
     """A request that breaks a rule. `field` names the input at fault, as a dotted path, where there is one."""

@@ -101,6 +101,26 @@ def test_bad_input_is_refused_naming_the_field(world, change, field):
     assert not Notice.objects.exists()
 
 
+def test_a_refusal_names_every_fault_and_its_detail_the_first(world):
+    data = {"name": "Reader", "amount": "many"}
+    faulty = world.request("nobody", template="payout-hold", data=data, time_zone="Mars", locale=5)
+    faulty["surprise"] = 1
+    del faulty["idempotency_key"]
+    problem = world.call("notices", faulty).json()
+    fields = [error["field"] for error in problem["errors"]]
+    assert problem["detail"] == f"idempotency_key: {problem['errors'][0]['message']}"
+    assert sorted(fields) == [
+        *("data.amount", "data.currency", "data.release_date", "idempotency_key"),
+        *("locale", "surprise", "time_zone", "to.email"),
+    ]
+    many = world.request() | {f"extra-{n}": n for n in range(500)}
+    results = world.call("notices/batch", {"notices": [many, world.request(), faulty]}).json()["results"]
+    assert len(results[0]["error"]["errors"]) == 100
+    assert results[2]["error"] == problem
+    preview = world.call("templates/payout-hold/preview", {"data": data}).json()
+    assert len(preview["errors"]) == 3
+
+
 def test_bodies_that_are_no_request_are_refused(world):
     bodies = [
         b"",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 import psycopg.errors
@@ -15,13 +16,12 @@ from notifications.content.catalogue import Compiled
 from notifications.foundation import sql
 from notifications.foundation.combining import Combiner
 from notifications.foundation.errors import Refused
-from notifications.ledger.accepting import preparing, requests
+from notifications.ledger.accepting import preparing, replacing, requests
 from notifications.ledger.accepting.preparing import Prepared
 from notifications.ledger.accepting.requests import Identity, NoticeRequest
 from notifications.ledger.attachments import fitting, stored
 from notifications.ledger.book import Book, read_notices
 from notifications.ledger.followers import stop_followers
-from notifications.ledger.rules import moves
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.terms import Stop
 from notifications.ledger.screening import screen_recipients
@@ -77,9 +77,8 @@ def accept_one(item: object, *, by: Actor) -> Result:
 def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | None) -> list[Result]:
     # Repeats are found before anything is parsed, so they get their notice whatever has changed since.
     identities = [_identify(item) for item in items]
-    known = _notices_with_keys(
-        [identity.key_hash for identity in identities if isinstance(identity, Identity)]
-    )
+    key_hashes = [identity.key_hash for identity in identities if isinstance(identity, Identity)]
+    known = _notices_with_keys(key_hashes)
     parsed = [
         _parse(item) if isinstance(identity, Identity) and identity.key_hash not in known else None
         for item, identity in zip(items, identities, strict=True)
@@ -88,7 +87,10 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
     catalogue.hold_releases()
     instance = Instance.current()
     book = Book({request.replaces for request in wanted if request.replaces})
-    revisions = catalogue.released({r.template for r in wanted if "\0" not in r.template}, book.now)
+    if replacements := replacing.replacements(book):
+        # The replacement may be this very request, committed by its twin while it waited for the lock.
+        known = _notices_with_keys(key_hashes)
+    revisions = revisions_for(wanted, book.now)
     labels = {}
     results: list[Result] = []
     for identity, request in zip(identities, parsed, strict=True):
@@ -100,7 +102,9 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
             )
         elif isinstance(request, NoticeRequest):
             try:
-                revision = _revision(request, revisions)
+                if request.replaces in replacements:
+                    raise replacing.AlreadyReplaced(replacements[request.replaces])
+                revision = revision_of(request, revisions)
                 prepared = preparing.prepare(
                     request, identity, revision, instance=instance, by=by, now=book.now
                 )
@@ -113,6 +117,8 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
                 continue
             known[identity.key_hash] = prepared.notice
             labels[prepared.notice.id] = prepared.label
+            if request.replaces:
+                replacements[request.replaces] = prepared.notice.id
             results.append(Accepted(prepared.notice, prepared))
         elif request:
             results.append(request)
@@ -133,13 +139,7 @@ def enter(book: Book, prepared: Prepared) -> None:
         # What a page may show without revealing anything. A name can be personal.
         prepared.label["attachments"] = [[ending(each["name"]), each["size"]] for each in listed]
     if notice.replaces_id:
-        replaced = book.notices.get(notice.replaces_id)
-        if replaced is None:
-            raise Refused("There is no notice with this id.", field="replaces")
-        if not replaced.stopped:
-            moves.stop(
-                replaced, Stop.SUPERSEDED, book.now, by_notice=str(notice.id)
-            ).actor_name = notice.actor_name
+        replacing.replace(book, notice)
     book.add(notice)
     book.deposit.add_locker(notice.id, prepared.label, prepared.contents)
     if prepared.files:
@@ -169,7 +169,11 @@ def _notices_with_keys(key_hashes: list[UUID]) -> dict[UUID, Notice]:
     return {notice.key_hash: notice for notice in read_notices([row[0] for row in rows]).values()}
 
 
-def _revision(request: NoticeRequest, revisions: dict[str, Compiled | None]) -> Compiled:
+def revisions_for(wanted: Sequence[NoticeRequest], now: datetime) -> dict[str, Compiled | None]:
+    return catalogue.released({request.template for request in wanted if "\0" not in request.template}, now)
+
+
+def revision_of(request: NoticeRequest, revisions: dict[str, Compiled | None]) -> Compiled:
     if request.template not in revisions:
         raise Refused("There is no template with this key.", field="template")
     if revision := revisions[request.template]:

@@ -61,7 +61,7 @@ def prepare(
         link = unsubscribe_links.for_body(
             identity.key_hash, next(c for c in revision.channels if c in addresses)
         )
-    send_at, expires_at = _times(request, revision, now)
+    send_at, expires_at = times(request, revision, now)
     renderer = revision.renderer
     renderer.contract.check(request.data)
     locale = request.locale or ""
@@ -160,7 +160,7 @@ def _check_unsubscribe(addresses: dict[str, str], revision: Compiled) -> None:
         )
 
 
-def _times(request: NoticeRequest, revision: Compiled, now: datetime) -> tuple[datetime, datetime | None]:
+def times(request: NoticeRequest, revision: Compiled, now: datetime) -> tuple[datetime, datetime | None]:
     send_at = request.send_at or now
     if send_at > now + _FURTHEST_AHEAD:
         raise Refused("A notice is scheduled at most five years ahead.", field="send_at")

@@ -100,7 +100,9 @@ class NoticeRequest(BaseModel):
     )
     send_at: Time | None = Field(None, description="Send no earlier than this, up to five years ahead.")
     expires_at: Time | None = Field(None, description="Send nothing after this.")
-    replaces: UUID | None = Field(None, description="A notice to cancel in the same transaction.")
+    replaces: UUID | None = Field(
+        None, description="A notice to cancel in the same transaction. Each can be replaced once."
+    )
     triggered_by: FreeText | None = Field(None, description="Who or what, on your side, caused it.")
     recipient_id: FreeText | None = Field(None, description="Your id for the recipient. Searchable.")
     reference: FreeText | None = Field(None, description="Your id for the order or event. Searchable.")

@@ -28,8 +28,9 @@ from notifications.foundation.errors import Refused
 from notifications.foundation.ids import first_id_at, parse_id
 from notifications.foundation.terms import Status
 from notifications.ledger import actions, finding, models
-from notifications.ledger.accepting import intake
+from notifications.ledger.accepting import faults, intake
 from notifications.ledger.accepting.intake import Accepted, KeyReused
+from notifications.ledger.accepting.replacing import AlreadyReplaced
 from notifications.ledger.accepting.requests import (
     FreeText,
     NoticeRequest,
@@ -43,6 +44,7 @@ from notifications.ledger.api.shapes import (
     Cancellations,
     NoticeList,
     NoticeOut,
+    NoticeProblem,
     Timeline,
     describe,
     describe_stored,
@@ -113,14 +115,24 @@ class NoticeSearch(NoticeQuery):
         return self
 
 
-def _replies(results: Sequence[intake.Result]) -> list[dict[str, Any]]:
+def _is_faulty(result: intake.Result) -> bool:
+    return not isinstance(result, (Accepted, KeyReused))
+
+
+def _replies(items: Sequence[object], results: Sequence[intake.Result]) -> list[dict[str, Any]]:
     repeats = [result.notice for result in results if isinstance(result, Accepted) and not result.prepared]
     described = iter(describe_stored(repeats))
+    faulty = [item for item, result in zip(items, results, strict=True) if _is_faulty(result)]
+    other_faults = iter(faults.find(faulty))
     replies: list[dict[str, Any]] = []
     for result in results:
-        if not isinstance(result, Accepted):
-            code = 409 if isinstance(result, KeyReused) else 422
-            replies.append({"code": code, "error": problem(code, result)})
+        if isinstance(result, KeyReused):
+            replies.append({"code": 409, "error": problem(409, result)})
+        elif isinstance(result, Refused):
+            error = problem(422, result, also=next(other_faults))
+            if isinstance(result, AlreadyReplaced):
+                error["replaced_by"] = result.replacement
+            replies.append({"code": 422, "error": error})
         elif result.prepared:
             replies.append({"code": 201, "notice": describe(result.notice, result.prepared.label)})
         else:
@@ -151,7 +163,7 @@ def _name_a_likely_slip(request: HttpRequest, body: object) -> None:
 
 @router.post(
     "/notices",
-    response={201: NoticeOut, 200: NoticeOut, 409: Problem, 422: Problem},
+    response={201: NoticeOut, 200: NoticeOut, 409: Problem, 422: NoticeProblem},
     summary="Post a notice",
     **needs(KeyScope.SEND_NOTICES, responses=_POSTED),
 )
@@ -163,7 +175,7 @@ def create_notice(
 
     A suppressed recipient is no error: the notice is stored with the status `suppressed`.
     """
-    [reply] = _replies([intake.accept_one(notice, by=caller(request))])
+    [reply] = _replies([notice], [intake.accept_one(notice, by=caller(request))])
     if "error" in reply:
         _name_a_likely_slip(request, notice)
         return respond(reply["error"], reply["code"], "application/problem+json")
@@ -176,7 +188,7 @@ def create_notice(
 @decorate_view(_counting_refusals)
 def create_notices(request: HttpRequest, batch: Batch) -> HttpResponse:
     """One result for each notice, in order. A refused notice leaves the others accepted."""
-    results = _replies(intake.accept(batch.notices, by=caller(request)))
+    results = _replies(batch.notices, intake.accept(batch.notices, by=caller(request)))
     tallies.count_refusals([result["code"] for result in results if "error" in result])
     return respond({"results": results})
 

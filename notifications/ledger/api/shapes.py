@@ -62,10 +62,18 @@ class NoticeList(Schema):
     next: str | None
 
 
+class NoticeProblem(Problem):
+    """Why a notice was refused. `detail` gives the first fault, and `errors` all that were found."""
+
+    replaced_by: UUID | None = Field(
+        None, description="Only where the notice named in `replaces` was already replaced: by which notice."
+    )
+
+
 class BatchResult(Schema):
     code: int = Field(description="The status that posting it alone would have given: 201, 200, 409 or 422.")
     notice: NoticeOut | None = Field(None, description="With 201 and 200.")
-    error: Problem | None = Field(None, description="With 409 and 422.")
+    error: NoticeProblem | None = Field(None, description="With 409 and 422.")
 
 
 class BatchResults(Schema):

@@ -75,6 +75,8 @@ class Act(StrEnum):
     ONLY_SHOWN = "only_shown"
     CANCELLED = "cancelled"
     STOPPED = "stopped"
+    # For a notice that had already been stopped.
+    REPLACED = "replaced"
     SENT_NO_MORE = "sent_no_more"
     SETTLED_UNPROVEN = "settled_unproven"
     OPENED_CASE = "opened_case"

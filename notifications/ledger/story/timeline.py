@@ -225,7 +225,7 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
             return f"{what} was not sent, because {words.STOPS[cause]}."
         case Act.STOPPED if detail.get("erased"):
             return f"{who} erased the recipient's data, so nothing more is sent."
-        case Act.STOPPED:
+        case Act.STOPPED | Act.REPLACED:
             return {
                 Stop.GIVEN_UP.value: "The approved policy gave up. The outcome stays unknown; nothing more is sent.",
                 Stop.SUPERSEDED.value: f"{who} replaced this notice with {detail.get('by_notice')}.",
