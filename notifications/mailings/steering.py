@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
@@ -77,6 +77,10 @@ def hold(mailing: Mailing, cause: Mailing.Pause, *, by: Actor, reason: str = "",
     mailing.save()
     _hold_queue(mailing)
     record(by, "paused", mailing, reason, cause=cause.value, **detail)
+
+
+def paused_by_themselves() -> QuerySet[Mailing]:
+    return Mailing.objects.filter(state=Mailing.State.PAUSED).exclude(pause=Mailing.Pause.BY_PERSON)
 
 
 def obstacle_to_pausing(mailing: Mailing) -> str:

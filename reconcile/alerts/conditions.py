@@ -19,6 +19,7 @@ from notifications.ledger.tallies import backlog, store
 from notifications.ledger.tallies.models import Tally
 from notifications.ledger.tallies.terms import Measure, Span
 from notifications.ledger.traffic.models import Stoppage
+from notifications.mailings import steering
 from notifications.recovery import standing
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert
@@ -62,7 +63,7 @@ def holding(now: datetime) -> list[Condition]:
 def plain_to_see() -> list[Condition]:
     """Those that a person can end at a stroke, and that are cheap enough to read for a page."""
     went_back = (Condition(Kind.WENT_BACK, "", banner.text, banner.url) for banner in standing.warnings())
-    return [*_paused(), *_cases(), *went_back]
+    return [*_paused(), *_paused_mailings(), *_cases(), *went_back]
 
 
 def _many(count: int, noun: str) -> str:
@@ -81,6 +82,13 @@ def _paused() -> Iterator[Condition]:
         yield Condition(
             Kind.PROVIDER_PAUSED, provider, traffic_sentences.paused(stoppage), reverse("sending")
         )
+
+
+def _paused_mailings() -> Iterator[Condition]:
+    # By id, since two mailings can have one name.
+    for mailing in steering.paused_by_themselves():
+        summary = f"“{mailing.name}”: {mailing.get_pause_display()}"
+        yield Condition(Kind.MAILING_PAUSED, str(mailing.id), summary, reverse("mailing", args=[mailing.id]))
 
 
 def _briefly_paused(now: datetime) -> Iterator[Condition]:

@@ -11,6 +11,7 @@ class Kind(StrEnum):
 
     WENT_BACK = "database_went_back"
     PROVIDER_PAUSED = "provider_paused"
+    MAILING_PAUSED = "mailing_paused"
     STUCK = "stuck"
     BUDGETS_EXHAUSTED = "budgets_exhausted"
     FAILURES_ROSE = "permanent_failures_rose"
@@ -39,6 +40,12 @@ ABOUT: dict[str, About] = {
         "Its notices wait or go to the channel's next provider, so do not post them again."
         " Find the cause, and resume it when it is well.",
         "See the pause",
+    ),
+    Kind.MAILING_PAUSED: About(
+        "A mailing has paused itself",
+        "bad",
+        "Its remaining recipients are not told until a person acts. Mend the cause and resume it, or cancel it.",
+        "See the mailing",
     ),
     Kind.STUCK: About(
         "Attempts with “{}” are stuck",

@@ -44,7 +44,7 @@ def _wording(dispatch: Dispatch) -> tuple[str, str]:
 def by_webhook(dispatch: Dispatch, label: dict[str, str]) -> Result:
     """Tried until it is answered. Every try has the same `webhook-id`, so the receiver can tell a repeat."""
     alert = dispatch.alert
-    provider = "" if alert.kind == Kind.ENDPOINT_FAILING else alert.subject
+    provider = "" if alert.kind in (Kind.ENDPOINT_FAILING, Kind.MAILING_PAUSED) else alert.subject
     data = {"id": alert.id, "kind": alert.kind, "provider": provider or None, "title": alert.title}
     payload = {
         "type": f"alert.{dispatch.event}",

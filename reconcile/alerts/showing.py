@@ -9,6 +9,7 @@ from reconcile.alerts.watching import gravest_first, open_alerts
 
 _READ_AFRESH = (
     Kind.PROVIDER_PAUSED,
+    Kind.MAILING_PAUSED,
     Kind.WENT_BACK,
     Kind.BUDGETS_EXHAUSTED,
     Kind.DEADLINE_MISSED,

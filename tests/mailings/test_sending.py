@@ -4,6 +4,7 @@ from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import withdrawing
+from notifications.ledger.traffic.models import HeldPriority
 from notifications.mailings import demo, steering
 from notifications.mailings.models import Mailing
 from notifications.mailings.running import feeding, progress
@@ -87,6 +88,22 @@ def test_cancelling_stops_the_queued_the_waiting_and_the_fallbacks(world, two_ah
     assert fresh(mailing).state == "cancelled"
     assert progress.counts(fresh(mailing)) == {"cancelled": 4, "unsent": 2}
     assert_intact()
+
+
+def test_a_mailing_is_cancelled_with_its_queue_and_a_fallback_after_that_never_leaves(world, two_ahead):
+    world.release("news")
+    rows = [f"hard-bounce+{n}@example.com,+1202555010{n},N" for n in range(6)]
+    mailing = confirmed(world, table(*rows, header="email,phone,name"), template="news")
+    send_all(world)
+    steer(world, steering.cancel, mailing)
+    feeding.step()
+    assert fresh(mailing).state == "cancelled"
+    assert progress.counts(fresh(mailing)) == {"pending": 2, "cancelled": 2, "unsent": 2}
+    world.work(2, minutes=1)
+    send_all(world)
+    assert len(recipients(world)) == 2
+    assert progress.counts(fresh(mailing)) == {"cancelled": 4, "unsent": 2}
+    assert not HeldPriority.objects.exists()
 
 
 def test_the_pace_holds_and_a_wait_earns_no_burst(world):

@@ -45,7 +45,7 @@ _STEERING = {
 
 
 def warnings() -> list[str]:
-    paused = Mailing.objects.filter(state=Mailing.State.PAUSED).exclude(pause=Mailing.Pause.BY_PERSON)
+    paused = steering.paused_by_themselves()
     return [f"The mailing “{each.name}” needs a look. {each.get_pause_display()}" for each in paused[:3]]
 
 

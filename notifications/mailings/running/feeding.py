@@ -8,17 +8,15 @@ import structlog
 from django.db import InterfaceError, OperationalError, transaction
 
 from notifications.accounts.models import Instance
-from notifications.audit.models import AuditEvent
 from notifications.audit.services import SYSTEM, Actor
 from notifications.content import catalogue
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel
-from notifications.ledger import actions
 from notifications.ledger.accepting import intake
 from notifications.mailings import steering
 from notifications.mailings.models import ERASED, Mailing, Row, Upload
-from notifications.mailings.running import watching
+from notifications.mailings.running import cancelling, watching
 from notifications.mailings.uploads import cells, checking
 from notifications.vault import lockers
 
@@ -38,13 +36,11 @@ _DUE = """
     SELECT id, key, standing, problem, due_at FROM mailings_row
     WHERE upload_id = %s AND due_at <= %s ORDER BY due_at, id LIMIT %s
 """
-_TO_CANCEL = """
-    SELECT item.id, notice.id, notice.status IN ('pending', 'review_required') AND EXISTS (
-        SELECT FROM ledger_attempt
-        WHERE notice_id = notice.id AND (owed_at IS NOT NULL OR state IN ('queued', 'sending'))
-    )
-    FROM (SELECT id, notice_id FROM mailings_row WHERE upload_id = %s AND id > %s ORDER BY id LIMIT %s) item
-    LEFT JOIN ledger_notice notice ON notice.id = item.notice_id ORDER BY item.id
+# A cancelled mailing's queue stays held until the notices that had already left are stopped too.
+_RUNNING = """
+    SELECT id FROM mailings_mailing WHERE state IN ('sending', 'cancelling')
+    UNION SELECT mailing.id FROM ledger_heldpriority JOIN mailings_mailing mailing USING (priority)
+    WHERE state = 'cancelled' ORDER BY id
 """
 
 
@@ -62,9 +58,7 @@ class _Due:
 
 def step() -> float:
     """Give each running mailing a turn, and return the seconds until the next is wanted."""
-    running = sql.fetch(
-        "SELECT id FROM mailings_mailing WHERE state IN ('sending', 'cancelling') ORDER BY id"
-    )
+    running = sql.fetch(_RUNNING)
     has_more = [_guarded_turn(mailing_id) for (mailing_id,) in running]
     return 0 if any(has_more) else _WAITING_SECONDS if running else _IDLE_SECONDS
 
@@ -85,8 +79,8 @@ def _guarded_turn(mailing_id: UUID) -> bool:
 @transaction.atomic
 def _turn(mailing_id: UUID) -> bool:
     mailing = Mailing.objects.select_for_update(skip_locked=True, no_key=True).filter(pk=mailing_id).first()
-    if mailing and mailing.state == Mailing.State.CANCELLING:
-        return _cancel_some(mailing)
+    if mailing and mailing.is_cancelled:
+        return cancelling.turn(mailing)
     if not mailing or mailing.state != Mailing.State.SENDING:
         return False
     catalogue.hold_releases()
@@ -177,20 +171,3 @@ def _accept(mailing: Mailing, upload: Upload, rows: list[tuple[_Due, lockers.Ope
     mailing.queued += len(rows)
     if mailing.pace and mailing.paced_until:
         mailing.paced_until += timedelta(minutes=len(rows)) / mailing.pace
-
-
-def _cancel_some(mailing: Mailing) -> bool:
-    """Notices that are still being checked are stopped too, or a bounce would start their fallback."""
-    after = mailing.cancelled_until or UUID(int=0)
-    found = next(filter(None, (sql.fetch(_TO_CANCEL, [file.id, after, BATCH]) for file in mailing.files)), [])
-    if unsettled := [notice_id for _, notice_id, is_unsettled in found if is_unsettled]:
-        event = AuditEvent.objects.get(object_id=str(mailing.id), action="mailing.cancelled")
-        kind = "person" if event.actor_kind == "person" else "system"
-        actions.cancel(unsettled, by=Actor(kind, event.actor_id, event.actor_name))  # type: ignore[arg-type]
-    if found:
-        mailing.cancelled_until = found[-1][0]
-    else:
-        mailing.state = Mailing.State.CANCELLED
-        steering.release_queue(mailing)
-    mailing.save()
-    return bool(found)

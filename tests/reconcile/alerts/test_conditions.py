@@ -14,9 +14,11 @@ from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import dispatch
 from notifications.ledger.tallies import store
 from notifications.ledger.tallies.terms import Measure
+from notifications.mailings import steering
 from notifications.providers.base import Report
 from reconcile.alerts import watching
 from reconcile.alerts.models import Alert
+from tests.mailings.support import confirmed, feed, seller, table
 
 
 def raised():
@@ -45,6 +47,23 @@ def tally(**counts):
     store.append(
         {(Measure.TRANSITION, start, 0, "email", "mail", state): n for state, n in counts.items()}, {}
     )
+
+
+def test_a_mailing_that_pauses_itself_raises_an_alert_until_a_person_acts(world):
+    bouncing = confirmed(world, table(*(seller(n, f"hard-bounce+{n}@example.com") for n in range(12))))
+    by_hand = confirmed(world, table(seller(1)))
+    steering.pause(by_hand.id, reason="Checking.", by=SYSTEM)
+    steering.set_pace(bouncing.id, None, by=SYSTEM)
+    feed()
+    world.send()
+    report(State.PERMANENT_FAILURE)
+    confirmed(world, table(seller(20)), bouncing)
+    world.wait(seconds=3)
+    feed()
+    assert {subject for kind, subject in raised() if kind == "mailing_paused"} == {str(bouncing.id)}
+    assert "too many notices bounced" in Alert.objects.get(kind="mailing_paused").summary
+    steering.resume(bouncing.id, reason="Mended.", by=SYSTEM)
+    assert ("mailing_paused", str(bouncing.id)) not in after_calm(world)
 
 
 def test_a_healthy_instance_raises_nothing(world):
