@@ -1,5 +1,10 @@
 """What runs on a schedule. Each round is short, and the next carries on where it stopped."""
 
+from typing import Any
+
+from django_q.tasks import async_task
+
+from notifications.evidence.checking import unattended
 from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.privacy import retention
 from notifications.evidence.seals import copies, watching
@@ -9,7 +14,7 @@ from notifications.work import schedules
 from notifications.work.tasks import without_messages
 
 _ROUND_SECONDS = 20
-_MINUTES_BETWEEN = {"seal": 1, "purge": 5}
+_MINUTES_BETWEEN = {"seal": 1, "purge": 5, "verify": 24 * 60}
 
 
 def seal() -> None:
@@ -23,6 +28,12 @@ def purge() -> None:
         mailing_privacy.purge(_ROUND_SECONDS)
         retention.purge(_ROUND_SECONDS)
         clearing.clear_discarded()
+
+
+def verify(position: dict[str, Any] | None = None) -> None:
+    with without_messages():
+        if position := unattended.carry_on(position, _ROUND_SECONDS):
+            async_task(f"{__name__}.verify", position, group="verify")
 
 
 def install() -> None:

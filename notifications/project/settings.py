@@ -27,6 +27,7 @@ SECRET_KEY = derive(KEYS.hash, "django").hex()
 SEALS_FILE = os.environ.get("NOTICELEDGER_SEALS_FILE", str(DATA_FOLDER / "seals.jsonl"))
 SEALS_URL = os.environ.get("NOTICELEDGER_SEALS_URL", "")
 SEALS_SECRETS = os.environ.get("NOTICELEDGER_SEALS_SECRET", "").split()
+VERIFY_DAYS = environment.whole_number("NOTICELEDGER_VERIFY_DAYS", default=7, least=0, most=365)
 # The private networks that webhooks may be posted to.
 WEBHOOK_NETWORKS = addresses.parse_networks(os.environ.get("NOTICELEDGER_WEBHOOK_NETWORKS", ""))
 LAST_SEND_FILE = str(DATA_FOLDER / "last-send")
@@ -196,7 +197,8 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
 SECURE_SSL_HOST = _public.netloc or None
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
-SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
+# HSTS covers this host alone. Subdomains and preloading would bind sites that are not ours, and are slow to undo.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 ALLAUTH_TRUSTED_PROXY_COUNT = environment.whole_number(
     "NOTICELEDGER_PROXIES", default=int(_https), least=0, most=9
 )

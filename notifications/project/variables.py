@@ -1,4 +1,4 @@
-"""Every environment variable that is read, so that a misspelt one is noticed. docs/settings.md describes them."""
+"""Every environment variable that is read, so that a misspelt one is noticed. docs/operating.md describes them."""
 
 import os
 from contextlib import suppress
@@ -34,6 +34,7 @@ KNOWN = (
     "NOTICELEDGER_SECOND_FACTOR",
     "NOTICELEDGER_SIGNING_KEY",
     "NOTICELEDGER_URL",
+    "NOTICELEDGER_VERIFY_DAYS",
     "NOTICELEDGER_WEBHOOK_NETWORKS",
     "NOTICELEDGER_WORKER_ID",
 )

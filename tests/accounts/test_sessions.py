@@ -113,7 +113,7 @@ def test_the_deployment_check_is_clean_with_an_https_address():
     result = run(
         "check", "--deploy", "--fail-level", "WARNING", NOTICELEDGER_URL="https://notices.example.com"
     )
-    assert (result.returncode, result.stdout) == (0, "System check identified no issues (0 silenced).\n")
+    assert (result.returncode, result.stdout) == (0, "System check identified no issues (2 silenced).\n")
 
 
 def test_a_mistyped_setting_stops_start_up():

@@ -10,7 +10,7 @@ from tests.instance import free_port, new_instance
 from tests.waiting import eventually
 
 EXAMPLES = manual.code_in("docs/api-examples.md")
-RUN_BY_THE_OUTBOX_TEST = {"The table", "Your transaction", "The relay"}
+RUN_BY_OTHER_TESTS = {"A webhook receiver", "The table", "Your transaction", "The relay"}
 
 
 class Staging:
@@ -77,7 +77,7 @@ CHECKS = {
 
 
 def test_every_example_does_what_its_text_says(staging):
-    assert EXAMPLES.keys() == CHECKS.keys() | RUN_BY_THE_OUTBOX_TEST
+    assert EXAMPLES.keys() == CHECKS.keys() | RUN_BY_OTHER_TESTS
     assert [provider["sandbox"] for provider in staging.api("providers")["items"]] == [True, True]
     for heading, check in CHECKS.items():
         check(staging, lambda heading=heading: staging.run(*EXAMPLES[heading]))

@@ -1,5 +1,4 @@
 import os
-import re
 import sqlite3
 import subprocess
 import sys
@@ -7,7 +6,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -23,6 +21,7 @@ from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from reconcile.alerts import watching
 from reconcile.job import Reconciler
+from tests.api import manual
 from tests.events.helpers import add, deliver, happen, serving, turn
 from tests.instance import free_port
 from tests.waiting import eventually, listens
@@ -282,8 +281,7 @@ def test_the_old_secret_signs_for_a_day_unless_it_leaked(wait, receiver, overlap
 def test_the_receiver_in_the_docs_keeps_the_latest_status_and_refuses_another_secret(world, tmp_path):
     port = free_port()
     endpoint, secret = add(f"http://127.0.0.1:{port}/")
-    manual = (Path(__file__).parents[2] / "docs/events.md").read_text()
-    (tmp_path / "receiver.py").write_text(re.search(r"```python\n(.*?)```", manual, re.S)[1])
+    (tmp_path / "receiver.py").write_text(manual.code_in("docs/api-examples.md")["A webhook receiver"][1])
     environment = {**os.environ, "WEBHOOK_SECRET": secret}
     with subprocess.Popen(
         [sys.executable, "receiver.py", str(port)], cwd=tmp_path, env=environment

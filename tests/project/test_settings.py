@@ -24,7 +24,7 @@ def test_the_reference_lists_every_variable_that_the_code_reads():
     read = {*re.findall(OURS, source), *re.findall(READ_BY_NAME, source)} - NOT_A_VARIABLE
     read |= {variable(name) for name in (*KEY_NAMES, *(f"next_{name}" for name in ROTATABLE))}
     single_sign_on = {variables.SINGLE_SIGN_ON + name for name in sso_settings.KNOWN}
-    listed = set(re.findall(r"`([A-Z][A-Z_]+)`", (ROOT / "docs/settings.md").read_text()))
+    listed = set(re.findall(r"`([A-Z][A-Z_]+)`", (ROOT / "docs/operating.md").read_text()))
     assert read | single_sign_on <= listed
     assert {name for name in listed if re.fullmatch(f"{OURS}|DATABASE_URL", name)} == {
         *variables.KNOWN,

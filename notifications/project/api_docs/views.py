@@ -13,8 +13,7 @@ from notifications.project.api_docs import manual, reference
 _GUIDES = {
     manual.FIRST_PAGE: "Overview",
     "api-examples": "Examples",
-    "events": "Events and webhooks",
-    "attachments": "Attachments",
+    "concepts": "Statuses and states",
     "sandbox": "Test addresses",
 }
 
