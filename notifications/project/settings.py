@@ -93,6 +93,7 @@ LONG_JOBS: dict[str, str] = {
     "check_mailing_file": "notifications.mailings.uploads.preparing.check_job",
     "follow_up_mailing": "notifications.mailings.results.following_up.run",
     "send_suppressed": "reconcile.recipients.catching_up.run",
+    "sweep_notices": "reconcile.review.listed.run",
     "settle_cases": "reconcile.review.bulk.run",
 }
 # Rows whose lockers may name a person and belong to no notice. Erasure searches them.

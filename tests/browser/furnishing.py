@@ -49,6 +49,9 @@ def notices(world, tour, browser):
     tour.post(browser, f"/suppressions/{Suppression.objects.get().id}/reveal/")
     tour.get(browser, f"/notices/{world.post(send_at=world.later(days=1))}/cancel/")
     tour.get(browser, f"/recipients/{Suppression.objects.get().recipient_key}/missed/")
+    tour.get(browser, f"/notices/{world.post(send_at=world.later(days=1))}/review/")
+    tour.get(browser, "/notices/cancel/")
+    tour.get(browser, "/notices/review/")
     tour.get(browser, "/notices/send-suppressed/?status=suppressed")
     for text in ("login-code", LONG + "?", EMAIL):
         found = tour.post(browser, "/search/", {"sought": text})

@@ -20,12 +20,25 @@ from notifications.ledger.rules.terms import Stop
 def cancel(notice_ids: Collection[UUID], *, by: Actor, note: str = "") -> dict[UUID, Notice]:
     """Stop whatever has not yet been handed to a provider."""
     book = Book(notice_ids)
-    stoppable = [notice for notice in book.notices.values() if not notice.stopped and not notice.delivered]
+    _cancel(book, list(book.notices.values()), by, note)
+    return book.notices
+
+
+@transaction.atomic
+def cancel_waiting(notice_ids: Collection[UUID], *, by: Actor, note: str) -> list[Notice]:
+    """Cancel, and return, only those that are still waiting to be sent."""
+    book = Book(notice_ids)
+    waiting = list(filter(is_waiting, book.notices.values()))
+    _cancel(book, waiting, by, note)
+    return waiting
+
+
+def _cancel(book: Book, notices: list[Notice], by: Actor, note: str) -> None:
+    stoppable = [notice for notice in notices if not notice.stopped and not notice.delivered]
     sign({n.id: [moves.stop(n, Stop.BY_REQUEST, book.now)] for n in stoppable}, "notice.cancelled", note, by)
     book.settle()
     book.write()
-    stop_followers({key: {} for key in book.notices}, Stop.BY_REQUEST, by.name)
-    return book.notices
+    stop_followers({notice.id: {} for notice in notices}, Stop.BY_REQUEST, by.name)
 
 
 def is_waiting(notice: Notice) -> bool:

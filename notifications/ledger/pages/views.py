@@ -14,6 +14,7 @@ from notifications.console.paging import page_of
 from notifications.content import catalogue
 from notifications.foundation.terms import State, Status
 from notifications.ledger.actions.cancelling import is_waiting
+from notifications.ledger.actions.referring import can_be_referred
 from notifications.ledger.book import read_notices
 from notifications.ledger.pages import attachments
 from notifications.ledger.pages.listing import Filters, rows_for, under_way
@@ -40,10 +41,15 @@ def _suppressions_in_the_way(notice: Notice) -> list[Suppression]:
 def notices(request: HttpRequest) -> HttpResponse:
     filters = Filters(request.GET)
     page = page_of(filters.notices().values_list("id", named=True), request)
+    rows = rows_for([row.id for row in page.rows])
+    # Those to act on may be on a later page.
+    in_progress = bool(rows) and request.GET.get("status") == Status.PENDING
     context = {
         "filters": filters,
         "page": page,
-        "rows": rows_for([row.id for row in page.rows]),
+        "rows": rows,
+        "some_waiting": in_progress or any(is_waiting(row.notice) for row in rows),
+        "some_referable": in_progress or any(can_be_referred(row.notice) for row in rows),
     }
     return render(request, "ledger/notices.html", context)
 
@@ -66,6 +72,7 @@ def story(notice_id: UUID, *, revealed: bool = False) -> dict[str, Any]:
         "meaning": outlook.where_it_stands(notice),
         "under_way": under_way(notice),
         "waiting": is_waiting(notice),
+        "referable": can_be_referred(notice),
         "suppressions": _suppressions_in_the_way(notice),
         "next": upcoming,
         "label": label,

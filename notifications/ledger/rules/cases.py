@@ -40,6 +40,6 @@ def _is_answered(notice: Notice, case: Case, current: Attempt, now: datetime) ->
         return current.state != State.SENDING and not ladder.is_overdue(current, now)
     if notice.delivered:
         return True
-    if case.cause == Cause.SUBMISSION_UNKNOWN:
+    if case.cause in (Cause.SUBMISSION_UNKNOWN, Cause.REFERRED):
         return notice.attempt(case.attempt_id).state != State.SUBMISSION_UNKNOWN
     return case.cause == Cause.UNCONFIRMED and notice.attempt(case.attempt_id).state != State.ACCEPTED

@@ -171,6 +171,8 @@ def _fall_back(notice: Notice, attempt: Attempt, now: datetime) -> bool:
 
 
 def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
+    if any(case.cause == Cause.REFERRED for case in notice.open_cases):
+        return
     choice = notice.policy.on_unknown
     if choice == "give_up":
         moves.stop(notice, Stop.GIVEN_UP, now)

@@ -59,6 +59,7 @@ class Cause(StrEnum):
     MAY_HAVE_GONE = "may_have_gone"
     MAY_BE_A_REPEAT = "may_be_a_repeat"
     NOT_REACHED = "not_reached"
+    REFERRED = "referred"
 
 
 AFTER_A_RESTORE = (Cause.HANDED_OVER, Cause.MAY_HAVE_GONE, Cause.MAY_BE_A_REPEAT)

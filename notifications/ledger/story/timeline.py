@@ -14,7 +14,7 @@ from notifications.foundation.terms import Answer, Reason, Source, State
 from notifications.ledger import models
 from notifications.ledger.rules import states
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.terms import Act, Stop, Why
+from notifications.ledger.rules.terms import Act, Cause, Stop, Why
 from notifications.ledger.sending.alarms import LEASE_LAPSED
 from notifications.ledger.story import recovery_sentences, source_sentences, traffic_sentences, words
 from notifications.vault.lockers import read_ciphertexts
@@ -240,6 +240,8 @@ def _decision_sentence(notice: Notice, decision: models.Decision) -> str:
             return f"No fallback was sent, because {why}."
         case Act.SETTLED_UNPROVEN:
             return f"Checking ended. {what} is settled as {words.UNPROVEN[cause]}."
+        case Act.OPENED_CASE if cause == Cause.REFERRED:
+            return f"{who} opened a review case without waiting for the checks to end."
         case Act.OPENED_CASE:
             return f"A review case was opened. {words.CASES[cause].explanation}"
         case Act.RESOLVED_CASE:

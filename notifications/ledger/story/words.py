@@ -18,6 +18,11 @@ CASES: dict[str, CaseWords] = {
         "The provider never confirmed that it took the message, and every search for it found nothing certain."
         " It may have gone out all the same.",
     ),
+    Cause.REFERRED: CaseWords(
+        "Not confirmed, reviewed early",
+        "The provider has not confirmed that it took the message, and a person chose not to wait for the checks."
+        " It may have gone out all the same.",
+    ),
     Cause.UNCONFIRMED: CaseWords(
         "No delivery report", "The provider took the message, and has reported neither delivery nor failure."
     ),
