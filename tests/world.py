@@ -49,7 +49,7 @@ class World:
 
     def use_providers(self, toml):
         settings.PROVIDERS_FILE.write_text(toml)
-        configured.providers.cache_clear()
+        configured.start()
 
     def provider_options(self, options):
         """Add lines such as `timeout = 0.2` to both of the sandbox's tables."""

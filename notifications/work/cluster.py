@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Callable
 from uuid import UUID
 
 import structlog
@@ -25,7 +26,7 @@ _PATIENCE_SECONDS = 30
 _SCHEDULES_WAIT_SECONDS = 10
 
 
-def run_cluster(set_up: str) -> int:
+def run_cluster(set_up: Callable[[], str]) -> int:
     """Run until SIGTERM or SIGINT. A non-zero result asks the supervisor for a fresh cluster."""
 
     def request_stop(*_: object) -> None:
@@ -48,8 +49,8 @@ def run_cluster(set_up: str) -> int:
     rounds_without_a_beat = 0
     while not slices.stopping.value:
         with surviving_outages():
-            if broker.own_lane.value < 0 or not roster.stay(worker_id):
-                broker.own_lane.value = roster.join(worker_id, set_up)
+            if broker.own_lane.value < 0 or not roster.stay(worker_id, set_up()):
+                broker.own_lane.value = roster.join(worker_id, set_up())
             for job in settings.JOBS:
                 chains.revive(job)
             if time.monotonic() > schedules_from:

@@ -44,11 +44,11 @@ def join(worker_id: UUID, set_up: str) -> int:
     return lane
 
 
-def stay(worker_id: UUID) -> bool:
+def stay(worker_id: UUID, set_up: str) -> bool:
     """False means that it was taken for dead, and must join again."""
     alive_until = clock.now() + _LEASE
     mine = Worker.objects.filter(id=worker_id)
-    return bool(mine.update(alive_until=alive_until, seconds_ahead=wall_clock.seconds_ahead()))
+    return bool(mine.update(alive_until=alive_until, set_up=set_up, seconds_ahead=wall_clock.seconds_ahead()))
 
 
 def leave(worker_id: UUID) -> None:

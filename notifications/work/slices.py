@@ -29,6 +29,10 @@ class Job(Protocol):
     def busy(self) -> bool:
         """Whether a call is in flight or a result is still to be recorded."""
 
+    @property
+    def outdated(self) -> bool:
+        """Whether what it was built from has changed, so that its successor should take over early."""
+
     def turn(self, *, take_work: bool) -> None:
         """Record what has come back, start more if allowed, and wait for a fraction of a second at most."""
 
@@ -51,7 +55,7 @@ def _work(job: Job, hold: chains.Hold) -> None:
     successor_called = False
     while not stopping.value and (now := time.monotonic()) < started + LONGEST_SLICE_SECONDS:
         with surviving_outages():
-            if not successor_called and now >= started + SLICE_SECONDS:
+            if not successor_called and (now >= started + SLICE_SECONDS or job.outdated):
                 if not chains.call_successor(hold):
                     return
                 successor_called = True

@@ -18,7 +18,7 @@ INSTANCE = "This instance"
 
 
 def examine() -> dict[str, list[Diagnosis]]:
-    """The instance's own set-up, then each table's as the file now stands, so that a fault costs no restart."""
+    """The instance's own set-up, then each table's as the file now stands."""
     try:
         providers = list(configured.on_disk().values())
     except SetupError as error:
@@ -26,18 +26,6 @@ def examine() -> dict[str, list[Diagnosis]]:
     found = uvloop.run(_check_all(providers))
     tables = {f"[{p.name}] {p.kind}": lines for p, lines in zip(providers, found, strict=True)}
     return {INSTANCE: _instance(providers), **tables}
-
-
-def awaits_restart() -> bool:
-    """Whether the file no longer says what this process read from it."""
-
-    def described(providers: dict[str, Provider[Any]]) -> list[object]:
-        return [(name, p.settings, p.predecessor and p.predecessor.settings) for name, p in providers.items()]
-
-    try:
-        return described(configured.on_disk()) != described(configured.providers())
-    except SetupError:
-        return True
 
 
 async def _check_all(providers: Sequence[Provider[Any]]) -> list[list[Diagnosis]]:

@@ -14,6 +14,7 @@ from notifications.console.access import Permission, requires
 from notifications.console.forms import choice_filter, posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.foundation.terms import Source
+from notifications.ledger import configured
 from notifications.ledger.pages.listing import rows_for
 from notifications.providers.base import Level
 from reconcile.bounces.reading import MAX_BYTES
@@ -52,7 +53,7 @@ def providers(request: HttpRequest) -> HttpResponse:
         "public_url": settings.PUBLIC_URL,
         "providers_file": settings.PROVIDERS_FILE,
         "examples": EXAMPLES,
-        "changed": checkup.awaits_restart(),
+        "fault": configured.fault(),
     }
     return render(request, "sources/providers.html", context)
 
@@ -66,7 +67,7 @@ def check(request: HttpRequest) -> HttpResponse:
         for heading, lines in found.items()
     ]
     faults = sum(line.level is Level.FAULT for lines in found.values() for line in lines)
-    context = {"results": results, "faults": faults, "changed": checkup.awaits_restart()}
+    context = {"results": results, "faults": faults}
     return render(request, "sources/checkup.html", context)
 
 

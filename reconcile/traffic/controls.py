@@ -134,5 +134,5 @@ def route(request: HttpRequest, key: str) -> HttpResponse:
         "Save route",
         consequence="Waiting and new notices go this way. An unknown stays with the provider that may have it."
         " The wording and its approval are unchanged.",
-        obstacle="" if form.channels else "No provider is set up. Add one to providers.toml and restart.",
+        obstacle="" if form.channels else "No provider is set up. Add one to providers.toml.",
     )

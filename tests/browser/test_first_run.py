@@ -6,6 +6,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from notifications.ledger import configured
 from tests.accounts.support import code_for
 from tests.instance import free_port, new_instance
 from tests.tls import strict_relay
@@ -43,7 +44,7 @@ def test_the_pages_lead_from_an_empty_instance_to_the_first_notice(page, press, 
 
     with new_instance() as instance, strict_relay(tmp_path) as relay:
         instance.environment["SSL_CERT_FILE"] = str(relay.pem)
-        server = instance.serve()
+        instance.serve()
         eventually(lambda: "/join/" in instance.log.read_text())
         join(re.search(r"http\S+/join/\S+", instance.log.read_text())[0], "first")
         page.get_by_label("Full name").fill("First Admin")
@@ -59,14 +60,13 @@ def test_the_pages_lead_from_an_empty_instance_to_the_first_notice(page, press, 
         for table, advice in [
             (relay.table(port=free_port()), "Nothing listens there"),
             (relay.table(password="a wrong one"), "It refuses the sign-in"),
-            (relay.table(), "The file is not in use yet"),
+            (relay.table(), "No fault was found"),
         ]:
             file.write_text(table)
             press("Check again")
             expect(main).to_contain_text(advice)
-        server.terminate()
-        server.wait(60)
-        instance.serve()
+        # No restart: the web processes take up the edit once the file has been still for a moment.
+        page.wait_for_timeout(1000 * (configured.SETTLE_SECONDS + configured.BETWEEN_LOOKS_SECONDS))
         press("Continue")
 
         next_step_is("Submit a template")

@@ -48,7 +48,7 @@ def test_each_worker_has_a_lane_and_a_dead_one_gives_its_up(world):
     assert sorted(OrmQ.objects.values_list("key", flat=True)) == ["lane-0", "lane-1"]
     world.wait(seconds=11)
     assert roster.join(third, "") == 0
-    assert not roster.stay(first)
+    assert not roster.stay(first, "")
 
 
 def test_a_schedule_is_queued_once_for_all_its_missed_slots_and_a_broken_one_stops_no_other(db):

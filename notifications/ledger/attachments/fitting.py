@@ -14,11 +14,11 @@ from notifications.providers import mail
 
 def check(email: Mapping[str, Any], template_id: int, read_board: Callable[[], board.Board]) -> None:
     size = mail.encoded_size((email["text"], email["html"]), (each["size"] for each in email["attachments"]))
-    providers = configured.providers()
-    if all(size <= provider.largest_mail for provider in providers.values()):
+    if all(size <= provider.largest_mail for provider in configured.providers().values()):
         return
-    choice = read_board().choose(template_id, Channel.EMAIL)
-    if choice and size > (limit := providers[choice.provider].largest_mail):
+    traffic = read_board()
+    choice = traffic.choose(template_id, Channel.EMAIL)
+    if choice and size > (limit := traffic.providers[choice.provider].largest_mail):
         raise Refused(
             f"With its attachments the email has {spell_size(size)} once encoded, and the provider"
             f" “{choice.provider}” takes at most {spell_size(int(limit))}.",

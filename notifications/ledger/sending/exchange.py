@@ -55,6 +55,10 @@ class Exchange:
     def busy(self) -> bool:
         return bool(self._unrecorded) or any(self.in_flight.values())
 
+    @property
+    def outdated(self) -> bool:
+        return configured.was_edited()
+
     def take_room(self, provider: Provider[Any], wanted: int, ceiling: float | None = None) -> int:
         """How many calls the provider's pause and rate limit allow now. Give back what is not used."""
         if wanted <= 0 or not (wanted := pauses.allowance(provider.name, self.call, wanted)):

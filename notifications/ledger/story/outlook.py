@@ -38,7 +38,7 @@ def _channels_without_provider() -> list[Channel]:
 def _no_provider(channel: str) -> str:
     return (
         f"{CHANNELS[channel]} notices are waiting because no provider is set up for that channel."
-        " Add one to providers.toml in the data folder and restart."
+        " Add one to providers.toml in the data folder."
     )
 
 

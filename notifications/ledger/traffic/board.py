@@ -8,6 +8,7 @@ from notifications.foundation import clock, sql
 from notifications.ledger import configured
 from notifications.ledger.rules import health, routing
 from notifications.ledger.rules.routing import Carrier, Choice
+from notifications.providers.base import Provider
 
 _BOARD = """
     SELECT
@@ -30,6 +31,8 @@ class Board:
     # Requests a second, for the providers that resumed a short while ago.
     paces: dict[str, float]
     held_priorities: set[int]
+    # Those that `carriers` was made from, since a request on another thread may take up an edit.
+    providers: dict[str, Provider[Any]]
 
     def holds(self, template_id: int, priority: int) -> bool:
         """Whether the template or the mailing is paused."""
@@ -41,11 +44,11 @@ class Board:
 
     def heir(self, provider: str) -> str:
         """The provider that has taken over from this one, if any has."""
-        choice = routing.choose(self._of(configured.providers()[provider].channel), "", provider)
+        choice = routing.choose(self._of(self.providers[provider].channel), "", provider)
         return choice.provider if choice and choice.provider != provider else ""
 
     def _of(self, channel: str) -> list[Carrier]:
-        return [self.carriers[p.name] for p in configured.providers().values() if p.channel == channel]
+        return [self.carriers[p.name] for p in self.providers.values() if p.channel == channel]
 
 
 def _time(text: Any) -> datetime | None:
@@ -55,7 +58,8 @@ def _time(text: Any) -> datetime | None:
 def read(now: datetime | None = None) -> Board:
     now = now or clock.now()
     controls, routes, stoppages, held = (rows or [] for rows in sql.fetch(_BOARD)[0])
-    carriers = {name: Carrier(name, p.settings.sandbox) for name, p in configured.providers().items()}
+    providers = configured.providers()
+    carriers = {name: Carrier(name, p.settings.sandbox) for name, p in providers.items()}
     paces = {}
     for control in controls:
         carrier = carriers.setdefault(control["provider"], Carrier(control["provider"]))
@@ -79,4 +83,5 @@ def read(now: datetime | None = None) -> Board:
         paused - not_to_probe,
         paces,
         set(held),
+        providers,
     )

@@ -48,7 +48,7 @@ def warnings() -> list[str]:
         elif worker.set_up != set_up_digest():
             lines.append(
                 f"The worker on {worker.host} and this web server differ in providers.toml, NOTICELEDGER_URL or"
-                " NOTICELEDGER_SEALS_URL. Make them the same, and restart."
+                " NOTICELEDGER_SEALS_URL. Make them the same. A variable needs a restart."
             )
     return list(dict.fromkeys(lines))
 

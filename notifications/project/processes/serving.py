@@ -122,7 +122,7 @@ class ServingCommand(commands.Command):
 
     def run(self, children: list[Child], greeting: str, is_up: Callable[[], bool] = lambda: True) -> None:
         # A faulty file stops start-up here, rather than each child in turn.
-        configured.providers()
+        configured.start()
         connection.close()
         # The children import this very copy of the code, installed or not.
         os.environ["PYTHONPATH"] = os.pathsep.join(path for path in sys.path if path)

@@ -39,7 +39,7 @@ class Command(ServingCommand):
         # A file of its own, so that the demo neither uses nor overwrites providers.toml.
         settings.PROVIDERS_FILE = settings.DATA_FOLDER / "demo-providers.toml"
         write_private(settings.PROVIDERS_FILE, providers_toml(sandbox_url))
-        configured.providers.cache_clear()
+        configured.start()
         os.environ.update(
             NOTICELEDGER_PROVIDERS=str(settings.PROVIDERS_FILE), NOTICELEDGER_SANDBOX_URL=sandbox_url
         )

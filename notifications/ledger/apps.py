@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+from django.core.signals import request_started
+
+
+class LedgerConfig(AppConfig):
+    name = "notifications.ledger"
+
+    def ready(self) -> None:
+        from django_q.signals import pre_execute
+
+        from notifications.ledger import configured
+
+        request_started.connect(configured.refresh)
+        pre_execute.connect(configured.refresh)
