@@ -49,6 +49,17 @@ def test_several_matches_are_listed_and_a_role_finds_only_what_it_may_open(world
         assert "Nothing found" in search(author, text).text
 
 
+def test_an_approver_who_looks_for_proof_is_told_whom_to_ask(world):
+    approver = world.browser("approver")
+    for page in (
+        approver.post("/search/", {"sought": "seller-7"}),
+        approver.get(f"/notices/{world.post()}/"),
+    ):
+        assert f"Ask {world.person('auditor').name} or {world.person('operator').name}" in page.text
+        assert f"ask an admin ({world.person('admin').name})" in page.text
+    assert "To prove" not in world.browser("auditor").post("/search/", {"sought": "seller-7"}).text
+
+
 def test_odd_text_finds_nothing_and_stays_text(world):
     browser = world.browser("admin")
     odd = (
