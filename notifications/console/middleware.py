@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import cast
 
 from django.conf import settings
-from django.core.handlers.base import BaseHandler
 from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -41,13 +41,14 @@ def behind_https_proxy(get_response: Handler) -> Handler:
     return assume_https
 
 
-class _ViewAlone(BaseHandler):
-    _view_middleware = _template_response_middleware = _exception_middleware = ()
+def _call_view(request: HttpRequest) -> HttpResponse:
+    match = request.resolver_match = resolve(request.path_info)
+    return cast(HttpResponse, match.func(request, *match.args, **match.kwargs))
 
 
 def shortcut_for_programs(get_response: Handler) -> Handler:
     """The API and webhooks use no session, cookie or page, so they skip the middleware after this one."""
-    call_view = convert_exception_to_response(_ViewAlone()._get_response)  # type: ignore[attr-defined]
+    call_view = convert_exception_to_response(_call_view)
 
     def choose(request: HttpRequest) -> HttpResponse:
         if not request.path.startswith(settings.MACHINE_PATHS):

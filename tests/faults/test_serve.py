@@ -7,6 +7,7 @@ import stat
 import subprocess
 
 import httpx
+import psutil
 import pytest
 
 from notifications.project.database.private import NAME
@@ -157,6 +158,9 @@ def test_a_first_run_and_what_stops_a_start():
                 link, data={**account, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
             ).is_redirect
             assert browser.get(f"{instance.url}/static/console.css").status_code == 200
+        # Only forked web processes share their code, and they keep their parent's arguments.
+        family = psutil.Process(server.pid).children(recursive=True)
+        assert sum("notifications.project.processes.web_server" in each.cmdline() for each in family) == 3
         assert "in use" in instance.run("seed").stderr
         assert "Choose another --port" in instance.run("web", "--port", instance.port).stderr
 
