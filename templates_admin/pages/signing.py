@@ -14,7 +14,7 @@ from django.utils.http import urlencode
 
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.forms import posted, refusals_as_messages, refusals_shown_on
 from notifications.content import pushes, services
 from notifications.content.models import Meaning, Revision
 from notifications.foundation.errors import Refused
@@ -119,7 +119,7 @@ def _gave_credential_since(request: HttpRequest, asked_at: float) -> bool:
 def finish_approval(request: HttpRequest, key: str, number: int) -> HttpResponse:
     """Where re-authentication returns to. It only completes what this session has already posted."""
     revision, pending = find_revision(key, number), request.session.pop(_PENDING, None)
-    try:
+    with refusals_as_messages(request):
         if not (
             pending
             and pending["label"] == str(revision)
@@ -128,6 +128,4 @@ def finish_approval(request: HttpRequest, key: str, number: int) -> HttpResponse
             raise Refused("Nothing was signed. Choose Approve, then confirm that it is you.")
         services.sign(revision, meaning=Meaning.APPROVED, **pending["signed"], by=signed_in(request))
         messages.success(request, f"You approved revision {revision.number}.")
-    except Refused as refusal:
-        messages.error(request, refusal.message)
     return redirect(revision_url(revision))

@@ -1,7 +1,6 @@
 """The pages on which an admin changes an endpoint, tests it, or has events sent again."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from uuid import UUID
 
 from django import forms
@@ -13,11 +12,10 @@ from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.forms import posted, refusals_as_messages, refusals_shown_on
 from notifications.events import endpoints, feed
 from notifications.events.models import Delivery, Endpoint
 from notifications.events.pages.forms import EditForm, EnableForm, EndpointForm, ReplayForm, RotateForm
-from notifications.foundation.errors import Refused
 
 
 def _ask(request: HttpRequest, form: forms.Form, back: str, **page: str) -> HttpResponse:
@@ -48,14 +46,6 @@ def _confirmed(
 def _show_secret(request: HttpRequest, heading: str, secret: str, pk: UUID) -> HttpResponse:
     context = {"heading": heading, "secret": secret, "back": reverse("webhook", args=[pk])}
     return render(request, "events/secret.html", context)
-
-
-@contextmanager
-def _refusals_as_messages(request: HttpRequest) -> Iterator[None]:
-    try:
-        yield
-    except Refused as refusal:
-        messages.error(request, refusal.message)
 
 
 @requires(Permission.ADMINISTER)
@@ -155,7 +145,7 @@ def rotate_secret(request: HttpRequest, pk: UUID) -> HttpResponse:
 @requires(Permission.ADMINISTER)
 @require_POST
 def send_test(request: HttpRequest, pk: UUID) -> HttpResponse:
-    with _refusals_as_messages(request):
+    with refusals_as_messages(request):
         result = endpoints.send_test(get_object_or_404(Endpoint, pk=pk), by=signed_in(request).actor)
         if result.ok:
             messages.success(request, f"The test was delivered. {result.remark}")
@@ -167,7 +157,7 @@ def send_test(request: HttpRequest, pk: UUID) -> HttpResponse:
 @requires(Permission.ADMINISTER)
 @require_POST
 def stop_replay(request: HttpRequest, pk: UUID) -> HttpResponse:
-    with _refusals_as_messages(request):
+    with refusals_as_messages(request):
         endpoints.stop_replay(pk, by=signed_in(request).actor)
         messages.success(request, "The replay is stopped.")
     return redirect("webhook", pk)
@@ -176,7 +166,7 @@ def stop_replay(request: HttpRequest, pk: UUID) -> HttpResponse:
 @requires(Permission.ADMINISTER)
 @require_POST
 def replay(request: HttpRequest, pk: UUID) -> HttpResponse:
-    with _refusals_as_messages(request):
+    with refusals_as_messages(request):
         endpoints.replay(get_object_or_404(Delivery, pk=pk), by=signed_in(request).actor)
         messages.success(request, "It will be sent again in a moment.")
     return redirect("webhook-delivery", pk)

@@ -1,6 +1,5 @@
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -9,9 +8,9 @@ from django.views.decorators.http import require_POST
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.downloads import download
+from notifications.console.forms import refusals_as_messages
 from notifications.evidence.packs import building
 from notifications.foundation import clock
-from notifications.foundation.errors import Refused
 from notifications.ledger.models import Notice
 from notifications.ledger.pages.listing import Filters
 
@@ -29,11 +28,9 @@ def for_notice(request: HttpRequest, pk: UUID) -> HttpResponseBase:
 @require_POST
 def for_filter(request: HttpRequest) -> HttpResponseBase:
     """Whatever the list of notices shows under the same query, a recipient's search included."""
-    try:
+    with refusals_as_messages(request):
         return download(
             building.export(Filters(request.GET).notices(), by=signed_in(request).actor),
             f"evidence-{clock.now():%Y-%m-%d-%H%M%S}.zip",
         )
-    except Refused as refusal:
-        messages.error(request, refusal.message)
-        return redirect(reverse("notices", query=request.GET))
+    return redirect(reverse("notices", query=request.GET))

@@ -3,7 +3,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,12 +12,11 @@ from notifications.accounts.context import signed_in
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
 from notifications.console.downloads import download
-from notifications.console.forms import ReasonForm, posted, refusals_shown_on
+from notifications.console.forms import ReasonForm, posted, refusals_as_messages, refusals_shown_on
 from notifications.evidence.pages import retention
 from notifications.evidence.privacy import erasure, holds
 from notifications.evidence.privacy.people import Subject
 from notifications.evidence.privacy.retention import UNSETTLED
-from notifications.foundation.errors import Refused
 from notifications.foundation.ids import parse_id
 from notifications.ledger.models import Notice
 from notifications.recipients.addresses import mask
@@ -82,11 +80,9 @@ def held_on(request: HttpRequest, keys: str) -> HttpResponse:
 @requires(Permission.ADMINISTER)
 @require_POST
 def export(request: HttpRequest, keys: str) -> HttpResponseBase:
-    try:
+    with refusals_as_messages(request):
         return download(_subject(keys).export(by=signed_in(request).actor), "personal-data.zip")
-    except Refused as refusal:
-        messages.error(request, refusal.message)
-        return redirect("data-subject", keys)
+    return redirect("data-subject", keys)
 
 
 @requires(Permission.ADMINISTER)

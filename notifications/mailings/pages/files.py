@@ -17,7 +17,7 @@ from notifications.accounts.context import signed_in
 from notifications.accounts.models import Instance
 from notifications.console.access import Permission, has, requires
 from notifications.console.downloads import download
-from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.forms import posted, refusals_as_messages, refusals_shown_on
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
 from notifications.content import catalogue
@@ -202,10 +202,8 @@ def problems(request: HttpRequest, pk: UUID) -> HttpResponseBase:
 @requires(Permission.PREPARE_MAILINGS)
 @require_POST
 def take_on(request: HttpRequest, pk: UUID) -> HttpResponse:
-    try:
+    with refusals_as_messages(request):
         confirming.take_on(_upload(pk).id, by=signed_in(request))
-    except Refused as refusal:
-        messages.error(request, refusal.message)
     return redirect("mailing-file", pk)
 
 
