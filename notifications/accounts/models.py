@@ -7,6 +7,7 @@ from django.db.models.functions import Lower, Now
 from notifications.accounts.roles import PERMISSIONS, Role
 from notifications.audit.services import Actor
 from notifications.foundation import sql
+from notifications.foundation.errors import SetupError
 from notifications.foundation.triggers import refuse
 from notifications.recipients import allow_list
 
@@ -40,8 +41,16 @@ class Instance(models.Model):
     def current(cls) -> "Instance":
         # Every intake and claim reads it, and building the query would cost more than running it.
         columns = ", ".join(field.column or "" for field in cls._meta.concrete_fields)
-        [row] = sql.fetch(f"SELECT {columns} FROM accounts_instance")
-        return cls.from_db("default", [], row)
+        if not (rows := sql.fetch(f"SELECT {columns} FROM accounts_instance")):
+            raise SetupError(
+                "This instance is not set up yet. Check --data, or run `noticeledger serve` first."
+            )
+        return cls.from_db("default", [], rows[0])
+
+    @classmethod
+    def country(cls) -> str:
+        """The default country, for what also works before the instance is set up."""
+        return cls.objects.values_list("default_country", flat=True).first() or ""
 
     def may_write_to(self, address: str) -> bool:
         return not self.is_test or allow_list.is_listed(address, self.allowed_recipients)

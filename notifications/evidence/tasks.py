@@ -4,11 +4,9 @@ from typing import Any
 
 from django_q.tasks import async_task
 
+from notifications.evidence import upkeep
 from notifications.evidence.checking import unattended
-from notifications.evidence.mailings import privacy as mailing_privacy
-from notifications.evidence.privacy import retention
 from notifications.evidence.seals import copies, watching
-from notifications.evidence.seals.sealing import seal_waiting
 from notifications.mailings import clearing
 from notifications.work import schedules
 from notifications.work.tasks import without_messages
@@ -19,14 +17,12 @@ _MINUTES_BETWEEN = {"seal": 1, "purge": 5, "verify": 24 * 60}
 
 def seal() -> None:
     with without_messages():
-        seal_waiting(_ROUND_SECONDS)
-        copies.to_webhook()
+        upkeep.seal(_ROUND_SECONDS)
 
 
 def purge() -> None:
     with without_messages():
-        mailing_privacy.purge(_ROUND_SECONDS)
-        retention.purge(_ROUND_SECONDS)
+        upkeep.purge(_ROUND_SECONDS)
         clearing.clear_discarded()
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import orjson
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from notifications.foundation.errors import Refused, SetupError
@@ -30,3 +31,6 @@ class Command(BaseCommand):
     def say(self, text: str) -> None:
         self.stdout.write(text)
         self.stdout.flush()
+
+    def say_json(self, value: object) -> None:
+        self.stdout.write(orjson.dumps(value, option=orjson.OPT_UTC_Z).decode())

@@ -9,10 +9,9 @@ from notifications.accounts.roles import Role
 from notifications.content.models import Template
 from notifications.foundation import clock
 from notifications.mailings.models import Mailing
-from notifications.mailings.uploads import confirming, preparing
-from notifications.mailings.uploads.matching import Matching
+from notifications.mailings.uploads import confirming, in_one_go
+from notifications.mailings.uploads.typed_matching import TypedMatching
 
-_COLUMNS = {"recipient_id": "sellerid", "email": "email", "data.name": "name", "locale": "language"}
 _ODD_ADDRESSES = {
     7: "seller-7+hard-bounce@example.com",
     12: "seller-12 at example.com",
@@ -31,10 +30,9 @@ def add_mailing() -> None:
         for n in range(1, 25)
     ]
     file = io.BytesIO("\n".join(["Seller ID,Email,Name,Language", *lines]).encode())
-    mailing = preparing.create("New seller terms", template, by=author.actor)
-    Mailing.objects.filter(pk=mailing.pk).update(made_up=True)
-    matching = Matching(_COLUMNS, {"data.effective_date": f"{clock.now().year + 1}-01-01"})
-    upload, steps = preparing.add_and_check(mailing, file, "sellers.csv", matching, by=author.actor)
-    list(steps)
+    typed = TypedMatching(values=[f"effective_date={clock.now().year + 1}-01-01"])
+    order = in_one_go.Order(file, "sellers.csv", typed, template_key=template.key)
+    upload = in_one_go.prepare(order, name="New seller terms", by=author.actor)
+    Mailing.objects.filter(pk=upload.mailing_id).update(made_up=True)
     confirming.take_on(upload.id, by=author)
     confirming.confirm(upload.id, seen_digest=upload.digest, by=approver)

@@ -12,7 +12,8 @@ from notifications.accounts.models import Instance
 from notifications.content.demo import install_examples
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
-from notifications.ledger.demo.history import SPAN
+from notifications.ledger.demo.history import SPAN, write_history
+from notifications.mailings.demo import add_mailing
 from notifications.vault.keys import write_private
 
 DEFAULT_NOTICES = 200
@@ -35,3 +36,9 @@ def seed() -> bool:
         install_examples()
     write_private(credentials_file(), json.dumps(credentials, indent=2))
     return True
+
+
+def seed_for_demo() -> None:
+    if seed():
+        list(write_history(DEFAULT_NOTICES))
+    add_mailing()

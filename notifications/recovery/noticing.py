@@ -108,6 +108,11 @@ def begin(
     return recovery
 
 
+def declare(lost_from: datetime, *, by: Actor) -> None:
+    """Begin a recovery that the instance could not notice by itself."""
+    holding.sweep(begin(Recovery.Sign.DECLARED, by, lost_from=lost_from))
+
+
 def confirm_forks(event_id: UUID) -> None:
     """A cut-off chain looks like a restore, so verification fails until someone answers for it."""
     sealing.lock_chain()

@@ -217,8 +217,10 @@ def lift_suppressions(request: HttpRequest, body: Lifts) -> HttpResponse:
     """Lift by id, by address or both. The reply lists those that were active."""
     if not (body.ids or body.addresses):
         raise Refused("Give `ids` or `addresses`.", field="ids")
-    ids = body.ids + manual.active_ids(body.addresses, body.reason)
-    return _lifted(services.lift_active(ids, note=manual.checked_note(body.note), by=caller(request)))
+    lifted = manual.lift(
+        ids=body.ids, addresses=body.addresses, reason=body.reason, note=body.note, by=caller(request)
+    )
+    return _lifted(lifted)
 
 
 @router.get(

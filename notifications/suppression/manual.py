@@ -47,14 +47,9 @@ def checked_note(note: str) -> str:
     return note.strip()
 
 
-def _country() -> str:
-    instance = Instance.objects.first()
-    return instance.default_country if instance else ""
-
-
 def keys_of(addresses: Sequence[str], *, field: str = "address") -> list[UUID]:
     """Refuses the whole list at its first bad address, which it names by place."""
-    country = _country()
+    country = Instance.country()
     keys = []
     for place, typed in enumerate(addresses, 1):
         try:
@@ -68,7 +63,7 @@ def keys_of(addresses: Sequence[str], *, field: str = "address") -> list[UUID]:
 @transaction.atomic
 def add(items: Sequence[Wanted], *, by: Actor) -> list[Added | Refused]:
     """A refusal of one holds up no other. It is as of now, so it overrules any earlier lift."""
-    country, now, reasons = _country(), clock.now(), rules.in_force().reasons
+    country, now, reasons = Instance.country(), clock.now(), rules.in_force().reasons
 
     def grounds_of(item: Wanted) -> Grounds | Refused:
         try:
@@ -110,6 +105,24 @@ def add_all(addresses: Sequence[str], *, reason: str, scope: str | None, note: s
 def active_ids(addresses: Sequence[str], reason: str | None = None) -> list[UUID]:
     rows = reading.matching(reason=reason).filter(recipient_key__in=keys_of(addresses, field="addresses"))
     return list(rows.values_list("id", flat=True))
+
+
+def disclose_all(addresses: Sequence[str], *, by: Actor) -> list[dict[str, Any]]:
+    """Every suppression of these addresses, lifted ones too, oldest first."""
+    rows = reading.matching(state="all").filter(recipient_key__in=keys_of(addresses))
+    return reading.disclose(list(rows.order_by("id")), by=by)
+
+
+def lift(
+    *,
+    ids: Sequence[UUID] = (),
+    addresses: Sequence[str] = (),
+    reason: str | None = None,
+    note: str,
+    by: Actor,
+) -> list[UUID]:
+    """Lift these suppressions, and those of these addresses that have the reason. Returns the ones lifted."""
+    return services.lift_active([*ids, *active_ids(addresses, reason)], note=checked_note(note), by=by)
 
 
 def liftable(filters: dict[str, Any], newest: UUID | str) -> QuerySet[Suppression]:

@@ -264,3 +264,8 @@ def test_the_pages_about_a_person_still_open_afterwards(sealed, command, loss):
     for path in (f"/review/{case.id}/", f"/recipients/copy/{sealed.in_review}/"):
         assert operator.get(path, follow=True).status_code == (404 if loss == "record" else 200), path
     assert sealed.browser("auditor").get("/audit/").status_code == 200
+
+
+def test_an_erasure_in_the_wrong_data_folder_says_so(db, command):
+    status, said = command("privacy", "erase", "reader@example.com", "--reason", "Asked")
+    assert (status, "not set up yet" in said) == (1, True)

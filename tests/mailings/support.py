@@ -21,6 +21,10 @@ def table(*lines, header=HEADER):
     return "\n".join([header, *lines]).encode()
 
 
+def suppress(world, address):
+    world.call("suppressions", {"address": address, "reason": "complaint", "note": "Asked"})
+
+
 def checked(world, content, mailing=None, template="terms-change", pace=None, **options):
     """Upload and match as the author."""
     author = world.person("author")

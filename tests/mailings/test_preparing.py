@@ -1,5 +1,6 @@
 import io
 import json
+import os
 
 import openpyxl
 import pytest
@@ -16,7 +17,7 @@ from notifications.vault.lockers import open_lockers
 from notifications.work.long import running
 from notifications.work.models import Part
 from tests.long_jobs import run_long_jobs
-from tests.mailings.support import checked, confirmed, feed, recipients, seller, send_all, table
+from tests.mailings.support import checked, confirmed, feed, recipients, seller, send_all, suppress, table
 
 
 def problems(upload):
@@ -24,10 +25,7 @@ def problems(upload):
 
 
 def test_each_row_is_counted_once_and_a_bad_one_names_its_column(world):
-    world.call(
-        "suppressions",
-        {"address": "seller-4@example.com", "reason": "complaint", "note": "Asked"},
-    )
+    suppress(world, "seller-4@example.com")
     content = table(
         seller(1),
         seller(2, locale="de_DE"),
@@ -190,3 +188,12 @@ def test_the_command_prepares_and_two_people_are_still_needed(world, command, tm
         "pending": 1,
         "rejected": 1,
     }
+
+
+def test_the_command_reads_a_file_from_a_pipe(world, command):
+    reading, writing = os.pipe()
+    os.write(writing, table(seller(1), seller(2)))
+    os.close(writing)
+    status, said = command("mailings", "check", f"/dev/fd/{reading}", "--template", "terms-change")
+    os.close(reading)
+    assert (status, "To be sent: 2" in said) == (0, True)

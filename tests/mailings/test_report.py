@@ -24,6 +24,7 @@ from tests.mailings.support import (
     rows_of,
     seller,
     send_all,
+    suppress,
     table,
 )
 
@@ -32,10 +33,7 @@ FIRST = ["delivered", "accepted", "not reached", "not reached", "rejected", "rej
 
 @pytest.fixture
 def mailing(world):
-    world.call(
-        "suppressions",
-        {"address": "seller-7@example.com", "reason": "complaint", "note": "Asked"},
-    )
+    suppress(world, "seller-7@example.com")
     content = table(
         seller(1),
         seller(2, "no-receipt@example.com"),

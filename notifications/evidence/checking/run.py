@@ -21,6 +21,7 @@ from notifications.evidence.models import Seal, Verification
 from notifications.evidence.seals import forks
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.seals.merkle import HASH_BYTES
+from notifications.evidence.seals.sealing import seal_waiting
 from notifications.foundation import clock, sql
 from notifications.foundation.ids import new_id
 from notifications.ledger.models import Notice
@@ -154,6 +155,21 @@ def outcome(result: Verification) -> str:
 def known_gaps() -> list[str]:
     """The losses that someone has answered for. They fail no verification, and every one names them."""
     return [f"Seal {fork.number} records that {fork}." for fork in forks.recorded() if fork.confirmed]
+
+
+def verify_now(
+    copies: Sequence[Path],
+    *,
+    by: Actor,
+    on_problem: Callable[[Problem], object],
+    on_step: Callable[[Progress], object],
+) -> Verification:
+    """Seal what is waiting, then verify everything, also against these copies of the seals."""
+    seal_waiting()
+    verifier = Verifier(Progress.begin(), on_problem)
+    for _ in verifier.steps(copies):
+        on_step(verifier.progress)
+    return verifier.conclude(by)
 
 
 def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:

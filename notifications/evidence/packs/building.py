@@ -25,7 +25,7 @@ MOST_NOTICES = 50_000
 _AT_ONCE = 200
 
 
-def chosen(notices: QuerySet[Notice]) -> list[UUID]:
+def _ids_of(notices: QuerySet[Notice]) -> list[UUID]:
     ids = list(notices.order_by("id").values_list("id", flat=True)[: MOST_NOTICES + 1])
     if len(ids) > MOST_NOTICES:
         raise Refused(f"A pack holds at most {MOST_NOTICES:,} notices. Narrow the dates, and make several.")
@@ -36,7 +36,7 @@ def export(
     notices: QuerySet[Notice], *, by: Actor, more_files: dict[str, Any] | None = None
 ) -> Iterator[bytes]:
     """The zip, in pieces. It goes on the audit trail now, before the first byte is asked for."""
-    ids = chosen(notices)
+    ids = _ids_of(notices)
     if not ids and not more_files:
         raise Refused("No notice matches, so there is nothing to put in a pack.")
     audit.record(

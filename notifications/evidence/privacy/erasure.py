@@ -49,6 +49,8 @@ def _record_refusal(subject: Subject, stopping: set[Hold], by: Actor, reason: st
 
 def _request(subject: Subject, reason: str, by: Actor) -> None:
     """Call outside a transaction, since a refusal has to commit."""
+    if not reason.strip():
+        raise Refused("Give a reason.")
     if stopping := subject.holds():
         _record_refusal(subject, stopping, by, reason)
         raise Refused(_HELD)

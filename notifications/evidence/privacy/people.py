@@ -1,6 +1,6 @@
 """What is held on a person, who is known by the opaque keys of their addresses."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
@@ -25,6 +25,11 @@ _NOTICES_LOOKED_INTO = 1000
 @dataclass(frozen=True)
 class Subject:
     keys: tuple[UUID, ...]
+
+    @classmethod
+    def at(cls, addresses: Iterable[str]) -> "Subject":
+        """The person with these addresses and numbers, as they were typed."""
+        return cls(tuple(dict.fromkeys(map(holds.key_of, addresses))))
 
     @property
     def notices(self) -> QuerySet[Notice]:

@@ -81,7 +81,7 @@ def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
     return upload
 
 
-def _add(mailing: Mailing, file: IO[bytes], name: str, by: Actor, preparer: Person | None) -> Upload:
+def register(mailing: Mailing, file: IO[bytes], name: str, by: Actor, preparer: Person | None) -> Upload:
     sha256, columns = files.sha256(file), matching.named_columns(matching.open_table(file))
     upload = _new_upload(mailing.id, name, sha256=sha256, columns=columns, prepared_by=preparer)
     steering.record(by, "file_added", mailing, file=str(upload.id), sha256=sha256)
@@ -103,7 +103,7 @@ def _start(kind: str, title: str, upload: Upload, by: Person, **progress: Any) -
 
 @transaction.atomic
 def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upload:
-    upload = _add(mailing, file, name, by.actor, by)
+    upload = register(mailing, file, name, by.actor, by)
     job = _start("read_mailing_file", "Read a mailing's file", upload, by)
     files.keep(job, file)
     upload.reading_id = job.id
@@ -115,7 +115,7 @@ def read_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     yield from files.read(job, matching.open_table)
 
 
-def _set_matching(upload: Upload, chosen: Matching) -> None:
+def set_matching(upload: Upload, chosen: Matching) -> None:
     revision = released(upload.mailing.template)
     document = revision.renderer.document
     matching.check_complete(chosen, document)
@@ -177,14 +177,14 @@ def match(upload_id: UUID, chosen: Matching, *, by: Person) -> Upload:
     if upload.matching:
         same = {name: getattr(upload, name) for name in ("sha256", "columns", "prepared_by", "reading_id")}
         upload = _new_upload(upload.mailing_id, file_name(upload), **same)
-    _set_matching(upload, chosen)
+    set_matching(upload, chosen)
     total = source.total if (source := _rows_kept(upload)) else None
     upload.checking_id = _start("check_mailing_file", "Check a mailing's rows", upload, by, total=total).id
     upload.save(update_fields=["checking_id"])
     return upload
 
 
-def _held(upload_id: UUID) -> Upload:
+def held(upload_id: UUID) -> Upload:
     """For a step of the check, which must not hold up the mailing's sending."""
     if upload := Upload.objects.select_for_update(no_key=True).filter(pk=upload_id, discarded=False).first():
         return upload
@@ -193,7 +193,7 @@ def _held(upload_id: UUID) -> Upload:
 
 def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     while True:
-        upload = _held(parameters["upload"])
+        upload = held(parameters["upload"])
         if upload.total == job.total:
             return checking.finish(upload)
         if not (source := _rows_kept(upload)):
@@ -202,37 +202,6 @@ def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
             checking.Checker(upload).store(next(files.stored_batches(source, job.done // files.BATCH)))
         )
         yield
-
-
-def add_and_check(
-    mailing: Mailing, file: IO[bytes], name: str, chosen: Matching, *, by: Actor
-) -> tuple[Upload, Iterator[list[checking.Checked]]]:
-    """For the command line, which is nobody. The file is checked as its rows are taken from the iterator."""
-    with transaction.atomic():
-        upload = _add(mailing, file, name, by, None)
-        _set_matching(upload, chosen)
-    return upload, _checked_rows(upload, file)
-
-
-def rehearse(
-    mailing: Mailing, file: IO[bytes], chosen: Matching
-) -> tuple[Upload, Iterator[list[checking.Checked]]]:
-    """The same in a transaction that the caller rolls back. It locks nothing that a running mailing needs."""
-    now, columns = clock.now(), matching.named_columns(matching.open_table(file))
-    upload = Upload.objects.create(
-        id=new_id(now), mailing=mailing, created_at=now, sha256=files.sha256(file), columns=columns
-    )
-    _set_matching(upload, chosen)
-    return upload, _checked_rows(upload, file)
-
-
-def _checked_rows(upload: Upload, file: IO[bytes]) -> Iterator[list[checking.Checked]]:
-    for batch in files.batches(matching.open_table(file)):
-        with transaction.atomic(savepoint=False):
-            rows = checking.Checker(_held(upload.id)).store(batch)
-        yield rows
-    upload.refresh_from_db()
-    checking.finish(upload)
 
 
 @transaction.atomic

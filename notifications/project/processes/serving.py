@@ -113,13 +113,6 @@ class Web:
 class ServingCommand(commands.Command):
     requires_system_checks = ["work"]
 
-    def add_web_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument(
-            "--host", default=LOOPBACK, help="the address to listen on (default: %(default)s)"
-        )
-        parser.add_argument("--web-processes", type=int, choices=range(1, 65), metavar="N", default=2)
-
     def run(self, children: list[Child], greeting: str, is_up: Callable[[], bool] = lambda: True) -> None:
         # A faulty file stops start-up here, rather than each child in turn.
         configured.start()
@@ -141,3 +134,12 @@ class ServingCommand(commands.Command):
                 self.say(unsaid.pop())
 
         supervise(children, each_round)
+
+
+class WebCommand(ServingCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--host", default=LOOPBACK, help="the address to listen on (default: %(default)s)"
+        )
+        parser.add_argument("--web-processes", type=int, choices=range(1, 65), metavar="N", default=2)

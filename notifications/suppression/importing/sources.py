@@ -6,7 +6,9 @@ from typing import IO
 
 from notifications.accounts.models import Instance
 from notifications.foundation import clock
+from notifications.foundation.errors import Refused
 from notifications.foundation.tables import read_table
+from notifications.foundation.terms import Reason
 from notifications.suppression.importing import layouts
 from notifications.suppression.importing.findings import Finding, Reader
 
@@ -19,12 +21,11 @@ class Source:
             file, layouts.is_header, wanted=layouts.WANTED, bare_column=layouts.BARE_COLUMN
         )
         self.layout = layouts.recognise(self.table.columns, name)
-        instance = Instance.objects.first()
         self._reader = Reader(
             self.layout,
             self.table.columns,
             reason=reason,
-            country=instance.default_country if instance else "",
+            country=Instance.country(),
             now=clock.now().timestamp(),
         )
 
@@ -45,3 +46,13 @@ class Source:
                 "Only the first sheet with addresses was read. Save each of the others as its own file."
             )
         return found
+
+
+def addresses_in(file: IO[bytes]) -> list[str]:
+    """Those of a list or a table, whatever else its rows say. A row without one refuses the file."""
+    found = []
+    for batch in Source(file, "", Reason.UNKNOWN).batches():
+        if bad := next((finding for finding in batch if not finding.address), None):
+            raise Refused(f"Row {bad.row}: {bad.explanation} Nothing was changed.")
+        found += [finding.address for finding in batch]
+    return found

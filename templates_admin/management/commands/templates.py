@@ -7,7 +7,6 @@ from django.core.management.base import CommandParser
 
 from notifications.accounts.models import Instance
 from notifications.foundation import commands
-from notifications.foundation.errors import Refused
 from templates_admin.files import syncing
 from templates_admin.files.format import BadFile
 
@@ -38,8 +37,9 @@ class Command(commands.Command):
         )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        if action != "check" and not Instance.objects.exists():
-            raise Refused("This instance is not set up yet. Check --data, or run `noticeledger serve` first.")
+        if action != "check":
+            # Refuses an instance that is not set up.
+            Instance.current()
         try:
             for line in getattr(self, f"_{action}")(options):
                 self.say(line)

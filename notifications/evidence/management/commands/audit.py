@@ -7,9 +7,8 @@ from tqdm import tqdm
 
 from notifications.audit import trail
 from notifications.audit.services import COMMAND_LINE
-from notifications.evidence.checking.run import Progress, Verifier, known_gaps, outcome
-from notifications.evidence.seals import copies
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence import upkeep
+from notifications.evidence.checking.run import Progress, known_gaps, outcome, verify_now
 from notifications.foundation import commands
 
 
@@ -40,21 +39,25 @@ class Command(commands.Command):
         if verb == "verify":
             self._verify(options["seals"])
         elif verb == "seal":
-            self.say(f"Sealed {seal_waiting():,} rows.")
-            copies.to_webhook()
+            self.say(f"Sealed {upkeep.seal():,} rows.")
         else:
             wanted = {name: options[name] for name in ("action", "object_id", "since", "until")}
             filters = trail.Filters({**wanted, "actor_id": trail.actor_id_of(options["person"])})
             sys.stdout.buffer.writelines(trail.export(filters, options["format"], by=COMMAND_LINE))
 
     def _verify(self, copied: list[Path]) -> None:
-        seal_waiting()
-        progress = Progress.begin()
-        with tqdm(total=progress.total, desc="Verifying", unit=" checks", leave=False, disable=None) as bar:
-            verifier = Verifier(progress, lambda problem: bar.write(str(problem), sys.stdout))
-            for _ in verifier.steps(copied):
+        with tqdm(desc="Verifying", unit=" checks", leave=False, disable=None) as bar:
+
+            def show(progress: Progress) -> None:
+                bar.total = progress.total
                 bar.update(progress.done - bar.n)
-        result = verifier.conclude(COMMAND_LINE)
+
+            result = verify_now(
+                copied,
+                by=COMMAND_LINE,
+                on_problem=lambda problem: bar.write(str(problem), sys.stdout),
+                on_step=show,
+            )
         for gap in known_gaps():
             self.say(gap)
         if result.problem_count:

@@ -8,14 +8,11 @@ from django.core.management.base import CommandError, CommandParser
 from notifications.audit.services import COMMAND_LINE
 from notifications.console.forms import check_filters
 from notifications.evidence.mailings import report
-from notifications.evidence.management.output import save
-from notifications.evidence.packs import building
+from notifications.evidence.packs import choosing
 from notifications.evidence.packs.checking import check_pack
-from notifications.evidence.privacy import holds
-from notifications.evidence.privacy.people import Subject
 from notifications.foundation import commands
 from notifications.foundation.errors import Refused
-from notifications.ledger import finding
+from notifications.foundation.files import save
 from notifications.ledger.pages.listing import Filters
 from notifications.mailings.finding import mailing_named
 
@@ -43,23 +40,11 @@ class Command(commands.Command):
         mailing.add_argument("pack", type=Path, metavar="PACK", help="the zip to create")
         mailing.add_argument("--as-of", type=date.fromisoformat, metavar="DAY", help="as in 2027-03-01")
 
-    def handle(self, *, verb: str, pack: Path, **options: Any) -> None:
-        if verb == "verify":
-            self._verify(pack, options["key"])
-        elif verb == "mailing":
-            save(
-                pack,
-                lambda: report.export(mailing_named(options["mailing"]), options["as_of"], by=COMMAND_LINE),
-            )
-            self.say(f"Wrote {pack}. It shows addresses.")
-        else:
-            self._export(pack, options)
+    def handle(self, *, verb: str, **options: Any) -> None:
+        getattr(self, f"_{verb}")(**options)
 
-    def _verify(self, pack: Path, typed_key: str | None) -> None:
-        key = re.sub(r"[\s:]", "", typed_key or "").lower()
-        if typed_key is not None and not re.fullmatch("[0-9a-f]{64}", key):
-            raise Refused("--key takes the 64 hexadecimal digits of a fingerprint or of a public key.")
-        verdict = check_pack(pack, key)
+    def _verify(self, *, pack: Path, key: str | None, **_: Any) -> None:
+        verdict = check_pack(pack, "" if key is None else _read_key(key))
         if verdict.fingerprint:
             self.say(f"Signing key fingerprint: {verdict.fingerprint}")
         for problem in verdict.problems:
@@ -77,13 +62,22 @@ class Command(commands.Command):
                 "Anyone can sign a pack. Compare the fingerprint with the sender's, or give it as --key."
             )
 
-    def _export(self, pack: Path, options: dict[str, Any]) -> None:
+    def _export(self, *, pack: Path, notice: str | None, recipient: str | None, **options: Any) -> None:
         filters = Filters({name: options[name] for name in ("template", "status", "since", "until")})
         check_filters(filters)
-        notices = filters.notices()
-        if options["notice"] is not None:
-            notices = notices.filter(pk=finding.identified_by(options["notice"]))
-        if options["recipient"] is not None:
-            notices &= Subject((holds.key_of(options["recipient"]),)).notices
-        save(pack, lambda: building.export(notices, by=COMMAND_LINE))
+        save(
+            pack,
+            lambda: choosing.export(filters.notices(), notice=notice, recipient=recipient, by=COMMAND_LINE),
+        )
         self.say(f"Wrote {pack}. It shows addresses and content.")
+
+    def _mailing(self, *, pack: Path, mailing: str, as_of: date | None, **_: Any) -> None:
+        save(pack, lambda: report.export(mailing_named(mailing), as_of, by=COMMAND_LINE))
+        self.say(f"Wrote {pack}. It shows addresses.")
+
+
+def _read_key(typed: str) -> str:
+    key = re.sub(r"[\s:]", "", typed).lower()
+    if not re.fullmatch("[0-9a-f]{64}", key):
+        raise Refused("--key takes the 64 hexadecimal digits of a fingerprint or of a public key.")
+    return key

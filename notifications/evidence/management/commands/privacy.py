@@ -4,12 +4,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from notifications.audit.services import COMMAND_LINE
-from notifications.evidence.mailings import privacy as mailing_privacy
-from notifications.evidence.management.output import save
-from notifications.evidence.privacy import erasure, holds, retention
+from notifications.evidence import upkeep
+from notifications.evidence.privacy import erasure
 from notifications.evidence.privacy.people import Subject
 from notifications.foundation import commands
-from notifications.foundation.errors import Refused
+from notifications.foundation.files import save
 
 
 class Command(commands.Command):
@@ -29,17 +28,14 @@ class Command(commands.Command):
 
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "purge":
-            mailing_privacy.purge()
-            retention.purge()
+            upkeep.purge()
             self.say("Done. The audit trail says what was purged.")
             return
-        subject = Subject(tuple(dict.fromkeys(map(holds.key_of, options["addresses"]))))
+        subject = Subject.at(options["addresses"])
         if verb == "export":
             save(options["output"], lambda: subject.export(by=COMMAND_LINE))
             self.say(f"Wrote {options['output']}.")
             return
-        if not options["reason"].strip():
-            raise Refused("Give a reason.")
         tally = erasure.erase_now(subject, reason=options["reason"], by=COMMAND_LINE)
         self.say(
             "\n".join(f"{label}: {number:,}" for label, number in tally.items())

@@ -1,28 +1,25 @@
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import orjson
 from django.core.management.base import CommandError, CommandParser
-from django.db import transaction
 from django.urls import reverse
 from tqdm import tqdm
 
 from notifications.accounts.context import printed_url
 from notifications.audit.services import COMMAND_LINE
-from notifications.content.document import Document
-from notifications.content.models import Template
-from notifications.foundation import commands
-from notifications.foundation.errors import Refused
-from notifications.foundation.tables import column_key
+from notifications.foundation import commands, files
 from notifications.foundation.tables.cells import DATE_ORDERS, DECIMAL_MARKS
 from notifications.mailings import steering
 from notifications.mailings.finding import mailing_named
 from notifications.mailings.models import USUAL_PACE, Mailing, Row, Upload
 from notifications.mailings.running import progress
-from notifications.mailings.uploads import matching, preparing
+from notifications.mailings.uploads import in_one_go
 from notifications.mailings.uploads.checking import Checked
 from notifications.mailings.uploads.matching import DATA, Matching
+from notifications.mailings.uploads.typed_matching import TypedMatching
 
 _STEERING = {"pause": steering.pause, "resume": steering.resume, "cancel": steering.cancel}
 _MOST_SHOWN = 20
@@ -62,7 +59,7 @@ class Command(commands.Command):
             action.add_argument("--decimal-mark", choices=DECIMAL_MARKS, default="")
             action.add_argument("--date-order", choices=DATE_ORDERS, default="")
             action.add_argument("--json", action="store_true", help="a line for each row, with what was read")
-        action.add_argument("--name", help="of a new mailing")
+        action.add_argument("--name", default="", help="of a new mailing")
         action.add_argument(
             "--pace", type=_pace, default=USUAL_PACE, metavar="N", help="notices a minute, or full"
         )
@@ -81,14 +78,11 @@ class Command(commands.Command):
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "list":
             for each in Mailing.objects.order_by("-id"):
-                self._say_json(progress.summary(each))
-        elif verb in ("check", "prepare"):
-            try:
-                file = options["file"].open("rb")
-            except OSError as error:
-                raise Refused(f"{options['file']} cannot be read ({error.strerror}).") from None
-            with file:
-                (self._check if verb == "check" else self._prepare)(file, options)
+                self.say_json(progress.summary(each))
+        elif verb == "check":
+            self._check(**options)
+        elif verb == "prepare":
+            self._prepare(**options)
         else:
             mailing = mailing_named(options["mailing"])
             if verb == "pace":
@@ -96,91 +90,48 @@ class Command(commands.Command):
             elif verb in _STEERING:
                 _STEERING[verb](mailing.id, reason=options["reason"], by=COMMAND_LINE)
             mailing.refresh_from_db()
-            self._say_json(progress.described(mailing))
+            self.say_json(progress.described(mailing))
 
-    def _say_json(self, value: object) -> None:
-        self.stdout.write(orjson.dumps(value, option=orjson.OPT_UTC_Z).decode())
-
-    def _check(self, file: IO[bytes], options: dict[str, Any]) -> None:
-        with transaction.atomic():
-            upload, steps = preparing.rehearse(*self._read_options(file, {**options, "name": "Check"}))
-            self._show(upload, steps, options["json"])
-            transaction.set_rollback(True)
+    def _check(self, *, json: bool, **options: Any) -> None:
+        with _order(**options) as order, self._showing_rows(json) as show:
+            upload = in_one_go.rehearse(order, by=COMMAND_LINE, on_rows=show)
+        if not json:
+            self._summarise(upload)
         if rejected := upload.counts["rows"].get(Row.Standing.REJECTED):
             raise CommandError(f"Rows rejected: {rejected:,}.")
 
-    def _prepare(self, file: IO[bytes], options: dict[str, Any]) -> None:
-        with transaction.atomic():
-            mailing, _, chosen = self._read_options(file, options)
-            upload, steps = preparing.add_and_check(
-                mailing, file, options["file"].name, chosen, by=COMMAND_LINE
-            )
-        try:
-            self._show(upload, steps, options["json"])
-        except Refused:
-            preparing.abandon(upload)
-            raise
-        (self.stderr if options["json"] else self.stdout).write(
-            f"Mailing {mailing.id}. Nothing has been sent. One person puts their name to the file, and another"
-            f" confirms it, at\n{printed_url(reverse('mailing-file', args=[upload.id]))}",
+    def _prepare(self, *, json: bool, name: str, pace: int | None, **options: Any) -> None:
+        with _order(**options) as order, self._showing_rows(json) as show:
+            upload = in_one_go.prepare(order, name=name, pace=pace, by=COMMAND_LINE, on_rows=show)
+        if not json:
+            self._summarise(upload)
+        (self.stderr if json else self.stdout).write(
+            f"Mailing {upload.mailing_id}. Nothing has been sent. One person puts their name to the file, and"
+            f" another confirms it, at\n{printed_url(reverse('mailing-file', args=[upload.id]))}",
             str,
         )
 
-    def _read_options(self, file: IO[bytes], options: dict[str, Any]) -> tuple[Mailing, IO[bytes], Matching]:
-        if options["mailing"]:
-            mailing = mailing_named(options["mailing"])
-        elif template := Template.objects.filter(key=options["template"], built_in=False).first():
-            pace = options.get("pace", USUAL_PACE)
-            mailing = preparing.create(options["name"] or "", template, pace=pace, by=COMMAND_LINE)
-        else:
-            raise Refused("There is no template with this key.")
-        document = preparing.released(mailing.template).renderer.document
-        names = dict(matching.named_columns(matching.open_table(file)))
-        fixed = _pairs(options["value"], document, only_data=True)
-        columns = {t: key for t, key in matching.suggest(document, names).items() if t not in fixed}
-        for target, name in _pairs(options["column"], document).items():
-            key = next((key for key in names if names[key] == name), column_key(name))
-            if name and key not in names:
-                raise Refused(f"The file has no column {name}. It has {', '.join(names.values())}.")
-            columns[target] = key
-        chosen = Matching(
-            {target: key for target, key in columns.items() if key},
-            fixed,
-            options["decimal_mark"],
-            options["date_order"],
-        )
-        try:
-            matching.check_complete(chosen, document)
-        except Refused as refusal:
-            field = refusal.field.removeprefix(DATA)
-            raise Refused(
-                f"{refusal} Use --column {field}=COLUMN. The file has {', '.join(names.values())}."
-            ) from None
-        return mailing, file, chosen
+    @contextmanager
+    def _showing_rows(self, as_json: bool) -> Iterator[in_one_go.OnRows]:
+        rejected = count(1)
 
-    def _show(self, upload: Upload, steps: Iterator[list[Checked]], as_json: bool) -> None:
-        shown = 0
+        def show(rows: list[Checked]) -> None:
+            bar.update(len(rows))
+            for row in rows:
+                if as_json:
+                    why = {"column": row.column, "problem": row.problem} if row.problem else {}
+                    self.say_json(
+                        {"row": row.number, "result": row.standing, **why, **row.recipient, "data": row.data}
+                    )
+                elif row.standing == Row.Standing.REJECTED and next(rejected) <= _MOST_SHOWN:
+                    self.say(f"Row {row.number}{row.column and ', '}{row.column}: {row.problem}")
+
         with tqdm(unit=" rows", disable=None, leave=False) as bar:
-            for rows in steps:
-                bar.update(len(rows))
-                for row in rows:
-                    if as_json:
-                        why = {"column": row.column, "problem": row.problem} if row.problem else {}
-                        self._say_json(
-                            {
-                                "row": row.number,
-                                "result": row.standing,
-                                **why,
-                                **row.recipient,
-                                "data": row.data,
-                            }
-                        )
-                    elif row.standing == Row.Standing.REJECTED and (shown := shown + 1) <= _MOST_SHOWN:
-                        self.say(f"Row {row.number}{row.column and ', '}{row.column}: {row.problem}")
-        if as_json:
-            return
-        if shown > _MOST_SHOWN:
-            self.say(f"And {shown - _MOST_SHOWN:,} more, which --json lists.")
+            yield show
+
+    def _summarise(self, upload: Upload) -> None:
+        if (unshown := upload.counts["rows"].get(Row.Standing.REJECTED, 0) - _MOST_SHOWN) > 0:
+            self.say(f"And {unshown:,} more, which --json lists.")
         names = dict(upload.columns)
         matched = Matching(**upload.matching or {}).columns.items()
         self.say(
@@ -193,13 +144,8 @@ class Command(commands.Command):
             self.say(f"In {locale}: {language['rows']:,}{lacking if language['lacking'] else ''}")
 
 
-def _pairs(typed: list[str], document: Document, *, only_data: bool = False) -> dict[str, str]:
-    known = [t.name for t in matching.targets(document) if t.name.startswith(DATA) or not only_data]
-    pairs = {}
-    for field, equals, text in (each.partition("=") for each in typed):
-        if not equals or not (target := next((t for t in (field, DATA + field) if t in known), None)):
-            raise Refused(
-                f"Write FIELD=..., where FIELD is one of {', '.join(t.removeprefix(DATA) for t in known)}."
-            )
-        pairs[target] = text.strip()
-    return pairs
+@contextmanager
+def _order(*, file: Path, **options: Any) -> Iterator[in_one_go.Order]:
+    typed = TypedMatching(options["column"], options["value"], options["decimal_mark"], options["date_order"])
+    with files.opened(file) as opened:
+        yield in_one_go.Order(opened, file.name, typed, options["mailing"], options["template"])

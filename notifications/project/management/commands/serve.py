@@ -1,15 +1,10 @@
 from typing import Any
 
-from django.core.management.base import CommandParser
-
-from notifications.project.processes.serving import ServingCommand, Web, worker_child
+from notifications.project.processes.serving import Web, WebCommand, worker_child
 
 
-class Command(ServingCommand):
+class Command(WebCommand):
     help = "Run the console, the API and the workers until stopped."
-
-    def add_arguments(self, parser: CommandParser) -> None:
-        self.add_web_arguments(parser)
 
     def handle(self, *, host: str, port: int, web_processes: int, **_: Any) -> None:
         web = Web(host, port, web_processes)

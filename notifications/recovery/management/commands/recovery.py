@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from notifications.audit.services import COMMAND_LINE
 from notifications.foundation import commands
-from notifications.recovery import holding, noticing, standing
+from notifications.recovery import noticing, standing
 from notifications.recovery.models import Recovery
 
 
@@ -25,8 +25,7 @@ class Command(commands.Command):
 
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "declare":
-            since = _read_time(options["since"])
-            holding.sweep(noticing.begin(Recovery.Sign.DECLARED, COMMAND_LINE, lost_from=since))
+            noticing.declare(_read_time(options["since"]), by=COMMAND_LINE)
         if recovery := noticing.latest():
             self._describe(recovery)
         else:

@@ -1,26 +1,20 @@
 import io
 import os
-import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 
-import orjson
 from django.core.management.base import CommandParser
 
 from notifications.audit.services import COMMAND_LINE
-from notifications.foundation import commands
+from notifications.foundation import commands, files
 from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel, Reason
+from notifications.foundation.terms import Channel
 from notifications.suppression import manual, reading, services
-from notifications.suppression.importing import applying
+from notifications.suppression.importing import applying, sources
 from notifications.suppression.importing.by_address import by_address
 from notifications.suppression.importing.findings import Finding, Result
-from notifications.suppression.importing.sources import Source
 from notifications.suppression.models import POSSIBLE_REASONS, Scope
 
 _REASONS = [reason.value for reason in POSSIBLE_REASONS]
@@ -28,18 +22,6 @@ _REASONS = [reason.value for reason in POSSIBLE_REASONS]
 
 def _typed(argument: str) -> str:
     return os.fsencode(argument).decode(errors="replace")
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
-    try:
-        file = sys.stdin.buffer if str(path) == "-" else path.open("rb")
-    except OSError as error:
-        raise Refused(f"{path} cannot be read ({error.strerror}).") from None
-    with file, TemporaryFile() as copy:
-        if not file.seekable():
-            shutil.copyfileobj(file, copy)
-        yield file if file.seekable() else copy
 
 
 class Command(commands.Command):
@@ -92,7 +74,7 @@ class Command(commands.Command):
                     self.stdout.write(f"Row {finding.row}: {finding.address}: {label}. {finding.explanation}")
             return batch
 
-        with _opened(file) as opened:
+        with files.opened(file) as opened:
             try:
                 job = applying.FileImport(opened, _typed(file.name), reason)
             except Refused as refusal:
@@ -102,7 +84,7 @@ class Command(commands.Command):
             batches = map(explained, job.run(dry_run=dry_run, by=COMMAND_LINE))
             for item in by_address(batches) if json else batches:
                 if json:
-                    self.stdout.write(orjson.dumps(item).decode())
+                    self.say_json(item)
         tally = "".join(f" {applying.label(r, dry_run=dry_run)}: {counts[r]:,}." for r in Result if counts[r])
         summary = f"Read as {job.layout.name}. Rows: {job.rows:,}.{tally}{' Nothing was changed.' * dry_run}"
         (self.stderr if json else self.stdout).write(summary, str)
@@ -116,9 +98,8 @@ class Command(commands.Command):
             self.stdout.write(piece.decode(), ending="")
 
     def _show(self, **options: Any) -> None:
-        rows = reading.matching(state="all").filter(recipient_key__in=manual.keys_of(_addresses(**options)))
-        for item in reading.disclose(list(rows.order_by("id")), by=COMMAND_LINE):
-            self.stdout.write(orjson.dumps(item, option=orjson.OPT_UTC_Z).decode())
+        for item in manual.disclose_all(_addresses(**options), by=COMMAND_LINE):
+            self.say_json(item)
 
     def _add(self, *, reason: str, scope: str | None, note: str, **options: Any) -> None:
         addresses = _addresses(**options)
@@ -126,8 +107,7 @@ class Command(commands.Command):
         self.say(f"Suppressed: {new:,}. Already suppressed: {len(addresses) - new:,}.")
 
     def _lift(self, *, reason: str | None, note: str, **options: Any) -> None:
-        ids = manual.active_ids(_addresses(**options), reason)
-        lifted = services.lift_active(ids, note=manual.checked_note(note), by=COMMAND_LINE)
+        lifted = manual.lift(addresses=_addresses(**options), reason=reason, note=note, by=COMMAND_LINE)
         if not lifted:
             raise Refused("No active suppression matches, so nothing was lifted.")
         self.say(f"Lifted: {len(lifted):,}. {services.PROVIDER_MAY_STILL_BLOCK}")
@@ -136,11 +116,8 @@ class Command(commands.Command):
 def _addresses(*, addresses: list[str], file: Path | None, **_: Any) -> list[str]:
     found = list(addresses)
     if file:
-        with _opened(file) as opened:
-            for batch in Source(opened, "", Reason.UNKNOWN).batches():
-                if bad := next((finding for finding in batch if not finding.address), None):
-                    raise Refused(f"Row {bad.row}: {bad.explanation} Nothing was changed.")
-                found += [finding.address for finding in batch]
+        with files.opened(file) as opened:
+            found += sources.addresses_in(opened)
     if not found:
         raise Refused("Give at least one address, or --file.")
     return found

@@ -1,0 +1,22 @@
+"""A pack of the notices that someone names by what they know of them."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from notifications.audit.services import Actor
+from notifications.evidence.packs import building
+from notifications.evidence.privacy.people import Subject
+from notifications.ledger import finding
+from notifications.ledger.models import Notice
+
+
+def export(
+    among: QuerySet[Notice], *, notice: str | None, recipient: str | None, by: Actor
+) -> Iterator[bytes]:
+    """`notice` is an id, an idempotency key or a provider id. An empty one matches nothing, unlike None."""
+    if notice is not None:
+        among = among.filter(pk=finding.identified_by(notice))
+    if recipient is not None:
+        among &= Subject.at([recipient]).notices
+    return building.export(among, by=by)
