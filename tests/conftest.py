@@ -53,8 +53,14 @@ def shared_sandbox():
 
 
 @pytest.fixture
-def world(db, shared_sandbox):
-    """A seeded test instance whose providers are the sandbox."""
+def box(shared_sandbox):
+    """The sandbox, empty and with no faults set."""
     shared_sandbox.reset()
+    return shared_sandbox
+
+
+@pytest.fixture
+def world(db, box):
+    """A seeded test instance whose providers are the sandbox."""
     with ExitStack() as stack:
-        yield World(shared_sandbox, stack)
+        yield World(box, stack)

@@ -1,9 +1,9 @@
 """Stands in for whatever takes alert webhooks."""
 
 import json
-import threading
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+
+from tests.loopback import in_a_thread
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -30,11 +30,5 @@ class Receiver(HTTPServer):
         return [(payload["type"], payload["data"]["kind"]) for payload in payloads]
 
 
-@contextmanager
 def receiving():
-    with Receiver() as receiver:
-        threading.Thread(target=receiver.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield receiver
-        finally:
-            receiver.shutdown()
+    return in_a_thread(Receiver())

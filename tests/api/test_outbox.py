@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -14,6 +13,7 @@ from psycopg.conninfo import make_conninfo
 
 from notifications.ledger.models import Notice
 from tests.api import manual
+from tests.loopback import in_a_thread
 from tests.waiting import eventually
 
 RECIPE = manual.code_in("docs/api-examples.md")
@@ -78,9 +78,7 @@ def test_a_relay_that_is_killed_loses_nothing_and_sends_nothing_twice(world, liv
 
     mishaps = ["killed before it arrives", None, "killed before the reply", "503", None, "reply cut short"]
     with ExitStack() as stack:
-        link = stack.enter_context(Link(live_server.url, mishaps))
-        threading.Thread(target=link.serve_forever, daemon=True).start()
-        stack.callback(link.shutdown)
+        link = stack.enter_context(in_a_thread(Link(live_server.url, mishaps)))
         environment = manual.environment(
             OUTBOX_DATABASE_URL=own_database.info.dsn,
             LEDGER_URL=f"http://127.0.0.1:{link.server_port}",

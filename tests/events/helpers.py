@@ -1,7 +1,6 @@
 import json
-import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
@@ -9,6 +8,7 @@ from notifications.audit.services import SYSTEM
 from notifications.events import endpoints, kinds, recording
 from notifications.events.delivering import Deliverer
 from notifications.foundation import clock
+from tests.loopback import in_a_thread
 
 
 def happen(count=1, kind=kinds.SUPPRESSION_ADDED):
@@ -81,11 +81,5 @@ class Server(ThreadingHTTPServer):
         return sorted(event["data"]["suppression_id"] for event in self.events)
 
 
-@contextmanager
 def serving():
-    with Server() as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    return in_a_thread(Server())

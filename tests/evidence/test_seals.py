@@ -19,6 +19,7 @@ from notifications.foundation import clock, sql
 from notifications.foundation.errors import SetupError
 from notifications.ledger.demo.history import write_history
 from tests.evidence.support import finish_jobs
+from tests.loopback import in_a_thread
 
 SECRETS = ["whsec_" + letter * 32 for letter in "ab"]
 
@@ -267,21 +268,17 @@ def test_a_webhook_gets_every_seal_in_order_under_each_secret(sealed, settings):
             self.send_response(answers.pop(0))
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    with in_a_thread(HTTPServer(("127.0.0.1", 0), Receiver)) as server:
         settings.SEALS_URL, settings.SEALS_SECRETS = f"http://127.0.0.1:{server.server_port}/", []
-        try:
-            with pytest.raises(SetupError, match="NOTICELEDGER_SEALS_SECRET"):
-                copies.check_settings()
-            settings.SEALS_SECRETS = SECRETS
+        with pytest.raises(SetupError, match="NOTICELEDGER_SEALS_SECRET"):
             copies.check_settings()
-            tasks.seal()
-            assert "It answered 503." in sealed.browser("auditor").get("/integrity/").text
-            tasks.seal()
-            note_something()
-            tasks.seal()
-        finally:
-            server.shutdown()
+        settings.SEALS_SECRETS = SECRETS
+        copies.check_settings()
+        tasks.seal()
+        assert "It answered 503." in sealed.browser("auditor").get("/integrity/").text
+        tasks.seal()
+        note_something()
+        tasks.seal()
     for secret in SECRETS:
         Webhook(secret).verify(*received[-1], json_parse=False)
     lines = b"".join(body for body, _ in received[1:]).splitlines()

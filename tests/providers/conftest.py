@@ -1,23 +1,10 @@
 import socket
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from notifications.sandbox.server import running
+from tests.loopback import in_a_thread
 from tests.providers.support import TABLES, Driver
-
-
-@pytest.fixture(scope="module")
-def stand_in():
-    with running() as server:
-        yield server
-
-
-@pytest.fixture
-def box(stand_in):
-    stand_in.reset()
-    return stand_in
 
 
 @pytest.fixture
@@ -57,8 +44,6 @@ def canned():
 
         do_GET = do_POST = answer
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with in_a_thread(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
         server.url, server.hits = f"http://127.0.0.1:{server.server_port}", 0
-        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         yield server
-        server.shutdown()

@@ -209,7 +209,7 @@ def test_smtp_cannot_be_searched_so_a_person_decides(world):
     assert "cannot be searched" in story(world, notice) and world.causes(notice) == ["may_have_gone"]
 
 
-def test_the_journal_knows_a_lost_key_however_late_it_is_repeated(world, journal):
+def resume_after_losing_an_smtp_send(world):
     use_smtp(world)
     repeated = world.request()
     with lost():
@@ -217,6 +217,11 @@ def test_the_journal_knows_a_lost_key_however_late_it_is_repeated(world, journal
         world.send()
     settle(world)
     resume(world)
+    return repeated
+
+
+def test_the_journal_knows_a_lost_key_however_late_it_is_repeated(world, journal):
+    repeated = resume_after_losing_an_smtp_send(world)
     world.post("new@example.com")
     settle(world)
     world.wait(days=40)
@@ -232,13 +237,7 @@ def test_the_journal_knows_a_lost_key_however_late_it_is_repeated(world, journal
 
 
 def test_with_no_journal_and_no_search_a_person_decides_on_each_new_key(world):
-    use_smtp(world)
-    repeated = world.request()
-    with lost():
-        world.call("notices", repeated)
-        world.send()
-    settle(world)
-    resume(world)
+    repeated = resume_after_losing_an_smtp_send(world)
     notice = world.call("notices", repeated).json()["id"]
     settle(world)
     assert len(world.sandbox.received()) == 1 and world.causes(notice) == ["may_be_a_repeat"]

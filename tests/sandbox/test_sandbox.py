@@ -3,16 +3,10 @@ import pytest
 
 from notifications.foundation.errors import SetupError
 from notifications.sandbox.faults import DESCRIPTIONS, NUMBERS, Faults, Plan
-from notifications.sandbox.server import run, running
+from notifications.sandbox.server import run
 from notifications.sandbox.store import Received, Store
 
 TOKEN = {"X-Postmark-Server-Token": "token"}
-
-
-@pytest.fixture
-def box():
-    with running() as server:
-        yield server
 
 
 @pytest.fixture

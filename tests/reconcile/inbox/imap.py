@@ -2,8 +2,9 @@
 
 import re
 import socketserver
-import threading
 from contextlib import contextmanager
+
+from tests.loopback import in_a_thread
 
 
 class Session(socketserver.StreamRequestHandler):
@@ -38,7 +39,7 @@ class Session(socketserver.StreamRequestHandler):
 
 @contextmanager
 def running():
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Session) as server:
+    with in_a_thread(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Session)) as server:
         server.mails, server.validity, server.fetches, server.commands = [], 1, 0, []
         server.options = {
             "imap_host": "127.0.0.1",
@@ -47,8 +48,4 @@ def running():
             "imap_username": "bounces",
             "imap_password": "secret",
         }
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server
