@@ -10,9 +10,8 @@ from notifications.content.engine.rendering import Renderer
 from notifications.content.models import Revision
 from notifications.content.policy import Policy
 from notifications.foundation import sql
+from notifications.foundation.locks import Lock
 from notifications.foundation.terms import Channel
-
-_RELEASE_LOCK = 7_401
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +46,12 @@ def compiled(revision_id: int) -> Compiled:
 
 def hold_releases() -> None:
     """Until this transaction ends, no template changes its released revision."""
-    sql.execute("SELECT pg_advisory_xact_lock_shared(%s)", [_RELEASE_LOCK])
+    sql.execute("SELECT pg_advisory_xact_lock_shared(%s)", [Lock.RELEASES.value])
 
 
 def wait_for_intake() -> None:
     """Wait for the notices being accepted now, and hold further ones until this transaction ends."""
-    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_RELEASE_LOCK])
+    Lock.RELEASES.hold()
 
 
 def released(keys: Collection[str], now: datetime | None = None) -> dict[str, Compiled | None]:

@@ -15,13 +15,13 @@ from notifications.events.delivering import encode
 from notifications.events.models import Delivery, Endpoint
 from notifications.events.posting import stored
 from notifications.events.posting.poster import Result, post_once
-from notifications.foundation import clock, sql
+from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
+from notifications.foundation.locks import Lock
 from notifications.vault.lockers import destroy
 
 MOST_ENDPOINTS = 20
-_NAMING_LOCK = 7_470
 
 
 def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoint, str]:
@@ -189,7 +189,7 @@ def _woken(key: UUID) -> Endpoint:
 
 
 def _check_name(endpoint: Endpoint) -> None:
-    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_NAMING_LOCK])
+    Lock.ENDPOINT_NAMES.hold()
     if Endpoint.objects.filter(name__iexact=endpoint.name).exclude(id=endpoint.id).exists():
         raise Refused("Another endpoint has this name.", field="name")
 

@@ -17,16 +17,16 @@ from notifications.audit.services import Actor
 from notifications.evidence.seals import copies, sealing, signing
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused
+from notifications.foundation.locks import Lock
 from notifications.vault import keyring, keys, lockers
 from notifications.vault.models import Locker
 
-_ROTATION_LOCK = 7_412
 _AT_ONCE = 5000
 
 
 def rotate(name: str, *, by: Actor, on_progress: Callable[[int], object] = id) -> bool:
     """True if the key file now has the new key. False if the environment does, which the operator must update."""
-    if not sql.fetch("SELECT pg_try_advisory_lock(%s)", [_ROTATION_LOCK])[0][0]:
+    if not sql.fetch("SELECT pg_try_advisory_lock(%s)", [Lock.KEY_ROTATION.value])[0][0]:
         raise Refused("Another rotation is under way.")
     try:
         old = keyring.in_force(name)
@@ -39,7 +39,7 @@ def rotate(name: str, *, by: Actor, on_progress: Callable[[int], object] = id) -
         if in_file:
             keys.change_key_file(settings.DATA_FOLDER, {name: new, f"next_{name}": None})
     finally:
-        sql.execute("SELECT pg_advisory_unlock(%s)", [_ROTATION_LOCK])
+        sql.execute("SELECT pg_advisory_unlock(%s)", [Lock.KEY_ROTATION.value])
     copies.to_file()
     return in_file
 

@@ -9,15 +9,15 @@ from django.db.models import Max, QuerySet
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
 from notifications.content import catalogue
-from notifications.foundation import clock, sql
+from notifications.foundation import clock
 from notifications.foundation.errors import Refused
+from notifications.foundation.locks import Lock
 from notifications.ledger.accepting.preparing import PRIORITIES
 from notifications.ledger.traffic.models import HeldPriority
 from notifications.mailings.models import Mailing, Upload
 
 FASTEST_PACE = 600_000
 _LOWEST_PRIORITY = 32_767
-_PRIORITY_LOCK = 7_431
 
 
 def record(by: Actor, verb: str, mailing: Mailing, note: str = "", **detail: Any) -> None:
@@ -40,7 +40,7 @@ def start(mailing: Mailing, revision_id: int | None) -> None:
     """A file has been confirmed. That ends a pause only if the revision was its cause."""
     mailing.revision_id = revision_id
     if mailing.priority is None:
-        sql.execute("SELECT pg_advisory_xact_lock(%s)", [_PRIORITY_LOCK])
+        Lock.MAILING_PRIORITIES.hold()
         mailing.priority = (
             Mailing.objects.aggregate(last=Max("priority", default=PRIORITIES["bulk"]))["last"] + 1
         )

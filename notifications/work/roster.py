@@ -8,14 +8,14 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from notifications.foundation import clock, sql, wall_clock
+from notifications.foundation import clock, wall_clock
+from notifications.foundation.locks import Lock
 from notifications.foundation.version import VERSION
 from notifications.work.models import Chain, Worker
 
 # `worker` names itself to the process that it starts, and so keeps its lane when that is started again.
 ID_VARIABLE = "NOTICELEDGER_WORKER_ID"
 _LEASE = timedelta(seconds=10)
-_JOINING_LOCK = 7_410
 
 
 def running(now: datetime) -> QuerySet[Worker]:
@@ -25,7 +25,7 @@ def running(now: datetime) -> QuerySet[Worker]:
 @transaction.atomic
 def join(worker_id: UUID, set_up: str) -> int:
     """Take the lowest free lane. Its last holder is gone, so its chains may start again at once."""
-    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_JOINING_LOCK])
+    Lock.WORKERS_JOINING.hold()
     now = clock.now()
     Worker.objects.filter(alive_until__lte=now).delete()
     taken = set(Worker.objects.exclude(id=worker_id).values_list("lane", flat=True))

@@ -9,6 +9,7 @@ from django.db import transaction
 from notifications.audit import services as audit
 from notifications.foundation import clock, sql
 from notifications.foundation.ids import new_id
+from notifications.foundation.locks import Lock
 from notifications.ledger.tallies import store
 from reconcile.alerts import conditions, delivering
 from reconcile.alerts.conditions import Condition
@@ -20,7 +21,6 @@ log = structlog.get_logger()
 # Short of the minute between steps: an alert clears when two in a row find its condition gone.
 CALM_FOR = timedelta(seconds=45)
 _MOST_FOLDS = 100
-_REVIEW_LOCK = 7_450
 # The pause already says so, and one outage should wake a person once.
 _EXPLAINED_BY_A_PAUSE = (Kind.STUCK, Kind.SILENT_WEBHOOK, Kind.FAILURES_ROSE)
 
@@ -43,14 +43,14 @@ def gravest_first(alerts: list[Alert]) -> list[Alert]:
 
 def take_turn() -> None:
     """Until the transaction ends, no alert is raised or cleared by another."""
-    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_REVIEW_LOCK])
+    Lock.ALERT_REVIEW.hold()
 
 
 @transaction.atomic
 def review() -> None:
     # A worker that froze in here must not keep the others from raising alerts.
     sql.execute("SET LOCAL idle_in_transaction_session_timeout = '30s'")
-    if not sql.fetch("SELECT pg_try_advisory_xact_lock(%s)", [_REVIEW_LOCK])[0][0]:
+    if not sql.fetch("SELECT pg_try_advisory_xact_lock(%s)", [Lock.ALERT_REVIEW.value])[0][0]:
         return
     now = clock.now()
     holding = {(c.kind.value, c.subject): c for c in conditions.holding(now)}

@@ -12,6 +12,7 @@ from django_q.models import OrmQ, Schedule
 
 from notifications.foundation import clock, sql, wall_clock
 from notifications.foundation.errors import SetupError
+from notifications.foundation.locks import Lock
 from notifications.project.database import startup
 from notifications.project.database.private import PrivatePostgres
 from notifications.project.processes import machines
@@ -123,3 +124,10 @@ def test_the_private_database_keeps_its_old_programs_and_says_what_to_do_without
         program.chmod(0o755)
     private.remember(tmp_path / "old")
     assert private.programs() == tmp_path / "old"
+
+
+def test_a_worker_joins_while_another_is_sealing(db):
+    with psycopg.connect(**connection.get_connection_params()) as sealer:
+        sealer.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.SEALING.value])
+        sql.execute("SET lock_timeout = '5s'")
+        assert roster.join(uuid4(), "") == 0

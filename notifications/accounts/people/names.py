@@ -4,10 +4,9 @@ import unicodedata
 
 from notifications.accounts.models import Person
 from notifications.audit import services as audit
-from notifications.foundation import sql
 from notifications.foundation.errors import Refused
+from notifications.foundation.locks import Lock
 
-_NAMES_LOCK = 7_410
 _LOOKALIKE_ALPHABETS = {"LATIN", "CYRILLIC", "GREEK"}
 _BLANK_LETTERS = "\u115f\u1160"
 _DIRECTION_OVERRIDES = {"LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI"}
@@ -24,7 +23,7 @@ def _outline(name: str) -> str:
 
 def hold() -> None:
     """No other transaction gives a name out until this one ends."""
-    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_NAMES_LOCK])
+    Lock.PEOPLES_NAMES.hold()
 
 
 def is_taken(name: str, *, except_by: Person | None = None) -> bool:

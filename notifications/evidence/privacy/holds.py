@@ -11,18 +11,17 @@ from notifications.audit import services as audit
 from notifications.audit.services import Actor
 from notifications.content.models import Template
 from notifications.evidence.models import Hold
-from notifications.foundation import clock, sql
+from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
+from notifications.foundation.locks import Lock
 from notifications.ledger import finding
 from notifications.ledger.models import Notice
 from notifications.recipients.addresses import normalise_any, recipient_key
 
-_REMOVAL_LOCK = 7_411
-
 
 def lock_removals() -> None:
-    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_REMOVAL_LOCK])
+    Lock.REMOVALS.hold()
 
 
 def active() -> QuerySet[Hold]:

@@ -14,10 +14,10 @@ from notifications.evidence.seals import copies, signing
 from notifications.evidence.seals.kinds import KINDS, Kind
 from notifications.evidence.seals.merkle import HASH_BYTES, Tree
 from notifications.foundation import clock, sql
+from notifications.foundation.locks import Lock
 from notifications.vault import keyring
 
 ROWS_IN_A_SEAL = 4096
-_SEALING_LOCK = 7_410
 
 # A row that is already gone gets a leaf that nothing hashes to, so that verification names it.
 _TAKE = """
@@ -35,7 +35,7 @@ _TAKE = """
 
 
 def lock_chain() -> None:
-    sql.execute("SELECT pg_advisory_xact_lock(%s)", [_SEALING_LOCK])
+    Lock.SEALING.hold()
 
 
 def seal_waiting(seconds: float = float("inf"), kinds: Collection[str] = tuple(KINDS)) -> int:

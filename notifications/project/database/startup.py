@@ -10,6 +10,7 @@ from django.db.migrations.loader import MigrationLoader
 from notifications.evidence import tasks as evidence
 from notifications.foundation import sql
 from notifications.foundation.errors import SetupError
+from notifications.foundation.locks import Lock
 from notifications.foundation.version import VERSION
 from notifications.project.database.connecting import APPLICATION
 from notifications.project.database.programs import OLDEST_VERSION
@@ -17,13 +18,11 @@ from notifications.recovery import noticing
 from notifications.vault.keyring import check_keys
 from notifications.work.chains import install_schedules
 
-_STARTUP_LOCK = 7_400
-
 
 def prepare_database() -> None:
     if sql.fetch("SELECT current_setting('server_version_num')::int / 10000")[0][0] < OLDEST_VERSION:
         raise SetupError(f"The database server must be PostgreSQL {OLDEST_VERSION} or later.")
-    sql.execute("SELECT pg_advisory_lock(%s)", [_STARTUP_LOCK])
+    sql.execute("SELECT pg_advisory_lock(%s)", [Lock.STARTUP.value])
     try:
         noticing.refuse_half_a_restore()
         executor = MigrationExecutor(connection)
