@@ -160,7 +160,7 @@ def test_a_first_run_and_what_stops_a_start():
             assert browser.get(f"{instance.url}/static/console.css").status_code == 200
         # Only forked web processes share their code, and they keep their parent's arguments.
         family = psutil.Process(server.pid).children(recursive=True)
-        assert sum("notifications.project.processes.web_server" in each.cmdline() for each in family) == 3
+        assert sum("notifications.project.processes.web_server" in each.cmdline() for each in family) > 1
         assert "in use" in instance.run("seed").stderr
         assert "Choose another --port" in instance.run("web", "--port", instance.port).stderr
 

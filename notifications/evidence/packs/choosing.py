@@ -16,7 +16,7 @@ def export(
 ) -> Iterator[bytes]:
     """`notice` is an id, an idempotency key or a provider id. An empty one matches nothing, unlike None."""
     if notice is not None:
-        among = among.filter(pk=finding.identified_by(notice))
+        among = among.filter(pk__in=finding.all_identified_by(notice)[:1])
     if recipient is not None:
         among &= Subject.at([recipient]).notices
     return building.export(among, by=by)
