@@ -1,10 +1,13 @@
 import html
+import itertools
 from datetime import UTC, datetime
 
 import pytest
+from babel.numbers import format_currency
 from hypothesis import given
 from hypothesis import strategies as st
 
+from notifications.content.engine import filters, skeleton
 from notifications.content.engine.rendering import Renderer, RenderError
 from notifications.content.policy import QuietHours
 from tests.content.documents import document
@@ -96,6 +99,7 @@ def test_a_line_break_cannot_reach_the_subject():
         "{% for i in (1..10000) %}" + "{% if i %}{% endif %}" * 5000 + "{% endfor %}",
         "{% if name %}" * 2000 + "{% endif %}" * 2000,
         "{% include 'other' %}",
+        "{% if name %}{% break %}{% endif %}",
     ],
     ids=lambda source: source[:60],
 )
@@ -119,6 +123,21 @@ def test_a_locale_falls_back_and_keeps_its_formats(wanted, got, text):
     renderer = Renderer(document(wording=wording))
     assert renderer.document.locale_for(wanted) == got
     assert renderer.render("sms", {"amount": 1250.5}, locale=wanted, zone="UTC") == {"text": text}
+
+
+@pytest.mark.parametrize("locale", ["en", "de-CH", "nl", "ar", "he", "hi", "ja"])
+def test_money_is_written_as_babel_writes_it(locale):
+    template = skeleton.ENVIRONMENT.from_string("{{ amount | money: code }}")
+    for code, amount in itertools.product(["EUR", "JPY", "KWD", "CHF", "QQQ"], ["1234567.5", "-3", "0.1234"]):
+        variables = {"amount": amount, "code": code, filters.LOCALE: locale}
+        written = skeleton.run(template, variables)[1]
+        babels = format_currency(amount, code, locale=locale.replace("-", "_"), decimal_quantization=False)
+        assert written == [babels]
+
+
+@pytest.mark.parametrize("name", ["partial", "template", "now", "today"])
+def test_data_may_have_a_name_that_liquid_uses(name):
+    assert render(f"Refund: {{{{ {name} }}}}", {name: "half"})["text"] == "Refund: half\n"
 
 
 def test_times_are_in_the_recipients_zone_and_need_an_offset():

@@ -1,5 +1,6 @@
 """Liquid filters for dates, times and money. Each refuses what it cannot read, and never guesses."""
 
+from copy import copy
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
@@ -82,14 +83,29 @@ def money_filter(value: object, currency: object = "", *, context: RenderContext
     return _format_money(str(value), str(currency).upper(), str(context.globals[LOCALE]))
 
 
+@lru_cache(maxsize=256)
+def _money_pattern(code: str, locale_name: str) -> numbers.NumberPattern:
+    """With the currency filled in. Babel would look up its symbol, digits and plural name for each amount."""
+    if not (len(code) == 3 and code.isascii() and code.isalpha()):
+        raise _refuse("expected a currency code, such as EUR")
+    locale = _locale(locale_name)
+    pattern: numbers.NumberPattern = copy(locale.currency_formats["standard"])
+    symbol = numbers.get_currency_symbol(code, locale)
+    pattern.prefix, pattern.suffix = (
+        (positive.replace("¤", symbol), negative.replace("¤", symbol))
+        for positive, negative in (pattern.prefix, pattern.suffix)
+    )
+    digits = numbers.get_currency_precision(code)
+    pattern.frac_prec = digits, digits
+    return pattern
+
+
 # An amount usually stands in both the subject and the body, and formatting it is the dearest step of rendering.
 @lru_cache(maxsize=256)
 def _format_money(value: str, code: str, locale_name: str) -> str:
-    if not (len(code) == 3 and code.isascii() and code.isalpha()):
-        raise _refuse("expected a currency code, such as EUR")
+    pattern = _money_pattern(code, locale_name)
     # An amount with more decimals than its currency is shown whole, not rounded to another sum.
-    locale = _locale(locale_name)
-    return numbers.format_currency(round(_amount(value), 6), code, locale=locale, decimal_quantization=False)
+    return pattern.apply(round(_amount(value), 6), _locale(locale_name), decimal_quantization=False)
 
 
 @with_context

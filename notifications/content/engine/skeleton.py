@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 from liquid import BoundTemplate, Environment, RenderContext
 from liquid.builtin.output import Output, OutputNode
+from liquid.exceptions import LiquidError, LiquidInterrupt, LiquidSyntaxError
 from liquid.stringify import to_liquid_string
 from liquid.undefined import FalsyStrictUndefined
 
@@ -94,7 +95,16 @@ ENVIRONMENT = _Environment(undefined=FalsyStrictUndefined)
 def run(template: BoundTemplate, variables: dict[str, Any]) -> tuple[str, list[str]]:
     """Return the skeleton and the values for its slots."""
     recorder: Any = _Recorder()
-    template.render_with_context(limits.BoundedContext(template, globals=variables), recorder)
+    context = limits.BoundedContext(template, globals=variables)
+    # Not by `template.render`, which would put a variable of its own over data named "partial".
+    for node in template.nodes:
+        try:
+            node.render(context, recorder)
+        except LiquidInterrupt as interrupt:
+            raise LiquidSyntaxError(f"'{interrupt}' stands outside a loop", token=node.token) from None
+        except LiquidError as error:
+            error.token = error.token or node.token
+            raise
     return "".join(recorder.pieces), recorder.values
 
 
