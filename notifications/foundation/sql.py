@@ -1,10 +1,11 @@
 """List-at-a-time SQL on Django's connection, for the paths where building model objects costs too much."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from operator import attrgetter
 from typing import Any, TypeVar
+from uuid import UUID
 
 import orjson
 import psycopg
@@ -35,6 +36,11 @@ def one_snapshot() -> Iterator[None]:
     with transaction.atomic():
         execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         yield
+
+
+def uuids(ids: Iterable[UUID]) -> str:
+    """A parameter for `%s::uuid[]`. psycopg would take ten times as long over a long list."""
+    return f"{{{orjson.dumps(list(ids)).decode()[1:-1]}}}"
 
 
 def execute(query: str, parameters: Parameters = ()) -> None:
@@ -79,12 +85,21 @@ def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Any
     """Write these columns of objects that were read before, matching them by id."""
     if not rows:
         return
+    # Rows that change together mostly change alike, and what they share is sent and parsed once.
+    shared: dict[str, Any] = {}
+    own: list[dict[str, Any]] = [{"id": row.id} for row in rows]
+    for column in columns:
+        values = list(map(attrgetter(column), rows))
+        if values.count(values[0]) == len(values):
+            shared[column] = values[0]
+        else:
+            for record, value in zip(own, values, strict=True):
+                record[column] = value
     table = model._meta.db_table
-    names = ("id", *columns)
-    values_of = attrgetter(*names)
     assignments = ", ".join(f'"{column}" = changed."{column}"' for column in columns)
     execute(
-        f"UPDATE {table} SET {assignments} FROM json_populate_recordset(NULL::{table}, %s::json) changed"
+        f"UPDATE {table} SET {assignments}"
+        f" FROM json_populate_recordset(json_populate_record(NULL::{table}, %s::json), %s::json) changed"
         f" WHERE {table}.id = changed.id",
-        [orjson.dumps([dict(zip(names, values_of(row), strict=True)) for row in rows]).decode()],
+        [orjson.dumps(shared).decode(), orjson.dumps(own).decode()],
     )

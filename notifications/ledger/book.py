@@ -33,21 +33,24 @@ _ATTEMPT_CHANGES = (
     *("step", "owed_at", "due_at", "alarm_at", "decided"),
 )
 _CASE_CHANGES = ("resolved_at", "resolution", "resolved_by", "owner_id")
+_PROVIDER = attrgetter("provider")
 
 
 def _select(record: type, table: str) -> str:
     return f"SELECT {', '.join(field.name for field in fields(record) if field.init)} FROM {table}"
 
 
-_NOTICES = _select(Notice, "ledger_notice") + " WHERE id = ANY(%b) ORDER BY id"
-_ATTEMPTS = _select(Attempt, "ledger_attempt") + " WHERE notice_id = ANY(%b) ORDER BY notice_id, number"
-_CASES = _select(Case, "ledger_case") + " WHERE notice_id = ANY(%b) ORDER BY id"
+_NOTICES = _select(Notice, "ledger_notice") + " WHERE id = ANY(%s::uuid[]) ORDER BY id"
+_ATTEMPTS = (
+    _select(Attempt, "ledger_attempt") + " WHERE notice_id = ANY(%s::uuid[]) ORDER BY notice_id, number"
+)
+_CASES = _select(Case, "ledger_case") + " WHERE notice_id = ANY(%s::uuid[]) ORDER BY id"
 
 
 def attach_policy(notice: Notice) -> None:
     revision = catalogue.compiled(notice.revision_id)
     notice.policy = FOR_TESTS if notice.is_test else revision.policy
-    notice.channels = tuple(channel for channel in revision.channels if notice.content_hash(channel))
+    notice.channels = tuple(filter(notice.content_hash, revision.channels))
 
 
 @sql.one_snapshot()
@@ -55,7 +58,7 @@ def read_notices(ids: Collection[UUID], *, lock: bool = False) -> dict[UUID, Not
     """Notices with their attempts and cases. Locks are taken in id order, so two lists cannot deadlock."""
     if not ids:
         return {}
-    wanted = [list(ids)]
+    wanted = [sql.uuids(ids)]
     notices = {
         n.id: n for n in sql.fetch_as(Notice, _NOTICES + (" FOR NO KEY UPDATE" if lock else ""), wanted)
     }
@@ -75,19 +78,20 @@ class _Table:
         self._model = model
         self._columns = columns
         self._values = attrgetter(*columns)
-        self._as_read: dict[UUID, tuple[Any, ...]] = {}
+        # By the id's number, since hashing a UUID is a call into Python.
+        self._as_read: dict[int, tuple[Any, ...]] = {}
 
     def remember(self, rows: Iterable[Any]) -> None:
-        self._as_read.update((row.id, self._values(row)) for row in rows)
+        self._as_read.update({row.id.int: self._values(row) for row in rows})
 
     def as_read(self, row: Any, column: str) -> Any:
-        values = self._as_read.get(row.id)
+        values = self._as_read.get(row.id.int)
         return values and values[self._columns.index(column)]
 
     def write(self, rows: Iterable[Any]) -> None:
         new, changed = [], []
         for row in rows:
-            values = self._as_read.get(row.id)
+            values = self._as_read.get(row.id.int)
             if values is None:
                 new.append(row)
             elif values != self._values(row):
@@ -132,7 +136,7 @@ class Book:
 
     def settle(self, replies: dict[UUID, list[Report]] | None = None) -> None:
         for notice in self.notices.values():
-            if any(attempt.provider for attempt in notice.attempts):
+            if any(map(_PROVIDER, notice.attempts)):
                 notice.carriers = self.board.carriers
             policy.settle(notice, self.now, replies.get(notice.id, ()) if replies else ())
 

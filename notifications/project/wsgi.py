@@ -12,7 +12,7 @@ from django.urls import get_resolver
 
 from notifications.foundation import collector
 
-_DIGITS_IN_A_MEGABYTE = 7
+_LARGE_BODY_BYTES = 1_000_000
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "notifications.project.settings"
 collector.ease()
@@ -27,7 +27,7 @@ def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> 
         # Django would read a chunked body as empty. One byte past the limit is enough for it to refuse.
         body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
-    if len(environ.get("CONTENT_LENGTH") or "") >= _DIGITS_IN_A_MEGABYTE:
-        # Django's requests are in reference cycles, so earlier large bodies would pile up.
+    if int(environ.get("CONTENT_LENGTH") or 0) >= _LARGE_BODY_BYTES:
+        # A request's lazy user and a refusal's traceback hold it in cycles, so large ones would pile up.
         gc.collect()
     return _django(environ, start_response)

@@ -31,6 +31,7 @@ def split_mailbox(mailbox: str) -> tuple[str, str]:
     return name, address.rstrip(">").strip()
 
 
+@lru_cache(maxsize=256)
 def quoted_mailbox(mailbox: str) -> str:
     name, address = split_mailbox(mailbox)
     return f'"{quote(name)}" <{address}>' if name else address

@@ -200,7 +200,7 @@ def active_scopes(keys: Collection[UUID]) -> set[tuple[UUID, str]]:
     return set(
         sql.fetch(
             "SELECT recipient_key, scope FROM suppression_suppression"
-            " WHERE recipient_key = ANY(%b) AND lifted_at IS NULL",
-            [list(keys)],
+            " WHERE recipient_key = ANY(%s::uuid[]) AND lifted_at IS NULL",
+            [sql.uuids(keys)],
         )
     )

@@ -54,33 +54,16 @@ class _CiphertextRow:
 
 @dataclass(slots=True, repr=False)
 class Opened:
-    cipher: AESGCM
     label: dict[str, Any]
     contents: dict[str, Any]
 
 
 def open_lockers(ids: Collection[UUID], *, contents: bool = False) -> dict[UUID, Opened]:
     """Open these lockers. One that is gone or damaged is left out, so that it holds up no other."""
-    if not ids:
-        return {}
-    column = "contents" if contents else "NULL"
-    rows = sql.fetch(
-        f"SELECT id, wrapped_key, label, {column} FROM vault_locker WHERE id = ANY(%b)", [list(ids)]
-    )
-    opened = _open(rows, keyring.last_known("master"))
-    if len(opened) < len(rows):
-        # The master key may have been rotated since this process last looked.
-        opened |= _open(rows, keyring.in_force("master"))
-    return opened
-
-
-def _open(rows: list[Any], master: bytes) -> dict[UUID, Opened]:
     opened, unpack = {}, ZstdDecompressor().decompress
-    for locker_id, wrapped_key, label, body in rows:
+    for cipher, (locker_id, _, label, body) in _unlock(ids, "label", "contents" if contents else "NULL"):
         try:
-            cipher = AESGCM(_decrypt(_cipher(master), wrapped_key, locker_id))
             opened[locker_id] = Opened(
-                cipher,
                 orjson.loads(_decrypt(cipher, label, locker_id)),
                 orjson.loads(unpack(_decrypt(cipher, body, locker_id))) if body else {},
             )
@@ -89,13 +72,38 @@ def _open(rows: list[Any], master: bytes) -> dict[UUID, Opened]:
     return opened
 
 
+def _keys_of(ids: Collection[UUID]) -> dict[UUID, AESGCM]:
+    return {row[0]: cipher for cipher, row in _unlock(ids)}
+
+
+def _unlock(ids: Collection[UUID], *columns: str) -> list[tuple[AESGCM, Any]]:
+    """Each locker's key, and its row: the id, the wrapped key and these columns."""
+    if not ids:
+        return []
+    wanted = ", ".join(("id", "wrapped_key", *columns))
+    rows = sql.fetch(f"SELECT {wanted} FROM vault_locker WHERE id = ANY(%s::uuid[])", [sql.uuids(ids)])
+    unlocked, others = _unwrap(rows, keyring.last_known("master"))
+    # The master key may have been rotated since this process last looked.
+    return unlocked + _unwrap(others, keyring.in_force("master"))[0] if others else unlocked
+
+
+def _unwrap(rows: list[Any], master: bytes) -> tuple[list[tuple[AESGCM, Any]], list[Any]]:
+    unlocked, others, wrapper = [], [], _cipher(master)
+    for row in rows:
+        try:
+            unlocked.append((AESGCM(_decrypt(wrapper, row[1], row[0])), row))
+        except (InvalidTag, ValueError):
+            others.append(row)
+    return unlocked, others
+
+
 def read_ciphertexts(ids: Iterable[UUID]) -> dict[UUID, bytes]:
     rows = list(Ciphertext.objects.filter(id__in=list(ids)))
-    lockers = open_lockers({row.locker_id for row in rows})
+    keys = _keys_of({row.locker_id for row in rows})
     return {
-        row.id: _decrypt(lockers[row.locker_id].cipher, bytes(row.body), row.id)
+        row.id: _decrypt(keys[row.locker_id], bytes(row.body), row.id)
         for row in rows
-        if row.locker_id in lockers
+        if row.locker_id in keys
     }
 
 
@@ -104,7 +112,7 @@ def read_ciphertext(ciphertext_id: UUID) -> bytes | None:
     query = "SELECT locker_id, body FROM vault_ciphertext WHERE id = %s"
     for locker_id, body in sql.fetch(query, [ciphertext_id]):
         with suppress(InvalidTag, ValueError, KeyError):
-            return _decrypt(open_lockers([locker_id])[locker_id].cipher, body, ciphertext_id)
+            return _decrypt(_keys_of([locker_id])[locker_id], body, ciphertext_id)
     return None
 
 
@@ -155,15 +163,15 @@ class Deposit:
     def store(self) -> None:
         """Write everything. What belongs in a locker that no longer exists is dropped, as its owner was erased."""
         older = {locker_id for _, locker_id, _ in self._additions} - self._ciphers.keys()
-        ciphers = self._ciphers | {key: opened.cipher for key, opened in open_lockers(older).items()}
+        ciphers = self._ciphers | _keys_of(older)
         if self._lockers:
             self._store_lockers()
         sql.insert(
             Ciphertext,
             [
-                _CiphertextRow(row_id, locker_id, _encrypt(ciphers[locker_id], plain, row_id))
+                _CiphertextRow(row_id, locker_id, _encrypt(cipher, plain, row_id))
                 for row_id, locker_id, plain in self._additions
-                if locker_id in ciphers
+                if (cipher := ciphers.get(locker_id))
             ],
         )
         self._lockers, self._additions = [], []

@@ -37,7 +37,8 @@ def _observe(findings: Sequence[Finding]) -> list[None]:
 
 def apply_findings(book: Book, findings: Sequence[Finding]) -> None:
     """Keep each report, raise the states, suppress where due, and let the policy decide what follows."""
-    attempts = [book.notices[finding.notice_id].attempt(finding.attempt_id) for finding in findings]
+    notices = [book.notices[finding.notice_id] for finding in findings]
+    attempts = [notice.attempt(f.attempt_id) for f, notice in zip(findings, notices, strict=True)]
     owners = id_owners(
         [
             report.external_id
@@ -48,8 +49,7 @@ def apply_findings(book: Book, findings: Sequence[Finding]) -> None:
     )
     replies: dict[UUID, list[Report]] = defaultdict(list)
     grounds = []
-    for finding, attempt in zip(findings, attempts, strict=True):
-        notice = book.notices[finding.notice_id]
+    for finding, notice, attempt in zip(findings, notices, attempts, strict=True):
         credible = []
         for report in finding.reports:
             if report.dkim:
@@ -101,7 +101,8 @@ def id_owners(external_ids: list[str]) -> dict[ProviderId, UUID]:
     if not external_ids:
         return {}
     rows = sql.fetch(
-        "SELECT provider, external_id, id FROM ledger_attempt WHERE external_id = ANY(%s)", [external_ids]
+        "SELECT provider, external_id, id FROM ledger_attempt WHERE external_id = ANY(%b::text[])",
+        [external_ids],
     )
     return {(provider, external_id): attempt_id for provider, external_id, attempt_id in rows}
 

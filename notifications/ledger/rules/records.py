@@ -10,6 +10,9 @@ from notifications.foundation.terms import Channel, State, Status
 from notifications.ledger.rules import states
 from notifications.ledger.rules.routing import Carrier
 
+_TAKEN = states.BIT[State.ACCEPTED] | states.BIT[State.DELIVERED]
+_LIVE = (State.QUEUED, State.SENDING)
+
 
 @dataclass(slots=True)
 class Attempt:
@@ -47,13 +50,11 @@ class Attempt:
     @property
     def taken(self) -> bool:
         """Whether a provider is known to have had the message."""
-        return bool(
-            self.external_id or self.seen & (states.BIT[State.ACCEPTED] | states.BIT[State.DELIVERED])
-        )
+        return bool(self.external_id or self.seen & _TAKEN)
 
     @property
     def live(self) -> bool:
-        return self.state in (State.QUEUED, State.SENDING)
+        return self.state in _LIVE
 
     @property
     def held(self) -> bool:
@@ -163,11 +164,14 @@ class Notice:
         return self.email_hash if channel == Channel.EMAIL else self.sms_hash
 
     def attempt(self, attempt_id: UUID | None) -> Attempt:
-        return next(attempt for attempt in self.attempts if attempt.id == attempt_id)
+        for attempt in self.attempts:
+            if attempt.id == attempt_id:
+                return attempt
+        raise LookupError("This notice has no such attempt.")
 
     @property
     def open_cases(self) -> list[Case]:
-        return [case for case in self.cases if case.resolved_at is None]
+        return [case for case in self.cases if case.resolved_at is None] if self.cases else []
 
     @property
     def delivered(self) -> bool:

@@ -27,10 +27,13 @@ def current_attempt(notice: Notice) -> Attempt:
 def status(notice: Notice) -> Status:
     if notice.open_cases:
         return Status.REVIEW_REQUIRED
-    states = {attempt.state for attempt in notice.attempts}
+    states, under_way = set(), False
+    for attempt in notice.attempts:
+        states.add(attempt.state)
+        under_way = under_way or attempt.live or attempt.owed_at is not None
     if State.DELIVERED in states:
         return Status.DELIVERED
-    if any(attempt.live or attempt.owed_at for attempt in notice.attempts):
+    if under_way:
         return Status.PENDING
     if notice.stopped in CLOSED or State.SUBMISSION_UNKNOWN in states:
         return Status.CLOSED
@@ -57,15 +60,18 @@ def set_alarm(notice: Notice, current: Attempt, now: datetime) -> None:
     """Bound the wait: whatever the providers do or fail to do, the policy runs again by this time."""
     for attempt in notice.attempts:
         attempt.alarm_at = None
-    moments = [
+    alarm = current.lease_until if current.state == State.SENDING else None
+    proof_due = deadline(notice)
+    for moment in (
         current.owed_at and current.owed_at + ladder.OVERDUE_AFTER,
         notice.expires_at if current.state == State.QUEUED else None,
-        None if any(case.cause == Cause.DEADLINE_MISSED for case in notice.cases) else deadline(notice),
-    ]
-    ahead = [moment for moment in moments if moment and moment > now]
-    if current.state == State.SENDING and current.lease_until:
-        ahead.append(current.lease_until)
-    current.alarm_at = min(ahead, default=None)
+        None
+        if proof_due and any(case.cause == Cause.DEADLINE_MISSED for case in notice.cases)
+        else proof_due,
+    ):
+        if moment and moment > now and (alarm is None or moment < alarm):
+            alarm = moment
+    current.alarm_at = alarm
 
 
 def shown_state(notice: Notice, attempt: Attempt) -> str:

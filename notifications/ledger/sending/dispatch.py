@@ -90,7 +90,7 @@ def _start(
         is_due = attempt.state == State.QUEUED and attempt.due_at and attempt.due_at <= book.now
         if not (is_due and (choice := choices.get((attempt.channel, attempt.revision_id, attempt.steer)))):
             continue
-        content = notice.id in lockers and lockers[notice.id].contents.get(attempt.channel)
+        content = (locker := lockers.get(notice.id)) and locker.contents.get(attempt.channel)
         if content and "attachments" in content and not room.admits(attempt.id, content["attachments"]):
             continue
         if choice.ground:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 from uuid import UUID
 
@@ -20,19 +21,15 @@ _WAYS = "FROM tallies_mark WHERE measure = 'unknown' AND key = ANY(%s) AND notic
 _EVERY_WAY = [way.value for way in Way]
 
 
-class _AsRead(NamedTuple):
-    state: str = ""
-    seen: int = 0
-    decided: str = ""
-
-
 class _Mark(NamedTuple):
     measure: str
     key: str
     notice_id: UUID
 
 
-_NEW = _AsRead()
+# An attempt as it was read: its state, the states that it had seen, and what had been decided.
+_AsRead = tuple[str, int, str]
+_NEW: _AsRead = ("", 0, "")
 
 
 class Changes:
@@ -42,7 +39,7 @@ class Changes:
         self._counts: dict[store.Line, int] = defaultdict(int)
         self._seconds: dict[store.Line, float] = defaultdict(float)
         self._marks: list[_Mark] = []
-        self._as_read = {a.id: _AsRead(a.state, a.seen, a.decided) for n in notices for a in n.attempts}
+        self._as_read = {a.id.int: (a.state, a.seen, a.decided) for n in notices for a in n.attempts}
         for notice in notices:
             self._count_standing(notice, -1)
 
@@ -56,10 +53,10 @@ class Changes:
             self._count_standing(notice, 1)
             seen = seen_before = 0
             for attempt in notice.attempts:
-                as_read = self._as_read.get(attempt.id, _NEW)
+                as_read = self._as_read.get(attempt.id.int, _NEW)
                 self._count_moves(attempt, as_read, start)
-                seen, seen_before = seen | attempt.seen, seen_before | as_read.seen
-            for observation in heard.get(notice.id, ()):
+                seen, seen_before = seen | attempt.seen, seen_before | as_read[1]
+            for observation in heard.get(notice.id, ()) if heard else ():
                 self._count_evidence(notice.attempt(observation.attempt_id), observation, start)
             if seen & ~seen_before & _DELIVERED:
                 self._count_delivery(notice, heard[notice.id], now)
@@ -81,14 +78,11 @@ class Changes:
 
     def _count_moves(self, attempt: Attempt, as_read: _AsRead, start: int) -> None:
         provider = attempt.provider or ""
-        if attempt.state != as_read.state:
-            # One transaction can take an attempt through several states.
-            entered = [state for state, bit in BIT.items() if bit > as_read.seen and bit & attempt.seen]
-            if attempt.state == State.CANCELLED:
-                entered.append(State.CANCELLED)
-            for state in entered:
+        state_before, seen_before, decided_before = as_read
+        if attempt.state != state_before:
+            for state in _entered(seen_before, attempt.seen, attempt.state):
                 self._counts[Measure.TRANSITION, start, 0, attempt.channel, provider, state] += 1
-        if attempt.decided != as_read.decided and _ran_out_of_checks(attempt):
+        if attempt.decided != decided_before and _ran_out_of_checks(attempt):
             self._counts[Measure.EXHAUSTED, 0, 0, attempt.channel, provider, attempt.decided] += 1
 
     def _count_evidence(self, attempt: Attempt, observation: Observation, start: int) -> None:
@@ -117,7 +111,7 @@ class Changes:
         earlier = dict(sql.fetch(f"SELECT notice_id, key {_WAYS}", [_EVERY_WAY, [n.id for n in notices]]))
         outdated = []
         for notice in notices:
-            seen_before = {a.number: self._as_read.get(a.id, _NEW).seen for a in notice.attempts}
+            seen_before = {a.number: self._as_read.get(a.id.int, _NEW)[1] for a in notice.attempts}
             old, new = earlier.get(notice.id), unknowns.way(notice, seen_before, heard[notice.id])
             if new is None or new == old:
                 continue
@@ -128,6 +122,13 @@ class Changes:
             self._marks.append(_Mark(Measure.UNKNOWN, new, notice.id))
         if outdated:
             sql.execute(f"DELETE {_WAYS}", [_EVERY_WAY, outdated])
+
+
+@cache
+def _entered(seen_before: int, seen: int, state: str) -> list[str]:
+    """One transaction can take an attempt through several states."""
+    risen = [each for each, bit in BIT.items() if bit > seen_before and bit & seen]
+    return [*risen, state] if state == State.CANCELLED else risen
 
 
 def _line(measure: Measure, notice: Notice, key: str) -> store.Line:
