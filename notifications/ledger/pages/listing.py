@@ -57,10 +57,10 @@ def under_way(notice: Notice) -> str:
 
 
 def rows_for(notice_ids: list[UUID]) -> list[Row]:
-    """What a list shows of each notice, in the order given."""
+    """What a list shows of each notice, in the order given. One that has been purged is left out."""
     notices, lockers = read_notices(set(notice_ids)), open_lockers(set(notice_ids))
     rows = []
-    for notice in (notices[notice_id] for notice_id in notice_ids):
+    for notice in (notices[notice_id] for notice_id in notice_ids if notice_id in notices):
         channel = standing.current_attempt(notice).channel
         recipient = mask(lockers[notice.id].label["to"][channel]) if notice.id in lockers else "Erased"
         rows.append(Row(notice, catalogue.compiled(notice.revision_id).label, recipient, channel))

@@ -8,6 +8,8 @@ from django.db import connection
 from django.test import Client
 from standardwebhooks import Webhook
 
+from notifications.audit.services import SYSTEM
+from notifications.evidence.privacy import retention
 from notifications.ledger import configured
 from notifications.ledger.models import Observation
 from notifications.ledger.sending import dispatch
@@ -219,3 +221,15 @@ def test_one_event_that_cannot_be_applied_holds_up_no_other(world, line, monkeyp
     world.wait(minutes=1)
     applying.apply_due()
     assert world.states(bad) == ["delivered"]
+
+
+def test_the_inbox_still_lists_an_event_whose_notice_has_been_purged(world, line):
+    main = line("postmark")
+    notice = main.send("no-receipt")
+    post_hook(delivery(attempt_of(notice).external_id), SIGNED)
+    applying.apply_due()
+    retention.set_period(None, 1, 1, by=SYSTEM)
+    world.wait(days=2)
+    retention.purge()
+    assert world.api.get(f"/api/v1/notices/{notice}").status_code == 404
+    assert f"/inbox/{Arrival.objects.get().pk}/" in world.browser("operator").get("/inbox/").text
