@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from notifications.accounts.context import signed_in
+from notifications.accounts.context import public_url, signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_as_messages, refusals_shown_on
 from notifications.content import pushes, services
@@ -79,7 +79,7 @@ def confirm_push(request: HttpRequest, key: str, number: int) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             services.confirm_push(revision, by=person)
-            reviewers.tell(revision, request.build_absolute_uri(revision_url(revision)))
+            reviewers.tell(revision, public_url(request, revision_url(revision)))
             messages.success(request, f"{revision} now waits for approval.")
             return redirect(revision_url(revision))
     return confirm(

@@ -170,6 +170,14 @@ def test_the_page_of_a_push_says_whether_its_author_has_confirmed_it(world, path
     assert "which they have confirmed" in author.post("/templates/welcome/1/confirm/", follow=True).text
 
 
+def test_approvers_of_a_confirmed_push_get_a_link_to_the_public_address(world, path, settings, monkeypatch):
+    run("push", path)
+    settings.PUBLIC_URL, links = "http://notices.example.com", []
+    monkeypatch.setattr("templates_admin.reviewers.tell", lambda _, url: links.append(url))
+    world.browser("author").post("/templates/welcome/1/confirm/")
+    assert links == ["http://notices.example.com/templates/welcome/1/"]
+
+
 def test_an_account_that_the_editor_invited_approves_only_where_nobody_else_can(world, path):
     run("push", path)
     revision, inviter = Revision.objects.get(template__key="welcome"), world.person("author")
