@@ -1,7 +1,7 @@
 from django.urls import path
 
 from notifications.console.navigation import Item, Section
-from reconcile.recipients import catching_up, missed
+from reconcile.recipients import missed
 from reconcile.recipients import views as recipients
 from reconcile.review import listed
 from reconcile.review import views as review
@@ -14,7 +14,7 @@ urlpatterns = [
     path("review/<uuid:pk>/<slug:name>/", review.settle, name="settle-case"),
     path("recipients/<uuid:key>/", recipients.recipient, name="recipient"),
     path("recipients/<uuid:key>/missed/", missed.send_missed, name="send-missed"),
-    path("notices/send-suppressed/", catching_up.send_suppressed, name="send-suppressed"),
+    path("notices/send-suppressed/", recipients.send_suppressed, name="send-suppressed"),
     path("notices/cancel/", listed.preview, {"name": "cancel"}, name="cancel-notices"),
     path("notices/review/", listed.preview, {"name": "review"}, name="refer-notices"),
     path("recipients/copy/<uuid:pk>/", recipients.send_copy, name="send-copy"),

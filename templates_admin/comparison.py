@@ -1,17 +1,16 @@
 """Everything that differs between two documents, with changed links and broken callers listed apart."""
 
 import html
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from notifications.content.checks import sources
 from notifications.content.document import Document, FixedFile
 from notifications.content.languages import language_name
 from notifications.content.models import Revision
 from templates_admin import fields, sentences, word_diff
+from templates_admin.breaking import breaking_changes
 from templates_admin.editing.attachments import describe
 from templates_admin.preview import part_name
 
@@ -21,13 +20,6 @@ _LINK = re.compile(
     rf"""|(?:(?<=\]\()|(?<=href=["'])|(?<=src=["']))(?:{_DATA}|[^\s<>"'()\]])+""",
     re.IGNORECASE,
 )
-_HARMLESS = {"title", "description", "examples", "default", "$comment", "$schema", "$id", "deprecated"}
-_STRICTER_ABOUT_FILES = {
-    "refused": "Attachments are no longer accepted.",
-    "required": "An attachment is now required.",
-}
-_LOWER_BOUNDS = {"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"}
-_UPPER_BOUNDS = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"}
 
 
 @dataclass(frozen=True)
@@ -105,10 +97,6 @@ def baseline(revision: Revision) -> Revision | None:
     )
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)
-
-
 def _texts(document: Document) -> dict[str, str]:
     return {
         **{part_name(part): source for part, source in sources(document)},
@@ -119,9 +107,9 @@ def _texts(document: Document) -> dict[str, str]:
         "Delivery policy": "\n".join(sentences.describe(document)),
         # Sentences leave out settings that have no effect, and an approver signs those too.
         "Policy settings": ", ".join(
-            f"{k}: {_json(v)}" for k, v in document.policy.model_dump(mode="json").items()
+            f"{k}: {fields.as_json(v)}" for k, v in document.policy.model_dump(mode="json").items()
         ),
-        "Samples": "\n".join(f"{name}: {_json(data)}" for name, data in document.samples.items()),
+        "Samples": "\n".join(f"{name}: {fields.as_json(data)}" for name, data in document.samples.items()),
     }
 
 
@@ -133,7 +121,7 @@ def _contract_lines(document: Document) -> Iterator[str]:
     yield from (f"{name}: required" for name in document.required_fields if name not in document.fields)
     for keyword, value in sorted(document.contract.items()):
         if keyword not in ("properties", "required") and (keyword, value) != ("type", "object"):
-            yield f"For all the data: {keyword} {_json(value)}"
+            yield f"For all the data: {keyword} {fields.as_json(value)}"
 
 
 def _links(document: Document) -> set[tuple[str, str]]:
@@ -142,64 +130,3 @@ def _links(document: Document) -> set[tuple[str, str]]:
         for part, text in (*sources(document), ("layout", document.layout))
         for link in _LINK.findall(html.unescape(text))
     }
-
-
-def breaking_changes(before: Document, after: Document) -> list[str]:
-    stricter = _STRICTER_ABOUT_FILES.get(after.caller_attachments)
-    lost = [channel for channel in before.channels if channel not in after.channels]
-    return [
-        *_tightened(before.contract, after.contract, ""),
-        *([stricter] if stricter and before.caller_attachments != after.caller_attachments else []),
-        *(f"Recipients with only an address for {channel} can no longer be reached." for channel in lost),
-    ]
-
-
-def _types(named: Any) -> set[str]:
-    types = set(map(str, named)) if isinstance(named, list) else {str(named)}
-    return types | ({"integer"} if "number" in types else set())
-
-
-def _tightened(old: Any, new: Any, path: str) -> Iterator[str]:
-    """Each way in which data that met the old schema may fail the new. In doubt, a change counts."""
-    subject = f"“{path}”" if path else "The data"
-    if old == new or new is True or old is False:
-        return
-    if not isinstance(new, dict):
-        yield f"{subject} is no longer allowed."
-        return
-    old = old if isinstance(old, dict) else {}
-    for keyword, value in new.items():
-        was = old.get(keyword)
-        if keyword == "properties" and isinstance(value, dict):
-            for name, schema in (was or {}).items():
-                yield from _tightened(schema, value.get(name, True), _join(path, name))
-        elif keyword == "required" and isinstance(value, list):
-            yield from (
-                f"“{_join(path, name)}” is now required." for name in value if name not in (was or ())
-            )
-        elif keyword == "items":
-            yield from _tightened(was, value, f"{path}[]")
-        elif not _is_no_stricter(keyword, was, value):
-            change = (
-                f"was {_json(was)} and is now {_json(value)}" if keyword in old else f"is now {_json(value)}"
-            )
-            yield f"{subject}: {keyword} {change}."
-    if new.get("additionalProperties", True) is not True:
-        gone = [name for name in old.get("properties", {}) if name not in new.get("properties", {})]
-        yield from (f"“{_join(path, name)}” is no longer accepted." for name in gone)
-
-
-def _join(path: str, name: object) -> str:
-    return f"{path}.{name}" if path else str(name)
-
-
-def _is_no_stricter(keyword: str, was: Any, value: Any) -> bool:
-    if was == value or keyword in _HARMLESS or (keyword == "additionalProperties" and value is True):
-        return True
-    if was is None:
-        return False
-    if keyword == "type":
-        return _types(was) <= _types(value)
-    if keyword == "enum":
-        return all(choice in value for choice in was)
-    return bool(value <= was if keyword in _LOWER_BOUNDS else keyword in _UPPER_BOUNDS and value >= was)

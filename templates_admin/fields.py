@@ -47,6 +47,10 @@ KINDS = {
 }
 
 
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
 def kind_of(schema: object) -> str:
     keywords = schema if isinstance(schema, dict) else {}
     return next(
@@ -59,11 +63,7 @@ def further_rules(schema: object) -> str:
     if not isinstance(schema, dict):
         return json.dumps(schema)
     known = KINDS[kind_of(schema)].schema
-    return ", ".join(
-        f"{k} {json.dumps(v, ensure_ascii=False, sort_keys=True)}"
-        for k, v in sorted(schema.items())
-        if k not in known
-    )
+    return ", ".join(f"{k} {as_json(v)}" for k, v in sorted(schema.items()) if k not in known)
 
 
 def with_kind(schema: object, kind: str) -> object:

@@ -10,6 +10,8 @@ from templates_admin.pages import (
     release,
     review,
     signing,
+    submitting,
+    trying,
     withdrawal,
 )
 from templates_admin.starting import progress
@@ -31,14 +33,14 @@ urlpatterns = [
     path(f"{_TEMPLATE}edit/<slug:section>/preview/", editor.live_preview, name="live-preview"),
     path(f"{_TEMPLATE}files/<slug:sha256>/<str:name>", attachments.download, name="template-file"),
     path(f"{_TEMPLATE}rename/", catalogue.rename, name="rename-template"),
-    path(f"{_TEMPLATE}submit/", editor.submit, name="submit-draft"),
-    path(f"{_TEMPLATE}discard/", editor.discard, name="discard-draft"),
+    path(f"{_TEMPLATE}submit/", submitting.submit, name="submit-draft"),
+    path(f"{_TEMPLATE}discard/", submitting.discard, name="discard-draft"),
     path(f"{_TEMPLATE}retire/", release.retire, name="retire-template"),
     path(f"{_TEMPLATE}unschedule/", release.unschedule, name="unschedule-release"),
     path(_REVISION, review.revision, name="revision"),
     path(f"{_REVISION}comment/", review.comment, name="comment-revision"),
     path(f"{_REVISION}confirm/", signing.confirm_push, name="confirm-push"),
-    path(f"{_REVISION}test/", review.send_test, name="test-revision"),
+    path(f"{_REVISION}test/", trying.send_test, name="test-revision"),
     path(f"{_REVISION}approve/", signing.sign, {"meaning": Meaning.APPROVED}, name="approve-revision"),
     path(f"{_REVISION}approve/finish/", signing.finish_approval, name="finish-approval"),
     path(

@@ -49,6 +49,9 @@ class Status(StrEnum):
     CANCELLED = "cancelled"
 
 
+UNSETTLED = (Status.PENDING, Status.REVIEW_REQUIRED)
+
+
 class Source(StrEnum):
     """Where a piece of evidence came from."""
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from notifications.foundation import sql
 from notifications.foundation.ids import first_id_at
 from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import State, Status
+from notifications.foundation.terms import UNSETTLED, State
 from notifications.ledger import models
 from notifications.ledger.book import SEND_SIGNAL, Book
 from notifications.ledger.rules import ladder, moves
@@ -148,7 +148,7 @@ def _sweep_some(recovery: Recovery) -> bool:
     later = models.Notice.objects.filter(id__gt=row.swept_to or UUID(int=0)).order_by("id")
     ids = sorted(
         notice_id
-        for status in (Status.PENDING, Status.REVIEW_REQUIRED)
+        for status in UNSETTLED
         for notice_id in later.filter(status=status).values_list("id", flat=True)[:_AT_ONCE]
     )[:_AT_ONCE]
     if ids:

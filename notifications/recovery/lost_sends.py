@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from datetime import timedelta
 from functools import partial
-from itertools import islice
 from uuid import UUID
 
 from django.db import transaction
+from more_itertools import chunked
 
 from notifications.evidence.seals import sealing
 from notifications.foundation import clock, sql
@@ -44,7 +44,7 @@ def take_in(recovery: Recovery) -> None:
     with transaction.atomic():
         sealing.lock_chain()
         lines, added = journal.read(recovery.search_from - _MARGIN), 0
-        while batch := list(islice(lines, _AT_ONCE)):
+        for batch in chunked(lines, _AT_ONCE):
             added += len(sql.fetch(_TAKE_IN, [recovery.noticed_at, *map(list, zip(*batch, strict=True))]))
         # A journal that has nothing to add may have gone back with the database.
         if added and now - recovery.search_from < journal.KEPT_FOR:

@@ -7,15 +7,11 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from notifications.accounts.context import signed_in
 from notifications.accounts.models import Person
 from notifications.audit.services import Actor
-from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.access import Permission
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Reason, Status
@@ -29,7 +25,6 @@ from notifications.work.long import jobs
 from notifications.work.models import LongJob
 from reconcile.recipients import finding
 from reconcile.review.bulk import Preview
-from reconcile.review.forms import DecisionForm
 
 STEP = 200
 MOST_EXAMINED = 2000
@@ -58,23 +53,14 @@ def _channel(notice: Notice) -> str:
     return min(notice.channels, key=notice.blocked.__contains__)
 
 
-def _preview(notices: QuerySet[models.Notice], by: Actor) -> Preview:
+def preview(query: dict[str, str], by: Actor) -> Preview:
+    notices = _matching(query, clock.now())
     ids = list(notices.values_list("id", flat=True)[:MOST_EXAMINED])
     obstacles = Counter(filter(None, _obstacles(read_notices(ids), by).values()))
     return Preview(notices.count(), len(ids), obstacles.most_common())
 
 
-@requires(Permission.SETTLE_CASES)
-def send_suppressed(request: HttpRequest) -> HttpResponse:
-    person, query, form = signed_in(request), request.GET.dict(), DecisionForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            return redirect("job", _start(query, person, **form.arguments()).id)
-    context = {"form": form, "preview": _preview(_matching(query, clock.now()), person.actor)}
-    return render(request, "recipients/suppressed.html", context)
-
-
-def _start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
+def start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
     if as_of is None or as_of > clock.now():
         raise Refused("Open the preview again, and confirm from there.")
     return jobs.start(

@@ -18,7 +18,7 @@ from notifications.ledger.actions.obstacles import may_have_arrived
 from notifications.recipients.addresses import mask
 from notifications.suppression.models import Suppression
 from notifications.suppression.reading import with_addresses
-from reconcile.recipients import finding
+from reconcile.recipients import catching_up, finding
 from reconcile.recipients.entries import Entry, entries_for
 from reconcile.recipients.missed import MOST_AT_ONCE
 from reconcile.review.forms import DecisionForm
@@ -98,3 +98,13 @@ def send_copy(request: HttpRequest, pk: UUID) -> HttpResponse:
         "back": back,
     }
     return render(request, "console/confirm.html", context)
+
+
+@requires(Permission.SETTLE_CASES)
+def send_suppressed(request: HttpRequest) -> HttpResponse:
+    person, query, form = signed_in(request), request.GET.dict(), DecisionForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect("job", catching_up.start(query, person, **form.arguments()).id)
+    context = {"form": form, "preview": catching_up.preview(query, person.actor)}
+    return render(request, "recipients/suppressed.html", context)

@@ -10,6 +10,7 @@ import orjson
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
+from more_itertools import chunked
 
 from notifications.accounts.models import Person
 from notifications.console.access import Permission
@@ -50,8 +51,8 @@ def matching(filters: Filters, as_of: datetime) -> QuerySet[Case]:
 def preview(name: str, cases: QuerySet[Case], by: Person) -> Preview:
     ids = list(cases.order_by("id").values_list("id", flat=True)[:MOST_EXAMINED])
     obstacles: Counter[str] = Counter()
-    for start in range(0, len(ids), STEP):
-        obstacles.update(CHOICES[name].action.preview(ids[start : start + STEP], by=by.actor).values())
+    for step in chunked(ids, STEP):
+        obstacles.update(CHOICES[name].action.preview(step, by=by.actor).values())
     return Preview(cases.count(), len(ids), obstacles.most_common())
 
 

@@ -1,33 +1,30 @@
-"""Writing a draft, and submitting or discarding it."""
+"""Writing a draft."""
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from notifications.accounts.context import public_url, signed_in
+from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
 from notifications.console.middleware import allow_framed_mail
 from notifications.content import services
-from notifications.content.checks import find_problems, optional_but_needed
+from notifications.content.checks import find_problems
 from notifications.content.document import Document, known_locale
 from notifications.content.engine.rendering import Renderer
 from notifications.content.languages import language_name
-from notifications.content.models import Draft, Revision, Template
-from notifications.foundation.errors import Refused
-from templates_admin import comparison, fields, preview, reviewers, sentences
+from notifications.content.models import Template
+from templates_admin import comparison, fields, preview, sentences
 from templates_admin.editing.attachments import AttachmentsSection
 from templates_admin.editing.base import Conflict, Section, save, working_copy
 from templates_admin.editing.data import FieldsSection, SamplesSection
 from templates_admin.editing.policy import PolicySection
 from templates_admin.editing.wording import LanguagesSection, SenderSection, WordingSection
-from templates_admin.pages.common import Viewpoint, confirm, find_template, revision_url, sent_back
+from templates_admin.pages.common import Viewpoint, find_template, sent_back
 
 _SECTIONS: dict[str, type[Section]] = {
     "languages": LanguagesSection,
@@ -126,88 +123,3 @@ def live_preview(request: HttpRequest, key: str, section: str) -> HttpResponse:
         with refusals_shown_on(form):
             context |= _panel(request, form, form.edited())
     return render(request, "desk/panel.html", context)
-
-
-class DraftForm(forms.Form):
-    seen = forms.CharField(widget=forms.HiddenInput)
-
-    def version_of(self, draft: Draft) -> int:
-        """The draft's version, provided that it is the draft which the page showed."""
-        if self.cleaned_data["seen"] != draft.document.hash:
-            self.data = {**{name: self.data.get(name) for name in self.fields}, "seen": draft.document.hash}
-            raise Refused(
-                f"{draft.saved_by.name} changed the draft after you opened this page. Look at it again."
-            )
-        return draft.version
-
-
-class SubmitForm(DraftForm):
-    summary = forms.CharField(
-        label="What changed, and why",
-        max_length=2000,
-        widget=forms.Textarea({"rows": 3}),
-        help_text="Approvers read this first.",
-    )
-
-
-def _submitted(revision: Revision, told: int) -> str:
-    short = revision.approvals_needed - len(reviewers.eligible(revision))
-    if short > 0:
-        return (
-            f"Revision {revision.number} is submitted, but too few people can approve it. Ask an admin to give the"
-            f" approver role to {short} more who did not change it."
-        )
-    return f"Revision {revision.number} is submitted. " + (
-        f"Approvers told by email: {told}." if told else "It is under Approvals."
-    )
-
-
-@requires(Permission.WRITE_TEMPLATES)
-def submit(request: HttpRequest, key: str) -> HttpResponse:
-    template = find_template(key)
-    document, draft = working_copy(template)
-    if draft is None:
-        messages.error(request, "There is no draft to submit: nothing has changed since the last revision.")
-        return redirect("template", key)
-    form = SubmitForm(posted(request), initial={"seen": document.hash})
-    if form.is_valid():
-        with refusals_shown_on(form), transaction.atomic():
-            revision = services.submit_draft(
-                template,
-                version=form.version_of(draft),
-                summary=form.cleaned_data["summary"],
-                by=signed_in(request),
-            )
-            told = reviewers.tell(revision, public_url(request, revision_url(revision)))
-            messages.success(request, _submitted(revision, told))
-            return redirect(revision_url(revision))
-    problems = preview.locate(find_problems(document), document)
-    in_use = template.released.document if template.released else None
-    changes = None if problems else comparison.compare(in_use, document)
-    context: dict[str, Any] = {"template": template, "form": form, "problems": problems, "changes": changes}
-    context |= sent_back(services.starting_point(template))
-    context["needed"] = [] if problems else optional_but_needed(document)
-    return render(request, "desk/submit.html", context)
-
-
-@requires(Permission.WRITE_TEMPLATES)
-def discard(request: HttpRequest, key: str) -> HttpResponse:
-    template = find_template(key)
-    document, draft = working_copy(template)
-    if draft is None:
-        return redirect("template", key)
-    form = DraftForm(posted(request), initial={"seen": document.hash})
-    if form.is_valid():
-        with refusals_shown_on(form):
-            services.discard_draft(template, version=form.version_of(draft), by=signed_in(request))
-            messages.success(request, "The draft is discarded.")
-            return redirect("template", key)
-    return confirm(
-        request,
-        heading=f"Discard the draft of {template.name}?",
-        consequence=f"{draft.saved_by.name} saved it last. Everything since the last revision is lost.",
-        verb="Discard the draft",
-        kind="danger",
-        form=form,
-        back=reverse("template", args=[key]),
-    )

@@ -13,7 +13,7 @@ from notifications.content import releases, services
 from notifications.content.models import Revision
 from notifications.foundation.errors import Refused
 from notifications.ledger.revisions import releasing
-from templates_admin import comparison
+from templates_admin.breaking import breaking_changes
 from templates_admin.pages.common import confirm, find_revision, find_template, revision_url
 
 
@@ -64,7 +64,7 @@ def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
         obstacle=obstacle,
         template=revision.template,
         rehearsal=rehearsal,
-        breaking=comparison.breaking_changes(current.document, revision.document) if current else [],
+        breaking=breaking_changes(current.document, revision.document) if current else [],
         verb="Release",
         form=form,
         back=revision_url(revision),

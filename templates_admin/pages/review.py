@@ -1,27 +1,22 @@
-"""The inbox, a revision beside the one before it, comments and test sends."""
+"""The inbox, and a revision beside the one before it, with its comments."""
 
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from notifications.accounts.context import signed_in
 from notifications.accounts.models import Person
 from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.forms import posted
 from notifications.console.middleware import allow_framed_mail
-from notifications.console.words import CHANNELS
 from notifications.content import catalogue, pushes, releases, services
-from notifications.content.languages import language_name
 from notifications.content.models import Meaning, Revision
 from notifications.mailings.uploads import confirming
 from notifications.vault.lockers import read_ciphertexts
 from templates_admin import addresses, comparison, preview, sentences, standing
-from templates_admin.pages.common import Viewpoint, confirm, find_revision, revision_url, sent_back
-from templates_admin.pages.own_mail import last_sent
-from templates_admin.starting import progress
+from templates_admin.pages.common import Viewpoint, find_revision, revision_url, sent_back
 
 
 class CommentForm(forms.Form):
@@ -120,42 +115,3 @@ def comment(request: HttpRequest, key: str, number: int) -> HttpResponse:
         services.add_comment(found, form.cleaned_data["text"], by=signed_in(request))
         return redirect(revision_url(found) + "#comments")
     return _page(request, found, form)
-
-
-class TestForm(forms.Form):
-    def __init__(self, data: Any, revision: Revision) -> None:
-        super().__init__(data)
-        document = revision.document
-        self.fields["channel"] = forms.ChoiceField(
-            choices=[(each, CHANNELS[each]) for each in document.channels]
-        )
-        self.fields["sample"] = forms.ChoiceField(choices=[(name, name) for name in document.samples])
-        self.fields["locale"] = forms.ChoiceField(
-            label="Language", choices=[(each, language_name(each)) for each in document.wording]
-        )
-
-
-@requires(Permission.REVIEW_TEMPLATES)
-def send_test(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    found, person = find_revision(key, number), signed_in(request)
-    form = TestForm(posted(request), found)
-    if form.is_valid():
-        with refusals_shown_on(form):
-            addresses.send_test(found, **form.cleaned_data, by=person)
-            messages.success(request, "The test is queued, and in the ledger.")
-            return redirect(request.path)
-    own = [
-        address for channel in found.document.channels for address in addresses.verified([person], channel)
-    ]
-    return confirm(
-        request,
-        "desk/test.html",
-        heading=f"Send yourself a test of {found.title}",
-        own=own,
-        sent=last_sent(person, "revision.tested", key, revision=str(found)),
-        guided=progress.is_guided(person),
-        obstacle="" if own else "You have no verified address for this template's channels.",
-        verb="Send the test",
-        form=form,
-        back=revision_url(found),
-    )

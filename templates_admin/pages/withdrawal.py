@@ -1,8 +1,5 @@
 """Withdrawing a revision, and what follows: who got it, and issuing the rest again."""
 
-from collections.abc import Iterator
-from uuid import UUID
-
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
@@ -15,16 +12,10 @@ from notifications.console.access import Permission, requires
 from notifications.console.downloads import download
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.console.paging import page_of
-from notifications.content import services
 from notifications.content.models import Revision
-from notifications.foundation.tables.writing import csv_pieces
-from notifications.ledger import models
 from notifications.ledger.pages.listing import rows_for
-from notifications.ledger.revisions import withdrawing
-from notifications.vault.lockers import open_lockers
+from notifications.ledger.revisions import reissuing, withdrawing
 from templates_admin.pages.common import confirm, find_revision, revision_url
-
-_COLUMNS = ("notice", "asked_for_at", "status", "email", "phone", "recipient_id", "reference")
 
 
 def _withdrawn(key: str, number: int) -> Revision:
@@ -89,7 +80,7 @@ def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
     back, corrected = reverse("withdrawal", args=[key, number]), revision.template.released
     if form.is_valid():
         with refusals_shown_on(form):
-            outcome = withdrawing.reissue(revision, by=signed_in(request))
+            outcome = reissuing.reissue(revision, by=signed_in(request))
             messages.success(request, f"Notices issued again: {outcome.issued:,}.")
             for refusal, count in outcome.refusals.most_common(5):
                 messages.error(request, f"Not issued: {count:,}. {refusal}")
@@ -107,28 +98,8 @@ def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
     )
 
 
-def _recipients(ids: list[UUID]) -> Iterator[list[object]]:
-    lockers = open_lockers(ids)
-    notices = models.Notice.objects.filter(id__in=ids).order_by("id")
-    for notice_id, created_at, status in notices.values_list("id", "created_at", "status"):
-        label = lockers[notice_id].label if notice_id in lockers else {"to": {}}
-        addresses = (label["to"].get("email"), label["to"].get("sms"))
-        yield [
-            notice_id,
-            created_at.isoformat(),
-            status,
-            *addresses,
-            label.get("recipient_id"),
-            label.get("reference"),
-        ]
-
-
 @requires(Permission.REVEAL)
 @require_POST
 def export(request: HttpRequest, key: str, number: int) -> StreamingHttpResponse:
-    revision = _withdrawn(key, number)
-    services.record(
-        signed_in(request).actor, "recipients.exported", revision.template, revision=str(revision)
-    )
-    batches = map(_recipients, withdrawing.in_batches(withdrawing.reached(revision)))
-    return download(csv_pieces(_COLUMNS, batches), f"{key}-{number}-recipients.csv")
+    pieces = withdrawing.export_reached(_withdrawn(key, number), by=signed_in(request).actor)
+    return download(pieces, f"{key}-{number}-recipients.csv")

@@ -9,7 +9,7 @@ from notifications.foundation.errors import Refused
 from notifications.ledger import actions, configured
 from notifications.ledger.attachments import cargo, stored
 from notifications.ledger.models import Notice
-from notifications.ledger.revisions import releasing, withdrawing
+from notifications.ledger.revisions import reissuing, releasing, withdrawing
 from notifications.ledger.sending import dispatch
 from notifications.ledger.sending.sender import Sender
 from notifications.providers.adapters.postmark import Postmark
@@ -57,7 +57,7 @@ def test_a_resend_a_copy_and_a_reissue_carry_the_same_bytes(world):
     world.post(attachments=given(NOTE, STATEMENT))
     withdrawing.withdraw(first, reason="Wrong terms", by=world.person("approver"))
     release(world, corrected := (TERMS[0], b"%PDF-1.7 corrected"))
-    assert withdrawing.reissue(first, by=world.person("approver")).issued == 1
+    assert reissuing.reissue(first, by=world.person("approver")).issued == 1
     world.send()
     assert arrived(world)[2:] == [[corrected, NOTE, STATEMENT]]
 

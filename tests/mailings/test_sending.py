@@ -3,7 +3,7 @@ import pytest
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.ledger.models import Notice
-from notifications.ledger.revisions import withdrawing
+from notifications.ledger.revisions import reissuing, withdrawing
 from notifications.ledger.traffic.models import HeldPriority
 from notifications.mailings import demo, steering
 from notifications.mailings.models import Mailing
@@ -171,7 +171,7 @@ def test_new_wording_is_sent_only_after_a_new_confirmation(world, two_ahead, wit
     confirmed(world, content, mailing)
     if withdrawn:
         old.refresh_from_db()
-        withdrawing.reissue(old, by=world.person("approver"))
+        reissuing.reissue(old, by=world.person("approver"))
     send_all(world)
     send_all(world)
     subjects = [message.subject for message in world.sandbox.received()]

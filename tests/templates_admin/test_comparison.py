@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from templates_admin import comparison, word_diff
+from templates_admin.breaking import breaking_changes
 from tests.content.documents import document
 
 TEXTS = st.text("ab 1.,\n<語", max_size=40)
@@ -63,4 +64,4 @@ def field(**schema):
     ],
 )
 def test_contract_changes_that_break_callers(old, new, breaks):
-    assert bool(comparison.breaking_changes(document(contract=old), document(contract=new))) == breaks
+    assert bool(breaking_changes(document(contract=old), document(contract=new))) == breaks

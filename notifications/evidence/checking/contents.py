@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import Any
 from uuid import UUID
 
+from more_itertools import chunked
+
 from notifications.content import fixed_files
 from notifications.content.models import Revision
 from notifications.evidence.checking.findings import Problem
@@ -24,8 +26,8 @@ _HASHES = """
 
 def problems(notice_ids: list[UUID]) -> list[Problem]:
     doubts: dict[UUID, str] = {}
-    for start in range(0, len(notice_ids), _AT_ONCE):
-        doubts.update(_doubts(notice_ids[start : start + _AT_ONCE]))
+    for ids in chunked(notice_ids, _AT_ONCE):
+        doubts.update(_doubts(ids))
     # Asked last, so that a purge or an erasure that has just committed accounts for what it took.
     removed = set(Removal.objects.filter(notice_id__in=doubts).values_list("notice_id", flat=True))
     return [

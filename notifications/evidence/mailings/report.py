@@ -26,7 +26,8 @@ from notifications.foundation.tables.writing import csv_pieces
 from notifications.mailings import steering
 from notifications.mailings.models import Mailing, Upload
 from notifications.mailings.results import following_up
-from notifications.mailings.results.outcomes import Line, Outcome, Teller
+from notifications.mailings.results.outcomes import Line, Teller
+from notifications.mailings.results.stories import Outcome
 from notifications.mailings.uploads import checking
 from notifications.vault import keyring
 

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from notifications.mailings.results.outcomes import UNREACHED, Line, Outcome
+from notifications.mailings.results.outcomes import UNREACHED, Line
+from notifications.mailings.results.stories import Outcome
 from notifications.mailings.uploads import checking
 
 MOST_LISTED = 200

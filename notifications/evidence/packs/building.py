@@ -6,6 +6,7 @@ from uuid import UUID
 
 import orjson
 from django.db.models import QuerySet
+from more_itertools import chunked
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
@@ -56,8 +57,8 @@ class _Builder:
 
     def pieces(self, more_files: dict[str, Any]) -> Iterator[bytes]:
         lines = []
-        for start in range(0, len(self._ids), _AT_ONCE):
-            dossiers = gathering.dossiers(self._ids[start : start + _AT_ONCE])
+        for ids in chunked(self._ids, _AT_ONCE):
+            dossiers = gathering.dossiers(ids)
             histories = report.histories(dossiers)
             for dossier in dossiers:
                 yield from self._attachments(dossier)

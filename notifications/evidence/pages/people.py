@@ -16,8 +16,8 @@ from notifications.console.forms import ReasonForm, posted, refusals_as_messages
 from notifications.evidence.pages import retention
 from notifications.evidence.privacy import erasure, holds
 from notifications.evidence.privacy.people import Subject
-from notifications.evidence.privacy.retention import UNSETTLED
 from notifications.foundation.ids import parse_id
+from notifications.foundation.terms import UNSETTLED
 from notifications.ledger.models import Notice
 from notifications.recipients.addresses import mask
 from notifications.vault.models import Locker

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.module_loading import import_string
+from more_itertools import chunked
 
 from notifications.accounts.models import Person
 from notifications.audit import services as audit
@@ -20,9 +21,9 @@ from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.models import Hold
 from notifications.evidence.privacy import holds, mentions, removing
 from notifications.evidence.privacy.people import Subject
-from notifications.evidence.privacy.retention import UNSETTLED
 from notifications.foundation.batches import in_batches
 from notifications.foundation.errors import Refused
+from notifications.foundation.terms import UNSETTLED
 from notifications.ledger.book import Book
 from notifications.ledger.rules import moves
 from notifications.ledger.rules.terms import Resolution, Stop
@@ -155,7 +156,7 @@ def _phases(subject: Subject, by: Actor) -> list[tuple[str, Batches, Callable[[l
 
 
 def _listed(ids: list[UUID]) -> Batches:
-    return lambda after: (ids[n : n + _AT_ONCE] for n in range(bisect(ids, after), len(ids), _AT_ONCE))
+    return lambda after: chunked(ids[bisect(ids, after) :], _AT_ONCE)
 
 
 def _queried(rows: QuerySet[Any], size: int = _AT_ONCE) -> Batches:

@@ -18,11 +18,10 @@ from notifications.evidence.seals.sealing import seal_waiting
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import first_id_at
-from notifications.foundation.terms import Status
+from notifications.foundation.terms import UNSETTLED
 from notifications.ledger.models import Notice
 
 LONGEST_DAYS = 36_500
-UNSETTLED = (Status.PENDING, Status.REVIEW_REQUIRED)
 _AT_ONCE = 500
 _BETWEEN_REFUSALS = timedelta(days=1)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from more_itertools import chunked
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
@@ -143,8 +144,8 @@ def _recover(provider: str) -> int:
     Control.objects.filter(provider=provider).update(failures_in_a_row=0, resumed_at=clock.now())
     Pause.objects.filter(provider=provider, cause=Answer.ACCOUNT_REFUSED).update(until=clock.now())
     notice_ids = [row[0] for row in sql.fetch(_OPEN_UNKNOWNS, [provider])]
-    for start in range(0, len(notice_ids), _BOOK_SIZE):
-        book = Book(notice_ids[start : start + _BOOK_SIZE])
+    for ids in chunked(notice_ids, _BOOK_SIZE):
+        book = Book(ids)
         for notice in book.notices.values():
             for attempt in notice.attempts:
                 if attempt.provider == provider and attempt.state == State.SUBMISSION_UNKNOWN:

@@ -12,7 +12,7 @@ from notifications.console.access import Permission, requires
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
 from notifications.content import catalogue
-from notifications.foundation.terms import State, Status
+from notifications.foundation.terms import UNSETTLED, State, Status
 from notifications.ledger.actions.cancelling import is_waiting
 from notifications.ledger.actions.referring import can_be_referred
 from notifications.ledger.book import read_notices
@@ -83,7 +83,7 @@ def story(notice_id: UUID, *, revealed: bool = False) -> dict[str, Any]:
         "events": events,
         "attempts": [(a, standing.shown_state(notice, a), words.WHYS[a.why]) for a in notice.attempts],
         "cases": [(case, words.CASES[case.cause]) for case in notice.open_cases],
-        "live": not revealed and notice.status in (Status.PENDING, Status.REVIEW_REQUIRED),
+        "live": not revealed and notice.status in UNSETTLED,
         "version": hashlib.sha256(repr((notice.status, events, upcoming)).encode()).hexdigest()[:16],
     }
 

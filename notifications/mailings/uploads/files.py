@@ -4,11 +4,11 @@ import hashlib
 import io
 import time
 from collections.abc import Callable, Iterator
-from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO
 
 import orjson
+from more_itertools import chunked
 
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables import Row, Table
@@ -46,7 +46,7 @@ def batches(table: Table, size: int = BATCH) -> Iterator[list[Row]]:
             f"Other sheets of the workbook look like lists too: {sheets}. Save the one to use on its own."
         )
     count = 0
-    while batch := list(islice(table.rows, size)):
+    for batch in chunked(table.rows, size):
         if (count := count + len(batch)) > MOST_ROWS:
             raise Refused(
                 f"A file has at most {MOST_ROWS:,} rows. Split it, and add each part to the mailing."

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
+from more_itertools import chunked
+
 from notifications.accounts.models import Instance
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
@@ -30,9 +32,7 @@ class Source:
         )
 
     def batches(self, skip: int = 0) -> Iterator[list[Finding]]:
-        findings = map(self._reader.read, islice(self.table.rows, skip, None))
-        while batch := list(islice(findings, BATCH)):
-            yield batch
+        return chunked(map(self._reader.read, islice(self.table.rows, skip, None)), BATCH)
 
     def cautions(self) -> list[str]:
         """What the file leaves out. It is known once the rows have been read."""

@@ -1,0 +1,90 @@
+"""Issues again, under corrected wording, the notices that a withdrawal held back."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.accounts.models import Person
+from notifications.content import catalogue, services
+from notifications.content.models import Revision
+from notifications.foundation import clock
+from notifications.foundation.errors import Refused
+from notifications.ledger import models
+from notifications.ledger.accepting import intake
+from notifications.ledger.attachments import stored
+from notifications.ledger.revisions.withdrawing import held_back, in_batches, stop_unsettled
+from notifications.vault.lockers import Opened, open_lockers
+
+
+def idempotency_key(notice_id: UUID) -> str:
+    """That of the notice which replaces this one."""
+    return f"reissue:{notice_id}"
+
+
+@dataclass
+class Reissue:
+    issued: int = 0
+    refusals: Counter[str] = field(default_factory=Counter)
+
+
+def reissue(revision: Revision, *, by: Person) -> Reissue:
+    """Issue each notice that was held back again, once, under the revision that is released now."""
+    key = revision.template.key
+    if not catalogue.released([key], clock.now())[key]:
+        raise Refused("Release a corrected revision first.")
+    stop_unsettled(revision, revision.withdrawal.name)
+    outcome = Reissue()
+    for made_up in (False, True):
+        for ids in in_batches(held_back(revision).filter(made_up=made_up)):
+            for part in _parts(ids):
+                _reissue_batch(revision, part, made_up, outcome, by)
+    return outcome
+
+
+def _parts(ids: list[UUID]) -> list[list[UUID]]:
+    """A caller's files are read into memory, so a notice that has some goes alone."""
+    with_files = {
+        key
+        for key, locker in open_lockers(ids, contents=True).items()
+        if not all(file["fixed"] for file in stored.entries(locker.contents))
+    }
+    others = [key for key in ids if key not in with_files]
+    return [part for part in (others, *([key] for key in sorted(with_files))) if part]
+
+
+def _reissue_batch(revision: Revision, ids: list[UUID], made_up: bool, outcome: Reissue, by: Person) -> None:
+    lockers = open_lockers(ids, contents=True)
+    items = [
+        _request(notice, lockers[notice.id], revision.template.key)
+        for notice in models.Notice.objects.filter(id__in=ids)
+        if notice.id in lockers and "data" in lockers[notice.id].contents
+    ]
+    outcome.refusals += Counter({"Its data has been erased.": len(ids) - len(items)})
+    with transaction.atomic():
+        results = intake.accept(items, by=by.actor, made_up=made_up)
+        outcome.refusals.update(f"{r.field}: {r.message}" for r in results if isinstance(r, Refused))
+        if issued := sum(isinstance(r, intake.Accepted) and bool(r.prepared) for r in results):
+            services.record(
+                by.actor, "revision.reissued", revision.template, revision=str(revision), notices=issued
+            )
+        outcome.issued += issued
+
+
+def _request(notice: models.Notice, locker: Opened, template: str) -> dict[str, Any]:
+    label = locker.label
+    return {
+        "idempotency_key": idempotency_key(notice.id),
+        "template": template,
+        "replaces": str(notice.id),
+        "to": {"email": label["to"].get("email"), "phone": label["to"].get("sms")},
+        "data": locker.contents["data"],
+        "locale": locker.contents.get("locale") or None,
+        "attachments": stored.as_requested(notice.id, stored.entries(locker.contents)),
+        "time_zone": notice.time_zone,
+        "send_at": notice.send_at.isoformat(),
+        "expires_at": notice.expires_at.isoformat() if notice.expires_at else None,
+        **{name: label.get(name) for name in ("triggered_by", "recipient_id", "reference")},
+    }
