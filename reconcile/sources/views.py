@@ -53,7 +53,7 @@ def providers(request: HttpRequest) -> HttpResponse:
         "public_url": settings.PUBLIC_URL,
         "providers_file": settings.PROVIDERS_FILE,
         "examples": EXAMPLES,
-        "fault": configured.fault(),
+        "fault": configured.fault().split("`"),
     }
     return render(request, "sources/providers.html", context)
 

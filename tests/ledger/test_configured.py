@@ -41,7 +41,7 @@ def test_a_bad_edit_leaves_the_last_good_one_in_force_also_for_a_new_process(wor
     for _ in range(2):
         page = admin.get("/providers/").text
         assert "provider-renamed" in page
-        assert "`tokn` is not a key" in page
+        assert "<code>tokn</code> is not a key" in page
         monkeypatch.setattr(configured, "_reading", None)
     with pytest.raises(SetupError):
         configured.start()
