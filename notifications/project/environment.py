@@ -1,5 +1,6 @@
 """Settings that are numbers or choices, read strictly: a typing error must not switch a protection off."""
 
+import logging
 import os
 
 from notifications.foundation.errors import SetupError
@@ -17,6 +18,13 @@ def either(name: str, *, true: str, false: str) -> bool | None:
     if text not in ("", true, false):
         raise SetupError(f"{name} must be {true} or {false}.")
     return text == true if text else None
+
+
+def log_level(name: str) -> str:
+    text = os.environ.get(name, "").strip().upper() or "INFO"
+    if text not in logging.getLevelNamesMapping():
+        raise SetupError(f"{name} must be INFO, WARNING or ERROR.")
+    return text
 
 
 def starting_with(prefix: str) -> dict[str, str]:

@@ -149,7 +149,7 @@ DATABASES = {"default": database_settings(DATA_FOLDER)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
-LOGGING = logs.configure(os.environ.get("NOTICELEDGER_LOG_LEVEL", "INFO").upper())
+LOGGING = logs.configure(environment.log_level("NOTICELEDGER_LOG_LEVEL"))
 
 Q_CLUSTER: dict[str, Any] = {
     "name": "noticeledger",

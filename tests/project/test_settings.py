@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from notifications.accounts.signing_in import sso_settings
-from notifications.project import variables
+from notifications.foundation.errors import SetupError
+from notifications.project import environment, variables
 from notifications.vault.keys import KEY_NAMES, ROTATABLE, variable
 
 ROOT = Path(__file__).parents[2]
@@ -51,3 +52,11 @@ def test_a_variable_that_the_providers_file_names_is_not_misspelt(monkeypatch, t
     assert variables.misspelt(tmp_path)
     (tmp_path / "providers.toml").write_text('[mail]\ntoken_env = "NOTICELEDGER_POSTMARK"\n')
     assert not variables.misspelt(tmp_path)
+
+
+def test_an_empty_log_level_is_the_default_and_an_unknown_one_is_named(monkeypatch):
+    monkeypatch.setenv("LEVEL", "")
+    assert environment.log_level("LEVEL") == "INFO"
+    monkeypatch.setenv("LEVEL", "verbose")
+    with pytest.raises(SetupError, match="LEVEL must be INFO"):
+        environment.log_level("LEVEL")

@@ -12,7 +12,10 @@ from django.db import transaction
 from django.urls import reverse
 
 from notifications.accounts.models import Person
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
 from notifications.foundation.errors import Refused
+from notifications.foundation.tables.writing import csv_pieces
 from notifications.suppression.importing import applying
 from notifications.suppression.importing.findings import Finding, Result
 from notifications.suppression.importing.sources import Source
@@ -130,3 +133,14 @@ def report(job: LongJob, only: str = "", skip: int = 0) -> Iterator[list[Line]]:
                 if only in ("", result)
             ][skip:]
         skip = max(skip - size, 0)
+
+
+def export_report(job: LongJob, *, by: Actor) -> Iterator[bytes]:
+    """CSV. It goes on the audit trail now, before the first byte is asked for."""
+    audit.record(by, [audit.Entry("suppressions.report_exported", "job", job.id, {"rows": job.done})])
+    labels = {result: applying.label(result, dry_run=job.kind == CHECK) for result in Result}
+    batches = (
+        [(line.row, line.address, line.reason, labels[line.result], line.explanation) for line in lines]
+        for lines in report(job)
+    )
+    return csv_pieces(("row", "listed", "reason", "result", "explanation"), batches)

@@ -10,11 +10,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.audit import services as audit
 from notifications.console import downloads
 from notifications.console.access import Permission, requires
 from notifications.console.forms import choice_filter, posted, refusals_shown_on
-from notifications.foundation.tables.writing import csv_pieces
 from notifications.recipients.addresses import mask
 from notifications.suppression.importing import background
 from notifications.suppression.importing.applying import label
@@ -97,17 +95,5 @@ def report(request: HttpRequest, pk: UUID) -> HttpResponse:
 @requires(Permission.REVEAL)
 @require_POST
 def download(request: HttpRequest, pk: UUID) -> HttpResponseBase:
-    job = _own_job(request, pk)
-    entry = audit.Entry("suppressions.report_exported", "job", pk, {"rows": job.done})
-    audit.record(signed_in(request).actor, [entry])
-    dry_run = job.kind == background.CHECK
-    batches = (
-        [
-            (line.row, line.address, line.reason, label(line.result, dry_run=dry_run), line.explanation)
-            for line in lines
-        ]
-        for lines in background.report(job)
-    )
-    return downloads.download(
-        csv_pieces(("row", "listed", "reason", "result", "explanation"), batches), "import-report.csv"
-    )
+    pieces = background.export_report(_own_job(request, pk), by=signed_in(request).actor)
+    return downloads.download(pieces, "import-report.csv")
