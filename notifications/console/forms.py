@@ -60,6 +60,11 @@ def choice_filter(label: str, choices: Any, everything: str = "Any") -> forms.Ch
     )
 
 
+def text_filter(label: str) -> forms.CharField:
+    """Only for names that are kept in clear, since what is typed goes into the URL."""
+    return forms.CharField(label=label, required=False, max_length=150)
+
+
 class DatedFilter(forms.Form):
     """Filters rows whose ids sort by time. Days are the reader's."""
 

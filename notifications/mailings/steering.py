@@ -96,7 +96,7 @@ def obstacle_to_resuming(mailing: Mailing) -> str:
         return "It is not paused."
     if not is_released(mailing.revision_id) and mailing.files_to_feed():
         return (
-            f"It was confirmed for {mailing.revision}, which is no longer released. Upload the file again:"
+            "The revision that it was confirmed for is no longer released. Upload the file again:"
             " once that is confirmed, the unsent rows get the released wording."
         )
     return ""

@@ -3,6 +3,7 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -10,12 +11,12 @@ from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.forms import DatedFilter, choice_filter, posted, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.foundation import clock
 from notifications.ledger.tallies import store
 from reconcile.alerts import destinations, showing
-from reconcile.alerts.kinds import Kind
+from reconcile.alerts.kinds import ABOUT, Kind
 from reconcile.alerts.models import Alert, Destination
 
 
@@ -40,6 +41,23 @@ class MailForm(forms.Form):
     )
 
 
+class Filters(DatedFilter):
+    """For those that have cleared. One that is still raised is never hidden."""
+
+    kind = choice_filter("Alert", [(kind, ABOUT[kind].name) for kind in Kind if kind != Kind.TEST])
+
+    field_order = ["kind"]
+
+    def cleared(self) -> QuerySet[Alert]:
+        if not self.is_valid():
+            return Alert.objects.none()
+        found, kind = (
+            Alert.objects.exclude(cleared_at=None).exclude(kind=Kind.TEST),
+            self.cleaned_data["kind"],
+        )
+        return self.within_dates(found.filter(kind=kind) if kind else found)
+
+
 def _ask(request: HttpRequest, form: forms.Form, heading: str, verb: str, **more: Any) -> HttpResponse:
     context = {"form": form, "heading": heading, "verb": verb, "back": reverse("alerts"), **more}
     return render(request, "console/confirm.html", context)
@@ -54,10 +72,12 @@ def _show_secret(request: HttpRequest, heading: str, secret: str) -> HttpRespons
 @requires(Permission.VIEW_CASES)
 def alerts(request: HttpRequest) -> HttpResponse:
     store.fold()
+    filters = Filters(request.GET)
     context = {
+        "filters": filters,
         "alerts": showing.alerts_now(clock.now()),
         "destinations": destinations.listed(),
-        "page": page_of(Alert.objects.exclude(cleared_at=None).exclude(kind=Kind.TEST), request),
+        "page": page_of(filters.cleared(), request),
     }
     return render(request, "alerts/alerts.html", context)
 

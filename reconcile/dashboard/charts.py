@@ -31,6 +31,8 @@ class Row:
     figures: list[Figure]
     url: str = ""
     short_label: str = ""
+    # For a row about a template.
+    key: str = ""
 
     @property
     def total(self) -> Figure:

@@ -98,11 +98,12 @@ class History:
         words = _occurring(_STATUSES, sum(by_template.values(), Counter()))
         rows = [
             Row(
-                key,
+                name,
                 self._figures(Measure.STATUS, words, by_template[pk], template=key),
                 self._url(template=key),
+                key=key,
             )
-            for pk, key in Template.objects.filter(pk__in=by_template).values_list("pk", "key")
+            for pk, key, name in Template.objects.filter(pk__in=by_template).values_list("pk", "key", "name")
         ]
         return sorted(rows, key=lambda row: (-row.total.count, row.label))
 

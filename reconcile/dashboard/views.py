@@ -3,7 +3,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from notifications.console.access import Permission, requires
+from notifications.console.forms import choice_filter
 from notifications.content.models import Template
+from notifications.content.naming import template_choices
 from notifications.foundation import clock
 from notifications.ledger.tallies import store
 from reconcile.alerts.showing import alerts_now
@@ -18,9 +20,7 @@ class Filters(forms.Form):
         choices=[(key, period.label) for key, period in periods.PERIODS.items()],
         initial=periods.DEFAULT,
     )
-    template = forms.ModelChoiceField(
-        Template.objects.order_by("key"), to_field_name="key", required=False, empty_label="Any"
-    )
+    template = choice_filter("Template", template_choices)
 
 
 @requires(Permission.VIEW_CASES)
@@ -33,7 +33,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     filters = Filters({"period": periods.DEFAULT, **request.GET.dict()})
     filters.is_valid()
     period = periods.PERIODS[filters.cleaned_data.get("period") or periods.DEFAULT]
-    history = History(period, filters.cleaned_data.get("template"), now)
+    history = History(period, Template.objects.filter(key=filters.cleaned_data.get("template")).first(), now)
     times = history.delivery_times()
     past = {
         "filters": filters,

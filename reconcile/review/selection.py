@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from notifications.accounts.models import Person
 from notifications.console.forms import DatedFilter, choice_filter
 from notifications.console.paging import PAGE_SIZE, Page
-from notifications.content.models import Template
+from notifications.content.naming import template_choices
 from notifications.foundation.ids import parse_id
 from notifications.ledger import configured
 from notifications.ledger.models import Case
@@ -34,7 +34,7 @@ class _OpenChoiceField(forms.ChoiceField):
 class Filters(DatedFilter):
     cause = choice_filter("Cause", [(cause, about.label) for cause, about in words.CASES.items()])
     provider = _OpenChoiceField(required=False)
-    template = choice_filter("Template", lambda: Template.objects.order_by("key").values_list("key", "key"))
+    template = choice_filter("Template", template_choices)
     owner = choice_filter("Owner", [("me", "Me"), ("nobody", "Nobody"), ("others", "A colleague")], "Anyone")
     state = choice_filter("State", [("late", "Open and late"), ("resolved", "Resolved")], "Open")
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
-from notifications.content import catalogue
+from notifications.content import catalogue, naming
 from notifications.foundation.tables.writing import csv_pieces
 from notifications.ledger.models import Attempt, Decision, Observation
 from notifications.ledger.story import traffic_sentences
@@ -35,6 +35,7 @@ class Row:
 def rows(decisions: Sequence[Decision], *, reveal: bool = False) -> list[Row]:
     attempts = Attempt.objects.in_bulk([decision.attempt_id for decision in decisions])
     lockers = open_lockers({decision.notice_id for decision in decisions})
+    titles = naming.titles(attempt.revision_id for attempt in attempts.values())
     found = []
     for decision in decisions:
         attempt, locker = attempts[decision.attempt_id], lockers.get(decision.notice_id)
@@ -46,7 +47,7 @@ def rows(decisions: Sequence[Decision], *, reveal: bool = False) -> list[Row]:
                 traffic_sentences.SHOWN[decision.cause],
                 traffic_sentences.shown_because(decision),
                 (address if reveal else mask(address)) if address else "Erased",
-                catalogue.compiled(attempt.revision_id).label,
+                titles[attempt.revision_id],
             )
         )
     return found
@@ -79,7 +80,8 @@ def _batches(decisions: QuerySet[Decision], reveal: bool) -> Iterator[list[Seque
                 *(row.recipient, row.attempt.external_id, _stamp(row.attempt.sent_at)),
                 *(row.attempt.state, row.attempt.reason),
                 *said.get((row.attempt.id, row.attempt.state), ("", "")),
-                *(row.revision, row.decision.notice_id, row.attempt.id.hex),
+                catalogue.compiled(row.attempt.revision_id).label,
+                *(row.decision.notice_id, row.attempt.id.hex),
             )
             for row in rows(batch, reveal=reveal)
         ]

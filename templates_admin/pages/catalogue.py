@@ -1,5 +1,8 @@
 """The list of templates, one template's history, and starting a new one."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from django import forms
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -10,8 +13,9 @@ from django.utils.text import slugify
 from notifications.accounts.context import signed_in
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.forms import choice_filter, posted, refusals_shown_on, text_filter
 from notifications.console.middleware import allow_framed_mail
+from notifications.console.words import Word
 from notifications.content import catalogue, releases, services
 from notifications.content.document import Document, Sender, digest
 from notifications.content.models import Draft, Revision, Template
@@ -40,6 +44,39 @@ class NewTemplateForm(NameForm):
     )
 
 
+@dataclass(frozen=True)
+class Row:
+    template: Template
+    latest: Revision | None
+    has_draft: bool
+
+    @property
+    def standing(self) -> Word | None:
+        return standing.of(self.latest, self.latest.number) if self.latest else None
+
+
+_STAGES: dict[str, tuple[str, Callable[[Row], object]]] = {
+    "released": ("In use", lambda row: row.template.released_id),
+    "unreleased": ("Nothing released", lambda row: not (row.template.released_id or row.template.retired_at)),
+    "draft": ("Has a draft", lambda row: row.has_draft),
+    "waiting": ("Awaiting approval", lambda row: row.standing == standing.WAITING),
+    "decided": ("Reviewed, not released", lambda row: row.standing in standing.NEEDS_A_STEP),
+    "retired": ("Retired", lambda row: row.template.retired_at),
+}
+
+
+class Filters(forms.Form):
+    name = text_filter("Name or key")
+    status = choice_filter("Status", [(stage, label) for stage, (label, _) in _STAGES.items()])
+
+    def keeps(self, row: Row) -> bool:
+        if not self.is_valid():
+            return False
+        text, stage = self.cleaned_data["name"].casefold(), self.cleaned_data["status"]
+        is_named = text in row.template.key or text in row.template.name.casefold()
+        return is_named and (not stage or bool(_STAGES[stage][1](row)))
+
+
 @requires(Permission.VIEW_TEMPLATES)
 def templates(request: HttpRequest) -> HttpResponse:
     releases.record_due()
@@ -49,15 +86,13 @@ def templates(request: HttpRequest) -> HttpResponse:
         Template.objects.filter(built_in=False).select_related("released").defer("released__document_json")
     )
     rows = [
-        {
-            "template": template,
-            "latest": (revision := latest.get(template.pk)),
-            "standing": revision and standing.of(revision, revision.number),
-            "has_draft": template.pk in drafted,
-        }
+        Row(template, latest.get(template.pk), template.pk in drafted)
         for template in sorted(listed, key=lambda each: (bool(each.retired_at), each.name.lower()))
     ]
-    return render(request, "desk/templates.html", {"rows": rows})
+    filters = Filters(request.GET)
+    return render(
+        request, "desk/templates.html", {"filters": filters, "rows": list(filter(filters.keeps, rows))}
+    )
 
 
 def _first_draft() -> Document:

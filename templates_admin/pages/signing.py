@@ -80,11 +80,11 @@ def confirm_push(request: HttpRequest, key: str, number: int) -> HttpResponse:
         with refusals_shown_on(form):
             services.confirm_push(revision, by=person)
             reviewers.tell(revision, public_url(request, revision_url(revision)))
-            messages.success(request, f"{revision} now waits for approval.")
+            messages.success(request, f"{revision.title} now waits for approval.")
             return redirect(revision_url(revision))
     return confirm(
         request,
-        heading=f"Is {revision} your change?",
+        heading=f"Is revision {revision.number} of {revision.template.name} your change?",
         consequence="It was pushed from the command line in your name. If someone else wrote it, do not confirm:"
         " they could then approve their own wording.",
         obstacle="" if is_theirs else "This revision does not wait for your confirmation.",
@@ -101,6 +101,7 @@ def _ask_for_credential(request: HttpRequest, revision: Revision, signed: dict[s
     finish = reverse("finish-approval", args=[revision.template.key, revision.number])
     request.session[_PENDING] = {
         "label": str(revision),
+        "title": revision.title,
         "asked_at": time.time(),
         "next": finish,
         "signed": signed,

@@ -70,7 +70,9 @@ def use_starter(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             revision = starter.submit(Sender(**form.cleaned_data), by=signed_in(request))
-            messages.success(request, f"{revision} is submitted. You can test it before it is approved.")
+            messages.success(
+                request, f"{revision.title} is submitted. You can test it before it is approved."
+            )
             return redirect("getting-started" if guided else revision_url(revision))
     taken = Template.objects.filter(key=starter.KEY).exists()
     return confirm(

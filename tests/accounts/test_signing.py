@@ -20,7 +20,7 @@ def test_a_code_signs(world):
     secret, _ = set_up_app(browser)
     link = re.search(r'href="([^"]+)">Use a code', submit(browser, APPROVE).text)[1]
     asked = browser.get(html.unescape(link))
-    assert "This signs <strong>payout-hold@4" in asked.text
+    assert "This signs <strong>Payout hold, revision 4" in asked.text
     browser.post(link, form_values(asked) | {"code": "0"}, follow=True)
     assert signers() == []
     browser.post(link, form_values(asked) | {"code": code_for(secret, 1)}, follow=True)
@@ -31,6 +31,6 @@ def test_the_provider_signs_only_after_asking_again(provider):
     browser, finish = visit(provider).client, f"{APPROVE}finish/"
     submit(browser, APPROVE)
     assert "Nothing was signed" in browser.get(finish, follow=True).text
-    assert "This signs <strong>payout-hold@4" in submit(browser, APPROVE).text
+    assert "This signs <strong>Payout hold, revision 4" in submit(browser, APPROVE).text
     visit(provider, "one", browser, next_url=finish, auth_time=int(time.time()))
     assert signers() == ["Outside Approver"]

@@ -30,7 +30,7 @@ from tests.providers.support import PUBLIC_URL
 from tests.reconcile.inbox.support import Line, attempt_of, post_hook
 from tests.world import EMAIL, PHONE, run_job
 
-LONG = "Zahlungsdiensteaufsichtsgesetzänderungsmitteilung 利用規約の変更 إشعار بتغيير الشروط"
+LONG = "Zahlungsdiensteaufsichtsgesetzänderungsmitteilung 利用規約の変更 إشعار بتغيير الشروط शर्तों में बदलाव"
 WHY = {"reason": LONG}
 
 

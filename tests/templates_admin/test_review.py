@@ -33,7 +33,7 @@ def approver(world):
 def test_each_approval_needs_the_password_again(world, approver):
     password = world.credentials["users"]["approver"]["password"]
     asked = submit(approver, f"{WAITING}approve/")
-    assert "This signs <strong>payout-hold@4" in asked.text
+    assert "This signs <strong>Payout hold, revision 4" in asked.text
     approver.post("/accounts/reauthenticate/", {**form_values(asked), "password": "wrong"}, follow=True)
     assert not signatures()
     approver.post("/accounts/reauthenticate/", {**form_values(asked), "password": password}, follow=True)

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import babel
@@ -6,12 +6,12 @@ import phonenumbers
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.validators import UnicodeUsernameValidator
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from notifications.accounts.models import Person
+from notifications.accounts.models import ApiKey, Person
 from notifications.accounts.roles import DESCRIPTIONS, Role
 from notifications.accounts.scopes import KeyScope
-from notifications.console.forms import choice_filter
+from notifications.console.forms import choice_filter, text_filter
 from notifications.console.times import zone_in_words
 from notifications.foundation.zones import zone_names
 
@@ -127,6 +127,22 @@ class PeopleFilter(forms.Form):
         role, access = self.cleaned_data["role"], self.cleaned_data["access"]
         people = Person.objects.filter(roles__contains=[role] if role else [])
         return people.filter(is_active=access == "on") if access else people
+
+
+class KeyFilter(forms.Form):
+    name = text_filter("Name")
+    scope = choice_filter("Scope", KeyScope.choices)
+    status = choice_filter("Status", [("active", "Active"), ("expired", "Expired"), ("revoked", "Revoked")])
+
+    def keys_at(self, now: datetime) -> QuerySet[ApiKey]:
+        if not self.is_valid():
+            return ApiKey.objects.none()
+        name, scope, status = (self.cleaned_data[field] for field in ("name", "scope", "status"))
+        revoked, lapsed = Q(revoked_at__isnull=False), Q(expires_at__lte=now)
+        having = {"": Q(), "active": ~revoked & ~lapsed, "expired": ~revoked & lapsed, "revoked": revoked}
+        return ApiKey.objects.filter(
+            having[status], name__icontains=name, scopes__contains=[scope] if scope else []
+        )
 
 
 class InviteForm(forms.Form):

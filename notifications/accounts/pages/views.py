@@ -14,6 +14,7 @@ from notifications.accounts.models import ApiKey, Instance, Invitation, Person
 from notifications.accounts.pages.forms import (
     ApiKeyForm,
     InviteForm,
+    KeyFilter,
     PeopleFilter,
     SettingsForm,
     TestSettingsForm,
@@ -134,7 +135,9 @@ def end_sessions(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Permission.ADMINISTER)
 def keys(request: HttpRequest) -> HttpResponse:
-    return render(request, "accounts/keys.html", {"keys": ApiKey.objects.order_by("-pk"), "now": clock.now()})
+    filters, now = KeyFilter(request.GET), clock.now()
+    context = {"filters": filters, "keys": filters.keys_at(now).order_by("-pk"), "now": now}
+    return render(request, "accounts/keys.html", context)
 
 
 @requires(Permission.ADMINISTER)

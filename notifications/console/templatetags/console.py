@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 from notifications.console import access, banners, navigation, times, words
 
 register = template.Library()
+register.filter("in_own_zone", times.retold)
 
 
 @register.filter

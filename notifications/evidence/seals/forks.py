@@ -41,7 +41,7 @@ class Fork:
         )
         return (
             f"the database went back to seal {self.shared}, and lost what was recorded between"
-            f" {self.lost_from:%Y-%m-%d %H:%M:%S} and {self.until:%Y-%m-%d %H:%M:%S} UTC{known}"
+            f" {self.lost_from:%Y-%m-%d %H:%M:%S} UTC and {self.until:%Y-%m-%d %H:%M:%S} UTC{known}"
         )
 
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from notifications.accounts.context import signed_in
 from notifications.console.access import Permission, requires
 from notifications.console.forms import ReasonForm, posted
-from notifications.content import catalogue
+from notifications.content import naming
 from notifications.ledger.actions.cancelling import cancel, cancelled_in_time, is_waiting
 from notifications.ledger.book import read_notices
 
@@ -30,7 +30,7 @@ def cancel_notice(request: HttpRequest, pk: UUID) -> HttpResponse:
         return redirect("notice", pk)
     context = {
         "form": form,
-        "heading": f"Cancel this {catalogue.compiled(notice.revision_id).label} notice?",
+        "heading": f"Cancel this “{naming.of(notice.revision_id).template.name}” notice?",
         "consequence": "It is not sent, and nor is any retry, fallback or waiting copy. This cannot be undone:"
         " to send it after all, its caller must post it under a new key.",
         "obstacle": "" if is_waiting(notice) else "Nothing of this notice is waiting to be sent.",

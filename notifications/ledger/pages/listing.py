@@ -8,8 +8,7 @@ from django import forms
 
 from notifications.console.forms import choice_filter
 from notifications.console.words import STATUSES
-from notifications.content import catalogue
-from notifications.content.models import Template
+from notifications.content import naming
 from notifications.foundation.ids import parse_id
 from notifications.foundation.terms import Status
 from notifications.ledger import finding, models
@@ -23,7 +22,7 @@ from notifications.vault.lockers import open_lockers
 
 class Filters(FigureFilter):
     status = choice_filter("Status", [(status, word.label) for status, word in STATUSES.items()])
-    template = choice_filter("Template", lambda: Template.objects.order_by("key").values_list("key", "key"))
+    template = choice_filter("Template", naming.template_choices)
     match = forms.CharField(required=False, max_length=100, widget=forms.HiddenInput)
 
     field_order = ["status", "template", "channel"]
@@ -59,9 +58,10 @@ def under_way(notice: Notice) -> str:
 def rows_for(notice_ids: list[UUID]) -> list[Row]:
     """What a list shows of each notice, in the order given. One that has been purged is left out."""
     notices, lockers = read_notices(set(notice_ids)), open_lockers(set(notice_ids))
+    titles = naming.titles(notice.revision_id for notice in notices.values())
     rows = []
     for notice in (notices[notice_id] for notice_id in notice_ids if notice_id in notices):
         channel = standing.current_attempt(notice).channel
         recipient = mask(lockers[notice.id].label["to"][channel]) if notice.id in lockers else "Erased"
-        rows.append(Row(notice, catalogue.compiled(notice.revision_id).label, recipient, channel))
+        rows.append(Row(notice, titles[notice.revision_id], recipient, channel))
     return rows

@@ -11,7 +11,7 @@ from notifications.audit import services as audit
 from notifications.console.access import Permission, requires
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
-from notifications.content import catalogue
+from notifications.content import naming
 from notifications.foundation.terms import UNSETTLED, State, Status
 from notifications.ledger.actions.cancelling import is_waiting
 from notifications.ledger.actions.referring import can_be_referred
@@ -62,13 +62,10 @@ def story(notice_id: UUID, *, revealed: bool = False) -> dict[str, Any]:
     locker = open_lockers([notice_id], contents=revealed).get(notice_id)
     label = locker.label if locker else {}
     events = timeline.build(notice, with_raw=revealed)
-    revision = catalogue.compiled(notice.revision_id)
     upcoming = outlook.what_next(notice)
     return {
         "notice": notice,
-        "revision": revision.label,
-        "template_key": revision.label.partition("@")[0],
-        "revision_number": revision.label.partition("@")[2],
+        "revision": naming.of(notice.revision_id),
         "meaning": outlook.where_it_stands(notice),
         "under_way": under_way(notice),
         "waiting": is_waiting(notice),

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.utils.text import capfirst
 
 from notifications.console.words import STATES
-from notifications.content import catalogue
+from notifications.content import naming
 from notifications.foundation.terms import Source, State
 from notifications.ledger import models
 from notifications.ledger.rules import states
@@ -70,17 +70,21 @@ def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[E
     wanted += (note_id for own in waits.values() for _, _, note_id in own)
     plain = read_ciphertexts(set(filter(None, wanted)))
     texts = {key: text.decode(errors="replace") for key, text in plain.items()}
-    return {n.id: _events(n, observations[n.id], decisions[n.id], waits[n.id], texts) for n in notices}
+    titles = naming.titles(notice.revision_id for notice in notices)
+    return {
+        n.id: _events(n, titles[n.revision_id], observations[n.id], decisions[n.id], waits[n.id], texts)
+        for n in notices
+    }
 
 
 def _events(
     notice: Notice,
+    revision: str,
     observations: list[models.Observation],
     decisions: list[models.Decision],
     waits: list[traffic_sentences.Wait],
     texts: dict[UUID, str],
 ) -> list[Event]:
-    revision = catalogue.compiled(notice.revision_id).label
     # At one moment, evidence comes before the decisions that it leads to.
     ranked = [
         (

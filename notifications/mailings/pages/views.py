@@ -19,6 +19,7 @@ from notifications.console.paging import page_of
 from notifications.console.words import STATUSES
 from notifications.mailings import steering
 from notifications.mailings.models import Mailing
+from notifications.mailings.pages.filters import Filters
 from notifications.mailings.pages.forms import FollowUpForm, PaceForm
 from notifications.mailings.results import following_up
 from notifications.mailings.running import progress
@@ -51,8 +52,13 @@ def warnings() -> list[str]:
 
 @requires(Permission.VIEW_MAILINGS)
 def listing(request: HttpRequest) -> HttpResponse:
-    page = page_of(Mailing.objects.select_related("template"), request)
-    context = {"page": page, "to_confirm": set(confirming.unconfirmed().values_list("mailing_id", flat=True))}
+    filters = Filters(request.GET)
+    page = page_of(filters.mailings().select_related("template"), request)
+    context = {
+        "filters": filters,
+        "page": page,
+        "to_confirm": set(confirming.unconfirmed().values_list("mailing_id", flat=True)),
+    }
     return render(request, "mailings/mailings.html", context)
 
 

@@ -43,7 +43,7 @@ def obstacle_to_confirming(upload: Upload, by: Person) -> str:
     if not upload.digest:
         return "Its rows have not been checked yet."
     if not steering.is_released(upload.revision_id):
-        return f"It was checked against {upload.revision}, which is no longer released. Check it again."
+        return "The revision that it was checked against is no longer released. Check it again."
     if not upload.rows.exclude(due_at=None).exists():
         return "No row of this file would be sent."
     if not upload.prepared_by:

@@ -2,19 +2,34 @@
 
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from notifications.console.access import Permission, requires
+from notifications.console.forms import DatedFilter, choice_filter
 from notifications.console.paging import page_of
 from notifications.work.long import jobs
 from notifications.work.models import LongJob
 
 
+class Filters(DatedFilter):
+    status = choice_filter("Status", LongJob.Status.choices)
+
+    field_order = ["status"]
+
+    def among(self, found: QuerySet[LongJob]) -> QuerySet[LongJob]:
+        if not self.is_valid():
+            return found.none()
+        status = self.cleaned_data["status"]
+        return self.within_dates(found.filter(status=status) if status else found)
+
+
 @requires(Permission.SIGNED_IN)
 def own_jobs(request: HttpRequest) -> HttpResponse:
-    page = page_of(LongJob.objects.filter(started_by_id=request.user.pk), request)
-    return render(request, "work/jobs.html", {"page": page, "days": jobs.KEPT_FOR.days})
+    filters = Filters(request.GET)
+    page = page_of(filters.among(LongJob.objects.filter(started_by_id=request.user.pk)), request)
+    return render(request, "work/jobs.html", {"filters": filters, "page": page, "days": jobs.KEPT_FOR.days})
 
 
 @requires(Permission.SIGNED_IN)

@@ -1,0 +1,28 @@
+"""What pages call templates and revisions. A template can be renamed, so none of this is cached."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+from django.db.models.functions import Lower
+
+from notifications.content.models import Revision, Template
+
+
+def _without_wording() -> QuerySet[Revision]:
+    return Revision.objects.select_related("template").only("number", "template__key", "template__name")
+
+
+def of(revision_id: int) -> Revision:
+    return _without_wording().get(pk=revision_id)
+
+
+def titles(revision_ids: Iterable[int]) -> dict[int, str]:
+    return {revision.pk: revision.title for revision in _without_wording().filter(pk__in=set(revision_ids))}
+
+
+def template_choices() -> list[tuple[str, str]]:
+    """Keys and names for a filter. Templates that share a name are told apart by their keys."""
+    named = list(Template.objects.order_by(Lower("name"), "key").values_list("key", "name"))
+    uses = Counter(name for _, name in named)
+    return [(key, name if uses[name] == 1 else f"{name} ({key})") for key, name in named]
