@@ -102,7 +102,7 @@ def _texts(document: Document) -> dict[str, str]:
         **{part_name(part): source for part, source in sources(document)},
         **{part_name(f"sender.{name}"): value for name, value in document.sender},
         "Layout": document.layout,
-        "Default language": document.default_locale,
+        "Default language": language_name(document.default_locale),
         "Data fields": "\n".join(_contract_lines(document)),
         "Delivery policy": "\n".join(sentences.describe(document)),
         # Sentences leave out settings that have no effect, and an approver signs those too.

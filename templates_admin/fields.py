@@ -58,12 +58,21 @@ def kind_of(schema: object) -> str:
     )
 
 
+_RULES = {
+    "minLength": "length at least",
+    "maxLength": "length at most",
+    "minimum": "at least",
+    "maximum": "at most",
+    "enum": "one of",
+}
+
+
 def further_rules(schema: object) -> str:
     """What the schema says beyond its kind."""
     if not isinstance(schema, dict):
         return json.dumps(schema)
     known = KINDS[kind_of(schema)].schema
-    return ", ".join(f"{k} {as_json(v)}" for k, v in sorted(schema.items()) if k not in known)
+    return ", ".join(f"{_RULES.get(k, k)} {as_json(v)}" for k, v in sorted(schema.items()) if k not in known)
 
 
 def with_kind(schema: object, kind: str) -> object:

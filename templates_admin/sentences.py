@@ -15,7 +15,7 @@ _CATEGORIES = {
 }
 _PRIORITIES = {
     "urgent": "It goes ahead of other notices.",
-    "normal": "It is sent in its turn.",
+    "normal": "It has normal priority, so urgent notices go before it.",
     "bulk": "It waits for other notices.",
 }
 OUTCOMES = {

@@ -1,16 +1,24 @@
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import NoReverseMatch, reverse
+from django.utils.module_loading import import_string
 from django.views.decorators.http import require_POST
 
 from notifications.audit import trail
 from notifications.audit.models import AuditEvent
+from notifications.console import times
 from notifications.console.access import Permission, may_follow, requires
 from notifications.console.downloads import download
 from notifications.console.paging import page_of
 from notifications.foundation.ids import parse_id
+
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:\d\d")
 
 
 @dataclass(frozen=True)
@@ -20,10 +28,13 @@ class Row:
     details: list[tuple[str, object]]
     note: str
     url: str
+    name: str
 
     @property
     def object(self) -> str:
-        kind, key = self.event.object_kind, self.event.object_id
+        kind, key = trail.in_words(self.event.object_kind), self.event.object_id
+        if self.name:
+            return self.name
         if parse_id(key):
             return f"{kind} …{key[-6:]}"
         return f"{kind} {key}" if key.isdigit() else key
@@ -38,7 +49,22 @@ def _object_url(request: HttpRequest, event: AuditEvent) -> str:
     return url if may_follow(request, url) else ""
 
 
-def _shown(value: object) -> object:
+def _names(events: list[AuditEvent]) -> dict[tuple[str, str], str]:
+    """What the objects are called today, by kind and id."""
+    return {
+        (kind, key): name
+        for kind, path in settings.OBJECT_NAMES.items()
+        for key, name in import_string(path)({e.object_id for e in events if e.object_kind == kind}).items()
+    }
+
+
+def _shown(event: AuditEvent, value: object) -> object:
+    if isinstance(value, str):
+        if _MOMENT.fullmatch(value):
+            with suppress(ValueError):
+                return times.written(datetime.fromisoformat(value))
+        # The row already names the template of a revision.
+        return value.removeprefix(f"{event.object_id}@") if event.object_kind == "template" else value
     if isinstance(value, bool):
         return "yes" if value else "no"
     return (", ".join(map(str, value)) or "none") if isinstance(value, list) else value
@@ -48,14 +74,19 @@ def _shown(value: object) -> object:
 def events(request: HttpRequest) -> HttpResponse:
     filters = trail.Filters(request.GET)
     page = page_of(filters.events(), request)
-    notes = trail.notes_of(page.rows)
+    notes, names = trail.notes_of(page.rows), _names(page.rows)
     rows = [
         Row(
             event,
             trail.in_words(event.action),
-            [(trail.in_words(name), _shown(value)) for name, value in event.detail.items() if value != ""],
+            [
+                (trail.in_words(name), _shown(event, value))
+                for name, value in event.detail.items()
+                if value != ""
+            ],
             notes.get(event.id, ""),
             _object_url(request, event),
+            names.get((event.object_kind, event.object_id), ""),
         )
         for event in page.rows
     ]

@@ -11,6 +11,8 @@ from django.db.models import QuerySet
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import first_id_at
@@ -50,6 +52,11 @@ class ReasonForm(forms.Form):
         help_text="It goes on the record with your name.",
         error_messages={"required": "Give a reason."},
     )
+
+
+def explained(name: str, meaning: str) -> SafeString:
+    """The label of a choice that needs a sentence."""
+    return format_html('<span>{} <span class="hint">{}</span></span>', name, meaning)
 
 
 def choice_filter(label: str, choices: Any, everything: str = "Any") -> forms.ChoiceField:

@@ -21,6 +21,10 @@ def titles(revision_ids: Iterable[int]) -> dict[int, str]:
     return {revision.pk: revision.title for revision in _without_wording().filter(pk__in=set(revision_ids))}
 
 
+def template_names(keys: Iterable[str]) -> dict[str, str]:
+    return dict(Template.objects.filter(key__in=keys).values_list("key", "name"))
+
+
 def template_choices() -> list[tuple[str, str]]:
     """Keys and names for a filter. Templates that share a name are told apart by their keys."""
     named = list(Template.objects.order_by(Lower("name"), "key").values_list("key", "name"))

@@ -79,6 +79,11 @@ FINDERS = [
     "templates_admin.pages.search.templates",
     "notifications.mailings.pages.search.mailings",
 ]
+# What the audit trail calls the objects of each kind.
+OBJECT_NAMES = {
+    "person": "notifications.accounts.naming.person_names",
+    "template": "notifications.content.naming.template_names",
+}
 JOBS = {"send": "notifications.ledger.sending.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
 # Run once a minute, by whichever worker is free.
 SCHEDULES = ["reconcile.alerts.watching.step", "notifications.events.tasks.prune"]

@@ -128,7 +128,7 @@ def add_mail(request: HttpRequest) -> HttpResponse:
         "Alert mail never goes through a paused provider. With only one mail provider it waits while that one"
         " is paused, so add a webhook or a second provider too."
     )
-    return _ask(request, form, "Send alerts by mail", "Add address", consequence=consequence)
+    return _ask(request, form, "Send alerts by email", "Add address", consequence=consequence)
 
 
 @requires(Permission.ADMINISTER)

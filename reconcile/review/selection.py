@@ -36,7 +36,7 @@ class Filters(DatedFilter):
     provider = _OpenChoiceField(required=False)
     template = choice_filter("Template", template_choices)
     owner = choice_filter("Owner", [("me", "Me"), ("nobody", "Nobody"), ("others", "A colleague")], "Anyone")
-    state = choice_filter("State", [("late", "Open and late"), ("resolved", "Resolved")], "Open")
+    state = choice_filter("Status", [("late", "Open and late"), ("resolved", "Resolved")], "Open")
 
     field_order = ["cause", "provider", "template", "owner", "state"]
 

@@ -48,6 +48,10 @@ def _subject(name: str, key: str) -> str | Template:
     return control_or_404(name).provider if name else get_object_or_404(Template, key=key)
 
 
+def _called(subject: str | Template) -> str:
+    return subject if isinstance(subject, str) else subject.name
+
+
 def _effect_of_pausing(provider: str) -> str:
     now = board.read()
     now.carriers[provider].paused = True
@@ -63,7 +67,7 @@ def pause(request: HttpRequest, name: str = "", key: str = "") -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             stopping.pause(subject, reason=form.cleaned_data["reason"], by=signed_in(request).actor)
-            return done(request, f"“{name or key}” is paused.")
+            return done(request, f"“{_called(subject)}” is paused.")
     effect = (
         _effect_of_pausing(name) if name else "Its notices are still accepted, and wait on every channel."
     )
@@ -72,7 +76,9 @@ def pause(request: HttpRequest, name: str = "", key: str = "") -> HttpResponse:
         " Only a person ends this pause."
     )
     verb = "Pause provider" if name else "Pause template"
-    return confirm(request, form, f"Pause “{name or key}”?", verb, consequence=consequence, kind="danger")
+    return confirm(
+        request, form, f"Pause “{_called(subject)}”?", verb, consequence=consequence, kind="danger"
+    )
 
 
 @requires(Permission.PAUSE_SENDING)
@@ -87,7 +93,7 @@ def resume(request: HttpRequest, name: str = "", key: str = "") -> HttpResponse:
         with refusals_shown_on(form):
             unknowns = stopping.resume(subject, **form.cleaned_data, by=signed_in(request).actor)
             checked = f" {unknowns:,} unknown{pluralize(unknowns, ' is,s are')} being checked again."
-            return done(request, f"“{name or key}” has resumed.{checked if unknowns else ''}")
+            return done(request, f"“{_called(subject)}” has resumed.{checked if unknowns else ''}")
     consequence = (
         "Waiting notices are sent, the urgent ones first. None that has expired or been cancelled is."
     )
@@ -97,7 +103,7 @@ def resume(request: HttpRequest, name: str = "", key: str = "") -> HttpResponse:
     return confirm(
         request,
         form,
-        f"Resume “{name or key}”?",
+        f"Resume “{_called(subject)}”?",
         "Resume sending",
         consequence=consequence,
         obstacle="" if is_paused else "It is not paused.",
@@ -126,11 +132,11 @@ def route(request: HttpRequest, key: str) -> HttpResponse:
             providers = {channel: given[channel] for channel in form.channels}
             by = signed_in(request).actor
             choosing.route(template, providers, only=given["only"], reason=given["reason"], by=by)
-            return done(request, f"The route of “{key}” is saved.")
+            return done(request, f"The route of “{template.name}” is saved.")
     return confirm(
         request,
         form,
-        f"Route “{key}”",
+        f"Route “{template.name}”",
         "Save route",
         consequence="Waiting and new notices go this way. An unknown stays with the provider that may have it."
         " The wording and its approval are unchanged.",

@@ -67,6 +67,7 @@ def sign(request: HttpRequest, key: str, number: int, meaning: Meaning) -> HttpR
         consequence=consequence,
         obstacle=obstacle,
         verb=verb.removesuffix(" to"),
+        kind="danger" if meaning == Meaning.REJECTED else "primary",
         form=form,
         back=revision_url(revision),
     )

@@ -89,8 +89,8 @@ def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
         request,
         heading=f"Issue the notices that revision {revision.number} held back",
         consequence=f"Notices held back: {withdrawing.held_back(revision).count():,}. Each is issued once, under"
-        f" {corrected or 'the corrected revision'}, with its own recipient, data and times. People who may have got"
-        " the withdrawn wording are not written to.",
+        f" {f'revision {corrected.number}' if corrected else 'the corrected revision'}, with its own recipient,"
+        " data and times. People who may have got the withdrawn wording are not written to.",
         obstacle="" if corrected else "Release a corrected revision first.",
         verb="Issue them again",
         form=form,

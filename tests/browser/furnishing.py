@@ -8,7 +8,7 @@ from allauth.mfa.models import Authenticator
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from notifications.accounts.models import Person
+from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import Role
 from notifications.audit.services import COMMAND_LINE, SYSTEM
@@ -36,6 +36,7 @@ WHY = {"reason": LONG}
 
 def with_every_role(world):
     Person.objects.filter(pk=world.person("admin").pk).update(roles=Role.values, name=LONG)
+    Instance.objects.update(time_zone="Asia/Tokyo")
     return give_password(world, "admin").client
 
 
@@ -142,6 +143,10 @@ def after_a_restore(world, tour, browser):
     noticing.begin("restore", COMMAND_LINE, lost_from=clock.now() - timedelta(seconds=1))
     run_job(Searcher)
     tour.walk(browser, "/recovery/", only_new=True)
+    tour.post(browser, "/integrity/")
+    run_long_jobs()
+    for url in ("/recovery/", "/integrity/"):
+        tour.get(browser, url, keep=True)
 
 
 def signing_in(world, tour, browser, settings):
@@ -192,5 +197,9 @@ def furnish(world, tour, settings):
     for url in ("/people/invite/", "/suppressions/add/", "/mailings/new/", "/review/all/send/"):
         tour.post(browser, url)
     tour.get(browser, "/notices/?since=soon")
+    tour.get(browser, "/templates/?name=nothing")
+    tour.get(browser, "/alerts/?kind=stuck")
+    tour.get(browser, "/templates/payout-hold/4/", keep=True)
+    tour.get(browser, "/templates/nothing/", status=404)
     tour.walk(browser, "/", *starts)
     after_a_restore(world, tour, browser)

@@ -20,5 +20,5 @@ def test_the_present_refreshes_in_place(world, live_server, page, sign_in):
     page.goto(f"{live_server.url}/alerts/")
     destinations.send_test(Destination.objects.get(), by=SYSTEM)
     page.clock.fast_forward(11_000)
-    expect(page.get_by_role("region", name="Destinations")).to_contain_text("Waiting")
+    expect(page.get_by_role("region", name="Where alerts go")).to_contain_text("Waiting")
     expect(page.get_by_role("table")).to_have_count(1)

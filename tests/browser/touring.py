@@ -22,7 +22,7 @@ class Tour:
         self.pages = []
         self._seen = set()
 
-    def note(self, response):
+    def note(self, response, keep=False):
         """Keep a page if its route is new, it is newly empty or in error, or it has a new template or class."""
         path = response.request["PATH_INFO"]
         self.reached |= {_route(path), *(_route(url) for url, _ in response.redirect_chain)}
@@ -31,16 +31,16 @@ class Tour:
         classes = set(" ".join(re.findall(r' class="([^"]*)"', response.text)).split())
         templates = {template.name for template in response.templates}
         features = {(_route(path), *sorted(classes & _STATES)), *classes, *templates}
-        if features - self._seen:
+        if keep or features - self._seen:
             self._seen |= features
             self.pages.append(response)
         return True
 
-    def get(self, browser, url, status=200):
+    def get(self, browser, url, status=200, keep=False):
         self.reached.add(_route(url))
         response = browser.get(url, follow=True)
         assert response.status_code == status, url
-        return response if self.note(response) else None
+        return response if self.note(response, keep) else None
 
     def post(self, browser, url, fields=None):
         self.reached.add(_route(url))

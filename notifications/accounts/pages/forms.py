@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from notifications.accounts.models import ApiKey, Person
 from notifications.accounts.roles import DESCRIPTIONS, Role
 from notifications.accounts.scopes import KeyScope
-from notifications.console.forms import choice_filter, text_filter
+from notifications.console.forms import choice_filter, explained, text_filter
 from notifications.console.times import zone_in_words
 from notifications.foundation.zones import zone_names
 
@@ -30,7 +30,9 @@ def _zones() -> list[tuple[str, str]]:
 
 def _roles_field() -> forms.MultipleChoiceField:
     return forms.MultipleChoiceField(
-        choices=[(role.value, f"{role.label}. {description}") for role, description in DESCRIPTIONS.items()],
+        choices=[
+            (role.value, explained(role.label, description)) for role, description in DESCRIPTIONS.items()
+        ],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one role."},
     )
@@ -74,7 +76,7 @@ class OwnZoneForm(forms.Form):
         super().__init__(data, initial={"time_zone": own})
         self.fields["time_zone"] = forms.ChoiceField(
             required=False,
-            choices=[("", f"As the instance: {zone_in_words(usual)}"), *_zones()],
+            choices=[("", f"The default: {zone_in_words(usual)}"), *_zones()],
             help_text="For every time that you read or type here. Exports and evidence packs stay in UTC.",
         )
 
@@ -167,7 +169,7 @@ class ApiKeyForm(forms.Form):
         max_length=100, help_text="The program that will use it. Each notice records this name."
     )
     scopes = forms.MultipleChoiceField(
-        choices=[(scope.value, f"{scope.label} ({scope})") for scope in KeyScope],
+        choices=[(scope.value, explained(scope.label, scope.value)) for scope in KeyScope],
         initial=[KeyScope.SEND_NOTICES, KeyScope.READ_NOTICES],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one scope."},

@@ -23,6 +23,7 @@ from notifications.accounts.pages.forms import (
 )
 from notifications.accounts.people import services
 from notifications.accounts.roles import Role
+from notifications.accounts.scopes import KeyScope
 from notifications.accounts.signing_in import second_factors
 from notifications.console.access import Permission, requires
 from notifications.console.forms import posted, refusals_shown_on
@@ -136,7 +137,12 @@ def end_sessions(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Permission.ADMINISTER)
 def keys(request: HttpRequest) -> HttpResponse:
     filters, now = KeyFilter(request.GET), clock.now()
-    context = {"filters": filters, "keys": filters.keys_at(now).order_by("-pk"), "now": now}
+    context = {
+        "filters": filters,
+        "keys": filters.keys_at(now).order_by("-pk"),
+        "now": now,
+        "scope_count": len(KeyScope),
+    }
     return render(request, "accounts/keys.html", context)
 
 

@@ -38,6 +38,7 @@ _MESSAGES = {
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
     error_messages = {
         **DefaultAccountAdapter.error_messages,
+        "username_password_mismatch": "The username or the password is not correct.",
         "too_many_login_attempts": "Too many failed attempts. Wait five minutes and try again.",
     }
 

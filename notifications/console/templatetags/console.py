@@ -9,10 +9,11 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from notifications.console import access, banners, navigation, times, words
+from notifications.console import access, banners, navigation, tables, times, words
 
 register = template.Library()
 register.filter("in_own_zone", times.retold)
+register.simple_block_tag(tables.table)
 
 
 @register.filter

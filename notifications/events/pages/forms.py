@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from notifications.console.forms import DatedFilter, choice_filter
+from notifications.console.forms import DatedFilter, choice_filter, explained
 from notifications.events.kinds import TYPES
 from notifications.events.models import Delivery
 
@@ -21,7 +21,7 @@ class EndpointForm(forms.Form):
     )
     types = forms.MultipleChoiceField(
         label="Events",
-        choices=[(kind, f"{kind}: {meaning}") for kind, meaning in TYPES.items()],
+        choices=[(kind, explained(kind, meaning)) for kind, meaning in TYPES.items()],
         initial=list(TYPES),
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one type of event."},
@@ -64,3 +64,5 @@ class LogFilter(DatedFilter):
         required=False,
         error_messages={"invalid": "Give the whole id of a notice or a suppression."},
     )
+
+    field_order = ["state", "subject"]

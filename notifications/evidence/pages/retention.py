@@ -71,7 +71,7 @@ def change(request: HttpRequest, key: str = "") -> HttpResponse:
             messages.success(request, "The retention periods were saved.")
             return redirect("privacy")
     context = {
-        "heading": f"Retention for {key or 'the instance'}",
+        "heading": f"Retention for “{template.name}”" if template else "Default retention",
         "consequence": "Days count from when a notice was due to be sent. Unsettled notices, and those under a legal"
         " hold, are kept.",
         "form": form,

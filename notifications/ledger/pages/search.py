@@ -15,7 +15,7 @@ def notices(text: str) -> Iterator[Hit]:
     for row in rows_for(finding.all_identified_by(text)):
         detail = f"{STATUSES[row.notice.status].label}. Asked for {times.written(row.notice.created_at)}."
         yield Hit(
-            "Notice", f"{row.revision} to {row.recipient}", reverse("notice", args=[row.notice.id]), detail
+            "Notice", f"{row.revision}, to {row.recipient}", reverse("notice", args=[row.notice.id]), detail
         )
     key = reference_hash(text)
     if Notice.objects.filter(reference_key=key).exists():

@@ -12,6 +12,7 @@ from notifications.console.access import Permission, requires
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
 from notifications.content import naming
+from notifications.content.languages import language_name
 from notifications.foundation.terms import UNSETTLED, State, Status
 from notifications.ledger.actions.cancelling import is_waiting
 from notifications.ledger.actions.referring import can_be_referred
@@ -66,6 +67,7 @@ def story(notice_id: UUID, *, revealed: bool = False) -> dict[str, Any]:
     return {
         "notice": notice,
         "revision": naming.of(notice.revision_id),
+        "language": language_name(notice.locale),
         "meaning": outlook.where_it_stands(notice),
         "under_way": under_way(notice),
         "waiting": is_waiting(notice),

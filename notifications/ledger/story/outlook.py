@@ -59,7 +59,7 @@ def warnings() -> list[Banner]:
     paused = {each.provider: _stoppage_warning(each) for each in stoppages if each.provider}
     way = (reverse("sending"), "See the pause")
     lines += [Banner(text, *way, is_alert=True) for text in paused.values()]
-    if templates := [f"“{each.subject}”" for each in stoppages if not each.provider]:
+    if templates := [f"“{each.name}”" for each in stoppages if not each.provider]:
         text = f"Notices of {get_text_list(templates, 'and')} are paused until a person resumes them."
         lines.append(Banner(text, *way))
     if chains.stalled_jobs():

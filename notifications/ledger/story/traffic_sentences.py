@@ -44,17 +44,17 @@ _GROUNDS: dict[str, str] = {
 
 def paused(stoppage: Stoppage) -> str:
     if stoppage.cause == Stoppage.Cause.ACCOUNT_REFUSED:
-        return f"“{stoppage.subject}” was paused automatically when it refused our account."
+        return f"“{stoppage.name}” was paused automatically when it refused our account."
     if stoppage.cause == Stoppage.Cause.FAILING:
         run = f"{health.FAILURES_TO_PAUSE} failures or unknowns in a row"
-        return f"“{stoppage.subject}” was paused automatically after {run}."
-    return f"{stoppage.by} paused the {'provider' if stoppage.provider else 'template'} “{stoppage.subject}”."
+        return f"“{stoppage.name}” was paused automatically after {run}."
+    return f"{stoppage.by} paused the {'provider' if stoppage.provider else 'template'} “{stoppage.name}”."
 
 
 def resumed(stoppage: Stoppage) -> str:
     if stoppage.ended_by:
-        return f"{stoppage.ended_by} resumed “{stoppage.subject}”."
-    return f"“{stoppage.subject}” answered a probe, which ended its automatic pause."
+        return f"{stoppage.ended_by} resumed “{stoppage.name}”."
+    return f"“{stoppage.name}” answered a probe, which ended its automatic pause."
 
 
 def shown_because(decision: models.Decision) -> str:

@@ -52,6 +52,10 @@ class Stoppage(models.Model):
         """The provider's name or the template's key."""
         return self.template.key if self.template else self.provider
 
+    @property
+    def name(self) -> str:
+        return self.template.name if self.template else self.provider
+
 
 class Control(models.Model):
     """How one provider is run. A provider with no row has the defaults."""

@@ -101,6 +101,7 @@ def steer(request: HttpRequest, pk: UUID, verb: str) -> HttpResponse:
         "obstacle": obstacle(mailing),
         "verb": f"{verb.capitalize()} the mailing",
         "kind": "danger" if verb == "cancel" else "primary",
+        "way_out": "Keep it" if verb == "cancel" else "Cancel",
     }
     return _ask(request, "console/confirm.html", mailing, form=form, **context)
 

@@ -35,7 +35,7 @@ def _note() -> forms.CharField:
 
 
 class Filters(forms.Form):
-    state = choice_filter("State", [("lifted", "Lifted"), ("all", "Active or lifted")], "Active")
+    state = choice_filter("Status", [("lifted", "Lifted"), ("all", "Active or lifted")], "Active")
     channel = choice_filter("Channel", CHANNELS.items())
     reason = choice_filter("Reason", in_words(POSSIBLE_REASONS))
     import_id = forms.UUIDField(required=False, widget=forms.HiddenInput)

@@ -70,7 +70,7 @@ def test_the_preview_counts_each_once_and_adds_only_the_suppressions_that_it_sho
     world.work(seconds=2)
     report_on(notice, state=State.PERMANENT_FAILURE, reason=Reason.INVALID_RECIPIENT)
     page = world.browser("admin").get("/sending/provider/mail/enforce/").text
-    counts = dict(re.findall(r'>(\w+)</a></th><td class="number">(\d+)', page))
+    counts = dict(re.findall(r">(\w+)</a></th><td [^>]*>(\d+)", page))
     assert counts == {"Retry": "0", "Resend": "0", "Fallback": "1", "Suppression": "1"}
     world.post("hard-bounce+later@example.com")
     world.work(seconds=2)
