@@ -18,6 +18,7 @@ from notifications.console.downloads import download
 from notifications.console.paging import page_of
 from notifications.foundation.ids import parse_id
 
+_REVISION = re.compile(r"([\w-]+)@(\d+)")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:\d\d")
 
 
@@ -59,12 +60,12 @@ def _names(events: list[AuditEvent]) -> dict[tuple[str, str], str]:
 
 
 def _shown(event: AuditEvent, value: object) -> object:
-    if isinstance(value, str):
-        if _MOMENT.fullmatch(value):
-            with suppress(ValueError):
-                return times.written(datetime.fromisoformat(value))
-        # The row already names the template of a revision.
-        return value.removeprefix(f"{event.object_id}@") if event.object_kind == "template" else value
+    if isinstance(value, str) and _MOMENT.fullmatch(value):
+        with suppress(ValueError):
+            return times.written(datetime.fromisoformat(value))
+    if revision := _REVISION.fullmatch(str(value)):
+        key, number = revision.groups()
+        return number if key == event.object_id else f"{number} of {key}"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return (", ".join(map(str, value)) or "none") if isinstance(value, list) else value

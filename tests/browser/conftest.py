@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.inspecting import WCAG
+from tests.browser.inspecting import WCAG, WIDE
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -26,8 +26,9 @@ def browser(monkeypatch):
 
 
 @pytest.fixture
-def page(browser):
-    page = browser.new_page(viewport={"width": 1280, "height": 900})
+def page(browser, request):
+    scripts = not request.node.get_closest_marker("no_script")
+    page = browser.new_page(viewport=WIDE, java_script_enabled=scripts)
     faults = []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on(
@@ -47,7 +48,7 @@ def sign_in(page):
         page.goto(f"{url}/accounts/login/")
         page.get_by_label("Username").fill(user["username"])
         page.get_by_label("Password").fill(user["password"])
-        page.get_by_role("button", name="Sign in").click()
+        page.get_by_role("button", name="Sign in").press("Enter")
         expect(page.get_by_role("button", name="Sign out")).to_be_visible()
 
     return sign_in
@@ -66,11 +67,11 @@ def assert_accessible(page):
 
 @pytest.fixture
 def press(page):
-    """`press(name)` uses the button or link of that name, and waits for the next page."""
+    """`press(name)` uses the button or link of that name by keyboard, and waits for the next page."""
 
     def press(name):
         control = page.get_by_role("button", name=name, exact=True)
         with page.expect_navigation():
-            control.or_(page.get_by_role("link", name=name, exact=True)).first.click()
+            control.or_(page.get_by_role("link", name=name, exact=True)).first.press("Enter")
 
     return press

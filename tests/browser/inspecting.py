@@ -21,20 +21,45 @@ _SIDEWAYS = """() => {
       && !each.matches(".table, .unseen, .skip, input, textarea"));
   return scrollWidth > clientWidth ? [`scrolls sideways: ${wide.at(-1)?.outerHTML.slice(0, 150)}`] : [];
 }"""
-# Judged on the page as the server sent it. A control that needs a script must start hidden or disabled.
-# A chart's links are out of the tab order, since its table repeats them.
+# Judged on the page as the server sent it. Only a comfort or a passkey may need a script, and it starts
+# hidden or disabled. A chart's links are out of the tab order, since its table repeats them.
 _NEEDS_MORE_THAN_A_KEYBOARD = """(source) => {
   const sent = new DOMParser().parseFromString(source, "text/html");
-  const all = (selector) =>
-    [...sent.querySelectorAll(selector)].filter((each) => !each.closest("[hidden], :disabled, .plot"));
+  const comfort = ":is([hidden], :disabled):is([data-copy], [data-insert], [data-own-zone], [data-passkey]), .plot";
+  const all = (selector) => [...sent.querySelectorAll(selector)].filter((each) => !each.closest(comfort));
   return [
     ...all("button:not([popovertarget])").filter((button) => !button.form || button.type === "button"),
+    ...all("button:is([hidden], :disabled)"),
+    ...all("input, select, textarea").filter((field) => !field.form && !field.readOnly && !field.closest("[hidden]")),
+    ...all("form[hx-post]:not([method=post])"),
     ...all("form:has(input:not([type=hidden]), select, textarea):not(:has(button, [data-passkey]))"),
     ...all(":is([hx-get], [hx-post]):not([hx-trigger], form, a[href]), [hx-trigger*=click], [role=button]"),
     ...all("a[href='#'], :is(a, button, input, select, textarea)[tabindex]"),
     ...all("[tabindex]:not([tabindex='0'], [tabindex='-1'])"),
   ].map((each) => `needs a script or a mouse: ${each.outerHTML.slice(0, 150)}`);
 }"""
+# With no tabindex but 0 and -1, what takes the focus is what Tab reaches. Links that look alike are tried once.
+_TAKES_NO_VISIBLE_FOCUS = """(known) => {
+  for (const folded of document.querySelectorAll("details")) folded.open = true;
+  const skipped = [...known, "[hidden]", ":disabled", "[type=hidden]", ".plot", ".menu-button"].join();
+  const tried = new Set();
+  return [...document.querySelectorAll("a[href], button, input, select, textarea, summary, [tabindex='0']")]
+    .filter((each) => {
+      const look = each.matches("a") ? [each, each.parentElement].map((e) => e.tagName + e.className).join() : each;
+      if (each.closest(skipped) || tried.has(look)) return false;
+      tried.add(look);
+      each.focus({ preventScroll: true });
+      const { outlineStyle, outlineWidth, opacity } = getComputedStyle(each);
+      const shows = outlineStyle !== "none" && parseFloat(outlineWidth) >= 2 && opacity > 0 && each.offsetWidth > 1;
+      return document.activeElement !== each || !shows;
+    })
+    .map((each) => `takes no visible focus: ${each.outerHTML.slice(0, 150)}`);
+}"""
+_CUT_OFF = """() => [...document.querySelectorAll(".table:has(> .stacks)")]
+  .filter((table) => table.scrollWidth > table.clientWidth).map((table) => `is cut off: ${table.ariaLabel}`)"""
+# The tour's readers are not in UTC. What programs send and get, in pre and code, keeps its own notation.
+_FOR_PROGRAMS = re.compile(r"<(pre|code|textarea)\b.*?</\1>|<[^>]*>", re.DOTALL)
+_NOT_PLAIN = re.compile(r"[\w-]+@\d+\b|\d\d:\d\d UTC")
 
 
 @cache
@@ -77,10 +102,14 @@ class Inspector:
         found = self.page.evaluate(_AXE, [WCAG, known]) + self.page.evaluate(
             _NEEDS_MORE_THAN_A_KEYBOARD, response.text
         )
+        found += self.page.evaluate(_TAKES_NO_VISIBLE_FOCUS, known)
         self.page.emulate_media(color_scheme="dark")
         found += [f"dark {fault}" for fault in self.page.evaluate(_AXE, [["color-contrast"], known])]
         self.page.set_viewport_size(NARROW)
-        found += self.page.evaluate(_SIDEWAYS)
+        found += self.page.evaluate(_SIDEWAYS) + self.page.evaluate(_CUT_OFF)
+        if not response.request["PATH_INFO"].startswith("/api-docs/"):
+            words = _FOR_PROGRAMS.sub(" ", response.text)
+            found += [f"is not in the reader's terms: {each}" for each in _NOT_PLAIN.findall(words)]
         if response.text.count("<h1") != 1:
             found.append("has not one h1")
         return [f"{response.request['PATH_INFO']} {fault}" for fault in found]

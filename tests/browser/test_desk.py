@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.no_script
 def test_a_templates_whole_life(world, live_server, page, press, sign_in):
     def check(text):
         expect(page.locator("main")).to_contain_text(text)
@@ -15,7 +17,7 @@ def test_a_templates_whole_life(world, live_server, page, press, sign_in):
         check("Checked against the price list.")
         press("Approve")
         press("Approve")
-        check(f"This signs fee-change@{number}")
+        check(f"This signs Fee change, revision {number}")
         page.get_by_label("Password").fill(world.credentials["users"]["approver"]["password"])
         press("Confirm")
         check("Approved by Demo approver")
@@ -38,6 +40,7 @@ def test_a_templates_whole_life(world, live_server, page, press, sign_in):
     press("Start writing")
     page.get_by_label("Email subject").fill("Our fees change")
     page.get_by_label("Email body").fill("Dear {{ name }},\n\nFees change on {{ start }}.")
+    press("Save and preview")
     check("Email body (English), line 3: “start” is not a field")
     press("Data fields")
     page.get_by_label("Name of field 2").fill("start")
@@ -46,10 +49,11 @@ def test_a_templates_whole_life(world, live_server, page, press, sign_in):
     check("Data fields")
     press("Delivery policy")
     page.get_by_label("Kind of notice").select_option("Legal")
+    press("Save draft")
     check("This is a legal notice")
     press("English")
-    page.get_by_label("Email body").fill("Dear {{ name }},\n\nFees rise on ")
-    page.get_by_role("button", name="{{ start | date }}").click()
+    page.get_by_label("Email body").fill("Dear {{ name }},\n\nFees rise on {{ start | date }}")
+    press("Save and preview")
     expect(page.frame_locator("iframe").locator("body")).to_contain_text("Fees rise on March 1, 2027")
     submit("First wording.")
     approve_and_release(1)
@@ -77,3 +81,13 @@ def test_a_templates_whole_life(world, live_server, page, press, sign_in):
     press("Issue them again")
     check("Notices issued again: 1.")
     assert world.api.get("/api/v1/notices").json()["items"][0]["revision"] == "fee-change@2"
+
+
+def test_the_preview_follows_the_typing(world, live_server, page, sign_in):
+    sign_in(live_server.url, world.credentials, "author")
+    page.goto(f"{live_server.url}/templates/terms-change/edit/")
+    page.get_by_label("Email body").fill("Fees change on {{ start }}.")
+    expect(page.locator("#panel")).to_contain_text("line 1: “start” is not a field")
+    page.get_by_label("Email body").fill("Fees rise on ")
+    page.get_by_role("button", name="{{ effective_date | date }}").click()
+    expect(page.frame_locator("iframe").locator("body")).to_contain_text("Fees rise on March 1, 2027")

@@ -1,4 +1,4 @@
-"""Every page: WCAG 2.2 AA by axe, contrast in light and dark, no sideways scroll at 320 px, no need of a script."""
+"""Every page: WCAG 2.2 AA by axe, in light and dark; it fits 320 px, needs no script or mouse, and speaks plainly."""
 
 import pytest
 from django.urls import get_resolver

@@ -98,7 +98,7 @@ def test_the_pages_lead_from_an_empty_instance_to_the_first_notice(page, press, 
         press("Getting started")
         next_step_is("Have the template approved and released")
         check("6 of 8 steps")
-        press("first-notice@1")
+        press("First notice, revision 1")
         expect(main).to_contain_text("You changed this revision, so someone else must approve it")
         revision, admin = page.url, page.context.cookies()
 

@@ -1,5 +1,6 @@
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.long_jobs import run_long_jobs
@@ -13,6 +14,7 @@ S4;seller-4 at example.com;Seller 4;es
 """
 
 
+@pytest.mark.no_script
 def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, press):
     sign_in(live_server.url, world.credentials, "author")
     press("Mailings")
@@ -24,12 +26,14 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     )
     press("Upload")
     run_long_jobs()
+    press("Refresh")
     page.get_by_label("Or the same effective_date").fill("2027-03-01")
     press("Check the rows")
     expect(page.get_by_role("alert")).to_contain_text("Choose the column for Email address")
     page.get_by_label("Email address").select_option(label="Contact")
     press("Check the rows")
     run_long_jobs()
+    press("Refresh")
     expect(page.get_by_text("a second person must confirm")).to_be_visible()
     expect(
         page.get_by_role("row", name="5 No usable address Contact This is not one email address.")
@@ -45,6 +49,7 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     send_all(world)
     world.wait(seconds=1)
     send_all(world)
+    press("Refresh")
     expect(page.get_by_text("Finished", exact=True)).to_be_visible()
     assert len(recipients(world)) == 3
     mailing_page = page.url
@@ -54,5 +59,5 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     press("Report")
     expect(page.get_by_role("row", name="File 1 0 3 0 0 1 4")).to_be_visible()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download the signed report").click()
+        page.get_by_role("button", name="Download the signed report").press("Enter")
     assert "lines/file-1-part-1.csv" in zipfile.ZipFile(download.value.path()).namelist()

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from notifications.audit.services import COMMAND_LINE
@@ -10,6 +11,7 @@ from tests.long_jobs import run_long_jobs
 from tests.world import run_job
 
 
+@pytest.mark.no_script
 def test_an_operator_goes_from_a_restore_back_to_sending(world, live_server, page, sign_in, press):
     world.post("one@example.com")
     world.post("two@example.com")
@@ -24,7 +26,7 @@ def test_an_operator_goes_from_a_restore_back_to_sending(world, live_server, pag
     for box in page.locator("main input[type=checkbox]").all():
         box.check()
     with page.expect_navigation():
-        page.locator("main form button").first.click()
+        page.locator("main form button").first.press("Enter")
     run_long_jobs()
     world.send()
     assert not world.sandbox.received()

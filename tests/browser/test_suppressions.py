@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.long_jobs import run_long_jobs
@@ -8,32 +9,30 @@ full@example.com,552,5.2.2 Over quota,2024-03-01
 """
 
 
-def test_an_operator_imports_a_list_and_lifts_a_row(world, live_server, page, sign_in):
-    def press(name, role="button"):
-        page.get_by_role(role, name=name, exact=True).click()
-
+@pytest.mark.no_script
+def test_an_operator_imports_a_list_and_lifts_a_row(world, live_server, page, sign_in, press):
     sign_in(live_server.url, world.credentials, "operator")
-    press("Suppressions", "link")
-    press("import its list", "link")
+    press("Suppressions")
+    press("import its list")
     page.get_by_label("File").set_input_files({"name": "list.csv", "mimeType": "text/csv", "buffer": EXPORT})
     press("Check the file")
-    page.wait_for_url("**/jobs/*/")
     run_long_jobs()
-    press("See what each row would do", "link")
+    press("Refresh")
+    press("See what each row would do")
     expect(page.get_by_role("row", name="f•••@example.com")).to_contain_text("The mailbox is full")
     press("Import")
-    page.wait_for_url("**/jobs/*/")
     run_long_jobs()
-    press("See what each row did", "link")
-    press("See what it added", "link")
-    page.get_by_role("checkbox").check()
+    press("Refresh")
+    press("See what each row did")
+    press("See what it added")
+    page.get_by_role("checkbox").press("Space")
     press("Lift selected")
     page.get_by_label("Reason").fill("The mailbox is back")
     press("Lift 1 suppression")
     expect(page.get_by_role("status")).to_contain_text("The provider may still block")
     page.get_by_role("searchbox").fill("Gone@example.com")
     press("Search")
-    press("g•••@example.com", "link")
+    press("g•••@example.com")
     press("Reveal address")
     expect(page.get_by_role("main")).to_contain_text("5.1.1 No such user")
     expect(page.get_by_role("main")).to_contain_text("The mailbox is back")

@@ -1,11 +1,13 @@
 from ipaddress import ip_network
 
+import pytest
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
 from tests.events.helpers import deliver, happen, serving
 
 
+@pytest.mark.no_script
 def test_an_admin_adds_tests_and_replays_an_endpoint(world, live_server, page, sign_in, press, settings):
     sign_in(live_server.url, world.credentials, "admin")
     with serving() as receiver:
@@ -28,7 +30,7 @@ def test_an_admin_adds_tests_and_replays_an_endpoint(world, live_server, page, s
         deliver()
         page.reload()
         expect(page.get_by_text("It has taken no event since")).to_be_visible()
-        page.get_by_role("link", name="suppression.added").first.click()
+        page.get_by_role("link", name="suppression.added").first.press("Enter")
         receiver.answer = lambda _: 204
         press("Replay")
         deliver()
