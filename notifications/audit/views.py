@@ -59,7 +59,9 @@ def _names(events: list[AuditEvent]) -> dict[tuple[str, str], str]:
     }
 
 
-def _shown(event: AuditEvent, value: object) -> object:
+def _shown(event: AuditEvent, name: str, value: object) -> object:
+    if name in ("kind", "cause", "reason", "resolution") and isinstance(value, str):
+        return value.replace("_", " ")
     if isinstance(value, str) and _MOMENT.fullmatch(value):
         with suppress(ValueError):
             return times.written(datetime.fromisoformat(value))
@@ -81,7 +83,7 @@ def events(request: HttpRequest) -> HttpResponse:
             event,
             trail.in_words(event.action),
             [
-                (trail.in_words(name), _shown(event, value))
+                (trail.in_words(name), _shown(event, name, value))
                 for name, value in event.detail.items()
                 if value != ""
             ],

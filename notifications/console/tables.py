@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 _HEADING = re.compile(r'<th scope="col"[^>]*>(.*?)</th>', re.DOTALL)
 _UNSEEN = re.compile(r'<span class="unseen">.*?</span>')
 _ROW_OR_CELL = re.compile(r"<(tr|th|td)\b")
+_BLANK_CELL = re.compile(r"<td>\s+</td>")
 _FITS_A_PHONE = 2
 
 
@@ -19,11 +20,11 @@ def _with_column_names(body: str, names: list[str]) -> str:
         nonlocal remaining
         if opening[1] == "tr":
             remaining = iter(names)
-        elif (name := next(remaining, "")) and opening[1] == "td":
-            return f'<td data-column="{name}"'
+        elif name := next(remaining, ""):
+            return f'{opening[0]} data-column="{name}"'
         return opening[0]
 
-    return _ROW_OR_CELL.sub(named, body)
+    return _ROW_OR_CELL.sub(named, _BLANK_CELL.sub("<td></td>", body))
 
 
 def table(content: str, caption: str, kind: str = "") -> SafeString:

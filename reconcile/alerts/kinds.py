@@ -44,6 +44,7 @@ ABOUT: dict[str, About] = {
         "See the pause",
     ),
     Kind.MAILING_PAUSED: About(
+        "Mailing paused",
         "A mailing has paused itself",
         "bad",
         "Its remaining recipients are not told until a person acts. Mend the cause and resume it, or cancel it.",

@@ -108,7 +108,7 @@ def _abilities(own: Abilities) -> list[tuple[str, str]]:
     ways = [way for way, has in (("replay", own.replay_window), ("search", own.search)) if has]
     days = own.retention // timedelta(days=1) if own.retention else 0
     limits = [
-        f"{rate:g} {call}{'' if rate == 1 else 's'} a second"
+        f"{rate:,g} {call}{'' if rate == 1 else 's'} a second"
         for call, rate in (("send", own.send_rate), ("lookup", own.lookup_rate))
         if rate
     ]

@@ -84,7 +84,7 @@ def overview(request: HttpRequest) -> HttpResponse:
             "ways": [_way(now, template, channel) for channel in Channel],
             "waiting_since": waiting.get(template.pk),
         }
-        for template in Template.objects.order_by("key")
+        for template in Template.objects.order_by("name")
     ]
     past = Stoppage.objects.filter(ended_at__isnull=False).select_related("template").order_by("-ended_at")
     context = {

@@ -133,7 +133,7 @@ class PeopleFilter(forms.Form):
 
 class KeyFilter(forms.Form):
     name = text_filter("Name")
-    scope = choice_filter("Scope", KeyScope.choices)
+    scope = choice_filter("Scope", [(scope, scope) for scope in KeyScope.values])
     status = choice_filter("Status", [("active", "Active"), ("expired", "Expired"), ("revoked", "Revoked")])
 
     def keys_at(self, now: datetime) -> QuerySet[ApiKey]:

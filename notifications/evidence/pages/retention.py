@@ -45,7 +45,7 @@ class PeriodForm(forms.Form):
 def overview() -> dict[str, Any]:
     periods = {period.template_id: period for period in Period.objects.all()}
     general = periods.get(None, Period())
-    templates = [(t, periods.get(t.pk, general), t.pk in periods) for t in Template.objects.order_by("key")]
+    templates = [(t, periods.get(t.pk, general), t.pk in periods) for t in Template.objects.order_by("name")]
     return {"general": general, "templates": templates}
 
 
