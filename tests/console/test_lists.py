@@ -20,7 +20,7 @@ from tests.mailings import support as mailings
 def listed(browser, url):
     page = browser.get(url)
     assert page.status_code == 200
-    return re.findall(r'<th scope="row"[^>]*>(?:<a [^>]*>)?([^<]*)', page.text)
+    return re.findall(r'<th [^>]*scope="row"[^>]*>(?:<a [^>]*>)?([^<]*)', page.text)
 
 
 def test_templates_are_filtered_by_name_key_and_status(world):
@@ -70,7 +70,7 @@ def test_keys_are_filtered_by_name_scope_and_status(world):
 def test_a_filter_on_alerts_hides_none_that_is_raised(world):
     now, operator = clock.now(), world.browser("operator")
     for kind, cleared_at in (("stuck", now), ("overdue", now), ("silent_webhook", None)):
-        Alert.objects.create(id=new_id(), kind=kind, subject="mail", raised_at=now, cleared_at=cleared_at)
+        Alert.objects.create(id=new_id(now), kind=kind, subject="mail", raised_at=now, cleared_at=cleared_at)
     assert listed(operator, "/alerts/?kind=overdue") == ["Notices are a day behind"]
     page = operator.get("/alerts/?until=2020-01-01").text
     assert "No cleared alert matches" in page and "is silent" in page
