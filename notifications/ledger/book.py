@@ -27,7 +27,7 @@ from notifications.vault.lockers import Deposit
 log = structlog.get_logger()
 
 SEND_SIGNAL = "notices_to_send"
-_NOTICE_CHANGES = ("status", "stopped")
+_NOTICE_CHANGES = ("status", "stopped", "tried_email", "tried_sms")
 _ATTEMPT_CHANGES = (
     *("provider", "proof", "sent_at", "lease_until", "external_id", "state", "seen", "reason"),
     *("step", "owed_at", "due_at", "alarm_at", "decided"),

@@ -8,34 +8,22 @@ from notifications.content.models import Template
 from notifications.foundation.ids import parse_id
 from notifications.ledger.accepting.requests import idempotency_hash
 from notifications.ledger.models import Attempt, Notice
-from notifications.ledger.tallies import store as tallies
-from notifications.ledger.tallies.terms import Measure
 
 
 def filtered(
     *, status: str | None = None, template: str | None = None, channel: str | None = None
 ) -> QuerySet[Notice]:
-    """With a channel, these are the notices that may have used it. Their attempts tell which did."""
-    notices = Notice.objects.filter(**({"status": status} if status else {}))
-    template_id = (
-        Template.objects.filter(key=template).values_list("pk", flat=True).first() if template else 0
-    )
-    if template_id is None or (channel and _never_went_together(status, template_id, channel)):
-        return notices.none()
-    # By id, so that the planner can walk that template's part of the index.
-    return notices.filter(template_id=template_id) if template_id else notices
-
-
-def _never_went_together(status: str | None, template_id: int, channel: str) -> bool:
-    """No index joins a channel to a template or a status, so finding nothing would read every notice."""
-    if not (status or template_id) or not tallies.fold():
-        return False
-    counted = [tallies.rows(Measure.OUTCOME).filter(channel=channel)]
-    counted += [tallies.rows(Measure.STATUS).filter(key=status)] if status else []
-    templates = set.intersection(
-        *(set(rows.filter(count__gt=0).values_list("template_id", flat=True)) for rows in counted)
-    )
-    return template_id not in templates if template_id else not templates
+    """With a channel, the notices that have an attempt on it."""
+    notices = Notice.objects.all()
+    if status:
+        notices = notices.filter(status=status)
+    if channel:
+        notices = notices.filter(**{f"tried_{channel}": True})
+    if not template:
+        return notices
+    # By id, so that the planner can walk that template's part of an index.
+    template_id = Template.objects.filter(key=template).values_list("pk", flat=True).first()
+    return notices.filter(template_id=template_id) if template_id else notices.none()
 
 
 def with_keys(keys: list[UUID]) -> Q:

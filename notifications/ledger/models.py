@@ -19,6 +19,20 @@ def _index_where_set(field: str) -> models.Index:
     )
 
 
+def _indexes_of_channel(channel: str) -> list[models.Index]:
+    """A list by channel stays quick where the channel is rare, also for one template or one status."""
+    tried = Q(**{f"tried_{channel}": True})
+    return [
+        models.Index(fields=["id"], name=f"{channel}_notice", condition=tried),
+        models.Index(fields=["template", "id"], name=f"{channel}_notice_by_template", condition=tried),
+        models.Index(
+            fields=["status", "id"],
+            name=f"{channel}_notice_by_status",
+            condition=tried & ~Q(status="pending"),
+        ),
+    ]
+
+
 class Notice(models.Model):
     """Its addresses, references, data and content are in the locker of the same id."""
 
@@ -52,6 +66,8 @@ class Notice(models.Model):
     is_test = models.BooleanField()
     status = models.TextField()
     stopped = models.TextField()
+    tried_email = models.BooleanField(db_default=False)
+    tried_sms = models.BooleanField(db_default=False)
 
     class Meta:
         indexes = [
@@ -65,6 +81,8 @@ class Notice(models.Model):
             ),
             *map(_index_where_set, ("email_key", "sms_key", "reference_key", "recipient_id_key")),
             _index_where_set("follows_id"),
+            *_indexes_of_channel("email"),
+            *_indexes_of_channel("sms"),
         ]
         triggers = [
             refuse(
@@ -153,6 +171,11 @@ class Attempt(models.Model):
                 fields=["provider", "due_at"],
                 name="attempt_to_check",
                 condition=Q(provider__isnull=False, due_at__isnull=False),
+            ),
+            models.Index(
+                fields=["state", "channel", "notice"],
+                name="attempt_by_outcome",
+                condition=~Q(state__in=["queued", "sending"]),
             ),
             models.Index(fields=["alarm_at"], name="attempt_alarm", condition=Q(alarm_at__isnull=False)),
         ]

@@ -41,6 +41,11 @@ class Suppression(models.Model):
         indexes = [
             models.Index(fields=["recipient_key"], name="suppression_by_recipient"),
             models.Index(fields=["reason", "id"], name="suppression_by_reason"),
+            models.Index(fields=["channel", "id"], name="suppression_by_channel"),
+            # With the lift's time, the count before a bulk lift reads this index alone.
+            models.Index(
+                fields=["reason", "channel", "id"], include=["lifted_at"], name="suppression_by_both"
+            ),
             models.Index(
                 fields=["import_id", "id"],
                 name="suppression_by_import",

@@ -37,8 +37,8 @@ def test_a_new_master_key_opens_everything_and_running_processes_follow(
     forget_the_rotation()
     sealed.work(1, seconds=5)
     assert sealed.status(queued) == "delivered"
-    rows = list(Locker.objects.values_list("id", "wrapped_key", "label", "contents"))
-    assert lockers._open(rows, settings.KEYS.master) == {}
+    rows = list(Locker.objects.values_list("id", "wrapped_key"))
+    assert lockers._unwrap(rows, settings.KEYS.master) == ([], rows)
     assert len(lockers.open_lockers([row[0] for row in rows])) == len(rows)
     assert_intact()
 

@@ -105,7 +105,7 @@ def _money_pattern(code: str, locale_name: str) -> numbers.NumberPattern:
 def _format_money(value: str, code: str, locale_name: str) -> str:
     pattern = _money_pattern(code, locale_name)
     # An amount with more decimals than its currency is shown whole, not rounded to another sum.
-    return pattern.apply(round(_amount(value), 6), _locale(locale_name), decimal_quantization=False)
+    return str(pattern.apply(round(_amount(value), 6), _locale(locale_name), decimal_quantization=False))
 
 
 @with_context

@@ -1,9 +1,11 @@
 """The filters that lead from a figure on the dashboard to the notices that it counts."""
 
+from collections.abc import Callable
 from typing import Any
+from uuid import UUID
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Expression, FilteredRelation, Func, OuterRef, Q, QuerySet, Value
 
 from notifications.console import times
 from notifications.console.forms import DatedFilter, choice_filter
@@ -42,6 +44,11 @@ def _hidden_choice(label: str, choices: dict[str, str]) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, required=False, choices=choices.items(), widget=forms.HiddenInput)
 
 
+def _unread(key: UUID) -> Expression:
+    """A value that the planner does not look at."""
+    return Func(Value(key), template="(SELECT %(expressions)s)")
+
+
 class FigureFilter(DatedFilter):
     channel = choice_filter("Channel", list(CHANNELS.items()))
     outcome = _hidden_choice("Last attempt on the channel", OUTCOMES)
@@ -52,31 +59,33 @@ class FigureFilter(DatedFilter):
 
     def narrowed(self, notices: QuerySet[Notice]) -> QuerySet[Notice]:
         values = self.cleaned_data
-        bounds = {
-            lookup: first_id_at(values[name])
-            for name, lookup in (("start", "gte"), ("end", "lt"))
-            if values[name]
-        }
-        # Repeated in each subquery, as PostgreSQL does not carry a range across a join.
-        of_notice = {"notice_id": OuterRef("id"), **{f"notice_id__{k}": key for k, key in bounds.items()}}
-        notices = notices.filter(**{f"id__{lookup}": key for lookup, key in bounds.items()})
-        if values["channel"] or values["outcome"]:
-            notices = notices.filter(Exists(self._attempts().filter(**of_notice)))
-        for measure in (Measure.UNKNOWN, Measure.DELIVERY_TIME):
-            if key := values[measure]:
-                notices = notices.filter(Exists(Mark.objects.filter(measure=measure, key=key, **of_notice)))
-        return notices
+        marks = [(each, values[each]) for each in (Measure.UNKNOWN, Measure.DELIVERY_TIME) if values[each]]
+        for measure, key in marks:
+            marked = Mark.objects.filter(self._period("notice_id"), measure=measure, key=key)
+            notices = notices.filter(Exists(marked.filter(notice_id=OuterRef("id"))))
+        if values["outcome"]:
+            notices = self._with_outcome(notices)
+        # PostgreSQL does not carry a range across a join, so both sides have it. If it could read the bounds
+        # on both, it would expect one row on each side of a short period, and compare all with all.
+        return notices.filter(self._period("id", _unread if marks or values["outcome"] else Value))
 
-    def _attempts(self) -> QuerySet[Attempt]:
-        attempts = Attempt.objects.all()
-        if channel := self.cleaned_data["channel"]:
-            attempts = attempts.filter(channel=channel)
-        if state := self.cleaned_data["outcome"]:
-            later = Attempt.objects.filter(
-                notice_id=OuterRef("notice_id"), channel=OuterRef("channel"), number__gt=OuterRef("number")
-            )
-            attempts = attempts.filter(~Exists(later), state=state)
-        return attempts
+    def _period(self, column: str, bound: Callable[[UUID], Expression] = Value) -> Q:
+        ends = {"gte": self.cleaned_data["start"], "lt": self.cleaned_data["end"]}
+        return Q(**{f"{column}__{lookup}": bound(first_id_at(at)) for lookup, at in ends.items() if at})
+
+    def _with_outcome(self, notices: QuerySet[Notice]) -> QuerySet[Notice]:
+        """A join, which keeps the order of the attempts' index. A notice has only one last attempt."""
+        channel = {"channel": self.cleaned_data["channel"]} if self.cleaned_data["channel"] else {}
+        wanted = {f"last__{name}": value for name, value in channel.items()}
+        later = Attempt.objects.filter(
+            notice_id=OuterRef("id"), number__gt=OuterRef("last__number"), **channel
+        )
+        return notices.alias(last=FilteredRelation("attempts")).filter(
+            self._period("last__notice_id"),
+            ~Exists(later),
+            last__state=self.cleaned_data["outcome"],
+            **wanted,
+        )
 
     def unseen_terms(self) -> list[str]:
         """The filters in force that have no control on the page."""

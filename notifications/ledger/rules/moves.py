@@ -45,6 +45,7 @@ def queue(notice: Notice, channel: str, why: Why, due_at: datetime, now: datetim
         due_at=due_at,
     )
     notice.attempts.append(attempt)
+    setattr(notice, f"tried_{channel}", True)
     return attempt
 
 

@@ -145,6 +145,9 @@ class Notice:
     is_test: bool = False
     status: str = Status.PENDING
     stopped: str = ""
+    # Whether it has an attempt on the channel.
+    tried_email: bool = False
+    tried_sms: bool = False
 
     # Not columns: what the rules need beside the row.
     policy: Policy = field(init=False)

@@ -11,8 +11,10 @@ from notifications.foundation.errors import SetupError
 from notifications.foundation.version import VERSION
 from notifications.project.database.private import PrivatePostgres
 
-# A frozen worker must not hold its locks for ever, and compiling our short queries costs more than running them.
-_SESSION = "-c idle_in_transaction_session_timeout=30s -c jit=off -c random_page_cost=1.1"
+# A frozen worker must not hold its locks for ever.
+_SESSION = "-c idle_in_transaction_session_timeout=30s -c random_page_cost=1.1"
+# Compiling our short queries, or starting helper processes for them, costs more than running them.
+_SESSION += " -c jit=off -c max_parallel_workers_per_gather=0"
 # Either end notices within a minute that the other machine is gone, and its locks go with it.
 _KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 _SESSION += "".join(f" -c tcp_{name}={value}" for name, value in _KEEPALIVES.items())
