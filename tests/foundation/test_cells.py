@@ -45,7 +45,8 @@ def test_a_time_takes_its_own_offset_or_the_zone():
     assert (
         read_moment("01/03/2027 9:00 PM", "dmy", "Europe/Berlin").isoformat() == "2027-03-01T21:00:00+01:00"
     )
-    assert read_moment("2027-03-01 09:00 GMT+1").isoformat() == "2027-03-01T09:00:00+01:00"
+    for cell in ("2027-03-01 09:00 GMT+1", "1 March 2027 09:00 UTC +1", "Mon Mar 01 2027 09:00:00 GMT+0100"):
+        assert read_moment(cell).isoformat() == "2027-03-01T09:00:00+01:00"
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,11 @@ def test_a_time_takes_its_own_offset_or_the_zone():
         (read_date, ["March 2027"], "not a date"),
         (read_date, ["2027-02-30"], "not a date"),
         (read_date, ["2027-03-01T23:00:00Z"], "time of day"),
+        (read_date, ["13 March 2027 5pm"], "time of day"),
         (read_moment, ["2027-03-01 09:00"], "no offset"),
+        (read_moment, ["2027-03-01 09:00+25:00"], "not a date"),
+        (read_moment, ["1 March 2027 09:00 +2500"], "not a date"),
+        (read_moment, ["2027-03-01 1:" + "9" * 30], "not a date"),
         (read_moment, ["2027-10-31 02:30", "", "Europe/Berlin"], "two ways"),
     ],
 )

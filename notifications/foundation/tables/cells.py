@@ -1,15 +1,13 @@
 """Reads a cell as text, a number or a date. What could be read two ways is refused, and no message quotes the cell."""
 
 import re
-import warnings
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from dateutil import parser
-
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables.rows import Number
+from notifications.foundation.tables.times import parse_written
 from notifications.foundation.tables.writing import unguarded
 
 DECIMAL_MARKS = {"point": "Point, as in 1,250.50", "comma": "Comma, as in 1.250,50"}
@@ -102,10 +100,8 @@ def _possible(*readings: tuple[int, int, int]) -> set[date]:
 
 def _parse(text: str, default: datetime) -> datetime:
     try:
-        # An unknown zone name is only a warning to the parser.
-        with warnings.catch_warnings(action="error"):
-            return parser.parse(text, default=default)
-    except (ValueError, OverflowError, Warning):
+        return parse_written(text, default)
+    except ValueError:
         raise Refused(_NO_DATE) from None
 
 
@@ -132,7 +128,7 @@ def _day_and_rest(text: str, order: str) -> tuple[date, str]:
         one, other = (_parse(text, datetime(2000 + n, n, n)) for n in (1, 3))  # noqa: DTZ001
         if one != other or not re.search(r"\d{4}", text) or not re.search("[A-Za-z]{3}", text):
             raise Refused(_NO_DATE)
-        return one.date(), one.timetz().isoformat() if ":" in text else ""
+        return one.date(), one.timetz().isoformat() if ":" in text or one.time() != time() else ""
     if len(days) > 1:
         raise Refused("This could be read two ways, as 01/02/2027 can. Choose the file's date order.")
     if not days or not 1900 <= min(days).year < 2200:
@@ -154,9 +150,7 @@ def read_moment(cell: str, order: str = "", zone: str = "") -> datetime:
     day, rest = _day_and_rest(read_text(cell), order)
     if ":" not in rest:
         raise Refused("This needs a time of day, as in 2027-03-01T09:00:00+01:00.")
-    # The parser would read GMT+1 as an hour behind.
-    rest = re.sub(r"(?:GMT|UTC)(?=[+-])", "", rest.lstrip("T, "))
-    moment = _parse(f"{day} {rest}", datetime.min)  # noqa: DTZ901
+    moment = _parse(f"{day} {rest.lstrip('T, ')}", datetime.min)  # noqa: DTZ901
     if moment.tzinfo:
         return moment
     if not zone:

@@ -12,6 +12,8 @@ _SPREADSHEET_DAYS = (20_000, 80_000)
 _YEARS = range(1980, 2200)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _DAY_AND_MONTH_FIRST = re.compile(r"\d\d?[/.-]\d\d?[/.-]")
+# The parser would read GMT+1 as an hour behind.
+_NAME_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-])")
 # The parser fills what is missing from this, so a cell with no year comes out implausible.
 _NO_DATE = datetime(1, 1, 1, tzinfo=UTC)
 
@@ -23,7 +25,7 @@ def possible_times(cell: str) -> list[datetime]:
     try:
         found = [moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in _readings(cell)]
         return sorted({moment.astimezone(UTC) for moment in found if moment.year in _YEARS})
-    except (ValueError, OverflowError, OSError, Warning):
+    except (ValueError, OverflowError, OSError):
         return []
 
 
@@ -38,6 +40,16 @@ def _readings(cell: str) -> list[datetime]:
     if cell[3:4] == ",":
         return [parsedate_to_datetime(cell)]
     orders = (True, False) if _DAY_AND_MONTH_FIRST.match(cell) else (False,)
-    # An unknown zone name is a warning to the parser, and would shift the time silently.
-    with warnings.catch_warnings(action="error"):
-        return [parser.parse(cell, default=_NO_DATE, dayfirst=order) for order in orders]
+    return [parse_written(cell, _NO_DATE, day_first=order) for order in orders]
+
+
+def parse_written(text: str, default: datetime, *, day_first: bool = False) -> datetime:
+    """A time in any spelling, with what it lacks taken from `default`. Raises ValueError."""
+    try:
+        # An unknown zone name is only a warning to the parser, and would shift the time silently.
+        with warnings.catch_warnings(action="error"):
+            moment = parser.parse(_NAME_BEFORE_OFFSET.sub("", text), default=default, dayfirst=day_first)
+    except (ArithmeticError, Warning):
+        raise ValueError("not a time") from None
+    moment.utcoffset()  # Raises for an offset of a day or more, which the parser lets through.
+    return moment
