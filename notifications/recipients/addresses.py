@@ -58,16 +58,27 @@ def normalise_phone(typed: str, default_country: str, *, field: str = "phone") -
     if not _PHONE_CHARACTERS.fullmatch(text):
         raise Refused("A phone number has digits, and no letters or extension.", field=field)
     # Most of the world writes 00 for the plus sign, whatever the default country dials.
-    for spelling in (text, re.sub(r"^\(?00", "+", text)):
-        try:
-            number = phonenumbers.parse(spelling, default_country or None)
-        except phonenumbers.NumberParseException:
-            continue
-        if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
-            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
-    raise Refused(
-        "This is not a whole phone number. Write it with its country code, as in +12025550100.", field=field
+    spellings = dict.fromkeys((text, re.sub(r"^\(?00", "+", text)))
+    readings = [number for spelling in spellings if (number := _of_whole_length(spelling, default_country))]
+    if not readings:
+        raise Refused(
+            "This is not a whole phone number. Write it with its country code, as in +12025550100.",
+            field=field,
+        )
+    # Some countries have numbers of any length, so their own reading of 00 must give a number in use.
+    is_local = len(readings) > 1 and phonenumbers.is_valid_number(readings[0])
+    return phonenumbers.format_number(readings[0 if is_local else -1], phonenumbers.PhoneNumberFormat.E164)
+
+
+def _of_whole_length(text: str, default_country: str) -> phonenumbers.PhoneNumber | None:
+    try:
+        number = phonenumbers.parse(text, default_country or None)
+    except phonenumbers.NumberParseException:
+        return None
+    is_whole = (
+        phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
     )
+    return number if is_whole else None
 
 
 def normalise_any(typed: str, default_country: str, *, field: str) -> tuple[Channel, str]:
