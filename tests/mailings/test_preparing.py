@@ -197,3 +197,12 @@ def test_the_command_reads_a_file_from_a_pipe(world, command):
     status, said = command("mailings", "check", f"/dev/fd/{reading}", "--template", "terms-change")
     os.close(reading)
     assert (status, "To be sent: 2" in said) == (0, True)
+
+
+def test_the_preview_shows_only_the_channels_that_its_row_has(world):
+    # Too long for the subject of an email, which this row does not get.
+    content = table(f"+12025550101,{'N' * 1000}", header="phone,name")
+    upload = checked(world, content, template="security-alert")
+    assert upload.counts["rows"] == {"ready": 1}
+    page = world.browser("approver").get(f"/mailings/files/{upload.id}/").text
+    assert "Text message" in page and "Subject:" not in page

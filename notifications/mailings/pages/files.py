@@ -1,6 +1,5 @@
 """Uploading a file, matching its columns, reading what each row would do, and confirming it."""
 
-from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
@@ -14,21 +13,18 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from notifications.accounts.context import signed_in
-from notifications.accounts.models import Instance
 from notifications.console.access import Permission, has, requires
 from notifications.console.downloads import download
 from notifications.console.forms import posted, refusals_as_messages, refusals_shown_on
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
-from notifications.content import catalogue
 from notifications.content.languages import language_name
 from notifications.foundation.batches import in_batches
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables.writing import csv_pieces
-from notifications.mailings import steering
 from notifications.mailings.models import Mailing, Row, Upload
 from notifications.mailings.pages.forms import ConfirmForm, FileForm, MatchingForm, NewMailingForm
-from notifications.mailings.uploads import confirming, matching, preparing
+from notifications.mailings.uploads import confirming, matching, preparing, previewing
 from notifications.mailings.uploads.matching import Matching
 from notifications.recipients.addresses import mask
 from notifications.vault.lockers import open_lockers
@@ -149,7 +145,7 @@ def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
             for target in matching.targets(upload.revision.document)
         ],
         "chosen": chosen,
-        "languages": list(_languages(request, upload)),
+        "languages": _languages(request, upload),
         "shown": shown,
         "page": page,
         "changes_revision": earlier and not upload.is_confirmed,
@@ -157,37 +153,18 @@ def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
     }
 
 
-def _languages(request: HttpRequest, upload: Upload) -> Iterator[dict[str, Any]]:
+def _languages(request: HttpRequest, upload: Upload) -> list[dict[str, Any]]:
     """Those who answer for a file see its first row in each language, until it is confirmed."""
-    assert upload.revision_id
-    revision, languages = catalogue.compiled(upload.revision_id), upload.counts.get("languages", {})
     is_theirs = has(request, Permission.CONFIRM_MAILINGS) or (
         has(request, Permission.PREPARE_MAILINGS) and upload.prepared_by in (None, request.user)
     )
-    ids = (
-        [UUID(each["sample"]) for each in languages.values()] if is_theirs and not upload.is_confirmed else []
-    )
-    if samples := open_lockers(ids, contents=True):
-        steering.record(signed_in(request).actor, "previewed", upload.mailing, file=str(upload.id))
-    for locale, language in sorted(languages.items(), key=lambda each: -each[1]["rows"]):
-        content = {}
-        if sample := samples.get(UUID(language["sample"])):
-            wanted, zone = (
-                sample.label.get("locale", ""),
-                sample.label.get("time_zone", Instance.current().time_zone),
-            )
-            content = {
-                str(channel): revision.renderer.render(
-                    channel, sample.contents["data"], locale=wanted, zone=zone
-                )
-                for channel in revision.channels
-            }
-        yield {
-            "name": language_name(locale),
-            "code": locale,
-            **language,
-            **content,
-        }
+    may_see = is_theirs and not upload.is_confirmed
+    contents = previewing.first_notices(upload, by=signed_in(request).actor) if may_see else {}
+    languages = sorted(upload.counts.get("languages", {}).items(), key=lambda each: -each[1]["rows"])
+    return [
+        {"name": language_name(locale), "code": locale, **language, **contents.get(locale, {})}
+        for locale, language in languages
+    ]
 
 
 @requires(Permission.VIEW_MAILINGS)

@@ -1,0 +1,35 @@
+"""The first notice of a checked file in each language, for those who answer for the file."""
+
+from typing import Any
+from uuid import UUID
+
+from notifications.accounts.models import Instance
+from notifications.audit.services import Actor
+from notifications.content import catalogue
+from notifications.content.catalogue import Compiled
+from notifications.foundation.terms import Channel
+from notifications.mailings import steering
+from notifications.mailings.models import Upload
+from notifications.vault.lockers import Opened, open_lockers
+
+_ADDRESSES: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "phone"}
+
+
+def first_notices(upload: Upload, *, by: Actor) -> dict[str, dict[str, Any]]:
+    """The content by locale and channel. It holds a recipient's data, so it goes on the audit trail."""
+    assert upload.revision_id
+    locales = {UUID(each["sample"]): locale for locale, each in upload.counts.get("languages", {}).items()}
+    if rows := open_lockers(locales, contents=True):
+        steering.record(by, "previewed", upload.mailing, file=str(upload.id))
+    revision = catalogue.compiled(upload.revision_id)
+    return {locales[key]: _rendered(revision, row) for key, row in rows.items()}
+
+
+def _rendered(revision: Compiled, row: Opened) -> dict[str, Any]:
+    """Only the channels that it has an address for, since no other was checked."""
+    locale, zone = row.label.get("locale", ""), row.label.get("time_zone", Instance.current().time_zone)
+    return {
+        str(channel): revision.renderer.render(channel, row.contents["data"], locale=locale, zone=zone)
+        for channel in revision.channels
+        if _ADDRESSES[channel] in row.label
+    }
