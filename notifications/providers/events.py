@@ -42,9 +42,8 @@ def message_event(report: Report, *, reference: str = "", address: str = "", eve
     if not (report.external_id or reference or wish):
         return unparsed(report.raw)
     when = str(report.provider_time) if wish else ""
-    key = _key(
-        report.external_id or reference, report.status, report.code, str(report.state), event_id or when
-    )
+    subject = report.external_id or reference or address
+    key = _key(subject, report.status, report.code, str(report.state), event_id or when)
     return Event(key, report, reference, wish, address if wish else "")
 
 

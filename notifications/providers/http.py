@@ -129,9 +129,13 @@ class Endpoint:
         headers = {"Content-Type": content_type} if content_type else {}
         requests_made.set(requests_made.get() + 1)
         try:
+            session = self._connected()
+        except OSError:  # The file that `SSL_CERT_FILE` names cannot be read.
+            return Reply(fault=Answer.UNREACHABLE)
+        try:
             # A path may come partly from a provider's earlier reply.
             url = URL(self._prefix + quote(path, safe=_URL_CHARACTERS), encoded=True)
-            async with self._connected().request(
+            async with session.request(
                 method,
                 url,
                 data=body or None,

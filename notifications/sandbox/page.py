@@ -104,7 +104,8 @@ def _row(store: Store, message: Received) -> list[str]:
 
 def _repeats(store: Store) -> str:
     """A resend has a new reference, so a duplicate is known by its recipient and text."""
-    seen = Counter((m.to.lower(), m.subject, m.text) for m in store.by_number.values() if m.text)
+    sent = (message for message in store.by_number.values() if message.text and not message.inbound)
+    seen = Counter((message.to.lower(), message.subject, message.text) for message in sent)
     twice = list(dict.fromkeys(to for (to, _, _), copies in seen.items() if copies > 1))
     if not twice:
         return "No recipient has had the same text twice."

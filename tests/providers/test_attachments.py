@@ -77,6 +77,13 @@ def test_a_postmark_batch_is_split_by_size_and_keeps_its_order(connect, box, mon
     assert box.requests("send") == 2
 
 
+def test_a_postmark_batch_of_long_mails_is_split_too(connect, box, monkeypatch):
+    monkeypatch.setattr(postmark, "LARGEST_BATCH_BYTES", 100_000)
+    driver = connect("postmark", batch=4)
+    reports = driver.run(driver.provider.send([driver.message(html="x" * 30_000) for _ in range(4)]))
+    assert ([report.state for report in reports], box.requests("send")) == ([State.ACCEPTED] * 4, 2)
+
+
 def test_the_sandbox_lists_what_arrived_and_hands_it_out(connect, box):
     driver = connect("postmark")
     driver.send(driver.message(attachments=FILES))

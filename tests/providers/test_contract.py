@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import httpx
 import pytest
 
 from notifications.foundation.terms import Answer, Reason, State
@@ -191,3 +192,9 @@ def test_a_postmark_batch_gives_each_item_its_own_result(connect, box):
         Reason.PROVIDER_SUPPRESSED,
     ]
     assert (box.requests("send"), len(box.received())) == (1, 1)
+
+
+def test_the_sandbox_does_not_count_replies_as_duplicates(box):
+    for sender in ("+12025550101", "+12025550102"):
+        box.reply(sender, "STOP")
+    assert "No recipient has had the same text twice" in httpx.get(box.url, trust_env=False).text

@@ -55,3 +55,11 @@ def test_a_mailbox_gives_its_password_only_to_a_server_that_proves_itself(
         assert ("STARTTLS" in server.commands[: server.commands.index("LOGIN")]) == (mode == "starttls")
     else:
         assert (page.answer, page.events, "LOGIN" in server.commands) == (Answer.UNREACHABLE, [], False)
+
+
+@pytest.mark.parametrize("kind", ["postmark", "smtp"])
+def test_a_missing_file_of_authorities_makes_no_unknown(connect, box, tmp_path, monkeypatch, kind):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "moved.pem"))
+    http.tls_context.cache_clear()
+    report = connect(kind, **({"port": box.smtp_port} if kind == "smtp" else {})).send()
+    assert (report.state, report.answer, box.received()) == (State.TRANSIENT_FAILURE, Answer.UNREACHABLE, [])

@@ -142,3 +142,21 @@ def test_the_sandbox_posts_webhooks_repeatedly(connect, box, canned):
     connect("postmark").send()
     canned.reply = http_reply(200, {})
     assert box.post_webhooks("reader@example.com", canned.url, SECRET, repeat=2, reverse=True) == [200, 200]
+
+
+def test_two_wishes_of_one_moment_that_name_no_message_are_two_events(connect):
+    change = {
+        "RecordType": "SubscriptionChange",
+        "MessageID": None,
+        "ChangedAt": "2027-03-01T09:00:00Z",
+        "Origin": "Recipient",
+        "SuppressSending": True,
+        "SuppressionReason": "ManualSuppression",
+    }
+    provider = connect("postmark").provider
+    first, second, repeat = (
+        provider.parse_webhook(Webhook(json.dumps(change | {"Recipient": f"{name}@example.com"}).encode()))[0]
+        for name in ("one", "two", "one")
+    )
+    assert first.wish is second.wish is Wish.UNSUBSCRIBE
+    assert second.key != first.key == repeat.key

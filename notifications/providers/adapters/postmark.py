@@ -91,8 +91,8 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         return {"X-Postmark-Server-Token": reveal(self.settings.token)}
 
     async def send(self, messages: Sequence[Message]) -> list[Report]:
-        if not any(message.attachments for message in messages):
-            return await self._send_batch(messages)
+        if len(messages) < 2:
+            return await super().send(messages)
         batches = self._within_limits(messages)
         answers = await asyncio.gather(*map(self._send_batch, batches))
         reports = {

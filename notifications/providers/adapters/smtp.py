@@ -135,7 +135,10 @@ class Smtp(Provider[SmtpSettings]):
         if self.settings.dkim_key:
             content = await asyncio.to_thread(self._sign, content)
         sender = self.settings.return_path.replace("@", f"+{message.reference}@") or sender
-        session, reusable = self._borrow(), False
+        try:
+            session, reusable = self._borrow(), False
+        except OSError as error:  # The file that `SSL_CERT_FILE` names cannot be read.
+            return _failure("connect", error)
         try:
             async with asyncio.timeout(self.settings.timeout * CONNECT_SHARE_OF_TIMEOUT):
                 await session.open()
