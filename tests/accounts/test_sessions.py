@@ -84,6 +84,12 @@ def test_behind_a_proxy_a_client_is_limited_by_the_address_that_the_proxy_saw(wo
     assert is_in(give_password(world, "support", **forwarded("192.0.2.2")).client)
 
 
+def test_the_addresses_of_one_ipv6_subscriber_share_a_limit(world, settings):
+    settings.ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    assert [LIMITED in guess(number, f"2001:db8::{number}") for number in range(11)][9:] == [False, True]
+    assert LIMITED not in guess(11, "2001:db8:0:1::1")
+
+
 @pytest.mark.parametrize(("proxies", "header"), [(0, "192.0.2.{}"), (2, "192.0.2.{}"), (1, "unknown-{}")])
 def test_a_header_that_no_proxy_vouches_for_is_ignored(world, settings, proxies, header):
     settings.ALLAUTH_TRUSTED_PROXY_COUNT = proxies

@@ -1,12 +1,12 @@
 """Fits django-allauth to the console."""
 
+import ipaddress
 import time
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.authentication import get_authentication_records
 from allauth.core.exceptions import ImmediateHttpResponse
-from allauth.core.internal.ratelimit import truncate_ip
 from django.conf import settings
 from django.contrib import messages
 from django.core.cache import cache
@@ -35,6 +35,15 @@ _MESSAGES = {
 }
 
 
+def _subscriber(address: str) -> str:
+    """One IPv6 subscriber has a whole /64 of addresses."""
+    try:
+        parsed = ipaddress.IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), 64), strict=False))
+
+
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
     error_messages = {
         **DefaultAccountAdapter.error_messages,
@@ -61,14 +70,13 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         except (ImproperlyConfigured, PermissionDenied):
             # The request did not come through every proxy, or one of them wrote no address.
             address = request.META.get("REMOTE_ADDR", "")
-        return keyed_hash("client", truncate_ip(address).encode()).hex
-
-    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        return keyed_hash("username", credentials.get("username", "").lower().encode()).hex
+        return keyed_hash("client", _subscriber(address).encode()).hex
 
     def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
+        # Attempts are counted in the database, and what was typed as a username may be a password.
+        counted_as = keyed_hash("username", credentials.get("username", "").lower().encode()).hex
         try:
-            super().pre_authenticate(request, **credentials)
+            super().pre_authenticate(request, username=counted_as)
         except ValidationError:
             # Once a minute for each client, so that a flood of guesses is not a flood of events.
             if cache.add(f"limited:{self.get_client_ip(request)}", True, 60):

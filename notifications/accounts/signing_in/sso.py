@@ -120,6 +120,7 @@ def _act_on(request: HttpRequest, answer: SocialLogin) -> HttpResponse:
         raise Refused(
             "None of your groups has a role here. Ask whoever manages single sign-on to add you to one."
         )
+    # The library has no public way to add a method of signing in, so these calls are its internal ones.
     if asked["confirming"]:
         record_authentication(request, person, "sso", reauthenticated=True)
         # The library looks in the query for where to go, and for the form that was waiting.

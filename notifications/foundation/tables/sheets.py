@@ -14,15 +14,16 @@ from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
 from xml.etree.ElementTree import Element
+from zipfile import ZipFile
 
-from defusedxml.ElementTree import iterparse
+from defusedxml.ElementTree import fromstring, iterparse
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE, is_date_format
-from openpyxl.styles.stylesheet import apply_stylesheet
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
+from openpyxl.styles.stylesheet import Stylesheet
 from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
 
 from notifications.foundation.tables.rows import Lines, Number, as_text
 
@@ -87,19 +88,26 @@ def _column(letters: str) -> int:
     return column_index_from_string(letters) - 1
 
 
+def _number_formats(archive: ZipFile) -> list[str]:
+    """That of each style, by the style's number."""
+    if ARC_STYLE not in archive.namelist():
+        return []
+    styles: Any = Stylesheet.from_tree(fromstring(archive.read(ARC_STYLE)))
+    formats = BUILTIN_FORMATS | styles.custom_formats
+    return [formats.get(style.numFmtId, "") for style in styles.cellXfs.xf]
+
+
 class Workbook:
     def __init__(self, file: IO[bytes]) -> None:
         reader: Any = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
         reader.read_manifest()
         reader.read_workbook()
-        apply_stylesheet(reader.archive, reader.wb)
         self._open, self._epoch = reader.archive.open, reader.wb.epoch
         strings = reader.package.find(SHARED_STRINGS)
         self._strings = _SharedStrings(
             _each(partial(self._open, strings.PartName[1:]), _ITEM) if strings else iter(())
         )
-        formats = BUILTIN_FORMATS | dict(enumerate(reader.wb._number_formats, BUILTIN_FORMATS_MAX_SIZE))
-        self._formats = [formats.get(style.numFmtId, "") for style in reader.wb._cell_styles]
+        self._formats = _number_formats(reader.archive)
         self._are_dates = [is_date_format(each) for each in self._formats]
         self.visible_sheets: dict[str, str] = {
             sheet.name: link.target
