@@ -8,6 +8,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
+from notifications.audit import services as audit
 from notifications.foundation import clock, sql
 from notifications.foundation.ids import first_id_at, new_id
 from notifications.foundation.terms import Source
@@ -92,6 +93,12 @@ def read(ids: Collection[UUID]) -> dict[UUID, tuple[Event, bool]]:
         event.report.raw = locker.contents["raw"].encode("latin-1")
         found[key] = event, locker.label["trusted"]
     return found
+
+
+def reveal(arrival_id: UUID, *, by: audit.Actor) -> bytes:
+    """Its body, if that is still here, for a person to read. That goes on the audit trail."""
+    audit.record(by, [audit.Entry("arrival.revealed", "arrival", arrival_id)])
+    return b"".join(event.report.raw for event, _ in read([arrival_id]).values())
 
 
 def hand_over(ids: Sequence[UUID]) -> None:

@@ -9,7 +9,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.audit import services as audit
 from notifications.console.access import Permission, requires
 from notifications.console.forms import choice_filter, posted, refusals_shown_on
 from notifications.console.paging import page_of
@@ -101,8 +100,7 @@ def arrival(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_POST
 def reveal(request: HttpRequest, pk: UUID) -> HttpResponse:
     item = get_object_or_404(Arrival, pk=pk)
-    audit.record(signed_in(request).actor, [audit.Entry("arrival.revealed", "arrival", pk)])
-    raw = b"".join(event.report.raw for event, _ in storing.read([pk]).values())
+    raw = storing.reveal(pk, by=signed_in(request).actor)
     body = {"body": raw[:_SHOWN_BYTES].decode(errors="replace"), "cut": len(raw) > _SHOWN_BYTES}
     return render(request, "sources/arrival.html", {**_described(item), **body, "revealed": True})
 

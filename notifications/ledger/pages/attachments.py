@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.audit import services as audit
 from notifications.console import downloads
 from notifications.console.access import Permission, requires
+from notifications.console.forms import refusals_as_messages
 from notifications.content.attachments import spell_size
 from notifications.ledger import models
+from notifications.ledger.actions import revealing
 from notifications.ledger.attachments import stored
-from notifications.vault.lockers import Opened, open_lockers
+from notifications.vault.lockers import Opened
 from notifications.vault.models import Locker
 
 
@@ -42,13 +42,8 @@ def rows(notice_id: UUID, locker: Opened) -> list[Row]:
 @require_POST
 def download(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
     notice = get_object_or_404(models.Notice, pk=pk)
-    locker = open_lockers([pk], contents=True).get(pk)
-    listed = stored.entries(locker.contents) if locker else []
-    if not 1 <= number <= len(listed):
+    with refusals_as_messages(request):
+        if file := revealing.open_attachment(notice, number, by=signed_in(request).actor):
+            return downloads.attachment(file.content, file.name)
         raise Http404
-    if not (files := stored.Reader().read(pk, notice.template_id, listed)):
-        messages.error(request, "A stored attachment no longer matches this notice's content hash.")
-        return redirect("notice", pk)
-    entry = audit.Entry("notice.attachment_opened", "notice", pk, {"attachment": number})
-    audit.record(signed_in(request).actor, [entry])
-    return downloads.attachment(files[number - 1].content, files[number - 1].name)
+    return redirect("notice", pk)

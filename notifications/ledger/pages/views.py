@@ -7,13 +7,14 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.audit import services as audit
+from notifications.audit.services import Actor
 from notifications.console.access import Permission, requires
 from notifications.console.middleware import allow_framed_mail
 from notifications.console.paging import page_of
 from notifications.content import naming
 from notifications.content.languages import language_name
 from notifications.foundation.terms import UNSETTLED, State, Status
+from notifications.ledger.actions import revealing
 from notifications.ledger.actions.cancelling import is_waiting
 from notifications.ledger.actions.referring import can_be_referred
 from notifications.ledger.book import read_notices
@@ -55,12 +56,17 @@ def notices(request: HttpRequest) -> HttpResponse:
     return render(request, "ledger/notices.html", context)
 
 
-def story(notice_id: UUID, *, revealed: bool = False) -> dict[str, Any]:
+def story(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict[str, Any]:
     """Everything that a page shows about one notice."""
     notice = read_notices([notice_id]).get(notice_id)
     if notice is None:
         raise Http404
-    locker = open_lockers([notice_id], contents=revealed).get(notice_id)
+    revealed = revealed_to is not None
+    locker = (
+        revealing.reveal(notice_id, by=revealed_to)
+        if revealed_to
+        else open_lockers([notice_id]).get(notice_id)
+    )
     label = locker.label if locker else {}
     events = timeline.build(notice, with_raw=revealed)
     upcoming = outlook.what_next(notice)
@@ -102,6 +108,5 @@ def notice(request: HttpRequest, pk: UUID) -> HttpResponse:
 @requires(Permission.REVEAL)
 @require_POST
 def reveal(request: HttpRequest, pk: UUID) -> HttpResponse:
-    context = story(pk, revealed=True)
-    audit.record(signed_in(request).actor, [audit.Entry("notice.revealed", "notice", pk)])
+    context = story(pk, revealed_to=signed_in(request).actor)
     return allow_framed_mail(render(request, "ledger/notice.html", context))

@@ -7,12 +7,10 @@ from notifications.accounts.models import Instance
 from notifications.audit.services import Actor
 from notifications.content import catalogue
 from notifications.content.catalogue import Compiled
-from notifications.foundation.terms import Channel
 from notifications.mailings import steering
 from notifications.mailings.models import Upload
+from notifications.mailings.uploads.matching import ADDRESSES
 from notifications.vault.lockers import Opened, open_lockers
-
-_ADDRESSES: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "phone"}
 
 
 def first_notices(upload: Upload, *, by: Actor) -> dict[str, dict[str, Any]]:
@@ -31,5 +29,5 @@ def _rendered(revision: Compiled, row: Opened) -> dict[str, Any]:
     return {
         str(channel): revision.renderer.render(channel, row.contents["data"], locale=locale, zone=zone)
         for channel in revision.channels
-        if _ADDRESSES[channel] in row.label
+        if ADDRESSES[channel] in row.label
     }

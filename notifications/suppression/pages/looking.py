@@ -9,7 +9,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.audit import services as audit
 from notifications.audit.models import AuditEvent
 from notifications.console.access import Permission, requires
 from notifications.console.downloads import download
@@ -61,8 +60,8 @@ def _history(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _show(request: HttpRequest, row: Suppression, *, revealed: bool) -> HttpResponse:
+    [item] = reading.disclose([row], by=signed_in(request).actor) if revealed else reading.described([row])
     items = reading.described(list(reading.matching(state="all", recipient=row.recipient_key)))
-    [item] = [each for each in items if each["id"] == row.id]
     started = (
         AuditEvent.objects.filter(object_id=str(row.import_id)).order_by("id").first()
         if row.import_id
@@ -74,7 +73,7 @@ def _show(request: HttpRequest, row: Suppression, *, revealed: bool) -> HttpResp
         "revealed": revealed,
         "recipient_key": row.recipient_key,
         "history": _history(items),
-        "others_active": [each for each in items if each is not item and not each["lifted_at"]],
+        "others_active": [each for each in items if each["id"] != row.id and not each["lifted_at"]],
         "read_as": started.detail.get("read_as") if started else "",
     }
     return render(request, "suppression/detail.html", context)
@@ -88,6 +87,4 @@ def suppression(request: HttpRequest, pk: UUID) -> HttpResponse:
 @requires(Permission.REVEAL)
 @require_POST
 def reveal(request: HttpRequest, pk: UUID) -> HttpResponse:
-    item = get_object_or_404(Suppression, pk=pk)
-    audit.record(signed_in(request).actor, [audit.Entry("suppression.revealed", "suppression", pk)])
-    return _show(request, item, revealed=True)
+    return _show(request, get_object_or_404(Suppression, pk=pk), revealed=True)

@@ -1,0 +1,29 @@
+"""Shows a person what pages otherwise mask. Each sight goes on the audit trail."""
+
+from uuid import UUID
+
+from notifications.audit import services as audit
+from notifications.audit.services import Actor
+from notifications.foundation.errors import Refused
+from notifications.ledger import models
+from notifications.ledger.attachments import stored
+from notifications.providers.base import Attachment
+from notifications.vault.lockers import Opened, open_lockers
+
+
+def reveal(notice_id: UUID, *, by: Actor) -> Opened | None:
+    """A notice's addresses and content, unless they were erased."""
+    audit.record(by, [audit.Entry("notice.revealed", "notice", notice_id)])
+    return open_lockers([notice_id], contents=True).get(notice_id)
+
+
+def open_attachment(notice: models.Notice, number: int, *, by: Actor) -> Attachment | None:
+    """One of its email's files, counted from 1, if it has such a file."""
+    locker = open_lockers([notice.id], contents=True).get(notice.id)
+    listed = stored.entries(locker.contents) if locker else []
+    if not 1 <= number <= len(listed):
+        return None
+    if not (files := stored.Reader().read(notice.id, notice.template_id, listed)):
+        raise Refused("A stored attachment no longer matches this notice's content hash.")
+    audit.record(by, [audit.Entry("notice.attachment_opened", "notice", notice.id, {"attachment": number})])
+    return files[number - 1]
