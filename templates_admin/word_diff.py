@@ -1,17 +1,18 @@
 """The difference between two texts, word by word."""
 
 import html
-import re
 from collections import defaultdict
 from itertools import count
 from typing import Literal, NamedTuple
 
+import regex
 from django.utils.safestring import SafeString
 from rapidfuzz.distance import Levenshtein
 
 # Chinese, Japanese and Thai put no spaces between words, so each of their characters is one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\d+(?:[.,:]\d+)+|[^\W{_UNSPACED}]+|\s+|.")
+# Unlike `re`, `regex` keeps a vowel sign or an accent with its letter.
+_WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|[^\W{_UNSPACED}]+|\s+|\X")
 _CONTEXT = 400
 _MARKUP = {
     "same": "{}",

@@ -29,7 +29,7 @@ _NEEDS_MORE_THAN_A_KEYBOARD = """(source) => {
   const all = (selector) => [...sent.querySelectorAll(selector)].filter((each) => !each.closest(comfort));
   return [
     ...all("button:not([popovertarget])").filter((button) => !button.form || button.type === "button"),
-    ...all("button:is([hidden], :disabled)"),
+    ...all("button:is([hidden], :disabled):not([type=button])"),
     ...all("input, select, textarea").filter((field) => !field.form && !field.readOnly && !field.closest("[hidden]")),
     ...all("form[hx-post]:not([method=post])"),
     ...all("form:has(input:not([type=hidden]), select, textarea):not(:has(button, [data-passkey]))"),

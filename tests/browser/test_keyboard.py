@@ -1,8 +1,10 @@
 """Real work by keyboard alone, with JavaScript off, and the comforts that JavaScript adds."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.inspecting import NARROW
+from tests.long_jobs import run_long_jobs
 from tests.world import EMAIL
 
 
@@ -43,6 +45,40 @@ def test_an_operator_works_on_a_phone_with_a_keyboard_and_no_script(world, live_
     page.keyboard.insert_text("Told by phone")
     use("button", "Close")
     assert world.status(notice) == "closed"
+
+
+@pytest.mark.no_script
+def test_an_admin_manages_people_keys_and_personal_data(world, live_server, page, sign_in, press):
+    def fill(label, text, *then):
+        page.get_by_label(label, exact=True).fill(text)
+        for name in then:
+            press(name)
+
+    world.post(EMAIL)
+    sign_in(live_server.url, world.credentials, "admin")
+    press("People")
+    press("Invite a person")
+    fill("Full name", "Second Person", "Create invitation link")
+    expect(page.get_by_role("alert")).to_be_focused()
+    page.get_by_role("checkbox", name="Approver").press("Space")
+    press("Create invitation link")
+    assert "/join/" in page.locator("#secret").input_value()
+
+    press("API keys")
+    press("Create a key")
+    fill("Name", "Billing", "Create key", "Done")
+    fill("Name", "bill", "Filter")
+    expect(page.get_by_role("rowheader")).to_have_count(1)
+    press("Revoke Billing")
+    press("Revoke key")
+    expect(page.get_by_role("row", name="Billing")).to_contain_text("Revoked")
+
+    press("Privacy")
+    fill("Email address or phone number", EMAIL, "Show what is held", "Erase")
+    fill("Reason", "Their letter", "Erase for good")
+    run_long_jobs()
+    press("Notices")
+    expect(page.get_by_role("rowheader")).to_contain_text("Erased")
 
 
 def test_the_browser_offers_its_zone_and_the_way_back_keeps_filters(world, live_server, page, sign_in, press):

@@ -21,6 +21,13 @@ def test_a_diff_marks_whole_words_and_escapes_them():
     assert marked == "Pay &lt;b&gt; <del>1,250.50</del><ins>1,350.50</ins> now"
 
 
+def test_a_diff_parts_no_letter_from_its_vowel_sign():
+    assert (
+        word_diff.as_html(word_diff.compare("1 मार्च से", "1 अप्रैल से")) == "1 <del>मार्च</del><ins>अप्रैल</ins> से"
+    )
+    assert word_diff.as_html(word_diff.compare("ดี", "ดู")) == "<del>ดี</del><ins>ดู</ins>"
+
+
 @pytest.mark.parametrize(
     ("change", "part"),
     [
