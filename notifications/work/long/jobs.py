@@ -7,6 +7,7 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 from django_q.tasks import async_task
 
 from notifications.accounts.models import Person
@@ -19,6 +20,8 @@ from notifications.work.models import LongJob, Part
 QUEUE = "long"
 LEASE = timedelta(seconds=10)
 KEPT_FOR = timedelta(days=7)
+# The parameter that holds the starter's time zone, so that a filter's days are those of their preview.
+ZONE = "starters_zone"
 _RUN_SLICE = "notifications.work.tasks.run_long_slice"
 
 
@@ -30,7 +33,7 @@ def start(kind: str, parameters: dict[str, Any], *, title: str, by: Person, **pr
         id=new_id(now), kind=kind, title=title, started_by=by, started_at=now, token=uuid4(), **progress
     )
     deposit = Deposit()
-    deposit.add_locker(job.id, parameters)
+    deposit.add_locker(job.id, {**parameters, ZONE: timezone.get_current_timezone_name()})
     deposit.store()
     queue_slice(job)
     return job

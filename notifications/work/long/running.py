@@ -9,6 +9,7 @@ import structlog
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
+from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from notifications.foundation import clock
@@ -42,7 +43,8 @@ def run_slice(job_id: UUID, token: UUID) -> None:
         jobs.end(job_id, LongJob.Status.FAILED, _FAULT)
         return
     try:
-        with closing(import_string(settings.LONG_JOBS[job.kind])(job, jobs.parameters_of(job))) as steps:
+        run, parameters = import_string(settings.LONG_JOBS[job.kind]), jobs.parameters_of(job)
+        with timezone.override(parameters.pop(jobs.ZONE, None)), closing(run(job, parameters)) as steps:
             started = time.monotonic()
             while _step(job, steps, started):
                 pass

@@ -1,5 +1,8 @@
 """Acting on notices that have no case yet, one at a time and from a filtered list."""
 
+from zoneinfo import ZoneInfo
+
+from notifications.accounts.models import Person
 from notifications.audit.models import AuditEvent
 from notifications.foundation import clock
 from notifications.work.models import LongJob
@@ -32,6 +35,16 @@ def test_a_list_is_cancelled_as_it_was_previewed(world, monkeypatch):
     assert {world.status(notice) for notice in (gone, other, later)} == {"pending"}
     assert AuditEvent.objects.filter(action="notice.cancelled", has_note=True).count() == 3
     assert "No notice on this list" in operator.get("/notices/cancel/?template=misspelt").text
+
+
+def test_the_job_reads_the_filters_days_in_the_zone_of_the_preview(world):
+    # A zone in which it is not the day that it is in UTC.
+    zone = "Pacific/Kiritimati" if clock.now().hour >= 11 else "Etc/GMT+12"
+    Person.objects.filter(pk=world.person("operator").pk).update(time_zone=zone)
+    notice, day = world.post(), clock.now().astimezone(ZoneInfo(zone)).date()
+    url = f"/notices/cancel/?since={day}&until={day}"
+    assert confirm(world.browser("operator"), url, clock.now()) == "Cancelled: 1 of 1."
+    assert world.status(notice) == "cancelled"
 
 
 def test_a_case_opened_early_takes_the_place_of_the_policys_resend(world, assert_intact):  # noqa: F811
