@@ -12,7 +12,7 @@ from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.unsubscribe_links import token_for
 from notifications.providers.base import Report
-from notifications.suppression.services import active_scopes
+from notifications.suppression.reading import matching
 
 
 def attempt_for(token: str) -> Attempt | None:
@@ -25,7 +25,9 @@ def attempt_for(token: str) -> Attempt | None:
 
 
 def is_unsubscribed(attempt: Attempt) -> bool:
-    return bool(attempt.notice.email_key and active_scopes([attempt.notice.email_key]))
+    """A suppression for another reason does not count, since it may be lifted."""
+    key = attempt.notice.email_key
+    return bool(key) and matching(recipient=key, reason=Reason.OPT_OUT).exists()
 
 
 @transaction.atomic

@@ -110,6 +110,16 @@ def test_one_click_unsubscribes_from_optional_mail_alone(world, public, line):
     assert "List-Unsubscribe" not in world.sandbox.received()[1].headers
 
 
+def test_an_unsubscribe_outlasts_a_suppression_for_another_reason(world, public, line):
+    world.release("news", category="optional")
+    line("postmark").send(template="news")
+    with transaction.atomic():
+        suppress([Grounds(EMAIL, "email", "invalid_recipient", clock.now())], by=SYSTEM)
+    url = world.sandbox.received()[0].headers["List-Unsubscribe"].strip("<>")
+    assert "You are unsubscribed" in Client().post(urlsplit(url).path).text
+    assert ("email", "opt_out", "optional") in suppressed()
+
+
 def test_the_link_in_the_body_unsubscribes_whoever_got_that_mail(world, public):
     world.release("news", category="optional", channels=["sms", "email"])
     world.sandbox.inject("hard-bounce", times=1)
