@@ -1,7 +1,7 @@
 """Ends and timings of a release: at a set time, retired, withdrawn."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django_q.models import Schedule
@@ -12,6 +12,8 @@ from notifications.content.services import check_releasable, lock_template, reco
 from notifications.foundation import clock, sql
 from notifications.foundation.errors import Refused
 
+_FURTHEST_AHEAD = timedelta(days=5 * 366)
+
 
 @transaction.atomic
 def schedule(revision: Revision, at: datetime, *, by: Person) -> None:
@@ -20,6 +22,8 @@ def schedule(revision: Revision, at: datetime, *, by: Person) -> None:
     check_releasable(revision)
     if at <= clock.now():
         raise Refused("This time has passed. Leave it empty to release now.", field="at")
+    if at > clock.now() + _FURTHEST_AHEAD:
+        raise Refused("A release is scheduled at most five years ahead.", field="at")
     _clear_schedule(template, by)
     template.scheduled, template.scheduled_at = revision, at
     template.save_release()

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 
+from notifications.accounts.models import Person
 from notifications.audit.models import AuditEvent
 from notifications.content import releases
 from notifications.content.models import Template
@@ -44,6 +45,11 @@ def test_a_release_that_would_break_callers_needs_a_recorded_override(world, app
     submit(approver, f"{ALERT}/2/release/", override="The caller changes today.")
     assert released().number == 2
     assert AuditEvent.objects.get(action="release.overridden").has_note
+
+
+def test_a_release_is_not_set_for_the_end_of_the_calendar(world, approver):
+    Person.objects.filter(pk=world.person("approver").pk).update(time_zone="America/New_York")
+    assert "five years" in submit(approver, "/templates/payout-hold/1/release/", at="9999-12-31T23:59").text
 
 
 def test_going_back_scheduling_and_retiring(world, approver):
