@@ -6,6 +6,7 @@ from uuid import UUID
 from notifications.accounts.models import Person
 from notifications.audit.models import AuditEvent
 from notifications.foundation.terms import State
+from notifications.ledger.models import Notice
 from notifications.ledger.pages.views import story
 
 _FAILURES = (State.TRANSIENT_FAILURE, State.PERMANENT_FAILURE)
@@ -14,7 +15,8 @@ _FAILURES = (State.TRANSIENT_FAILURE, State.PERMANENT_FAILURE)
 def last_sent(person: Person, action: str, object_id: object, **detail: str) -> dict[str, Any] | None:
     events = AuditEvent.objects.filter(action=action, object_id=object_id, actor_id=person.actor.id)
     event = events.filter(detail__has_key="notice", detail__contains=detail).order_by("-id").first()
-    if event is None:
+    # Retention may have purged the notice.
+    if event is None or not Notice.objects.filter(pk=event.detail["notice"]).exists():
         return None
     told = story(UUID(event.detail["notice"]))
     last = next((each for each in reversed(told["events"]) if each.state), None)

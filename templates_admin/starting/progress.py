@@ -26,7 +26,7 @@ class Step:
 
 
 def is_unfinished() -> bool:
-    """Until a program or a mailing has asked for a notice. Notices are never deleted, so that is for good."""
+    """Until a program or a mailing has asked for a notice."""
     return not Notice.objects.filter(is_test=False, template__built_in=False).exists()
 
 
