@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
 from notifications.content import catalogue, naming
+from notifications.foundation.batches import in_batches
 from notifications.foundation.tables.writing import csv_pieces
 from notifications.ledger.models import Attempt, Decision, Observation
 from notifications.ledger.story import traffic_sentences
@@ -56,7 +57,7 @@ def rows(decisions: Sequence[Decision], *, reveal: bool = False) -> list[Row]:
 def export(provider: str, decisions: QuerySet[Decision], *, reveal: bool, by: Actor) -> Iterator[bytes]:
     """CSV, oldest first. The audit event is written now, before the first byte is asked for."""
     audit.record(by, [audit.Entry("provider.shown_exported", "provider", provider, {"addresses": reveal})])
-    return csv_pieces(_HEADER, _batches(decisions.order_by("id"), reveal))
+    return csv_pieces(_HEADER, _batches(decisions, reveal))
 
 
 def _stamp(moment: datetime | None) -> str:
@@ -64,8 +65,7 @@ def _stamp(moment: datetime | None) -> str:
 
 
 def _batches(decisions: QuerySet[Decision], reveal: bool) -> Iterator[list[Sequence[object]]]:
-    batch = list(decisions[:_BATCH])
-    while batch:
+    for batch in in_batches(decisions, _BATCH):
         evidence = Observation.objects.filter(notice_id__in={decision.notice_id for decision in batch})
         # The provider's last words for each state that an attempt reached.
         said = {
@@ -85,4 +85,3 @@ def _batches(decisions: QuerySet[Decision], reveal: bool) -> Iterator[list[Seque
             )
             for row in rows(batch, reveal=reveal)
         ]
-        batch = list(decisions.filter(id__gt=batch[-1].id)[:_BATCH])
