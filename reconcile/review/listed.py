@@ -92,7 +92,7 @@ def preview(request: HttpRequest, name: str) -> HttpResponse:
             return redirect("job", _start(name, query, signed_in(request), **form.arguments()).id)
     notices = _matching(name, query, clock.now())
     counts = list(
-        notices.values_list("template__key").annotate(n=Count("id")).order_by("-n", "template__key")
+        notices.values_list("template__name").annotate(n=Count("id")).order_by("-n", "template__name")
     )
     context = {
         "form": form,
