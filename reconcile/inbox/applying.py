@@ -106,4 +106,4 @@ def _without_owner(row: Row, event: Event, trusted: bool, book: Book) -> None:
         row.fate = Fate.UNMATCHED
         row.due_at = book.now + min(max((book.now - row.at) / 4, _SHORTEST_WAIT), _LONGEST_WAIT)
     else:
-        row.fate = Fate.APPLIED if event.wish else Fate.IGNORED
+        row.fate = Fate.HONOURED if event.wish else Fate.IGNORED

@@ -7,6 +7,8 @@ class Fate(models.TextChoices):
     UNMATCHED = "unmatched", "Matches no attempt"
     UNREADABLE = "unreadable", "Could not be read"
     APPLIED = "applied", "Applied"
+    # No notice takes its body over, so unlike an applied one it is indexed for erasure to search.
+    HONOURED = "honoured", "Recipient's wish recorded"
     IGNORED = "ignored", "Nothing to apply"
 
 

@@ -24,7 +24,12 @@ from reconcile.sources.examples import EXAMPLES
 
 _LEVELS = {Level.OK: ("Fine", "good"), Level.GAP: ("Gap", "warn"), Level.FAULT: ("Fault", "bad")}
 _SOURCES: dict[str, str] = {Source.WEBHOOK: "Webhook", Source.FEED: "Feed", Source.MAIL: "Returned mail"}
-_TONES: dict[str, str] = {Fate.UNMATCHED: "warn", Fate.UNREADABLE: "bad", Fate.APPLIED: "good"}
+_TONES: dict[str, str] = {
+    Fate.UNMATCHED: "warn",
+    Fate.UNREADABLE: "bad",
+    Fate.APPLIED: "good",
+    Fate.HONOURED: "good",
+}
 _UPLOADED: dict[str, str] = {
     Fate.APPLIED: "The mail is now evidence on this notice.",
     Fate.UNMATCHED: "The mail carries no reference of ours, so it changes nothing. It is kept for 30 days.",

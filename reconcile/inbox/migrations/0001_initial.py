@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
                             ("unmatched", "Matches no attempt"),
                             ("unreadable", "Could not be read"),
                             ("applied", "Applied"),
+                            ("honoured", "Recipient's wish recorded"),
                             ("ignored", "Nothing to apply"),
                         ]
                     ),

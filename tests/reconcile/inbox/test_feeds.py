@@ -41,4 +41,4 @@ def test_the_cursor_stays_until_the_page_is_stored(world, line, monkeypatch):
     assert Bookmark.objects.get(feed="keywords").cursor == ""
     monkeypatch.undo()
     main.reconcile(seconds=41)
-    assert fates() == ["applied"]
+    assert fates() == ["honoured"]

@@ -10,13 +10,16 @@ from django.db import transaction
 from django.test import Client
 
 from notifications.audit.services import SYSTEM
+from notifications.evidence.privacy.erasure import erase_now
+from notifications.evidence.privacy.people import Subject
 from notifications.foundation import clock
 from notifications.ledger import unsubscribe_links
 from notifications.ledger.book import read_notices
 from notifications.providers.base import Wish
 from notifications.suppression.services import Grounds, suppress
 from notifications.vault.lockers import open_lockers
-from reconcile.inbox import wishes
+from reconcile.inbox import storing, wishes
+from reconcile.inbox.models import Arrival
 from tests.providers.support import PUBLIC_URL, SECRET
 from tests.reconcile.inbox.support import attempt_of, fates, post_hook, sources, suppressed
 from tests.world import EMAIL, PHONE
@@ -43,7 +46,17 @@ def test_stop_is_found_with_no_public_address(world, line, kind):
     world.sandbox.reply(PHONE, "STOP", protocol=kind)
     for _ in range(2):
         main.reconcile(minutes=2)
-    assert (suppressed(), fates()) == (STOPPED, ["applied"])
+    assert (suppressed(), fates()) == (STOPPED, ["honoured"])
+
+
+@pytest.mark.parametrize("kind", ["twilio", "telnyx"])
+def test_erasure_deletes_the_text_that_said_stop_and_the_number_stays_blocked(world, public, line, kind):
+    main = line(kind)
+    main.deliver(main.webhooks(world.sandbox.reply(PHONE, "STOP", protocol=kind)))
+    stop = [Arrival.objects.get().id]
+    assert storing.read(stop)
+    erase_now(Subject.at([PHONE]), reason="Their letter", by=SYSTEM)
+    assert (storing.read(stop), suppressed()) == ({}, STOPPED)
 
 
 def test_the_latest_keyword_holds_in_whatever_order_they_come(db):
