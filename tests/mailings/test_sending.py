@@ -8,8 +8,10 @@ from notifications.ledger.traffic.models import HeldPriority
 from notifications.mailings import demo, steering
 from notifications.mailings.models import Mailing
 from notifications.mailings.running import feeding, progress
+from reconcile.inbox import mail
 from reconcile.job import Reconciler
 from tests.mailings.support import confirmed, feed, fresh, outcomes, recipients, seller, send_all, table
+from tests.reconcile.inbox.test_mail import report
 from tests.world import run_job
 
 
@@ -104,6 +106,22 @@ def test_a_mailing_is_cancelled_with_its_queue_and_a_fallback_after_that_never_l
     assert len(recipients(world)) == 2
     assert progress.counts(fresh(mailing)) == {"cancelled": 4, "unsent": 2}
     assert not HeldPriority.objects.exists()
+
+
+def test_a_bounce_long_after_the_last_check_starts_no_fallback_of_a_cancelled_mailing(world, two_ahead):
+    world.release("news", poll_after=["1 min"], watch_after=[])
+    rows = [f"no-receipt+{n}@example.com,+1202555010{n},N" for n in range(3)]
+    mailing = confirmed(world, table(*rows, header="email,phone,name"), template="news", pace=1)
+    send_all(world)
+    world.work(2, minutes=2)
+    [notice] = Notice.objects.filter(status="accepted")
+    steer(world, steering.cancel, mailing)
+    send_all(world)
+    assert (world.status(notice.id), HeldPriority.objects.exists()) == ("accepted", False)
+    mail.take([report(notice.id, "no-receipt+0@example.com")])
+    send_all(world)
+    assert recipients(world) == ["no-receipt+0@example.com"]
+    assert world.states(notice.id) == ["permanent_failure", "cancelled"]
 
 
 def test_the_pace_holds_and_a_wait_earns_no_burst(world):

@@ -18,9 +18,9 @@ _QUEUED = """
         AND follows_id IS NULL LIMIT %s
 """
 _WITH_NOTICES = """
-    SELECT item.id, notice.id, notice.status IN ('pending', 'review_required') AND EXISTS (
-        SELECT FROM ledger_attempt
-        WHERE notice_id = notice.id AND (owed_at IS NOT NULL OR state IN ('queued', 'sending'))
+    SELECT item.id, notice.id, notice.status IN ('pending', 'review_required', 'accepted') AND EXISTS (
+        SELECT FROM ledger_attempt WHERE notice_id = notice.id
+            AND (owed_at IS NOT NULL OR state IN ('queued', 'sending', 'submission_unknown', 'accepted'))
     )
     FROM (
         SELECT id, notice_id FROM mailings_row
@@ -48,11 +48,11 @@ def _empty_the_queue(mailing: Mailing) -> None:
 
 
 def _stop_what_has_left(mailing: Mailing) -> bool:
-    """Notices that are still being checked are stopped too, or a bounce would start their fallback."""
+    """Notices with no final outcome are stopped too, or a bounce, however late, would start their fallback."""
     after = mailing.cancelled_until or UUID(int=0)
     batches = (sql.fetch(_WITH_NOTICES, [file.id, after, BATCH]) for file in mailing.files)
     if found := next(filter(None, batches), []):
-        _cancel(mailing, [notice_id for _, notice_id, is_unsettled in found if is_unsettled])
+        _cancel(mailing, [notice_id for _, notice_id, may_go_on in found if may_go_on])
         mailing.cancelled_until = found[-1][0]
         mailing.save()
     else:
