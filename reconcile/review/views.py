@@ -35,10 +35,12 @@ class Offer(NamedTuple):
 
 
 def _rows(cases: list[Case]) -> list[tuple[Any, ...]]:
-    notices = rows_for([case.notice_id for case in cases])
+    """A case whose notice has just been purged is left out."""
+    notices = {row.notice.id: row for row in rows_for([case.notice_id for case in cases])}
     return [
-        (case, words.CASES[case.cause], row, RESOLUTIONS.get(case.resolution))
-        for case, row in zip(cases, notices, strict=True)
+        (case, words.CASES[case.cause], notices[case.notice_id], RESOLUTIONS.get(case.resolution))
+        for case in cases
+        if case.notice_id in notices
     ]
 
 

@@ -200,7 +200,9 @@ def _list(query: NoticeQuery, notices: QuerySet[models.Notice]) -> HttpResponse:
         notices = notices.filter(id__lt=first_id_at(query.created_before))
     rows, cursor = api_page(notices.values_list("id", named=True), query.cursor, query.limit)
     found = read_notices([row.id for row in rows])
-    return respond({"items": describe_stored([found[row.id] for row in rows]), "next": cursor})
+    # A purge may have come between the two reads.
+    items = describe_stored([found[row.id] for row in rows if row.id in found])
+    return respond({"items": items, "next": cursor})
 
 
 @router.get("/notices", response=NoticeList, **needs(KeyScope.READ_NOTICES))
