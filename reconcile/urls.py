@@ -3,7 +3,6 @@ from django.urls import path
 from notifications.console.navigation import Item, Section
 from reconcile.recipients import missed
 from reconcile.recipients import views as recipients
-from reconcile.review import listed
 from reconcile.review import views as review
 
 urlpatterns = [
@@ -15,8 +14,8 @@ urlpatterns = [
     path("recipients/<uuid:key>/", recipients.recipient, name="recipient"),
     path("recipients/<uuid:key>/missed/", missed.send_missed, name="send-missed"),
     path("notices/send-suppressed/", recipients.send_suppressed, name="send-suppressed"),
-    path("notices/cancel/", listed.preview, {"name": "cancel"}, name="cancel-notices"),
-    path("notices/review/", listed.preview, {"name": "review"}, name="refer-notices"),
+    path("notices/cancel/", review.sweep_notices, {"name": "cancel"}, name="cancel-notices"),
+    path("notices/review/", review.sweep_notices, {"name": "review"}, name="refer-notices"),
     path("recipients/copy/<uuid:pk>/", recipients.send_copy, name="send-copy"),
 ]
 navigation = [Item(Section.WATCH, "Review queue", "review")]

@@ -1,20 +1,16 @@
-"""Cancelling, or opening a case on, every notice of a filtered list: the preview, and the long job."""
+"""Cancelling, or opening a case on, every notice of a filtered list, as a long job."""
 
 from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from notifications.accounts.context import signed_in
 from notifications.accounts.models import Person
-from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
+from notifications.console.access import Permission
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import State, Status
@@ -25,7 +21,6 @@ from notifications.ledger.pages import referring
 from notifications.ledger.pages.listing import Filters
 from notifications.work.long import jobs
 from notifications.work.models import LongJob
-from reconcile.review.forms import DecisionForm
 
 STEP = 500
 _SUCCESSOR = Attempt.objects.filter(notice_id=OuterRef("notice_id"), number__gt=OuterRef("number"))
@@ -74,50 +69,26 @@ SWEEPS = {
 }
 
 
-def _matching(name: str, query: dict[str, str], as_of: datetime) -> QuerySet[Notice]:
+def matching(name: str, query: dict[str, str], as_of: datetime) -> QuerySet[Notice]:
     """A notice that is accepted after the preview is never swept up."""
     notices: QuerySet[Notice] = Filters(query).notices()
     return notices.filter(SWEEPS[name].candidates, created_at__lte=as_of)
 
 
-def _title(name: str, total: int) -> str:
+def title(name: str, total: int) -> str:
     return SWEEPS[name].title.format(f"{total:,} notice{pluralize(total)}")
 
 
-@requires(Permission.SETTLE_CASES)
-def preview(request: HttpRequest, name: str) -> HttpResponse:
-    query, form, sweep = request.GET.dict(), DecisionForm(posted(request)), SWEEPS[name]
-    if form.is_valid():
-        with refusals_shown_on(form):
-            return redirect("job", _start(name, query, signed_in(request), **form.arguments()).id)
-    notices = _matching(name, query, clock.now())
-    counts = list(
-        notices.values_list("template__name").annotate(n=Count("id")).order_by("-n", "template__name")
-    )
-    context = {
-        "form": form,
-        "counts": counts,
-        "heading": _title(name, sum(number for _, number in counts)),
-        "consequence": sweep.consequence,
-        "obstacle": "" if counts else sweep.none,
-        "verb": sweep.verb,
-        "kind": sweep.kind,
-        "way_out": "Leave them",
-        "back": reverse("notices", query=query),
-    }
-    return render(request, "review/listed.html", context)
-
-
-def _start(name: str, query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
+def start(name: str, query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
     if as_of is None or as_of > clock.now():
         raise Refused("Open the preview again, and confirm from there.")
-    if not (total := _matching(name, query, as_of).count()):
+    if not (total := matching(name, query, as_of).count()):
         raise Refused(SWEEPS[name].none)
     in_review = name == "review"
     return jobs.start(
         "sweep_notices",
         {"name": name, "query": query, "as_of": as_of, "note": note},
-        title=_title(name, total),
+        title=title(name, total),
         by=by,
         total=total,
         next_url=reverse("review") if in_review else reverse("notices", query=query),
@@ -127,9 +98,7 @@ def _start(name: str, query: dict[str, str], by: Person, *, as_of: datetime | No
 
 def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     sweep, as_of = SWEEPS[parameters["name"]], datetime.fromisoformat(parameters["as_of"])
-    ids = (
-        _matching(parameters["name"], parameters["query"], as_of).order_by("id").values_list("id", flat=True)
-    )
+    ids = matching(parameters["name"], parameters["query"], as_of).order_by("id").values_list("id", flat=True)
     while step := list((ids.filter(id__gt=job.position["after"]) if job.position else ids)[:STEP]):
         person = Person.objects.get(pk=job.started_by_id)
         if not person.has_perm(Permission.SETTLE_CASES):

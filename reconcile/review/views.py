@@ -2,6 +2,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -19,9 +20,9 @@ from notifications.ledger.pages.views import render_live, story
 from notifications.ledger.story import words
 from notifications.ledger.tallies import backlog, store
 from notifications.work import chains
-from reconcile.review import bulk, correlation, selection
+from reconcile.review import bulk, correlation, listed, selection
 from reconcile.review.choices import CHOICES, HANDLING, RESOLUTIONS, Choice
-from reconcile.review.forms import SendForm
+from reconcile.review.forms import DecisionForm, SendForm
 from reconcile.review.selection import Filters
 
 _SAMPLE_SIZE = 5
@@ -58,8 +59,8 @@ def _query(filters: Filters) -> dict[str, str]:
 def queue(request: HttpRequest) -> HttpResponse:
     filters, now = Filters(request.GET, signed_in(request)), clock.now()
     cases = filters.cases(now)
-    listed = cases.select_related("owner")
-    page = page_of(listed, request) if filters.resolved else selection.page_by_deadline(listed, request)
+    owned = cases.select_related("owner")
+    page = page_of(owned, request) if filters.resolved else selection.page_by_deadline(owned, request)
     store.fold()
     groups = [] if filters.resolved else selection.groups(cases, now)
     context = {
@@ -168,3 +169,27 @@ def settle_all(request: HttpRequest, name: str) -> HttpResponse:
         "now": now,
     }
     return render(request, "review/bulk.html", context)
+
+
+@requires(Permission.SETTLE_CASES)
+def sweep_notices(request: HttpRequest, name: str) -> HttpResponse:
+    query, form, sweep = request.GET.dict(), DecisionForm(posted(request)), listed.SWEEPS[name]
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect("job", listed.start(name, query, signed_in(request), **form.arguments()).id)
+    notices = listed.matching(name, query, clock.now())
+    counts = list(
+        notices.values_list("template__name").annotate(n=Count("id")).order_by("-n", "template__name")
+    )
+    context = {
+        "form": form,
+        "counts": counts,
+        "heading": listed.title(name, sum(number for _, number in counts)),
+        "consequence": sweep.consequence,
+        "obstacle": "" if counts else sweep.none,
+        "verb": sweep.verb,
+        "kind": sweep.kind,
+        "way_out": "Leave them",
+        "back": reverse("notices", query=query),
+    }
+    return render(request, "review/listed.html", context)
