@@ -16,6 +16,7 @@ from notifications.content.catalogue import Compiled
 from notifications.foundation import sql
 from notifications.foundation.combining import Combiner
 from notifications.foundation.errors import Refused
+from notifications.foundation.turns import in_turn
 from notifications.ledger.accepting import preparing, replacing, requests
 from notifications.ledger.accepting.preparing import Prepared
 from notifications.ledger.accepting.requests import Identity, NoticeRequest
@@ -92,36 +93,35 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
         known = _notices_with_keys(key_hashes)
     revisions = revisions_for(wanted, book.now)
     labels = {}
+
+    def admit(request: NoticeRequest, identity: Identity) -> Result:
+        if request.replaces in replacements:
+            return replacing.AlreadyReplaced(replacements[request.replaces])
+        try:
+            revision = revision_of(request, revisions)
+            prepared = preparing.prepare(request, identity, revision, instance=instance, by=by, now=book.now)
+            prepared.notice.made_up = made_up
+            if priority is not None:
+                prepared.notice.priority = priority
+            enter(book, prepared)
+        except Refused as refusal:
+            return refusal
+        known[identity.key_hash] = prepared.notice
+        labels[prepared.notice.id] = prepared.label
+        if request.replaces:
+            replacements[request.replaces] = prepared.notice.id
+        return Accepted(prepared.notice, prepared)
+
     results: list[Result] = []
-    for identity, request in zip(identities, parsed, strict=True):
-        if isinstance(identity, Refused):
-            results.append(identity)
-        elif earlier := known.get(identity.key_hash):
-            results.append(
-                Accepted(earlier, None) if earlier.fingerprint == identity.fingerprint else KeyReused()
-            )
-        elif isinstance(request, NoticeRequest):
-            try:
-                if request.replaces in replacements:
-                    raise replacing.AlreadyReplaced(replacements[request.replaces])
-                revision = revision_of(request, revisions)
-                prepared = preparing.prepare(
-                    request, identity, revision, instance=instance, by=by, now=book.now
-                )
-                prepared.notice.made_up = made_up
-                if priority is not None:
-                    prepared.notice.priority = priority
-                enter(book, prepared)
-            except Refused as refusal:
-                results.append(refusal)
-                continue
-            known[identity.key_hash] = prepared.notice
-            labels[prepared.notice.id] = prepared.label
-            if request.replaces:
-                replacements[request.replaces] = prepared.notice.id
-            results.append(Accepted(prepared.notice, prepared))
-        elif request:
-            results.append(request)
+    with in_turn(len(wanted)):
+        for identity, request in zip(identities, parsed, strict=True):
+            if isinstance(identity, Refused):
+                results.append(identity)
+            elif earlier := known.get(identity.key_hash):
+                is_repeat = earlier.fingerprint == identity.fingerprint
+                results.append(Accepted(earlier, None) if is_repeat else KeyReused())
+            elif request:
+                results.append(admit(request, identity) if isinstance(request, NoticeRequest) else request)
     # Recipients alone are screened, since no revision is withdrawn while releases are held.
     screen_recipients(book.notices, labels, instance)
     book.settle()
