@@ -6,7 +6,8 @@ import pgtrigger
 def refuse(name: str, message: str, operation: pgtrigger.core.Operation, when: str = "") -> pgtrigger.Trigger:
     return pgtrigger.Trigger(
         name=name,
-        when=pgtrigger.Before,
+        # Before an update, PostgreSQL would fetch and lock each row once more, only to test the condition.
+        when=pgtrigger.After if when or isinstance(operation, pgtrigger.UpdateOf) else pgtrigger.Before,
         operation=operation,
         condition=pgtrigger.Condition(f"({when})") if when else None,
         func=f"RAISE integrity_constraint_violation USING MESSAGE = '{message}';",

@@ -1,9 +1,10 @@
 """Works out what one transaction changes in the tallies."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 from uuid import UUID
 
@@ -17,6 +18,7 @@ from notifications.ledger.tallies.models import Mark
 from notifications.ledger.tallies.terms import DELIVERY_BANDS, LATENCY_BANDS, Measure, Way, band
 
 _DELIVERED = BIT[State.DELIVERED]
+_OUTCOME = attrgetter("channel", "state")
 _WAYS = "FROM tallies_mark WHERE measure = 'unknown' AND key = ANY(%s) AND notice_id = ANY(%b)"
 _EVERY_WAY = [way.value for way in Way]
 
@@ -40,8 +42,7 @@ class Changes:
         self._seconds: dict[store.Line, float] = defaultdict(float)
         self._marks: list[_Mark] = []
         self._as_read = {a.id.int: (a.state, a.seen, a.decided) for n in notices for a in n.attempts}
-        for notice in notices:
-            self._count_standing(notice, -1)
+        self._count_standing(notices, -1)
 
     def write(self, notices: dict[UUID, Notice], observations: Sequence[Observation], now: datetime) -> None:
         start = store.start_of(now)
@@ -49,8 +50,8 @@ class Changes:
         for observation in observations:
             heard[observation.notice_id].append(observation)
         once_unknown = []
+        self._count_standing(notices.values(), 1)
         for notice in notices.values():
-            self._count_standing(notice, 1)
             seen = seen_before = 0
             for attempt in notice.attempts:
                 as_read = self._as_read.get(attempt.id.int, _NEW)
@@ -67,14 +68,16 @@ class Changes:
         sql.insert(Mark, self._marks)
         store.append(self._counts, self._seconds)
 
-    def _count_standing(self, notice: Notice, sign: int) -> None:
-        counts, start, template = self._counts, store.start_of(notice.created_at), notice.template_id
-        counts[Measure.STATUS, start, template, "", "", notice.status] += sign
-        for channel, state in {attempt.channel: attempt.state for attempt in notice.attempts}.items():
-            counts[Measure.OUTCOME, start, template, channel, "", state] += sign
-        for case in notice.cases:
-            if case.resolved_at is None:
-                counts[Measure.OPEN_CASE, 0, 0, "", case.provider, case.cause] += sign
+    def _count_standing(self, notices: Collection[Notice], sign: int) -> None:
+        # Notices that came together mostly stand alike, so each standing is worked out once.
+        alike = Counter((n.created_at, n.template_id, n.status, *map(_OUTCOME, n.attempts)) for n in notices)
+        for (created_at, template, status, *outcomes), number in alike.items():
+            start = store.start_of(created_at)
+            self._counts[Measure.STATUS, start, template, "", "", status] += sign * number
+            for channel, state in dict(outcomes).items():
+                self._counts[Measure.OUTCOME, start, template, channel, "", state] += sign * number
+        for case in (case for notice in notices for case in notice.cases if case.resolved_at is None):
+            self._counts[Measure.OPEN_CASE, 0, 0, "", case.provider, case.cause] += sign
 
     def _count_moves(self, attempt: Attempt, as_read: _AsRead, start: int) -> None:
         provider = attempt.provider or ""
