@@ -66,8 +66,8 @@ class Notice(models.Model):
     is_test = models.BooleanField()
     status = models.TextField()
     stopped = models.TextField()
-    tried_email = models.BooleanField(db_default=False)
-    tried_sms = models.BooleanField(db_default=False)
+    tried_email = models.BooleanField()
+    tried_sms = models.BooleanField()
 
     class Meta:
         indexes = [

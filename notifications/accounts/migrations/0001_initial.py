@@ -158,11 +158,11 @@ class Migration(migrations.Migration):
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     condition="WHEN (OLD.is_test <> NEW.is_test)",
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'An instance is a test instance, or not, for good';",
-                    hash="932ef16a361d73dce01c7d8c370e4d15804a6e12",
+                    hash="a471178f57074444289aa23635f03a4ac5a52d60",
                     operation="UPDATE",
                     pgid="pgtrigger_test_mark_stays_40c50",
                     table="accounts_instance",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),

@@ -314,11 +314,11 @@ class Migration(migrations.Migration):
                 name="frozen_columns",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'This column is part of the record and cannot be changed';",
-                    hash="a15af7c283153077365aca06e1f1d456a9e93c2b",
+                    hash="817413f7f59b82b26d7dfdedde08e20e54cb566b",
                     operation='UPDATE OF "key"',
                     pgid="pgtrigger_frozen_columns_9a57b",
                     table="content_template",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),

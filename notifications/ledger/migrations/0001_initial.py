@@ -58,6 +58,8 @@ class Migration(migrations.Migration):
                 ("is_test", models.BooleanField()),
                 ("status", models.TextField()),
                 ("stopped", models.TextField()),
+                ("tried_email", models.BooleanField()),
+                ("tried_sms", models.BooleanField()),
                 (
                     "revision",
                     models.ForeignKey(
@@ -349,17 +351,57 @@ class Migration(migrations.Migration):
                 name="notice_by_follows_id",
             ),
         ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(condition=models.Q(("tried_email", True)), fields=["id"], name="email_notice"),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("tried_email", True)),
+                fields=["template", "id"],
+                name="email_notice_by_template",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("tried_email", True), models.Q(("status", "pending"), _negated=True)),
+                fields=["status", "id"],
+                name="email_notice_by_status",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(condition=models.Q(("tried_sms", True)), fields=["id"], name="sms_notice"),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("tried_sms", True)),
+                fields=["template", "id"],
+                name="sms_notice_by_template",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("tried_sms", True), models.Q(("status", "pending"), _negated=True)),
+                fields=["status", "id"],
+                name="sms_notice_by_status",
+            ),
+        ),
         pgtrigger.migrations.AddTrigger(
             model_name="notice",
             trigger=pgtrigger.compiler.Trigger(
                 name="intent_is_frozen",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'Only the status of a notice can change';",
-                    hash="6d19ee879116680c11e6dcf64543ad82e3b27f44",
+                    hash="73b546bf8dd17fbe9829ce0f6e05fdc7f936e9bd",
                     operation='UPDATE OF "id", "key_hash", "fingerprint", "template_id", "revision_id", "created_at", "actor_id", "actor_name", "locale", "time_zone", "priority", "send_at", "expires_at", "replaces_id", "email_key", "sms_key", "email_hash", "sms_hash", "reference_key", "recipient_id_key", "follows_id", "made_up", "is_test"',
                     pgid="pgtrigger_intent_is_frozen_f88d3",
                     table="ledger_notice",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),
@@ -451,11 +493,11 @@ class Migration(migrations.Migration):
                 name="frozen_columns",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'This column is part of the record and cannot be changed';",
-                    hash="451b007f1f2ede300652ab8d8105c0cdfafd50aa",
+                    hash="6322098e99aec3785edeae49313ca0e9b8c4865c",
                     operation='UPDATE OF "id", "notice_id", "attempt_id", "cause", "opened_at"',
                     pgid="pgtrigger_frozen_columns_773be",
                     table="ledger_case",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),
@@ -495,6 +537,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("due_at__isnull", False), ("provider__isnull", False)),
                 fields=["provider", "due_at"],
                 name="attempt_to_check",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(
+                condition=models.Q(("state__in", ["queued", "sending"]), _negated=True),
+                fields=["state", "channel", "notice"],
+                name="attempt_by_outcome",
             ),
         ),
         migrations.AddIndex(
@@ -550,11 +600,11 @@ class Migration(migrations.Migration):
                 name="frozen_columns",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'This column is part of the record and cannot be changed';",
-                    hash="a30c118886da4875d240325ffd1fe0b563c5ae20",
+                    hash="a174684bebc91d56b27ee1e8f849dd2e764dab23",
                     operation='UPDATE OF "id", "notice_id", "number", "channel", "why", "revision_id", "content_hash", "priority", "created_at"',
                     pgid="pgtrigger_frozen_columns_74c05",
                     table="ledger_attempt",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),
@@ -565,11 +615,11 @@ class Migration(migrations.Migration):
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     condition="WHEN (OLD.state <> NEW.state AND OLD.state <> 'queued' AND NOT coalesce(array_position(ARRAY['queued', 'sending', 'submission_unknown', 'accepted', 'transient_failure', 'delivered', 'permanent_failure'], NEW.state) > array_position(ARRAY['queued', 'sending', 'submission_unknown', 'accepted', 'transient_failure', 'delivered', 'permanent_failure'], OLD.state), false))",
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'The state of an attempt only rises, and only a queued attempt is cancelled';",
-                    hash="1cb33a20c6c1a6983595230c65b033138f655c55",
+                    hash="5bad086d8c72fcd99591c99dd1bca3d9a1df010b",
                     operation="UPDATE",
                     pgid="pgtrigger_state_only_rises_43b7b",
                     table="ledger_attempt",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),
@@ -580,11 +630,11 @@ class Migration(migrations.Migration):
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     condition="WHEN ((OLD.sent_at IS NOT NULL AND (OLD.sent_at, OLD.provider) IS DISTINCT FROM (NEW.sent_at, NEW.provider)) OR (OLD.external_id IS NOT NULL AND OLD.external_id IS DISTINCT FROM NEW.external_id))",
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'An attempt keeps its provider, time of submission and provider id';",
-                    hash="167cf50a431b08496465c89a50eda42ad8bd6648",
+                    hash="6ea7c3c6746b429cf1006077ddc363d66f60dc88",
                     operation="UPDATE",
                     pgid="pgtrigger_submitted_once_fd067",
                     table="ledger_attempt",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),
@@ -668,11 +718,11 @@ class Migration(migrations.Migration):
                 name="frozen_columns",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'This column is part of the record and cannot be changed';",
-                    hash="86d232e4538587f6dd19c03547a9606f73c563fc",
+                    hash="382518d11467d184b201a248838c1336d2cedf36",
                     operation='UPDATE OF "id", "provider", "template_id", "cause", "since", "by"',
                     pgid="pgtrigger_frozen_columns_92919",
                     table="ledger_stoppage",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),

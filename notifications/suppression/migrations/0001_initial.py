@@ -76,6 +76,10 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["recipient_key"], name="suppression_by_recipient"),
                     models.Index(fields=["reason", "id"], name="suppression_by_reason"),
+                    models.Index(fields=["channel", "id"], name="suppression_by_channel"),
+                    models.Index(
+                        fields=["reason", "channel", "id"], include=("lifted_at",), name="suppression_by_both"
+                    ),
                     models.Index(
                         condition=models.Q(("import_id__isnull", False)),
                         fields=["import_id", "id"],
@@ -102,11 +106,11 @@ class Migration(migrations.Migration):
                 name="frozen_columns",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'This column is part of the record and cannot be changed';",
-                    hash="cb152f31dfeb48b4934ebf1f02deba58d70bd1a0",
+                    hash="3c2501e28d9be358d201df15b190b050f4dbb4b3",
                     operation='UPDATE OF "recipient_key", "channel", "reason", "scope", "created_at", "notice_id", "observation_id", "import_id", "import_row", "as_of", "added_by", "rules_version"',
                     pgid="pgtrigger_frozen_columns_eaaaf",
                     table="suppression_suppression",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),
@@ -117,11 +121,11 @@ class Migration(migrations.Migration):
                 sql=pgtrigger.compiler.UpsertTriggerSql(
                     condition="WHEN (OLD.lifted_at IS NOT NULL)",
                     func="RAISE integrity_constraint_violation USING MESSAGE = 'A lift cannot be changed';",
-                    hash="f4d3aa223070ba376258a580dac9b9966c60b0e9",
+                    hash="cc31994016872d42b425725ae636f116d2b0ad3a",
                     operation="UPDATE",
                     pgid="pgtrigger_lifted_for_good_600d4",
                     table="suppression_suppression",
-                    when="BEFORE",
+                    when="AFTER",
                 ),
             ),
         ),
