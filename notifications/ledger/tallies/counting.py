@@ -70,8 +70,10 @@ class Changes:
 
     def _count_standing(self, notices: Collection[Notice], sign: int) -> None:
         # Notices that came together mostly stand alike, so each standing is worked out once.
-        alike = Counter((n.created_at, n.template_id, n.status, *map(_OUTCOME, n.attempts)) for n in notices)
-        for (created_at, template, status, *outcomes), number in alike.items():
+        alike = Counter(
+            (n.created_at, n.template_id, n.status, tuple(map(_OUTCOME, n.attempts))) for n in notices
+        )
+        for (created_at, template, status, outcomes), number in alike.items():
             start = store.start_of(created_at)
             self._counts[Measure.STATUS, start, template, "", "", status] += sign * number
             for channel, state in dict(outcomes).items():
