@@ -62,12 +62,12 @@ def set_alarm(notice: Notice, current: Attempt, now: datetime) -> None:
         attempt.alarm_at = None
     alarm = current.lease_until if current.state == State.SENDING else None
     proof_due = deadline(notice)
+    if proof_due and any(case.cause == Cause.DEADLINE_MISSED for case in notice.cases):
+        proof_due = None
     for moment in (
         current.owed_at and current.owed_at + ladder.OVERDUE_AFTER,
         notice.expires_at if current.state == State.QUEUED else None,
-        None
-        if proof_due and any(case.cause == Cause.DEADLINE_MISSED for case in notice.cases)
-        else proof_due,
+        proof_due,
     ):
         if moment and moment > now and (alarm is None or moment < alarm):
             alarm = moment
