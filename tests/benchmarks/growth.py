@@ -6,7 +6,7 @@ import orjson
 
 from tests.benchmarks import load, pages, polling
 from tests.benchmarks.report import judge, rates, show
-from tests.benchmarks.rig import ONE_A_REQUEST, UNPOLLED
+from tests.benchmarks.rig import ONE_A_REQUEST, UNPOLLED, until
 
 _SIZES = "SELECT relname::text, pg_total_relation_size(relid) FROM pg_stat_user_tables"
 _SUPPRESSED = "suppressed-seller@example.com"
@@ -39,19 +39,27 @@ def open_cases(rig, count=2000):
     return [_SUPPRESSED, first, notice["id"], "nobody@example.com"]
 
 
+def _pages(rig, sizes):
+    """The two ledgers are timed side by side, since a machine's speed drifts over minutes."""
+    rig.grow_to(sizes[0])
+    with rig.serving(ONE_A_REQUEST):
+        calls = pages.find(rig, open_cases(rig))
+    rig.settle_down()
+    with rig.twin() as small:
+        rig.grow_to(sizes[1])
+        small.instance.start("serve", "--port", small.instance.port)
+        until(small.instance.is_up)
+        with rig.serving(ONE_A_REQUEST):
+            times = pages.time_all([small, rig], calls)
+            pages.compare(*times, pages.time_the_slowest(rig, calls, times[1]), sizes)
+
+
 def flat(rig, count, rounds, sizes):
     before = dict(rig.instance.sql(_SIZES))
     empty = _rates(rig, count, rounds)
     rig.settle_down()
     _show_bytes(rig, before)
-    calls, times = None, []
-    for size in sizes:
-        rig.grow_to(size)
-        with rig.serving(ONE_A_REQUEST):
-            calls = calls or pages.find(rig, open_cases(rig))
-            times.append(pages.time_all(rig, calls))
-            if size == sizes[-1]:
-                pages.compare(*times, pages.time_the_slowest(rig, calls, times[-1]), sizes)
+    _pages(rig, sizes)
     for name, small, large in zip(("Sending", "Polling"), empty, _rates(rig, count, rounds), strict=True):
         share = statistics.median(large) / statistics.median(small)
         show(f"{name} on a new ledger", rates(small))

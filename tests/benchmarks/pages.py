@@ -4,6 +4,8 @@ import itertools
 import re
 import statistics
 import time
+from collections import defaultdict
+from contextlib import ExitStack
 from datetime import datetime
 from html.parser import HTMLParser
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
@@ -144,20 +146,21 @@ def _name(call):
     return f"{call[1]} {call[2] or ''}".strip()
 
 
-def time_all(rig, calls, samples=3):
-    """The times of each call. They are taken in rounds, so that a hiccup does not fall on one call alone."""
-    times = {}
+def time_all(rigs, calls, samples=5):
+    """For each rig, the times of each call. They are taken in rounds, so that a hiccup does not fall on one."""
+    times = [defaultdict(list) for _ in rigs]
     for role, group in itertools.groupby(calls, lambda call: call[0]):
-        named = {_name(call): call for call in group}
-        with rig.browser(role or "admin") as browser:
-            rounds = [[_time(rig, browser, *call) for call in named.values()] for _ in range(samples)]
-        times |= zip(named, zip(*rounds, strict=True), strict=True)
+        with ExitStack() as stack:
+            browsers = [stack.enter_context(rig.browser(role or "admin")) for rig in rigs]
+            for call in list(group) * samples:
+                for rig, browser, own in zip(rigs, browsers, times, strict=True):
+                    own[_name(call)].append(_time(rig, browser, *call))
     return times
 
 
 def time_the_slowest(rig, calls, times):
     slowest = sorted(times, key=lambda name: statistics.median(times[name]))[-_LOOKED_AT_CLOSELY:]
-    return time_all(rig, [call for call in calls if _name(call) in slowest], _CLOSE_SAMPLES)
+    return time_all([rig], [call for call in calls if _name(call) in slowest], _CLOSE_SAMPLES)[0]
 
 
 def compare(small, large, closely, sizes):

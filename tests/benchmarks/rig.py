@@ -1,6 +1,7 @@
 """An instance to measure, with a stand-in provider 100 ms away."""
 
 import os
+import subprocess
 import threading
 import time
 from contextlib import contextmanager
@@ -79,6 +80,19 @@ class Rig:
         [(present,)] = self.instance.sql("SELECT count(*) FROM ledger_notice")
         seeders = [self.instance.start("seed", "--notices", max(count - present, 0) // 2) for _ in range(2)]
         assert [seeder.wait() for seeder in seeders] == [0, 0]
+
+    @contextmanager
+    def twin(self):
+        """A copy of the instance as it is now. Call while nothing is being served."""
+        from django.db import connection
+
+        connection.close()
+        self.instance.postgres.stop()
+        with new_instance() as copy:
+            # Some of it belongs to PostgreSQL's own user.
+            subprocess.run(["cp", "-a", self.instance.folder, copy.folder], check=True)
+            self.instance.postgres.ensure_running()
+            yield Rig(copy)
 
     def settle_down(self):
         """Do now what would otherwise be owed to the next measurement."""
