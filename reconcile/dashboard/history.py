@@ -19,7 +19,7 @@ from notifications.ledger.tallies.models import Tally
 from notifications.ledger.tallies.terms import Measure
 from reconcile.dashboard import charts
 from reconcile.dashboard.charts import Figure, Row
-from reconcile.dashboard.periods import Period, bar_of
+from reconcile.dashboard.periods import Period, bar_number
 
 # The usual outcome lies at the foot of each column, so that the others stand out on top.
 _STATUSES = {key: STATUSES[key].label for key in (Status.DELIVERED, *STATUSES)}
@@ -60,10 +60,9 @@ class History:
     def _columns(self, title: str, measure: Measure, words: dict[str, str], **where: str) -> charts.Columns:
         whole: Counter[str] = Counter()
         by_bar: list[Counter[str]] = [Counter() for _ in range(self.period.bars)]
-        for (start, key), count in store.summed(
-            self._tallies(measure).filter(**where), "start", "key"
-        ).items():
-            by_bar[bar_of(start, self._edges)][key] += count
+        tallies = self._tallies(measure).filter(**where).annotate(bar=bar_number(self._edges))
+        for (bar, key), count in store.summed(tallies, "bar", "key").items():
+            by_bar[bar - 1][key] = count
             whole[key] += count
         words = _occurring(words, whole)
         rows = []

@@ -1,9 +1,10 @@
 """The stretches of time that the dashboard shows, cut into bars."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import DateTimeField, Func, IntegerField, Value
 from django.utils import timezone
 
 from notifications.ledger.tallies import store
@@ -43,8 +44,10 @@ def _midnight(day: date) -> datetime:
     return _floor(datetime.combine(day, time(), timezone.get_current_timezone()), Span.HOUR)
 
 
-def bar_of(moment: datetime, edges: list[datetime]) -> int:
-    return bisect_right(edges, moment) - 1
+def bar_number(edges: list[datetime]) -> Func:
+    """Which bar a tally belongs to, counted from 1."""
+    bounds = Value(edges, output_field=ArrayField(DateTimeField()))
+    return Func("start", bounds, function="width_bucket", output_field=IntegerField())
 
 
 PERIODS = {

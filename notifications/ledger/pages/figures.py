@@ -1,11 +1,9 @@
 """The filters that lead from a figure on the dashboard to the notices that it counts."""
 
-from collections.abc import Callable
 from typing import Any
-from uuid import UUID
 
 from django import forms
-from django.db.models import Exists, Expression, FilteredRelation, Func, OuterRef, Q, QuerySet, Value
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from notifications.console import times
 from notifications.console.forms import DatedFilter, choice_filter
@@ -44,11 +42,6 @@ def _hidden_choice(label: str, choices: dict[str, str]) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, required=False, choices=choices.items(), widget=forms.HiddenInput)
 
 
-def _unread(key: UUID) -> Expression:
-    """A value that the planner does not look at."""
-    return Func(Value(key), template="(SELECT %(expressions)s)")
-
-
 class FigureFilter(DatedFilter):
     channel = choice_filter("Channel", list(CHANNELS.items()))
     outcome = _hidden_choice("Last attempt on the channel", OUTCOMES)
@@ -65,13 +58,13 @@ class FigureFilter(DatedFilter):
             notices = notices.filter(Exists(marked.filter(notice_id=OuterRef("id"))))
         if values["outcome"]:
             notices = self._with_outcome(notices)
-        # PostgreSQL does not carry a range across a join, so both sides have it. If it could read the bounds
-        # on both, it would expect one row on each side of a short period, and compare all with all.
-        return notices.filter(self._period("id", _unread if marks or values["outcome"] else Value))
+        # The period then bounds the joined rows, and the notices get only its end, where the list starts.
+        # With both bounds on both sides, PostgreSQL would expect one row on each, and compare all with all.
+        return notices.filter(self._period("id", with_start=not (marks or values["outcome"])))
 
-    def _period(self, column: str, bound: Callable[[UUID], Expression] = Value) -> Q:
-        ends = {"gte": self.cleaned_data["start"], "lt": self.cleaned_data["end"]}
-        return Q(**{f"{column}__{lookup}": bound(first_id_at(at)) for lookup, at in ends.items() if at})
+    def _period(self, column: str, *, with_start: bool = True) -> Q:
+        ends = {"gte": with_start and self.cleaned_data["start"], "lt": self.cleaned_data["end"]}
+        return Q(**{f"{column}__{lookup}": first_id_at(at) for lookup, at in ends.items() if at})
 
     def _with_outcome(self, notices: QuerySet[Notice]) -> QuerySet[Notice]:
         """A join, which keeps the order of the attempts' index. A notice has only one last attempt."""
