@@ -1,5 +1,6 @@
 """List-at-a-time SQL on Django's connection, for the paths where building model objects costs too much."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -10,6 +11,7 @@ from uuid import UUID
 import orjson
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+from django.db.models.expressions import RawSQL
 from psycopg.rows import args_row
 
 RowT = TypeVar("RowT")
@@ -38,9 +40,19 @@ def one_snapshot() -> Iterator[None]:
         yield
 
 
+def as_json(value: object) -> str:
+    """A parameter that PostgreSQL's `json_populate_record` and its like read, bytes included."""
+    return orjson.dumps(value, default=lambda raw: f"\\x{raw.hex()}").decode()
+
+
+def among(ids: Iterable[UUID]) -> RawSQL:
+    """For `__in` with thousands of ids, which the ORM would prepare one by one."""
+    return RawSQL("SELECT unnest(%s::uuid[])", [uuids(ids)])
+
+
 def uuids(ids: Iterable[UUID]) -> str:
     """A parameter for `%s::uuid[]`. psycopg would take ten times as long over a long list."""
-    return f"{{{orjson.dumps(list(ids)).decode()[1:-1]}}}"
+    return f"{{{as_json(list(ids))[1:-1]}}}"
 
 
 def execute(query: str, parameters: Parameters = ()) -> None:
@@ -48,9 +60,13 @@ def execute(query: str, parameters: Parameters = ()) -> None:
         cursor.execute(query, parameters)
 
 
-def fetch(query: str, parameters: Parameters = ()) -> list[Any]:
+def fetch(query: str, parameters: Parameters = (), *, keep_plan: bool = False) -> list[Any]:
+    """Keep the plan only of a query that has no better one when its tables grow."""
     with _cursor() as cursor:
-        return cursor.execute(query, parameters, binary=True).fetchall()
+        if keep_plan:
+            # Django turns preparing off altogether. This leaves it off for every query that does not ask.
+            cursor.connection.prepare_threshold = sys.maxsize
+        return cursor.execute(query, parameters, binary=True, prepare=keep_plan).fetchall()
 
 
 def fetch_as(row_class: type[RowT], query: str, parameters: Parameters = ()) -> list[RowT]:
@@ -101,5 +117,5 @@ def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Any
         f"UPDATE {table} SET {assignments}"
         f" FROM json_populate_recordset(json_populate_record(NULL::{table}, %s::json), %s::json) changed"
         f" WHERE {table}.id = changed.id",
-        [orjson.dumps(shared).decode(), orjson.dumps(own).decode()],
+        [as_json(shared), as_json(own)],
     )

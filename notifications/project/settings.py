@@ -167,7 +167,7 @@ Q_CLUSTER: dict[str, Any] = {
     "timeout": 300,
     "retry": 900,
     "queue_limit": 1,
-    "poll": 0.3,
+    "poll": 0.5,
     "catch_up": False,
     "ack_failures": True,
     "save_limit": -1,

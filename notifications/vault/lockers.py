@@ -141,13 +141,12 @@ class Deposit:
             )
         )
 
-    def locker_columns(self) -> list[list[Any]]:
-        """The ids, wrapped keys, labels and contents, for a caller that inserts them in a statement of its own.
+    def locker_rows(self) -> list[dict[str, Any]]:
+        """For a caller that inserts the lockers in a statement of its own.
 
         That statement must insert nothing unless `master_fingerprint` is still the one in force.
         """
-        names = ("id", "wrapped_key", "label", "contents")
-        return [[getattr(row, name) for row in self._lockers] for name in names]
+        return [{name: getattr(row, name) for name in row.__slots__} for row in self._lockers]
 
     @property
     def master_fingerprint(self) -> str:

@@ -41,7 +41,7 @@ class Broker(ORM):  # type: ignore[misc]
             queues.append(queue_of(own_lane.value))
         # After an error, django-q2 would fetch nothing for ten seconds.
         with surviving_outages():
-            if taken := sql.fetch(_TAKE, [Conf.RETRY, queues]):
+            if taken := sql.fetch(_TAKE, [Conf.RETRY, queues], keep_plan=True):
                 return taken
             time.sleep(Conf.POLL)
         return []

@@ -22,8 +22,8 @@ _EVENT = TypeAdapter(Event)
 # One statement, since a webhook's time goes mostly on round trips.
 _INSERT = """
     WITH given AS (
-        SELECT * FROM unnest(%b::uuid[], %b::bytea[], %b::bytea[], %b::bytea[], %b::uuid[], %b::text[], %b::text[])
-            AS given (id, wrapped_key, label, contents, key, external_id, fate)
+        SELECT * FROM json_to_recordset(%s::json)
+            AS given (id uuid, wrapped_key bytea, label bytea, contents bytea, key uuid, external_id text, fate text)
         WHERE %s = (SELECT fingerprint FROM vault_keyfingerprint WHERE name = 'master')
     ), added AS (
         INSERT INTO inbox_arrival (id, key, at, provider, source, external_id, fate, due_at)
@@ -69,13 +69,13 @@ def store(
     for key, event in by_id.items():
         # Latin-1 carries any bytes through JSON unchanged.
         deposit.add_locker(key, _label(event, trusted), {"raw": event.report.raw.decode("latin-1")})
-    columns = [
-        *deposit.locker_columns(),
-        [keyed_hash("event", (prefix + event.key).encode()) for event in events],
-        [event.report.external_id for event in events],
-        [(Fate.WAITING if event.understood else Fate.UNREADABLE).value for event in events],
-    ]
-    added = sql.fetch(_INSERT, [*columns, deposit.master_fingerprint, now, provider, source, now])
+    rows = deposit.locker_rows()
+    for row, event in zip(rows, events, strict=True):
+        row["key"] = keyed_hash("event", (prefix + event.key).encode())
+        row["external_id"] = event.report.external_id
+        row["fate"] = Fate.WAITING if event.understood else Fate.UNREADABLE
+    values = [sql.as_json(rows), deposit.master_fingerprint, now, provider, source, now]
+    added = sql.fetch(_INSERT, values, keep_plan=True)
     if not added and deposit.is_stale():
         return store(provider, source, events, trusted=trusted)
     return {key: by_id[key] for (key,) in added}

@@ -16,6 +16,7 @@ from notifications.console.forms import ReasonForm, posted, refusals_as_messages
 from notifications.evidence.pages import retention
 from notifications.evidence.privacy import erasure, holds
 from notifications.evidence.privacy.people import Subject
+from notifications.foundation import sql
 from notifications.foundation.ids import parse_id
 from notifications.foundation.terms import UNSETTLED
 from notifications.ledger.models import Notice
@@ -64,8 +65,10 @@ def _summary(subject: Subject) -> dict[str, Any]:
         ],
         "notices": own,
         "linked": len(subject.notice_ids) - own,
-        "readable": Locker.objects.filter(id__in=subject.notice_ids).count(),
-        "unsettled": Notice.objects.filter(id__in=subject.notice_ids, status__in=UNSETTLED).count(),
+        "readable": Locker.objects.filter(id__in=sql.among(subject.notice_ids)).count(),
+        "unsettled": Notice.objects.filter(
+            id__in=sql.among(subject.notice_ids), status__in=UNSETTLED
+        ).count(),
         "suppressions": len(subject.suppressions),
         "held": bool(subject.holds()),
         "erased": erasures.order_by("id").last(),

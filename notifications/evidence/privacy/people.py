@@ -13,6 +13,7 @@ from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.models import Hold
 from notifications.evidence.packs import building
 from notifications.evidence.privacy import holds
+from notifications.foundation import sql
 from notifications.ledger.models import Notice
 from notifications.recipients.addresses import recipient_key
 from notifications.suppression import reading
@@ -20,6 +21,10 @@ from notifications.suppression.models import Suppression
 from notifications.vault.lockers import open_lockers
 
 _NOTICES_LOOKED_INTO = 1000
+_LINKS = """
+    SELECT id, follows_id FROM ledger_notice
+    WHERE follows_id IS NOT NULL AND (id = ANY(%(ids)s::uuid[]) OR follows_id = ANY(%(ids)s::uuid[]))
+"""
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,14 @@ class Subject:
     @cached_property
     def suppressions(self) -> list[Suppression]:
         """Those of their addresses, and those that their notices caused at another address."""
-        others = Notice.objects.filter(id__in=self.notice_ids).values_list("email_key", "sms_key").distinct()
+        others = (
+            Notice.objects.filter(id__in=sql.among(self.notice_ids))
+            .values_list("email_key", "sms_key")
+            .distinct()
+        )
         caused = Q(
-            recipient_key__in={key for pair in others for key in pair if key}, notice_id__in=self.notice_ids
+            recipient_key__in={key for pair in others for key in pair if key},
+            notice_id__in=sql.among(self.notice_ids),
         )
         return list(Suppression.objects.filter(Q(recipient_key__in=self.keys) | caused).order_by("id"))
 
@@ -79,7 +89,7 @@ class Subject:
 def _with_linked(ids: Collection[UUID]) -> set[UUID]:
     found = fresh = set(ids)
     while fresh:
-        links = Notice.objects.filter(Q(id__in=fresh) | Q(follows_id__in=fresh)).exclude(follows_id=None)
-        fresh = {key for pair in links.values_list("id", "follows_id") for key in pair if key} - found
+        links = sql.fetch(_LINKS, {"ids": sql.uuids(fresh)})
+        fresh = {key for pair in links for key in pair} - found
         found = found | fresh
     return found
