@@ -11,6 +11,8 @@ from notifications.ledger.rules.states import ORDER
 from notifications.ledger.traffic import models as traffic_models  # noqa: F401
 
 _ORDER = "ARRAY[" + ", ".join(f"'{state}'" for state in ORDER) + "]"
+# Every notice passes through this status, and would pay for an index twice.
+_NOT_PENDING = ~Q(status="pending")
 
 
 def _index_where_set(field: str) -> models.Index:
@@ -28,7 +30,7 @@ def _indexes_of_channel(channel: str) -> list[models.Index]:
         models.Index(
             fields=["status", "id"],
             name=f"{channel}_notice_by_status",
-            condition=tried & ~Q(status="pending"),
+            condition=tried & _NOT_PENDING,
         ),
     ]
 
@@ -73,11 +75,8 @@ class Notice(models.Model):
         indexes = [
             models.Index(fields=["status", "id"], name="notice_by_status"),
             models.Index(fields=["template", "id"], name="notice_by_template"),
-            # Most notices pass through the two other statuses, and would pay for this index twice.
             models.Index(
-                fields=["status", "template", "id"],
-                name="notice_by_outcome",
-                condition=~Q(status__in=["pending", "delivered"]),
+                fields=["status", "template", "id"], name="notice_by_outcome", condition=_NOT_PENDING
             ),
             *map(_index_where_set, ("email_key", "sms_key", "reference_key", "recipient_id_key")),
             _index_where_set("follows_id"),

@@ -306,7 +306,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="notice",
             index=models.Index(
-                condition=models.Q(("status__in", ["pending", "delivered"]), _negated=True),
+                condition=models.Q(("status", "pending"), _negated=True),
                 fields=["status", "template", "id"],
                 name="notice_by_outcome",
             ),
