@@ -59,6 +59,18 @@ def test_erasure_deletes_the_text_that_said_stop_and_the_number_stays_blocked(wo
     assert (storing.read(stop), suppressed()) == ({}, STOPPED)
 
 
+def test_a_bounce_that_is_stored_but_not_applied_outlives_an_erasure(world, public, line):
+    main = line("postmark")
+    world.post("hard-bounce@example.com")
+    world.send()
+    for post in main.webhooks("hard-bounce@example.com"):
+        post_hook(post.body, post.headers)
+    assert set(fates()) == {"waiting"}
+    erase_now(Subject.at(["hard-bounce@example.com"]), reason="Their letter", by=SYSTEM)
+    assert suppressed() == [("email", "invalid_recipient", "all")]
+    assert storing.read(Arrival.objects.values_list("id", flat=True)) == {}
+
+
 def test_the_latest_keyword_holds_in_whatever_order_they_come(db):
     start = clock.now() - timedelta(hours=1)
     numbers = (f"+120255501{n:02}" for n in itertools.count())
