@@ -25,7 +25,8 @@ def public_url(request: HttpRequest, path: str) -> str:
 
 def printed_url(path: str) -> str:
     """For a command, which has no request to learn the address from."""
-    return (settings.PUBLIC_URL or "http://127.0.0.1:8000") + path
+    noted = settings.LOCAL_URL_FILE.read_text() if settings.LOCAL_URL_FILE.exists() else ""
+    return (settings.PUBLIC_URL or noted or "http://127.0.0.1:8000") + path
 
 
 def instance_context(request: HttpRequest) -> dict[str, Any]:

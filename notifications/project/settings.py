@@ -32,6 +32,8 @@ VERIFY_DAYS = environment.whole_number("NOTICELEDGER_VERIFY_DAYS", default=7, le
 WEBHOOK_NETWORKS = addresses.parse_networks(os.environ.get("NOTICELEDGER_WEBHOOK_NETWORKS", ""))
 LAST_SEND_FILE = str(DATA_FOLDER / "last-send")
 SENT_FOLDER = str(DATA_FOLDER / "sent")
+# Where the web server last listened, for the links that commands print.
+LOCAL_URL_FILE = DATA_FOLDER / "local-url"
 
 # What each app brings.
 PAGES = [

@@ -163,6 +163,7 @@ def test_a_first_run_and_what_stops_a_start():
         assert sum("notifications.project.processes.web_server" in each.cmdline() for each in family) > 1
         assert "in use" in instance.run("seed").stderr
         assert "Choose another --port" in instance.run("web", "--port", instance.port).stderr
+        assert f"{instance.url}/join/" in instance.run("invite", "Second Admin", "--role", "admin").stdout
 
         keys, providers = instance.folder / "keys.json", instance.folder / "providers.toml"
         assert stat.S_IMODE(keys.stat().st_mode) == 0o600

@@ -66,8 +66,9 @@ class Web:
         self._reachable_at = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
         name = f"[{self._reachable_at}]" if ":" in self._reachable_at else self._reachable_at
         os.environ["NOTICELEDGER_HOST"] = name
-        self.local_url = f"http://{name}:{self.port}"
-        self.url = settings.PUBLIC_URL or self.local_url
+        local_url = f"http://{name}:{self.port}"
+        self.url = settings.PUBLIC_URL or local_url
+        settings.LOCAL_URL_FILE.write_text(local_url)
 
     def child(self) -> Child:
         options = {

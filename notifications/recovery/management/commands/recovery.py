@@ -2,10 +2,10 @@ import textwrap
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.urls import reverse
 
+from notifications.accounts.context import printed_url
 from notifications.audit.services import COMMAND_LINE
 from notifications.foundation import commands
 from notifications.recovery import noticing, standing
@@ -41,7 +41,7 @@ class Command(commands.Command):
             f" {now.undecided:,} waiting for a decision."
         )
         if recovery.paused:
-            page = settings.PUBLIC_URL + reverse("recovery")
+            page = printed_url(reverse("recovery"))
             self.say(
                 f"Sending is paused. With the instance running, follow the steps under Recovery ({page})."
             )
