@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from notifications.accounts.models import Instance, Person
 from notifications.audit.services import Actor
+from notifications.console.access import Permission
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.recipients.addresses import normalise_any, recipient_key
@@ -140,7 +141,8 @@ def start_lift(filters: dict[str, Any], newest: UUID, *, note: str, by: Person) 
 def lift_matching(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     ids = liftable(parameters["filters"], parameters["newest"]).order_by("id").values_list("id", flat=True)
     while step := list(ids.filter(id__gt=job.position.get("after", UUID(int=0)))[:_STEP]):
-        job.count("Lifted", len(services.lift_active(step, note=parameters["note"], by=job.started_by.actor)))
+        by = jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
+        job.count("Lifted", len(services.lift_active(step, note=parameters["note"], by=by)))
         job.position["after"] = step[-1].hex
         job.done += len(step)
         yield

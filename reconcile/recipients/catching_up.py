@@ -78,17 +78,13 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     matching = _matching(parameters["query"], datetime.fromisoformat(parameters["as_of"]))
     ids = matching.values_list("id", flat=True)
     while step := list(ids.filter(id__gt=job.position.get("after", UUID(int=0)))[:STEP]):
-        person = Person.objects.get(pk=job.started_by_id)
-        if not person.has_perm(Permission.SETTLE_CASES):
-            raise Refused("It stopped, because you may no longer send notices in bulk.")
+        by = jobs.acting_for(job, Permission.SETTLE_CASES)
         locked = Book(step).notices
         # Asked again under the locks, so that two jobs make one copy.
         notices = {pk: locked[pk] for pk in ids.filter(id__in=step)}
-        obstacles = _obstacles(notices, person.actor)
+        obstacles = _obstacles(notices, by)
         channels = {pk: _channel(notice) for pk, notice in notices.items() if not obstacles[pk]}
-        job.count(
-            "Copies queued", len(actions.send_copies(channels, note=parameters["note"], by=person.actor))
-        )
+        job.count("Copies queued", len(actions.send_copies(channels, note=parameters["note"], by=by)))
         for obstacle in filter(None, obstacles.values()):
             job.count(f"Left alone. {obstacle}")
         job.position["after"], job.done = step[-1].hex, job.done + len(step)

@@ -88,14 +88,12 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     arguments["as_of"] = datetime.fromisoformat(arguments["as_of"])
     cases = matching(Filters(parameters["filters"], job.started_by), arguments["as_of"]).order_by("id")
     while True:
-        person = Person.objects.get(pk=job.started_by_id)
-        if not person.has_perm(Permission.SETTLE_CASES):
-            raise Refused("It stopped, because you may no longer settle cases.")
+        by = jobs.acting_for(job, Permission.SETTLE_CASES)
         rest = cases.filter(id__gt=job.position["after"]) if "after" in job.position else cases
         ids = list(rest.values_list("id", flat=True)[:STEP])
         if not ids:
             break
-        obstacles = action.where_possible(ids, by=person.actor, **arguments)
+        obstacles = action.where_possible(ids, by=by, **arguments)
         job.count("Carried out", len(ids) - len(obstacles))
         for obstacle in obstacles.values():
             job.count(f"Left alone. {_IN_A_TALLY.get(obstacle, obstacle)}")

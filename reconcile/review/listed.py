@@ -100,10 +100,8 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     sweep, as_of = SWEEPS[parameters["name"]], datetime.fromisoformat(parameters["as_of"])
     ids = matching(parameters["name"], parameters["query"], as_of).order_by("id").values_list("id", flat=True)
     while step := list((ids.filter(id__gt=job.position["after"]) if job.position else ids)[:STEP]):
-        person = Person.objects.get(pk=job.started_by_id)
-        if not person.has_perm(Permission.SETTLE_CASES):
-            raise Refused("It stopped, because you may no longer settle cases.")
-        job.count(sweep.done, len(sweep.act(step, by=person.actor, note=parameters["note"])))
+        by = jobs.acting_for(job, Permission.SETTLE_CASES)
+        job.count(sweep.done, len(sweep.act(step, by=by, note=parameters["note"])))
         job.position["after"], job.done = step[-1].hex, job.done + len(step)
         yield
     job.total = job.done = max(job.total or 0, job.done)

@@ -1,6 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from notifications.accounts.models import Person
 from notifications.audit.models import AuditEvent
 from notifications.suppression import reading
 from notifications.suppression.importing import sources
@@ -73,6 +74,19 @@ def test_lifting_all_that_match_spares_what_came_after_the_preview(operator, mon
         "d@example.com",
     ]
     assert LongJob.objects.filter(status="finished").count() == jobs
+
+
+def test_a_lift_and_an_import_stop_when_their_starter_loses_the_permission(operator, monkeypatch):
+    monkeypatch.setattr(changing, "MOST_LIFTED_WHILE_WAITING", 0)
+    add(operator, "a@example.com")
+    upload(operator, "address,code,error\nb@example.com,550,")
+    run_long_jobs()
+    operator.post(LongJob.objects.get().next_url)
+    operator.post("/suppressions/lift/", {**WHY, "newest": Suppression.objects.get().id})
+    Person.objects.update(roles=["support"])
+    run_long_jobs()
+    assert [address for _, address in reading.with_addresses(reading.matching())] == ["a@example.com"]
+    assert LongJob.objects.filter(status="failed", summary__contains="permission").count() == 2
 
 
 def test_a_list_of_addresses_is_lifted_only_as_previewed(operator):

@@ -116,13 +116,11 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         job.done = 0
     mailing = Mailing.objects.get(pk=parameters["mailing"])
     for batch in files.stored_batches(job, -(-job.done // _BATCH)):
-        person = Person.objects.get(pk=job.started_by_id)
-        if not person.has_perm(Permission.SETTLE_CASES):
-            raise Refused("You may no longer settle cases. What was done by then stays done.")
+        by = jobs.acting_for(job, Permission.SETTLE_CASES)
         left = []
         for row in batch:
             try:
-                job.count(_follow_up(mailing, row, parameters, person.actor))
+                job.count(_follow_up(mailing, row, parameters, by))
             except Refused as refusal:
                 job.count(_LEFT)
                 left.append((row.number, refusal.message))

@@ -14,6 +14,7 @@ from django.urls import reverse
 from notifications.accounts.models import Person
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
+from notifications.console.access import Permission
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables.writing import csv_pieces
 from notifications.suppression.importing import applying
@@ -107,7 +108,8 @@ def _settle(job: LongJob, checked: LongJob, import_id: UUID | None) -> Iterator[
     # How many of each result each part of the report has, so that a page reads only the parts that it shows.
     counts = job.position.setdefault("counts", [])
     for batch in _findings(checked, "findings", len(counts)):
-        applying.settle(batch, starts, by=job.started_by.actor, import_id=import_id)
+        by = jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
+        applying.settle(batch, starts, by=by, import_id=import_id)
         lines = [(f.row, f.address, f.reason, f.result, f.explanation) for f in batch]
         jobs.add_parts(job, "report", [orjson.dumps(lines)])
         counts.append(dict(Counter(str(finding.result) for finding in batch)))

@@ -11,7 +11,10 @@ from django.utils import timezone
 from django_q.tasks import async_task
 
 from notifications.accounts.models import Person
+from notifications.audit.services import Actor
+from notifications.console.access import Permission
 from notifications.foundation import clock
+from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
 from notifications.vault.lockers import Deposit, open_lockers, read_ciphertexts
 from notifications.vault.models import Ciphertext, Locker
@@ -41,6 +44,14 @@ def start(kind: str, parameters: dict[str, Any], *, title: str, by: Person, **pr
 
 def parameters_of(job: LongJob) -> dict[str, Any]:
     return open_lockers([job.id])[job.id].label
+
+
+def acting_for(job: LongJob, permission: Permission) -> Actor:
+    """Whoever started it. Ask at each step that acts in their name, so that it ends when their access does."""
+    person = Person.objects.get(pk=job.started_by_id)
+    if not person.has_perm(permission):
+        raise Refused("It stopped, because you no longer had the permission. What it had done stays done.")
+    return person.actor
 
 
 def queue_slice(job: LongJob) -> None:
