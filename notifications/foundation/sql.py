@@ -47,17 +47,28 @@ def as_json(value: object) -> str:
 
 def among(ids: Iterable[UUID]) -> RawSQL:
     """For `__in` with thousands of ids, which the ORM would prepare one by one."""
-    return RawSQL("SELECT unnest(%s::uuid[])", [uuids(ids)])
+    return RawSQL("SELECT unnest(%s::uuid[])", [_id_array(ids)])
 
 
-def uuids(ids: Iterable[UUID]) -> str:
-    """A parameter for `%s::uuid[]`. psycopg would take ten times as long over a long list."""
+def _id_array(ids: Iterable[UUID]) -> str:
+    """psycopg would take ten times as long over a long list."""
     return f"{{{as_json(list(ids))[1:-1]}}}"
+
+
+def _bound(parameters: Parameters) -> Parameters:
+    """A list of ids goes as text, so its placeholder is `%s` and never `%b`."""
+
+    def bind(value: Any) -> Any:
+        return _id_array(value) if isinstance(value, list) and value and isinstance(value[0], UUID) else value
+
+    if isinstance(parameters, Mapping):
+        return {name: bind(value) for name, value in parameters.items()}
+    return list(map(bind, parameters))
 
 
 def execute(query: str, parameters: Parameters = ()) -> None:
     with _cursor() as cursor:
-        cursor.execute(query, parameters)
+        cursor.execute(query, _bound(parameters))
 
 
 def fetch(query: str, parameters: Parameters = (), *, keep_plan: bool = False) -> list[Any]:
@@ -66,13 +77,13 @@ def fetch(query: str, parameters: Parameters = (), *, keep_plan: bool = False) -
         if keep_plan:
             # Django turns preparing off altogether. This leaves it off for every query that does not ask.
             cursor.connection.prepare_threshold = sys.maxsize
-        return cursor.execute(query, parameters, binary=True, prepare=keep_plan).fetchall()
+        return cursor.execute(query, _bound(parameters), binary=True, prepare=keep_plan).fetchall()
 
 
 def fetch_as(row_class: type[RowT], query: str, parameters: Parameters = ()) -> list[RowT]:
     with _cursor() as cursor:
         cursor.row_factory = args_row(row_class)
-        return cursor.execute(query, parameters, binary=True).fetchall()
+        return cursor.execute(query, _bound(parameters), binary=True).fetchall()
 
 
 @cache

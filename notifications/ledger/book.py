@@ -58,7 +58,7 @@ def read_notices(ids: Collection[UUID], *, lock: bool = False) -> dict[UUID, Not
     """Notices with their attempts and cases. Locks are taken in id order, so two lists cannot deadlock."""
     if not ids:
         return {}
-    wanted = [sql.uuids(ids)]
+    wanted = [list(ids)]
     notices = {
         n.id: n for n in sql.fetch_as(Notice, _NOTICES + (" FOR NO KEY UPDATE" if lock else ""), wanted)
     }

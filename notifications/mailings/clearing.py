@@ -28,7 +28,7 @@ def erase_rows(ids: Collection[UUID]) -> None:
 
 
 def delete_rows(ids: Collection[UUID]) -> None:
-    sql.execute("DELETE FROM mailings_row WHERE id = ANY(%b::uuid[])", [list(ids)])
+    sql.execute("DELETE FROM mailings_row WHERE id = ANY(%s::uuid[])", [list(ids)])
     lockers.destroy(ids)
 
 

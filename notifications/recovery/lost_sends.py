@@ -21,17 +21,17 @@ _AT_ONCE = 10_000
 _TAKE_IN = """
     INSERT INTO recovery_lostsend (key_hash, audience, noticed_at, notice_id)
     SELECT line.key, line.audience, %s, (SELECT id FROM ledger_notice WHERE key_hash = line.key)
-    FROM unnest(%b::uuid[], %b::uuid[], %b::uuid[]) AS line (attempt, key, audience)
+    FROM unnest(%s::uuid[], %s::uuid[], %s::uuid[]) AS line (attempt, key, audience)
     WHERE (SELECT sent_at FROM ledger_attempt WHERE id = line.attempt) IS NULL
     ON CONFLICT DO NOTHING RETURNING true
 """
 _NOTICES = """
     SELECT id, key_hash, revision_id, priority, coalesce(email_key, sms_key) FROM ledger_notice
-    WHERE id = ANY(%b::uuid[])
+    WHERE id = ANY(%s::uuid[])
 """
 _BIND = """
     UPDATE recovery_lostsend lost SET notice_id = notice.id
-    FROM unnest(%b::uuid[], %b::uuid[], %b::uuid[]) AS notice (id, key, audience)
+    FROM unnest(%s::uuid[], %s::uuid[], %s::uuid[]) AS notice (id, key, audience)
     WHERE lost.notice_id IS NULL
     AND (lost.key_hash = notice.key OR lost.audience = notice.audience AND lost.noticed_at > %s)
 """
@@ -62,5 +62,5 @@ def among(notice_ids: Collection[UUID]) -> set[UUID]:
     if not rows:
         return set()
     sql.execute(_BIND, [*map(list, zip(*rows, strict=True)), clock.now() - _MADE_AGAIN_WITHIN])
-    query = "SELECT notice_id FROM recovery_lostsend WHERE notice_id = ANY(%b::uuid[])"
+    query = "SELECT notice_id FROM recovery_lostsend WHERE notice_id = ANY(%s::uuid[])"
     return {notice_id for (notice_id,) in sql.fetch(query, [list(notice_ids)])}

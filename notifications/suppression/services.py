@@ -145,7 +145,7 @@ def _weigh(
     # The lock waits for a lift that is being committed, so that it is seen.
     known = sql.fetch(
         "SELECT recipient_key, channel, reason, scope, lifted_at FROM suppression_suppression"
-        f" WHERE recipient_key = ANY(%b) ORDER BY id {lock}",
+        f" WHERE recipient_key = ANY(%s::uuid[]) ORDER BY id {lock}",
         [[identity[0] for identity in identities]],
     )
     last_lifts = {row[:4]: row[4] for row in known if row[4]}
@@ -174,7 +174,7 @@ def lift_active(ids: Collection[UUID], *, note: str, by: Actor) -> list[UUID]:
     """Lift those of them that are still active, and return their ids."""
     active = sql.fetch(
         "SELECT id, channel, reason, scope, notice_id, import_id FROM suppression_suppression"
-        " WHERE id = ANY(%b::uuid[]) AND lifted_at IS NULL ORDER BY id FOR UPDATE",
+        " WHERE id = ANY(%s::uuid[]) AND lifted_at IS NULL ORDER BY id FOR UPDATE",
         [list(ids)],
     )
     if not active:
@@ -186,7 +186,7 @@ def lift_active(ids: Collection[UUID], *, note: str, by: Actor) -> list[UUID]:
     lifted, now = [row[0] for row in active], clock.now()
     sql.execute(
         "UPDATE suppression_suppression item SET lifted_at = %s, lifted_by = %s, lift_note_id = lift.note_id"
-        " FROM unnest(%b::uuid[], %b::uuid[]) AS lift (id, note_id) WHERE item.id = lift.id",
+        " FROM unnest(%s::uuid[], %s::uuid[]) AS lift (id, note_id) WHERE item.id = lift.id",
         [now, by.name, lifted, audit.record(by, entries)],
     )
     recording.record([(kinds.SUPPRESSION_LIFTED, *row) for row in active], now)
@@ -201,6 +201,6 @@ def active_scopes(keys: Collection[UUID]) -> set[tuple[UUID, str]]:
         sql.fetch(
             "SELECT recipient_key, scope FROM suppression_suppression"
             " WHERE recipient_key = ANY(%s::uuid[]) AND lifted_at IS NULL",
-            [sql.uuids(keys)],
+            [list(keys)],
         )
     )

@@ -81,7 +81,7 @@ def _unlock(ids: Collection[UUID], *columns: str) -> list[tuple[AESGCM, Any]]:
     if not ids:
         return []
     wanted = ", ".join(("id", "wrapped_key", *columns))
-    rows = sql.fetch(f"SELECT {wanted} FROM vault_locker WHERE id = ANY(%s::uuid[])", [sql.uuids(ids)])
+    rows = sql.fetch(f"SELECT {wanted} FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
     unlocked, others = _unwrap(rows, keyring.last_known("master"))
     # The master key may have been rotated since this process last looked.
     return unlocked + _unwrap(others, keyring.in_force("master"))[0] if others else unlocked
@@ -187,13 +187,13 @@ class Deposit:
 def rewrap(old: bytes, new: bytes, ids: Collection[UUID]) -> int:
     """Wrap these lockers' keys under a new master key. Returns how many were damaged, and left as they are."""
     before, after = _cipher(old), _cipher(new)
-    rows = sql.fetch("SELECT id, wrapped_key FROM vault_locker WHERE id = ANY(%b::uuid[])", [list(ids)])
+    rows = sql.fetch("SELECT id, wrapped_key FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
     wrapped = {}
     for locker_id, wrapped_key in rows:
         with suppress(InvalidTag, ValueError):
             wrapped[locker_id] = _encrypt(after, _decrypt(before, wrapped_key, locker_id), locker_id)
     sql.execute(
-        "UPDATE vault_locker SET wrapped_key = new.key FROM unnest(%b::uuid[], %b::bytea[]) AS new (id, key)"
+        "UPDATE vault_locker SET wrapped_key = new.key FROM unnest(%s::uuid[], %b::bytea[]) AS new (id, key)"
         " WHERE vault_locker.id = new.id",
         [list(wrapped), list(wrapped.values())],
     )
@@ -202,11 +202,11 @@ def rewrap(old: bytes, new: bytes, ids: Collection[UUID]) -> int:
 
 def destroy(locker_ids: Collection[UUID], ciphertext_ids: Collection[UUID] = ()) -> None:
     """Whatever else was encrypted under these lockers' keys becomes unreadable too."""
-    sql.execute("DELETE FROM vault_ciphertext WHERE id = ANY(%b::uuid[])", [list(ciphertext_ids)])
-    sql.execute("DELETE FROM vault_locker WHERE id = ANY(%b::uuid[])", [list(locker_ids)])
+    sql.execute("DELETE FROM vault_ciphertext WHERE id = ANY(%s::uuid[])", [list(ciphertext_ids)])
+    sql.execute("DELETE FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(locker_ids)])
 
 
 def empty(locker_ids: Collection[UUID], ciphertext_ids: Collection[UUID]) -> None:
     """Delete these lockers' contents and these ciphertexts. Keys and labels stay."""
     destroy((), ciphertext_ids)
-    sql.execute("UPDATE vault_locker SET contents = '' WHERE id = ANY(%b::uuid[])", [list(locker_ids)])
+    sql.execute("UPDATE vault_locker SET contents = '' WHERE id = ANY(%s::uuid[])", [list(locker_ids)])

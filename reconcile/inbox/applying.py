@@ -28,7 +28,7 @@ _SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=1), timedelta(days=1)
 _AFTER_A_FAULT = timedelta(minutes=1)
 _ROWS = "SELECT id, at, provider, source, fate FROM inbox_arrival"
 _DUE = f"{_ROWS} WHERE due_at <= %s ORDER BY due_at LIMIT {BATCH} FOR UPDATE SKIP LOCKED"
-_CHOSEN = f"{_ROWS} WHERE id = ANY(%b) AND due_at IS NOT NULL FOR UPDATE SKIP LOCKED"
+_CHOSEN = f"{_ROWS} WHERE id = ANY(%s::uuid[]) AND due_at IS NOT NULL FOR UPDATE SKIP LOCKED"
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ from notifications.providers.base import Event
 
 _SENT = """
     SELECT id, notice_id, provider, external_id, seen FROM ledger_attempt
-    WHERE (id = ANY(%b::uuid[]) OR external_id = ANY(%b::text[])) AND sent_at IS NOT NULL
+    WHERE (id = ANY(%s::uuid[]) OR external_id = ANY(%b::text[])) AND sent_at IS NOT NULL
 """
 
 

@@ -104,7 +104,7 @@ def reveal(arrival_id: UUID, *, by: audit.Actor) -> bytes:
 def hand_over(ids: Sequence[UUID]) -> None:
     """Drop bodies that now lie with their notices, so that erasing a notice leaves no copy."""
     if ids:
-        sql.execute("DELETE FROM vault_locker WHERE id = ANY(%b)", [list(ids)])
+        sql.execute("DELETE FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
 
 
 def forget_old() -> None:

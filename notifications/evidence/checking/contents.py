@@ -20,7 +20,7 @@ _AT_ONCE = 200
 # A locker that is gone altogether is reported with the states.
 _HASHES = """
     SELECT id, email_hash, sms_hash FROM ledger_notice notice
-    WHERE id = ANY(%b::uuid[]) AND (SELECT true FROM vault_locker WHERE id = notice.id)
+    WHERE id = ANY(%s::uuid[]) AND (SELECT true FROM vault_locker WHERE id = notice.id)
 """
 
 

@@ -21,11 +21,11 @@ log = structlog.get_logger()
 
 _OBSERVED = """
     SELECT attempt_id, state, reason, external_id FROM ledger_observation
-    WHERE notice_id = ANY(%b) AND (state <> '' OR external_id <> '')
+    WHERE notice_id = ANY(%s::uuid[]) AND (state <> '' OR external_id <> '')
 """
-_DECIDED = "SELECT notice_id, attempt_id, act, cause FROM ledger_decision WHERE notice_id = ANY(%b)"
+_DECIDED = "SELECT notice_id, attempt_id, act, cause FROM ledger_decision WHERE notice_id = ANY(%s::uuid[])"
 _EMPTIED = """
-    SELECT key FROM unnest(%b::uuid[]) key
+    SELECT key FROM unnest(%s::uuid[]) key
     WHERE (SELECT true FROM vault_locker WHERE id = key) IS NULL
     AND NOT EXISTS (SELECT FROM evidence_removal WHERE notice_id = key AND cause = 'erasure')
 """

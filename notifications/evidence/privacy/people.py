@@ -89,7 +89,7 @@ class Subject:
 def _with_linked(ids: Collection[UUID]) -> set[UUID]:
     found = fresh = set(ids)
     while fresh:
-        links = sql.fetch(_LINKS, {"ids": sql.uuids(fresh)})
+        links = sql.fetch(_LINKS, {"ids": list(fresh)})
         fresh = {key for pair in links for key in pair} - found
         found = found | fresh
     return found

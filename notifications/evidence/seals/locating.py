@@ -19,7 +19,7 @@ _PLACES = """
         SELECT DISTINCT near.number FROM unnest(%(times)b::timestamptz[]) moment,
         LATERAL (SELECT number, kind FROM evidence_seal WHERE span @> moment OFFSET 0) near
         WHERE near.kind = %(kind)s
-    )) AND listed.key IN (SELECT unnest(%(keys)b::uuid[]))
+    )) AND listed.key IN (SELECT unnest(%(keys)s::uuid[]))
     ORDER BY number
 """
 

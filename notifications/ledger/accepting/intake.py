@@ -162,7 +162,7 @@ def _parse(item: object) -> NoticeRequest | Refused:
 
 def _notices_with_keys(key_hashes: list[UUID]) -> dict[UUID, Notice]:
     rows = (
-        sql.fetch("SELECT id FROM ledger_notice WHERE key_hash = ANY(%b::uuid[])", [key_hashes])
+        sql.fetch("SELECT id FROM ledger_notice WHERE key_hash = ANY(%s::uuid[])", [key_hashes])
         if key_hashes
         else []
     )

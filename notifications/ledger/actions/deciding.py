@@ -23,9 +23,9 @@ TAKEN = "A colleague has taken this case."
 
 # A provider that repeats itself is no news.
 _WITH_NEWS = """
-    SELECT notice_id FROM ledger_observation WHERE notice_id = ANY(%(ids)b) AND state <> ''
+    SELECT notice_id FROM ledger_observation WHERE notice_id = ANY(%(ids)s::uuid[]) AND state <> ''
     GROUP BY notice_id, attempt_id, state HAVING min(at) > %(as_of)s
-    UNION SELECT notice_id FROM ledger_attempt WHERE notice_id = ANY(%(ids)b) AND created_at > %(as_of)s
+    UNION SELECT notice_id FROM ledger_attempt WHERE notice_id = ANY(%(ids)s::uuid[]) AND created_at > %(as_of)s
 """
 
 

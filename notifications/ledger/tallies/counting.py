@@ -19,7 +19,7 @@ from notifications.ledger.tallies.terms import DELIVERY_BANDS, LATENCY_BANDS, Me
 
 _DELIVERED = BIT[State.DELIVERED]
 _OUTCOME = attrgetter("channel", "state")
-_WAYS = "FROM tallies_mark WHERE measure = 'unknown' AND key = ANY(%s) AND notice_id = ANY(%b)"
+_WAYS = "FROM tallies_mark WHERE measure = 'unknown' AND key = ANY(%s) AND notice_id = ANY(%s::uuid[])"
 _EVERY_WAY = [way.value for way in Way]
 
 

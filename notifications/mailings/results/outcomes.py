@@ -64,7 +64,7 @@ class Teller:
             after = lines[-1].row_id
 
     def of_rows(self, ids: Sequence[UUID]) -> list[Line]:
-        lines = sql.fetch_as(Line, _ROWS.format("id = ANY(%b::uuid[])"), [list(ids), len(ids)])
+        lines = sql.fetch_as(Line, _ROWS.format("id = ANY(%s::uuid[])"), [list(ids), len(ids)])
         return self._tell([line for line in lines if line.upload_id in self.files])
 
     @sql.one_snapshot()

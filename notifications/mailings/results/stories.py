@@ -31,15 +31,15 @@ _NOTICES = (
 )
 _ATTEMPTS = """
     SELECT id, notice_id, channel, sent_at, seen FROM ledger_attempt
-    WHERE notice_id = ANY(%b::uuid[]) AND sent_at <= %s ORDER BY notice_id, number
+    WHERE notice_id = ANY(%s::uuid[]) AND sent_at <= %s ORDER BY notice_id, number
 """
 _EVIDENCE = """
     SELECT attempt_id, state, reason, at FROM ledger_observation
-    WHERE notice_id = ANY(%b::uuid[]) AND at <= %s AND state <> '' ORDER BY id
+    WHERE notice_id = ANY(%s::uuid[]) AND at <= %s AND state <> '' ORDER BY id
 """
 _DECISIONS = """
     SELECT notice_id, at, act, cause, detail, actor_name FROM ledger_decision
-    WHERE notice_id = ANY(%b::uuid[]) AND at <= %s
+    WHERE notice_id = ANY(%s::uuid[]) AND at <= %s
         AND act IN ('cancelled', 'stopped', 'opened_case', 'resolved_case', 'sent_copy') ORDER BY id
 """
 
@@ -59,7 +59,7 @@ class Story:
 def stories_of(first_ids: list[UUID], as_of: datetime, *, may_be_reissued: bool) -> dict[UUID, Story]:
     """By the id of each notice in one."""
     stories: dict[UUID, Story] = {}
-    found = sql.fetch(_NOTICES.format("id = ANY(%b::uuid[])"), [first_ids, as_of])
+    found = sql.fetch(_NOTICES.format("id = ANY(%s::uuid[])"), [first_ids, as_of])
     while found:
         for notice_id, follows_id, replaces_id, locale in found:
             story = stories[notice_id] = stories.get(follows_id or replaces_id) or Story(notice_id, locale)
@@ -68,11 +68,11 @@ def stories_of(first_ids: list[UUID], as_of: datetime, *, may_be_reissued: bool)
                 story.corrected.add(str(notice_id))
         ids = [row[0] for row in found]
         _add_decisions(stories, ids, as_of)
-        found = sql.fetch(_NOTICES.format("follows_id = ANY(%b::uuid[])"), [ids, as_of])
+        found = sql.fetch(_NOTICES.format("follows_id = ANY(%s::uuid[])"), [ids, as_of])
         if may_be_reissued:
             keys = [requests.idempotency_hash(reissuing.idempotency_key(notice_id)) for notice_id in ids]
             found += sql.fetch(
-                _NOTICES.format("key_hash = ANY(%b::uuid[]) AND replaces_id = ANY(%b::uuid[])"),
+                _NOTICES.format("key_hash = ANY(%s::uuid[]) AND replaces_id = ANY(%s::uuid[])"),
                 [keys, ids, as_of],
             )
     _add_attempts(stories, as_of)

@@ -10,7 +10,7 @@ _FROM_OLDER_FILES = """
     SELECT notice.id FROM ledger_notice notice
     JOIN mailings_row item ON item.key = notice.key_hash AND item.notice_id IS NOT NULL
     JOIN mailings_upload upload ON upload.id = item.upload_id
-    WHERE notice.id = ANY(%b::uuid[]) AND upload.created_at <= %s
+    WHERE notice.id = ANY(%s::uuid[]) AND upload.created_at <= %s
 """
 
 

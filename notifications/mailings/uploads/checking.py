@@ -30,7 +30,7 @@ _SLIPPED = (
 _MOST_CAUSES = 30
 _EARLIER = """
     SELECT key, number FROM mailings_row
-    WHERE key = ANY(%b::uuid[]) AND notice_id IS NULL AND (upload_id = %s AND standing <> 'rejected') IS TRUE
+    WHERE key = ANY(%s::uuid[]) AND notice_id IS NULL AND (upload_id = %s AND standing <> 'rejected') IS TRUE
 """
 
 
@@ -59,7 +59,7 @@ class Checked:
 def notices_for(keys: Collection[UUID | None]) -> dict[UUID | None, tuple[UUID, UUID]]:
     """For each row key that has been sent, its notice and the file that sent it."""
     found = sql.fetch(
-        "SELECT key, notice_id, upload_id FROM mailings_row WHERE key = ANY(%b::uuid[]) AND notice_id IS NOT NULL",
+        "SELECT key, notice_id, upload_id FROM mailings_row WHERE key = ANY(%s::uuid[]) AND notice_id IS NOT NULL",
         [list(keys)],
     )
     return {key: (notice_id, upload_id) for key, notice_id, upload_id in found}
