@@ -78,6 +78,38 @@ def test_own_html_takes_data_only_where_escaping_suffices(markup):
     assert refusal.value.line == 2
 
 
+@pytest.mark.parametrize("source", ["fee | plus: 1", "1 | minus: fee", "fee | round: 2", "fee | abs"])
+@pytest.mark.parametrize("data", [{}, {"fee": None}, {"fee": "1,250.50"}])
+def test_arithmetic_takes_nothing_for_zero(source, data):
+    with pytest.raises(RenderError) as refusal:
+        render(f"{{{{ {source} }}}}", data)
+    assert refusal.value.field == "data.fee"
+
+
+def test_arithmetic_takes_numbers_as_text_and_defaults():
+    assert (
+        render("{{ a | default: 0 | plus: b | minus: c }}", {"b": "1250.50", "c": 0.25})["text"]
+        == "1250.25\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "data"),
+    [
+        ("{{ wrong | money: name }}", {}),
+        ("[Pay]({{ wrong }})", {"wrong": ""}),
+        ("{{ name }} [Pay]({{ wrong }})", {"wrong": "example.com/EUR"}),
+        ("{{ wrong[secret] }}", {"wrong": {}}),
+        ("{{ wrong | uniq: 'id' }}", {"wrong": ["Private"]}),
+    ],
+)
+def test_a_refusal_names_the_field_at_fault_and_no_value(source, data):
+    with pytest.raises(RenderError) as refusal:
+        render(source, {"name": "EUR", "secret": "Private", **data})
+    assert refusal.value.field == "data.wrong"
+    assert "Private" not in refusal.value.message
+
+
 def test_a_line_break_cannot_reach_the_subject():
     with pytest.raises(RenderError) as refusal:
         render("x", {"name": "a\r\nb"}, subject="{{ name }}")
@@ -98,6 +130,7 @@ def test_a_line_break_cannot_reach_the_subject():
         "{% assign n = 9 %}{% for i in (1..99) %}{% assign n = n | times: n %}{% endfor %}",
         "{% for i in (1..10000) %}" + "{% if i %}{% endif %}" * 5000 + "{% endfor %}",
         "{% if name %}" * 2000 + "{% endif %}" * 2000,
+        "*" * 1500 + "a" + "*" * 1500,
         "{% include 'other' %}",
         "{% if name %}{% break %}{% endif %}",
     ],

@@ -1,9 +1,10 @@
 """Liquid filters for dates, times and money. Each refuses what it cannot read, and never guesses."""
 
+from collections.abc import Callable
 from copy import copy
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
-from functools import lru_cache
+from functools import lru_cache, wraps
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,6 +17,19 @@ from liquid.filter import with_context
 # No Liquid variable can have these names unless it is quoted, and they are set after the data.
 LOCALE = "recipient locale"
 ZONE = "recipient zone"
+ARITHMETIC = (
+    "abs",
+    "at_least",
+    "at_most",
+    "ceil",
+    "divided_by",
+    "floor",
+    "minus",
+    "modulo",
+    "plus",
+    "round",
+    "times",
+)
 
 
 def _refuse(message: str) -> FilterValueError:
@@ -112,6 +126,19 @@ def _format_money(value: str, code: str, locale_name: str) -> str:
 def number_filter(value: object, *, context: RenderContext) -> str:
     locale = _locale(str(context.globals[LOCALE]))
     return numbers.format_decimal(_amount(value), locale=locale, decimal_quantization=False)
+
+
+def numbers_only(calculate: Callable[..., object]) -> Callable[..., object]:
+    """Liquid's arithmetic takes what is missing or is no number for 0, which would send a wrong sum."""
+
+    @wraps(calculate)
+    def apply(*operands: object) -> object:
+        for operand in operands:
+            if type(operand) not in (int, float):
+                _amount(operand)
+        return calculate(*operands)
+
+    return apply
 
 
 def _unchanged(value: object) -> object:

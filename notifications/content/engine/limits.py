@@ -7,7 +7,8 @@ from typing import Any
 
 from liquid import RenderContext
 from liquid.builtin.expressions.primitive import RangeLiteral
-from liquid.exceptions import ResourceLimitError
+from liquid.exceptions import LiquidSyntaxError, ResourceLimitError
+from liquid.token import TOKEN_CONTENT, Token
 
 MAX_OUTPUT_CHARACTERS = 500_000
 MAX_LOOP_ITERATIONS = 10_000
@@ -15,6 +16,7 @@ MAX_LOOP_ITERATIONS = 10_000
 MAX_SECONDS = 1.0
 _MAX_NUMBER_BITS = 256
 _UNTIMED_STEPS = 10
+_MOST_UNCLOSED = 20
 
 
 def runaway(what: str) -> ResourceLimitError:
@@ -23,6 +25,15 @@ def runaway(what: str) -> ResourceLimitError:
 
 def too_long() -> ResourceLimitError:
     return runaway(f"the output is over {MAX_OUTPUT_CHARACTERS:,} characters")
+
+
+def check_closed(source: str) -> None:
+    """Liquid reads to the end from each opening that nothing closes, so thousands of them take minutes."""
+    for opening, closing in (("{{", "}}"), ("{%", "%}")):
+        tail = source.rfind(closing) + 1
+        if source.count(opening, tail) > _MOST_UNCLOSED:
+            token = Token(TOKEN_CONTENT, opening, source.index(opening, tail), source)
+            raise LiquidSyntaxError(f"{opening} is never closed", token=token)
 
 
 class BoundedContext(RenderContext):
@@ -85,12 +96,12 @@ def bounded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 def bound_ranges() -> None:
     """Liquid turns a range into a list before it counts the loop, and has no hook for ranges."""
-    make_range = RangeLiteral._make_range
+    evaluate = RangeLiteral.evaluate
 
-    def make_bounded_range(self: RangeLiteral, start: Any, stop: Any) -> range:
-        numbers = make_range(self, start, stop)
+    def evaluate_bounded(self: RangeLiteral, context: RenderContext) -> range:
+        numbers = evaluate(self, context)
         if numbers.stop - numbers.start > MAX_LOOP_ITERATIONS:
             raise runaway(f"a range has over {MAX_LOOP_ITERATIONS:,} numbers")
         return numbers
 
-    RangeLiteral._make_range = make_bounded_range  # type: ignore[method-assign]
+    RangeLiteral.evaluate = evaluate_bounded  # type: ignore[method-assign]

@@ -7,13 +7,13 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from liquid import BoundTemplate
-from liquid.exceptions import LiquidError, LoopIterationLimitError, ResourceLimitError
+from liquid.exceptions import LiquidError, LoopIterationLimitError, ResourceLimitError, UndefinedError
 
 from notifications.content import languages
 from notifications.content.contract import Contract
 from notifications.content.document import LAYOUT_SLOT, Document
 from notifications.content.engine import filters, markdown, opting_out, own_html, skeleton
-from notifications.content.engine.limits import MAX_LOOP_ITERATIONS
+from notifications.content.engine.limits import MAX_LOOP_ITERATIONS, check_closed
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Channel
 from notifications.recipients.addresses import normalise_email
@@ -37,30 +37,37 @@ class RenderError(Refused):
         self.runaway = False
 
 
-def _explain(error: LiquidError, part: str, data: dict[str, Any]) -> RenderError:
-    token = error.token
+def _cause(error: LiquidError) -> str:
+    """Liquid's message, unless it quotes data: an approver reads the refusals of real notices before a release."""
+    message = str(error.message)
     if isinstance(error, LoopIterationLimitError):
-        error.args = (f"a loop runs over {MAX_LOOP_ITERATIONS:,} times",)
+        return f"a loop runs over {MAX_LOOP_ITERATIONS:,} times"
+    if message.startswith("can't read property"):
+        return "an item of the list has no such property"
+    # Of `prices[plan]`, Liquid quotes the plan.
+    path = message.removesuffix(" is undefined").strip("'")
+    if isinstance(error, UndefinedError) and not (error.token and path in error.token.source):
+        return "there is no such entry"
+    return message
+
+
+def _explain(error: LiquidError, part: str, data: dict[str, Any]) -> RenderError:
+    token, message = error.token, f"The wording cannot be filled in: {_cause(error)}."
     if token is None or token.start_index < 0:
-        return RenderError(f"The wording cannot be filled in: {error.message}.", part=part)
+        return RenderError(message, part=part)
     source, index = token.source, token.start_index
     statement = source[max(source.rfind("{{", 0, index + 2), source.rfind("{%", 0, index + 2), 0) :]
-    names = _VARIABLE.findall(re.split(r"}}|%}", statement)[0])
+    names = [] if isinstance(error, UndefinedError) else _VARIABLE.findall(re.split(r"}}|%}", statement)[0])
     name = next(
         (name for name in names if name in data), token.value if _VARIABLE.fullmatch(token.value) else ""
     )
-    return RenderError(
-        f"The wording cannot be filled in: {error.message}.",
-        part=part,
-        line=source.count("\n", 0, index) + 1,
-        field=f"data.{name}".rstrip("."),
-    )
+    line = source.count("\n", 0, index) + 1
+    return RenderError(message, part=part, line=line, field=f"data.{name}".rstrip("."))
 
 
 def _field_holding(value: str, data: dict[str, Any]) -> str:
-    return next(
-        (f"data.{name}" for name, item in data.items() if isinstance(item, str) and value in item), "data"
-    )
+    texts = ((name, item) for name, item in data.items() if isinstance(item, str))
+    return next((f"data.{name}" for name, text in texts if (value in text if value else not text)), "data")
 
 
 class Renderer:
@@ -86,6 +93,7 @@ class Renderer:
     def compile(self, source: str, part: str) -> BoundTemplate:
         if source not in self._templates:
             try:
+                check_closed(source)
                 self._templates[source] = skeleton.ENVIRONMENT.from_string(source)
             except LiquidError as error:
                 line = _explain(error, part, {}).line
@@ -107,7 +115,7 @@ class Renderer:
         variables = {**data, filters.LOCALE: formats, filters.ZONE: zone}
         part = f"wording.{chosen}.{channel}"
         if channel == Channel.SMS:
-            return {"text": self._sms(wording.body, f"{part}.body", variables)}
+            return {"text": self._plain(wording.body, f"{part}.body", variables, MAX_SMS_CHARACTERS)}
         email: dict[str, Any] = {
             **self.sender,
             "subject": self._subject(wording.subject, f"{part}.subject", variables),
@@ -131,7 +139,7 @@ class Renderer:
         except (ArithmeticError, LookupError, ValueError, TypeError, AttributeError, RecursionError):
             raise RenderError("A filter in the wording cannot use this data.", part=part) from None
 
-    def _plain(self, source: str, part: str, variables: dict[str, Any], limit: int) -> tuple[str, list[str]]:
+    def _plain(self, source: str, part: str, variables: dict[str, Any], limit: int) -> str:
         frame, values = self._run(source, part, variables)
         text = _format_string(frame.strip()).format(*values)
         if not 0 < len(text.strip()) <= len(text) <= limit:
@@ -141,13 +149,10 @@ class Renderer:
                 part=part,
                 field=_field_holding(max(values, key=len), variables) if values else "data",
             )
-        return text, values
-
-    def _sms(self, source: str, part: str, variables: dict[str, Any]) -> str:
-        return self._plain(source, part, variables, MAX_SMS_CHARACTERS)[0]
+        return text
 
     def _subject(self, source: str, part: str, variables: dict[str, Any]) -> str:
-        subject, _ = self._plain(source, part, variables, MAX_SUBJECT_CHARACTERS)
+        subject = self._plain(source, part, variables, MAX_SUBJECT_CHARACTERS)
         if found := BREAKS_A_HEADER.search(subject):
             raise RenderError(
                 "This would put a line break in the email's subject.",
@@ -158,7 +163,10 @@ class Renderer:
 
     def _body(self, source: str, part: str, variables: dict[str, Any], locale: str) -> dict[str, str]:
         frame, values = self._run(source, part, variables)
-        parts = markdown.convert(frame)
+        try:
+            parts = markdown.convert(frame)
+        except RecursionError:
+            raise RenderError("This is nested too deeply.", part=part) from None
         _check_links(parts.links, values, part, variables)
         body = parts.html.format(*map(_as_html, values))
         if languages.direction(locale) == "rtl":
@@ -196,5 +204,5 @@ def _check_links(links: tuple[str, ...], values: list[str], part: str, variables
             raise RenderError(
                 "A link must start with https://, http://, mailto: or tel: and hold no space.",
                 part=part,
-                field=_field_holding(next((v for v in values if v and v in target), target), variables),
+                field=_field_holding(max((v for v in values if v in target), key=len), variables),
             )
