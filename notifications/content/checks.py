@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
+
+from babel.dates import tokenize_pattern
 
 from notifications.content import sms
 from notifications.content.attachments import check_together
@@ -19,6 +21,7 @@ _LOOP = re.compile(r"{%-?\s*for\b")
 _TAG = re.compile(r"{[{%]")
 _STATEMENT = re.compile(r"{[{%][^{}]*[}%]}")
 _SINGLE_BRACES = re.compile(r"(?<!{){ ?([\w-]+) ?}(?!})")
+_DATE_PATTERN = re.compile(r"""\|\s*(?:date|time)\s*:\s*(["'])([^%\n]*?)\1""")
 _BARE_LINK = re.compile(r"\]\([\w-]+\.[a-z]{2,}[^\s()]*\)", re.IGNORECASE)
 
 
@@ -146,6 +149,14 @@ def _slips(part: str, source: str, declared: dict[str, object]) -> Iterator[Prob
             yield Problem(
                 part, f"Data needs double braces: {{{{ {found[1]} }}}}.", _line(source, found.start())
             )
+    for found in _DATE_PATTERN.finditer(source):
+        letters = {token[0] for kind, token in tokenize_pattern(found[2]) if kind == "field"}
+        if "Y" in letters and "w" not in letters:
+            yield Problem(
+                part,
+                "Write the year as y or yyyy. A capital Y is the week's year, which is wrong around New Year.",
+                _line(source, found.start()),
+            )
     for found in _BARE_LINK.finditer(source) if part.endswith("email.body") else ():
         yield Problem(
             part, "A link must start with https://, http://, mailto: or tel:.", _line(source, found.start())
@@ -159,8 +170,8 @@ def optional_but_needed(document: Document) -> list[str]:
     def fails_without(name: str) -> bool:
         data = {key: value for key, value in sample.items() if key != name}
         try:
-            for channel in document.channels:
-                renderer.render(channel, data, locale="", zone="UTC")
+            for locale, channel in product(document.wording, document.channels):
+                renderer.render(channel, data, locale=locale, zone="UTC")
         except RenderError:
             return True
         return False

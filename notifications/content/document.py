@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import babel
 import orjson
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from notifications.content.attachments import File
 from notifications.content.policy import Part, Policy
@@ -102,19 +102,27 @@ class Document(Part):
         default="refused", exclude_if=lambda rule: rule == "refused"
     )
 
+    @field_validator("wording", mode="wrap")
+    @classmethod
+    def _loses_no_wording(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        if len(wording := validate(given)) < len(given):
+            raise ValueError("A locale is here twice, in two spellings")
+        return wording
+
     @classmethod
     def parse(cls, content: object) -> "Document":
         try:
             document = cls.model_validate(content)
             size = len(document.canonical)
+            # As it will be once stored: dates as text, for one.
+            stored = cls.model_validate_json(document.model_dump_json())
         except ValidationError as error:
             raise refusals(error)[0] from None
         except (orjson.JSONEncodeError, ValueError) as error:
             raise Refused(f"The template cannot be stored as JSON: {error}.") from None
         if size > MAX_DOCUMENT_BYTES:
             raise Refused(f"A template holds at most {MAX_DOCUMENT_BYTES:,} bytes.")
-        # As it will be once stored: dates as text, for one.
-        return cls.model_validate_json(document.model_dump_json())
+        return stored
 
     @property
     def canonical(self) -> bytes:

@@ -3,9 +3,9 @@
 import html
 from collections.abc import Iterator
 
-import babel
 import regex
 
+from notifications.content.languages import direction
 from notifications.content.sms import name_character
 
 _HIDDEN = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Zl}\p{Zp}--[\n\t]]", regex.V1)
@@ -22,7 +22,7 @@ _NEEDED = regex.compile(
 
 def find_hidden(text: str, locale: str) -> Iterator[tuple[int, str]]:
     """The line and a description of each one."""
-    right_to_left = babel.Locale.parse(locale, sep="-").text_direction == "rtl"
+    right_to_left = direction(locale) == "rtl"
     for number, line in enumerate(text.split("\n"), start=1):
         found = [] if line.isascii() and line.isprintable() else _HIDDEN.findall(_NEEDED.sub("", line))
         if "&" in line:

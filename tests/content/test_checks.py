@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from notifications.content.checks import find_problems, optional_but_needed
+from notifications.foundation.errors import Refused
 from tests.content.documents import document
 
 BODY = "wording.en.email.body"
@@ -15,6 +18,8 @@ BODY = "wording.en.email.body"
         (document("a\n{% if name == %}b{% endif %}"), BODY, 2, "not valid Liquid"),
         (document("a\nDear {name}"), BODY, 2, "double braces"),
         (document("a\n[terms](example.com/terms)"), BODY, 2, "A link must"),
+        (document("a\n{{ name | date: \"d 'de' MMMM YYYY\" }}"), BODY, 2, "Write the year as y"),
+        (document("a\n" + "{{" * 99), BODY, 2, "never closed"),
         (document("a\n{{ 5 | money }}"), BODY, 2, "currency code"),
         (document("a\n{{ surname }}"), BODY, 2, "“surname” is not a field"),
         (document("a\n{{ name | shout }}"), BODY, 2, "no filter"),
@@ -64,6 +69,18 @@ def test_an_optional_field_that_the_wording_needs_is_named():
         "{{ a }} {{ b | default: 'x' }} {% if c %}{{ c }}{% endif %}", sample=dict.fromkeys("abc", "x")
     )
     assert optional_but_needed(content) == ["a"]
+
+
+def test_so_is_one_that_only_a_translation_needs():
+    wording = {"en": {"sms": {"body": "{{ name | default: 'you' }}"}}, "de": {"sms": {"body": "{{ name }}"}}}
+    assert optional_but_needed(document(wording=wording)) == ["name"]
+
+
+def test_a_document_that_cannot_be_stored_whole_is_refused():
+    with pytest.raises(Refused, match="two spellings"):
+        document(wording={"es-MX": {}, "es_mx": {}})
+    with pytest.raises(Refused, match="recursion limit"):
+        document(sample={"name": json.loads("[" * 220 + "]" * 220)})
 
 
 def test_line_ends_do_not_change_the_hash():
