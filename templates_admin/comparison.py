@@ -45,7 +45,7 @@ def compare(before: Document | None, after: Document) -> Comparison:
     old_fields = before.fields if before else {}
     return Comparison(
         parts=[
-            (name, word_diff.as_html(word_diff.compare(old.get(name, ""), new.get(name, ""))))
+            (part_name(name), word_diff.as_html(word_diff.compare(old.get(name, ""), new.get(name, ""))))
             for name in {**new, **old}
             if old.get(name, "") != new.get(name, "")
         ],
@@ -98,11 +98,12 @@ def baseline(revision: Revision) -> Revision | None:
 
 
 def _texts(document: Document) -> dict[str, str]:
+    """Wording is kept by its path, since two locales can share a name, as zh-TW and zh-Hant-TW do."""
     return {
-        **{part_name(part): source for part, source in sources(document)},
-        **{part_name(f"sender.{name}"): value for name, value in document.sender},
+        **dict(sources(document)),
+        **{f"sender.{name}": value for name, value in document.sender},
         "Layout": document.layout,
-        "Default language": language_name(document.default_locale),
+        "Default language": f"{language_name(document.default_locale)} ({document.default_locale})",
         "Data fields": "\n".join(_contract_lines(document)),
         "Delivery policy": "\n".join(sentences.describe(document)),
         # Sentences leave out settings that have no effect, and an approver signs those too.

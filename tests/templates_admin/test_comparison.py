@@ -44,6 +44,14 @@ def test_everything_under_the_hash_is_compared(change, part):
     assert part in dict(comparison.compare(document(), document(**change)).parts)
 
 
+def test_no_change_hides_behind_a_language_of_the_same_name():
+    def worded(text):
+        return document(wording={"zh-TW": {"sms": {"body": text}}, "zh-Hant-TW": {"sms": {"body": "a"}}})
+
+    [(_, change)] = comparison.compare(worded("a"), worded("b")).parts
+    assert change == "<del>a</del><ins>b</ins>"
+
+
 def test_changed_links_are_listed_apart():
     changes = comparison.compare(
         document("[a](https://example.com/a)."), document("[a]({{ name }}) https://example.org.")
