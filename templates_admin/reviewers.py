@@ -20,6 +20,6 @@ def tell(revision: Revision, url: str) -> int:
     recipients = addresses.verified(eligible(revision), Channel.EMAIL)
     if not recipients or not staff_mail.has_provider(Channel.EMAIL):
         return 0
-    data = {"revision": str(revision), "author": str(revision.submitted_by), "url": url or None}
+    data = {"revision": revision.title, "author": str(revision.submitted_by), "url": url or None}
     wording = built_in.compiled(built_in.REVIEW_REQUEST, Channel.EMAIL)
     return len(staff_mail.send(wording, Channel.EMAIL, recipients, data, by=SYSTEM))

@@ -28,9 +28,9 @@ _MESSAGES: dict[str, dict[str, Any]] = {
         "wording": {
             "en": {
                 "email": {
-                    "subject": "{{ revision }} waits for your review",
-                    "body": "{{ author }} has submitted {{ revision }} for approval.\n\n{% if url %}"
-                    "[{{ url }}]({{ url }}){% else %}It is under Approvals in Notice Ledger.{% endif %}",
+                    "subject": "{{ revision }}, waits for your review",
+                    "body": "{{ author }} has submitted {{ revision }}, for approval.\n\n{% if url %}"
+                    "[Review it]({{ url }}){% else %}It is under Approvals in Notice Ledger.{% endif %}",
                 }
             }
         },

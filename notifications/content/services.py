@@ -13,6 +13,7 @@ from notifications.console.access import Permission
 from notifications.content import catalogue, fixed_files, pushes
 from notifications.content.checks import Problem, find_problems
 from notifications.content.document import Document
+from notifications.content.engine.rendering import BREAKS_A_HEADER
 from notifications.content.models import Comment, Draft, Meaning, Revision, Signature, Template
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
@@ -50,10 +51,17 @@ def check_key(key: str) -> None:
         )
 
 
+def check_name(name: object) -> str:
+    """The name, trimmed. It stands in the subject of the mail that asks for a review."""
+    if not isinstance(name, str) or not 0 < len(name.strip()) <= 150 or BREAKS_A_HEADER.search(name):
+        raise Refused("A name is one line of 1 to 150 characters.", field="name")
+    return name.strip()
+
+
 @transaction.atomic
 def create_template(*, key: str, name: str, by: Person, pushed: bool = False) -> Template:
     check_key(key)
-    template, created = Template.objects.get_or_create(key=key, defaults={"name": name})
+    template, created = Template.objects.get_or_create(key=key, defaults={"name": check_name(name)})
     if not created:
         raise Refused("A template already has this key.", field="key")
     record(audit.COMMAND_LINE if pushed else by.actor, "template.created", template)
@@ -63,7 +71,7 @@ def create_template(*, key: str, name: str, by: Person, pushed: bool = False) ->
 @transaction.atomic
 def rename(template: Template, name: str, *, by: Person, pushed: bool = False) -> None:
     """No recipient sees the name, so it is outside the hash and needs no approval."""
-    if name != template.name:
+    if (name := check_name(name)) != template.name:
         record(
             audit.COMMAND_LINE if pushed else by.actor,
             "template.renamed",

@@ -4,6 +4,7 @@ import re
 
 from django import forms
 
+from notifications.content.policy import Policy
 from notifications.foundation.errors import Refused
 from templates_admin.editing.base import Content, Section
 from templates_admin.sentences import OUTCOMES
@@ -61,7 +62,11 @@ class PolicySection(Section):
         "If it stays unknown whether the provider took it",
         _outcomes("review", "resend", "fallback", "give_up"),
     )
-    on_unconfirmed = _choice("If no delivery report comes", _outcomes("settle", "review", "fallback"))
+    on_unconfirmed = _choice(
+        "If no delivery report comes",
+        {"": "As usual for its kind", **_outcomes("settle", "review", "fallback")},
+        "As usual, a person decides for a legal notice, and any other is recorded as accepted.",
+    )
     retry_after = _text("Waits between safe retries", "Separated by commas.")
     poll_after = _text("Waits between checks with the provider", "Each is counted from the one before.")
     watch_after = _text(
@@ -72,6 +77,9 @@ class PolicySection(Section):
         policy = self.document.policy.model_dump(mode="json")
         self.initial.update(policy, approvers=self.document.approvers, channels=",".join(policy["channels"]))
         self.initial.update({name: ", ".join(policy[name]) for name in _LADDERS})
+        # So that the default follows a change of kind.
+        if policy["on_unconfirmed"] == Policy(category=policy["category"]).on_unconfirmed:
+            self.initial["on_unconfirmed"] = ""
         for edge, time in (policy["quiet_hours"] or {}).items():
             self.initial[f"quiet_hours_{edge}"] = time.removesuffix(":00")
 
@@ -85,7 +93,7 @@ class PolicySection(Section):
             raise Refused("Give both ends of the quiet hours, or neither.", field="quiet_hours_end")
         content["approvers"] = chosen["approvers"]
         content["policy"] = {
-            **{name: chosen[name] for name in _CHOICES},
+            **{name: chosen[name] for name in _CHOICES if chosen[name]},
             **{name: chosen[name] or None for name in _SPANS},
             **{name: _items(chosen[name]) for name in (*_LADDERS, "channels")},
             "quiet_hours": quiet_hours if quiet_hours["start"] else None,

@@ -12,8 +12,7 @@ from pydantic_core import from_json
 
 from notifications.content.checks import find_problems
 from notifications.content.document import DEFAULT_LAYOUT, MAX_DOCUMENT_BYTES, Document
-from notifications.content.engine.rendering import BREAKS_A_HEADER
-from notifications.content.services import check_key
+from notifications.content.services import check_key, check_name
 from notifications.foundation.errors import Refused
 from templates_admin.files import attached
 
@@ -132,15 +131,13 @@ def parse(content: dict[str, Any], folder: Path = Path()) -> TemplateFile:
     if not isinstance(key, str):
         raise Refused('The file must start with its key, as in key = "payout-hold".', field="key")
     check_key(key)
-    name = content.pop("name", key)
-    if not isinstance(name, str) or not 0 < len(name.strip()) <= 150 or BREAKS_A_HEADER.search(name):
-        raise Refused("A name is one line of 1 to 150 characters.", field="name")
+    name = check_name(content.pop("name", key))
     if "contract" in content:
         content["contract"] = _from_json(content["contract"], "contract")
     if isinstance(samples := content.get("samples"), dict):
         content["samples"] = {title: _from_json(data, f"samples.{title}") for title, data in samples.items()}
     content["attachments"], contents = attached.load(content.get("attachments", []), folder)
-    return TemplateFile(key, name.strip(), Document.parse(content), contents)
+    return TemplateFile(key, name, Document.parse(content), contents)
 
 
 def read(path: Path) -> TemplateFile:

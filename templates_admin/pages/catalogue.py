@@ -126,8 +126,9 @@ def rename(request: HttpRequest, key: str) -> HttpResponse:
     found, back = find_template(key), reverse("template", args=[key])
     form = NameForm(posted(request), initial={"name": found.name})
     if form.is_valid():
-        services.rename(found, form.cleaned_data["name"], by=signed_in(request))
-        return redirect(back)
+        with refusals_shown_on(form):
+            services.rename(found, form.cleaned_data["name"], by=signed_in(request))
+            return redirect(back)
     return confirm(request, heading=f"Rename {found.name}", verb="Rename", form=form, back=back)
 
 

@@ -15,6 +15,7 @@ def templates(text: str) -> Iterator[Hit]:
         and (revision := Revision.objects.filter(template__key=key, number=int(number)).first())
     ):
         yield Hit("Revision", revision.title, reverse("revision", args=[key, int(number)]))
-    similar = Template.objects.filter(Q(key__icontains=text) | Q(name__icontains=text)).order_by("key")
-    for template in Template.objects.filter(key=text.lower()) or similar[:MOST_OF_A_KIND]:
+    listed = Template.objects.filter(built_in=False)
+    similar = listed.filter(Q(key__icontains=text) | Q(name__icontains=text)).order_by("key")
+    for template in listed.filter(key=text.lower()) or similar[:MOST_OF_A_KIND]:
         yield Hit("Template", template.name, reverse("template", args=[template.key]), template.key)

@@ -7,7 +7,7 @@ from tests.content.documents import document, submitted
 from tests.templates_admin.pages import form_values, submit
 
 EDIT = "/templates/security-alert/edit"
-SECTIONS = ["en", "languages", "fields", "samples", "sender", "policy"]
+SECTIONS = ["en", "languages", "fields", "samples", "sender", "attachments", "policy"]
 RICH = {
     "$defs": {"row": {"type": "object", "properties": {"n": {"type": "integer"}}}},
     "type": "object",
@@ -159,6 +159,12 @@ def test_the_policy_reads_back_as_sentences(author):
     assert "From 21:00 to 08:00" in page.text
 
 
+@pytest.mark.parametrize(("typed", "outcome"), [({}, "review"), ({"on_unconfirmed": "settle"}, "settle")])
+def test_a_notice_made_legal_gets_the_legal_default_unless_another_is_chosen(author, typed, outcome):
+    submit(author, "/templates/login-code/edit/policy/", category="legal", **typed)
+    assert draft().policy.on_unconfirmed == outcome
+
+
 def test_a_new_language_must_be_written_before_submitting(author):
     submit(author, f"{EDIT}/languages/", add="ES_mx")
     assert "There is no email wording for es-MX" in author.get("/templates/security-alert/submit/").text
@@ -177,6 +183,8 @@ def test_a_template_is_named_and_renamed_under_a_key_of_its_own(author):
     assert "already has this key" in submit(author, "/new-template/", name="Login code").text
     assert "small letters" in submit(author, "/new-template/", name="Fees", key="Fees 2027").text
     submit(author, "/new-template/", name="Fee change")
+    for url in ("/new-template/", "/templates/fee-change/rename/"):
+        assert "A name is one line" in submit(author, url, name="Fees\u2028and charges").text
     assert (
         "<h1>Fees &amp; charges</h1>"
         in submit(author, "/templates/fee-change/rename/", name="Fees & charges").text

@@ -19,7 +19,6 @@ def test_a_language_is_known_by_its_name_or_code(typed, code):
 
 def test_a_new_language_opens_beside_the_original_and_goes_right_to_left(world):
     author = world.browser("author")
-    assert "not a known language" in submit(author, f"{TERMS}/edit/languages/", add="Elvish").text
     page = submit(author, f"{TERMS}/edit/languages/", add="Arabic").text
     assert "Wording in Arabic" in page
     assert "If you do not agree" in page

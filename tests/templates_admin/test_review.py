@@ -5,6 +5,7 @@ import pytest
 from notifications.content.models import Revision, Signature
 from notifications.ledger.models import Notice
 from notifications.vault.lockers import open_lockers
+from templates_admin.pages import search
 from tests.content.documents import submitted
 from tests.templates_admin.pages import form_values, submit
 
@@ -100,6 +101,12 @@ def test_a_code_stops_working_after_wrong_guesses_or_in_time(world, approver):
     )
 
 
+def test_search_offers_no_built_in_template_since_none_has_a_page(approver):
+    approver.post("/my-addresses/", {"address": "me@example.com"})
+    assert list(search.templates("noticeledger-address-code")) == []
+    assert len(list(search.templates("code"))) == 1
+
+
 def test_codes_are_rationed_and_keep_to_the_allow_list(approver):
     assert "allow-list" in approver.post("/my-addresses/", {"address": "+1 202 555 0300"}).text
     replies = [approver.post("/my-addresses/", {"address": "me@example.com"}).status_code for _ in range(6)]
@@ -119,6 +126,7 @@ def test_reviewers_are_told_through_the_ledger(world, approver, has_provider):
     assert Notice.objects.filter(template__key="noticeledger-review-request").count() == has_provider
     if has_provider:
         assert last_contents()["email"]["to"] == "approver@example.com"
-        assert "/templates/login-code/2/" in last_contents()["email"]["text"]
+        assert last_contents()["email"]["subject"] == "Login code, revision 2, waits for your review"
+        assert last_contents()["email"]["text"].count("/templates/login-code/2/") == 1
         assert "Built in" in approver.get("/templates/noticeledger-review-request/1/").text
         assert world.call("notices", world.request(template="noticeledger-review-request")).status_code == 422
