@@ -1,5 +1,7 @@
 """The base of the project's commands."""
 
+import io
+import sys
 from typing import Any
 
 import orjson
@@ -23,10 +25,15 @@ class Command(BaseCommand):
         return parser
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        # CSV and JSON are UTF-8 whatever the terminal's locale.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
         try:
             return super().execute(*args, **options)
         except (Refused, SetupError) as error:
             raise CommandError(str(error)) from None
+        except BrokenPipeError:
+            raise CommandError("Its output was closed, so it stopped early.") from None
 
     def say(self, text: str) -> None:
         self.stdout.write(text)
