@@ -77,35 +77,28 @@ def test_other_notices_go_first(world):
     assert world.sandbox.received()[0].to == "reader@example.com"
 
 
-def test_cancelling_stops_the_queued_the_waiting_and_the_fallbacks(world, two_ahead, assert_intact):
+@pytest.mark.parametrize("bounce_comes_first", [False, True])
+def test_cancelling_stops_the_queued_the_waiting_and_the_fallbacks(
+    world, two_ahead, assert_intact, bounce_comes_first
+):
+    """The bounces of the two that have left come before, or after, the cancellation reaches their notices."""
     world.release("news")
     rows = [f"hard-bounce+{n}@example.com,+1202555010{n},N" for n in range(6)]
     mailing = confirmed(world, table(*rows, header="email,phone,name"), template="news")
     send_all(world)
     steer(world, steering.cancel, mailing)
     world.send()
-    feed()
-    world.work(2, minutes=1)
-    assert len(recipients(world)) == 2
-    assert fresh(mailing).state == "cancelled"
-    assert progress.counts(fresh(mailing)) == {"cancelled": 4, "unsent": 2}
-    assert_intact()
-
-
-def test_a_mailing_is_cancelled_with_its_queue_and_a_fallback_after_that_never_leaves(world, two_ahead):
-    world.release("news")
-    rows = [f"hard-bounce+{n}@example.com,+1202555010{n},N" for n in range(6)]
-    mailing = confirmed(world, table(*rows, header="email,phone,name"), template="news")
-    send_all(world)
-    steer(world, steering.cancel, mailing)
     feeding.step()
     assert fresh(mailing).state == "cancelled"
     assert progress.counts(fresh(mailing)) == {"pending": 2, "cancelled": 2, "unsent": 2}
+    if not bounce_comes_first:
+        feed()
     world.work(2, minutes=1)
     send_all(world)
     assert len(recipients(world)) == 2
     assert progress.counts(fresh(mailing)) == {"cancelled": 4, "unsent": 2}
     assert not HeldPriority.objects.exists()
+    assert_intact()
 
 
 def test_a_bounce_long_after_the_last_check_starts_no_fallback_of_a_cancelled_mailing(world, two_ahead):
