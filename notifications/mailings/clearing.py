@@ -14,7 +14,6 @@ from notifications.work.long import jobs
 from notifications.work.models import LongJob
 
 UNCONFIRMED_FOR = timedelta(days=30)
-_READING_JOBS = ("read_mailing_file", "follow_up_mailing")
 _AT_ONCE = 5000
 _ROUND_SECONDS = 15
 
@@ -39,12 +38,6 @@ def clear_discarded() -> None:
         confirmation=None, discarded=False, created_at__lt=clock.now() - UNCONFIRMED_FOR
     )
     stale.update(discarded=True)
-    # A workbook is compressed, so erasure could not find a person in one that was never read.
-    broken_off = LongJob.objects.filter(
-        kind__in=_READING_JOBS, status__in=["failed", "stopped"], part__name="file"
-    )
-    for job in broken_off.distinct():
-        jobs.drop_parts(job, "file")
     for upload in Upload.objects.filter(discarded=True, confirmation=None):
         while ids := list(upload.rows.order_by("id").values_list("id", flat=True)[:_AT_ONCE]):
             with transaction.atomic():

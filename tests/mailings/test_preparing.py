@@ -178,6 +178,7 @@ def test_the_command_prepares_and_two_people_are_still_needed(world, command, tm
     assert (status, "Row 3, Contact: This is not one email address." in said) == (0, True)
     upload, approver = Upload.objects.get(), world.person("approver")
     assert "not paused" in command("mailings", "resume", upload.mailing_id, "--reason", "Go")[1]
+    assert "Give a reason" in command("mailings", "cancel", upload.mailing_id, "--reason", " ")[1]
     with pytest.raises(Refused, match="command line"):
         confirming.confirm(upload.id, seen_digest=upload.digest, by=approver)
     world.browser("author").post(f"/mailings/files/{upload.id}/take-on/")

@@ -60,7 +60,6 @@ def test_a_file_whose_reading_failed_is_not_kept(world):
     preparing.add_file(mailing, io.BytesIO(table(seller(2), '"never closed')), "sellers.csv", by=author)
     run_long_jobs()
     assert "never closes it" in world.browser("author").get(f"/mailings/files/{mailing.draft.id}/").text
-    tasks.purge()
     assert not Part.objects.exists()
 
 
@@ -85,6 +84,8 @@ def test_retention_removes_rows_unless_they_are_held(world, assert_intact):
     assert [locker.label["recipient_id"] for locker in readable().values()] == ["S3"]
     with pytest.raises(Refused, match="Retention"):
         pack(world, mailing)
+    export = world.browser("operator").post(f"/mailings/{mailing.id}/not-reached/", follow=True)
+    assert export.redirect_chain and "Retention has removed" in export.text
     holds.release(hold.id, reason="Over", by=COMMAND_LINE)
     tasks.purge()
     assert not Row.objects.exists()

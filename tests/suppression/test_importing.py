@@ -92,6 +92,13 @@ def test_one_page_of_a_longer_list_is_pointed_out(imported, command):
     assert "only one page" in command.errors.getvalue()
 
 
+def test_phone_numbers_that_are_passed_over_are_pointed_out(imported, command, tmp_path):
+    assert imported(f"email,phone\n{A},{PHONE}", "--reason", "opt_out") == {A: "opt_out"}
+    assert "phone number is not read" in command.errors.getvalue()
+    assert "Lifted: 1" in command("lift", "--file", tmp_path / "export.csv", "--note", "Asked")
+    assert "phone number is not read" in command.errors.getvalue()
+
+
 def test_an_export_is_audited_safe_in_a_spreadsheet_and_can_be_imported(imported, command, tmp_path):
     command("add", PHONE, "=sum@example.com", B, "--reason", "opt_out", "--note", "By letter")
     command("lift", B, "--note", "A mistake")

@@ -8,7 +8,7 @@ from notifications.suppression.importing import sources
 from notifications.suppression.models import Suppression
 from notifications.suppression.pages import changing, imports
 from notifications.work.long import running
-from notifications.work.models import LongJob
+from notifications.work.models import LongJob, Part
 from tests.long_jobs import run_long_jobs
 
 WHY = {"reason": "They asked"}
@@ -109,7 +109,7 @@ def test_an_import_is_checked_first_and_survives_a_restart_at_every_step(world, 
     upload(operator, f"address,code,error\n{rows}")
     run_long_jobs()
     report = LongJob.objects.get().next_url
-    assert not Suppression.objects.exists()
+    assert not Suppression.objects.exists() and not Part.objects.filter(name="file").exists()
     page = operator.get(report, {"only": "added", "skip": 2})
     assert [line[0].row for line in page.context["explained"]] == [5, 7]
     assert b"r5@example.com" not in page.content

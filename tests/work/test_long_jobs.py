@@ -1,13 +1,19 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
+from django.db import connection, transaction
 from django.urls import reverse
 from django_q.models import OrmQ
 
+from notifications.foundation import sql
 from notifications.foundation.errors import Refused
 from notifications.vault.models import Ciphertext, Locker
 from notifications.work import slices, tasks
 from notifications.work.long import jobs, running
 from notifications.work.models import LongJob
 from tests.long_jobs import run_long_jobs, run_next_task
+from tests.waiting import eventually
 
 faults = {}
 
@@ -49,7 +55,7 @@ def test_a_job_runs_to_its_end_and_only_its_starter_sees_it(world, start):
 
 
 def test_jobs_take_turns_and_a_task_delivered_twice_does_nothing(start, monkeypatch):
-    monkeypatch.setattr(running, "TURN_SECONDS", 0)
+    monkeypatch.setattr(running, "LONGEST_TURN_SECONDS", 0)
     first, second = start("abc"), start("xyz")
     tasks.run_long_slice(*run_next_task()["args"])
     run_next_task()
@@ -101,3 +107,18 @@ def test_an_old_job_goes_with_its_key_and_files(world, start):
     assert not LongJob.objects.exists()
     assert not Locker.objects.filter(id=job.id).exists()
     assert not Ciphertext.objects.filter(locker_id=job.id).exists()
+
+
+def test_a_job_that_is_deleted_during_a_step_goes_with_what_the_step_wrote(start):
+    def discard():
+        with closing(connection):
+            jobs.discard(LongJob.objects.all())
+
+    job = start("a")
+    with ThreadPoolExecutor() as threads, transaction.atomic():
+        LongJob.objects.select_for_update().get()
+        discarding = threads.submit(discard)
+        eventually(lambda: sql.fetch("SELECT FROM pg_locks WHERE NOT granted"))
+        jobs.add_parts(job, "out", [b"a"])
+    discarding.result()
+    assert not LongJob.objects.exists() and not Ciphertext.objects.filter(locker_id=job.id).exists()

@@ -50,8 +50,10 @@ def below_header(lines: Lines, is_header: IsHeader) -> Table | None:
         keys = [column_key(name) for name in names]
         if is_header(keys):
             # A repeated name gets a key of its own, so that it hides no other column.
-            keys = [f"{key}#{i}" if not key or key in keys[:i] else key for i, key in enumerate(keys)]
-            return Table(dict(zip(keys, map(str.strip, names), strict=True)), _rows(lines, keys))
+            columns: dict[str, str] = {}
+            for place, (key, name) in enumerate(zip(keys, names, strict=True)):
+                columns[key if key and key not in columns else f"{key}#{place}"] = name.strip()
+            return Table(columns, _rows(lines, list(columns)))
     return None
 
 

@@ -89,17 +89,13 @@ def match(request: HttpRequest, pk: UUID) -> HttpResponse:
         messages.error(request, refusal.message)
         return redirect("mailing", upload.mailing_id)
     document = revision.renderer.document
-    earlier = upload.matching or upload.mailing.files.values_list("matching", flat=True).last()
-    first = Matching(**earlier) if earlier else Matching(matching.suggest(document, dict(upload.columns)))
-    form = MatchingForm(posted(request), document, upload.columns, first)
+    form = MatchingForm(
+        posted(request), document, upload.columns, preparing.likely_matching(upload, document)
+    )
     if form.is_valid():
         with refusals_shown_on(form):
             return redirect("mailing-file", preparing.match(pk, form.matching(), by=person).id)
-    context = {
-        "upload": upload,
-        "name": preparing.file_name(upload),
-        "form": form,
-    }
+    context = {"upload": upload, "name": preparing.file_name(upload), "form": form}
     return render(request, "mailings/match.html", context)
 
 

@@ -8,9 +8,8 @@ from notifications.content.models import Template
 from notifications.foundation.tables.cells import DATE_ORDERS, DECIMAL_MARKS
 from notifications.mailings.models import USUAL_PACE
 from notifications.mailings.uploads import files, matching
-from notifications.mailings.uploads.matching import DATA, Matching
+from notifications.mailings.uploads.matching import DATA, FIXED, Matching
 
-_FIXED = "fixed."
 _REFUSE_DOUBTS = ("", "Not stated: reject what could be read two ways")
 
 
@@ -46,7 +45,10 @@ class _Templates(forms.ModelChoiceField[Template]):
 class NewMailingForm(FileForm, PaceForm):
     name = forms.CharField(max_length=150, error_messages={"required": "Give the mailing a name."})
     template = _Templates(
-        Template.objects.filter(released__isnull=False).order_by("name"),
+        Template.objects.filter(released__isnull=False)
+        .select_related("released__template")
+        .defer("released__document_json")
+        .order_by("name"),
         to_field_name="key",
         empty_label="Choose one",
         help_text="Only released wording can be sent.",
@@ -63,7 +65,7 @@ class MatchingForm(forms.Form):
     def __init__(
         self, data: Any, document: Document, columns: list[tuple[str, str]], first: Matching
     ) -> None:
-        initial = first.columns | {_FIXED + target: text for target, text in first.fixed.items()}
+        initial = first.columns | {FIXED + target: text for target, text in first.fixed.items()}
         super().__init__(
             data, initial=initial | {"decimal_mark": first.decimal_mark, "date_order": first.date_order}
         )
@@ -75,7 +77,7 @@ class MatchingForm(forms.Form):
                 choices=[("", "No column"), *columns],
             )
             if target.name.startswith(DATA):
-                self.fields[_FIXED + target.name] = forms.CharField(
+                self.fields[FIXED + target.name] = forms.CharField(
                     label=f"Or the same {target.label} for every row", required=False, max_length=2000
                 )
 
@@ -83,13 +85,13 @@ class MatchingForm(forms.Form):
         return [self[target.name] for target in self._targets if not target.name.startswith(DATA)]
 
     def of_data(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
-        return [(self[t.name], self[_FIXED + t.name]) for t in self._targets if t.name.startswith(DATA)]
+        return [(self[t.name], self[FIXED + t.name]) for t in self._targets if t.name.startswith(DATA)]
 
     def matching(self) -> Matching:
         given = {name: value for name, value in self.cleaned_data.items() if value}
         return Matching(
             {t.name: given[t.name] for t in self._targets if t.name in given},
-            {t.name: given[_FIXED + t.name] for t in self._targets if _FIXED + t.name in given},
+            {t.name: given[FIXED + t.name] for t in self._targets if FIXED + t.name in given},
             self.cleaned_data["decimal_mark"],
             self.cleaned_data["date_order"],
         )

@@ -14,7 +14,7 @@ from notifications.audit.models import AuditEvent
 from notifications.audit.trail import notes_of
 from notifications.console.access import Permission, requires
 from notifications.console.downloads import download
-from notifications.console.forms import ReasonForm, posted, refusals_shown_on
+from notifications.console.forms import ReasonForm, posted, refusals_as_messages, refusals_shown_on
 from notifications.console.paging import page_of
 from notifications.console.words import STATUSES
 from notifications.mailings import steering
@@ -127,7 +127,11 @@ def pace(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_POST
 def unreached(request: HttpRequest, pk: UUID) -> HttpResponseBase:
     mailing = get_object_or_404(Mailing, pk=pk)
-    return download(following_up.export_unreached(mailing, by=signed_in(request).actor), "not-reached.csv")
+    with refusals_as_messages(request):
+        return download(
+            following_up.export_unreached(mailing, by=signed_in(request).actor), "not-reached.csv"
+        )
+    return redirect("mailing", pk)
 
 
 @requires(Permission.SETTLE_CASES)

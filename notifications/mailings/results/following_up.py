@@ -61,8 +61,10 @@ def as_cells(line: Line, file_number: int) -> tuple[object, ...]:
 
 def export_unreached(mailing: Mailing, *, by: Actor) -> Iterator[bytes]:
     """Each recipient once, although several rows or files may name them."""
-    steering.record(by, "unreached_exported", mailing)
     teller = Teller(mailing, clock.now())
+    if any(file.rows_missing for file in teller.files.values()):
+        raise Refused("Retention has removed this mailing's rows, so it cannot tell who was not reached.")
+    steering.record(by, "unreached_exported", mailing)
     batches = (
         [(line.row_id, *as_cells(line, file.confirmation.number), "", "") for line in _to_follow_up(lines)]
         for file in teller.files.values()
@@ -105,7 +107,7 @@ def start(mailing: Mailing, file: IO[bytes], *, reason: str, date_order: str, by
     _open(file)
     parameters = {"mailing": mailing.id.hex, "reason": reason, "date_order": date_order}
     job = jobs.start(JOB, parameters, title="Follow up a mailing", by=by)
-    files.keep(job, file)
+    jobs.keep_upload(job, file)
     steering.record(by.actor, "followed_up", mailing, reason, sha256=sha256)
     return job
 
@@ -128,7 +130,7 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
             jobs.add_parts(job, "left", [orjson.dumps(left)])
         job.done += len(batch)
         yield
-    jobs.drop_parts(job, "rows")
+    jobs.drop_parts(job.id, "rows")
     if _LEFT in job.tally:
         job.next_url, job.next_label = (
             reverse("mailing-left", args=[job.id]),

@@ -19,7 +19,7 @@ from notifications.ledger.screening import screen_recipients
 from notifications.ledger.story.words import STOPS
 from notifications.mailings.models import Row, Upload
 from notifications.mailings.uploads import cells
-from notifications.mailings.uploads.matching import Matching
+from notifications.mailings.uploads.matching import DATA, Matching
 from notifications.recipients.addresses import recipient_key
 from notifications.vault.lockers import Deposit
 
@@ -80,8 +80,6 @@ def statement(upload: Upload) -> dict[str, Any]:
 
 
 def finish(upload: Upload) -> None:
-    if not upload.total:
-        raise Refused("The file has column names and no rows.")
     upload.digest = digest(statement(upload))
     upload.save(update_fields=["digest"])
 
@@ -97,6 +95,7 @@ class Checker:
             matching, self._revision.renderer.document, self._instance.default_country
         )
         self._names = {target: names[key] for target, key in matching.columns.items()}
+        self._names |= {target: target.removeprefix(DATA) for target in matching.fixed}
 
     def store(self, lines: Sequence[tables.Row]) -> list[Checked]:
         """Call in a transaction, with the file's rows in order."""

@@ -14,7 +14,7 @@ from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
 from notifications.mailings import steering
 from notifications.mailings.models import Confirmation, Upload
-from notifications.mailings.uploads.preparing import locked, obstacle_to_adding
+from notifications.mailings.uploads.preparing import REPLACED, locked, obstacle_to_adding
 from notifications.work.long import jobs
 from notifications.work.models import LongJob
 
@@ -40,6 +40,8 @@ def obstacle_to_confirming(upload: Upload, by: Person) -> str:
         return f"{upload.confirmation.name} has already confirmed this file."
     if obstacle := obstacle_to_adding(upload.mailing):
         return obstacle
+    if upload.discarded:
+        return REPLACED
     if not upload.digest:
         return "Its rows have not been checked yet."
     if not steering.is_released(upload.revision_id):

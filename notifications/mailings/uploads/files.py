@@ -2,10 +2,9 @@
 
 import hashlib
 import io
-import time
 from collections.abc import Callable, Iterator
-from tempfile import TemporaryFile
-from typing import IO
+from itertools import islice
+from typing import IO, cast
 
 import orjson
 from more_itertools import chunked
@@ -19,25 +18,13 @@ from notifications.work.models import LongJob
 MOST_ROWS = 1_000_000
 MOST_BYTES = 256 << 20
 BATCH = 1000
-_PIECE_BYTES = 1 << 20
 
 
 def sha256(file: IO[bytes]) -> str:
     if file.seek(0, io.SEEK_END) > MOST_BYTES:
         raise Refused(f"A file is at most {MOST_BYTES >> 20} MiB. Leave out the columns that are not needed.")
-    digest = hashlib.sha256()
-    for piece in _pieces(file):
-        digest.update(piece)
-    return digest.hexdigest()
-
-
-def _pieces(file: IO[bytes]) -> Iterator[bytes]:
     file.seek(0)
-    return iter(lambda: file.read(_PIECE_BYTES), b"")
-
-
-def keep(job: LongJob, file: IO[bytes]) -> None:
-    jobs.add_parts(job, "file", _pieces(file))
+    return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
 
 
 def batches(table: Table, size: int = BATCH) -> Iterator[list[Row]]:
@@ -52,26 +39,17 @@ def batches(table: Table, size: int = BATCH) -> Iterator[list[Row]]:
                 f"A file has at most {MOST_ROWS:,} rows. Split it, and add each part to the mailing."
             )
         yield batch
+    if not count:
+        raise Refused("The file has column names and no rows.")
 
 
 def read(job: LongJob, open_table: Callable[[IO[bytes]], Table], size: int = BATCH) -> Iterator[None]:
     """The steps that turn the job's file into batches. They end by setting the job's total."""
-    with TemporaryFile() as file:
-        started = time.monotonic()
-        file.writelines(jobs.read_parts(job, "file"))
-        passed, step_ends = 0, 0.0
-        for batch in batches(open_table(file), size):
-            if (passed := passed + len(batch)) <= job.done:
-                continue
-            # A slice works for as long as it took to find its place, or taking turns would starve a large file.
-            step_ends = step_ends or time.monotonic() + min(time.monotonic() - started, 10)
+    with jobs.reading_upload(job) as file:
+        for batch in islice(batches(open_table(file), size), -(-job.done // size), None):
             jobs.add_parts(job, "rows", [orjson.dumps([_packed(row) for row in batch])])
-            job.done = passed
-            if time.monotonic() > step_ends:
-                yield
-    if not job.done:
-        raise Refused("The file has column names and no rows.")
-    jobs.drop_parts(job, "file")
+            job.done += len(batch)
+            yield
     job.total = job.done
 
 

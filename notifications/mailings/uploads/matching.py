@@ -8,10 +8,13 @@ from typing import IO
 from notifications.content.document import Document
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables import Table, column_key, read_table
+from notifications.foundation.tables.rows import IsHeader
 from notifications.foundation.terms import Channel
 
 MOST_COLUMNS = 200
 DATA = "data."
+# Before a target, it names the value for every row, in a form or a refusal.
+FIXED = "fixed."
 ADDRESSES = {Channel.EMAIL: "email", Channel.SMS: "phone"}
 _LABELS = {
     "email": "Email address",
@@ -63,14 +66,20 @@ def _names_an_address(keys: Collection[str]) -> bool:
     return any(key in _USUAL_NAMES["email"] or key in _USUAL_NAMES["phone"] for key in keys)
 
 
+def _below(is_header: IsHeader, file: IO[bytes]) -> Table:
+    table = read_table(file, is_header, wanted=_WANTED)
+    # It is a recipient's row, and column names are stored in clear.
+    if any(_AN_ADDRESS.search(name) for name in table.columns.values()):
+        raise Refused(f"The file has no {_WANTED}.")
+    return table
+
+
 def open_table(file: IO[bytes]) -> Table:
     """The column names are the first row that names an address column, or else the first with two cells."""
     try:
-        table = read_table(file, _names_an_address, wanted=_WANTED)
+        table = _below(_names_an_address, file)
     except Refused:
-        table = read_table(file, lambda keys: sum(map(bool, keys)) > 1, wanted=_WANTED)
-    if any(_AN_ADDRESS.search(name) for name in table.columns.values()):
-        raise Refused(f"The file has no {_WANTED}.")
+        table = _below(lambda keys: sum(map(bool, keys)) > 1, file)
     if sum(map(bool, table.columns.values())) > MOST_COLUMNS:
         raise Refused(f"A file has at most {MOST_COLUMNS} columns.")
     return table
@@ -98,7 +107,7 @@ def suggest(document: Document, keys: Collection[str]) -> dict[str, str]:
 def check_complete(matching: Matching, document: Document) -> None:
     for target in targets(document):
         if target.name in matching.columns and target.name in matching.fixed:
-            raise Refused(f"{target.label} has both a column and a fixed value.", field=target.name)
+            raise Refused(f"{target.label} has both a column and a fixed value.", field=FIXED + target.name)
         if target.required and target.name not in matching.columns | matching.fixed:
             raise Refused(f"Choose the column for {target.label}.", field=target.name)
     if not matching.columns.keys() & ADDRESSES.values():

@@ -1,17 +1,18 @@
 """From a file to its checked rows. Nothing here queues a notice."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import IO, Any
 from uuid import UUID
 
 from django.db import transaction
 from django.urls import reverse
 
-from notifications.accounts.models import Instance, Person
+from notifications.accounts.models import Person
 from notifications.audit.services import Actor
 from notifications.content import catalogue
 from notifications.content.catalogue import Compiled
+from notifications.content.document import Document
 from notifications.content.models import Template
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
@@ -19,13 +20,13 @@ from notifications.foundation.ids import new_id
 from notifications.mailings import steering
 from notifications.mailings.models import USUAL_PACE, Mailing, Upload
 from notifications.mailings.uploads import cells, checking, files, matching
-from notifications.mailings.uploads.matching import Matching
+from notifications.mailings.uploads.matching import DATA, FIXED, Matching
 from notifications.vault.lockers import Deposit, open_lockers
 from notifications.work.long import jobs
 from notifications.work.models import LongJob
 
 GONE = "The file is no longer kept. Upload it again."
-_REPLACED = "This file has been replaced or discarded."
+REPLACED = "This file has been replaced or discarded."
 
 
 def released(template: Template) -> Compiled:
@@ -62,7 +63,7 @@ def obstacle_to_adding(mailing: Mailing) -> str:
 
 
 def abandon(upload: Upload) -> None:
-    """Drop a file that was replaced or could not be checked. Unlike `discard`, it is nobody's decision."""
+    """Its rows are cleared later. Unlike `discard`, it puts nothing on the record."""
     Upload.objects.filter(pk=upload.pk).update(discarded=True)
 
 
@@ -105,7 +106,7 @@ def _start(kind: str, title: str, upload: Upload, by: Person, **progress: Any) -
 def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upload:
     upload = register(mailing, file, name, by.actor, by)
     job = _start("read_mailing_file", "Read a mailing's file", upload, by)
-    files.keep(job, file)
+    jobs.keep_upload(job, file)
     upload.reading_id = job.id
     upload.save(update_fields=["reading_id"])
     return upload
@@ -115,16 +116,36 @@ def read_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     yield from files.read(job, matching.open_table)
 
 
+def likely_matching(upload: Upload, document: Document) -> Matching:
+    """Its own, or else that of the file before it, with suggestions for the columns that are new."""
+    keys = dict(upload.columns).keys()
+    earlier = upload if upload.matching else upload.mailing.files.last()
+    if not earlier or not earlier.matching:
+        return Matching(matching.suggest(document, keys))
+    before = Matching(**earlier.matching)
+    kept = {target: key for target, key in before.columns.items() if key in keys}
+    return replace(before, columns=matching.suggest(document, keys - dict(earlier.columns).keys()) | kept)
+
+
 def set_matching(upload: Upload, chosen: Matching) -> None:
     revision = released(upload.mailing.template)
     document = revision.renderer.document
     matching.check_complete(chosen, document)
-    reader = cells.Reader(chosen, document, "")
-    for target, text in chosen.fixed.items():
-        reader.value(target, text, Instance.current().time_zone)
+    _check_fixed_values(chosen, document)
     _check_same_keys(upload.mailing, chosen)
     upload.matching, upload.revision_id = asdict(chosen), revision.id
     upload.save(update_fields=["matching", "revision"])
+
+
+def _check_fixed_values(chosen: Matching, document: Document) -> None:
+    reader = cells.Reader(chosen, document, "")
+    for target, text in chosen.fixed.items():
+        try:
+            # A time with no offset will do if the rows bring their zones.
+            reader.value(target, text, "UTC" if "time_zone" in chosen.columns else "")
+        except Refused as refusal:
+            name = target.removeprefix(DATA)
+            raise Refused(f"The value for {name} cannot be used. {refusal}", field=FIXED + target) from None
 
 
 def _check_same_keys(mailing: Mailing, chosen: Matching) -> None:
@@ -147,7 +168,7 @@ def locked(upload_id: UUID) -> Upload:
         steering.locked(found.mailing_id)
     if upload := Upload.objects.filter(pk=upload_id, discarded=False).first():
         return upload
-    raise Refused(_REPLACED)
+    raise Refused(REPLACED)
 
 
 def job_of(job_id: UUID | None) -> LongJob | None:
@@ -163,6 +184,8 @@ def _rows_kept(upload: Upload) -> LongJob | None:
 def obstacle_to_matching(upload: Upload, by: Person) -> str:
     if upload.is_confirmed:
         return "The file has been confirmed."
+    if upload.discarded:
+        return REPLACED
     if upload.prepared_by != by:
         return "Only the person who uploaded a file matches its columns."
     return "" if _rows_kept(upload) else GONE
@@ -188,7 +211,7 @@ def held(upload_id: UUID) -> Upload:
     """For a step of the check, which must not hold up the mailing's sending."""
     if upload := Upload.objects.select_for_update(no_key=True).filter(pk=upload_id, discarded=False).first():
         return upload
-    raise Refused(_REPLACED)
+    raise Refused(REPLACED)
 
 
 def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
@@ -209,6 +232,5 @@ def discard(upload_id: UUID, *, by: Actor) -> None:
     upload = locked(upload_id)
     if upload.is_confirmed:
         raise Refused("The file has been confirmed. Cancel the mailing instead.")
-    upload.discarded = True
-    upload.save(update_fields=["discarded"])
+    abandon(upload)
     steering.record(by, "file_discarded", upload.mailing, file=str(upload.id))

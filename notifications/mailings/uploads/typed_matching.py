@@ -7,7 +7,7 @@ from notifications.content.document import Document
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables import column_key
 from notifications.mailings.uploads import matching
-from notifications.mailings.uploads.matching import DATA, Matching
+from notifications.mailings.uploads.matching import DATA, FIXED, Matching
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,19 @@ class TypedMatching:
         try:
             matching.check_complete(chosen, document)
         except Refused as refusal:
-            field = refusal.field.removeprefix(DATA)
+            if refusal.field.startswith(FIXED):
+                raise
+            field = _as_typed(refusal.field, document)
             raise Refused(
                 f"{refusal} Use --column {field}=COLUMN. The file has {', '.join(names.values())}."
             ) from None
         return chosen
+
+
+def _as_typed(target: str, document: Document) -> str:
+    """A field of the template needs its `data.` only if part of the recipient has the same name."""
+    short = target.removeprefix(DATA)
+    return target if any(each.name == short for each in matching.targets(document)) else short
 
 
 def _pairs(typed: Sequence[str], document: Document, *, only_data: bool = False) -> dict[str, str]:
@@ -44,7 +52,7 @@ def _pairs(typed: Sequence[str], document: Document, *, only_data: bool = False)
     for field, equals, text in (each.partition("=") for each in typed):
         if not equals or not (target := next((t for t in (field, DATA + field) if t in known), None)):
             raise Refused(
-                f"Write FIELD=..., where FIELD is one of {', '.join(t.removeprefix(DATA) for t in known)}."
+                f"Write FIELD=..., where FIELD is one of {', '.join(_as_typed(t, document) for t in known)}."
             )
         pairs[target] = text.strip()
     return pairs

@@ -22,7 +22,7 @@ from notifications.suppression.services import UNDATED, Grounds, Outcome
 Starts = dict[str, float]
 
 _BLOCKS: dict[str, str] = {Scope.ALL: "All notices are", Scope.OPTIONAL: "Optional notices are"}
-_CAUSES = {reason: words[0].upper() + words[1:] for reason, words in REASONS.items()}
+_CAUSES = {reason: words.capitalize() for reason, words in REASONS.items()}
 
 
 def label(result: Result, *, dry_run: bool) -> str:

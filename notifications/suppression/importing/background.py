@@ -1,10 +1,9 @@
 """The console's import: one long job checks the file, and a second applies what the first found."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from tempfile import TemporaryFile
-from typing import Any
+from typing import IO, Any
 from uuid import UUID
 
 import orjson
@@ -37,9 +36,9 @@ class Line:
 
 
 @transaction.atomic
-def start_check(pieces: Iterable[bytes], *, name: str, reason: str, by: Person) -> LongJob:
+def start_check(file: IO[bytes], *, name: str, reason: str, by: Person) -> LongJob:
     job = jobs.start(CHECK, {"name": name, "reason": reason}, title="Check a list of suppressions", by=by)
-    jobs.add_parts(job, "file", pieces)
+    jobs.keep_upload(job, file)
     return job
 
 
@@ -83,8 +82,7 @@ def apply(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
 
 
 def _read(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    with TemporaryFile() as file:
-        file.writelines(jobs.read_parts(job, "file"))
+    with jobs.reading_upload(job) as file:
         source = Source(file, parameters["name"], parameters["reason"])
         job.summary = "Reading the file."
         for batch in source.batches(skip=job.done):

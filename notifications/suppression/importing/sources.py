@@ -10,7 +10,6 @@ from notifications.accounts.models import Instance
 from notifications.foundation import clock
 from notifications.foundation.errors import Refused
 from notifications.foundation.tables import read_table
-from notifications.foundation.terms import Reason
 from notifications.suppression.importing import layouts
 from notifications.suppression.importing.findings import Finding, Reader
 
@@ -34,6 +33,15 @@ class Source:
     def batches(self, skip: int = 0) -> Iterator[list[Finding]]:
         return chunked(map(self._reader.read, islice(self.table.rows, skip, None)), BATCH)
 
+    def addresses(self) -> list[str]:
+        """Whatever else their rows say. A row without one refuses the file."""
+        found = []
+        for batch in self.batches():
+            if bad := next((finding for finding in batch if not finding.address), None):
+                raise Refused(f"Row {bad.row}: {bad.explanation} Nothing was changed.")
+            found += [finding.address for finding in batch]
+        return found
+
     def cautions(self) -> list[str]:
         """What the file leaves out. It is known once the rows have been read."""
         found = []
@@ -45,14 +53,9 @@ class Source:
             found.append(
                 "Only the first sheet with addresses was read. Save each of the others as its own file."
             )
+        if all(self.table.columns.keys() & names for names in (layouts.EMAIL_COLUMNS, layouts.PHONE_COLUMNS)):
+            found.append(
+                "Beside an email address, a phone number is not read. To include the numbers, save them as their"
+                " own file."
+            )
         return found
-
-
-def addresses_in(file: IO[bytes]) -> list[str]:
-    """Those of a list or a table, whatever else its rows say. A row without one refuses the file."""
-    found = []
-    for batch in Source(file, "", Reason.UNKNOWN).batches():
-        if bad := next((finding for finding in batch if not finding.address), None):
-            raise Refused(f"Row {bad.row}: {bad.explanation} Nothing was changed.")
-        found += [finding.address for finding in batch]
-    return found

@@ -23,7 +23,6 @@ from notifications.work.long import jobs
 from notifications.work.models import LongJob
 
 PAGE_SIZE = 100
-_PIECE_BYTES = 1 << 20
 _TONES = {Result.ADDED: "warn", Result.UNREADABLE: "bad", Result.LIFTED: "info"}
 
 
@@ -40,9 +39,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         with refusals_shown_on(form):
             # What is wrong with the top of the file is said here, without a wait.
             Source(file.file, file.name, reason)
-            file.seek(0)
-            pieces = iter(lambda: file.read(_PIECE_BYTES), b"")
-            job = background.start_check(pieces, name=file.name, reason=reason, by=signed_in(request))
+            job = background.start_check(file.file, name=file.name, reason=reason, by=signed_in(request))
             return redirect("job", job.id)
     return render(request, "suppression/upload.html", {"form": form})
 

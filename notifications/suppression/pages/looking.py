@@ -61,7 +61,9 @@ def _history(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _show(request: HttpRequest, row: Suppression, *, revealed: bool) -> HttpResponse:
     [item] = reading.disclose([row], by=signed_in(request).actor) if revealed else reading.described([row])
-    items = reading.described(list(reading.matching(state="all", recipient=row.recipient_key)))
+    others = reading.described(
+        list(reading.matching(state="all", recipient=row.recipient_key).exclude(pk=row.pk))
+    )
     started = (
         AuditEvent.objects.filter(object_id=str(row.import_id)).order_by("id").first()
         if row.import_id
@@ -72,8 +74,8 @@ def _show(request: HttpRequest, row: Suppression, *, revealed: bool) -> HttpResp
         "address": item["address"] if revealed and item["address"] else _masked(item["address"]),
         "revealed": revealed,
         "recipient_key": row.recipient_key,
-        "history": _history(items),
-        "others_active": [each for each in items if each["id"] != row.id and not each["lifted_at"]],
+        "history": _history([item, *others]),
+        "others_active": [each for each in others if not each["lifted_at"]],
         "read_as": started.detail.get("read_as") if started else "",
     }
     return render(request, "suppression/detail.html", context)

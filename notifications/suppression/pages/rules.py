@@ -1,5 +1,6 @@
 """The versions of the rules, and proposing and deciding the next."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.contrib import messages
@@ -9,18 +10,18 @@ from django.urls import reverse
 
 from notifications.accounts.context import signed_in
 from notifications.audit.models import AuditEvent
+from notifications.audit.trail import notes_of
 from notifications.console.access import Permission, requires
 from notifications.console.forms import ReasonForm, posted, refusals_shown_on
 from notifications.console.words import REASONS
 from notifications.suppression import rules
 from notifications.suppression.models import POSSIBLE_REASONS, Rules, RulesDecision
 from notifications.suppression.pages.forms import RulesForm
-from notifications.vault.lockers import read_ciphertexts
 
 _LEAVES_THE_PAST = "It applies to evidence from then on. Existing suppressions stay until they are lifted."
 
 
-def _change(before: Any, after: Any) -> str:
+def _change(before: Collection[str], after: Collection[str]) -> str:
     said = [
         f"{verb} when {REASONS[reason]}."
         for verb, reasons in (
@@ -39,9 +40,9 @@ def versions(request: HttpRequest) -> HttpResponse:
     events = AuditEvent.objects.in_bulk(
         [p.event_id for p in proposals] + [d.event_id for d in decisions.values()]
     )
-    notes = {key: note.decode() for key, note in read_ciphertexts(events).items()}
+    notes = notes_of(list(events.values()))
     history = []
-    before: Any = rules.FIRST.reasons
+    before: Collection[str] = rules.FIRST.reasons
     for proposal in proposals:
         decision = decisions.get(proposal.version)
         steps = [events[each.event_id] for each in (proposal, decision) if each]

@@ -1,8 +1,10 @@
 """Starting and stopping long jobs, and the encrypted files that they read and write."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 from uuid import UUID, uuid4
 
 from django.db import transaction
@@ -25,6 +27,8 @@ LEASE = timedelta(seconds=10)
 KEPT_FOR = timedelta(days=7)
 # The parameter that holds the starter's time zone, so that a filter's days are those of their preview.
 ZONE = "starters_zone"
+_UPLOAD = "file"
+_PIECE_BYTES = 1 << 20
 _RUN_SLICE = "notifications.work.tasks.run_long_slice"
 
 
@@ -60,9 +64,11 @@ def queue_slice(job: LongJob) -> None:
     async_task(_RUN_SLICE, job.id.hex, job.token.hex, cluster=QUEUE, group=job.kind, ack_failure=True)
 
 
+@transaction.atomic
 def end(job_id: UUID, status: LongJob.Status, summary: str) -> None:
     """End a job that is still running. A step that is under way commits first."""
     running().filter(pk=job_id).update(status=status, summary=summary, ended_at=clock.now())
+    drop_parts(job_id, _UPLOAD)
 
 
 def running() -> QuerySet[LongJob]:
@@ -92,10 +98,24 @@ def read_parts(job: LongJob, name: str, first: int = 0) -> Iterator[bytes]:
         yield read_ciphertexts([part_id])[part_id]
 
 
-def drop_parts(job: LongJob, name: str) -> None:
-    parts = Part.objects.filter(job=job, name=name)
+def drop_parts(job_id: UUID, name: str) -> None:
+    parts = Part.objects.filter(job=job_id, name=name)
     Ciphertext.objects.filter(id__in=parts.values("id")).delete()
     parts.delete()
+
+
+def keep_upload(job: LongJob, file: IO[bytes]) -> None:
+    file.seek(0)
+    add_parts(job, _UPLOAD, iter(lambda: file.read(_PIECE_BYTES), b""))
+
+
+@contextmanager
+def reading_upload(job: LongJob) -> Iterator[IO[bytes]]:
+    """The upload is deleted once this block has run to its end, or the job is broken off."""
+    with TemporaryFile() as file:
+        file.writelines(read_parts(job, _UPLOAD))
+        yield file
+    drop_parts(job.id, _UPLOAD)
 
 
 def prune() -> None:
@@ -104,7 +124,8 @@ def prune() -> None:
 
 @transaction.atomic
 def discard(old: QuerySet[LongJob]) -> None:
-    """Delete these jobs, with their parameters and their files."""
-    Ciphertext.objects.filter(id__in=Part.objects.filter(job__in=old).values("id")).delete()
-    Locker.objects.filter(id__in=old.values("id")).delete()
-    old.delete()
+    """Delete these jobs, with their parameters and their files. A step that is under way commits first."""
+    ids = list(old.select_for_update().order_by("id").values_list("id", flat=True))
+    Ciphertext.objects.filter(id__in=Part.objects.filter(job__in=ids).values("id")).delete()
+    Locker.objects.filter(id__in=ids).delete()
+    LongJob.objects.filter(id__in=ids).delete()

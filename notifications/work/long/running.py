@@ -20,11 +20,26 @@ from notifications.work.models import LongJob
 
 log = structlog.get_logger()
 
-# A slice gives way after the first if another job is waiting, and after the second in any case.
-TURN_SECONDS = 3.0
+# A turn ends if another job is waiting, and a slice ends in any case.
+SHORTEST_TURN_SECONDS, LONGEST_TURN_SECONDS = 3, 10
 LONGEST_SLICE_SECONDS = 120
 MOST_STARTS_WITHOUT_PROGRESS = 5
 _FAULT = "It stopped because of a fault, which is in the log. What it had done by then stays done."
+
+
+class _Turn:
+    """It is as long as its first step, within limits, or a job that is slow to find its place would starve."""
+
+    def __init__(self) -> None:
+        self._started, self._first_step = time.monotonic(), 0.0
+
+    def is_over(self, job: LongJob) -> bool:
+        seconds = time.monotonic() - self._started
+        if slices.stopping.value or seconds > LONGEST_SLICE_SECONDS:
+            return True
+        self._first_step = self._first_step or seconds
+        length = min(max(SHORTEST_TURN_SECONDS, self._first_step), LONGEST_TURN_SECONDS)
+        return seconds - self._first_step >= length and jobs.running().exclude(pk=job.pk).exists()
 
 
 def run_slice(job_id: UUID, token: UUID) -> None:
@@ -45,8 +60,8 @@ def run_slice(job_id: UUID, token: UUID) -> None:
     try:
         run, parameters = import_string(settings.LONG_JOBS[job.kind]), jobs.parameters_of(job)
         with timezone.override(parameters.pop(jobs.ZONE, None)), closing(run(job, parameters)) as steps:
-            started = time.monotonic()
-            while _step(job, steps, started):
+            turn = _Turn()
+            while _step(job, steps, turn):
                 pass
     except Refused as refusal:
         jobs.end(job_id, LongJob.Status.FAILED, refusal.message)
@@ -59,7 +74,7 @@ def run_slice(job_id: UUID, token: UUID) -> None:
 
 
 @transaction.atomic
-def _step(job: LongJob, steps: Generator[None], started: float) -> bool:
+def _step(job: LongJob, steps: Generator[None], turn: _Turn) -> bool:
     """Take one step, and say whether this slice should take another."""
     if not jobs.running().select_for_update().filter(pk=job.pk, token=job.token).exists():
         return False
@@ -70,15 +85,9 @@ def _step(job: LongJob, steps: Generator[None], started: float) -> bool:
         job.status, job.ended_at = LongJob.Status.FINISHED, clock.now()
         job.save()
         return False
-    if _should_give_way(job, time.monotonic() - started):
+    if turn.is_over(job):
         jobs.queue_slice(job)
         return False
     job.lease_until = clock.now() + jobs.LEASE
     job.save()
     return True
-
-
-def _should_give_way(job: LongJob, seconds: float) -> bool:
-    if slices.stopping.value or seconds > LONGEST_SLICE_SECONDS:
-        return True
-    return seconds >= TURN_SECONDS and jobs.running().exclude(pk=job.pk).exists()

@@ -1,3 +1,4 @@
+from argparse import ArgumentTypeError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -26,6 +27,8 @@ _MOST_SHOWN = 20
 
 
 def _pace(text: str) -> int | None:
+    if text != "full" and not text.isdecimal():
+        raise ArgumentTypeError("write a whole number of notices a minute, or full")
     return None if text == "full" else int(text)
 
 
@@ -61,7 +64,11 @@ class Command(commands.Command):
             action.add_argument("--json", action="store_true", help="a line for each row, with what was read")
         action.add_argument("--name", default="", help="of a new mailing")
         action.add_argument(
-            "--pace", type=_pace, default=USUAL_PACE, metavar="N", help="notices a minute, or full"
+            "--pace",
+            type=_pace,
+            default=USUAL_PACE,
+            metavar="N",
+            help="of a new mailing: notices a minute, or full",
         )
         actions.add_parser("list", help="a JSON line for each mailing, newest first")
         actions.add_parser("status", help="its files and counts, as JSON").add_argument(
@@ -88,6 +95,8 @@ class Command(commands.Command):
             if verb == "pace":
                 steering.set_pace(mailing.id, options["pace"], by=COMMAND_LINE)
             elif verb in _STEERING:
+                if not options["reason"].strip():
+                    raise CommandError("Give a reason. It goes on the record.")
                 _STEERING[verb](mailing.id, reason=options["reason"], by=COMMAND_LINE)
             mailing.refresh_from_db()
             self.say_json(progress.described(mailing))

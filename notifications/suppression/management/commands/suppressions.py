@@ -1,6 +1,4 @@
-import io
 import os
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -10,11 +8,12 @@ from django.core.management.base import CommandParser
 from notifications.audit.services import COMMAND_LINE
 from notifications.foundation import commands, files
 from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel
+from notifications.foundation.terms import Channel, Reason
 from notifications.suppression import manual, reading, services
-from notifications.suppression.importing import applying, sources
+from notifications.suppression.importing import applying
 from notifications.suppression.importing.by_address import by_address
 from notifications.suppression.importing.findings import Finding, Result
+from notifications.suppression.importing.sources import Source
 from notifications.suppression.models import POSSIBLE_REASONS, Scope
 
 _REASONS = [reason.value for reason in POSSIBLE_REASONS]
@@ -53,13 +52,7 @@ class Command(commands.Command):
             each.add_argument("--file", type=Path, help="read the addresses from a list or a table")
 
     def handle(self, *, action: str, **options: Any) -> None:
-        # CSV and JSON are UTF-8 whatever the terminal's locale.
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        try:
-            getattr(self, f"_{action}")(**options)
-        except BrokenPipeError:
-            raise Refused("Its output was closed, so it stopped early.") from None
+        getattr(self, f"_{action}")(**options)
 
     def _import(self, *, file: Path, dry_run: bool, json: bool, reason: str, **_: Any) -> None:
         counts: Counter[Result] = Counter()
@@ -98,26 +91,29 @@ class Command(commands.Command):
             self.stdout.write(piece.decode(), ending="")
 
     def _show(self, **options: Any) -> None:
-        for item in manual.disclose_all(_addresses(**options), by=COMMAND_LINE):
+        for item in manual.disclose_all(self._addresses(**options), by=COMMAND_LINE):
             self.say_json(item)
 
     def _add(self, *, reason: str, scope: str | None, note: str, **options: Any) -> None:
-        addresses = _addresses(**options)
+        addresses = self._addresses(**options)
         new = manual.add_all(addresses, reason=reason, scope=scope, note=note, by=COMMAND_LINE)
         self.say(f"Suppressed: {new:,}. Already suppressed: {len(addresses) - new:,}.")
 
     def _lift(self, *, reason: str | None, note: str, **options: Any) -> None:
-        lifted = manual.lift(addresses=_addresses(**options), reason=reason, note=note, by=COMMAND_LINE)
+        lifted = manual.lift(addresses=self._addresses(**options), reason=reason, note=note, by=COMMAND_LINE)
         if not lifted:
             raise Refused("No active suppression matches, so nothing was lifted.")
         self.say(f"Lifted: {len(lifted):,}. {services.PROVIDER_MAY_STILL_BLOCK}")
 
-
-def _addresses(*, addresses: list[str], file: Path | None, **_: Any) -> list[str]:
-    found = list(addresses)
-    if file:
-        with files.opened(file) as opened:
-            found += sources.addresses_in(opened)
-    if not found:
-        raise Refused("Give at least one address, or --file.")
-    return found
+    def _addresses(self, *, addresses: list[str], file: Path | None, **_: Any) -> list[str]:
+        found = list(addresses)
+        if file:
+            with files.opened(file) as opened:
+                # With a reason for every row, the file need give none.
+                source = Source(opened, "", Reason.UNKNOWN)
+                found += source.addresses()
+            for caution in source.cautions():
+                self.stderr.write(caution, str)
+        if not found:
+            raise Refused("Give at least one address, or --file.")
+        return found
