@@ -31,18 +31,16 @@ class Contract:
             raise Refused(f"This is not a valid JSON Schema: {first_line}", field="contract") from None
 
     def check(self, data: dict[str, Any]) -> None:
-        _check_plain(data, "data", 1)
-        if self._validator.is_valid(data):
-            return
-        raise next(self._breaches(data))
+        for fault in self.faults(data):
+            raise fault
 
     def faults(self, data: dict[str, Any]) -> Iterator[Refused]:
-        """What `check` would raise, and then the rest."""
         try:
             _check_plain(data, "data", 1)
         except Refused as refusal:
             yield refusal
-        else:
+            return
+        if not self._validator.is_valid(data):
             yield from self._breaches(data)
 
     def _breaches(self, data: dict[str, Any]) -> Iterator[Refused]:

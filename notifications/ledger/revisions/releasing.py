@@ -13,7 +13,7 @@ from notifications.content.catalogue import Compiled
 from notifications.content.models import Revision
 from notifications.foundation.errors import Refused
 from notifications.ledger import models
-from notifications.ledger.accepting import preparing
+from notifications.ledger.accepting.vetting import pin_faults, reach_faults
 from notifications.ledger.attachments import fitting, given, stored
 from notifications.vault.lockers import open_lockers
 
@@ -44,8 +44,8 @@ def rehearse(revision: Revision) -> Rehearsal:
 def _refusal(revision: Compiled, addresses: dict[str, str], contents: dict[str, Any]) -> str:
     data, locale = contents["data"], contents.get("locale", "")
     try:
-        preparing.check_pins(revision, **contents.get("pins", {}))
-        preparing.check_reachable(addresses, revision)
+        for fault in (*pin_faults(revision, **contents.get("pins", {})), *reach_faults(revision, addresses)):
+            raise fault
         has_files = any(not entry["fixed"] for entry in stored.entries(contents))
         given.check_wanted(revision, has_files=has_files, by_email="email" in addresses)
         revision.renderer.contract.check(data)
