@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -10,3 +11,8 @@ def in_batches(rows: QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:
     while batch:
         yield batch
         batch = list(rows.filter(id__gt=batch[-1].id).order_by("id")[:size])
+
+
+def ids_in_batches(rows: QuerySet[Any], size: int, after: UUID | str | None = None) -> Iterator[list[UUID]]:
+    rest = rows.filter(id__gt=after) if after else rows
+    return ([row.id for row in batch] for batch in in_batches(rest.values_list("id", named=True), size))

@@ -103,8 +103,12 @@ LONG_JOBS: dict[str, str] = {
     "sweep_notices": "reconcile.review.listed.run",
     "settle_cases": "reconcile.review.bulk.run",
 }
-# Rows whose lockers may name a person and belong to no notice. Erasure searches them.
-LOOSE_LOCKERS = ["reconcile.inbox.loose.with_bodies"]
+# The evidence that belongs to no notice yet. An erasure applies what waits, and searches the rest.
+INBOX = {
+    "waiting": "reconcile.inbox.loose.waiting",
+    "apply": "reconcile.inbox.applying.apply_now",
+    "with_bodies": "reconcile.inbox.loose.with_bodies",
+}
 SEND_GATE = "notifications.recovery.gate.Gate"
 WARNINGS = [
     "notifications.recovery.standing.warnings",

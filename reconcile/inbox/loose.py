@@ -1,15 +1,17 @@
-from django.db.models import Q, QuerySet
-from more_itertools import chunked
+"""What an erasure needs of the inbox. The queries follow its indexes, so applied arrivals are never read."""
 
-from reconcile.inbox import applying
+from django.db.models import Q, QuerySet
+
 from reconcile.inbox.models import Arrival, Fate
+
+# Whatever waits has a due time.
+_WAITING = Q(fate=Fate.WAITING, due_at__isnull=False)
+
+
+def waiting() -> QuerySet[Arrival]:
+    return Arrival.objects.filter(_WAITING)
 
 
 def with_bodies() -> QuerySet[Arrival]:
-    """The arrivals that no notice has taken over, which an erasure must search."""
-    # In the terms of two indexes, so that the applied ones are never read. Whatever waits has a due time.
-    waiting = Q(fate=Fate.WAITING, due_at__isnull=False)
-    # What has not been applied yet is applied first, or a bounce would be erased before it suppressed.
-    for ids in chunked(Arrival.objects.filter(waiting).values_list("id", flat=True), applying.BATCH):
-        applying.apply_now(ids)
-    return Arrival.objects.filter(waiting | ~Q(fate__in=[Fate.WAITING, Fate.APPLIED]))
+    """The arrivals that no notice has taken over."""
+    return Arrival.objects.filter(_WAITING | ~Q(fate__in=[Fate.WAITING, Fate.APPLIED]))

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -21,7 +22,7 @@ from notifications.evidence.mailings import privacy as mailing_privacy
 from notifications.evidence.models import Hold
 from notifications.evidence.privacy import holds, mentions, removing
 from notifications.evidence.privacy.people import Subject
-from notifications.foundation.batches import in_batches
+from notifications.foundation.batches import ids_in_batches
 from notifications.foundation.errors import Refused
 from notifications.foundation.terms import UNSETTLED
 from notifications.ledger.book import Book
@@ -122,19 +123,18 @@ def _phases(subject: Subject, by: Actor) -> list[tuple[str, Batches, Callable[[l
             _queried(mailing_privacy.rejected_rows()),
             lambda ids: mailing_privacy.erase_mentions(ids, keys),
         ),
+        # While the addresses can be read, or a bounce would be erased before it suppressed.
+        ("", _queried(_inbox("waiting")()), _apply_waiting),
         ("Notices erased", _listed(subject.notice_ids), lambda ids: _erase_notices(ids, by)),
         (
             "Addresses taken off suppressions",
-            _listed([row.id for row in subject.suppressions]),
+            _queried(subject.suppressions),
             _erase_suppressions,
         ),
-        *(
-            (
-                "Stray webhooks and mails deleted",
-                _queried(import_string(source)()),
-                lambda ids: _erase_loose(ids, keys),
-            )
-            for source in settings.LOOSE_LOCKERS
+        (
+            "Stray webhooks and mails deleted",
+            _queried(_inbox("with_bodies")()),
+            lambda ids: _erase_loose(ids, keys),
         ),
         (
             "Notes that named them deleted",
@@ -160,8 +160,16 @@ def _listed(ids: list[UUID]) -> Batches:
 
 
 def _queried(rows: QuerySet[Any], size: int = _AT_ONCE) -> Batches:
-    ids = rows.values_list("id", named=True)
-    return lambda after: ([row.id for row in batch] for batch in in_batches(ids.filter(id__gt=after), size))
+    return partial(ids_in_batches, rows, size)
+
+
+def _inbox(part: str) -> Any:
+    return import_string(settings.INBOX[part])
+
+
+def _apply_waiting(ids: list[UUID]) -> int:
+    _inbox("apply")(ids)
+    return 0
 
 
 def _erase_suppressions(ids: list[UUID]) -> int:

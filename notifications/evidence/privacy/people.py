@@ -46,7 +46,7 @@ class Subject:
         return sorted(_with_linked(set(self.notices.values_list("id", flat=True))))
 
     @cached_property
-    def suppressions(self) -> list[Suppression]:
+    def suppressions(self) -> QuerySet[Suppression]:
         """Those of their addresses, and those that their notices caused at another address."""
         others = (
             Notice.objects.filter(id__in=sql.among(self.notice_ids))
@@ -57,7 +57,7 @@ class Subject:
             recipient_key__in={key for pair in others for key in pair if key},
             notice_id__in=sql.among(self.notice_ids),
         )
-        return list(Suppression.objects.filter(Q(recipient_key__in=self.keys) | caused).order_by("id"))
+        return Suppression.objects.filter(Q(recipient_key__in=self.keys) | caused).order_by("id")
 
     @cached_property
     def mailing_rows(self) -> list[UUID]:
@@ -70,7 +70,7 @@ class Subject:
         """Every address that can still be read beside theirs, by its key."""
         notices = open_lockers(self.notice_ids[-_NOTICES_LOOKED_INTO:]).values()
         found = [address for locker in notices for address in locker.label["to"].values()]
-        found += [address for _, address in reading.with_addresses(self.suppressions) if address]
+        found += [address for _, address in reading.with_addresses(list(self.suppressions)) if address]
         return {recipient_key(address): address for address in found}
 
     def entries(self, action: str, detail: dict[str, object], note: str = "") -> list[audit.Entry]:

@@ -69,6 +69,7 @@ def test_a_bounce_that_is_stored_but_not_applied_outlives_an_erasure(world, publ
     erase_now(Subject.at(["hard-bounce@example.com"]), reason="Their letter", by=SYSTEM)
     assert suppressed() == [("email", "invalid_recipient", "all")]
     assert storing.read(Arrival.objects.values_list("id", flat=True)) == {}
+    assert Subject.at(["hard-bounce@example.com"]).addresses() == {}
 
 
 def test_the_latest_keyword_holds_in_whatever_order_they_come(db):
