@@ -139,12 +139,9 @@ def start_lift(filters: dict[str, Any], newest: UUID, *, note: str, by: Person) 
 
 
 def lift_matching(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    ids = liftable(parameters["filters"], parameters["newest"]).order_by("id").values_list("id", flat=True)
-    while step := list(ids.filter(id__gt=job.position.get("after", UUID(int=0)))[:_STEP]):
+    for step in jobs.steps(job, liftable(parameters["filters"], parameters["newest"]), _STEP):
         by = jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
         job.count("Lifted", len(services.lift_active(step, note=parameters["note"], by=by)))
-        job.position["after"] = step[-1].hex
-        job.done += len(step)
         yield
     job.summary = AFTER_LIFTING_MANY
     job.next_url, job.next_label = reverse("suppressions", query={"state": "lifted"}), "See what is lifted"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +14,6 @@ from notifications.accounts.models import Person
 from notifications.audit.services import Actor
 from notifications.console.access import Permission
 from notifications.foundation import clock
-from notifications.foundation.errors import Refused
 from notifications.foundation.terms import Reason, Status
 from notifications.ledger import actions, models
 from notifications.ledger.actions.following import obstacles_to_copying
@@ -23,6 +23,7 @@ from notifications.ledger.rules.records import Notice
 from notifications.suppression.models import Suppression
 from notifications.work.long import jobs
 from notifications.work.models import LongJob
+from reconcile import previewed
 from reconcile.recipients import finding
 from reconcile.review.bulk import Preview
 
@@ -61,33 +62,30 @@ def preview(query: dict[str, str], by: Actor) -> Preview:
 
 
 def start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
-    if as_of is None or as_of > clock.now():
-        raise Refused("Open the preview again, and confirm from there.")
-    return jobs.start(
+    return previewed.start(
         "send_suppressed",
-        {"query": query, "as_of": as_of, "note": note},
-        title="Send suppressed notices",
-        by=by,
-        total=_matching(query, as_of).count(),
-        next_url=reverse("notices"),
-        next_label="See the newest notices",
+        {"query": query, "note": note},
+        by,
+        as_of=as_of,
+        matching=partial(_matching, query),
+        title=lambda _: "Send suppressed notices",
+        if_none="No suppressed notice matches any longer, so nothing was done.",
+        afterwards=(reverse("notices"), "See the newest notices"),
     )
 
 
 def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     matching = _matching(parameters["query"], datetime.fromisoformat(parameters["as_of"]))
-    ids = matching.values_list("id", flat=True)
-    while step := list(ids.filter(id__gt=job.position.get("after", UUID(int=0)))[:STEP]):
+    for step in jobs.steps(job, matching, STEP):
         by = jobs.acting_for(job, Permission.SETTLE_CASES)
         locked = Book(step).notices
         # Asked again under the locks, so that two jobs make one copy.
-        notices = {pk: locked[pk] for pk in ids.filter(id__in=step)}
+        notices = {pk: locked[pk] for pk in matching.filter(id__in=step).values_list("id", flat=True)}
         obstacles = _obstacles(notices, by)
         channels = {pk: _channel(notice) for pk, notice in notices.items() if not obstacles[pk]}
         job.count("Copies queued", len(actions.send_copies(channels, note=parameters["note"], by=by)))
         for obstacle in filter(None, obstacles.values()):
             job.count(f"Left alone. {obstacle}")
-        job.position["after"], job.done = step[-1].hex, job.done + len(step)
         yield
     job.total = job.done
     job.summary = f"Copies queued: {job.tally.get('Copies queued', 0):,}."

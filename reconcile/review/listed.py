@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -11,8 +12,6 @@ from django.urls import reverse
 
 from notifications.accounts.models import Person
 from notifications.console.access import Permission
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
 from notifications.foundation.terms import State, Status
 from notifications.ledger.actions.cancelling import cancel_waiting
 from notifications.ledger.actions.referring import refer
@@ -21,6 +20,7 @@ from notifications.ledger.pages import referring
 from notifications.ledger.pages.listing import Filters
 from notifications.work.long import jobs
 from notifications.work.models import LongJob
+from reconcile import previewed
 
 STEP = 500
 _SUCCESSOR = Attempt.objects.filter(notice_id=OuterRef("notice_id"), number__gt=OuterRef("number"))
@@ -80,29 +80,24 @@ def title(name: str, total: int) -> str:
 
 
 def start(name: str, query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
-    if as_of is None or as_of > clock.now():
-        raise Refused("Open the preview again, and confirm from there.")
-    if not (total := matching(name, query, as_of).count()):
-        raise Refused(SWEEPS[name].none)
-    in_review = name == "review"
-    return jobs.start(
+    to_queue = (reverse("review"), "Go to the review queue")
+    return previewed.start(
         "sweep_notices",
-        {"name": name, "query": query, "as_of": as_of, "note": note},
-        title=title(name, total),
-        by=by,
-        total=total,
-        next_url=reverse("review") if in_review else reverse("notices", query=query),
-        next_label="Go to the review queue" if in_review else "Back to the list",
+        {"name": name, "query": query, "note": note},
+        by,
+        as_of=as_of,
+        matching=partial(matching, name, query),
+        title=partial(title, name),
+        if_none=SWEEPS[name].none,
+        afterwards=to_queue if name == "review" else (reverse("notices", query=query), "Back to the list"),
     )
 
 
 def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     sweep, as_of = SWEEPS[parameters["name"]], datetime.fromisoformat(parameters["as_of"])
-    ids = matching(parameters["name"], parameters["query"], as_of).order_by("id").values_list("id", flat=True)
-    while step := list((ids.filter(id__gt=job.position["after"]) if job.position else ids)[:STEP]):
+    for step in jobs.steps(job, matching(parameters["name"], parameters["query"], as_of), STEP):
         by = jobs.acting_for(job, Permission.SETTLE_CASES)
         job.count(sweep.done, len(sweep.act(step, by=by, note=parameters["note"])))
-        job.position["after"], job.done = step[-1].hex, job.done + len(step)
         yield
     job.total = job.done = max(job.total or 0, job.done)
     acted_on = job.tally.get(sweep.done, 0)

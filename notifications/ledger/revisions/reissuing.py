@@ -15,7 +15,7 @@ from notifications.foundation.errors import Refused
 from notifications.ledger import models
 from notifications.ledger.accepting import intake
 from notifications.ledger.attachments import stored
-from notifications.ledger.revisions.withdrawing import held_back, in_batches, stop_unsettled
+from notifications.ledger.revisions.withdrawing import found_once, held_back, stop_unsettled
 from notifications.vault.lockers import Opened, open_lockers
 
 
@@ -38,7 +38,7 @@ def reissue(revision: Revision, *, by: Person) -> Reissue:
     stop_unsettled(revision, revision.withdrawal.name)
     outcome = Reissue()
     for made_up in (False, True):
-        for ids in in_batches(held_back(revision).filter(made_up=made_up)):
+        for ids in found_once(held_back(revision).filter(made_up=made_up)):
             for part in _parts(ids):
                 _reissue_batch(revision, part, made_up, outcome, by)
     return outcome

@@ -14,6 +14,7 @@ from notifications.audit.services import Actor
 from notifications.content import releases, services
 from notifications.content.models import Revision
 from notifications.foundation import clock
+from notifications.foundation.batches import ids_in_batches
 from notifications.foundation.ids import first_id_at
 from notifications.foundation.tables.writing import csv_pieces
 from notifications.foundation.terms import UNSETTLED, State, Status
@@ -44,7 +45,8 @@ def _has_attempt(**conditions: Any) -> Exists:
     return Exists(models.Attempt.objects.filter(notice_id=OuterRef("id"), **conditions))
 
 
-def in_batches(notices: QuerySet[models.Notice]) -> Iterator[list[UUID]]:
+def found_once(notices: QuerySet[models.Notice]) -> Iterator[list[UUID]]:
+    """Their ids in batches, for a query that is too costly to ask again for each."""
     return chunked(notices.order_by("id").values_list("id", flat=True), _BATCH)
 
 
@@ -82,7 +84,7 @@ def withdraw(revision: Revision, *, reason: str, by: Person) -> None:
 
 def stop_unsettled(revision: Revision, name: str) -> None:
     unsettled = _notices(revision).filter(status__in=UNSETTLED, stopped="")
-    for ids in in_batches(unsettled):
+    for ids in found_once(unsettled):
         with transaction.atomic():
             book = Book(ids)
             for notice in book.notices.values():
@@ -95,7 +97,7 @@ def stop_unsettled(revision: Revision, name: str) -> None:
 def export_reached(revision: Revision, *, by: Actor) -> Iterator[bytes]:
     """CSV. It goes on the audit trail now, before the first byte is asked for."""
     services.record(by, "recipients.exported", revision.template, revision=str(revision))
-    return csv_pieces(_COLUMNS, map(_recipients, in_batches(reached(revision))))
+    return csv_pieces(_COLUMNS, map(_recipients, ids_in_batches(reached(revision), _BATCH)))
 
 
 def _recipients(ids: list[UUID]) -> Iterator[list[object]]:

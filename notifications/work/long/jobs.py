@@ -16,6 +16,7 @@ from notifications.accounts.models import Person
 from notifications.audit.services import Actor
 from notifications.console.access import Permission
 from notifications.foundation import clock
+from notifications.foundation.batches import ids_in_batches
 from notifications.foundation.errors import Refused
 from notifications.foundation.ids import new_id
 from notifications.vault.lockers import Deposit, open_lockers, read_ciphertexts
@@ -56,6 +57,13 @@ def acting_for(job: LongJob, permission: Permission) -> Actor:
     if not person.has_perm(permission):
         raise Refused("It stopped, because you no longer had the permission. What it had done stays done.")
     return person.actor
+
+
+def steps(job: LongJob, rows: QuerySet[Any], size: int) -> Iterator[list[UUID]]:
+    """The ids of these rows from where the job stands, each batch counted as done."""
+    for ids in ids_in_batches(rows, size, job.position.get("after")):
+        job.position["after"], job.done = ids[-1].hex, job.done + len(ids)
+        yield ids
 
 
 def queue_slice(job: LongJob) -> None:
