@@ -102,10 +102,9 @@ class Filters(DatedFilter):
 
 
 def notes_of(events: list[Any]) -> dict[Any, str]:
-    """A note that has been erased or purged reads as that."""
     noted = [event.id for event in events if event.has_note]
     texts = read_ciphertexts(noted)
-    return {key: texts.get(key, b"(erased)").decode() for key in noted}
+    return {key: texts.get(key, b"(erased or unreadable)").decode() for key in noted}
 
 
 def export(filters: Filters, file_format: str, *, by: Actor) -> Iterator[bytes]:

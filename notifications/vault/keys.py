@@ -60,7 +60,7 @@ def load_keys(folder: Path) -> Keys | None:
 
 def _decode(name: str, text: object, path: Path) -> bytes:
     try:
-        key = base64.b64decode(str(text or ""), validate=True)
+        key = base64.b64decode(str(text or "").strip(), validate=True)
     except ValueError:
         key = b""
     if len(key) != KEY_BYTES:

@@ -81,8 +81,10 @@ def _unlock(ids: Collection[UUID], *columns: str) -> list[tuple[AESGCM, Any]]:
     if not ids:
         return []
     wanted = ", ".join(("id", "wrapped_key", *columns))
+    # Before the rows are read: another thread may learn of a key that is newer than they are.
+    master = keyring.last_known("master")
     rows = sql.fetch(f"SELECT {wanted} FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
-    unlocked, others = _unwrap(rows, keyring.last_known("master"))
+    unlocked, others = _unwrap(rows, master)
     # The master key may have been rotated since this process last looked.
     return unlocked + _unwrap(others, keyring.in_force("master"))[0] if others else unlocked
 
@@ -98,22 +100,19 @@ def _unwrap(rows: list[Any], master: bytes) -> tuple[list[tuple[AESGCM, Any]], l
 
 
 def read_ciphertexts(ids: Iterable[UUID]) -> dict[UUID, bytes]:
-    rows = list(Ciphertext.objects.filter(id__in=list(ids)))
-    keys = _keys_of({row.locker_id for row in rows})
-    return {
-        row.id: _decrypt(keys[row.locker_id], bytes(row.body), row.id)
-        for row in rows
-        if row.locker_id in keys
-    }
+    """As with lockers, one that is gone or damaged is left out."""
+    wanted = list(ids)
+    query = "SELECT id, locker_id, body FROM vault_ciphertext WHERE id = ANY(%s::uuid[])"
+    rows = sql.fetch(query, [wanted]) if wanted else []
+    keys, texts = _keys_of({row[1] for row in rows}), {}
+    for row_id, locker_id, body in rows:
+        with suppress(InvalidTag, ValueError, KeyError):
+            texts[row_id] = _decrypt(keys[locker_id], body, row_id)
+    return texts
 
 
 def read_ciphertext(ciphertext_id: UUID) -> bytes | None:
-    """For one that is large. Nothing if it is gone or damaged."""
-    query = "SELECT locker_id, body FROM vault_ciphertext WHERE id = %s"
-    for locker_id, body in sql.fetch(query, [ciphertext_id]):
-        with suppress(InvalidTag, ValueError, KeyError):
-            return _decrypt(_keys_of([locker_id])[locker_id], body, ciphertext_id)
-    return None
+    return read_ciphertexts([ciphertext_id]).get(ciphertext_id)
 
 
 class Deposit:
