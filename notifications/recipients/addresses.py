@@ -57,6 +57,8 @@ def normalise_phone(typed: str, default_country: str, *, field: str = "phone") -
     text = unicodedata.normalize("NFKC", _tidy(typed, "tel:", field))
     if not _PHONE_CHARACTERS.fullmatch(text):
         raise Refused("A phone number has digits, and no letters or extension.", field=field)
+    # A program that took the number for a decimal wrote it with an ending that is no digit of it.
+    text = re.sub(r"^(\+?\d+)\.0$", r"\1", text)
     # Most of the world writes 00 for the plus sign, whatever the default country dials.
     spellings = dict.fromkeys((text, re.sub(r"^\(?00", "+", text)))
     readings = [number for spelling in spellings if (number := _of_whole_length(spelling, default_country))]

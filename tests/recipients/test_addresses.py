@@ -1,7 +1,7 @@
 import pytest
 
 from notifications.foundation.errors import Refused
-from notifications.recipients.addresses import normalise_email, normalise_phone, recipient_key
+from notifications.recipients.addresses import mask, normalise_email, normalise_phone, recipient_key
 from notifications.recipients.allow_list import RESERVED, is_listed
 
 
@@ -42,6 +42,10 @@ def test_every_spelling_of_a_number_gives_e164(typed, country):
     assert normalise_phone(typed, country) == "+12025550100"
 
 
+def test_a_number_that_was_saved_as_a_decimal_gains_no_digit():
+    assert normalise_phone("15112345678.0", "DE") == "+4915112345678"
+
+
 @pytest.mark.parametrize(
     "typed", ["555-0100", "+1 202 555 0100 x12", "+1202555", "1.20256E+10", "", "+12025550100/+12025550101"]
 )
@@ -55,3 +59,8 @@ def test_the_reserved_list_holds_only_what_reaches_nobody():
         is_listed(a, RESERVED) for a in ("a@example.com", "a@mail.example.org", "a@b.test", "+13125550142")
     )
     assert not any(is_listed(a, RESERVED) for a in ("a@notexample.com", "a@example.com.mx", "+13125550242"))
+
+
+def test_a_mask_never_shows_a_whole_local_part_or_number():
+    masks = [mask(address) for address in ("reader@example.com", "r@example.com", "+12025550100")]
+    assert masks == ["r•••@example.com", "•••@example.com", "+1•••100"]
