@@ -1,13 +1,18 @@
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
+from django.db import connection
 from django.test import Client
 
 from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import services
 from notifications.audit.models import AuditEvent
+from notifications.foundation import sql
+from tests.accounts.support import give_password
+from tests.waiting import eventually
 
 ACCOUNT = {"name": "First Admin", "username": "First", "password": "a long enough phrase"}
 
@@ -25,6 +30,34 @@ def test_the_first_admin_sets_the_instance_up_with_a_link_that_works_once(db):
     assert Person.objects.get().roles == ["admin"]
     assert [Client().get(f"/join/{each}/").status_code for each in (token, older)] == [404, 404]
     assert services.invite_first_admin() is None
+
+
+def test_of_two_first_admins_at_once_one_is_told_that_the_link_is_spent(db, monkeypatch):
+    def join(name):
+        try:
+            chosen = ACCOUNT | {"name": name, "username": name, "time_zone": "UTC"}
+            return Client().post(f"/join/{tokens.pop()}/", chosen)
+        finally:
+            connection.close()
+
+    def once_the_other_waits(*arguments, **more):
+        eventually(lambda: sql.fetch("SELECT FROM pg_locks WHERE NOT granted"))
+        set_up(*arguments, **more)
+
+    tokens, set_up = [services.invite_first_admin() for _ in "12"], services.set_up
+    monkeypatch.setattr(services, "set_up", once_the_other_waits)
+    with ThreadPoolExecutor() as pool:
+        pages = list(pool.map(join, ("One", "Two")))
+    assert sorted("already been used" in page.text for page in pages) == [False, True]
+    assert Person.objects.count() == 1
+
+
+def test_the_first_account_is_an_admins_whichever_link_makes_it(db):
+    with pytest.raises(CommandError, match="no admin yet"):
+        call_command("invite", "First Author", "--role", "author")
+    token = services.invite(name="First Admin", roles=["admin", "author"], by=None)
+    Client().post(f"/join/{token}/", ACCOUNT | {"time_zone": "UTC", "also_author": "on"})
+    assert Person.objects.get().roles == ["author", "admin"]
 
 
 def test_an_invitation_gives_its_name_and_roles_and_expires(world):
@@ -46,16 +79,8 @@ def test_an_invitation_gives_its_name_and_roles_and_expires(world):
 
 def test_sign_ins_and_failures_are_audited(world):
     user = world.credentials["users"]["support"]
-    browser = Client()
-    assert (
-        browser.post("/accounts/login/", {"login": user["username"], "password": "wrong"}).status_code == 200
-    )
-    assert (
-        browser.post(
-            "/accounts/login/", {"login": user["username"].upper(), "password": user["password"]}
-        ).status_code
-        == 302
-    )
+    give_password(world, "support", password="wrong")
+    Client().post("/accounts/login/", {"login": user["username"].upper(), "password": user["password"]})
     actions = (
         AuditEvent.objects.filter(object_id=world.person("support").pk)
         .order_by("id")
@@ -68,8 +93,8 @@ def test_switching_someone_off_ends_their_session_but_the_last_admin_stays(world
     admin, support = world.browser("admin"), world.browser("support")
     admin.post(f"/people/{world.person('support').pk}/", {"roles": ["support"]})
     assert support.get("/notices/").status_code == 302
-    refusal = admin.post(f"/people/{world.person('admin').pk}/", {"roles": ["author"], "is_active": "on"})
-    assert "only admin" in refusal.text
+    for change in ({"roles": ["author"], "is_active": "on"}, {"roles": ["admin"]}):
+        assert "only admin" in admin.post(f"/people/{world.person('admin').pk}/", change).text
 
 
 @pytest.mark.parametrize(
@@ -131,3 +156,15 @@ def test_people_are_filtered_by_role_and_access(world):
     assert len(listed()) == 6
     assert listed(role="auditor", access="on") == [world.person("auditor")]
     assert listed(access="off") == listed(role="nobody") == []
+
+
+def test_the_allow_list_takes_addresses_as_people_type_them(world):
+    def save(typed):
+        chosen = {"default_country": "DE", "time_zone": "UTC", "allowed_recipients": typed}
+        return world.browser("admin").post("/settings/", chosen).text
+
+    save("+1 (202) 555-0100\r\n0151 1234 5678, A Reader <a@bücher.example>; +44 7700-900???\n *@example.com")
+    kept = ["+12025550100", "+4915112345678", "a@xn--bcher-kva.example", "+447700900???", "*@example.com"]
+    assert Instance.current().allowed_recipients == kept
+    assert "“example.com” would match nobody" in save("example.com")
+    assert Instance.current().allowed_recipients == kept

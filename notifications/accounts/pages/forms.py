@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,7 +14,9 @@ from notifications.accounts.roles import DESCRIPTIONS, Role
 from notifications.accounts.scopes import KeyScope
 from notifications.console.forms import choice_filter, explained, text_filter
 from notifications.console.times import zone_in_words
+from notifications.foundation.errors import Refused
 from notifications.foundation.zones import zone_names
+from notifications.recipients.addresses import normalise_any
 
 
 def _countries() -> list[tuple[str, str]]:
@@ -115,8 +118,20 @@ class TestSettingsForm(SettingsForm):
     )
 
     def clean_allowed_recipients(self) -> list[str]:
-        lines = self.cleaned_data["allowed_recipients"].replace(",", "\n").splitlines()
-        return ["".join(line.split()) for line in lines if line.strip()]
+        entries = map(str.strip, re.split("[,;\r\n]", self.cleaned_data["allowed_recipients"]))
+        return [_allowed(entry, self.cleaned_data.get("default_country", "")) for entry in entries if entry]
+
+
+def _allowed(entry: str, country: str) -> str:
+    """Spelt like the normalised addresses that it must match."""
+    if re.search("[*?]", entry):
+        return re.sub(r"\s" if re.search("[@a-zA-Z]", entry) else r"[\s()./-]", "", entry)
+    try:
+        return normalise_any(entry, country, field="")[1]
+    except Refused:
+        raise forms.ValidationError(
+            f"“{entry}” would match nobody. Give a whole address or number, or a pattern such as *@example.com."
+        ) from None
 
 
 class PeopleFilter(forms.Form):

@@ -37,6 +37,8 @@ def why_admins_cannot_invite() -> str:
 def invite(*, name: str, roles: Sequence[str], by: Person | None) -> str:
     if by and (obstacle := why_admins_cannot_invite()):
         raise Refused(obstacle)
+    if Role.ADMIN not in roles and not Instance.objects.exists():
+        raise Refused("This instance has no admin yet, and its first account must be one.")
     if name:
         names.check(name)
     token, token_hash = new_token()
@@ -72,8 +74,9 @@ def accept_invitation(
     invitation: Invitation, *, username: str, name: str, password: str, instance: Instance | None = None
 ) -> Person:
     """Use the invitation up. The first admin also brings the instance's settings."""
-    invitation_id = invitation.pk
-    if not Invitation.objects.filter(pk=invitation_id).delete()[0]:
+    # Before the row, since a first admin who holds this lock goes on to delete every invitation.
+    names.hold()
+    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise Refused("This link has already been used.")
     names.check(name)
     inviter = invitation.invited_by
@@ -84,7 +87,7 @@ def accept_invitation(
         set_up(instance, by=person.actor)
     detail = {
         "roles": person.roles,
-        "invitation": f"invitation-{invitation_id}",
+        "invitation": f"invitation-{invitation.pk}",
         "invited_by": inviter.name if inviter else audit.COMMAND_LINE.name,
     }
     audit.record(person.actor, [audit.Entry("person.joined", "person", person.pk, detail)])
@@ -94,7 +97,8 @@ def accept_invitation(
 def create_person(
     *, username: str, name: str, password: str, roles: Sequence[str], invited_by: Person | None = None
 ) -> Person:
-    person = Person(username=username.lower(), name=name, roles=list(roles), invited_by=invited_by)
+    held = [role for role in Role.values if role in roles]
+    person = Person(username=username.lower(), name=name, roles=held, invited_by=invited_by)
     if Person.objects.filter(username=person.username).exists():
         raise Refused("Someone already has this username.", field="username")
     person.set_password(password)
