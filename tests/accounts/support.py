@@ -4,6 +4,7 @@ import base64
 import re
 import time
 
+from allauth.account.authentication import AUTHENTICATION_METHODS_SESSION_KEY
 from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.test import Client
@@ -23,9 +24,13 @@ def give_password(world, role, browser=None, password=None, **request):
     return browser.post("/accounts/login/", typed, follow=True, **request)
 
 
+def ask_for_setup_key(browser):
+    return re.search(r'id="secret" readonly value="(\w+)"', browser.get("/accounts/security/app/").text)[1]
+
+
 def set_up_app(browser):
     """Returns the app's secret and the recovery codes."""
-    secret = re.search(r'id="secret" readonly value="(\w+)"', browser.get("/accounts/security/app/").text)[1]
+    secret = ask_for_setup_key(browser)
     page = browser.post("/accounts/security/app/", {"code": code_for(secret)}, follow=True)
     return secret, re.findall(r"\d{4}-\d{4}-\d{4}", page.text)
 
@@ -39,7 +44,7 @@ def leave_for(browser, *, minutes):
     session = browser.session
     for name in (sessions.STARTED_AT, sessions.ACTIVE_AT):
         session[name] -= minutes * 60
-    for record in session.get("account_authentication_methods", []):
+    for record in session.get(AUTHENTICATION_METHODS_SESSION_KEY, []):
         record["at"] -= minutes * 60
     session.save()
 

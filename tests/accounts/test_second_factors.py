@@ -11,7 +11,15 @@ from django.test import Client
 from notifications.accounts.people import services
 from notifications.accounts.roles import Role
 from notifications.vault.models import Locker
-from tests.accounts.support import code_for, events, give_password, is_in, leave_for, set_up_app
+from tests.accounts.support import (
+    ask_for_setup_key,
+    code_for,
+    events,
+    give_password,
+    is_in,
+    leave_for,
+    set_up_app,
+)
 
 SECOND_STEP = "/accounts/login/second-factor/"
 NEW_PASSWORD = "another long phrase"
@@ -100,8 +108,7 @@ def test_what_is_not_a_passkey_is_refused(world, credential):
 
 def test_secrets_are_encrypted_and_destroyed_with_their_factor(world):
     browser, lockers = world.browser("support"), Locker.objects.count()
-    browser.get("/accounts/security/app/")
-    pending, stored = browser.session["mfa.totp.secret"], Session.objects.get().session_data
+    pending, stored = ask_for_setup_key(browser), Session.objects.get().session_data
     assert not stored.startswith(".")  # Which would mean compressed.
     assert pending.encode() not in signing.b64_decode(stored.partition(":")[0].encode())
     secret, _ = set_up_app(browser)
@@ -156,3 +163,9 @@ def test_a_password_link_works_once_and_does_not_skip_the_second_factor(world):
     link = new_link()
     world.wait(hours=25)
     assert Client().get(link).status_code == 404
+
+
+def test_someone_whose_password_is_void_is_sent_to_their_link_to_change_it(world):
+    recover(world.person("admin").username, "--lost", "password")
+    # As after signing in with a passkey.
+    assert "Choose one with the link" in world.browser("admin").get("/accounts/password/", follow=True).text

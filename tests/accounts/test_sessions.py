@@ -7,6 +7,7 @@ import sys
 import pytest
 from django.test import Client
 
+from notifications.accounts.models import Person
 from notifications.foundation import sql
 from tests.accounts.support import events, give_password, is_in, leave_for
 
@@ -142,3 +143,15 @@ def test_a_new_password_does_not_commit_without_its_audit_event(world, monkeypat
     with pytest.raises(ZeroDivisionError):
         browser.post("/accounts/password/", {"oldpassword": old, "password1": new, "password2": new})
     assert world.person("admin").check_password(old)
+
+
+def test_a_new_password_does_not_undo_what_an_admin_did_while_it_was_hashed(world, monkeypatch):
+    def switch_off_meanwhile(person, password):
+        Person.objects.filter(pk=person.pk).update(is_active=False)
+        set_password(person, password)
+
+    browser, old = world.browser("support"), world.credentials["users"]["support"]["password"]
+    set_password, new = Person.set_password, "a quite different passphrase"
+    monkeypatch.setattr(Person, "set_password", switch_off_meanwhile)
+    browser.post("/accounts/password/", {"oldpassword": old, "password1": new, "password2": new})
+    assert (world.person("support").check_password(new), world.person("support").is_active) == (True, False)

@@ -5,7 +5,7 @@ import re
 import time
 
 from notifications.content.models import Signature
-from tests.accounts.support import code_for, set_up_app, visit
+from tests.accounts.support import code_for, events, set_up_app, visit
 from tests.templates_admin.pages import form_values, submit
 
 APPROVE = "/templates/payout-hold/4/approve/"
@@ -22,7 +22,7 @@ def test_a_code_signs(world):
     asked = browser.get(html.unescape(link))
     assert "This signs <strong>Payout hold, revision 4" in asked.text
     browser.post(link, form_values(asked) | {"code": "0"}, follow=True)
-    assert signers() == []
+    assert (signers(), events("sign_in.second_factor_failed")[0].actor_name) == ([], "Demo approver")
     browser.post(link, form_values(asked) | {"code": code_for(secret, 1)}, follow=True)
     assert signers() == ["Demo approver"]
 

@@ -1,15 +1,24 @@
 """Single sign-on, against a real OpenID provider on loopback."""
 
+import re
 import socket
+import threading
 import time
 
 import pytest
+from allauth.mfa.models import Authenticator
+from django.db import connection
 from django.test import Client
+from oidc_provider_mock import run_server_in_thread
 
 from notifications.accounts.models import Person
+from notifications.accounts.people import services
 from notifications.accounts.signing_in import sso_settings
+from notifications.foundation import sql
 from notifications.foundation.errors import SetupError
 from tests.accounts.support import answer, code_for, events, is_in, leave_for, set_up_app, visit
+from tests.tls import self_signed, speak_only_tls
+from tests.waiting import eventually
 
 
 def outsider():
@@ -78,6 +87,29 @@ def test_an_admin_can_switch_someone_off_but_not_change_their_roles(world, provi
     assert "switched off" in visit(provider).text
 
 
+def test_a_change_of_groups_does_not_undo_a_switching_off_at_the_same_moment(provider, monkeypatch):
+    def switch_off():
+        Person.objects.filter(sso_subject__isnull=False).update(is_active=False)
+        connection.close()
+
+    def meanwhile(*arguments, **access):
+        admin.start()
+        eventually(lambda: not admin.is_alive() or sql.fetch("SELECT FROM pg_locks WHERE NOT granted"))
+        set_access(*arguments, **access)
+
+    visit(provider)
+    admin, set_access = threading.Thread(target=switch_off), services.set_access
+    monkeypatch.setattr(services, "set_access", meanwhile)
+    visit(provider, groups=["it"])
+    admin.join()
+    assert (outsider().roles, outsider().is_active) == (["admin"], False)
+
+
+def test_a_blank_name_gives_way_to_the_username(provider):
+    visit(provider, name=" ")
+    assert outsider().name == "Outside"
+
+
 def test_a_password_is_no_way_around_the_provider(provider):
     visit(provider)
     person = outsider()
@@ -86,6 +118,9 @@ def test_a_password_is_no_way_around_the_provider(provider):
     typed = {"login": person.username, "password": "a long enough phrase"}
     page = Client().post("/accounts/login/", typed, follow=True)
     assert ("uses single sign-on" in page.text, is_in(page.client)) == (True, False)
+    # A refused passkey that still counted would spare the next sign-in its second factor.
+    visit(provider, browser=page.client)
+    assert events("person.signed_in")[-1].detail == {"with": ["single sign-on"]}
 
 
 def test_a_second_factor_is_required_here_unless_the_provider_is_trusted_with_it(provider, settings):
@@ -114,6 +149,16 @@ def test_confirming_needs_the_same_person_to_give_their_credentials_again(provid
     assert events("person.confirmed_identity")[0].detail == {"with": "single sign-on"}
 
 
+def test_a_form_that_waited_for_confirmation_is_then_sent(provider):
+    browser, remove = visit(provider).client, "/accounts/security/app/remove/"
+    set_up_app(browser)
+    leave_for(browser, minutes=6)
+    browser.post(remove)
+    assert Authenticator.objects.exists()
+    visit(provider, "one", browser, auth_time=int(time.time()), next_url=remove)
+    assert not Authenticator.objects.exists()
+
+
 def test_an_answer_works_once_in_the_browser_that_asked_and_leads_nowhere_else(provider):
     browser = Client()
     back = answer(provider, browser, next_url="https://example.com/")
@@ -124,8 +169,12 @@ def test_an_answer_works_once_in_the_browser_that_asked_and_leads_nowhere_else(p
 
 def test_trouble_at_the_provider_is_explained(provider, settings):
     browser = Client()
-    denied = provider.post(browser.get("/accounts/sso/")["Location"], data={"action": "deny"})
-    assert browser.get(denied.headers["Location"]).status_code == 403
+    for _ in range(2):
+        state = re.search(r"state=\w+", browser.get("/accounts/sso/")["Location"])[0]
+        assert (
+            "cancelled or denied" in browser.get(f"/accounts/sso/callback/?error=access_denied&{state}").text
+        )
+    assert len(events("sign_in.sso_refused")) == 1
     settings.OIDC |= {"CLIENT_SECRET": "wrong"}
     assert "answer was not valid" in visit(provider).text
     with socket.socket() as deaf:
@@ -134,6 +183,20 @@ def test_trouble_at_the_provider_is_explained(provider, settings):
         assert "could not be reached" in browser.get("/accounts/sso/").text
     settings.OIDC = {}
     assert browser.get("/accounts/sso/").status_code == 404
+
+
+def test_the_providers_certificate_is_checked_against_the_operators_file(
+    provider, settings, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    own, other = tmp_path / "own.pem", tmp_path / "other.pem"
+    self_signed(other)
+    with run_server_in_thread() as server:
+        speak_only_tls(server, self_signed(own))
+        settings.OIDC |= {"ISSUER": f"https://127.0.0.1:{server.server_port}"}
+        for trusted, status in ((own, 302), (other, 502), (tmp_path / "moved.pem", 502)):
+            monkeypatch.setenv("SSL_CERT_FILE", str(trusted))
+            assert Client().get("/accounts/sso/").status_code == status
 
 
 @pytest.mark.parametrize(

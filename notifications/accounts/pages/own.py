@@ -38,7 +38,12 @@ def account(request: HttpRequest) -> HttpResponse:
 @requires(Permission.SIGNED_IN)
 @transaction.atomic
 def change_password(request: HttpRequest) -> Any:
-    return redirect("mfa_index") if signed_in(request).sso_subject else allauth.password_change(request)
+    person = signed_in(request)
+    if person.has_usable_password():
+        return allauth.password_change(request)
+    if not person.sso_subject:
+        messages.error(request, "You have no password. Choose one with the link from noticeledger recover.")
+    return redirect("mfa_index")
 
 
 @requires(Permission.ANYONE)

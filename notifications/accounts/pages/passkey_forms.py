@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from allauth.core import context
 from allauth.mfa.webauthn import forms as allauth
 from django import forms
 
-from notifications.accounts.signing_in import second_factors
+from notifications.accounts.signing_in import auditing
 
 
 class Add(allauth.AddWebAuthnForm):  # type: ignore[misc]
@@ -30,7 +31,7 @@ class _Audited(allauth.AuthenticateWebAuthnForm):  # type: ignore[misc]
         except forms.ValidationError as error:
             if error.code != "incorrect_code":
                 raise
-            second_factors.record_refusal(self.user)
+            auditing.record_attempt(context.request, "sign_in.second_factor_failed", self.user)
             raise forms.ValidationError("That passkey was not accepted.") from None
 
 

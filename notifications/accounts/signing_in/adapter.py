@@ -5,11 +5,9 @@ import time
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.account.authentication import get_authentication_records
-from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.account.authentication import AUTHENTICATION_METHODS_SESSION_KEY, get_authentication_records
 from django.conf import settings
 from django.contrib import messages
-from django.core.cache import cache
 from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
 from django.http import HttpRequest
 from django.shortcuts import redirect
@@ -78,26 +76,26 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         try:
             super().pre_authenticate(request, username=counted_as)
         except ValidationError:
-            # Once a minute for each client, so that a flood of guesses is not a flood of events.
-            if cache.add(f"limited:{self.get_client_ip(request)}", True, 60):
-                auditing.record_attempt("sign_in.limited", credentials)
+            if auditing.is_news(request, "sign_in.limited"):
+                auditing.record_attempt(request, "sign_in.limited", auditing.whose(credentials))
             raise
 
     def pre_login(self, request: HttpRequest, user: Person, **kwargs: Any) -> Any:
         if user.sso_subject and not (kwargs["signal_kwargs"] or {}).get("sso"):
             # A passkey alone would keep working after the provider had shut its owner out.
-            auditing.record_attempt("sign_in.failed", {"username": user.username})
+            auditing.record_attempt(request, "sign_in.failed", user)
+            # Left in the session, it would spare whoever next signs in here their second factor.
+            request.session.pop(AUTHENTICATION_METHODS_SESSION_KEY, None)
             messages.error(request, "Your account uses single sign-on. Sign in that way first.")
             return redirect("account_login")
         if not user.is_active:
-            auditing.record_attempt("sign_in.switched_off", {"username": user.username})
+            auditing.record_attempt(request, "sign_in.switched_off", user)
         return super().pre_login(request, user, **kwargs)
 
-    def login(self, request: HttpRequest, user: Person) -> None:
-        # They may have been switched off between their password and their second factor.
-        if not user.is_active:
-            raise ImmediateHttpResponse(self.respond_user_inactive(request, user))
-        super().login(request, user)
+    def set_password(self, user: Person, password: str) -> None:
+        user.set_password(password)
+        # The library saves the whole row, which would undo a change of access made while it was hashing.
+        user.save(update_fields=["password"])
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Someone who has just signed in may change their second factors without being asked again."""

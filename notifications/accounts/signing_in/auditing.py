@@ -1,10 +1,15 @@
-"""Puts sign-ins, sign-outs and their failures on the audit trail."""
+"""Puts sign-ins, their failures and changes of credentials on the audit trail."""
 
 from typing import Any
 
+from allauth.account.adapter import get_adapter
 from allauth.account.authentication import get_authentication_records
 from allauth.account.signals import authentication_step_completed, password_changed
+from allauth.mfa.models import Authenticator
+from allauth.mfa.signals import authentication_failed, authenticator_removed
 from django.contrib.auth.signals import user_logged_in, user_logged_out, user_login_failed
+from django.core.cache import cache
+from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.http import HttpRequest
 
@@ -24,11 +29,21 @@ def _record_own(action: str, person: Person, detail: dict[str, Any] | None = Non
     audit.record(person.actor, [audit.Entry(action, "person", person.pk, detail or {})])
 
 
-def record_attempt(action: str, credentials: dict[str, Any]) -> None:
+def whose(credentials: dict[str, Any]) -> Person | None:
     # What was typed is not kept: it is often a password in the wrong box.
-    person = Person.objects.filter(username=str(credentials.get("username", "")).lower()).first()
-    detail = {"name": person.name} if person else {}
-    audit.record(audit.VISITOR, [audit.Entry(action, "person", person.pk if person else "unknown", detail)])
+    return Person.objects.filter(username=credentials.get("username", "").lower()).first()
+
+
+def is_news(request: HttpRequest, action: str) -> bool:
+    """True once a minute for each client, so that a flood of attempts is not a flood of events."""
+    return cache.add(f"{action}:{get_adapter().get_client_ip(request)}", True, 60)
+
+
+def record_attempt(request: HttpRequest, action: str, person: Person | None, **detail: str) -> None:
+    """A refused attempt to sign in as this person or, by someone signed in, to confirm who they are."""
+    by = request.user.actor if isinstance(request.user, Person) else audit.VISITOR
+    named = {"name": person.name} if person else {}
+    audit.record(by, [audit.Entry(action, "person", person.pk if person else "unknown", named | detail)])
 
 
 @receiver(user_logged_in)
@@ -56,5 +71,22 @@ def _on_credential(user: Person, **record: Any) -> None:
 
 
 @receiver(user_login_failed)
-def _on_failure(credentials: dict[str, Any], **_: Any) -> None:
-    record_attempt("sign_in.failed", credentials)
+def _on_wrong_password(request: HttpRequest, credentials: dict[str, Any], **_: Any) -> None:
+    record_attempt(request, "sign_in.failed", whose(credentials))
+
+
+@receiver(authentication_failed)
+def _on_wrong_code(request: HttpRequest, user: Person, **_: Any) -> None:
+    record_attempt(request, "sign_in.second_factor_failed", user)
+
+
+# The library's own signal comes only after the commit.
+@receiver(post_save, sender=Authenticator)
+def _on_factor_saved(instance: Authenticator, created: bool, **_: Any) -> None:
+    if created:
+        _record_own("second_factor.added", instance.user, {"kind": KINDS[instance.type]})
+
+
+@receiver(authenticator_removed)
+def _on_factor_removed(authenticator: Authenticator, **_: Any) -> None:
+    _record_own("second_factor.removed", authenticator.user, {"kind": KINDS[authenticator.type]})

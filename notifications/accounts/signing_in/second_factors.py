@@ -7,10 +7,10 @@ from uuid import UUID, uuid4
 
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.models import Authenticator
-from allauth.mfa.signals import authentication_failed, authenticator_added, authenticator_removed
+from allauth.mfa.signals import authenticator_added
 from django.conf import settings
 from django.contrib.auth import update_session_auth_hash
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -20,7 +20,6 @@ from django_htmx.http import HttpResponseClientRefresh
 from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import sessions
 from notifications.accounts.signing_in import sso_settings
-from notifications.audit import services as audit
 from notifications.console.access import Permission, View
 from notifications.vault.lockers import Deposit, destroy, open_lockers
 
@@ -87,39 +86,12 @@ class EnrolmentGate(MiddlewareMixin):
         return HttpResponseClientRefresh() if "HX-Request" in request.headers else redirect("mfa_index")
 
 
-def record_refusal(person: Person | None) -> None:
-    detail = {"name": person.name} if person else {}
-    entry = audit.Entry("sign_in.second_factor_failed", "person", person.pk if person else "unknown", detail)
-    audit.record(audit.VISITOR, [entry])
-
-
-def _record_change(action: str, factor: Authenticator) -> None:
-    entry = audit.Entry(action, "person", factor.user_id, {"kind": KINDS[factor.type]})
-    audit.record(factor.user.actor, [entry])
-
-
-@receiver(authentication_failed)
-def _on_wrong_code(user: Person, **_: Any) -> None:
-    record_refusal(user)
-
-
-@receiver(post_save, sender=Authenticator)
-def _on_saved(instance: Authenticator, created: bool, **_: Any) -> None:
-    if created:
-        _record_change("second_factor.added", instance)
-
-
 @receiver(authenticator_added)
 def _on_added(request: HttpRequest, user: Person, authenticator: Authenticator, **_: Any) -> None:
     # Recovery codes come with the first factor. Until then, a password alone opened sessions.
     if authenticator.type == "recovery_codes":
         sessions.end_all(user)
         update_session_auth_hash(request, user)
-
-
-@receiver(authenticator_removed)
-def _on_removed(authenticator: Authenticator, **_: Any) -> None:
-    _record_change("second_factor.removed", authenticator)
 
 
 @receiver(post_delete, sender=Authenticator)

@@ -1,7 +1,9 @@
 """OpenID Connect. django-allauth speaks the protocol; what an answer leads to is decided here."""
 
+import os
 import secrets
 import time
+from functools import partial
 from typing import Any, NoReturn
 
 import structlog
@@ -15,12 +17,10 @@ from allauth.socialaccount.providers.openid_connect.views import callback
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.http import urlencode
-from requests import RequestException
 
 from notifications.accounts.models import Instance, Person
-from notifications.accounts.signing_in import sso_people, sso_settings
+from notifications.accounts.signing_in import auditing, sso_people, sso_settings
 from notifications.accounts.signing_in.sso_people import Claims
-from notifications.audit import services as audit
 from notifications.foundation.errors import Refused
 
 log = structlog.get_logger()
@@ -29,7 +29,7 @@ PROVIDER_ID = "sso"
 _CLOCK_SKEW_SECONDS = 30
 _NO_ANSWER = "The provider could not be reached, or its answer was not valid. Try again."
 # What an address that is not an OpenID provider's makes the library raise.
-_FAULTS = (RequestException, LookupError, ValueError, TypeError, AttributeError)
+_FAULTS = (OSError, LookupError, ValueError, TypeError, AttributeError)
 
 
 def configured() -> sso_settings.Provider:
@@ -83,26 +83,35 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         )
         return [app]
 
+    def get_requests_session(self) -> Any:
+        session = super().get_requests_session()
+        # Unlike our other clients, this one does not read the variable by itself.
+        session.request = partial(session.request, verify=os.environ.get("SSL_CERT_FILE") or True)
+        return session
+
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> NoReturn:
         """Always ends the library's flow, which would go on to store the claims and to link accounts."""
         try:
             response = _act_on(request, sociallogin)
         except Refused as refusal:
-            response = _refuse(request, refusal.message)
+            _record_refusal(request, refusal.message)
+            response = _refusal_page(request, refusal.message)
         raise ImmediateHttpResponse(response)
 
     def on_authentication_error(
         self, request: HttpRequest, provider: Any, error: str = "", exception: Any = None, **more: Any
     ) -> NoReturn:
         if "state" not in more["extra_context"]:
-            # Anyone can ask for this address, so it leaves nothing on the audit trail.
-            response = _refusal_page(request, "This sign-in was already used, or began in another browser.")
+            message = "This sign-in was already used, or began in another browser."
         elif error == "cancelled":
-            response = _refuse(request, "The sign-in was cancelled or denied at the provider.")
+            message = "The sign-in was cancelled or denied at the provider."
         else:
             log.warning("sso_failed", kind=type(exception).__name__, code=request.GET.get("error", "")[:40])
-            response = _refuse(request, _NO_ANSWER)
-        raise ImmediateHttpResponse(response)
+            message = _NO_ANSWER
+        # Anyone can ask for this address, with no word from the provider.
+        if "state" in more["extra_context"] and auditing.is_news(request, "sign_in.sso_refused"):
+            _record_refusal(request, message)
+        raise ImmediateHttpResponse(_refusal_page(request, message))
 
 
 def _act_on(request: HttpRequest, answer: SocialLogin) -> HttpResponse:
@@ -143,11 +152,9 @@ def _check_confirmation(request: HttpRequest, claims: Claims, asked_at: float) -
         )
 
 
-def _refuse(request: HttpRequest, message: str) -> HttpResponse:
+def _record_refusal(request: HttpRequest, message: str) -> None:
     person = request.user if isinstance(request.user, Person) else None
-    entry = audit.Entry("sign_in.sso_refused", "person", person.pk if person else "unknown", {"why": message})
-    audit.record(person.actor if person else audit.VISITOR, [entry])
-    return _refusal_page(request, message)
+    auditing.record_attempt(request, "sign_in.sso_refused", person, why=message)
 
 
 def _refusal_page(request: HttpRequest, message: str, status: int = 403) -> HttpResponse:

@@ -35,8 +35,8 @@ def roles_of(claims: Claims, provider: Provider) -> list[str]:
 
 
 def _text(claims: Claims, *keys: str) -> str:
-    first = next(str(claims[key]) for key in (*keys, "sub") if claims.get(key))
-    return "".join(filter(str.isprintable, " ".join(first.split())))[:100]
+    words = (" ".join(str(claims.get(key) or "").split()) for key in (*keys, "sub"))
+    return "".join(filter(str.isprintable, next(filter(None, words), "")))[:100]
 
 
 @transaction.atomic
@@ -44,7 +44,8 @@ def bring_up_to_date(claims: Claims, provider: Provider) -> Person | None:
     """Give the person the provider's name and roles for them. A stranger with no role gets no account."""
     subject, roles = subject_of(claims), roles_of(claims, provider)
     names.hold()
-    person = Person.objects.filter(sso_subject=subject).first()
+    # Locked, or a change of roles could undo an admin's switching them off.
+    person = Person.objects.select_for_update(no_key=True).filter(sso_subject=subject).first()
     name = _text(claims, "name", "preferred_username")
     if names.is_taken(name, except_by=person):
         name = f"{name} ({subject.hex[:6]})"
