@@ -86,6 +86,29 @@ def test_arithmetic_takes_nothing_for_zero(source, data):
     assert refusal.value.field == "data.fee"
 
 
+@pytest.mark.parametrize("fees", [None, [{"due": 1}, {}], [{"due": "1,250.50"}], [1]])
+def test_a_sum_takes_nothing_for_zero(fees):
+    assert render("{{ fees | sum: 'due' }}", {"fees": [{"due": 0.1}, {"due": "0.2"}]})["text"] == "0.3\n"
+    with pytest.raises(RenderError) as refusal:
+        render("{{ fees | sum: 'due' }}", {"fees": fees})
+    assert refusal.value.field == "data.fees"
+
+
+@pytest.mark.parametrize("data", [{}, {"why": None}, {"why": ""}, {"why": " "}, {"why": "Fraud"}])
+def test_nothing_is_blank(data):
+    text = render("{% if why != blank %}given{% endif %}{% if blank == why %}blank{% endif %}", data)["text"]
+    assert text == ("given\n" if data.get("why") == "Fraud" else "blank\n")
+
+
+def test_a_list_too_deep_to_show_whole_is_refused():
+    def nested(levels):
+        return "\n".join(f"{'  ' * level}- item {level}" for level in range(levels))
+
+    assert "item 7" in render(nested(8), {})["text"]
+    with pytest.raises(RenderError, match="nested too deeply"):
+        render(nested(10), {})
+
+
 def test_arithmetic_takes_numbers_as_text_and_defaults():
     assert (
         render("{{ a | default: 0 | plus: b | minus: c }}", {"b": "1250.50", "c": 0.25})["text"]

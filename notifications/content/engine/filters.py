@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import babel
 from babel import dates, numbers
 from liquid import RenderContext
+from liquid.builtin.filters.array import sum_
 from liquid.exceptions import FilterValueError
 from liquid.filter import with_context
 
@@ -139,6 +140,14 @@ def numbers_only(calculate: Callable[..., object]) -> Callable[..., object]:
         return calculate(*operands)
 
     return apply
+
+
+def sum_filter(items: object, key: object = None) -> object:
+    if not isinstance(items, list):
+        raise _refuse("expected a list")
+    if key is not None:
+        items = [item.get(key) if isinstance(item, dict) else None for item in items]
+    return numbers_only(lambda *numbers: sum_(numbers))(*items)
 
 
 def _unchanged(value: object) -> object:

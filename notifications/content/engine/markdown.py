@@ -25,6 +25,9 @@ class Parts:
 @lru_cache(maxsize=256)
 def convert(skeleton: str) -> Parts:
     tokens = _MARKDOWN.parse(skeleton)
+    # At its limit, the parser would leave the rest out.
+    if any(token.level >= _MARKDOWN.options["maxNesting"] - 1 for token in tokens):
+        raise RecursionError
     tree = SyntaxTreeNode(tokens)
     targets = (_target(node) for node in tree.walk() if node.type in ("link", "image"))
     return Parts(

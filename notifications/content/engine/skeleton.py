@@ -14,8 +14,8 @@ from liquid.exceptions import LiquidError, LiquidInterrupt, LiquidSyntaxError
 from liquid.stringify import to_liquid_string
 from liquid.undefined import FalsyStrictUndefined
 
-from notifications.content.engine import limits
-from notifications.content.engine.filters import ARITHMETIC, FILTERS, numbers_only
+from notifications.content.engine import blanks, limits
+from notifications.content.engine.filters import ARITHMETIC, FILTERS, numbers_only, sum_filter
 from notifications.content.engine.limits import MAX_LOOP_ITERATIONS, MAX_OUTPUT_CHARACTERS
 
 # Letters and digits alone, so that Markdown leaves a slot as it is, also inside a link.
@@ -80,6 +80,7 @@ class _Environment(Environment):
     def setup_tags_and_filters(self, *, extra: bool = False) -> None:
         super().setup_tags_and_filters(extra=extra)
         self.add_tag(_SlotOutput)
+        self.filters["sum"] = sum_filter
         self.filters.update({name: numbers_only(self.filters[name]) for name in ARITHMETIC})
         self.filters.update({name: limits.bounded(name, each) for name, each in self.filters.items()})
         self.filters.update(FILTERS)
@@ -90,6 +91,7 @@ class _Environment(Environment):
 
 
 limits.bound_ranges()
+blanks.count_nothing_as_blank()
 ENVIRONMENT = _Environment(undefined=FalsyStrictUndefined)
 
 
