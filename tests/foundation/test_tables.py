@@ -38,6 +38,11 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
     assert cells(text) == [("a@example.com", "Zoë, B")]
 
 
+@pytest.mark.parametrize("text", ["email;note\na@example.com;post, email\n", "email;;\na@example.com;;\n"])
+def test_the_separator_is_that_of_the_first_and_widest_header(text):
+    assert cells(text) == [("a@example.com", None)]
+
+
 def test_a_workbook_is_read_from_its_first_sheet_with_the_columns():
     workbook, saved = openpyxl.Workbook(), io.BytesIO()
     workbook.active.append(["Notes"])

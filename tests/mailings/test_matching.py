@@ -11,9 +11,11 @@ from tests.long_jobs import run_long_jobs
 from tests.mailings.support import checked, confirmed, seller, table
 
 
-def test_a_cell_that_says_email_is_not_taken_for_the_column_names():
-    file = io.BytesIO(b"Customer email,Name,Prefers\na@example.com,A,Email\nb@example.com,B,Post\n")
-    assert list(matching.open_table(file).columns.values()) == ["Customer email", "Name", "Prefers"]
+@pytest.mark.parametrize(
+    "content", [b"Contact,Name,Other\na@example.com,A,Email", b"Contact;Name;Other\na@example.com;A;12,50"]
+)
+def test_a_recipient_s_row_is_not_taken_for_the_column_names(content):
+    assert list(matching.open_table(io.BytesIO(content)).columns.values()) == ["Contact", "Name", "Other"]
 
 
 def test_a_field_with_the_name_of_a_recipient_s_part_can_be_typed():

@@ -21,12 +21,15 @@ _NOT_UTF_8 = "The file is not UTF-8 text. Save it as “CSV UTF-8” or as xlsx.
 
 
 def read_csv(file: IO[bytes], is_header: IsHeader, bare_column: str) -> Table | None:
-    """The separator is the one under which the column names appear."""
-    for separator in _SEPARATORS:
-        found = below_header(_csv_lines(file, separator, strict=False), is_header)
-        if found:
-            return below_header(_csv_lines(file, separator), is_header)
-    return bare_list(_csv_lines(file, ","), bare_column)
+    """The separator is the one under which the column names appear first, and then the one that gives the most."""
+    ranks = {
+        separator: (table.header_row, -len(table.columns))
+        for separator in _SEPARATORS
+        if (table := below_header(_csv_lines(file, separator, strict=False), is_header))
+    }
+    if not ranks:
+        return bare_list(_csv_lines(file, ","), bare_column)
+    return below_header(_csv_lines(file, min(ranks, key=ranks.__getitem__)), is_header)
 
 
 def _csv_lines(file: IO[bytes], separator: str, *, strict: bool = True) -> Lines:

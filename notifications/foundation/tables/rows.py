@@ -37,6 +37,8 @@ class Table:
     # What the file holds besides: a JSON object's other values, or the names of sheets left unread.
     # It is complete once the rows have been read.
     extras: dict[str, str] = field(default_factory=dict)
+    # The number of the row of names, if there is one.
+    header_row: int = 0
 
 
 @lru_cache(maxsize=4096)
@@ -46,14 +48,14 @@ def column_key(name: str) -> str:
 
 
 def below_header(lines: Lines, is_header: IsHeader) -> Table | None:
-    for _, names in islice(lines, HEADER_SEARCH_ROWS):
+    for number, names in islice(lines, HEADER_SEARCH_ROWS):
         keys = [column_key(name) for name in names]
         if is_header(keys):
             # A repeated name gets a key of its own, so that it hides no other column.
             columns: dict[str, str] = {}
             for place, (key, name) in enumerate(zip(keys, names, strict=True)):
                 columns[key if key and key not in columns else f"{key}#{place}"] = name.strip()
-            return Table(columns, _rows(lines, list(columns)))
+            return Table(columns, _rows(lines, list(columns)), header_row=number)
     return None
 
 
