@@ -20,4 +20,4 @@ def _answer(comparison: type[EqExpression | NeExpression], for_nothing: bool) ->
                 return for_nothing
         return evaluate(self, context)  # type: ignore[arg-type]
 
-    comparison.evaluate = evaluate_blanks  # type: ignore[assignment]
+    comparison.evaluate = evaluate_blanks  # type: ignore[method-assign]
