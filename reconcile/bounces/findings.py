@@ -55,10 +55,6 @@ class Reading:
     disabled: bool = False
 
     @property
-    def final(self) -> bool:
-        return self.kind is Kind.BOUNCE
-
-    @property
     def suppress(self) -> bool:
         return self.kind in (Kind.BOUNCE, Kind.COMPLAINT) and self.reason in _SUPPRESSING
 

@@ -5,20 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from notifications.foundation.terms import Reason
+from notifications.providers.adapters.ses_events import bounce_outcome
 from notifications.providers.classifier import status_code
 from reconcile.bounces.causes import explain
 from reconcile.bounces.complaints import feedback
 from reconcile.bounces.findings import MAX_RECIPIENTS, Kind, Reading, Recipient, combine
 from reconcile.bounces.mime import storable
-
-_SUBTYPES = {
-    "NoEmail": Reason.INVALID_RECIPIENT,
-    "MailboxFull": Reason.MAILBOX_FULL,
-    "MessageTooLarge": Reason.POLICY_BLOCK,
-    "ContentRejected": Reason.POLICY_BLOCK,
-    "AttachmentRejected": Reason.POLICY_BLOCK,
-}
-_ON_SES_LIST = ("Suppressed", "OnAccountSuppressionList")
 
 
 def read_json_notice(text: str) -> Reading | None:
@@ -31,7 +23,7 @@ def read_json_notice(text: str) -> Reading | None:
             return combine(_entries(notice.get("deliveryDelay"), "delayedRecipients", "delayed"))
         case "Complaint":
             complaint = notice.get("complaint")
-            if _text(complaint, "complaintSubType") in _ON_SES_LIST:
+            if _text(complaint, "complaintSubType"):  # The address was already listed, so nothing was sent.
                 return Reading(Kind.BOUNCE, Reason.PROVIDER_SUPPRESSED)
             return feedback(_text(complaint, "complaintFeedbackType"))
         case "Delivery":
@@ -40,17 +32,20 @@ def read_json_notice(text: str) -> Reading | None:
 
 
 def _bounce(bounce: object) -> Reading:
-    subtype = _text(bounce, "bounceSubType")
+    kind, subtype = _text(bounce, "bounceType"), _text(bounce, "bounceSubType")
     entries = _entries(bounce, "bouncedRecipients", "failed")
-    if subtype in _ON_SES_LIST:
-        return combine([replace(entry, reason=Reason.PROVIDER_SUPPRESSED) for entry in entries])
     # SES reports an out-of-office reply as a transient bounce with no status.
-    if (_text(bounce, "bounceType"), subtype) == ("Transient", "General") and not any(
-        entry.status or entry.diagnostic for entry in entries
-    ):
+    if (kind, subtype) == ("Transient", "General") and not any(e.status or e.diagnostic for e in entries):
         return Reading(Kind.AUTOREPLY)
-    reason = _SUBTYPES.get(subtype, Reason.UNKNOWN)
-    return combine([entry if entry.diagnostic else replace(entry, reason=reason) for entry in entries])
+    return combine([_by_type(entry, kind, subtype) for entry in entries])
+
+
+def _by_type(entry: Recipient, kind: str, subtype: str) -> Recipient:
+    """A type that clears the address outranks the receiving server's words, as it does in a webhook."""
+    reason = bounce_outcome(kind, subtype, entry.diagnostic).reason
+    if entry.diagnostic and reason in (Reason.INVALID_RECIPIENT, Reason.UNKNOWN):
+        return entry
+    return replace(entry, reason=reason, disabled=False)
 
 
 def _entries(event: object, key: str, action: str) -> list[Recipient]:

@@ -100,7 +100,7 @@ def _earlier_than(cases: QuerySet[Case], mark: Case) -> QuerySet[Case]:
 
 
 def page_by_deadline(cases: QuerySet[Case], request: HttpRequest) -> Page:
-    """Pages by key. A case is never deleted, so the one that marks the place can always be read."""
+    """Pages by key. The case that marks the place may be resolved; if it was purged, the list starts again."""
     before, after = (parse_id(request.GET.get(name, "")) for name in ("before", "after"))
     mark = Case.objects.filter(id__in=filter(None, [before or after])).first()
     found = list((_earlier_than if before else later_than)(cases, mark)[: PAGE_SIZE + 1]) if mark else []

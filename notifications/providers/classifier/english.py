@@ -15,7 +15,8 @@ _NOT_THERE = (
 )
 _ABSENT = rf"(?:unknown|invalid|non-?existent|{_NOT_THERE})"
 _SENDER = (
-    r"(?:sender|sending|(?:mail|envelope|header)[ -]from|from:? (?:address|domain)|return.path|reply-to)"
+    r"(?:sender|sending|(?:mail|envelope|header)[ -]from|from:? (?:address|domain)|return.path|reply-to"
+    r"|originator|(?:return|bounce|source) address)"
 )
 _OFF = (
     r"(?:disabled|inactive|deactivated|suspended|(?<!b)locked|frozen|discontinued|dormant|archived"
@@ -50,6 +51,9 @@ SENDER = (
     r"(?:domain|address|mx) (?:of|for) (?:the )?sender",
     r"sender'?s? (?:e-?mail )?domain",
     r"your (?:domain|host ?name|sending domain|from)\b.{0,40} (?:not|no|invalid)\b",
+    rf"your (?:e-?mail )?(?:address|account|server) (?:is |was |has |does )?(?:{_ABSENT}|no mx)",
+    rf"(?:address|{_WHERE}) in (?:the |your )?(?:helo|ehlo|reply-to|return.path)\b",
+    rf"{_ABSENT} for your (?:ip|host|server)",
     r"from: domain",
     r"verification failed for",
     r"(?:mismatch\w{0,3}|not match) (?:the |your )?(?:client|ip|helo)",
@@ -90,7 +94,7 @@ PASSING = (
     r"rate.?limit",
     r"(?:frequency|connection) limit",
     r"throttl",
-    r"too many (?:\w{1,12} )?(?:connections|sessions|messages|recipients|mails)",
+    r"too many (?:\w{1,12} )?(?:connections|sessions|messages|recipients|users|mails)",
     r"at a rate that",
     r"too (?:quickly|fast)",
     r"timed? ?out",
@@ -140,6 +144,7 @@ POLICY = (
     r"(?:invalid|malformed|illegal|missing|duplicated?) (?:\S{1,12} )?(?:header|attachment|content"
     r"|message-id)",
     r"address(?:es)? in (?:the )?\S{1,12} header",
+    rf"(?:message-id|url|certificate) {_WHERE} (?:is |does )?{_ABSENT}",
     r"rfc ?(?:5322|2822)",
     r"not (?:a )?(?:member|subscribed)\b",
     r"(?:permission|allowed|authori[sz]ed) to (?:post|send)",
