@@ -10,6 +10,7 @@ from django.db import connection
 from notifications.project.database.private import PrivatePostgres
 from notifications.project.database.startup import prepare_database
 from notifications.sandbox.server import running
+from tests.receiver import receiving
 from tests.world import World
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -57,6 +58,12 @@ def box(shared_sandbox):
     """The sandbox, empty and with no faults set."""
     shared_sandbox.reset()
     return shared_sandbox
+
+
+@pytest.fixture
+def receiver():
+    with receiving() as server:
+        yield server
 
 
 @pytest.fixture

@@ -4,13 +4,14 @@ import pytest
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
-from tests.events.helpers import deliver, happen, serving
+from tests.events.helpers import deliver, happen
+from tests.receiver import receiving
 
 
 @pytest.mark.no_script
 def test_an_admin_adds_tests_and_replays_an_endpoint(world, live_server, page, sign_in, press, settings):
     sign_in(live_server.url, world.credentials, "admin")
-    with serving() as receiver:
+    with receiving() as receiver:
         press("Webhooks")
         press("Add an endpoint")
         page.get_by_label("Name").fill("Billing")

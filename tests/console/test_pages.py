@@ -64,25 +64,3 @@ def test_odd_filters_never_break_a_page(world):
         for value in odd:
             for name in names:
                 assert browser.get(path, {name: value}).status_code == 200, (path, name, value)
-
-
-def test_a_person_settles_a_case_once_and_with_a_reason(world):
-    world.sandbox.inject("dropped-first", times=2)
-    resent, closed = world.post(), world.post("other@example.com")
-    world.work(4, seconds=10)
-    browser = world.browser("operator")
-    [resend_case], [close_case] = world.open_cases(resent), world.open_cases(closed)
-    searches = world.sandbox.requests("search")
-    browser.post(f"/review/{resend_case.id}/check/", {"reason": "The outage is over"})
-    world.poll()
-    assert world.sandbox.requests("search") == searches + 1
-    for incomplete in ({"reason": "Not in their logs"}, {"accept_risk": "on"}):
-        assert "There is a problem" in browser.post(f"/review/{resend_case.id}/send/", incomplete).text
-    for _ in range(2):
-        browser.post(f"/review/{resend_case.id}/send/", {"reason": "Not in their logs", "accept_risk": "on"})
-    browser.post(f"/review/{close_case.id}/close/", {"reason": "Told by phone"})
-    world.work(seconds=2)
-    assert (world.states(resent), len(world.sandbox.received())) == (["submission_unknown", "delivered"], 1)
-    assert (world.status(closed), world.states(closed)) == ("closed", ["submission_unknown"])
-    assert "Told by phone" in browser.get(f"/notices/{closed}/").text
-    assert "Told by phone" in world.browser("auditor").get("/audit/").text

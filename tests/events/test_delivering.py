@@ -3,12 +3,10 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import timedelta
 
 import pytest
-from django.db import connection
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from notifications.audit.models import AuditEvent
@@ -22,8 +20,10 @@ from notifications.foundation.errors import Refused
 from reconcile.alerts import watching
 from reconcile.job import Reconciler
 from tests.api import manual
-from tests.events.helpers import add, deliver, happen, serving, turn
+from tests.events.helpers import add, deliver, happen, turn
 from tests.instance import free_port
+from tests.receiver import receiving
+from tests.threads import in_parallel
 from tests.waiting import eventually, listens
 from tests.world import run_job
 
@@ -111,7 +111,7 @@ def test_a_dead_endpoint_stores_no_backlog_raises_an_alert_and_catches_up(world,
 def test_an_endpoint_that_hangs_holds_up_neither_another_nor_polling(world, receiver):
     released = threading.Event()
     receiver.answer = lambda _: released.wait(30) and 204
-    with serving() as quick, closing(Reconciler()) as job:
+    with receiving() as quick, closing(Reconciler()) as job:
         add(receiver.url, "Slow")
         add(quick.url, "Quick")
         happen(100)
@@ -132,11 +132,9 @@ def test_several_workers_deliver_each_event_once(db, receiver):
         for _ in range(10):
             made += happen(20)
             deliver()
-        connection.close()
         return made
 
-    with ThreadPoolExecutor(3) as pool:
-        made = [each for worker in [pool.submit(work) for _ in range(3)] for each in worker.result()]
+    made = [each for own in in_parallel(*[work] * 3) for each in own]
     deliver()
     assert receiver.subjects == sorted(made)
 

@@ -12,7 +12,8 @@ from notifications.events.posting.addresses import LOOPBACK, check_url, obstacle
 from notifications.events.posting.poster import Target, post_once
 from notifications.events.posting.stored import new_secret
 from notifications.foundation.errors import Refused, SetupError
-from tests.events.helpers import add, deliver, happen, serving
+from tests.events.helpers import add, deliver, happen
+from tests.receiver import receiving
 from tests.tls import self_signed, speak_only_tls, trust
 
 PRIVATE = """
@@ -88,7 +89,7 @@ def test_an_allowance_that_is_withdrawn_stops_deliveries(db, receiver, settings)
 
 
 def test_neither_a_redirect_nor_a_proxy_is_followed(receiver, monkeypatch):
-    with serving() as elsewhere:
+    with receiving() as elsewhere:
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{elsewhere.server_port}")
         monkeypatch.setenv("no_proxy", "")
         receiver.answer, receiver.headers = lambda _: 307, {"Location": elsewhere.url}

@@ -3,7 +3,8 @@ import pytest
 from notifications.audit.models import AuditEvent
 from notifications.events.models import Delivery, Endpoint
 from notifications.vault.models import Locker
-from tests.events.helpers import add, deliver, happen, serving
+from tests.events.helpers import add, deliver, happen
+from tests.receiver import receiving
 
 
 def test_a_private_address_and_a_taken_name_are_refused(world, receiver, settings):
@@ -18,7 +19,7 @@ def test_a_private_address_and_a_taken_name_are_refused(world, receiver, setting
 def test_editing_moves_it_and_removing_destroys_its_secret(world, receiver):
     admin, (endpoint, secret) = world.browser("admin"), add(receiver.url)
     here = f"/webhooks/{endpoint.id}/"
-    with serving() as moved:
+    with receiving() as moved:
         admin.post(f"{here}edit/", {"name": "<b>{0}", "url": moved.url, "types": ["suppression.added"]})
         admin.post(f"{here}edit/", {"name": "<b>{0}", "url": "", "types": ["suppression.added"]})
         made = happen()

@@ -7,7 +7,7 @@ from notifications.ledger.rules.health import FAILURES_TO_PAUSE
 from notifications.ledger.sending import pauses
 from notifications.ledger.sending.sender import Sender
 from notifications.sandbox.server import providers_toml
-from tests.ledger.traffic.scenes import post_many
+from tests.ledger.scenes import post_many
 from tests.waiting import eventually
 
 

@@ -1,4 +1,4 @@
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from django.db import connection
@@ -9,6 +9,7 @@ from notifications.audit.services import SYSTEM
 from notifications.content import services as content
 from notifications.ledger.accepting import intake
 from notifications.ledger.models import Notice
+from tests.threads import in_parallel
 from tests.world import EMAIL, PHONE
 
 
@@ -40,15 +41,8 @@ def test_a_repeat_gets_its_notice_even_after_the_contract_has_changed(world):
 
 def test_simultaneous_requests_with_one_key_give_one_notice(world):
     requests = [world.request() for _ in range(20)]
-
-    def accept(ordered):
-        try:
-            return {result.notice.id for result in intake.accept(ordered, by=SYSTEM)}
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(accept, [requests, requests[::-1]] * 2))
+    calls = [partial(intake.accept, ordered, by=SYSTEM) for ordered in (requests, requests[::-1])]
+    answers = [{result.notice.id for result in results} for results in in_parallel(*calls * 2)]
     assert all(answer == answers[0] for answer in answers)
     assert Notice.objects.count() == 20
 

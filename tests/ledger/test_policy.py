@@ -1,11 +1,10 @@
 """The delivery policy, played out against the sandbox."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
 from notifications.audit.services import SYSTEM
-from notifications.content.policy import QuietHours
 from notifications.foundation import clock
 from notifications.foundation.terms import Reason, Source, State
 from notifications.ledger.controls import stopping
@@ -14,18 +13,8 @@ from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
+from tests.ledger.scenes import SHORT, report_on, story
 from tests.world import EMAIL, PHONE
-
-SHORT = {"poll_after": ["1 s"], "watch_after": []}
-
-
-def report_on(notice, number=1, **said):
-    attempt = Attempt.objects.get(notice_id=notice, number=number)
-    assert observe([Finding(notice, attempt.id, Source.WEBHOOK, [Report(**said)])]) == []
-
-
-def story(world, notice):
-    return world.browser("support").get(f"/notices/{notice}/").text
 
 
 @pytest.mark.parametrize(
@@ -216,24 +205,6 @@ def test_an_unknown_is_still_searched_for_while_its_fallback_waits(world):
     assert world.states(notice) == ["submission_unknown", "queued"]
     world.work(2, hours=1)
     assert world.states(notice) == ["delivered", "cancelled"]
-
-
-@pytest.mark.parametrize(
-    ("end", "moment", "allowed"),
-    [
-        ("08:00", "2027-03-14T04:00Z", "2027-03-14T12:00Z"),
-        ("08:00", "2027-11-07T03:00Z", "2027-11-07T13:00Z"),
-        # An end in the hour that is skipped, and in each pass of the hour that repeats.
-        ("02:30", "2027-03-14T06:00Z", "2027-03-14T07:30Z"),
-        ("01:30", "2027-11-07T05:10Z", "2027-11-07T05:30Z"),
-        ("01:30", "2027-11-07T06:10Z", "2027-11-07T06:30Z"),
-    ],
-)
-def test_quiet_hours_end_by_the_recipients_clock_when_it_changes(end, moment, allowed):
-    first = QuietHours(start="21:00", end=end).first_allowed(
-        datetime.fromisoformat(moment), "America/New_York"
-    )
-    assert first == datetime.fromisoformat(allowed)
 
 
 def test_a_bounce_shows_that_an_unknown_was_taken_so_it_is_not_retried_at_once(world):

@@ -1,24 +1,17 @@
 """A notice is replaced once."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
-from django.db import connection
 
 from notifications.audit.services import SYSTEM
 from notifications.ledger.accepting import intake
 from notifications.ledger.accepting.replacing import AlreadyReplaced
+from tests.threads import in_parallel
 
 
 def at_once(requests):
-    def post(request):
-        try:
-            return intake.accept_one(request, by=SYSTEM)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(requests)) as pool:
-        return list(pool.map(post, requests))
+    return in_parallel(*(partial(intake.accept_one, request, by=SYSTEM) for request in requests))
 
 
 @pytest.mark.parametrize("cancelled_first", [False, True])

@@ -1,5 +1,4 @@
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
@@ -15,7 +14,8 @@ from notifications.sandbox.server import providers_toml
 from notifications.vault.models import Locker
 from notifications.work.outages import surviving_outages
 from tests.instance import free_port
-from tests.world import EMAIL, PHONE, run_job
+from tests.threads import in_parallel
+from tests.world import EMAIL, PHONE
 
 
 def test_a_notice_is_accepted_then_delivered(world):
@@ -30,13 +30,7 @@ def test_a_notice_is_accepted_then_delivered(world):
 def test_parallel_workers_send_each_notice_once(world):
     world.provider_options("concurrency = 5")
     world.call("notices/batch", {"notices": [world.request(f"r{n}@example.com") for n in range(50)]})
-
-    def work(_):
-        run_job(Sender)
-        connection.close()
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(work, range(4)))
+    in_parallel(*[world.send] * 4)
     assert world.sandbox.requests("send") == Attempt.objects.filter(state="accepted").count() == 50
     assert len({mail.to for mail in world.sandbox.received()}) == 50
 

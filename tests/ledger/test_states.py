@@ -67,17 +67,19 @@ def test_only_a_hard_bounce_may_follow_delivery(channel, failure, state, conflic
 
 
 @pytest.mark.parametrize(
-    ("moment", "opens"),
+    ("zone", "end", "moment", "allowed"),
     [
-        ("2027-03-26T22:00Z", "2027-03-27T07:00Z"),
-        ("2027-03-27T22:00Z", "2027-03-28T06:00Z"),
-        ("2027-03-28T03:00Z", "2027-03-28T06:00Z"),
-        ("2027-03-28T12:00Z", "2027-03-28T12:00Z"),
-        ("2027-10-30T22:00Z", "2027-10-31T07:00Z"),
+        ("Europe/Berlin", "08:00", "2027-03-26T22:00Z", "2027-03-27T07:00Z"),
+        ("Europe/Berlin", "08:00", "2027-03-27T22:00Z", "2027-03-28T06:00Z"),
+        ("Europe/Berlin", "08:00", "2027-03-28T03:00Z", "2027-03-28T06:00Z"),
+        ("Europe/Berlin", "08:00", "2027-03-28T12:00Z", "2027-03-28T12:00Z"),
+        ("Europe/Berlin", "08:00", "2027-10-30T22:00Z", "2027-10-31T07:00Z"),
+        # An end in the hour that is skipped, and in each pass of the hour that repeats.
+        ("America/New_York", "02:30", "2027-03-14T06:00Z", "2027-03-14T07:30Z"),
+        ("America/New_York", "01:30", "2027-11-07T05:10Z", "2027-11-07T05:30Z"),
+        ("America/New_York", "01:30", "2027-11-07T06:10Z", "2027-11-07T06:30Z"),
     ],
 )
-def test_quiet_hours_follow_the_recipients_clock_changes(moment, opens):
-    hours = QuietHours(start="21:00", end="08:00")
-    assert hours.first_allowed(datetime.fromisoformat(moment), "Europe/Berlin") == datetime.fromisoformat(
-        opens
-    )
+def test_quiet_hours_follow_the_recipients_clock_changes(zone, end, moment, allowed):
+    first = QuietHours(start="21:00", end=end).first_allowed(datetime.fromisoformat(moment), zone)
+    assert first == datetime.fromisoformat(allowed)

@@ -1,11 +1,10 @@
 """The tallies agree with the ledger, whatever happens to either."""
 
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from django.test import Client
 
 from notifications.audit.services import SYSTEM
@@ -16,6 +15,7 @@ from notifications.ledger.demo.history import write_history
 from notifications.ledger.tallies import store
 from notifications.ledger.tallies.models import Delta, Mark, Tally
 from notifications.ledger.tallies.terms import Measure, Span
+from tests.threads import in_parallel
 from tests.world import PHONE
 
 
@@ -76,15 +76,13 @@ def test_a_transaction_or_a_fold_that_is_rolled_back_leaves_no_trace(world):
 
 
 def test_writers_and_folds_at_once_lose_nothing(world):
-    def write_and_fold(_):
+    def write_and_fold():
         for _ in range(15):
             [accepted] = intake.accept([world.request()], by=SYSTEM)
             store.fold()
             actions.cancel([accepted.notice.id], by=SYSTEM)
-        connection.close()
 
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(write_and_fold, range(4)))
+    in_parallel(*[write_and_fold] * 4)
     assert counted(Measure.STATUS) == {"cancelled": 60}
     assert_exact()
 
@@ -93,12 +91,11 @@ def test_a_writer_does_not_wait_for_an_open_transaction_that_has_folded(world):
     def write():
         sql.execute("SET lock_timeout = '2s'")
         intake.accept([world.request()], by=SYSTEM)
-        connection.close()
 
-    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+    with transaction.atomic():
         intake.accept([world.request()], by=SYSTEM)
         store.fold()
-        pool.submit(write).result()
+        in_parallel(write)
     assert counted(Measure.STATUS) == {"pending": 2}
 
 

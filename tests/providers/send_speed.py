@@ -2,13 +2,13 @@
 
 import asyncio
 import multiprocessing
-import socket
 import time
 
 import uvloop
 
 from notifications.foundation.terms import State
 from notifications.sandbox.server import run
+from tests.instance import free_port
 from tests.providers.support import TABLES, Driver
 
 SENDS, IN_FLIGHT = 5000, 50
@@ -33,8 +33,7 @@ async def measure(driver):
 
 
 if __name__ == "__main__":
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     sandbox = multiprocessing.Process(target=run, args=("127.0.0.1", port), daemon=True)
     sandbox.start()
     for kind in TABLES:

@@ -9,8 +9,7 @@ from notifications.foundation.terms import Reason, State
 from notifications.ledger.models import Decision
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression.models import Suppression
-from tests.ledger.test_policy import SHORT, report_on
-from tests.ledger.traffic.scenes import act, story
+from tests.ledger.scenes import SHORT, act, report_on, story
 from tests.long_jobs import run_long_jobs
 from tests.world import PHONE
 

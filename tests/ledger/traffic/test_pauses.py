@@ -13,7 +13,7 @@ from notifications.providers.base import Report
 from notifications.sandbox.server import providers_toml
 from notifications.suppression.models import Suppression
 from tests.instance import free_port
-from tests.ledger.traffic.scenes import act, post_many, story
+from tests.ledger.scenes import act, post_many, story
 from tests.world import EMAIL, PHONE
 
 UNKNOWN = Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN)

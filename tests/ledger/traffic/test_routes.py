@@ -3,7 +3,7 @@ import pytest
 from notifications.ledger.sending import pauses
 from notifications.sandbox.server import providers_toml
 from tests.instance import free_port
-from tests.ledger.traffic.scenes import act, carriers, story, with_spare
+from tests.ledger.scenes import act, carriers, story, with_spare
 
 
 def test_a_route_carries_waiting_and_new_notices_of_its_template_alone(world):

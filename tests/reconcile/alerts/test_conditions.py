@@ -1,9 +1,5 @@
 """Each alert is raised by its condition and by nothing less, and clears when that ends."""
 
-from concurrent.futures import ThreadPoolExecutor
-
-from django.db import connection
-
 from notifications.audit.services import SYSTEM
 from notifications.foundation import clock
 from notifications.foundation.terms import Source, State
@@ -19,6 +15,7 @@ from notifications.providers.base import Report
 from reconcile.alerts import watching
 from reconcile.alerts.models import Alert
 from tests.mailings.support import confirmed, feed, seller, table
+from tests.threads import in_parallel
 
 
 def raised():
@@ -74,14 +71,9 @@ def test_a_healthy_instance_raises_nothing(world):
 
 
 def test_a_pause_raises_one_alert_however_many_workers_look(world):
-    def look(_):
-        watching.step()
-        connection.close()
-
     post(world, 5, "bad-credentials")
     world.send()
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(look, range(8)))
+    in_parallel(*[watching.step] * 8)
     [alert] = Alert.objects.all()
     assert (alert.kind, alert.subject) == ("provider_paused", "mail")
     assert "refused our account" in world.browser("operator").get("/dashboard/").text

@@ -14,12 +14,6 @@ from tests.receiver import receiving
 ON_CALL = "on-call@example.com"
 
 
-@pytest.fixture
-def receiver():
-    with receiving() as receiver:
-        yield receiver
-
-
 def work(world, **duration):
     world.wait(**duration)
     watching.step()
@@ -44,8 +38,8 @@ def test_a_webhook_is_told_once_of_the_start_and_once_of_the_end(world, receiver
     for _ in range(3):
         work(world, minutes=2)
     assert receiver.news == [("alert.raised", "provider_paused"), ("alert.cleared", "provider_paused")]
-    path, headers, body = receiver.requests[0]
-    assert path == "/pager?token=hush"
+    body, headers = receiver.requests[0]
+    assert receiver.last_path == "/hook?token=hush"
     assert Webhook(secret).verify(body, headers)["data"]["provider"] == "mail"
     assert "hush" not in admin.get("/alerts/").text + str(list(AuditEvent.objects.values()))
 
@@ -54,7 +48,7 @@ def test_a_failing_webhook_is_tried_again_in_order_and_holds_up_no_other(world, 
     with receiving() as other:
         for each in (receiver, other):
             destinations.add_webhook(url=each.url, by=SYSTEM)
-        receiver.status = 503
+        receiver.answer = lambda _: 503
         pause()
         work(world)
         work(world, seconds=1)
@@ -62,7 +56,7 @@ def test_a_failing_webhook_is_tried_again_in_order_and_holds_up_no_other(world, 
         assert "It answered 503." in world.browser("operator").get("/alerts/").text
         stopping.resume("mail", reason="Over", by=SYSTEM)
         work(world)
-        receiver.status = 200
+        receiver.answer = lambda _: 200
         work(world, minutes=2)
     assert [event for event, _ in receiver.news] == ["alert.raised", "alert.raised", "alert.cleared"]
     assert receiver.requests[0][1]["webhook-id"] == receiver.requests[1][1]["webhook-id"]
@@ -80,14 +74,14 @@ def test_a_rotated_secret_signs_beside_the_new_one_for_a_day(world, receiver):
         world.wait(hours=hours)
         destinations.send_test(row.destination, by=SYSTEM)
         work(world)
-        _, headers, body = receiver.requests[-1]
+        body, headers = receiver.requests[-1]
         assert len(headers["webhook-signature"].split()) == len(signing)
         assert all(Webhook(secret).verify(body, headers) for secret in signing)
 
 
 def test_trying_ends_after_a_day(world, receiver):
     destinations.add_webhook(url=receiver.url, by=SYSTEM)
-    receiver.status = 404
+    receiver.answer = lambda _: 404
     pause()
     work(world)
     work(world, hours=25)

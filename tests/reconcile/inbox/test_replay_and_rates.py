@@ -1,8 +1,6 @@
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
 
 from notifications.audit.services import SYSTEM
 from notifications.content.models import Template
@@ -13,6 +11,7 @@ from notifications.ledger.models import Case, Pace
 from notifications.ledger.sending import pace
 from notifications.suppression.services import Grounds, suppress
 from tests.reconcile.inbox.support import sources, suppressed
+from tests.threads import in_parallel
 from tests.world import EMAIL
 
 
@@ -71,15 +70,11 @@ def test_workers_draw_on_one_rate(line):
     line("postmark", send_rate=200)
     provider = configured.providers()["main"]
 
-    def draw(_):
-        try:
-            return sum(pace.take(provider, "send", 50)[0] for _ in range(40))
-        finally:
-            connection.close()
+    def draw():
+        return sum(pace.take(provider, "send", 50)[0] for _ in range(40))
 
     began = time.monotonic()
-    with ThreadPoolExecutor(4) as pool:
-        granted = sum(pool.map(draw, range(4)))
+    granted = sum(in_parallel(*[draw] * 4))
     assert 20 <= granted <= 20 + 200 * (time.monotonic() - began)
 
 

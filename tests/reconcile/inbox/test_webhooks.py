@@ -1,10 +1,8 @@
 import itertools
 import json
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
-from django.db import connection
 from django.test import Client
 from standardwebhooks import Webhook
 
@@ -20,6 +18,7 @@ from reconcile.inbox import applying, storing
 from reconcile.inbox.models import Arrival
 from tests.providers.support import SECRET
 from tests.reconcile.inbox.support import attempt_of, fates, post_hook, sources, suppressed
+from tests.threads import in_parallel
 from tests.world import EMAIL
 
 pytestmark = pytest.mark.usefixtures("public")
@@ -68,16 +67,12 @@ def test_one_event_posted_several_times_at_once_is_stored_once(world, line):
     notice = line("postmark").send()
     body = delivery(attempt_of(notice).external_id)
 
-    def post(_):
-        try:
-            status = post_hook(body, SIGNED, path="/hooks/main").status_code
-            applying.apply_due()
-            return status
-        finally:
-            connection.close()
+    def post():
+        status = post_hook(body, SIGNED, path="/hooks/main").status_code
+        applying.apply_due()
+        return status
 
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(post, range(8))) == [200] * 8
+    assert in_parallel(*[post] * 8) == [200] * 8
     assert sources(notice) == ["send_reply", "webhook"]
 
 

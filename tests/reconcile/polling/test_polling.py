@@ -1,7 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
-from django.db import connection
 
 from notifications.audit.services import SYSTEM
 from notifications.foundation import clock
@@ -14,6 +13,7 @@ from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
+from tests.threads import in_parallel
 from tests.world import EMAIL, PHONE
 
 QUIET = "no-receipt@example.com"
@@ -164,14 +164,7 @@ def test_two_workers_with_one_bounce_make_one_transition_and_one_suppression(wor
     world.send()
     transitions = []
     monkeypatch.setattr(book.log, "info", lambda _, **line: transitions.append(line["new_state"]))
-    bounce = finding(notice, **DEAD)
-
-    def record(_):
-        assert observe([bounce]) == []
-        connection.close()
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(record, range(4)))
+    assert in_parallel(*[partial(observe, [finding(notice, **DEAD)])] * 4) == [[]] * 4
     assert transitions == ["permanent_failure"]
     assert Suppression.objects.count() == Decision.objects.filter(act="suppressed").count() == 1
 
@@ -181,13 +174,7 @@ def test_two_workers_claim_a_due_check_once(world):
         world.post(f"r{number}@example.com")
     world.send()
     world.wait(seconds=2)
-
-    def poll(_):
-        world.poll()
-        connection.close()
-
-    with ThreadPoolExecutor(3) as pool:
-        list(pool.map(poll, range(3)))
+    in_parallel(*[world.poll] * 3)
     assert world.sandbox.requests("lookup") == Attempt.objects.filter(state="delivered").count() == 20
 
 

@@ -1,14 +1,14 @@
 """Puts cases in the queue and acts on them as an operator does."""
 
 import re
-import threading
+from functools import partial
 
-from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
 from notifications.accounts.models import Person
 from notifications.foundation.errors import Refused
+from tests.threads import in_parallel
 from tests.world import EMAIL
 
 SEND = {"reason": "The recipient rang.", "accept_risk": "on"}
@@ -39,24 +39,13 @@ def as_of(page):
 
 
 def at_once(*calls):
-    """Run each call on a thread and connection of its own, and count those that were not refused."""
-    barrier, outcomes = threading.Barrier(len(calls)), []
+    """Race the calls, and count those that were not refused."""
 
-    def run(call):
-        connection.ensure_connection()
-        barrier.wait()
+    def goes_through(call):
         try:
             call()
-            outcomes.append(True)
         except Refused:
-            outcomes.append(False)
-        finally:
-            connection.close()
+            return False
+        return True
 
-    threads = [threading.Thread(target=run, args=[call]) for call in calls]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert len(outcomes) == len(calls)
-    return sum(outcomes)
+    return sum(in_parallel(*(partial(goes_through, call) for call in calls)))

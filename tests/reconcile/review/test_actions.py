@@ -73,6 +73,7 @@ def test_a_persons_word_is_theirs_and_never_evidence(world, operator, name, fiel
     assert (world.status(case.notice_id), world.states(case.notice_id)) == ("closed", ["submission_unknown"])
     assert models.Observation.objects.count() == observations
     assert AuditEvent.objects.filter(object_id=case.notice_id, action__startswith="case.", has_note=True)
+    assert "Spoke to them." in world.browser("auditor").get("/audit/").text
     assert not world.sandbox.received()
 
 
@@ -100,6 +101,7 @@ def test_a_legal_notice_attested_as_undelivered_stays_in_front_of_a_person(world
 def test_sending_needs_the_risk_accepted_and_sends_once(world, operator, name, to):
     [case] = stuck(world, phone=PHONE)
     assert "Tick this" in act(operator, case, name, reason="Why").text
+    assert "There is a problem" in act(operator, case, name, accept_risk="on").text
     assert "was queued with" in act(operator, case, name, **SEND).text
     assert "already been resolved" in act(operator, case, name, **SEND).text
     world.work(1, minutes=1)

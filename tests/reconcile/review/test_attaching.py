@@ -1,23 +1,19 @@
-import json
-
 import pytest
 
 from notifications.ledger import models
 from tests.providers.support import TABLES
+from tests.reconcile.inbox.support import Line
 from tests.reconcile.review.desk import act, stuck
-from tests.world import EMAIL, PHONE
+from tests.world import EMAIL
 
 
 @pytest.mark.parametrize("kind", TABLES)
 def test_a_verified_id_brings_the_providers_evidence(world, kind):
-    table = {"kind": kind, "base_url": world.sandbox.url, **TABLES[kind]}
-    world.use_providers(
-        "\n".join(["[main]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())])
-    )
+    line = Line(world, kind)
     # The deadline opens a case before any search can find the message.
     world.release("timed", deliver_within="1 s")
     world.sandbox.inject("took-and-dropped")
-    notice = world.post(*([None, PHONE] if kind in ("twilio", "telnyx") else [EMAIL]), template="timed")
+    notice = line.post(template="timed")
     world.work(1, seconds=2)
     [case], [message] = world.open_cases(notice), world.sandbox.received()
     page = act(world.browser("operator"), case, "attach", provider_id=f" <{message.id}> ")

@@ -1,8 +1,20 @@
-"""What the tests of pauses, routes and observation mode share."""
+"""What the ledger's tests share."""
 
 import html
 
+from notifications.foundation.terms import Source
+from notifications.ledger.models import Attempt
+from notifications.ledger.recording.observe import observe
+from notifications.ledger.rules.evidence import Finding
+from notifications.providers.base import Report
 from notifications.sandbox.server import providers_toml
+
+SHORT = {"poll_after": ["1 s"], "watch_after": []}
+
+
+def report_on(notice, number=1, **said):
+    attempt = Attempt.objects.get(notice_id=notice, number=number)
+    assert observe([Finding(notice, attempt.id, Source.WEBHOOK, [Report(**said)])]) == []
 
 
 def with_spare(world, first_url=None, spare="sandbox = true"):
