@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from notifications.foundation.terms import Reason
-from notifications.providers.adapters.ses_events import bounce_outcome
+from notifications.providers.adapters.ses_events import bounce_outcome, is_auto_reply
 from notifications.providers.classifier import status_code
 from reconcile.bounces.causes import explain
 from reconcile.bounces.complaints import feedback
@@ -34,8 +34,7 @@ def read_json_notice(text: str) -> Reading | None:
 def _bounce(bounce: object) -> Reading:
     kind, subtype = _text(bounce, "bounceType"), _text(bounce, "bounceSubType")
     entries = _entries(bounce, "bouncedRecipients", "failed")
-    # SES reports an out-of-office reply as a transient bounce with no status.
-    if (kind, subtype) == ("Transient", "General") and not any(e.status or e.diagnostic for e in entries):
+    if all(is_auto_reply(kind, subtype, entry.status + entry.diagnostic) for entry in entries):
         return Reading(Kind.AUTOREPLY)
     return combine([_by_type(entry, kind, subtype) for entry in entries])
 

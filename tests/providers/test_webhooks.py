@@ -110,6 +110,23 @@ def test_a_policy_bounce_and_a_null_suppress_nobody(connect):
         assert (event.report.state, event.report.reason) == (State.PERMANENT_FAILURE, reason)
 
 
+@pytest.mark.parametrize(("status", "state"), [(None, None), ("4.4.7", State.TRANSIENT_FAILURE)])
+def test_an_out_of_office_reply_through_ses_is_no_failure(connect, canned, status, state):
+    driver = connect("ses", canned.url)
+    bounce = {
+        "bounceType": "Transient",
+        "bounceSubType": "General",
+        "bouncedRecipients": [{"status": status}],
+    }
+    published = {"eventType": "Bounce", "bounce": bounce, "mail": {"messageId": "m"}}
+    (event,) = driver.provider.parse_webhook(Webhook(json.dumps(published).encode()))
+    details = {"Bounce": {"BounceType": "TRANSIENT", "BounceSubType": "General", "DiagnosticCode": status}}
+    insights = [{"Events": [{"Type": "BOUNCE", "Details": details}]}]
+    canned.reply = http_reply(200, {"MessageId": "m", "Insights": insights})
+    (found,) = driver.lookup(driver.message(), "m")
+    assert (event.report.state, found.state) == (state, state)
+
+
 def test_a_sendgrid_array_is_split_among_its_messages(connect):
     body = json.dumps(
         [{"event": "delivered", "sg_message_id": f"{name}.1"} for name in ("one", "two")] + [None]
