@@ -27,6 +27,7 @@ from tests.events import helpers as events
 from tests.long_jobs import run_long_jobs
 from tests.mailings import support as mailings
 from tests.providers.support import PUBLIC_URL
+from tests.receiver import receiving
 from tests.reconcile.inbox.support import Line, attempt_of, post_hook
 from tests.world import EMAIL, PHONE, run_job
 
@@ -111,7 +112,7 @@ def bulk_sends(world, tour, browser):
 
 def operations(world, tour, browser, settings):
     settings.WEBHOOK_NETWORKS, settings.PUBLIC_URL = [ip_network("127.0.0.1")], PUBLIC_URL
-    with events.serving() as receiver:
+    with receiving() as receiver:
         receiver.answer = lambda _: 503
         form = {"name": LONG[:80], "url": receiver.url, "types": ["notice.delivered", "notice.failed"]}
         tour.post(browser, "/webhooks/new/", form)
