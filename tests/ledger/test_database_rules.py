@@ -5,7 +5,7 @@ from django.db import IntegrityError, connection, transaction
 
 from notifications.audit import services as audit
 from notifications.ledger import actions
-from notifications.ledger.models import Attempt
+from notifications.ledger.models import Attempt, Notice
 
 
 def copy_of(table, where, **changes):
@@ -17,9 +17,9 @@ def copy_of(table, where, **changes):
     )
 
 
+INTENT = {field.column for field in Notice._meta.fields} - {"status", "stopped", "tried_email", "tried_sms"}
 FORBIDDEN = [
-    "UPDATE ledger_notice SET revision_id = revision_id - 1",
-    "UPDATE ledger_notice SET email_key = NULL",
+    *(f"UPDATE ledger_notice SET {column} = {column}" for column in sorted(INTENT)),
     "UPDATE ledger_observation SET state = 'delivered'",
     "UPDATE ledger_decision SET cause = ''",
     "UPDATE audit_auditevent SET actor_name = ''",
@@ -34,7 +34,13 @@ FORBIDDEN = [
     "UPDATE accounts_instance SET is_test = false",
     *(
         f"DELETE FROM {table}"
-        for table in ("ledger_observation", "ledger_attempt", "ledger_notice", "audit_auditevent")
+        for table in (
+            "ledger_observation",
+            "ledger_decision",
+            "ledger_attempt",
+            "ledger_notice",
+            "audit_auditevent",
+        )
     ),
     "TRUNCATE ledger_observation",
     "TRUNCATE audit_auditevent",

@@ -13,6 +13,7 @@ from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
+from notifications.suppression.models import Suppression
 from tests.ledger.scenes import SHORT, report_on, story
 from tests.world import EMAIL, PHONE
 
@@ -120,6 +121,14 @@ def test_one_provider_id_for_two_attempts_opens_a_case(world):
     assert (world.causes(second), world.states(second)) == (["id_clash"], ["submission_unknown"])
 
 
+def test_a_second_provider_id_for_one_attempt_opens_a_case(world):
+    notice = world.post()
+    world.send()
+    report_on(notice, state=State.PERMANENT_FAILURE, reason=Reason.INVALID_RECIPIENT, external_id="another")
+    assert (world.causes(notice), world.states(notice)) == (["id_clash"], ["accepted"])
+    assert not Suppression.objects.exists()
+
+
 def test_a_notice_that_expired_during_downtime_is_not_sent(world):
     notice = world.post(None, PHONE, "login-code", data={"code": "123456"})
     world.wait(days=4)
@@ -127,12 +136,13 @@ def test_a_notice_that_expired_during_downtime_is_not_sent(world):
     assert (world.status(notice), world.sandbox.requests("send")) == ("expired", 0)
 
 
-def test_quiet_hours_defer_and_never_drop(world):
-    now = clock.now()
-    hours = {"start": f"{now - timedelta(hours=1):%H:%M}", "end": f"{now + timedelta(hours=2):%H:%M}"}
-    world.release("terms", quiet_hours=hours)
+@pytest.mark.parametrize("begin_in", [-1, 1], ids=["at intake", "while no worker ran"])
+def test_quiet_hours_defer_and_never_drop(world, begin_in):
+    start, end = (f"{clock.now() + timedelta(hours=hours):%H:%M}" for hours in (begin_in, 3))
+    world.release("terms", quiet_hours={"start": start, "end": end})
     notice = world.post(template="terms")
-    world.work(hours=1)
+    world.wait(hours=2)
+    world.send()
     assert world.states(notice) == ["queued"]
     assert "quiet hours end" in story(world, notice)
     world.work(hours=1)

@@ -12,9 +12,12 @@ from notifications.ledger.sending.sender import Sender
 from notifications.sandbox.faults import NUMBERS
 from notifications.sandbox.server import providers_toml
 from notifications.vault.models import Locker
+from notifications.work.network import Network
 from notifications.work.outages import surviving_outages
 from tests.instance import free_port
+from tests.reconcile.inbox.support import Line
 from tests.threads import in_parallel
+from tests.waiting import eventually
 from tests.world import EMAIL, PHONE
 
 
@@ -114,9 +117,9 @@ def test_with_no_provider_notices_wait_and_the_console_says_why(world):
 def test_a_lapsed_lease_becomes_unknown_and_never_queued(world):
     notice = world.post()
     dispatch.claim(configured.providers()["mail"], 1)
-    world.work(seconds=39)
+    world.work(seconds=11)
     assert world.states(notice) == ["sending"]
-    world.work(seconds=2)
+    world.work(seconds=30)
     assert world.states(notice) == ["submission_unknown"]
     assert (Observation.objects.get().source, world.sandbox.requests("send")) == ("system", 0)
 
@@ -136,17 +139,34 @@ def test_a_worker_starts_no_request_that_its_lease_would_not_outlast(world, monk
     assert (world.states(notice), world.sandbox.requests("send")) == (["transient_failure", "queued"], 0)
 
 
-def test_no_transaction_is_open_and_nothing_else_waits_while_a_provider_stalls(world):
+def test_nothing_else_waits_while_a_provider_stalls(world):
     world.post("stalled@example.com")
     others = [world.post("other@example.com"), world.post(None, PHONE)]
     job = Sender()
     try:
-        while any(world.states(notice) != ["accepted"] for notice in others):
-            job.turn(take_work=True)
+        eventually(lambda: job.turn(take_work=True) or all(world.states(n) == ["accepted"] for n in others))
         assert job.busy
-        assert connection.connection.info.transaction_status.name == "IDLE"
     finally:
         job.close()
+
+
+def test_no_transaction_is_open_when_a_call_begins(world, monkeypatch):
+    start, transactions = Network.start, set()
+
+    def watched(network, calls):
+        if calls:
+            transactions.add(connection.connection.info.transaction_status.name)
+        start(network, calls)
+
+    monkeypatch.setattr(Network, "start", watched)
+    line = Line(world, "resend")
+    world.post()
+    line.send("dropped-first")
+    world.sandbox.inject("error-500")
+    line.reconcile(seconds=3)
+    assert all(map(world.sandbox.requests, ("send", "lookup", "search", "feed")))
+    assert Observation.objects.filter(source="replay").exists()
+    assert transactions == {"IDLE"}
 
 
 def test_a_reply_survives_a_lost_database_connection(world):

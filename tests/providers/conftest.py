@@ -34,11 +34,11 @@ def closed_port():
 
 @pytest.fixture
 def canned():
-    """A server that answers every request with the bytes in `reply`, then hangs up."""
+    """A server that answers every request with the bytes in `reply`, then hangs up. `body` is the last request's."""
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            server.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             server.hits += 1
             self.wfile.write(server.reply)
 

@@ -8,7 +8,7 @@ import pytest
 from notifications.foundation.terms import Answer, Reason, State
 from notifications.providers.base import Level
 from notifications.providers.mail import split_mailbox
-from tests.providers.support import EMAIL_KINDS, TABLES, TEXT_KINDS, verdict
+from tests.providers.support import EMAIL_KINDS, TABLES, TEXT_KINDS, http_reply, verdict
 
 SEARCHING = [kind for kind in TABLES if kind != "ses"]
 
@@ -174,11 +174,15 @@ def test_a_text_is_inferred_only_within_the_lease(driver):
         assert [report.answer for report in driver.search(message, shift=shift)] == [Answer.EMPTY]
 
 
-def test_a_check_tries_the_credentials_and_names_the_gaps(driver, connect, box, closed_port):
+def test_a_check_tries_the_credentials_and_names_the_gaps(driver, connect, box, canned, closed_port):
     levels = [finding.level for finding in driver.run(driver.provider.check())]
     assert levels[0] is Level.OK and Level.GAP in levels and Level.FAULT not in levels
     cut_off = connect(driver.kind, f"http://127.0.0.1:{closed_port}")
     assert cut_off.run(cut_off.provider.check())[0].level is Level.FAULT
+    canned.reply = http_reply(401, {})
+    refused = connect(driver.kind, canned.url)
+    first, *_ = refused.run(refused.provider.check())
+    assert (first.level, refused.provider.credential_keys in first.message) == (Level.FAULT, True)
     assert box.received() == []
 
 

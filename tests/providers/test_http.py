@@ -33,6 +33,29 @@ def test_an_unusable_reply_is_an_unknown_after_one_request(connect, canned, repl
     assert (connect("postmark", canned.url).send().state, canned.hits) == (UNKNOWN, 1)
 
 
+@pytest.mark.parametrize(
+    ("kind", "settings", "asked"),
+    [
+        ("postmark", {}, ['"TrackOpens":false', '"TrackLinks":"None"']),
+        ("mailgun", {}, ["o:tracking=no", "o:tracking-clicks=no", "o:tracking-opens=no"]),
+        (
+            "sendgrid",
+            {},
+            [f'"{name}_tracking":{{"enable":false' for name in ("open", "click", "subscription")],
+        ),
+        ("twilio", {"messaging_service_sid": "MG" + "0" * 32}, ["SmartEncoded=false", "ShortenUrls=false"]),
+        ("telnyx", {}, ['"encoding":"ucs2"']),
+    ],
+)
+def test_tracking_and_rewriting_are_turned_off(connect, canned, kind, settings, asked):
+    canned.reply = http_reply(500, {})
+    driver = connect(kind, canned.url, **settings)
+    driver.send(driver.message(text="“Curly” quotes"))
+    # A multipart field is read as name=value too.
+    sent = canned.body.decode().replace('"\r\n\r\n', "=")
+    assert [each for each in asked if each not in sent] == []
+
+
 def test_an_oversized_reply_is_an_unknown(connect, canned, monkeypatch):
     monkeypatch.setattr(http, "MAX_REPLY_BYTES", 20)
     canned.reply = http_reply(200, {"MessageID": "a" * 36})
@@ -100,4 +123,6 @@ def test_nothing_private_is_logged(driver, caplog):
     caplog.set_level(logging.DEBUG)
     message = driver.message()
     driver.lookup(message, driver.send(message).external_id)
+    if driver.provider.abilities.search:
+        driver.search(message)
     assert "reader" not in caplog.text and "5550101" not in caplog.text and "Grüße" not in caplog.text

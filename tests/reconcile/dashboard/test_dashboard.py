@@ -54,7 +54,7 @@ def test_it_shows_how_things_stand_and_never_says_just_sent(world):
     assert "Settled by a search 50% 1" in text
     assert "Waiting for a person 50% 1" in text
     assert "No worker has reported for a minute" in text
-    assert "sent" not in re.findall(r"\w+", text.partition("Dashboard As of")[2].lower())
+    assert "sent" not in re.findall(r"\w+", text[text.index("Dashboard As of") :].lower())
 
 
 def test_a_template_narrows_every_chart(world):
@@ -67,14 +67,15 @@ def test_a_template_narrows_every_chart(world):
     assert context["history"].unknowns() == []
 
 
-def test_the_charts_read_no_table_of_the_ledger(world):
+def test_of_the_ledger_it_reads_only_the_open_work(world):
     busy_day(world)
     browser = world.browser("operator")
     with CaptureQueriesContext(connection) as queries:
         browser.get("/dashboard/")
-    tables = set(re.findall(r'FROM "(\w+)"', " ".join(query["sql"] for query in queries)))
-    assert "tallies_tally" in tables
-    assert not tables & {"ledger_notice", "ledger_attempt", "ledger_observation"}
+    statements = [query["sql"] for query in queries]
+    assert any("tallies_tally" in each for each in statements)
+    of_the_ledger = [each for each in statements if re.search(r"ledger_(notice|attempt|observation)\b", each)]
+    assert [each for each in of_the_ledger if "due_at IS NOT NULL" not in each] == []
 
 
 def test_it_is_the_first_page_for_those_who_may_see_it(world):

@@ -5,14 +5,17 @@ import pytest
 from notifications.audit.services import SYSTEM
 from notifications.content.models import Template
 from notifications.foundation import clock
+from notifications.foundation.terms import State
 from notifications.ledger import configured
 from notifications.ledger.controls import stopping
 from notifications.ledger.models import Case, Pace
+from notifications.ledger.revisions import withdrawing
 from notifications.ledger.sending import pace
 from notifications.suppression.services import Grounds, suppress
+from tests.ledger.scenes import report_on
 from tests.reconcile.inbox.support import sources, suppressed
 from tests.threads import in_parallel
-from tests.world import EMAIL
+from tests.world import EMAIL, PHONE
 
 
 @pytest.mark.parametrize("fault", ["took-and-dropped", "dropped-first"])
@@ -34,19 +37,32 @@ def test_a_refused_replay_changes_no_state(world, line, refusal):
 
 
 @pytest.mark.parametrize(
-    "obstacle", ["suppressed", "expired", "cancelled", "window", "resolved", "quiet", "provider", "template"]
+    "obstacle",
+    [
+        "suppressed",
+        "expired",
+        "cancelled",
+        "withdrawn",
+        "window",
+        "resolved",
+        "quiet",
+        "provider",
+        "template",
+    ],
 )
 def test_whatever_stops_a_send_stops_a_replay(world, line, obstacle):
     hour = clock.now().hour
     quiet = {"quiet_hours": {"start": f"{(hour + 2) % 24:02}:00", "end": f"{(hour + 5) % 24:02}:00"}}
     policy = {"expired": {"expires_after": "1h"}, "quiet": quiet}.get(obstacle, {})
-    world.release("slow", poll_after=["3h", "1h"], **policy)
+    revision = world.release("slow", poll_after=["3h", "1h"], **policy)
     notice = line("resend").send("dropped-first", template="slow")
     now = clock.now()
     if obstacle == "suppressed":
         suppress([Grounds(EMAIL, "email", "complaint", now)], by=SYSTEM)
     elif obstacle == "cancelled":
         world.call(f"notices/{notice}/cancel")
+    elif obstacle == "withdrawn":
+        withdrawing.withdraw(revision, reason="Wrong terms", by=world.person("approver"))
     elif obstacle in ("provider", "template"):
         subject = "main" if obstacle == "provider" else Template.objects.get(key="slow")
         stopping.pause(subject, reason="Incident", by=SYSTEM)
@@ -64,6 +80,26 @@ def test_whatever_stops_a_send_stops_a_replay(world, line, obstacle):
     world.work(hours=21 if obstacle == "window" else 3)
     assert (world.sandbox.requests("send"), sources(notice)) == (1, ["send_reply", "search"])
     assert world.browser("support").get(f"/notices/{notice}/").status_code == 200
+
+
+def test_an_attempt_with_a_successor_is_not_replayed(world, line):
+    world.release("slow", poll_after=["1m"], watch_after=["1h"], on_unknown="fallback")
+    world.sandbox.inject("dropped-first", times=2)
+    notice = line("resend").send(template="slow", phone=PHONE)
+    world.work(minutes=1)
+    assert world.states(notice) == ["submission_unknown", "queued"]
+    world.work(hours=1)
+    assert sources(notice) == ["send_reply", "replay", "search", "search"]
+
+
+def test_a_resend_is_not_replayed_once_the_first_attempt_is_delivered(world, line):
+    world.release("slow", poll_after=["1m"], on_unknown="resend")
+    world.sandbox.inject("dropped-first", times=3)
+    notice = line("resend").send(template="slow")
+    world.work(minutes=1)
+    report_on(notice, state=State.DELIVERED)
+    world.work(minutes=1)
+    assert (world.states(notice), world.sandbox.requests("send")) == (["delivered", "submission_unknown"], 3)
 
 
 def test_workers_draw_on_one_rate(line):

@@ -1,4 +1,3 @@
-import itertools
 import json
 from datetime import UTC, datetime
 
@@ -49,18 +48,17 @@ def test_what_cannot_be_checked_now_is_asked_for_again(line, monkeypatch):
     assert post_hook(b"{}", {}).status_code == 503
 
 
-def test_callbacks_in_any_order_and_repeated_never_move_a_message_back(world, line):
+@pytest.mark.parametrize("step", [1, -1])
+def test_callbacks_in_any_order_and_repeated_never_move_a_message_back(world, line, step):
     main = line("twilio")
-    for order in itertools.permutations(range(3)):
-        notice = main.send("no-receipt")
-        reference = attempt_of(notice).external_id
-        for outcome in ("deferred", "delivered"):
-            world.sandbox.set_outcome(reference, outcome, 1000)
-        posts = main.webhooks(reference)[-3:]
-        for index in order * 2:
-            main.deliver([posts[index % len(posts)]])
-        assert world.states(notice) == ["delivered"]
-        assert Observation.objects.filter(notice_id=notice, state="delivered").count() == 1
+    notice = main.send("deferred")
+    world.sandbox.set_outcome(main.to, "delivered")
+    states = []
+    for post in main.webhooks()[:2][::step] * 2:
+        main.deliver([post])
+        states += world.states(notice)
+    assert states == ["accepted" if step == 1 else "delivered", *["delivered"] * 3]
+    assert Observation.objects.filter(notice_id=notice, state="delivered").count() == 1
 
 
 def test_one_event_posted_several_times_at_once_is_stored_once(world, line):
@@ -91,10 +89,11 @@ def test_an_unmatched_receipt_is_kept_shown_and_applied_once_its_id_is_known(wor
     notice = main.send("took-and-dropped", template="slow")
     [message] = world.sandbox.received()
     post_hook(delivery(message.id), SIGNED)
-    main.reconcile(minutes=9, seconds=58)
+    main.reconcile(minutes=9)
     assert fates() == ["unmatched"]
     assert message.id in world.browser("operator").get("/inbox/?fate=unmatched").text
-    main.reconcile(seconds=3)
+    # Too soon for its own next try, so it is the search that wakes it.
+    main.reconcile(minutes=1)
     assert fates() == ["applied"]
     assert sources(notice).count("webhook") == 1
 

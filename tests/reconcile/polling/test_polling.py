@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -10,6 +11,7 @@ from notifications.ledger.models import Attempt, Decision, Observation
 from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
+from notifications.recipients.addresses import recipient_key
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
@@ -24,14 +26,22 @@ def step():
 
 
 def test_the_ladder_is_served_in_order_and_ends(world):
-    notice = world.post(QUIET)
-    world.send()
+    world.release("terms", poll_after=["10 min", "30 min"], watch_after=["50 min"], on_unconfirmed="review")
+    notice = world.post(QUIET, template="terms")
     lookups = []
-    for seconds in (1, 1, 2, 1, 5, 10, 1000):
-        world.work(seconds=seconds)
+    for minutes in (8, 2, 28, 2, 48, 2, 1000):
+        world.work(minutes=minutes)
         lookups.append(world.sandbox.requests("lookup"))
-    assert lookups[0] == 0
-    assert (lookups[-2:], world.causes(notice)) == ([4, 4], ["unconfirmed"])
+    assert (lookups, world.causes(notice)) == ([0, 1, 1, 2, 2, 3, 3], ["unconfirmed"])
+
+
+def test_two_answers_to_one_step_use_up_one(world):
+    world.release("terms", poll_after=["10 min", "30 min", "1 h"])
+    notice = world.post(QUIET, template="terms")
+    world.send()
+    world.wait(minutes=10)
+    observe([replace(finding(notice, state=State.ACCEPTED), asked_at=clock.now())] * 2)
+    assert step() == 1
 
 
 def test_an_unknown_is_found_by_its_reference_and_then_delivered(world):
@@ -162,10 +172,20 @@ DEAD = {"state": State.PERMANENT_FAILURE, "reason": Reason.INVALID_RECIPIENT}
 def test_two_workers_with_one_bounce_make_one_transition_and_one_suppression(world, monkeypatch):
     notice = world.post()
     world.send()
-    transitions = []
-    monkeypatch.setattr(book.log, "info", lambda _, **line: transitions.append(line["new_state"]))
+    logged = []
+    monkeypatch.setattr(book.log, "info", lambda _, **line: logged.append(line))
     assert in_parallel(*[partial(observe, [finding(notice, **DEAD)])] * 4) == [[]] * 4
-    assert transitions == ["permanent_failure"]
+    assert logged == [
+        {
+            "attempt": Attempt.objects.get().id,
+            "recipient": recipient_key(EMAIL),
+            "revision": "security-alert@1",
+            "old_state": "accepted",
+            "new_state": "permanent_failure",
+            "polls": 0,
+            "reason": "invalid_recipient",
+        }
+    ]
     assert Suppression.objects.count() == Decision.objects.filter(act="suppressed").count() == 1
 
 
@@ -185,6 +205,31 @@ def test_a_weak_code_suppresses_only_after_two_notices(world):
     assert not Suppression.objects.exists()
     observe([finding(second, weak=True, **DEAD)])
     assert Suppression.objects.count() == 1
+
+
+@pytest.mark.parametrize("between", ["delivery", "lift"])
+def test_a_weak_code_counts_afresh_after(world, between):
+    def sent():
+        notice = world.post(None, PHONE)
+        world.send()
+        return notice
+
+    observe([finding(sent(), weak=True, **DEAD)])
+    if between == "delivery":
+        observe([finding(sent(), state=State.DELIVERED)])
+    else:
+        observe([finding(sent(), **DEAD)])
+        suppressions.lift([Suppression.objects.get().id], note="The phone is back", by=SYSTEM)
+    observe([finding(sent(), weak=True, **DEAD)])
+    assert not Suppression.objects.filter(lifted_at=None).exists()
+
+
+@pytest.mark.parametrize("state", [State.ACCEPTED, State.TRANSIENT_FAILURE])
+def test_a_missing_mailbox_suppresses_only_in_a_final_failure(world, state):
+    notice = world.post()
+    world.send()
+    assert observe([finding(notice, state=state, reason=Reason.INVALID_RECIPIENT)]) == []
+    assert not Suppression.objects.exists()
 
 
 def test_old_evidence_never_undoes_a_lift_but_a_new_complaint_does(world):
