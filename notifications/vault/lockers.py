@@ -124,7 +124,7 @@ class Deposit:
         self._pack = ZstdCompressor(level=1).compress
         self._lockers: list[_LockerRow] = []
         self._ciphers: dict[UUID, AESGCM] = {}
-        self._additions: list[tuple[UUID, UUID, bytes]] = []
+        self._additions: list[tuple[UUID, UUID, bytes, bool]] = []
 
     def add_locker(
         self, locker_id: UUID, label: dict[str, Any], contents: dict[str, Any] | None = None
@@ -155,21 +155,25 @@ class Deposit:
         """Whether the master key has been rotated. If so, the next deposit uses the new one."""
         return keyring.in_force("master") != self._master
 
-    def add_ciphertext(self, ciphertext_id: UUID, locker_id: UUID, plain: bytes) -> None:
-        self._additions.append((ciphertext_id, locker_id, plain))
+    def add_ciphertext(
+        self, ciphertext_id: UUID, locker_id: UUID, plain: bytes, *, is_content: bool = False
+    ) -> None:
+        """Content is dropped if its locker's own has been purged, since no purge would come for it again."""
+        self._additions.append((ciphertext_id, locker_id, plain, is_content))
 
     def store(self) -> None:
         """Write everything. What belongs in a locker that no longer exists is dropped, as its owner was erased."""
-        older = {locker_id for _, locker_id, _ in self._additions} - self._ciphers.keys()
-        ciphers = self._ciphers | _keys_of(older)
+        older = _unlock({each[1] for each in self._additions} - self._ciphers.keys(), "contents = ''")
+        ciphers = self._ciphers | {row[0]: cipher for cipher, row in older}
+        purged = {row[0] for _, row in older if row[2]}
         if self._lockers:
             self._store_lockers()
         sql.insert(
             Ciphertext,
             [
                 _CiphertextRow(row_id, locker_id, _encrypt(cipher, plain, row_id))
-                for row_id, locker_id, plain in self._additions
-                if (cipher := ciphers.get(locker_id))
+                for row_id, locker_id, plain, is_content in self._additions
+                if (cipher := ciphers.get(locker_id)) and not (is_content and locker_id in purged)
             ],
         )
         self._lockers, self._additions = [], []

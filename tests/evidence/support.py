@@ -3,8 +3,13 @@ import zipfile
 
 from django_q.models import OrmQ
 
+from notifications.audit import services as audit
 from notifications.work.long import jobs, running
 from notifications.work.models import LongJob
+
+
+def note_something():
+    return audit.record(audit.SYSTEM, [audit.Entry("thing.done", "thing", 1)])[0]
 
 
 def files_of(response):

@@ -134,6 +134,18 @@ def test_the_pack_of_a_tampered_notice_says_so_and_fails(sealed, tamper, tmp_pat
     assert check_pack(zipped(files, tmp_path)).problems
 
 
+def test_a_pack_does_not_pass_lost_content_off_as_purged(sealed, tamper, tmp_path):
+    files = pack_of(sealed, sealed.delivered)
+    del files[f"notices/{sealed.delivered}/email.json"]
+    [problem] = check_pack(zipped(signed_again(files, settings.KEYS.signing), tmp_path)).problems
+    assert "email.json: it is missing, and no purge" in problem
+    tamper("UPDATE vault_locker SET contents = '' WHERE id = %s", sealed.delivered)
+    tamper("UPDATE vault_ciphertext SET body = body || 'x' WHERE locker_id = %s", sealed.bounced)
+    for notice_id in (sealed.delivered, sealed.bounced):
+        files = pack_of(sealed, notice_id)
+        assert b"fails its checks" in files["report.html"] and check_pack(zipped(files, tmp_path)).problems
+
+
 def test_the_report_keeps_accepted_delivered_and_attested_apart(sealed):
     assert claims(pack_of(sealed, sealed.delivered)) == {
         "Accepted": True,

@@ -13,6 +13,7 @@ from notifications.evidence import tasks
 from notifications.evidence.packs.checking import check_pack
 from notifications.evidence.privacy import holds, mentions, retention
 from notifications.evidence.seals.sealing import seal_waiting
+from notifications.foundation.terms import State
 from notifications.ledger import actions, unsubscribe_links
 from notifications.ledger.models import Notice
 from notifications.recipients.addresses import recipient_key
@@ -24,6 +25,7 @@ from notifications.work.models import LongJob
 from reconcile.inbox import mail
 from reconcile.inbox.models import Arrival
 from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
+from tests.ledger.test_policy import report_on
 from tests.world import EMAIL, PHONE
 
 BY = audit.COMMAND_LINE
@@ -75,6 +77,17 @@ def test_content_goes_first_then_the_record_and_the_seals_still_verify(sealed, a
     assert_intact()
     assert check_pack(zipped(pack_of(sealed, sealed.in_review), tmp_path)).problems == []
     assert sealed.status(sealed.post("hard-bounce@example.com")) == "suppressed"
+
+
+def test_a_raw_reply_that_comes_after_the_purge_is_not_kept(sealed, assert_intact):
+    retention.set_period(None, 1, None, by=BY)
+    sealed.wait(days=2)
+    tasks.purge()
+    for notice_id, raw in ((sealed.delivered, b"too late"), (sealed.in_review, b"still wanted")):
+        report_on(notice_id, state=State.PERMANENT_FAILURE, raw=raw)
+    assert sealed.status(sealed.delivered) == "failed"
+    assert "too late" not in everything_readable() and "still wanted" in everything_readable()
+    assert_intact()
 
 
 def test_a_templates_own_periods_override_the_instances(sealed):

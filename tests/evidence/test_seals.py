@@ -1,6 +1,5 @@
 import hashlib
 import threading
-from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import orjson
@@ -15,17 +14,13 @@ from notifications.evidence import tasks
 from notifications.evidence.models import Seal, Waiting
 from notifications.evidence.seals import copies, kinds, merkle, sealing, watching
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation import clock, sql
+from notifications.foundation import sql
 from notifications.foundation.errors import SetupError
 from notifications.ledger.demo.history import write_history
-from tests.evidence.support import finish_jobs
+from tests.evidence.support import note_something
 from tests.loopback import in_a_thread
 
 SECRETS = ["whsec_" + letter * 32 for letter in "ab"]
-
-
-def note_something():
-    return audit.record(audit.SYSTEM, [audit.Entry("thing.done", "thing", 1)])[0]
 
 
 def is_sealed(key):
@@ -130,101 +125,6 @@ def test_an_idle_instance_makes_no_seals(sealed):
     assert Seal.objects.count() == count
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [
-        "notice",
-        "attempt",
-        "submission",
-        "observation",
-        "decision",
-        "revision",
-        "signature",
-        "suppression",
-        "audit_event",
-    ],
-)
-def test_a_changed_a_removed_and_an_inserted_row_are_each_named(sealed, tamper, command, kind):
-    kind = kinds.KINDS[kind]
-    [(first,), (second,)] = sql.fetch(f"SELECT id FROM {kind.rows} ORDER BY id LIMIT 2")
-    tamper(f"UPDATE {kind.table} SET {kind.time} = {kind.time} + '1 microsecond' WHERE id = %s", first)
-    # A new id makes one row vanish and another appear.
-    new_id = "9999" if isinstance(second, int) else "gen_random_uuid()"
-    known = set(sql.fetch(f"SELECT id FROM {kind.table}"))
-    tamper(f"UPDATE {kind.table} SET id = {new_id} WHERE id = %s", second)
-    [(inserted,)] = set(sql.fetch(f"SELECT id FROM {kind.table}")) - known
-    status, said = command("audit", "verify")
-    assert status == 1
-    for what, key in (("changed", first), ("removed", second), ("inserted", inserted)):
-        assert f"{what}: {kind.name} {key} " in said
-
-
-@pytest.mark.parametrize(
-    ("statement", "finding"),
-    [
-        (
-            "UPDATE ledger_attempt SET state = 'delivered' WHERE state = 'permanent_failure'",
-            "supports permanent_failure",
-        ),
-        (
-            "UPDATE ledger_attempt SET state = 'accepted' WHERE state = 'delivered'",
-            "evidence supports delivered",
-        ),
-        ("UPDATE ledger_attempt SET external_id = id::text", "no evidence gives its provider id"),
-        ("UPDATE ledger_attempt SET reason = 'opt_out' WHERE reason <> ''", "no evidence gives its reason"),
-        ("UPDATE ledger_notice SET status = 'delivered'", "cases support failed"),
-        ("UPDATE ledger_notice SET status = 'closed', stopped = 'closed'", "no decision stopped it"),
-        ("DELETE FROM ledger_case", "its review cases are not"),
-        ("DELETE FROM vault_locker", "no erasure is on record"),
-        ("DELETE FROM evidence_seal WHERE number = 2", "removed: seal 2"),
-        ("DELETE FROM evidence_seal", "no seal lists it"),
-        ("UPDATE evidence_seal SET statement = 'x' WHERE number = 2", "seal 2: its signature is wrong"),
-        (
-            "UPDATE evidence_seal SET leaves = sha256('') || substr(leaves, 33) WHERE number = 1",
-            "not the one that was signed",
-        ),
-        (
-            "UPDATE evidence_seal SET ids = ids || gen_random_uuid() WHERE number = 1",
-            "not the one that was signed",
-        ),
-    ],
-)
-def test_a_state_without_evidence_and_a_damaged_seal_are_named(sealed, tamper, command, statement, finding):
-    tamper(statement)
-    status, said = command("audit", "verify")
-    assert status == 1 and finding in said
-
-
-def test_a_chain_under_another_key_is_refused(world, monkeypatch, command):
-    with monkeypatch.context() as patch:
-        patch.setattr(sealing.keyring, "in_force", lambda name: b"x" * 32)
-        seal_waiting()
-    assert "not signed with this instance's key" in command("audit", "verify")[1]
-    assert "was not handed over" in command("audit", "verify")[1]
-
-
-def test_neither_queueing_a_changed_row_nor_forging_a_purge_excuses_it(sealed, tamper, command):
-    tamper("UPDATE ledger_notice SET actor_name = 'Someone else' WHERE id = %s", sealed.delivered)
-    Waiting.objects.create(kind="notice", ids=[sealed.delivered])
-    tamper("INSERT INTO evidence_gap SELECT number, ids, gen_random_uuid() FROM evidence_seal")
-    assert f"changed: notice {sealed.delivered}" in command("audit", "verify")[1]
-
-
-def test_a_row_removed_while_it_waits_is_named(world, tamper, command):
-    key = note_something()
-    tamper("DELETE FROM audit_auditevent WHERE id = %s", key)
-    assert f"removed: audit_event {key}" in command("audit", "verify")[1]
-
-
-def test_a_backdated_row_is_named_even_if_the_triggers_were_on(sealed, tamper, command):
-    tamper("UPDATE accounts_instance SET is_test = false")
-    with clock.shifted(-timedelta(days=2)):
-        key = note_something()
-    honest = note_something()
-    said = command("audit", "verify")[1]
-    assert f"inserted: audit_event {key}" in said and str(honest) not in said
-
-
 @pytest.mark.parametrize("was_sealed", [False, True])
 def test_rows_from_before_the_trigger_are_taken_only_for_a_kind_never_sealed(db, command, was_sealed):
     if was_sealed:
@@ -283,16 +183,3 @@ def test_a_webhook_gets_every_seal_in_order_under_each_secret(sealed, settings):
         Webhook(secret).verify(*received[-1], json_parse=False)
     lines = b"".join(body for body, _ in received[1:]).splitlines()
     assert [orjson.loads(line) for line in lines] == [seal.signed for seal in Seal.objects.order_by("number")]
-
-
-def test_the_console_verifies_and_names_the_row(sealed, tamper, monkeypatch):
-    # A new slice for each step, so that every step is resumed from what the job saved.
-    monkeypatch.setattr("notifications.work.long.running.LONGEST_SLICE_SECONDS", -1)
-    auditor = sealed.browser("auditor")
-    auditor.post("/integrity/")
-    assert finish_jobs().summary.startswith("Intact")
-    tamper("UPDATE ledger_notice SET locale = 'fr' WHERE id = %s", sealed.delivered)
-    auditor.post("/integrity/")
-    assert finish_jobs().summary.startswith("Not intact: 1 problem in")
-    assert f"notice {sealed.delivered}" in auditor.get("/integrity/").text
-    assert "failed its last verification" in sealed.browser("support").get("/notices/").text

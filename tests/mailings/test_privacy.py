@@ -55,6 +55,13 @@ def test_erasure_reaches_a_file_that_is_not_confirmed(world):
     assert (readable(), Part.objects.count()) == ({}, 0)
 
 
+def test_a_hold_on_the_template_covers_a_row_that_is_no_notice(world):
+    mailing = confirmed(world, table(seller(1, day="never"), seller(2)))
+    holds.place("template", mailing.template.key, reason="Dispute", by=COMMAND_LINE)
+    with pytest.raises(Refused, match="legal hold"):
+        erase("seller-1@example.com")
+
+
 def test_a_file_whose_reading_failed_is_not_kept(world):
     mailing, author = confirmed(world, table(seller(1))), world.person("author")
     preparing.add_file(mailing, io.BytesIO(table(seller(2), '"never closed')), "sellers.csv", by=author)

@@ -157,6 +157,9 @@ def test_the_pack_verifies_in_parts_and_a_dropped_line_fails_even_when_signed_ag
     path.write_bytes(forged.finish(keyring.in_force("signing"), mailing=mailing.id))
     status, said = command("evidence", "verify", path)
     assert (status, "one line for each of its 7 rows" in said) == (1, True)
+    original.extractall(tmp_path / "unpacked")
+    (tmp_path / "unpacked/lines/file-1-part-1.csv").write_text("x" * 200_000)
+    assert "part-1.csv: it was changed" in command("evidence", "verify", tmp_path / "unpacked")[1]
 
 
 def test_the_pack_holds_the_revisions_attachments(world, command, tmp_path):

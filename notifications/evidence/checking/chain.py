@@ -8,11 +8,8 @@ from notifications.evidence.checking.findings import Problem
 from notifications.evidence.models import Seal
 from notifications.evidence.seals import copies, forks, signing
 from notifications.evidence.seals.merkle import Tree
+from notifications.foundation.errors import Refused
 from notifications.vault import keyring
-
-
-def is_signed(seal: Seal) -> bool:
-    return signing.is_signed(seal.says.get("key", ""), seal.statement.encode(), seal.signature)
 
 
 def link_problems(seal: Seal, before: Seal | None) -> Iterator[Problem]:
@@ -28,13 +25,19 @@ def link_problems(seal: Seal, before: Seal | None) -> Iterator[Problem]:
 def own_problem(seal: Seal, listed: int) -> Problem | None:
     """Why this seal cannot speak for its rows, if there is a reason."""
     says: dict[str, Any] = seal.says
-    if not is_signed(seal):
+    if not signing.is_signed(says.get("key", ""), seal.statement.encode(), seal.signature):
         return Problem.of_seal(seal.number, "its signature is wrong")
     tree = Tree(bytes(seal.leaves))
     stored = {"number": seal.number, "kind": seal.kind, "size": len(tree.leaves), "root": tree.root.hex()}
     if listed != len(tree.leaves) or any(says.get(name) != value for name, value in stored.items()):
         return Problem.of_seal(seal.number, f"its list of {seal.kind} rows is not the one that was signed")
     return None
+
+
+def foot_problems() -> Iterator[Problem]:
+    """Nothing vouches for a seal before the first, which could hide rows or excuse a cut."""
+    for number in Seal.objects.filter(number__lt=1).order_by("number").values_list("number", flat=True):
+        yield Problem.of_seal(number, "the chain begins with seal 1", "inserted")
 
 
 def head_problems() -> Iterator[Problem]:
@@ -48,11 +51,14 @@ def head_problems() -> Iterator[Problem]:
 
 
 def copy_problems(path: Path) -> Iterator[Problem]:
-    for seal, has_another in copies.unaccounted(path):
-        if has_another:
-            yield Problem.of_seal(seal.number, f"it differs from its copy in {path}", "changed")
-        else:
-            yield Problem.of_seal(seal.number, f"{path} has it, and the database does not", "removed")
+    try:
+        for seal, has_another in copies.unaccounted(path):
+            if has_another:
+                yield Problem.of_seal(seal.number, f"it differs from its copy in {path}", "changed")
+            else:
+                yield Problem.of_seal(seal.number, f"{path} has it, and the database does not", "removed")
+    except Refused as refusal:
+        yield Problem("broken", "the copy of the seals", refusal.message.rstrip("."))
 
 
 def fork_problems() -> Iterator[Problem]:

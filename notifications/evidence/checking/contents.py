@@ -1,6 +1,6 @@
 """What is encrypted lies outside the seals. It must be there, and match the hashes that are inside them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +14,8 @@ from notifications.evidence.seals.kinds import KINDS
 from notifications.foundation import sql
 from notifications.ledger.accepting.preparing import content_hash
 from notifications.ledger.attachments import stored
-from notifications.vault.lockers import open_lockers
+from notifications.ledger.recording.observe import raw_hash
+from notifications.vault.lockers import open_lockers, read_ciphertexts
 
 _AT_ONCE = 200
 # A locker that is gone altogether is reported with the states.
@@ -22,26 +23,36 @@ _HASHES = """
     SELECT id, email_hash, sms_hash FROM ledger_notice notice
     WHERE id = ANY(%s::uuid[]) AND (SELECT true FROM vault_locker WHERE id = notice.id)
 """
+_RAW_REPLIES = """
+    SELECT id, notice_id, raw_hash FROM ledger_observation WHERE notice_id = ANY(%s::uuid[]) AND raw_hash IS NOT NULL
+"""
 
 
 def problems(notice_ids: list[UUID]) -> list[Problem]:
-    doubts: dict[UUID, str] = {}
-    for ids in chunked(notice_ids, _AT_ONCE):
-        doubts.update(_doubts(ids))
+    return [problem for ids in chunked(notice_ids, _AT_ONCE) for problem in _problems(ids)]
+
+
+def _problems(notice_ids: list[UUID]) -> Iterator[Problem]:
+    lockers = open_lockers(notice_ids, contents=True)
+    doubts = dict(_doubts_about_replies([key for key, locker in lockers.items() if locker.contents]))
+    for key, email, sms in sql.fetch(_HASHES, [notice_ids]):
+        if doubt := _doubt(key, lockers[key].contents if key in lockers else {}, email=email, sms=sms):
+            doubts[key] = doubt
+    if not doubts:
+        return
     # Asked last, so that a purge or an erasure that has just committed accounts for what it took.
     removed = set(Removal.objects.filter(notice_id__in=doubts).values_list("notice_id", flat=True))
-    return [
-        Problem.of_row("changed", KINDS["notice"], key, doubt)
-        for key, doubt in doubts.items()
-        if key not in removed and sql.fetch(_HASHES, [[key]])
-    ]
+    # No purge leaves a locker that does not open.
+    for key, *_ in sql.fetch(_HASHES, [list(doubts.keys() - (lockers.keys() & removed))]):
+        yield Problem.of_row("changed", KINDS["notice"], key, doubts[key])
 
 
-def _doubts(notice_ids: Collection[UUID]) -> Iterator[tuple[UUID, str]]:
-    lockers = open_lockers(notice_ids, contents=True)
-    for key, email, sms in sql.fetch(_HASHES, [list(notice_ids)]):
-        if doubt := _doubt(key, lockers[key].contents if key in lockers else {}, email=email, sms=sms):
-            yield key, doubt
+def _doubts_about_replies(notice_ids: list[UUID]) -> Iterator[tuple[UUID, str]]:
+    replies = sql.fetch(_RAW_REPLIES, [notice_ids])
+    texts = read_ciphertexts(key for key, _, _ in replies)
+    for key, notice_id, sealed in replies:
+        if raw_hash(texts.get(key, b"")) != sealed:
+            yield notice_id, "one of its raw replies is damaged or gone"
 
 
 def _doubt(notice_id: UUID, contents: dict[str, Any], **hashes: bytes | None) -> str:

@@ -47,13 +47,18 @@ def sealed_row_problems(seals: list[Seal]) -> Iterator[Problem]:
             )
             continue
         found = sql.fetch(
-            f"SELECT number, string_agg(coalesce(leaf, %b), '' ORDER BY place) FROM {_LISTED}"
-            f" {KINDS[name].lookup(version)} WHERE number = ANY(%s) GROUP BY number",
+            f"SELECT number, string_agg(coalesce(leaf, %b), '' ORDER BY place),"
+            f" span @> tstzrange(min(at), max(at), '[]') FROM {_LISTED} {KINDS[name].lookup(version)}"
+            " WHERE number = ANY(%s) GROUP BY number",
             [_GONE, list(group)],
         )
-        for number, leaves in found:
+        for number, leaves, spans_them in found:
             if leaves != group[number].leaves:
                 yield from _differences(KINDS[name], group[number], leaves)
+            elif not spans_them:
+                yield Problem.of_seal(
+                    number, "its span of time, by which packs find it, is not that of its rows"
+                )
 
 
 def _differences(kind: Kind, seal: Seal, leaves: bytes) -> Iterator[Problem]:

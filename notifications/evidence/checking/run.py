@@ -19,6 +19,7 @@ from notifications.evidence.checking import chain, contents, rows, states
 from notifications.evidence.checking.findings import Problem
 from notifications.evidence.models import Seal, Verification
 from notifications.evidence.seals import forks
+from notifications.evidence.seals.copies import check_copy
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.seals.merkle import HASH_BYTES
 from notifications.evidence.seals.sealing import seal_waiting
@@ -70,6 +71,7 @@ class Verifier:
         while self._next_seals() or self._next_kind() or self._next_notices():
             yield
         self._note(contents.fixed_file_problems())
+        self._note(chain.foot_problems())
         self._note(chain.head_problems())
         self._note(chain.fork_problems())
         for path in {*copies, *map(Path, filter(None, [settings.SEALS_FILE]))}:
@@ -166,6 +168,8 @@ def verify_now(
 ) -> Verification:
     """Seal what is waiting, then verify everything, also against these copies of the seals."""
     seal_waiting()
+    for path in copies:
+        check_copy(path)
     verifier = Verifier(Progress.begin(), on_problem)
     for _ in verifier.steps(copies):
         on_step(verifier.progress)

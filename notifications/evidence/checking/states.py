@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 import structlog
@@ -11,19 +12,23 @@ from django.db import Error, transaction
 from notifications.evidence.checking.findings import Problem
 from notifications.evidence.seals.kinds import KINDS
 from notifications.foundation import sql
-from notifications.foundation.terms import State
+from notifications.foundation.terms import Source, State
 from notifications.ledger.book import read_notices
 from notifications.ledger.rules import standing, states
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.terms import Act, Cause
+from notifications.ledger.rules.terms import Act, Cause, Stop
 
 log = structlog.get_logger()
 
+_SUBMITTED = states.BIT[State.QUEUED] | states.BIT[State.SENDING]
 _OBSERVED = """
-    SELECT attempt_id, state, reason, external_id FROM ledger_observation
+    SELECT attempt_id, source, state, reason, external_id FROM ledger_observation
     WHERE notice_id = ANY(%s::uuid[]) AND (state <> '' OR external_id <> '')
 """
-_DECIDED = "SELECT notice_id, attempt_id, act, cause FROM ledger_decision WHERE notice_id = ANY(%s::uuid[])"
+_DECIDED = """
+    SELECT notice_id, attempt_id, act, cause, at, actor_name FROM ledger_decision
+    WHERE notice_id = ANY(%s::uuid[]) AND act IN ('cancelled', 'stopped', 'opened_case', 'resolved_case')
+"""
 _EMPTIED = """
     SELECT key FROM unnest(%s::uuid[]) key
     WHERE (SELECT true FROM vault_locker WHERE id = key) IS NULL
@@ -31,12 +36,19 @@ _EMPTIED = """
 """
 
 
-@dataclass(slots=True)
-class _Evidence:
-    seen: int = 0
-    reasons: set[str] = field(default_factory=set)
-    external_ids: set[str] = field(default_factory=set)
-    decisions: set[tuple[str, str]] = field(default_factory=set)
+class _Observed(NamedTuple):
+    source: str
+    state: str
+    reason: str
+    external_id: str
+
+
+class _Decided(NamedTuple):
+    attempt_id: UUID | None
+    act: str
+    cause: str
+    at: datetime
+    by: str
 
 
 def problems(notice_ids: Collection[UUID]) -> list[Problem]:
@@ -57,56 +69,76 @@ def problems(notice_ids: Collection[UUID]) -> list[Problem]:
 
 def _examine(notice_ids: Collection[UUID], *, lock: bool) -> Iterator[tuple[UUID, Problem]]:
     notices, wanted = read_notices(notice_ids, lock=lock), [list(notice_ids)]
-    evidence: dict[UUID, _Evidence] = defaultdict(_Evidence)
-    acts: dict[UUID, Counter[str]] = defaultdict(Counter)
-    for attempt_id, state, reason, external_id in sql.fetch(_OBSERVED, wanted):
-        found = evidence[attempt_id]
-        found.seen |= states.BIT.get(state, 0) | (states.BIT[State.ACCEPTED] if external_id else 0)
-        found.reasons.add(reason)
-        found.external_ids.add(external_id)
-    for notice_id, attempt_id, act, cause in sql.fetch(_DECIDED, wanted):
-        acts[notice_id][act] += 1
-        evidence[attempt_id].decisions.add((act, cause))
+    observed: dict[UUID, list[_Observed]] = defaultdict(list)
+    decided: dict[UUID, list[_Decided]] = defaultdict(list)
+    for attempt_id, *observation in sql.fetch(_OBSERVED, wanted):
+        observed[attempt_id].append(_Observed(*observation))
+    for notice_id, *decision in sql.fetch(_DECIDED, wanted):
+        decided[notice_id].append(_Decided(*decision))
     emptied = {key for (key,) in sql.fetch(_EMPTIED, wanted)}
     for notice in notices.values():
         for attempt in notice.attempts:
-            if doubt := _doubt_attempt(attempt, evidence[attempt.id]):
+            own = {(each.act, each.cause) for each in decided[notice.id] if each.attempt_id == attempt.id}
+            if doubt := _doubt_attempt(attempt, observed[attempt.id], own):
                 yield notice.id, Problem.of_row("unsupported", KINDS["attempt"], attempt.id, doubt)
-        if doubt := _doubt_notice(notice, acts[notice.id]):
+        if doubt := _doubt_notice(notice, decided[notice.id]):
             yield notice.id, Problem.of_row("unsupported", KINDS["notice"], notice.id, doubt)
         if notice.id in emptied:
             doubt = "its encrypted data is gone, and no erasure is on record"
             yield notice.id, Problem.of_row("removed", KINDS["notice"], notice.id, doubt)
 
 
-def _doubt_attempt(attempt: Attempt, evidence: _Evidence) -> str:
-    if attempt.external_id and attempt.external_id not in evidence.external_ids:
+def _supported(attempt: Attempt, observed: list[_Observed]) -> tuple[int, str]:
+    """The states that a submitted attempt has been through, as bits, and its reason."""
+    seen, reason = _SUBMITTED, ""
+    for each in observed:
+        clashes = each.external_id not in ("", attempt.external_id)
+        # Evidence under a clashing id was recorded and not applied, unless it answered our own request.
+        if clashes and each.source != Source.SEND_REPLY:
+            continue
+        if not clashes and (each.external_id or each.source == Source.MAIL):
+            seen, reason = states.merge(seen, reason, State.ACCEPTED, None)
+        if each.state in states.BIT:
+            seen, reason = states.merge(seen, reason, each.state, None if clashes else each.reason)
+    return seen, reason
+
+
+def _doubt_attempt(attempt: Attempt, observed: list[_Observed], decisions: set[tuple[str, str]]) -> str:
+    given_ids = {each.external_id for each in observed if each.external_id}
+    if attempt.external_id and attempt.external_id not in given_ids:
         return "no evidence gives its provider id"
     if attempt.sent_at is None:
-        was_cancelled = any(act == Act.CANCELLED for act, _ in evidence.decisions)
-        supported = State.CANCELLED if was_cancelled else State.QUEUED
+        causes = [cause for act, cause in decisions if act == Act.CANCELLED]
+        state, reason = (State.CANCELLED, causes[0]) if causes else (State.QUEUED, "")
+        seen = states.BIT[State.QUEUED]
+    elif given_ids - {attempt.external_id} and (Act.OPENED_CASE, Cause.ID_CLASH) not in decisions:
+        return "its evidence gives a provider id that it lacks"
     else:
-        seen = evidence.seen | states.BIT[State.SENDING]
-        supported = states.highest(seen)
-        # Evidence under a clashing id is recorded and not applied.
-        if (Act.OPENED_CASE, Cause.ID_CLASH) in evidence.decisions and seen & states.BIT.get(
-            attempt.state, 0
-        ):
-            return ""
-    if attempt.state != supported:
-        return f"its state is {attempt.state}, and the evidence supports {supported}"
-    if attempt.state in states.FAILURES and attempt.reason not in {*evidence.reasons, "unknown"}:
+        seen, reason = _supported(attempt, observed)
+        state = states.highest(seen)
+    if attempt.state != state:
+        return f"its state is {attempt.state}, and the evidence supports {state}"
+    if attempt.reason != reason:
         return "no evidence gives its reason"
+    if attempt.seen != seen:
+        return "the states that it has been through are not those of its evidence"
     return ""
 
 
-def _doubt_notice(notice: Notice, acts: Counter[str]) -> str:
+def _doubt_notice(notice: Notice, decided: list[_Decided]) -> str:
     if not notice.attempts:
         return "it has no attempt"
-    resolved = len(notice.cases) - len(notice.open_cases)
-    if (len(notice.cases), resolved) != (acts[Act.OPENED_CASE], acts[Act.RESOLVED_CASE]):
+    opened = [(d.attempt_id, d.cause, d.at) for d in decided if d.act == Act.OPENED_CASE]
+    resolved = [(d.attempt_id, d.cause, d.at, d.by) for d in decided if d.act == Act.RESOLVED_CASE]
+    shown = [
+        *((c.attempt_id, c.cause, c.opened_at) for c in notice.cases),
+        *((c.attempt_id, c.resolution, c.resolved_at, c.resolved_by) for c in notice.cases if c.resolved_at),
+    ]
+    if (shown or decided) and Counter(shown) != Counter([*opened, *resolved]):
         return "its review cases are not those that its decisions opened and resolved"
-    if notice.stopped and not (acts[Act.STOPPED] or acts[Act.RESOLVED_CASE]):
+    stops = {"", *(d.cause for d in decided if d.act == Act.STOPPED)}
+    # A person who resolves a case may close its notice with that.
+    if notice.stopped not in stops and not (notice.stopped == Stop.CLOSED and any(by for *_, by in resolved)):
         return "it is marked as stopped, and no decision stopped it"
     if notice.status != (supported := standing.status(notice)):
         return f"its status is {notice.status}, and its attempts and cases support {supported}"

@@ -27,6 +27,10 @@ def rows_of(keys: Collection[UUID], notices: QuerySet[Any]) -> list[UUID]:
     return sorted(Row.objects.filter(theirs).values_list("id", flat=True))
 
 
+def templates_of(ids: Collection[UUID]) -> set[str]:
+    return set(Row.objects.filter(id__in=ids).values_list("upload__mailing__template__key", flat=True))
+
+
 def described(ids: Collection[UUID]) -> list[dict[str, Any]]:
     opened = lockers.open_lockers(ids, contents=True)
     rows = Row.objects.filter(id__in=opened).values("id", "upload__mailing__name", "number", "problem")

@@ -1,6 +1,8 @@
 """Checks an evidence pack. It needs no database, no network and none of the instance's keys."""
 
+import csv
 import hashlib
+import lzma
 import zipfile
 import zlib
 from collections import Counter
@@ -17,15 +19,14 @@ from notifications.evidence.seals import merkle, signing
 from notifications.foundation.errors import Refused
 
 _LARGEST_FILE = 256 * 1024 * 1024
-_UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _NOT_A_ZIP = (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
-_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError)
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError, csv.Error)
 
 
 @dataclass
 class Verdict:
     fingerprint: str = ""
-    made_at: str = ""
     files: int = 0
     notices: int = 0
     rows: int = 0
@@ -120,10 +121,7 @@ class _Checker:
         manifest: dict[str, Any] = orjson.loads(content)
         if manifest["format"] != layout.FORMAT:
             raise Refused(f"its format is not {layout.FORMAT}", field=layout.MANIFEST)
-        self._verdict.fingerprint, self._verdict.made_at = (
-            signing.fingerprint(manifest["key"]),
-            manifest["made_at"],
-        )
+        self._verdict.fingerprint = signing.fingerprint(manifest["key"])
         if not signing.is_signed(manifest["key"], content, self._read(layout.SIGNATURE).decode()):
             self._fault(
                 layout.MANIFEST, f"{layout.SIGNATURE} is not its signature, so one of the two was changed"
@@ -223,5 +221,7 @@ class _Checker:
                 if hashlib.sha256(salted).hexdigest() != notice[f"{channel}_hash"]:
                     self._fault(file, "it is not the content that the sealed notice stands for")
                 self._check_attachments(orjson.loads(self._read(file)), listed, notice["id"])
+            elif notice[f"{channel}_hash"] and all(kind != "removal" for kind, _ in others):
+                self._fault(file, "it is missing, and no purge or erasure is on record")
         for warning in record["warnings"]:
             self._fault(name, f"the instance itself reported {warning!r}")

@@ -9,7 +9,7 @@ from uuid import UUID
 import orjson
 from django.db.models import Q
 
-from notifications.evidence.checking import states
+from notifications.evidence.checking import contents, states
 from notifications.evidence.models import Seal
 from notifications.evidence.seals import locating, signing
 from notifications.evidence.seals.locating import Row
@@ -62,16 +62,17 @@ def placed_rows(kind: str, column: str, values: list[Any]) -> list[Row]:
 def dossiers(notice_ids: list[UUID]) -> list[Dossier]:
     # Before the rows, so that the pack holds the evidence for every state that it shows.
     notices = read_notices(notice_ids)
+    # Before them too, so that it holds the record of any purge that took what it lacks.
+    lockers = open_lockers(notice_ids, contents=True)
     rows = locating.read_notices_rows(notice_ids) + locating.read(
         "audit_event", "object_id", [*map(str, notice_ids)]
     )
     _place(rows)
-    lockers = open_lockers(notice_ids, contents=True)
     texts = read_ciphertexts(row.key for row in rows if row.kind.name in ("observation", "audit_event"))
     by_notice = defaultdict(list)
     for row in rows:
         by_notice[str(row.owner)].append(row)
-    doubts = states.problems(notice_ids)
+    doubts = states.problems(notice_ids) + contents.problems(notice_ids)
     found = []
     for notice_id in filter(notices.__contains__, notice_ids):
         locker, own = lockers.get(notice_id), by_notice[str(notice_id)]

@@ -64,7 +64,8 @@ class Subject:
         return mailing_privacy.rows_of(self.keys, self.notices)
 
     def holds(self) -> set[Hold]:
-        return {*holds.naming(self.keys), *holds.covering(self.notice_ids)}
+        templates = mailing_privacy.templates_of(self.mailing_rows)
+        return {*holds.naming([*self.keys, *templates]), *holds.covering(self.notice_ids)}
 
     def addresses(self) -> dict[UUID, str]:
         """Every address that can still be read beside theirs, by its key."""

@@ -113,6 +113,12 @@ def _read(path: Path, *, strict: bool) -> Iterator[Copied]:
             raise Refused(f"The copy of the seals, {path}, cannot be read ({error.strerror}).") from None
 
 
+def check_copy(path: Path) -> None:
+    """Refuse a file that is no copy at all, so that a mistyped name is not taken for a fault in the record."""
+    if not next(_read(path, strict=True), None):
+        raise Refused(f"{path} holds no seal.")
+
+
 def unaccounted(path: Path, *, strict: bool = True) -> Iterator[tuple[Copied, bool]]:
     """The copied seals that the database lacks and no fork explains, and whether it has another of that number."""
     copied = _read(path, strict=strict)

@@ -73,6 +73,10 @@ def _apply(book: Book, notice: Notice, attempt: Attempt, finding: Finding, repor
         evidence.count_lookup(notice, attempt, finding, book.now)
 
 
+def raw_hash(raw: bytes) -> UUID | None:
+    return keyed_hash("raw reply", raw) if raw else None
+
+
 def record(book: Book, attempt: Attempt, source: Source, report: Report) -> Observation:
     observation = Observation(
         new_id(book.now),
@@ -89,11 +93,11 @@ def record(book: Book, attempt: Attempt, source: Source, report: Report) -> Obse
         report.code,
         report.weak,
         report.inferred,
-        keyed_hash("raw reply", report.raw) if report.raw else None,
+        raw_hash(report.raw),
     )
     book.observations.append(observation)
     if report.raw:
-        book.deposit.add_ciphertext(observation.id, attempt.notice_id, report.raw)
+        book.deposit.add_ciphertext(observation.id, attempt.notice_id, report.raw, is_content=True)
     return observation
 
 
