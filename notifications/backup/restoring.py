@@ -90,7 +90,7 @@ def restore(backup: Backup, *, replace: bool) -> Path | None:
             _load(backup, folder)
             _put_files(backup, folder, aside)
     except OSError as error:
-        raise Refused(f"The data folder {folder} cannot be written to ({error.strerror}).") from None
+        raise Refused(f"{error.filename or folder} cannot be written to ({error.strerror}).") from None
     return aside if aside.exists() else None
 
 
@@ -111,10 +111,10 @@ def _restore_private(backup: Backup, folder: Path, aside: Path, *, replace: bool
             with PrivatePostgres(stage).running():
                 _load(backup, stage)
             PrivatePostgres(folder).stop()
+            _put_files(backup, folder, aside)
             if cluster.exists():
                 _keep_keys(folder, aside)
                 cluster.rename(aside / cluster.name)
-            _put_files(backup, folder, aside)
             (stage / cluster.name).rename(cluster)
             making.sync_folder(folder)
         finally:
@@ -128,12 +128,13 @@ def _keep_keys(folder: Path, aside: Path) -> None:
 
 
 def _put_files(backup: Backup, folder: Path, aside: Path) -> None:
+    # First, since it may lie outside the data folder, where writing can fail.
+    if archive.PROVIDERS in backup.manifest.sha256 and not settings.PROVIDERS_FILE.exists():
+        write_private(settings.PROVIDERS_FILE, backup.file.read(archive.PROVIDERS).decode())
     if backup.key_file is not None:
         if (folder / KEY_FILE).exists():
             _keep_keys(folder, aside)
         write_private(folder / KEY_FILE, backup.key_file.strip())
-    if archive.PROVIDERS in backup.manifest.sha256 and not settings.PROVIDERS_FILE.exists():
-        write_private(settings.PROVIDERS_FILE, backup.file.read(archive.PROVIDERS).decode())
 
 
 def _load(backup: Backup, folder: Path) -> None:

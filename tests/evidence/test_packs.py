@@ -13,8 +13,14 @@ from notifications.evidence.packs import building
 from notifications.evidence.packs.checking import check_pack
 from notifications.evidence.pages import pack_check
 from notifications.evidence.seals import signing
+from notifications.foundation.terms import Source, State
 from notifications.ledger import actions
+from notifications.ledger.models import Attempt
+from notifications.ledger.recording.observe import observe
+from notifications.ledger.rules.evidence import Finding
+from notifications.providers.base import Report
 from tests.evidence.support import files_of, pack_of, zipped
+from tests.ledger.test_policy import report_on
 from tests.world import EMAIL
 
 FINGERPRINT = signing.fingerprint(signing.public_key(settings.KEYS.signing))
@@ -161,6 +167,17 @@ def test_the_report_keeps_accepted_delivered_and_attested_apart(sealed):
     assert claims(files) == {"Accepted": True, "Delivered": False, "An operator": True}
     assert b"They &lt;b&gt;said so" in files["report.html"]
     assert not re.search(rb"<(script|link|img)", files["report.html"])
+
+
+def test_the_report_shows_a_contradicted_delivery_and_an_acceptance_under_a_clashing_id(world):
+    first, second = world.post(), world.post("dropped-first@example.com")
+    world.send()
+    for state in (State.DELIVERED, State.TRANSIENT_FAILURE):
+        report_on(first, state=state)
+    assert b"contradicted by a report of failure" in pack_of(world, first)["report.html"]
+    reply = Report(state=State.ACCEPTED, external_id=world.sandbox.received()[0].id)
+    observe([Finding(second, Attempt.objects.get(notice_id=second).id, Source.SEND_REPLY, [reply])])
+    assert claims(pack_of(world, second))["Accepted"]
 
 
 def test_packs_for_a_recipient_and_for_a_filter(sealed, tmp_path, monkeypatch, command):

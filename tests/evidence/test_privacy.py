@@ -190,6 +190,15 @@ def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
     assert sealed.status(sealed.post(address)) == "suppressed"
 
 
+def test_a_person_with_many_addresses_links_to_their_notices(world):
+    notice_id, admin = world.post(), world.browser("admin")
+    keys = ".".join(
+        recipient_key(address).hex for address in (EMAIL, PHONE, "a@example.com", "b@example.com")
+    )
+    assert f'"/notices/?match={keys}"' in admin.get(f"/privacy/held/{keys}/").text
+    assert str(notice_id) in admin.get(f"/notices/?match={keys}").text
+
+
 def test_erasure_of_a_notice_that_is_still_being_checked(world, command, assert_intact):
     notice_id = world.post()
     world.send()

@@ -106,6 +106,15 @@ def test_an_outside_database_is_restored_only_when_empty_and_backed_up_without_k
         assert not keyless.folder.exists()
 
 
+def test_a_restore_that_cannot_write_its_files_leaves_the_database_in_place(story, tmp_path, monkeypatch):
+    instance, _, backup = story
+    monkeypatch.setitem(
+        instance.environment, "NOTICELEDGER_PROVIDERS", str(tmp_path / "absent/providers.toml")
+    )
+    assert "cannot be written" in instance.run("restore", backup, "--replace").stderr
+    assert (instance.folder / "postgres").exists()
+
+
 def with_manifest(**changes):
     def change(source, target):
         with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:

@@ -88,14 +88,19 @@ def _examine(notice_ids: Collection[UUID], *, lock: bool) -> Iterator[tuple[UUID
             yield notice.id, Problem.of_row("removed", KINDS["notice"], notice.id, doubt)
 
 
+def was_applied(attempt: Attempt, source: str, external_id: str) -> bool:
+    """Evidence under a clashing provider id is only recorded, unless it answers our own request."""
+    return external_id in ("", attempt.external_id) or source == Source.SEND_REPLY
+
+
 def _supported(attempt: Attempt, observed: list[_Observed]) -> tuple[int, str]:
     """The states that a submitted attempt has been through, as bits, and its reason."""
     seen, reason = _SUBMITTED, ""
     for each in observed:
-        clashes = each.external_id not in ("", attempt.external_id)
-        # Evidence under a clashing id was recorded and not applied, unless it answered our own request.
-        if clashes and each.source != Source.SEND_REPLY:
+        if not was_applied(attempt, each.source, each.external_id):
             continue
+        # Of a reply under a clashing id, only the state counts.
+        clashes = each.external_id not in ("", attempt.external_id)
         if not clashes and (each.external_id or each.source == Source.MAIL):
             seen, reason = states.merge(seen, reason, State.ACCEPTED, None)
         if each.state in states.BIT:

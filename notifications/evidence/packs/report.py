@@ -11,10 +11,12 @@ from django.utils import timezone
 from notifications.console.words import STATES, STATUSES
 from notifications.content.languages import language_name
 from notifications.content.models import Revision, Signature
+from notifications.evidence.checking.states import was_applied
 from notifications.evidence.packs import layout
 from notifications.evidence.packs.gathering import Dossier
 from notifications.foundation.terms import State
 from notifications.ledger.attachments import stored
+from notifications.ledger.rules.records import Attempt
 from notifications.ledger.rules.terms import Act, Resolution
 from notifications.ledger.story import timeline, words
 
@@ -54,26 +56,26 @@ def _time(text: str) -> datetime:
     return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
+def _claim(attempt: Attempt, observation: dict[str, Any]) -> dict[str, Any]:
+    return {"attempt": attempt, "at": _time(observation["at"]), "inferred": observation["inferred"]}
+
+
 def _claims(dossier: Dossier) -> dict[str, list[dict[str, Any]]]:
     """For each attempt, the first evidence of each thing claimed; and each person's word."""
     observations = dossier.of_kind("observation")
     claims: dict[str, list[dict[str, Any]]] = {"accepted": [], "delivered": []}
     for attempt in dossier.notice.attempts:
-        # Evidence under another provider id was recorded and not applied.
         own = [
             o
             for o in observations
-            if o["attempt_id"] == str(attempt.id) and o["external_id"] in ("", attempt.external_id)
+            if o["attempt_id"] == str(attempt.id) and was_applied(attempt, o["source"], o["external_id"])
         ]
         taken = [o for o in own if o["external_id"] or o["state"] in (State.ACCEPTED, State.DELIVERED)]
-        for name, grounds in (
-            ("accepted", taken),
-            ("delivered", [o for o in own if o["state"] == State.DELIVERED]),
-        ):
-            if grounds:
-                claims[name].append(
-                    {"attempt": attempt, "at": _time(grounds[0]["at"]), "inferred": grounds[0]["inferred"]}
-                )
+        if taken:
+            claims["accepted"].append(_claim(attempt, taken[0]))
+        if delivered := [o for o in own if o["state"] == State.DELIVERED]:
+            stands = attempt.state == State.DELIVERED and not attempt.in_conflict
+            claims["delivered"].append(_claim(attempt, delivered[0]) | {"stands": stands})
     claims["attested"] = [
         {
             "name": decision["actor_name"],
@@ -124,7 +126,7 @@ def line(dossier: Dossier, wording: Wording) -> dict[str, Any]:
         "status": STATUSES[dossier.notice.status].label,
         "doubtful": bool(dossier.warnings or wording.warnings),
         "accepted": bool(claims["accepted"]),
-        "delivered": any(claim["attempt"].state == State.DELIVERED for claim in claims["delivered"]),
+        "delivered": any(claim["stands"] for claim in claims["delivered"]),
         "attested": "; ".join(dict.fromkeys(claim["that"] for claim in claims["attested"])),
     }
 

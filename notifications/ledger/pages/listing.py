@@ -23,7 +23,7 @@ from notifications.vault.lockers import open_lockers
 class Filters(FigureFilter):
     status = choice_filter("Status", [(status, word.label) for status, word in STATUSES.items()])
     template = choice_filter("Template", naming.template_choices)
-    match = forms.CharField(required=False, max_length=100, widget=forms.HiddenInput)
+    match = forms.CharField(required=False, max_length=700, widget=forms.HiddenInput)
 
     field_order = ["status", "template", "channel"]
 
