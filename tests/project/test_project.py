@@ -1,3 +1,4 @@
+import os
 from uuid import UUID
 
 import pytest
@@ -7,6 +8,7 @@ from django_q.signing import SignedPackage
 
 from notifications.foundation.errors import SetupError
 from notifications.project.database.connecting import database_settings
+from notifications.project.database.private import PrivatePostgres
 from notifications.work import chains
 from notifications.work.checks import check_cluster_settings
 
@@ -78,3 +80,13 @@ def test_a_url_that_names_no_postgresql_database_is_refused(monkeypatch, tmp_pat
     monkeypatch.setenv("DATABASE_URL", url)
     with pytest.raises(SetupError, match="must name a PostgreSQL database"):
         database_settings(tmp_path)
+
+
+def test_another_user_may_not_open_the_private_database(monkeypatch, tmp_path):
+    private = PrivatePostgres(tmp_path)
+    with private.alone():
+        pass
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    for opening in (private.in_use, private.alone):
+        with pytest.raises(SetupError, match="as that user"), opening():
+            pass

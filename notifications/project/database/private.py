@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import psycopg
 
@@ -79,9 +79,17 @@ class PrivatePostgres:
         place = {"HOST": str(self.socket_folder), "PORT": _SETTINGS["port"]}
         return {"ENGINE": "django.db.backends.postgresql", "NAME": NAME, "USER": NAME, **place}
 
+    def _open_users(self) -> TextIO:
+        """The file that each command locks. It belongs to whoever made the instance."""
+        users = self._home / "postgres.users"
+        # Under sudo, a command would leave keys and other files that the instance cannot read.
+        if users.exists() and users.stat().st_uid != os.geteuid():
+            raise SetupError(f"The instance in {self._home} is another user's. Run the command as that user.")
+        return users.open("w")
+
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        with (self._home / "postgres.users").open("w") as users:
+        with self._open_users() as users:
             fcntl.flock(users, fcntl.LOCK_SH)
             self.ensure_running()
             owner = os.getpid()
@@ -97,7 +105,7 @@ class PrivatePostgres:
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Keep every other command waiting."""
-        with (self._home / "postgres.users").open("w") as users:
+        with self._open_users() as users:
             try:
                 fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from uuid import UUID, uuid4
 
@@ -68,7 +69,9 @@ class Web:
         os.environ["NOTICELEDGER_HOST"] = name
         local_url = f"http://{name}:{self.port}"
         self.url = settings.PUBLIC_URL or local_url
-        settings.LOCAL_URL_FILE.write_text(local_url)
+        # A full disk must not stop the server over this.
+        with suppress(OSError):
+            settings.LOCAL_URL_FILE.write_text(local_url)
 
     def child(self) -> Child:
         options = {
