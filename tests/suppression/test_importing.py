@@ -10,7 +10,9 @@ A, B, PHONE = "a@example.com", "b@example.com", "+12025550101"
 BOUNCES = "address,code,error,created_at\n"
 
 
-def test_a_dry_run_explains_each_row_and_changes_nothing(command, tmp_path):
+@pytest.mark.parametrize("batch", [2, sources.BATCH])
+def test_a_dry_run_explains_each_row_and_changes_nothing(command, tmp_path, monkeypatch, batch):
+    monkeypatch.setattr(sources, "BATCH", batch)
     path = tmp_path / "list.csv"
     path.write_text(
         f"{BOUNCES}{A},550,,\n{B},552,5.2.2 Over quota,\nc@example.com,554,5.7.1 Rejected as spam,\n"

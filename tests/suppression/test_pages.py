@@ -89,6 +89,14 @@ def test_a_lift_and_an_import_stop_when_their_starter_loses_the_permission(opera
     assert LongJob.objects.filter(status="failed", summary__contains="permission").count() == 2
 
 
+def test_a_check_counts_an_address_once_however_far_apart_its_rows_are(operator, monkeypatch):
+    monkeypatch.setattr(sources, "BATCH", 1)
+    monkeypatch.setattr(running, "LONGEST_SLICE_SECONDS", 0)
+    upload(operator, "address,code,error\na@example.com,550,\nb@example.com,550,\nA@example.com,550,")
+    run_long_jobs()
+    assert LongJob.objects.get().tally == {"To suppress": 2, "Already suppressed": 1}
+
+
 def test_a_list_of_addresses_is_lifted_only_as_previewed(operator):
     add(operator, "a@example.com\nb@example.com")
     form = {"addresses": "a@example.com", "note": "Asked"}

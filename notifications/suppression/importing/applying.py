@@ -17,6 +17,7 @@ from notifications.suppression.importing.findings import Finding, Result
 from notifications.suppression.importing.sources import Source
 from notifications.suppression.models import Scope
 from notifications.suppression.services import UNDATED, Grounds, Outcome
+from notifications.vault.hashing import keyed_hash
 
 # For each number, the time at which it had certainly last texted START.
 Starts = dict[str, float]
@@ -75,11 +76,30 @@ def settle(findings: Sequence[Finding], starts: Starts, *, by: Actor, import_id:
                 Result.ADDED, f"{cause}. {_BLOCKS[item.scope]} blocked. {finding.explanation}".strip()
             )
         elif outcome is Outcome.ALREADY_ACTIVE:
-            finding.settled(Result.ALREADY, f"{cause}. That is already on record, or on an earlier row.")
+            _settle_as_known(finding)
         elif outcome is Outcome.LIFTED_SINCE:
             finding.settled(Result.LIFTED, f"It was lifted here, and {_why_older(finding)}.")
         else:
             finding.settled(Result.SKIPPED, f"{cause}, which is not a reason that suppresses.")
+
+
+def count_once(findings: Sequence[Finding], foreseen: set[int]) -> list[int]:
+    """A dry run writes nothing, so it must remember what its earlier batches would add. Returns what is new."""
+    new = []
+    for finding in findings:
+        if finding.result is Result.ADDED:
+            entry = f"{finding.address.lower()} {finding.reason} {finding.scope}"
+            if (mark := keyed_hash("dry run", entry.encode()).int % 2**64) in foreseen:
+                _settle_as_known(finding)
+            else:
+                new.append(mark)
+    foreseen.update(new)
+    return new
+
+
+def _settle_as_known(finding: Finding) -> None:
+    cause = _CAUSES[finding.reason or Reason.UNKNOWN]
+    finding.settled(Result.ALREADY, f"{cause}. That is already on record, or on an earlier row.")
 
 
 def _undo_stops(findings: Sequence[Finding], starts: Starts) -> None:
@@ -124,6 +144,9 @@ class FileImport:
         import_id = None if dry_run else new_id(clock.now())
         if import_id:
             record_start(import_id, name=self._opening[1], layout=self.layout.name, rows=self.rows, by=by)
+        foreseen: set[int] = set()
         for batch in Source(*self._opening).batches():
             settle(batch, self._starts, by=by, import_id=import_id)
+            if dry_run:
+                count_once(batch, foreseen)
             yield batch

@@ -105,9 +105,12 @@ def _settle(job: LongJob, checked: LongJob, import_id: UUID | None) -> Iterator[
         applying.note_starts(starts, batch)
     # How many of each result each part of the report has, so that a page reads only the parts that it shows.
     counts = job.position.setdefault("counts", [])
+    foreseen = {mark for part in jobs.read_parts(job, "foreseen") for mark in orjson.loads(part)}
     for batch in _findings(checked, "findings", len(counts)):
         by = jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
         applying.settle(batch, starts, by=by, import_id=import_id)
+        if not import_id:
+            jobs.add_parts(job, "foreseen", [orjson.dumps(applying.count_once(batch, foreseen))])
         lines = [(f.row, f.address, f.reason, f.result, f.explanation) for f in batch]
         jobs.add_parts(job, "report", [orjson.dumps(lines)])
         counts.append(dict(Counter(str(finding.result) for finding in batch)))
