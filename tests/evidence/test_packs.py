@@ -20,7 +20,7 @@ from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from tests.evidence.support import files_of, pack_of, zipped
-from tests.ledger.test_policy import report_on
+from tests.ledger.scenes import report_on
 from tests.world import EMAIL
 
 FINGERPRINT = signing.fingerprint(signing.public_key(settings.KEYS.signing))

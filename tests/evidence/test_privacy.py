@@ -25,7 +25,7 @@ from notifications.work.models import LongJob
 from reconcile.inbox import mail
 from reconcile.inbox.models import Arrival
 from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
-from tests.ledger.test_policy import report_on
+from tests.ledger.scenes import report_on
 from tests.world import EMAIL, PHONE
 
 BY = audit.COMMAND_LINE

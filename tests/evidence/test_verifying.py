@@ -13,7 +13,7 @@ from notifications.foundation import clock, sql
 from notifications.foundation.terms import Reason, State
 from notifications.ledger import actions
 from tests.evidence.support import finish_jobs, note_something
-from tests.ledger.test_policy import report_on
+from tests.ledger.scenes import report_on
 
 
 @pytest.mark.parametrize(
