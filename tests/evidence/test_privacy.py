@@ -12,6 +12,8 @@ from notifications.content.models import Template
 from notifications.evidence import tasks
 from notifications.evidence.packs.checking import check_pack
 from notifications.evidence.privacy import holds, mentions, retention
+from notifications.evidence.privacy.erasure import erase_now
+from notifications.evidence.privacy.people import Subject
 from notifications.evidence.seals.sealing import seal_waiting
 from notifications.foundation.terms import State
 from notifications.ledger import actions, unsubscribe_links
@@ -152,6 +154,16 @@ def test_a_hold_placed_after_the_request_stops_the_erasure(sealed):
     holds.place("recipient", EMAIL, reason="A dispute", by=BY)
     assert "legal hold" in finish_jobs().summary
     assert count("erasure.refused") == 1 and sealed.delivered in with_content()
+
+
+def test_erasure_spares_a_note_on_someone_elses_held_notice(world):
+    held, free = world.post(), world.post()
+    note = "Their neighbour is named@example.com"
+    events = audit.record(BY, [audit.Entry("notice.noted", "notice", key, note=note) for key in (held, free)])
+    holds.place("notice", str(held), reason="Dispute", by=BY)
+    tally = erase_now(Subject.at(["named@example.com"]), reason="Asked", by=BY)
+    assert list(read_ciphertexts(events)) == events[:1]
+    assert sorted(tally.values()) == [1, 1]
 
 
 def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(

@@ -22,7 +22,7 @@ def readable():
 
 
 def erase(address):
-    erasure.erase_now(Subject((holds.key_of(address),)), reason="Asked", by=COMMAND_LINE)
+    return erasure.erase_now(Subject((holds.key_of(address),)), reason="Asked", by=COMMAND_LINE)
 
 
 def test_no_cell_is_in_the_database_in_clear_and_the_file_goes_when_it_is_confirmed(world):
@@ -60,6 +60,22 @@ def test_a_hold_on_the_template_covers_a_row_that_is_no_notice(world):
     holds.place("template", mailing.template.key, reason="Dispute", by=COMMAND_LINE)
     with pytest.raises(Refused, match="legal hold"):
         erase("seller-1@example.com")
+
+
+def test_a_held_row_that_only_mentions_the_person_stays_and_is_counted(world):
+    mailing = confirmed(world, table(seller(1, "a@example.com; b@example.com"), seller(2)))
+    hold = holds.place("template", mailing.template.key, reason="Dispute", by=COMMAND_LINE)
+    assert ["legal hold" in label for label in erase("a@example.com")] == [True]
+    assert len(readable()) == 2
+    holds.release(hold.id, reason="Over", by=COMMAND_LINE)
+    assert erase("a@example.com") == {"Rows of mailings erased": 1}
+
+
+def test_erasure_reaches_a_row_that_was_stored_while_it_ran(world, monkeypatch):
+    checked(world, table(seller(1)))
+    monkeypatch.setattr(Subject, "mailing_rows", [])
+    erase("seller-1@example.com")
+    assert readable() == {}
 
 
 def test_a_file_whose_reading_failed_is_not_kept(world):

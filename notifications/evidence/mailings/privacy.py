@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from notifications.audit.services import SYSTEM
-from notifications.evidence.privacy import holds, mentions, retention
+from notifications.evidence.privacy import holds, retention
 from notifications.foundation import clock
 from notifications.foundation.batches import in_batches
 from notifications.mailings import clearing, steering
@@ -53,8 +53,13 @@ def rejected_rows() -> QuerySet[Row]:
     return Row.objects.filter(standing=Row.Standing.REJECTED)
 
 
-def erase_mentions(ids: list[UUID], keys: Collection[UUID]) -> int:
-    return erase(mentions.in_lockers(ids, keys))
+def held(ids: Collection[UUID]) -> set[UUID]:
+    """Those under a hold on their template or on one of their addresses."""
+    targets = {hold.target for hold in holds.active()}
+    rows = Row.objects.filter(id__in=ids if targets else ()).values_list(
+        "id", "upload__mailing__template__key", "email_key", "sms_key"
+    )
+    return {key for key, *names in rows if not targets.isdisjoint(map(str, names))}
 
 
 def purge(seconds: float = float("inf")) -> None:

@@ -36,9 +36,10 @@ from notifications.work.models import LongJob, Part
 JOB = "erase_recipient"
 _AT_ONCE = 500
 _HELD = "A legal hold covers this person or one of their notices, so they cannot be erased. The refusal is on record."
+_KEPT = "Notes and rows that name them, kept under a legal hold on something else"
 
-# What one step erased: a label and a number.
-Step = tuple[str, int]
+# What one step erased: a number for each label.
+Step = dict[str, int]
 # The ids that come after a given one, a step's worth at a time.
 Batches = Callable[[UUID], Iterator[list[UUID]]]
 
@@ -72,16 +73,18 @@ def erase_now(subject: Subject, *, reason: str, by: Actor) -> Counter[str]:
             step = next(steps, None)
         if step is None:
             return +tally
-        tally[step[0]] += step[1]
+        tally.update(step)
 
 
 def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     subject = Subject(tuple(map(UUID, parameters["keys"])))
-    for label, number in _guarded(subject, job.started_by.actor, job.position):
-        job.count(label, number)
-        job.done += number
+    for step in _guarded(subject, job.started_by.actor, job.position):
+        for label, number in step.items():
+            job.count(label, number)
+            job.done += number
         yield
-    job.summary = "Nothing personal about them can be read any more. Their suppressions still block."
+    rest = ", apart from what is held: erase them again after its release" if _KEPT in job.tally else ""
+    job.summary = f"Nothing personal about them can be read any more{rest}. Their suppressions still block."
     job.next_url, job.next_label = reverse("privacy"), "Back to privacy"
 
 
@@ -93,7 +96,7 @@ def _guarded(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[
         holds.lock_removals()
         if (present := set(holds.active())) != cleared and (stopping := subject.holds()):
             _record_refusal(subject, stopping, by)
-            yield "", 0
+            yield {}
             raise Refused(_HELD)
         cleared = present
         if (step := next(steps, None)) is None:
@@ -103,55 +106,32 @@ def _guarded(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[
 
 def _steps(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[Step]:
     """Carries on from `position`, and keeps it up to date."""
-    for number, (label, batches, erase) in enumerate(_phases(subject, by)):
+    for number, (batches, erase) in enumerate(_phases(subject, by)):
         if number < position.get("phase", 0):
             continue
         for ids in batches(UUID(position["after"]) if position.get("phase") == number else UUID(int=0)):
             position.update(phase=number, after=ids[-1].hex)
-            yield label, erase(ids)
+            yield erase(ids)
     audit.record(by, subject.entries("recipient.erased", {"notices": len(subject.notice_ids)}))
 
 
-def _phases(subject: Subject, by: Actor) -> list[tuple[str, Batches, Callable[[list[UUID]], int]]]:
-    keys, jobs_gone = subject.keys, "Background jobs deleted, with their files"
-    rows_gone = "Rows of mailings erased"
+def _phases(subject: Subject, by: Actor) -> list[tuple[Batches, Callable[[list[UUID]], Step]]]:
+    keys = subject.keys
     return [
         # First, so that none becomes a notice meanwhile.
-        (rows_gone, _listed(subject.mailing_rows), mailing_privacy.erase),
-        (
-            rows_gone,
-            _queried(mailing_privacy.rejected_rows()),
-            lambda ids: mailing_privacy.erase_mentions(ids, keys),
-        ),
+        (_listed(subject.mailing_rows), _erase_rows),
         # While the addresses can be read, or a bounce would be erased before it suppressed.
-        ("", _queried(_inbox("waiting")()), _apply_waiting),
-        ("Notices erased", _listed(subject.notice_ids), lambda ids: _erase_notices(ids, by)),
-        (
-            "Addresses taken off suppressions",
-            _queried(subject.suppressions),
-            _erase_suppressions,
-        ),
-        (
-            "Stray webhooks and mails deleted",
-            _queried(_inbox("with_bodies")()),
-            lambda ids: _erase_loose(ids, keys),
-        ),
-        (
-            "Notes that named them deleted",
-            _queried(AuditEvent.objects.filter(has_note=True)),
-            lambda ids: _erase_loose_notes(ids, keys),
-        ),
-        (
-            jobs_gone,
-            _queried(LongJob.objects.all()),
-            lambda ids: _discard_jobs(id__in=mentions.in_lockers(ids, keys)),
-        ),
+        (_queried(_inbox("waiting")()), _apply_waiting),
+        (_listed(subject.notice_ids), partial(_erase_notices, by=by)),
+        (_queried(subject.suppressions), _erase_suppressions),
+        (_queried(_inbox("with_bodies")()), partial(_erase_strays, keys=keys)),
+        (_queried(AuditEvent.objects.filter(has_note=True)), partial(_erase_notes, keys=keys)),
+        (_queried(LongJob.objects.all()), lambda ids: _discard_jobs(id__in=mentions.in_lockers(ids, keys))),
         # A part is up to a megabyte.
-        (
-            jobs_gone,
-            _queried(Part.objects.all(), 1),
-            lambda ids: _discard_jobs(part__in=mentions.in_parts(ids, keys)),
-        ),
+        (_queried(Part.objects.all(), 1), lambda ids: _discard_jobs(part__in=mentions.in_parts(ids, keys))),
+        # Again, since a file that was being checked stored rows until its job went.
+        (lambda after: _listed(mailing_privacy.rows_of(keys, subject.notices))(after), _erase_rows),
+        (_queried(mailing_privacy.rejected_rows()), lambda ids: _erase_rows(mentions.in_lockers(ids, keys))),
     ]
 
 
@@ -167,39 +147,47 @@ def _inbox(part: str) -> Any:
     return import_string(settings.INBOX[part])
 
 
-def _apply_waiting(ids: list[UUID]) -> int:
+def _apply_waiting(ids: list[UUID]) -> Step:
     _inbox("apply")(ids)
-    return 0
+    return {}
 
 
-def _erase_suppressions(ids: list[UUID]) -> int:
+def _erase_rows(ids: list[UUID]) -> Step:
+    held = mailing_privacy.held(ids)
+    erased = mailing_privacy.erase([key for key in ids if key not in held])
+    return {"Rows of mailings erased": erased, _KEPT: len(held)}
+
+
+def _erase_suppressions(ids: list[UUID]) -> Step:
     readable = _still_readable(ids)
     lockers.destroy(readable, removing.notes_about(readable))
-    return len(readable)
+    return {"Addresses taken off suppressions": len(readable)}
 
 
-def _erase_loose(ids: list[UUID], keys: Collection[UUID]) -> int:
+def _erase_strays(ids: list[UUID], keys: Collection[UUID]) -> Step:
     lockers.destroy(found := mentions.in_lockers(ids, keys))
-    return len(found)
+    return {"Stray webhooks and mails deleted": len(found)}
 
 
-def _erase_loose_notes(ids: list[UUID], keys: Collection[UUID]) -> int:
-    lockers.destroy((), found := mentions.in_ciphertexts(ids, keys))
-    return len(found)
+def _erase_notes(ids: list[UUID], keys: Collection[UUID]) -> Step:
+    found = set(mentions.in_ciphertexts(ids, keys))
+    held = holds.covered_notes(found)
+    lockers.destroy((), found - held)
+    return {"Notes that named them deleted": len(found - held), _KEPT: len(held)}
 
 
-def _discard_jobs(**which: list[UUID]) -> int:
+def _discard_jobs(**which: list[UUID]) -> Step:
     found = list(LongJob.objects.filter(**which).exclude(kind=JOB).values_list("id", flat=True))
     if found:
         jobs.discard(LongJob.objects.filter(id__in=found))
-    return len(found)
+    return {"Background jobs deleted, with their files": len(found)}
 
 
 def _still_readable(ids: list[UUID]) -> list[UUID]:
     return list(Locker.objects.filter(id__in=ids).values_list("id", flat=True))
 
 
-def _erase_notices(ids: list[UUID], by: Actor) -> int:
+def _erase_notices(ids: list[UUID], by: Actor) -> Step:
     book = Book(ids)
     readable = _still_readable(list(book.notices))
     for notice in (book.notices[key] for key in readable):
@@ -215,4 +203,4 @@ def _erase_notices(ids: list[UUID], by: Actor) -> int:
     book.settle()
     book.write()
     removing.remove_personal_data(readable)
-    return len(readable)
+    return {"Notices erased": len(readable)}

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from notifications.accounts.models import Instance
 from notifications.audit import services as audit
+from notifications.audit.models import AuditEvent
 from notifications.audit.services import Actor
 from notifications.content.models import Template
 from notifications.evidence.models import Hold
@@ -84,3 +85,12 @@ def covering(notice_ids: Collection[UUID]) -> dict[Hold, set[UUID]]:
         for target in filter(None, row):
             covered.setdefault(str(target), set()).add(row[0])
     return {hold: covered[hold.target] for hold in naming(covered)}
+
+
+def covered_notes(event_ids: Collection[UUID]) -> set[UUID]:
+    """The audit events that are about something held, or that placed a hold which still stands."""
+    events = list(AuditEvent.objects.filter(id__in=event_ids).only("object_type", "object_id"))
+    notices = covering([UUID(event.object_id) for event in events if event.object_type == "notice"])
+    held = {str(key) for keys in notices.values() for key in keys}
+    held.update(name for hold in active() for name in (hold.target, str(hold.id)))
+    return {event.id for event in events if event.object_id in held}
