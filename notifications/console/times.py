@@ -1,11 +1,12 @@
 """Times as people read them: in the reader's zone, with the zone named."""
 
-import re
-from datetime import datetime
+from collections.abc import Callable
+from datetime import UTC, datetime
 
 from django.utils import dateformat, timezone
 
-_IN_UTC = re.compile(r"\b(\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d)?) UTC\b")
+# For sentences that are told both on a page and in a file.
+WriteTime = Callable[[datetime], str]
 
 
 def written(moment: datetime, pattern: str = "j M Y, H:i") -> str:
@@ -20,17 +21,9 @@ def exactly(moment: datetime) -> str:
     return written(moment, "j M Y, H:i:s")
 
 
-def retold(sentence: str) -> str:
-    """A sentence that was written in UTC for a file or a command, with its times as the reader has them."""
-
-    def in_own_zone(found: re.Match[str]) -> str:
-        try:
-            moment = datetime.fromisoformat(f"{found[1]}Z")
-        except ValueError:
-            return found[0]
-        return exactly(moment) if found[2] else written(moment)
-
-    return _IN_UTC.sub(in_own_zone, sentence)
+def in_utc(moment: datetime, timespec: str = "seconds") -> str:
+    """For a file or a command, whose reader is not known."""
+    return f"{moment.astimezone(UTC).replace(tzinfo=None).isoformat(' ', timespec)} UTC"
 
 
 def zone_in_words(name: str) -> str:

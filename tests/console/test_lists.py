@@ -3,13 +3,10 @@
 import re
 from datetime import timedelta
 
-import pytest
-from django.utils import timezone
-
 from notifications.accounts import api_keys
 from notifications.accounts.models import ApiKey
 from notifications.audit.services import SYSTEM
-from notifications.console import tables, times
+from notifications.console import tables
 from notifications.foundation import clock
 from notifications.foundation.ids import new_id
 from notifications.mailings.models import Mailing
@@ -81,16 +78,3 @@ def test_each_cell_knows_its_column():
     row = '<tr><th scope="row">1</th><td>&lt;td</td><td> </td></tr>'
     named = '<tr><th data-column="A" scope="row">1</th><td data-column="B">&lt;td</td><td></td></tr>'
     assert named * 2 in tables.table(f"{head}</tr></thead>{row * 2}", "Two rows")
-
-
-@pytest.mark.parametrize(
-    ("stored", "shown"),
-    [
-        ("2027-01-02 23:30 UTC: Sent.", "3 Jan 2027, 08:30 JST: Sent."),
-        ("until 2027-01-02 01:02:03 UTC", "until 2 Jan 2027, 10:02:03 JST"),
-        ("a cell says 2027-13-45 10:00 UTC", "a cell says 2027-13-45 10:00 UTC"),
-    ],
-)
-def test_a_stored_sentence_is_retold_in_the_readers_zone(stored, shown):
-    with timezone.override("Asia/Tokyo"):
-        assert times.retold(stored) == shown

@@ -12,7 +12,6 @@ from django.utils.safestring import SafeString
 from notifications.console import access, banners, navigation, tables, times, words
 
 register = template.Library()
-register.filter("in_own_zone", times.retold)
 register.simple_block_tag(tables.table)
 
 

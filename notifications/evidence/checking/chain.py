@@ -64,5 +64,8 @@ def copy_problems(path: Path) -> Iterator[Problem]:
 def fork_problems() -> Iterator[Problem]:
     for fork in forks.recorded():
         if not fork.confirmed:
-            explanation = f"{fork}. Nobody has answered for that: if it was a restore, resume under Recovery"
+            explanation = (
+                f"the database went back to seal {fork.shared}, and nobody has answered for that:"
+                " if it was a restore, resume under Recovery"
+            )
             yield Problem.of_seal(fork.shared + 1, explanation, "removed")

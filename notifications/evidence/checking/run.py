@@ -15,6 +15,7 @@ from django.urls import reverse
 from notifications.accounts.models import Instance
 from notifications.audit import services as audit
 from notifications.audit.services import Actor
+from notifications.console.times import WriteTime, in_utc
 from notifications.evidence.checking import chain, contents, rows, states
 from notifications.evidence.checking.findings import Problem
 from notifications.evidence.models import Seal, Verification
@@ -154,9 +155,9 @@ def outcome(result: Verification) -> str:
     return f"Intact: {checked}, and every state follows from its evidence."
 
 
-def known_gaps() -> list[str]:
-    """The losses that someone has answered for. They fail no verification, and every one names them."""
-    return [f"Seal {fork.number} records that {fork}." for fork in forks.recorded() if fork.confirmed]
+def known_gaps(write_time: WriteTime = in_utc) -> list[str]:
+    """Every verification names each loss, although one that someone has answered for fails none."""
+    return [f"Seal {fork.number} records that {fork.told(write_time)}." for fork in forks.recorded()]
 
 
 def verify_now(

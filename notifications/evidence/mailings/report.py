@@ -13,6 +13,7 @@ from notifications.accounts.models import Instance
 from notifications.audit.models import AuditEvent
 from notifications.audit.services import Actor
 from notifications.audit.trail import in_words
+from notifications.console import times
 from notifications.content import fixed_files
 from notifications.content.languages import language_name
 from notifications.evidence.mailings.summary import Summary
@@ -43,8 +44,8 @@ def moment_of(day: date | None, zone: tzinfo | None = None) -> datetime:
     return min(now, datetime.combine(day, time.max, zone)) if day else now
 
 
-def teller_for(mailing: Mailing, as_of: datetime) -> Teller:
-    teller = Teller(mailing, as_of)
+def teller_for(mailing: Mailing, as_of: datetime, write_time: times.WriteTime | None = None) -> Teller:
+    teller = Teller(mailing, as_of, write_time)
     if not teller.files:
         raise Refused("No file of this mailing had been confirmed by then.", field="as_of")
     if any(file.rows_missing for file in teller.files.values()):
@@ -53,7 +54,8 @@ def teller_for(mailing: Mailing, as_of: datetime) -> Teller:
 
 
 def totals(mailing: Mailing, as_of: datetime) -> dict[str, Any]:
-    teller, summary = teller_for(mailing, as_of), Summary()
+    """For the page, so in its reader's zone."""
+    teller, summary = teller_for(mailing, as_of, times.written), Summary()
     files = [
         _facts(file, Counter(line.outcome for line in _lines(teller, file, summary)))
         for file in teller.files.values()

@@ -3,6 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from notifications.accounts.context import signed_in
+from notifications.console import times
 from notifications.console.access import Permission, requires
 from notifications.evidence.checking import run
 from notifications.evidence.models import Seal, Verification
@@ -33,7 +34,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "result": result,
         "outcome": result and run.outcome(result),
-        "gaps": run.known_gaps(),
+        "gaps": run.known_gaps(times.exactly),
         "last": last,
         "last_at": last and last.made_at,
         "last_digest": last and signing.digest(last.statement),

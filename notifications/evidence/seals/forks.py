@@ -5,6 +5,7 @@ from datetime import datetime
 
 import orjson
 
+from notifications.console.times import WriteTime
 from notifications.evidence.models import Seal
 
 FORK, CONFIRMATION = "fork", "fork_confirmed"
@@ -35,13 +36,13 @@ class Fork:
     until: datetime
     confirmed: bool
 
-    def __str__(self) -> str:
+    def told(self, write_time: WriteTime) -> str:
         known = (
             f", with {self.lost:,} seal{'s' * (self.lost > 1)} that only the copy has" if self.lost else ""
         )
         return (
             f"the database went back to seal {self.shared}, and lost what was recorded between"
-            f" {self.lost_from:%Y-%m-%d %H:%M:%S} UTC and {self.until:%Y-%m-%d %H:%M:%S} UTC{known}"
+            f" {write_time(self.lost_from)} and {write_time(self.until)}{known}"
         )
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 from ninja import Field, Schema
 
 from notifications.console.api import Problem
+from notifications.console.times import in_utc
 from notifications.content import catalogue
 from notifications.foundation.terms import Channel, State, Status
 from notifications.ledger.rules import standing
@@ -148,7 +149,7 @@ def describe_stored(notices: list[Notice]) -> list[dict[str, Any]]:
 def describe_timeline(notice: Notice) -> dict[str, Any]:
     """People's notes and providers' raw replies may name the recipient, so they are left out."""
     upcoming = outlook.what_next(notice)
-    when = f" {upcoming.at:%Y-%m-%d %H:%M:%S} UTC." if upcoming and upcoming.at else ""
+    when = f" {in_utc(upcoming.at)}." if upcoming and upcoming.at else ""
     return {
         "status": notice.status,
         "entries": [

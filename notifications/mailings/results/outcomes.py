@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from notifications.audit.models import AuditEvent
+from notifications.console.times import WriteTime, in_utc
 from notifications.foundation import sql
 from notifications.foundation.ids import first_id_at
 from notifications.ledger.rules.terms import Resolution
@@ -44,13 +46,9 @@ class Line:
     people: list[str] = field(default_factory=list)
 
 
-def _time(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC).isoformat(' ', 'minutes')[:16]} UTC"
-
-
 class Teller:
-    def __init__(self, mailing: Mailing, as_of: datetime) -> None:
-        self._as_of = as_of
+    def __init__(self, mailing: Mailing, as_of: datetime, write_time: WriteTime | None = None) -> None:
+        self._as_of, self._time = as_of, write_time or partial(in_utc, timespec="minutes")
         self.files = {file.id: file for file in mailing.files.filter(confirmation__at__lte=as_of)}
         self._may_be_reissued = any(f.revision and f.revision.is_withdrawn for f in self.files.values())
         self._cancelled = AuditEvent.objects.filter(
@@ -100,7 +98,7 @@ class Teller:
             else:
                 self._add_silence(line)
             if letter := letters.get(line.row_id):
-                _add_letter(line, letter)
+                self._add_letter(line, letter)
             line.people = list(dict.fromkeys(filter(None, line.people)))
         return lines
 
@@ -114,7 +112,7 @@ class Teller:
         line.latest_id, line.locale = story.latest_id, story.locale
         # Evidence comes before the decision that it caused in the same moment.
         events = sorted(story.events, key=lambda event: (event[0], not event[1].startswith("The ")))
-        line.sentences += dict.fromkeys(f"{_time(at)}: {sentence}" for at, sentence, _ in events)
+        line.sentences += dict.fromkeys(f"{self._time(at)}: {sentence}" for at, sentence, _ in events)
         line.people += [who for _, _, who in events]
         if not events:
             line.sentences.append("It was queued, and had not been handed to a provider yet.")
@@ -132,7 +130,7 @@ class Teller:
         elif self._cancelled:
             who = self._cancelled.actor_name
             line.sentences.append(
-                f"{_time(self._cancelled.at)}: {who} cancelled the mailing before it was sent."
+                f"{self._time(self._cancelled.at)}: {who} cancelled the mailing before it was sent."
             )
             line.people.append(who)
         elif latest.revision_id != self.files[line.upload_id].revision_id:
@@ -142,10 +140,9 @@ class Teller:
         else:
             line.sentences.append("It had not been queued yet.")
 
-
-def _add_letter(line: Line, letter: Letter) -> None:
-    sentence = words.RESOLUTIONS[Resolution.TOLD_BY_LETTER].format(who=letter.name, on=letter.sent_on)
-    line.sentences.append(f"{_time(letter.at)}: {sentence}")
-    line.people.append(letter.name)
-    if line.outcome != Outcome.DELIVERED:
-        line.outcome = Outcome.ANOTHER_WAY
+    def _add_letter(self, line: Line, letter: Letter) -> None:
+        sentence = words.RESOLUTIONS[Resolution.TOLD_BY_LETTER].format(who=letter.name, on=letter.sent_on)
+        line.sentences.append(f"{self._time(letter.at)}: {sentence}")
+        line.people.append(letter.name)
+        if line.outcome != Outcome.DELIVERED:
+            line.outcome = Outcome.ANOTHER_WAY

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from notifications.backup import making
+from notifications.console.times import in_utc
 from notifications.foundation import commands
 
 
@@ -28,7 +29,7 @@ class Command(commands.Command):
         manifest = making.make(file, with_keys=with_keys)
         self.say(
             f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB): {manifest.notices:,} notices,"
-            f" as of {manifest.made_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC."
+            f" as of {in_utc(manifest.made_at)}."
         )
         if with_keys:
             self.say(

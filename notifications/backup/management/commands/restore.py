@@ -1,13 +1,13 @@
 import os
 import subprocess
 import sys
-from datetime import UTC
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
 from notifications.backup import restoring
+from notifications.console.times import in_utc
 from notifications.foundation import commands
 from notifications.project.processes.serving import PYTHON
 
@@ -25,8 +25,7 @@ class Command(commands.Command):
 
     def handle(self, *, file: Path, keys: Path | None, replace: bool, check: bool, **options: Any) -> None:
         with restoring.examined(file, keys) as backup:
-            made_at = backup.manifest.made_at.astimezone(UTC)
-            what = f"{backup.manifest.notices:,} notices, as of {made_at:%Y-%m-%d %H:%M:%S} UTC"
+            what = f"{backup.manifest.notices:,} notices, as of {in_utc(backup.manifest.made_at)}"
             if check:
                 self.say(f"The backup is whole and its keys are at hand: {what}.")
                 return

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from notifications.accounts.context import printed_url
 from notifications.audit.services import COMMAND_LINE
+from notifications.console.times import in_utc
 from notifications.foundation import commands
 from notifications.recovery import noticing, standing
 from notifications.recovery.models import Recovery
@@ -46,7 +47,7 @@ class Command(commands.Command):
                 f"Sending is paused. With the instance running, follow the steps under Recovery ({page})."
             )
         else:
-            self.say(f"{recovery.resumed_by} resumed sending at {recovery.resumed_at:%Y-%m-%d %H:%M:%S} UTC.")
+            self.say(f"{recovery.resumed_by} resumed sending at {in_utc(recovery.resumed_at)}.")
 
 
 def _read_time(text: str) -> datetime:
