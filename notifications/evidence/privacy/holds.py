@@ -89,8 +89,8 @@ def covering(notice_ids: Collection[UUID]) -> dict[Hold, set[UUID]]:
 
 def covered_notes(event_ids: Collection[UUID]) -> set[UUID]:
     """The audit events that are about something held, or that placed a hold which still stands."""
-    events = list(AuditEvent.objects.filter(id__in=event_ids).only("object_type", "object_id"))
-    notices = covering([UUID(event.object_id) for event in events if event.object_type == "notice"])
+    events = list(AuditEvent.objects.filter(id__in=event_ids).only("object_kind", "object_id"))
+    notices = covering([UUID(event.object_id) for event in events if event.object_kind == "notice"])
     held = {str(key) for keys in notices.values() for key in keys}
     held.update(name for hold in active() for name in (hold.target, str(hold.id)))
     return {event.id for event in events if event.object_id in held}

@@ -41,7 +41,7 @@ class Command(commands.Command):
             f"\nNotices that may have gone out in the gap: {now.searching:,} to search for, {now.found:,} found,"
             f" {now.undecided:,} waiting for a decision."
         )
-        if recovery.paused:
+        if recovery.resumed_at is None:
             page = printed_url(reverse("recovery"))
             self.say(
                 f"Sending is paused. With the instance running, follow the steps under Recovery ({page})."
