@@ -1,4 +1,4 @@
-"""The console's one table. Where it has little room, `console.css` stacks each row under its columns' names."""
+"""The console's one table. Where it has little room, `tables.css` stacks each row under its columns' names."""
 
 import re
 
