@@ -24,6 +24,8 @@ _LINK = re.compile(
 
 @dataclass(frozen=True)
 class Comparison:
+    # Nothing came before it, so its parts are plain text.
+    is_first: bool
     parts: list[tuple[str, str]]
     # The parts that start folded.
     technical: tuple[str, ...]
@@ -39,13 +41,13 @@ class Comparison:
 
 
 def compare(before: Document | None, after: Document) -> Comparison:
-    """With nothing before it, all of the document is new."""
     old, new = _texts(before) if before else {}, _texts(after)
     old_links, new_links = _links(before) if before else set(), _links(after)
     old_fields = before.fields if before else {}
     return Comparison(
+        is_first=before is None,
         parts=[
-            (part_name(name), word_diff.as_html(word_diff.compare(old.get(name, ""), new.get(name, ""))))
+            (part_name(name), _marked(old.get(name, ""), new.get(name, "")) if before else new[name])
             for name in {**new, **old}
             if old.get(name, "") != new.get(name, "")
         ],
@@ -58,6 +60,10 @@ def compare(before: Document | None, after: Document) -> Comparison:
         left_behind=_left_behind(before, after) if before else [],
         attachments=list(_attachment_changes(before or Document(), after)),
     )
+
+
+def _marked(old: str, new: str) -> str:
+    return word_diff.as_html(word_diff.compare(old, new))
 
 
 def _left_behind(before: Document, after: Document) -> list[str]:

@@ -1,7 +1,7 @@
 """The page and the JSON that show what the sandbox really received."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 from urllib.parse import quote
@@ -25,14 +25,23 @@ COLUMNS = (
     "All to this recipient",
 )
 STYLE = """
-:root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
+:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
 body { margin: 2rem auto; padding: 0 1rem; max-width: 80rem }
-section { overflow-x: auto; margin: 2rem 0 }
-table { border-collapse: collapse; width: 100% }
+section { margin: 2rem 0 }
+p, td { overflow-wrap: anywhere }
+table { border-collapse: collapse; width: 100%; table-layout: fixed }
 caption { text-align: left; font-size: 1.25rem; font-weight: 600; padding-bottom: .5rem }
 th, td { text-align: left; vertical-align: top; padding: .5rem .75rem; border-bottom: 1px solid #8886 }
-pre { white-space: pre-wrap; overflow-wrap: anywhere }
+th:is(:nth-child(3), :nth-child(4), :nth-child(6)):not(:last-child) { width: 16% }
+pre { white-space: pre-wrap; font: inherit }
 input, button { font: inherit; padding: .25rem .5rem }
+@media (max-width: 60rem) {
+  table, caption, tbody, tr, td { display: block }
+  thead { display: none }
+  tr { padding: .5rem 0; border-bottom: 1px solid #8886 }
+  td { padding: 0; border: 0 }
+  td::before { content: attr(data-column) ": "; font-weight: 600 }
+}
 """
 
 
@@ -75,11 +84,12 @@ def messages_json(store: Store, request: web.Request) -> web.Response:
     return answer({"total": store.total, "requests": store.requests, "messages": messages})
 
 
-def _table(caption: str, columns: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+def _table(caption: str, columns: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
     head = "".join(f'<th scope="col">{column}</th>' for column in columns)
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    cell = '<td data-column="{}">{}</td>'.format
+    body = "".join(f"<tr>{''.join(map(cell, columns, row))}</tr>" for row in rows)
     return (
-        f'<section tabindex="0" aria-label="{caption}"><table><caption>{caption}</caption>'
+        f"<section><table><caption>{caption}</caption>"
         f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></section>"
     )
 

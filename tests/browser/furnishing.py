@@ -1,5 +1,6 @@
 """Gives an instance one of everything, with long and non-Latin names, and tours it on the way."""
 
+import io
 import re
 from datetime import timedelta
 from ipaddress import ip_network
@@ -13,16 +14,20 @@ from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import Role
 from notifications.audit.services import COMMAND_LINE, SYSTEM
 from notifications.content.models import Template
+from notifications.content.services import save_draft
 from notifications.foundation import clock
 from notifications.ledger.unsubscribe_links import url_for
 from notifications.mailings.models import Mailing
+from notifications.mailings.uploads import preparing
 from notifications.recovery import noticing
 from notifications.suppression.models import Suppression
 from reconcile.alerts import destinations, watching
 from reconcile.inbox.applying import apply_due
 from reconcile.inbox.models import Arrival
 from reconcile.recovery.searcher import Searcher
+from tests import attaching
 from tests.accounts.support import give_password, leave_for, set_up_app
+from tests.content.documents import document
 from tests.events import helpers as events
 from tests.long_jobs import run_long_jobs
 from tests.mailings import support as mailings
@@ -57,6 +62,8 @@ def notices(world, tour, browser):
     tour.get(browser, "/notices/send-suppressed/?status=suppressed")
     for text in ("login-code", LONG + "?", EMAIL):
         found = tour.post(browser, "/search/", {"sought": text})
+    for pack in (browser.post(f"/notices/{delivered}/evidence/").getvalue(), b"No zip"):
+        tour.post(browser, "/check-a-pack/", {"pack": SimpleUploadedFile("pack.zip", pack)})
     held = tour.post(browser, "/privacy/", {"address": EMAIL})
     tour.post(browser, "/holds/new/", {"scope": "notice", "target": str(delivered), **WHY})
     return [found.request["PATH_INFO"], held.request["PATH_INFO"]]
@@ -82,11 +89,17 @@ def templates(world, tour, browser):
     world.post(template="fee-change")
     tour.post(browser, "/templates/fee-change/1/withdraw/", WHY)
     world.release("fee-change", body="Fees fall, {{ name }}")
+    attaching.release(world, attaching.TERMS)
+    tour.get(browser, f"/notices/{world.post(attachments=attaching.given(attaching.STATEMENT))}/")
     tour.post(browser, "/new-template/", {"name": LONG, "key": "unfinished"})
     tour.get(browser, "/templates/payout-hold/4/confirm/")
     editor = tour.get(browser, "/templates/appointment-reminder/edit/")
     for section in editor.context["tabs"]:
-        tour.get(browser, f"/templates/appointment-reminder/edit/{section}/")
+        tour.get(browser, f"/templates/appointment-reminder/edit/{section}/", keep=True)
+    changed = document("مرحبًا {{ name }}، [الشروط](https://example.org)", subject=LONG)
+    save_draft(Template.objects.get(key="security-alert"), changed, version=0, by=world.person("author"))
+    tour.get(browser, "/templates/security-alert/submit/")
+    tour.post(browser, "/my-addresses/", {"address": EMAIL})
     return [
         "/templates/fee-change/1/",
         "/templates/payout-hold/4/",
@@ -103,6 +116,9 @@ def bulk_sends(world, tour, browser):
     mailings.send_all(world)
     Mailing.objects.update(name=LONG)
     waiting = mailings.checked(world, rows)
+    unread = preparing.create(LONG, running.template, pace=None, by=world.person("author").actor)
+    upload = preparing.add_file(unread, io.BytesIO(rows), f"{LONG}.csv", by=world.person("author"))
+    tour.get(browser, f"/mailings/files/{upload.id}/")
     paused = mailings.confirmed(world, mailings.table(mailings.seller(4)))
     tour.get(browser, f"/mailings/{paused.id}/pause/")
     browser.post(f"/mailings/{paused.id}/pause/", WHY)
@@ -161,13 +177,14 @@ def signing_in(world, tour, browser, settings):
     tour.post(visitor, f"/join/{token}/")
     tour.post(visitor, "/accounts/login/", {"login": "nobody", "password": "wrong"})
     tour.get(visitor, "/join/spent/", status=404)
-    tour.get(world.browser("author"), "/people/", status=403)
+    tour.get(world.browser("author"), "/notices/", status=403)
 
     settings.SECOND_FACTOR_REQUIRED = True
     own = give_password(world, "auditor").client
     tour.walk(own, "/accounts/security/", only_new=True)
     settings.SECOND_FACTOR_REQUIRED = False
     set_up_app(own)
+    tour.get(own, "/accounts/security/codes/new/")
     tour.post(own, "/accounts/security/codes/new/")
     Authenticator.objects.create(
         user=world.person("auditor"), type="webauthn", data={"name": LONG, "credential": {}}

@@ -14,7 +14,7 @@ _AXE = """async ([runOnly, exclude]) => {
   const { violations } = await axe.run({ exclude }, { runOnly, iframes: false, resultTypes: ["violations"] });
   return violations.flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 150)}`));
 }"""
-_SIDEWAYS = """() => {
+SIDEWAYS = """() => {
   const { scrollWidth, clientWidth } = document.documentElement;
   const wide = [...document.querySelectorAll("body *:not(.table *)")].filter(
     (each) => each.getBoundingClientRect().left + Math.max(each.scrollWidth, each.offsetWidth) > clientWidth + 1
@@ -55,7 +55,7 @@ _TAKES_NO_VISIBLE_FOCUS = """(known) => {
     })
     .map((each) => `takes no visible focus: ${each.outerHTML.slice(0, 150)}`);
 }"""
-_CUT_OFF = """() => [...document.querySelectorAll(".table:has(> .stacks)")]
+_CUT_OFF = """() => [...document.querySelectorAll(".table")]
   .filter((table) => table.scrollWidth > table.clientWidth).map((table) => `is cut off: ${table.ariaLabel}`)"""
 # The tour's readers are not in UTC. What programs send and get, in pre and code, keeps its own notation.
 _FOR_PROGRAMS = re.compile(r"<(pre|code|textarea)\b.*?</\1>|<[^>]*>", re.DOTALL)
@@ -102,11 +102,11 @@ class Inspector:
         found = self.page.evaluate(_AXE, [WCAG, known]) + self.page.evaluate(
             _NEEDS_MORE_THAN_A_KEYBOARD, response.text
         )
-        found += self.page.evaluate(_TAKES_NO_VISIBLE_FOCUS, known)
+        found += self.page.evaluate(_TAKES_NO_VISIBLE_FOCUS, known) + self.page.evaluate(_CUT_OFF)
         self.page.emulate_media(color_scheme="dark")
         found += [f"dark {fault}" for fault in self.page.evaluate(_AXE, [["color-contrast"], known])]
         self.page.set_viewport_size(NARROW)
-        found += self.page.evaluate(_SIDEWAYS) + self.page.evaluate(_CUT_OFF)
+        found += self.page.evaluate(SIDEWAYS) + self.page.evaluate(_CUT_OFF)
         if not response.request["PATH_INFO"].startswith("/api-docs/"):
             words = _FOR_PROGRAMS.sub(" ", response.text)
             found += [f"is not in the reader's terms: {each}" for each in _NOT_PLAIN.findall(words)]

@@ -3,13 +3,19 @@
 import html
 import re
 from collections import Counter
+from itertools import product
 from urllib.parse import urljoin, urlsplit
 
 from django.urls import resolve
 
 # Pages of one route differ with their record's state, and lead on to different pages.
 _TRIES = 5
-_STATES = {"empty", "error-summary"}
+# Warnings, messages and tones come and go on every page, so they make no page new by themselves.
+_PASSING = re.compile(r'<div (class="note note-warn standing"|role="status")>.*?</div>|\b(tag|tone)-\w+')
+
+
+def _classes(text):
+    return set(" ".join(re.findall(r' class="([^"]*)"', text)).split())
 
 
 def _route(url):
@@ -23,14 +29,13 @@ class Tour:
         self._seen = set()
 
     def note(self, response, keep=False):
-        """Keep a page if its route is new, it is newly empty or in error, or it has a new template or class."""
+        """Keep a page if it has a template or a class that its route has not shown yet."""
         path = response.request["PATH_INFO"]
         self.reached |= {_route(path), *(_route(url) for url, _ in response.redirect_chain)}
         if response.streaming or "text/html" not in response["Content-Type"]:
             return False
-        classes = set(" ".join(re.findall(r' class="([^"]*)"', response.text)).split())
-        templates = {template.name for template in response.templates}
-        features = {(_route(path), *sorted(classes & _STATES)), *classes, *templates}
+        own = _classes(_PASSING.sub("", response.text)) | {template.name for template in response.templates}
+        features = {*_classes(response.text), *product([_route(path)], own)}
         if keep or features - self._seen:
             self._seen |= features
             self.pages.append(response)

@@ -62,6 +62,8 @@ def test_an_objection_needs_a_comment_and_leaves_the_inbox(approver, action, mea
 def test_a_revision_is_compared_with_the_released_one_or_any_other(approver):
     assert re.search("<ins>[^<]*independent mediator", approver.get(WAITING).text)
     assert "<del>14</del><ins>30</ins>" in approver.get(WAITING, {"against": 2}).text
+    first = approver.get("/templates/payout-hold/1/").text
+    assert '<div class="diff" dir="auto">&lt;!doctype html&gt;' in first and "<ins>" not in first
     assert "https://example.com/appeals</code>" in approver.get(WAITING, {"against": 1}).text
     assert (
         "Changes from revision 3"

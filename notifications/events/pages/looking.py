@@ -50,7 +50,6 @@ def webhook(request: HttpRequest, pk: UUID) -> HttpResponse:
         **_described([endpoint])[0],
         "replayed_to": feed.moment_of(endpoint.replay_position) if endpoint.replaying else None,
         "filters": filters,
-        "list_url": request.path,
         "page": page_of(rows if filters.is_valid() else rows.none(), request),
         "days": feed.RETENTION.days,
     }

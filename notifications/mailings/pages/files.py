@@ -58,7 +58,7 @@ def new(request: HttpRequest) -> HttpResponse:
             )
     lead = "Next you match the columns and see what each row would do. Nothing is sent until a second person confirms."
     context = {"heading": "New mailing", "consequence": lead, "verb": "Upload", "back": reverse("mailings")}
-    return render(request, "mailings/upload.html", {"form": form, **context})
+    return render(request, "console/confirm.html", {"form": form, **context})
 
 
 @requires(Permission.PREPARE_MAILINGS)
@@ -75,7 +75,7 @@ def add(request: HttpRequest, pk: UUID) -> HttpResponse:
         "verb": "Upload",
         "back": reverse("mailing", args=[pk]),
     }
-    return render(request, "mailings/upload.html", {"form": form, **context})
+    return render(request, "console/confirm.html", {"form": form, **context})
 
 
 @requires(Permission.PREPARE_MAILINGS)

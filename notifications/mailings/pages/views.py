@@ -150,7 +150,7 @@ def follow_up(request: HttpRequest, pk: UUID) -> HttpResponse:
         " your word. Both settle the recipient's case.",
         "verb": "Send and record",
     }
-    return _ask(request, "mailings/upload.html", mailing, form=form, **context)
+    return _ask(request, "console/confirm.html", mailing, form=form, **context)
 
 
 @requires(Permission.SETTLE_CASES)

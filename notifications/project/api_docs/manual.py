@@ -6,11 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from django.urls import reverse
-from django.utils.html import escape
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+
+from notifications.console.tables import table
 
 # A wheel carries the folder inside this app.
 _app = Path(__file__).parents[1]
@@ -18,6 +19,7 @@ FOLDER = _app / "docs" if (_app / "docs").exists() else _app.parents[1] / "docs"
 FIRST_PAGE = "api"
 
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_TABLE = re.compile(r"<table>(.*?)</table>", re.DOTALL)
 _PAGE_LINK = re.compile(r"([\w-]+)\.md(#.*)?")
 
 
@@ -43,11 +45,13 @@ def names() -> frozenset[str]:
 @cache
 def page(name: str) -> Page:
     tokens = _markdown.parse((FOLDER / f"{name}.md").read_text(encoding="utf-8"))
-    headings = []
+    headings, captions = [], []
     for position, token in enumerate(tokens):
         if token.type == "heading_open":
             headings.append(tokens[position + 1].content)
             token.attrSet("id", slugify(headings[-1]))
+        elif token.type == "table_open":
+            captions.append(headings[-1])
         elif token.type == "th_open":
             token.attrs = {"scope": "col"}
         elif token.type == "td_open":
@@ -55,10 +59,8 @@ def page(name: str) -> Page:
             token.attrs = {}
         _point_links_here(token.children or [])
     html = _markdown.renderer.render(tokens, _markdown.options, {})
-    frame = f'<div class="table" role="group" aria-label="A table of {escape(headings[0])}" tabindex="0">'
     return Page(
-        headings[0],
-        SafeString(html.replace("<table>", frame + "<table>").replace("</table>", "</table></div>")),
+        headings[0], SafeString(_TABLE.sub(lambda each: table(each[1], captions.pop(0), "wordy"), html))
     )
 
 
