@@ -34,7 +34,8 @@ class Tour:
         self.reached |= {_route(path), *(_route(url) for url, _ in response.redirect_chain)}
         if response.streaming or "text/html" not in response["Content-Type"]:
             return False
-        own = _classes(_PASSING.sub("", response.text)) | {template.name for template in response.templates}
+        main = _PASSING.sub("", response.text.partition("<main")[2])
+        own = _classes(main) | {template.name for template in response.templates}
         features = {*_classes(response.text), *product([_route(path)], own)}
         if keep or features - self._seen:
             self._seen |= features
