@@ -11,6 +11,7 @@ _STRICTER_ABOUT_FILES = {
     "refused": "Attachments are no longer accepted.",
     "required": "An attachment is now required.",
 }
+_ADDRESSES = {"email": "an email address", "sms": "a phone number"}
 _LOWER_BOUNDS = {"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"}
 _UPPER_BOUNDS = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"}
 
@@ -21,7 +22,7 @@ def breaking_changes(before: Document, after: Document) -> list[str]:
     return [
         *_tightened(before.contract, after.contract, ""),
         *([stricter] if stricter and before.caller_attachments != after.caller_attachments else []),
-        *(f"Recipients with only an address for {channel} can no longer be reached." for channel in lost),
+        *(f"Recipients with only {_ADDRESSES[channel]} can no longer be reached." for channel in lost),
     ]
 
 

@@ -31,7 +31,7 @@ def table(content: str, caption: str, kind: str = "") -> SafeString:
     """`content` is a thead and a tbody. A `wordy` table stacks each cell below its name, not beside it."""
     head, end_of_head, body = content.partition("</thead>")
     names = [strip_tags(_UNSEEN.sub("", heading)).strip() for heading in _HEADING.findall(head)]
-    if len(names) > _FITS_A_PHONE:
+    if len(names) > _FITS_A_PHONE or kind == "wordy":
         kind, body = f"{kind} stacks", _with_column_names(body, names)
     return format_html(
         '<div class="table" role="region" aria-label="{0}" tabindex="0">'

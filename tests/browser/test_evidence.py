@@ -15,8 +15,8 @@ def test_one_search_and_one_click_give_a_readable_pack(
 ):
     Template.objects.filter(key="security-alert").update(name=LONG)
     world.post()
-    world.post()
     world.work(1, seconds=5)
+    world.post()
     sign_in(live_server.url, world.credentials, "auditor")
     page.goto(f"{live_server.url}/notices/")
     page.get_by_role("searchbox").fill(EMAIL)
@@ -34,6 +34,7 @@ def test_one_search_and_one_click_give_a_readable_pack(
             assert page.evaluate(SIDEWAYS) == []
 
     page.goto((tmp_path / "report.html").as_uri())
+    expect(page.get_by_role("row", name="In progress").get_by_text("No proof")).to_have_count(2)
     assert_readable()
     page.get_by_role("link").first.click()
     expect(page.get_by_role("row", name="Delivered, by the provider's report")).to_contain_text("Yes.")

@@ -38,7 +38,9 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     expect(
         page.get_by_role("row", name="5 No usable address Contact This is not one email address.")
     ).to_be_visible()
-    expect(page.get_by_text("ändern sich am 1. März 2027")).to_be_visible()
+    expect(
+        page.get_by_text("Unsere Verkäuferbedingungen ändern sich am 1. März 2027", exact=True)
+    ).to_be_visible()
     expect(page.frame_locator("[title='The email in Spanish']").get_by_text("Hola, Seller 3")).to_be_visible()
     file_page = page.url
 

@@ -102,8 +102,6 @@ def test_an_operator_clears_an_outage(world, live_server, page, sign_in):
     press("Dashboard")
     expect(page.get_by_text("No alert is raised.")).to_be_visible()
     expect(page.get_by_role("row", name="Decided by a person")).to_contain_text(f"{LOST},")
-    page.emulate_media(color_scheme="dark")
-    page.get_by_text("Show as a table").first.click()
     press(re.compile(f"^Delivered {len(addresses)}$"))
     expect(page.get_by_label("Status")).to_have_value("delivered")
 

@@ -40,7 +40,7 @@ def test_a_release_that_would_break_callers_needs_a_recorded_override(world, app
     approve(world, submitted(world, document(sample={"name": "a", "due": "b"}, contract=contract)))
     refused = submit(approver, f"{ALERT}/2/release/")
     assert "1 of the last 1 notices would have been refused" in refused.text
-    assert f"<li>{why}: " in refused.text
+    assert f"<li><code>{why}: " in refused.text
     assert released().number == 1
     submit(approver, f"{ALERT}/2/release/", override="The caller changes today.")
     assert released().number == 2
