@@ -1,4 +1,4 @@
-# Untested: see docs/operating.md. Build from the repository's root: docker build -f deploy/Dockerfile .
+# docs/operating.md has the steps. Build from the repository's root: docker build -f deploy/Dockerfile .
 FROM python:3.13-slim AS build
 COPY . /source
 RUN python -m venv /opt/noticeledger \

@@ -1,4 +1,4 @@
-# Untested: see docs/operating.md. It needs .env and providers.toml beside it.
+# It needs .env and config/ beside it. docs/operating.md has the steps.
 name: noticeledger
 
 x-noticeledger: &noticeledger
@@ -14,7 +14,8 @@ x-noticeledger: &noticeledger
     NOTICELEDGER_PROVIDERS: /etc/noticeledger/providers.toml
   volumes:
     - data:/data
-    - ./providers.toml:/etc/noticeledger/providers.toml:ro
+    # A folder, since a mounted file goes stale when an editor replaces it.
+    - ./config:/etc/noticeledger:ro
   depends_on:
     database:
       condition: service_healthy
