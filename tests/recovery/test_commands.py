@@ -40,6 +40,7 @@ def story(tmp_path_factory):
         (instance.folder / "providers.toml").write_text(providers_toml(sandbox.url))
         instance.serve("web")
         instance.api("notices/batch", {"notices": NOTICES})
+        assert "no folder" in instance.run("backup", f"{backup}/").stderr
         succeeds(instance, "backup", backup, "--with-keys")
         assert "in use" in instance.run("restore", backup, "--replace").stderr
         instance.start("worker")

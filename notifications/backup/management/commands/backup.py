@@ -3,7 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
+from django.template.defaultfilters import pluralize
 
 from notifications.backup import making
 from notifications.console.times import in_utc
@@ -15,7 +16,11 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "file", type=Path, nargs="?", default=Path(), help="a new file, or a folder to put a dated one in"
+            "place",
+            metavar="file",
+            nargs="?",
+            default=".",
+            help="a new file, or a folder to put a dated one in",
         )
         parser.add_argument(
             "--with-keys",
@@ -23,13 +28,16 @@ class Command(commands.Command):
             help="add the keys and providers.toml, so that the file alone opens everything",
         )
 
-    def handle(self, *, file: Path, with_keys: bool, **options: Any) -> None:
+    def handle(self, *, place: str, with_keys: bool, **options: Any) -> None:
+        file = Path(place)
+        if place.endswith("/") and not file.is_dir():
+            raise CommandError(f"There is no folder {place}. Make it first.")
         if file.is_dir():
             file /= f"noticeledger-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.backup"
         manifest = making.make(file, with_keys=with_keys)
         self.say(
-            f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB): {manifest.notices:,} notices,"
-            f" as of {in_utc(manifest.made_at)}."
+            f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB): {manifest.notices:,}"
+            f" notice{pluralize(manifest.notices)}, as of {in_utc(manifest.made_at)}."
         )
         if with_keys:
             self.say(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
+from django.template.defaultfilters import pluralize
 
 from notifications.backup import restoring
 from notifications.console.times import in_utc
@@ -25,7 +26,8 @@ class Command(commands.Command):
 
     def handle(self, *, file: Path, keys: Path | None, replace: bool, check: bool, **options: Any) -> None:
         with restoring.examined(file, keys) as backup:
-            what = f"{backup.manifest.notices:,} notices, as of {in_utc(backup.manifest.made_at)}"
+            notices = backup.manifest.notices
+            what = f"{notices:,} notice{pluralize(notices)}, as of {in_utc(backup.manifest.made_at)}"
             if check:
                 self.say(f"The backup is whole and its keys are at hand: {what}.")
                 return
