@@ -4,10 +4,11 @@ import io
 import re
 from datetime import timedelta
 from ipaddress import ip_network
+from unittest.mock import patch
 
 from allauth.mfa.models import Authenticator
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.test import Client
+from django.test import Client, override_settings
 
 from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import recovery, services
@@ -175,6 +176,7 @@ def signing_in(world, tour, browser, settings):
     for path in ("login", "inactive", f"password/{link}"):
         tour.get(visitor, f"/accounts/{path}/")
     tour.post(visitor, f"/join/{token}/")
+    tour.get(browser, f"/join/{token}/", status=403)
     tour.post(visitor, "/accounts/login/", {"login": "nobody", "password": "wrong"})
     tour.get(visitor, "/join/spent/", status=404)
     tour.get(world.browser("author"), "/notices/", status=403)
@@ -190,9 +192,11 @@ def signing_in(world, tour, browser, settings):
         user=world.person("auditor"), type="webauthn", data={"name": LONG, "credential": {}}
     )
     tour.walk(own, "/accounts/security/", "/accounts/logout/", only_new=True)
+    with patch("allauth.mfa.webauthn.internal.auth.get_credentials", return_value=[]):
+        tour.get(own, "/accounts/reauthenticate/passkey/")
     Authenticator.objects.filter(type="webauthn").delete()
     leave_for(own, minutes=6)
-    for way in ("", "code/", "passkey/"):
+    for way in ("", "code/"):
         tour.get(own, f"/accounts/reauthenticate/{way}")
     tour.note(give_password(world, "auditor"))
     settings.OIDC = {
@@ -202,7 +206,21 @@ def signing_in(world, tour, browser, settings):
         "ADMIN_GROUPS": "it",
     }
     tour.get(own, "/accounts/reauthenticate/sso/")
+    tour.get(visitor, "/accounts/sso/callback/", status=403)
     settings.OIDC = {}
+
+
+def errors(world, tour, settings):
+    too_many = dict.fromkeys(map(str, range(settings.DATA_UPLOAD_MAX_NUMBER_FIELDS + 1)), "")
+    tour.post(Client(), "/accounts/login/", too_many, status=400)
+    tour.post(Client(enforce_csrf_checks=True), "/accounts/login/", status=403)
+    with override_settings(ACCOUNT_RATE_LIMITS={"login": "1/m/ip"}):
+        Client().post("/accounts/login/")
+        tour.post(Client(), "/accounts/login/", status=429)
+    broken = world.browser("operator")
+    broken.raise_request_exception = False
+    with override_settings(WARNINGS=["nothing.by.this.name"]):
+        tour.get(broken, "/notices/", status=500)
 
 
 def furnish(world, tour, settings):
@@ -212,6 +230,7 @@ def furnish(world, tour, settings):
     ]
     operations(world, tour, browser, settings)
     signing_in(world, tour, browser, settings)
+    errors(world, tour, settings)
     for url in ("/people/invite/", "/suppressions/add/", "/mailings/new/", "/review/all/send/"):
         tour.post(browser, url)
     tour.get(browser, "/notices/?since=soon")

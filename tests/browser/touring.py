@@ -48,10 +48,10 @@ class Tour:
         assert response.status_code == status, url
         return response if self.note(response, keep) else None
 
-    def post(self, browser, url, fields=None):
+    def post(self, browser, url, fields=None, status=200):
         self.reached.add(_route(url))
         response = browser.post(url, fields, follow=True)
-        assert response.status_code == 200, url
+        assert response.status_code == status, url
         self.note(response)
         return response
 
