@@ -5,6 +5,7 @@ import re
 import signal
 import stat
 import subprocess
+from contextlib import suppress
 
 import httpx
 import psutil
@@ -119,7 +120,9 @@ def test_crashes_lose_nothing_and_duplicate_nothing(instance, sandbox):
     server = instance.serve()
     reaches(instance, post(instance, "after-sigkill@example.com"), "delivered")
     for pid in descendants(server.pid):
-        os.kill(pid, signal.SIGKILL) if is_alive(pid) else None
+        # A child may have gone with its parent.
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     os.kill(int((instance.folder / "postgres" / "postmaster.pid").read_text().split()[0]), signal.SIGKILL)
     eventually(instance.is_up, 60)
     reaches(instance, post(instance, "after-children-died@example.com"), "delivered")
