@@ -8,15 +8,15 @@ from typing import Any
 
 import structlog
 
-from notifications.events.delivering import Deliverer
-from notifications.foundation.isolation import skipping_on_error
-from notifications.foundation.terms import Answer, Source
-from notifications.ledger.sending import pace, pauses
+from notifications.core.enums import Answer, Source
+from notifications.core.isolation import skipping_on_error
+from notifications.jobs.leases import Hold
+from notifications.jobs.steps import LockTimeout, Step, StepFailed, statement_timeout
+from notifications.ledger.sending import rate_limits, throttles
 from notifications.ledger.sending.exchange import Returned
-from notifications.mailings.running import feeding
+from notifications.mailings.sending import enqueue
 from notifications.providers.base import Feed, Page, Provider, Report
-from notifications.work.chains import Hold
-from notifications.work.steps import LockTimeout, Step, StepFailed, statement_timeout
+from notifications.webhooks.delivering import Deliverer
 from reconcile.inbox import applying, feeds, storing
 from reconcile.inbox.models import Bookmark
 from reconcile.recovery.searcher import Searcher
@@ -79,7 +79,7 @@ class Reconciler(Searcher):
             applying.wake([r.external_id for finding in found for r in finding.reports if r.external_id])
 
     def _feed_mailings(self) -> None:
-        wait = feeding.step()
+        wait = enqueue.step()
         self._next_feeding = time.monotonic() + wait
         self.wake_in(wait)
 
@@ -91,7 +91,9 @@ class Reconciler(Searcher):
 
     def _keep(self, mark: Bookmark, page: Page) -> None:
         if page.answer == Answer.THROTTLED:
-            pauses.note_answers(mark.provider, self.call, [Report(page.answer, retry_after=page.retry_after)])
+            throttles.note_answers(
+                mark.provider, self.call, [Report(page.answer, retry_after=page.retry_after)]
+            )
         feeds.keep(mark, page)
         if page.more:
             self._next_round = 0
@@ -100,10 +102,10 @@ class Reconciler(Searcher):
 
     def _start_feeds(self) -> None:
         for provider, mark in feeds.due(self.providers):
-            if not pauses.allowance(provider.name, self.call, 1):
+            if not throttles.allowance(provider.name, self.call, 1):
                 continue
             # Booked ahead, so that a long line of lookups cannot keep a STOP from being read.
-            wait = pace.reserve(provider, self.call, _LONGEST_WAIT_FOR_THE_RATE)
+            wait = rate_limits.reserve(provider, self.call, _LONGEST_WAIT_FOR_THE_RATE)
             if wait is not None and feeds.claim(provider, mark):
                 self.in_flight[provider.name] += 1
                 self.network.start([self._read(provider, mark, wait)])

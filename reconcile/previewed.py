@@ -9,11 +9,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from notifications.accounts.models import Person
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.vault.hashing import keyed_hash
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
+from notifications.core import clock
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.errors import Refused
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
 
 
 @transaction.atomic

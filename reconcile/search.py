@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from django.urls import reverse
 
 from notifications.accounts.models import Instance
-from notifications.console.search import MOST_OF_A_KIND, Hit
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import parse_id
-from notifications.ledger.accepting.requests import reference_hash
+from notifications.core.addresses import mask, normalise_any, recipient_key
+from notifications.core.errors import Refused
+from notifications.core.ids import parse_id
+from notifications.core.search import MOST_OF_A_KIND, Hit
+from notifications.ledger.intake.requests import reference_hash
 from notifications.ledger.models import Case, Notice
-from notifications.recipients.addresses import mask, normalise_any, recipient_key
+from notifications.recipients.selectors import notices_of
 from notifications.suppression.models import Suppression
 from reconcile.alerts.models import Alert
 from reconcile.inbox.models import Arrival, Fate
-from reconcile.recipients.finding import notices_of
 
 
 def recipients(text: str) -> Iterator[Hit]:

@@ -1,8 +1,7 @@
 from django.urls import path
 
-from notifications.console.navigation import Item, Section
-from reconcile.recipients import missed
-from reconcile.recipients import views as recipients
+from notifications.core.navigation import Item, Section
+from notifications.recipients.views import missed, recipient
 from reconcile.review import views as review
 
 urlpatterns = [
@@ -11,11 +10,11 @@ urlpatterns = [
     path("review/all/<slug:name>/", review.settle_all, name="settle-all"),
     path("review/<uuid:pk>/", review.case, name="case"),
     path("review/<uuid:pk>/<slug:name>/", review.settle, name="settle-case"),
-    path("recipients/<uuid:key>/", recipients.recipient, name="recipient"),
+    path("recipients/<uuid:key>/", recipient.recipient, name="recipient"),
     path("recipients/<uuid:key>/missed/", missed.send_missed, name="send-missed"),
-    path("notices/send-suppressed/", recipients.send_suppressed, name="send-suppressed"),
+    path("notices/send-suppressed/", recipient.send_suppressed, name="send-suppressed"),
     path("notices/cancel/", review.sweep_notices, {"name": "cancel"}, name="cancel-notices"),
     path("notices/review/", review.sweep_notices, {"name": "review"}, name="refer-notices"),
-    path("recipients/copy/<uuid:pk>/", recipients.send_copy, name="send-copy"),
+    path("recipients/copy/<uuid:pk>/", recipient.send_copy, name="send-copy"),
 ]
 navigation = [Item(Section.WATCH, "Review queue", "review")]

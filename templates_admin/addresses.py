@@ -9,20 +9,20 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from notifications.accounts.models import Instance, Person
-from notifications.audit import services as audit
-from notifications.audit.models import AuditEvent
 from notifications.content import built_in, catalogue, services
 from notifications.content.models import Revision
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import first_id_at, new_id
-from notifications.foundation.terms import Status
+from notifications.core import clock
+from notifications.core.addresses import normalise_any
+from notifications.core.audit import services as audit
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.encryption.models import Locker
+from notifications.core.encryption.records import Deposit, open_lockers
+from notifications.core.enums import Status
+from notifications.core.errors import Refused
+from notifications.core.ids import first_id_at, new_id
 from notifications.ledger import models as ledger
-from notifications.ledger.accepting import staff_mail
-from notifications.recipients.addresses import normalise_any
-from notifications.vault.hashing import keyed_hash
-from notifications.vault.lockers import Deposit, open_lockers
-from notifications.vault.models import Locker
+from notifications.ledger.intake import staff_mail
 from templates_admin.models import OwnAddress
 
 CODE_LIFETIME = timedelta(minutes=15)

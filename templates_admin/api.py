@@ -7,7 +7,12 @@ from pydantic import AfterValidator, Field
 from notifications.accounts.api_keys import needs
 from notifications.accounts.models import Instance
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import (
+from notifications.content import catalogue, sms
+from notifications.content.catalogue import Compiled
+from notifications.content.document import normalise_locale
+from notifications.content.models import Template
+from notifications.core import clock
+from notifications.core.api import (
     MAX_PAGE_SIZE,
     Paged,
     Strict,
@@ -15,15 +20,10 @@ from notifications.console.api import (
     refuse_unknown_filters,
     respond,
 )
-from notifications.content import catalogue, sms
-from notifications.content.catalogue import Compiled
-from notifications.content.document import normalise_locale
-from notifications.content.models import Template
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel
-from notifications.foundation.zones import normalise_zone
-from notifications.ledger.accepting.requests import MAX_REQUEST_BYTES
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
+from notifications.core.zones import normalise_zone
+from notifications.ledger.intake.requests import MAX_REQUEST_BYTES
 
 router = Router(tags=["Templates"])
 TemplateKey = Annotated[str, Path(description="The template's key.", examples=["payout-hold"])]

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from django.urls import reverse
 
-from notifications.console.access import Permission
-from notifications.console.banners import Banner
-from templates_admin import standing
+from notifications.core.banners import Banner
+from notifications.core.permissions import Permission
+from templates_admin import status
 
 
 def warnings() -> Iterator[Banner]:
-    rows = list(standing.flagged_templates().values_list("name", "rendering_changed", "held_back_id"))
+    rows = list(status.flagged_templates().values_list("name", "rendering_changed", "held_back_id"))
     if changed := [name for name, is_changed, _ in rows if is_changed]:
         yield _banner(f"An upgrade has changed how the approved wording of {_named(changed)} is rendered.")
     if held := [name for name, _, held_back_id in rows if held_back_id]:

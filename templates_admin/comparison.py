@@ -9,7 +9,7 @@ from notifications.content.languages import language_name
 from notifications.content.models import Revision
 from templates_admin import fields, link_finding, sentences, word_diff
 from templates_admin.breaking import breaking_changes
-from templates_admin.editing.attachments import describe
+from templates_admin.editor.attachments import describe
 from templates_admin.preview import part_name
 
 

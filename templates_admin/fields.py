@@ -9,7 +9,7 @@ from typing import Any
 
 from notifications.content.checks import sources
 from notifications.content.document import Document
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 
 CUSTOM = "custom"
 # A format that only the editor reads: it allows every number.

@@ -9,8 +9,8 @@ from notifications.content.document import Document, FixedFile
 from notifications.content.engine.rendering import Renderer
 from notifications.content.languages import language_name
 from notifications.content.sms import Measure, measure
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
 
 _PARTS = {
     "email.subject": "Email subject",

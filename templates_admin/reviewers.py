@@ -1,12 +1,12 @@
 """Who can review a revision, and telling them that it waits."""
 
 from notifications.accounts.models import Person
-from notifications.audit.services import SYSTEM
-from notifications.console.access import Permission
 from notifications.content import built_in
 from notifications.content.models import Revision
-from notifications.foundation.terms import Channel
-from notifications.ledger.accepting import staff_mail
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Channel
+from notifications.core.permissions import Permission
+from notifications.ledger.intake import staff_mail
 from templates_admin import addresses
 
 

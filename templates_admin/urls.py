@@ -1,8 +1,10 @@
 from django.urls import path
 
-from notifications.console.navigation import Item, Section
 from notifications.content.models import Meaning
-from templates_admin.pages import (
+from notifications.core.navigation import Item, Section
+from templates_admin.onboarding import progress
+from templates_admin.onboarding import views as starting
+from templates_admin.views import (
     attachments,
     catalogue,
     editor,
@@ -15,8 +17,6 @@ from templates_admin.pages import (
     trying,
     withdrawal,
 )
-from templates_admin.starting import progress
-from templates_admin.starting import views as starting
 
 _TEMPLATE = "templates/<slug:key>/"
 _REVISION = f"{_TEMPLATE}<int:number>/"

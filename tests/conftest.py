@@ -6,8 +6,8 @@ import hypothesis
 import pytest
 from django.conf import settings as django_settings
 
-from notifications.project.database.private import PrivatePostgres
-from notifications.project.database.startup import prepare_database
+from noticeledger.database.private import PrivatePostgres
+from noticeledger.database.startup import prepare_database
 from notifications.sandbox.server import running
 from tests.receiver import receiving
 from tests.world import World, assert_no_step_raised, empty_instance

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import psycopg
 
-from notifications.project.database.private import NAME, PrivatePostgres
+from noticeledger.database.private import NAME, PrivatePostgres
 from tests.waiting import eventually
 
 MANAGE = Path(__file__).parents[1] / "manage.py"

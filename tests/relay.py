@@ -9,7 +9,7 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
-from notifications.project.database.private import NAME
+from noticeledger.database.private import NAME
 from tests.instance import free_port
 from tests.loopback import in_a_thread
 from tests.waiting import eventually, listens

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from notifications.vault.keys import create_keys
+from notifications.core.encryption.keys import create_keys
 
 for name in [name for name in os.environ if name.startswith("NOTICELEDGER_") or name == "DATABASE_URL"]:
     if name not in ("NOTICELEDGER_POSTGRES_BIN", "NOTICELEDGER_CHROMIUM"):
@@ -16,6 +16,6 @@ atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 os.environ["NOTICELEDGER_DATA"] = str(_folder)
 create_keys(_folder)
 
-from notifications.project.settings import *  # noqa: E402, F403
+from noticeledger.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -17,10 +17,10 @@ from notifications.content import services as content
 from notifications.content.demo import install_examples
 from notifications.content.document import Document
 from notifications.content.models import Meaning, Template
-from notifications.foundation import clock
-from notifications.ledger import configured, models
+from notifications.core import clock
+from notifications.jobs import steps
+from notifications.ledger import models, provider_registry
 from notifications.sandbox.server import providers_toml
-from notifications.work import steps
 from reconcile.inbox.models import Bookmark
 
 _keys = itertools.count()
@@ -84,7 +84,7 @@ class World:
 
     def use_providers(self, toml):
         settings.PROVIDERS_FILE.write_text(toml)
-        configured.start()
+        provider_registry.start()
 
     def provider_options(self, options):
         """Add lines such as `timeout = 0.2` to both of the sandbox's tables."""
@@ -94,7 +94,7 @@ class World:
 
     def postpone_feeds(self):
         """Leave every provider's feeds unread, for a test of what is done without them."""
-        for provider in configured.providers().values():
+        for provider in provider_registry.providers().values():
             for feed in provider.abilities.feeds:
                 due = {"due_at": clock.now() + timedelta(days=3650), "early_at": None}
                 Bookmark.objects.update_or_create(provider=provider.name, feed=feed, defaults=due)

@@ -5,7 +5,7 @@ from ninja import Field, Router, Schema
 
 from notifications.accounts.api_keys import caller, needs_any_key
 from notifications.accounts.models import ApiKey, Instance
-from notifications.console.api import respond
+from notifications.core.api import respond
 
 router = Router(tags=["Keys"])
 

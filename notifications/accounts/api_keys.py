@@ -12,9 +12,9 @@ from ninja.security import HttpBearer
 from notifications.accounts.models import ApiKey
 from notifications.accounts.scopes import KeyScope
 from notifications.accounts.tokens import hash_token, new_token
-from notifications.audit import services as audit
-from notifications.audit.services import Actor
-from notifications.foundation import clock, sql
+from notifications.core import clock, sql
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
 
 ANY_SCOPE = "any"
 KEY_PREFIX = "nl_"

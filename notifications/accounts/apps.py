@@ -7,6 +7,6 @@ class AccountsConfig(AppConfig):
     name = "notifications.accounts"
 
     def ready(self) -> None:
-        import_module("notifications.accounts.signing_in.auditing")
+        import_module("notifications.accounts.authentication.signals")
         # A faulty setting stops start-up, rather than the first sign-in.
-        import_module("notifications.accounts.signing_in.sso_settings").read()
+        import_module("notifications.accounts.authentication.sso_settings").read()

@@ -8,9 +8,9 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from notifications.accounts.authentication import sso_settings
 from notifications.accounts.models import Instance, Person
-from notifications.accounts.signing_in import sso_settings
-from notifications.console.middleware import Handler
+from notifications.core.middleware import Handler
 
 
 def signed_in(request: HttpRequest) -> Person:

@@ -8,7 +8,7 @@ from notifications.accounts.models import Instance
 from notifications.accounts.people import services
 from notifications.accounts.roles import Role
 from notifications.accounts.scopes import KeyScope
-from notifications.audit import services as audit
+from notifications.core.audit import services as audit
 
 
 def create_accounts() -> dict[str, Any]:

@@ -8,12 +8,11 @@ from django.db import models
 from django.db.models.functions import Lower, Now
 
 from notifications.accounts.roles import PERMISSIONS, Role
-from notifications.audit.services import Actor
-from notifications.foundation import sql
-from notifications.foundation.errors import SetupError
-from notifications.foundation.triggers import refuse
-from notifications.recipients import allow_list
-from notifications.vault.hashing import keyed_hash
+from notifications.core import allow_list, sql
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.errors import SetupError
+from notifications.core.triggers import refuse
 
 
 def reserved_recipients() -> list[str]:

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from notifications.console.access import Permission
+from notifications.core.permissions import Permission
 
 
 class Role(models.TextChoices):

@@ -9,8 +9,8 @@ from notifications.content import catalogue, integrity, proofs
 from notifications.content.document import Document, Sender
 from notifications.content.models import Revision, Template
 from notifications.content.services import RESERVED_PREFIX, add_revision, lock_template
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
 
 ADDRESS_CODE = RESERVED_PREFIX + "address-code"
 REVIEW_REQUEST = RESERVED_PREFIX + "review-request"

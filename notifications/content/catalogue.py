@@ -18,10 +18,10 @@ from notifications.content.integrity import Findings
 from notifications.content.models import Revision
 from notifications.content.policy import Policy
 from notifications.content.proofs import Statement
-from notifications.foundation import clock, sql
-from notifications.foundation.errors import Refused
-from notifications.foundation.locks import Lock
-from notifications.foundation.terms import Channel
+from notifications.core import clock, sql
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
+from notifications.core.locks import Lock
 
 _MOST_COMPILED = 512
 _GONE = "The revision was removed from the database."

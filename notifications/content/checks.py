@@ -14,8 +14,8 @@ from notifications.content.engine.skeleton import ENVIRONMENT
 from notifications.content.hidden import find_hidden
 from notifications.content.shapes import Shape
 from notifications.content.trials import Trials, dead_links
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
 
 _MOST_HIDDEN = 50
 _MOST_PROBLEMS = 100

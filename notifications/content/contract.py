@@ -7,7 +7,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 
 MAX_DEPTH = 16
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")

@@ -12,9 +12,9 @@ from pydantic import AfterValidator, Field, ValidationError, ValidatorFunctionWr
 from notifications.content import locales
 from notifications.content.attachments import File
 from notifications.content.policy import Part, Policy
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel
-from notifications.foundation.validation import refusals
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
+from notifications.core.validation import refusals
 
 MAX_SOURCE_CHARACTERS = 200_000
 MAX_DOCUMENT_BYTES = 2_000_000

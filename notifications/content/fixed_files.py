@@ -7,10 +7,10 @@ from uuid import UUID
 
 from notifications.content.document import Document
 from notifications.content.models import Revision
-from notifications.foundation import sql
-from notifications.vault import lockers
-from notifications.vault.hashing import keyed_hash
-from notifications.vault.models import Locker
+from notifications.core import sql
+from notifications.core.encryption import records
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.encryption.models import Locker
 
 # It changes whenever either row is written.
 _STAMP = """
@@ -36,8 +36,8 @@ def keep(template_id: int, contents: Mapping[str, bytes]) -> None:
     """Store these files, given by their SHA-256, also in place of damaged ones. Hold the template's lock."""
     for sha256, content in contents.items():
         if read(template_id, sha256) is None:
-            lockers.destroy([_id(template_id, sha256)], [_ciphertext_id(template_id, sha256)])
-            deposit = lockers.Deposit()
+            records.destroy([_id(template_id, sha256)], [_ciphertext_id(template_id, sha256)])
+            deposit = records.Deposit()
             deposit.add_locker(_id(template_id, sha256), {})
             deposit.add_ciphertext(_ciphertext_id(template_id, sha256), _id(template_id, sha256), content)
             deposit.store()
@@ -45,7 +45,7 @@ def keep(template_id: int, contents: Mapping[str, bytes]) -> None:
 
 def read(template_id: int, sha256: str) -> bytes | None:
     """Nothing if the file is gone or damaged."""
-    content = lockers.read_ciphertext(_ciphertext_id(template_id, sha256))
+    content = records.read_ciphertext(_ciphertext_id(template_id, sha256))
     return content if content and hashlib.sha256(content).hexdigest() == sha256 else None
 
 
@@ -64,4 +64,4 @@ def forget_unsubmitted(template_id: int, draft: Document, still_used: Iterable[s
     """Delete those of a draft's files that no revision has. Hold the template's lock."""
     for sha256 in {file.sha256 for file in draft.attachments}.difference(still_used):
         if not Revision.objects.filter(template_id=template_id, document_json__contains=sha256).exists():
-            lockers.destroy([_id(template_id, sha256)], [_ciphertext_id(template_id, sha256)])
+            records.destroy([_id(template_id, sha256)], [_ciphertext_id(template_id, sha256)])

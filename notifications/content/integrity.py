@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from notifications.content import proofs
 from notifications.content.models import Revision, Signature, Template, Withdrawal
 from notifications.content.proofs import Release, RevisionFacts, Statement
-from notifications.foundation import sql
+from notifications.core import sql
 
 _NOT_SUBMITTED = "The instance has no proof that this revision was submitted to it."
 

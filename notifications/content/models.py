@@ -7,7 +7,7 @@ from django.db import models
 
 from notifications.accounts.models import Person
 from notifications.content.document import Document, digest
-from notifications.foundation.triggers import append_only, frozen_columns
+from notifications.core.triggers import append_only, frozen_columns
 
 _REFUSE = "RAISE integrity_constraint_violation USING MESSAGE ="
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
 
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
 
 _UNITS = {"d": 86400, "h": 3600, "min": 60, "s": 1}
 _DURATION = re.compile(

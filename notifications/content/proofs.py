@@ -21,10 +21,10 @@ from pydantic import BaseModel
 
 from notifications.content.document import digest
 from notifications.content.models import Meaning, Proof, Revision, Signature, Template, Withdrawal
-from notifications.foundation import clock, sql
-from notifications.foundation.errors import Refused
-from notifications.vault.hashing import keyed_hash
-from notifications.vault.keys import write_private
+from notifications.core import clock, sql
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.encryption.keys import write_private
+from notifications.core.errors import Refused
 
 log = structlog.get_logger()
 

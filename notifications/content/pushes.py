@@ -1,8 +1,8 @@
 """The command line cannot tell who is typing, so the author whom a push names confirms it in the console."""
 
 from notifications.accounts.models import Instance
-from notifications.audit.models import AuditEvent
 from notifications.content.models import Revision
+from notifications.core.audit.models import AuditEvent
 
 CONFIRMED = "revision.push_confirmed"
 

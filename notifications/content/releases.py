@@ -10,8 +10,8 @@ from notifications.content import integrity, proofs
 from notifications.content.models import Revision, Template, Withdrawal
 from notifications.content.proofs import AcceptedRefusals
 from notifications.content.services import check_releasable, lock_release, lock_template, record, save_release
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
+from notifications.core import clock
+from notifications.core.errors import Refused
 
 NOTHING_TO_REPAIR = "There is nothing to repair: the template's release is as the instance left it."
 _FURTHEST_AHEAD = timedelta(days=5 * 366)

@@ -10,8 +10,8 @@ from notifications.content import catalogue
 from notifications.content.document import digest
 from notifications.content.engine.rendering import Renderer
 from notifications.content.models import RenderedSamples, Revision, Template
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
+from notifications.core import clock
+from notifications.core.errors import Refused
 
 # By sample, locale, channel and part.
 Parts = dict[tuple[str, str, str, str], str]

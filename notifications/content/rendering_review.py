@@ -6,7 +6,7 @@ from notifications.accounts.models import Person
 from notifications.content import integrity, rendered_samples
 from notifications.content.models import Meaning, Revision
 from notifications.content.services import lock_template, record
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 
 
 def why_cannot_accept(revision: Revision, person: Person) -> str:

@@ -8,17 +8,17 @@ from django.db.models import Max, QuerySet
 
 from notifications.accounts.models import Person
 from notifications.accounts.people import ties
-from notifications.audit import services as audit
-from notifications.audit.models import AuditEvent
-from notifications.console.access import Permission
 from notifications.content import catalogue, fixed_files, integrity, proofs, pushes, rendered_samples
 from notifications.content.checks import Problem, find_problems
 from notifications.content.document import Document
 from notifications.content.engine.rendering import BREAKS_A_HEADER
 from notifications.content.models import Comment, Draft, Meaning, Revision, Signature, Template
 from notifications.content.proofs import AcceptedRefusals, Release, Statement
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.audit.models import AuditEvent
+from notifications.core.errors import Refused
+from notifications.core.permissions import Permission
 
 RESERVED_PREFIX = "noticeledger-"
 _KEY = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")

@@ -14,7 +14,7 @@ from notifications.content.engine import links, markdown, markup, own_html
 from notifications.content.engine.rendering import Renderer, RenderError
 from notifications.content.engine.skeleton import Skeleton, line_at
 from notifications.content.engine.slots import SLOT, has_slot, to_format_string
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
 
 _MOST_VARIATIONS = 400
 # Of processor time for each language. Only wording that is near the limits of rendering needs so much.

@@ -17,16 +17,16 @@ from django.conf import settings
 from django.db import models, transaction
 from django.db.models import QuerySet
 
-from notifications.audit.models import AuditEvent
 from notifications.content import proofs
 from notifications.content.models import Meaning, Revision, Template, Withdrawal
 from notifications.content.proofs import AcceptedRefusals, Release, Statement
 from notifications.content.services import RESERVED_PREFIX
-from notifications.evidence.checking.chain import own_problem
+from notifications.core import sql
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption import keyring
 from notifications.evidence.models import Seal, Waiting
 from notifications.evidence.seals import locating, signing
-from notifications.foundation import sql
-from notifications.vault import keyring
+from notifications.evidence.verification.chain import own_problem
 
 log = structlog.get_logger()
 

@@ -3,10 +3,10 @@ from ninja import Router
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import PathId, Problem
-from notifications.console.downloads import download
+from notifications.core.api import PathId, Problem
+from notifications.core.downloads import download
+from notifications.core.ids import parse_id
 from notifications.evidence.packs import building
-from notifications.foundation.ids import parse_id
 from notifications.ledger.models import Notice
 
 router = Router(tags=["Evidence"])

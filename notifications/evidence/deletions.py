@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from notifications.core import clock, sql
 from notifications.evidence.models import Deletion
-from notifications.foundation import clock, sql
 
 _DELETED = """
     SELECT id FROM evidence_deletion WHERE id = ANY(%(ids)s::uuid[])

@@ -1,9 +1,9 @@
 """Gives its proof to a test instance that was set up without one, as 0.1.0's were."""
 
 from notifications.accounts.models import Instance, proof_of_test
-from notifications.audit.models import AuditEvent
-from notifications.evidence.checking import chain
+from notifications.core.audit.models import AuditEvent
 from notifications.evidence.packs.gathering import placed_rows
+from notifications.evidence.verification import chain
 
 
 def install() -> None:

@@ -8,7 +8,7 @@ from django.contrib.postgres.indexes import GistIndex
 from django.db import models
 
 from notifications.content.models import Template
-from notifications.foundation.triggers import append_only, never_deleted
+from notifications.core.triggers import append_only, never_deleted
 
 
 class Waiting(models.Model):

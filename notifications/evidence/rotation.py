@@ -12,14 +12,14 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from notifications.audit import services as audit
-from notifications.audit.services import Actor
+from notifications.core import clock, sql
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.encryption import keyring, keys, records
+from notifications.core.encryption.models import Locker
+from notifications.core.errors import Refused
+from notifications.core.locks import Lock
 from notifications.evidence.seals import copies, sealing, signing
-from notifications.foundation import clock, sql
-from notifications.foundation.errors import Refused
-from notifications.foundation.locks import Lock
-from notifications.vault import keyring, keys, lockers
-from notifications.vault.models import Locker
 
 _AT_ONCE = 5000
 
@@ -65,7 +65,7 @@ def _rewrap_all(old: bytes, new: bytes, on_progress: Callable[[int], object]) ->
     while ids := list(
         Locker.objects.filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_AT_ONCE]
     ):
-        damaged += lockers.rewrap(old, new, ids)
+        damaged += records.rewrap(old, new, ids)
         after, total = ids[-1], total + len(ids)
         on_progress(len(ids))
     return {"rewrapped": total - damaged, "damaged": damaged, "fingerprint": keys.fingerprint(new)}

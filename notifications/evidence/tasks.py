@@ -5,18 +5,17 @@ from typing import Any
 
 from django_q.tasks import async_task
 
-from notifications.evidence import instance_proof
-from notifications.evidence.checking import unattended
-from notifications.evidence.mailings import privacy as mailing_privacy
-from notifications.evidence.privacy import retention
+from notifications.core.isolation import skipping_on_error
+from notifications.evidence import instance_proof, retention
 from notifications.evidence.seals import copies, watching
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation.isolation import skipping_on_error
+from notifications.evidence.verification import unattended
+from notifications.jobs import schedules
+from notifications.jobs.steps import Step, StepFailed, known_failures
+from notifications.jobs.tasks import scheduled_task
 from notifications.mailings import clearing
-from notifications.work import schedules
-from notifications.work.steps import Step, StepFailed, known_failures
-from notifications.work.tasks import scheduled_task
+from notifications.mailings import privacy as mailing_privacy
 
 _ROUND_SECONDS = 20
 _MINUTES_BETWEEN = {"seal": 1, "purge": 5, "verify": 24 * 60}

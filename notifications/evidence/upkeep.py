@@ -1,11 +1,11 @@
 """Sealing and purging to the end, when a command asks for it."""
 
-from notifications.evidence.mailings import privacy as mailing_privacy
-from notifications.evidence.privacy import retention
+from notifications.core.errors import Refused
+from notifications.core.isolation import collecting_item_errors
+from notifications.evidence import retention
 from notifications.evidence.seals import copies
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation.errors import Refused
-from notifications.foundation.isolation import collecting_item_errors
+from notifications.mailings import privacy as mailing_privacy
 
 
 def seal() -> int:

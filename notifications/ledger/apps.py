@@ -8,7 +8,7 @@ class LedgerConfig(AppConfig):
     def ready(self) -> None:
         from django_q.signals import pre_execute
 
-        from notifications.ledger import configured
+        from notifications.ledger import provider_registry
 
-        request_started.connect(configured.refresh)
-        pre_execute.connect(configured.refresh)
+        request_started.connect(provider_registry.refresh)
+        pre_execute.connect(provider_registry.refresh)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from notifications.content import catalogue
-from notifications.events import kinds
-from notifications.events.recording import Line
-from notifications.foundation.terms import State, Status
+from notifications.core.enums import State, Status
 from notifications.ledger.rules.records import Case, Notice
+from notifications.webhooks import kinds
+from notifications.webhooks.recording import Line
 
 # A row's column as it was read. None for a new row.
 AsRead = Callable[[Any, str], Any]

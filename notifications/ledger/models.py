@@ -5,10 +5,10 @@ from django.db import models
 from django.db.models import Q
 
 from notifications.content.models import Revision, Template
-from notifications.foundation.terms import State
-from notifications.foundation.triggers import append_only, frozen_columns, never_deleted, refuse
+from notifications.core.enums import State
+from notifications.core.triggers import append_only, frozen_columns, never_deleted, refuse
+from notifications.ledger.routing import models as traffic_models  # noqa: F401
 from notifications.ledger.rules.states import ORDER
-from notifications.ledger.traffic import models as traffic_models  # noqa: F401
 
 _ORDER = "ARRAY[" + ", ".join(f"'{state}'" for state in ORDER) + "]"
 # Every notice passes through this status, and would pay for an index twice.

@@ -5,10 +5,10 @@ from uuid import UUID
 
 from django.conf import settings
 
-from notifications.foundation.terms import Channel
-from notifications.ledger.rules.moves import attempt_reference
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.enums import Channel
 from notifications.ledger.rules.records import Notice
-from notifications.vault.hashing import keyed_hash
+from notifications.ledger.rules.transitions import attempt_reference
 
 
 def token_for(attempt_id: UUID) -> str:

@@ -7,11 +7,11 @@ from ninja import Field, Query, Router, Schema
 
 from notifications.accounts.api_keys import needs
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import Paged, PathId, Problem, refuse_unknown_filters, respond
-from notifications.console.paging import api_page
-from notifications.foundation.ids import parse_id
+from notifications.core.api import Paged, PathId, Problem, refuse_unknown_filters, respond
+from notifications.core.ids import parse_id
+from notifications.core.pagination import api_page
 from notifications.mailings.models import Mailing, MailingState
-from notifications.mailings.running import progress
+from notifications.mailings.sending import progress
 
 router = Router(tags=["Mailings"])
 

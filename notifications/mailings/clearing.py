@@ -7,11 +7,11 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.foundation import clock, sql
+from notifications.core import clock, sql
+from notifications.core.encryption import records
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
 from notifications.mailings.models import ERASED, Row, Upload
-from notifications.vault import lockers
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
 
 UNCONFIRMED_FOR = timedelta(days=30)
 _AT_ONCE = 5000
@@ -23,12 +23,12 @@ def erase_rows(ids: Collection[UUID]) -> None:
     rows = Row.objects.filter(id__in=ids)
     rows.exclude(due_at=None).update(due_at=None, problem=ERASED)
     rows.update(email_key=None, sms_key=None)
-    lockers.destroy(ids)
+    records.destroy(ids)
 
 
 def delete_rows(ids: Collection[UUID]) -> None:
     sql.execute("DELETE FROM mailings_row WHERE id = ANY(%s::uuid[])", [list(ids)])
-    lockers.destroy(ids)
+    records.destroy(ids)
 
 
 def clear_discarded() -> None:
@@ -45,7 +45,7 @@ def clear_discarded() -> None:
             if time.monotonic() > deadline:
                 return
         with transaction.atomic():
-            lockers.destroy([upload.id])
+            records.destroy([upload.id])
             upload.delete()
             if upload.reading_id and not Upload.objects.filter(reading_id=upload.reading_id).exists():
                 jobs.discard(LongJob.objects.filter(id=upload.reading_id))

@@ -7,7 +7,7 @@ from django.db import transaction
 from notifications.accounts.models import Person
 from notifications.accounts.roles import Role
 from notifications.content.models import Template
-from notifications.foundation import clock
+from notifications.core import clock
 from notifications.mailings.models import Mailing
 from notifications.mailings.uploads import confirming, in_one_go
 from notifications.mailings.uploads.typed_matching import TypedMatching

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 
 from notifications.content.models import Revision, Template
-from notifications.foundation.triggers import append_only, refuse
+from notifications.core.triggers import append_only, refuse
 
 USUAL_PACE = 3000
 ERASED = "Its data had been erased before it could be sent."

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from notifications.foundation.terms import Answer, Channel, Proof, Reason, State
+from notifications.core.enums import Answer, Channel, Proof, Reason, State
 
 # How long past its timeout a send may still be answered.
 LATE_REPLY_SECONDS = 30

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from notifications.foundation.errors import SetupError
+from notifications.core.errors import SetupError
 from notifications.providers.adapters.mailgun import Mailgun
 from notifications.providers.adapters.postmark import Postmark
 from notifications.providers.adapters.resend import Resend

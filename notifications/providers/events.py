@@ -7,8 +7,8 @@ import time
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from notifications.foundation import wall_clock
-from notifications.foundation.terms import Reason, State
+from notifications.core import wall_clock
+from notifications.core.enums import Reason, State
 from notifications.providers import reading
 from notifications.providers.base import Event, Page, Report, Webhook, Wish
 

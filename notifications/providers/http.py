@@ -15,7 +15,7 @@ import httpx
 import orjson
 from yarl import URL
 
-from notifications.foundation.terms import Answer
+from notifications.core.enums import Answer
 from notifications.providers import reading
 from notifications.providers.base import Attachment
 

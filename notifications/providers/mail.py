@@ -11,7 +11,7 @@ from itertools import repeat
 
 import idna
 
-from notifications.foundation import wall_clock
+from notifications.core import wall_clock
 from notifications.providers import outcomes
 from notifications.providers.base import Attachment, Message, Report
 

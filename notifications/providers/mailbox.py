@@ -6,7 +6,7 @@ import imaplib
 from dataclasses import dataclass, field
 from typing import Any
 
-from notifications.foundation.terms import Answer
+from notifications.core.enums import Answer
 from notifications.providers.base import Diagnosis, Event, Level, Page, Report
 from notifications.providers.http import tls_context
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from notifications.foundation.terms import Answer, Reason, State
+from notifications.core.enums import Answer, Reason, State
 from notifications.providers.base import Report
 from notifications.providers.classifier import classify
 

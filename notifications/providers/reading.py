@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from notifications.foundation import wall_clock
+from notifications.core import wall_clock
 
 MAX_WAIT_SECONDS = 3600
 

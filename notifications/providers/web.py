@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import urlsplit
 
-from notifications.foundation import wall_clock
-from notifications.foundation.terms import Answer, Channel, Proof
+from notifications.core import wall_clock
+from notifications.core.enums import Answer, Channel, Proof
 from notifications.providers import mail, outcomes, quotas, reading
 from notifications.providers.base import (
     Abilities,

@@ -10,8 +10,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 import uvloop
 from aiohttp import web
 
-from notifications.foundation import collector
-from notifications.foundation.errors import SetupError
+from notifications.core import garbage_collection
+from notifications.core.errors import SetupError
 from notifications.sandbox import page
 from notifications.sandbox.control import Sandbox
 from notifications.sandbox.mailgun import Mailgun
@@ -98,7 +98,7 @@ def run(host: str, port: int, latency: float = 0.0, smtp_port: int | None = None
         async with _serving(host, port, latency, smtp_port):
             await stop.wait()
 
-    collector.ease()
+    garbage_collection.ease()
     uvloop.run(serve())
 
 

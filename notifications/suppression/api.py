@@ -9,7 +9,7 @@ from pydantic import ConfigDict, SkipValidation, ValidationError
 
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import (
+from notifications.core.api import (
     MAX_PAGE_SIZE,
     BodyLimit,
     Paged,
@@ -21,12 +21,12 @@ from notifications.console.api import (
     refuse_unknown_filters,
     respond,
 )
-from notifications.console.paging import api_page
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import parse_id
-from notifications.foundation.terms import Channel, Reason
-from notifications.foundation.validation import refusals
-from notifications.suppression import manual, reading, services
+from notifications.core.enums import Channel, Reason
+from notifications.core.errors import Refused
+from notifications.core.ids import parse_id
+from notifications.core.pagination import api_page
+from notifications.core.validation import refusals
+from notifications.suppression import manual, selectors, services
 from notifications.suppression.models import Suppression
 
 router = Router(tags=["Suppressions"])
@@ -164,9 +164,9 @@ class Lifted(Schema):
 def list_suppressions(request: HttpRequest, query: Query[SuppressionQuery]) -> HttpResponse:
     """Newest first. The reply holds addresses, so the call is put on the audit trail."""
     refuse_unknown_filters(request, query)
-    matching = reading.matching(**query.model_dump(exclude={"limit", "cursor"}))
+    matching = selectors.matching(**query.model_dump(exclude={"limit", "cursor"}))
     rows, cursor = api_page(matching, query.cursor, query.limit)
-    return respond({"items": reading.disclose(rows, by=caller(request)), "next": cursor})
+    return respond({"items": selectors.disclose(rows, by=caller(request)), "next": cursor})
 
 
 @router.post(
@@ -206,7 +206,7 @@ def _add(request: HttpRequest, items: list[Addition]) -> list[dict[str, Any]]:
     added = iter(manual.add([each for each in read if not isinstance(each, Refused)], by=caller(request)))
     answers = [each if isinstance(each, Refused) else next(added) for each in read]
     rows = Suppression.objects.filter(id__in=[a.id for a in answers if isinstance(a, manual.Added)])
-    shown = {item["id"]: item for item in reading.described(list(rows))}
+    shown = {item["id"]: item for item in selectors.described(list(rows))}
     return [
         {"code": 422, "error": problem(422, answer)}
         if isinstance(answer, Refused)
@@ -221,7 +221,7 @@ def _add(request: HttpRequest, items: list[Addition]) -> list[dict[str, Any]]:
 def search_suppressions(request: HttpRequest, body: SuppressionSearch) -> HttpResponse:
     """An address's history, newest first. It is a POST so that the address is in no URL."""
     rows, cursor = api_page(manual.history([body.address]), body.cursor, body.limit)
-    return respond({"items": reading.disclose(rows, by=caller(request)), "next": cursor})
+    return respond({"items": selectors.disclose(rows, by=caller(request)), "next": cursor})
 
 
 @router.post(
@@ -255,7 +255,9 @@ def lift_suppressions(request: HttpRequest, body: Lifts) -> HttpResponse:
 def get_suppression(request: HttpRequest, suppression_id: PathId) -> HttpResponse:
     """The reply holds the address, so the call is put on the audit trail."""
     return respond(
-        reading.disclose([get_object_or_404(Suppression, pk=parse_id(suppression_id))], by=caller(request))[0]
+        selectors.disclose([get_object_or_404(Suppression, pk=parse_id(suppression_id))], by=caller(request))[
+            0
+        ]
     )
 
 

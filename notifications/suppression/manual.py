@@ -9,17 +9,17 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from notifications.accounts.models import Instance, Person
-from notifications.audit.services import Actor
-from notifications.console.access import Permission
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.recipients.addresses import forms_of, normalise_any, recipient_key
-from notifications.suppression import reading, rules, services, undoing
+from notifications.core import clock
+from notifications.core.addresses import forms_of, normalise_any, recipient_key
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.errors import Refused
+from notifications.core.permissions import Permission
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
+from notifications.suppression import rules, selectors, services, undoing
 from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.services import Grounds, Outcome
-from notifications.vault.hashing import keyed_hash
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
 
 MAX_NOTE_LENGTH = 2000
 AFTER_LIFTING_MANY = (
@@ -83,7 +83,7 @@ def add(items: Sequence[Wanted], *, by: Actor) -> list[Added | Refused]:
     sound = [item for item in read if isinstance(item, Grounds)]
     outcomes = iter(services.suppress(sound, by=by))
     # The caller is given their own oldest ground, so that they get one id however often they ask.
-    own = reading.active().filter(
+    own = selectors.active().filter(
         recipient_key__in=[recipient_key(item.address) for item in sound], kind=Kind.HAND, added_by=by.name
     )
     rows = own.order_by("-id").values_list("id", "recipient_key", "reason", "scope")
@@ -111,7 +111,7 @@ def add_all(addresses: Sequence[str], *, reason: str, scope: str | None, note: s
 
 
 def active_ids(addresses: Sequence[str], reason: str | None = None) -> list[UUID]:
-    rows = reading.active().filter(recipient_key__in=keys_of(addresses, field="addresses"))
+    rows = selectors.active().filter(recipient_key__in=keys_of(addresses, field="addresses"))
     return _ids(rows.filter(reason=reason) if reason else rows)
 
 
@@ -125,7 +125,7 @@ def history(addresses: Sequence[str]) -> QuerySet[Suppression]:
 
 
 def disclose_all(addresses: Sequence[str], *, by: Actor) -> list[dict[str, Any]]:
-    return reading.disclose(list(history(addresses)), by=by)
+    return selectors.disclose(list(history(addresses)), by=by)
 
 
 @transaction.atomic
@@ -158,39 +158,39 @@ def lift_one(key: UUID, *, note: str, by: Actor) -> list[UUID]:
 
 def chosen_grounds(ids: Sequence[UUID]) -> QuerySet[Suppression]:
     """What a lift by id lifts. An id that was lifted before brings no later ground with it."""
-    return reading.with_repeats(reading.with_ids(ids).filter(lifted_at=None))
+    return selectors.with_repeats(selectors.with_ids(ids).filter(lifted_at=None))
 
 
 def undo_import(import_id: UUID, *, note: str, by: Actor, reason: str | None = None) -> list[UUID]:
     if not Suppression.objects.filter(import_id=import_id).exists():
         raise Refused("No import with this id added anything.", field="import_id")
-    ids = _ids(reading.matching(import_id=import_id, reason=reason))
+    ids = _ids(selectors.matching(import_id=import_id, reason=reason))
     return services.lift_active(ids, note=checked_note(note), by=by, undo=True)
 
 
 def still_suppressed(lifted: Sequence[UUID]) -> str:
     """A sentence about the addresses that a lift did not free, or nothing."""
-    number = reading.count_addresses(reading.left_by(reading.with_ids(lifted)))
+    number = selectors.count_addresses(selectors.left_by(selectors.with_ids(lifted)))
     subject = "1 address is" if number == 1 else f"{number:,} addresses are"
     return f"{subject} still suppressed on other grounds. " if number else ""
 
 
 def liftable(filters: dict[str, Any], newest: UUID | str) -> QuerySet[Suppression]:
     """What matched when the person looked. An opt-out that arrives afterwards is not among them."""
-    return reading.matching(**{**filters, "state": ""}).filter(id__lte=newest)
+    return selectors.matching(**{**filters, "state": ""}).filter(id__lte=newest)
 
 
 def liftable_grounds(filters: dict[str, Any], newest: UUID | str) -> QuerySet[Suppression]:
     """What lifting all of `liftable` lifts. A suppression's grounds share its channel and reason, so they match too."""
-    return reading.matching(**{**filters, "state": "all"}).filter(lifted_at=None, id__lte=newest)
+    return selectors.matching(**{**filters, "state": "all"}).filter(lifted_at=None, id__lte=newest)
 
 
 def lift_matches(
     ids: Sequence[UUID], filters: dict[str, Any], newest: UUID | str, *, note: str, by: Actor
 ) -> list[UUID]:
     """Lift an import's own grounds, or else every ground of each."""
-    rows, undo = reading.with_ids(ids), bool(filters.get("import_id"))
-    grounds = rows if undo else reading.all_grounds(rows).filter(id__lte=newest)
+    rows, undo = selectors.with_ids(ids), bool(filters.get("import_id"))
+    grounds = rows if undo else selectors.all_grounds(rows).filter(id__lte=newest)
     return services.lift_active(_ids(grounds), note=note, by=by, undo=undo)
 
 
@@ -205,9 +205,9 @@ def lift_matching(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     filters, newest = parameters["filters"], parameters["newest"]
     for step in jobs.steps(job, liftable(filters, newest), _STEP):
         by = jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
-        lifted = reading.with_ids(lift_matches(step, filters, newest, note=parameters["note"], by=by))
-        job.count("Lifted", reading.count_suppressions(lifted))
-        if left := reading.count_suppressions(reading.all_grounds(lifted)):
+        lifted = selectors.with_ids(lift_matches(step, filters, newest, note=parameters["note"], by=by))
+        job.count("Lifted", selectors.count_suppressions(lifted))
+        if left := selectors.count_suppressions(selectors.all_grounds(lifted)):
             job.count("Of those, still suppressed on other grounds", left)
         yield
     job.summary = AFTER_LIFTING_MANY

@@ -5,8 +5,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from notifications.accounts.models import Person
-from notifications.foundation.terms import Reason
-from notifications.foundation.triggers import append_only, frozen_columns, never_deleted, refuse
+from notifications.core.enums import Reason
+from notifications.core.triggers import append_only, frozen_columns, never_deleted, refuse
 
 # A passing fault, or one on the sending side, says nothing about the address.
 POSSIBLE_REASONS = [reason for reason in Reason if reason not in (Reason.TEMPORARY, Reason.SENDER_FAULT)]

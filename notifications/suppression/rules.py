@@ -7,11 +7,11 @@ from django.db import transaction
 
 from notifications.accounts.models import Person
 from notifications.accounts.people import ties
-from notifications.audit import services as audit
-from notifications.console.access import Permission
-from notifications.foundation import clock, sql
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Reason
+from notifications.core import clock, sql
+from notifications.core.audit import services as audit
+from notifications.core.enums import Reason
+from notifications.core.errors import Refused
+from notifications.core.permissions import Permission
 from notifications.suppression.models import POSSIBLE_REASONS, Rules, RulesDecision
 
 

@@ -11,17 +11,17 @@ from uuid import UUID
 import orjson
 from django.db import transaction
 
-from notifications.audit import services as audit
-from notifications.audit.services import SYSTEM, Actor
-from notifications.events import kinds, recording
-from notifications.foundation import clock, sql
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import new_id
-from notifications.foundation.terms import Channel, Reason
-from notifications.recipients.addresses import forms_of, recipient_key
+from notifications.core import clock, sql
+from notifications.core.addresses import forms_of, recipient_key
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import SYSTEM, Actor
+from notifications.core.encryption.records import Deposit
+from notifications.core.enums import Channel, Reason
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
 from notifications.suppression import rules
 from notifications.suppression.models import NO_ORIGIN, SECOND_HAND, Kind, Scope
-from notifications.vault.lockers import Deposit
+from notifications.webhooks import kinds, recording
 
 # The time of grounds that give none. They never undo a lift.
 UNDATED = datetime.min.replace(tzinfo=UTC)

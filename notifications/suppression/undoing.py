@@ -9,10 +9,10 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from notifications.console.paging import PAGE_SIZE
-from notifications.foundation import sql
-from notifications.recipients.addresses import forms_of, recipient_key
-from notifications.suppression import reading
+from notifications.core import sql
+from notifications.core.addresses import forms_of, recipient_key
+from notifications.core.pagination import PAGE_SIZE
+from notifications.suppression import selectors
 from notifications.suppression.models import Suppression
 
 
@@ -27,7 +27,7 @@ def undone_among(chosen: QuerySet[Suppression]) -> list[UUID]:
 
 def _is_undo(import_id: UUID, ids: list[UUID]) -> bool:
     """They are all that the list shows of it, or a whole page of that. One row alone is about its address."""
-    passed_over = reading.matching().filter(import_id=import_id).exclude(id__in=ids)
+    passed_over = selectors.matching().filter(import_id=import_id).exclude(id__in=ids)
     if len(ids) >= PAGE_SIZE:
         return not passed_over.filter(id__range=(ids[0], ids[-1])).exists()
     rows = Suppression.objects.filter(Q(lifted_at=None) | Q(undone=True), import_id=import_id)

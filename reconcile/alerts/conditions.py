@@ -8,19 +8,19 @@ from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import NoReverseMatch, reverse
 
-from notifications.events import health
-from notifications.evidence.pages import integrity
-from notifications.foundation.terms import State
+from notifications.core.enums import State
+from notifications.evidence.views import integrity
+from notifications.jobs import failures, leases
 from notifications.ledger.revisions import alerts as template_alerts
-from notifications.ledger.rules.terms import Cause
-from notifications.ledger.tallies import backlog, store
-from notifications.ledger.tallies.models import Tally
-from notifications.ledger.tallies.terms import Measure, Span
-from notifications.mailings import steering
-from notifications.recovery import standing
-from notifications.work import chains, failures
+from notifications.ledger.rules.enums import Cause
+from notifications.ledger.stats import backlog, store
+from notifications.ledger.stats.enums import Measure, Span
+from notifications.ledger.stats.models import Tally
+from notifications.mailings import services
+from notifications.webhooks import health
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.inbox import replies
+from reconcile.recovery import status
 
 _FEWEST_REFUSALS = 50
 _OUT_OF_CHECKS = (Cause.SUBMISSION_UNKNOWN, Cause.UNCONFIRMED)
@@ -40,7 +40,7 @@ def tallies_since(measure: Measure, moment: datetime) -> QuerySet[Tally]:
 
 
 def went_back(now: datetime) -> Iterator[Condition]:
-    for banner in standing.warnings():
+    for banner in status.warnings():
         yield Condition(Kind.WENT_BACK, "", banner.text, banner.url)
 
 
@@ -68,8 +68,8 @@ def held_back_releases(now: datetime) -> Iterator[Condition]:
 
 
 def stalled_jobs(now: datetime) -> Iterator[Condition]:
-    for job, beat in chains.last_beats().items():
-        if beat and beat < now - chains.STALLED_AFTER:
+    for job, beat in leases.last_beats().items():
+        if beat and beat < now - leases.STALLED_AFTER:
             yield Condition(Kind.JOB_STALLED, job, "No worker has been seen at it for over a minute.")
 
 
@@ -86,7 +86,7 @@ def failing_steps(now: datetime) -> Iterator[Condition]:
 
 def paused_mailings(now: datetime) -> Iterator[Condition]:
     # By id, since two mailings can have one name.
-    for mailing in steering.paused_by_themselves():
+    for mailing in services.paused_by_themselves():
         summary = f"“{mailing.name}”: {mailing.get_pause_display()}"
         yield Condition(Kind.MAILING_PAUSED, str(mailing.id), summary, reverse("mailing", args=[mailing.id]))
 

@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django_q.tasks import async_task
 
-from notifications.foundation import clock
-from notifications.vault.lockers import open_lockers
-from notifications.work.steps import Step, StepFailed
-from notifications.work.tasks import scheduled_task
+from notifications.core import clock
+from notifications.core.encryption.records import open_lockers
+from notifications.jobs.steps import Step, StepFailed
+from notifications.jobs.tasks import scheduled_task
 from reconcile.alerts import routes
 from reconcile.alerts.models import Destination, Dispatch
 

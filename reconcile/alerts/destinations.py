@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from notifications.accounts.models import Instance
-from notifications.audit import services as audit
-from notifications.audit.services import Actor
-from notifications.events.posting import stored
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import new_id
-from notifications.recipients.addresses import mask, normalise_email
-from notifications.vault.lockers import open_lockers
-from notifications.vault.models import Locker
+from notifications.core import clock
+from notifications.core.addresses import mask, normalise_email
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.models import Locker
+from notifications.core.encryption.records import open_lockers
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.webhooks.posting import stored
 from reconcile.alerts import delivering, routes, watching
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert, Destination, Dispatch

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from notifications.foundation.isolation import skipping_on_error
-from notifications.work.steps import Step
+from notifications.core.isolation import skipping_on_error
+from notifications.jobs.steps import Step
 from reconcile.alerts import conditions, provider_conditions
 from reconcile.alerts.kinds import Condition, Kind
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from notifications.console.words import Tone
+from notifications.core.labels import Tone
 
 
 class Kind(StrEnum):

@@ -7,19 +7,19 @@ from datetime import datetime, timedelta
 from django.db.models import Max
 from django.urls import reverse
 
-from notifications.console.words import CHANNELS
-from notifications.foundation.terms import Answer, Source, State
-from notifications.ledger import configured
+from notifications.core.enums import Answer, Source, State
+from notifications.core.labels import CHANNELS
+from notifications.ledger import provider_registry
 from notifications.ledger.models import Pause
-from notifications.ledger.sending import pauses
-from notifications.ledger.story import traffic_sentences
-from notifications.ledger.tallies import backlog, store
-from notifications.ledger.tallies.terms import Measure, Span
-from notifications.ledger.traffic.models import Stoppage
+from notifications.ledger.routing.models import Stoppage
+from notifications.ledger.sending import throttles
+from notifications.ledger.stats import backlog, store
+from notifications.ledger.stats.enums import Measure, Span
+from notifications.ledger.timeline import traffic_sentences
 from reconcile.alerts.conditions import many, tallies_since
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.alerts.models import Alert
-from reconcile.sources import sends
+from reconcile.provider_status import sends
 
 WINDOW = timedelta(minutes=15)
 _BASELINE = timedelta(hours=24)
@@ -35,7 +35,9 @@ _REFUSED_LATELY = timedelta(hours=1)
 
 def paused(now: datetime) -> Iterator[Condition]:
     yield from _briefly_paused(now)
-    for provider, stoppage in {each.provider: each for each in pauses.stoppages() if each.provider}.items():
+    for provider, stoppage in {
+        each.provider: each for each in throttles.stoppages() if each.provider
+    }.items():
         yield Condition(
             Kind.PROVIDER_PAUSED, provider, traffic_sentences.paused(stoppage), reverse("sending")
         )
@@ -62,13 +64,13 @@ def refused_checks(now: datetime) -> Iterator[Condition]:
     refused = Pause.objects.filter(
         call="lookup", cause=Answer.ACCOUNT_REFUSED, until__gt=now - _REFUSED_LATELY
     )
-    for pause in refused.filter(provider__in=list(configured.providers())):
+    for pause in refused.filter(provider__in=list(provider_registry.providers())):
         summary = "It refused our account when we asked what had become of a message."
         yield Condition(Kind.CHECKS_REFUSED, pause.provider, summary, reverse("providers"))
 
 
 def missing(now: datetime) -> Iterator[Condition]:
-    served = {provider.channel for provider in configured.providers().values()}
+    served = {provider.channel for provider in provider_registry.providers().values()}
     for channel in backlog.due_since(now).keys() - served:
         summary = f"{CHANNELS[channel]} notices are due, and no provider carries that channel."
         yield Condition(Kind.NO_PROVIDER, channel, summary, reverse("providers"))
@@ -94,7 +96,7 @@ def failures(now: datetime) -> Iterator[Condition]:
     earlier = (
         store.summed(tallies_since(Measure.TRANSITION, now - WINDOW - _BASELINE), "provider", "key") - recent
     )
-    for name, provider in configured.providers().items():
+    for name, provider in provider_registry.providers().items():
         (failed, of), (failed_earlier, of_earlier) = _failed_of(recent, name), _failed_of(earlier, name)
         known = of_earlier >= _FEWEST_FOR_A_BASELINE
         usual = failed_earlier / of_earlier if known else 0
@@ -117,7 +119,7 @@ def _failed_of(moves: Counter[tuple[str, str]], provider: str) -> tuple[int, int
 
 
 def silent_webhooks(now: datetime) -> Iterator[Condition]:
-    for name, provider in configured.providers().items():
+    for name, provider in provider_registry.providers().items():
         if not provider.abilities.webhooks:
             continue
         webhooks = {"provider": name, "key": f"{Source.WEBHOOK}:{Answer.GIVEN}"}

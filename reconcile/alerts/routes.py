@@ -8,13 +8,13 @@ from django.conf import settings
 from django.urls import reverse
 
 from notifications.accounts.models import Instance
-from notifications.events.posting import addresses, stored
-from notifications.events.posting.poster import post_once
-from notifications.foundation.terms import Answer, Channel, State
-from notifications.ledger import configured
-from notifications.ledger.sending import pauses
-from notifications.ledger.story.words import SILENCES
+from notifications.core.enums import Answer, Channel, State
+from notifications.ledger import provider_registry
+from notifications.ledger.sending import throttles
+from notifications.ledger.timeline.labels import SILENCES
 from notifications.providers.base import Message, Provider, Report
+from notifications.webhooks.posting import addresses, stored
+from notifications.webhooks.posting.poster import post_once
 from reconcile.alerts.kinds import OF_A_PROVIDER
 from reconcile.alerts.models import Dispatch
 
@@ -66,8 +66,10 @@ def by_mail(dispatch: Dispatch, label: dict[str, str]) -> Result:
     """Through the first provider that takes it: never a paused one, and last the one that the alert is about."""
     if not Instance.current().may_write_to(label["to"]):
         return Dispatch.Outcome.GIVEN_UP, "The address is not on this test instance's allow-list."
-    paused = {stoppage.provider for stoppage in pauses.stoppages()}
-    free = [p for p in configured.fresh_providers() if p.channel == Channel.EMAIL and p.name not in paused]
+    paused = {stoppage.provider for stoppage in throttles.stoppages()}
+    free = [
+        p for p in provider_registry.fresh_providers() if p.channel == Channel.EMAIL and p.name not in paused
+    ]
     if not free:
         return Dispatch.Outcome.WAITING, "No mail provider is free: each is paused, or none is set up."
     subject, text = _wording(dispatch)

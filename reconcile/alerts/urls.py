@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.console.navigation import Item, Section
+from notifications.core.navigation import Item, Section
 from reconcile.alerts import views
 
 urlpatterns = [

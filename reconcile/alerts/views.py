@@ -10,11 +10,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.console.access import Permission, requires
-from notifications.console.forms import DatedFilter, choice_filter, posted, refusals_shown_on
-from notifications.console.paging import page_of
-from notifications.foundation import clock
-from notifications.ledger.tallies import store
+from notifications.core import clock
+from notifications.core.forms import DatedFilter, choice_filter, posted, refusals_shown_on
+from notifications.core.pagination import page_of
+from notifications.core.permissions import Permission, requires
+from notifications.ledger.stats import store
 from reconcile.alerts import destinations, showing
 from reconcile.alerts.kinds import ABOUT, Kind
 from reconcile.alerts.models import Alert, Destination

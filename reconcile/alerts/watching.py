@@ -7,14 +7,14 @@ from functools import partial
 import structlog
 from django.db import transaction
 
-from notifications.audit import services as audit
-from notifications.foundation import clock, sql
-from notifications.foundation.ids import new_id
-from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.locks import Lock
-from notifications.ledger.tallies import store
-from notifications.work.steps import Step
-from notifications.work.tasks import scheduled_task
+from notifications.core import clock, sql
+from notifications.core.audit import services as audit
+from notifications.core.ids import new_id
+from notifications.core.isolation import together_or_alone
+from notifications.core.locks import Lock
+from notifications.jobs.steps import Step
+from notifications.jobs.tasks import scheduled_task
+from notifications.ledger.stats import store
 from reconcile.alerts import delivering, finders
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.alerts.models import Alert, Destination, Dispatch

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from notifications.foundation.terms import Reason
+from notifications.core.enums import Reason
 from notifications.providers.classifier import Verdict, diagnose, failed_before_recipient, status_code
 from reconcile.bounces.findings import Kind, Recipient
 

@@ -2,7 +2,7 @@
 
 import re
 
-from notifications.foundation.terms import Reason
+from notifications.core.enums import Reason
 from reconcile.bounces.findings import Kind, Reading
 from reconcile.bounces.mime import Mail
 

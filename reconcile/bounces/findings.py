@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-from notifications.foundation.terms import Reason
+from notifications.core.enums import Reason
 
 MAX_RECIPIENTS = 25
 _SUPPRESSING = (Reason.INVALID_RECIPIENT, Reason.OPT_OUT, Reason.COMPLAINT)

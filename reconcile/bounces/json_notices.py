@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from notifications.foundation.terms import Reason
+from notifications.core.enums import Reason
 from notifications.providers.adapters.ses_events import bounce_outcome, is_auto_reply
 from notifications.providers.classifier import status_code
 from reconcile.bounces.causes import explain

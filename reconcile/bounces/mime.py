@@ -10,7 +10,7 @@ from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 
 # A bounce may return the whole of our largest mail.
 MAX_BYTES = 25_000_000

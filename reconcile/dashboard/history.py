@@ -10,13 +10,13 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import dateformat, timezone
 
-from notifications.console.words import CHANNELS, STATUSES
 from notifications.content.models import Template
-from notifications.foundation.terms import State, Status
-from notifications.ledger.pages.figures import DELIVERY_TIMES, OUTCOMES, WAYS
-from notifications.ledger.tallies import store
-from notifications.ledger.tallies.models import Tally
-from notifications.ledger.tallies.terms import Measure
+from notifications.core.enums import State, Status
+from notifications.core.labels import CHANNELS, STATUSES
+from notifications.ledger.figures import DELIVERY_TIMES, OUTCOMES, WAYS
+from notifications.ledger.stats import store
+from notifications.ledger.stats.enums import Measure
+from notifications.ledger.stats.models import Tally
 from reconcile.dashboard import charts
 from reconcile.dashboard.charts import Figure, Row
 from reconcile.dashboard.periods import Period, bar_number

@@ -15,14 +15,14 @@ from prometheus_client.registry import Collector
 from notifications.accounts.api_keys import needs
 from notifications.accounts.scopes import KeyScope
 from notifications.content.models import Template
-from notifications.foundation import clock
-from notifications.foundation.isolation import skipping_on_error
-from notifications.foundation.terms import Channel, State, Status
-from notifications.ledger import configured
-from notifications.ledger.rules.terms import Cause, Situation
-from notifications.ledger.tallies import backlog, store
-from notifications.ledger.tallies.terms import DELIVERY_BANDS, LATENCY_BANDS, Measure, Way, band_keys
-from notifications.work import chains, failures
+from notifications.core import clock
+from notifications.core.enums import Channel, State, Status
+from notifications.core.isolation import skipping_on_error
+from notifications.jobs import failures, leases
+from notifications.ledger import provider_registry
+from notifications.ledger.rules.enums import Cause, Situation
+from notifications.ledger.stats import backlog, store
+from notifications.ledger.stats.enums import DELIVERY_BANDS, LATENCY_BANDS, Measure, Way, band_keys
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert
 
@@ -69,7 +69,7 @@ def _histogram(
 
 
 def _history() -> Iterator[Metric]:
-    providers = list(configured.providers())
+    providers = list(provider_registry.providers())
     yield _counter(
         "attempt_transitions",
         "Attempts that entered each state.",
@@ -123,7 +123,7 @@ def _ages(now: datetime, moments: Mapping[Any, datetime]) -> dict[Any, float]:
 
 
 def _present(now: datetime) -> Iterator[Metric]:
-    providers, channels, groups = list(configured.providers()), list(Channel), backlog.unsettled(now)
+    providers, channels, groups = list(provider_registry.providers()), list(Channel), backlog.unsettled(now)
     queued = store.summed(store.rows(Measure.OUTCOME).filter(key=State.QUEUED), "channel")
     yield _gauge(
         "queue_depth", "Queued attempts, those scheduled for later included.", queued, channel=channels
@@ -160,7 +160,7 @@ def _work(now: datetime) -> Iterator[Metric]:
     yield _gauge(
         "step_failing_seconds", "How long each such step has been failing.", failing, step=[], subject=[]
     )
-    beats = chains.last_beats()
+    beats = leases.last_beats()
     yield _gauge(
         "worker_heartbeat_age_seconds",
         "How long ago a worker last reported, or +Inf if none ever has.",

@@ -7,8 +7,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.db.models import DateTimeField, Func, IntegerField, Value
 from django.utils import timezone
 
-from notifications.ledger.tallies import store
-from notifications.ledger.tallies.terms import Span
+from notifications.ledger.stats import store
+from notifications.ledger.stats.enums import Span
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from operator import attrgetter
 
 from django.urls import reverse
 
-from notifications.console.words import STATES
-from notifications.foundation.isolation import skipping_on_error
-from notifications.foundation.terms import State
-from notifications.ledger.story.words import CASES
-from notifications.ledger.tallies import backlog, store
-from notifications.ledger.tallies.terms import Measure, Way
-from notifications.work import chains, failures
+from notifications.core.enums import State
+from notifications.core.isolation import skipping_on_error
+from notifications.core.labels import STATES
+from notifications.jobs import failures, leases
+from notifications.ledger.stats import backlog, store
+from notifications.ledger.stats.enums import Measure, Way
+from notifications.ledger.timeline.labels import CASES
 
 _JOBS = {"send": "Sending", "reconcile": "Checking"}
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
@@ -87,9 +87,9 @@ def _queue(now: datetime) -> Tile:
 def _workers(now: datetime) -> Tile:
     details = [
         (f"{_JOBS.get(job, job)}: {f'{age(beat, now)} ago' if beat else 'never reported'}", "")
-        for job, beat in chains.last_beats().items()
+        for job, beat in leases.last_beats().items()
     ]
     failing = list(dict.fromkeys(failure.label for failure in failures.lasting()))
     details += [(f"Failing: {label}", "") for label in failing]
-    trouble = "Stalled" if chains.stalled_jobs() else "Partly failing" if failing else ""
+    trouble = "Stalled" if leases.stalled_jobs() else "Partly failing" if failing else ""
     return Tile("Worker heartbeat", trouble or "Running", "", "bad" if trouble else "good", details)

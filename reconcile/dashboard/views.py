@@ -2,13 +2,13 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from notifications.console.access import Permission, requires
-from notifications.console.forms import choice_filter
 from notifications.content.models import Template
 from notifications.content.naming import template_choices
-from notifications.foundation import clock
-from notifications.foundation.isolation import skipping_on_error
-from notifications.ledger.tallies import store
+from notifications.core import clock
+from notifications.core.forms import choice_filter
+from notifications.core.isolation import skipping_on_error
+from notifications.core.permissions import Permission, requires
+from notifications.ledger.stats import store
 from reconcile.alerts.showing import alerts_now
 from reconcile.dashboard import periods, present
 from reconcile.dashboard.history import History, percentile

@@ -7,18 +7,18 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.foundation import clock, sql
-from notifications.foundation.ids import parse_id
-from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import Source, State
-from notifications.ledger.book import Book
+from notifications.core import clock, sql
+from notifications.core.enums import Source, State
+from notifications.core.ids import parse_id
+from notifications.core.isolation import together_or_alone
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.models import Observation
 from notifications.ledger.recording.observe import UNVERIFIED, apply_findings
 from notifications.ledger.rules import ladder
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Event
 from notifications.suppression import rules
-from reconcile.inbox import owners, storing, wishes
+from reconcile.inbox import opt_outs, owners, storing
 from reconcile.inbox.models import Arrival, Doubt, Fate
 from reconcile.inbox.storing import Row
 from reconcile.recovery import arrivals
@@ -60,8 +60,8 @@ def _apply_each(rows: list[Row]) -> int:
 def _refer_wishes(ids: list[UUID]) -> None:
     """A request to stop that keeps failing goes to a person, and not round again."""
     for key, (event, _) in storing.read(ids).items():
-        if wishes.may_be_one(event):
-            result = wishes.to_a_person(Doubt.FAULT, wishes.channel_of(event), wishes.sender_of(event))
+        if opt_outs.may_be_one(event):
+            result = opt_outs.to_a_person(Doubt.FAULT, opt_outs.channel_of(event), opt_outs.sender_of(event))
             Arrival.objects.filter(id=key, fate=Fate.WAITING).update(due_at=None, **result._asdict())
 
 
@@ -109,11 +109,11 @@ def _doubted_before(delivered: list[owners.Owner]) -> list[owners.Owner]:
 
 def _without_owner(row: Row, event: Event, trusted: bool, book: Book) -> None:
     names_a_message = bool(event.reference or event.report.external_id or event.report.state)
-    result = wishes.Result(Fate.IGNORED)
+    result = opt_outs.Result(Fate.IGNORED)
     # A wish holds whether or not we know the message that led to it. One that may be forged is left to the
     # provider's feed, which repeats what names a message.
-    if wishes.may_be_one(event) and row.fate == Fate.WAITING and (trusted or not names_a_message):
-        result = wishes.honour(
+    if opt_outs.may_be_one(event) and row.fate == Fate.WAITING and (trusted or not names_a_message):
+        result = opt_outs.honour(
             event, row.id, min(event.report.provider_time or row.at, row.at), trusted=trusted
         )
     if names_a_message and result.fate != Fate.REVIEW:

@@ -3,8 +3,8 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from notifications.foundation import clock, sql
-from notifications.foundation.terms import Answer, Source
+from notifications.core import clock, sql
+from notifications.core.enums import Answer, Source
 from notifications.ledger.rules import states
 from notifications.providers.base import Event, Feed, Page, Provider
 from reconcile.inbox import applying, mail, owners, storing

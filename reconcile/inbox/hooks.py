@@ -12,13 +12,13 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from notifications.console.access import Permission, requires
-from notifications.foundation.combining import Combiner
-from notifications.foundation.terms import Channel, Reason, Source
-from notifications.ledger import configured
+from notifications.core.enums import Channel, Reason, Source
+from notifications.core.group_commit import Combiner
+from notifications.core.permissions import Permission, requires
+from notifications.ledger import provider_registry
 from notifications.providers.base import MAX_WEBHOOK_BYTES, Event, Provider, Unverifiable, Webhook
 from notifications.providers.events import inbound_event, unparsed
-from reconcile.inbox import applying, storing, wishes
+from reconcile.inbox import applying, opt_outs, storing
 
 log = structlog.get_logger()
 _thread = threading.local()
@@ -32,7 +32,7 @@ def _reply(status: int, text: str = "") -> HttpResponse:
 @csrf_exempt
 @require_POST
 def hook(request: HttpRequest, table: str) -> HttpResponse:
-    provider = configured.providers().get(table)
+    provider = provider_registry.providers().get(table)
     if provider is None:
         return _reply(404, "providers.toml has no such table.")
     body = request.read(MAX_WEBHOOK_BYTES + 1)
@@ -67,7 +67,9 @@ def _store(provider: Provider[Any], webhooks: list[list[Event]]) -> list[None]:
     )
     # An objection must hold before the next send, also when the workers are behind.
     urgent = [
-        key for key, event in new.items() if wishes.may_be_one(event) or event.report.reason is Reason.OPT_OUT
+        key
+        for key, event in new.items()
+        if opt_outs.may_be_one(event) or event.report.reason is Reason.OPT_OUT
     ]
     if urgent:
         applying.apply_now(urgent)

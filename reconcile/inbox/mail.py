@@ -7,11 +7,12 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.audit import services as audit
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel, Reason, Source, State
-from notifications.ledger.book import Book
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Channel, Reason, Source, State
+from notifications.core.errors import Refused
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.models import Attempt
 from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
@@ -19,9 +20,8 @@ from notifications.providers.base import Event, Report, Wish
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind as GroundKind
 from notifications.suppression.replies.classify import Meaning, names_another_channel
-from notifications.vault.lockers import open_lockers
 from reconcile.bounces.reading import MAX_BYTES, Kind, Reading, read_mail
-from reconcile.inbox import storing, wishes
+from reconcile.inbox import opt_outs, storing
 from reconcile.inbox.mail_replies import MailReply, read_reply
 from reconcile.inbox.models import Arrival, Doubt, Fate
 
@@ -86,13 +86,13 @@ def _take(raw: bytes, reading: Reading | None, provider: str) -> Taken:
     # Stored under no table's name, so that a mail is known again by whichever way it comes.
     if not (new := list(storing.store("", Source.MAIL, [event]))):
         return Taken(REPEAT, kind)
-    result = wishes.Result(Fate.APPLIED if attempt else Fate.UNMATCHED if reading else Fate.UNREADABLE)
+    result = opt_outs.Result(Fate.APPLIED if attempt else Fate.UNMATCHED if reading else Fate.UNREADABLE)
     if reading and attempt:
         _apply(attempt, reading, raw)
     if reply:
-        result = _answer(reply, wishes.sender_of(event), new[0], answers_a_notice=answers_a_notice)
+        result = _answer(reply, opt_outs.sender_of(event), new[0], answers_a_notice=answers_a_notice)
     elif event.wish:
-        result = wishes.to_a_person(Doubt.UNCONFIRMED, Channel.EMAIL, "")
+        result = opt_outs.to_a_person(Doubt.UNCONFIRMED, Channel.EMAIL, "")
     notice_id = attempt.notice_id if attempt else None
     if attempt and result.fate != Fate.REVIEW:
         storing.hand_over(new)
@@ -103,12 +103,12 @@ def _take(raw: bytes, reading: Reading | None, provider: str) -> Taken:
     return Taken(result.fate, kind, notice_id)
 
 
-def _answer(reply: MailReply, address: str, arrival_id: UUID, *, answers_a_notice: bool) -> wishes.Result:
+def _answer(reply: MailReply, address: str, arrival_id: UUID, *, answers_a_notice: bool) -> opt_outs.Result:
     """Anyone can write any sender on a mail, so a request counts by itself only with our reference."""
     if reply.meaning is not Meaning.STOP:
-        return wishes.to_a_person(Doubt.WORDS, Channel.EMAIL, address)
+        return opt_outs.to_a_person(Doubt.WORDS, Channel.EMAIL, address)
     if not (answers_a_notice and address and address.lower() == reply.sender):
-        return wishes.to_a_person(Doubt.UNCONFIRMED, Channel.EMAIL, address)
+        return opt_outs.to_a_person(Doubt.UNCONFIRMED, Channel.EMAIL, address)
     scope = suppressions.usual_scope(Channel.EMAIL, Reason.OPT_OUT)
     grounds = suppressions.Grounds(
         address,
@@ -122,8 +122,8 @@ def _answer(reply: MailReply, address: str, arrival_id: UUID, *, answers_a_notic
     )
     suppressions.suppress([grounds], by=audit.SYSTEM)
     if names_another_channel(reply.text, Channel.EMAIL):
-        return wishes.to_a_person(Doubt.CHANNEL, Channel.EMAIL, address)
-    return wishes.Result(Fate.HONOURED)
+        return opt_outs.to_a_person(Doubt.CHANNEL, Channel.EMAIL, address)
+    return opt_outs.Result(Fate.HONOURED)
 
 
 def _recipient(attempt: Attempt) -> str:

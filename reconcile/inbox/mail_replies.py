@@ -4,7 +4,7 @@ import re
 from email.utils import parseaddr
 from typing import NamedTuple
 
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
 from notifications.suppression.replies.classify import MAX_LENGTH, Meaning, classify, mentions_stopping
 from reconcile.bounces.mime import take_apart
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from notifications.foundation import sql
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import parse_id
+from notifications.core import sql
+from notifications.core.addresses import normalise_email, recipient_key
+from notifications.core.errors import Refused
+from notifications.core.ids import parse_id
 from notifications.providers.base import Event
-from notifications.recipients.addresses import normalise_email, recipient_key
 
 _SENT = """
     SELECT id, notice_id, provider, external_id, seen FROM ledger_attempt

@@ -8,20 +8,20 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from notifications.accounts.models import Instance
-from notifications.audit import services as audit
-from notifications.audit.services import Actor
+from notifications.core import clock
+from notifications.core.addresses import normalise_any, recipient_key
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.enums import Channel, Reason
+from notifications.core.errors import Refused
 from notifications.evidence import deletions
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel, Reason
 from notifications.providers.base import Event, Wish
-from notifications.recipients.addresses import normalise_any, recipient_key
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.replies.classify import MAX_LENGTH
 from notifications.suppression.services import Grounds
-from reconcile.inbox import storing, wishes
+from reconcile.inbox import opt_outs, storing
 from reconcile.inbox.models import Arrival, Fate
 
 
@@ -40,7 +40,7 @@ def waiting() -> QuerySet[Arrival]:
 def opened(arrivals: Sequence[Arrival]) -> list[Reply]:
     events = {key: event for key, (event, _) in storing.read([each.id for each in arrivals]).items()}
     return [
-        Reply(each, wishes.sender_of(event) if event and each.recipient_key else "", event)
+        Reply(each, opt_outs.sender_of(event) if event and each.recipient_key else "", event)
         for each in arrivals
         for event in [events.get(each.id)]
     ]

@@ -7,13 +7,13 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
-from notifications.audit import services as audit
-from notifications.foundation import clock, sql
-from notifications.foundation.ids import first_id_at, new_id
-from notifications.foundation.terms import Source
+from notifications.core import clock, sql
+from notifications.core.audit import services as audit
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.encryption.records import Deposit, destroy, open_lockers
+from notifications.core.enums import Source
+from notifications.core.ids import first_id_at, new_id
 from notifications.providers.base import Event
-from notifications.vault.hashing import keyed_hash
-from notifications.vault.lockers import Deposit, destroy, open_lockers
 from reconcile.inbox.models import Fate
 
 KEPT_FOR = timedelta(days=30)

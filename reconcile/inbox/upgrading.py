@@ -7,21 +7,21 @@ from uuid import UUID
 from django.db import transaction
 from more_itertools import chunked
 
-from notifications.audit.services import SYSTEM
-from notifications.foundation import sql
-from notifications.foundation.batches import ids_in_batches
-from notifications.foundation.terms import Channel, Reason
-from notifications.ledger import configured
-from notifications.ledger.book import Book
+from notifications.core import sql
+from notifications.core.addresses import recipient_key
+from notifications.core.audit.services import SYSTEM
+from notifications.core.batches import ids_in_batches
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Channel, Reason
+from notifications.ledger import provider_registry
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.recording import suppressing
 from notifications.ledger.rules.records import Observation
 from notifications.providers import events
 from notifications.providers.base import Event, Webhook
-from notifications.recipients.addresses import recipient_key
 from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.services import Grounds
-from notifications.vault.lockers import open_lockers
-from reconcile.inbox import replies, storing, wishes
+from reconcile.inbox import opt_outs, replies, storing
 from reconcile.inbox.models import Arrival, Fate, PendingUpgrade
 
 _AT_ONCE = 500
@@ -82,13 +82,13 @@ def _read_arrivals_again() -> None:
             elif not _was_lost(event):
                 continue
             at = min(event.report.provider_time or arrival.at, arrival.at)
-            result = wishes.honour(event, arrival.id, at, trusted=trusted)
+            result = opt_outs.honour(event, arrival.id, at, trusted=trusted)
             Arrival.objects.filter(id=arrival.id).update(**result._asdict())
 
 
 def _was_lost(event: Event) -> bool:
     """A keyword from a number that could not be read, or a provider's report that an import stood in for."""
-    address = wishes.sender_of(event)
+    address = opt_outs.sender_of(event)
     if events.is_inbound(event):
         return address != event.address
     imported = Suppression.objects.filter(recipient_key=recipient_key(address), kind=Kind.IMPORT)
@@ -98,7 +98,7 @@ def _was_lost(event: Event) -> bool:
 def _with_words(arrival_id: UUID, table: str, event: Event, trusted: bool) -> Event:
     """Only the webhook's body was kept. If its table is gone, a person reads that."""
     with suppress(KeyError, ValueError):
-        [read] = configured.providers()[table].parse_webhook(Webhook(event.report.raw))
+        [read] = provider_registry.providers()[table].parse_webhook(Webhook(event.report.raw))
         event = replace(event, address=read.address, text=read.text)
         storing.replace(arrival_id, event, trusted=trusted)
     return event

@@ -7,11 +7,11 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.foundation import clock, sql
-from notifications.foundation.terms import Source
+from notifications.core import clock, sql
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Source
 from notifications.ledger.sending import replay
 from notifications.providers.base import Enquiry, Provider
-from notifications.vault.lockers import open_lockers
 
 # Moving the due time on is the lease: if this worker dies, the check simply comes due again.
 _CLAIM = """

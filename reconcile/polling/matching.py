@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from django.db.models import Q
 
-from notifications.foundation.terms import Answer, State
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Answer, State
 from notifications.ledger.models import Attempt
 from notifications.ledger.recording.observe import id_owners
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
-from notifications.vault.lockers import open_lockers
 
 
 def screen(finding: Finding) -> Finding:

@@ -9,15 +9,15 @@ from typing import Any
 
 import structlog
 
-from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import Answer, Source
+from notifications.core.enums import Answer, Source
+from notifications.core.isolation import together_or_alone
+from notifications.jobs.leases import Hold
+from notifications.jobs.steps import Step
 from notifications.ledger.rules.evidence import Finding
-from notifications.ledger.sending import alarms, pace, pauses, replay
+from notifications.ledger.sending import alarms, rate_limits, replay, throttles
 from notifications.ledger.sending.exchange import TICK_SECONDS, Exchange, Returned
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
 from notifications.providers.http import requests_made
-from notifications.work.chains import Hold
-from notifications.work.steps import Step
 from reconcile.polling import due, matching
 
 log = structlog.get_logger()
@@ -73,9 +73,9 @@ class Poller(Exchange):
 
     def _book_replay(self, provider: Provider[Any], check: due.Check) -> bool:
         """A replay is a send, so it heeds the pause on sends and waits for its turn under their rate."""
-        if not check.replayable or not pauses.allowance(provider.name, "send", 1):
+        if not check.replayable or not throttles.allowance(provider.name, "send", 1):
             return False
-        if (wait := pace.reserve(provider, "send", _LONGEST_WAIT_TO_REPLAY)) is None:
+        if (wait := rate_limits.reserve(provider, "send", _LONGEST_WAIT_TO_REPLAY)) is None:
             return False
         self._replays.append((time.monotonic() + wait, provider, check))
         self.in_flight[provider.name] += 1

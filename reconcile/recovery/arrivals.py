@@ -5,13 +5,13 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 
-from notifications.foundation.ids import parse_id
-from notifications.ledger import configured
-from notifications.ledger.book import Book
+from notifications.core.ids import parse_id
+from notifications.ledger import provider_registry
+from notifications.ledger.locked_notices import Book
 from notifications.providers.base import Event
-from notifications.recovery import adopting, noticing
-from notifications.recovery.models import Lead
 from reconcile.inbox.owners import Owner
+from reconcile.recovery import adopting, detection
+from reconcile.recovery.models import Lead
 
 
 def leads_for(events: Sequence[tuple[str, Event]]) -> dict[tuple[str, UUID | None], Lead]:
@@ -21,14 +21,14 @@ def leads_for(events: Sequence[tuple[str, Event]]) -> dict[tuple[str, UUID | Non
         return {}
     searching = Lead.objects.filter(notice_id=OuterRef("notice_id"), result=Lead.Result.WAITING)
     found = Lead.objects.filter(
-        ~Exists(searching), reference__in=references, provider__in=configured.providers()
+        ~Exists(searching), reference__in=references, provider__in=provider_registry.providers()
     )
     return {(lead.provider, lead.reference): lead for lead in found.order_by("id")}
 
 
 def adopt(book: Book, lead: Lead, event: Event) -> Owner | None:
     """The attempt that the event is about, if it shows that the provider had one."""
-    recovery, report = noticing.latest(), event.report
+    recovery, report = detection.latest(), event.report
     if not (recovery and lead.notice_id in book.notices and (report.external_id or report.state)):
         return None
     # It went through another provider, which may share an account or a mailbox with this one.

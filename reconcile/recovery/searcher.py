@@ -4,16 +4,15 @@ from collections import deque
 from datetime import timedelta
 from typing import Any
 
-from notifications.ledger.sending import pauses
+from notifications.jobs.leases import Hold
+from notifications.jobs.steps import Step
+from notifications.ledger.sending import throttles
 from notifications.ledger.sending.exchange import Returned
 from notifications.providers.base import Provider
 from notifications.providers.http import requests_made
-from notifications.recovery import holding, noticing
-from notifications.recovery.models import Recovery
-from notifications.work.chains import Hold
-from notifications.work.steps import Step
 from reconcile.polling.poller import Poller, bounded
-from reconcile.recovery import searching
+from reconcile.recovery import detection, holding, searching
+from reconcile.recovery.models import Recovery
 from reconcile.recovery.searching import Search
 
 _DETECTING = Step("restore_detection", "Checking whether the database has gone back")
@@ -45,7 +44,7 @@ class Searcher(Poller):
         super().turn(take_work=take_work)
 
     def _detect(self, take_work: bool) -> None:
-        self._recovery = recovery = noticing.in_force()
+        self._recovery = recovery = detection.in_force()
         if recovery and recovery.paused and take_work:
             holding.sweep(recovery)
 
@@ -60,7 +59,9 @@ class Searcher(Poller):
     def _record_searches(self) -> None:
         answered = [self._answered.popleft() for _ in range(len(self._answered))]
         for name in {name for name, _ in answered}:
-            pauses.note_answers(name, self.call, [r for at, s in answered if at == name for r in s.reports])
+            throttles.note_answers(
+                name, self.call, [r for at, s in answered if at == name for r in s.reports]
+            )
         if self._recovery:
             searching.record(self._recovery, [search for _, search in answered])
 

@@ -9,22 +9,22 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.foundation import clock, sql
-from notifications.foundation.ids import first_id_at
-from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import Answer, Source, State
-from notifications.ledger import configured, models
-from notifications.ledger.book import Book
+from notifications.core import clock, sql
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Answer, Source, State
+from notifications.core.ids import first_id_at
+from notifications.core.isolation import together_or_alone
+from notifications.ledger import models, provider_registry
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.recording.observe import apply_findings, id_owners
 from notifications.ledger.rules import evidence
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Notice
 from notifications.providers.base import Enquiry, Provider, Report
-from notifications.recovery import adopting, holding
-from notifications.recovery.models import Lead, Recovery
-from notifications.vault.lockers import open_lockers
 from reconcile.inbox import applying
 from reconcile.inbox.storing import KEPT_FOR
+from reconcile.recovery import adopting, holding
+from reconcile.recovery.models import Lead, Recovery
 
 # A provider's clock is not ours.
 _MARGIN = timedelta(minutes=1)
@@ -67,7 +67,9 @@ def claim(recovery: Recovery, provider: Provider[Any], limit: int) -> list[Searc
 
 def without_provider() -> list[Search]:
     """Leads to a provider that has left providers.toml, which would otherwise wait for ever."""
-    searchable = [name for name, provider in configured.providers().items() if provider.abilities.search]
+    searchable = [
+        name for name, provider in provider_registry.providers().items() if provider.abilities.search
+    ]
     stranded = Lead.objects.filter(due_at__isnull=False).exclude(provider__in=searchable)
     return [Search(*row, None) for row in stranded.values_list("id", "notice_id")[:1000]]
 
@@ -145,7 +147,7 @@ def _note_miss(book: Book, lead: Lead, own: list[Lead], search: Search) -> None:
 def _skip_beyond(found: Lead, own: list[Lead]) -> None:
     """After an attempt that was taken, only its successor is looked for. Finding that reopens the next."""
     for lead in own:
-        provider = configured.providers().get(lead.provider)
+        provider = provider_registry.providers().get(lead.provider)
         if not (provider and provider.abilities.search_by_reference):
             continue
         if lead.result in (Lead.Result.WAITING, Lead.Result.NOT_NEEDED):

@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from notifications.accounts.context import signed_in
-from notifications.console.access import Permission, requires
-from notifications.console.forms import ReasonForm, posted, refusals_shown_on
-from notifications.foundation import clock
-from notifications.recovery import noticing, resuming, standing
-from notifications.recovery.models import Recovery
+from notifications.core import clock
+from notifications.core.forms import ReasonForm, posted, refusals_shown_on
+from notifications.core.permissions import Permission, requires
+from reconcile.recovery import detection, resuming, status
+from reconcile.recovery.models import Recovery
 
 
 class ResumeForm(ReasonForm):
@@ -35,13 +35,13 @@ class ResumeForm(ReasonForm):
 
 @requires(Permission.VIEW_CASES)
 def overview(request: HttpRequest) -> HttpResponse:
-    recovery = noticing.latest()
+    recovery = detection.latest()
     context = {
         "recovery": recovery,
         "earlier": Recovery.objects.order_by("-id")[1:20],
-        "standing": recovery and standing.of(recovery),
+        "standing": recovery and status.of(recovery),
         "watching": recovery and recovery.watches(clock.now()),
-        "lost": standing.LOST,
+        "lost": status.LOST,
     }
     return render(request, "recovery/overview.html", context)
 
@@ -49,7 +49,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 @requires(Permission.PAUSE_SENDING)
 def resume(request: HttpRequest, pk: str) -> HttpResponse:
     recovery, form = get_object_or_404(Recovery, pk=pk), ResumeForm(posted(request))
-    if not recovery.sends_known and (unsearchable := standing.of(recovery).unsearchable):
+    if not recovery.sends_known and (unsearchable := status.of(recovery).unsearchable):
         form.fields["watch_hours"].help_text += (
             f" {', '.join(unsearchable)} cannot be searched, so for these hours every new notice that could go"
             " that way waits in the review queue, urgent ones too. Enter 0 if no caller will repeat a request."

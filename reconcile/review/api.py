@@ -13,13 +13,13 @@ from ninja import Field, Query, Router, Schema
 from notifications.accounts.api_keys import needs
 from notifications.accounts.context import public_url
 from notifications.accounts.scopes import KeyScope
-from notifications.console.api import Paged, PathId, refuse_unknown_filters, respond
-from notifications.console.paging import api_page
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import parse_id
+from notifications.core.api import Paged, PathId, refuse_unknown_filters, respond
+from notifications.core.errors import Refused
+from notifications.core.ids import parse_id
+from notifications.core.pagination import api_page
 from notifications.ledger.models import Case
-from notifications.ledger.rules.terms import Cause, Resolution
-from notifications.ledger.story import words
+from notifications.ledger.rules.enums import Cause, Resolution
+from notifications.ledger.timeline import labels
 
 router = Router(tags=["Review cases"])
 
@@ -64,7 +64,7 @@ def _describe(request: HttpRequest, case: Case) -> dict[str, Any]:
         "attempt_id": case.attempt_id,
         "provider": case.provider or None,
         "cause": case.cause,
-        "explanation": words.CASES[case.cause].explanation,
+        "explanation": labels.CASES[case.cause].explanation,
         "opened_at": case.opened_at,
         "deadline": case.deadline,
         "owner": case.owner.name if case.owner else None,

@@ -9,18 +9,18 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from notifications.audit.services import Actor
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Answer
-from notifications.ledger import actions, configured
-from notifications.ledger.actions import obstacles
-from notifications.ledger.book import read_notices
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Answer
+from notifications.core.errors import Refused
+from notifications.ledger import actions, provider_registry
+from notifications.ledger.actions import preconditions
+from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.models import Case
-from notifications.ledger.sending import pace, pauses
-from notifications.ledger.story.words import SILENCES
+from notifications.ledger.sending import rate_limits, throttles
+from notifications.ledger.timeline.labels import SILENCES
 from notifications.providers.base import Enquiry, MessageRecord, Provider, Report
 from notifications.providers.reading import identifier
-from notifications.vault.lockers import open_lockers
 
 _CLOCK_SKEW = timedelta(minutes=1)
 _LONGEST_WAIT = 10
@@ -38,15 +38,15 @@ def verify_and_attach(
     notice_ids = list(Case.objects.filter(id__in=case_ids).values_list("notice_id", flat=True))
     notice = next(iter(read_notices(notice_ids).values()), None)
     locker = notice and open_lockers([notice.id], contents=True).get(notice.id)
-    if not (notice and locker and locker.contents and obstacles.without_id(notice)):
+    if not (notice and locker and locker.contents and preconditions.without_id(notice)):
         raise Refused("The notice changed in the meantime, so nothing was done. Look at the case again.")
-    attempt = obstacles.without_id(notice)
+    attempt = preconditions.without_id(notice)
     assert attempt and attempt.provider and attempt.sent_at and attempt.lease_until
     # Dashboards show a mail's id in angle brackets, and JSON in quotes.
     external_id = identifier(provider_id.strip("<>\"' \u200b\ufeff"))
     if not external_id:
         raise _refuse("This is not a provider's id. Paste the id alone, with no spaces or web address.")
-    external_id = configured.providers()[attempt.provider].own_id(external_id)
+    external_id = provider_registry.providers()[attempt.provider].own_id(external_id)
     content = locker.contents[attempt.channel]
     enquiry = Enquiry(
         attempt.id.hex, attempt.sent_at, attempt.lease_until, external_id, content["to"], content["text"]
@@ -59,13 +59,17 @@ def verify_and_attach(
 
 def _look_up(name: str, enquiry: Enquiry) -> list[Report]:
     # A copy, since an adapter belongs to one event loop.
-    provider = deepcopy(configured.providers()[name])
-    wait = pace.reserve(provider, "lookup", _LONGEST_WAIT) if pauses.allowance(name, "lookup", 1) else None
+    provider = deepcopy(provider_registry.providers()[name])
+    wait = (
+        rate_limits.reserve(provider, "lookup", _LONGEST_WAIT)
+        if throttles.allowance(name, "lookup", 1)
+        else None
+    )
     if wait is None:
         raise _refuse(f"Lookups at “{name}” are held just now. Try again shortly.")
     time.sleep(wait)
     reports = asyncio.run(_ask(provider, enquiry))
-    pauses.note_answers(name, "lookup", reports)
+    throttles.note_answers(name, "lookup", reports)
     for report in reports:
         if silence := SILENCES.get(report.answer):
             raise _refuse(f"The id could not be verified, because “{name}” {silence}. Try again shortly.")

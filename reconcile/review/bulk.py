@@ -12,11 +12,11 @@ from django.urls import reverse
 from more_itertools import chunked
 
 from notifications.accounts.models import Person
-from notifications.console.access import Permission
+from notifications.core.permissions import Permission
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
 from notifications.ledger.actions import deciding
 from notifications.ledger.models import Case
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
 from reconcile import previewed
 from reconcile.review.choices import CHOICES
 from reconcile.review.selection import Filters

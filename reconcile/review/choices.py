@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from notifications.ledger import actions
 from notifications.ledger.rules.duties import may_have_arrived
+from notifications.ledger.rules.enums import Resolution
 from notifications.ledger.rules.records import Notice
-from notifications.ledger.rules.terms import Resolution
 from reconcile.review import attaching, forms
 
 HANDLING, ASKING, SENDING, SETTLING = "Handling", "Find out more", "Send something", "Settle it on your word"

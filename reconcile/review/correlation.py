@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from notifications.ledger import configured
-from notifications.ledger.actions.obstacles import last_sent
+from notifications.ledger import provider_registry
+from notifications.ledger.actions.preconditions import last_sent
 from notifications.ledger.rules.records import Attempt, Notice
 
 _BY_RECIPIENT = (
@@ -34,10 +34,10 @@ def traces(notice: Notice) -> list[Trace]:
     found = []
     for attempt in notice.attempts:
         if attempt is last or attempt.taken or attempt.state == "submission_unknown":
-            provider = configured.providers().get(attempt.provider or "")
+            provider = provider_registry.providers().get(attempt.provider or "")
             kind = provider.kind if provider else ""
             found.append(Trace(attempt, kind, _WHERE.get(kind, "")))
     if (held := notice.attempts[-1]).held:
-        carriers = [p for p in configured.providers().values() if p.channel == held.channel]
+        carriers = [p for p in provider_registry.providers().values() if p.channel == held.channel]
         found += [Trace(replace(held, provider=p.name), p.kind, _WHERE.get(p.kind, "")) for p in carriers]
     return found

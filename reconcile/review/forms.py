@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import PERMISSIONS
-from notifications.console.access import Permission
-from notifications.console.forms import ReasonForm
-from notifications.foundation import clock
-from notifications.recipients.addresses import MAX_TYPED_LENGTH
+from notifications.core import clock
+from notifications.core.addresses import MAX_TYPED_LENGTH
+from notifications.core.forms import ReasonForm
+from notifications.core.permissions import Permission
 
 
 class DecisionForm(ReasonForm):

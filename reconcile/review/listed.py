@@ -11,15 +11,15 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from notifications.accounts.models import Person
-from notifications.console.access import Permission
-from notifications.foundation.terms import State, Status
+from notifications.core.enums import State, Status
+from notifications.core.permissions import Permission
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
 from notifications.ledger.actions.cancelling import cancel_waiting
 from notifications.ledger.actions.referring import refer
+from notifications.ledger.filters import Filters
 from notifications.ledger.models import Attempt, Notice
-from notifications.ledger.pages import referring
-from notifications.ledger.pages.listing import Filters
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
+from notifications.ledger.views import referring
 from reconcile import previewed
 
 STEP = 500

@@ -8,13 +8,13 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.http import HttpRequest
 
 from notifications.accounts.models import Person
-from notifications.console.forms import DatedFilter, choice_filter
-from notifications.console.paging import PAGE_SIZE, Page
 from notifications.content.naming import template_choices
-from notifications.foundation.ids import parse_id
-from notifications.ledger import configured
+from notifications.core.forms import DatedFilter, choice_filter
+from notifications.core.ids import parse_id
+from notifications.core.pagination import PAGE_SIZE, Page
+from notifications.ledger import provider_registry
 from notifications.ledger.models import Case
-from notifications.ledger.story import words
+from notifications.ledger.timeline import labels
 
 # No table in providers.toml can have this name.
 NO_PROVIDER = "(none)"
@@ -32,7 +32,7 @@ class _OpenChoiceField(forms.ChoiceField):
 
 
 class Filters(DatedFilter):
-    cause = choice_filter("Cause", [(cause, about.label) for cause, about in words.CASES.items()])
+    cause = choice_filter("Cause", [(cause, about.label) for cause, about in labels.CASES.items()])
     provider = _OpenChoiceField(required=False)
     template = choice_filter("Template", template_choices)
     owner = choice_filter("Owner", [("me", "Me"), ("nobody", "Nobody"), ("others", "A colleague")], "Anyone")
@@ -43,7 +43,7 @@ class Filters(DatedFilter):
     def __init__(self, data: Any, person: Person) -> None:
         super().__init__(data)
         self._person = person
-        names = {*configured.providers(), NO_PROVIDER, data.get("provider")} - {"", None}
+        names = {*provider_registry.providers(), NO_PROVIDER, data.get("provider")} - {"", None}
         provider = self.fields["provider"]
         assert isinstance(provider, forms.ChoiceField)
         provider.choices = [("", "Any"), *((name, name) for name in sorted(names))]
@@ -84,7 +84,7 @@ def groups(cases: QuerySet[Case], now: datetime) -> list[dict[str, Any]]:
         first_deadline=Min("deadline"),
     )
     return [
-        {**line, "about": words.CASES[line["cause"]], "provider": line["provider"] or NO_PROVIDER}
+        {**line, "about": labels.CASES[line["cause"]], "provider": line["provider"] or NO_PROVIDER}
         for line in lines.order_by("first_deadline", "cause", "provider")
     ]
 

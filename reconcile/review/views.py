@@ -8,19 +8,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from notifications.accounts.context import signed_in
-from notifications.console.access import Permission, requires
-from notifications.console.forms import posted, refusals_shown_on
-from notifications.console.paging import page_of
-from notifications.foundation import clock
-from notifications.ledger.actions import deciding, obstacles
-from notifications.ledger.book import read_notices
+from notifications.core import clock
+from notifications.core.forms import posted, refusals_shown_on
+from notifications.core.pagination import page_of
+from notifications.core.permissions import Permission, requires
+from notifications.jobs import leases
+from notifications.ledger.actions import deciding, preconditions
+from notifications.ledger.filters import rows_for
+from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.models import Case
-from notifications.ledger.pages.listing import rows_for
-from notifications.ledger.pages.views import render_live, story
 from notifications.ledger.rules import duties
-from notifications.ledger.story import words
-from notifications.ledger.tallies import backlog, store
-from notifications.work import chains
+from notifications.ledger.stats import backlog, store
+from notifications.ledger.timeline import labels
+from notifications.ledger.views.notices import render_live, story
 from reconcile.review import bulk, correlation, listed, selection
 from reconcile.review.choices import CHOICES, HANDLING, RESOLUTIONS, Choice
 from reconcile.review.forms import DecisionForm, SendForm
@@ -40,7 +40,7 @@ def _rows(cases: list[Case]) -> list[tuple[Any, ...]]:
     """A case whose notice has just been purged is left out."""
     notices = {row.notice.id: row for row in rows_for([case.notice_id for case in cases])}
     return [
-        (case, words.CASES[case.cause], notices[case.notice_id], RESOLUTIONS.get(case.resolution))
+        (case, labels.CASES[case.cause], notices[case.notice_id], RESOLUTIONS.get(case.resolution))
         for case in cases
         if case.notice_id in notices
     ]
@@ -73,7 +73,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "rows": _rows(page.rows),
         "now": now,
         "checking": backlog.unknowns_being_checked(),
-        "last_run": chains.last_beats()["reconcile"],
+        "last_run": leases.last_beats()["reconcile"],
     }
     return render(request, "review/queue.html", context)
 
@@ -83,7 +83,7 @@ def case(request: HttpRequest, pk: UUID) -> HttpResponse:
     found, person = get_object_or_404(Case.objects.select_related("owner"), pk=pk), signed_in(request)
     context = story(found.notice_id)
     notice = context["notice"]
-    scene = obstacles.survey({notice.id: notice}, person.actor)
+    scene = preconditions.survey({notice.id: notice}, person.actor)
     offers = [
         Offer(name, c, c.action.obstacle(notice, scene), c.risk_for(notice)) for name, c in CHOICES.items()
     ]
@@ -91,7 +91,7 @@ def case(request: HttpRequest, pk: UUID) -> HttpResponse:
     decisions = [offer for offer in offers if offer.choice.group != HANDLING]
     context |= {
         "case": found,
-        "about": words.CASES[found.cause],
+        "about": labels.CASES[found.cause],
         "resolution": RESOLUTIONS.get(found.resolution),
         "late": found.deadline < scene.now,
         "handling": [offer for offer in handling if not offer.obstacle],
@@ -120,7 +120,7 @@ def settle(request: HttpRequest, pk: UUID, name: str) -> HttpResponse:
             return redirect("case", pk)
     found = Case.objects.select_related("owner").get(pk=pk)
     [(_, _, row, resolution)] = _rows([found])
-    scene = obstacles.survey({row.notice.id: row.notice}, person.actor)
+    scene = preconditions.survey({row.notice.id: row.notice}, person.actor)
     context = {
         "form": form,
         "case": found,

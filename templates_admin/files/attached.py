@@ -7,7 +7,7 @@ from notifications.content import fixed_files
 from notifications.content.attachments import File, check_size, normalise_name
 from notifications.content.document import FixedFile
 from notifications.content.models import Revision
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 
 _SHAPE = 'Write each as [[attachments]] with file = "terms.pdf", and optionally name and locale.'
 

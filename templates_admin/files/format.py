@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from notifications.content.checks import find_problems
 from notifications.content.document import DEFAULT_LAYOUT, MAX_DOCUMENT_BYTES, Document
 from notifications.content.services import check_key, check_name
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 from templates_admin.files import attached
 
 MAX_FILE_BYTES = 4 * MAX_DOCUMENT_BYTES

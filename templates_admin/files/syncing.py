@@ -9,10 +9,10 @@ from django.urls import reverse
 
 from notifications.accounts.context import printed_url
 from notifications.accounts.models import Instance, Person
-from notifications.console.access import Permission
 from notifications.content import fixed_files, integrity, pushes, releases, services
 from notifications.content.models import Draft, Meaning, Revision, Template
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
+from notifications.core.permissions import Permission
 from notifications.ledger.revisions import releasing
 from templates_admin import reviewers
 from templates_admin.files import attached

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.test import Client
 
 from notifications.accounts.people import sessions
-from notifications.audit.models import AuditEvent
+from notifications.core.audit.models import AuditEvent
 
 
 def code_for(secret, steps_ahead=0):

@@ -5,12 +5,12 @@ import pytest
 from django.test import Client, RequestFactory
 from ninja.errors import HttpError
 
+from noticeledger.api.root import api
 from notifications.accounts.api_keys import ANY_SCOPE, issue_key
 from notifications.accounts.models import ApiKey
 from notifications.accounts.scopes import KeyScope
-from notifications.audit.services import COMMAND_LINE
-from notifications.foundation import clock, sql
-from notifications.project.api.root import api
+from notifications.core import clock, sql
+from notifications.core.audit.services import COMMAND_LINE
 from tests.accounts.support import events
 
 

@@ -9,8 +9,8 @@ from django.test import Client
 
 from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import services
-from notifications.audit.models import AuditEvent
-from notifications.foundation import sql
+from notifications.core import sql
+from notifications.core.audit.models import AuditEvent
 from tests.accounts.support import give_password
 from tests.waiting import eventually
 

@@ -10,7 +10,7 @@ from django.test import Client
 
 from notifications.accounts.people import services
 from notifications.accounts.roles import Role
-from notifications.vault.models import Locker
+from notifications.core.encryption.models import Locker
 from tests.accounts.support import (
     ask_for_setup_key,
     code_for,

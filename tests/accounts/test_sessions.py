@@ -8,7 +8,7 @@ import pytest
 from django.test import Client
 
 from notifications.accounts.models import Person
-from notifications.foundation import sql
+from notifications.core import sql
 from tests.accounts.support import events, give_password, is_in, leave_for
 
 LIMITED = "Too many failed attempts"
@@ -99,7 +99,7 @@ def test_a_header_that_no_proxy_vouches_for_is_ignored(world, settings, proxies,
 
 def run(*arguments, **environment):
     return subprocess.run(
-        [sys.executable, "-m", "notifications.project", *arguments],
+        [sys.executable, "-m", "noticeledger", *arguments],
         env=os.environ | environment,
         capture_output=True,
         text=True,
@@ -138,7 +138,7 @@ def test_only_what_the_proxy_calls_plain_http_is_redirected(db, settings):
 
 def test_a_new_password_does_not_commit_without_its_audit_event(world, monkeypatch):
     browser, old = world.browser("admin"), world.credentials["users"]["admin"]["password"]
-    monkeypatch.setattr("notifications.audit.services.record", lambda *_: 1 / 0)
+    monkeypatch.setattr("notifications.core.audit.services.record", lambda *_: 1 / 0)
     new = "a quite different passphrase"
     with pytest.raises(ZeroDivisionError):
         browser.post("/accounts/password/", {"oldpassword": old, "password1": new, "password2": new})

@@ -11,11 +11,11 @@ from django.db import connection
 from django.test import Client
 from oidc_provider_mock import run_server_in_thread
 
+from notifications.accounts.authentication import sso_settings
 from notifications.accounts.models import Person
 from notifications.accounts.people import services
-from notifications.accounts.signing_in import sso_settings
-from notifications.foundation import sql
-from notifications.foundation.errors import SetupError
+from notifications.core import sql
+from notifications.core.errors import SetupError
 from tests.accounts.support import answer, code_for, events, is_in, leave_for, set_up_app, visit
 from tests.tls import self_signed, speak_only_tls
 from tests.waiting import eventually

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, time, timedelta
 
 from notifications.accounts.models import Instance
-from notifications.foundation import clock
+from notifications.core import clock
 
 
 def test_times_and_date_filters_follow_a_persons_own_zone_or_else_the_instances(world):

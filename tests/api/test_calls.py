@@ -9,8 +9,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from notifications.accounts.api_keys import issue_key
-from notifications.audit.services import COMMAND_LINE
-from notifications.ledger.controls import stopping
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.ledger.routing import pauses
 
 DEPLOY = {"reason": "Deploying."}
 
@@ -95,7 +95,7 @@ def test_a_timeline_tells_the_story_and_names_no_recipient(world):
 
 
 def test_a_timeline_leaves_out_what_people_wrote(world):
-    stopping.pause("mail", reason="A private remark", by=world.person("operator").actor)
+    pauses.pause("mail", reason="A private remark", by=world.person("operator").actor)
     timeline = str(get(world, f"notices/{world.post()}/timeline"))
     assert "paused" in timeline
     assert "private remark" not in timeline
@@ -160,7 +160,7 @@ def test_a_script_pauses_and_resumes_and_may_repeat_either(world, subject):
 
 
 def test_a_script_never_ends_a_pause_by_a_person_or_another_key(world):
-    stopping.pause("mail", reason="An incident", by=world.person("operator").actor)
+    pauses.pause("mail", reason="An incident", by=world.person("operator").actor)
     program("sending:pause").post("/api/v1/providers/text/pause", DEPLOY, content_type="application/json")
     for name, holder in (("mail", "Demo operator"), ("text", "Billing")):
         assert world.call(f"providers/{name}/pause", DEPLOY).json()["pauses"][0]["by"] == holder

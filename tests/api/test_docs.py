@@ -9,8 +9,8 @@ from urllib.parse import urldefrag, urljoin
 from django.test import Client
 from ninja.openapi.schema import OpenAPISchema
 
-from notifications.events.kinds import FIELDS
-from notifications.project.api.root import api
+from noticeledger.api.root import api
+from notifications.webhooks.kinds import FIELDS
 from tests.api import manual
 from tests.api.things import things_that_exist
 

@@ -8,7 +8,7 @@ from django.db import models
 from django.http import HttpResponse
 from django.urls import path
 
-from notifications.project.database.private import NAME
+from noticeledger.database.private import NAME
 
 database = {"NAME": NAME, "USER": NAME, "HOST": os.environ["SOCKET_FOLDER"], "CONN_MAX_AGE": None}
 settings.configure(

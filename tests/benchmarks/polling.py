@@ -20,7 +20,7 @@ _MAKE_DUE = """
 
 def send_then_poll(rig, count, sent, polled):
     """Append the two rates, and return the provider's ids."""
-    from notifications.foundation import clock, sql
+    from notifications.core import clock, sql
 
     bodies = list(load.batches(UNPOLLED, count))
     rig.fresh_provider()

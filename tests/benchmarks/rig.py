@@ -72,7 +72,7 @@ class Rig:
 
     def _wait_until_none(self, condition):
         """The order keeps the query on a small index, whatever the planner believes."""
-        from notifications.foundation import sql
+        from notifications.core import sql
 
         until(lambda: not sql.fetch(f"SELECT FROM ledger_attempt WHERE {condition} LIMIT 1"))
 
@@ -96,8 +96,8 @@ class Rig:
 
     def settle_down(self):
         """Do now what would otherwise be owed to the next measurement."""
+        from notifications.core import sql
         from notifications.evidence.seals.sealing import seal_waiting
-        from notifications.foundation import sql
 
         seal_waiting()
         sql.execute("VACUUM ANALYZE")
@@ -182,7 +182,7 @@ def new_rig():
     with new_instance() as instance:
         assert instance.run("seed", "--notices", 0).returncode == 0
         os.environ.update(
-            NOTICELEDGER_DATA=str(instance.folder), DJANGO_SETTINGS_MODULE="notifications.project.settings"
+            NOTICELEDGER_DATA=str(instance.folder), DJANGO_SETTINGS_MODULE="noticeledger.settings"
         )
         django.setup()
         with instance.postgres.in_use():

@@ -28,7 +28,7 @@ def _rate(url, ids):
 
 def beside_a_bare_view(rig, count, rounds):
     """Each of our webhooks reports a real attempt, and the workers apply them while more come in."""
-    from notifications.foundation import clock, sql
+    from notifications.core import clock, sql
 
     port = free_port()
     options = [

@@ -13,28 +13,28 @@ from django.test import Client, override_settings
 from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import Role
-from notifications.audit.services import COMMAND_LINE, SYSTEM
 from notifications.content.models import Template
 from notifications.content.services import save_draft
-from notifications.foundation import clock
+from notifications.core import clock
+from notifications.core.audit.services import COMMAND_LINE, SYSTEM
 from notifications.ledger.unsubscribe_links import url_for
 from notifications.mailings.models import Mailing
 from notifications.mailings.uploads import preparing
-from notifications.recovery import noticing
 from notifications.suppression.models import Suppression
 from reconcile.alerts import destinations, watching
 from reconcile.inbox.applying import apply_due
 from reconcile.inbox.models import Arrival
+from reconcile.recovery import detection
 from tests import attaching
 from tests.accounts.support import give_password, leave_for, set_up_app
 from tests.content.documents import document
-from tests.events import helpers as events
 from tests.long_jobs import run_long_jobs
 from tests.mailings import support as mailings
 from tests.providers.support import PUBLIC_URL
 from tests.receiver import receiving
 from tests.reconcile.inbox.support import Line, attempt_of, post_hook
 from tests.reconcile.inbox.test_replies import receive
+from tests.webhooks import helpers as events
 from tests.world import EMAIL, PHONE
 
 LONG = "Zahlungsdiensteaufsichtsgesetzänderungsmitteilung 利用規約の変更 إشعار بتغيير الشروط शर्तों में बदलाव"
@@ -164,7 +164,7 @@ def operations(world, tour, browser, settings):
 
 
 def after_a_restore(world, tour, browser):
-    noticing.begin("restore", COMMAND_LINE, lost_from=clock.now() - timedelta(seconds=1))
+    detection.begin("restore", COMMAND_LINE, lost_from=clock.now() - timedelta(seconds=1))
     world.poll()
     tour.walk(browser, "/recovery/", only_new=True)
     tour.post(browser, "/integrity/")

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from notifications.audit.services import SYSTEM
+from notifications.core.audit.services import SYSTEM
 from reconcile.alerts import destinations
 from reconcile.alerts.models import Destination
 

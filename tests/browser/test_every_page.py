@@ -3,11 +3,11 @@
 import pytest
 from django.urls import get_resolver
 
-from notifications.console.navigation import menu_for
+from notifications.core.navigation import menu_for
 from tests.browser.furnishing import furnish, with_every_role
 from tests.browser.inspecting import Inspector
 from tests.browser.touring import Tour
-from tests.console.test_access import routes
+from tests.core.test_access import routes
 
 # These answer with a file, a fragment or a redirect. Any other route must be reached by the tour.
 NOT_PAGES = {

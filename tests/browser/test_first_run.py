@@ -6,7 +6,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from notifications.ledger import configured
+from notifications.ledger import provider_registry
 from tests.accounts.support import code_for
 from tests.instance import free_port, new_instance
 from tests.tls import strict_relay
@@ -66,7 +66,9 @@ def test_the_pages_lead_from_an_empty_instance_to_the_first_notice(page, press, 
             press("Check again")
             expect(main).to_contain_text(advice)
         # No restart: the web processes take up the edit once the file has been still for a moment.
-        page.wait_for_timeout(1000 * (configured.SETTLE_SECONDS + configured.BETWEEN_LOOKS_SECONDS))
+        page.wait_for_timeout(
+            1000 * (provider_registry.SETTLE_SECONDS + provider_registry.BETWEEN_LOOKS_SECONDS)
+        )
         press("Continue")
 
         next_step_is("Submit a template")

@@ -8,7 +8,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from notifications.accounts.models import Person
-from notifications.work.long import jobs
+from notifications.jobs.long import jobs
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection
 from playwright.sync_api import expect
 
-from notifications.audit.services import SYSTEM
+from notifications.core.audit.services import SYSTEM
 from reconcile.alerts import destinations, watching
 from tests.long_jobs import run_long_jobs
 from tests.receiver import receiving

@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from notifications.audit.services import COMMAND_LINE
-from notifications.foundation import clock
-from notifications.recovery import noticing
+from notifications.core import clock
+from notifications.core.audit.services import COMMAND_LINE
+from reconcile.recovery import detection
 from tests.long_jobs import run_long_jobs
 
 
@@ -13,7 +13,7 @@ from tests.long_jobs import run_long_jobs
 def test_an_operator_goes_from_a_restore_back_to_sending(world, live_server, page, sign_in, press):
     world.post("one@example.com")
     world.post("two@example.com")
-    noticing.begin("restore", COMMAND_LINE, lost_from=clock.now() - timedelta(seconds=1))
+    detection.begin("restore", COMMAND_LINE, lost_from=clock.now() - timedelta(seconds=1))
     world.poll()
     sign_in(live_server.url, world.credentials, "operator")
     expect(page.get_by_role("heading", name="all sending is paused")).to_be_visible()

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
-from tests.events.helpers import deliver, happen
 from tests.receiver import receiving
+from tests.webhooks.helpers import deliver, happen
 
 
 @pytest.mark.no_script

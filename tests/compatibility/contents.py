@@ -9,13 +9,13 @@ from django.conf import settings
 from django.core.management import call_command
 from django.test import Client
 
+from noticeledger.database.startup import prepare_database
 from notifications.accounts.models import ApiKey
 from notifications.accounts.tokens import hash_token
+from notifications.core import clock
+from notifications.core.encryption.keys import KEY_FILE
 from notifications.evidence.seals import signing
-from notifications.foundation import clock
-from notifications.project.database.startup import prepare_database
 from notifications.sandbox.server import running
-from notifications.vault.keys import KEY_FILE
 from tests import attaching
 from tests.mailings.support import confirmed, seller, send_all, table
 from tests.world import PHONE, World

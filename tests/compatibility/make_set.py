@@ -15,9 +15,9 @@ from pathlib import Path
 import django
 from django.test.utils import setup_test_environment
 
-from notifications.foundation.version import VERSION
-from notifications.project.database.private import PrivatePostgres
-from notifications.vault.keys import KEY_BYTES, KEY_FILE, KEY_NAMES
+from noticeledger.database.private import PrivatePostgres
+from notifications.core.encryption.keys import KEY_BYTES, KEY_FILE, KEY_NAMES
+from notifications.core.version import VERSION
 
 STORED = Path(__file__).parent / "stored"
 
@@ -39,9 +39,7 @@ def main():
         ]:
             if name != "NOTICELEDGER_POSTGRES_BIN":
                 del os.environ[name]
-        os.environ.update(
-            NOTICELEDGER_DATA=str(data), DJANGO_SETTINGS_MODULE="notifications.project.settings"
-        )
+        os.environ.update(NOTICELEDGER_DATA=str(data), DJANGO_SETTINGS_MODULE="noticeledger.settings")
         write_test_keys(data)
         stack.enter_context(PrivatePostgres(data).in_use())
         django.setup()

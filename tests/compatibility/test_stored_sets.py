@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from notifications.foundation.version import VERSION
+from notifications.core.version import VERSION
 from tests.instance import new_instance
 
 STORED = Path(__file__).parent / "stored"

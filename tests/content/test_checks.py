@@ -3,7 +3,7 @@ import json
 import pytest
 
 from notifications.content.checks import find_problems, optional_but_needed
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 from tests.content.documents import document
 
 BODY = "wording.en.email.body"

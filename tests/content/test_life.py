@@ -5,11 +5,11 @@ from django.db import IntegrityError
 
 from notifications.accounts.models import Instance
 from notifications.accounts.people.services import create_person
-from notifications.audit.models import AuditEvent
 from notifications.content import releases, services
 from notifications.content.models import Meaning, Revision, Signature, Template, Withdrawal
-from notifications.foundation import clock, sql
-from notifications.foundation.errors import Refused
+from notifications.core import clock, sql
+from notifications.core.audit.models import AuditEvent
+from notifications.core.errors import Refused
 from tests.content.documents import approve, document, submitted
 
 

@@ -3,7 +3,7 @@ import pytest
 from notifications.content import rendered_samples, services
 from notifications.content.engine.rendering import Renderer
 from notifications.content.models import RenderedSamples
-from notifications.foundation import sql
+from notifications.core import sql
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import form_values, submit
 

@@ -5,10 +5,10 @@ from django.conf import settings as django_settings
 from django.core.management import CommandError, call_command
 from django.db import transaction
 
+from notifications.core import sql
+from notifications.core.encryption import keyring
+from notifications.core.encryption.keys import KEY_FILE, ROTATABLE
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation import sql
-from notifications.vault import keyring
-from notifications.vault.keys import KEY_FILE, ROTATABLE
 
 
 @pytest.fixture

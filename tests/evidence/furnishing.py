@@ -3,23 +3,23 @@
 import io
 from datetime import timedelta
 
-from notifications.audit.services import COMMAND_LINE
 from notifications.content import releases, services
 from notifications.content.models import Template
-from notifications.evidence import upkeep
-from notifications.evidence.checking import run
-from notifications.evidence.privacy import erasure, holds, retention
-from notifications.evidence.privacy.people import Subject
-from notifications.foundation import clock
+from notifications.core import clock
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.evidence import retention, upkeep
+from notifications.evidence.verification import run
 from notifications.ledger import actions
-from notifications.ledger.controls import stopping
-from notifications.mailings import steering
+from notifications.ledger.routing import pauses
+from notifications.mailings import services as mailings_services
 from notifications.mailings.results import following_up
-from notifications.mailings.running import feeding
-from notifications.recovery import noticing, resuming
+from notifications.mailings.sending import enqueue
+from notifications.recipients import erasure, holds
+from notifications.recipients.people import Subject
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
+from reconcile.recovery import detection, resuming
 from tests import attaching
 from tests.evidence.support import note_something
 from tests.long_jobs import run_long_jobs
@@ -29,8 +29,8 @@ from tests.world import EMAIL, PHONE
 
 def _past(world, by):
     """A recovery that has ended, and a purged notice."""
-    noticing.declare(clock.now() - timedelta(seconds=1), by=COMMAND_LINE)
-    resuming.resume(noticing.latest(), watch_hours=0, reason="Checked", by=by)
+    detection.declare(clock.now() - timedelta(seconds=1), by=COMMAND_LINE)
+    resuming.resume(detection.latest(), watch_hours=0, reason="Checked", by=by)
     world.release("short-lived")
     world.post(template="short-lived")
     world.work(1, seconds=60)
@@ -80,8 +80,8 @@ def _mailings(world, by):
     following_up.start(mailing, file, reason="Post room", date_order="", by=operator)
     run_long_jobs()
     paused = confirmed(world, table(seller(5), seller(6), seller(7, "erased@example.com")), pace=1)
-    feeding.step()
-    steering.pause(paused.id, reason="Wait", by=by)
+    enqueue.step()
+    mailings_services.pause(paused.id, reason="Wait", by=by)
 
 
 def _decisions(world, by):
@@ -89,9 +89,9 @@ def _decisions(world, by):
     proposal = rules.propose(["opt_out", "complaint"], note="Fewer", by=world.person("operator"))
     rules.decide(proposal.version, approve=True, note="Agreed", by=world.person("approver"))
     template = Template.objects.get(key="terms")
-    stopping.pause(template, reason="Doubt", by=by)
-    stopping.resume(template, reason="Cleared", by=by)
-    stopping.pause(template, reason="New doubt", by=by)
+    pauses.pause(template, reason="Doubt", by=by)
+    pauses.resume(template, reason="Cleared", by=by)
+    pauses.pause(template, reason="New doubt", by=by)
     holds.release(holds.place("everything", "", reason="Audit", by=by).id, reason="Over", by=by)
     holds.place("template", "fees", reason="Dispute", by=by)
     erasure.erase_now(Subject.at(["erased@example.com"]), reason="Their letter", by=by)

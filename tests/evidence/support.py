@@ -3,9 +3,9 @@ import zipfile
 
 from django_q.models import OrmQ
 
-from notifications.audit import services as audit
-from notifications.work.long import jobs, running
-from notifications.work.models import LongJob
+from notifications.core.audit import services as audit
+from notifications.jobs.long import jobs, running
+from notifications.jobs.models import LongJob
 
 
 def note_something():

@@ -7,12 +7,12 @@ from types import SimpleNamespace
 import orjson
 import pytest
 
-from notifications.audit.services import SYSTEM
 from notifications.content import built_in, catalogue, integrity, releases, services
 from notifications.content.models import Revision, Signature, Template
+from notifications.core import clock
+from notifications.core.audit.services import SYSTEM
 from notifications.evidence import adoption, rotation
 from notifications.evidence.seals import sealing
-from notifications.foundation import clock
 from tests.evidence.test_altered_templates import in_template, nth, revision, reworded
 
 

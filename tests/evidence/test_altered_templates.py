@@ -10,9 +10,9 @@ import pytest
 from notifications.content import built_in, catalogue, integrity, proofs, releases, services
 from notifications.content.document import digest
 from notifications.content.models import Proof, Revision, Signature, Template
-from notifications.foundation import clock, sql
-from notifications.foundation.errors import Refused
-from notifications.ledger.actions import following
+from notifications.core import clock, sql
+from notifications.core.errors import Refused
+from notifications.ledger.actions import copies
 from notifications.ledger.revisions import alerts, withdrawing
 from tests.content.documents import approve, document, submitted
 from tests.mailings.support import confirmed, fresh, seller, send_all, table
@@ -294,7 +294,7 @@ def test_a_notice_of_an_altered_revision_is_not_copied(world, post, tamper):
     world.work(1, minutes=1)
     tamper(f"DELETE FROM content_signature WHERE revision_id = {nth(3)}")
     with pytest.raises(Refused, match="not as it was approved"):
-        following.send_copies({sent: "email"}, note="Asked.", by=world.person("operator").actor)
+        copies.send_copies({sent: "email"}, note="Asked.", by=world.person("operator").actor)
 
 
 def test_two_approvers_do_not_become_one_by_an_edit(world, tamper):

@@ -3,16 +3,16 @@ import hashlib
 import pytest
 from django.conf import settings
 
-from notifications.audit.services import SYSTEM
 from notifications.content import fixed_files
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption import keyring
+from notifications.core.encryption.models import Ciphertext
+from notifications.evidence import retention
 from notifications.evidence.packs import building
 from notifications.evidence.packs.checking import check_pack
-from notifications.evidence.privacy import retention
 from notifications.ledger.attachments import stored
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions.alerts import altered_templates
-from notifications.vault import keyring
-from notifications.vault.models import Ciphertext
 from tests.attaching import STATEMENT, TERMS, arrived, given, release
 from tests.evidence.support import pack_of, zipped
 from tests.evidence.test_packs import signed_again

@@ -8,18 +8,18 @@ from django.urls import reverse
 
 from notifications.accounts.models import Instance
 from notifications.accounts.people import services
-from notifications.audit import services as audit
-from notifications.audit.models import AuditEvent
-from notifications.audit.services import SYSTEM
-from notifications.evidence import instance_proof, upkeep
+from notifications.core import sql
+from notifications.core.audit import services as audit
+from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Reason, State
+from notifications.evidence import instance_proof, retention, upkeep
 from notifications.evidence.packs.checking import check_pack
-from notifications.evidence.privacy import erasure, retention
-from notifications.evidence.privacy.people import Subject
 from notifications.evidence.seals.kinds import KINDS
-from notifications.foundation import sql
-from notifications.foundation.terms import Reason, State
 from notifications.ledger import actions
-from notifications.ledger.controls import stopping
+from notifications.ledger.routing import pauses
+from notifications.recipients import erasure
+from notifications.recipients.people import Subject
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
 from tests import attaching
@@ -32,8 +32,8 @@ from tests.world import EMAIL, PHONE
 def test_a_pack_warns_of_a_lost_note_and_of_a_changed_pause(sealed, tamper, command, tmp_path):
     by = sealed.person("operator").actor
     actions.close([sealed.open_cases(sealed.in_review)[0].id], note="They have left", by=by)
-    stopping.pause("mail", reason="Doubt", by=by)
-    stopping.resume("mail", reason="Cleared", by=by)
+    pauses.pause("mail", reason="Doubt", by=by)
+    pauses.resume("mail", reason="Cleared", by=by)
     upkeep.seal()
     assert not check_pack(zipped(pack_of(sealed, sealed.in_review), tmp_path)).problems
     event = AuditEvent.objects.get(object_id=str(sealed.in_review), has_note=True)

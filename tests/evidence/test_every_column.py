@@ -9,9 +9,9 @@ from fnmatch import fnmatch
 
 from django.db import connection, transaction
 
-from notifications.evidence.checking import run
-from notifications.evidence.checking.run import Progress, Verifier
-from notifications.foundation import sql
+from notifications.core import sql
+from notifications.evidence.verification import run
+from notifications.evidence.verification.run import Progress, Verifier
 from tests.evidence.furnishing import furnish
 
 # Each reason, with the tables and the `table.column`s that it holds for. Only libraries' tables take a `*`.

@@ -9,11 +9,11 @@ from django.conf import settings as django_settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django_q.models import OrmQ
 
+from noticeledger.database.private import NAME, PrivatePostgres
+from noticeledger.database.programs import find_programs
 from notifications.evidence import tasks
-from notifications.evidence.privacy import holds
 from notifications.ledger import actions
-from notifications.project.database.private import NAME, PrivatePostgres
-from notifications.project.database.programs import find_programs
+from notifications.recipients import holds
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression.models import Suppression
 from reconcile.inbox import mail
@@ -54,7 +54,7 @@ def test_no_mark_is_in_the_dump_the_logs_the_metrics_the_tasks_or_a_url(
     monkeypatch.setattr(structlog.WriteLogger, "msg", lambda _, line: logged.append(line))
     for level in ("info", "warning", "error", "exception"):
         monkeypatch.setattr(structlog.WriteLogger, level, structlog.WriteLogger.msg)
-    monkeypatch.setattr("notifications.ledger.book.log", structlog.get_logger())
+    monkeypatch.setattr("notifications.ledger.locked_notices.log", structlog.get_logger())
     settings.PUBLIC_URL = PUBLIC_URL
 
     def submit(role, path, form=None):

@@ -8,14 +8,14 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from django.conf import settings
 
-from notifications.audit.models import AuditEvent
 from notifications.content.models import Template
+from notifications.core.audit.models import AuditEvent
+from notifications.core.enums import Source, State
+from notifications.evidence import retention
 from notifications.evidence.packs import building
 from notifications.evidence.packs.checking import check_pack
-from notifications.evidence.pages import pack_check
-from notifications.evidence.privacy import retention
 from notifications.evidence.seals import signing
-from notifications.foundation.terms import Source, State
+from notifications.evidence.views import pack_check
 from notifications.ledger import actions
 from notifications.ledger.models import Attempt
 from notifications.ledger.recording.observe import observe

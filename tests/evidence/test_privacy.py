@@ -6,24 +6,24 @@ import orjson
 import pytest
 
 from notifications.accounts.models import Instance
-from notifications.audit import services as audit
-from notifications.audit.models import AuditEvent
 from notifications.content.models import Template
-from notifications.evidence import tasks
+from notifications.core.addresses import recipient_key
+from notifications.core.audit import services as audit
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption.models import Ciphertext, Locker
+from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.core.enums import State
+from notifications.evidence import retention, tasks
 from notifications.evidence.packs.checking import check_pack
-from notifications.evidence.privacy import holds, mentions, retention
-from notifications.evidence.privacy.erasure import erase_now
-from notifications.evidence.privacy.people import Subject
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation.terms import State
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
 from notifications.ledger import actions, unsubscribe_links
 from notifications.ledger.models import Notice
-from notifications.recipients.addresses import recipient_key
+from notifications.recipients import holds, mentions
+from notifications.recipients.erasure import erase_now
+from notifications.recipients.people import Subject
 from notifications.suppression.models import Suppression
-from notifications.vault.lockers import open_lockers, read_ciphertexts
-from notifications.vault.models import Ciphertext, Locker
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
 from reconcile.inbox import mail
 from reconcile.inbox.models import Arrival
 from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
@@ -170,7 +170,7 @@ def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
     sealed, assert_intact, tmp_path, monkeypatch
 ):
     # A new slice for each step, so that every step is resumed from what the job saved.
-    monkeypatch.setattr("notifications.work.long.running.LONGEST_SLICE_SECONDS", -1)
+    monkeypatch.setattr("notifications.jobs.long.running.LONGEST_SLICE_SECONDS", -1)
     address, admin = "hard-bounce+terms@example.com", sealed.browser("admin")
     queued = sealed.post(address, PHONE, data={"name": "Markedname"}, send_at=sealed.later(days=1))
     job = jobs.start("check_suppressions", {}, title="An import", by=sealed.person("operator"))

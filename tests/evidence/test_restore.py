@@ -2,8 +2,8 @@
 
 import subprocess
 
-from notifications.project.database.private import NAME
-from notifications.project.database.programs import find_programs
+from noticeledger.database.private import NAME
+from noticeledger.database.programs import find_programs
 from tests.instance import new_instance
 
 

@@ -6,13 +6,13 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
-from notifications.audit.services import SYSTEM
+from notifications.core import clock, sql
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption import keyring, records
+from notifications.core.encryption.models import Locker
+from notifications.core.ids import new_id
 from notifications.evidence import rotation
 from notifications.evidence.packs.checking import check_pack
-from notifications.foundation import clock, sql
-from notifications.foundation.ids import new_id
-from notifications.vault import keyring, lockers
-from notifications.vault.models import Locker
 from reconcile.inbox import mail
 from tests.evidence.support import pack_of, zipped
 from tests.providers.support import PUBLIC_URL, SECRET
@@ -28,7 +28,7 @@ def forget_the_rotation():
 def test_a_new_master_key_opens_everything_and_running_processes_follow(
     sealed, own_keys, command, assert_intact
 ):
-    queued, late, locker_id = sealed.post(), lockers.Deposit(), new_id(clock.now())
+    queued, late, locker_id = sealed.post(), records.Deposit(), new_id(clock.now())
     late.add_locker(locker_id, {"written": "meanwhile"})
     before = own_keys.read_text()
     assert command("keys", "rotate", "master")[0] == 0
@@ -38,8 +38,8 @@ def test_a_new_master_key_opens_everything_and_running_processes_follow(
     sealed.work(1, seconds=5)
     assert sealed.status(queued) == "delivered"
     rows = list(Locker.objects.values_list("id", "wrapped_key"))
-    assert lockers._unwrap(rows, settings.KEYS.master) == ([], rows)
-    assert len(lockers.open_lockers([row[0] for row in rows])) == len(rows)
+    assert records._unwrap(rows, settings.KEYS.master) == ([], rows)
+    assert len(records.open_lockers([row[0] for row in rows])) == len(rows)
     assert_intact()
 
 
@@ -60,7 +60,7 @@ def test_a_writer_that_waits_for_a_rotation_ends_up_under_the_new_key(world, own
     thread, before = threading.Thread(target=writer), Locker.objects.count()
     rotation.rotate("master", by=SYSTEM, on_progress=meanwhile)
     thread.join()
-    assert len(lockers.open_lockers(list(Locker.objects.values_list("id", flat=True)))) == before + 1
+    assert len(records.open_lockers(list(Locker.objects.values_list("id", flat=True)))) == before + 1
 
 
 def test_a_crash_before_the_key_file_is_tidied_loses_nothing(sealed, own_keys, command, monkeypatch):
@@ -77,7 +77,7 @@ def test_a_crash_before_the_key_file_is_tidied_loses_nothing(sealed, own_keys, c
     forget_the_rotation()
     keyring.check_keys()
     assert command("keys", "rotate", "master")[0] == 0
-    assert lockers.open_lockers([sealed.delivered])
+    assert records.open_lockers([sealed.delivered])
 
 
 def test_a_key_from_the_environment_needs_its_successor_there(sealed, own_keys, command, monkeypatch):
@@ -85,7 +85,7 @@ def test_a_key_from_the_environment_needs_its_successor_there(sealed, own_keys, 
     assert "NOTICELEDGER_NEXT_MASTER_KEY" in command("keys", "rotate", "master")[1]
     monkeypatch.setenv("NOTICELEDGER_NEXT_MASTER_KEY", base64.b64encode(b"n" * 32).decode())
     assert command("keys", "rotate", "master")[0] == 0
-    assert keyring.in_force("master") == b"n" * 32 and lockers.open_lockers([sealed.delivered])
+    assert keyring.in_force("master") == b"n" * 32 and records.open_lockers([sealed.delivered])
 
 
 def test_old_seals_and_packs_outlive_the_signing_key(sealed, own_keys, command, assert_intact, tmp_path):

@@ -9,13 +9,13 @@ from django.apps import apps
 from django.db import connection, transaction
 from standardwebhooks import Webhook
 
-from notifications.audit import services as audit
+from notifications.core import sql
+from notifications.core.audit import services as audit
+from notifications.core.errors import SetupError
 from notifications.evidence import tasks
 from notifications.evidence.models import Seal, Waiting
 from notifications.evidence.seals import copies, kinds, merkle, sealing, watching
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation import sql
-from notifications.foundation.errors import SetupError
 from notifications.ledger.demo.history import write_history
 from tests.evidence.support import note_something
 from tests.loopback import in_a_thread

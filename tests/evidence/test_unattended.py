@@ -1,11 +1,11 @@
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ, Schedule
 
-from notifications.audit import services as audit
+from notifications.core import sql
+from notifications.core.audit import services as audit
 from notifications.evidence import tasks
 from notifications.evidence.models import Seal, Verification
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation import sql
 
 
 def run_the_schedule():

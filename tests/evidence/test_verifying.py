@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import pytest
 
-from notifications.audit.services import SYSTEM
+from notifications.core import clock, sql
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Reason, State
+from notifications.evidence import retention
 from notifications.evidence.models import Verification, Waiting
-from notifications.evidence.privacy import retention
 from notifications.evidence.seals import kinds, sealing
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation import clock, sql
-from notifications.foundation.terms import Reason, State
 from notifications.ledger import actions
 from tests.evidence.support import finish_jobs, note_something
 from tests.ledger.scenes import report_on
@@ -114,7 +114,7 @@ def test_a_backdated_row_is_named_even_if_the_triggers_were_on(sealed, tamper, c
 
 def test_the_console_verifies_and_names_the_row(sealed, tamper, monkeypatch):
     # A new slice for each step, so that every step is resumed from what the job saved.
-    monkeypatch.setattr("notifications.work.long.running.LONGEST_SLICE_SECONDS", -1)
+    monkeypatch.setattr("notifications.jobs.long.running.LONGEST_SLICE_SECONDS", -1)
     auditor = sealed.browser("auditor")
     auditor.post("/integrity/")
     assert finish_jobs().summary.startswith("Intact")

@@ -2,7 +2,7 @@
 
 import httpx
 
-from notifications.work.tasks import scheduled_task
+from notifications.jobs.tasks import scheduled_task
 
 
 @scheduled_task

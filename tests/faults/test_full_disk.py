@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.db import OperationalError
 
-from notifications.foundation import sql
+from notifications.core import sql
 from notifications.ledger.sending.sender import Sender
 from tests.waiting import eventually
 
@@ -48,7 +48,7 @@ def test_a_reply_waits_for_room_and_no_more_is_sent_meanwhile(world):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a file that is always full")
 def test_a_log_that_cannot_be_written_stops_nothing():
     script = (
-        "import structlog; from notifications.foundation import logs; logs.configure('INFO');"
+        "import structlog; from notifications.core import logs; logs.configure('INFO');"
         "structlog.get_logger().error('trouble'); print('went on')"
     )
     with Path("/dev/full").open("w") as full:

@@ -15,9 +15,9 @@ import httpx
 import orjson
 import pytest
 
-from notifications.project.database.private import NAME
+from noticeledger.database.private import NAME
+from notifications.core.encryption.keys import KEY_NAMES, variable
 from notifications.sandbox.server import providers_toml, running
-from notifications.vault.keys import KEY_NAMES, variable
 from tests.instance import descendants, free_port, new_instance
 from tests.waiting import eventually
 

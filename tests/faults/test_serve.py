@@ -11,8 +11,8 @@ import httpx
 import psutil
 import pytest
 
-from notifications.project.database.private import NAME
-from notifications.project.database.programs import find_programs
+from noticeledger.database.private import NAME
+from noticeledger.database.programs import find_programs
 from notifications.sandbox.faults import NUMBERS
 from notifications.sandbox.server import providers_toml, running
 from tests.instance import descendants, new_instance
@@ -163,7 +163,7 @@ def test_a_first_run_and_what_stops_a_start():
             assert browser.get(f"{instance.url}/static/console.css").status_code == 200
         # Only forked web processes share their code, and they keep their parent's arguments.
         family = psutil.Process(server.pid).children(recursive=True)
-        assert sum("notifications.project.processes.web_server" in each.cmdline() for each in family) > 1
+        assert sum("noticeledger.processes.web_server" in each.cmdline() for each in family) > 1
         assert "in use" in instance.run("seed").stderr
         assert "Choose another --port" in instance.run("web", "--port", instance.port).stderr
         assert f"{instance.url}/join/" in instance.run("invite", "Second Admin", "--role", "admin").stdout

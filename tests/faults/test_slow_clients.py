@@ -12,7 +12,7 @@ from http.client import HTTPResponse, IncompleteRead
 import httpx
 import pytest
 
-from notifications.project.web import downloads
+from noticeledger.web import downloads
 from notifications.sandbox.server import providers_toml
 from tests.instance import new_instance
 from tests.waiting import eventually

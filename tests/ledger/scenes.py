@@ -2,7 +2,7 @@
 
 import html
 
-from notifications.foundation.terms import Source
+from notifications.core.enums import Source
 from notifications.ledger.models import Attempt
 from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding

@@ -2,19 +2,19 @@ import base64
 
 import pytest
 
-from notifications.audit.models import AuditEvent
 from notifications.content.models import Template
-from notifications.foundation import sql
-from notifications.foundation.errors import Refused
-from notifications.ledger import actions, configured
-from notifications.ledger.attachments import cargo, stored
+from notifications.core import sql
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption.models import Ciphertext
+from notifications.core.encryption.records import open_lockers
+from notifications.core.errors import Refused
+from notifications.ledger import actions, provider_registry
+from notifications.ledger.attachments import memory_budget, stored
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import reissuing, releasing, withdrawing
 from notifications.ledger.sending import dispatch
 from notifications.ledger.sending.sender import Sender
 from notifications.providers.adapters.postmark import Postmark
-from notifications.vault.lockers import open_lockers
-from notifications.vault.models import Ciphertext
 from tests.attaching import NOTE, STATEMENT, TERMS, arrived, given, release
 from tests.reconcile.inbox.support import Line
 from tests.world import PHONE
@@ -172,7 +172,7 @@ def test_a_revisions_file_is_stored_once_and_nothing_is_in_clear(world):
 
 
 def test_the_sender_holds_a_bounded_amount_and_lets_other_notices_pass(world, monkeypatch):
-    monkeypatch.setattr(cargo, "MOST_BYTES", 2500)
+    monkeypatch.setattr(memory_budget, "MOST_BYTES", 2500)
     world.provider_options("concurrency = 5")
     release(world, ("terms.txt", b"x" * 1000))
     heavy = [world.post() for _ in range(8)]
@@ -197,7 +197,7 @@ def test_what_is_urgent_gets_the_room_first(world):
     world.post()
     release(world, TERMS, policy={"priority": "urgent"})
     urgent = world.post()
-    claimed = dispatch.claim(configured.providers()["mail"], 10, None, cargo.Room(1))
+    claimed = dispatch.claim(provider_registry.providers()["mail"], 10, None, memory_budget.Room(1))
     assert [each.notice_id for each in claimed] == [urgent]
 
 

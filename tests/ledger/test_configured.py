@@ -4,16 +4,16 @@ import pytest
 from django.conf import settings
 from django_q.signals import pre_execute
 
-from notifications.foundation.errors import SetupError
-from notifications.ledger import configured
+from notifications.core.errors import SetupError
+from notifications.ledger import provider_registry
 from notifications.ledger.sending.sender import Sender
 from notifications.sandbox.server import providers_toml
 
 
 @pytest.fixture
 def edit(world, monkeypatch):
-    monkeypatch.setattr(configured, "SETTLE_SECONDS", 0)
-    monkeypatch.setattr(configured, "BETWEEN_LOOKS_SECONDS", 0)
+    monkeypatch.setattr(provider_registry, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(provider_registry, "BETWEEN_LOOKS_SECONDS", 0)
     return lambda old, new: settings.PROVIDERS_FILE.write_text(
         providers_toml(world.sandbox.url).replace(old, new)
     )
@@ -24,10 +24,10 @@ def test_a_slice_keeps_its_providers_and_the_next_has_the_edit(world, edit):
     assert not sender.outdated
     edit("[mail]", "[renamed]")
     assert sender.outdated
-    assert list(configured.providers()) == ["mail", "text"]
+    assert list(provider_registry.providers()) == ["mail", "text"]
     sender.close()
     pre_execute.send("django_q")
-    assert not configured.was_edited()
+    assert not provider_registry.was_edited()
     world.call("notices", world.request())
     world.send()
     assert world.api.get("/api/v1/notices").json()["items"][0]["attempts"][0]["provider"] == "renamed"
@@ -42,9 +42,9 @@ def test_a_bad_edit_leaves_the_last_good_one_in_force_also_for_a_new_process(wor
         page = admin.get("/providers/").text
         assert "provider-renamed" in page
         assert "<code>tokn</code> is not a key" in page
-        monkeypatch.setattr(configured, "_reading", None)
+        monkeypatch.setattr(provider_registry, "_reading", None)
     with pytest.raises(SetupError):
-        configured.start()
+        provider_registry.start()
     edit("[mail]", "[mended]")
     page = admin.get("/providers/").text
     assert "provider-mended" in page
@@ -52,8 +52,8 @@ def test_a_bad_edit_leaves_the_last_good_one_in_force_also_for_a_new_process(wor
 
 
 def test_a_file_that_is_being_saved_is_not_taken_for_an_empty_one(world, edit, monkeypatch):
-    monkeypatch.setattr(configured, "SETTLE_SECONDS", 600)
+    monkeypatch.setattr(provider_registry, "SETTLE_SECONDS", 600)
     for half_way in (lambda: settings.PROVIDERS_FILE.write_text(""), settings.PROVIDERS_FILE.unlink):
         half_way()
-        configured.refresh()
-        assert list(configured.providers()) == ["mail", "text"]
+        provider_registry.refresh()
+        assert list(provider_registry.providers()) == ["mail", "text"]

@@ -3,7 +3,7 @@
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from notifications.audit import services as audit
+from notifications.core.audit import services as audit
 from notifications.ledger import actions
 from notifications.ledger.models import Attempt, Notice
 

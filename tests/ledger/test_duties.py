@@ -8,21 +8,21 @@ import pytest
 from django.db import transaction
 from django.urls import reverse
 
-from notifications.audit.services import SYSTEM
-from notifications.evidence.privacy import removing
+from notifications.core import sql
+from notifications.core.addresses import recipient_key
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Reason, State
+from notifications.core.errors import Refused
+from notifications.evidence import removal
 from notifications.evidence.seals.kinds import OF_A_NOTICE
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation import sql
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Reason, State
 from notifications.ledger import actions
 from notifications.ledger.models import Case, Notice
 from notifications.ledger.revisions import reissuing, withdrawing
 from notifications.ledger.rules import cases
-from notifications.recipients.addresses import recipient_key
 from tests import attaching
 from tests.ledger.scenes import SHORT, report_on
-from tests.reconcile.recipients.test_missed import lift, suppress
+from tests.recipients.test_missed import lift, suppress
 from tests.reconcile.review.desk import SEND, act, stuck
 from tests.threads import in_parallel
 from tests.world import EMAIL, PHONE
@@ -284,7 +284,7 @@ def test_a_held_back_copy_of_a_delivered_notice_is_not_reissued(world):
     assert (reissue(world, wrong), world.causes(duplicate)) == (0, [])
 
 
-@pytest.mark.parametrize("remove", [removing.remove_content, removing.remove_personal_data])
+@pytest.mark.parametrize("remove", [removal.remove_content, removal.remove_personal_data])
 def test_nothing_breaks_once_the_content_is_gone(world, remove):
     notice, operator = missed(world), world.browser("operator")
     [case] = stuck(world, email=OTHER)
@@ -311,7 +311,7 @@ def test_a_purged_record_never_makes_a_duty_missed(world, purged):
     seal_waiting(60, OF_A_NOTICE)
     with transaction.atomic():
         gone = [notice, delivered] if purged == "the original" else [delivered]
-        assert set(removing.remove_records(gone)) == set(gone)
+        assert set(removal.remove_records(gone)) == set(gone)
     assert (offered(world), told(world, refused)) == ([], "unknown")
     assert not cancel(world, refused)
 

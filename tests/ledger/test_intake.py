@@ -5,9 +5,9 @@ from django.db import connection
 from django.test import Client
 
 from notifications.accounts.models import ApiKey, Instance
-from notifications.audit.services import SYSTEM
 from notifications.content import services as content
-from notifications.ledger.accepting import intake
+from notifications.core.audit.services import SYSTEM
+from notifications.ledger.intake import services
 from notifications.ledger.models import Notice
 from tests.threads import in_parallel
 from tests.world import EMAIL, PHONE
@@ -41,7 +41,7 @@ def test_a_repeat_gets_its_notice_even_after_the_contract_has_changed(world):
 
 def test_simultaneous_requests_with_one_key_give_one_notice(world):
     requests = [world.request() for _ in range(20)]
-    calls = [partial(intake.accept, ordered, by=SYSTEM) for ordered in (requests, requests[::-1])]
+    calls = [partial(services.accept, ordered, by=SYSTEM) for ordered in (requests, requests[::-1])]
     answers = [{result.notice.id for result in results} for results in in_parallel(*calls * 2)]
     assert all(answer == answers[0] for answer in answers)
     assert Notice.objects.count() == 20

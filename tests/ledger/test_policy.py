@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from notifications.audit.services import SYSTEM
-from notifications.foundation import clock
-from notifications.foundation.terms import Reason, Source, State
-from notifications.ledger.controls import stopping
+from notifications.core import clock
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Reason, Source, State
 from notifications.ledger.models import Attempt, Decision
 from notifications.ledger.recording.observe import observe
+from notifications.ledger.routing import pauses
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
@@ -210,7 +210,7 @@ def test_a_resend_gives_way_to_the_fallback_when_the_unknown_turns_out_to_have_f
 def test_an_unknown_is_still_searched_for_while_its_fallback_waits(world):
     world.release("terms", on_unknown="fallback", poll_after=["1 s"], watch_after=["1 h"])
     notice = world.post("took-and-dropped+late-index@example.com", PHONE, "terms")
-    stopping.pause("text", reason="Maintenance", by=SYSTEM)
+    pauses.pause("text", reason="Maintenance", by=SYSTEM)
     world.work(seconds=2)
     assert world.states(notice) == ["submission_unknown", "queued"]
     world.work(2, hours=1)

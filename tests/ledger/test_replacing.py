@@ -4,14 +4,14 @@ from functools import partial
 
 import pytest
 
-from notifications.audit.services import SYSTEM
-from notifications.ledger.accepting import intake
-from notifications.ledger.accepting.replacing import AlreadyReplaced
+from notifications.core.audit.services import SYSTEM
+from notifications.ledger.intake import services
+from notifications.ledger.intake.replacing import AlreadyReplaced
 from tests.threads import in_parallel
 
 
 def at_once(requests):
-    return in_parallel(*(partial(intake.accept_one, request, by=SYSTEM) for request in requests))
+    return in_parallel(*(partial(services.accept_one, request, by=SYSTEM) for request in requests))
 
 
 @pytest.mark.parametrize("cancelled_first", [False, True])

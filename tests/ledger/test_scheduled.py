@@ -3,13 +3,13 @@
 import pytest
 from django.urls import reverse
 
-from notifications.foundation import clock
+from notifications.core import clock
+from notifications.core.addresses import recipient_key
 from notifications.ledger.models import Attempt
-from notifications.recipients.addresses import recipient_key
 from tests.ledger.scenes import story
 from tests.ledger.test_duties import OTHER, copy, missed, page, reissue, withdraw
 from tests.long_jobs import run_long_jobs
-from tests.reconcile.recipients.test_missed import suppress
+from tests.recipients.test_missed import suppress
 from tests.reconcile.review.desk import SEND, act
 from tests.world import EMAIL, PHONE
 

@@ -3,17 +3,17 @@ import time
 import pytest
 from django.db import connection
 
-from notifications.audit.services import SYSTEM
-from notifications.ledger import configured
-from notifications.ledger.accepting import intake
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption.models import Locker
+from notifications.jobs.network import Network
+from notifications.jobs.outages import surviving_outages
+from notifications.ledger import provider_registry
+from notifications.ledger.intake import services
 from notifications.ledger.models import Attempt, Observation
 from notifications.ledger.sending import dispatch, sender
 from notifications.ledger.sending.sender import Sender
 from notifications.sandbox.faults import NUMBERS
 from notifications.sandbox.server import providers_toml
-from notifications.vault.models import Locker
-from notifications.work.network import Network
-from notifications.work.outages import surviving_outages
 from tests.instance import free_port
 from tests.reconcile.inbox.support import Line
 from tests.threads import in_parallel
@@ -116,7 +116,7 @@ def test_with_no_provider_notices_wait_and_the_console_says_why(world):
 
 def test_a_lapsed_lease_becomes_unknown_and_never_queued(world):
     notice = world.post()
-    dispatch.claim(configured.providers()["mail"], 1)
+    dispatch.claim(provider_registry.providers()["mail"], 1)
     world.work(seconds=11)
     assert world.states(notice) == ["sending"]
     world.work(seconds=30)
@@ -223,7 +223,7 @@ def test_urgent_notices_go_first(world):
 
 
 def test_made_up_notices_go_to_a_sandbox_or_nowhere(world):
-    intake.accept([world.request()], by=SYSTEM, made_up=True)
+    services.accept([world.request()], by=SYSTEM, made_up=True)
     world.use_providers(providers_toml(world.sandbox.url).replace("sandbox = true", ""))
     world.send()
     assert world.sandbox.requests("send") == 0

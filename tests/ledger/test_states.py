@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notifications.content.policy import Policy, QuietHours
-from notifications.foundation.terms import Reason, Source, State
+from notifications.core.enums import Reason, Source, State
 from notifications.ledger.rules import evidence, policy, states
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending.dispatch import mark_sending

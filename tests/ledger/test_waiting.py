@@ -2,15 +2,15 @@
 
 import pytest
 
-from notifications.audit.services import SYSTEM
 from notifications.content.models import Template
-from notifications.foundation.terms import Source, State
-from notifications.ledger.controls import stopping
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Source, State
 from notifications.ledger.models import Attempt, Case
 from notifications.ledger.recording.observe import observe
+from notifications.ledger.routing import pauses
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import alarms
-from notifications.mailings import steering
+from notifications.mailings import services
 from notifications.providers.base import Report
 from tests.ledger.scenes import SHORT, post_many, story
 from tests.mailings.support import confirmed, feed, seller, table
@@ -23,10 +23,10 @@ def subject(what):
 
 def resend_during_a_pause(world, what, fault):
     [case] = stuck(world, fault)
-    stopping.pause(subject(what), reason="Incident", by=SYSTEM)
+    pauses.pause(subject(what), reason="Incident", by=SYSTEM)
     act(world.browser("operator"), case, "not-delivered-send", **SEND)
     world.wait(seconds=20)
-    stopping.resume(subject(what), reason="Over", by=SYSTEM)
+    pauses.resume(subject(what), reason="Over", by=SYSTEM)
     world.send()
     assert world.states(case.notice_id) == ["submission_unknown", "queued"]
     return case.notice_id
@@ -85,10 +85,10 @@ def test_a_stop_of_three_days_opens_no_case(world):
 
 @pytest.mark.parametrize("what", ["provider", "template"])
 def test_a_long_pause_opens_no_case_and_what_is_stuck_after_it_does(world, what):
-    stopping.pause(subject(what), reason="Incident", by=SYSTEM)
+    pauses.pause(subject(what), reason="Incident", by=SYSTEM)
     notices = post_many(world, 3)
     world.work(4, hours=13)
-    stopping.resume(subject(what), reason="Over", by=SYSTEM)
+    pauses.resume(subject(what), reason="Over", by=SYSTEM)
     for hours, cases in ((0, 0), (25, 0), (1, 3)):
         world.wait(hours=hours)
         world.poll()
@@ -112,6 +112,6 @@ def test_after_a_stop_a_deadline_is_judged_once_the_provider_has_been_asked(worl
 def test_a_paused_mailing_opens_no_case(world):
     mailing = confirmed(world, table(seller(1), seller(2)))
     feed()
-    steering.pause(mailing.id, reason="Wait", by=SYSTEM)
+    services.pause(mailing.id, reason="Wait", by=SYSTEM)
     world.work(3, hours=25)
     assert (Attempt.objects.filter(state=State.QUEUED).count(), Case.objects.count()) == (2, 0)

@@ -3,9 +3,9 @@ import io
 import zipfile
 
 from notifications.content.models import Template
-from notifications.evidence.mailings import report
 from notifications.mailings.models import Mailing, Upload
-from notifications.mailings.running import feeding
+from notifications.mailings.reports import report
+from notifications.mailings.sending import enqueue
 from notifications.mailings.uploads import confirming, matching, preparing
 from notifications.mailings.uploads.matching import Matching
 from tests.long_jobs import run_long_jobs
@@ -50,7 +50,7 @@ def fresh(mailing):
 
 
 def feed():
-    while feeding.step() == 0:
+    while enqueue.step() == 0:
         pass
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from notifications.ledger.revisions import reissuing, withdrawing
-from notifications.mailings import steering
+from notifications.mailings import services
 from tests.mailings.support import confirmed, feed, recipients, seller, send_all, table
 
 
@@ -17,7 +17,7 @@ def test_no_reissue_of_a_cancelled_mailing_leaves(world, assert_intact, reissued
     old.refresh_from_db()
     if reissued_first:
         assert reissuing.reissue(old, by=approver).issued == 2
-    steering.cancel(mailing.id, reason="Not needed", by=world.person("operator").actor)
+    services.cancel(mailing.id, reason="Not needed", by=world.person("operator").actor)
     feed()
     assert reissuing.reissue(old, by=approver).issued == 0
     send_all(world)

@@ -2,19 +2,19 @@
 
 import pytest
 
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Reason, State
+from notifications.core.enums import Reason, State
+from notifications.core.errors import Refused
 from notifications.ledger.models import Notice
-from notifications.mailings import steering
+from notifications.mailings import services
 from tests.ledger.scenes import report_on
 from tests.ledger.test_duties import copy, offered
 from tests.mailings.support import HEADER, confirmed, feed, seller, send_all, table
-from tests.reconcile.recipients.test_missed import lift, suppress
+from tests.recipients.test_missed import lift, suppress
 from tests.world import EMAIL, PHONE
 
 
 def cancel(world, mailing):
-    steering.cancel(mailing.id, reason="Not needed", by=world.person("operator").actor)
+    services.cancel(mailing.id, reason="Not needed", by=world.person("operator").actor)
     feed()
 
 

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from notifications.content.document import Document
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 from notifications.mailings.models import Upload
 from notifications.mailings.uploads import matching, preparing
 from notifications.mailings.uploads.typed_matching import TypedMatching

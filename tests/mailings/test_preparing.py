@@ -6,16 +6,16 @@ import openpyxl
 import pytest
 from django.db import IntegrityError
 
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import new_id
+from notifications.core import clock
+from notifications.core.encryption.records import open_lockers
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.jobs.long import running
+from notifications.jobs.models import Part
 from notifications.mailings import clearing
 from notifications.mailings.models import Confirmation, Mailing, Row, Upload
 from notifications.mailings.uploads import confirming, files, preparing
 from notifications.mailings.uploads.matching import Matching
-from notifications.vault.lockers import open_lockers
-from notifications.work.long import running
-from notifications.work.models import Part
 from tests.long_jobs import run_long_jobs
 from tests.mailings.support import checked, confirmed, feed, recipients, seller, send_all, suppress, table
 

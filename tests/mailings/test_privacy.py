@@ -3,16 +3,16 @@ import io
 import pytest
 from django.db import connection
 
-from notifications.audit.services import COMMAND_LINE
-from notifications.evidence import tasks
-from notifications.evidence.privacy import erasure, holds, retention
-from notifications.evidence.privacy.people import Subject
-from notifications.foundation import sql
-from notifications.foundation.errors import Refused
+from notifications.core import sql
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.core.encryption.records import open_lockers
+from notifications.core.errors import Refused
+from notifications.evidence import retention, tasks
+from notifications.jobs.models import Part
 from notifications.mailings.models import Row, Upload
 from notifications.mailings.uploads import preparing
-from notifications.vault.lockers import open_lockers
-from notifications.work.models import Part
+from notifications.recipients import erasure, holds
+from notifications.recipients.people import Subject
 from tests.long_jobs import run_long_jobs
 from tests.mailings.support import checked, confirmed, lines, pack, recipients, seller, send_all, table
 

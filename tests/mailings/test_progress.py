@@ -2,9 +2,9 @@
 
 from django.urls import reverse
 
-from notifications.foundation.terms import State
+from notifications.core.enums import State
 from notifications.ledger.models import Notice
-from notifications.mailings.running import progress
+from notifications.mailings.sending import progress
 from tests.ledger.scenes import report_on
 from tests.ledger.test_duties import OTHER, copy, reissue, withdraw
 from tests.mailings.support import confirmed, feed, outcomes, seller, table

@@ -6,13 +6,13 @@ from datetime import timedelta
 import orjson
 import pytest
 
-from notifications.evidence.mailings import report, summary
+from notifications.core import clock
+from notifications.core.encryption import keyring
 from notifications.evidence.packs import layout
 from notifications.evidence.packs.archive import Archive
-from notifications.foundation import clock
+from notifications.jobs.models import LongJob
 from notifications.ledger.models import Case
-from notifications.vault import keyring
-from notifications.work.models import LongJob
+from notifications.mailings.reports import report, summary
 from tests import attaching
 from tests.long_jobs import run_long_jobs
 from tests.mailings.support import (

@@ -1,13 +1,13 @@
 import pytest
 
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
+from notifications.core import clock
+from notifications.core.errors import Refused
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import reissuing, withdrawing
-from notifications.ledger.traffic.models import HeldPriority
-from notifications.mailings import demo, steering
+from notifications.ledger.routing.models import HeldPriority
+from notifications.mailings import demo, services
 from notifications.mailings.models import Mailing
-from notifications.mailings.running import feeding, progress
+from notifications.mailings.sending import enqueue, progress
 from reconcile.inbox import mail
 from reconcile.job import Reconciler
 from tests.mailings.support import confirmed, feed, fresh, outcomes, recipients, seller, send_all, table
@@ -17,8 +17,8 @@ from tests.world import run_job
 
 @pytest.fixture
 def two_ahead(monkeypatch):
-    monkeypatch.setattr(feeding, "BATCH", 2)
-    monkeypatch.setattr(feeding, "MOST_AHEAD", 2)
+    monkeypatch.setattr(enqueue, "BATCH", 2)
+    monkeypatch.setattr(enqueue, "MOST_AHEAD", 2)
 
 
 def steer(world, action, mailing):
@@ -57,11 +57,11 @@ def test_a_pause_holds_what_is_queued_and_nothing_else(world, two_ahead):
     mailing = confirmed(world, table(*map(seller, range(5))))
     feed()
     assert Notice.objects.count() == 2
-    steer(world, steering.pause, mailing)
+    steer(world, services.pause, mailing)
     world.post(template="terms-change", data={"name": "Reader", "effective_date": "2027-03-01"})
     send_all(world)
     assert recipients(world) == ["reader@example.com"]
-    steer(world, steering.resume, mailing)
+    steer(world, services.resume, mailing)
     for _ in range(3):
         send_all(world)
     assert (len(set(recipients(world))), fresh(mailing).state) == (6, "finished")
@@ -86,9 +86,9 @@ def test_cancelling_stops_the_queued_the_waiting_and_the_fallbacks(
     rows = [f"hard-bounce+{n}@example.com,+1202555010{n},N" for n in range(6)]
     mailing = confirmed(world, table(*rows, header="email,phone,name"), template="news")
     send_all(world)
-    steer(world, steering.cancel, mailing)
+    steer(world, services.cancel, mailing)
     world.send()
-    feeding.step()
+    enqueue.step()
     assert fresh(mailing).state == "cancelled"
     assert progress.counts(fresh(mailing)) == {"pending": 2, "cancelled": 2, "unsent": 2}
     if not bounce_comes_first:
@@ -106,10 +106,10 @@ def test_a_bounce_long_after_the_last_check_starts_no_fallback_of_a_cancelled_ma
     rows = [f"no-receipt+{n}@example.com,+1202555010{n},N" for n in range(3)]
     mailing = confirmed(world, table(*rows, header="email,phone,name"), template="news", pace=1)
     send_all(world)
-    steer(world, steering.pause, mailing)
+    steer(world, services.pause, mailing)
     world.work(2, minutes=2)
     [notice] = Notice.objects.filter(status="accepted")
-    steer(world, steering.cancel, mailing)
+    steer(world, services.cancel, mailing)
     send_all(world)
     assert (world.status(notice.id), HeldPriority.objects.exists()) == ("accepted", False)
     mail.take([report(notice.id, "no-receipt+0@example.com")])
@@ -125,7 +125,7 @@ def test_the_pace_holds_and_a_wait_earns_no_burst(world):
     world.wait(hours=1)
     send_all(world)
     assert len(recipients(world)) == 2
-    steering.set_pace(mailing.id, None, by=world.person("operator").actor)
+    services.set_pace(mailing.id, None, by=world.person("operator").actor)
     send_all(world)
     assert len(recipients(world)) == 6
 
@@ -147,22 +147,22 @@ def test_a_row_in_quiet_hours_waits_outside_the_queue_and_holds_up_no_other(worl
     [("hard-bounce", 10, "bounces"), ("hard-bounce", 9, ""), ("complaint", 3, "complaints")],
 )
 def test_it_pauses_itself_and_counts_afresh_when_resumed(world, monkeypatch, fault, times, cause):
-    monkeypatch.setattr(feeding, "BATCH", 12)
-    monkeypatch.setattr(feeding, "MOST_AHEAD", 12)
+    monkeypatch.setattr(enqueue, "BATCH", 12)
+    monkeypatch.setattr(enqueue, "MOST_AHEAD", 12)
     rows = [seller(n, f"{fault}+{n}@example.com" if n < times else None) for n in range(30)]
     mailing = confirmed(world, table(*rows))
     send_all(world)
     world.wait(minutes=1)
     world.poll()
     if fault == "complaint":
-        steering.set_pace(mailing.id, 1, by=world.person("operator").actor)
+        services.set_pace(mailing.id, 1, by=world.person("operator").actor)
         run_job(Reconciler)
     world.wait(seconds=3)
     feed()
     assert fresh(mailing).pause == cause
     if cause:
         assert "needs a look" in world.browser("operator").get("/mailings/").text
-        steer(world, steering.resume, mailing)
+        steer(world, services.resume, mailing)
         world.wait(seconds=3)
         feed()
         assert fresh(mailing).state == "sending"
@@ -179,7 +179,7 @@ def test_new_wording_is_sent_only_after_a_new_confirmation(world, two_ahead, wit
     send_all(world)
     assert (fresh(mailing).pause, len(recipients(world))) == ("revision", 2)
     with pytest.raises(Refused, match="Upload the file again"):
-        steer(world, steering.resume, mailing)
+        steer(world, services.resume, mailing)
     confirmed(world, content, mailing)
     if withdrawn:
         old.refresh_from_db()
@@ -199,9 +199,9 @@ def test_what_is_already_queued_can_be_resumed_after_a_new_release(world):
     world.release("news", subject="Old")
     mailing = confirmed(world, table(seller(1)), template="news")
     feed()
-    steer(world, steering.pause, mailing)
+    steer(world, services.pause, mailing)
     world.release("news", subject="New")
-    steer(world, steering.resume, mailing)
+    steer(world, services.resume, mailing)
     send_all(world)
     assert [message.subject for message in world.sandbox.received()] == ["Old"]
 

@@ -5,13 +5,13 @@ import zipfile
 
 import pytest
 
-from notifications.audit.services import SYSTEM
-from notifications.evidence import upkeep
+from notifications.core import sql
+from notifications.core.audit.services import SYSTEM
+from notifications.evidence import retention, upkeep
 from notifications.evidence.packs.checking import check_upload
-from notifications.evidence.privacy import holds, retention
-from notifications.foundation import sql
-from notifications.mailings import steering
+from notifications.mailings import services
 from notifications.mailings.models import Row
+from notifications.recipients import holds
 from tests.mailings.support import confirmed, fresh, pack, recipients, seller, send_all, table
 
 DELIVERED, BOUNCED, REJECTED = "number = 2", "number = 3", "number = 4"
@@ -89,6 +89,6 @@ def test_a_mailing_whose_wording_was_altered_pauses_and_says_why(world, tamper):
     tamper("UPDATE content_revision SET document_json = '{' WHERE id = %s", mailing.revision_id)
     send_all(world)
     assert recipients(world) == [] and fresh(mailing).pause == "revision"
-    assert "was changed in the database" in steering.obstacle_to_resuming(fresh(mailing))
+    assert "was changed in the database" in services.obstacle_to_resuming(fresh(mailing))
     for path in (f"{mailing.id}", f"files/{mailing.files[0].id}", f"{mailing.id}/report"):
         assert world.browser("auditor").get(f"/mailings/{path}/").status_code == 200

@@ -6,7 +6,7 @@ import time
 
 import uvloop
 
-from notifications.foundation.terms import State
+from notifications.core.enums import State
 from notifications.sandbox.server import run
 from tests.instance import free_port
 from tests.providers.support import TABLES, Driver

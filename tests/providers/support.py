@@ -6,7 +6,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
-from notifications.foundation.terms import Channel, State
+from notifications.core.enums import Channel, State
 from notifications.providers.base import Enquiry, Message, Webhook
 from notifications.providers.config import KINDS
 from notifications.sandbox import keys

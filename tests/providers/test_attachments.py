@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from notifications.foundation.terms import Reason, State
+from notifications.core.enums import Reason, State
 from notifications.providers.adapters import postmark
 from notifications.providers.base import Attachment
 from notifications.providers.mail import TOO_LARGE

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from notifications.foundation.terms import Answer, State
+from notifications.core.enums import Answer, State
 from notifications.providers.adapters import postmark, smtp_session
 from notifications.providers.base import Level
 from notifications.providers.http import Reply

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notifications.foundation.terms import Reason
+from notifications.core.enums import Reason
 from notifications.providers.classifier import classify, diagnose, status_code
 
 REPLIES = {

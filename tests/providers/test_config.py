@@ -1,6 +1,6 @@
 import pytest
 
-from notifications.foundation.errors import SetupError
+from notifications.core.errors import SetupError
 from notifications.providers.config import load_providers
 from notifications.sandbox.server import providers_toml
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from notifications.foundation.terms import Answer, Reason, State
+from notifications.core.enums import Answer, Reason, State
 from notifications.providers.base import Level
 from notifications.providers.mail import split_mailbox
 from tests.providers.support import EMAIL_KINDS, TABLES, TEXT_KINDS, http_reply, verdict

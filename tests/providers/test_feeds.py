@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from notifications.foundation.terms import Answer, Proof, Reason, State
+from notifications.core.enums import Answer, Proof, Reason, State
 from notifications.providers.adapters import mailgun, postmark, resend, telnyx, twilio
 from notifications.providers.base import Feed, Wish
 

@@ -4,7 +4,7 @@ from email.utils import formatdate
 
 import pytest
 
-from notifications.foundation.terms import Answer, Reason, State
+from notifications.core.enums import Answer, Reason, State
 from notifications.providers import http
 from notifications.providers.base import Report
 from tests.providers.support import http_reply

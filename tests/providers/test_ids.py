@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from notifications.foundation.terms import State
+from notifications.core.enums import State
 from notifications.providers.base import Webhook
 from notifications.providers.reading import identifier
 from notifications.sandbox.sendgrid import SendGrid

@@ -7,7 +7,7 @@ from dataclasses import replace
 import orjson
 import pytest
 
-from notifications.foundation.terms import Answer
+from notifications.core.enums import Answer
 from notifications.providers import reading
 from notifications.providers.base import Webhook
 from notifications.providers.http import Endpoint

@@ -5,7 +5,7 @@ from email.utils import formatdate
 
 import pytest
 
-from notifications.foundation.terms import Answer, Reason
+from notifications.core.enums import Answer, Reason
 from notifications.providers import outcomes
 from notifications.providers.adapters import ses_events, smtp_replies, twilio
 from notifications.providers.base import Webhook

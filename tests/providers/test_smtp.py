@@ -2,7 +2,7 @@ import dkim
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
-from notifications.foundation.terms import Answer, Proof, Reason, State
+from notifications.core.enums import Answer, Proof, Reason, State
 from notifications.providers import mime
 from notifications.providers.base import Level
 from notifications.providers.mail import split_mailbox

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from notifications.foundation.terms import Answer, State
+from notifications.core.enums import Answer, State
 from notifications.providers import http, mailbox
 from tests.providers.support import http_reply
 from tests.reconcile.inbox import imap

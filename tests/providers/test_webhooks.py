@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from notifications.foundation.terms import Reason, State
+from notifications.core.enums import Reason, State
 from notifications.providers.base import Unverifiable, Webhook, Wish
 from notifications.sandbox.ses import envelope
 from tests.providers.support import PUBLIC_URL, SECRET, TABLES, as_webhook, http_reply, verdict

@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from notifications.foundation.errors import SetupError
+from notifications.core.errors import SetupError
 from notifications.sandbox.faults import DESCRIPTIONS, NUMBERS, Faults, Plan
 from notifications.sandbox.server import run
 from notifications.sandbox.store import Received, Store

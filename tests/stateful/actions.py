@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
-from notifications.recipients.addresses import recipient_key
+from notifications.core.addresses import recipient_key
 from reconcile.job import Reconciler
 from tests.stateful.machine import (
     ADDRESSES,

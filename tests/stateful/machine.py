@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 from structlog.testing import capture_logs
 
+from notifications.core.addresses import recipient_key
 from notifications.evidence import upkeep
-from notifications.recipients.addresses import recipient_key
 from notifications.sandbox.faults import Fault, Plan
 from reconcile.job import Reconciler
 from tests.long_jobs import run_long_jobs

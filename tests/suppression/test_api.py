@@ -1,7 +1,7 @@
 import pytest
 from django.db import IntegrityError
 
-from notifications.audit.models import AuditEvent
+from notifications.core.audit.models import AuditEvent
 from notifications.suppression.models import Suppression
 from tests.world import EMAIL, PHONE
 

@@ -9,12 +9,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 from django.test import Client
 
-from notifications.foundation import clock
+from notifications.core import clock
+from notifications.jobs.models import LongJob
 from notifications.providers.base import Wish
-from notifications.suppression import reading, undoing
+from notifications.suppression import selectors, undoing
 from notifications.suppression.models import Suppression
-from notifications.suppression.pages import changing
-from notifications.work.models import LongJob
+from notifications.suppression.views import actions
 from tests.long_jobs import run_long_jobs
 from tests.reconcile.inbox.support import Line
 from tests.reconcile.inbox.test_wishes import honour
@@ -67,7 +67,7 @@ def blocked(world, *numbers):
 
 @pytest.mark.parametrize("limit", [1000, 1])
 def test_undoing_an_import_undoes_only_the_import(world, operator, monkeypatch, limit):
-    monkeypatch.setattr(changing, "MOST_LIFTED_WHILE_WAITING", limit)
+    monkeypatch.setattr(actions, "MOST_LIFTED_WHILE_WAITING", limit)
     first = bring(operator, A, B, C, D)
     text("STOP", A)
     second = bring(operator, B)
@@ -95,7 +95,7 @@ def test_a_corrected_file_adds_its_rows_after_an_undo_but_not_after_a_persons_li
 
 def test_the_same_file_twice_is_listed_once_and_takes_two_undos(world, operator):
     first, second = bring(operator, A, A), bring(operator, A, A)
-    assert (reading.matching().count(), Suppression.objects.count()) == (1, 2)
+    assert (selectors.matching().count(), Suppression.objects.count()) == (1, 2)
     assert "1 address is still suppressed" in undo(operator, first)
     assert "still suppressed" not in undo(operator, second)
     assert blocked(world, A) == []
@@ -111,7 +111,7 @@ def test_an_undo_from_an_old_page_lifts_nothing_newer(world, operator):
 
 def test_rows_ticked_in_an_imports_list_are_undone(world, operator):
     import_id = bring(operator, A, B)
-    row = reading.matching().earliest("import_row")
+    row = selectors.matching().earliest("import_row")
     confirm(operator, f"/suppressions/lift/selected/?id={row.id}&import_id={import_id}")[1]()
     assert blocked(world, A, B) == [B]
     bring(operator, A)
@@ -192,7 +192,7 @@ def test_a_lift_by_id_takes_its_repeats_and_leaves_other_grounds(world):
     reply = world.call(f"suppressions/{first}/lift", {"note": "A mistake"}).json()
     assert (len(reply["lifted"]), "1 address is still suppressed" in reply["warning"]) == (2, True)
     assert world.call(f"suppressions/{first}/lift", {"note": "Again"}).status_code == 409
-    world.call(f"suppressions/{reading.matching().get().id}/lift", {"note": "They asked"})
+    world.call(f"suppressions/{selectors.matching().get().id}/lift", {"note": "They asked"})
     assert blocked(world, A) == []
 
 
@@ -214,7 +214,7 @@ def test_a_stop_that_comes_after_the_page_was_opened_is_not_lifted(world, operat
     assert "stays suppressed on these other grounds" in page
     text("STOP", A)
     submit()
-    assert list(reading.active().values_list("kind", flat=True)) == ["text"]
+    assert list(selectors.active().values_list("kind", flat=True)) == ["text"]
 
 
 def test_a_late_stop_is_not_overruled_by_the_lift_of_something_else(world, operator):

@@ -1,10 +1,10 @@
 import pytest
 from django.core.management.base import CommandError
 
-from notifications.audit.models import AuditEvent
-from notifications.foundation import clock
-from notifications.suppression import reading
-from notifications.suppression.importing import sources
+from notifications.core import clock
+from notifications.core.audit.models import AuditEvent
+from notifications.suppression import selectors
+from notifications.suppression.imports import sources
 from notifications.suppression.models import Suppression
 
 A, B, PHONE = "a@example.com", "b@example.com", "+12025550101"
@@ -38,7 +38,7 @@ def test_an_address_gets_one_line_and_one_suppression_however_often_it_comes(imp
     monkeypatch.setattr(sources, "BATCH", 1)
     text = f"{BOUNCES}{A},452,Try later,\n{A},550,,\n{A.upper()},550,,\n{A},552,Mailbox full,\n"
     assert imported(text) == imported(text) == {A: "invalid_recipient"}
-    assert reading.matching().get().import_row == 3
+    assert selectors.matching().get().import_row == 3
 
 
 @pytest.mark.parametrize("date", ["2024-03-01", "", "soon", "2150-01-01"])
@@ -110,7 +110,7 @@ def test_an_export_is_audited_safe_in_a_spreadsheet_and_can_be_imported(imported
     assert '"\'=sum@example.com"' in exported
     assert AuditEvent.objects.get(action="suppressions.exported").detail == {"state": "all"}
     assert imported(exported) == {PHONE: "opt_out", "=sum@example.com": "opt_out", B: None}
-    assert reading.matching().count() == 2
+    assert selectors.matching().count() == 2
     command("lift", PHONE, "--note", "Asked")
     assert "the row is older than that" in command("import", tmp_path / "export.csv", "--dry-run")
 

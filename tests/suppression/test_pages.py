@@ -2,13 +2,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from notifications.accounts.models import Person
-from notifications.audit.models import AuditEvent
-from notifications.suppression import reading
-from notifications.suppression.importing import sources
+from notifications.core.audit.models import AuditEvent
+from notifications.jobs.long import running
+from notifications.jobs.models import LongJob, Part
+from notifications.suppression import selectors
+from notifications.suppression.imports import sources
 from notifications.suppression.models import Suppression
-from notifications.suppression.pages import changing, imports
-from notifications.work.long import running
-from notifications.work.models import LongJob, Part
+from notifications.suppression.views import actions, imports
 from tests.long_jobs import run_long_jobs
 
 WHY = {"reason": "They asked"}
@@ -33,7 +33,7 @@ def test_a_pasted_list_is_added_whole_or_not_at_all(operator):
     assert b"Address 2: This is not an email" in add(operator, "a@example.com\nb@").content
     assert not Suppression.objects.exists()
     add(operator, '"Reader, A" <a@example.com>; b@example.com\r\n\r\n+1 202 555 0100')
-    assert reading.matching().count() == 3
+    assert selectors.matching().count() == 3
 
 
 def test_an_address_is_found_and_its_history_shown_masked(world, operator):
@@ -59,7 +59,7 @@ def test_only_those_who_may_can_change_or_export(world, operator):
 
 @pytest.mark.parametrize(("limit", "jobs"), [(1000, 0), (1, 1)])
 def test_lifting_all_that_match_spares_what_came_after_the_preview(operator, monkeypatch, limit, jobs):
-    monkeypatch.setattr(changing, "MOST_LIFTED_WHILE_WAITING", limit)
+    monkeypatch.setattr(actions, "MOST_LIFTED_WHILE_WAITING", limit)
     add(operator, "a@example.com\nb@example.com")
     add(operator, "c@example.com", "opt_out")
     preview = operator.get("/suppressions/lift/?reason=complaint")
@@ -69,7 +69,7 @@ def test_lifting_all_that_match_spares_what_came_after_the_preview(operator, mon
         "/suppressions/lift/?reason=complaint", {**WHY, "newest": preview.context["form"]["newest"].value()}
     )
     run_long_jobs()
-    assert sorted(a for _, a in reading.with_addresses(reading.matching())) == [
+    assert sorted(a for _, a in selectors.with_addresses(selectors.matching())) == [
         "c@example.com",
         "d@example.com",
     ]
@@ -77,7 +77,7 @@ def test_lifting_all_that_match_spares_what_came_after_the_preview(operator, mon
 
 
 def test_a_lift_and_an_import_stop_when_their_starter_loses_the_permission(operator, monkeypatch):
-    monkeypatch.setattr(changing, "MOST_LIFTED_WHILE_WAITING", 0)
+    monkeypatch.setattr(actions, "MOST_LIFTED_WHILE_WAITING", 0)
     add(operator, "a@example.com")
     upload(operator, "address,code,error\nb@example.com,550,")
     run_long_jobs()
@@ -85,7 +85,7 @@ def test_a_lift_and_an_import_stop_when_their_starter_loses_the_permission(opera
     operator.post("/suppressions/lift/", {**WHY, "newest": Suppression.objects.get().id})
     Person.objects.update(roles=["support"])
     run_long_jobs()
-    assert [address for _, address in reading.with_addresses(reading.matching())] == ["a@example.com"]
+    assert [address for _, address in selectors.with_addresses(selectors.matching())] == ["a@example.com"]
     assert LongJob.objects.filter(status="failed", summary__contains="permission").count() == 2
 
 
@@ -104,9 +104,9 @@ def test_a_list_of_addresses_is_lifted_only_as_previewed(operator):
         operator.post("/suppressions/lift/addresses/", form).context["form"]["previewed"].value()
     )
     changed = operator.post("/suppressions/lift/addresses/", {**form, "addresses": "b@example.com"})
-    assert (changed.status_code, reading.matching().count()) == (200, 2)
+    assert (changed.status_code, selectors.matching().count()) == (200, 2)
     operator.post("/suppressions/lift/addresses/", form)
-    assert [address for _, address in reading.with_addresses(reading.matching())] == ["b@example.com"]
+    assert [address for _, address in selectors.with_addresses(selectors.matching())] == ["b@example.com"]
 
 
 def test_an_import_is_checked_first_and_survives_a_restart_at_every_step(world, operator, monkeypatch):
@@ -129,7 +129,13 @@ def test_an_import_is_checked_first_and_survives_a_restart_at_every_step(world, 
     run_long_jobs()
     job = LongJob.objects.latest("id")
     assert job.tally == {"Suppressed": 5, "Skipped": 2}
-    assert sorted(reading.matching(import_id=job.id).values_list("import_row", flat=True)) == [2, 4, 5, 7, 8]
+    assert sorted(selectors.matching(import_id=job.id).values_list("import_row", flat=True)) == [
+        2,
+        4,
+        5,
+        7,
+        8,
+    ]
 
 
 def test_a_file_that_cannot_be_read_says_why(operator):

@@ -3,8 +3,8 @@ from uuid import uuid4
 import pytest
 from django.db import IntegrityError
 
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
+from notifications.core import clock
+from notifications.core.errors import Refused
 from notifications.suppression import rules
 from notifications.suppression.models import Rules, RulesDecision, Suppression
 

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 from notifications.content import fixed_files, services
 from notifications.content.checks import find_problems
 from notifications.content.models import Draft, Revision, Template
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 from templates_admin import comparison, sentences
 from templates_admin.files import format as file_format
 from templates_admin.files.format import BadFile

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from notifications.accounts.models import Instance
 from notifications.accounts.people.services import create_person, set_access
-from notifications.audit.models import AuditEvent
-from notifications.audit.services import COMMAND_LINE
 from notifications.content import services
 from notifications.content.models import Meaning, Revision, Template
-from notifications.foundation.errors import Refused
+from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.core.errors import Refused
 from templates_admin.files import format as file_format
 from templates_admin.files.format import BadFile, TemplateFile
 from tests.content.documents import document
@@ -95,7 +95,7 @@ def test_a_problem_names_its_line_in_the_file(path, old, new, report):
 
 
 def test_check_needs_no_database(path, tmp_path):
-    command = [sys.executable, "-m", "notifications.project", "templates", "check", path]
+    command = [sys.executable, "-m", "noticeledger", "templates", "check", path]
     environment = {**os.environ, "NOTICELEDGER_DATA": str(tmp_path / "data")}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, f"welcome {file_format.read(path).document.hash}\n")

@@ -1,5 +1,5 @@
-from notifications.audit.services import SYSTEM
-from notifications.evidence.privacy import retention
+from notifications.core.audit.services import SYSTEM
+from notifications.evidence import retention
 from notifications.ledger.models import Notice
 from tests.evidence.conftest import own_keys  # noqa: F401
 from tests.world import EMAIL

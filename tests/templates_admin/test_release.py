@@ -6,10 +6,10 @@ import pytest
 from django.db import connection
 
 from notifications.accounts.models import Person
-from notifications.audit.models import AuditEvent
 from notifications.content import releases
 from notifications.content.models import Template
-from notifications.foundation import clock
+from notifications.core import clock
+from notifications.core.audit.models import AuditEvent
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import withdrawing
 from tests.content.documents import approve, document, submitted

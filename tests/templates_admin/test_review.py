@@ -3,9 +3,9 @@ import re
 import pytest
 
 from notifications.content.models import Revision, Signature
+from notifications.core.encryption.records import open_lockers
 from notifications.ledger.models import Notice
-from notifications.vault.lockers import open_lockers
-from templates_admin.pages import search
+from templates_admin.views import search
 from tests.content.documents import submitted
 from tests.templates_admin.pages import form_values, submit
 

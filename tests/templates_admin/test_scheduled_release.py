@@ -6,7 +6,7 @@ import pytest
 
 from notifications.content import releases
 from notifications.content.models import Template
-from notifications.foundation import clock
+from notifications.core import clock
 from notifications.ledger.revisions import alerts, releasing
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import submit

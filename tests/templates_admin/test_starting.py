@@ -2,8 +2,8 @@ import pytest
 
 from notifications.accounts.models import Person
 from notifications.content.models import Revision, Template
-from notifications.ledger import configured
-from reconcile.sources.examples import EXAMPLES
+from notifications.ledger import provider_registry
+from reconcile.provider_status.examples import EXAMPLES
 
 STARTER = "/new-template/starter/"
 
@@ -48,4 +48,4 @@ def test_a_code_that_the_provider_refuses_is_reported_where_it_is_awaited(world)
 def test_each_example_table_loads(name, settings, tmp_path):
     settings.PROVIDERS_FILE = tmp_path / "providers.toml"
     settings.PROVIDERS_FILE.write_text(EXAMPLES[name])
-    assert len(configured.on_disk()) == 1
+    assert len(provider_registry.on_disk()) == 1

@@ -3,9 +3,9 @@
 import unicodedata
 
 from notifications.accounts.models import Person
-from notifications.audit import services as audit
-from notifications.foundation.errors import Refused
-from notifications.foundation.locks import Lock
+from notifications.core.audit import services as audit
+from notifications.core.errors import Refused
+from notifications.core.locks import Lock
 
 _LOOKALIKE_ALPHABETS = {"LATIN", "CYRILLIC", "GREEK"}
 _BLANK_LETTERS = "\u115f\u1160"

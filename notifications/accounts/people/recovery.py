@@ -8,9 +8,9 @@ from django.db import transaction
 from notifications.accounts.models import PasswordLink, Person
 from notifications.accounts.people import sessions
 from notifications.accounts.tokens import hash_token, new_token
-from notifications.audit import services as audit
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.errors import Refused
 
 LINK_LIFETIME = timedelta(hours=24)
 

@@ -11,10 +11,10 @@ from notifications.accounts.models import Instance, Invitation, PasswordLink, Pe
 from notifications.accounts.people import names, sessions
 from notifications.accounts.roles import Role
 from notifications.accounts.tokens import hash_token, new_token
-from notifications.audit import services as audit
-from notifications.audit.services import Actor
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.errors import Refused
 
 INVITATION_LIFETIME = timedelta(days=7)
 

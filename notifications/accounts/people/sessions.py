@@ -13,9 +13,9 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 
 from notifications.accounts.models import Person
-from notifications.audit import services as audit
-from notifications.console.middleware import Handler
-from notifications.vault.keys import derive
+from notifications.core.audit import services as audit
+from notifications.core.encryption.keys import derive
+from notifications.core.middleware import Handler
 
 STARTED_AT, ACTIVE_AT = "started_at", "active_at"
 _NOTE_ACTIVITY_EVERY_SECONDS = 15

@@ -7,7 +7,7 @@ from django.utils.text import get_text_list
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import PERMISSIONS, Role
-from notifications.console.access import Permission
+from notifications.core.permissions import Permission
 
 register = template.Library()
 

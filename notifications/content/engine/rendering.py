@@ -15,9 +15,9 @@ from notifications.content.document import LAYOUT_SLOT, Document
 from notifications.content.engine import filters, links, markdown, opting_out, own_html, skeleton
 from notifications.content.engine.limits import MAX_LOOP_ITERATIONS, check_closed
 from notifications.content.engine.skeleton import Skeleton, line_at
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel
-from notifications.recipients.addresses import normalise_email
+from notifications.core.addresses import normalise_email
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
 
 MAX_SUBJECT_CHARACTERS = 900
 MAX_SMS_CHARACTERS = 1600

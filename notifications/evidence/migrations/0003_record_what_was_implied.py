@@ -4,7 +4,7 @@ from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from notifications.foundation.ids import new_id
+from notifications.core.ids import new_id
 
 # Where nobody was erased and no record was purged, what is missing has no excuse.
 DELETIONS = """

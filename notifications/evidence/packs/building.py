@@ -8,19 +8,19 @@ import orjson
 from django.db.models import QuerySet
 from more_itertools import chunked
 
-from notifications.audit import services as audit
-from notifications.audit.services import Actor
 from notifications.content import catalogue, fixed_files
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.encryption import keyring
+from notifications.core.errors import Refused
 from notifications.evidence.packs import gathering, layout, report
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.gathering import Dossier
 from notifications.evidence.seals import signing
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
 from notifications.ledger.attachments import stored
 from notifications.ledger.models import Notice
-from notifications.ledger.story.timeline import Event
-from notifications.vault import keyring
+from notifications.ledger.timeline.entries import Event
 
 MOST_NOTICES = 50_000
 _AT_ONCE = 200

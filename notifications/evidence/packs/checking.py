@@ -14,9 +14,9 @@ from typing import IO, Any
 
 import orjson
 
+from notifications.core.errors import Refused
 from notifications.evidence.packs import layout, mailing_checks
 from notifications.evidence.seals import merkle, signing
-from notifications.foundation.errors import Refused
 
 _LARGEST_FILE = 256 * 1024 * 1024
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)

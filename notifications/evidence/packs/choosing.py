@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from notifications.audit.services import Actor
+from notifications.core.audit.services import Actor
 from notifications.evidence.packs import building
-from notifications.evidence.privacy.people import Subject
-from notifications.ledger import finding
+from notifications.ledger import selectors
 from notifications.ledger.models import Notice
+from notifications.recipients.people import Subject
 
 
 def export(
@@ -16,7 +16,7 @@ def export(
 ) -> Iterator[bytes]:
     """`notice` is an id, an idempotency key or a provider id. An empty one matches nothing, unlike None."""
     if notice is not None:
-        among = among.filter(pk__in=finding.all_identified_by(notice)[:1])
+        among = among.filter(pk__in=selectors.all_identified_by(notice)[:1])
     if recipient is not None:
         among &= Subject.at([recipient]).notices
     return building.export(among, by=by)

@@ -12,16 +12,16 @@ from django.db.models import Q
 
 from notifications.content import integrity
 from notifications.content.models import Template
-from notifications.evidence.checking import configuration, contents, notes, states
+from notifications.core.encryption.records import open_lockers, read_ciphertexts
 from notifications.evidence.models import Seal
 from notifications.evidence.seals import locating, signing
 from notifications.evidence.seals.locating import Row
 from notifications.evidence.seals.merkle import Tree
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.ledger.book import read_notices
+from notifications.evidence.verification import configuration, contents, notes, states
+from notifications.ledger.locked_notices import read_notices
+from notifications.ledger.routing.models import Stoppage
 from notifications.ledger.rules.records import Notice
-from notifications.ledger.traffic.models import Stoppage
-from notifications.vault.lockers import open_lockers, read_ciphertexts
 
 _TREES_KEPT = 32
 

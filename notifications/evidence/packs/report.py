@@ -9,17 +9,17 @@ from uuid import UUID
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from notifications.console.words import STATES, STATUSES
 from notifications.content.languages import language_name
 from notifications.content.models import Revision, Signature
-from notifications.evidence.checking.states import was_applied
+from notifications.core.enums import State
+from notifications.core.labels import STATES, STATUSES
 from notifications.evidence.packs import layout
 from notifications.evidence.packs.gathering import Dossier
-from notifications.foundation.terms import State
+from notifications.evidence.verification.states import was_applied
 from notifications.ledger.attachments import stored
+from notifications.ledger.rules.enums import Act, Resolution
 from notifications.ledger.rules.records import Attempt
-from notifications.ledger.rules.terms import Act, Resolution
-from notifications.ledger.story import timeline, words
+from notifications.ledger.timeline import entries, labels
 
 # Closing a case, or sending again, vouches for nothing.
 _ATTESTATIONS: dict[str, str] = {
@@ -93,12 +93,12 @@ def _claims(dossier: Dossier) -> dict[str, list[dict[str, Any]]]:
     return claims
 
 
-def histories(dossiers: list[Dossier]) -> dict[UUID, list[timeline.Event]]:
+def histories(dossiers: list[Dossier]) -> dict[UUID, list[entries.Event]]:
     with timezone.override(UTC):
-        return timeline.build_all([dossier.notice for dossier in dossiers], with_raw=False)
+        return entries.build_all([dossier.notice for dossier in dossiers], with_raw=False)
 
 
-def of_notice(cover: Cover, dossier: Dossier, wording: Wording, events: list[timeline.Event]) -> bytes:
+def of_notice(cover: Cover, dossier: Dossier, wording: Wording, events: list[entries.Event]) -> bytes:
     notice = dossier.notice
     with timezone.override(UTC):
         context = {
@@ -110,7 +110,7 @@ def of_notice(cover: Cover, dossier: Dossier, wording: Wording, events: list[tim
             "warnings": dossier.warnings + wording.warnings,
             "status": STATUSES[notice.status],
             "claims": _claims(dossier),
-            "attempts": [(a, STATES[a.state], words.WHYS[a.why]) for a in notice.attempts],
+            "attempts": [(a, STATES[a.state], labels.WHYS[a.why]) for a in notice.attempts],
             "events": events,
             "attachments": [
                 (file, layout.attachment(file, notice.id)) for file in stored.entries(dossier.contents)

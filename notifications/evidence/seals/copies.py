@@ -17,14 +17,14 @@ from django.db.models import Max
 from pydantic import TypeAdapter, ValidationError
 from standardwebhooks import Webhook
 
-from notifications.events.posting.poster import Target, post_once
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.errors import Refused, SetupError
 from notifications.evidence.models import Seal, WebhookProgress
 from notifications.evidence.seals import forks, signing
 from notifications.evidence.seals.forks import Copied
-from notifications.foundation.errors import Refused, SetupError
+from notifications.jobs.steps import Step
 from notifications.providers.settings import Url
-from notifications.vault.hashing import keyed_hash
-from notifications.work.steps import Step
+from notifications.webhooks.posting.poster import Target, post_once
 
 log = structlog.get_logger()
 

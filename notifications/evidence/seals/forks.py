@@ -5,7 +5,7 @@ from datetime import datetime
 
 import orjson
 
-from notifications.console.times import WriteTime
+from notifications.core.times import WriteTime
 from notifications.evidence.models import Seal
 
 FORK, CONFIRMATION = "fork", "fork_confirmed"

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from notifications.core import sql
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.ids import milliseconds_of
 from notifications.evidence.models import Gap
-from notifications.foundation import sql
-from notifications.foundation.ids import milliseconds_of
-from notifications.vault.hashing import keyed_hash
 
 # A notice's id holds the time under which it was sealed.
 _SEALS_OF_NOTICES = """

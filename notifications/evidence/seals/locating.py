@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from notifications.core import sql
 from notifications.evidence.models import Seal
 from notifications.evidence.seals import gaps, merkle
 from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE, Kind
-from notifications.foundation import sql
 
 # By the rows' times, so that no index entry has to be written for each sealed row.
 _PLACES = """

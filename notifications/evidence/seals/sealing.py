@@ -9,14 +9,14 @@ import orjson
 from django.db import transaction
 from django.db.models import Max
 
+from notifications.core import clock, sql
+from notifications.core.encryption import keyring
+from notifications.core.locks import Lock
+from notifications.core.version import VERSION
 from notifications.evidence.models import Seal, Waiting
 from notifications.evidence.seals import copies, signing
 from notifications.evidence.seals.kinds import KINDS, Kind
 from notifications.evidence.seals.merkle import HASH_BYTES, Tree
-from notifications.foundation import clock, sql
-from notifications.foundation.locks import Lock
-from notifications.foundation.version import VERSION
-from notifications.vault import keyring
 
 ROWS_IN_A_SEAL = 4096
 

@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
+from notifications.core import sql
 from notifications.evidence.models import Seal, Waiting
 from notifications.evidence.seals.kinds import KINDS, Kind
-from notifications.foundation import sql
 
 
 def _keys(kind: Kind, source: str) -> str:

@@ -1,8 +1,8 @@
 """What a person or a caller can do to a notice. Each action and its audit event commit together."""
 
 from notifications.ledger.actions.cancelling import cancel
+from notifications.ledger.actions.copies import send_copies, send_to_corrected_address
 from notifications.ledger.actions.deciding import Action
-from notifications.ledger.actions.following import send_copies, send_to_corrected_address
 from notifications.ledger.actions.settling import (
     add_note,
     assign,

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.audit.services import Actor
-from notifications.foundation.terms import State
+from notifications.core.audit.services import Actor
+from notifications.core.enums import State
 from notifications.ledger.actions.deciding import sign
-from notifications.ledger.book import Book
-from notifications.ledger.rules import duties, moves
+from notifications.ledger.locked_notices import Book
+from notifications.ledger.rules import duties, transitions
+from notifications.ledger.rules.enums import Stop
 from notifications.ledger.rules.records import Decision, Notice
-from notifications.ledger.rules.terms import Stop
 
 
 @transaction.atomic
@@ -34,8 +34,8 @@ def cancel_waiting(notice_ids: Collection[UUID], *, by: Actor, note: str) -> lis
 
 def _cancel(book: Book, notices: list[Notice], copies: list[Notice], by: Actor, note: str) -> None:
     decisions: list[Decision | None] = [
-        *(moves.call_off(notice, Stop.BY_REQUEST, book.now) for notice in notices),
-        *(moves.stop(copy, Stop.COPY_CANCELLED, book.now) for copy in copies),
+        *(transitions.call_off(notice, Stop.BY_REQUEST, book.now) for notice in notices),
+        *(transitions.stop(copy, Stop.COPY_CANCELLED, book.now) for copy in copies),
     ]
     sign({each.notice_id: [each] for each in decisions if each}, "notice.cancelled", note, by)
     book.settle()

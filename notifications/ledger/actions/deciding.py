@@ -8,13 +8,13 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.audit import services as audit
-from notifications.audit.services import Actor
-from notifications.foundation import sql
-from notifications.foundation.errors import Refused
+from notifications.core import sql
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.errors import Refused
 from notifications.ledger import models
-from notifications.ledger.actions.obstacles import Scene, survey
-from notifications.ledger.book import Book, read_notices
+from notifications.ledger.actions.preconditions import Scene, survey
+from notifications.ledger.locked_notices import Book, read_notices
 from notifications.ledger.rules import duties
 from notifications.ledger.rules.records import Decision, Notice
 

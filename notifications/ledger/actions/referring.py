@@ -5,17 +5,17 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.audit.services import Actor
-from notifications.foundation.terms import State, Status
+from notifications.core.audit.services import Actor
+from notifications.core.enums import State, Status
 from notifications.ledger.actions.deciding import sign
-from notifications.ledger.book import Book
-from notifications.ledger.rules import moves, standing
+from notifications.ledger.locked_notices import Book
+from notifications.ledger.rules import status, transitions
+from notifications.ledger.rules.enums import Cause
 from notifications.ledger.rules.records import Notice
-from notifications.ledger.rules.terms import Cause
 
 
 def can_be_referred(notice: Notice) -> bool:
-    is_unknown = standing.current_attempt(notice).state == State.SUBMISSION_UNKNOWN
+    is_unknown = status.current_attempt(notice).state == State.SUBMISSION_UNKNOWN
     return is_unknown and notice.status == Status.PENDING
 
 
@@ -25,7 +25,7 @@ def refer(notice_ids: Collection[UUID], *, by: Actor, note: str) -> list[Notice]
     book = Book(notice_ids)
     referred = list(filter(can_be_referred, book.notices.values()))
     for notice in referred:
-        moves.open_case(notice, standing.current_attempt(notice), Cause.REFERRED, book.now)
+        transitions.open_case(notice, status.current_attempt(notice), Cause.REFERRED, book.now)
     sign({notice.id: notice.new_decisions for notice in referred}, "case.opened", note, by)
     book.settle()
     book.write()

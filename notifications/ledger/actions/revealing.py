@@ -2,13 +2,13 @@
 
 from uuid import UUID
 
-from notifications.audit import services as audit
-from notifications.audit.services import Actor
-from notifications.foundation.errors import Refused
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.records import Opened, open_lockers
+from notifications.core.errors import Refused
 from notifications.ledger import models
 from notifications.ledger.attachments import stored
 from notifications.providers.base import Attachment
-from notifications.vault.lockers import Opened, open_lockers
 
 
 def reveal(notice_id: UUID, *, by: Actor) -> Opened | None:

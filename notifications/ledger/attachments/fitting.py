@@ -5,16 +5,16 @@ from typing import Any
 
 from notifications.content.attachments import spell_size
 from notifications.content.catalogue import Compiled
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel
-from notifications.ledger import configured
-from notifications.ledger.traffic import board
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
+from notifications.ledger import provider_registry
+from notifications.ledger.routing import snapshot
 from notifications.providers import mail
 
 
-def check(email: Mapping[str, Any], template_id: int, read_board: Callable[[], board.Board]) -> None:
+def check(email: Mapping[str, Any], template_id: int, read_board: Callable[[], snapshot.Board]) -> None:
     size = mail.encoded_size((email["text"], email["html"]), (each["size"] for each in email["attachments"]))
-    if all(size <= provider.largest_mail for provider in configured.providers().values()):
+    if all(size <= provider.largest_mail for provider in provider_registry.providers().values()):
         return
     traffic = read_board()
     choice = traffic.choose(template_id, Channel.EMAIL)
@@ -33,4 +33,4 @@ def check_revision(revision: Compiled) -> None:
         sample = next(iter(document.samples.values()))
         for locale in filter(document.attachments_for, document.wording):
             email = revision.renderer.render(Channel.EMAIL, sample, locale=locale, zone="UTC")
-            check(email, revision.template_id, board.read)
+            check(email, revision.template_id, snapshot.read)

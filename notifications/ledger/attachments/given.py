@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from notifications.content.attachments import TYPES, File, Name, check_together
 from notifications.content.catalogue import Compiled
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 
 FIELD = "attachments"
 

@@ -7,8 +7,8 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from notifications.content import fixed_files
+from notifications.core.encryption.records import read_ciphertext
 from notifications.providers.base import Attachment
-from notifications.vault.lockers import read_ciphertext
 
 
 def ciphertext_id(notice_id: UUID) -> UUID:

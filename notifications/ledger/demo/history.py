@@ -9,17 +9,17 @@ from django.db import transaction
 
 from notifications.accounts.models import Instance
 from notifications.content import catalogue
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Answer, Proof, Reason, Source, State
-from notifications.ledger.accepting import intake, preparing, requests
-from notifications.ledger.book import Book
+from notifications.core import clock
+from notifications.core.enums import Answer, Proof, Reason, Source, State
+from notifications.core.errors import Refused
 from notifications.ledger.demo.requests import DEMO, MIX, make_up, pick_template
+from notifications.ledger.intake import preparing, requests, services
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt
 from notifications.ledger.sending.dispatch import mark_sending
-from notifications.ledger.tallies import store as tallies
+from notifications.ledger.stats import store as tallies
 from notifications.providers.base import Report
 
 SPAN = timedelta(days=30)
@@ -58,7 +58,7 @@ def _write_group(size: int, moment: datetime) -> None:
             requests.parse(raw), requests.identify(raw), revision, instance=instance, by=DEMO, now=moment
         )
         prepared.notice.made_up = True
-        intake.enter(book, prepared)
+        services.enter(book, prepared)
         fates[prepared.notice.id] = fate
     book.deposit.store()
     book.settle()

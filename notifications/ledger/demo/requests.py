@@ -5,7 +5,7 @@ import secrets
 from datetime import datetime, timedelta
 from typing import Any
 
-from notifications.audit.services import Actor
+from notifications.core.audit.services import Actor
 
 DEMO = Actor("system", "demo", "The demo")
 MIX = {"payout-hold": 4, "security-alert": 3, "appointment-reminder": 2, "login-code": 1}

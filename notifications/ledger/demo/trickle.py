@@ -3,10 +3,10 @@
 import random
 import time
 
-from notifications.foundation import clock
-from notifications.ledger.accepting import intake
+from notifications.core import clock
+from notifications.jobs.outages import surviving_outages
 from notifications.ledger.demo.requests import DEMO, make_up, pick_template
-from notifications.work.outages import surviving_outages
+from notifications.ledger.intake import services
 
 _PAUSE_SECONDS = 6
 # Under the example's short ladder, these two faults end in review within half a minute.
@@ -23,7 +23,7 @@ _LATER = {
 
 def _post(template: str, fault: str) -> None:
     with surviving_outages():
-        intake.accept([make_up(template, clock.now(), tag=fault)], by=DEMO, made_up=True)
+        services.accept([make_up(template, clock.now(), tag=fault)], by=DEMO, made_up=True)
 
 
 def run() -> None:

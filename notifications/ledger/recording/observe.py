@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from uuid import UUID
 
-from notifications.foundation import sql
-from notifications.foundation.ids import new_id
-from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import Source, State
-from notifications.ledger.book import Book
+from notifications.core import sql
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.enums import Source, State
+from notifications.core.ids import new_id
+from notifications.core.isolation import together_or_alone
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.recording import suppressing
-from notifications.ledger.rules import cases, evidence, moves, states
+from notifications.ledger.rules import cases, evidence, states, transitions
+from notifications.ledger.rules.enums import Cause
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt, Notice, Observation
-from notifications.ledger.rules.terms import Cause
 from notifications.providers.base import Report
-from notifications.vault.hashing import keyed_hash
 
 ProviderId = tuple[str | None, str]
 DKIM_SIGNED = "dkim_signed"
@@ -63,7 +63,7 @@ def apply_findings(book: Book, findings: Sequence[Finding]) -> None:
                 record(book, attempt, Source.SYSTEM, Report(status=DKIM_SIGNED)).code = report.dkim
             observation = record(book, attempt, finding.source, report)
             if _clashes(attempt, report, owners):
-                moves.open_case_once(notice, attempt, Cause.ID_CLASH, book.now)
+                transitions.open_case_once(notice, attempt, Cause.ID_CLASH, book.now)
                 credible.append(Report(state=_state_despite_clash(finding.source, report)))
             else:
                 credible.append(report)

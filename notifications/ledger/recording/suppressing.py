@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
-from notifications.audit.services import SYSTEM
-from notifications.foundation import sql
-from notifications.foundation.terms import Channel, Reason, State
-from notifications.ledger.book import Book
+from notifications.core import sql
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Channel, Reason, State
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.models import Decision
-from notifications.ledger.rules import moves
+from notifications.ledger.rules import transitions
+from notifications.ledger.rules.enums import Act
 from notifications.ledger.rules.records import Attempt, Notice, Observation
-from notifications.ledger.rules.terms import Act
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind
 from notifications.suppression.services import WISHES, Grounds, Outcome
-from notifications.vault.lockers import open_lockers
 
 WEAK_CODE = "weak_code"
 SUPPRESSION = "suppression"
@@ -37,7 +37,7 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
             failed = weak_here.setdefault(notice.recipient_key(attempt.channel), set())
             failed.add(notice.id)
             if len(failed) < 2 and not _failed_on_another_notice(notice, attempt, observation.reason):
-                moves.decide(notice, attempt.id, Act.DID_NOT_SUPPRESS, WEAK_CODE, book.now)
+                transitions.decide(notice, attempt.id, Act.DID_NOT_SUPPRESS, WEAK_CODE, book.now)
                 continue
         carrier = book.board.carriers.get(attempt.provider or "")
         # What the recipient asked for applies in observation mode too.
@@ -63,9 +63,11 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
     outcomes = suppressions.suppress(grounds, by=SYSTEM)
     for (notice, attempt, observation), item, outcome in zip(considered, grounds, outcomes, strict=True):
         if outcome == Outcome.ADDED:
-            moves.decide(notice, attempt.id, Act.SUPPRESSED, observation.reason, book.now, scope=item.scope)
+            transitions.decide(
+                notice, attempt.id, Act.SUPPRESSED, observation.reason, book.now, scope=item.scope
+            )
         elif outcome == Outcome.LIFTED_SINCE:
-            moves.decide(notice, attempt.id, Act.DID_NOT_SUPPRESS, outcome, book.now)
+            transitions.decide(notice, attempt.id, Act.DID_NOT_SUPPRESS, outcome, book.now)
 
 
 def _only_show(shown: dict[UUID, tuple[Notice, str]], now: datetime) -> None:
@@ -78,7 +80,7 @@ def _only_show(shown: dict[UUID, tuple[Notice, str]], now: datetime) -> None:
         if attempt_id not in known:
             attempt = notice.attempt(attempt_id)
             detail = {"provider": attempt.provider, "channel": attempt.channel, "because": reason}
-            moves.decide(notice, attempt_id, Act.ONLY_SHOWN, SUPPRESSION, now, **detail, observing=True)
+            transitions.decide(notice, attempt_id, Act.ONLY_SHOWN, SUPPRESSION, now, **detail, observing=True)
 
 
 def _is_final(observation: Observation) -> bool:

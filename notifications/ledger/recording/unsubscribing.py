@@ -4,15 +4,15 @@ import hmac
 
 from django.db import transaction
 
-from notifications.foundation.ids import parse_id
-from notifications.foundation.terms import Channel, Reason, Source
-from notifications.ledger.book import Book
+from notifications.core.enums import Channel, Reason, Source
+from notifications.core.ids import parse_id
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.models import Attempt
 from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.unsubscribe_links import token_for
 from notifications.providers.base import Report
-from notifications.suppression.reading import active
+from notifications.suppression.selectors import active
 
 
 def attempt_for(token: str) -> Attempt | None:

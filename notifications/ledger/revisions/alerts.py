@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from notifications.content import catalogue, integrity
 from notifications.content.models import Template
-from notifications.foundation import clock
-from notifications.ledger.traffic import lanes
+from notifications.core import clock
+from notifications.ledger.routing import lanes
 
 
 def altered_templates() -> Iterator[tuple[str, str]]:

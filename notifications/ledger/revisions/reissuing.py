@@ -10,15 +10,16 @@ from django.db import transaction
 from notifications.accounts.models import Person
 from notifications.content import catalogue, services
 from notifications.content.models import Revision
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
+from notifications.core import clock
+from notifications.core.encryption.records import Opened, open_lockers
+from notifications.core.errors import Refused
 from notifications.ledger import models
-from notifications.ledger.accepting import intake, replacing
 from notifications.ledger.attachments import stored
-from notifications.ledger.book import read_notices
+from notifications.ledger.intake import replacing
+from notifications.ledger.intake import services as intake_services
+from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.revisions.withdrawing import found_once, held_back, stop_unsettled
 from notifications.ledger.rules import duties
-from notifications.vault.lockers import Opened, open_lockers
 
 
 @dataclass
@@ -70,11 +71,11 @@ def _reissue_batch(
     ]
     outcome.refusals += Counter({"Its data has been erased or purged.": len(ids) - len(items)})
     with transaction.atomic():
-        results = intake.accept(items, by=by.actor, made_up=made_up)
+        results = intake_services.accept(items, by=by.actor, made_up=made_up)
         outcome.refusals.update(
             f"{r.field}: {r.message}" if r.field else r.message for r in results if isinstance(r, Refused)
         )
-        if issued := sum(isinstance(r, intake.Accepted) and bool(r.prepared) for r in results):
+        if issued := sum(isinstance(r, intake_services.Accepted) and bool(r.prepared) for r in results):
             services.record(
                 by.actor, "revision.reissued", revision.template, revision=str(revision), notices=issued
             )

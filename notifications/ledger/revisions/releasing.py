@@ -13,12 +13,12 @@ from notifications.content import catalogue, releases, services
 from notifications.content.catalogue import Compiled
 from notifications.content.models import Revision
 from notifications.content.proofs import AcceptedRefusals, Statement
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import first_id_at
+from notifications.core.encryption.records import open_lockers
+from notifications.core.errors import Refused
+from notifications.core.ids import first_id_at
 from notifications.ledger import models
-from notifications.ledger.accepting.vetting import pin_faults, reach_faults
 from notifications.ledger.attachments import fitting, given, stored
-from notifications.vault.lockers import open_lockers
+from notifications.ledger.intake.validation import pin_faults, reach_faults
 
 RECENT_NOTICES = 1000
 # How far the share of refusals that an approver accepted may grow, since the recent notices are others by then.

@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from notifications.content import releases, rendered_samples
-from notifications.work.steps import Step
-from notifications.work.tasks import scheduled_task
+from notifications.jobs.steps import Step
+from notifications.jobs.tasks import scheduled_task
 
 _RELEASING = Step("scheduled_releases", "Recording scheduled releases", every=timedelta(minutes=1))
 _COMPARING = Step("rendered_samples", "Comparing samples with what was approved", every=timedelta(minutes=1))

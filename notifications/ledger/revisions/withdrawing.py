@@ -10,21 +10,21 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from more_itertools import chunked
 
 from notifications.accounts.models import Person
-from notifications.audit.services import Actor
 from notifications.content import releases, services
 from notifications.content.models import Revision
-from notifications.foundation import clock
-from notifications.foundation.batches import ids_in_batches
-from notifications.foundation.ids import first_id_at
-from notifications.foundation.tables.writing import csv_pieces
-from notifications.foundation.terms import UNSETTLED, Channel, State, Status
-from notifications.ledger import finding, models
-from notifications.ledger.book import Book
-from notifications.ledger.rules import clearance, duties, moves, states
+from notifications.core import clock
+from notifications.core.audit.services import Actor
+from notifications.core.batches import ids_in_batches
+from notifications.core.encryption.models import Locker
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import UNSETTLED, Channel, State, Status
+from notifications.core.ids import first_id_at
+from notifications.core.spreadsheets.writing import csv_pieces
+from notifications.ledger import models, selectors
+from notifications.ledger.locked_notices import Book
+from notifications.ledger.rules import clearance, duties, states, transitions
+from notifications.ledger.rules.enums import Stop
 from notifications.ledger.rules.records import OPEN_ENDED, Notice
-from notifications.ledger.rules.terms import Stop
-from notifications.vault.lockers import open_lockers
-from notifications.vault.models import Locker
 
 _BATCH = 500
 _COLUMNS = ("notice", "asked_for_at", "status", "email", "phone", "recipient_id", "reference")
@@ -89,14 +89,14 @@ def held_back(revision: Revision) -> QuerySet[models.Notice]:
             notice, "", clearance.Purpose.REISSUE, now
         )
 
-    return finding.confirmed(candidates, stands_for_its_duty)
+    return selectors.confirmed(candidates, stands_for_its_duty)
 
 
 def undecided(revision: Revision) -> QuerySet[models.Notice]:
     """The notices that a provider still has or is asked about. Each is held back if it turns out to have failed."""
     unproven = _is_under_way() | _has_attempt(_MAY_HAVE_ARRIVED)
     candidates = _stopped(revision).filter(unproven, status__in=UNSETTLED)
-    return finding.confirmed(candidates, lambda notice: duties.told(notice) not in duties.TOLD)
+    return selectors.confirmed(candidates, lambda notice: duties.told(notice) not in duties.TOLD)
 
 
 def _stopped(revision: Revision) -> QuerySet[models.Notice]:
@@ -127,7 +127,7 @@ def stop_unsettled(revision: Revision, name: str) -> None:
             book = Book(ids)
             for notice in book.notices.values():
                 if not notice.stopped and not notice.delivered:
-                    moves.stop(notice, Stop.WITHDRAWN, book.now).actor_name = name
+                    transitions.stop(notice, Stop.WITHDRAWN, book.now).actor_name = name
             book.settle()
             book.write()
 

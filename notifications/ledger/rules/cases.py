@@ -2,26 +2,26 @@
 
 from datetime import datetime
 
-from notifications.foundation.terms import State
-from notifications.ledger.rules import duties, ladder, moves, overdue, standing, states
+from notifications.core.enums import State
+from notifications.ledger.rules import duties, ladder, overdue, states, status, transitions
+from notifications.ledger.rules.enums import Cause, Resolution, Stop, Told
 from notifications.ledger.rules.records import Attempt, Case, Notice
-from notifications.ledger.rules.terms import Cause, Resolution, Stop, Told
 
 
 def open_for_conflicts(notice: Notice, now: datetime) -> None:
     # First, since a hard bounce that ends a conflict must not find its case still holding the fallback.
     for case in notice.open_cases:
         if case.cause == Cause.CONFLICTING_EVIDENCE and not notice.attempt(case.attempt_id).in_conflict:
-            moves.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, now)
+            transitions.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, now)
     for attempt in notice.attempts:
         if attempt.in_conflict:
-            moves.open_case_once(notice, attempt, Cause.CONFLICTING_EVIDENCE, now)
+            transitions.open_case_once(notice, attempt, Cause.CONFLICTING_EVIDENCE, now)
 
 
 def open_for_possible_bounce(notice: Notice, attempt: Attempt, now: datetime) -> None:
     """Another system may use the same account, so only the provider's records or a person can say whose it is."""
     if attempt.state not in states.FAILURES:
-        moves.open_case_once(notice, attempt, Cause.POSSIBLE_BOUNCE, now)
+        transitions.open_case_once(notice, attempt, Cause.POSSIBLE_BOUNCE, now)
         ladder.look_again(attempt, now)
 
 
@@ -32,19 +32,19 @@ def holds_sending(notice: Notice) -> bool:
 def review(notice: Notice, current: Attempt, now: datetime) -> None:
     for case in notice.open_cases:
         if _is_answered(notice, case, current, now):
-            moves.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, now)
+            transitions.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, now)
     if notice.paused and not overdue.has_case(notice):
         overdue.excuse(current, now)
     if overdue.needs_a_person(notice, current, now):
-        moves.open_case(notice, None, Cause.OVERDUE, now)
+        transitions.open_case(notice, None, Cause.OVERDUE, now)
     if notice.policy.category == "legal":
         if _is_held_back(notice):
-            moves.open_case_once(notice, None, Cause.HELD_BACK, now)
+            transitions.open_case_once(notice, None, Cause.HELD_BACK, now)
         elif notice.needs_attachments and _only_the_text_went(notice, current):
-            moves.open_case(notice, None, Cause.WITHOUT_ATTACHMENTS, now)
-    deadline = standing.deadline(notice)
+            transitions.open_case(notice, None, Cause.WITHOUT_ATTACHMENTS, now)
+    deadline = status.deadline(notice)
     if deadline and now >= overdue.time_for_proof(current, deadline, now):
-        moves.open_case_once(notice, None, Cause.DEADLINE_MISSED, now)
+        transitions.open_case_once(notice, None, Cause.DEADLINE_MISSED, now)
 
 
 def _is_held_back(notice: Notice) -> bool:

@@ -3,10 +3,10 @@
 from datetime import datetime
 from enum import Enum, StrEnum, auto
 
-from notifications.foundation.terms import Channel, State
-from notifications.ledger.rules import cases, duties, standing
+from notifications.core.enums import Channel, State
+from notifications.ledger.rules import cases, duties, status
+from notifications.ledger.rules.enums import Resolution, Situation, Stop, Told, Why
 from notifications.ledger.rules.records import Notice
-from notifications.ledger.rules.terms import Resolution, Situation, Stop, Told, Why
 
 
 class Purpose(Enum):
@@ -128,7 +128,7 @@ def _against_a_person(notice: Notice, channel: str, purpose: Purpose) -> str:
     if purpose == Purpose.COPY:
         if duties.open_cases(notice):
             return Obstacle.IN_REVIEW
-        if any(m.under_way and standing.current_attempt(m).state not in _TAKEN for m in members):
+        if any(m.under_way and status.current_attempt(m).state not in _TAKEN for m in members):
             return Obstacle.BEING_CHECKED
     return Obstacle.CORRECTED if _has_new_address(notice) else ""
 

@@ -6,10 +6,10 @@ Each function takes any notice of a duty. A caller's replacement says something 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from notifications.foundation.terms import State
+from notifications.core.enums import State
+from notifications.ledger.rules.enums import Resolution, Stop, Told
 from notifications.ledger.rules.records import Attempt, Case, Duty, Notice
 from notifications.ledger.rules.states import BIT
-from notifications.ledger.rules.terms import Resolution, Stop, Told
 
 TOLD = (Told.DELIVERED, Told.ATTESTED)
 _BEST_FIRST = tuple(Told)

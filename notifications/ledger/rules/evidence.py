@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from notifications.foundation.terms import Answer, Source, State
+from notifications.core.enums import Answer, Source, State
 from notifications.ledger.rules import ladder, overdue, rechecking, states
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.providers.base import Report

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from notifications.foundation.terms import Answer, Reason, State
+from notifications.core.enums import Answer, Reason, State
 from notifications.providers.base import Report
 from notifications.providers.mail import TOO_LARGE
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from notifications.content.policy import Policy
-from notifications.foundation.terms import Proof, State
+from notifications.core.enums import Proof, State
 from notifications.ledger.rules.records import Attempt
 
 OVERDUE_AFTER = timedelta(hours=24)

@@ -6,10 +6,10 @@ stop so have time to catch up.
 
 from datetime import datetime, timedelta
 
-from notifications.foundation.terms import State
+from notifications.core.enums import State
 from notifications.ledger.rules import ladder
+from notifications.ledger.rules.enums import Cause
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.terms import Cause
 
 _GRACE = timedelta(minutes=30)
 # An alarm that is answered later than this shows that the workers were stopped.

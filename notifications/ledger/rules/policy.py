@@ -6,7 +6,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from notifications.foundation.terms import Answer, Proof, State
+from notifications.core.enums import Answer, Proof, State
 from notifications.ledger.rules import (
     cases,
     clearance,
@@ -14,18 +14,18 @@ from notifications.ledger.rules import (
     evidence,
     health,
     ladder,
-    moves,
     rechecking,
-    standing,
+    status,
+    transitions,
 )
 from notifications.ledger.rules.clearance import Obstacle, Purpose
+from notifications.ledger.rules.enums import Act, Cause, Situation, Stop, Why
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.routing import Carrier, Steer
-from notifications.ledger.rules.terms import Act, Cause, Situation, Stop, Why
 from notifications.providers.base import Report
 
 _UNCOUNTED = (Why.RETRY_AFTER_ACCOUNT_REFUSAL, Why.RETRY_DURING_PAUSE)
-_BY_A_PERSON = (*standing.CLOSED, Stop.COPY_CANCELLED)
+_BY_A_PERSON = (*status.CLOSED, Stop.COPY_CANCELLED)
 _UNCOUNTED_WAIT = timedelta(seconds=2)
 _DOUBTS = {
     (State.SUBMISSION_UNKNOWN.value, Situation.UNKNOWN.value): Cause.SUBMISSION_UNKNOWN,
@@ -34,7 +34,7 @@ _DOUBTS = {
 
 
 def begin(notice: Notice, now: datetime) -> None:
-    moves.queue(notice, notice.channels[0], Why.FIRST, now, now)
+    transitions.queue(notice, notice.channels[0], Why.FIRST, now, now)
 
 
 def settle(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> None:
@@ -42,22 +42,22 @@ def settle(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> Non
     cases.open_for_conflicts(notice, now)
     while _advance(notice, now, replies):
         pass
-    current = standing.current_attempt(notice)
+    current = status.current_attempt(notice)
     for attempt in notice.attempts:
         # While a successor waits, news of an earlier attempt can still spare the recipient a duplicate.
         matters = attempt is current or current.state == State.QUEUED
-        if attempt.owed_at and (not matters or notice.stopped in standing.CLOSED):
+        if attempt.owed_at and (not matters or notice.stopped in status.CLOSED):
             ladder.stop_checking(attempt)
     cases.review(notice, current, now)
-    notice.status = standing.status(notice)
-    standing.set_alarm(notice, current, now)
+    notice.status = status.status(notice)
+    status.set_alarm(notice, current, now)
 
 
 def _advance(notice: Notice, now: datetime, replies: Sequence[Report]) -> bool:
-    attempt = standing.current_attempt(notice)
+    attempt = status.current_attempt(notice)
     if attempt.state == State.QUEUED:
         if cause := _cause_to_cancel(notice, attempt, now):
-            moves.cancel(notice, attempt, cause, now)
+            transitions.cancel(notice, attempt, cause, now)
             return True
         rechecking.end_wait_if_checked(notice, attempt, now)
         _defer_if_early(notice, attempt, now)
@@ -66,7 +66,7 @@ def _advance(notice: Notice, now: datetime, replies: Sequence[Report]) -> bool:
     if situation is None or situation == attempt.decided or attempt.in_conflict:
         return False
     attempt.decided = situation
-    if notice.delivered or notice.stopped in standing.CLOSED or duties.is_overtaken(notice):
+    if notice.delivered or notice.stopped in status.CLOSED or duties.is_overtaken(notice):
         return False
     match situation:
         case Situation.UNKNOWN:
@@ -104,7 +104,7 @@ def _defer_if_early(notice: Notice, attempt: Attempt, now: datetime) -> None:
         attempt.owed_at = attempt.due_at = allowed
         attempt.decided = ""
         cause = Obstacle.QUIET_HOURS if allowed > earliest else Obstacle.SCHEDULED
-        moves.decide(notice, attempt.id, Act.DEFERRED, cause, now, due_at=allowed.isoformat())
+        transitions.decide(notice, attempt.id, Act.DEFERRED, cause, now, due_at=allowed.isoformat())
 
 
 def _situation(notice: Notice, attempt: Attempt) -> Situation | None:
@@ -144,9 +144,11 @@ def _follow(
     carrier = _carrier(notice, earlier)
     if why not in _UNCOUNTED and earlier.sent_at and carrier.only_shows(earlier.sent_at):
         detail = {"provider": carrier.name, "channel": channel, "because": earlier.decided}
-        moves.decide(notice, earlier.id, Act.ONLY_SHOWN, why, now, **detail, observing=carrier.observing)
+        transitions.decide(
+            notice, earlier.id, Act.ONLY_SHOWN, why, now, **detail, observing=carrier.observing
+        )
         return None
-    attempt = moves.follow(notice, earlier, channel, why, due_at, now)
+    attempt = transitions.follow(notice, earlier, channel, why, due_at, now)
     if why == Why.RESEND or (channel == earlier.channel and earlier.steer.startswith(Steer.STAY)):
         attempt.steer = Steer.STAY.at(earlier.provider)
     return attempt
@@ -176,20 +178,20 @@ def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
         return
     choice = notice.policy.on_unknown
     if choice == "give_up":
-        moves.stop(notice, Stop.GIVEN_UP, now)
+        transitions.stop(notice, Stop.GIVEN_UP, now)
     elif choice == "resend" and _is_first_try(notice, attempt, Why.RESEND):
         if not _follow(notice, attempt, attempt.channel, Why.RESEND, now, now):
-            moves.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
+            transitions.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
     elif not (choice == "fallback" and _fall_back(notice, attempt, now)):
-        moves.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
+        transitions.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
 
 
 def _on_unconfirmed(notice: Notice, attempt: Attempt, now: datetime) -> None:
     choice = notice.policy.on_unconfirmed
     if attempt.proof != Proof.DELIVERY or choice == "settle":
-        moves.decide(notice, attempt.id, Act.SETTLED_UNPROVEN, attempt.proof, now)
+        transitions.decide(notice, attempt.id, Act.SETTLED_UNPROVEN, attempt.proof, now)
     elif not (choice == "fallback" and _fall_back(notice, attempt, now)):
-        moves.open_case(notice, attempt, Cause.UNCONFIRMED, now)
+        transitions.open_case(notice, attempt, Cause.UNCONFIRMED, now)
 
 
 def _on_never_taken(notice: Notice, attempt: Attempt, now: datetime, replies: Sequence[Report]) -> None:
@@ -212,9 +214,9 @@ def _on_never_taken(notice: Notice, attempt: Attempt, now: datetime, replies: Se
 def _on_failure(notice: Notice, attempt: Attempt, now: datetime) -> None:
     if attempt.reason != Stop.EXPIRED:
         if notice.policy.on_failure == "stop":
-            moves.decide(notice, attempt.id, Act.SENT_NO_MORE, "policy_says_stop", now)
+            transitions.decide(notice, attempt.id, Act.SENT_NO_MORE, "policy_says_stop", now)
         elif not _later_channels(notice, attempt):
-            moves.decide(notice, attempt.id, Act.SENT_NO_MORE, "no_other_channel", now)
+            transitions.decide(notice, attempt.id, Act.SENT_NO_MORE, "no_other_channel", now)
         elif _fall_back(notice, attempt, now):
             return
     _send_no_more(notice, attempt, now)
@@ -226,7 +228,7 @@ def _send_no_more(notice: Notice, attempt: Attempt, now: datetime) -> None:
         return
     if notice.policy.category == "legal":
         if duties.told(notice) not in duties.TOLD:
-            moves.open_case(notice, attempt, Cause.UNDELIVERABLE, now)
+            transitions.open_case(notice, attempt, Cause.UNDELIVERABLE, now)
         return
     if attempt.reason == Stop.EXPIRED:
         return
@@ -234,9 +236,9 @@ def _send_no_more(notice: Notice, attempt: Attempt, now: datetime) -> None:
     for earlier in notice.attempts:
         doubt = _DOUBTS.get((earlier.state, earlier.decided))
         if doubt and not any(case.attempt_id == earlier.id for case in notice.cases):
-            moves.open_case(notice, earlier, doubt, now)
+            transitions.open_case(notice, earlier, doubt, now)
             return
     if not any(earlier.taken for earlier in notice.attempts):
         last_on_each_channel = {earlier.channel: earlier for earlier in notice.attempts}.values()
         if ours := [a for a in last_on_each_channel if a.sent_at and a.reason not in health.RECIPIENTS_OWN]:
-            moves.open_case(notice, ours[-1], Cause.NEVER_TAKEN, now)
+            transitions.open_case(notice, ours[-1], Cause.NEVER_TAKEN, now)

@@ -2,10 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from notifications.foundation.terms import State
-from notifications.ledger.rules import duties, ladder, moves
+from notifications.core.enums import State
+from notifications.ledger.rules import duties, ladder, transitions
+from notifications.ledger.rules.enums import Act
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.terms import Act
 
 # The cause of the decision, and the waiting attempt's `decided`. Its `step` counts its waits.
 CHECK_FIRST = "check_first"
@@ -48,7 +48,7 @@ def wait_for_check(notice: Notice, attempt: Attempt, now: datetime) -> bool:
     wait = _LONGEST_URGENT_WAIT if notice.policy.priority == "urgent" else _LONGEST_WAIT
     attempt.due_at = now + (min(wait, (notice.expires_at - now) / 2) if notice.expires_at else wait)
     attempt.decided, attempt.step = CHECK_FIRST, attempt.step + 1
-    moves.decide(notice, attempt.id, Act.DEFERRED, CHECK_FIRST, now, until=attempt.due_at.isoformat())
+    transitions.decide(notice, attempt.id, Act.DEFERRED, CHECK_FIRST, now, until=attempt.due_at.isoformat())
     return True
 
 

@@ -6,10 +6,10 @@ from typing import Any
 from uuid import UUID
 
 from notifications.content.policy import Policy
-from notifications.foundation.terms import Channel, State, Status
+from notifications.core.enums import Channel, State, Status
 from notifications.ledger.rules import states
+from notifications.ledger.rules.enums import Cause, Stop
 from notifications.ledger.rules.routing import Carrier
-from notifications.ledger.rules.terms import Cause, Stop
 
 _TAKEN = states.BIT[State.ACCEPTED] | states.BIT[State.DELIVERED]
 _LIVE = (State.QUEUED, State.SENDING)

@@ -4,7 +4,7 @@ An attempt keeps the set of states that it has evidence for, as bits. Adding to 
 and any number of times, so the state is too.
 """
 
-from notifications.foundation.terms import Channel, Reason, State
+from notifications.core.enums import Channel, Reason, State
 
 ORDER = tuple(state for state in State if state is not State.CANCELLED)
 BIT: dict[str, int] = {state: 1 << rank for rank, state in enumerate(ORDER)}

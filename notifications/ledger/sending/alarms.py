@@ -6,10 +6,10 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.foundation import clock, sql
-from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import Answer, Source, State
-from notifications.ledger.book import Book
+from notifications.core import clock, sql
+from notifications.core.enums import Answer, Source, State
+from notifications.core.isolation import together_or_alone
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import gate

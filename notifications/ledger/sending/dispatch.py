@@ -10,24 +10,23 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.accounts.models import Instance
-from notifications.foundation import clock, sql
-from notifications.foundation.isolation import together_or_alone
-from notifications.foundation.terms import Answer, Channel, Reason, Source, State
+from notifications.core import clock, sql
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Answer, Channel, Reason, Source, State
+from notifications.core.isolation import together_or_alone
 from notifications.ledger import unsubscribe_links
-from notifications.ledger.attachments.cargo import Room
+from notifications.ledger.attachments.memory_budget import Room
 from notifications.ledger.attachments.stored import Reader
-from notifications.ledger.book import Book
-from notifications.ledger.controls import stopping
+from notifications.ledger.eligibility import screen
+from notifications.ledger.locked_notices import Book
 from notifications.ledger.recording.observe import apply_findings
-from notifications.ledger.rules import clearance, ladder, moves, policy, rechecking, standing, states
+from notifications.ledger.routing import lanes, pauses, snapshot
+from notifications.ledger.rules import clearance, ladder, policy, rechecking, states, status, transitions
+from notifications.ledger.rules.enums import Act
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.terms import Act
-from notifications.ledger.screening import screen
 from notifications.ledger.sending import gate, uploads
-from notifications.ledger.traffic import board, lanes
 from notifications.providers.base import LATE_REPLY_SECONDS, LONGEST_LEASE_SECONDS, Message, Provider, Report
-from notifications.vault.lockers import open_lockers
 
 _POSTPONEMENT = timedelta(minutes=1)
 
@@ -47,8 +46,8 @@ def claim(
     """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
     if (way_out := gate.look()).shut:
         return []
-    load = load or lanes.load_for(provider, board.read(), lanes.waiting())
-    probed = stopping.take_probe(provider.name) if load.is_probe else None
+    load = load or lanes.load_for(provider, snapshot.read(), lanes.waiting())
+    probed = pauses.take_probe(provider.name) if load.is_probe else None
     if load.is_probe and not probed:
         return []
     now = clock.now()
@@ -57,7 +56,7 @@ def claim(
     if submissions:
         way_out.passed([(each.attempt_id, each.notice) for each in submissions], now)
     if probed and submissions:
-        stopping.note_probe(probed)
+        pauses.note_probe(probed)
     postpone("due_at", failed)
     return submissions
 
@@ -97,11 +96,11 @@ def _start(
         if content and "attachments" in content and not room.admits(attempt.id, content["attachments"]):
             continue
         if choice.ground:
-            moves.decide(
+            transitions.decide(
                 notice, attempt.id, Act.CHOSE_PROVIDER, choice.ground, book.now, instead_of=choice.instead_of
             )
         if load.is_probe:
-            moves.decide(notice, attempt.id, Act.PROBED, "provider_paused", book.now)
+            transitions.decide(notice, attempt.id, Act.PROBED, "provider_paused", book.now)
         mark_sending(notice, attempt, provider.name, proof, lease, book.now)
         if content and (submission := submission_of(notice, attempt, content, reader)):
             submissions.append(submission)
@@ -115,7 +114,7 @@ def _start(
         if each.message.upload_seconds:
             attempt = each.notice.attempt(each.attempt_id)
             attempt.lease_until = book.now + timedelta(seconds=lease + each.message.upload_seconds)
-            standing.set_alarm(each.notice, attempt, book.now)
+            status.set_alarm(each.notice, attempt, book.now)
     if unreadable:
         apply_findings(book, unreadable)
     book.write()

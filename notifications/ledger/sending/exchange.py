@@ -9,15 +9,15 @@ from typing import Any, ClassVar
 
 import structlog
 
-from notifications.foundation.isolation import collecting_item_errors, report_item_error
-from notifications.ledger import configured
-from notifications.ledger.attachments.cargo import Cargo
+from notifications.core.isolation import collecting_item_errors, report_item_error
+from notifications.jobs.network import Network
+from notifications.jobs.steps import Step
+from notifications.ledger import provider_registry
+from notifications.ledger.attachments.memory_budget import Cargo
 from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
-from notifications.ledger.sending import pace, pauses
+from notifications.ledger.sending import rate_limits, throttles
 from notifications.providers.base import Provider, Report
-from notifications.work.network import Network
-from notifications.work.steps import Step
 
 log = structlog.get_logger()
 
@@ -35,22 +35,22 @@ class Returned:
     # False for a timeout, after which the call still listens for a late reply.
     call_ended: bool = True
     # Set where it is not the job's usual kind of call.
-    call: pauses.Call | None = None
+    call: throttles.Call | None = None
     # Requests beyond the one that the rate limit allowed for. Later calls wait for them.
     extra_requests: int = 0
 
 
 class Exchange:
-    call: ClassVar[pauses.Call]
+    call: ClassVar[throttles.Call]
 
     def __init__(self) -> None:
-        self.providers = configured.fresh_providers()
+        self.providers = provider_registry.fresh_providers()
         self.network: Network[Returned] = Network()
         self.in_flight: Counter[str] = Counter()
         self.cargo = {provider.name: Cargo() for provider in self.providers}
         self._unrecorded: list[Finding] = []
         self._findings_from: dict[str, list[Finding]] = defaultdict(list)
-        self._heard: dict[tuple[str, pauses.Call], list[Report]] = defaultdict(list)
+        self._heard: dict[tuple[str, throttles.Call], list[Report]] = defaultdict(list)
         # When a rate limit that is holding work back next has room.
         self._wake_at = math.inf
         self._extra_requests: Counter[str] = Counter()
@@ -61,19 +61,19 @@ class Exchange:
 
     @property
     def outdated(self) -> bool:
-        return configured.was_edited()
+        return provider_registry.was_edited()
 
     def take_room(self, provider: Provider[Any], wanted: int, ceiling: float | None = None) -> int:
         """How many calls the provider's pause and rate limit allow now. Give back what is not used."""
-        if wanted <= 0 or not (wanted := pauses.allowance(provider.name, self.call, wanted)):
+        if wanted <= 0 or not (wanted := throttles.allowance(provider.name, self.call, wanted)):
             return 0
-        granted, wait = pace.take(provider, self.call, wanted, ceiling)
+        granted, wait = rate_limits.take(provider, self.call, wanted, ceiling)
         if granted < wanted:
             self.wake_in(wait)
         return granted
 
     def give_back(self, provider: Provider[Any], unused: int, ceiling: float | None = None) -> None:
-        pace.give_back(provider, self.call, unused, ceiling)
+        rate_limits.give_back(provider, self.call, unused, ceiling)
 
     def wake_in(self, seconds: float) -> None:
         self._wake_at = min(self._wake_at, time.monotonic() + seconds)
@@ -95,7 +95,7 @@ class Exchange:
             self.give_back(each, -self._extra_requests.pop(each.name, 0))
         for provider, call in list(self._heard):
             with _PAUSING.guard(provider):
-                pauses.note_answers(provider, call, self._heard[provider, call])
+                throttles.note_answers(provider, call, self._heard[provider, call])
             del self._heard[provider, call]
 
     def record(self) -> None:

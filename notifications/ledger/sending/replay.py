@@ -7,17 +7,17 @@ from typing import Any
 from uuid import UUID
 
 from notifications.accounts.models import Instance
-from notifications.foundation.terms import State
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import State
 from notifications.ledger.attachments.stored import Reader
-from notifications.ledger.book import Book
-from notifications.ledger.rules import clearance, moves
+from notifications.ledger.eligibility import screen
+from notifications.ledger.locked_notices import Book
+from notifications.ledger.rules import clearance, transitions
+from notifications.ledger.rules.enums import Act
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.terms import Act
-from notifications.ledger.screening import screen
 from notifications.ledger.sending import gate, uploads
 from notifications.ledger.sending.dispatch import submission_of
 from notifications.providers.base import Message, Provider, Report
-from notifications.vault.lockers import open_lockers
 
 RESTORED = "restored"
 
@@ -49,9 +49,9 @@ def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> lis
         # The first request may never have arrived, so whatever would stop a send stops a replay.
         cause = clearance.obstacle(notice, attempt.channel, clearance.Purpose.REPLAY, book.now)
         if cause := cause or ("" if way_out.may_replay(attempt.sent_at) else RESTORED):
-            moves.decide(notice, attempt.id, Act.DID_NOT_REPLAY, cause, book.now)
+            transitions.decide(notice, attempt.id, Act.DID_NOT_REPLAY, cause, book.now)
         elif submission := submission_of(notice, attempt, content, Reader()):
-            moves.decide(notice, attempt.id, Act.REPLAYED, attempt.state, book.now)
+            transitions.decide(notice, attempt.id, Act.REPLAYED, attempt.state, book.now)
             uploads.allow_time([submission.message])
             if attempt.due_at:
                 # Or it would be replayed again while it is leaving.

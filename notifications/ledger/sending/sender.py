@@ -8,19 +8,19 @@ from typing import Any
 import structlog
 from django.db import connection
 
-from notifications.foundation import sql
-from notifications.foundation.terms import Answer, Reason, Source, State
-from notifications.ledger.attachments.cargo import Room
-from notifications.ledger.book import SEND_SIGNAL
+from notifications.core import sql
+from notifications.core.enums import Answer, Reason, Source, State
+from notifications.jobs.leases import Hold
+from notifications.jobs.steps import Step
+from notifications.ledger.attachments.memory_budget import Room
+from notifications.ledger.locked_notices import SEND_SIGNAL
+from notifications.ledger.routing import lanes, snapshot
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.health import HELD_UP, NOT_STARTED
 from notifications.ledger.sending import dispatch
 from notifications.ledger.sending.dispatch import Submission
 from notifications.ledger.sending.exchange import TICK_SECONDS, Exchange, Returned
-from notifications.ledger.traffic import board, lanes
 from notifications.providers.base import Provider, Report
-from notifications.work.chains import Hold
-from notifications.work.steps import Step
 
 log = structlog.get_logger()
 
@@ -98,7 +98,7 @@ class Sender(Exchange):
     def _fill_all(self) -> bool:
         if not (waiting := lanes.waiting()):
             return False
-        traffic = board.read()
+        traffic = snapshot.read()
         more_waiting = False
         # A probe goes first, or the provider that has taken over would leave it no notice.
         for provider in sorted(self.providers, key=lambda provider: provider.name not in traffic.probes_due):

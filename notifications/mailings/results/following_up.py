@@ -11,25 +11,25 @@ from django.db import transaction
 from django.urls import reverse
 
 from notifications.accounts.models import Instance, Person
-from notifications.audit.services import Actor
-from notifications.console.access import Permission
-from notifications.foundation import clock, tables
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import new_id, parse_id
-from notifications.foundation.tables import cells
-from notifications.foundation.tables.rows import Number
-from notifications.foundation.tables.writing import csv_pieces
+from notifications.core import clock, spreadsheets
+from notifications.core.audit.services import Actor
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id, parse_id
+from notifications.core.permissions import Permission
+from notifications.core.spreadsheets import cells
+from notifications.core.spreadsheets.rows import Number
+from notifications.core.spreadsheets.writing import csv_pieces
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
 from notifications.ledger import actions
 from notifications.ledger.actions.deciding import TAKEN
-from notifications.ledger.book import Book
-from notifications.ledger.rules import moves
-from notifications.ledger.rules.terms import Cause
-from notifications.mailings import steering
+from notifications.ledger.locked_notices import Book
+from notifications.ledger.rules import transitions
+from notifications.ledger.rules.enums import Cause
+from notifications.mailings import services
 from notifications.mailings.models import Letter, Mailing, Row
 from notifications.mailings.results.outcomes import UNREACHED, Line, Teller
 from notifications.mailings.uploads import checking, files
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
 
 JOB = "follow_up_mailing"
 COLUMNS = (
@@ -64,7 +64,7 @@ def export_unreached(mailing: Mailing, *, by: Actor) -> Iterator[bytes]:
     teller = Teller(mailing, clock.now())
     if any(file.rows_missing for file in teller.files.values()):
         raise Refused("Retention has removed this mailing's rows, so it cannot tell who was not reached.")
-    steering.record(by, "unreached_exported", mailing)
+    services.record(by, "unreached_exported", mailing)
     batches = (
         [(line.row_id, *as_cells(line, file.confirmation.number), "", "") for line in _to_follow_up(lines)]
         for file in teller.files.values()
@@ -93,8 +93,8 @@ def _to_follow_up(lines: list[Line]) -> list[Line]:
     ]
 
 
-def _open(file: IO[bytes]) -> tables.Table:
-    return tables.read_table(
+def _open(file: IO[bytes]) -> spreadsheets.Table:
+    return spreadsheets.read_table(
         file,
         lambda keys: "rowid" in keys and ("correctedaddress" in keys or "letterdate" in keys),
         wanted="row_id column beside corrected_address or letter_date. Start from the list of those not reached",
@@ -108,7 +108,7 @@ def start(mailing: Mailing, file: IO[bytes], *, reason: str, date_order: str, by
     parameters = {"mailing": mailing.id.hex, "reason": reason, "date_order": date_order}
     job = jobs.start(JOB, parameters, title="Follow up a mailing", by=by)
     jobs.keep_upload(job, file)
-    steering.record(by.actor, "followed_up", mailing, reason, sha256=sha256)
+    services.record(by.actor, "followed_up", mailing, reason, sha256=sha256)
     return job
 
 
@@ -145,7 +145,7 @@ def rows_left(job: LongJob) -> Iterator[bytes]:
 
 
 @transaction.atomic
-def _follow_up(mailing: Mailing, row: tables.Row, parameters: dict[str, Any], by: Actor) -> str:
+def _follow_up(mailing: Mailing, row: spreadsheets.Row, parameters: dict[str, Any], by: Actor) -> str:
     address, letter = row.cells.get("correctedaddress"), row.cells.get("letterdate")
     if not address and not letter:
         return _BLANK
@@ -194,7 +194,7 @@ def _settle(action: actions.Action, notice_id: UUID, reason: str, by: Actor, opt
     if any(case.owner_id and str(case.owner_id) != by.id for case in notice.open_cases):
         raise Refused(TAKEN)
     if not notice.open_cases:
-        moves.open_case(notice, None, Cause.NOT_REACHED, book.now)
+        transitions.open_case(notice, None, Cause.NOT_REACHED, book.now)
         book.settle()
         book.write()
     action([case.id for case in notice.open_cases], note=reason, by=by, **options)

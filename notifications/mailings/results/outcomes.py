@@ -7,16 +7,16 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from notifications.audit.models import AuditEvent
-from notifications.console.times import WriteTime, in_utc
-from notifications.foundation import sql
-from notifications.foundation.ids import first_id_at
-from notifications.ledger.rules.terms import Resolution
-from notifications.ledger.story import words
+from notifications.core import sql
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption.records import open_lockers
+from notifications.core.ids import first_id_at
+from notifications.core.times import WriteTime, in_utc
+from notifications.ledger.rules.enums import Resolution
+from notifications.ledger.timeline import labels
 from notifications.mailings.models import ERASED, Letter, Mailing, Row, Upload
 from notifications.mailings.results.stories import Outcome, Story, stories_of
 from notifications.mailings.uploads import checking
-from notifications.vault.lockers import open_lockers
 
 UNREACHED = (Outcome.NOT_REACHED, Outcome.REJECTED)
 _BATCH = 2000
@@ -141,7 +141,7 @@ class Teller:
             line.sentences.append("It had not been queued yet.")
 
     def _add_letter(self, line: Line, letter: Letter) -> None:
-        sentence = words.RESOLUTIONS[Resolution.TOLD_BY_LETTER].format(who=letter.name, on=letter.sent_on)
+        sentence = labels.RESOLUTIONS[Resolution.TOLD_BY_LETTER].format(who=letter.name, on=letter.sent_on)
         line.sentences.append(f"{self._time(letter.at)}: {sentence}")
         line.people.append(letter.name)
         if line.outcome != Outcome.DELIVERED:

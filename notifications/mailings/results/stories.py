@@ -7,14 +7,14 @@ from enum import StrEnum
 from typing import Any
 from uuid import UUID
 
-from notifications.console.words import REASONS
-from notifications.foundation import sql
-from notifications.foundation.terms import Channel, State
-from notifications.ledger.book import read_notices
+from notifications.core import sql
+from notifications.core.enums import Channel, State
+from notifications.core.labels import REASONS
+from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.rules import duties, states
+from notifications.ledger.rules.enums import Act, Stop, Told
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.terms import Act, Stop, Told
-from notifications.ledger.story import words
+from notifications.ledger.timeline import labels
 
 
 class Outcome(StrEnum):
@@ -100,13 +100,13 @@ def _add_decisions(stories: dict[UUID, Story], as_of: datetime) -> None:
     for notice_id, at, act, cause, detail, who in sql.fetch(_DECISIONS, [list(stories), as_of]):
         story = stories[notice_id]
         if act == Act.RESOLVED_CASE:
-            sentence = words.RESOLUTIONS[cause].format(who=who, **detail)
+            sentence = labels.RESOLUTIONS[cause].format(who=who, **detail)
         elif act == Act.OPENED_CASE:
             sentence = "A review case was opened."
         elif act == Act.CANCELLED and cause == Stop.LOST:
             sentence = "A restore has lost whether it was sent."
         elif act == Act.CANCELLED:
-            sentence = f"It was not sent, because {words.STOPS[cause]}."
+            sentence = f"It was not sent, because {labels.STOPS[cause]}."
         elif act == Act.SENT_COPY:
             sentence = f"{who} sent a copy."
         elif not who:

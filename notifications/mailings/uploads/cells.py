@@ -11,13 +11,13 @@ import orjson
 
 from notifications.content.document import Document
 from notifications.content.languages import locale_named
-from notifications.foundation.errors import Refused
-from notifications.foundation.tables import cells as reading
-from notifications.foundation.tables.rows import Number
-from notifications.foundation.zones import normalise_zone
+from notifications.core.addresses import normalise_email, normalise_phone
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.errors import Refused
+from notifications.core.spreadsheets import cells as reading
+from notifications.core.spreadsheets.rows import Number
+from notifications.core.zones import normalise_zone
 from notifications.mailings.uploads.matching import DATA, Matching
-from notifications.recipients.addresses import normalise_email, normalise_phone
-from notifications.vault.hashing import keyed_hash
 
 _WITH_DECIMALS = re.compile(r"\d+[.,]0+")
 

@@ -7,21 +7,21 @@ from typing import Any
 from uuid import UUID
 
 from notifications.accounts.models import Instance
-from notifications.audit.services import SYSTEM
 from notifications.content import catalogue
 from notifications.content.document import digest
-from notifications.foundation import clock, sql, tables
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import new_id
-from notifications.ledger.accepting import preparing, requests
-from notifications.ledger.book import attach_policy
-from notifications.ledger.screening import screen_recipients
-from notifications.ledger.story.words import STOPS
+from notifications.core import clock, spreadsheets, sql
+from notifications.core.addresses import recipient_key
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption.records import Deposit
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.ledger.eligibility import screen_recipients
+from notifications.ledger.intake import preparing, requests
+from notifications.ledger.locked_notices import attach_policy
+from notifications.ledger.timeline.labels import STOPS
 from notifications.mailings.models import Row, Upload
 from notifications.mailings.uploads import cells
 from notifications.mailings.uploads.matching import DATA, Matching
-from notifications.recipients.addresses import recipient_key
-from notifications.vault.lockers import Deposit
 
 DUPLICATE = "It repeats the recipient of row"
 _SLIPPED = (
@@ -97,7 +97,7 @@ class Checker:
         self._names = {target: names[key] for target, key in matching.columns.items()}
         self._names |= {target: target.removeprefix(DATA) for target in matching.fixed}
 
-    def store(self, lines: Sequence[tables.Row]) -> list[Checked]:
+    def store(self, lines: Sequence[spreadsheets.Row]) -> list[Checked]:
         """Call in a transaction, with the file's rows in order."""
         now = clock.now()
         rows, prepared = [], {}
@@ -119,7 +119,7 @@ class Checker:
         self._upload.save(update_fields=["counts"])
         return rows
 
-    def _prepare(self, row: Checked, line: tables.Row, now: datetime) -> preparing.Prepared:
+    def _prepare(self, row: Checked, line: spreadsheets.Row, now: datetime) -> preparing.Prepared:
         matched = self._reader.matched(line.cells)
         recipient, faults = self._reader.recipient(matched)
         # What could not be read is kept as it was typed, for whoever corrects it.

@@ -8,16 +8,16 @@ from django.db.models import QuerySet
 
 from notifications.accounts.models import Person
 from notifications.accounts.people import ties
-from notifications.console.access import Permission
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import new_id
-from notifications.mailings import steering
+from notifications.core import clock
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.core.permissions import Permission
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
+from notifications.mailings import services
 from notifications.mailings.models import Confirmation, Upload
 from notifications.mailings.uploads import row_hashes
 from notifications.mailings.uploads.preparing import REPLACED, locked, obstacle_to_adding
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
 
 
 @transaction.atomic
@@ -28,7 +28,7 @@ def take_on(upload_id: UUID, *, by: Person) -> None:
         raise Refused(f"{upload.prepared_by} has already put their name to this file.")
     upload.prepared_by = by
     upload.save(update_fields=["prepared_by"])
-    steering.record(by.actor, "file_taken_on", upload.mailing, file=str(upload.id))
+    services.record(by.actor, "file_taken_on", upload.mailing, file=str(upload.id))
 
 
 def unconfirmed() -> QuerySet[Upload]:
@@ -45,7 +45,7 @@ def obstacle_to_confirming(upload: Upload, by: Person) -> str:
         return REPLACED
     if not upload.digest:
         return "Its rows have not been checked yet."
-    if not steering.is_released(upload.revision_id):
+    if not services.is_released(upload.revision_id):
         return "The revision that it was checked against is no longer released. Check it again."
     if not upload.rows.exclude(due_at=None).exists():
         return "No row of this file would be sent."
@@ -84,8 +84,8 @@ def confirm(upload_id: UUID, *, seen_digest: str, by: Person) -> None:
     }
     if upload.prepared_by and (tie := ties.described(by, [upload.prepared_by.pk])):
         detail["tie"] = tie
-    steering.record(by.actor, "confirmed", mailing, **detail)
+    services.record(by.actor, "confirmed", mailing, **detail)
     # With it go the columns that were not matched.
     if upload.reading_id:
         jobs.discard(LongJob.objects.filter(id=upload.reading_id))
-    steering.start(mailing, upload.revision_id)
+    services.start(mailing, upload.revision_id)

@@ -9,11 +9,11 @@ from typing import IO, cast
 import orjson
 from more_itertools import chunked
 
-from notifications.foundation.errors import Refused
-from notifications.foundation.tables import Row, Table
-from notifications.foundation.tables.rows import Number
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
+from notifications.core.errors import Refused
+from notifications.core.spreadsheets import Row, Table
+from notifications.core.spreadsheets.rows import Number
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
 
 MOST_ROWS = 1_000_000
 MOST_BYTES = 256 << 20

@@ -6,13 +6,13 @@ from typing import IO
 
 from django.db import transaction
 
-from notifications.audit.services import Actor
 from notifications.content.models import Template
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import new_id
-from notifications.mailings.finding import mailing_named
+from notifications.core import clock
+from notifications.core.audit.services import Actor
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
 from notifications.mailings.models import USUAL_PACE, Mailing, Upload
+from notifications.mailings.selectors import mailing_named
 from notifications.mailings.uploads import checking, files, matching, preparing
 from notifications.mailings.uploads.typed_matching import TypedMatching
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from notifications.content.document import Document
-from notifications.foundation.errors import Refused
-from notifications.foundation.tables import Table, column_key, read_table
-from notifications.foundation.tables.rows import IsHeader
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
+from notifications.core.spreadsheets import Table, column_key, read_table
+from notifications.core.spreadsheets.rows import IsHeader
 
 MOST_COLUMNS = 200
 DATA = "data."

@@ -9,21 +9,21 @@ from django.db import transaction
 from django.urls import reverse
 
 from notifications.accounts.models import Person
-from notifications.audit.services import Actor
 from notifications.content import catalogue
 from notifications.content.catalogue import Compiled
 from notifications.content.document import Document
 from notifications.content.models import Template
-from notifications.foundation import clock
-from notifications.foundation.errors import Refused
-from notifications.foundation.ids import new_id
-from notifications.mailings import steering
+from notifications.core import clock
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.records import Deposit, open_lockers
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
+from notifications.mailings import services
 from notifications.mailings.models import USUAL_PACE, Mailing, Upload
 from notifications.mailings.uploads import cells, checking, files, matching
 from notifications.mailings.uploads.matching import DATA, FIXED, Matching
-from notifications.vault.lockers import Deposit, open_lockers
-from notifications.work.long import jobs
-from notifications.work.models import LongJob
 
 GONE = "The file is no longer kept. Upload it again."
 REPLACED = "This file has been replaced or discarded."
@@ -38,12 +38,12 @@ def released(template: Template) -> Compiled:
 @transaction.atomic
 def create(name: str, template: Template, *, pace: int | None = USUAL_PACE, by: Actor) -> Mailing:
     released(template)
-    steering.check_pace(pace)
+    services.check_pace(pace)
     if not (0 < len(name := " ".join(name.split())) <= 150 and name.isprintable()):
         raise Refused("Give the mailing a name of up to 150 characters.", field="name")
     now = clock.now()
     mailing = Mailing.objects.create(id=new_id(now), name=name, template=template, created_at=now, pace=pace)
-    steering.record(by, "created", mailing, template=template.key)
+    services.record(by, "created", mailing, template=template.key)
     return mailing
 
 
@@ -69,7 +69,7 @@ def abandon(upload: Upload) -> None:
 
 def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
     """It replaces the mailing's unconfirmed file."""
-    mailing = steering.locked(mailing_id)
+    mailing = services.locked(mailing_id)
     if obstacle := obstacle_to_adding(mailing):
         raise Refused(obstacle)
     if draft := mailing.draft:
@@ -85,7 +85,7 @@ def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
 def register(mailing: Mailing, file: IO[bytes], name: str, by: Actor, preparer: Person | None) -> Upload:
     sha256, columns = files.sha256(file), matching.named_columns(matching.open_table(file))
     upload = _new_upload(mailing.id, name, sha256=sha256, columns=columns, prepared_by=preparer)
-    steering.record(by, "file_added", mailing, file=str(upload.id), sha256=sha256)
+    services.record(by, "file_added", mailing, file=str(upload.id), sha256=sha256)
     return upload
 
 
@@ -165,7 +165,7 @@ def _keyed_by(columns: dict[str, str]) -> str:
 def locked(upload_id: UUID) -> Upload:
     """Its mailing is locked, which every change to a mailing's files does first."""
     if found := Upload.objects.filter(pk=upload_id).first():
-        steering.locked(found.mailing_id)
+        services.locked(found.mailing_id)
     if upload := Upload.objects.filter(pk=upload_id, discarded=False).first():
         return upload
     raise Refused(REPLACED)
@@ -233,4 +233,4 @@ def discard(upload_id: UUID, *, by: Actor) -> None:
     if upload.is_confirmed:
         raise Refused("The file has been confirmed. Cancel the mailing instead.")
     abandon(upload)
-    steering.record(by, "file_discarded", upload.mailing, file=str(upload.id))
+    services.record(by, "file_discarded", upload.mailing, file=str(upload.id))

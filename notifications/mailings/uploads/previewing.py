@@ -4,13 +4,13 @@ from typing import Any
 from uuid import UUID
 
 from notifications.accounts.models import Instance
-from notifications.audit.services import Actor
 from notifications.content import catalogue
 from notifications.content.catalogue import Compiled
-from notifications.mailings import steering
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.records import Opened, open_lockers
+from notifications.mailings import services
 from notifications.mailings.models import Upload
 from notifications.mailings.uploads.matching import ADDRESSES
-from notifications.vault.lockers import Opened, open_lockers
 
 
 def first_notices(upload: Upload, *, by: Actor) -> dict[str, dict[str, Any]]:
@@ -18,7 +18,7 @@ def first_notices(upload: Upload, *, by: Actor) -> dict[str, dict[str, Any]]:
     assert upload.revision_id
     locales = {UUID(each["sample"]): locale for locale, each in upload.counts.get("languages", {}).items()}
     if rows := open_lockers(locales, contents=True):
-        steering.record(by, "previewed", upload.mailing, file=str(upload.id))
+        services.record(by, "previewed", upload.mailing, file=str(upload.id))
     revision = catalogue.compiled(upload.revision_id)
     return {locales[key]: _rendered(revision, row) for key, row in rows.items()}
 

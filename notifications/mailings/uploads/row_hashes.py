@@ -3,7 +3,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from notifications.foundation import sql
+from notifications.core import sql
 
 HASH_BYTES, FIXED_BYTES = 32, 16
 # First the columns that nothing changes, then those that only an erasure does. Stored hashes rest on this SQL.

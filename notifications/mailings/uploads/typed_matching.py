@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from notifications.content.document import Document
-from notifications.foundation.errors import Refused
-from notifications.foundation.tables import column_key
+from notifications.core.errors import Refused
+from notifications.core.spreadsheets import column_key
 from notifications.mailings.uploads import matching
 from notifications.mailings.uploads.matching import DATA, FIXED, Matching
 

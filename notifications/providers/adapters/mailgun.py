@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import Field
 
-from notifications.foundation import wall_clock
-from notifications.foundation.terms import Answer, Channel
+from notifications.core import wall_clock
+from notifications.core.enums import Answer, Channel
 from notifications.providers import events, mail, outcomes, reading, web
 from notifications.providers.base import (
     Abilities,

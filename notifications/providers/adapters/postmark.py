@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from notifications.foundation.terms import Answer, Channel
+from notifications.core.enums import Answer, Channel
 from notifications.providers import events, mail, outcomes, reading, web
 from notifications.providers.base import (
     Abilities,

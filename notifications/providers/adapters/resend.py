@@ -8,7 +8,7 @@ from urllib.parse import quote
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
 from notifications.providers import events, mail, outcomes, reading, web
 from notifications.providers.adapters.ses_events import bounce_outcome
 from notifications.providers.base import (

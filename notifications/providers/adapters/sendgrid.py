@@ -10,7 +10,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
 from notifications.providers import events, mail, outcomes, reading, web
 from notifications.providers.base import (
     Abilities,

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import orjson
 from pydantic import model_validator
 
-from notifications.foundation.terms import Channel, Proof
+from notifications.core.enums import Channel, Proof
 from notifications.providers import mail, outcomes, reading, web
 from notifications.providers.adapters import ses_events, sns
 from notifications.providers.base import (

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import dkim
 from aiosmtplib import SMTPException, SMTPResponse, SMTPResponseException
 
-from notifications.foundation.terms import Answer, Channel, Proof, Reason
+from notifications.core.enums import Answer, Channel, Proof, Reason
 from notifications.providers import mail, mime, outcomes
 from notifications.providers.adapters import smtp_faults, smtp_replies
 from notifications.providers.adapters.smtp_session import Session

@@ -2,7 +2,7 @@
 
 import re
 
-from notifications.foundation.terms import Reason, State
+from notifications.core.enums import Reason, State
 from notifications.providers import outcomes, quotas
 from notifications.providers.classifier import classify
 from notifications.providers.outcomes import Outcome

@@ -10,7 +10,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic import Field
 
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
 from notifications.providers import events, outcomes, reading, web
 from notifications.providers.base import (
     Abilities,

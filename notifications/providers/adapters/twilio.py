@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field, model_validator
 
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
 from notifications.providers import events, mail, outcomes, reading, web
 from notifications.providers.base import (
     Abilities,

@@ -2,7 +2,7 @@
 
 import re
 
-from notifications.foundation.terms import Reason
+from notifications.core.enums import Reason
 
 MAILBOX_DISABLED = ("5.2.1", "5.7.13")
 REPLY = re.compile(r"(?<![\w.=/#+-])[45][0-7]\d(?=[ :,-]|$)(?! (?:sec|min|hour|day|byte|[km]b\b))")

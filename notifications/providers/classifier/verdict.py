@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from notifications.foundation.terms import Reason
+from notifications.core.enums import Reason
 from notifications.providers.classifier import english, other_languages
 from notifications.providers.classifier.codes import MAILBOX_DISABLED, coded_reason, status_code
 from notifications.providers.classifier.normalising import normalise, without_accents

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
-from notifications.foundation.terms import Channel
+from notifications.core.enums import Channel
 from notifications.suppression.replies import phrases
 from notifications.suppression.replies.phrases import LANGUAGES, Language
 

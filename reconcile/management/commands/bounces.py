@@ -6,8 +6,8 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from notifications.foundation import commands
-from notifications.foundation.errors import Refused
+from notifications.core import commands
+from notifications.core.errors import Refused
 from reconcile.bounces.reading import MAX_BYTES, summarise
 from reconcile.inbox import mail
 

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from notifications.foundation import commands
+from notifications.core import commands
 from notifications.providers.base import Level
-from reconcile.sources import checkup
+from reconcile.provider_status import checkup
 
 
 class Command(commands.Command):

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from notifications.accounts.models import Instance
-from notifications.foundation import commands
+from notifications.core import commands
 from templates_admin.files import syncing
 from templates_admin.files.format import BadFile
 

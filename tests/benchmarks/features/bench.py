@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 
-from notifications.foundation import sql
+from notifications.core import sql
 from tests.benchmarks import load, usage
 from tests.benchmarks.report import show
 from tests.benchmarks.rig import IN_BATCHES, UNPOLLED, until

@@ -8,10 +8,10 @@ import uvloop
 from aiohttp import web
 from django.conf import settings
 
-from notifications.audit.services import SYSTEM
-from notifications.events import endpoints, kinds, recording
-from notifications.events.posting.addresses import parse_networks
-from notifications.foundation import clock
+from notifications.core import clock
+from notifications.core.audit.services import SYSTEM
+from notifications.webhooks import kinds, recording, services
+from notifications.webhooks.posting.addresses import parse_networks
 from tests.benchmarks.features.bench import API, WORKER
 from tests.benchmarks.rig import answers, until
 from tests.instance import free_port
@@ -71,7 +71,7 @@ def run(bench):
     receiver = _start_receiver(ids)
     with bench.serving():
         for name in ("quick", "hanging"):
-            endpoints.add(name=name, url=f"{receiver}/{name}", types=list(kinds.TYPES), by=SYSTEM)
+            services.add(name=name, url=f"{receiver}/{name}", types=list(kinds.TYPES), by=SYSTEM)
         for size in (1, bench.large(20_000)):
             _deliver(bench, ids, size)
         _read_feed(bench)

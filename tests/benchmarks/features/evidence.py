@@ -2,8 +2,8 @@
 
 import uuid
 
-from notifications.audit import services as audit
-from notifications.recipients.addresses import recipient_key
+from notifications.core.addresses import recipient_key
+from notifications.core.audit import services as audit
 from tests.benchmarks.features.bench import API, CONSOLE, count, fill, finished_job, press
 from tests.benchmarks.rig import POLLED
 

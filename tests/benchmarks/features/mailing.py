@@ -7,7 +7,7 @@ from datetime import datetime
 
 import httpx
 
-from notifications.foundation import sql
+from notifications.core import sql
 from tests.benchmarks import usage
 from tests.benchmarks.features import audiences
 from tests.benchmarks.features.bench import API, CONSOLE, WORKER, count, fill

@@ -2,7 +2,7 @@
 
 import time
 
-from notifications.foundation import sql
+from notifications.core import sql
 from tests.benchmarks.features.bench import API, CONSOLE, count, fill, finished_job
 from tests.benchmarks.rig import until
 

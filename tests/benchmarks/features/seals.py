@@ -3,8 +3,8 @@
 import statistics
 import time
 
+from notifications.core import sql
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation import sql
 from tests.benchmarks.features.bench import WORKER
 from tests.benchmarks.report import show
 from tests.benchmarks.rig import ONE_A_REQUEST

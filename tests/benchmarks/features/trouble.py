@@ -1,6 +1,6 @@
 """A paused backlog: sending beside it, resuming it and cancelling it."""
 
-from notifications.foundation import sql
+from notifications.core import sql
 from tests.benchmarks import load
 from tests.benchmarks.features.bench import API, CONSOLE, fill
 from tests.benchmarks.rig import until

@@ -2,8 +2,8 @@
 
 import time
 
-from notifications.audit.services import COMMAND_LINE
-from notifications.evidence.privacy import retention
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.evidence import retention
 from tests.benchmarks.features.bench import COMMAND, CONSOLE, count, finished_job, press
 from tests.benchmarks.report import show
 

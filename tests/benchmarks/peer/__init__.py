@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psycopg
 
-from notifications.project.database.private import NAME
+from noticeledger.database.private import NAME
 
 DATABASE = "peer"
 

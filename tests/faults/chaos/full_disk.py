@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 
-from notifications.project.database.private import NAME
+from noticeledger.database.private import NAME
 from tests.faults.chaos.storm import Storm, comes_true
 from tests.instance import new_instance
 

@@ -2,11 +2,11 @@
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import Role
-from notifications.audit.services import COMMAND_LINE
 from notifications.content import services
 from notifications.content.document import Document
 from notifications.content.models import Meaning
-from notifications.ledger.controls.choosing import route
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.ledger.routing.routes import route
 from tests.faults.chaos.workload import MAIL_TABLES, TEXT_TABLES
 
 _BODY = "Your account has changed. Quote {{ mark }} if you write to us."

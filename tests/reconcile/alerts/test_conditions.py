@@ -4,22 +4,22 @@ from pathlib import Path
 
 from django.db import transaction
 
-from notifications.audit.services import SYSTEM
 from notifications.content.models import Template
+from notifications.core import clock, sql
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Source, State
+from notifications.core.ids import new_id
 from notifications.evidence.models import Verification
-from notifications.foundation import clock, sql
-from notifications.foundation.ids import new_id
-from notifications.foundation.terms import Source, State
-from notifications.ledger import configured, models
-from notifications.ledger.controls import stopping
+from notifications.jobs.models import Chain
+from notifications.ledger import models, provider_registry
 from notifications.ledger.recording.observe import observe
+from notifications.ledger.routing import pauses
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import dispatch
-from notifications.ledger.tallies import store
-from notifications.ledger.tallies.terms import Measure
-from notifications.mailings import steering
+from notifications.ledger.stats import store
+from notifications.ledger.stats.enums import Measure
+from notifications.mailings import services
 from notifications.providers.base import Report
-from notifications.work.models import Chain
 from reconcile.alerts import watching
 from reconcile.alerts.finders import FINDERS
 from reconcile.alerts.kinds import Kind
@@ -60,8 +60,8 @@ def tally(**counts):
 def test_a_mailing_that_pauses_itself_raises_an_alert_until_a_person_acts(world):
     bouncing = confirmed(world, table(*(seller(n, f"hard-bounce+{n}@example.com") for n in range(12))))
     by_hand = confirmed(world, table(seller(1)))
-    steering.pause(by_hand.id, reason="Checking.", by=SYSTEM)
-    steering.set_pace(bouncing.id, None, by=SYSTEM)
+    services.pause(by_hand.id, reason="Checking.", by=SYSTEM)
+    services.set_pace(bouncing.id, None, by=SYSTEM)
     feed()
     world.send()
     report(State.PERMANENT_FAILURE)
@@ -70,7 +70,7 @@ def test_a_mailing_that_pauses_itself_raises_an_alert_until_a_person_acts(world)
     feed()
     assert {subject for kind, subject in raised() if kind == "mailing_paused"} == {str(bouncing.id)}
     assert "too many notices bounced" in Alert.objects.get(kind="mailing_paused").summary
-    steering.resume(bouncing.id, reason="Mended.", by=SYSTEM)
+    services.resume(bouncing.id, reason="Mended.", by=SYSTEM)
     assert ("mailing_paused", str(bouncing.id)) not in after_calm(world)
 
 
@@ -88,7 +88,7 @@ def test_a_pause_raises_one_alert_however_many_workers_look(world):
     [alert] = Alert.objects.all()
     assert (alert.kind, alert.subject) == ("provider_paused", "mail")
     assert "refused our account" in world.browser("operator").get("/dashboard/").text
-    stopping.resume("mail", reason="New token", by=SYSTEM)
+    pauses.resume("mail", reason="New token", by=SYSTEM)
     assert after_calm(world) == {("sends_failing", "mail")}
     assert alert.title in world.browser("auditor").get("/alerts/").text
 
@@ -104,9 +104,9 @@ def test_an_automatic_pause_between_two_looks_is_not_missed(world):
 
 def test_a_condition_that_flickers_is_one_alert_and_one_that_returns_is_another(world):
     for calm_seconds in (30, 61, 0):
-        stopping.pause("mail", reason="Trouble", by=SYSTEM)
+        pauses.pause("mail", reason="Trouble", by=SYSTEM)
         raised()
-        stopping.resume("mail", reason="Over", by=SYSTEM)
+        pauses.resume("mail", reason="Over", by=SYSTEM)
         raised()
         world.wait(seconds=calm_seconds)
         raised()
@@ -117,7 +117,7 @@ def test_timeouts_raise_stuck_and_then_exhausted_but_never_a_failure(world):
     world.provider_options("timeout = 1")
     world.release("slow")
     post(world, 30, "dropped-first", template="slow")
-    dispatch.claim(configured.providers()["mail"], 30)
+    dispatch.claim(provider_registry.providers()["mail"], 30)
     assert raised() == set()
     world.wait(minutes=11)
     assert raised() == {("stuck", "mail")}
@@ -228,7 +228,7 @@ def test_a_failed_verification_and_a_stalled_job(world):
 
 
 def test_a_day_under_a_pause_is_one_alert(world):
-    stopping.pause(Template.objects.get(key="security-alert"), reason="Checking", by=SYSTEM)
+    pauses.pause(Template.objects.get(key="security-alert"), reason="Checking", by=SYSTEM)
     post(world, 3)
     world.wait(hours=23)
     assert raised() == set()

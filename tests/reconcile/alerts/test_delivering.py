@@ -4,9 +4,9 @@ from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 from standardwebhooks import Webhook
 
-from notifications.audit.models import AuditEvent
-from notifications.audit.services import SYSTEM
-from notifications.ledger.controls import stopping
+from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.services import SYSTEM
+from notifications.ledger.routing import pauses
 from reconcile.alerts import destinations, watching
 from reconcile.alerts.models import Destination, Dispatch
 from tests.receiver import receiving
@@ -20,7 +20,7 @@ def work(world, **duration):
 
 
 def pause(provider="mail"):
-    stopping.pause(provider, reason="Trouble", by=SYSTEM)
+    pauses.pause(provider, reason="Trouble", by=SYSTEM)
 
 
 def add_relay(world, settings):
@@ -34,7 +34,7 @@ def test_a_webhook_is_told_once_of_the_start_and_once_of_the_end(world, receiver
     pause()
     for _ in range(3):
         work(world, minutes=2)
-    stopping.resume("mail", reason="Over", by=SYSTEM)
+    pauses.resume("mail", reason="Over", by=SYSTEM)
     for _ in range(3):
         work(world, minutes=2)
     assert receiver.news == [("alert.raised", "provider_paused"), ("alert.cleared", "provider_paused")]
@@ -54,7 +54,7 @@ def test_a_failing_webhook_is_tried_again_in_order_and_holds_up_no_other(world, 
         work(world, seconds=1)
         assert len(receiver.requests) == len(other.requests) == 1
         assert "It answered 503." in world.browser("operator").get("/alerts/").text
-        stopping.resume("mail", reason="Over", by=SYSTEM)
+        pauses.resume("mail", reason="Over", by=SYSTEM)
         work(world)
         receiver.answer = lambda _: 200
         work(world, minutes=2)

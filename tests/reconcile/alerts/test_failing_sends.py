@@ -4,21 +4,21 @@ from uuid import uuid4
 
 import pytest
 
-from notifications.foundation.terms import Answer, Reason, Source, State
-from notifications.ledger import configured
+from notifications.core.enums import Answer, Reason, Source, State
+from notifications.ledger import provider_registry
 from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
-from notifications.ledger.sending import dispatch, pauses
+from notifications.ledger.sending import dispatch, throttles
 from notifications.providers import outcomes
 from notifications.providers.base import Report
 from reconcile.alerts import watching
-from reconcile.sources import sends
+from reconcile.provider_status import sends
 
 
 def send(world, count, reply, later=None):
     for _ in range(count):
         world.post(f"{uuid4().hex}@example.com")
-    claimed = dispatch.claim(configured.providers()["mail"], count)
+    claimed = dispatch.claim(provider_registry.providers()["mail"], count)
     for source, outcome in ((Source.SEND_REPLY, reply), (Source.WEBHOOK, later)):
         if outcome:
             observe(
@@ -90,7 +90,7 @@ def test_a_timeout_is_not_called_a_failure(world):
 
 
 def test_a_provider_whose_evidence_is_out_of_view_is_judged_by_its_last_replies(world):
-    pauses.note_answers(
+    throttles.note_answers(
         "mail", "send", [Report(Answer.GIVEN, State.PERMANENT_FAILURE, Reason.SENDER_FAULT)] * 5
     )
     assert all(places_that_warn(world).values())

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 from reconcile.bounces import mime
 from reconcile.bounces.findings import MAX_RECIPIENTS
 from reconcile.bounces.reading import read_mail

@@ -2,14 +2,14 @@
 
 from django.urls import reverse
 
-from notifications.ledger.controls import stopping
+from notifications.ledger.routing import pauses
 from reconcile.alerts import watching
 from reconcile.alerts.models import Alert
 
 
 def test_a_page_does_not_wait_for_the_workers_to_notice_a_pause_or_its_end(world):
     operator, by = world.browser("operator"), world.person("operator").actor
-    stopping.pause("mail", reason="Outage", by=by)
+    pauses.pause("mail", reason="Outage", by=by)
     assert "Alert: “mail” is paused" in operator.get(reverse("dashboard")).text
     assert not Alert.objects.exists()
     assert "See the pause" in operator.get(reverse("notices")).text
@@ -17,7 +17,7 @@ def test_a_page_does_not_wait_for_the_workers_to_notice_a_pause_or_its_end(world
     assert "It sends nothing until it resumes" in for_support
     assert "See the pause" not in for_support
     watching.review()
-    stopping.resume("mail", reason="Over", by=by)
+    pauses.resume("mail", reason="Over", by=by)
     assert "Clearing: “mail” is paused" in operator.get(reverse("alerts")).text
     assert Alert.objects.get().calm_since is None
 

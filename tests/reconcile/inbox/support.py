@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from django.test import Client
 
 from notifications.ledger.models import Attempt, Observation
-from notifications.suppression import reading
+from notifications.suppression import selectors
 from reconcile.inbox import applying
 from reconcile.inbox.models import Arrival
 from tests.providers.support import PUBLIC_URL, SECRET, TABLES, TEXT_KINDS
@@ -66,7 +66,7 @@ def sources(notice):
 
 
 def suppressed():
-    return sorted(reading.matching().values_list("channel", "reason", "scope"))
+    return sorted(selectors.matching().values_list("channel", "reason", "scope"))
 
 
 def fates():

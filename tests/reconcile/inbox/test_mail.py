@@ -9,8 +9,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
+from notifications.core.encryption.records import read_ciphertexts
 from notifications.ledger.models import Observation
-from notifications.vault.lockers import read_ciphertexts
 from reconcile.inbox import mail
 from tests.reconcile.inbox import imap
 from tests.reconcile.inbox.support import attempt_of, fates, suppressed
@@ -140,7 +140,7 @@ def test_a_bounce_comes_in_by_upload(world, line):
 
 def test_classify_needs_no_database_and_goes_on_past_a_missing_file(tmp_path):
     (file := tmp_path / "a.eml").write_bytes(report())
-    command = [sys.executable, "-m", "notifications.project", "bounces", "classify", tmp_path / "none", file]
+    command = [sys.executable, "-m", "noticeledger", "bounces", "classify", tmp_path / "none", file]
     done = subprocess.run(
         [*command, "--data", tmp_path / "data"], capture_output=True, text=True, check=False
     )

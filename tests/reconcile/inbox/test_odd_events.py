@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from notifications.foundation.terms import Source
-from notifications.ledger import configured
+from notifications.core.enums import Source
+from notifications.ledger import provider_registry
 from notifications.sandbox.faults import STORIES
 from reconcile.inbox import applying, storing
 from tests.providers.support import TABLES, as_webhook
@@ -25,7 +25,9 @@ def test_every_spoiled_event_meets_its_fate(world, public, line, kind):
     if main.is_text:
         hooks += map(as_webhook, main.webhooks(world.sandbox.reply(main.to, "STOP", protocol=kind)))
     spoiled = (replace(hook, body=spoil_bytes(hook.body, dice)) for hook in dice.choices(hooks, k=ROUNDS * 5))
-    events = [event for hook in spoiled for event in configured.providers()["main"].parse_webhook(hook)]
+    events = [
+        event for hook in spoiled for event in provider_registry.providers()["main"].parse_webhook(hook)
+    ]
     storing.store("main", Source.WEBHOOK, events)
     while applying.apply_due() == applying.BATCH and "waiting" in fates():
         pass

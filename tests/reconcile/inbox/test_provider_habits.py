@@ -8,9 +8,9 @@ from datetime import timedelta
 import pytest
 from django.urls import reverse
 
-from notifications.foundation import clock
-from notifications.foundation.terms import Source
-from notifications.ledger import configured
+from notifications.core import clock
+from notifications.core.enums import Source
+from notifications.ledger import provider_registry
 from notifications.ledger.models import Observation
 from notifications.ledger.sending import uploads
 from notifications.providers.base import Attachment, Message, Webhook
@@ -25,7 +25,7 @@ from tests.world import EMAIL
 def bounce_by_address(reason, email=EMAIL):
     event = {"event": "bounce", "email": email, "reason": reason, "timestamp": int(clock.now().timestamp())}
     body = json.dumps([event]).encode()
-    storing.store("main", Source.WEBHOOK, configured.providers()["main"].parse_webhook(Webhook(body)))
+    storing.store("main", Source.WEBHOOK, provider_registry.providers()["main"].parse_webhook(Webhook(body)))
     applying.apply_due()
 
 

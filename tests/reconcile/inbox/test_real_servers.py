@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from notifications.core.encryption.records import read_ciphertexts
 from notifications.ledger.models import Observation
-from notifications.vault.lockers import read_ciphertexts
 from tests.instance import free_port
 from tests.reconcile.inbox.support import attempt_of, suppressed
 from tests.waiting import eventually, listens

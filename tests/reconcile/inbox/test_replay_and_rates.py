@@ -2,15 +2,15 @@ import time
 
 import pytest
 
-from notifications.audit.services import SYSTEM
 from notifications.content.models import Template
-from notifications.foundation import clock
-from notifications.foundation.terms import State
-from notifications.ledger import configured
-from notifications.ledger.controls import stopping
+from notifications.core import clock
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import State
+from notifications.ledger import provider_registry
 from notifications.ledger.models import Case, Pace
 from notifications.ledger.revisions import withdrawing
-from notifications.ledger.sending import pace
+from notifications.ledger.routing import pauses
+from notifications.ledger.sending import rate_limits
 from notifications.suppression.services import Grounds, suppress
 from tests.ledger.scenes import report_on
 from tests.reconcile.inbox.support import sources, suppressed
@@ -65,7 +65,7 @@ def test_whatever_stops_a_send_stops_a_replay(world, line, obstacle):
         withdrawing.withdraw(revision, reason="Wrong terms", by=world.person("approver"))
     elif obstacle in ("provider", "template"):
         subject = "main" if obstacle == "provider" else Template.objects.get(key="slow")
-        stopping.pause(subject, reason="Incident", by=SYSTEM)
+        pauses.pause(subject, reason="Incident", by=SYSTEM)
     elif obstacle == "resolved":
         attempt = world.get(notice)["attempts"][0]["id"]
         Case.objects.create(
@@ -104,10 +104,10 @@ def test_a_resend_is_not_replayed_once_the_first_attempt_is_delivered(world, lin
 
 def test_workers_draw_on_one_rate(line):
     line("postmark", send_rate=200)
-    provider = configured.providers()["main"]
+    provider = provider_registry.providers()["main"]
 
     def draw():
-        return sum(pace.take(provider, "send", 50)[0] for _ in range(40))
+        return sum(rate_limits.take(provider, "send", 50)[0] for _ in range(40))
 
     began = time.monotonic()
     granted = sum(in_parallel(*[draw] * 4))

@@ -6,17 +6,17 @@ import pytest
 from django.db import transaction
 
 from notifications.accounts.models import Instance
-from notifications.audit.models import AuditEvent
-from notifications.audit.services import SYSTEM
-from notifications.evidence.checking import notes
-from notifications.evidence.privacy.erasure import erase_now
-from notifications.evidence.privacy.people import Subject
-from notifications.foundation import clock
-from notifications.foundation.terms import Source
+from notifications.core import clock
+from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Source
+from notifications.evidence.verification import notes
 from notifications.providers.base import Webhook
 from notifications.providers.events import inbound_event
-from notifications.suppression import reading
-from reconcile.inbox import applying, hooks, mail, replies, storing, wishes
+from notifications.recipients.erasure import erase_now
+from notifications.recipients.people import Subject
+from notifications.suppression import selectors
+from reconcile.inbox import applying, hooks, mail, opt_outs, replies, storing
 from reconcile.inbox.models import Arrival
 from tests.reconcile.inbox.support import attempt_of, fates, suppressed
 from tests.world import EMAIL, PHONE
@@ -112,7 +112,7 @@ def test_a_person_reads_and_decides_once_on_the_record(world):
     assert (fates(), suppressed(), is_blocked(world, PHONE)) == (["honoured", "dismissed"], STOPPED, True)
     actions = AuditEvent.objects.filter(object_id=str(first)).order_by("id").values_list("action", flat=True)
     assert list(actions) == ["arrival.revealed", "reply.suppressed"]
-    assert "rather" not in world.browser("support").get(f"/suppressions/{reading.active().get().id}/").text
+    assert "rather" not in world.browser("support").get(f"/suppressions/{selectors.active().get().id}/").text
 
 
 def test_a_reply_outlasts_age_and_erasure_while_it_waits(world):
@@ -124,7 +124,7 @@ def test_a_reply_outlasts_age_and_erasure_while_it_waits(world):
     operator = world.browser("operator")
     assert "Erased" in operator.post("/replies/reveal/").text
     operator.post("/replies/suppress/", {"id": waiting})
-    assert notes.address_problems([reading.active().get().id]) == []
+    assert notes.address_problems([selectors.active().get().id]) == []
     assert is_blocked(world, PHONE)
 
 
@@ -139,7 +139,7 @@ def test_a_stop_that_cannot_be_applied_reaches_a_person(world, sender):
 
 
 def test_a_stop_that_keeps_failing_reaches_a_person(world, monkeypatch):
-    monkeypatch.setattr(wishes, "honour", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(opt_outs, "honour", lambda *_, **__: 1 / 0)
     receive(PHONE, "STOP")
     assert fates() == ["waiting"]
     world.wait(minutes=6)
@@ -186,4 +186,4 @@ def test_a_reply_by_mail(world, line, sender, subject, words, answers, fate):
     assert world.status(notice) == status
     if fate == "review":
         world.browser("operator").post("/replies/suppress/", {"id": Arrival.objects.get().id})
-        assert [address for _, address in reading.with_addresses(reading.active())] == [EMAIL]
+        assert [address for _, address in selectors.with_addresses(selectors.active())] == [EMAIL]

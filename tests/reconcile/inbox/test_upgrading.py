@@ -3,13 +3,13 @@
 from importlib import import_module
 from uuid import uuid4
 
-from notifications.audit.services import COMMAND_LINE, SYSTEM
-from notifications.foundation import clock, sql
-from notifications.foundation.terms import Source
+from notifications.core import clock, sql
+from notifications.core.addresses import recipient_key
+from notifications.core.audit.services import COMMAND_LINE, SYSTEM
+from notifications.core.enums import Source
 from notifications.ledger.recording import suppressing
 from notifications.providers.base import Event, Report, Wish
-from notifications.recipients.addresses import recipient_key
-from notifications.suppression import reading, services
+from notifications.suppression import selectors, services
 from notifications.suppression.models import Suppression
 from reconcile.inbox import replies, storing
 from reconcile.inbox.models import Arrival, Keyword, PendingUpgrade
@@ -32,7 +32,7 @@ def upgrade():
     PendingUpgrade.objects.create(name="lost requests")
     for _ in range(2):
         recover_lost_requests()
-    return sorted((address, row.kind) for row, address in reading.with_addresses(reading.active()))
+    return sorted((address, row.kind) for row, address in selectors.with_addresses(selectors.active()))
 
 
 def test_a_stop_behind_an_import_is_recovered_whether_or_not_that_was_undone(db):

@@ -5,14 +5,14 @@ import pytest
 from django.test import Client
 from standardwebhooks import Webhook
 
-from notifications.audit.services import SYSTEM
-from notifications.evidence.privacy import retention
-from notifications.ledger import configured
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.evidence import retention
+from notifications.ledger import provider_registry
 from notifications.ledger.models import Observation
 from notifications.ledger.sending import dispatch
 from notifications.providers.base import MAX_WEBHOOK_BYTES, Unverifiable
 from notifications.providers.http import basic_auth
-from notifications.vault.lockers import open_lockers, read_ciphertexts
 from reconcile.inbox import applying, storing
 from reconcile.inbox.models import Arrival
 from tests.providers.support import SECRET
@@ -44,7 +44,7 @@ def test_what_cannot_be_checked_now_is_asked_for_again(line, monkeypatch):
         raise Unverifiable
 
     line("ses")
-    monkeypatch.setattr(configured.providers()["main"], "authenticate", away)
+    monkeypatch.setattr(provider_registry.providers()["main"], "authenticate", away)
     assert post_hook(b"{}", {}).status_code == 503
 
 
@@ -77,7 +77,7 @@ def test_one_event_posted_several_times_at_once_is_stored_once(world, line):
 def test_an_event_before_the_sends_own_reply_is_applied(world, line):
     line("postmark")
     notice = world.post()
-    [submission] = dispatch.claim(configured.providers()["main"], 1)
+    [submission] = dispatch.claim(provider_registry.providers()["main"], 1)
     post_hook(delivery("p-1", Metadata={"reference": submission.message.reference}), SIGNED)
     applying.apply_due()
     assert (world.states(notice), attempt_of(notice).external_id) == (["delivered"], "p-1")

@@ -10,17 +10,17 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from notifications.audit.services import SYSTEM
-from notifications.evidence.privacy.erasure import erase_now
-from notifications.evidence.privacy.people import Subject
-from notifications.foundation import clock
+from notifications.core import clock
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption.records import open_lockers
 from notifications.ledger import unsubscribe_links
-from notifications.ledger.book import read_notices
+from notifications.ledger.locked_notices import read_notices
 from notifications.providers.base import Wish
 from notifications.providers.events import inbound_event
+from notifications.recipients.erasure import erase_now
+from notifications.recipients.people import Subject
 from notifications.suppression.services import Grounds, suppress
-from notifications.vault.lockers import open_lockers
-from reconcile.inbox import storing, wishes
+from reconcile.inbox import opt_outs, storing
 from reconcile.inbox.models import Arrival
 from tests.providers.support import PUBLIC_URL, SECRET
 from tests.reconcile.inbox.support import attempt_of, fates, post_hook, sources, suppressed
@@ -31,7 +31,7 @@ STOPPED = [("sms", "opt_out", "all")]
 
 @transaction.atomic
 def honour(wish, number, at):
-    return wishes.honour(inbound_event(str(uuid4()), number, wish, at, b""), uuid4(), at).fate
+    return opt_outs.honour(inbound_event(str(uuid4()), number, wish, at, b""), uuid4(), at).fate
 
 
 @pytest.mark.parametrize("kind", ["twilio", "telnyx"])

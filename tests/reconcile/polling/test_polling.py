@@ -3,15 +3,15 @@ from functools import partial
 
 import pytest
 
-from notifications.audit.services import SYSTEM
-from notifications.foundation import clock
-from notifications.foundation.terms import Reason, Source, State
-from notifications.ledger import book
+from notifications.core import clock
+from notifications.core.addresses import recipient_key
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Reason, Source, State
+from notifications.ledger import locked_notices
 from notifications.ledger.models import Attempt, Decision, Observation
 from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
-from notifications.recipients.addresses import recipient_key
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
@@ -174,7 +174,7 @@ def test_two_workers_with_one_bounce_make_one_transition_and_one_suppression(wor
     notice = world.post()
     world.send()
     logged = []
-    monkeypatch.setattr(book.log, "info", lambda _, **line: logged.append(line))
+    monkeypatch.setattr(locked_notices.log, "info", lambda _, **line: logged.append(line))
     assert in_parallel(*[partial(observe, [finding(notice, **DEAD)])] * 4) == [[]] * 4
     assert logged == [
         {

@@ -7,7 +7,7 @@ from django.test import Client
 from django.urls import reverse
 
 from notifications.accounts.models import Person
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 from tests.threads import in_parallel
 from tests.world import EMAIL
 

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from notifications.audit.models import AuditEvent
+from notifications.core.audit.models import AuditEvent
 from notifications.ledger import models
 from reconcile.review.choices import CHOICES
 from tests.reconcile.review.desk import SEND, act, colleague, stuck

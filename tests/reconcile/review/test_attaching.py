@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from notifications.foundation.errors import Refused
+from notifications.core.errors import Refused
 from notifications.ledger import models
 from notifications.providers.base import Enquiry, MessageRecord, Report
 from reconcile.review import attaching

@@ -3,9 +3,9 @@
 from zoneinfo import ZoneInfo
 
 from notifications.accounts.models import Person
-from notifications.audit.models import AuditEvent
-from notifications.foundation import clock
-from notifications.work.models import LongJob
+from notifications.core import clock
+from notifications.core.audit.models import AuditEvent
+from notifications.jobs.models import LongJob
 from reconcile.review import listed
 from tests.evidence.conftest import assert_intact, command, own_keys  # noqa: F401
 from tests.long_jobs import run_long_jobs

@@ -3,14 +3,13 @@ from django.db import transaction
 from django.urls import reverse
 
 from notifications.accounts.models import Person
-from notifications.evidence.privacy import removing
+from notifications.core.errors import Refused
+from notifications.evidence import removal
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.foundation.errors import Refused
-from notifications.ledger import actions
-from notifications.ledger.api import calls
-from notifications.ledger.pages import listing
-from notifications.work.long import running
-from notifications.work.models import LongJob
+from notifications.jobs.long import running
+from notifications.jobs.models import LongJob
+from notifications.ledger import actions, filters
+from notifications.ledger.api import routes
 from reconcile.review import bulk, selection
 from tests.long_jobs import run_long_jobs, run_next_task
 from tests.reconcile.review.desk import SEND, act, as_of, colleague, stuck
@@ -106,15 +105,15 @@ def test_a_list_with_one_resolved_case_is_refused_whole(world):
 @pytest.mark.parametrize("path", ["/review/", "/notices/", "/api/v1/notices"])
 def test_a_list_leaves_out_a_notice_that_is_purged_while_it_is_read(world, operator, monkeypatch, path):
     gone, kept = stuck(world, count=2)
-    read_notices = listing.read_notices
+    read_notices = filters.read_notices
     seal_waiting()
 
     def purge_and_read(ids):
         with transaction.atomic():
-            assert removing.remove_records([gone.notice_id])
+            assert removal.remove_records([gone.notice_id])
         return read_notices(ids)
 
-    for module in (listing, calls):
+    for module in (filters, routes):
         monkeypatch.setattr(module, "read_notices", purge_and_read)
     reply = (world.api if "api" in path else operator).get(path)
     shown = [str(case.id) in reply.text or str(case.notice_id) in reply.text for case in (gone, kept)]

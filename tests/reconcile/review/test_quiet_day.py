@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from notifications.content.policy import Policy
-from notifications.foundation.terms import Answer, Proof, Source, State
+from notifications.core.enums import Answer, Proof, Source, State
 from notifications.ledger.rules import evidence, policy
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending.dispatch import mark_sending

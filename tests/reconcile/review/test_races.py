@@ -4,8 +4,8 @@ from functools import partial
 
 from django.urls import reverse
 
-from notifications.foundation import clock
-from notifications.foundation.terms import Source, State
+from notifications.core import clock
+from notifications.core.enums import Source, State
 from notifications.ledger import actions, models
 from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding

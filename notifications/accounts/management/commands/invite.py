@@ -6,7 +6,7 @@ from django.urls import reverse
 from notifications.accounts.context import printed_url
 from notifications.accounts.people import services
 from notifications.accounts.roles import Role
-from notifications.foundation import commands
+from notifications.core import commands
 
 
 class Command(commands.Command):

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from notifications.accounts.context import printed_url
 from notifications.accounts.people import recovery
-from notifications.foundation import commands
+from notifications.core import commands
 
 
 class Command(commands.Command):

@@ -5,16 +5,16 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from notifications.audit.services import COMMAND_LINE
-from notifications.console.forms import check_filters
-from notifications.evidence.mailings import report
+from notifications.core import commands
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.core.errors import Refused
+from notifications.core.files import save
+from notifications.core.forms import check_filters
 from notifications.evidence.packs import choosing
 from notifications.evidence.packs.checking import check_pack
-from notifications.foundation import commands
-from notifications.foundation.errors import Refused
-from notifications.foundation.files import save
-from notifications.ledger.pages.listing import Filters
-from notifications.mailings.finding import mailing_named
+from notifications.ledger.filters import Filters
+from notifications.mailings.reports import report
+from notifications.mailings.selectors import mailing_named
 
 
 class Command(commands.Command):

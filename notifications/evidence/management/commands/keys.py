@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 from tqdm import tqdm
 
-from notifications.audit.services import COMMAND_LINE
+from notifications.core import commands
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.core.encryption import keyring, keys
 from notifications.evidence import rotation
 from notifications.evidence.seals import signing
-from notifications.foundation import commands
-from notifications.vault import keyring, keys
 
 
 class Command(commands.Command):

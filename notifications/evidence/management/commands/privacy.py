@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from notifications.audit.services import COMMAND_LINE
+from notifications.core import commands
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.core.files import save
 from notifications.evidence import upkeep
-from notifications.evidence.privacy import erasure
-from notifications.evidence.privacy.people import Subject
-from notifications.foundation import commands
-from notifications.foundation.files import save
+from notifications.recipients import erasure
+from notifications.recipients.people import Subject
 
 
 class Command(commands.Command):

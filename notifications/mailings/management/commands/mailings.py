@@ -10,19 +10,19 @@ from django.urls import reverse
 from tqdm import tqdm
 
 from notifications.accounts.context import printed_url
-from notifications.audit.services import COMMAND_LINE
-from notifications.foundation import commands, files
-from notifications.foundation.tables.cells import DATE_ORDERS, DECIMAL_MARKS
-from notifications.mailings import steering
-from notifications.mailings.finding import mailing_named
+from notifications.core import commands, files
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.core.spreadsheets.cells import DATE_ORDERS, DECIMAL_MARKS
+from notifications.mailings import services
 from notifications.mailings.models import USUAL_PACE, Mailing, Row, Upload
-from notifications.mailings.running import progress
+from notifications.mailings.selectors import mailing_named
+from notifications.mailings.sending import progress
 from notifications.mailings.uploads import in_one_go
 from notifications.mailings.uploads.checking import Checked
 from notifications.mailings.uploads.matching import DATA, Matching
 from notifications.mailings.uploads.typed_matching import TypedMatching
 
-_STEERING = {"pause": steering.pause, "resume": steering.resume, "cancel": steering.cancel}
+_STEERING = {"pause": services.pause, "resume": services.resume, "cancel": services.cancel}
 _MOST_SHOWN = 20
 
 
@@ -93,7 +93,7 @@ class Command(commands.Command):
         else:
             mailing = mailing_named(options["mailing"])
             if verb == "pace":
-                steering.set_pace(mailing.id, options["pace"], by=COMMAND_LINE)
+                services.set_pace(mailing.id, options["pace"], by=COMMAND_LINE)
             elif verb in _STEERING:
                 if not options["reason"].strip():
                     raise CommandError("Give a reason. It goes on the record.")

@@ -6,15 +6,15 @@ from uuid import UUID
 
 from django.core.management.base import CommandParser
 
-from notifications.audit.services import COMMAND_LINE
-from notifications.foundation import commands, files
-from notifications.foundation.errors import Refused
-from notifications.foundation.terms import Channel, Reason
-from notifications.suppression import manual, reading, services, undoing
-from notifications.suppression.importing import applying
-from notifications.suppression.importing.by_address import by_address
-from notifications.suppression.importing.findings import Finding, Result
-from notifications.suppression.importing.sources import Source
+from notifications.core import commands, files
+from notifications.core.audit.services import COMMAND_LINE
+from notifications.core.enums import Channel, Reason
+from notifications.core.errors import Refused
+from notifications.suppression import manual, selectors, services, undoing
+from notifications.suppression.imports import applying
+from notifications.suppression.imports.by_address import by_address
+from notifications.suppression.imports.findings import Finding, Result
+from notifications.suppression.imports.sources import Source
 from notifications.suppression.models import POSSIBLE_REASONS, Scope
 
 _REASONS = [reason.value for reason in POSSIBLE_REASONS]
@@ -99,7 +99,9 @@ class Command(commands.Command):
             raise Refused("No row could be understood.")
 
     def _export(self, *, state: str, channel: str | None, reason: str | None, **_: Any) -> None:
-        for piece in reading.export({"state": state, "channel": channel, "reason": reason}, by=COMMAND_LINE):
+        for piece in selectors.export(
+            {"state": state, "channel": channel, "reason": reason}, by=COMMAND_LINE
+        ):
             self.stdout.write(piece.decode(), ending="")
 
     def _show(self, **options: Any) -> None:
@@ -130,7 +132,7 @@ class Command(commands.Command):
     def _say_lifted(self, lifted: list[UUID]) -> None:
         if not lifted:
             raise Refused("No active suppression matches, so nothing was lifted.")
-        number = reading.count_suppressions(reading.with_ids(lifted))
+        number = selectors.count_suppressions(selectors.with_ids(lifted))
         self.say(f"Lifted: {number:,}. {manual.still_suppressed(lifted)}{services.PROVIDER_MAY_STILL_BLOCK}")
 
     def _addresses(self, *, addresses: list[str], file: Path | None, **_: Any) -> list[str]:

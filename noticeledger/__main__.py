@@ -1,0 +1,3 @@
+from noticeledger.cli import main
+
+main()

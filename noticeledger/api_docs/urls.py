@@ -1,0 +1,9 @@
+from django.urls import path
+
+from noticeledger.api_docs import views
+
+urlpatterns = [
+    path("api-docs/", views.guide, name="api-docs"),
+    path("api-docs/reference/", views.all_calls, name="api-reference"),
+    path("api-docs/<slug:name>/", views.guide, name="api-guide"),
+]

@@ -1,0 +1,47 @@
+"""django-allauth's passkey forms, with their refusals on the audit trail."""
+
+from typing import Any
+
+from allauth.core import context
+from allauth.mfa.webauthn import forms as allauth
+from django import forms
+
+from notifications.accounts.authentication import signals
+
+
+class Add(allauth.AddWebAuthnForm):  # type: ignore[misc]
+    name = forms.CharField(required=False, max_length=100, help_text="To tell it from your others.")
+    passwordless = forms.BooleanField(
+        label="Let it sign me in without my password",
+        required=False,
+        initial=True,
+        help_text="The device then asks for its PIN, or your fingerprint or face.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.user.sso_subject:
+            del self.fields["passwordless"]
+
+
+class _Audited(allauth.AuthenticateWebAuthnForm):  # type: ignore[misc]
+    def clean_credential(self) -> Any:
+        try:
+            return super().clean_credential()
+        except forms.ValidationError as error:
+            if error.code != "incorrect_code":
+                raise
+            signals.record_attempt(context.request, "sign_in.second_factor_failed", self.user)
+            raise forms.ValidationError("That passkey was not accepted.") from None
+
+
+class SecondStep(_Audited):
+    pass
+
+
+class SignIn(_Audited, allauth.LoginWebAuthnForm):  # type: ignore[misc]
+    pass
+
+
+class Confirm(_Audited, allauth.ReauthenticateWebAuthnForm):  # type: ignore[misc]
+    pass

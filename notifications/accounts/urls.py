@@ -1,0 +1,73 @@
+from allauth.account import views as allauth
+from allauth.mfa.base import views as factors
+from allauth.mfa.recovery_codes import views as codes
+from allauth.mfa.totp import views as apps
+from allauth.mfa.webauthn import views as passkeys
+from django.db.transaction import atomic
+from django.urls import include, path, reverse_lazy
+
+from notifications.accounts.authentication.second_factors import open_before_enrolment
+from notifications.accounts.views import admin, profile
+from notifications.core.navigation import Item, Section
+from notifications.core.permissions import Permission, View, requires
+
+anyone, signed_in = requires(Permission.ANYONE), requires(Permission.SIGNED_IN)
+
+
+def enrolling(view: View) -> View:
+    return open_before_enrolment(signed_in(view))
+
+
+_remove_passkey = passkeys.RemoveWebAuthnView.as_view(success_url=reverse_lazy("mfa_index"))
+
+# Only these of django-allauth's pages exist: there is no sign-up, no reset by mail and no linking of accounts.
+# `atomic` commits a change with its audit event where the library does not.
+_own = [
+    path("", profile.account, name="your-account"),
+    path("login/", anyone(allauth.login), name="account_login"),
+    path("login/second-factor/", anyone(factors.authenticate), name="mfa_authenticate"),
+    path("login/passkey/", anyone(passkeys.login_webauthn), name="mfa_login_webauthn"),
+    path("logout/", anyone(allauth.logout), name="account_logout"),
+    path("logout/elsewhere/", profile.sign_out_elsewhere, name="sign-out-elsewhere"),
+    path("inactive/", anyone(allauth.account_inactive), name="account_inactive"),
+    path("password/", profile.change_password, name="account_change_password"),
+    path("password/<str:token>/", profile.choose_password, name="choose-password"),
+    path("reauthenticate/", enrolling(allauth.reauthenticate), name="account_reauthenticate"),
+    path("reauthenticate/code/", signed_in(factors.reauthenticate), name="mfa_reauthenticate"),
+    path(
+        "reauthenticate/passkey/",
+        signed_in(passkeys.reauthenticate_webauthn),
+        name="mfa_reauthenticate_webauthn",
+    ),
+    path("reauthenticate/sso/", open_before_enrolment(profile.sso_confirm), name="sso-confirm"),
+    path("security/", enrolling(factors.index), name="mfa_index"),
+    path("security/app/", enrolling(apps.activate_totp), name="mfa_activate_totp"),
+    path("security/app/remove/", signed_in(atomic(apps.deactivate_totp)), name="mfa_deactivate_totp"),
+    path("security/passkeys/add/", enrolling(atomic(passkeys.add_webauthn)), name="mfa_add_webauthn"),
+    path(
+        "security/passkeys/<int:pk>/remove/", signed_in(atomic(_remove_passkey)), name="mfa_remove_webauthn"
+    ),
+    path("security/codes/", signed_in(codes.view_recovery_codes), name="mfa_view_recovery_codes"),
+    path("security/codes/new/", signed_in(codes.generate_recovery_codes), name="mfa_generate_recovery_codes"),
+    path("sso/", profile.sso_sign_in, name="sso"),
+    path("sso/callback/", profile.sso_callback, {"provider_id": "sso"}, name="openid_connect_callback"),
+]
+
+urlpatterns = [
+    path("accounts/", include(_own)),
+    path("join/<str:token>/", admin.join, name="join"),
+    path("people/", admin.people, name="people"),
+    path("people/invite/", admin.invite, name="invite"),
+    path("people/invitations/<int:pk>/revoke/", admin.revoke_invitation, name="revoke-invitation"),
+    path("people/<int:pk>/", admin.person, name="person"),
+    path("people/<int:pk>/sign-out/", admin.end_sessions, name="end-sessions"),
+    path("api-keys/", admin.keys, name="api-keys"),
+    path("api-keys/new/", admin.new_key, name="new-api-key"),
+    path("api-keys/<int:pk>/revoke/", admin.revoke_key, name="revoke-api-key"),
+    path("settings/", admin.instance_settings, name="settings"),
+]
+navigation = [
+    Item(Section.SET_UP, "People", "people"),
+    Item(Section.SET_UP, "API keys", "api-keys"),
+    Item(Section.SET_UP, "Settings", "settings", place=1),
+]

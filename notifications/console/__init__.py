@@ -1,1 +1,0 @@
-"""The base page, shared components and status words."""

@@ -1,0 +1,133 @@
+"""Reading the audit trail: its filters, and its exports."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+from django import forms
+from django.contrib.auth import get_user_model
+from django.db.models import QuerySet
+
+from notifications.core import sql
+from notifications.core.audit import services as audit
+from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.services import Actor
+from notifications.core.batches import in_batches
+from notifications.core.encryption.records import read_ciphertexts
+from notifications.core.errors import Refused
+from notifications.core.forms import DatedFilter, check_filters, choice_filter
+from notifications.core.ids import parse_id
+from notifications.core.spreadsheets.writing import csv_pieces
+
+FORMATS = ("csv", "jsonl")
+_COLUMNS = (
+    "id",
+    "at",
+    "actor_kind",
+    "actor_id",
+    "actor_name",
+    "action",
+    "object_kind",
+    "object_id",
+    "detail",
+)
+_EXPORT_BATCH = 2000
+
+
+def _distinct(column: str) -> str:
+    """Steps from one value to the next in the column's index, so the cost does not grow with the trail."""
+    return f"""
+        WITH RECURSIVE found (value) AS (
+            SELECT min({column}) FROM audit_auditevent
+            UNION ALL
+            SELECT (SELECT min({column}) FROM audit_auditevent WHERE {column} > value)
+            FROM found WHERE value IS NOT NULL
+        )
+    """
+
+
+def in_words(action: str) -> str:
+    return action.replace(".", " ").replace("_", " ").capitalize().replace("Api key", "API key")
+
+
+def _actions() -> list[tuple[str, str]]:
+    rows = sql.fetch(_distinct("action") + "SELECT value FROM found WHERE value IS NOT NULL")
+    return [(action, in_words(action)) for (action,) in rows]
+
+
+def _actors() -> list[tuple[str, str]]:
+    rows = sql.fetch(
+        _distinct("actor_id") + "SELECT value, actor_name, actor_kind FROM found, LATERAL"
+        " (SELECT * FROM audit_auditevent WHERE actor_id = value ORDER BY id DESC LIMIT 1) latest ORDER BY 2"
+    )
+    return [(key, f"{name} (API key)" if kind == "api_key" else name) for key, name, kind in rows]
+
+
+def actor_id_of(username: str | None) -> str:
+    if username is None:
+        return ""
+    if person := get_user_model().objects.filter(username__iexact=username).first():
+        return str(person.pk)
+    raise Refused("Nobody has that username.")
+
+
+class _Who(forms.ChoiceField):
+    def valid_value(self, value: str) -> bool:
+        """Someone who has done nothing yet has an empty trail."""
+        return value.isprintable()
+
+
+class Filters(DatedFilter):
+    actor_id = _Who(label="Who", required=False, choices=lambda: [("", "Anyone"), *_actors()])
+    action = choice_filter("Action", _actions)
+    object_id = forms.CharField(label="Object's id or key", required=False, max_length=200)
+    object_kind = forms.CharField(required=False, max_length=100, widget=forms.HiddenInput)
+
+    field_order = ["actor_id", "action", "object_id"]
+
+    def clean_object_id(self) -> str:
+        typed: str = self.cleaned_data["object_id"]
+        return str(parse_id(typed) or typed)
+
+    def clean_object_kind(self) -> str:
+        # It only tells apart objects that share an id.
+        return str(self.cleaned_data["object_kind"]) if self.cleaned_data.get("object_id") else ""
+
+    def events(self) -> QuerySet[AuditEvent]:
+        if not self.is_valid():
+            return AuditEvent.objects.none()
+        names = ("actor_id", "action", "object_id", "object_kind")
+        exact = {name: value for name in names if (value := self.cleaned_data[name])}
+        return self.within_dates(AuditEvent.objects.filter(**exact))
+
+
+def notes_of(events: list[Any]) -> dict[Any, str]:
+    noted = [event.id for event in events if event.has_note]
+    texts = read_ciphertexts(noted)
+    return {key: texts.get(key, b"(erased or unreadable)").decode() for key in noted}
+
+
+def export(filters: Filters, file_format: str, *, by: Actor) -> Iterator[bytes]:
+    """Oldest first. The export goes on the trail now, before the first byte is asked for."""
+    check_filters(filters)
+    # Typed text stays off the record, since it may be an address.
+    detail = {
+        name: str(value) for name in ("action", "since", "until") if (value := filters.cleaned_data[name])
+    }
+    audit.record(by, [audit.Entry("audit.exported", "list", "audit", {"format": file_format, **detail})])
+    events = filters.events().values_list(*_COLUMNS, "has_note", named=True)
+    batches = map(_with_notes, in_batches(events, _EXPORT_BATCH))
+    if file_format == "csv":
+        return csv_pieces((*_COLUMNS, "note"), ([_cells(row) for row in rows] for rows in batches))
+    return (b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows) for rows in batches)
+
+
+def _with_notes(events: list[Any]) -> list[dict[str, Any]]:
+    notes = notes_of(events)
+    return [dict(zip(_COLUMNS, event, strict=False), note=notes.get(event.id)) for event in events]
+
+
+def _cells(row: dict[str, Any]) -> list[object]:
+    return list(
+        (row | {"at": row["at"].isoformat(), "detail": orjson.dumps(row["detail"]).decode()}).values()
+    )

@@ -1,0 +1,79 @@
+"""Writes audit events, in the transaction of the change that they record."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import UUID
+
+from django.core.management import get_commands
+from django.db import transaction
+
+from notifications.core import clock, sql
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption.records import Deposit
+from notifications.core.ids import new_id
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    kind: Literal["person", "api_key", "system", "visitor"]
+    id: str
+    name: str
+
+
+SYSTEM = Actor("system", "system", "Notice Ledger")
+COMMAND_LINE = Actor("system", "command", "The command line")
+VISITOR = Actor("visitor", "visitor", "Someone not signed in")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """`action` reads `kind.verb`, as in `revision.approved`."""
+
+    action: str
+    object_kind: str
+    object_id: object
+    detail: dict[str, Any] = field(default_factory=dict)
+    note: str = ""
+    # The locker of whoever the note is about, so that erasing them erases the note.
+    locker_id: UUID | None = None
+
+
+@transaction.atomic(savepoint=False)
+def record(actor: Actor, entries: Sequence[Entry]) -> list[UUID]:
+    if not entries:
+        return []
+    now = clock.now()
+    deposit = Deposit()
+    events = []
+    for entry in entries:
+        event = AuditEvent(
+            id=new_id(now),
+            at=now,
+            actor_kind=actor.kind,
+            actor_id=actor.id,
+            actor_name=actor.name,
+            action=entry.action,
+            object_kind=entry.object_kind,
+            object_id=str(entry.object_id),
+            detail=entry.detail,
+            has_note=bool(entry.note),
+        )
+        events.append(event)
+        if entry.note:
+            if not entry.locker_id:
+                deposit.add_locker(event.id, {})
+            deposit.add_ciphertext(event.id, entry.locker_id or event.id, entry.note.encode())
+    deposit.store()
+    sql.insert(AuditEvent, events)
+    return [event.id for event in events]
+
+
+def record_command(arguments: Sequence[str]) -> None:
+    """Only the command and its verb are kept: the other arguments may hold an address."""
+    if arguments[0] in get_commands():
+        words = [arguments[0], *(word for word in arguments[1:2] if re.fullmatch("[a-z]+", word))]
+        detail = {"machine": os.uname().nodename, "user_id": os.getuid()}
+        record(COMMAND_LINE, [Entry("command.run", "command", " ".join(words), detail)])

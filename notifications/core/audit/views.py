@@ -1,0 +1,106 @@
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import NoReverseMatch, reverse
+from django.utils.module_loading import import_string
+from django.views.decorators.http import require_POST
+
+from notifications.core import times
+from notifications.core.audit import selectors
+from notifications.core.audit.models import AuditEvent
+from notifications.core.downloads import download
+from notifications.core.ids import parse_id
+from notifications.core.pagination import page_of
+from notifications.core.permissions import Permission, may_follow, requires
+
+_REVISION = re.compile(r"([\w-]+)@(\d+)")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:\d\d")
+
+
+@dataclass(frozen=True)
+class Row:
+    event: AuditEvent
+    what: str
+    details: list[tuple[str, object]]
+    note: str
+    url: str
+    name: str
+
+    @property
+    def object(self) -> str:
+        kind, key = selectors.in_words(self.event.object_kind), self.event.object_id
+        if self.name:
+            return self.name
+        if parse_id(key):
+            return f"{kind} …{key[-6:]}"
+        return f"{kind} {key}" if key.isdigit() else key
+
+
+def _object_url(request: HttpRequest, event: AuditEvent) -> str:
+    """An object's page is the route named after its kind."""
+    try:
+        url = reverse(event.object_kind, args=[event.object_id])
+    except NoReverseMatch:
+        return ""
+    return url if may_follow(request, url) else ""
+
+
+def _names(events: list[AuditEvent]) -> dict[tuple[str, str], str]:
+    """What the objects are called today, by kind and id."""
+    return {
+        (kind, key): name
+        for kind, path in settings.OBJECT_NAMES.items()
+        for key, name in import_string(path)({e.object_id for e in events if e.object_kind == kind}).items()
+    }
+
+
+def _shown(event: AuditEvent, name: str, value: object) -> object:
+    if name in ("kind", "cause", "reason", "resolution") and isinstance(value, str):
+        return value.replace("_", " ")
+    if isinstance(value, str) and _MOMENT.fullmatch(value):
+        with suppress(ValueError):
+            return times.written(datetime.fromisoformat(value))
+    if revision := _REVISION.fullmatch(str(value)):
+        key, number = revision.groups()
+        return number if key == event.object_id else f"{number} of {key}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return (", ".join(map(str, value)) or "none") if isinstance(value, list) else value
+
+
+@requires(Permission.VIEW_AUDIT)
+def events(request: HttpRequest) -> HttpResponse:
+    filters = selectors.Filters(request.GET)
+    page = page_of(filters.events(), request)
+    notes, names = selectors.notes_of(page.rows), _names(page.rows)
+    rows = [
+        Row(
+            event,
+            selectors.in_words(event.action),
+            [
+                (selectors.in_words(name), _shown(event, name, value))
+                for name, value in event.detail.items()
+                if value != ""
+            ],
+            notes.get(event.id, ""),
+            _object_url(request, event),
+            names.get((event.object_kind, event.object_id), ""),
+        )
+        for event in page.rows
+    ]
+    return render(request, "audit/trail.html", {"filters": filters, "page": page, "rows": rows})
+
+
+@requires(Permission.VIEW_AUDIT)
+@require_POST
+def export(request: HttpRequest) -> HttpResponseBase:
+    filters, file_format = selectors.Filters(request.GET), request.POST.get("format", "")
+    if not filters.is_valid() or file_format not in selectors.FORMATS:
+        return redirect(reverse("audit", query=request.GET))
+    by = request.user.actor  # type: ignore[union-attr]
+    return download(selectors.export(filters, file_format, by=by), f"audit-trail.{file_format}")

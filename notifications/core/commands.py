@@ -1,0 +1,43 @@
+"""The base of the project's commands."""
+
+import io
+import sys
+from typing import Any
+
+import orjson
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from notifications.core.errors import Refused, SetupError
+
+
+class Command(BaseCommand):
+    # Django's checks import every page, and judge only the code, which the tests have done.
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color", "--skip-checks"),
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        # Read before Django starts; it is here for the help text.
+        parser.add_argument("--data", metavar="DIR", help="the data folder (or NOTICELEDGER_DATA)")
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        # CSV and JSON are UTF-8 whatever the terminal's locale.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+        try:
+            return super().execute(*args, **options)
+        except (Refused, SetupError) as error:
+            raise CommandError(str(error)) from None
+        except BrokenPipeError:
+            raise CommandError("Its output was closed, so it stopped early.") from None
+
+    def say(self, text: str) -> None:
+        self.stdout.write(text)
+        self.stdout.flush()
+
+    def say_json(self, value: object) -> None:
+        self.stdout.write(orjson.dumps(value, option=orjson.OPT_UTC_Z).decode())

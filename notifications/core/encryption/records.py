@@ -1,0 +1,215 @@
+"""Envelope encryption: AES-256-GCM under a key for each locker, itself wrapped by the master key."""
+
+import os
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+import orjson
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from django.db import transaction
+from zstandard import ZstdCompressor, ZstdDecompressor
+
+from notifications.core import sql
+from notifications.core.encryption import keyring
+from notifications.core.encryption.keys import fingerprint
+from notifications.core.encryption.models import Ciphertext, Locker
+
+_NONCE_BYTES = 12
+
+
+@cache
+def _cipher(master: bytes) -> AESGCM:
+    return AESGCM(master)
+
+
+def _encrypt(cipher: AESGCM, plain: bytes, row_id: UUID) -> bytes:
+    # Bound to its row, so that ciphertext moved to another row does not open.
+    nonce = os.urandom(_NONCE_BYTES)
+    return nonce + cipher.encrypt(nonce, plain, row_id.bytes)
+
+
+def _decrypt(cipher: AESGCM, stored: bytes, row_id: UUID) -> bytes:
+    return cipher.decrypt(stored[:_NONCE_BYTES], stored[_NONCE_BYTES:], row_id.bytes)
+
+
+@dataclass(slots=True)
+class _LockerRow:
+    id: UUID
+    wrapped_key: bytes
+    label: bytes
+    contents: bytes
+
+
+@dataclass(slots=True)
+class _CiphertextRow:
+    id: UUID
+    locker_id: UUID
+    body: bytes
+
+
+@dataclass(slots=True, repr=False)
+class Opened:
+    label: dict[str, Any]
+    contents: dict[str, Any]
+
+
+def open_lockers(ids: Collection[UUID], *, contents: bool = False) -> dict[UUID, Opened]:
+    """Open these lockers. One that is gone or damaged is left out, so that it holds up no other."""
+    opened, unpack = {}, ZstdDecompressor().decompress
+    for cipher, (locker_id, _, label, body) in _unlock(ids, "label", "contents" if contents else "NULL"):
+        try:
+            opened[locker_id] = Opened(
+                orjson.loads(_decrypt(cipher, label, locker_id)),
+                orjson.loads(unpack(_decrypt(cipher, body, locker_id))) if body else {},
+            )
+        except (InvalidTag, ValueError):
+            continue
+    return opened
+
+
+def _keys_of(ids: Collection[UUID]) -> dict[UUID, AESGCM]:
+    return {row[0]: cipher for cipher, row in _unlock(ids)}
+
+
+def _unlock(ids: Collection[UUID], *columns: str) -> list[tuple[AESGCM, Any]]:
+    """Each locker's key, and its row: the id, the wrapped key and these columns."""
+    if not ids:
+        return []
+    wanted = ", ".join(("id", "wrapped_key", *columns))
+    # Before the rows are read: another thread may learn of a key that is newer than they are.
+    master = keyring.last_known("master")
+    rows = sql.fetch(f"SELECT {wanted} FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
+    unlocked, others = _unwrap(rows, master)
+    # The master key may have been rotated since this process last looked.
+    return unlocked + _unwrap(others, keyring.in_force("master"))[0] if others else unlocked
+
+
+def _unwrap(rows: list[Any], master: bytes) -> tuple[list[tuple[AESGCM, Any]], list[Any]]:
+    unlocked, others, wrapper = [], [], _cipher(master)
+    for row in rows:
+        try:
+            unlocked.append((AESGCM(_decrypt(wrapper, row[1], row[0])), row))
+        except (InvalidTag, ValueError):
+            others.append(row)
+    return unlocked, others
+
+
+def read_ciphertexts(ids: Iterable[UUID]) -> dict[UUID, bytes]:
+    """As with lockers, one that is gone or damaged is left out."""
+    wanted = list(ids)
+    query = "SELECT id, locker_id, body FROM vault_ciphertext WHERE id = ANY(%s::uuid[])"
+    rows = sql.fetch(query, [wanted]) if wanted else []
+    keys, texts = _keys_of({row[1] for row in rows}), {}
+    for row_id, locker_id, body in rows:
+        with suppress(InvalidTag, ValueError, KeyError):
+            texts[row_id] = _decrypt(keys[locker_id], body, row_id)
+    return texts
+
+
+def read_ciphertext(ciphertext_id: UUID) -> bytes | None:
+    return read_ciphertexts([ciphertext_id]).get(ciphertext_id)
+
+
+class Deposit:
+    """Collects what is to be encrypted, and stores it all at once."""
+
+    def __init__(self) -> None:
+        self._master = keyring.last_known("master")
+        # A mail's text and HTML say the same, so it shrinks to a third. Ciphertext would not.
+        self._pack = ZstdCompressor(level=1).compress
+        self._lockers: list[_LockerRow] = []
+        self._ciphers: dict[UUID, AESGCM] = {}
+        self._additions: list[tuple[UUID, UUID, bytes, bool]] = []
+
+    def add_locker(
+        self, locker_id: UUID, label: dict[str, Any], contents: dict[str, Any] | None = None
+    ) -> None:
+        key = os.urandom(32)
+        cipher = self._ciphers[locker_id] = AESGCM(key)
+        self._lockers.append(
+            _LockerRow(
+                locker_id,
+                _encrypt(_cipher(self._master), key, locker_id),
+                _encrypt(cipher, orjson.dumps(label), locker_id),
+                _encrypt(cipher, self._pack(orjson.dumps(contents)), locker_id) if contents else b"",
+            )
+        )
+
+    def locker_rows(self) -> list[dict[str, Any]]:
+        """For a caller that inserts the lockers in a statement of its own.
+
+        That statement must insert nothing unless `master_fingerprint` is still the one in force.
+        """
+        return [{name: getattr(row, name) for name in row.__slots__} for row in self._lockers]
+
+    @property
+    def master_fingerprint(self) -> str:
+        return fingerprint(self._master)
+
+    def is_stale(self) -> bool:
+        """Whether the master key has been rotated. If so, the next deposit uses the new one."""
+        return keyring.in_force("master") != self._master
+
+    def add_ciphertext(
+        self, ciphertext_id: UUID, locker_id: UUID, plain: bytes, *, is_content: bool = False
+    ) -> None:
+        """Content is dropped if its locker's own has been purged, since no purge would come for it again."""
+        self._additions.append((ciphertext_id, locker_id, plain, is_content))
+
+    def store(self) -> None:
+        """Write everything. What belongs in a locker that no longer exists is dropped, as its owner was erased."""
+        older = _unlock({each[1] for each in self._additions} - self._ciphers.keys(), "contents = ''")
+        ciphers = self._ciphers | {row[0]: cipher for cipher, row in older}
+        purged = {row[0] for _, row in older if row[2]}
+        if self._lockers:
+            self._store_lockers()
+        sql.insert(
+            Ciphertext,
+            [
+                _CiphertextRow(row_id, locker_id, _encrypt(cipher, plain, row_id))
+                for row_id, locker_id, plain, is_content in self._additions
+                if (cipher := ciphers.get(locker_id)) and not (is_content and locker_id in purged)
+            ],
+        )
+        self._lockers, self._additions = [], []
+
+    @transaction.atomic(savepoint=False)
+    def _store_lockers(self) -> None:
+        sql.insert(Locker, self._lockers)
+        # Asked after the insert, which waits for a rotation under way and makes a later one wait for us.
+        if (master := keyring.in_force("master")) != self._master:
+            rewrap(self._master, master, [locker.id for locker in self._lockers])
+            self._master = master
+
+
+def rewrap(old: bytes, new: bytes, ids: Collection[UUID]) -> int:
+    """Wrap these lockers' keys under a new master key. Returns how many were damaged, and left as they are."""
+    before, after = _cipher(old), _cipher(new)
+    rows = sql.fetch("SELECT id, wrapped_key FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
+    wrapped = {}
+    for locker_id, wrapped_key in rows:
+        with suppress(InvalidTag, ValueError):
+            wrapped[locker_id] = _encrypt(after, _decrypt(before, wrapped_key, locker_id), locker_id)
+    sql.execute(
+        "UPDATE vault_locker SET wrapped_key = new.key FROM unnest(%s::uuid[], %b::bytea[]) AS new (id, key)"
+        " WHERE vault_locker.id = new.id",
+        [list(wrapped), list(wrapped.values())],
+    )
+    return len(rows) - len(wrapped)
+
+
+def destroy(locker_ids: Collection[UUID], ciphertext_ids: Collection[UUID] = ()) -> None:
+    """Whatever else was encrypted under these lockers' keys becomes unreadable too."""
+    sql.execute("DELETE FROM vault_ciphertext WHERE id = ANY(%s::uuid[])", [list(ciphertext_ids)])
+    sql.execute("DELETE FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(locker_ids)])
+
+
+def empty(locker_ids: Collection[UUID], ciphertext_ids: Collection[UUID]) -> None:
+    """Delete these lockers' contents and these ciphertexts. Keys and labels stay."""
+    destroy((), ciphertext_ids)
+    sql.execute("UPDATE vault_locker SET contents = '' WHERE id = ANY(%s::uuid[])", [list(locker_ids)])

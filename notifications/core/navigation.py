@@ -1,0 +1,53 @@
+"""The menu, gathered from the `navigation` list of each module in `settings.PAGES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache, cached_property
+from importlib import import_module
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import resolve, reverse
+
+from notifications.core.permissions import has
+
+
+class Section(StrEnum):
+    """What people come to do, the most frequent first."""
+
+    WATCH = "Monitor"
+    LOOK_UP = "Look up"
+    WRITE = "Write and send"
+    DELIVERY = "Delivery"
+    COMPLIANCE = "Compliance"
+    SET_UP = "Set up"
+
+
+@dataclass(frozen=True)
+class Item:
+    section: Section
+    label: str
+    url_name: str
+    # Within its section. Equal places keep the order of `settings.PAGES`.
+    place: int = 0
+    # Asked at each page, and only for those who may follow the item.
+    wanted: Callable[[], bool] = lambda: True
+
+    @cached_property
+    def url(self) -> str:
+        return reverse(self.url_name)
+
+    @cached_property
+    def permission(self) -> str:
+        return str(resolve(self.url).func.permission)  # type: ignore[attr-defined]
+
+
+@cache
+def _items() -> list[Item]:
+    items = [item for module in settings.PAGES for item in getattr(import_module(module), "navigation", ())]
+    return sorted(items, key=lambda item: (list(Section).index(item.section), item.place))
+
+
+def menu_for(request: HttpRequest) -> list[Item]:
+    return [item for item in _items() if has(request, item.permission) and item.wanted()]

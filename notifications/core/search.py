@@ -1,0 +1,79 @@
+"""The search box. Each function in `settings.FINDERS` looks the text up by index in its own app's records."""
+
+from dataclasses import asdict, dataclass
+
+from django import forms
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.module_loading import import_string
+
+from notifications.core.errors import Refused
+from notifications.core.forms import posted, refusals_shown_on
+from notifications.core.permissions import Permission, may_follow, requires
+
+# For a search by name, which may match many.
+MOST_OF_A_KIND = 10
+_LAST_FOUND = "last_found"
+# Quotes and brackets that come along when text is copied from a mail, a log or JSON.
+_WRAPPING = "\"'`<>“”‘’,; \t\u200b\u200e\u200f\ufeff"
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: str
+    title: str
+    url: str
+    detail: str = ""
+    # Such as an address that nothing was sent to. It is shown only when nothing else is found.
+    last_resort: bool = False
+
+
+class SearchForm(forms.Form):
+    sought = forms.CharField(
+        max_length=1000,
+        error_messages={
+            "required": "Type something to search for.",
+            "max_length": "This is longer than any address or id.",
+        },
+    )
+
+
+def _allowed(request: HttpRequest, hits: list[Hit]) -> list[Hit]:
+    return [hit for hit in {hit.url: hit for hit in hits}.values() if may_follow(request, hit.url)]
+
+
+def find(request: HttpRequest, text: str) -> list[Hit]:
+    """What the text names, among the pages that this person may open. Failing that, why it cannot be read."""
+    found: list[Hit] = []
+    refusal = None
+    for reading in filter(None, dict.fromkeys([text, text.strip(_WRAPPING)])):
+        for finder in settings.FINDERS:
+            try:
+                found.extend(import_string(finder)(reading))
+            except Refused as raised:
+                refusal = raised
+    hits = _allowed(request, found)
+    if refusal and not hits:
+        raise refusal
+    return [hit for hit in hits if not hit.last_resort] or hits[-1:]
+
+
+@requires(Permission.SIGNED_IN)
+def search(request: HttpRequest) -> HttpResponse:
+    """A POST that leads to opaque ids, so that nothing typed enters a URL or a log."""
+    form = SearchForm(posted(request))
+    if not form.is_bound:
+        hits = _allowed(request, [Hit(**hit) for hit in request.session.get(_LAST_FOUND, [])])
+        return render(request, "console/found.html", {"hits": hits})
+    hits, text = [], form.cleaned_data["sought"] if form.is_valid() else ""
+    with refusals_shown_on(form):
+        hits = find(request, text)
+    if len(hits) == 1:
+        return redirect(hits[0].url)
+    if hits:
+        # Kept in the session, so that the Back button returns to the list without posting again.
+        request.session[_LAST_FOUND] = [asdict(hit) for hit in hits]
+        return redirect("search")
+    context = {"problems": [error for errors in form.errors.values() for error in errors], "sought": text}
+    return render(request, "console/found.html", context)

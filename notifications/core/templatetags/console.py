@@ -1,0 +1,103 @@
+"""The console's components. Every template has them without loading."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from notifications.core import banners, labels, navigation, permissions, tables, times
+
+register = template.Library()
+register.simple_block_tag(tables.table)
+
+
+@register.filter
+def when(moment: datetime | None, style: str = "") -> str:
+    """A time in the reader's zone, with the zone named. `exact` adds the seconds."""
+    if moment is None:
+        return ""
+    shown = times.exactly(moment) if style == "exact" else times.written(moment)
+    return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), shown)
+
+
+@register.simple_tag
+def zone() -> str:
+    return times.zone_in_words(timezone.get_current_timezone_name())
+
+
+@register.simple_tag
+def tag(label: str, tone: str = "neutral") -> SafeString:
+    return format_html('<span class="tag tag-{}">{}</span>', tone, label)
+
+
+@register.filter
+def state_tag(state: str) -> SafeString:
+    return tag(labels.STATES[state].label, labels.STATES[state].tone)
+
+
+@register.filter
+def status_tag(status: str) -> SafeString:
+    return tag(labels.STATUSES[status].label, labels.STATUSES[status].tone)
+
+
+@register.filter
+def channel_name(channel: str) -> str:
+    return labels.CHANNELS[channel]
+
+
+@register.filter
+def reason_words(reason: str) -> str:
+    return labels.REASONS.get(reason, reason.replace("_", " "))
+
+
+@register.filter
+def may(request: Any, permission: str) -> bool:
+    return permissions.has(request, permissions.Permission(permission))
+
+
+@register.simple_tag(takes_context=True)
+def link(context: template.Context, text: object, url_name: str, *args: object) -> SafeString:
+    """A link for those who may follow it, and plain text for the others."""
+    url = reverse(url_name, args=args)
+    if permissions.may_follow(context["request"], url):
+        return format_html('<a href="{}">{}</a>', url, text)
+    return format_html("{}", text)
+
+
+@register.simple_tag(takes_context=True)
+def button(context: template.Context, text: str, url_name: str, *args: object, kind: str = "") -> str:
+    """A link that looks like a button, or nothing for those who may not follow it."""
+    url = reverse(url_name, args=args)
+    if permissions.may_follow(context["request"], url):
+        return format_html('<a class="button {}" href="{}">{}</a>', kind, url, text)
+    return ""
+
+
+@register.simple_tag(takes_context=True)
+def menu(context: template.Context) -> list[navigation.Item]:
+    return navigation.menu_for(context["request"])
+
+
+@register.filter
+def layout(request: Any) -> str:
+    """An error page keeps the menu and the search box for someone whom every check on a view has let in."""
+    signed_in = (
+        getattr(request, "resolver_match", None)
+        and hasattr(request, "user")
+        and request.user.is_authenticated
+    )
+    return "console/base.html" if signed_in and not hasattr(request, "must_enrol") else "console/frame.html"
+
+
+@register.filter
+def holds(item: navigation.Item, path: str) -> bool:
+    return path == item.url or (item.url != "/" and path.startswith(item.url))
+
+
+@register.simple_tag(takes_context=True)
+def warnings(context: template.Context) -> list[banners.Banner]:
+    return banners.for_page(context["request"], shows_alerts="alerts" in context)

@@ -1,1 +1,0 @@
-"""Retention, erasure and the legal holds that stop both."""

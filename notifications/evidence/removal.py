@@ -1,0 +1,86 @@
+"""The three ways in which a notice loses something. Each leaves a trace, and every seal still verifies."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from uuid import UUID
+
+import pgtrigger
+from django.db import connection
+from django.db.models import Model
+
+from notifications.core import clock, sql
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption import records
+from notifications.core.ids import new_id
+from notifications.evidence import deletions
+from notifications.evidence.models import Removal
+from notifications.evidence.seals import gaps, locating
+from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE
+from notifications.ledger.attachments import stored
+from notifications.ledger.models import Case, Notice, Observation
+
+
+def _raw_replies(notice_ids: Collection[UUID]) -> list[UUID]:
+    return list(
+        Observation.objects.filter(notice_id__in=notice_ids)
+        .exclude(raw_hash=None)
+        .values_list("id", flat=True)
+    )
+
+
+def _content_kept_apart(notice_ids: Collection[UUID]) -> list[UUID]:
+    return [*_raw_replies(notice_ids), *map(stored.ciphertext_id, notice_ids)]
+
+
+def notes_about(object_ids: Collection[UUID]) -> list[UUID]:
+    events = AuditEvent.objects.filter(object_id__in=[*map(str, object_ids)], has_note=True)
+    return list(events.values_list("id", flat=True))
+
+
+def _leave_trace(notice_ids: Collection[UUID], cause: Removal.Cause) -> None:
+    now = clock.now()
+    sql.insert(Removal, [Removal(new_id(now), notice_id, now, cause.value) for notice_id in notice_ids])
+
+
+def remove_content(notice_ids: Collection[UUID]) -> None:
+    records.empty(notice_ids, _content_kept_apart(notice_ids))
+    _leave_trace(notice_ids, Removal.Cause.RETENTION)
+
+
+def _destroy_lockers(notice_ids: Collection[UUID]) -> None:
+    deletions.record(notes := notes_about(notice_ids))
+    # A note may have a locker of its own, which shares its id.
+    records.destroy([*notice_ids, *notes], _content_kept_apart(notice_ids) + notes)
+
+
+def remove_personal_data(notice_ids: Collection[UUID]) -> None:
+    _destroy_lockers(notice_ids)
+    _leave_trace(notice_ids, Removal.Cause.ERASURE)
+
+
+def remove_records(notice_ids: Collection[UUID]) -> list[UUID]:
+    """Delete the notices that are exactly as sealed, and return them. A purge must not hide a forgery."""
+    rows = locating.read_notices_rows(notice_ids)
+    locating.locate(rows)
+    sound = set(notice_ids) - {row.owner for row in rows if not row.is_as_sealed}
+    by_seal = defaultdict(set)
+    for row in rows:
+        if row.seal and row.owner in sound:
+            by_seal[row.seal.number].add(row.key)
+    gaps.excuse(by_seal)
+    # Their removals go with them, and must still explain a suppression that never had an address.
+    deletions.record(deletions.among(sound))
+    _destroy_lockers(sound)
+    columns: dict[type[Model], str] = {
+        Case: "notice_id",
+        **{KINDS[name].model: column for name, column in OF_A_NOTICE.items()},
+    }
+    with (
+        pgtrigger.ignore(*(f"{model._meta.label}:never_deleted" for model in columns)),
+        connection.cursor() as cursor,
+    ):
+        for model in sorted(columns, key=lambda model: model is Notice):
+            cursor.execute(
+                f"DELETE FROM {model._meta.db_table} WHERE {columns[model]} = ANY(%s)", [list(sound)]
+            )
+    return list(sound)

@@ -1,0 +1,137 @@
+"""Purges settled notices once their period has passed. With no period set, nothing is ever purged."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+
+from notifications.content.models import Template
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import SYSTEM, Actor
+from notifications.core.enums import UNSETTLED
+from notifications.core.errors import Refused
+from notifications.core.ids import first_id_at
+from notifications.core.isolation import skipping_on_error, together_or_alone
+from notifications.evidence import removal
+from notifications.evidence.models import Hold, Period, Removal, Sweep
+from notifications.evidence.seals.kinds import OF_A_NOTICE
+from notifications.evidence.seals.sealing import seal_waiting
+from notifications.ledger.models import Notice
+from notifications.recipients import holds
+
+LONGEST_DAYS = 36_500
+_AT_ONCE = 500
+_BETWEEN_REFUSALS = timedelta(days=1)
+
+
+def _record_change(template: Template | None, detail: dict[str, object], by: Actor) -> None:
+    subject = ("template", template.key) if template else ("instance", "instance")
+    audit.record(by, [audit.Entry("retention.changed", *subject, detail)])
+
+
+@transaction.atomic
+def set_period(
+    template: Template | None, content_days: int | None, record_days: int | None, *, by: Actor
+) -> None:
+    if content_days and record_days and content_days > record_days:
+        raise Refused("Content goes when its record does, so it cannot be kept longer.", field="content_days")
+    holds.lock_removals()
+    days = {"content_days": content_days, "record_days": record_days}
+    Period.objects.update_or_create(template=template, defaults=days)
+    _record_change(template, {name: value or "no limit" for name, value in days.items()}, by)
+
+
+@transaction.atomic
+def follow_instance(template: Template, *, by: Actor) -> None:
+    holds.lock_removals()
+    if Period.objects.filter(template=template).delete()[0]:
+        _record_change(template, {"periods": "the instance's"}, by)
+
+
+def period_for(template: Template | None) -> Period:
+    own_first = Period.objects.filter(Q(template=template) | Q(template=None)).order_by("template_id")
+    return own_first.first() or Period()
+
+
+def purge(seconds: float = float("inf")) -> None:
+    if not Period.objects.exists():
+        return
+    deadline = time.monotonic() + seconds
+    # A record is purged only once all of its rows are sealed.
+    with skipping_on_error():
+        seal_waiting(seconds / 2, OF_A_NOTICE)
+    # A step of each in turn, so that one template's backlog holds up no other.
+    sweeps = [_sweep(t, records=records) for t in Template.objects.all() for records in (True, False)]
+    while sweeps and time.monotonic() < deadline:
+        sweeps = [sweep for sweep in sweeps if next(sweep, False)]
+
+
+def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
+    after = UUID(int=0)
+    while True:
+        with transaction.atomic():
+            holds.lock_removals()
+            period, now = period_for(template), clock.now()
+            if not (days := period.record_days if records else period.content_days):
+                return
+            horizon = now - timedelta(days=days)
+            # A purged record is gone, so only content needs a bookmark.
+            mark = None if records else Sweep.objects.filter(template=template).first()
+            mark = mark or Sweep(template=template, done_until=after)
+            old = Notice.objects.filter(
+                template=template, id__gt=mark.done_until, id__lt=first_id_at(horizon)
+            )
+            ids = sorted(key for key in mark.skipped if key > after)[:_AT_ONCE]
+            ids = ids or list(old.order_by("id").values_list("id", flat=True)[:_AT_ONCE])
+            if not ids:
+                return
+            if stopping_all := holds.naming([template.key]):
+                _record_refusals(stopping_all, now)
+                return
+            after = ids[-1]
+            done = set(together_or_alone(partial(_purge, template, horizon, records=records), ids)[0])
+            if not records:
+                mark.done_until, mark.skipped = (
+                    max(mark.done_until, after),
+                    list({*mark.skipped, *ids} - done),
+                )
+                mark.save()
+        yield True
+
+
+def _purge(template: Template, horizon: datetime, ids: Sequence[UUID], *, records: bool) -> list[UUID]:
+    """Returns those that need no further look."""
+    present = set(Notice.objects.filter(id__in=ids).values_list("id", flat=True))
+    removals = Removal.objects.none() if records else Removal.objects.filter(notice_id__in=ids)
+    earlier = {*removals.values_list("notice_id", flat=True), *(set(ids) - present)}
+    held = holds.covering(ids)
+    held = {hold: covered for hold, covered in held.items() if covered - earlier}
+    _record_refusals(held, clock.now())
+    free = set(ids).difference(earlier, *held.values())
+    settled = Notice.objects.filter(id__in=free, send_at__lt=horizon).exclude(status__in=UNSETTLED)
+    due = list(settled.select_for_update(skip_locked=True).values_list("id", flat=True))
+    if due and records:
+        due = removal.remove_records(due)
+    elif due:
+        removal.remove_content(due)
+    if due:
+        detail = {"notices": len(due), "first": str(min(due)), "last": str(max(due))}
+        action = "retention.purged_records" if records else "retention.purged_content"
+        audit.record(SYSTEM, [audit.Entry(action, "template", template.key, detail)])
+    return [*earlier, *due]
+
+
+def _record_refusals(stopping: Iterable[Hold], now: datetime) -> None:
+    fresh = [
+        hold.pk
+        for hold in stopping
+        if (hold.last_stopped_purge_at or now - _BETWEEN_REFUSALS) <= now - _BETWEEN_REFUSALS
+    ]
+    if fresh:
+        Hold.objects.filter(pk__in=fresh).update(last_stopped_purge_at=now)
+        audit.record(SYSTEM, [audit.Entry("retention.refused", "hold", key) for key in fresh])

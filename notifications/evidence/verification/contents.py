@@ -1,0 +1,82 @@
+"""What is encrypted lies outside the seals. It must be there, and match the hashes that are inside them."""
+
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID
+
+from more_itertools import chunked
+
+from notifications.content import fixed_files
+from notifications.content.models import Revision
+from notifications.core import sql
+from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.evidence.models import Removal
+from notifications.evidence.seals.kinds import KINDS
+from notifications.evidence.verification.findings import Problem
+from notifications.ledger.attachments import stored
+from notifications.ledger.intake.preparing import content_hash
+from notifications.ledger.recording.observe import raw_hash
+
+_AT_ONCE = 200
+# A locker that is gone altogether is reported with the states.
+_HASHES = """
+    SELECT id, email_hash, sms_hash FROM ledger_notice notice
+    WHERE id = ANY(%s::uuid[]) AND (SELECT true FROM vault_locker WHERE id = notice.id)
+"""
+_RAW_REPLIES = """
+    SELECT id, notice_id, raw_hash FROM ledger_observation WHERE notice_id = ANY(%s::uuid[]) AND raw_hash IS NOT NULL
+"""
+
+
+def problems(notice_ids: list[UUID]) -> list[Problem]:
+    return [problem for ids in chunked(notice_ids, _AT_ONCE) for problem in _problems(ids)]
+
+
+def _problems(notice_ids: list[UUID]) -> Iterator[Problem]:
+    lockers = open_lockers(notice_ids, contents=True)
+    doubts = dict(_doubts_about_replies([key for key, locker in lockers.items() if locker.contents]))
+    for key, email, sms in sql.fetch(_HASHES, [notice_ids]):
+        if doubt := _doubt(key, lockers[key].contents if key in lockers else {}, email=email, sms=sms):
+            doubts[key] = doubt
+    if not doubts:
+        return
+    # Asked last, so that a purge or an erasure that has just committed accounts for what it took.
+    removed = set(Removal.objects.filter(notice_id__in=doubts).values_list("notice_id", flat=True))
+    # No purge leaves a locker that does not open.
+    for key, *_ in sql.fetch(_HASHES, [list(doubts.keys() - (lockers.keys() & removed))]):
+        yield Problem.of_row("changed", KINDS["notice"], key, doubts[key])
+
+
+def _doubts_about_replies(notice_ids: list[UUID]) -> Iterator[tuple[UUID, str]]:
+    replies = sql.fetch(_RAW_REPLIES, [notice_ids])
+    texts = read_ciphertexts(key for key, _, _ in replies)
+    for key, notice_id, sealed in replies:
+        if raw_hash(texts.get(key, b"")) != sealed:
+            yield notice_id, "one of its raw replies is damaged or gone"
+
+
+def _doubt(notice_id: UUID, contents: dict[str, Any], **hashes: bytes | None) -> str:
+    if not contents:
+        return "its stored content is damaged or gone, and no purge is on record"
+    for channel, sealed in hashes.items():
+        if sealed and content_hash(contents.get("salt", ""), contents.get(channel, {})) != sealed:
+            return f"its stored {channel} content does not match its hash"
+    given = [entry for entry in stored.entries(contents) if not entry["fixed"]]
+    if given and {entry["sha256"] for entry in given} - stored.given_files(notice_id, given).keys():
+        return "one of its attachments is damaged or gone"
+    return ""
+
+
+def fixed_file_problems() -> Iterator[Problem]:
+    checked: set[tuple[int, str]] = set()
+    for revision in Revision.objects.filter(document_json__contains='"sha256"').order_by("pk").iterator():
+        try:
+            files = revision.document.attachments
+        except ValueError:
+            # Its seal reports a damaged revision.
+            continue
+        for key in {(revision.template_id, file.sha256) for file in files} - checked:
+            checked.add(key)
+            if fixed_files.read(*key) is None:
+                doubt = "one of its attachments is damaged or gone"
+                yield Problem.of_row("changed", KINDS["revision"], UUID(int=revision.pk), doubt)

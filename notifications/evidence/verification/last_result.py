@@ -1,0 +1,52 @@
+"""Whether the last verification failed. The data folder notes a failure too, since its rows can be removed."""
+
+from pathlib import Path
+from uuid import UUID
+
+import structlog
+from django.conf import settings
+
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption.keys import write_private
+from notifications.evidence.models import Verification
+
+log = structlog.get_logger()
+
+VERIFIED = "record.verified"
+
+
+def _path() -> Path:
+    # With the proofs, which a restore clears.
+    return Path(settings.PROOFS_FOLDER, "failed-verification")
+
+
+def _noted() -> UUID | None:
+    try:
+        return UUID(_path().read_text().strip())
+    except (OSError, ValueError):
+        return None
+
+
+def _last() -> tuple[UUID, int]:
+    return Verification.objects.order_by("id").values_list("id", "problem_count").last() or (UUID(int=0), 0)
+
+
+def note_failure() -> None:
+    """If the last verification failed, and this machine has not noted that yet."""
+    key, problem_count = _last()
+    if problem_count and key > (_noted() or UUID(int=0)):
+        try:
+            write_private(_path(), str(key))
+        except OSError:
+            log.exception("failed_verification_not_noted")
+
+
+def has_failed() -> bool:
+    key, problem_count = _last()
+    if problem_count:
+        note_failure()
+        return True
+    if (noted := _noted()) and noted >= key:
+        return True
+    events = AuditEvent.objects.filter(action=VERIFIED).order_by("id")
+    return bool(events.values_list("detail__problem_count", flat=True).last())

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from notifications.jobs.long import views
+
+urlpatterns = [
+    path("jobs/", views.own_jobs, name="jobs"),
+    path("jobs/<uuid:pk>/", views.progress, name="job"),
+]

@@ -1,0 +1,180 @@
+"""Notices made from another: a copy, or the same notice to a corrected address. Nothing is rendered again."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
+from itertools import count
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.accounts.models import Instance
+from notifications.core.addresses import normalise_any, recipient_key
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.hashing import keyed_hash
+from notifications.core.encryption.records import Opened, open_lockers
+from notifications.core.enums import Channel
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.ledger import unsubscribe_links
+from notifications.ledger.actions import preconditions
+from notifications.ledger.actions.deciding import Action, sign
+from notifications.ledger.actions.preconditions import Scene
+from notifications.ledger.actions.settling import settle_as
+from notifications.ledger.attachments.stored import given_bytes
+from notifications.ledger.eligibility import screen
+from notifications.ledger.intake import services
+from notifications.ledger.intake.preparing import Prepared, content_hash
+from notifications.ledger.locked_notices import Book
+from notifications.ledger.rules import duties, transitions
+from notifications.ledger.rules.clearance import Obstacle, Purpose
+from notifications.ledger.rules.enums import Act, Resolution
+from notifications.ledger.rules.records import Decision, Notice
+
+BETWEEN_COPIES = timedelta(minutes=5)
+
+
+def _stored(notices: Collection[UUID]) -> dict[UUID, Opened]:
+    lockers = open_lockers(notices, contents=True)
+    if len(lockers) < len(notices):
+        raise Refused("Its stored content cannot be read.")
+    return lockers
+
+
+def _free_key(original: Notice) -> tuple[str, UUID]:
+    """The same after a restore, so that a provider can recognise a repeat. A purge leaves gaps in the numbers."""
+    taken = {member.key_hash for member in duties.members(original)}
+    earlier = sum(member.follows_id == original.id for member in duties.members(original))
+    keys = (f"follow-up {number} of {original.id}" for number in count(earlier + 1))
+    # Hashed for a purpose of its own, so that no caller's idempotency key can collide with it.
+    hashed = ((key, keyed_hash("follow-up", key.encode())) for key in keys)
+    return next(pair for pair in hashed if pair[1] not in taken)
+
+
+def _enter_follower(
+    book: Book, original: Notice, stored: Opened, channel: str, address: str, by: Actor, cause: str
+) -> Notice:
+    """Accept a notice that sends the original's content for this one channel."""
+    key, key_hash = _free_key(original)
+    channel = str(channel)
+    content = {**stored.contents[channel], "to": address}
+    if channel == Channel.EMAIL and original.policy.category == "optional":
+        content = unsubscribe_links.handed_on(content, original, key_hash)
+    digest = content_hash(stored.contents["salt"], content)
+    by_email = channel == Channel.EMAIL
+    notice = Notice(
+        id=new_id(book.now),
+        key_hash=key_hash,
+        fingerprint=key_hash,
+        template_id=original.template_id,
+        revision_id=original.revision_id,
+        created_at=book.now,
+        actor_id=by.id,
+        actor_name=by.name,
+        locale=original.locale,
+        time_zone=original.time_zone,
+        priority=original.priority,
+        send_at=max(original.send_at, book.now),
+        expires_at=original.expires_at,
+        follows_id=original.id,
+        email_key=recipient_key(address) if by_email else original.email_key,
+        sms_key=original.sms_key if by_email else recipient_key(address),
+        email_hash=digest if by_email else None,
+        sms_hash=None if by_email else digest,
+        reference_key=original.reference_key,
+        recipient_id_key=original.recipient_id_key,
+        made_up=original.made_up,
+        is_test=original.is_test,
+    )
+    addresses = {**stored.label["to"], channel: address}
+    label = {**stored.label, "to": addresses, "idempotency_key": key, "triggered_by": None}
+    shared = {name: value for name, value in stored.contents.items() if name not in tuple(Channel)}
+    label.pop("attachments", None)
+    files = given_bytes(original.id, content.get("attachments", []))
+    services.enter(book, Prepared(notice, label, {**shared, channel: content}, files))
+    duties.join(notice, original)
+    screen({notice.id: notice}, {notice.id: label}, Instance.current())
+    if blocked := notice.blocked.get(channel):
+        raise Refused(preconditions.REFUSALS[blocked], field="address")
+    transitions.decide(
+        notice, None, Act.FOLLOWS, cause, book.now, linked_notice=str(original.id)
+    ).actor_name = by.name
+    return notice
+
+
+def _correct(book: Book, notice: Notice, by: Actor, address: str) -> list[Decision]:
+    if notice.is_test:
+        raise Refused("A test goes only to its author's own address.")
+    channel, address = normalise_any(address, Instance.current().default_country, field="address")
+    if channel not in notice.channels:
+        kind = "an email address" if channel == Channel.SMS else "a phone number"
+        raise Refused(f"This notice has no stored content for that channel. Give {kind}.", field="address")
+    if recipient_key(address) == notice.recipient_key(channel):
+        raise Refused("This is the address that the notice already has.", field="address")
+    stored = _stored([notice.id])[notice.id]
+    follower = _enter_follower(book, notice, stored, channel, address, by, "corrected")
+    return settle_as(book, notice, by, Resolution.ADDRESS_CORRECTED, linked_notice=str(follower.id))
+
+
+send_to_corrected_address = Action(
+    "case.address_corrected", preconditions.to_correcting, _correct, sends=True
+)
+
+
+def first_open_channel(notice: Notice) -> str:
+    return min(notice.channels, key=notice.blocked.__contains__)
+
+
+def obstacles_to_copying(notices: dict[UUID, Notice], by: Actor, *, missed: bool = False) -> dict[UUID, str]:
+    """`missed` says that whoever asks takes them all for missed, and is warned of no duplicate."""
+    scene = preconditions.survey(notices, by)
+    return {key: _to_copying(notice, scene, missed) for key, notice in notices.items()}
+
+
+def _to_copying(notice: Notice, scene: Scene, missed: bool) -> str:
+    obstacle = preconditions.to_sending(notice, first_open_channel(notice), Purpose.COPY, scene)
+    if obstacle in ("", preconditions.REFUSALS[Obstacle.IN_FLIGHT]) and _was_just_copied(notice, scene.now):
+        return "A copy is on its way, or was sent in the last five minutes."
+    if missed and not obstacle and not duties.never_arrived(notice):
+        return "It may have arrived after all. To send it all the same, choose “Send a copy” on its page."
+    return obstacle
+
+
+def _was_just_copied(notice: Notice, now: datetime) -> bool:
+    """A copy that was refused or cancelled does not count."""
+    return any(
+        attempt.live or (attempt.may_have_arrived and copy.created_at > now - BETWEEN_COPIES)
+        for copy in filter(duties.is_copy, duties.members(notice))
+        for attempt in copy.attempts
+    )
+
+
+@transaction.atomic
+def send_copies(
+    channels: Mapping[UUID, str], *, note: str, by: Actor, as_of: datetime | None = None, missed: bool = False
+) -> list[Notice]:
+    """Send each notice once more on the channel given for it, as a new notice to the same address."""
+    book = Book(channels, whole_duties=True)
+    if channels.keys() - book.notices.keys():
+        raise Refused("Retention has removed this notice.")
+    scene = preconditions.survey({key: book.notices[key] for key in channels}, by)
+    lockers = _stored(channels.keys() - scene.gone.keys())
+    copies, decisions = [], {}
+    for original in map(book.notices.__getitem__, sorted(channels)):
+        if obstacle := _to_copying(original, scene, missed):
+            raise Refused(obstacle)
+        if as_of and any(m.follows_id and m.created_at > as_of for m in duties.members(original)):
+            raise Refused("A copy was sent after you opened this page, so nothing was done.")
+        channel, stored = channels[original.id], lockers[original.id]
+        if channel not in original.channels:
+            raise Refused("This notice has no stored content for that channel.", field="channel")
+        copy = _enter_follower(book, original, stored, channel, stored.label["to"][channel], by, "copy")
+        copies.append(copy)
+        decisions[original.id] = [
+            transitions.decide(
+                original, None, Act.SENT_COPY, "by_person", book.now, linked_notice=str(copy.id)
+            )
+        ]
+    sign(decisions, "notice.copy_sent", note, by)
+    book.settle()
+    book.write()
+    return copies

@@ -1,0 +1,173 @@
+"""Why an action is not possible, in words for the person who wanted it. An empty answer means that it is."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from notifications.accounts.models import Instance
+from notifications.core import clock, sql
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.models import Locker
+from notifications.core.encryption.records import open_lockers
+from notifications.core.enums import Channel, State
+from notifications.ledger import provider_registry
+from notifications.ledger.eligibility import screen
+from notifications.ledger.rules import clearance
+from notifications.ledger.rules.clearance import Obstacle, Purpose
+from notifications.ledger.rules.enums import Resolution, Stop
+from notifications.ledger.rules.records import Attempt, Notice
+
+_CALLED_OFF = "The notice was cancelled or replaced."
+REFUSALS: dict[str, str] = {
+    Stop.SUPPRESSED: "The recipient is suppressed on this channel. Lift the suppression first.",
+    Stop.WITHDRAWN: "Its wording was withdrawn.",
+    Stop.NOT_ALLOWED: "The recipient is not on this test instance's allow-list.",
+    Stop.BY_REQUEST: _CALLED_OFF,
+    Stop.SUPERSEDED: _CALLED_OFF,
+    Stop.COPY_CANCELLED: "This copy was cancelled. Copy the notice that it follows.",
+    Stop.EXPIRED: "The notice has expired.",
+    Obstacle.ALTERED: "Its wording is not as it was approved, so nothing is sent with it.",
+    Obstacle.IN_FLIGHT: "An attempt is already waiting or being sent.",
+    Obstacle.BEING_CHECKED: "It is still being checked, and may yet be sent again by itself.",
+    Obstacle.IN_REVIEW: "It is in the review queue, where an operator decides whether to send it again.",
+    Obstacle.DELIVERED: "The notice has been delivered, or a notice that is linked to it has.",
+    Obstacle.CORRECTED: "Its address was corrected. Use the notice that went to the new address.",
+}
+ERASED = "Its address and content were erased."
+PURGED = "Its content was purged at the end of its retention period."
+
+
+@dataclass(frozen=True)
+class Scene:
+    now: datetime
+    by: Actor
+    # Why a notice's content can no longer be read, for those whose content is gone.
+    gone: dict[UUID, str]
+
+    def is_a_colleagues(self, notice: Notice) -> bool:
+        return any(case.owner_id and str(case.owner_id) != self.by.id for case in notice.open_cases)
+
+
+def survey(notices: dict[UUID, Notice], by: Actor) -> Scene:
+    """Find out what the obstacles depend on beside the notices' own rows."""
+    labels = {key: locker.label for key, locker in open_lockers(notices).items()}
+    screen(notices, labels, Instance.current())
+    purged = Locker.objects.filter(id__in=sql.among(labels), contents=b"").values_list("id", flat=True)
+    gone = dict.fromkeys(notices.keys() - labels.keys(), ERASED) | dict.fromkeys(purged, PURGED)
+    return Scene(clock.now(), by, gone)
+
+
+def last_sent(notice: Notice) -> Attempt | None:
+    return next((attempt for attempt in reversed(notice.attempts) if attempt.sent_at), None)
+
+
+def may_have_arrived(notice: Notice) -> list[Attempt]:
+    return [attempt for attempt in notice.attempts if attempt.may_have_arrived]
+
+
+def _first_open(notice: Notice, channels: tuple[str, ...]) -> str:
+    return min(channels, key=notice.blocked.__contains__, default="")
+
+
+def resend_channel(notice: Notice) -> str:
+    if notice.lacked_attachments and Channel.EMAIL in notice.channels:
+        return Channel.EMAIL
+    attempt = notice.attempts[-1] if notice.attempts[-1].held else last_sent(notice)
+    return attempt.channel if attempt else _first_open(notice, notice.channels)
+
+
+def fallback_channel(notice: Notice) -> str:
+    return _first_open(notice, notice.channels[notice.channels.index(resend_channel(notice)) + 1 :])
+
+
+def checkable(notice: Notice) -> list[Attempt]:
+    """The attempts that a provider could still say something about."""
+    return [a for a in notice.attempts if a.state == State.SUBMISSION_UNKNOWN or a.taken]
+
+
+def without_id(notice: Notice) -> Attempt | None:
+    return next((attempt for attempt in reversed(checkable(notice)) if not attempt.external_id), None)
+
+
+def _can_ask(attempt: Attempt, *, by_id: bool) -> bool:
+    provider = provider_registry.providers().get(attempt.provider or "")
+    return provider is not None and (provider.abilities.lookup if by_id else provider.abilities.search)
+
+
+def none(notice: Notice, scene: Scene) -> str:
+    return ""
+
+
+def to_taking(notice: Notice, scene: Scene) -> str:
+    if scene.is_a_colleagues(notice):
+        return "A colleague has taken this case. Assign it to yourself to take it over."
+    return "You already have this case." if all(case.owner_id for case in notice.open_cases) else ""
+
+
+def to_checking(notice: Notice, scene: Scene) -> str:
+    if not checkable(notice):
+        return "No provider has taken this notice, so there is nothing to check."
+    if not any(_can_ask(attempt, by_id=bool(attempt.external_id)) for attempt in checkable(notice)):
+        return "Its provider, as configured, cannot be asked about this message."
+    return ""
+
+
+def to_attaching(notice: Notice, scene: Scene) -> str:
+    attempt = without_id(notice)
+    if attempt is None:
+        return "No attempt is missing its provider id."
+    if notice.id in scene.gone:
+        return f"{scene.gone[notice.id]} So an id cannot be verified."
+    return "" if _can_ask(attempt, by_id=True) else "Its provider has no lookup to verify an id with."
+
+
+def to_sending(notice: Notice, channel: str, purpose: Purpose, scene: Scene) -> str:
+    cause = clearance.obstacle(notice, channel, purpose, scene.now)
+    return scene.gone.get(notice.id) or (cause and REFUSALS[cause])
+
+
+def to_correcting(notice: Notice, scene: Scene) -> str:
+    return to_sending(notice, "", Purpose.CORRECTION, scene)
+
+
+def _to_sending_on(channel: str, notice: Notice, scene: Scene) -> str:
+    obstacle = to_sending(notice, channel, Purpose.ATTEMPT, scene)
+    return obstacle or ("" if channel else "The notice has no further channel with an address.")
+
+
+def to_sending_again(notice: Notice, scene: Scene) -> str:
+    return _to_sending_on(resend_channel(notice), notice, scene)
+
+
+def to_falling_back(notice: Notice, scene: Scene) -> str:
+    return _to_sending_on(fallback_channel(notice), notice, scene)
+
+
+def to_attesting(notice: Notice, scene: Scene) -> str:
+    if any(attempt.state == State.SENDING for attempt in notice.attempts):
+        return REFUSALS[Obstacle.IN_FLIGHT]
+    return "" if last_sent(notice) or may_have_arrived(notice) else "It was never handed to a provider."
+
+
+def to_attesting_delivery(notice: Notice, scene: Scene) -> str:
+    if obstacle := to_attesting(notice, scene):
+        return obstacle
+    possible = may_have_arrived(notice)
+    if possible and not any(notice.is_complete_on(attempt.channel) for attempt in possible):
+        return "Only a text message can have arrived, and that lacks the attachments."
+    return ""
+
+
+def to_attesting_failure(notice: Notice, scene: Scene) -> str:
+    if obstacle := to_attesting(notice, scene):
+        return obstacle
+    if not may_have_arrived(notice):
+        return "The evidence already shows that it did not arrive."
+    attested = (c.resolved_at for c in notice.cases if c.resolution == Resolution.ATTESTED_NOT_DELIVERED)
+    if any(moment and moment > notice.attempts[-1].created_at for moment in attested):
+        return "That has already been attested."
+    return ""
+
+
+def to_attesting_failure_and_sending(notice: Notice, scene: Scene) -> str:
+    return to_attesting_failure(notice, scene) or to_sending_again(notice, scene)

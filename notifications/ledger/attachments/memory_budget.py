@@ -1,0 +1,70 @@
+"""Bounds the attachments that one job holds in memory for one provider. The rest stay queued."""
+
+from collections.abc import Coroutine, Iterable
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from notifications.content import catalogue
+from notifications.ledger.routing.lanes import Load
+from notifications.providers.base import Message
+
+# The message that crosses this still goes, so that none is too large for its turn.
+MOST_BYTES = 24_000_000
+
+Call = Coroutine[Any, Any, None]
+
+
+class Room:
+    """What one claim may add."""
+
+    def __init__(self, size: float = MOST_BYTES) -> None:
+        self._left = size
+        # What earlier claims are still sending.
+        self.in_flight = int(MOST_BYTES - size)
+        # A list that fails is tried again item by item, and must not be counted twice.
+        self._admitted: set[UUID] = set()
+        self.ran_out = False
+
+    def admits(self, attempt_id: UUID, listed: list[dict[str, Any]]) -> bool:
+        if attempt_id not in self._admitted:
+            if self._left <= 0:
+                self.ran_out = True
+                return False
+            self._left -= sum(entry["size"] for entry in listed)
+            self._admitted.add(attempt_id)
+        return True
+
+
+class Cargo:
+    def __init__(self) -> None:
+        # Each has one writer: the database's thread, and the network's.
+        self._loaded = 0
+        self._unloaded = 0
+
+    @property
+    def free(self) -> int:
+        return MOST_BYTES - self._loaded + self._unloaded
+
+    def bearable(self, load: Load) -> Load:
+        """When full, only the lanes that have no attachments, which would otherwise wait behind the others."""
+        if self.free > 0:
+            return load
+        light = {
+            lane: choice
+            for lane, choice in load.lanes.items()
+            if not catalogue.compiled(lane.revision_id).renderer.document.may_have_attachments
+        }
+        return replace(load, lanes=light)
+
+    def carrying(self, messages: Iterable[Message], call: Call) -> Call:
+        """The call, with its messages' attachments counted until it ends."""
+        size = sum(len(file.content) for message in messages for file in message.attachments)
+        self._loaded += size
+        return self._unload_after(call, size) if size else call
+
+    async def _unload_after(self, call: Call, size: int) -> None:
+        try:
+            await call
+        finally:
+            self._unloaded += size

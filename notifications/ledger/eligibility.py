@@ -1,0 +1,45 @@
+"""Finds out on which channels notices may not be sent."""
+
+from typing import Any
+from uuid import UUID
+
+from notifications.accounts.models import Instance
+from notifications.content import catalogue
+from notifications.content.releases import withdrawn_among
+from notifications.ledger.rules.clearance import Obstacle
+from notifications.ledger.rules.enums import Stop
+from notifications.ledger.rules.records import Notice
+from notifications.suppression.models import Scope
+from notifications.suppression.services import active_scopes
+
+
+def screen(notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance) -> None:
+    """Fill in `blocked` for each notice whose label is given."""
+    screen_recipients(notices, labels, instance)
+    revision_ids = {notice.revision_id for notice in notices.values()}
+    if altered := catalogue.altered_among(revision_ids):
+        for notice in notices.values():
+            if notice.revision_id in altered:
+                notice.blocked = dict.fromkeys(notice.channels, Obstacle.ALTERED)
+    if withdrawn := withdrawn_among(revision_ids):
+        for notice in notices.values():
+            if notice.revision_id in withdrawn:
+                notice.blocked = dict.fromkeys(notice.channels, Stop.WITHDRAWN)
+
+
+def screen_recipients(
+    notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance
+) -> None:
+    chosen = [notices[notice_id] for notice_id in labels]
+    suppressed = active_scopes(
+        {key for notice in chosen for key in (notice.email_key, notice.sms_key) if key}
+    )
+    if not suppressed and not instance.limits_recipients:
+        return
+    for notice in chosen:
+        scopes = (Scope.ALL, Scope.OPTIONAL) if notice.policy.category == "optional" else (Scope.ALL,)
+        for channel in notice.channels:
+            if suppressed and any((notice.recipient_key(channel), scope) in suppressed for scope in scopes):
+                notice.blocked[channel] = Stop.SUPPRESSED
+            elif not instance.may_write_to(labels[notice.id]["to"][channel]):
+                notice.blocked[channel] = Stop.NOT_ALLOWED

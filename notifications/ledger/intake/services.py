@@ -1,0 +1,183 @@
+"""Accepts notices. Each is rendered, hashed, encrypted and queued in the transaction that accepts it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+import psycopg.errors
+from django.db import DatabaseError, transaction
+
+from notifications.accounts.models import Instance
+from notifications.content import catalogue
+from notifications.content.attachments import ending
+from notifications.content.catalogue import Compiled
+from notifications.core import sql
+from notifications.core.audit.services import Actor
+from notifications.core.errors import Refused
+from notifications.core.group_commit import Combiner
+from notifications.core.turns import in_turn
+from notifications.ledger.attachments import fitting, stored
+from notifications.ledger.eligibility import screen_recipients
+from notifications.ledger.intake import preparing, replacing, requests
+from notifications.ledger.intake.preparing import Prepared
+from notifications.ledger.intake.requests import Identity, NoticeRequest
+from notifications.ledger.locked_notices import Book, read_notices
+from notifications.ledger.rules import duties
+from notifications.ledger.rules.records import Notice
+
+_TRIES = 10
+_LOST_A_RACE = (psycopg.errors.UniqueViolation, psycopg.errors.DeadlockDetected)
+
+
+class KeyReused(Refused):
+    def __init__(self) -> None:
+        super().__init__("This key was already used for a different request.", field="idempotency_key")
+
+
+@dataclass(slots=True)
+class Accepted:
+    notice: Notice
+    # None for a repeat of an earlier request.
+    prepared: Prepared | None
+
+
+Result = Accepted | Refused
+
+
+def accept(
+    items: Sequence[object], *, by: Actor, made_up: bool = False, priority: int | None = None
+) -> list[Result]:
+    """One result for each item, in order. A refused item leaves the others accepted.
+
+    `made_up` marks the demo's notices, which go only to the sandbox. `priority` replaces the policy's.
+    """
+    for _ in range(_TRIES - 1):
+        try:
+            return _accept(items, by, made_up, priority)
+        except DatabaseError as error:
+            # Another request with one of these keys committed first, and the next try finds it.
+            if not isinstance(error.__cause__, _LOST_A_RACE):
+                raise
+    return _accept(items, by, made_up, priority)
+
+
+_together: Combiner[Actor, object, Result] = Combiner(lambda by, items: accept(items, by=by))
+
+
+def accept_one(item: object, *, by: Actor) -> Result:
+    """Shares a transaction with the caller's other requests of the same moment."""
+    # The notice that it replaces may be locked, and the others must not wait for that.
+    if isinstance(item, dict) and item.get("replaces"):
+        return accept([item], by=by)[0]
+    return _together(by, item)
+
+
+@transaction.atomic
+def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | None) -> list[Result]:
+    # Repeats are found before anything is parsed, so they get their notice whatever has changed since.
+    identities = [_identify(item) for item in items]
+    key_hashes = [identity.key_hash for identity in identities if isinstance(identity, Identity)]
+    known = _notices_with_keys(key_hashes)
+    parsed = [
+        _parse(item) if isinstance(identity, Identity) and identity.key_hash not in known else None
+        for item, identity in zip(items, identities, strict=True)
+    ]
+    wanted = [request for request in parsed if isinstance(request, NoticeRequest)]
+    catalogue.hold_releases()
+    instance = Instance.current()
+    book = Book({request.replaces for request in wanted if request.replaces}, whole_duties=True)
+    if replacements := replacing.replacements(book):
+        # The replacement may be this very request, committed by its twin while it waited for the lock.
+        known = _notices_with_keys(key_hashes)
+    revisions = revisions_for(wanted, book.now)
+    labels = {}
+
+    def admit(request: NoticeRequest, identity: Identity) -> Result:
+        if request.replaces in replacements:
+            return replacing.AlreadyReplaced(replacements[request.replaces])
+        try:
+            revision = revision_of(request, revisions)
+            prepared = preparing.prepare(request, identity, revision, instance=instance, by=by, now=book.now)
+            prepared.notice.made_up = made_up
+            if priority is not None:
+                prepared.notice.priority = priority
+            enter(book, prepared)
+        except Refused as refusal:
+            return refusal
+        known[identity.key_hash] = prepared.notice
+        labels[prepared.notice.id] = prepared.label
+        if request.replaces:
+            earlier = (
+                m.id for m in duties.members(book.notices[request.replaces]) if m is not prepared.notice
+            )
+            replacements.update(dict.fromkeys(earlier, prepared.notice.id))
+        return Accepted(prepared.notice, prepared)
+
+    results: list[Result] = []
+    with in_turn(len(wanted)):
+        for identity, request in zip(identities, parsed, strict=True):
+            if isinstance(identity, Refused):
+                results.append(identity)
+            elif earlier := known.get(identity.key_hash):
+                is_repeat = earlier.fingerprint == identity.fingerprint
+                results.append(Accepted(earlier, None) if is_repeat else KeyReused())
+            elif request:
+                results.append(admit(request, identity) if isinstance(request, NoticeRequest) else request)
+    # Recipients alone are screened, since no revision is withdrawn while releases are held.
+    screen_recipients(book.notices, labels, instance)
+    book.settle()
+    book.write()
+    return results
+
+
+def enter(book: Book, prepared: Prepared) -> None:
+    """Put the notice and its contents in the book, and stop the notice that it replaces."""
+    notice = prepared.notice
+    if listed := stored.entries(prepared.contents):
+        fitting.check(prepared.contents["email"], notice.template_id, lambda: book.board)
+        # What a page may show without revealing anything. A name can be personal.
+        prepared.label["attachments"] = [[ending(each["name"]), each["size"]] for each in listed]
+    if notice.replaces_id:
+        replacing.replace(book, notice)
+    book.add(notice)
+    book.deposit.add_locker(notice.id, prepared.label, prepared.contents)
+    if prepared.files:
+        book.deposit.add_ciphertext(stored.ciphertext_id(notice.id), notice.id, prepared.files)
+
+
+def _identify(item: object) -> Identity | Refused:
+    try:
+        return requests.identify(item)
+    except Refused as refusal:
+        return refusal
+
+
+def _parse(item: object) -> NoticeRequest | Refused:
+    try:
+        return requests.parse(item)
+    except Refused as refusal:
+        return refusal
+
+
+def _notices_with_keys(key_hashes: list[UUID]) -> dict[UUID, Notice]:
+    rows = (
+        sql.fetch("SELECT id FROM ledger_notice WHERE key_hash = ANY(%s::uuid[])", [key_hashes])
+        if key_hashes
+        else []
+    )
+    return {notice.key_hash: notice for notice in read_notices([row[0] for row in rows]).values()}
+
+
+def revisions_for(wanted: Sequence[NoticeRequest], now: datetime) -> dict[str, Compiled | None]:
+    return catalogue.released({request.template for request in wanted if "\0" not in request.template}, now)
+
+
+def revision_of(request: NoticeRequest, revisions: dict[str, Compiled | None]) -> Compiled:
+    if request.template not in revisions:
+        raise Refused("There is no template with this key.", field="template")
+    if revision := revisions[request.template]:
+        return revision
+    raise Refused(
+        "This template has no released revision: it is new, retired or withdrawn.", field="template"
+    )

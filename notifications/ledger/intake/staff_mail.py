@@ -1,0 +1,53 @@
+"""Messages to the console's own people. They are in the ledger like any other notice."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import transaction
+
+from notifications.accounts.models import Instance
+from notifications.content.catalogue import Compiled
+from notifications.core.audit.services import Actor
+from notifications.core.enums import Channel
+from notifications.ledger import provider_registry
+from notifications.ledger.eligibility import screen
+from notifications.ledger.intake import preparing, requests, services
+from notifications.ledger.locked_notices import Book
+
+
+def has_provider(channel: str) -> bool:
+    return any(provider.channel == channel for provider in provider_registry.providers().values())
+
+
+@transaction.atomic
+def send(
+    revision: Compiled,
+    channel: str,
+    addresses: Sequence[str],
+    data: dict[str, Any],
+    *,
+    by: Actor,
+    locale: str | None = None,
+    is_test: bool = False,
+) -> list[UUID]:
+    """Queue wording that need not be released. Give only built-in wording, or a test for its sender."""
+    book, instance, labels = Book(), Instance.current(), {}
+    for address in addresses:
+        raw = {
+            "idempotency_key": f"console:{uuid4()}",
+            "template": revision.label.partition("@")[0],
+            "to": {"email" if channel == Channel.EMAIL else "phone": address},
+            "data": data,
+            "locale": locale,
+        }
+        request, identity = requests.parse(raw), requests.identify(raw)
+        prepared = preparing.prepare(
+            request, identity, revision, instance=instance, by=by, now=book.now, is_test=is_test
+        )
+        services.enter(book, prepared)
+        labels[prepared.notice.id] = prepared.label
+    screen(book.notices, labels, instance)
+    book.settle()
+    book.write()
+    return list(labels)

@@ -1,0 +1,90 @@
+"""How the providers and templates are being run at one moment, read in one query."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from notifications.core import clock, sql
+from notifications.ledger import provider_registry
+from notifications.ledger.rules import health, routing
+from notifications.ledger.rules.routing import Carrier, Choice
+from notifications.providers.base import Provider
+
+_BOARD = """
+    SELECT
+        (SELECT json_agg(control) FROM ledger_control control),
+        (SELECT json_agg(route) FROM ledger_route route),
+        (SELECT json_agg(stoppage) FROM ledger_stoppage stoppage WHERE ended_at IS NULL),
+        (SELECT json_agg(priority) FROM ledger_heldpriority)
+"""
+
+
+@dataclass(slots=True)
+class Board:
+    now: datetime
+    carriers: dict[str, Carrier]
+    # The provider, and whether it is the only one, for a template's id and a channel.
+    routes: dict[tuple[int, str], tuple[str, bool]]
+    paused_templates: set[int]
+    # The paused providers that one notice may try now.
+    probes_due: set[str]
+    # Requests a second, for the providers that resumed a short while ago.
+    paces: dict[str, float]
+    held_priorities: set[int]
+    # Those that `carriers` was made from, since a request on another thread may take up an edit.
+    providers: dict[str, Provider[Any]]
+
+    def holds(self, template_id: int, priority: int) -> bool:
+        """Whether the template or the mailing is paused."""
+        return template_id in self.paused_templates or priority in self.held_priorities
+
+    def choose(self, template_id: int, channel: str, steer: str = "", *, probing: str = "") -> Choice | None:
+        routed_to, only = self.routes.get((template_id, channel), ("", False))
+        return routing.choose(self._of(channel), steer, routed_to, only=only, probing=probing)
+
+    def heir(self, provider: str) -> str:
+        """The provider that has taken over from this one, if any has."""
+        choice = routing.choose(self._of(self.providers[provider].channel), "", provider)
+        return choice.provider if choice and choice.provider != provider else ""
+
+    def _of(self, channel: str) -> list[Carrier]:
+        return [self.carriers[p.name] for p in self.providers.values() if p.channel == channel]
+
+
+def _time(text: Any) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
+
+
+def read(now: datetime | None = None) -> Board:
+    now = now or clock.now()
+    controls, routes, stoppages, held = (rows or [] for rows in sql.fetch(_BOARD)[0])
+    providers = provider_registry.providers()
+    carriers = {
+        name: Carrier(name, p.settings.sandbox, can_be_asked=p.abilities.lookup or p.abilities.search)
+        for name, p in providers.items()
+    }
+    paces = {}
+    for control in controls:
+        carrier = carriers.setdefault(control["provider"], Carrier(control["provider"]))
+        carrier.takes_over = control["takes_over"]
+        carrier.observing = bool(control["observing_since"])
+        carrier.enforced_since = _time(control["enforced_since"])
+        if pace := health.pace_after_resuming(control["pace"], _time(control["resumed_at"]), now):
+            paces[carrier.name] = pace
+    paused, not_to_probe = set(), set()
+    for stoppage in stoppages:
+        if stoppage["provider"] in carriers:
+            carriers[stoppage["provider"]].paused = True
+            paused.add(stoppage["provider"])
+            if not ((probe_at := _time(stoppage["probe_at"])) and probe_at <= now):
+                not_to_probe.add(stoppage["provider"])
+    return Board(
+        now,
+        carriers,
+        {(route["template_id"], route["channel"]): (route["provider"], route["only"]) for route in routes},
+        {stoppage["template_id"] for stoppage in stoppages if stoppage["template_id"]},
+        paused - not_to_probe,
+        paces,
+        set(held),
+        providers,
+    )

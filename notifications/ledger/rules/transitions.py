@@ -1,0 +1,112 @@
+"""The elementary changes to a notice. Each leaves a decision that says why."""
+
+import hashlib
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from notifications.core.enums import State
+from notifications.core.ids import new_id
+from notifications.ledger.rules import duties, status
+from notifications.ledger.rules.enums import Act, Cause, Resolution, Stop, Told, Why
+from notifications.ledger.rules.records import Attempt, Case, Decision, Notice
+
+_TIME_FOR_A_CASE = {"urgent": timedelta(hours=1), "normal": timedelta(hours=24), "bulk": timedelta(hours=72)}
+
+
+def decide(
+    notice: Notice, attempt_id: UUID | None, act: Act, cause: str, now: datetime, **detail: Any
+) -> Decision:
+    decision = Decision(new_id(now), notice.id, attempt_id, now, act, cause, detail)
+    notice.new_decisions.append(decision)
+    return decision
+
+
+def attempt_reference(key_hash: UUID, channel: str, number: int) -> UUID:
+    """An attempt's id, which providers echo. It can be derived again after a restore, and cannot be guessed."""
+    digest = hashlib.blake2b(f"{channel}:{number}".encode(), key=key_hash.bytes, digest_size=16).digest()
+    return UUID(bytes=digest)
+
+
+def queue(notice: Notice, channel: str, why: Why, due_at: datetime, now: datetime) -> Attempt:
+    """No attempt is due before the notice's `send_at`, whoever asks for it."""
+    due_at = max(due_at, notice.send_at)
+    number = notice.attempts[-1].number + 1 if notice.attempts else 1
+    content_hash = notice.content_hash(channel)
+    assert content_hash, "a notice is only sent on a channel that it was rendered for"
+    attempt = Attempt(
+        attempt_reference(notice.key_hash, channel, number),
+        notice.id,
+        number,
+        channel,
+        why,
+        notice.revision_id,
+        content_hash,
+        notice.priority,
+        now,
+        owed_at=due_at,
+        due_at=due_at,
+    )
+    notice.attempts.append(attempt)
+    setattr(notice, f"tried_{channel}", True)
+    return attempt
+
+
+def follow(
+    notice: Notice, earlier: Attempt, channel: str, why: Why, due_at: datetime, now: datetime
+) -> Attempt:
+    """Queue a successor. The decision's cause is the earlier attempt's situation."""
+    attempt = queue(notice, channel, why, due_at, now)
+    assert attempt.due_at
+    detail = {"due_at": attempt.due_at.isoformat(), "after": earlier.number}
+    decide(notice, attempt.id, Act.QUEUED, earlier.decided, now, **detail)
+    return attempt
+
+
+def cancel(notice: Notice, attempt: Attempt, cause: str, now: datetime) -> None:
+    attempt.state, attempt.reason = State.CANCELLED, cause
+    attempt.owed_at = attempt.due_at = None
+    decide(notice, attempt.id, Act.CANCELLED, cause, now)
+
+
+def release(notice: Notice, attempt: Attempt, now: datetime) -> None:
+    attempt.owed_at = attempt.due_at = max(notice.send_at, now)
+    decide(notice, attempt.id, Act.RELEASED, "restore", now)
+
+
+def stop(notice: Notice, cause: Stop, now: datetime, **detail: Any) -> Decision:
+    """No further attempt is made. What a provider already has stays as it is."""
+    notice.stopped = cause
+    return decide(notice, None, Act.STOPPED, cause, now, **detail)
+
+
+def call_off(notice: Notice, cause: Stop, now: datetime, **detail: Any) -> Decision | None:
+    """Stop a notice for good, because its duty was cancelled or replaced. Nothing if it is stopped enough."""
+    if notice.stopped in (Stop.BY_REQUEST, Stop.SUPERSEDED):
+        return None
+    # One that is closed on a person's word stays so, unless something could still be sent for it.
+    if notice.stopped in status.CLOSED and not notice.open_cases and duties.told(notice) != Told.NO:
+        return None
+    return stop(notice, cause, now, **detail)
+
+
+def open_case(notice: Notice, attempt: Attempt | None, cause: Cause, now: datetime) -> None:
+    attempt_id = attempt.id if attempt else None
+    if any(case.cause == cause and case.attempt_id == attempt_id for case in notice.open_cases):
+        return
+    provider = (attempt or notice.attempts[-1]).provider or ""
+    deadline = now + _TIME_FOR_A_CASE[notice.policy.priority]
+    notice.cases.append(Case(new_id(now), notice.id, attempt_id, cause, provider, now, deadline))
+    decide(notice, attempt_id, Act.OPENED_CASE, cause, now)
+
+
+def open_case_once(notice: Notice, attempt: Attempt | None, cause: Cause, now: datetime) -> None:
+    """For a condition that lasts: once a person has resolved its case, it opens no other."""
+    attempt_id = attempt.id if attempt else None
+    if not any(case.cause == cause and case.attempt_id == attempt_id for case in notice.cases):
+        open_case(notice, attempt, cause, now)
+
+
+def resolve_case(notice: Notice, case: Case, resolution: Resolution, now: datetime, by: str = "") -> Decision:
+    case.resolved_at, case.resolution, case.resolved_by = now, resolution, by
+    return decide(notice, case.attempt_id, Act.RESOLVED_CASE, resolution, now, case_cause=case.cause)

@@ -1,0 +1,85 @@
+"""Holds calls to a provider that has asked us to wait or refuses the account's lookups."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Literal
+
+from django.db import transaction
+
+from notifications.core import clock, sql
+from notifications.core.audit import services as audit
+from notifications.core.enums import Answer
+from notifications.ledger import provider_registry
+from notifications.ledger.models import Pause
+from notifications.ledger.routing import pauses
+from notifications.ledger.routing.models import Stoppage
+from notifications.providers.base import Report
+
+Call = Literal["send", "lookup"]
+
+PROBE_EVERY = timedelta(seconds=30)
+_BREATHER = timedelta(seconds=1)
+_LONGEST_WAIT = timedelta(hours=1)
+
+
+def stoppages() -> list[Stoppage]:
+    """The providers and templates that are paused now, oldest first."""
+    rows = pauses.in_force().filter(provider__in=["", *provider_registry.providers()])
+    return list(rows.select_related("template").order_by("since"))
+
+
+def allowance(provider: str, call: Call, wanted: int) -> int:
+    """How many calls may start now: none while paused, and one as a probe while the account is refused."""
+    rows = sql.fetch(
+        "SELECT cause, until FROM ledger_pause WHERE provider = %s AND call = %s", [provider, call]
+    )
+    if not rows:
+        return wanted
+    cause, until = rows[0]
+    if until > clock.now():
+        return 0
+    return min(wanted, 1) if cause == Answer.ACCOUNT_REFUSED else wanted
+
+
+def note_answers(provider: str, call: Call, reports: Sequence[Report]) -> None:
+    answers = {report.answer for report in reports}
+    if call == "send":
+        pauses.note_replies(provider, reports)
+    if call == "lookup" and Answer.ACCOUNT_REFUSED in answers:
+        _pause(provider, call, Answer.ACCOUNT_REFUSED, PROBE_EVERY)
+    elif Answer.THROTTLED in answers:
+        # A throttled send waits out its own Retry-After; holding every send that long would delay urgent ones.
+        asked = timedelta(
+            seconds=max(report.retry_after or 0 for report in reports) if call == "lookup" else 0
+        )
+        _pause(provider, call, Answer.THROTTLED, min(max(asked, _BREATHER), _LONGEST_WAIT))
+    elif call == "lookup" and answers & {Answer.GIVEN, Answer.EMPTY}:
+        _resume(provider, call)
+
+
+@transaction.atomic
+def _pause(provider: str, call: Call, cause: Answer, wait: timedelta) -> None:
+    until = clock.now() + wait
+    pause, created = Pause.objects.select_for_update().get_or_create(
+        provider=provider, call=call, defaults={"cause": cause, "until": until}
+    )
+    if cause == Answer.ACCOUNT_REFUSED and (created or pause.cause != cause):
+        pause.cause = cause
+        audit.record(
+            audit.SYSTEM,
+            [audit.Entry("provider.lookups_paused", "provider", provider, {"cause": cause})],
+        )
+    pause.until = max(pause.until, until)
+    pause.save()
+
+
+def _resume(provider: str, call: Call) -> None:
+    if not sql.fetch("SELECT 1 FROM ledger_pause WHERE provider = %s AND call = %s", [provider, call]):
+        return
+    with transaction.atomic():
+        ended = sql.fetch(
+            "DELETE FROM ledger_pause WHERE provider = %s AND call = %s AND until <= %s RETURNING cause",
+            [provider, call, clock.now()],
+        )
+        if ended == [(Answer.ACCOUNT_REFUSED,)]:
+            audit.record(audit.SYSTEM, [audit.Entry("provider.lookups_resumed", "provider", provider)])

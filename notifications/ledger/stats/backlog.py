@@ -1,0 +1,61 @@
+"""The work that is still open. It is read by partial indexes, so settled notices add nothing to the cost."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from notifications.core import sql
+from notifications.ledger.routing import lanes
+from notifications.ledger.stats import store
+from notifications.ledger.stats.enums import Measure, Way
+from notifications.providers.base import LONGEST_LEASE_SECONDS
+
+_LONGEST_LEASE = timedelta(seconds=LONGEST_LEASE_SECONDS)
+_HANDED_OVER = """
+    SELECT provider, state, count(*), min(sent_at),
+        count(*) FILTER (WHERE sent_at < %(long_ago)s AND decided = ''),
+        min(ARRAY[to_char(sent_at, 'YYYYMMDDHH24MISSUS'), notice_id::text] COLLATE "C")
+    FROM (
+        SELECT provider, state, sent_at, decided, notice_id FROM ledger_attempt
+        WHERE provider IS NOT NULL AND due_at IS NOT NULL
+        UNION ALL
+        SELECT provider, state, sent_at, decided, notice_id FROM ledger_attempt
+        WHERE alarm_at <= %(last_lease)s AND state = 'sending' AND due_at IS NULL
+        UNION ALL
+        SELECT provider, state, sent_at, decided, notice_id FROM ledger_attempt
+        WHERE notice_id = ANY(ARRAY(SELECT notice_id FROM ledger_case WHERE resolved_at IS NULL))
+            AND state IN ('submission_unknown', 'accepted') AND due_at IS NULL
+    ) unsettled GROUP BY 1, 2
+"""
+STUCK_AFTER = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Unsettled:
+    """One provider's attempts in one state that are being sent, being checked or in review."""
+
+    provider: str
+    state: str
+    count: int
+    oldest: datetime
+    # Handed over more than `STUCK_AFTER` ago, and not yet decided by the policy or put before a person.
+    stuck: int
+    oldest_notice: str
+
+
+def unsettled(now: datetime) -> list[Unsettled]:
+    rows = sql.fetch(_HANDED_OVER, {"long_ago": now - STUCK_AFTER, "last_lease": now + _LONGEST_LEASE})
+    return [
+        Unsettled(provider, state, count, oldest, stuck, notice_id)
+        for provider, state, count, oldest, stuck, (_, notice_id) in rows
+    ]
+
+
+def unknowns_being_checked() -> int:
+    """Notices that are not confirmed and have no case yet, as of the last fold."""
+    return store.summed(store.rows(Measure.UNKNOWN), "key")[Way.CHECKING]
+
+
+def due_since(now: datetime) -> dict[str, datetime]:
+    """For each channel with a queued attempt that is due, when the first came due."""
+    latest_first = sorted(lanes.waiting(), key=lambda lane: lane.first_due_at, reverse=True)
+    return {lane.channel: lane.first_due_at for lane in latest_first if lane.first_due_at <= now}

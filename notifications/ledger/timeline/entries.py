@@ -1,0 +1,156 @@
+"""A notice's history, one plain sentence for each event."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.utils.text import capfirst
+
+from notifications.content import naming
+from notifications.core.encryption.records import read_ciphertexts
+from notifications.core.enums import Source, State
+from notifications.core.labels import STATES
+from notifications.ledger import models
+from notifications.ledger.rules import states
+from notifications.ledger.rules.enums import Act
+from notifications.ledger.rules.records import Attempt, Notice
+from notifications.ledger.timeline import decision_sentences, evidence_sentences, traffic_sentences
+
+
+@dataclass
+class Event:
+    at: datetime
+    sentence: str
+    tone: str = "neutral"
+    # The state that this event raised its attempt to.
+    state: str = ""
+    source: str = ""
+    note: str = ""
+    raw: list[str] = field(default_factory=list)
+    repeats: int = 1
+    last_at: datetime | None = None
+    linked_notice: str = ""
+
+
+_SOURCES = {
+    Source.SEND_REPLY: "Reply to our request",
+    Source.POLL: "Lookup",
+    Source.SEARCH: "Search of the provider's records",
+    Source.WEBHOOK: "Webhook",
+    Source.MAIL: "Returned mail",
+    Source.FEED: "The provider's feed",
+    Source.REPLAY: "Reply to a replay",
+    Source.UNSUBSCRIBE: "Unsubscribe link",
+    Source.SYSTEM: "Notice Ledger",
+}
+
+
+def build(notice: Notice, *, with_raw: bool) -> list[Event]:
+    return build_all([notice], with_raw=with_raw)[notice.id]
+
+
+def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[Event]]:
+    if not notices:
+        return {}
+    observations: dict[UUID, list[models.Observation]] = {notice.id: [] for notice in notices}
+    decisions: dict[UUID, list[models.Decision]] = {notice.id: [] for notice in notices}
+    wanted = []
+    for observation in models.Observation.objects.filter(notice_id__in=observations).order_by("id"):
+        observations[observation.notice_id].append(observation)
+        wanted.append(observation.id if with_raw and observation.raw_hash else None)
+    for decision in models.Decision.objects.filter(notice_id__in=decisions).order_by("id"):
+        decisions[decision.notice_id].append(decision)
+        wanted.append(decision.note_id)
+    waits = traffic_sentences.waits(notices, decisions)
+    wanted += (note_id for own in waits.values() for _, _, note_id in own)
+    plain = read_ciphertexts(set(filter(None, wanted)))
+    texts = {key: text.decode(errors="replace") for key, text in plain.items()}
+    titles = naming.titles(notice.revision_id for notice in notices)
+    return {
+        n.id: _events(n, titles[n.revision_id], observations[n.id], decisions[n.id], waits[n.id], texts)
+        for n in notices
+    }
+
+
+def _events(
+    notice: Notice,
+    revision: str,
+    observations: list[models.Observation],
+    decisions: list[models.Decision],
+    waits: list[traffic_sentences.Wait],
+    texts: dict[UUID, str],
+) -> list[Event]:
+    # At one moment, evidence comes before the decisions that it leads to.
+    ranked = [
+        (
+            0,
+            Event(
+                notice.created_at,
+                f"{notice.actor_name} asked for this notice. It was rendered from {revision}.",
+            ),
+        ),
+        *(
+            (1, event)
+            for attempt in notice.attempts
+            for event in _attempt_events(notice, attempt, observations, texts)
+        ),
+        *((2, event) for decision in decisions if (event := _decision_event(notice, decision, texts))),
+        *(
+            (3, Event(at, sentence, "warn", note=texts.get(key, "") if key else ""))
+            for at, sentence, key in waits
+        ),
+    ]
+    return _grouped([event for _, event in sorted(ranked, key=lambda pair: (pair[1].at, pair[0]))])
+
+
+def _grouped(events: list[Event]) -> list[Event]:
+    grouped: list[Event] = []
+    for event in events:
+        if grouped and (grouped[-1].sentence, grouped[-1].note) == (event.sentence, event.note):
+            grouped[-1].repeats += event.at != (grouped[-1].last_at or grouped[-1].at)
+            grouped[-1].last_at = event.at
+            grouped[-1].raw += event.raw
+        else:
+            grouped.append(event)
+    return grouped
+
+
+def _attempt_events(
+    notice: Notice, attempt: Attempt, observations: list[models.Observation], raw: dict[UUID, str]
+) -> Iterator[Event]:
+    if attempt.sent_at is None:
+        return
+    channel = "an email" if attempt.channel == "email" else "an SMS"
+    yield Event(
+        attempt.sent_at,
+        f"Attempt {attempt.number} was handed to the provider “{attempt.provider}” as {channel}.",
+        "info",
+    )
+    reached = states.BIT[State.SENDING]
+    for observation in (o for o in observations if o.attempt_id == attempt.id):
+        bit = states.BIT.get(observation.state, 0)
+        sentence = ". ".join(
+            map(capfirst, evidence_sentences.describe(notice, attempt, observation, reached).split(". "))
+        )
+        if bit and bit < reached:
+            sentence += " This changed nothing, since stronger evidence had already come."
+        rose = reached < bit <= states.BIT[attempt.state]
+        codes = ", ".join(filter(None, (observation.status, observation.code)))
+        yield Event(
+            observation.at,
+            sentence,
+            STATES[observation.state].tone if rose else "neutral",
+            observation.state if rose else "",
+            _SOURCES[Source(observation.source)] + (f" ({codes})" if codes else ""),
+            raw=[raw[observation.id]] if observation.id in raw else [],
+        )
+        reached = bit if rose else reached
+
+
+def _decision_event(notice: Notice, decision: models.Decision, notes: dict[UUID, str]) -> Event | None:
+    sentence = decision_sentences.describe(notice, decision)
+    tone = {Act.OPENED_CASE.value: "review", Act.SUPPRESSED.value: "warn"}.get(decision.act, "neutral")
+    note = notes.get(decision.note_id, "") if decision.note_id else ""
+    linked = decision.detail.get("linked_notice") or decision.detail.get("by_notice", "")
+    return Event(decision.at, sentence, tone, note=note, linked_notice=linked) if sentence else None

@@ -1,1 +1,0 @@
-"""Which provider carries what, as it stands now. `controls` changes it."""

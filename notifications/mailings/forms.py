@@ -1,0 +1,108 @@
+from typing import Any
+
+from django import forms
+
+from notifications.content.document import Document
+from notifications.content.models import Template
+from notifications.core.forms import ReasonForm
+from notifications.core.spreadsheets.cells import DATE_ORDERS, DECIMAL_MARKS
+from notifications.mailings.models import USUAL_PACE
+from notifications.mailings.uploads import files, matching
+from notifications.mailings.uploads.matching import DATA, FIXED, Matching
+
+_REFUSE_DOUBTS = ("", "Not stated: reject what could be read two ways")
+
+
+def _file(about: str) -> forms.FileField:
+    return forms.FileField(
+        help_text=f"{about} CSV or xlsx, of up to {files.MOST_ROWS:,} rows and {files.MOST_BYTES >> 20} MiB.",
+        error_messages={"required": "Choose a file.", "empty": "The file is empty."},
+    )
+
+
+def _date_order() -> forms.ChoiceField:
+    return forms.ChoiceField(required=False, choices=[_REFUSE_DOUBTS, *DATE_ORDERS.items()])
+
+
+class FileForm(forms.Form):
+    file = _file("A row of column names, then a row for each recipient.")
+
+
+class PaceForm(forms.Form):
+    pace = forms.IntegerField(
+        label="Notices a minute",
+        required=False,
+        initial=USUAL_PACE,
+        help_text="Leave it empty for full speed. The slower it goes, the fewer are sent before bounces can pause it.",
+    )
+
+
+class _Templates(forms.ModelChoiceField[Template]):
+    def label_from_instance(self, template: Template) -> str:
+        return template.released.title if template.released else template.name
+
+
+class NewMailingForm(FileForm, PaceForm):
+    name = forms.CharField(max_length=150, error_messages={"required": "Give the mailing a name."})
+    template = _Templates(
+        Template.objects.filter(released__isnull=False)
+        .select_related("released__template")
+        .defer("released__document_json")
+        .order_by("name"),
+        to_field_name="key",
+        empty_label="Choose one",
+        help_text="Only released wording can be sent.",
+        error_messages={"required": "Choose a template."},
+    )
+
+    field_order = ["name", "template", "file", "pace"]
+
+
+class MatchingForm(forms.Form):
+    decimal_mark = forms.ChoiceField(required=False, choices=[_REFUSE_DOUBTS, *DECIMAL_MARKS.items()])
+    date_order = _date_order()
+
+    def __init__(
+        self, data: Any, document: Document, columns: list[tuple[str, str]], first: Matching
+    ) -> None:
+        initial = first.columns | {FIXED + target: text for target, text in first.fixed.items()}
+        super().__init__(
+            data, initial=initial | {"decimal_mark": first.decimal_mark, "date_order": first.date_order}
+        )
+        self._targets = matching.targets(document)
+        for target in self._targets:
+            self.fields[target.name] = forms.ChoiceField(
+                label=target.label if target.required else f"{target.label} (optional)",
+                required=False,
+                choices=[("", "No column"), *columns],
+            )
+            if target.name.startswith(DATA):
+                self.fields[FIXED + target.name] = forms.CharField(
+                    label=f"Or the same {target.label} for every row", required=False, max_length=2000
+                )
+
+    def of_recipient(self) -> list[forms.BoundField]:
+        return [self[target.name] for target in self._targets if not target.name.startswith(DATA)]
+
+    def of_data(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
+        return [(self[t.name], self[FIXED + t.name]) for t in self._targets if t.name.startswith(DATA)]
+
+    def matching(self) -> Matching:
+        given = {name: value for name, value in self.cleaned_data.items() if value}
+        return Matching(
+            {t.name: given[t.name] for t in self._targets if t.name in given},
+            {t.name: given[FIXED + t.name] for t in self._targets if FIXED + t.name in given},
+            self.cleaned_data["decimal_mark"],
+            self.cleaned_data["date_order"],
+        )
+
+
+class ConfirmForm(forms.Form):
+    digest = forms.CharField(widget=forms.HiddenInput)
+
+
+class FollowUpForm(ReasonForm):
+    file = _file("The list of those not reached, with corrected_address or letter_date filled in.")
+    date_order = _date_order()
+
+    field_order = ["file", "date_order", "reason"]

@@ -1,0 +1,18 @@
+from collections.abc import Iterator
+
+from django.urls import reverse
+
+from notifications.core import times
+from notifications.core.ids import parse_id
+from notifications.core.search import MOST_OF_A_KIND, Hit
+from notifications.mailings.models import Mailing, Upload
+
+
+def mailings(text: str) -> Iterator[Hit]:
+    pk = parse_id(text)
+    found = Mailing.objects.filter(pk=pk) if pk else Mailing.objects.filter(name__icontains=text)
+    for mailing in found.order_by("-id")[:MOST_OF_A_KIND]:
+        detail = f"Created {times.written(mailing.created_at)}."
+        yield Hit("Mailing", mailing.name, reverse("mailing", args=[mailing.id]), detail)
+    if pk and Upload.objects.filter(pk=pk).exists():
+        yield Hit("Mailing", "A mailing's file", reverse("mailing-file", args=[pk]))

@@ -1,0 +1,158 @@
+"""Starting, pausing, pacing and cancelling a mailing. Each takes effect at the sender's next claim."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from notifications.content import catalogue
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.errors import Refused
+from notifications.core.locks import Lock
+from notifications.ledger.intake.preparing import PRIORITIES
+from notifications.ledger.routing.models import HeldPriority
+from notifications.mailings.models import Mailing, Upload
+
+FASTEST_PACE = 600_000
+_LOWEST_PRIORITY = 32_767
+
+
+def record(by: Actor, verb: str, mailing: Mailing, note: str = "", **detail: Any) -> None:
+    audit.record(by, [audit.Entry(f"mailing.{verb}", "mailing", mailing.id, detail, note)])
+
+
+def locked(mailing_id: UUID) -> Mailing:
+    return Mailing.objects.select_for_update(no_key=True).get(pk=mailing_id)
+
+
+def is_released(revision_id: int | None) -> bool:
+    if revision_id is None:
+        return False
+    key = catalogue.compiled(revision_id).label.partition("@")[0]
+    current = catalogue.released([key])[key]
+    return current is not None and current.id == revision_id
+
+
+def start(mailing: Mailing, revision_id: int | None) -> None:
+    """A file has been confirmed. That ends a pause only if the revision was its cause."""
+    mailing.revision_id = revision_id
+    if mailing.priority is None:
+        Lock.MAILING_PRIORITIES.hold()
+        mailing.priority = (
+            Mailing.objects.aggregate(last=Max("priority", default=PRIORITIES["bulk"]))["last"] + 1
+        )
+        if mailing.priority > _LOWEST_PRIORITY:
+            raise Refused("This instance has sent as many mailings as it can.")
+    if (
+        mailing.state in (Mailing.State.DRAFT, Mailing.State.FINISHED)
+        or mailing.pause == Mailing.Pause.REVISION
+    ):
+        _run(mailing)
+    mailing.save()
+
+
+def _run(mailing: Mailing) -> None:
+    mailing.state, mailing.pause = Mailing.State.SENDING, ""
+    mailing.running_since = mailing.watched_until = clock.now()
+    mailing.queued = mailing.bounces = mailing.complaints = 0
+    release_queue(mailing)
+
+
+def _hold_queue(mailing: Mailing) -> None:
+    assert mailing.priority
+    HeldPriority.objects.get_or_create(priority=mailing.priority)
+
+
+def release_queue(mailing: Mailing) -> None:
+    assert mailing.priority
+    HeldPriority.objects.filter(priority=mailing.priority).delete()
+
+
+def hold(mailing: Mailing, cause: Mailing.Pause, *, by: Actor, reason: str = "", **detail: Any) -> None:
+    """Pause a mailing that the caller has locked."""
+    mailing.state, mailing.pause = Mailing.State.PAUSED, cause
+    mailing.save()
+    _hold_queue(mailing)
+    record(by, "paused", mailing, reason, cause=cause.value, **detail)
+
+
+def paused_by_themselves() -> QuerySet[Mailing]:
+    return Mailing.objects.filter(state=Mailing.State.PAUSED).exclude(pause=Mailing.Pause.BY_PERSON)
+
+
+def obstacle_to_pausing(mailing: Mailing) -> str:
+    return (
+        ""
+        if mailing.state == Mailing.State.SENDING
+        else f"It is not being sent: its state is {mailing.state}."
+    )
+
+
+def _fault(mailing: Mailing) -> str:
+    current = catalogue.released([mailing.template.key])[mailing.template.key]
+    return catalogue.refusal(current.fault).message if current and current.fault else ""
+
+
+def obstacle_to_resuming(mailing: Mailing) -> str:
+    if mailing.state != Mailing.State.PAUSED:
+        return "It is not paused."
+    if not is_released(mailing.revision_id) and mailing.files_to_feed():
+        return _fault(mailing) or (
+            "The revision that it was confirmed for is no longer released. Upload the file again:"
+            " once that is confirmed, the unsent rows get the released wording."
+        )
+    return ""
+
+
+def obstacle_to_cancelling(mailing: Mailing) -> str:
+    if mailing.state == Mailing.State.FINISHED:
+        return "It has finished, so there is nothing left to cancel."
+    return "It has already been cancelled." if mailing.is_cancelled else ""
+
+
+@transaction.atomic
+def pause(mailing_id: UUID, *, reason: str, by: Actor) -> None:
+    if obstacle := obstacle_to_pausing(mailing := locked(mailing_id)):
+        raise Refused(obstacle)
+    hold(mailing, Mailing.Pause.BY_PERSON, by=by, reason=reason)
+
+
+@transaction.atomic
+def resume(mailing_id: UUID, *, reason: str, by: Actor) -> None:
+    if obstacle := obstacle_to_resuming(mailing := locked(mailing_id)):
+        raise Refused(obstacle)
+    _run(mailing)
+    mailing.save()
+    record(by, "resumed", mailing, reason)
+
+
+@transaction.atomic
+def cancel(mailing_id: UUID, *, reason: str, by: Actor) -> None:
+    """The queue is held at once, and the feeder then cancels the notices."""
+    if obstacle := obstacle_to_cancelling(mailing := locked(mailing_id)):
+        raise Refused(obstacle)
+    if draft := mailing.draft:
+        Upload.objects.filter(pk=draft.pk).update(discarded=True)
+    if mailing.priority:
+        _hold_queue(mailing)
+    mailing.state = Mailing.State.CANCELLING if mailing.priority else Mailing.State.CANCELLED
+    mailing.pause = ""
+    mailing.save()
+    record(by, "cancelled", mailing, reason)
+
+
+def check_pace(pace: int | None) -> None:
+    if pace is not None and not 1 <= pace <= FASTEST_PACE:
+        raise Refused(f"The pace is 1 to {FASTEST_PACE:,} notices a minute.", field="pace")
+
+
+@transaction.atomic
+def set_pace(mailing_id: UUID, pace: int | None, *, by: Actor) -> None:
+    check_pace(pace)
+    mailing = locked(mailing_id)
+    mailing.pace, mailing.paced_until = pace, None
+    mailing.save()
+    record(by, "pace_set", mailing, pace=pace or "full speed")

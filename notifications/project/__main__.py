@@ -1,3 +1,0 @@
-from notifications.project.cli import main
-
-main()

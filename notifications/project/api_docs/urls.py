@@ -1,9 +1,0 @@
-from django.urls import path
-
-from notifications.project.api_docs import views
-
-urlpatterns = [
-    path("api-docs/", views.guide, name="api-docs"),
-    path("api-docs/reference/", views.all_calls, name="api-reference"),
-    path("api-docs/<slug:name>/", views.guide, name="api-guide"),
-]

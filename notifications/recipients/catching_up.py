@@ -1,0 +1,87 @@
+"""A copy of every suppressed notice that matches a filter, as after a wrong import has been lifted."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from notifications.accounts.models import Person
+from notifications.core import clock
+from notifications.core.audit.services import Actor
+from notifications.core.enums import Reason, Status
+from notifications.core.permissions import Permission
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
+from notifications.ledger import actions, models
+from notifications.ledger.actions.copies import first_open_channel, obstacles_to_copying
+from notifications.ledger.filters import Filters
+from notifications.ledger.locked_notices import Book, read_notices
+from notifications.ledger.rules.records import Notice
+from notifications.recipients import selectors
+from notifications.suppression.models import Suppression
+from reconcile import previewed
+from reconcile.review.bulk import Preview
+
+STEP = 200
+MOST_EXAMINED = 2000
+_OWN_WISH = "The recipient had opted out or complained. If they want it, send it from their own page."
+
+
+def _matching(query: dict[str, str], as_of: datetime) -> QuerySet[models.Notice]:
+    notices = Filters({**query, "status": Status.SUPPRESSED}).notices()
+    return selectors.still_missed(notices.filter(created_at__lte=as_of)).order_by("id")
+
+
+def _obstacles(notices: dict[UUID, Notice], by: Actor) -> dict[UUID, str]:
+    """A START lifts an opt-out too, and does not ask for what was stopped before it."""
+    obstacles = obstacles_to_copying(notices, by, missed=True)
+    keys = {pk: notice.recipient_key(first_open_channel(notice)) for pk, notice in notices.items()}
+    wishes = Suppression.objects.filter(
+        recipient_key__in=set(filter(None, keys.values())),
+        reason__in=[Reason.OPT_OUT, Reason.COMPLAINT],
+        import_id=None,
+    )
+    wished = set(wishes.values_list("recipient_key", flat=True))
+    return {pk: obstacles[pk] or (_OWN_WISH if keys[pk] in wished else "") for pk in notices}
+
+
+def preview(query: dict[str, str], by: Actor) -> Preview:
+    notices = _matching(query, clock.now())
+    ids = list(notices.values_list("id", flat=True)[:MOST_EXAMINED])
+    obstacles = Counter(filter(None, _obstacles(read_notices(ids), by).values()))
+    return Preview(notices.count(), len(ids), obstacles.most_common())
+
+
+def start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
+    return previewed.start(
+        "send_suppressed",
+        {"query": query, "note": note},
+        by,
+        as_of=as_of,
+        matching=partial(_matching, query),
+        title=lambda _: "Send suppressed notices",
+        if_none="No suppressed notice matches any longer, so nothing was done.",
+        afterwards=(reverse("notices"), "See the newest notices"),
+    )
+
+
+def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    matching = _matching(parameters["query"], datetime.fromisoformat(parameters["as_of"]))
+    for step in jobs.steps(job, matching, STEP):
+        by = jobs.acting_for(job, Permission.SETTLE_CASES)
+        locked = Book(step, whole_duties=True).notices
+        # Asked again under the locks, so that two jobs make one copy.
+        notices = {pk: locked[pk] for pk in matching.filter(id__in=step).values_list("id", flat=True)}
+        obstacles = _obstacles(notices, by)
+        channels = {pk: first_open_channel(notice) for pk, notice in notices.items() if not obstacles[pk]}
+        job.count("Copies queued", len(actions.send_copies(channels, note=parameters["note"], by=by)))
+        for obstacle in filter(None, obstacles.values()):
+            job.count(f"Left alone. {obstacle}")
+        yield
+    job.total = job.done
+    job.summary = f"Copies queued: {job.tally.get('Copies queued', 0):,}."

@@ -1,0 +1,60 @@
+"""Finds a recipient's notices by the keyed hash of an address or of the caller's `recipient_id`."""
+
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from more_itertools import chunked
+
+from notifications.core.enums import Status
+from notifications.ledger import selectors
+from notifications.ledger.locked_notices import read_notices
+from notifications.ledger.models import Case, Notice
+from notifications.ledger.rules import duties, records
+from notifications.ledger.rules.enums import Cause, Stop
+
+_NOT_ARRIVED = (Status.SUPPRESSED, Status.FAILED)
+_ENDED = (Status.CANCELLED, Status.CLOSED, Status.EXPIRED)
+_TAKEN_UP = (Status.PENDING, Status.DELIVERED, Status.ACCEPTED)
+_UNTOLD = (Cause.UNDELIVERABLE, Cause.HELD_BACK)
+_BATCH = 200
+
+
+def notices_of(key: UUID) -> QuerySet[Notice]:
+    return Notice.objects.filter(Q(email_key=key) | Q(sms_key=key) | Q(recipient_id_key=key))
+
+
+def missed_by(key: UUID, most: int) -> list[UUID]:
+    """One notice for each duty of which this recipient is known not to have been told, newest first."""
+    untold = Case.objects.filter(notice_id=OuterRef("id"), cause__in=_UNTOLD, resolved_at=None)
+    # A copy, correction or reissue was to make up for something, so its ending counts too.
+    ended = Q(status__in=_NOT_ARRIVED) | Q(status__in=_ENDED, duty_id__isnull=False) | Exists(untold)
+    candidates = _not_taken_up(notices_of(key).filter(ended))
+    missed: set[UUID] = set()
+    for ids in chunked(candidates.order_by("-id").values_list("id", flat=True), _BATCH):
+        principals = (
+            duties.principal(n)
+            for n in read_notices(ids).values()
+            if duties.is_missed(n) and duties.called_off(n) != Stop.SUPERSEDED
+        )
+        # One that was corrected to another address is missed there.
+        missed |= {n.id for n in principals if key in (n.email_key, n.sms_key, n.recipient_id_key)}
+        if len(missed) >= most:
+            break
+    return sorted(missed, reverse=True)[:most]
+
+
+def still_missed(notices: QuerySet[Notice]) -> QuerySet[Notice]:
+    """Of notices that did not arrive, one for each duty that is still missed."""
+    return selectors.confirmed(_not_taken_up(notices), _stands_for_a_missed_duty)
+
+
+def _stands_for_a_missed_duty(notice: records.Notice) -> bool:
+    principal = duties.principal(notice)
+    alike = (m for m in duties.members(notice) if m.id >= principal.id and m.status == notice.status)
+    return duties.is_missed(notice) and next(alike, None) is notice
+
+
+def _not_taken_up(notices: QuerySet[Notice]) -> QuerySet[Notice]:
+    """Spares reading the many for which a later notice is on its way or has arrived."""
+    later = Notice.objects.filter(duty_id=OuterRef("duty_id"), id__gt=OuterRef("id"), status__in=_TAKEN_UP)
+    return notices.filter(~Exists(later))

@@ -1,0 +1,125 @@
+"""Posts events to every endpoint at once, beside a job's own work and never waiting for the network."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import cached_property
+from uuid import UUID
+
+import orjson
+import structlog
+from django.db import Error
+
+from notifications.core import sql
+from notifications.core.isolation import skipping_on_error
+from notifications.jobs.network import Network
+from notifications.jobs.steps import Step
+from notifications.webhooks import feed, rounds
+from notifications.webhooks.posting.poster import Poster, Result
+from notifications.webhooks.rounds import Round
+
+log = structlog.get_logger()
+
+AT_ONCE = 16
+_LARGEST_ROUND = 1000
+_FIRST_ROUND = 250
+# No post starts later than this after the claim, so each ends well inside the lease.
+_STARTING_SECONDS = 5
+_SECONDS_BETWEEN_LOOKS = 0.2
+_SECONDS_BETWEEN_LOOKS_WITH_NO_ENDPOINT = 2
+_PUBLISHING = Step("event_publishing", "Adding events to the feed")
+_POSTING = Step("webhook_posting", "Posting events to webhook endpoints")
+_RECORDING = Step("webhook_recording", "Recording the posts to webhook endpoints")
+
+
+def encode(payload: object) -> bytes:
+    return orjson.dumps(payload, option=orjson.OPT_UTC_Z)
+
+
+class Deliverer:
+    def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
+        """`wake` is called from another thread when there is something to record."""
+        self._wake = wake
+        self._under_way: dict[UUID, Round] = {}
+        self._ended: list[Round] = []
+        self._posters: dict[UUID, Poster] = {}
+        self._sizes: dict[UUID, int] = {}
+        self._next_look = 0.0
+
+    @cached_property
+    def _network(self) -> Network[Round]:
+        return Network()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._under_way)
+
+    def turn(self, *, take_work: bool) -> None:
+        if self._under_way:
+            self._ended += self._network.collect()
+        if self._ended:
+            _RECORDING.run(self._record)
+        if take_work and time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+            _PUBLISHING.run(feed.publish)
+            _POSTING.run(self._start)
+
+    def close(self) -> None:
+        if not self._posters:
+            return
+        self._network.close([poster.close() for poster in self._posters.values()])
+        # What a round that was cut short did deliver is not posted again.
+        self._ended = list(self._under_way.values())
+        try:
+            self._record()
+        except Error:
+            log.exception("webhook_round_not_recorded")
+
+    def _start(self) -> None:
+        if not sql.fetch("SELECT id FROM events_endpoint WHERE disabled_at IS NULL LIMIT 1"):
+            self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS_WITH_NO_ENDPOINT
+            return
+        for each in rounds.claim(self._sizes, _FIRST_ROUND, list(self._under_way)):
+            key = each.endpoint.id
+            poster = self._posters.get(key)
+            if poster is None or poster.target != each.target:
+                self._network.start([poster.close()] if poster else [])
+                poster = self._posters[key] = Poster(each.target)
+            self._under_way[key] = each
+            self._network.start([self._run(each, poster)])
+
+    def _record(self) -> None:
+        """If the database is away this raises, and the rounds wait here for the next turn."""
+        while self._ended:
+            done = self._ended[-1]
+            with skipping_on_error():
+                rounds.record(done)
+            del self._under_way[self._ended.pop().endpoint.id]
+            tried = sum(1 for post in done.posts if post.result)
+            self._sizes[done.endpoint.id] = min(max(4 * tried, _FIRST_ROUND), _LARGEST_ROUND)
+            # A trickle gathers until the next look. A backlog does not wait for it.
+            if tried >= AT_ONCE or done.new.more or done.replay.more:
+                self._next_look = 0
+
+    async def _run(self, each: Round, poster: Poster) -> None:
+        waiting = iter(each.posts)
+        failures_in_a_row = 0
+
+        async def work() -> None:
+            nonlocal failures_in_a_row
+            while failures_in_a_row < AT_ONCE and time.monotonic() < each.claimed + _STARTING_SECONDS:
+                if not (post := next(waiting, None)):
+                    return
+                post.result = Result(fault="The try was cut short on our side.")
+                try:
+                    post.result = await poster.post(post.event.id, encode(post.event.payload))
+                except Exception:
+                    log.exception("webhook_post_failed", endpoint=each.endpoint.id)
+                failures_in_a_row = 0 if post.result.ok else failures_in_a_row + 1
+                if post.result.retry_after:
+                    # Asked to slow down: nothing more starts.
+                    list(waiting)
+
+        await asyncio.gather(*(work() for _ in range(min(AT_ONCE, len(each.posts)))))
+        self._network.post(each)
+        self._wake()

@@ -1,0 +1,225 @@
+"""A round of posts to one endpoint: claiming it under a lease, and recording what came of it.
+
+Nothing is stored for an event until it has been tried, so an endpoint that is down has a position and no queue.
+"""
+
+import time
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from http import HTTPStatus
+from typing import Any
+from uuid import UUID, uuid4
+
+import structlog
+from django.conf import settings
+from django.db import transaction
+
+from notifications.core import clock, sql
+from notifications.core.audit import services as audit
+from notifications.core.ids import new_id
+from notifications.core.isolation import report_item_error
+from notifications.webhooks import feed
+from notifications.webhooks.feed import Event
+from notifications.webhooks.models import Delivery, Endpoint
+from notifications.webhooks.posting import stored
+from notifications.webhooks.posting.poster import Result, Target
+
+log = structlog.get_logger()
+
+LEASE = timedelta(seconds=60)
+GIVE_UP_AFTER = timedelta(days=3)
+_SHORTEST_WAIT = timedelta(seconds=5)
+_LONGEST_REST = timedelta(minutes=5)
+_LONGEST_WAIT = timedelta(hours=1)
+_TRIES_KEPT = 20
+_CHANGES = ("state", "due_at", "try_count", "tries")
+
+_CLAIM = """
+    UPDATE events_endpoint SET holder = %(holder)s, lease_until = %(until)s WHERE id = ANY(ARRAY(
+        SELECT id FROM events_endpoint endpoint
+        WHERE disabled_at IS NULL AND lease_until <= %(now)s AND rests_until <= %(now)s AND id <> ALL(%(busy)s::uuid[])
+        AND (
+            position < (SELECT max(last) FROM events_extent) OR replay_position < replay_through
+            OR (SELECT min(due_at) FROM events_delivery WHERE endpoint_id = endpoint.id) <= %(now)s
+        ) FOR UPDATE SKIP LOCKED
+    )) RETURNING *
+"""
+
+
+@dataclass(slots=True)
+class Post:
+    event: Event
+    # Set for a retry.
+    delivery: Delivery | None = None
+    result: Result | None = None
+
+
+@dataclass(slots=True)
+class Stretch:
+    """The posts for a stretch of the feed, and the position that it ends at."""
+
+    posts: list[Post]
+    end: int
+    more: bool = False
+
+    @property
+    def reached(self) -> int:
+        """Posts start in order, so all before the first that did not start are done."""
+        return next((post.event.sequence - 1 for post in self.posts if not post.result), self.end)
+
+
+@dataclass(slots=True)
+class Round:
+    endpoint: Endpoint
+    target: Target
+    # On `time.monotonic`, from before the lease began.
+    claimed: float
+    new: Stretch
+    retries: list[Post]
+    replay: Stretch
+    posts: list[Post] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.posts = self.new.posts + self.retries + self.replay.posts
+
+
+@dataclass(slots=True)
+class _NewDelivery:
+    id: UUID
+    endpoint_id: UUID
+    sequence: int
+    type: str
+    subject_id: UUID
+    began_at: datetime
+    state: str = ""
+    due_at: datetime | None = None
+    try_count: int = 0
+    tries: list[Any] = field(default_factory=list)
+
+
+def claim(sizes: dict[UUID, int], usual_size: int, busy: list[UUID]) -> list[Round]:
+    """A round for each endpoint that has something due and that no worker holds."""
+    claimed, now = time.monotonic(), clock.now()
+    values = {"holder": uuid4(), "now": now, "until": now + LEASE, "busy": busy}
+    rounds = []
+    for endpoint in list(Endpoint.objects.raw(_CLAIM, values)):
+        # One that is failing gets one event at a time, until it takes one.
+        size = 1 if endpoint.failing_since else sizes.get(endpoint.id, usual_size)
+        try:
+            rounds.append(_gather(endpoint, size, claimed, now))
+        except Exception as error:
+            log.exception("webhook_round_not_begun", endpoint=endpoint.id)
+            report_item_error(error)
+            Endpoint.objects.filter(id=endpoint.id).update(
+                failing_since=endpoint.failing_since or now,
+                fault="It failed on our side. The log says where.",
+            )
+    return rounds
+
+
+def _gather(endpoint: Endpoint, size: int, claimed: float, now: datetime) -> Round:
+    target = stored.target(stored.read(endpoint.id), settings.WEBHOOK_NETWORKS)
+    _pass_what_is_gone(endpoint)
+    # Retries and a replay each have a share, so that a steady flow of new events starves neither. The single
+    # try of a failing endpoint is a new event if there is one: the trouble may lie with the old one.
+    retries = _retries(endpoint, size // 4, now)
+    replay = _stretch(endpoint, endpoint.replay_position, size // 4, endpoint.replay_through)
+    new = _stretch(endpoint, endpoint.position, size - len(retries) - len(replay.posts))
+    if not new.posts:
+        retries = _retries(endpoint, size, now)
+        replay = _stretch(endpoint, endpoint.replay_position, size - len(retries), endpoint.replay_through)
+    return Round(endpoint, target, claimed, new, retries, replay)
+
+
+def _pass_what_is_gone(endpoint: Endpoint) -> None:
+    if endpoint.position < (dropped := feed.extent().dropped):
+        with transaction.atomic():
+            Endpoint.objects.filter(id=endpoint.id, position__lt=dropped).update(position=dropped)
+            detail = {"name": endpoint.name, "until": feed.moment_of(dropped).isoformat(timespec="seconds")}
+            audit.record(audit.SYSTEM, [audit.Entry("webhook.missed_events", "webhook", endpoint.id, detail)])
+
+
+def _stretch(endpoint: Endpoint, after: int, size: int, through: int | None = None) -> Stretch:
+    if size <= 0 or (through is not None and after >= through):
+        return Stretch([], after)
+    page = feed.read(after, size, endpoint.types, through)
+    end = page.position if page.more or through is None else through
+    return Stretch([Post(event) for event in page.events], end, page.more)
+
+
+def _retries(endpoint: Endpoint, size: int, now: datetime) -> list[Post]:
+    due = list(Delivery.objects.filter(endpoint_id=endpoint.id, due_at__lte=now).order_by("due_at")[:size])
+    events = feed.by_sequence([each.sequence for each in due if each.sequence])
+    if expired := [each.id for each in due if each.sequence not in events]:
+        Delivery.objects.filter(id__in=expired).update(state=Delivery.State.GIVEN_UP, due_at=None)
+    return [Post(events[each.sequence], each) for each in due if each.sequence in events]
+
+
+def as_try(result: Result, now: datetime) -> list[Any]:
+    return [int(now.timestamp()), result.remark, result.milliseconds]
+
+
+@transaction.atomic
+def record(done: Round) -> None:
+    # A worker that freezes in here must not keep the endpoint from the others.
+    sql.execute("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+    held = done.endpoint
+    endpoint = Endpoint.objects.select_for_update().filter(id=held.id, holder=held.holder).first()
+    if endpoint is None:
+        return
+    now = clock.now()
+    _log(done, now)
+    endpoint.position = max(endpoint.position, done.new.reached)
+    # Someone may have stopped the replay meanwhile, or begun another.
+    if (endpoint.replay_position, endpoint.replay_through) == (held.replay_position, held.replay_through):
+        endpoint.replay_position = done.replay.reached
+    if results := [post.result for post in done.posts if post.result]:
+        _judge(endpoint, results, now)
+    endpoint.holder, endpoint.lease_until = None, now
+    endpoint.save()
+
+
+def _log(done: Round, now: datetime) -> None:
+    new: list[_NewDelivery] = []
+    changed: list[Delivery] = []
+    for post in done.posts:
+        if not (result := post.result):
+            continue
+        event = post.event
+        row: Any = post.delivery or _NewDelivery(
+            new_id(now), done.endpoint.id, event.sequence, event.type, UUID(event.line[1]), now
+        )
+        row.try_count += 1
+        row.tries = [*row.tries, as_try(result, now)][-_TRIES_KEPT:]
+        if result.ok:
+            row.state, row.due_at = Delivery.State.DELIVERED, None
+        elif now >= row.began_at + GIVE_UP_AFTER:
+            row.state, row.due_at = Delivery.State.GIVEN_UP, None
+        else:
+            row.state, row.due_at = (
+                Delivery.State.RETRYING,
+                now + _back_off(now - row.began_at, _LONGEST_WAIT),
+            )
+        (changed if post.delivery else new).append(row)
+    sql.insert(Delivery, new)
+    sql.update(Delivery, _CHANGES, changed)
+
+
+def _back_off(failing_for: timedelta, longest: timedelta) -> timedelta:
+    """Waiting as long again as the trouble has lasted doubles the wait each time."""
+    return min(max(failing_for, _SHORTEST_WAIT), longest)
+
+
+def _judge(endpoint: Endpoint, results: list[Result], now: datetime) -> None:
+    rest = timedelta(seconds=max(result.retry_after or 0 for result in results))
+    if any(result.ok for result in results):
+        endpoint.failing_since, endpoint.fault = None, ""
+    else:
+        endpoint.failing_since, endpoint.fault = endpoint.failing_since or now, results[-1].remark
+        rest = max(rest, _back_off(now - endpoint.failing_since, _LONGEST_REST))
+        log.warning("webhook_failing", endpoint=endpoint.id, fault=endpoint.fault)
+    endpoint.rests_until = now + rest
+    if any(result.status == HTTPStatus.GONE for result in results) and not endpoint.disabled_at:
+        endpoint.disabled_at, endpoint.gone = now, True
+        detail = {"name": endpoint.name, "cause": "It answered 410."}
+        audit.record(audit.SYSTEM, [audit.Entry("webhook.disabled", "webhook", endpoint.id, detail)])

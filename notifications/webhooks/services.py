@@ -1,0 +1,200 @@
+"""What an admin does with endpoints."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.records import destroy
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.core.locks import Lock
+from notifications.webhooks import feed, kinds, rounds
+from notifications.webhooks.delivering import encode
+from notifications.webhooks.models import Delivery, Endpoint
+from notifications.webhooks.posting import stored
+from notifications.webhooks.posting.poster import Result, post_once
+
+MOST_ENDPOINTS = 20
+
+
+def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoint, str]:
+    """It gets the events from now on. Returns it with its secret."""
+    label = {**stored.located(url, settings.WEBHOOK_NETWORKS), "secret": stored.new_secret()}
+    position = _present()
+    with transaction.atomic():
+        now = clock.now()
+        endpoint = Endpoint(
+            id=new_id(now), name=name, types=list(types), position=position, rests_until=now, lease_until=now
+        )
+        _check_name(endpoint)
+        if Endpoint.objects.count() >= MOST_ENDPOINTS:
+            raise Refused(f"There are at most {MOST_ENDPOINTS} endpoints. Remove one, or read the feed.")
+        endpoint.save()
+        stored.write(endpoint.id, label)
+        _record("added", endpoint, by, host=label["name"], types=endpoint.types)
+    return endpoint, label["secret"]
+
+
+@transaction.atomic
+def edit(key: UUID, *, name: str, url: str, types: Sequence[str], by: Actor) -> None:
+    """An empty `url` keeps the address."""
+    endpoint = _locked(key)
+    endpoint.name, endpoint.types, endpoint.rests_until = name, list(types), clock.now()
+    _check_name(endpoint)
+    moved = {}
+    if url:
+        label = {**stored.read(key), **stored.located(url, settings.WEBHOOK_NETWORKS)}
+        stored.write(key, label)
+        moved = {"host": label["name"]}
+    endpoint.save()
+    _record("changed", endpoint, by, types=endpoint.types, **moved)
+
+
+@transaction.atomic
+def disable(key: UUID, *, by: Actor) -> None:
+    endpoint = _locked(key)
+    endpoint.disabled_at, endpoint.gone = endpoint.disabled_at or clock.now(), False
+    endpoint.save()
+    _record("disabled", endpoint, by)
+
+
+def enable(key: UUID, *, skip: bool = False, by: Actor) -> None:
+    """It goes on from where it stopped, or with `skip` from now."""
+    position = _present() if skip else 0
+    with transaction.atomic():
+        endpoint = _locked(key)
+        endpoint.disabled_at, endpoint.gone, endpoint.rests_until = None, False, clock.now()
+        endpoint.failing_since, endpoint.fault = None, ""
+        endpoint.position = max(endpoint.position, position)
+        endpoint.save()
+        _record("enabled", endpoint, by, skipped=skip)
+
+
+@transaction.atomic
+def remove(key: UUID, *, by: Actor) -> None:
+    endpoint = _locked(key)
+    _record("removed", endpoint, by)
+    destroy([key])
+    endpoint.delete()
+
+
+@transaction.atomic
+def rotate_secret(key: UUID, *, overlap: bool = True, by: Actor) -> str:
+    _record("secret_rotated", _locked(key), by, overlap=overlap)
+    return stored.rotate_secret(key, overlap=overlap)
+
+
+def test_payload(key: UUID, at: datetime) -> dict[str, Any]:
+    return {"id": f"evt_{key.hex}_0", "type": kinds.TEST, "timestamp": at, "sequence": 0, "data": {}}
+
+
+def send_test(endpoint: Endpoint, *, by: Actor) -> Result:
+    """Post a test event now, once. If it is taken, a failing endpoint's wait is over."""
+    target, now = stored.target(stored.read(endpoint.id), settings.WEBHOOK_NETWORKS), clock.now()
+    key = new_id(now)
+    payload = test_payload(key, now)
+    _record("tested", endpoint, by)
+    result = post_once(target, payload["id"], encode(payload))
+    Delivery.objects.create(
+        id=key,
+        endpoint_id=endpoint.id,
+        type=kinds.TEST,
+        state=Delivery.State.DELIVERED if result.ok else Delivery.State.GIVEN_UP,
+        began_at=now,
+        try_count=1,
+        tries=[rounds.as_try(result, now)],
+    )
+    if result.ok:
+        Endpoint.objects.filter(id=endpoint.id).update(rests_until=now, failing_since=None, fault="")
+    return result
+
+
+@transaction.atomic
+def replay(delivery: Delivery, *, by: Actor) -> None:
+    endpoint = _woken(delivery.endpoint_id)
+    if not (delivery.sequence and feed.by_sequence([delivery.sequence])):
+        raise Refused("This event is not in the feed, so it cannot be sent again.")
+    _try_afresh(Delivery.objects.filter(id=delivery.id))
+    _record("replayed", endpoint, by, sequence=delivery.sequence)
+
+
+@transaction.atomic
+def replay_range(key: UUID, *, since: datetime, until: datetime | None, only_failed: bool, by: Actor) -> None:
+    """Send again the events that entered the feed in this period, which may be from before it was added."""
+    endpoint = _woken(key)
+    if until and until <= since:
+        raise Refused("The end must be after the start.", field="until")
+    after = feed.sequence_at(since)
+    # What lies past its position is still to come anyway.
+    through = min(feed.sequence_at(until), endpoint.position) if until else endpoint.position
+    if only_failed:
+        failed = Delivery.objects.filter(
+            endpoint_id=key,
+            state__in=[Delivery.State.RETRYING, Delivery.State.GIVEN_UP],
+            sequence__range=(after, through),
+        )
+        if not _try_afresh(failed):
+            raise Refused("No delivery of an event from that period has failed.")
+    else:
+        if endpoint.replaying:
+            raise Refused("A replay is under way. Wait for it, or stop it.")
+        page = feed.read(after, 1, endpoint.types, through)
+        if not (page.events or page.more):
+            raise Refused("That period has no event of this endpoint's types to send again.")
+        endpoint.replay_position = page.events[0].sequence - 1 if page.events else page.position
+        endpoint.replay_through = through
+        endpoint.save()
+    period = {"since": since.isoformat(), "until": (until or clock.now()).isoformat()}
+    _record("replayed", endpoint, by, only_failed=only_failed, **period)
+
+
+@transaction.atomic
+def stop_replay(key: UUID, *, by: Actor) -> None:
+    endpoint = _locked(key)
+    endpoint.replay_position = endpoint.replay_through = 0
+    endpoint.save()
+    _record("replay_stopped", endpoint, by)
+
+
+def _try_afresh(deliveries: Any) -> int:
+    now = clock.now()
+    return int(deliveries.update(state=Delivery.State.RETRYING, began_at=now, due_at=now))
+
+
+def _present() -> int:
+    feed.publish()
+    return feed.extent().last
+
+
+def _locked(key: UUID) -> Endpoint:
+    if endpoint := Endpoint.objects.select_for_update().filter(id=key).first():
+        return endpoint
+    raise Refused("This endpoint has been removed.")
+
+
+def _woken(key: UUID) -> Endpoint:
+    endpoint = _locked(key)
+    if endpoint.disabled_at:
+        raise Refused("This endpoint is disabled. Enable it first.")
+    endpoint.rests_until = clock.now()
+    endpoint.save()
+    return endpoint
+
+
+def _check_name(endpoint: Endpoint) -> None:
+    Lock.ENDPOINT_NAMES.hold()
+    if Endpoint.objects.filter(name__iexact=endpoint.name).exclude(id=endpoint.id).exists():
+        raise Refused("Another endpoint has this name.", field="name")
+
+
+def _record(verb: str, endpoint: Endpoint, by: Actor, **detail: Any) -> None:
+    audit.record(
+        by, [audit.Entry(f"webhook.{verb}", "webhook", endpoint.id, {"name": endpoint.name, **detail})]
+    )

@@ -1,8 +1,0 @@
-from django.urls import path
-
-from notifications.work.long import views
-
-urlpatterns = [
-    path("jobs/", views.own_jobs, name="jobs"),
-    path("jobs/<uuid:pk>/", views.progress, name="job"),
-]

@@ -1,0 +1,132 @@
+"""Carries replies, complaints and unsubscribes that name no attempt to the suppression list, or to a person."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+from notifications.accounts.models import Instance
+from notifications.core.addresses import forms_of, normalise_email, normalise_sender, recipient_key
+from notifications.core.audit.services import SYSTEM
+from notifications.core.enums import Channel, Reason
+from notifications.core.errors import Refused
+from notifications.providers import events
+from notifications.providers.base import Event, Wish
+from notifications.suppression import selectors
+from notifications.suppression import services as suppressions
+from notifications.suppression.models import Kind
+from notifications.suppression.replies.classify import MAX_LENGTH, Meaning, classify, names_another_channel
+from notifications.suppression.services import Grounds, Outcome
+from reconcile.inbox.models import Doubt, Fate, Keyword
+
+# A provider's list and its webhook date the same text a little apart.
+_SAME_TEXT = timedelta(seconds=5)
+_FATES = {
+    Outcome.ADDED: Fate.HONOURED,
+    Outcome.ALREADY_ACTIVE: Fate.HONOURED,
+    Outcome.LIFTED_SINCE: Fate.OVERTAKEN,
+    Outcome.NOT_A_SUPPRESSING_REASON: Fate.IGNORED,
+}
+
+
+class Result(NamedTuple):
+    fate: Fate
+    # For what waits for a person.
+    doubt: str = ""
+    channel: str = ""
+    recipient_key: UUID | None = None
+
+
+def may_be_one(event: Event) -> bool:
+    return bool(event.wish) or events.is_inbound(event)
+
+
+def channel_of(event: Event) -> Channel:
+    return Channel.SMS if events.is_inbound(event) else Channel.EMAIL
+
+
+def sender_of(event: Event) -> str:
+    """Normalised, or empty for one that no notice could go to, such as a short code."""
+    try:
+        if "@" in event.address:
+            return normalise_email(event.address)
+        return normalise_sender(event.address, Instance.country())
+    except Refused:
+        return ""
+
+
+def to_a_person(doubt: Doubt, channel: str, address: str) -> Result:
+    return Result(Fate.REVIEW, doubt, channel, recipient_key(address) if address else None)
+
+
+def honour(event: Event, arrival_id: UUID, at: datetime, *, trusted: bool = True) -> Result:
+    """`at` is when the recipient sent it."""
+    channel, address = channel_of(event), sender_of(event)
+    is_text = channel is Channel.SMS
+    meaning = _meaning(event) if is_text else Meaning.STOP
+    if meaning is Meaning.HARMLESS or (meaning is Meaning.START and not address):
+        return Result(Fate.IGNORED)
+    if not address or ("@" in address) == is_text:
+        return to_a_person(Doubt.SENDER if event.address or event.text else Doubt.UNREADABLE, channel, "")
+    if meaning is Meaning.UNCLEAR or not trusted:
+        return to_a_person(Doubt.WORDS if trusted else Doubt.UNCONFIRMED, channel, address)
+    if meaning is Meaning.START:
+        return Result(_start(address, at))
+    if is_text:
+        return _stop(address, event.text, arrival_id, at)
+    reason = Reason.COMPLAINT if event.wish is Wish.COMPLAINT else Reason.OPT_OUT
+    scope = suppressions.usual_scope(channel, reason)
+    grounds = Grounds(address, channel, reason, at, scope, Kind.PROVIDER, arrival_id)
+    return Result(_FATES[suppressions.suppress([grounds], by=SYSTEM)[0]])
+
+
+def _meaning(event: Event) -> Meaning:
+    """If either we or the provider read it as STOP, it is one."""
+    ours = classify(event.text)
+    if event.wish is Wish.STOP or ours is Meaning.STOP:
+        return Meaning.STOP
+    return Meaning.START if event.wish is Wish.START else ours
+
+
+def _note_keyword(wish: Wish, number: str, at: datetime) -> Keyword | None:
+    """Keep it if it is the number's latest, and return what was the latest before. Of two at once, STOP wins."""
+    key = recipient_key(forms_of(number)[0])
+    last, first = Keyword.objects.select_for_update().get_or_create(
+        recipient_key=key, defaults={"wish": wish, "at": at}
+    )
+    if first:
+        return None
+    if (at, wish == Wish.STOP) > (last.at, last.wish == Wish.STOP):
+        Keyword.objects.filter(pk=key).update(wish=wish, at=at)
+    return last
+
+
+def _stop(number: str, text: str, arrival_id: UUID, at: datetime) -> Result:
+    last = _note_keyword(Wish.STOP, number, at)
+    if last and last.wish == Wish.START and last.at.replace(microsecond=0) == at:
+        # A feed may give whole seconds, so a START in the same second is not known to be later.
+        at = last.at
+        _note_keyword(Wish.STOP, number, at)
+    if last and last.wish == Wish.START and last.at > at:
+        return Result(Fate.OVERTAKEN)
+    grounds = Grounds(
+        number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, origin=arrival_id, note=text[:MAX_LENGTH]
+    )
+    [outcome] = suppressions.suppress([grounds], by=SYSTEM)
+    was_known = last and last.wish == Wish.STOP and at <= last.at + _SAME_TEXT
+    if outcome is Outcome.LIFTED_SINCE and not was_known:
+        return to_a_person(Doubt.LIFTED, Channel.SMS, number)
+    if _FATES[outcome] is Fate.HONOURED and names_another_channel(text, Channel.SMS):
+        return to_a_person(Doubt.CHANNEL, Channel.SMS, number)
+    return Result(_FATES[outcome])
+
+
+def _start(number: str, at: datetime) -> Fate:
+    """It lifts the opt-outs from before it. One that a person or a program here added is theirs to lift."""
+    last = _note_keyword(Wish.START, number, at)
+    if last and last.wish == Wish.STOP and last.at >= at:
+        return Fate.OVERTAKEN
+    active = selectors.active().filter(recipient_key__in=[recipient_key(form) for form in forms_of(number)])
+    opt_outs = active.filter(reason=Reason.OPT_OUT).exclude(kind=Kind.HAND)
+    earlier = [item.id for item in opt_outs if (item.as_of or item.created_at) <= at]
+    lifted = suppressions.lift_active(earlier, note="The recipient texted START.", by=SYSTEM)
+    return Fate.STILL_SUPPRESSED if active.exists() else Fate.HONOURED if lifted else Fate.IGNORED

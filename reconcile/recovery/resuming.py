@@ -1,0 +1,35 @@
+"""A person ends the pause."""
+
+from datetime import timedelta
+
+from django.db import transaction
+
+from notifications.content import proofs
+from notifications.core import clock
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.errors import Refused
+from notifications.evidence.seals import copies, sealing
+from reconcile.recovery import detection, holding
+from reconcile.recovery.models import Recovery
+
+
+def resume(seen: Recovery, *, watch_hours: int, reason: str, by: Actor) -> None:
+    """Notices that are held stay held, so this need not wait for the searches or the cases."""
+    holding.sweep(seen)
+    with transaction.atomic():
+        sealing.lock_chain()
+        recovery = detection.latest()
+        if recovery is None or recovery.id != seen.id:
+            raise Refused("The database has gone back again since you opened this page. Look at the new gap.")
+        if not recovery.paused:
+            raise Refused(f"{recovery.resumed_by} has already resumed sending.")
+        entry = audit.Entry("recovery.resumed", "recovery", recovery.id, {"watch_hours": watch_hours}, reason)
+        detection.confirm_forks(audit.record(by, [entry])[0])
+        proofs.accept_loss(since=recovery.search_from)
+        now = clock.now()
+        recovery.resumed_at, recovery.resumed_by = now, by.name
+        recovery.watch_until = now + timedelta(hours=watch_hours)
+        recovery.save(update_fields=["resumed_at", "resumed_by", "watch_until"])
+        holding.ring()
+    copies.to_file()

@@ -1,1 +1,0 @@
-"""The pages for pauses, routes and observation mode."""
