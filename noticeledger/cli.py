@@ -148,7 +148,7 @@ def _overview() -> str:
     ours = {
         name: load_command_class(app, name)
         for name, app in sorted(get_commands().items())
-        if app.startswith(("notifications", "templates_admin", "reconcile"))
+        if app.startswith(("noticeledger", "notifications", "templates_admin", "reconcile"))
     }
     lines = [
         f"  {name:<13} {command.help}"

@@ -145,7 +145,7 @@ INSTALLED_APPS = [
     "notifications.mailings",
     "notifications.evidence",
     "reconcile.recovery",
-    "noticeledger.backup",
+    "notifications.recipients",
     "notifications.ledger.stats",
     "templates_admin",
     "reconcile",
@@ -163,6 +163,7 @@ INSTALLED_APPS = [
     "allauth.mfa",
     "allauth.socialaccount",
     "allauth.socialaccount.providers.openid_connect",
+    "django_filters",
     "django_htmx",
     "django_q",
     "pgtrigger",
@@ -294,7 +295,7 @@ FORM_RENDERER = "notifications.core.forms.Renderer"
 STATIC_URL = "/static/"
 # A wheel carries the folder inside this app, where Django finds it unaided.
 _here = Path(__file__).parent
-STATICFILES_DIRS = [] if (_here / "static").exists() else [_here.parents[1] / "static"]
+STATICFILES_DIRS = [] if (_here / "static").exists() else [_here.parent / "static"]
 WHITENOISE_USE_FINDERS = True
 
 # People.

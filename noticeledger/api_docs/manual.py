@@ -15,7 +15,7 @@ from notifications.core.tables import table
 
 # A wheel carries the folder inside this app.
 _app = Path(__file__).parents[1]
-FOLDER = _app / "docs" if (_app / "docs").exists() else _app.parents[1] / "docs"
+FOLDER = _app / "docs" if (_app / "docs").exists() else _app.parent / "docs"
 FIRST_PAGE = "api"
 
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")

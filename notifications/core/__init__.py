@@ -1,1 +1,1 @@
-"""Words, ids and database helpers that every other folder uses."""
+"""What every app uses: database helpers, encryption, addresses, the audit trail, and base pages and forms."""

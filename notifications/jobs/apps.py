@@ -2,8 +2,10 @@ from django.apps import AppConfig
 from django.core import checks
 
 
-class WorkConfig(AppConfig):
+class JobsConfig(AppConfig):
     name = "notifications.jobs"
+    # Table names and migrations go by the label.
+    label = "work"
 
     def ready(self) -> None:
         # It imports models, which are not loaded until now.

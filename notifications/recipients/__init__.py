@@ -1,1 +1,1 @@
-"""Addresses: one spelling for each, an opaque key, and a mask."""
+"""The person who gets notices: their page, legal holds and erasure."""

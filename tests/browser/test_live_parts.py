@@ -81,7 +81,7 @@ def test_a_job_is_not_said_to_be_running_while_the_browser_is_offline(world, liv
 def test_every_part_that_refreshes_itself_has_the_form_that_the_script_looks_for():
     parts = [
         line
-        for top in ("notifications", "templates_admin", "reconcile")
+        for top in ("noticeledger", "notifications", "templates_admin", "reconcile")
         for file in (ROOT / top).rglob("*.html")
         for line in file.read_text().splitlines()
         if re.search(r'hx-trigger="[^"]*every', line)

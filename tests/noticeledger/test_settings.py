@@ -18,7 +18,7 @@ NOT_A_VARIABLE = {"CONTENT_LENGTH", "CONTENT_TYPE", "PATH_INFO", "SERVER_PROTOCO
 def test_the_reference_lists_every_variable_that_the_code_reads():
     files = [
         path
-        for top in ("notifications", "templates_admin", "reconcile")
+        for top in ("noticeledger", "notifications", "templates_admin", "reconcile")
         for path in (ROOT / top).rglob("*.py")
     ]
     source = "\n".join(path.read_text() for path in files if path.name != "variables.py")
