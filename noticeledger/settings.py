@@ -75,17 +75,17 @@ API_ROUTERS = [
 ]
 # What the search box asks, in the order of its results.
 FINDERS = [
-    "reconcile.search.recipients",
-    "notifications.ledger.search.notices",
-    "reconcile.search.records",
-    "notifications.suppression.search.suppressions",
-    "notifications.webhooks.search.events",
-    "templates_admin.views.search.templates",
-    "notifications.mailings.search.mailings",
+    "reconcile.console.recipients",
+    "notifications.ledger.console.notices",
+    "reconcile.console.records",
+    "notifications.suppression.console.suppressions",
+    "notifications.webhooks.console.events",
+    "templates_admin.console.templates",
+    "notifications.mailings.console.mailings",
 ]
 # What the audit trail calls the objects of each kind.
 OBJECT_NAMES = {
-    "person": "notifications.accounts.naming.person_names",
+    "person": "notifications.accounts.console.person_names",
     "template": "notifications.content.naming.template_names",
 }
 JOBS = {"send": "notifications.ledger.sending.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
@@ -126,7 +126,7 @@ WARNINGS = [
     "notifications.evidence.views.integrity.warnings",
     "notifications.ledger.timeline.next_step.warnings",
     "notifications.mailings.views.mailings.warnings",
-    "templates_admin.banners.warnings",
+    "templates_admin.console.warnings",
     "notifications.accounts.api_keys.expiry_warnings",
     "noticeledger.processes.machines.warnings",
 ]

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from notifications.content.models import Meaning
-from notifications.core.navigation import Item, Section
+from notifications.core.navigation import MenuItem, Section
 from templates_admin.onboarding import progress
 from templates_admin.onboarding import views as starting
 from templates_admin.views import (
@@ -60,8 +60,8 @@ urlpatterns = [
     path(f"{_REVISION}withdrawal/export/", withdrawal.export, name="export-recipients"),
 ]
 navigation = [
-    Item(Section.WATCH, "Getting started", "getting-started", place=-1, wanted=progress.is_unfinished),
-    Item(Section.WRITE, "Templates", "templates"),
-    Item(Section.WRITE, "Approvals", "approvals"),
-    Item(Section.WRITE, "My addresses", "own-addresses", place=1),
+    MenuItem(Section.WATCH, "Getting started", "getting-started", place=-1, wanted=progress.is_unfinished),
+    MenuItem(Section.WRITE, "Templates", "templates"),
+    MenuItem(Section.WRITE, "Approvals", "approvals"),
+    MenuItem(Section.WRITE, "My addresses", "own-addresses", place=1),
 ]

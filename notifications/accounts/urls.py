@@ -8,7 +8,7 @@ from django.urls import include, path, reverse_lazy
 
 from notifications.accounts.authentication.second_factors import open_before_enrolment
 from notifications.accounts.views import admin, profile
-from notifications.core.navigation import Item, Section
+from notifications.core.navigation import MenuItem, Section
 from notifications.core.permissions import Permission, View, requires
 
 anyone, signed_in = requires(Permission.ANYONE), requires(Permission.SIGNED_IN)
@@ -67,7 +67,7 @@ urlpatterns = [
     path("settings/", admin.instance_settings, name="settings"),
 ]
 navigation = [
-    Item(Section.SET_UP, "People", "people"),
-    Item(Section.SET_UP, "API keys", "api-keys"),
-    Item(Section.SET_UP, "Settings", "settings", place=1),
+    MenuItem(Section.SET_UP, "People", "people"),
+    MenuItem(Section.SET_UP, "API keys", "api-keys"),
+    MenuItem(Section.SET_UP, "Settings", "settings", place=1),
 ]

@@ -25,7 +25,7 @@ class Section(StrEnum):
 
 
 @dataclass(frozen=True)
-class Item:
+class MenuItem:
     section: Section
     label: str
     url_name: str
@@ -44,10 +44,10 @@ class Item:
 
 
 @cache
-def _items() -> list[Item]:
+def _items() -> list[MenuItem]:
     items = [item for module in settings.PAGES for item in getattr(import_module(module), "navigation", ())]
     return sorted(items, key=lambda item: (list(Section).index(item.section), item.place))
 
 
-def menu_for(request: HttpRequest) -> list[Item]:
+def menu_for(request: HttpRequest) -> list[MenuItem]:
     return [item for item in _items() if has(request, item.permission) and item.wanted()]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.core.navigation import Item, Section
+from notifications.core.navigation import MenuItem, Section
 from notifications.evidence.views import integrity, pack_check, packs, retention
 from notifications.recipients.views import holds, privacy
 
@@ -20,8 +20,8 @@ urlpatterns = [
     path("holds/<uuid:pk>/release/", holds.release, name="release-hold"),
 ]
 navigation = [
-    Item(Section.COMPLIANCE, "Integrity", "integrity"),
-    Item(Section.COMPLIANCE, "Check a pack", "check-pack"),
-    Item(Section.COMPLIANCE, "Legal holds", "holds"),
-    Item(Section.COMPLIANCE, "Privacy", "privacy"),
+    MenuItem(Section.COMPLIANCE, "Integrity", "integrity"),
+    MenuItem(Section.COMPLIANCE, "Check a pack", "check-pack"),
+    MenuItem(Section.COMPLIANCE, "Legal holds", "holds"),
+    MenuItem(Section.COMPLIANCE, "Privacy", "privacy"),
 ]

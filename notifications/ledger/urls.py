@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.core.navigation import Item, Section
+from notifications.core.navigation import MenuItem, Section
 from notifications.ledger.views import attachments, cancelling, notices, referring
 
 urlpatterns = [
@@ -11,4 +11,4 @@ urlpatterns = [
     path("notices/<uuid:pk>/review/", referring.refer_notice, name="refer-notice"),
     path("notices/<uuid:pk>/attachments/<int:number>/", attachments.download, name="notice-attachment"),
 ]
-navigation = [Item(Section.LOOK_UP, "Notices", "notices")]
+navigation = [MenuItem(Section.LOOK_UP, "Notices", "notices")]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.core.navigation import Item, Section
+from notifications.core.navigation import MenuItem, Section
 from notifications.mailings.views import files, mailings
 
 urlpatterns = [
@@ -23,4 +23,4 @@ urlpatterns = [
     path("mailings/files/<uuid:pk>/discard/", files.discard, name="discard-mailing-file"),
     path("mailings/files/<uuid:pk>/confirm/", files.confirm, name="confirm-mailing-file"),
 ]
-navigation = [Item(Section.WRITE, "Mailings", "mailings")]
+navigation = [MenuItem(Section.WRITE, "Mailings", "mailings")]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.core.navigation import Item, Section
+from notifications.core.navigation import MenuItem, Section
 from notifications.suppression.views import actions, imports, lists, rules
 
 urlpatterns = [
@@ -34,6 +34,6 @@ urlpatterns = [
     path("suppression-rules/<int:version>/withdraw/", rules.withdraw, name="withdraw-suppression-rules"),
 ]
 navigation = [
-    Item(Section.LOOK_UP, "Suppressions", "suppressions"),
-    Item(Section.COMPLIANCE, "Suppression rules", "suppression-rules", place=1),
+    MenuItem(Section.LOOK_UP, "Suppressions", "suppressions"),
+    MenuItem(Section.COMPLIANCE, "Suppression rules", "suppression-rules", place=1),
 ]

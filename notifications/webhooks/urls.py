@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.core.navigation import Item, Section
+from notifications.core.navigation import MenuItem, Section
 from notifications.webhooks.views import actions, lists
 
 urlpatterns = [
@@ -18,4 +18,4 @@ urlpatterns = [
     path("webhooks/deliveries/<uuid:pk>/", lists.delivery, name="webhook-delivery"),
     path("webhooks/deliveries/<uuid:pk>/replay/", actions.replay, name="replay-webhook-delivery"),
 ]
-navigation = [Item(Section.SET_UP, "Webhooks", "webhooks")]
+navigation = [MenuItem(Section.SET_UP, "Webhooks", "webhooks")]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.core.navigation import Item, Section
+from notifications.core.navigation import MenuItem, Section
 from reconcile.provider_status import replies, views
 from reconcile.provider_status.unsubscribe import unsubscribe
 
@@ -18,7 +18,7 @@ urlpatterns = [
     path("replies/dismiss/", replies.dismiss, name="dismiss-replies"),
 ]
 navigation = [
-    Item(Section.WATCH, "Replies", "replies", place=1),
-    Item(Section.DELIVERY, "Providers", "providers"),
-    Item(Section.DELIVERY, "Inbox", "inbox", place=1),
+    MenuItem(Section.WATCH, "Replies", "replies", place=1),
+    MenuItem(Section.DELIVERY, "Providers", "providers"),
+    MenuItem(Section.DELIVERY, "Inbox", "inbox", place=1),
 ]

@@ -5,7 +5,7 @@ import pytest
 from notifications.content.models import Revision, Signature
 from notifications.core.encryption.records import open_lockers
 from notifications.ledger.models import Notice
-from templates_admin.views import search
+from templates_admin import console
 from tests.content.documents import submitted
 from tests.templates_admin.pages import form_values, submit
 
@@ -105,8 +105,8 @@ def test_a_code_stops_working_after_wrong_guesses_or_in_time(world, approver):
 
 def test_search_offers_no_built_in_template_since_none_has_a_page(approver):
     approver.post("/my-addresses/", {"address": "me@example.com"})
-    assert list(search.templates("noticeledger-address-code")) == []
-    assert len(list(search.templates("code"))) == 1
+    assert list(console.templates("noticeledger-address-code")) == []
+    assert len(list(console.templates("code"))) == 1
 
 
 def test_codes_are_rationed_and_keep_to_the_allow_list(approver):

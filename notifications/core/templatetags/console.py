@@ -78,7 +78,7 @@ def button(context: template.Context, text: str, url_name: str, *args: object, k
 
 
 @register.simple_tag(takes_context=True)
-def menu(context: template.Context) -> list[navigation.Item]:
+def menu(context: template.Context) -> list[navigation.MenuItem]:
     return navigation.menu_for(context["request"])
 
 
@@ -94,7 +94,7 @@ def layout(request: Any) -> str:
 
 
 @register.filter
-def holds(item: navigation.Item, path: str) -> bool:
+def holds(item: navigation.MenuItem, path: str) -> bool:
     return path == item.url or (item.url != "/" and path.startswith(item.url))
 
 
