@@ -10,15 +10,18 @@ class Locker(models.Model):
     id = models.UUIDField(primary_key=True)
     wrapped_key = models.BinaryField()
     # Two parts, so that a list can show addresses without reading content.
-    label = models.BinaryField()
+    label = models.BinaryField(db_column="label")
     contents = models.BinaryField()
+
+    class Meta:
+        db_table = "vault_locker"
 
 
 class Ciphertext(models.Model):
     """Something added later under a locker's key: a raw reply or a note."""
 
     id = models.UUIDField(primary_key=True)
-    locker_id = models.UUIDField()
+    locker_id = models.UUIDField(db_column="locker_id")
     body = models.BinaryField()
 
 
