@@ -149,7 +149,7 @@ def test_a_stop_that_keeps_failing_reaches_a_person(world, monkeypatch):
 
 def test_a_webhook_of_an_sms_provider_that_cannot_be_read_reaches_a_person(world, line, monkeypatch):
     line("telnyx")
-    provider = hooks.configured.providers()["main"]
+    provider = hooks.provider_registry.providers()["main"]
 
     async def genuine(webhook):
         return True
