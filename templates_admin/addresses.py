@@ -16,8 +16,8 @@ from notifications.core.addresses import normalise_any
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.hashing import keyed_hash
-from notifications.core.encryption.models import Locker
-from notifications.core.encryption.records import Deposit, open_lockers
+from notifications.core.encryption.models import EncryptedRecord
+from notifications.core.encryption.records import EncryptedBatch, decrypt_records
 from notifications.core.enums import Status
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at, new_id
@@ -32,8 +32,8 @@ CODE_SENT = "address.code_sent"
 
 
 def read(rows: QuerySet[OwnAddress]) -> list[tuple[OwnAddress, str]]:
-    lockers = open_lockers([row.id for row in rows])
-    return [(row, lockers[row.id].label["address"]) for row in rows if row.id in lockers]
+    plaintexts = decrypt_records([row.id for row in rows])
+    return [(row, plaintexts[row.id].metadata["address"]) for row in rows if row.id in plaintexts]
 
 
 def verified(people: Collection[Person], channel: str) -> list[str]:
@@ -46,7 +46,7 @@ def _hash(row_id: UUID, code: str) -> UUID:
 
 
 def _forget(rows: QuerySet[OwnAddress]) -> None:
-    Locker.objects.filter(id__in=[row.id for row in rows]).delete()
+    EncryptedRecord.objects.filter(id__in=[row.id for row in rows]).delete()
     rows.delete()
 
 
@@ -88,9 +88,9 @@ def send_code(person: Person, typed: str) -> None:
         code_hash=_hash(row_id, code),
         code_expires_at=now + CODE_LIFETIME,
     )
-    deposit = Deposit()
-    deposit.add_locker(row_id, {"address": address})
-    deposit.store()
+    encrypted = EncryptedBatch()
+    encrypted.add_record(row_id, {"address": address})
+    encrypted.store()
     wording = built_in.compiled(built_in.ADDRESS_CODE, channel)
     [notice_id] = staff_mail.send(wording, channel, [address], {"code": code}, by=person.actor)
     _check_not_suppressed(notice_id)

@@ -10,12 +10,12 @@ from notifications.content.models import Revision
 from notifications.core import sql
 from notifications.core.encryption import records
 from notifications.core.encryption.hashing import keyed_hash
-from notifications.core.encryption.models import Locker
+from notifications.core.encryption.models import EncryptedRecord
 
 # It changes whenever either row is written.
 _STAMP = """
-    SELECT concat(text.xmin, text.ctid, locker.xmin, locker.ctid)
-    FROM vault_ciphertext text JOIN vault_locker locker ON locker.id = locker_id WHERE text.id = %s
+    SELECT concat(text.xmin, text.ctid, record.xmin, record.ctid)
+    FROM vault_ciphertext text JOIN vault_locker record ON record.id = locker_id WHERE text.id = %s
 """
 
 
@@ -29,7 +29,7 @@ def _ciphertext_id(template_id: int, sha256: str) -> UUID:
 
 
 def is_kept(template_id: int, sha256: str) -> bool:
-    return Locker.objects.filter(id=_id(template_id, sha256)).exists()
+    return EncryptedRecord.objects.filter(id=_id(template_id, sha256)).exists()
 
 
 def keep(template_id: int, contents: Mapping[str, bytes]) -> None:
@@ -37,10 +37,10 @@ def keep(template_id: int, contents: Mapping[str, bytes]) -> None:
     for sha256, content in contents.items():
         if read(template_id, sha256) is None:
             records.destroy([_id(template_id, sha256)], [_ciphertext_id(template_id, sha256)])
-            deposit = records.Deposit()
-            deposit.add_locker(_id(template_id, sha256), {})
-            deposit.add_ciphertext(_ciphertext_id(template_id, sha256), _id(template_id, sha256), content)
-            deposit.store()
+            encrypted = records.EncryptedBatch()
+            encrypted.add_record(_id(template_id, sha256), {})
+            encrypted.add_ciphertext(_ciphertext_id(template_id, sha256), _id(template_id, sha256), content)
+            encrypted.store()
 
 
 def read(template_id: int, sha256: str) -> bytes | None:

@@ -43,18 +43,18 @@ def _leave_trace(notice_ids: Collection[UUID], cause: Removal.Cause) -> None:
 
 
 def remove_content(notice_ids: Collection[UUID]) -> None:
-    records.empty(notice_ids, _content_kept_apart(notice_ids))
+    records.delete_contents(notice_ids, _content_kept_apart(notice_ids))
     _leave_trace(notice_ids, Removal.Cause.RETENTION)
 
 
-def _destroy_lockers(notice_ids: Collection[UUID]) -> None:
+def _destroy_records(notice_ids: Collection[UUID]) -> None:
     deletions.record(notes := notes_about(notice_ids))
-    # A note may have a locker of its own, which shares its id.
+    # A note may have a record of its own, which shares its id.
     records.destroy([*notice_ids, *notes], _content_kept_apart(notice_ids) + notes)
 
 
 def remove_personal_data(notice_ids: Collection[UUID]) -> None:
-    _destroy_lockers(notice_ids)
+    _destroy_records(notice_ids)
     _leave_trace(notice_ids, Removal.Cause.ERASURE)
 
 
@@ -70,7 +70,7 @@ def remove_records(notice_ids: Collection[UUID]) -> list[UUID]:
     gaps.excuse(by_seal)
     # Their removals go with them, and must still explain a suppression that never had an address.
     deletions.record(deletions.among(sound))
-    _destroy_lockers(sound)
+    _destroy_records(sound)
     columns: dict[type[Model], str] = {
         Case: "notice_id",
         **{KINDS[name].model: column for name, column in OF_A_NOTICE.items()},

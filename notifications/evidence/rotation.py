@@ -16,7 +16,7 @@ from notifications.core import clock, sql
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.encryption import keyring, keys, records
-from notifications.core.encryption.models import Locker
+from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.errors import Refused
 from notifications.core.locks import Lock
 from notifications.evidence.seals import copies, sealing, signing
@@ -59,11 +59,11 @@ def _successor(name: str, old: bytes, *, in_file: bool) -> bytes:
 
 
 def _rewrap_all(old: bytes, new: bytes, on_progress: Callable[[int], object]) -> dict[str, object]:
-    # Reading goes on. New lockers wait, so that none is written under the old key.
+    # Reading goes on. New records wait, so that none is written under the old key.
     sql.execute("LOCK TABLE vault_locker IN EXCLUSIVE MODE")
     after, total, damaged = UUID(int=0), 0, 0
     while ids := list(
-        Locker.objects.filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_AT_ONCE]
+        EncryptedRecord.objects.filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_AT_ONCE]
     ):
         damaged += records.rewrap(old, new, ids)
         after, total = ids[-1], total + len(ids)

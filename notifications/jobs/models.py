@@ -50,7 +50,7 @@ class StepFailure(models.Model):
 
 
 class LongJob(models.Model):
-    """A bulk action, an import or an export. Its parameters are in the locker that shares its id."""
+    """A bulk action, an import or an export. Its parameters are in the encrypted record that shares its id."""
 
     class Status(models.TextChoices):
         RUNNING = "running"

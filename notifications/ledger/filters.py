@@ -8,7 +8,7 @@ from django import forms
 
 from notifications.content import naming
 from notifications.core.addresses import mask
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Status
 from notifications.core.forms import choice_filter
 from notifications.core.ids import parse_id
@@ -71,11 +71,13 @@ def under_way(notice: Notice) -> str:
 
 def rows_for(notice_ids: list[UUID]) -> list[Row]:
     """What a list shows of each notice, in the order given. One that has been purged is left out."""
-    notices, lockers = read_notices(set(notice_ids)), open_lockers(set(notice_ids))
+    notices, plaintexts = read_notices(set(notice_ids)), decrypt_records(set(notice_ids))
     titles = naming.titles(notice.revision_id for notice in notices.values())
     rows = []
     for notice in (notices[notice_id] for notice_id in notice_ids if notice_id in notices):
         channel = status.current_attempt(notice).channel
-        recipient = mask(lockers[notice.id].label["to"][channel]) if notice.id in lockers else "Erased"
+        recipient = (
+            mask(plaintexts[notice.id].metadata["to"][channel]) if notice.id in plaintexts else "Erased"
+        )
         rows.append(Row(notice, titles[notice.revision_id], recipient, channel))
     return rows

@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from notifications.content import catalogue
 from notifications.content.policy import FOR_TESTS
 from notifications.core import clock, sql
-from notifications.core.encryption.records import Deposit, open_lockers
+from notifications.core.encryption.records import EncryptedBatch, decrypt_records
 from notifications.core.enums import UNSETTLED, Channel, State
 from notifications.ledger import events, models
 from notifications.ledger.routing import snapshot
@@ -140,8 +140,8 @@ def _note_attachments(notices: Iterable[Notice]) -> None:
         if not notice.needs_attachments and document.caller_attachments != "refused":
             to_open.append(notice)
     # A copy by SMS has no files of its own, so the notices that it follows are asked too.
-    lockers = open_lockers({member.id for notice in to_open for member in duties.members(notice)})
-    with_files = {key for key, locker in lockers.items() if locker.label.get("attachments")}
+    plaintexts = decrypt_records({member.id for notice in to_open for member in duties.members(notice)})
+    with_files = {key for key, plaintext in plaintexts.items() if plaintext.metadata.get("attachments")}
     for notice in to_open:
         notice.needs_attachments = notice.lacked_attachments or any(
             member.id in with_files for member in duties.members(notice)
@@ -189,7 +189,7 @@ class Book:
         self.notices = read_notices(_lock_duties(ids)) if whole_duties else read_notices(ids, lock=True)
         # Read after the locks, so that a notice's events are in the order of their times.
         self.now: datetime = clock.now()
-        self.deposit = Deposit()
+        self.encrypted = EncryptedBatch()
         self.observations: list[Observation] = []
         self._notices = _Table(models.Notice, _NOTICE_CHANGES)
         self._attempts = _Table(models.Attempt, _ATTEMPT_CHANGES)
@@ -234,7 +234,7 @@ class Book:
 
     def write(self, *, announce: bool = True) -> None:
         attempts = self._all_attempts()
-        self.deposit.store()
+        self.encrypted.store()
         self._notices.write(self.notices.values())
         self._attempts.write(attempts)
         self._cases.write(self._all_cases())

@@ -36,7 +36,7 @@ def _indexes_of_channel(channel: str) -> list[models.Index]:
 
 
 class Notice(models.Model):
-    """Its addresses, references, data and content are in the locker of the same id."""
+    """Its addresses, references, data and content are in the encrypted record of its id."""
 
     id = models.UUIDField(primary_key=True)
     key_hash = models.UUIDField(unique=True)

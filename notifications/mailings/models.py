@@ -1,4 +1,4 @@
-"""A mailing has files, and a file has rows. A row's cells are in the locker of its id until a notice has them."""
+"""A mailing has files, and a file has rows. A row's cells stay encrypted under its id until a notice has them."""
 
 import pgtrigger
 from django.db import models
@@ -84,7 +84,7 @@ class Mailing(models.Model):
 
 
 class Upload(models.Model):
-    """One file under one matching. Its name is in the locker of its id."""
+    """One file under one matching. Its name is in the encrypted record of its id."""
 
     id = models.UUIDField(primary_key=True)
     mailing = models.ForeignKey(Mailing, models.PROTECT, related_name="uploads")
@@ -190,7 +190,7 @@ class Row(models.Model):
     column = models.TextField()
     problem = models.TextField()
     locale = models.TextField()
-    # Set while the row has its locker.
+    # Set while the row has its record.
     email_key = models.UUIDField(null=True)
     sms_key = models.UUIDField(null=True)
     # Set while it waits to be queued.

@@ -34,18 +34,18 @@ def templates_of(ids: Collection[UUID]) -> set[str]:
 
 
 def described(ids: Collection[UUID]) -> list[dict[str, Any]]:
-    opened = encryption_records.open_lockers(ids, contents=True)
+    opened = encryption_records.decrypt_records(ids, contents=True)
     rows = Row.objects.filter(id__in=opened).values("id", "upload__mailing__name", "number", "problem")
     return [
         {"mailing": row["upload__mailing__name"], "row": row["number"], "problem": row["problem"]}
-        | opened[row["id"]].label
+        | opened[row["id"]].metadata
         | opened[row["id"]].contents
         for row in rows
     ]
 
 
 def erase(ids: list[UUID]) -> int:
-    readable = list(encryption_records.open_lockers(ids))
+    readable = list(encryption_records.decrypt_records(ids))
     clearing.erase_rows(readable)
     deletions.record(readable)
     return len(readable)
@@ -102,7 +102,7 @@ def _purge(file: Upload, deadline: float, *, records: bool) -> None:
                 deletions.record([file.id])
                 clearing.delete_rows(free)
             else:
-                encryption_records.empty(free, ())
+                encryption_records.delete_contents(free, ())
     if is_whole:
         with transaction.atomic():
             Upload.objects.filter(pk=file.pk).update(content_purged=True, purged=records)

@@ -7,7 +7,7 @@ from notifications.content.models import Template
 from notifications.core import clock, times
 from notifications.core.addresses import mask
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel
 from notifications.core.labels import CHANNELS, Word
 from notifications.ledger.actions.copies import obstacles_to_copying
@@ -63,15 +63,15 @@ class Entry:
 
 def entries_for(ids: list[UUID], by: Actor, *, missed: bool = False) -> list[Entry]:
     """Newest first."""
-    notices, lockers = read_notices(ids), open_lockers(ids)
+    notices, plaintexts = read_notices(ids), decrypt_records(ids)
     templates = Template.objects.in_bulk({notice.template_id for notice in notices.values()})
     delivered_at = sentences.delivery_times(ids)
     obstacles = obstacles_to_copying(notices, by, missed=missed)
     entries = []
     for notice in reversed(notices.values()):
         name = templates[notice.template_id].name
-        label = lockers[notice.id].label if notice.id in lockers else {}
-        masked = {channel: mask(address) for channel, address in label.get("to", {}).items()}
+        metadata = plaintexts[notice.id].metadata if notice.id in plaintexts else {}
+        masked = {channel: mask(address) for channel, address in metadata.get("to", {}).items()}
         sentence = sentences.sentence(notice, name, delivered_at)
-        entries.append(Entry(notice, name, masked, sentence, obstacles[notice.id], "attachments" in label))
+        entries.append(Entry(notice, name, masked, sentence, obstacles[notice.id], "attachments" in metadata))
     return entries

@@ -20,7 +20,7 @@ from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import Actor
 from notifications.core.batches import ids_in_batches
 from notifications.core.encryption import records
-from notifications.core.encryption.models import Locker
+from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.enums import UNSETTLED
 from notifications.core.errors import Refused
 from notifications.evidence import deletions, removal
@@ -127,12 +127,12 @@ def _phases(subject: Subject, by: Actor) -> list[tuple[Batches, Callable[[list[U
         (_queried(subject.suppressions), _erase_suppressions),
         (_queried(_inbox("with_bodies")()), partial(_erase_strays, keys=keys)),
         (_queried(AuditEvent.objects.filter(has_note=True)), partial(_erase_notes, keys=keys)),
-        (_queried(LongJob.objects.all()), lambda ids: _discard_jobs(id__in=mentions.in_lockers(ids, keys))),
+        (_queried(LongJob.objects.all()), lambda ids: _discard_jobs(id__in=mentions.in_records(ids, keys))),
         # A part is up to a megabyte.
         (_queried(Part.objects.all(), 1), lambda ids: _discard_jobs(part__in=mentions.in_parts(ids, keys))),
         # Again, since a file that was being checked stored rows until its job went.
         (lambda after: _listed(mailing_privacy.rows_of(keys, subject.notices))(after), _erase_rows),
-        (_queried(mailing_privacy.rejected_rows()), lambda ids: _erase_rows(mentions.in_lockers(ids, keys))),
+        (_queried(mailing_privacy.rejected_rows()), lambda ids: _erase_rows(mentions.in_records(ids, keys))),
     ]
 
 
@@ -167,7 +167,7 @@ def _erase_suppressions(ids: list[UUID]) -> Step:
 
 
 def _erase_strays(ids: list[UUID], keys: Collection[UUID]) -> Step:
-    records.destroy(found := mentions.in_lockers(ids, keys))
+    records.destroy(found := mentions.in_records(ids, keys))
     return {"Stray webhooks and mails deleted": len(found)}
 
 
@@ -187,7 +187,7 @@ def _discard_jobs(**which: list[UUID]) -> Step:
 
 
 def _still_readable(ids: list[UUID]) -> list[UUID]:
-    return list(Locker.objects.filter(id__in=ids).values_list("id", flat=True))
+    return list(EncryptedRecord.objects.filter(id__in=ids).values_list("id", flat=True))
 
 
 def _erase_notices(ids: list[UUID], by: Actor) -> Step:

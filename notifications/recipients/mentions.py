@@ -16,7 +16,7 @@ import phonenumbers
 
 from notifications.accounts.models import Instance
 from notifications.core.addresses import recipient_key
-from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.jobs.long import jobs
 from notifications.jobs.models import Part
 
@@ -63,12 +63,12 @@ def _calling_code() -> str:
     return str(phonenumbers.country_code_for_region(country)) if country else ""
 
 
-def in_lockers(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
+def in_records(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
     found, code = [], _calling_code()
-    for key, locker in open_lockers(ids, contents=True).items():
+    for key, plaintext in decrypt_records(ids, contents=True).items():
         # The inbox keeps a body's bytes as Latin-1.
-        raw = locker.contents.pop("raw", "").encode("latin-1")
-        texts = {orjson.dumps([locker.label, locker.contents]), *_readings(raw)}
+        raw = plaintext.contents.pop("raw", "").encode("latin-1")
+        texts = {orjson.dumps([plaintext.metadata, plaintext.contents]), *_readings(raw)}
         if any(mentions(text, keys, code) for text in texts):
             found.append(key)
     return found

@@ -11,7 +11,7 @@ from notifications.core import sql
 from notifications.core.addresses import recipient_key
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.evidence.models import Hold
 from notifications.evidence.packs import building, gathering
 from notifications.evidence.verification import mailing_rows, notes
@@ -70,8 +70,8 @@ class Subject:
 
     def addresses(self) -> dict[UUID, str]:
         """Every address that can still be read beside theirs, by its key."""
-        notices = open_lockers(self.notice_ids[-_NOTICES_LOOKED_INTO:]).values()
-        found = [address for locker in notices for address in locker.label["to"].values()]
+        notices = decrypt_records(self.notice_ids[-_NOTICES_LOOKED_INTO:]).values()
+        found = [address for plaintext in notices for address in plaintext.metadata["to"].values()]
         found += [address for _, address in selectors.with_addresses(list(self.suppressions)) if address]
         return {recipient_key(address): address for address in found}
 

@@ -36,7 +36,7 @@ NO_ORIGIN = UUID(int=0)
 class Suppression(models.Model):
     """One ground for not writing to an address, which is suppressed while any of its grounds is active.
 
-    The address is in the locker of the same id, so that erasing the address leaves the block in force.
+    The address is in the encrypted record of its id, so that erasing the address leaves the block in force.
     """
 
     id = models.UUIDField(primary_key=True)

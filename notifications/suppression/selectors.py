@@ -11,7 +11,7 @@ from django.db.models.functions import Cast
 from notifications.core import sql
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.core.spreadsheets.writing import csv_pieces
 from notifications.suppression.models import Suppression
 
@@ -99,13 +99,13 @@ def count_addresses(rows: QuerySet[Suppression]) -> int:
 
 def with_addresses(rows: Sequence[Suppression]) -> list[tuple[Suppression, str | None]]:
     """The address is None once it has been erased."""
-    lockers = open_lockers([row.id for row in rows])
-    return [(row, lockers[row.id].label["address"] if row.id in lockers else None) for row in rows]
+    plaintexts = decrypt_records([row.id for row in rows])
+    return [(row, plaintexts[row.id].metadata["address"] if row.id in plaintexts else None) for row in rows]
 
 
 def described(rows: Sequence[Suppression]) -> list[dict[str, Any]]:
     """Everything on record about each, with the address and the notes in clear."""
-    labels = {key: locker.label for key, locker in open_lockers([row.id for row in rows]).items()}
+    labels = {key: plaintext.metadata for key, plaintext in decrypt_records([row.id for row in rows]).items()}
     notes = {
         key: note.decode()
         for key, note in read_ciphertexts(r.lift_note_id for r in rows if r.lift_note_id).items()
@@ -143,6 +143,9 @@ def _exported(matches: QuerySet[Suppression]) -> Iterator[list[tuple[object, ...
     rows = matches.order_by("id").values_list("id", *(Cast(name, TextField()) for name in _EXPORTED))
     batch = list(rows[:_EXPORT_BATCH])
     while batch:
-        lockers = open_lockers([row[0] for row in batch])
-        yield [(lockers[key].label["address"] if key in lockers else None, *rest) for key, *rest in batch]
+        plaintexts = decrypt_records([row[0] for row in batch])
+        yield [
+            (plaintexts[key].metadata["address"] if key in plaintexts else None, *rest)
+            for key, *rest in batch
+        ]
         batch = list(rows.filter(id__gt=batch[-1][0])[:_EXPORT_BATCH])

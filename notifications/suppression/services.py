@@ -15,7 +15,7 @@ from notifications.core import clock, sql
 from notifications.core.addresses import forms_of, recipient_key
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import SYSTEM, Actor
-from notifications.core.encryption.records import Deposit
+from notifications.core.encryption.records import EncryptedBatch
 from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
@@ -132,7 +132,7 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
         return outcomes[:given]
     rows = orjson.dumps([_as_row(key, identities[i][0], items[i]) for key, i in candidates.items()]).decode()
     added = {key for (key,) in sql.fetch(_INSERT, [now, by.name, import_id, in_force.version, rows])}
-    deposit = Deposit()
+    encrypted = EncryptedBatch()
     entries = []
     news = []
     for key, index in candidates.items():
@@ -141,7 +141,7 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
             outcomes[index] = Outcome.ALREADY_ACTIVE
             continue
         if item.address:
-            deposit.add_locker(key, {"address": item.address, "note": item.note})
+            encrypted.add_record(key, {"address": item.address, "note": item.note})
         if outcomes[index] is Outcome.ADDED:
             facts = (item.channel, item.reason, item.scope, item.notice_id, import_id)
             news.append((kinds.SUPPRESSION_ADDED, key, *facts))
@@ -155,7 +155,7 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
         entries.append(
             audit.Entry("suppressions.imported", "suppression-import", import_id, {"added": len(added)})
         )
-    deposit.store()
+    encrypted.store()
     audit.record(by, entries)
     recording.record(news, now)
     return outcomes[:given]

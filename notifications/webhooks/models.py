@@ -32,7 +32,7 @@ class Extent(models.Model):
 
 
 class Endpoint(models.Model):
-    """Its address and secret are in the locker of the same id. Its backlog is the feed after `position`."""
+    """Its address and secret are in the encrypted record of its id. Its backlog is the feed after `position`."""
 
     id = models.UUIDField(primary_key=True)
     name = models.TextField(unique=True)

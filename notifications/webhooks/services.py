@@ -26,7 +26,7 @@ MOST_ENDPOINTS = 20
 
 def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoint, str]:
     """It gets the events from now on. Returns it with its secret."""
-    label = {**stored.located(url, settings.WEBHOOK_NETWORKS), "secret": stored.new_secret()}
+    metadata = {**stored.located(url, settings.WEBHOOK_NETWORKS), "secret": stored.new_secret()}
     position = _present()
     with transaction.atomic():
         now = clock.now()
@@ -37,9 +37,9 @@ def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoi
         if Endpoint.objects.count() >= MOST_ENDPOINTS:
             raise Refused(f"There are at most {MOST_ENDPOINTS} endpoints. Remove one, or read the feed.")
         endpoint.save()
-        stored.write(endpoint.id, label)
-        _record("added", endpoint, by, host=label["name"], types=endpoint.types)
-    return endpoint, label["secret"]
+        stored.write(endpoint.id, metadata)
+        _record("added", endpoint, by, host=metadata["name"], types=endpoint.types)
+    return endpoint, metadata["secret"]
 
 
 @transaction.atomic
@@ -50,9 +50,9 @@ def edit(key: UUID, *, name: str, url: str, types: Sequence[str], by: Actor) -> 
     _check_name(endpoint)
     moved = {}
     if url:
-        label = {**stored.read(key), **stored.located(url, settings.WEBHOOK_NETWORKS)}
-        stored.write(key, label)
-        moved = {"host": label["name"]}
+        metadata = {**stored.read(key), **stored.located(url, settings.WEBHOOK_NETWORKS)}
+        stored.write(key, metadata)
+        moved = {"host": metadata["name"]}
     endpoint.save()
     _record("changed", endpoint, by, types=endpoint.types, **moved)
 

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django_q.tasks import async_task
 
 from notifications.core import clock
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.jobs.steps import Step, StepFailed
 from notifications.jobs.tasks import scheduled_task
 from reconcile.alerts import routes
@@ -81,7 +81,7 @@ def _claim() -> Dispatch | None:
 def _try(dispatch: Dispatch) -> routes.Result:
     route = routes.by_mail if dispatch.destination.route == Destination.Route.MAIL else routes.by_webhook
     try:
-        return route(dispatch, open_lockers([dispatch.destination_id])[dispatch.destination_id].label)
+        return route(dispatch, decrypt_records([dispatch.destination_id])[dispatch.destination_id].metadata)
     except Exception:
         log.exception("alert_route_failed", destination=dispatch.destination_id)
         return Dispatch.Outcome.WAITING, "The try failed on our side. The log says where."

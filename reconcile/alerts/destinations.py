@@ -9,8 +9,8 @@ from notifications.core import clock
 from notifications.core.addresses import mask, normalise_email
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.models import Locker
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.models import EncryptedRecord
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.webhooks.posting import stored
@@ -30,8 +30,8 @@ class Listed:
 
 def names(destinations: list[Destination]) -> list[str]:
     """Enough to recognise each by. A webhook's path is often its password."""
-    lockers = open_lockers([destination.id for destination in destinations])
-    return [lockers[d.id].label["name"] if d.id in lockers else "Unreadable" for d in destinations]
+    plaintexts = decrypt_records([destination.id for destination in destinations])
+    return [plaintexts[d.id].metadata["name"] if d.id in plaintexts else "Unreadable" for d in destinations]
 
 
 def listed() -> list[Listed]:
@@ -71,16 +71,16 @@ def add_mail(*, to: str, sender: str, by: Actor) -> None:
 
 
 @transaction.atomic
-def _add(route: Destination.Route, label: dict[str, str], address: str, by: Actor) -> None:
+def _add(route: Destination.Route, metadata: dict[str, str], address: str, by: Actor) -> None:
     watching.take_turn()
-    others = open_lockers(list(Destination.objects.values_list("id", flat=True))).values()
-    if any(other.label.get(address) == label[address] for other in others):
+    others = decrypt_records(list(Destination.objects.values_list("id", flat=True))).values()
+    if any(other.metadata.get(address) == metadata[address] for other in others):
         raise Refused("Alerts already go there.", field=address)
     if len(others) >= MOST_DESTINATIONS:
         raise Refused(f"Alerts go to at most {MOST_DESTINATIONS} places. Remove one, or use a mailing list.")
     now = clock.now()
     destination = Destination.objects.create(id=new_id(now), route=route, free_at=now)
-    stored.write(destination.id, label)
+    stored.write(destination.id, metadata)
     watching.queue(watching.open_alerts(), [destination], Dispatch.Event.RAISED, now)
     delivering.start()
     _record("added", destination, by)
@@ -90,7 +90,7 @@ def _add(route: Destination.Route, label: dict[str, str], address: str, by: Acto
 def remove(destination: Destination, *, by: Actor) -> None:
     watching.take_turn()
     _record("removed", destination, by)
-    Locker.objects.filter(id=destination.id).delete()
+    EncryptedRecord.objects.filter(id=destination.id).delete()
     delivering.PASSING_ON.forget(str(destination.id))
     destination.delete()
 

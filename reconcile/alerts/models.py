@@ -34,7 +34,7 @@ class Alert(models.Model):
 
 
 class Destination(models.Model):
-    """Where alerts go. Its address and secret are in the locker of the same id."""
+    """Where alerts go. Its address and secret are in the encrypted record of its id."""
 
     class Route(models.TextChoices):
         WEBHOOK = "webhook"

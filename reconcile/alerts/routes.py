@@ -41,7 +41,7 @@ def _wording(dispatch: Dispatch) -> tuple[str, str]:
     )
 
 
-def by_webhook(dispatch: Dispatch, label: dict[str, str]) -> Result:
+def by_webhook(dispatch: Dispatch, metadata: dict[str, str]) -> Result:
     """Tried until it is answered. Every try has the same `webhook-id`, so the receiver can tell a repeat."""
     alert = dispatch.alert
     provider = alert.subject if alert.kind in OF_A_PROVIDER else ""
@@ -53,7 +53,7 @@ def by_webhook(dispatch: Dispatch, label: dict[str, str]) -> Result:
         "data": {**data, "summary": dispatch.summary, "url": _link(dispatch) or None},
     }
     body = orjson.dumps(payload, option=orjson.OPT_UTC_Z)
-    result = post_once(stored.target(label, networks()), dispatch.id.hex, body)
+    result = post_once(stored.target(metadata, networks()), dispatch.id.hex, body)
     return Dispatch.Outcome.ACCEPTED if result.ok else Dispatch.Outcome.WAITING, result.remark
 
 
@@ -62,9 +62,9 @@ def networks() -> addresses.Networks:
     return [*settings.WEBHOOK_NETWORKS, *addresses.LOOPBACK]
 
 
-def by_mail(dispatch: Dispatch, label: dict[str, str]) -> Result:
+def by_mail(dispatch: Dispatch, metadata: dict[str, str]) -> Result:
     """Through the first provider that takes it: never a paused one, and last the one that the alert is about."""
-    if not Instance.current().may_write_to(label["to"]):
+    if not Instance.current().may_write_to(metadata["to"]):
         return Dispatch.Outcome.GIVEN_UP, "The address is not on this test instance's allow-list."
     paused = {stoppage.provider for stoppage in throttles.stoppages()}
     free = [
@@ -74,7 +74,7 @@ def by_mail(dispatch: Dispatch, label: dict[str, str]) -> Result:
         return Dispatch.Outcome.WAITING, "No mail provider is free: each is paused, or none is set up."
     subject, text = _wording(dispatch)
     message = Message(
-        dispatch.id.hex, label["to"], text, f"Notice Ledger <{label['sender']}>", subject=subject
+        dispatch.id.hex, metadata["to"], text, f"Notice Ledger <{metadata['sender']}>", subject=subject
     )
     outcome, remarks = Dispatch.Outcome.WAITING, []
     for provider in sorted(free, key=lambda p: p.name == dispatch.alert.subject)[:_MOST_PROVIDERS]:

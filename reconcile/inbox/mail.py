@@ -9,7 +9,7 @@ from django.db import transaction
 
 from notifications.core import clock
 from notifications.core.audit import services as audit
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, Reason, Source, State
 from notifications.core.errors import Refused
 from notifications.ledger.locked_notices import Book
@@ -128,8 +128,8 @@ def _answer(reply: MailReply, address: str, arrival_id: UUID, *, answers_a_notic
 
 def _recipient(attempt: Attempt) -> str:
     """Empty once they have been erased."""
-    locker = open_lockers([attempt.notice_id]).get(attempt.notice_id)
-    return str(locker.label["to"][Channel.EMAIL]) if locker else ""
+    plaintext = decrypt_records([attempt.notice_id]).get(attempt.notice_id)
+    return str(plaintext.metadata["to"][Channel.EMAIL]) if plaintext else ""
 
 
 def _attempt(reading: Reading) -> Attempt | None:

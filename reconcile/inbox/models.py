@@ -29,7 +29,7 @@ class Doubt(models.TextChoices):
 
 
 class Arrival(models.Model):
-    """One event or mail. Its body is in the locker of the same id, until a notice's locker takes it over."""
+    """One event or mail. Its body is in the encrypted record of its id, until it is applied to a notice."""
 
     id = models.UUIDField(primary_key=True)
     # A keyed hash that every repeat shares.

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
 from notifications.core.encryption.hashing import keyed_hash
-from notifications.core.encryption.records import Deposit, destroy, open_lockers
+from notifications.core.encryption.records import EncryptedBatch, decrypt_records, destroy
 from notifications.core.enums import Source
 from notifications.core.ids import first_id_at, new_id
 from notifications.providers.base import Event
@@ -22,7 +22,7 @@ _EVENT = TypeAdapter(Event)
 _INSERT = """
     WITH given AS (
         SELECT * FROM json_to_recordset(%s::json)
-            AS given (id uuid, wrapped_key bytea, label bytea, contents bytea, key uuid, external_id text, fate text)
+            AS given (id uuid, wrapped_key bytea, metadata bytea, contents bytea, key uuid, external_id text, fate text)
         WHERE %s = (SELECT fingerprint FROM vault_keyfingerprint WHERE name = 'master')
     ), added AS (
         INSERT INTO inbox_arrival (id, key, at, provider, source, external_id, fate, due_at)
@@ -30,7 +30,7 @@ _INSERT = """
         FROM given ORDER BY key, id ON CONFLICT DO NOTHING RETURNING id
     )
     INSERT INTO vault_locker (id, wrapped_key, label, contents)
-    SELECT id, wrapped_key, label, contents FROM given JOIN added USING (id) RETURNING id
+    SELECT id, wrapped_key, metadata, contents FROM given JOIN added USING (id) RETURNING id
 """
 _FORGET = """
     WITH gone AS (
@@ -67,42 +67,42 @@ def store(
     by_id = {new_id(now): event for event in events}
     # An event that may be forged must not pass for the genuine one that a feed brings later.
     prefix = f"{provider}\n{trusted}\n"
-    deposit = Deposit()
+    encrypted = EncryptedBatch()
     for key, event in by_id.items():
-        _add(deposit, key, event, trusted)
-    rows = deposit.locker_rows()
+        _add(encrypted, key, event, trusted)
+    rows = encrypted.record_rows()
     for row, event in zip(rows, events, strict=True):
         row["key"] = keyed_hash("event", (prefix + event.key).encode())
         row["external_id"] = event.report.external_id
         row["fate"] = Fate.WAITING if event.understood else Fate.UNREADABLE
-    values = [sql.as_json(rows), deposit.master_fingerprint, now, provider, source, now]
+    values = [sql.as_json(rows), encrypted.master_fingerprint, now, provider, source, now]
     added = sql.fetch(_INSERT, values, keep_plan=True)
-    if not added and deposit.is_stale():
+    if not added and encrypted.is_stale():
         return store(provider, source, events, trusted=trusted)
     return {key: by_id[key] for (key,) in added}
 
 
-def _add(deposit: Deposit, key: UUID, event: Event, trusted: bool) -> None:
+def _add(encrypted: EncryptedBatch, key: UUID, event: Event, trusted: bool) -> None:
     label = {"event": _EVENT.dump_python(event, exclude={"report": {"raw"}}), "trusted": trusted}
     # Latin-1 carries any bytes through JSON unchanged.
-    deposit.add_locker(key, label, {"raw": event.report.raw.decode("latin-1")})
+    encrypted.add_record(key, label, {"raw": event.report.raw.decode("latin-1")})
 
 
 def replace(arrival_id: UUID, event: Event, *, trusted: bool) -> None:
     """Keep a new reading of the same body."""
     destroy([arrival_id])
-    deposit = Deposit()
-    _add(deposit, arrival_id, event, trusted)
-    deposit.store()
+    encrypted = EncryptedBatch()
+    _add(encrypted, arrival_id, event, trusted)
+    encrypted.store()
 
 
 def read(ids: Collection[UUID]) -> dict[UUID, tuple[Event, bool]]:
     """The events whose bodies are still here, each with whether its signature covered it."""
     found = {}
-    for key, locker in open_lockers(ids, contents=True).items():
-        event = _EVENT.validate_python(locker.label["event"])
-        event.report.raw = locker.contents["raw"].encode("latin-1")
-        found[key] = event, locker.label["trusted"]
+    for key, plaintext in decrypt_records(ids, contents=True).items():
+        event = _EVENT.validate_python(plaintext.metadata["event"])
+        event.report.raw = plaintext.contents["raw"].encode("latin-1")
+        found[key] = event, plaintext.metadata["trusted"]
     return found
 
 

@@ -11,7 +11,7 @@ from notifications.core import sql
 from notifications.core.addresses import recipient_key
 from notifications.core.audit.services import SYSTEM
 from notifications.core.batches import ids_in_batches
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, Reason
 from notifications.ledger import provider_registry
 from notifications.ledger.locked_notices import Book
@@ -52,11 +52,11 @@ def recover_lost_requests() -> None:
 
 def _recover_stops() -> None:
     for batch in chunked(sql.fetch(_STOPS), _AT_ONCE):
-        lockers = open_lockers([row_id for _, _, row_id in batch])
+        plaintexts = decrypt_records([row_id for _, _, row_id in batch])
         grounds = [
             Grounds(number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, key=key)
             for key, at, row_id in batch
-            for number in [lockers[row_id].label["address"] if row_id in lockers else ""]
+            for number in [plaintexts[row_id].metadata["address"] if row_id in plaintexts else ""]
         ]
         replies.keep_grounds(grounds, by=SYSTEM)
 

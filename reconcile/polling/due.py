@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.core import clock, sql
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Source
 from notifications.ledger.sending import replay
 from notifications.providers.base import Enquiry, Provider
@@ -45,12 +45,12 @@ def claim(provider: Provider[Any], limit: int) -> list[Check]:
     )
     abilities = provider.abilities
     # A plain lookup by id needs nothing decrypted.
-    lockers = open_lockers(
+    plaintexts = decrypt_records(
         {row[0] for row in rows if not row[2] or abilities.lookup_needs_recipient}, contents=True
     )
     checks = []
     for notice_id, attempt_id, external_id, sent_at, sent_until in rows:
-        content = lockers[notice_id].contents.get(provider.channel, {}) if notice_id in lockers else {}
+        content = plaintexts[notice_id].contents.get(provider.channel, {}) if notice_id in plaintexts else {}
         remembered = abilities.retention is None or now <= sent_at + abilities.retention
         can_ask = remembered and (abilities.lookup if external_id else abilities.search and bool(content))
         enquiry = Enquiry(

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.db.models import Q
 
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, State
 from notifications.ledger.models import Attempt
 from notifications.ledger.recording.observe import id_owners
@@ -52,7 +52,9 @@ def _has_rival(attempt: Attempt) -> bool:
     )
     if not rivals:
         return False
-    lockers = open_lockers(rivals | {attempt.notice_id}, contents=True)
-    texts = {key: locker.contents.get(attempt.channel, {}).get("text") for key, locker in lockers.items()}
+    plaintexts = decrypt_records(rivals | {attempt.notice_id}, contents=True)
+    texts = {
+        key: plaintext.contents.get(attempt.channel, {}).get("text") for key, plaintext in plaintexts.items()
+    }
     # Content that can no longer be read might have been the same.
     return any(texts.get(rival) in (None, texts.get(attempt.notice_id)) for rival in rivals)

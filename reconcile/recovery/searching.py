@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.core import clock, sql
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, Source, State
 from notifications.core.ids import first_id_at
 from notifications.core.isolation import together_or_alone
@@ -55,11 +55,11 @@ def claim(recovery: Recovery, provider: Provider[Any], limit: int) -> list[Searc
     rows = sql.fetch(
         _CLAIM, {"provider": provider.name, "now": now, "lease_until": lease_until, "limit": limit}
     )
-    lockers = open_lockers({row[1] for row in rows}, contents=True) if rows else {}
+    plaintexts = decrypt_records({row[1] for row in rows}, contents=True) if rows else {}
     window = recovery.search_from - _MARGIN, recovery.noticed_at + _MARGIN
     searches = []
     for lead_id, notice_id, reference in rows:
-        content = lockers[notice_id].contents.get(provider.channel) if notice_id in lockers else None
+        content = plaintexts[notice_id].contents.get(provider.channel) if notice_id in plaintexts else None
         enquiry = Enquiry(reference.hex, *window, to=content["to"], text=content["text"]) if content else None
         searches.append(Search(lead_id, notice_id, enquiry))
     return searches
@@ -169,6 +169,8 @@ def _is_doubtful(recovery: Recovery, notice: Notice, lead: Lead, reports: list[R
             attempts__state__in=[State.QUEUED, *unnamed],
         ).values_list("id", flat=True)
     ) - {notice.id}
-    lockers = open_lockers(rivals | {notice.id}, contents=True) if rivals else {}
-    texts = {key: locker.contents.get(lead.channel, {}).get("text") for key, locker in lockers.items()}
+    plaintexts = decrypt_records(rivals | {notice.id}, contents=True) if rivals else {}
+    texts = {
+        key: plaintext.contents.get(lead.channel, {}).get("text") for key, plaintext in plaintexts.items()
+    }
     return any(texts.get(rival) in (None, texts.get(notice.id)) for rival in rivals)

@@ -10,7 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer
 from notifications.core.errors import Refused
 from notifications.ledger import actions, provider_registry
@@ -37,8 +37,8 @@ def verify_and_attach(
         raise Refused(obstacle)
     notice_ids = list(Case.objects.filter(id__in=case_ids).values_list("notice_id", flat=True))
     notice = next(iter(read_notices(notice_ids).values()), None)
-    locker = notice and open_lockers([notice.id], contents=True).get(notice.id)
-    if not (notice and locker and locker.contents and preconditions.without_id(notice)):
+    plaintext = notice and decrypt_records([notice.id], contents=True).get(notice.id)
+    if not (notice and plaintext and plaintext.contents and preconditions.without_id(notice)):
         raise Refused("The notice changed in the meantime, so nothing was done. Look at the case again.")
     attempt = preconditions.without_id(notice)
     assert attempt and attempt.provider and attempt.sent_at and attempt.lease_until
@@ -47,7 +47,7 @@ def verify_and_attach(
     if not external_id:
         raise _refuse("This is not a provider's id. Paste the id alone, with no spaces or web address.")
     external_id = provider_registry.providers()[attempt.provider].own_id(external_id)
-    content = locker.contents[attempt.channel]
+    content = plaintext.contents[attempt.channel]
     enquiry = Enquiry(
         attempt.id.hex, attempt.sent_at, attempt.lease_until, external_id, content["to"], content["text"]
     )

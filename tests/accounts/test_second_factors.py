@@ -10,7 +10,7 @@ from django.test import Client
 
 from notifications.accounts.people import services
 from notifications.accounts.roles import Role
-from notifications.core.encryption.models import Locker
+from notifications.core.encryption.models import EncryptedRecord
 from tests.accounts.support import (
     ask_for_setup_key,
     code_for,
@@ -107,16 +107,16 @@ def test_what_is_not_a_passkey_is_refused(world, credential):
 
 
 def test_secrets_are_encrypted_and_destroyed_with_their_factor(world):
-    browser, lockers = world.browser("support"), Locker.objects.count()
+    browser, plaintexts = world.browser("support"), EncryptedRecord.objects.count()
     pending, stored = ask_for_setup_key(browser), Session.objects.get().session_data
     assert not stored.startswith(".")  # Which would mean compressed.
     assert pending.encode() not in signing.b64_decode(stored.partition(":")[0].encode())
     secret, _ = set_up_app(browser)
     app, codes = Authenticator.objects.order_by("-type")
     assert secret not in str(app.data)
-    assert Locker.objects.filter(pk__in=[app.data["secret"], codes.data["seed"]]).count() == 2
+    assert EncryptedRecord.objects.filter(pk__in=[app.data["secret"], codes.data["seed"]]).count() == 2
     browser.post("/accounts/security/app/remove/")
-    assert Locker.objects.count() == lockers
+    assert EncryptedRecord.objects.count() == plaintexts
 
 
 def test_changing_factors_later_asks_for_a_credential_again(world):

@@ -10,24 +10,24 @@ from notifications.core.encryption.models import Ciphertext
 from notifications.core.errors import SetupError
 
 
-def locker_with(*texts):
-    locker_id, by_id, deposit = uuid4(), {uuid4(): text for text in texts}, records.Deposit()
-    deposit.add_locker(locker_id, {"name": "label"})
+def record_with(*texts):
+    record_id, by_id, encrypted = uuid4(), {uuid4(): text for text in texts}, records.EncryptedBatch()
+    encrypted.add_record(record_id, {"name": "label"})
     for text_id, text in by_id.items():
-        deposit.add_ciphertext(text_id, locker_id, text)
-    deposit.store()
-    return locker_id, list(by_id)
+        encrypted.add_ciphertext(text_id, record_id, text)
+    encrypted.store()
+    return record_id, list(by_id)
 
 
 def test_ciphertext_that_is_damaged_or_moved_holds_up_no_other(db):
-    _, (sound, cut, moved) = locker_with(b"sound", b"cut", b"moved")
+    _, (sound, cut, moved) = record_with(b"sound", b"cut", b"moved")
     Ciphertext.objects.filter(id=cut).update(body=b"x")
     Ciphertext.objects.filter(id=moved).update(body=Ciphertext.objects.get(id=sound).body)
     assert records.read_ciphertexts([sound, cut, moved]) == {sound: b"sound"}
 
 
-def test_a_locker_opens_though_another_thread_learns_of_a_rotation_while_it_is_read(db, monkeypatch):
-    (locker_id, _), fetch = locker_with(), sql.fetch
+def test_a_record_opens_though_another_thread_learns_of_a_rotation_while_it_is_read(db, monkeypatch):
+    (record_id, _), fetch = record_with(), sql.fetch
 
     def fetch_then_rotate(*query):
         rows = fetch(*query)
@@ -36,7 +36,7 @@ def test_a_locker_opens_though_another_thread_learns_of_a_rotation_while_it_is_r
         return rows
 
     monkeypatch.setattr(sql, "fetch", fetch_then_rotate)
-    assert list(records.open_lockers([locker_id])) == [locker_id]
+    assert list(records.decrypt_records([record_id])) == [record_id]
 
 
 def test_a_key_in_the_environment_outranks_the_file_and_may_end_in_a_line_break(tmp_path, monkeypatch):

@@ -54,7 +54,7 @@ SORTS = {
     "mailings_row": "(standing, due_at IS NULL, notice_id IS NULL, email_key IS NULL)::text",
     "mailings_mailing": "state",
     "ledger_notice": "CASE WHEN follows_id IS NOT NULL THEN 'copy' WHEN stopped = 'by_request' THEN stopped END",
-    # The other lockers belong to notes, which are tried through their ciphertexts, and to tables listed above.
+    # The other records belong to notes, which are tried through their ciphertexts, and to tables listed above.
     "vault_locker": f"coalesce({', '.join(map(_OWNER.format, _OWNERS))})",
     "vault_ciphertext": (
         "coalesce((SELECT object_kind FROM audit_auditevent WHERE id = item.id),"

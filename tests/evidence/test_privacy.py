@@ -10,8 +10,8 @@ from notifications.content.models import Template
 from notifications.core.addresses import recipient_key
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
-from notifications.core.encryption.models import Ciphertext, Locker
-from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.core.encryption.models import Ciphertext, EncryptedRecord
+from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.core.enums import State
 from notifications.evidence import retention, tasks
 from notifications.evidence.packs.checking import check_pack
@@ -35,16 +35,20 @@ BY = audit.COMMAND_LINE
 
 def everything_readable():
     """All that the instance's keys can still decrypt."""
-    lockers = open_lockers(list(Locker.objects.values_list("id", flat=True)), contents=True).values()
+    plaintexts = decrypt_records(
+        list(EncryptedRecord.objects.values_list("id", flat=True)), contents=True
+    ).values()
     texts = read_ciphertexts(Ciphertext.objects.values_list("id", flat=True)).values()
     return (
-        b" ".join([*(orjson.dumps([each.label, each.contents]) for each in lockers), *texts]).decode().lower()
+        b" ".join([*(orjson.dumps([each.metadata, each.contents]) for each in plaintexts), *texts])
+        .decode()
+        .lower()
     )
 
 
 def with_content():
-    found = open_lockers(list(Notice.objects.values_list("id", flat=True)), contents=True)
-    return {key for key, locker in found.items() if locker.contents}
+    found = decrypt_records(list(Notice.objects.values_list("id", flat=True)), contents=True)
+    return {key for key, plaintext in found.items() if plaintext.contents}
 
 
 def count(action):

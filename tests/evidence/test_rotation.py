@@ -9,7 +9,7 @@ from django.db import connection
 from notifications.core import clock, sql
 from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption import keyring, records
-from notifications.core.encryption.models import Locker
+from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.ids import new_id
 from notifications.evidence import rotation
 from notifications.evidence.packs.checking import check_pack
@@ -28,8 +28,8 @@ def forget_the_rotation():
 def test_a_new_master_key_opens_everything_and_running_processes_follow(
     sealed, own_keys, command, assert_intact
 ):
-    queued, late, locker_id = sealed.post(), records.Deposit(), new_id(clock.now())
-    late.add_locker(locker_id, {"written": "meanwhile"})
+    queued, late, record_id = sealed.post(), records.EncryptedBatch(), new_id(clock.now())
+    late.add_record(record_id, {"written": "meanwhile"})
     before = own_keys.read_text()
     assert command("keys", "rotate", "master")[0] == 0
     assert json.loads(before)["master"] not in own_keys.read_text()
@@ -37,9 +37,9 @@ def test_a_new_master_key_opens_everything_and_running_processes_follow(
     forget_the_rotation()
     sealed.work(1, seconds=5)
     assert sealed.status(queued) == "delivered"
-    rows = list(Locker.objects.values_list("id", "wrapped_key"))
+    rows = list(EncryptedRecord.objects.values_list("id", "wrapped_key"))
     assert records._unwrap(rows, settings.KEYS.master) == ([], rows)
-    assert len(records.open_lockers([row[0] for row in rows])) == len(rows)
+    assert len(records.decrypt_records([row[0] for row in rows])) == len(rows)
     assert_intact()
 
 
@@ -57,10 +57,12 @@ def test_a_writer_that_waits_for_a_rotation_ends_up_under_the_new_key(world, own
         eventually(lambda: sql.fetch("SELECT FROM pg_locks WHERE NOT granted"))
 
     world.post()
-    thread, before = threading.Thread(target=writer), Locker.objects.count()
+    thread, before = threading.Thread(target=writer), EncryptedRecord.objects.count()
     rotation.rotate("master", by=SYSTEM, on_progress=meanwhile)
     thread.join()
-    assert len(records.open_lockers(list(Locker.objects.values_list("id", flat=True)))) == before + 1
+    assert (
+        len(records.decrypt_records(list(EncryptedRecord.objects.values_list("id", flat=True)))) == before + 1
+    )
 
 
 def test_a_crash_before_the_key_file_is_tidied_loses_nothing(sealed, own_keys, command, monkeypatch):
@@ -77,7 +79,7 @@ def test_a_crash_before_the_key_file_is_tidied_loses_nothing(sealed, own_keys, c
     forget_the_rotation()
     keyring.check_keys()
     assert command("keys", "rotate", "master")[0] == 0
-    assert records.open_lockers([sealed.delivered])
+    assert records.decrypt_records([sealed.delivered])
 
 
 def test_a_key_from_the_environment_needs_its_successor_there(sealed, own_keys, command, monkeypatch):
@@ -85,7 +87,7 @@ def test_a_key_from_the_environment_needs_its_successor_there(sealed, own_keys, 
     assert "NOTICELEDGER_NEXT_MASTER_KEY" in command("keys", "rotate", "master")[1]
     monkeypatch.setenv("NOTICELEDGER_NEXT_MASTER_KEY", base64.b64encode(b"n" * 32).decode())
     assert command("keys", "rotate", "master")[0] == 0
-    assert keyring.in_force("master") == b"n" * 32 and records.open_lockers([sealed.delivered])
+    assert keyring.in_force("master") == b"n" * 32 and records.decrypt_records([sealed.delivered])
 
 
 def test_old_seals_and_packs_outlive_the_signing_key(sealed, own_keys, command, assert_intact, tmp_path):

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django_q.models import OrmQ
 
 from notifications.core import sql
-from notifications.core.encryption.models import Ciphertext, Locker
+from notifications.core.encryption.models import Ciphertext, EncryptedRecord
 from notifications.core.errors import Refused
 from notifications.jobs import slices, tasks
 from notifications.jobs.long import jobs, running
@@ -105,8 +105,8 @@ def test_an_old_job_goes_with_its_key_and_files(world, start):
     world.wait(days=8)
     jobs.prune()
     assert not LongJob.objects.exists()
-    assert not Locker.objects.filter(id=job.id).exists()
-    assert not Ciphertext.objects.filter(locker_id=job.id).exists()
+    assert not EncryptedRecord.objects.filter(id=job.id).exists()
+    assert not Ciphertext.objects.filter(record_id=job.id).exists()
 
 
 def test_a_job_that_is_deleted_during_a_step_goes_with_what_the_step_wrote(start):
@@ -121,4 +121,4 @@ def test_a_job_that_is_deleted_during_a_step_goes_with_what_the_step_wrote(start
         eventually(lambda: sql.fetch("SELECT FROM pg_locks WHERE NOT granted"))
         jobs.add_parts(job, "out", [b"a"])
     discarding.result()
-    assert not LongJob.objects.exists() and not Ciphertext.objects.filter(locker_id=job.id).exists()
+    assert not LongJob.objects.exists() and not Ciphertext.objects.filter(record_id=job.id).exists()

@@ -6,7 +6,7 @@ from notifications.content.models import Template
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.models import Ciphertext
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.ledger import actions, provider_registry
 from notifications.ledger.attachments import memory_budget, stored
@@ -84,9 +84,9 @@ def test_a_notice_without_attachments_is_stored_and_hashed_without_a_trace_of_th
     request = world.request()
     notice = world.call("notices", request).json()["id"]
     assert world.call("notices", {**request, "attachments": []}).status_code == 200
-    [locker] = open_lockers([Notice.objects.get(pk=notice).pk], contents=True).values()
-    assert set(locker.contents["email"]) == {"to", "sender", "reply_to", "subject", "text", "html"}
-    assert "attachments" not in locker.label
+    [plaintext] = decrypt_records([Notice.objects.get(pk=notice).pk], contents=True).values()
+    assert set(plaintext.contents["email"]) == {"to", "sender", "reply_to", "subject", "text", "html"}
+    assert "attachments" not in plaintext.metadata
     assert "attachments" not in Template.objects.get(key="security-alert").released.document_json
 
 

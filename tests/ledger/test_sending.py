@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from notifications.core.audit.services import SYSTEM
-from notifications.core.encryption.models import Locker
+from notifications.core.encryption.models import EncryptedRecord
 from notifications.jobs.network import Network
 from notifications.jobs.outages import surviving_outages
 from notifications.ledger import provider_registry
@@ -186,7 +186,7 @@ def test_a_reply_survives_a_lost_database_connection(world):
 
 def test_one_unreadable_notice_holds_up_no_other(world):
     broken, fine = world.post(), world.post("other@example.com")
-    Locker.objects.filter(pk=broken).update(contents=b"x" * 40)
+    EncryptedRecord.objects.filter(pk=broken).update(contents=b"x" * 40)
     world.send()
     assert (world.causes(broken), world.states(fine)) == (["never_taken"], ["accepted"])
 

@@ -7,7 +7,7 @@ import pytest
 from django.db import IntegrityError
 
 from notifications.core import clock
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.jobs.long import running
@@ -81,9 +81,9 @@ def test_a_workbook_keeps_what_its_cells_mean(world):
     workbook.active.append([7, "c@example.com", "C", "1.234", "EUR", "2027-02-01"])
     workbook.save(content := io.BytesIO())
     upload = checked(world, content.getvalue(), template="payout-hold")
-    [locker] = open_lockers([upload.rows.get(number=3).id], contents=True).values()
-    assert locker.label["recipient_id"] == "00042"
-    assert locker.contents["data"] == {
+    [plaintext] = decrypt_records([upload.rows.get(number=3).id], contents=True).values()
+    assert plaintext.metadata["recipient_id"] == "00042"
+    assert plaintext.contents["data"] == {
         "name": "A",
         "amount": 1.234,
         "currency": "EUR",

@@ -5,7 +5,7 @@ from django.db import connection
 
 from notifications.core import sql
 from notifications.core.audit.services import COMMAND_LINE
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.evidence import retention, tasks
 from notifications.jobs.models import Part
@@ -18,7 +18,7 @@ from tests.mailings.support import checked, confirmed, lines, pack, recipients, 
 
 
 def readable():
-    return open_lockers(list(Row.objects.values_list("id", flat=True)), contents=True)
+    return decrypt_records(list(Row.objects.values_list("id", flat=True)), contents=True)
 
 
 def erase(address):
@@ -41,7 +41,7 @@ def test_erasure_reaches_waiting_and_rejected_rows_and_the_totals_stay(world):
     content = table(seller(1), seller(2), seller(1), seller(3, "seller-1@example.com; b@example.com"))
     mailing = confirmed(world, content)
     erase("seller-1@example.com")
-    assert [locker.label["recipient_id"] for locker in readable().values()] == ["S2"]
+    assert [plaintext.metadata["recipient_id"] for plaintext in readable().values()] == ["S2"]
     send_all(world)
     assert recipients(world) == ["seller-2@example.com"]
     report = lines(world, mailing)
@@ -104,7 +104,7 @@ def test_retention_removes_rows_unless_they_are_held(world, assert_intact):
     assert (Upload.objects.count(), len(lines(world, mailing))) == (1, 3)
     world.wait(days=10)
     tasks.purge()
-    assert [locker.label["recipient_id"] for locker in readable().values()] == ["S3"]
+    assert [plaintext.metadata["recipient_id"] for plaintext in readable().values()] == ["S3"]
     with pytest.raises(Refused, match="Retention"):
         pack(world, mailing)
     export = world.browser("operator").post(f"/mailings/{mailing.id}/not-reached/", follow=True)

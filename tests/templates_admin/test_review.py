@@ -3,7 +3,7 @@ import re
 import pytest
 
 from notifications.content.models import Revision, Signature
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.ledger.models import Notice
 from templates_admin import console
 from tests.content.documents import submitted
@@ -18,7 +18,7 @@ def signatures():
 
 def last_contents():
     notice = Notice.objects.latest("created_at")
-    return open_lockers([notice.id], contents=True)[notice.id].contents
+    return decrypt_records([notice.id], contents=True)[notice.id].contents
 
 
 def verify(client, address):

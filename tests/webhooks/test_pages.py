@@ -1,7 +1,7 @@
 import pytest
 
 from notifications.core.audit.models import AuditEvent
-from notifications.core.encryption.models import Locker
+from notifications.core.encryption.models import EncryptedRecord
 from notifications.webhooks.models import Delivery, Endpoint
 from tests.receiver import receiving
 from tests.webhooks.helpers import add, deliver, happen
@@ -29,7 +29,7 @@ def test_editing_moves_it_and_removing_destroys_its_secret(world, receiver):
     shown += str(list(AuditEvent.objects.values_list("detail")))
     assert "&lt;b&gt;{0}" in shown and "hush" not in shown and secret not in shown
     admin.post(f"{here}remove/")
-    assert not Locker.objects.filter(id=endpoint.id).exists()
+    assert not EncryptedRecord.objects.filter(id=endpoint.id).exists()
     assert admin.get(here).status_code == 404
 
 

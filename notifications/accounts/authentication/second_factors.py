@@ -20,7 +20,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from notifications.accounts.authentication import sso_settings
 from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import sessions
-from notifications.core.encryption.records import Deposit, destroy, open_lockers
+from notifications.core.encryption.records import EncryptedBatch, decrypt_records, destroy
 from notifications.core.permissions import Permission, View
 
 KINDS = {"totp": "authenticator app", "webauthn": "passkey", "recovery_codes": "recovery codes"}
@@ -33,15 +33,15 @@ class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
     }
 
     def encrypt(self, text: str) -> str:
-        """The secret goes in a locker, so that rotating the master key covers it."""
-        locker_id, deposit = uuid4(), Deposit()
-        deposit.add_locker(locker_id, {"secret": text})
-        deposit.store()
-        return str(locker_id)
+        """The secret goes in an encrypted record, so that rotating the master key covers it."""
+        record_id, encrypted = uuid4(), EncryptedBatch()
+        encrypted.add_record(record_id, {"secret": text})
+        encrypted.store()
+        return str(record_id)
 
     def decrypt(self, encrypted_text: str) -> str:
-        locker_id = UUID(encrypted_text)
-        return str(open_lockers([locker_id])[locker_id].label["secret"])
+        record_id = UUID(encrypted_text)
+        return str(decrypt_records([record_id])[record_id].metadata["secret"])
 
     def get_public_key_credential_rp_entity(self) -> dict[str, str]:
         host = urlsplit(settings.PUBLIC_URL).hostname or super().get_public_key_credential_rp_entity()["id"]
@@ -96,5 +96,5 @@ def _on_added(request: HttpRequest, user: Person, authenticator: Authenticator, 
 
 @receiver(post_delete, sender=Authenticator)
 def _destroy_secret(instance: Authenticator, **_: Any) -> None:
-    if locker_id := instance.data.get("secret") or instance.data.get("seed"):
-        destroy([UUID(locker_id)])
+    if record_id := instance.data.get("secret") or instance.data.get("seed"):
+        destroy([UUID(record_id)])

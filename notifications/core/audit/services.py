@@ -12,7 +12,7 @@ from django.db import transaction
 
 from notifications.core import clock, sql
 from notifications.core.audit.models import AuditEvent
-from notifications.core.encryption.records import Deposit
+from notifications.core.encryption.records import EncryptedBatch
 from notifications.core.ids import new_id
 
 
@@ -37,8 +37,8 @@ class Entry:
     object_id: object
     detail: dict[str, Any] = field(default_factory=dict)
     note: str = ""
-    # The locker of whoever the note is about, so that erasing them erases the note.
-    locker_id: UUID | None = None
+    # The record of whoever the note is about, so that erasing them erases the note.
+    record_id: UUID | None = None
 
 
 @transaction.atomic(savepoint=False)
@@ -46,7 +46,7 @@ def record(actor: Actor, entries: Sequence[Entry]) -> list[UUID]:
     if not entries:
         return []
     now = clock.now()
-    deposit = Deposit()
+    encrypted = EncryptedBatch()
     events = []
     for entry in entries:
         event = AuditEvent(
@@ -63,10 +63,10 @@ def record(actor: Actor, entries: Sequence[Entry]) -> list[UUID]:
         )
         events.append(event)
         if entry.note:
-            if not entry.locker_id:
-                deposit.add_locker(event.id, {})
-            deposit.add_ciphertext(event.id, entry.locker_id or event.id, entry.note.encode())
-    deposit.store()
+            if not entry.record_id:
+                encrypted.add_record(event.id, {})
+            encrypted.add_ciphertext(event.id, entry.record_id or event.id, entry.note.encode())
+    encrypted.store()
     sql.insert(AuditEvent, events)
     return [event.id for event in events]
 

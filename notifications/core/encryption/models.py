@@ -1,7 +1,7 @@
 from django.db import models
 
 
-class Locker(models.Model):
+class EncryptedRecord(models.Model):
     """The data key and the personal data of one thing, such as a notice, whose id it shares.
 
     Deleting the row makes every `Ciphertext` under that key unreadable too.
@@ -10,7 +10,7 @@ class Locker(models.Model):
     id = models.UUIDField(primary_key=True)
     wrapped_key = models.BinaryField()
     # Two parts, so that a list can show addresses without reading content.
-    label = models.BinaryField(db_column="label")
+    metadata = models.BinaryField(db_column="label")
     contents = models.BinaryField()
 
     class Meta:
@@ -18,10 +18,10 @@ class Locker(models.Model):
 
 
 class Ciphertext(models.Model):
-    """Something added later under a locker's key: a raw reply or a note."""
+    """Something added later under a record's key: a raw reply or a note."""
 
     id = models.UUIDField(primary_key=True)
-    locker_id = models.UUIDField(db_column="locker_id")
+    record_id = models.UUIDField(db_column="locker_id")
     body = models.BinaryField()
 
 

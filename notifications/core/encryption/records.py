@@ -1,4 +1,4 @@
-"""Envelope encryption: AES-256-GCM under a key for each locker, itself wrapped by the master key."""
+"""Envelope encryption: AES-256-GCM under a key for each record, itself wrapped by the master key."""
 
 import os
 from collections.abc import Collection, Iterable
@@ -17,7 +17,7 @@ from zstandard import ZstdCompressor, ZstdDecompressor
 from notifications.core import sql
 from notifications.core.encryption import keyring
 from notifications.core.encryption.keys import fingerprint
-from notifications.core.encryption.models import Ciphertext, Locker
+from notifications.core.encryption.models import Ciphertext, EncryptedRecord
 
 _NONCE_BYTES = 12
 
@@ -38,34 +38,34 @@ def _decrypt(cipher: AESGCM, stored: bytes, row_id: UUID) -> bytes:
 
 
 @dataclass(slots=True)
-class _LockerRow:
+class _RecordRow:
     id: UUID
     wrapped_key: bytes
-    label: bytes
+    metadata: bytes
     contents: bytes
 
 
 @dataclass(slots=True)
 class _CiphertextRow:
     id: UUID
-    locker_id: UUID
+    record_id: UUID
     body: bytes
 
 
 @dataclass(slots=True, repr=False)
-class Opened:
-    label: dict[str, Any]
+class Plaintext:
+    metadata: dict[str, Any]
     contents: dict[str, Any]
 
 
-def open_lockers(ids: Collection[UUID], *, contents: bool = False) -> dict[UUID, Opened]:
-    """Open these lockers. One that is gone or damaged is left out, so that it holds up no other."""
+def decrypt_records(ids: Collection[UUID], *, contents: bool = False) -> dict[UUID, Plaintext]:
+    """Open these records. One that is gone or damaged is left out, so that it holds up no other."""
     opened, unpack = {}, ZstdDecompressor().decompress
-    for cipher, (locker_id, _, label, body) in _unlock(ids, "label", "contents" if contents else "NULL"):
+    for cipher, (record_id, _, metadata, body) in _unlock(ids, "label", "contents" if contents else "NULL"):
         try:
-            opened[locker_id] = Opened(
-                orjson.loads(_decrypt(cipher, label, locker_id)),
-                orjson.loads(unpack(_decrypt(cipher, body, locker_id))) if body else {},
+            opened[record_id] = Plaintext(
+                orjson.loads(_decrypt(cipher, metadata, record_id)),
+                orjson.loads(unpack(_decrypt(cipher, body, record_id))) if body else {},
             )
         except (InvalidTag, ValueError):
             continue
@@ -77,7 +77,7 @@ def _keys_of(ids: Collection[UUID]) -> dict[UUID, AESGCM]:
 
 
 def _unlock(ids: Collection[UUID], *columns: str) -> list[tuple[AESGCM, Any]]:
-    """Each locker's key, and its row: the id, the wrapped key and these columns."""
+    """Each record's key, and its row: the id, the wrapped key and these columns."""
     if not ids:
         return []
     wanted = ", ".join(("id", "wrapped_key", *columns))
@@ -100,14 +100,14 @@ def _unwrap(rows: list[Any], master: bytes) -> tuple[list[tuple[AESGCM, Any]], l
 
 
 def read_ciphertexts(ids: Iterable[UUID]) -> dict[UUID, bytes]:
-    """As with lockers, one that is gone or damaged is left out."""
+    """As with records, one that is gone or damaged is left out."""
     wanted = list(ids)
     query = "SELECT id, locker_id, body FROM vault_ciphertext WHERE id = ANY(%s::uuid[])"
     rows = sql.fetch(query, [wanted]) if wanted else []
     keys, texts = _keys_of({row[1] for row in rows}), {}
-    for row_id, locker_id, body in rows:
+    for row_id, record_id, body in rows:
         with suppress(InvalidTag, ValueError, KeyError):
-            texts[row_id] = _decrypt(keys[locker_id], body, row_id)
+            texts[row_id] = _decrypt(keys[record_id], body, row_id)
     return texts
 
 
@@ -115,86 +115,86 @@ def read_ciphertext(ciphertext_id: UUID) -> bytes | None:
     return read_ciphertexts([ciphertext_id]).get(ciphertext_id)
 
 
-class Deposit:
+class EncryptedBatch:
     """Collects what is to be encrypted, and stores it all at once."""
 
     def __init__(self) -> None:
         self._master = keyring.last_known("master")
         # A mail's text and HTML say the same, so it shrinks to a third. Ciphertext would not.
         self._pack = ZstdCompressor(level=1).compress
-        self._lockers: list[_LockerRow] = []
+        self._records: list[_RecordRow] = []
         self._ciphers: dict[UUID, AESGCM] = {}
         self._additions: list[tuple[UUID, UUID, bytes, bool]] = []
 
-    def add_locker(
-        self, locker_id: UUID, label: dict[str, Any], contents: dict[str, Any] | None = None
+    def add_record(
+        self, record_id: UUID, metadata: dict[str, Any], contents: dict[str, Any] | None = None
     ) -> None:
         key = os.urandom(32)
-        cipher = self._ciphers[locker_id] = AESGCM(key)
-        self._lockers.append(
-            _LockerRow(
-                locker_id,
-                _encrypt(_cipher(self._master), key, locker_id),
-                _encrypt(cipher, orjson.dumps(label), locker_id),
-                _encrypt(cipher, self._pack(orjson.dumps(contents)), locker_id) if contents else b"",
+        cipher = self._ciphers[record_id] = AESGCM(key)
+        self._records.append(
+            _RecordRow(
+                record_id,
+                _encrypt(_cipher(self._master), key, record_id),
+                _encrypt(cipher, orjson.dumps(metadata), record_id),
+                _encrypt(cipher, self._pack(orjson.dumps(contents)), record_id) if contents else b"",
             )
         )
 
-    def locker_rows(self) -> list[dict[str, Any]]:
-        """For a caller that inserts the lockers in a statement of its own.
+    def record_rows(self) -> list[dict[str, Any]]:
+        """For a caller that inserts the records in a statement of its own.
 
         That statement must insert nothing unless `master_fingerprint` is still the one in force.
         """
-        return [{name: getattr(row, name) for name in row.__slots__} for row in self._lockers]
+        return [{name: getattr(row, name) for name in row.__slots__} for row in self._records]
 
     @property
     def master_fingerprint(self) -> str:
         return fingerprint(self._master)
 
     def is_stale(self) -> bool:
-        """Whether the master key has been rotated. If so, the next deposit uses the new one."""
+        """Whether the master key has been rotated. If so, the next batch uses the new one."""
         return keyring.in_force("master") != self._master
 
     def add_ciphertext(
-        self, ciphertext_id: UUID, locker_id: UUID, plain: bytes, *, is_content: bool = False
+        self, ciphertext_id: UUID, record_id: UUID, plain: bytes, *, is_content: bool = False
     ) -> None:
-        """Content is dropped if its locker's own has been purged, since no purge would come for it again."""
-        self._additions.append((ciphertext_id, locker_id, plain, is_content))
+        """Content is dropped if its record's own has been purged, since no purge would come for it again."""
+        self._additions.append((ciphertext_id, record_id, plain, is_content))
 
     def store(self) -> None:
-        """Write everything. What belongs in a locker that no longer exists is dropped, as its owner was erased."""
+        """Write everything. What belongs in a record that no longer exists is dropped, as its owner was erased."""
         older = _unlock({each[1] for each in self._additions} - self._ciphers.keys(), "contents = ''")
         ciphers = self._ciphers | {row[0]: cipher for cipher, row in older}
         purged = {row[0] for _, row in older if row[2]}
-        if self._lockers:
-            self._store_lockers()
+        if self._records:
+            self._store_records()
         sql.insert(
             Ciphertext,
             [
-                _CiphertextRow(row_id, locker_id, _encrypt(cipher, plain, row_id))
-                for row_id, locker_id, plain, is_content in self._additions
-                if (cipher := ciphers.get(locker_id)) and not (is_content and locker_id in purged)
+                _CiphertextRow(row_id, record_id, _encrypt(cipher, plain, row_id))
+                for row_id, record_id, plain, is_content in self._additions
+                if (cipher := ciphers.get(record_id)) and not (is_content and record_id in purged)
             ],
         )
-        self._lockers, self._additions = [], []
+        self._records, self._additions = [], []
 
     @transaction.atomic(savepoint=False)
-    def _store_lockers(self) -> None:
-        sql.insert(Locker, self._lockers)
+    def _store_records(self) -> None:
+        sql.insert(EncryptedRecord, self._records)
         # Asked after the insert, which waits for a rotation under way and makes a later one wait for us.
         if (master := keyring.in_force("master")) != self._master:
-            rewrap(self._master, master, [locker.id for locker in self._lockers])
+            rewrap(self._master, master, [record.id for record in self._records])
             self._master = master
 
 
 def rewrap(old: bytes, new: bytes, ids: Collection[UUID]) -> int:
-    """Wrap these lockers' keys under a new master key. Returns how many were damaged, and left as they are."""
+    """Wrap these records' keys under a new master key. Returns how many were damaged, and left as they are."""
     before, after = _cipher(old), _cipher(new)
     rows = sql.fetch("SELECT id, wrapped_key FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
     wrapped = {}
-    for locker_id, wrapped_key in rows:
+    for record_id, wrapped_key in rows:
         with suppress(InvalidTag, ValueError):
-            wrapped[locker_id] = _encrypt(after, _decrypt(before, wrapped_key, locker_id), locker_id)
+            wrapped[record_id] = _encrypt(after, _decrypt(before, wrapped_key, record_id), record_id)
     sql.execute(
         "UPDATE vault_locker SET wrapped_key = new.key FROM unnest(%s::uuid[], %b::bytea[]) AS new (id, key)"
         " WHERE vault_locker.id = new.id",
@@ -203,13 +203,13 @@ def rewrap(old: bytes, new: bytes, ids: Collection[UUID]) -> int:
     return len(rows) - len(wrapped)
 
 
-def destroy(locker_ids: Collection[UUID], ciphertext_ids: Collection[UUID] = ()) -> None:
-    """Whatever else was encrypted under these lockers' keys becomes unreadable too."""
+def destroy(record_ids: Collection[UUID], ciphertext_ids: Collection[UUID] = ()) -> None:
+    """Whatever else was encrypted under these records' keys becomes unreadable too."""
     sql.execute("DELETE FROM vault_ciphertext WHERE id = ANY(%s::uuid[])", [list(ciphertext_ids)])
-    sql.execute("DELETE FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(locker_ids)])
+    sql.execute("DELETE FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(record_ids)])
 
 
-def empty(locker_ids: Collection[UUID], ciphertext_ids: Collection[UUID]) -> None:
-    """Delete these lockers' contents and these ciphertexts. Keys and labels stay."""
+def delete_contents(record_ids: Collection[UUID], ciphertext_ids: Collection[UUID]) -> None:
+    """Delete these records' contents and these ciphertexts. Keys and labels stay."""
     destroy((), ciphertext_ids)
-    sql.execute("UPDATE vault_locker SET contents = '' WHERE id = ANY(%s::uuid[])", [list(locker_ids)])
+    sql.execute("UPDATE vault_locker SET contents = '' WHERE id = ANY(%s::uuid[])", [list(record_ids)])

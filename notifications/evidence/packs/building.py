@@ -129,7 +129,7 @@ class _Builder:
                 {"id": a.id, "evidence_state": a.state, "reason": a.reason, "external_id": a.external_id}
                 for a in notice.attempts
             ],
-            "request": dossier.label or None,
+            "request": dossier.metadata or None,
             "data": dossier.contents.get("data"),
             "salt": dossier.contents.get("salt"),
             "notes": dossier.notes,

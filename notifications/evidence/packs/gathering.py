@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from notifications.content import integrity
 from notifications.content.models import Template
-from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.evidence.models import Seal
 from notifications.evidence.seals import locating, signing
 from notifications.evidence.seals.locating import Row
@@ -29,7 +29,7 @@ _TREES_KEPT = 32
 @dataclass
 class Dossier:
     notice: Notice
-    label: dict[str, Any]
+    metadata: dict[str, Any]
     contents: dict[str, Any]
     rows: list[Row]
     raw: dict[UUID, bytes] = field(default_factory=dict)
@@ -84,7 +84,7 @@ def dossiers(notice_ids: list[UUID]) -> list[Dossier]:
     # Before the rows, so that the pack holds the evidence for every state that it shows.
     notices = read_notices(notice_ids)
     # Before them too, so that it holds the record of any purge that took what it lacks.
-    lockers = open_lockers(notice_ids, contents=True)
+    plaintexts = decrypt_records(notice_ids, contents=True)
     rows = locating.read_notices_rows(notice_ids) + locating.read(
         "audit_event", "object_id", [*map(str, notice_ids)]
     )
@@ -98,9 +98,12 @@ def dossiers(notice_ids: list[UUID]) -> list[Dossier]:
     pauses = _warnings_about_pauses(min((notice.created_at for notice in notices.values()), default=None))
     found = []
     for notice_id in filter(notices.__contains__, notice_ids):
-        locker, own = lockers.get(notice_id), by_notice[str(notice_id)]
+        plaintext, own = plaintexts.get(notice_id), by_notice[str(notice_id)]
         dossier = Dossier(
-            notices[notice_id], locker.label if locker else {}, locker.contents if locker else {}, own
+            notices[notice_id],
+            plaintext.metadata if plaintext else {},
+            plaintext.contents if plaintext else {},
+            own,
         )
         for row in own:
             if row.key in texts and row.kind.name == "observation":

@@ -125,7 +125,7 @@ def line(dossier: Dossier, wording: Wording) -> dict[str, Any]:
     return {
         "id": dossier.notice.id,
         "at": dossier.notice.created_at,
-        "to": ", ".join(dossier.label.get("to", {}).values()) or "Erased",
+        "to": ", ".join(dossier.metadata.get("to", {}).values()) or "Erased",
         "revision": wording.title,
         "status": STATUSES[dossier.notice.status].label,
         "doubtful": bool(dossier.warnings or wording.warnings),

@@ -9,7 +9,7 @@ from more_itertools import chunked
 from notifications.content import fixed_files
 from notifications.content.models import Revision
 from notifications.core import sql
-from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.evidence.models import Removal
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification.findings import Problem
@@ -18,7 +18,7 @@ from notifications.ledger.intake.preparing import content_hash
 from notifications.ledger.recording.observe import raw_hash
 
 _AT_ONCE = 200
-# A locker that is gone altogether is reported with the states.
+# A record that is gone altogether is reported with the states.
 _HASHES = """
     SELECT id, email_hash, sms_hash FROM ledger_notice notice
     WHERE id = ANY(%s::uuid[]) AND (SELECT true FROM vault_locker WHERE id = notice.id)
@@ -33,17 +33,17 @@ def problems(notice_ids: list[UUID]) -> list[Problem]:
 
 
 def _problems(notice_ids: list[UUID]) -> Iterator[Problem]:
-    lockers = open_lockers(notice_ids, contents=True)
-    doubts = dict(_doubts_about_replies([key for key, locker in lockers.items() if locker.contents]))
+    plaintexts = decrypt_records(notice_ids, contents=True)
+    doubts = dict(_doubts_about_replies([key for key, plaintext in plaintexts.items() if plaintext.contents]))
     for key, email, sms in sql.fetch(_HASHES, [notice_ids]):
-        if doubt := _doubt(key, lockers[key].contents if key in lockers else {}, email=email, sms=sms):
+        if doubt := _doubt(key, plaintexts[key].contents if key in plaintexts else {}, email=email, sms=sms):
             doubts[key] = doubt
     if not doubts:
         return
     # Asked last, so that a purge or an erasure that has just committed accounts for what it took.
     removed = set(Removal.objects.filter(notice_id__in=doubts).values_list("notice_id", flat=True))
-    # No purge leaves a locker that does not open.
-    for key, *_ in sql.fetch(_HASHES, [list(doubts.keys() - (lockers.keys() & removed))]):
+    # No purge leaves a record that does not open.
+    for key, *_ in sql.fetch(_HASHES, [list(doubts.keys() - (plaintexts.keys() & removed))]):
         yield Problem.of_row("changed", KINDS["notice"], key, doubts[key])
 
 

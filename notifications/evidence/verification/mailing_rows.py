@@ -11,7 +11,7 @@ from more_itertools import sliced
 
 from notifications.core import clock, sql
 from notifications.core.addresses import recipient_key
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.evidence import deletions
 from notifications.evidence.seals import gaps
 from notifications.evidence.verification.findings import Problem, lasting
@@ -82,13 +82,13 @@ class _Checker:
         terms |= {"revision": self._file.revision_id, "confirmed_at": confirmation.at}
         self._rows = sql.fetch_as(_Found, _ROWS, terms)
         unsent = [row.id for row in self._rows if not row.is_done]
-        self._lockers = open_lockers(unsent, contents=True)
+        self._plaintexts = decrypt_records(unsent, contents=True)
         # Read after the rows, so that a purge or an erasure that has just committed accounts for what it took.
         files = set(
             Confirmation.objects.filter(mailing=confirmation.mailing_id).values_list("upload", flat=True)
         )
         self._purged_files = deletions.among(files)
-        self._erased = deletions.among([key for key in unsent if key not in self._lockers])
+        self._erased = deletions.among([key for key in unsent if key not in self._plaintexts])
         self._purged_notices = gaps.purged_notices(
             [row.notice_id for row in self._rows if row.notice_id and not row.keyed_notice_id]
         )
@@ -141,11 +141,11 @@ class _Checker:
         return ""
 
     def _doubt_data(self, row: _Found) -> str:
-        locker = self._lockers.get(row.id)
-        is_whole = locker and row.problem != ERASED and (locker.contents or self._file.content_purged)
+        plaintext = self._plaintexts.get(row.id)
+        is_whole = plaintext and row.problem != ERASED and (plaintext.contents or self._file.content_purged)
         if not (is_whole or row.is_done or row.id in self._erased):
             return "its data is damaged or gone, and no erasure is on record"
-        addresses = (locker and locker.label.get(name) for name in ("email", "phone"))
+        addresses = (plaintext and plaintext.metadata.get(name) for name in ("email", "phone"))
         keys = [recipient_key(address) if address else None for address in addresses]
         if row.standing != Row.Standing.REJECTED and keys != [row.email_key, row.sms_key]:
             return "the keys by which erasure and holds find it are not those of its addresses"

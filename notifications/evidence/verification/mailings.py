@@ -10,7 +10,7 @@ from django.db.models.functions import Length
 
 from notifications.content.document import digest
 from notifications.core.audit.models import AuditEvent
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.ids import first_id_at, milliseconds_of
 from notifications.evidence import deletions
 from notifications.evidence.seals.kinds import KINDS
@@ -61,7 +61,7 @@ def _doubt_file(file: Upload, confirmation: Confirmation) -> str:
 
 def _doubt_count(file: Upload) -> str:
     rows, rejected = file.rows.count(), file.rows.filter(standing=Row.Standing.REJECTED).count()
-    has_name = bool(open_lockers([file.id], contents=True))
+    has_name = bool(decrypt_records([file.id], contents=True))
     if deletions.among([file.id]):
         is_sound = file.rows_missing and not (file.purged and rows)
         return "" if is_sound else "it is not marked as retention left it"

@@ -6,7 +6,7 @@ from uuid import UUID
 from notifications.core import sql
 from notifications.core.addresses import recipient_key
 from notifications.core.audit.models import AuditEvent
-from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.core.ids import parse_id
 from notifications.evidence import deletions
 from notifications.evidence.seals.kinds import KINDS
@@ -30,11 +30,11 @@ def problems(event_ids: list[UUID]) -> list[Problem]:
 
 def address_problems(suppression_ids: list[UUID]) -> list[Problem]:
     rows = Suppression.objects.filter(id__in=sql.among(suppression_ids)).values_list("id", "recipient_key")
-    opened = open_lockers(suppression_ids, contents=True)
+    opened = decrypt_records(suppression_ids, contents=True)
     lost = {
         key
         for key, sealed in rows
-        if key not in opened or recipient_key(opened[key].label["address"]) != sealed
+        if key not in opened or recipient_key(opened[key].metadata["address"]) != sealed
     }
     doubt = "its address is damaged, gone or another's, and no erasure is on record"
     return [

@@ -16,8 +16,8 @@ from notifications.accounts.models import Person
 from notifications.core import clock
 from notifications.core.audit.services import Actor
 from notifications.core.batches import ids_in_batches
-from notifications.core.encryption.models import Ciphertext, Locker
-from notifications.core.encryption.records import Deposit, open_lockers, read_ciphertexts
+from notifications.core.encryption.models import Ciphertext, EncryptedRecord
+from notifications.core.encryption.records import EncryptedBatch, decrypt_records, read_ciphertexts
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.core.permissions import Permission
@@ -40,15 +40,15 @@ def start(kind: str, parameters: dict[str, Any], *, title: str, by: Person, **pr
     job = LongJob(
         id=new_id(now), kind=kind, title=title, started_by=by, started_at=now, token=uuid4(), **progress
     )
-    deposit = Deposit()
-    deposit.add_locker(job.id, {**parameters, ZONE: timezone.get_current_timezone_name()})
-    deposit.store()
+    encrypted = EncryptedBatch()
+    encrypted.add_record(job.id, {**parameters, ZONE: timezone.get_current_timezone_name()})
+    encrypted.store()
     queue_slice(job)
     return job
 
 
 def parameters_of(job: LongJob) -> dict[str, Any]:
-    return open_lockers([job.id])[job.id].label
+    return decrypt_records([job.id])[job.id].metadata
 
 
 def acting_for(job: LongJob, permission: Permission) -> Actor:
@@ -95,11 +95,11 @@ def revive() -> bool:
 def add_parts(job: LongJob, name: str, pieces: Iterable[bytes]) -> None:
     """Append to one of the job's files. Keep each piece to a megabyte or so."""
     last = Part.objects.filter(job=job, name=name).aggregate(last=Max("number", default=-1))["last"]
-    deposit = Deposit()
+    encrypted = EncryptedBatch()
     for number, piece in enumerate(pieces, last + 1):
         part = Part.objects.create(id=new_id(job.started_at), job=job, name=name, number=number)
-        deposit.add_ciphertext(part.id, job.id, piece)
-        deposit.store()
+        encrypted.add_ciphertext(part.id, job.id, piece)
+        encrypted.store()
 
 
 def read_parts(job: LongJob, name: str, first: int = 0) -> Iterator[bytes]:
@@ -137,5 +137,5 @@ def discard(old: QuerySet[LongJob]) -> None:
     """Delete these jobs, with their parameters and their files. A step that is under way commits first."""
     ids = list(old.select_for_update().order_by("id").values_list("id", flat=True))
     Ciphertext.objects.filter(id__in=Part.objects.filter(job__in=ids).values("id")).delete()
-    Locker.objects.filter(id__in=ids).delete()
+    EncryptedRecord.objects.filter(id__in=ids).delete()
     LongJob.objects.filter(id__in=ids).delete()

@@ -11,7 +11,7 @@ from notifications.accounts.models import Instance
 from notifications.core.addresses import normalise_any, recipient_key
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.hashing import keyed_hash
-from notifications.core.encryption.records import Opened, open_lockers
+from notifications.core.encryption.records import Plaintext, decrypt_records
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
@@ -33,11 +33,11 @@ from notifications.ledger.rules.records import Decision, Notice
 BETWEEN_COPIES = timedelta(minutes=5)
 
 
-def _stored(notices: Collection[UUID]) -> dict[UUID, Opened]:
-    lockers = open_lockers(notices, contents=True)
-    if len(lockers) < len(notices):
+def _stored(notices: Collection[UUID]) -> dict[UUID, Plaintext]:
+    plaintexts = decrypt_records(notices, contents=True)
+    if len(plaintexts) < len(notices):
         raise Refused("Its stored content cannot be read.")
-    return lockers
+    return plaintexts
 
 
 def _free_key(original: Notice) -> tuple[str, UUID]:
@@ -51,7 +51,7 @@ def _free_key(original: Notice) -> tuple[str, UUID]:
 
 
 def _enter_follower(
-    book: Book, original: Notice, stored: Opened, channel: str, address: str, by: Actor, cause: str
+    book: Book, original: Notice, stored: Plaintext, channel: str, address: str, by: Actor, cause: str
 ) -> Notice:
     """Accept a notice that sends the original's content for this one channel."""
     key, key_hash = _free_key(original)
@@ -85,14 +85,14 @@ def _enter_follower(
         made_up=original.made_up,
         is_test=original.is_test,
     )
-    addresses = {**stored.label["to"], channel: address}
-    label = {**stored.label, "to": addresses, "idempotency_key": key, "triggered_by": None}
+    addresses = {**stored.metadata["to"], channel: address}
+    metadata = {**stored.metadata, "to": addresses, "idempotency_key": key, "triggered_by": None}
     shared = {name: value for name, value in stored.contents.items() if name not in tuple(Channel)}
-    label.pop("attachments", None)
+    metadata.pop("attachments", None)
     files = given_bytes(original.id, content.get("attachments", []))
-    services.enter(book, Prepared(notice, label, {**shared, channel: content}, files))
+    services.enter(book, Prepared(notice, metadata, {**shared, channel: content}, files))
     duties.join(notice, original)
-    screen({notice.id: notice}, {notice.id: label}, Instance.current())
+    screen({notice.id: notice}, {notice.id: metadata}, Instance.current())
     if blocked := notice.blocked.get(channel):
         raise Refused(preconditions.REFUSALS[blocked], field="address")
     transitions.decide(
@@ -157,17 +157,17 @@ def send_copies(
     if channels.keys() - book.notices.keys():
         raise Refused("Retention has removed this notice.")
     scene = preconditions.survey({key: book.notices[key] for key in channels}, by)
-    lockers = _stored(channels.keys() - scene.gone.keys())
+    plaintexts = _stored(channels.keys() - scene.gone.keys())
     copies, decisions = [], {}
     for original in map(book.notices.__getitem__, sorted(channels)):
         if obstacle := _to_copying(original, scene, missed):
             raise Refused(obstacle)
         if as_of and any(m.follows_id and m.created_at > as_of for m in duties.members(original)):
             raise Refused("A copy was sent after you opened this page, so nothing was done.")
-        channel, stored = channels[original.id], lockers[original.id]
+        channel, stored = channels[original.id], plaintexts[original.id]
         if channel not in original.channels:
             raise Refused("This notice has no stored content for that channel.", field="channel")
-        copy = _enter_follower(book, original, stored, channel, stored.label["to"][channel], by, "copy")
+        copy = _enter_follower(book, original, stored, channel, stored.metadata["to"][channel], by, "copy")
         copies.append(copy)
         decisions[original.id] = [
             transitions.decide(

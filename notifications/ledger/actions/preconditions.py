@@ -7,8 +7,8 @@ from uuid import UUID
 from notifications.accounts.models import Instance
 from notifications.core import clock, sql
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.models import Locker
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.models import EncryptedRecord
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, State
 from notifications.ledger import provider_registry
 from notifications.ledger.eligibility import screen
@@ -50,9 +50,11 @@ class Scene:
 
 def survey(notices: dict[UUID, Notice], by: Actor) -> Scene:
     """Find out what the obstacles depend on beside the notices' own rows."""
-    labels = {key: locker.label for key, locker in open_lockers(notices).items()}
+    labels = {key: plaintext.metadata for key, plaintext in decrypt_records(notices).items()}
     screen(notices, labels, Instance.current())
-    purged = Locker.objects.filter(id__in=sql.among(labels), contents=b"").values_list("id", flat=True)
+    purged = EncryptedRecord.objects.filter(id__in=sql.among(labels), contents=b"").values_list(
+        "id", flat=True
+    )
     gone = dict.fromkeys(notices.keys() - labels.keys(), ERASED) | dict.fromkeys(purged, PURGED)
     return Scene(clock.now(), by, gone)
 

@@ -4,23 +4,23 @@ from uuid import UUID
 
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.records import Opened, open_lockers
+from notifications.core.encryption.records import Plaintext, decrypt_records
 from notifications.core.errors import Refused
 from notifications.ledger import models
 from notifications.ledger.attachments import stored
 from notifications.providers.base import Attachment
 
 
-def reveal(notice_id: UUID, *, by: Actor) -> Opened | None:
+def reveal(notice_id: UUID, *, by: Actor) -> Plaintext | None:
     """A notice's addresses and content, unless they were erased."""
     audit.record(by, [audit.Entry("notice.revealed", "notice", notice_id)])
-    return open_lockers([notice_id], contents=True).get(notice_id)
+    return decrypt_records([notice_id], contents=True).get(notice_id)
 
 
 def open_attachment(notice: models.Notice, number: int, *, by: Actor) -> Attachment | None:
     """One of its email's files, counted from 1, if it has such a file."""
-    locker = open_lockers([notice.id], contents=True).get(notice.id)
-    listed = stored.entries(locker.contents) if locker else []
+    plaintext = decrypt_records([notice.id], contents=True).get(notice.id)
+    listed = stored.entries(plaintext.contents) if plaintext else []
     if not 1 <= number <= len(listed):
         return None
     if not (files := stored.Reader().read(notice.id, notice.template_id, listed)):

@@ -135,7 +135,7 @@ def _replies(items: Sequence[object], results: Sequence[services.Result]) -> lis
                 error["replaced_by"] = result.replacement
             replies.append({"code": 422, "error": error})
         elif result.prepared:
-            replies.append({"code": 201, "notice": describe(result.notice, result.prepared.label)})
+            replies.append({"code": 201, "notice": describe(result.notice, result.prepared.metadata)})
         else:
             replies.append({"code": 200, "notice": next(described)})
     return replies

@@ -8,7 +8,7 @@ from ninja import Field, Schema
 
 from notifications.content import catalogue
 from notifications.core.api import Problem
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, State, Status
 from notifications.core.times import in_utc
 from notifications.ledger.rules import duties, status
@@ -150,8 +150,11 @@ def describe(notice: Notice, label: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe_stored(notices: list[Notice]) -> list[dict[str, Any]]:
-    lockers = open_lockers([notice.id for notice in notices])
-    return [describe(notice, lockers[notice.id].label if notice.id in lockers else {}) for notice in notices]
+    plaintexts = decrypt_records([notice.id for notice in notices])
+    return [
+        describe(notice, plaintexts[notice.id].metadata if notice.id in plaintexts else {})
+        for notice in notices
+    ]
 
 
 def describe_timeline(notice: Notice) -> dict[str, Any]:

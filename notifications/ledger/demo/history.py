@@ -60,7 +60,7 @@ def _write_group(size: int, moment: datetime) -> None:
         prepared.notice.made_up = True
         services.enter(book, prepared)
         fates[prepared.notice.id] = fate
-    book.deposit.store()
+    book.encrypted.store()
     book.settle()
     while waiting := [(n.attempts[-1].due_at, n) for n in book.notices.values() if n.attempts[-1].due_at]:
         book.now = asked_at = min(due_at for due_at, _ in waiting if due_at)

@@ -26,7 +26,7 @@ PRIORITIES = {"urgent": 0, "normal": 1, "bulk": 2}
 @dataclass(slots=True)
 class Prepared:
     notice: Notice
-    label: dict[str, Any]
+    metadata: dict[str, Any]
     contents: dict[str, Any]
     # The caller's attachments, end to end.
     files: bytes = b""
@@ -101,7 +101,7 @@ def prepare(
         reference_key=reference_hash(request.reference) if request.reference else None,
         recipient_id_key=reference_hash(request.recipient_id) if request.recipient_id else None,
     )
-    label = {
+    metadata = {
         "to": addresses,
         "idempotency_key": request.idempotency_key,
         "triggered_by": request.triggered_by,
@@ -112,7 +112,7 @@ def prepare(
     # Kept for trying a new revision on. Only a program will pin the same again: a mailing takes the new one.
     if (request.revision or request.contract_hash) and by.kind == "api_key":
         contents["pins"] = {"label": request.revision, "contract_hash": request.contract_hash}
-    return Prepared(notice, label, contents, files)
+    return Prepared(notice, metadata, contents, files)
 
 
 def _mark_as_test(content: dict[str, dict[str, str]]) -> None:

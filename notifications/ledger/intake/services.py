@@ -106,7 +106,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
         except Refused as refusal:
             return refusal
         known[identity.key_hash] = prepared.notice
-        labels[prepared.notice.id] = prepared.label
+        labels[prepared.notice.id] = prepared.metadata
         if request.replaces:
             earlier = (
                 m.id for m in duties.members(book.notices[request.replaces]) if m is not prepared.notice
@@ -137,13 +137,13 @@ def enter(book: Book, prepared: Prepared) -> None:
     if listed := stored.entries(prepared.contents):
         fitting.check(prepared.contents["email"], notice.template_id, lambda: book.board)
         # What a page may show without revealing anything. A name can be personal.
-        prepared.label["attachments"] = [[ending(each["name"]), each["size"]] for each in listed]
+        prepared.metadata["attachments"] = [[ending(each["name"]), each["size"]] for each in listed]
     if notice.replaces_id:
         replacing.replace(book, notice)
     book.add(notice)
-    book.deposit.add_locker(notice.id, prepared.label, prepared.contents)
+    book.encrypted.add_record(notice.id, prepared.metadata, prepared.contents)
     if prepared.files:
-        book.deposit.add_ciphertext(stored.ciphertext_id(notice.id), notice.id, prepared.files)
+        book.encrypted.add_ciphertext(stored.ciphertext_id(notice.id), notice.id, prepared.files)
 
 
 def _identify(item: object) -> Identity | Refused:

@@ -46,7 +46,7 @@ def send(
             request, identity, revision, instance=instance, by=by, now=book.now, is_test=is_test
         )
         services.enter(book, prepared)
-        labels[prepared.notice.id] = prepared.label
+        labels[prepared.notice.id] = prepared.metadata
     screen(book.notices, labels, instance)
     book.settle()
     book.write()

@@ -104,7 +104,7 @@ def record(book: Book, attempt: Attempt, source: Source, report: Report) -> Obse
     )
     book.observations.append(observation)
     if report.raw:
-        book.deposit.add_ciphertext(observation.id, attempt.notice_id, report.raw, is_content=True)
+        book.encrypted.add_ciphertext(observation.id, attempt.notice_id, report.raw, is_content=True)
     return observation
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from notifications.core import sql
 from notifications.core.audit.services import SYSTEM
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, Reason, State
 from notifications.ledger.locked_notices import Book
 from notifications.ledger.models import Decision
@@ -26,7 +26,7 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
     final = [o for o in observations if o.reason and _is_final(o)]
     reasons = rules.in_force().reasons if final else ()
     telling = [o for o in final if o.reason in reasons]
-    lockers = open_lockers({observation.notice_id for observation in telling})
+    plaintexts = decrypt_records({observation.notice_id for observation in telling})
     considered, grounds = [], []
     shown: dict[UUID, tuple[Notice, str]] = {}
     weak_here: dict[object, set[object]] = {}
@@ -47,7 +47,9 @@ def decide(book: Book, observations: Sequence[Observation]) -> None:
         considered.append((notice, attempt, observation))
         grounds.append(
             Grounds(
-                address=lockers[notice.id].label["to"][attempt.channel] if notice.id in lockers else "",
+                address=plaintexts[notice.id].metadata["to"][attempt.channel]
+                if notice.id in plaintexts
+                else "",
                 key=notice.recipient_key(attempt.channel),
                 channel=attempt.channel,
                 reason=observation.reason,

@@ -11,7 +11,7 @@ from notifications.accounts.models import Person
 from notifications.content import catalogue, services
 from notifications.content.models import Revision
 from notifications.core import clock
-from notifications.core.encryption.records import Opened, open_lockers
+from notifications.core.encryption.records import Plaintext, decrypt_records
 from notifications.core.errors import Refused
 from notifications.ledger import models
 from notifications.ledger.attachments import stored
@@ -51,8 +51,8 @@ def _parts(ids: list[UUID]) -> list[dict[UUID, UUID]]:
     }
     with_files = {
         key
-        for key, locker in open_lockers(sources.values(), contents=True).items()
-        if not all(file["fixed"] for file in stored.entries(locker.contents))
+        for key, plaintext in decrypt_records(sources.values(), contents=True).items()
+        if not all(file["fixed"] for file in stored.entries(plaintext.contents))
     }
     plain = {key: source for key, source in sources.items() if source not in with_files}
     alone = ({key: source} for key, source in sources.items() if source in with_files)
@@ -62,12 +62,12 @@ def _parts(ids: list[UUID]) -> list[dict[UUID, UUID]]:
 def _reissue_batch(
     revision: Revision, ids: dict[UUID, UUID], made_up: bool, outcome: Reissue, by: Person
 ) -> None:
-    lockers = open_lockers({*ids, *ids.values()}, contents=True)
+    plaintexts = decrypt_records({*ids, *ids.values()}, contents=True)
     items = [
-        _request(notice, lockers[notice.id], revision.template.key)
-        | {"attachments": _files(ids[notice.id], lockers)}
+        _request(notice, plaintexts[notice.id], revision.template.key)
+        | {"attachments": _files(ids[notice.id], plaintexts)}
         for notice in models.Notice.objects.filter(id__in=ids)
-        if notice.id in lockers and "data" in lockers[notice.id].contents
+        if notice.id in plaintexts and "data" in plaintexts[notice.id].contents
     ]
     outcome.refusals += Counter({"Its data has been erased or purged.": len(ids) - len(items)})
     with transaction.atomic():
@@ -82,22 +82,22 @@ def _reissue_batch(
         outcome.issued += issued
 
 
-def _files(notice_id: UUID, lockers: dict[UUID, Opened]) -> list[dict[str, str]]:
-    locker = lockers.get(notice_id)
-    return stored.as_requested(notice_id, stored.entries(locker.contents)) if locker else []
+def _files(notice_id: UUID, plaintexts: dict[UUID, Plaintext]) -> list[dict[str, str]]:
+    plaintext = plaintexts.get(notice_id)
+    return stored.as_requested(notice_id, stored.entries(plaintext.contents)) if plaintext else []
 
 
-def _request(notice: models.Notice, locker: Opened, template: str) -> dict[str, Any]:
-    label = locker.label
+def _request(notice: models.Notice, plaintext: Plaintext, template: str) -> dict[str, Any]:
+    metadata = plaintext.metadata
     return {
         "idempotency_key": replacing.reissue_key(notice.id),
         "template": template,
         "replaces": str(notice.id),
-        "to": {"email": label["to"].get("email"), "phone": label["to"].get("sms")},
-        "data": locker.contents["data"],
-        "locale": locker.contents.get("locale") or None,
+        "to": {"email": metadata["to"].get("email"), "phone": metadata["to"].get("sms")},
+        "data": plaintext.contents["data"],
+        "locale": plaintext.contents.get("locale") or None,
         "time_zone": notice.time_zone,
         "send_at": notice.send_at.isoformat(),
         "expires_at": notice.expires_at.isoformat() if notice.expires_at else None,
-        **{name: label.get(name) for name in ("triggered_by", "recipient_id", "reference")},
+        **{name: metadata.get(name) for name in ("triggered_by", "recipient_id", "reference")},
     }

@@ -13,7 +13,7 @@ from notifications.content import catalogue, releases, services
 from notifications.content.catalogue import Compiled
 from notifications.content.models import Revision
 from notifications.content.proofs import AcceptedRefusals, Statement
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
 from notifications.ledger import models
@@ -55,9 +55,9 @@ def rehearse(revision: Revision) -> Rehearsal:
 
 def _rehearse(compiled: Compiled, notices: QuerySet[models.Notice]) -> Rehearsal:
     recent = notices.order_by("-id").values_list("id", flat=True)[:RECENT_NOTICES]
-    lockers = open_lockers(list(recent), contents=True)
-    kept = [locker for locker in lockers.values() if "data" in locker.contents]
-    refusals = Counter(_refusal(compiled, locker.label["to"], locker.contents) for locker in kept)
+    plaintexts = decrypt_records(list(recent), contents=True)
+    kept = [plaintext for plaintext in plaintexts.values() if "data" in plaintext.contents]
+    refusals = Counter(_refusal(compiled, plaintext.metadata["to"], plaintext.contents) for plaintext in kept)
     del refusals[""]
     return Rehearsal(len(kept), refusals.most_common())
 

@@ -15,8 +15,8 @@ from notifications.content.models import Revision
 from notifications.core import clock
 from notifications.core.audit.services import Actor
 from notifications.core.batches import ids_in_batches
-from notifications.core.encryption.models import Locker
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.models import EncryptedRecord
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import UNSETTLED, Channel, State, Status
 from notifications.core.ids import first_id_at
 from notifications.core.spreadsheets.writing import csv_pieces
@@ -106,7 +106,7 @@ def _stopped(revision: Revision) -> QuerySet[models.Notice]:
         _notices(revision)
         .filter(Q(stopped=Stop.WITHDRAWN) | at_the_last_moment, is_test=False)
         .filter(Q(expires_at=None) | Q(expires_at__gt=clock.now()))
-        .filter(Exists(Locker.objects.filter(id=OuterRef("id"))))
+        .filter(Exists(EncryptedRecord.objects.filter(id=OuterRef("id"))))
     )
 
 
@@ -139,16 +139,16 @@ def export_reached(revision: Revision, *, by: Actor) -> Iterator[bytes]:
 
 
 def _recipients(ids: list[UUID]) -> Iterator[list[object]]:
-    lockers = open_lockers(ids)
+    plaintexts = decrypt_records(ids)
     notices = models.Notice.objects.filter(id__in=ids).order_by("id")
     for notice_id, created_at, status in notices.values_list("id", "created_at", "status"):
-        label = lockers[notice_id].label if notice_id in lockers else {"to": {}}
-        addresses = (label["to"].get("email"), label["to"].get("sms"))
+        metadata = plaintexts[notice_id].metadata if notice_id in plaintexts else {"to": {}}
+        addresses = (metadata["to"].get("email"), metadata["to"].get("sms"))
         yield [
             notice_id,
             created_at.isoformat(),
             status,
             *addresses,
-            label.get("recipient_id"),
-            label.get("reference"),
+            metadata.get("recipient_id"),
+            metadata.get("reference"),
         ]

@@ -11,7 +11,7 @@ from notifications.core.addresses import mask
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.batches import in_batches
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.spreadsheets.writing import csv_pieces
 from notifications.ledger.models import Attempt, Decision, Observation
 from notifications.ledger.timeline import traffic_sentences
@@ -35,12 +35,12 @@ class Row:
 
 def rows(decisions: Sequence[Decision], *, reveal: bool = False) -> list[Row]:
     attempts = Attempt.objects.in_bulk([decision.attempt_id for decision in decisions])
-    lockers = open_lockers({decision.notice_id for decision in decisions})
+    plaintexts = decrypt_records({decision.notice_id for decision in decisions})
     titles = naming.titles(attempt.revision_id for attempt in attempts.values())
     found = []
     for decision in decisions:
-        attempt, locker = attempts[decision.attempt_id], lockers.get(decision.notice_id)
-        address = locker.label["to"][attempt.channel] if locker else ""
+        attempt, plaintext = attempts[decision.attempt_id], plaintexts.get(decision.notice_id)
+        address = plaintext.metadata["to"][attempt.channel] if plaintext else ""
         found.append(
             Row(
                 decision,

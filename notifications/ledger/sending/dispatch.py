@@ -11,7 +11,7 @@ from django.db import transaction
 
 from notifications.accounts.models import Instance
 from notifications.core import clock, sql
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, Channel, Reason, Source, State
 from notifications.core.isolation import together_or_alone
 from notifications.ledger import unsubscribe_links
@@ -74,9 +74,11 @@ def _start(
     provider: Provider[Any], load: lanes.Load, room: Room, notice_ids: Sequence[UUID]
 ) -> list[Submission]:
     book = Book(notice_ids)
-    lockers = open_lockers(notice_ids, contents=True)
+    plaintexts = decrypt_records(notice_ids, contents=True)
     screen(
-        book.notices, {notice_id: locker.label for notice_id, locker in lockers.items()}, Instance.current()
+        book.notices,
+        {notice_id: plaintext.metadata for notice_id, plaintext in plaintexts.items()},
+        Instance.current(),
     )
     cleared = _cleared(book, provider_paused=not load.is_probe and book.board.carriers[provider.name].paused)
     # Cancels what must never go, and puts off what is too early.
@@ -92,7 +94,7 @@ def _start(
             continue
         if rechecking.wait_for_check(notice, attempt, book.now):
             continue
-        content = (locker := lockers.get(notice.id)) and locker.contents.get(attempt.channel)
+        content = (plaintext := plaintexts.get(notice.id)) and plaintext.contents.get(attempt.channel)
         if content and "attachments" in content and not room.admits(attempt.id, content["attachments"]):
             continue
         if choice.ground:

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from notifications.accounts.models import Instance
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import State
 from notifications.ledger.attachments.stored import Reader
 from notifications.ledger.eligibility import screen
@@ -32,13 +32,15 @@ def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> lis
     """Of these attempts, each with its notice's id, the messages of those that may be replayed now."""
     way_out = gate.look()
     book = Book({notice_id for _, notice_id in attempts})
-    lockers = open_lockers(book.notices, contents=True)
-    screen(book.notices, {key: locker.label for key, locker in lockers.items()}, Instance.current())
+    plaintexts = decrypt_records(book.notices, contents=True)
+    screen(
+        book.notices, {key: plaintext.metadata for key, plaintext in plaintexts.items()}, Instance.current()
+    )
     cleared = []
     for attempt_id, notice_id in attempts:
         notice = book.notices[notice_id]
         attempt = notice.attempt(attempt_id)
-        content = notice_id in lockers and lockers[notice_id].contents.get(attempt.channel)
+        content = notice_id in plaintexts and plaintexts[notice_id].contents.get(attempt.channel)
         if not (content and attempt.sent_at and in_window(provider, attempt.sent_at, book.now)):
             continue
         if not _is_open_question(notice, attempt):

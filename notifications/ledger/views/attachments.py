@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 from notifications.accounts.context import signed_in
 from notifications.content.attachments import spell_size
 from notifications.core import downloads
-from notifications.core.encryption.models import Locker
-from notifications.core.encryption.records import Opened
+from notifications.core.encryption.models import EncryptedRecord
+from notifications.core.encryption.records import Plaintext
 from notifications.core.forms import refusals_as_messages
 from notifications.core.permissions import Permission, requires
 from notifications.ledger import models
@@ -27,14 +27,14 @@ class Row:
     origin: str = ""
 
 
-def rows(notice_id: UUID, locker: Opened) -> list[Row]:
-    """With their names only if the locker's contents were opened."""
-    if listed := stored.entries(locker.contents):
+def rows(notice_id: UUID, plaintext: Plaintext) -> list[Row]:
+    """With their names only if the record's contents were opened."""
+    if listed := stored.entries(plaintext.contents):
         origins = {True: "approved with the wording", False: "given by the caller"}
         return [Row(each["name"], spell_size(each["size"]), True, origins[each["fixed"]]) for each in listed]
-    if not (outlines := locker.label.get("attachments")):
+    if not (outlines := plaintext.metadata.get("attachments")):
         return []
-    is_kept = not Locker.objects.filter(id=notice_id, contents=b"").exists()
+    is_kept = not EncryptedRecord.objects.filter(id=notice_id, contents=b"").exists()
     return [Row(f"{ending.upper()} file", spell_size(size), is_kept) for ending, size in outlines]
 
 

@@ -11,7 +11,7 @@ from notifications.content import naming
 from notifications.content.languages import language_name
 from notifications.core.addresses import mask
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import UNSETTLED, State, Status
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.pagination import page_of
@@ -72,12 +72,12 @@ def story(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict[str, Any
     if notice is None:
         raise Http404
     revealed = revealed_to is not None
-    locker = (
+    plaintext = (
         revealing.reveal(notice_id, by=revealed_to)
         if revealed_to
-        else open_lockers([notice_id]).get(notice_id)
+        else decrypt_records([notice_id]).get(notice_id)
     )
-    label = locker.label if locker else {}
+    label = plaintext.metadata if plaintext else {}
     events = entries.build(notice, with_raw=revealed)
     upcoming = next_step.what_next(notice)
     statuses = [each.status for each in duties.members(notice)]
@@ -96,8 +96,8 @@ def story(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict[str, Any
         "next": upcoming,
         "label": label,
         "addresses": {channel: to if revealed else mask(to) for channel, to in label.get("to", {}).items()},
-        "contents": locker.contents if locker else {},
-        "attachments": attachments.rows(notice_id, locker) if locker else [],
+        "contents": plaintext.contents if plaintext else {},
+        "attachments": attachments.rows(notice_id, plaintext) if plaintext else [],
         "revealed": revealed,
         "events": events,
         "attempts": [(a, status.shown_state(notice, a), labels.WHYS[a.why]) for a in notice.attempts],

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.ids import first_id_at
 from notifications.core.times import WriteTime, in_utc
 from notifications.ledger.rules.enums import Resolution
@@ -86,11 +86,11 @@ class Teller:
         letters = {
             each.row_id: each for each in Letter.objects.filter(row_id__in=unsent, at__lte=self._as_of)
         }
-        opened = open_lockers(notice_ids + unsent)
+        opened = decrypt_records(notice_ids + unsent)
         for line in lines:
-            if locker := opened.get(line.notice_id or line.row_id):
-                to = locker.label.get("to", {})
-                line.recipient = {"email": to.get("email"), "phone": to.get("sms")} | locker.label
+            if plaintext := opened.get(line.notice_id or line.row_id):
+                to = plaintext.metadata.get("to", {})
+                line.recipient = {"email": to.get("email"), "phone": to.get("sms")} | plaintext.metadata
             if line.standing == Row.Standing.REJECTED:
                 line.outcome = Outcome.REJECTED
                 line.sentences.append(f"Rejected. {line.column}: {line.problem}".replace(". : ", ". ", 1))

@@ -126,7 +126,7 @@ def _feed(mailing: Mailing, upload: Upload, room: int, now: datetime) -> int:
     assert upload.revision_id
     revision, zone = catalogue.compiled(upload.revision_id), Instance.current().time_zone
     rows = sql.fetch_as(_Due, _DUE + " FOR NO KEY UPDATE", [upload.id, now, room])
-    opened = records.open_lockers([row.id for row in rows], contents=True)
+    opened = records.decrypt_records([row.id for row in rows], contents=True)
     sent = checking.notices_for([row.key for row in rows])
     wanted, later = [], []
     for row in rows:
@@ -136,7 +136,7 @@ def _feed(mailing: Mailing, upload: Upload, room: int, now: datetime) -> int:
         elif row.id not in opened:
             row.problem = ERASED
         elif (quiet := revision.policy.quiet_hours) and now < (
-            allowed := quiet.first_allowed(now, opened[row.id].label.get("time_zone", zone))
+            allowed := quiet.first_allowed(now, opened[row.id].metadata.get("time_zone", zone))
         ):
             # It waits here rather than in the queue, so that the morning keeps to the pace too.
             row.due_at = allowed
@@ -152,15 +152,15 @@ def _feed(mailing: Mailing, upload: Upload, room: int, now: datetime) -> int:
     return len(rows)
 
 
-def _accept(mailing: Mailing, upload: Upload, rows: list[tuple[_Due, records.Opened]]) -> None:
+def _accept(mailing: Mailing, upload: Upload, rows: list[tuple[_Due, records.Plaintext]]) -> None:
     if not rows:
         return
     confirmation, label = upload.confirmation, str(upload.revision)
     named = {"triggered_by": f"The mailing “{mailing.name}”"}
     results = services.accept(
         [
-            cells.request_for(mailing.id, label, locker.label, locker.contents["data"]) | named
-            for _, locker in rows
+            cells.request_for(mailing.id, label, plaintext.metadata, plaintext.contents["data"]) | named
+            for _, plaintext in rows
         ],
         by=Actor("person", str(confirmation.person_id), confirmation.name),
         made_up=mailing.made_up,

@@ -12,7 +12,7 @@ from notifications.content.document import digest
 from notifications.core import clock, spreadsheets, sql
 from notifications.core.addresses import recipient_key
 from notifications.core.audit.services import SYSTEM
-from notifications.core.encryption.records import Deposit
+from notifications.core.encryption.records import EncryptedBatch
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.ledger.eligibility import screen_recipients
@@ -36,7 +36,7 @@ _EARLIER = """
 
 @dataclass(slots=True)
 class Checked:
-    """A `Row`'s columns, and what goes into its locker."""
+    """A `Row`'s columns, and what goes into its record."""
 
     id: UUID
     upload_id: UUID
@@ -109,12 +109,12 @@ class Checker:
                 self._reject(row, refusal)
         self._find_repeats([row for row in rows if row.id in prepared])
         self._screen([(row, prepared[row.id]) for row in rows if row.standing == Row.Standing.READY], now)
-        deposit = Deposit()
+        encrypted = EncryptedBatch()
         for row in rows:
             if row.standing != Row.Standing.REPEAT:
-                deposit.add_locker(row.id, row.recipient, {"data": row.data})
+                encrypted.add_record(row.id, row.recipient, {"data": row.data})
             self._count(row)
-        deposit.store()
+        encrypted.store()
         sql.insert(Row, rows)
         self._upload.save(update_fields=["counts"])
         return rows
@@ -167,7 +167,7 @@ class Checker:
         notices = {each.notice.id: each.notice for _, each in pairs}
         for notice in notices.values():
             attach_policy(notice)
-        screen_recipients(notices, {each.notice.id: each.label for _, each in pairs}, self._instance)
+        screen_recipients(notices, {each.notice.id: each.metadata for _, each in pairs}, self._instance)
         for row, each in pairs:
             notice = each.notice
             row.locale, row.due_at = notice.locale, now

@@ -15,7 +15,7 @@ from notifications.content.document import Document
 from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.audit.services import Actor
-from notifications.core.encryption.records import Deposit, open_lockers
+from notifications.core.encryption.records import EncryptedBatch, decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.jobs.long import jobs
@@ -48,8 +48,8 @@ def create(name: str, template: Template, *, pace: int | None = USUAL_PACE, by: 
 
 
 def file_name(upload: Upload) -> str:
-    locker = open_lockers([upload.id]).get(upload.id)
-    return str(locker.label["name"]) if locker else "A file"
+    plaintext = decrypt_records([upload.id]).get(upload.id)
+    return str(plaintext.metadata["name"]) if plaintext else "A file"
 
 
 def obstacle_to_adding(mailing: Mailing) -> str:
@@ -76,9 +76,9 @@ def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
         abandon(draft)
     now = clock.now()
     upload = Upload.objects.create(id=new_id(now), mailing=mailing, created_at=now, **columns)
-    deposit = Deposit()
-    deposit.add_locker(upload.id, {"name": name[:200].encode(errors="replace").decode()})
-    deposit.store()
+    encrypted = EncryptedBatch()
+    encrypted.add_record(upload.id, {"name": name[:200].encode(errors="replace").decode()})
+    encrypted.store()
     return upload
 
 

@@ -18,7 +18,7 @@ from notifications.content.languages import language_name
 from notifications.core.addresses import mask
 from notifications.core.batches import in_batches
 from notifications.core.downloads import download
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.forms import posted, refusals_as_messages, refusals_shown_on
 from notifications.core.middleware import allow_framed_mail
@@ -129,10 +129,10 @@ def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
     shown = request.GET.get("show") if request.GET.get("show") in _LISTED else None
     shown = shown or next((each for each in _LISTED if each in counts["rows"]), None)
     page = page_of(upload.rows.filter(standing=shown or ""), request, newest_first=False)
-    opened = open_lockers([row.id for row in page.rows if row.email_key or row.sms_key])
+    opened = decrypt_records([row.id for row in page.rows if row.email_key or row.sms_key])
     for row in page.rows:
         if row.id in opened:
-            row.address = mask(opened[row.id].label["email" if row.email_key else "phone"])
+            row.address = mask(opened[row.id].metadata["email" if row.email_key else "phone"])
     document = catalogue.compiled(upload.revision.pk).renderer.document
     earlier = upload.mailing.revision_id not in (None, upload.revision_id)
     return {

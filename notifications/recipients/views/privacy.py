@@ -13,7 +13,7 @@ from notifications.core import sql
 from notifications.core.addresses import mask
 from notifications.core.audit.models import AuditEvent
 from notifications.core.downloads import download
-from notifications.core.encryption.models import Locker
+from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.enums import UNSETTLED
 from notifications.core.forms import ReasonForm, posted, refusals_as_messages, refusals_shown_on
 from notifications.core.ids import parse_id
@@ -67,7 +67,7 @@ def _summary(subject: Subject) -> dict[str, Any]:
         ],
         "notices": own,
         "linked": len(subject.notice_ids) - own,
-        "readable": Locker.objects.filter(id__in=sql.among(subject.notice_ids)).count(),
+        "readable": EncryptedRecord.objects.filter(id__in=sql.among(subject.notice_ids)).count(),
         "unsettled": Notice.objects.filter(
             id__in=sql.among(subject.notice_ids), status__in=UNSETTLED
         ).count(),

@@ -1,4 +1,4 @@
-"""A webhook's address and secrets, as the label of a locker. The address's path is often a password too."""
+"""A webhook's address and secrets, as the metadata of a record. The address's path is often a password too."""
 
 import base64
 import secrets
@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from notifications.core import clock
-from notifications.core.encryption.records import Deposit, destroy, open_lockers
+from notifications.core.encryption.records import EncryptedBatch, decrypt_records, destroy
 from notifications.core.errors import Refused
 from notifications.webhooks.posting.addresses import Networks, check_url
 from notifications.webhooks.posting.poster import Target
@@ -26,29 +26,31 @@ def located(url: str, allowed: Networks) -> Label:
     return {"name": urlsplit(url).netloc, "url": url}
 
 
-def read(locker_id: UUID) -> Label:
-    if locker := open_lockers([locker_id]).get(locker_id):
-        return locker.label
+def read(record_id: UUID) -> Label:
+    if plaintext := decrypt_records([record_id]).get(record_id):
+        return plaintext.metadata
     raise Refused("This webhook has been removed, or cannot be read.")
 
 
-def write(locker_id: UUID, label: Label) -> None:
-    destroy([locker_id])
-    deposit = Deposit()
-    deposit.add_locker(locker_id, label)
-    deposit.store()
+def write(record_id: UUID, metadata: Label) -> None:
+    destroy([record_id])
+    encrypted = EncryptedBatch()
+    encrypted.add_record(record_id, metadata)
+    encrypted.store()
 
 
-def rotate_secret(locker_id: UUID, *, overlap: bool = True) -> str:
+def rotate_secret(record_id: UUID, *, overlap: bool = True) -> str:
     """Return the new secret. With an overlap, the one before it signs too for a day."""
-    label, secret = read(locker_id), new_secret()
+    metadata, secret = read(record_id), new_secret()
     until = clock.now() + (_OVERLAP if overlap else timedelta())
-    previous = {"previous_secret": label["secret"], "previous_until": until.isoformat()}
-    write(locker_id, {**label, **previous, "secret": secret})
+    previous = {"previous_secret": metadata["secret"], "previous_until": until.isoformat()}
+    write(record_id, {**metadata, **previous, "secret": secret})
     return secret
 
 
-def target(label: Label, allowed: Networks) -> Target:
-    overlapping = "previous_until" in label and clock.now() < datetime.fromisoformat(label["previous_until"])
-    in_force = [label["secret"], label["previous_secret"]] if overlapping else [label["secret"]]
-    return Target(label["url"], in_force, allowed)
+def target(metadata: Label, allowed: Networks) -> Target:
+    overlapping = "previous_until" in metadata and clock.now() < datetime.fromisoformat(
+        metadata["previous_until"]
+    )
+    in_force = [metadata["secret"], metadata["previous_secret"]] if overlapping else [metadata["secret"]]
+    return Target(metadata["url"], in_force, allowed)

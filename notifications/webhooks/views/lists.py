@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from notifications.core import clock
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
 from notifications.webhooks import feed, health, services
@@ -19,11 +19,11 @@ from notifications.webhooks.models import Delivery, Endpoint
 
 
 def _described(found: list[Endpoint]) -> list[dict[str, Any]]:
-    lockers, now = open_lockers([each.id for each in found]), clock.now()
+    plaintexts, now = decrypt_records([each.id for each in found]), clock.now()
     return [
         {
             "endpoint": each,
-            "host": lockers[each.id].label["name"] if each.id in lockers else "Unreadable",
+            "host": plaintexts[each.id].metadata["name"] if each.id in plaintexts else "Unreadable",
             "all_types": set(each.types) >= set(TYPES),
             "trouble": health.trouble(each, now),
             "waiting_since": health.waiting_since(each),

@@ -6,7 +6,7 @@ from django.test import Client
 from standardwebhooks import Webhook
 
 from notifications.core.audit.services import SYSTEM
-from notifications.core.encryption.records import open_lockers, read_ciphertexts
+from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.evidence import retention
 from notifications.ledger import provider_registry
 from notifications.ledger.models import Observation
@@ -186,7 +186,7 @@ def test_an_unreadable_body_is_kept_encrypted_for_thirty_days(world, line):
     for days, left in ((29, 1), (2, 0)):
         world.wait(days=days)
         storing.forget_old()
-        assert Arrival.objects.count() == len(open_lockers([item.id])) == left
+        assert Arrival.objects.count() == len(decrypt_records([item.id])) == left
 
 
 def test_an_applied_body_lies_only_with_its_notice(world, line):
@@ -194,7 +194,7 @@ def test_an_applied_body_lies_only_with_its_notice(world, line):
     notice = main.send()
     [post] = main.webhooks()
     main.deliver([post])
-    assert open_lockers([Arrival.objects.get().id]) == {}
+    assert decrypt_records([Arrival.objects.get().id]) == {}
     observation = Observation.objects.get(notice_id=notice, source="webhook")
     assert read_ciphertexts([observation.id]) == {observation.id: post.body}
 

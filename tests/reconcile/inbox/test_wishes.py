@@ -12,7 +12,7 @@ from django.test import Client
 
 from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
-from notifications.core.encryption.records import open_lockers
+from notifications.core.encryption.records import decrypt_records
 from notifications.ledger import unsubscribe_links
 from notifications.ledger.locked_notices import read_notices
 from notifications.providers.base import Wish
@@ -157,7 +157,7 @@ def test_the_link_in_the_body_unsubscribes_whoever_got_that_mail(world, public):
     world.sandbox.inject("hard-bounce", times=1)
     notice = world.post(phone=PHONE, template="news")
     world.work(2, minutes=1)
-    mail = open_lockers([notice], contents=True)[notice].contents["email"]
+    mail = decrypt_records([notice], contents=True)[notice].contents["email"]
     [url] = re.findall(r"Unsubscribe: (\S+)", world.sandbox.received()[-1].text)
     assert f'<a href="{url}">Unsubscribe</a></p></body>' in mail["html"]
     assert url not in str(unsubscribe_links.handed_on(mail, read_notices([notice])[notice], notice))
