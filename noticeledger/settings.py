@@ -37,57 +37,6 @@ PROOFS_FOLDER = DATA_FOLDER / "proofs"
 # Where the web server last listened, for the links that commands print.
 LOCAL_URL_FILE = DATA_FOLDER / "local-url"
 
-# What each app brings.
-PAGES = [
-    # First, since it is called most.
-    "reconcile.inbox.urls",
-    "notifications.core.urls",
-    "reconcile.dashboard.urls",
-    "reconcile.alerts.urls",
-    "notifications.ledger.urls",
-    "reconcile.urls",
-    "reconcile.provider_status.urls",
-    "notifications.ledger.routing.urls",
-    "reconcile.recovery.urls",
-    "templates_admin.urls",
-    "notifications.suppression.urls",
-    "notifications.mailings.urls",
-    "notifications.mailings.reports.urls",
-    "notifications.core.audit.urls",
-    "notifications.evidence.urls",
-    "notifications.jobs.long.urls",
-    "notifications.accounts.urls",
-    "noticeledger.api_docs.urls",
-    "notifications.webhooks.urls",
-]
-API_ROUTERS = [
-    "notifications.ledger.api.routes.router",
-    "notifications.evidence.api.router",
-    "reconcile.review.api.router",
-    "notifications.suppression.api.router",
-    "notifications.webhooks.api.router",
-    "notifications.mailings.api.router",
-    "notifications.mailings.reports.api.router",
-    "templates_admin.api.router",
-    "notifications.ledger.routing.api.router",
-    "notifications.accounts.api.router",
-    "reconcile.dashboard.metrics.router",
-]
-# What the search box asks, in the order of its results.
-FINDERS = [
-    "reconcile.console.recipients",
-    "notifications.ledger.console.notices",
-    "reconcile.console.records",
-    "notifications.suppression.console.suppressions",
-    "notifications.webhooks.console.events",
-    "templates_admin.console.templates",
-    "notifications.mailings.console.mailings",
-]
-# What the audit trail calls the objects of each kind.
-OBJECT_NAMES = {
-    "person": "notifications.accounts.console.person_names",
-    "template": "notifications.content.naming.template_names",
-}
 JOBS = {"send": "notifications.ledger.sending.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
 # Run once a minute, by whichever worker is free.
 SCHEDULES = [
@@ -120,37 +69,28 @@ INBOX = {
 SEND_GATE = "reconcile.recovery.gate.Gate"
 # Says why a scheduled release that has fallen due must be held back, if it must.
 RELEASE_TRIAL = "notifications.ledger.revisions.releasing.reason_to_hold_back"
-WARNINGS = [
-    "reconcile.recovery.status.warnings",
-    "notifications.jobs.failures.warnings",
-    "notifications.evidence.views.integrity.warnings",
-    "notifications.ledger.timeline.next_step.warnings",
-    "notifications.mailings.views.mailings.warnings",
-    "templates_admin.console.warnings",
-    "notifications.accounts.api_keys.expiry_warnings",
-    "noticeledger.processes.machines.warnings",
-]
 
+# Search results and banners are listed in this order.
 INSTALLED_APPS = [
     "noticeledger",
-    "notifications.core",
-    "notifications.core.encryption",
-    "notifications.core.audit",
-    "notifications.accounts",
-    "notifications.content",
-    "notifications.suppression",
-    "notifications.jobs",
-    "notifications.webhooks",
-    "notifications.ledger",
-    "notifications.mailings",
-    "notifications.evidence",
     "reconcile.recovery",
-    "notifications.recipients",
-    "notifications.ledger.stats",
-    "templates_admin",
     "reconcile",
     "reconcile.inbox",
     "reconcile.alerts",
+    "notifications.evidence",
+    "notifications.recipients",
+    "notifications.ledger",
+    "notifications.ledger.stats",
+    "notifications.webhooks",
+    "notifications.suppression",
+    "templates_admin",
+    "notifications.mailings",
+    "notifications.content",
+    "notifications.jobs",
+    "notifications.accounts",
+    "notifications.core",
+    "notifications.core.audit",
+    "notifications.core.encryption",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

@@ -1,6 +1,6 @@
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, is_valid_path, path, re_path
+from django.utils.module_loading import autodiscover_modules
 from django.views.decorators.csrf import csrf_exempt
 
 from noticeledger.api import root
@@ -25,5 +25,27 @@ urlpatterns = [
     path("api/v1/", no_such_call),
     path("api/v1/", root.urls),
     re_path("^api/", no_such_call),
-    *(path("", include(module)) for module in settings.PAGES),
+    # Providers' webhooks come first, since they are called most.
+    path("", include("reconcile.inbox.urls")),
+    path("", include("notifications.core.urls")),
+    path("", include("reconcile.dashboard.urls")),
+    path("", include("reconcile.alerts.urls")),
+    path("", include("notifications.ledger.urls")),
+    path("", include("reconcile.urls")),
+    path("", include("reconcile.provider_status.urls")),
+    path("", include("notifications.ledger.routing.urls")),
+    path("", include("reconcile.recovery.urls")),
+    path("", include("templates_admin.urls")),
+    path("", include("notifications.suppression.urls")),
+    path("", include("notifications.mailings.urls")),
+    path("", include("notifications.mailings.reports.urls")),
+    path("", include("notifications.core.audit.urls")),
+    path("", include("notifications.evidence.urls")),
+    path("", include("notifications.jobs.long.urls")),
+    path("", include("notifications.accounts.urls")),
+    path("", include("noticeledger.api_docs.urls")),
+    path("", include("notifications.webhooks.urls")),
 ]
+
+# Each app's menu items, search results and banners.
+autodiscover_modules("console")

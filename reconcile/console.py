@@ -1,13 +1,15 @@
-"""What the search box finds on operations' desk."""
+"""Operations' menu items and search results."""
 
 from collections.abc import Iterator
 
 from django.urls import reverse
 
 from notifications.accounts.models import Instance
+from notifications.core import navigation, search
 from notifications.core.addresses import mask, normalise_any, recipient_key
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
+from notifications.core.navigation import MenuItem, Section
 from notifications.core.search import MOST_OF_A_KIND, Hit
 from notifications.ledger.intake.requests import reference_hash
 from notifications.ledger.models import Case, Notice
@@ -16,7 +18,17 @@ from notifications.suppression.models import Suppression
 from reconcile.alerts.models import Alert
 from reconcile.inbox.models import Arrival, Fate
 
+navigation.register(
+    MenuItem(Section.WATCH, "Dashboard", "dashboard", place=1),
+    MenuItem(Section.WATCH, "Review queue", "review", place=2),
+    MenuItem(Section.WATCH, "Alerts", "alerts", place=3),
+    MenuItem(Section.WATCH, "Replies", "replies", place=4),
+    MenuItem(Section.DELIVERY, "Providers", "providers", place=1),
+    MenuItem(Section.DELIVERY, "Inbox", "inbox", place=3),
+)
 
+
+@search.register
 def recipients(text: str) -> Iterator[Hit]:
     """One person's id can be another's phone number, so there may be two."""
     key = reference_hash(text)
@@ -34,6 +46,7 @@ def recipients(text: str) -> Iterator[Hit]:
     yield Hit("Address", mask(address), reverse("recipient", args=[key]), last_resort=not known)
 
 
+@search.register
 def records(text: str) -> Iterator[Hit]:
     if pk := parse_id(text):
         for model, kind, route in (

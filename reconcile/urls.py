@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from notifications.recipients.views import missed, recipient
 from reconcile.review import views as review
 
@@ -17,4 +16,3 @@ urlpatterns = [
     path("notices/review/", review.sweep_notices, {"name": "review"}, name="refer-notices"),
     path("recipients/copy/<uuid:pk>/", recipient.send_copy, name="send-copy"),
 ]
-navigation = [MenuItem(Section.WATCH, "Review queue", "review")]

@@ -1,17 +1,31 @@
-"""What approvers are told on every page."""
+"""Compliance's menu items, search results and banners."""
 
 from collections.abc import Iterator
 
 from django.db.models import Q
 from django.urls import reverse
 
+from notifications.content import naming
 from notifications.content.models import Revision, Template
+from notifications.core import banners, navigation, search
+from notifications.core.audit.selectors import register_object_names
 from notifications.core.banners import Banner
+from notifications.core.navigation import MenuItem, Section
 from notifications.core.permissions import Permission
 from notifications.core.search import MOST_OF_A_KIND, Hit
 from templates_admin import status
+from templates_admin.onboarding import progress
+
+navigation.register(
+    MenuItem(Section.WATCH, "Getting started", "getting-started", place=0, wanted=progress.is_unfinished),
+    MenuItem(Section.WRITE, "Templates", "templates", place=1),
+    MenuItem(Section.WRITE, "Approvals", "approvals", place=2),
+    MenuItem(Section.WRITE, "My addresses", "own-addresses", place=4),
+)
+register_object_names("template", naming.template_names)
 
 
+@search.register
 def templates(text: str) -> Iterator[Hit]:
     key, _, number = text.lower().partition("@")
     if (
@@ -26,6 +40,7 @@ def templates(text: str) -> Iterator[Hit]:
         yield Hit("Template", template.name, reverse("template", args=[template.key]), template.key)
 
 
+@banners.register
 def warnings() -> Iterator[Banner]:
     rows = list(status.flagged_templates().values_list("name", "rendering_changed", "held_back_id"))
     if changed := [name for name, is_changed, _ in rows if is_changed]:

@@ -1,8 +1,6 @@
 from django.urls import path
 
 from notifications.content.models import Meaning
-from notifications.core.navigation import MenuItem, Section
-from templates_admin.onboarding import progress
 from templates_admin.onboarding import views as starting
 from templates_admin.views import (
     attachments,
@@ -58,10 +56,4 @@ urlpatterns = [
     path(f"{_REVISION}withdrawal/", withdrawal.withdrawal, name="withdrawal"),
     path(f"{_REVISION}withdrawal/reissue/", withdrawal.reissue, name="reissue"),
     path(f"{_REVISION}withdrawal/export/", withdrawal.export, name="export-recipients"),
-]
-navigation = [
-    MenuItem(Section.WATCH, "Getting started", "getting-started", place=-1, wanted=progress.is_unfinished),
-    MenuItem(Section.WRITE, "Templates", "templates"),
-    MenuItem(Section.WRITE, "Approvals", "approvals"),
-    MenuItem(Section.WRITE, "My addresses", "own-addresses", place=1),
 ]

@@ -12,11 +12,22 @@ from django.urls import URLPattern
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from noticeledger.api.openapi import DocumentedApi
+from notifications.accounts.api import router as accounts_router
 from notifications.accounts.api_keys import KEY_PREFIX, BearerKey
 from notifications.core.api import JsonParser, problem_response
 from notifications.core.errors import Refused
 from notifications.core.permissions import View
 from notifications.core.validation import plain_message
+from notifications.evidence.api import router as evidence_router
+from notifications.ledger.api.routes import router as notices_router
+from notifications.ledger.routing.api import router as routing_router
+from notifications.mailings.api import router as mailings_router
+from notifications.mailings.reports.api import router as mailing_reports_router
+from notifications.suppression.api import router as suppressions_router
+from notifications.webhooks.api import router as events_router
+from reconcile.dashboard.metrics import router as metrics_router
+from reconcile.review.api import router as cases_router
+from templates_admin.api import router as templates_router
 
 log = structlog.get_logger()
 
@@ -36,7 +47,20 @@ api = DocumentedApi(
     parser=JsonParser(),
     docs_url=None,
 )
-for router in settings.API_ROUTERS:
+ROUTERS = (
+    notices_router,
+    evidence_router,
+    cases_router,
+    suppressions_router,
+    events_router,
+    mailings_router,
+    mailing_reports_router,
+    templates_router,
+    routing_router,
+    accounts_router,
+    metrics_router,
+)
+for router in ROUTERS:
     api.add_router("", router)
 
 

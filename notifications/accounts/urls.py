@@ -8,7 +8,6 @@ from django.urls import include, path, reverse_lazy
 
 from notifications.accounts.authentication.second_factors import open_before_enrolment
 from notifications.accounts.views import admin, profile
-from notifications.core.navigation import MenuItem, Section
 from notifications.core.permissions import Permission, View, requires
 
 anyone, signed_in = requires(Permission.ANYONE), requires(Permission.SIGNED_IN)
@@ -65,9 +64,4 @@ urlpatterns = [
     path("api-keys/new/", admin.new_key, name="new-api-key"),
     path("api-keys/<int:pk>/revoke/", admin.revoke_key, name="revoke-api-key"),
     path("settings/", admin.instance_settings, name="settings"),
-]
-navigation = [
-    MenuItem(Section.SET_UP, "People", "people"),
-    MenuItem(Section.SET_UP, "API keys", "api-keys"),
-    MenuItem(Section.SET_UP, "Settings", "settings", place=1),
 ]

@@ -1,10 +1,9 @@
-"""What everyone who is signed in should know now, from each function in `settings.WARNINGS`."""
+"""The warnings shown at the top of each page. Apps register sources in their `console.py`."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from django.conf import settings
 from django.http import HttpRequest
-from django.utils.module_loading import import_string
 
 from notifications.core.isolation import collecting_item_errors, skipping_on_error
 from notifications.core.permissions import may_follow
@@ -22,11 +21,20 @@ class Banner:
     permission: str = ""
 
 
+# A source gives plain text where no page can help.
+Source = Callable[[], Iterable[Banner | str]]
+sources: list[Source] = []
+
+
+def register(source: Source) -> Source:
+    sources.append(source)
+    return source
+
+
 def for_page(request: HttpRequest, *, shows_alerts: bool) -> list[Banner]:
-    """A source gives plain text where no page can help."""
-    lines = []
+    lines: list[Banner | str] = []
     with collecting_item_errors() as errors:
-        for source in map(import_string, settings.WARNINGS):
+        for source in sources:
             with skipping_on_error():
                 lines += source()
     if errors:

@@ -1,12 +1,10 @@
-"""The menu, gathered from the `navigation` list of each module in `settings.PAGES`."""
+"""The menu. Apps register items in their `console.py`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, cached_property
-from importlib import import_module
+from functools import cached_property
 
-from django.conf import settings
 from django.http import HttpRequest
 from django.urls import resolve, reverse
 
@@ -29,8 +27,8 @@ class MenuItem:
     section: Section
     label: str
     url_name: str
-    # Within its section. Equal places keep the order of `settings.PAGES`.
-    place: int = 0
+    # Within its section.
+    place: int
     # Asked at each page, and only for those who may follow the item.
     wanted: Callable[[], bool] = lambda: True
 
@@ -43,11 +41,13 @@ class MenuItem:
         return str(resolve(self.url).func.permission)  # type: ignore[attr-defined]
 
 
-@cache
-def _items() -> list[MenuItem]:
-    items = [item for module in settings.PAGES for item in getattr(import_module(module), "navigation", ())]
-    return sorted(items, key=lambda item: (list(Section).index(item.section), item.place))
+_items: list[MenuItem] = []
+
+
+def register(*items: MenuItem) -> None:
+    _items.extend(items)
+    _items.sort(key=lambda item: (list(Section).index(item.section), item.place))
 
 
 def menu_for(request: HttpRequest) -> list[MenuItem]:
-    return [item for item in _items() if has(request, item.permission) and item.wanted()]
+    return [item for item in _items if has(request, item.permission) and item.wanted()]

@@ -1,12 +1,11 @@
-"""The search box. Each function in `settings.FINDERS` looks the text up by index in its own app's records."""
+"""The search box. Each app registers, in its `console.py`, a function that looks the text up in its own records."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 
 from django import forms
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.module_loading import import_string
 
 from notifications.core.errors import Refused
 from notifications.core.forms import posted, refusals_shown_on
@@ -29,6 +28,16 @@ class Hit:
     last_resort: bool = False
 
 
+Finder = Callable[[str], Iterable[Hit]]
+_finders: list[Finder] = []
+
+
+def register(finder: Finder) -> Finder:
+    """Results are listed in the order of `INSTALLED_APPS`."""
+    _finders.append(finder)
+    return finder
+
+
 class SearchForm(forms.Form):
     sought = forms.CharField(
         max_length=1000,
@@ -48,9 +57,9 @@ def find(request: HttpRequest, text: str) -> list[Hit]:
     found: list[Hit] = []
     refusal = None
     for reading in filter(None, dict.fromkeys([text, text.strip(_WRAPPING)])):
-        for finder in settings.FINDERS:
+        for finder in _finders:
             try:
-                found.extend(import_string(finder)(reading))
+                found.extend(finder(reading))
             except Refused as raised:
                 refusal = raised
     hits = _allowed(request, found)

@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from notifications.evidence.views import integrity, pack_check, packs, retention
 from notifications.recipients.views import holds, privacy
 
@@ -18,10 +17,4 @@ urlpatterns = [
     path("holds/", holds.listing, name="holds"),
     path("holds/new/", holds.place, name="place-hold"),
     path("holds/<uuid:pk>/release/", holds.release, name="release-hold"),
-]
-navigation = [
-    MenuItem(Section.COMPLIANCE, "Integrity", "integrity"),
-    MenuItem(Section.COMPLIANCE, "Check a pack", "check-pack"),
-    MenuItem(Section.COMPLIANCE, "Legal holds", "holds"),
-    MenuItem(Section.COMPLIANCE, "Privacy", "privacy"),
 ]

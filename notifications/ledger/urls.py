@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from notifications.ledger.views import attachments, cancelling, notices, referring
 
 urlpatterns = [
@@ -11,4 +10,3 @@ urlpatterns = [
     path("notices/<uuid:pk>/review/", referring.refer_notice, name="refer-notice"),
     path("notices/<uuid:pk>/attachments/<int:number>/", attachments.download, name="notice-attachment"),
 ]
-navigation = [MenuItem(Section.LOOK_UP, "Notices", "notices")]

@@ -1,13 +1,23 @@
+"""The menu item, search results and banner for mailings."""
+
 from collections.abc import Iterator
 
 from django.urls import reverse
 
-from notifications.core import times
+from notifications.core import banners, navigation, search, times
 from notifications.core.ids import parse_id
+from notifications.core.navigation import MenuItem, Section
 from notifications.core.search import MOST_OF_A_KIND, Hit
 from notifications.mailings.models import Mailing, Upload
+from notifications.mailings.views.mailings import warnings
+
+navigation.register(
+    MenuItem(Section.WRITE, "Mailings", "mailings", place=3),
+)
+banners.register(warnings)
 
 
+@search.register
 def mailings(text: str) -> Iterator[Hit]:
     pk = parse_id(text)
     found = Mailing.objects.filter(pk=pk) if pk else Mailing.objects.filter(name__icontains=text)

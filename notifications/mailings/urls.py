@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from notifications.mailings.views import files, mailings
 
 urlpatterns = [
@@ -23,4 +22,3 @@ urlpatterns = [
     path("mailings/files/<uuid:pk>/discard/", files.discard, name="discard-mailing-file"),
     path("mailings/files/<uuid:pk>/confirm/", files.confirm, name="confirm-mailing-file"),
 ]
-navigation = [MenuItem(Section.WRITE, "Mailings", "mailings")]

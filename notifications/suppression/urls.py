@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from notifications.suppression.views import actions, imports, lists, rules
 
 urlpatterns = [
@@ -32,8 +31,4 @@ urlpatterns = [
         "reject-suppression-rules",
     ),
     path("suppression-rules/<int:version>/withdraw/", rules.withdraw, name="withdraw-suppression-rules"),
-]
-navigation = [
-    MenuItem(Section.LOOK_UP, "Suppressions", "suppressions"),
-    MenuItem(Section.COMPLIANCE, "Suppression rules", "suppression-rules", place=1),
 ]

@@ -1,13 +1,22 @@
+"""The menu item and search results for webhooks."""
+
 import re
 from collections.abc import Iterator
 from uuid import UUID
 
 from django.urls import reverse
 
+from notifications.core import navigation, search
 from notifications.core.ids import parse_id
+from notifications.core.navigation import MenuItem, Section
 from notifications.core.search import MOST_OF_A_KIND, Hit
 from notifications.webhooks import feed
 from notifications.webhooks.models import Delivery, Endpoint
+
+navigation.register(
+    MenuItem(Section.SET_UP, "Webhooks", "webhooks", place=3),
+)
+
 
 _EVENT_ID = re.compile(r"evt_([0-9a-f]{32})_([0-9]{1,9})")
 
@@ -24,6 +33,7 @@ def _of_event(event: feed.Event) -> Iterator[Hit]:
             yield Hit("Webhook", f"Its delivery to {endpoint.name}", url, each.get_state_display())
 
 
+@search.register
 def events(text: str) -> Iterator[Hit]:
     named = _EVENT_ID.fullmatch(text.lower())
     # A test event is in no feed, and has its delivery's id.

@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from notifications.webhooks.views import actions, lists
 
 urlpatterns = [
@@ -18,4 +17,3 @@ urlpatterns = [
     path("webhooks/deliveries/<uuid:pk>/", lists.delivery, name="webhook-delivery"),
     path("webhooks/deliveries/<uuid:pk>/replay/", actions.replay, name="replay-webhook-delivery"),
 ]
-navigation = [MenuItem(Section.SET_UP, "Webhooks", "webhooks")]

@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from reconcile.alerts import views
 
 urlpatterns = [
@@ -12,4 +11,3 @@ urlpatterns = [
     path("alerts/destinations/<uuid:pk>/rotate/", views.rotate_secret, name="rotate-alert-secret"),
     path("alerts/destinations/<uuid:pk>/remove/", views.remove, name="remove-alert-destination"),
 ]
-navigation = [MenuItem(Section.WATCH, "Alerts", "alerts", place=1)]

@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from reconcile.provider_status import replies, views
 from reconcile.provider_status.unsubscribe import unsubscribe
 
@@ -16,9 +15,4 @@ urlpatterns = [
     path("replies/reveal/", replies.reveal, name="reveal-replies"),
     path("replies/suppress/", replies.suppress, name="suppress-replies"),
     path("replies/dismiss/", replies.dismiss, name="dismiss-replies"),
-]
-navigation = [
-    MenuItem(Section.WATCH, "Replies", "replies", place=1),
-    MenuItem(Section.DELIVERY, "Providers", "providers"),
-    MenuItem(Section.DELIVERY, "Inbox", "inbox", place=1),
 ]

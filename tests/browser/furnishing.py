@@ -15,7 +15,7 @@ from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import Role
 from notifications.content.models import Template
 from notifications.content.services import save_draft
-from notifications.core import clock
+from notifications.core import banners, clock
 from notifications.core.audit.services import COMMAND_LINE, SYSTEM
 from notifications.ledger.unsubscribe_links import url_for
 from notifications.mailings.models import Mailing
@@ -225,7 +225,7 @@ def errors(world, tour, settings):
         tour.post(Client(), "/accounts/login/", status=429)
     broken = world.browser("operator")
     broken.raise_request_exception = False
-    with override_settings(WARNINGS=["nothing.by.this.name"]):
+    with patch.object(banners, "sources", [lambda: 1 / 0]):
         tour.get(broken, "/notices/", status=500)
 
 

@@ -13,8 +13,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.http import StreamingHttpResponse
 from django.urls import URLResolver, get_resolver
-from django.utils.module_loading import import_string
 
+from noticeledger.api.root import ROUTERS
 from noticeledger.web import downloads, temporary, uploads
 from noticeledger.web.refusals import RequestRefused
 
@@ -40,7 +40,7 @@ def answers_with_a_file(view):
 
 def test_the_list_of_downloads_names_every_view_that_answers_with_a_file(settings):
     found = dict(views(get_resolver().url_patterns))
-    for router in map(import_string, settings.API_ROUTERS):
+    for router in ROUTERS:
         for path in router.path_operations.values():
             found |= {each.view_func.__name__: each.view_func for each in path.operations}
     assert {name for name, view in found.items() if answers_with_a_file(view)} == settings.DOWNLOADS

@@ -1,6 +1,6 @@
 """Reading the audit trail: its filters, and its exports."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -32,6 +32,9 @@ _COLUMNS = (
     "detail",
 )
 _EXPORT_BATCH = 2000
+
+NameLookup = Callable[[Iterable[str]], dict[str, str]]
+_name_lookups: dict[str, NameLookup] = {}
 
 
 def _distinct(column: str) -> str:
@@ -131,3 +134,17 @@ def _cells(row: dict[str, Any]) -> list[object]:
     return list(
         (row | {"at": row["at"].isoformat(), "detail": orjson.dumps(row["detail"]).decode()}).values()
     )
+
+
+def register_object_names(kind: str, look_up: NameLookup) -> None:
+    """Have the trail show objects of this kind by name. `look_up` maps their ids to names."""
+    _name_lookups[kind] = look_up
+
+
+def object_names(events: list[AuditEvent]) -> dict[tuple[str, str], str]:
+    """What the events' objects are called today, by kind and id."""
+    return {
+        (kind, key): name
+        for kind, look_up in _name_lookups.items()
+        for key, name in look_up({event.object_id for event in events if event.object_kind == kind}).items()
+    }

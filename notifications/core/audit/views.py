@@ -3,11 +3,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import NoReverseMatch, reverse
-from django.utils.module_loading import import_string
 from django.views.decorators.http import require_POST
 
 from notifications.core import times
@@ -50,15 +48,6 @@ def _object_url(request: HttpRequest, event: AuditEvent) -> str:
     return url if may_follow(request, url) else ""
 
 
-def _names(events: list[AuditEvent]) -> dict[tuple[str, str], str]:
-    """What the objects are called today, by kind and id."""
-    return {
-        (kind, key): name
-        for kind, path in settings.OBJECT_NAMES.items()
-        for key, name in import_string(path)({e.object_id for e in events if e.object_kind == kind}).items()
-    }
-
-
 def _shown(event: AuditEvent, name: str, value: object) -> object:
     if name in ("kind", "cause", "reason", "resolution") and isinstance(value, str):
         return value.replace("_", " ")
@@ -77,7 +66,7 @@ def _shown(event: AuditEvent, name: str, value: object) -> object:
 def events(request: HttpRequest) -> HttpResponse:
     filters = selectors.Filters(request.GET)
     page = page_of(filters.events(), request)
-    notes, names = selectors.notes_of(page.rows), _names(page.rows)
+    notes, names = selectors.notes_of(page.rows), selectors.object_names(page.rows)
     rows = [
         Row(
             event,

@@ -1,6 +1,5 @@
 from django.urls import path
 
-from notifications.core.navigation import MenuItem, Section
 from notifications.ledger.routing.views import controls, observation, overview
 
 _PROVIDER = "sending/provider/<str:name>/"
@@ -19,4 +18,3 @@ urlpatterns = [
     path(f"{_TEMPLATE}resume/", controls.resume, name="resume-template"),
     path(f"{_TEMPLATE}route/", controls.route, name="route-template"),
 ]
-navigation = [MenuItem(Section.DELIVERY, "Pauses and routes", "sending")]

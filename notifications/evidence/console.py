@@ -1,0 +1,13 @@
+"""The menu items and banner for evidence."""
+
+from notifications.core import banners, navigation
+from notifications.core.navigation import MenuItem, Section
+from notifications.evidence.views import integrity
+
+navigation.register(
+    MenuItem(Section.COMPLIANCE, "Integrity", "integrity", place=2),
+    MenuItem(Section.COMPLIANCE, "Check a pack", "check-pack", place=3),
+    MenuItem(Section.COMPLIANCE, "Legal holds", "holds", place=4),
+    MenuItem(Section.COMPLIANCE, "Privacy", "privacy", place=5),
+)
+banners.register(integrity.warnings)
