@@ -13,7 +13,7 @@ from noticeledger.database.config import database_settings
 from notifications.core import logs
 from notifications.core.encryption.keys import Keys, derive, load_keys
 from notifications.core.errors import SetupError
-from notifications.webhooks.posting import addresses
+from notifications.webhooks import guard
 
 django_stubs_ext.monkeypatch()
 
@@ -29,7 +29,7 @@ SEALS_URL = os.environ.get("NOTICELEDGER_SEALS_URL", "")
 SEALS_SECRETS = os.environ.get("NOTICELEDGER_SEALS_SECRET", "").split()
 VERIFY_DAYS = environment.whole_number("NOTICELEDGER_VERIFY_DAYS", default=7, least=0, most=365)
 # The private networks that webhooks may be posted to.
-WEBHOOK_NETWORKS = addresses.parse_networks(os.environ.get("NOTICELEDGER_WEBHOOK_NETWORKS", ""))
+WEBHOOK_NETWORKS = guard.parse_networks(os.environ.get("NOTICELEDGER_WEBHOOK_NETWORKS", ""))
 LAST_SEND_FILE = str(DATA_FOLDER / "last-send")
 SENT_FOLDER = str(DATA_FOLDER / "sent")
 # A copy of each template's proof, by which an older one that is put back in the database shows.
@@ -40,7 +40,7 @@ LOCAL_URL_FILE = DATA_FOLDER / "local-url"
 JOBS = {"send": "notifications.ledger.sending.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
 # Run once a minute, by whichever worker is free.
 SCHEDULES = [
-    "reconcile.alerts.watching.step",
+    "reconcile.alerts.services.step",
     "notifications.webhooks.tasks.prune",
     "notifications.ledger.revisions.tasks.record_releases",
 ]

@@ -16,7 +16,7 @@ from notifications.ledger.sending import rate_limits, throttles
 from notifications.ledger.sending.exchange import Returned
 from notifications.mailings.sending import enqueue
 from notifications.providers.base import Feed, Page, Provider, Report
-from notifications.webhooks.delivering import Deliverer
+from notifications.webhooks.job import WebhookJob
 from reconcile.inbox import applying, feeds, storing
 from reconcile.inbox.models import Bookmark
 from reconcile.recovery.searcher import Searcher
@@ -40,7 +40,7 @@ class Reconciler(Searcher):
         self._lock_timeout = LockTimeout(_LOCK_SECONDS)
         self._pages: deque[tuple[Bookmark, Page]] = deque()
         self._next_round = self._next_feeding = 0.0
-        self._webhooks = Deliverer(wake=lambda: self.network.post(Returned("", [], call_ended=False)))
+        self._webhooks = WebhookJob(wake=lambda: self.network.post(Returned("", [], call_ended=False)))
 
     @property
     def busy(self) -> bool:

@@ -36,7 +36,7 @@ def prepare_database(*, upgrade: bool = True) -> None:
     if sql.fetch("SELECT current_setting('server_version_num')::int / 10000")[0][0] < OLDEST_VERSION:
         raise SetupError(f"The database server must be PostgreSQL {OLDEST_VERSION} or later.")
     with _start_up_lock():
-        detection.refuse_half_a_restore()
+        detection.refuse_unfinished_restore()
         executor = MigrationExecutor(connection)
         _refuse_a_newer_database(executor)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):

@@ -11,20 +11,20 @@ from notifications.core.forms import DatedFilter, choice_filter
 from notifications.core.ids import first_id_at
 from notifications.core.labels import CHANNELS, STATES
 from notifications.ledger.models import Attempt, Notice
-from notifications.ledger.stats.enums import DELIVERY_BANDS, Measure, Way, band_keys
+from notifications.ledger.stats.enums import DELIVERY_BANDS, Measure, UnknownOutcome, band_keys
 from notifications.ledger.stats.models import Mark
 
 OUTCOMES: dict[str, str] = {state: STATES[state].label for state in State}
 WAYS: dict[str, str] = {
-    Way.CHECKING: "Still being checked",
-    Way.IN_REVIEW: "Waiting for a person",
-    Way.LATE_REPLY: "Settled by a late reply",
-    Way.WEBHOOK: "Settled by a webhook",
-    Way.REPLAY: "Settled by a replay",
-    Way.SEARCH: "Settled by a search",
-    Way.OTHER_EVIDENCE: "Settled by other evidence",
-    Way.PERSON: "Decided by a person",
-    Way.POLICY: "Decided by the policy",
+    UnknownOutcome.CHECKING: "Still being checked",
+    UnknownOutcome.IN_REVIEW: "Waiting for a person",
+    UnknownOutcome.LATE_REPLY: "Settled by a late reply",
+    UnknownOutcome.WEBHOOK: "Settled by a webhook",
+    UnknownOutcome.REPLAY: "Settled by a replay",
+    UnknownOutcome.SEARCH: "Settled by a search",
+    UnknownOutcome.OTHER_EVIDENCE: "Settled by other evidence",
+    UnknownOutcome.PERSON: "Decided by a person",
+    UnknownOutcome.POLICY: "Decided by the policy",
 }
 DELIVERY_TIMES = dict(
     zip(

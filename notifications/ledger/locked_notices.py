@@ -20,9 +20,9 @@ from notifications.ledger import events, models
 from notifications.ledger.routing import snapshot
 from notifications.ledger.rules import duties, policy
 from notifications.ledger.rules.records import Attempt, Case, Duty, Notice, Observation
-from notifications.ledger.stats.counting import Changes
+from notifications.ledger.stats.changes import Changes
 from notifications.providers.base import Report
-from notifications.webhooks import recording
+from notifications.webhooks import feed
 
 log = structlog.get_logger()
 
@@ -246,7 +246,7 @@ class Book:
                 *events.of_cases(self._all_cases(), self._cases.as_read),
                 *events.of_notices(self.notices.values(), self._notices.as_read),
             ]
-            recording.record(news, self.now)
+            feed.record(news, self.now)
             moved = [(a, old) for a in attempts if (old := self._attempts.as_read(a, "state")) != a.state]
             transaction.on_commit(partial(self._announce, moved), robust=True)
         if relatives := self._relatives_with_news():

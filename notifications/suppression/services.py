@@ -21,7 +21,7 @@ from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.suppression import rules
 from notifications.suppression.models import NO_ORIGIN, SECOND_HAND, Kind, Scope
-from notifications.webhooks import kinds, recording
+from notifications.webhooks import event_types, feed
 
 # The time of grounds that give none. They never undo a lift.
 UNDATED = datetime.min.replace(tzinfo=UTC)
@@ -144,7 +144,7 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
             encrypted.add_record(key, {"address": item.address, "note": item.note})
         if outcomes[index] is Outcome.ADDED:
             facts = (item.channel, item.reason, item.scope, item.notice_id, import_id)
-            news.append((kinds.SUPPRESSION_ADDED, key, *facts))
+            news.append((event_types.SUPPRESSION_ADDED, key, *facts))
         if not import_id:
             detail = {"channel": item.channel, "reason": item.reason, "scope": item.scope}
             # A recipient's own words are shown only when the address is revealed.
@@ -157,7 +157,7 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
         )
     encrypted.store()
     audit.record(by, entries)
-    recording.record(news, now)
+    feed.record(news, now)
     return outcomes[:given]
 
 
@@ -256,8 +256,8 @@ def lift_active(ids: Collection[UUID], *, note: str, by: Actor, undo: bool = Fal
         [now, by.name, undo, lifted, audit.record(by, entries)],
     )
     # The successors come first, so that a copy which follows the feed never shows the address as free.
-    news = [(kinds.SUPPRESSION_ADDED, *row) for row in sql.fetch(_SUCCESSORS, [lifted])]
-    recording.record(news + [(kinds.SUPPRESSION_LIFTED, *row) for row in active], now)
+    news = [(event_types.SUPPRESSION_ADDED, *row) for row in sql.fetch(_SUCCESSORS, [lifted])]
+    feed.record(news + [(event_types.SUPPRESSION_LIFTED, *row) for row in active], now)
     return lifted
 
 

@@ -12,7 +12,7 @@ from notifications.core.api import MAX_PAGE_SIZE, Problem, problem, refuse_unkno
 from notifications.core.enums import Channel, Reason, Status
 from notifications.core.errors import Refused
 from notifications.webhooks import feed
-from notifications.webhooks.kinds import TYPES
+from notifications.webhooks.event_types import TYPES
 
 router = Router(tags=["Events"])
 EventType = StrEnum("EventType", {kind: kind for kind in TYPES})  # type: ignore[misc]

@@ -5,7 +5,7 @@ by. Numbers also never fall below the time in microseconds, so a restored databa
 cursor from the lost period names no event, and a receiver's "highest wins" still holds.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
@@ -15,8 +15,8 @@ import orjson
 
 from notifications.core import clock, sql
 from notifications.core.errors import Refused
-from notifications.core.ids import milliseconds_of
-from notifications.webhooks.kinds import FIELDS
+from notifications.core.ids import milliseconds_of, new_id
+from notifications.webhooks.event_types import FIELDS
 from notifications.webhooks.models import Extent
 
 RETENTION = timedelta(days=30)
@@ -209,3 +209,16 @@ def follow(cursor: int | None, limit: int, types: Collection[str] | None = None)
                 last_before(cursor),
             )
         return read(cursor, limit, types)
+
+
+# A type, and then the values that `kinds.FIELDS` names.
+EventValues = tuple[object, ...]
+
+
+def record(lines: Sequence[EventValues], now: datetime) -> None:
+    """Call with the subjects locked, so that the events about each are stored in the order of its changes."""
+    if lines:
+        sql.execute(
+            "INSERT INTO events_batch (token, at, size, lines) VALUES (%s, %s, %s, %b)",
+            [new_id(now), now, len(lines), orjson.dumps(lines)],
+        )

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from notifications.core.forms import DatedFilter, choice_filter, explained
-from notifications.webhooks.kinds import TYPES
+from notifications.webhooks.event_types import TYPES
 from notifications.webhooks.models import Delivery
 
 

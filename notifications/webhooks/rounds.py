@@ -18,11 +18,10 @@ from notifications.core import clock, sql
 from notifications.core.audit import services as audit
 from notifications.core.ids import new_id
 from notifications.core.isolation import report_item_error
-from notifications.webhooks import feed
+from notifications.webhooks import credentials, feed
+from notifications.webhooks.client import PostResult, Target
 from notifications.webhooks.feed import Event
 from notifications.webhooks.models import Delivery, Endpoint
-from notifications.webhooks.posting import stored
-from notifications.webhooks.posting.poster import Result, Target
 
 log = structlog.get_logger()
 
@@ -51,11 +50,11 @@ class Post:
     event: Event
     # Set for a retry.
     delivery: Delivery | None = None
-    result: Result | None = None
+    result: PostResult | None = None
 
 
 @dataclass(slots=True)
-class Stretch:
+class FeedRange:
     """The posts for a stretch of the feed, and the position that it ends at."""
 
     posts: list[Post]
@@ -74,9 +73,9 @@ class Round:
     target: Target
     # On `time.monotonic`, from before the lease began.
     claimed: float
-    new: Stretch
+    new: FeedRange
     retries: list[Post]
-    replay: Stretch
+    replay: FeedRange
     posts: list[Post] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -118,7 +117,7 @@ def claim(sizes: dict[UUID, int], usual_size: int, busy: list[UUID]) -> list[Rou
 
 
 def _gather(endpoint: Endpoint, size: int, claimed: float, now: datetime) -> Round:
-    target = stored.target(stored.read(endpoint.id), settings.WEBHOOK_NETWORKS)
+    target = credentials.target(credentials.read(endpoint.id), settings.WEBHOOK_NETWORKS)
     _pass_what_is_gone(endpoint)
     # Retries and a replay each have a share, so that a steady flow of new events starves neither. The single
     # try of a failing endpoint is a new event if there is one: the trouble may lie with the old one.
@@ -139,12 +138,12 @@ def _pass_what_is_gone(endpoint: Endpoint) -> None:
             audit.record(audit.SYSTEM, [audit.Entry("webhook.missed_events", "webhook", endpoint.id, detail)])
 
 
-def _stretch(endpoint: Endpoint, after: int, size: int, through: int | None = None) -> Stretch:
+def _stretch(endpoint: Endpoint, after: int, size: int, through: int | None = None) -> FeedRange:
     if size <= 0 or (through is not None and after >= through):
-        return Stretch([], after)
+        return FeedRange([], after)
     page = feed.read(after, size, endpoint.types, through)
     end = page.position if page.more or through is None else through
-    return Stretch([Post(event) for event in page.events], end, page.more)
+    return FeedRange([Post(event) for event in page.events], end, page.more)
 
 
 def _retries(endpoint: Endpoint, size: int, now: datetime) -> list[Post]:
@@ -155,7 +154,7 @@ def _retries(endpoint: Endpoint, size: int, now: datetime) -> list[Post]:
     return [Post(events[each.sequence], each) for each in due if each.sequence in events]
 
 
-def as_try(result: Result, now: datetime) -> list[Any]:
+def as_try(result: PostResult, now: datetime) -> list[Any]:
     return [int(now.timestamp()), result.remark, result.milliseconds]
 
 
@@ -210,7 +209,7 @@ def _back_off(failing_for: timedelta, longest: timedelta) -> timedelta:
     return min(max(failing_for, _SHORTEST_WAIT), longest)
 
 
-def _judge(endpoint: Endpoint, results: list[Result], now: datetime) -> None:
+def _judge(endpoint: Endpoint, results: list[PostResult], now: datetime) -> None:
     rest = timedelta(seconds=max(result.retry_after or 0 for result in results))
     if any(result.ok for result in results):
         endpoint.failing_since, endpoint.fault = None, ""

@@ -15,18 +15,17 @@ from notifications.core.encryption.records import destroy
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.core.locks import Lock
-from notifications.webhooks import feed, kinds, rounds
-from notifications.webhooks.delivering import encode
+from notifications.webhooks import credentials, event_types, feed, rounds
+from notifications.webhooks.client import PostResult, post_once
+from notifications.webhooks.job import encode
 from notifications.webhooks.models import Delivery, Endpoint
-from notifications.webhooks.posting import stored
-from notifications.webhooks.posting.poster import Result, post_once
 
 MOST_ENDPOINTS = 20
 
 
 def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoint, str]:
     """It gets the events from now on. Returns it with its secret."""
-    metadata = {**stored.located(url, settings.WEBHOOK_NETWORKS), "secret": stored.new_secret()}
+    metadata = {**credentials.located(url, settings.WEBHOOK_NETWORKS), "secret": credentials.new_secret()}
     position = _present()
     with transaction.atomic():
         now = clock.now()
@@ -37,7 +36,7 @@ def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoi
         if Endpoint.objects.count() >= MOST_ENDPOINTS:
             raise Refused(f"There are at most {MOST_ENDPOINTS} endpoints. Remove one, or read the feed.")
         endpoint.save()
-        stored.write(endpoint.id, metadata)
+        credentials.write(endpoint.id, metadata)
         _record("added", endpoint, by, host=metadata["name"], types=endpoint.types)
     return endpoint, metadata["secret"]
 
@@ -50,8 +49,8 @@ def edit(key: UUID, *, name: str, url: str, types: Sequence[str], by: Actor) -> 
     _check_name(endpoint)
     moved = {}
     if url:
-        metadata = {**stored.read(key), **stored.located(url, settings.WEBHOOK_NETWORKS)}
-        stored.write(key, metadata)
+        metadata = {**credentials.read(key), **credentials.located(url, settings.WEBHOOK_NETWORKS)}
+        credentials.write(key, metadata)
         moved = {"host": metadata["name"]}
     endpoint.save()
     _record("changed", endpoint, by, types=endpoint.types, **moved)
@@ -88,16 +87,16 @@ def remove(key: UUID, *, by: Actor) -> None:
 @transaction.atomic
 def rotate_secret(key: UUID, *, overlap: bool = True, by: Actor) -> str:
     _record("secret_rotated", _locked(key), by, overlap=overlap)
-    return stored.rotate_secret(key, overlap=overlap)
+    return credentials.rotate_secret(key, overlap=overlap)
 
 
 def test_payload(key: UUID, at: datetime) -> dict[str, Any]:
-    return {"id": f"evt_{key.hex}_0", "type": kinds.TEST, "timestamp": at, "sequence": 0, "data": {}}
+    return {"id": f"evt_{key.hex}_0", "type": event_types.TEST, "timestamp": at, "sequence": 0, "data": {}}
 
 
-def send_test(endpoint: Endpoint, *, by: Actor) -> Result:
+def send_test(endpoint: Endpoint, *, by: Actor) -> PostResult:
     """Post a test event now, once. If it is taken, a failing endpoint's wait is over."""
-    target, now = stored.target(stored.read(endpoint.id), settings.WEBHOOK_NETWORKS), clock.now()
+    target, now = credentials.target(credentials.read(endpoint.id), settings.WEBHOOK_NETWORKS), clock.now()
     key = new_id(now)
     payload = test_payload(key, now)
     _record("tested", endpoint, by)
@@ -105,7 +104,7 @@ def send_test(endpoint: Endpoint, *, by: Actor) -> Result:
     Delivery.objects.create(
         id=key,
         endpoint_id=endpoint.id,
-        type=kinds.TEST,
+        type=event_types.TEST,
         state=Delivery.State.DELIVERED if result.ok else Delivery.State.GIVEN_UP,
         began_at=now,
         try_count=1,

@@ -13,14 +13,14 @@ from notifications.evidence.views import integrity
 from notifications.jobs import failures, leases
 from notifications.ledger.revisions import alerts as template_alerts
 from notifications.ledger.rules.enums import Cause
-from notifications.ledger.stats import backlog, store
+from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, Span
 from notifications.ledger.stats.models import Tally
 from notifications.mailings import services
-from notifications.webhooks import health
+from notifications.webhooks import selectors
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.inbox import replies
-from reconcile.recovery import status
+from reconcile.recovery import selectors as recovery_selectors
 
 _FEWEST_REFUSALS = 50
 _OUT_OF_CHECKS = (Cause.SUBMISSION_UNKNOWN, Cause.UNCONFIRMED)
@@ -34,13 +34,13 @@ def many(count: int, noun: str) -> str:
 
 def tallies_since(measure: Measure, moment: datetime) -> QuerySet[Tally]:
     """The rows that hold anything from after this moment."""
-    return store.rows(measure, Span.FIVE_MINUTES).filter(
+    return tallies.rows(measure, Span.FIVE_MINUTES).filter(
         start__gt=moment - timedelta(seconds=Span.FIVE_MINUTES)
     )
 
 
 def went_back(now: datetime) -> Iterator[Condition]:
-    for banner in status.warnings():
+    for banner in recovery_selectors.warnings():
         yield Condition(Kind.WENT_BACK, "", banner.text, banner.url)
 
 
@@ -98,12 +98,12 @@ def waiting_replies(now: datetime) -> Iterator[Condition]:
 
 
 def _open_cases(*causes: Cause) -> QuerySet[Tally]:
-    return store.rows(Measure.OPEN_CASE).filter(key__in=causes)
+    return tallies.rows(Measure.OPEN_CASE).filter(key__in=causes)
 
 
 def out_of_checks(now: datetime) -> Iterator[Condition]:
     # By cases, so that a missing receipt which the policy settles by itself wakes nobody.
-    for provider, count in (+store.summed(_open_cases(*_OUT_OF_CHECKS), "provider")).items():
+    for provider, count in (+tallies.summed(_open_cases(*_OUT_OF_CHECKS), "provider")).items():
         summary = f"{many(count, 'case')} waiting for a person."
         yield Condition(
             Kind.BUDGETS_EXHAUSTED, provider, summary, reverse("review", query={"provider": provider})
@@ -111,7 +111,7 @@ def out_of_checks(now: datetime) -> Iterator[Condition]:
 
 
 def missed_deadlines(now: datetime) -> Iterator[Condition]:
-    if count := store.summed(_open_cases(Cause.DEADLINE_MISSED), "key").total():
+    if count := tallies.summed(_open_cases(Cause.DEADLINE_MISSED), "key").total():
         summary = f"{many(count, 'notice')} had no proof of delivery in time."
         path = reverse("review", query={"cause": Cause.DEADLINE_MISSED.value})
         yield Condition(Kind.DEADLINE_MISSED, "", summary, path)
@@ -119,7 +119,7 @@ def missed_deadlines(now: datetime) -> Iterator[Condition]:
 
 def overdue(now: datetime) -> Iterator[Condition]:
     """A notice that a pause holds opens no case, so the queue is looked at too."""
-    if count := store.summed(_open_cases(Cause.OVERDUE), "key").total():
+    if count := tallies.summed(_open_cases(Cause.OVERDUE), "key").total():
         summary = f"{many(count, 'notice')} waited more than 24 hours to be sent or checked."
         yield Condition(Kind.OVERDUE, "", summary, reverse("review", query={"cause": Cause.OVERDUE.value}))
     elif min(backlog.due_since(now).values(), default=now) < now - _OVERDUE_AFTER:
@@ -128,7 +128,7 @@ def overdue(now: datetime) -> Iterator[Condition]:
 
 
 def refusals(now: datetime) -> Iterator[Condition]:
-    codes = store.summed(tallies_since(Measure.REFUSAL, now - timedelta(minutes=5)), "key")
+    codes = tallies.summed(tallies_since(Measure.REFUSAL, now - timedelta(minutes=5)), "key")
     if codes.total() >= _FEWEST_REFUSALS:
         by_code = ", ".join(f"{count:,} with status {code}" for code, count in codes.most_common())
         yield Condition(
@@ -137,5 +137,5 @@ def refusals(now: datetime) -> Iterator[Condition]:
 
 
 def endpoints(now: datetime) -> Iterator[Condition]:
-    for endpoint, summary in health.in_trouble(now):
+    for endpoint, summary in selectors.in_trouble(now):
         yield Condition(Kind.ENDPOINT_FAILING, endpoint.name, summary, reverse("webhook", args=[endpoint.id]))

@@ -12,7 +12,7 @@ from notifications.core import clock
 from notifications.core.encryption.records import decrypt_records
 from notifications.jobs.steps import Step, StepFailed
 from notifications.jobs.tasks import scheduled_task
-from reconcile.alerts import routes
+from reconcile.alerts import delivery
 from reconcile.alerts.models import Destination, Dispatch
 
 log = structlog.get_logger()
@@ -20,7 +20,7 @@ log = structlog.get_logger()
 GIVE_UP_AFTER = timedelta(hours=24)
 _SHORTEST_WAIT = timedelta(seconds=30)
 _LONGEST_WAIT = timedelta(minutes=5)
-_LEASE = timedelta(seconds=routes.LONGEST_TRY_SECONDS + 30)
+_LEASE = timedelta(seconds=delivery.LONGEST_TRY_SECONDS + 30)
 # The task borrows a worker that the jobs need for handing over, so it starts no try after this long.
 _SLICE_SECONDS = 5
 _TASK = "reconcile.alerts.delivering.deliver"
@@ -78,8 +78,8 @@ def _claim() -> Dispatch | None:
     return None
 
 
-def _try(dispatch: Dispatch) -> routes.Result:
-    route = routes.by_mail if dispatch.destination.route == Destination.Route.MAIL else routes.by_webhook
+def _try(dispatch: Dispatch) -> delivery.Result:
+    route = delivery.by_mail if dispatch.destination.route == Destination.Route.MAIL else delivery.by_webhook
     try:
         return route(dispatch, decrypt_records([dispatch.destination_id])[dispatch.destination_id].metadata)
     except Exception:

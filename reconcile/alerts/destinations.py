@@ -13,8 +13,8 @@ from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
-from notifications.webhooks.posting import stored
-from reconcile.alerts import delivering, routes, watching
+from notifications.webhooks import credentials
+from reconcile.alerts import delivering, delivery, services
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert, Destination, Dispatch
 
@@ -47,16 +47,21 @@ def listed() -> list[Listed]:
 
 def add_webhook(*, url: str, by: Actor) -> str:
     """Return the secret that its requests are signed with."""
-    secret = stored.new_secret()
-    _add(Destination.Route.WEBHOOK, {**stored.located(url, routes.networks()), "secret": secret}, "url", by)
+    secret = credentials.new_secret()
+    _add(
+        Destination.Route.WEBHOOK,
+        {**credentials.located(url, delivery.networks()), "secret": secret},
+        "url",
+        by,
+    )
     return secret
 
 
 @transaction.atomic
 def rotate_secret(destination: Destination, *, by: Actor) -> str:
     """Return a webhook's new secret. The one before it signs too, for a day."""
-    watching.take_turn()
-    secret = stored.rotate_secret(destination.id)
+    services.take_turn()
+    secret = credentials.rotate_secret(destination.id)
     _record("secret_rotated", destination, by)
     return secret
 
@@ -72,7 +77,7 @@ def add_mail(*, to: str, sender: str, by: Actor) -> None:
 
 @transaction.atomic
 def _add(route: Destination.Route, metadata: dict[str, str], address: str, by: Actor) -> None:
-    watching.take_turn()
+    services.take_turn()
     others = decrypt_records(list(Destination.objects.values_list("id", flat=True))).values()
     if any(other.metadata.get(address) == metadata[address] for other in others):
         raise Refused("Alerts already go there.", field=address)
@@ -80,15 +85,15 @@ def _add(route: Destination.Route, metadata: dict[str, str], address: str, by: A
         raise Refused(f"Alerts go to at most {MOST_DESTINATIONS} places. Remove one, or use a mailing list.")
     now = clock.now()
     destination = Destination.objects.create(id=new_id(now), route=route, free_at=now)
-    stored.write(destination.id, metadata)
-    watching.queue(watching.open_alerts(), [destination], Dispatch.Event.RAISED, now)
+    credentials.write(destination.id, metadata)
+    services.queue(services.open_alerts(), [destination], Dispatch.Event.RAISED, now)
     delivering.start()
     _record("added", destination, by)
 
 
 @transaction.atomic
 def remove(destination: Destination, *, by: Actor) -> None:
-    watching.take_turn()
+    services.take_turn()
     _record("removed", destination, by)
     EncryptedRecord.objects.filter(id=destination.id).delete()
     delivering.PASSING_ON.forget(str(destination.id))
@@ -101,7 +106,7 @@ def send_test(destination: Destination, *, by: Actor) -> None:
     alert = Alert.objects.create(
         id=new_id(now), kind=Kind.TEST, summary=f"{by.name} asked for it.", raised_at=now, cleared_at=now
     )
-    watching.queue([alert], [destination], Dispatch.Event.RAISED, now)
+    services.queue([alert], [destination], Dispatch.Event.RAISED, now)
     delivering.start()
     _record("tested", destination, by)
 

@@ -55,7 +55,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class About:
+class Description:
     name: str
     # `{}` stands for the alert's subject.
     title: str
@@ -64,8 +64,8 @@ class About:
     link: str
 
 
-ABOUT: dict[str, About] = {
-    Kind.PROVIDER_PAUSED: About(
+DESCRIPTIONS: dict[str, Description] = {
+    Kind.PROVIDER_PAUSED: Description(
         "Provider paused",
         "“{}” is paused",
         "bad",
@@ -73,91 +73,91 @@ ABOUT: dict[str, About] = {
         " Find the cause, and resume it when it is well.",
         "See the pause",
     ),
-    Kind.MAILING_PAUSED: About(
+    Kind.MAILING_PAUSED: Description(
         "Mailing paused",
         "A mailing has paused itself",
         "bad",
         "Its remaining recipients are not told until a person acts. Mend the cause and resume it, or cancel it.",
         "See the mailing",
     ),
-    Kind.STUCK: About(
+    Kind.STUCK: Description(
         "Attempts stuck",
         "Attempts with “{}” are stuck",
         "warn",
         "They may have arrived, so do not send them again. Checks go on, and a case opens if they find nothing.",
         "See the notices",
     ),
-    Kind.BUDGETS_EXHAUSTED: About(
+    Kind.BUDGETS_EXHAUSTED: Description(
         "Checks ran out",
         "Checks with “{}” ran out without an answer",
         "review",
         "They may have arrived. Compare them with the provider's own records before you decide.",
         "Review the cases",
     ),
-    Kind.FAILURES_ROSE: About(
+    Kind.FAILURES_ROSE: Description(
         "Failures rose",
         "Permanent failures with “{}” have risen",
         "bad",
         "Look at the reasons. If one template or list is the cause, pause that template.",
         "See the notices",
     ),
-    Kind.FAILURES_STOPPED: About(
+    Kind.FAILURES_STOPPED: Description(
         "Failure reports stopped",
         "“{}” has stopped reporting permanent failures",
         "warn",
         "Its bounce reports may no longer be reaching us. Check its webhook and its feeds.",
         "Go to the provider",
     ),
-    Kind.SILENT_WEBHOOK: About(
+    Kind.SILENT_WEBHOOK: Description(
         "Webhook silent",
         "The webhook of “{}” is silent",
         "warn",
         "Check the webhook's address and secret at the provider, and that it includes delivery events.",
         "Go to the provider",
     ),
-    Kind.DEADLINE_MISSED: About(
+    Kind.DEADLINE_MISSED: Description(
         "Deadline missed",
         "Notices have missed their deadline",
         "review",
         "They may still have arrived. Decide whether to reach the recipients another way.",
         "Review the cases",
     ),
-    Kind.OVERDUE: About(
+    Kind.OVERDUE: Description(
         "A day behind",
         "Notices are a day behind",
         "review",
         "Look for a pause, a channel with no provider, or lookups that keep failing.",
         "See what waits",
     ),
-    Kind.INTAKE_REFUSED: About(
+    Kind.INTAKE_REFUSED: Description(
         "Notices refused",
         "The API is refusing many notices",
         "warn",
         "A refused notice is not stored or sent. The caller was told why, and must post it again.",
         "",
     ),
-    Kind.ENDPOINT_FAILING: About(
+    Kind.ENDPOINT_FAILING: Description(
         "Events not arriving",
         "Events are not reaching “{}”",
         "warn",
         "Notices are sent as usual, and its events are kept for 30 days. Tell whoever runs that system.",
         "See the endpoint",
     ),
-    Kind.WENT_BACK: About(
+    Kind.WENT_BACK: Description(
         "Database went back",
         "The database has gone back, and all sending is paused",
         "bad",
         "Notices are still accepted. Nothing is sent until an operator or an admin resumes under Recovery.",
         "Go to the recovery",
     ),
-    Kind.VERIFICATION_FAILED: About(
+    Kind.VERIFICATION_FAILED: Description(
         "Verification failed",
         "The record failed its last verification",
         "bad",
         "Find out who changed the database. This clears when a verification passes.",
         "",
     ),
-    Kind.TEMPLATE_ALTERED: About(
+    Kind.TEMPLATE_ALTERED: Description(
         "Template altered",
         "“{}” was changed in the database",
         "bad",
@@ -165,54 +165,54 @@ ABOUT: dict[str, About] = {
         " The template's page says how to go on.",
         "See the template",
     ),
-    Kind.RELEASE_HELD_BACK: About(
+    Kind.RELEASE_HELD_BACK: Description(
         "Release held back",
         "The scheduled release of “{}” was held back",
         "warn",
         "The earlier wording is still in use. An approver can release it all the same, set a new time or call it off.",
         "See the template",
     ),
-    Kind.REPLIES_WAITING: About(
+    Kind.REPLIES_WAITING: Description(
         "Replies to read",
         "Replies may be requests to stop",
         "review",
         "Notices to the senders go on until a person decides. Read each reply, and suppress its sender or dismiss it.",
         "Read the replies",
     ),
-    Kind.JOB_STALLED: About(
+    Kind.JOB_STALLED: Description(
         "Job stalled",
         "The “{}” job has stalled",
         "bad",
         "Notices are still accepted. Read the worker's log, and restart it.",
         "",
     ),
-    Kind.STEP_FAILING: About(
+    Kind.STEP_FAILING: Description(
         "Background work failing",
         "Background work keeps failing: {}",
         "bad",
         "It is tried again by itself, and other work goes on. Tell whoever runs this instance.",
         "",
     ),
-    Kind.SENDS_FAILING: About(
+    Kind.SENDS_FAILING: Description(
         "Sends failing",
         "Sends through “{}” are failing",
         "bad",
         "Read the provider's reply in a notice's timeline. To keep more from failing, pause the provider.",
         "Go to the provider",
     ),
-    Kind.NO_PROVIDER: About(
+    Kind.NO_PROVIDER: Description(
         "No provider",
         "Notices wait for a provider of {}",
         "bad",
         "They are sent once providers.toml has one.",
         "Go to the providers",
     ),
-    Kind.CHECKS_REFUSED: About(
+    Kind.CHECKS_REFUSED: Description(
         "Checks refused",
         "“{}” refuses our checks",
         "warn",
         "Sending goes on, with no word of delivery from checks. Give its credentials the right to read.",
         "Go to the provider",
     ),
-    Kind.TEST: About("Test", "This is a test of alerts", "info", "There is nothing to do.", ""),
+    Kind.TEST: Description("Test", "This is a test of alerts", "info", "There is nothing to do.", ""),
 }

@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from reconcile.alerts.kinds import ABOUT, About
+from reconcile.alerts.kinds import DESCRIPTIONS, Description
 
 
 class Alert(models.Model):
@@ -25,8 +25,8 @@ class Alert(models.Model):
         ]
 
     @property
-    def about(self) -> About:
-        return ABOUT[self.kind]
+    def about(self) -> Description:
+        return DESCRIPTIONS[self.kind]
 
     @property
     def title(self) -> str:

@@ -13,7 +13,7 @@ from notifications.ledger import provider_registry
 from notifications.ledger.models import Pause
 from notifications.ledger.routing.models import Stoppage
 from notifications.ledger.sending import throttles
-from notifications.ledger.stats import backlog, store
+from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, Span
 from notifications.ledger.timeline import traffic_sentences
 from reconcile.alerts.conditions import many, tallies_since
@@ -92,9 +92,10 @@ def stuck(now: datetime) -> Iterator[Condition]:
 
 def failures(now: datetime) -> Iterator[Condition]:
     """A timeout makes an unknown and never a permanent failure, so none is counted here."""
-    recent = store.summed(tallies_since(Measure.TRANSITION, now - WINDOW), "provider", "key")
+    recent = tallies.summed(tallies_since(Measure.TRANSITION, now - WINDOW), "provider", "key")
     earlier = (
-        store.summed(tallies_since(Measure.TRANSITION, now - WINDOW - _BASELINE), "provider", "key") - recent
+        tallies.summed(tallies_since(Measure.TRANSITION, now - WINDOW - _BASELINE), "provider", "key")
+        - recent
     )
     for name, provider in provider_registry.providers().items():
         (failed, of), (failed_earlier, of_earlier) = _failed_of(recent, name), _failed_of(earlier, name)
@@ -124,18 +125,18 @@ def silent_webhooks(now: datetime) -> Iterator[Condition]:
             continue
         webhooks = {"provider": name, "key": f"{Source.WEBHOOK}:{Answer.GIVEN}"}
         # With no public address and none ever received, the instance is not meant to get any.
-        if not provider.hook_url and not store.rows(Measure.EVIDENCE).filter(**webhooks).exists():
+        if not provider.hook_url and not tallies.rows(Measure.EVIDENCE).filter(**webhooks).exists():
             continue
         heard = (
-            store.rows(Measure.EVIDENCE, Span.FIVE_MINUTES).filter(**webhooks).aggregate(last=Max("start"))
+            tallies.rows(Measure.EVIDENCE, Span.FIVE_MINUTES).filter(**webhooks).aggregate(last=Max("start"))
         )
-        taken = store.rows(Measure.TRANSITION, Span.FIVE_MINUTES).filter(
+        taken = tallies.rows(Measure.TRANSITION, Span.FIVE_MINUTES).filter(
             provider=name,
             key=State.ACCEPTED,
             start__gt=heard["last"] or now - 2 * _BASELINE,
             start__lte=now - WINDOW - timedelta(seconds=Span.FIVE_MINUTES),
         )
-        if (count := store.summed(taken, "key").total()) >= _FEWEST_UNANNOUNCED:
+        if (count := tallies.summed(taken, "key").total()) >= _FEWEST_UNANNOUNCED:
             summary = (
                 f"It accepted {count:,} messages more than 15 minutes ago, and no webhook has come since."
             )

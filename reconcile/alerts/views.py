@@ -14,9 +14,9 @@ from notifications.core import clock
 from notifications.core.forms import DatedFilter, choice_filter, posted, refusals_shown_on
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
-from notifications.ledger.stats import store
-from reconcile.alerts import destinations, showing
-from reconcile.alerts.kinds import ABOUT, Kind
+from notifications.ledger.stats import tallies
+from reconcile.alerts import destinations, selectors
+from reconcile.alerts.kinds import DESCRIPTIONS, Kind
 from reconcile.alerts.models import Alert, Destination
 
 
@@ -44,7 +44,7 @@ class MailForm(forms.Form):
 class Filters(DatedFilter):
     """For those that have cleared. One that is still raised is never hidden."""
 
-    kind = choice_filter("Alert", [(kind, ABOUT[kind].name) for kind in Kind if kind != Kind.TEST])
+    kind = choice_filter("Alert", [(kind, DESCRIPTIONS[kind].name) for kind in Kind if kind != Kind.TEST])
 
     field_order = ["kind"]
 
@@ -71,11 +71,11 @@ def _show_secret(request: HttpRequest, heading: str, secret: str) -> HttpRespons
 
 @requires(Permission.VIEW_CASES)
 def alerts(request: HttpRequest) -> HttpResponse:
-    store.fold()
+    tallies.fold()
     filters = Filters(request.GET)
     context = {
         "filters": filters,
-        "alerts": showing.alerts_now(clock.now()),
+        "alerts": selectors.alerts_now(clock.now()),
         "destinations": destinations.listed(),
         "page": page_of(filters.cleared(), request),
     }

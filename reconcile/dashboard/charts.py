@@ -26,7 +26,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Row:
+class FigureRow:
     label: str
     figures: list[Figure]
     url: str = ""
@@ -44,7 +44,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Piece:
+class Bar:
     """A rectangle: `x` and `width` in per cent, `y` and `height` in pixels."""
 
     figure: Figure
@@ -56,11 +56,11 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnChart:
     title: str
     legend: list[Figure]
-    rows: list[Row]
-    pieces: list[Piece]
+    rows: list[FigureRow]
+    pieces: list[Bar]
     grid: list[tuple[int, str]]
     labels: list[tuple[float, str]]
 
@@ -77,7 +77,7 @@ def _short(number: int) -> str:
     return str(number)
 
 
-def columns(title: str, legend: list[Figure], rows: list[Row]) -> Columns:
+def columns(title: str, legend: list[Figure], rows: list[FigureRow]) -> ColumnChart:
     """Stacked columns, one for each row."""
     tallest = max(row.total.count for row in rows)
     step = _round_step(tallest)
@@ -90,18 +90,18 @@ def columns(title: str, legend: list[Figure], rows: list[Row]) -> Columns:
             height = max(PLOT_HEIGHT * figure.count / top, _LOWEST_PIECE)
             y -= height
             box = (slot * (place + 0.12), slot * 0.76, y, height)
-            pieces.append(Piece(figure, row.label, *(round(value, 2) for value in box)))
+            pieces.append(Bar(figure, row.label, *(round(value, 2) for value in box)))
     grid = [(round(PLOT_HEIGHT * (1 - value / top)), _short(value)) for value in range(0, top + 1, step)]
     every = -(-len(rows) // _MOST_LABELS)
     labels = [(round(slot * (n + 0.5), 2), rows[n].short_label) for n in range(len(rows) - 1, -1, -every)]
-    return Columns(title, legend, rows, pieces, grid, labels)
+    return ColumnChart(title, legend, rows, pieces, grid, labels)
 
 
-def bars(figures: Sequence[Figure]) -> list[Piece]:
+def bars(figures: Sequence[Figure]) -> list[Bar]:
     """Horizontal bars, each as long as its share of the whole."""
     whole = sum(figure.count for figure in figures) or 1
     return [
-        Piece(figure, _share(figure.count / whole), 0, round(max(100 * figure.count / whole, 0.6), 2))
+        Bar(figure, _share(figure.count / whole), 0, round(max(100 * figure.count / whole, 0.6), 2))
         for figure in figures
     ]
 

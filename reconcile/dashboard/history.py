@@ -14,11 +14,11 @@ from notifications.content.models import Template
 from notifications.core.enums import State, Status
 from notifications.core.labels import CHANNELS, STATUSES
 from notifications.ledger.figures import DELIVERY_TIMES, OUTCOMES, WAYS
-from notifications.ledger.stats import store
+from notifications.ledger.stats import tallies as stats_tallies
 from notifications.ledger.stats.enums import Measure
 from notifications.ledger.stats.models import Tally
 from reconcile.dashboard import charts
-from reconcile.dashboard.charts import Figure, Row
+from reconcile.dashboard.charts import Figure, FigureRow
 from reconcile.dashboard.periods import Period, bar_number
 
 # The usual outcome lies at the foot of each column, so that the others stand out on top.
@@ -37,7 +37,7 @@ class History:
         self._list = reverse("notices")
 
     def _tallies(self, measure: Measure) -> QuerySet[Tally]:
-        tallies = store.rows(measure, self.period.span).filter(
+        tallies = stats_tallies.rows(measure, self.period.span).filter(
             start__gte=self._edges[0], start__lt=self._edges[-1]
         )
         return tallies.filter(template_id=self.template.pk) if self.template else tallies
@@ -57,11 +57,13 @@ class History:
             for key, label in words.items()
         ]
 
-    def _columns(self, title: str, measure: Measure, words: dict[str, str], **where: str) -> charts.Columns:
+    def _columns(
+        self, title: str, measure: Measure, words: dict[str, str], **where: str
+    ) -> charts.ColumnChart:
         whole: Counter[str] = Counter()
         by_bar: list[Counter[str]] = [Counter() for _ in range(self.period.bars)]
         tallies = self._tallies(measure).filter(**where).annotate(bar=bar_number(self._edges))
-        for (bar, key), count in store.summed(tallies, "bar", "key").items():
+        for (bar, key), count in stats_tallies.summed(tallies, "bar", "key").items():
             by_bar[bar - 1][key] = count
             whole[key] += count
         words = _occurring(words, whole)
@@ -76,27 +78,29 @@ class History:
                 dateformat.format(named, f) for f in (self.period.long_format, self.period.short_format)
             )
             rows.append(
-                Row(label, self._figures(measure, words, counts, **filters), self._url(**filters), short)
+                FigureRow(
+                    label, self._figures(measure, words, counts, **filters), self._url(**filters), short
+                )
             )
         return charts.columns(title, self._figures(measure, words, whole, **where), rows)
 
-    def statuses(self) -> charts.Columns:
+    def statuses(self) -> charts.ColumnChart:
         return self._columns("Notices by status", Measure.STATUS, _STATUSES)
 
-    def channels(self) -> list[charts.Columns]:
+    def channels(self) -> list[charts.ColumnChart]:
         return [
             self._columns(f"{name} outcomes", Measure.OUTCOME, _OUTCOMES, channel=channel)
             for channel, name in CHANNELS.items()
         ]
 
-    def templates(self) -> list[Row]:
-        counts = +store.summed(self._tallies(Measure.STATUS), "template_id", "key")
+    def templates(self) -> list[FigureRow]:
+        counts = +stats_tallies.summed(self._tallies(Measure.STATUS), "template_id", "key")
         by_template: dict[int, Counter[str]] = {}
         for (template_id, status), count in counts.items():
             by_template.setdefault(template_id, Counter())[status] = count
         words = _occurring(_STATUSES, sum(by_template.values(), Counter()))
         rows = [
-            Row(
+            FigureRow(
                 name,
                 self._figures(Measure.STATUS, words, by_template[pk], template=key),
                 self._url(template=key),
@@ -106,18 +110,18 @@ class History:
         ]
         return sorted(rows, key=lambda row: (-row.total.count, row.label))
 
-    def _bars(self, measure: Measure, words: dict[str, str]) -> list[charts.Piece]:
-        counts = store.summed(self._tallies(measure), "key")
+    def _bars(self, measure: Measure, words: dict[str, str]) -> list[charts.Bar]:
+        counts = stats_tallies.summed(self._tallies(measure), "key")
         return charts.bars(self._figures(measure, _occurring(words, counts), counts))
 
-    def unknowns(self) -> list[charts.Piece]:
+    def unknowns(self) -> list[charts.Bar]:
         return self._bars(Measure.UNKNOWN, WAYS)
 
-    def delivery_times(self) -> list[charts.Piece]:
+    def delivery_times(self) -> list[charts.Bar]:
         return self._bars(Measure.DELIVERY_TIME, DELIVERY_TIMES)
 
 
-def percentile(bars: list[charts.Piece], share: float) -> Figure | None:
+def percentile(bars: list[charts.Bar], share: float) -> Figure | None:
     """The band that holds this share of the deliveries, counted from the quickest."""
     running = list(accumulate(bar.figure.count for bar in bars))
     return next((bar.figure for bar, n in zip(bars, running, strict=True) if n >= share * running[-1]), None)

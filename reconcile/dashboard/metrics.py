@@ -21,8 +21,8 @@ from notifications.core.isolation import skipping_on_error
 from notifications.jobs import failures, leases
 from notifications.ledger import provider_registry
 from notifications.ledger.rules.enums import Cause, Situation
-from notifications.ledger.stats import backlog, store
-from notifications.ledger.stats.enums import DELIVERY_BANDS, LATENCY_BANDS, Measure, Way, band_keys
+from notifications.ledger.stats import backlog, tallies
+from notifications.ledger.stats.enums import DELIVERY_BANDS, LATENCY_BANDS, Measure, UnknownOutcome, band_keys
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert
 
@@ -52,14 +52,14 @@ def _gauge(name: str, about: str, values: Mapping[Any, float], /, **labels: Sequ
 
 
 def _totals(measure: Measure, *by: str) -> Mapping[Any, int]:
-    return store.summed(store.rows(measure), *by)
+    return tallies.summed(tallies.rows(measure), *by)
 
 
 def _histogram(
     name: str, about: str, measure: Measure, bounds: Sequence[float], column: str, names: Mapping[Any, str]
 ) -> Metric:
     family = HistogramMetricFamily(_PREFIX + name, about, labels=[column.removesuffix("_id")])
-    rows = store.rows(measure).values_list(column, "key").annotate(n=Sum("count"), total=Sum("seconds"))
+    rows = tallies.rows(measure).values_list(column, "key").annotate(n=Sum("count"), total=Sum("seconds"))
     found = {(owner, key): (count, seconds) for owner, key, count, seconds in rows}
     keys = band_keys(bounds)
     for owner, label in names.items():
@@ -115,7 +115,12 @@ def _history() -> Iterator[Metric]:
         "notices", "Notices by their present status.", _totals(Measure.STATUS, "key"), status=list(Status)
     )
     ways = _totals(Measure.UNKNOWN, "key")
-    yield _gauge("unknowns", "Notices with an unknown submission, by what became of it.", ways, way=list(Way))
+    yield _gauge(
+        "unknowns",
+        "Notices with an unknown submission, by what became of it.",
+        ways,
+        way=list(UnknownOutcome),
+    )
 
 
 def _ages(now: datetime, moments: Mapping[Any, datetime]) -> dict[Any, float]:
@@ -124,7 +129,7 @@ def _ages(now: datetime, moments: Mapping[Any, datetime]) -> dict[Any, float]:
 
 def _present(now: datetime) -> Iterator[Metric]:
     providers, channels, groups = list(provider_registry.providers()), list(Channel), backlog.unsettled(now)
-    queued = store.summed(store.rows(Measure.OUTCOME).filter(key=State.QUEUED), "channel")
+    queued = tallies.summed(tallies.rows(Measure.OUTCOME).filter(key=State.QUEUED), "channel")
     yield _gauge(
         "queue_depth", "Queued attempts, those scheduled for later included.", queued, channel=channels
     )
@@ -174,7 +179,7 @@ class _Ledger(Collector):
         now = clock.now()
         # Whatever else cannot be read, the failing steps must show.
         with skipping_on_error():
-            store.fold()
+            tallies.fold()
         for families in (_history(), _present(now), _alerts()):
             with skipping_on_error():
                 yield from families

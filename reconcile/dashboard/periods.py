@@ -7,7 +7,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db.models import DateTimeField, Func, IntegerField, Value
 from django.utils import timezone
 
-from notifications.ledger.stats import store
+from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Span
 
 
@@ -37,7 +37,7 @@ class Period:
 
 
 def _floor(moment: datetime, span: Span) -> datetime:
-    return datetime.fromtimestamp(store.start_of(moment, span), UTC)
+    return datetime.fromtimestamp(tallies.start_of(moment, span), UTC)
 
 
 def _midnight(day: date) -> datetime:

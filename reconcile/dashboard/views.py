@@ -8,9 +8,9 @@ from notifications.core import clock
 from notifications.core.forms import choice_filter
 from notifications.core.isolation import skipping_on_error
 from notifications.core.permissions import Permission, requires
-from notifications.ledger.stats import store
-from reconcile.alerts.showing import alerts_now
-from reconcile.dashboard import periods, present
+from notifications.ledger.stats import tallies
+from reconcile.alerts.selectors import alerts_now
+from reconcile.dashboard import periods, tiles
 from reconcile.dashboard.history import History, percentile
 
 
@@ -29,9 +29,14 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     # The workers fold too, but the page must be right when they have stalled.
     up_to_date = False
     with skipping_on_error():
-        up_to_date = store.fold()
+        up_to_date = tallies.fold()
     now = clock.now()
-    context = {"up_to_date": up_to_date, "alerts": alerts_now(now), "tiles": present.tiles(now), "now": now}
+    context = {
+        "up_to_date": up_to_date,
+        "alerts": alerts_now(now),
+        "tiles": tiles.current_tiles(now),
+        "now": now,
+    }
     if request.headers.get("HX-Target") == "present":
         return render(request, "dashboard/present.html", context)
     filters = Filters({"period": periods.DEFAULT, **request.GET.dict()})

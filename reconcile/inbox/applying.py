@@ -21,7 +21,7 @@ from notifications.suppression import rules
 from reconcile.inbox import opt_outs, owners, storing
 from reconcile.inbox.models import Arrival, Doubt, Fate
 from reconcile.inbox.storing import Row
-from reconcile.recovery import arrivals
+from reconcile.recovery import lost_attempts
 
 BATCH = 500
 _SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=1), timedelta(days=1)
@@ -72,13 +72,13 @@ def _apply(claimed: Sequence[Row]) -> list[None]:
     damaged = [replace(row, fate=Fate.UNREADABLE) for row in claimed if row.id not in stored]
     found = owners.find([(row.provider, stored[row.id][0]) for row in rows])
     strays = [(row.provider, stored[row.id][0]) for row, owner in zip(rows, found, strict=True) if not owner]
-    leads = arrivals.leads_for(strays)
+    leads = lost_attempts.candidates_named_by(strays)
     book = Book({each.notice_id for each in (*found, *leads.values()) if each})
     findings, doubted, delivered = [], [], []
     for row, known in zip(rows, found, strict=True):
         event, trusted = stored[row.id]
         lead = leads.get((row.provider, parse_id(event.reference))) if leads else None
-        owner = known or (arrivals.adopt(book, lead, event) if lead else None)
+        owner = known or (lost_attempts.record_from_event(book, lead, event) if lead else None)
         if owner is None:
             _without_owner(row, event, trusted, book)
             continue

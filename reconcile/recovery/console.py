@@ -2,9 +2,9 @@
 
 from notifications.core import banners, navigation
 from notifications.core.navigation import MenuItem, Section
-from reconcile.recovery import status
+from reconcile.recovery import selectors
 
 navigation.register(
     MenuItem(Section.DELIVERY, "Recovery", "recovery", place=4),
 )
-banners.register(status.warnings)
+banners.register(selectors.warnings)

@@ -15,7 +15,7 @@ from notifications.core.encryption import keyring
 from notifications.core.errors import Refused, SetupError
 from notifications.evidence.models import Gap, Seal
 from notifications.evidence.seals import copies, forks, gaps, sealing
-from reconcile.recovery import holding, last_send, lost_sends
+from reconcile.recovery import held_notices, last_send, lost_sends
 from reconcile.recovery.models import Recovery
 
 log = structlog.get_logger()
@@ -49,7 +49,7 @@ def in_force() -> Recovery | None:
             sign, known_at, recovery = _look()
             recovery = begin(sign, audit.SYSTEM, known_at=known_at) if sign else recovery
     if recovery:
-        lost_sends.take_in(recovery)
+        lost_sends.import_journal(recovery)
     return recovery
 
 
@@ -114,13 +114,13 @@ def begin(
         noticed_at=until,
         search_from=min(before.search_from, lost_from) if before and unfinished else lost_from,
     )
-    lost_sends.take_in(recovery)
+    lost_sends.import_journal(recovery)
     return recovery
 
 
 def declare(lost_from: datetime, *, by: Actor) -> None:
     """Begin a recovery that the instance could not notice by itself."""
-    holding.sweep(begin(Recovery.Sign.DECLARED, by, lost_from=lost_from))
+    held_notices.hold_unsettled(begin(Recovery.Sign.DECLARED, by, lost_from=lost_from))
 
 
 def confirm_forks(event_id: UUID) -> None:
@@ -134,7 +134,7 @@ def _is_marked() -> bool:
     return bool(sql.fetch("SELECT to_regclass(%s) IS NOT NULL", [MARKER])[0][0])
 
 
-def refuse_half_a_restore() -> None:
+def refuse_unfinished_restore() -> None:
     """Call before migrating, which would make a new instance of it."""
     if _is_marked() and sql.fetch("SELECT to_regclass('vault_keyfingerprint') IS NULL")[0][0]:
         raise SetupError("A restore into this database did not finish. Run `noticeledger restore` again.")
@@ -149,4 +149,4 @@ def at_start() -> None:
             begin(Recovery.Sign.RESTORE, by, lost_from=made_at)
             sql.execute(f"DROP TABLE {MARKER}")
     if (recovery := in_force()) and recovery.paused:
-        holding.sweep(recovery)
+        held_notices.hold_unsettled(recovery)

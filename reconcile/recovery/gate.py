@@ -10,7 +10,7 @@ from django.db import transaction
 from notifications.core.isolation import together_or_alone
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending.dispatch import postpone
-from reconcile.recovery import detection, holding, journal, last_send
+from reconcile.recovery import detection, held_notices, journal, last_send
 
 
 class Gate:
@@ -21,9 +21,9 @@ class Gate:
         self.shut = bool(self._recovery and self._recovery.paused)
 
     def admit(self, notice_ids: list[UUID]) -> list[UUID]:
-        if not self._recovery or not (doubted := holding.in_reach(self._recovery, notice_ids)):
+        if not self._recovery or not (doubted := held_notices.possibly_affected(self._recovery, notice_ids)):
             return notice_ids
-        held, failed = together_or_alone(partial(holding.hold_unless_clear, self._recovery), doubted)
+        held, failed = together_or_alone(partial(held_notices.hold_unless_clear, self._recovery), doubted)
         postpone("due_at", failed)
         kept_back = {*held, *failed}
         return [notice_id for notice_id in notice_ids if notice_id not in kept_back]

@@ -37,7 +37,7 @@ _BIND = """
 """
 
 
-def take_in(recovery: Recovery) -> None:
+def import_journal(recovery: Recovery) -> None:
     """Once for each machine and recovery, store the journal's lines that the database does not know."""
     if not journal.is_unread(recovery.id, recovery.noticed_at, now := clock.now()):
         return

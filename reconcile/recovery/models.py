@@ -49,7 +49,7 @@ class LostSend(models.Model):
     notice_id = models.UUIDField(null=True, db_index=True)
 
 
-class Lead(models.Model):
+class Candidate(models.Model):
     """A reference under which a notice may have gone to a provider in the gap. They are followed in id order."""
 
     class Result(models.TextChoices):

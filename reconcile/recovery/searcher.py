@@ -11,9 +11,10 @@ from notifications.ledger.sending.exchange import Returned
 from notifications.providers.base import Provider
 from notifications.providers.http import requests_made
 from reconcile.polling.poller import Poller, bounded
-from reconcile.recovery import detection, holding, searching
+from reconcile.recovery import detection, held_notices
+from reconcile.recovery import searches as recovery_searches
 from reconcile.recovery.models import Recovery
-from reconcile.recovery.searching import Search
+from reconcile.recovery.searches import Search
 
 _DETECTING = Step("restore_detection", "Checking whether the database has gone back")
 _TIDYING = Step("recovery_tidying", "Clearing away the searches after a restore")
@@ -46,14 +47,14 @@ class Searcher(Poller):
     def _detect(self, take_work: bool) -> None:
         self._recovery = recovery = detection.in_force()
         if recovery and recovery.paused and take_work:
-            holding.sweep(recovery)
+            held_notices.hold_unsettled(recovery)
 
     def _may_answer_alarms(self) -> bool:
         return not _DETECTING.is_failing()
 
     def _tidy(self, recovery: Recovery) -> None:
-        searching.record(recovery, searching.without_provider())
-        searching.forget_old()
+        recovery_searches.record(recovery, recovery_searches.without_provider())
+        recovery_searches.forget_old()
         self._tidied = True
 
     def _record_searches(self) -> None:
@@ -63,7 +64,7 @@ class Searcher(Poller):
                 name, self.call, [r for at, s in answered if at == name for r in s.reports]
             )
         if self._recovery:
-            searching.record(self._recovery, [search for _, search in answered])
+            recovery_searches.record(self._recovery, [search for _, search in answered])
 
     def _take_work(self, provider: Provider[Any]) -> None:
         if self._recovery and provider.abilities.search:
@@ -72,7 +73,7 @@ class Searcher(Poller):
 
     def _start_searches(self, recovery: Recovery, provider: Provider[Any]) -> None:
         if room := self.take_room(provider, provider.settings.concurrency - self.in_flight[provider.name]):
-            searches = searching.claim(recovery, provider, room)
+            searches = recovery_searches.claim(recovery, provider, room)
             self.in_flight[provider.name] += len(searches)
             self.network.start([self._search(provider, search) for search in searches])
             self.give_back(provider, room - len(searches))

@@ -10,7 +10,7 @@ from notifications.accounts.context import signed_in
 from notifications.core import clock
 from notifications.core.forms import ReasonForm, posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
-from reconcile.recovery import detection, resuming, status
+from reconcile.recovery import detection, selectors, services
 from reconcile.recovery.models import Recovery
 
 
@@ -39,9 +39,9 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "recovery": recovery,
         "earlier": Recovery.objects.order_by("-id")[1:20],
-        "standing": recovery and status.of(recovery),
+        "standing": recovery and selectors.progress(recovery),
         "watching": recovery and recovery.watches(clock.now()),
-        "lost": status.LOST,
+        "lost": selectors.LOST,
     }
     return render(request, "recovery/overview.html", context)
 
@@ -49,7 +49,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 @requires(Permission.PAUSE_SENDING)
 def resume(request: HttpRequest, pk: str) -> HttpResponse:
     recovery, form = get_object_or_404(Recovery, pk=pk), ResumeForm(posted(request))
-    if not recovery.sends_known and (unsearchable := status.of(recovery).unsearchable):
+    if not recovery.sends_known and (unsearchable := selectors.progress(recovery).unsearchable):
         form.fields["watch_hours"].help_text += (
             f" {', '.join(unsearchable)} cannot be searched, so for these hours every new notice that could go"
             " that way waits in the review queue, urgent ones too. Enter 0 if no caller will repeat a request."
@@ -57,7 +57,7 @@ def resume(request: HttpRequest, pk: str) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             given, by = form.cleaned_data, signed_in(request).actor
-            resuming.resume(recovery, watch_hours=given["watch_hours"], reason=given["reason"], by=by)
+            services.resume(recovery, watch_hours=given["watch_hours"], reason=given["reason"], by=by)
             messages.success(request, "Sending has resumed.")
             return redirect("recovery")
     context = {

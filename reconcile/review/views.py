@@ -18,7 +18,7 @@ from notifications.ledger.filters import rows_for
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.models import Case
 from notifications.ledger.rules import duties
-from notifications.ledger.stats import backlog, store
+from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.timeline import labels
 from notifications.ledger.views.notices import render_live, story
 from reconcile.review import bulk, correlation, listed, selection
@@ -62,7 +62,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     cases = filters.cases(now)
     owned = cases.select_related("owner")
     page = page_of(owned, request) if filters.resolved else selection.page_by_deadline(owned, request)
-    store.fold()
+    tallies.fold()
     groups = [] if filters.resolved else selection.groups(cases, now)
     context = {
         "filters": filters,

@@ -10,7 +10,7 @@ from django.test import Client
 from ninja.openapi.schema import OpenAPISchema
 
 from noticeledger.api.root import api
-from notifications.webhooks.kinds import FIELDS
+from notifications.webhooks.event_types import FIELDS
 from tests.api import manual
 from tests.api.things import things_that_exist
 

@@ -21,7 +21,8 @@ from notifications.ledger.unsubscribe_links import url_for
 from notifications.mailings.models import Mailing
 from notifications.mailings.uploads import preparing
 from notifications.suppression.models import Suppression
-from reconcile.alerts import destinations, watching
+from reconcile.alerts import destinations
+from reconcile.alerts import services as alerts_services
 from reconcile.inbox.applying import apply_due
 from reconcile.inbox.models import Arrival
 from reconcile.recovery import detection
@@ -159,7 +160,7 @@ def operations(world, tour, browser, settings):
             tour.get(browser, f"/sending/{action}/")
             tour.post(browser, f"/sending/{action}/", WHY)
         receiver.answer = lambda _: 204
-        watching.step()
+        alerts_services.step()
     return []
 
 

@@ -19,7 +19,8 @@ from notifications.recipients.people import Subject
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
-from reconcile.recovery import detection, resuming
+from reconcile.recovery import detection
+from reconcile.recovery import services as recovery_services
 from tests import attaching
 from tests.evidence.support import note_something
 from tests.long_jobs import run_long_jobs
@@ -30,7 +31,7 @@ from tests.world import EMAIL, PHONE
 def _past(world, by):
     """A recovery that has ended, and a purged notice."""
     detection.declare(clock.now() - timedelta(seconds=1), by=COMMAND_LINE)
-    resuming.resume(detection.latest(), watch_hours=0, reason="Checked", by=by)
+    recovery_services.resume(detection.latest(), watch_hours=0, reason="Checked", by=by)
     world.release("short-lived")
     world.post(template="short-lived")
     world.work(1, seconds=60)

@@ -28,7 +28,7 @@ from notifications.jobs.steps import Step
 from notifications.ledger.models import Notice
 from notifications.webhooks import tasks as event_tasks
 from reconcile import job
-from reconcile.alerts import destinations, watching
+from reconcile.alerts import destinations, services
 from reconcile.alerts.models import Destination
 from reconcile.provider_status import checkup
 from reconcile.recovery import detection
@@ -69,7 +69,7 @@ def minutes_of_work(world, minutes):
         world.wait(seconds=61)
         world.poll()
         tasks.revive("send")
-        for task in (evidence_tasks.seal, evidence_tasks.purge, event_tasks.prune, watching.step):
+        for task in (evidence_tasks.seal, evidence_tasks.purge, event_tasks.prune, services.step):
             task()
 
 
@@ -78,7 +78,7 @@ def failing():
 
 
 def alerts():
-    return {alert.subject for alert in watching.open_alerts() if alert.kind == "step_failing"}
+    return {alert.subject for alert in services.open_alerts() if alert.kind == "step_failing"}
 
 
 def assert_shown(world, step, is_outside=False):
@@ -279,8 +279,8 @@ def test_an_alert_whose_condition_cannot_be_read_is_not_cleared(world):
     with missing("ledger_attempt"):
         for _ in range(3):
             world.wait(seconds=61)
-            watching.step()
-    raised = {(alert.kind, alert.subject) for alert in watching.open_alerts() if not alert.calm_since}
+            services.step()
+    raised = {(alert.kind, alert.subject) for alert in services.open_alerts() if not alert.calm_since}
     assert raised == {("no_provider", "email"), ("step_failing", "alert_condition")}
 
 

@@ -12,7 +12,7 @@ from notifications.core.audit.services import SYSTEM
 from notifications.ledger import actions, models
 from notifications.ledger.demo.history import write_history
 from notifications.ledger.intake import services
-from notifications.ledger.stats import store
+from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure, Span
 from notifications.ledger.stats.models import Delta, Mark, Tally
 from tests.threads import in_parallel
@@ -20,9 +20,9 @@ from tests.world import PHONE
 
 
 def counted(measure, *by, span=Span.ALL_TIME):
-    store.fold()
+    tallies.fold()
     # A dict, so that a count below zero is not overlooked.
-    return {key: n for key, n in store.summed(store.rows(measure, span), *by or ["key"]).items() if n}
+    return {key: n for key, n in tallies.summed(tallies.rows(measure, span), *by or ["key"]).items() if n}
 
 
 def assert_exact():
@@ -70,7 +70,7 @@ def test_a_transaction_or_a_fold_that_is_rolled_back_leaves_no_trace(world):
     world.post()
     with pytest.raises(ZeroDivisionError), transaction.atomic():
         services.accept([world.request()], by=SYSTEM)
-        store.fold()
+        tallies.fold()
         raise ZeroDivisionError
     assert counted(Measure.STATUS) == {"pending": 1}
 
@@ -79,7 +79,7 @@ def test_writers_and_folds_at_once_lose_nothing(world):
     def write_and_fold():
         for _ in range(15):
             [accepted] = services.accept([world.request()], by=SYSTEM)
-            store.fold()
+            tallies.fold()
             actions.cancel([accepted.notice.id], by=SYSTEM)
 
     in_parallel(*[write_and_fold] * 4)
@@ -94,7 +94,7 @@ def test_a_writer_does_not_wait_for_an_open_transaction_that_has_folded(world):
 
     with transaction.atomic():
         services.accept([world.request()], by=SYSTEM)
-        store.fold()
+        tallies.fold()
         in_parallel(write)
     assert counted(Measure.STATUS) == {"pending": 2}
 
@@ -103,9 +103,9 @@ def test_made_up_history_is_dated_in_the_past_and_old_rows_are_pruned(world):
     list(write_history(60))
     assert not Delta.objects.exists()
     assert_exact()
-    assert store.rows(Measure.STATUS, Span.HOUR).filter(start__lt=clock.now() - timedelta(days=20)).exists()
+    assert tallies.rows(Measure.STATUS, Span.HOUR).filter(start__lt=clock.now() - timedelta(days=20)).exists()
     world.wait(days=33)
-    store.prune()
+    tallies.prune()
     assert set(Tally.objects.values_list("span", flat=True)) == {Span.ALL_TIME}
     assert sum(counted(Measure.STATUS).values()) == 60
 

@@ -3,18 +3,18 @@ from uuid import uuid4
 
 from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
-from notifications.webhooks import kinds, recording, services
-from notifications.webhooks.delivering import Deliverer
+from notifications.webhooks import event_types, feed, services
+from notifications.webhooks.job import WebhookJob
 
 
-def happen(count=1, kind=kinds.SUPPRESSION_ADDED):
+def happen(count=1, kind=event_types.SUPPRESSION_ADDED):
     """Record this many events as one change, and return their subjects."""
     made = [str(uuid4()) for _ in range(count)]
-    recording.record([(kind, key, "email", "complaint", "all", None, None) for key in made], clock.now())
+    feed.record([(kind, key, "email", "complaint", "all", None, None) for key in made], clock.now())
     return made
 
 
-def add(url, name="Billing", types=tuple(kinds.TYPES)):
+def add(url, name="Billing", types=tuple(event_types.TYPES)):
     return services.add(name=name, url=url, types=types, by=SYSTEM)
 
 
@@ -25,7 +25,7 @@ def turn(deliverer):
 
 def deliver():
     """Deliver until nothing is due."""
-    deliverer = Deliverer()
+    deliverer = WebhookJob()
     try:
         turn(deliverer)
         while deliverer.busy:

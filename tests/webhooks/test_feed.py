@@ -11,7 +11,7 @@ from notifications.core.audit.services import SYSTEM
 from notifications.ledger.demo.history import write_history
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
-from notifications.webhooks import feed, kinds, tasks
+from notifications.webhooks import event_types, feed, tasks
 from notifications.webhooks.models import Batch
 from tests.webhooks.helpers import happen
 from tests.world import EMAIL
@@ -162,7 +162,7 @@ def test_readers_beside_many_writers_all_see_every_event_once_in_one_order(db):
 
 
 def test_pages_filters_and_the_present(world):
-    added, lifted = happen(5), happen(2, kinds.SUPPRESSION_LIFTED)
+    added, lifted = happen(5), happen(2, event_types.SUPPRESSION_LIFTED)
     first = page(world, limit=3)
     rest = page(world, cursor=first["next"], limit=4)
     assert (first["more"], rest["more"]) == (True, False)
@@ -176,10 +176,10 @@ def test_a_search_for_a_rare_type_stops_and_can_be_continued(db, monkeypatch):
     monkeypatch.setattr(feed, "_LONGEST_SEARCH", 10)
     happen(12)
     happen(12)
-    rare = happen(1, kinds.SUPPRESSION_LIFTED)
-    found = [feed.follow(None, 5, [kinds.SUPPRESSION_LIFTED])]
+    rare = happen(1, event_types.SUPPRESSION_LIFTED)
+    found = [feed.follow(None, 5, [event_types.SUPPRESSION_LIFTED])]
     while found[-1].more:
-        found.append(feed.follow(found[-1].position, 5, [kinds.SUPPRESSION_LIFTED]))
+        found.append(feed.follow(found[-1].position, 5, [event_types.SUPPRESSION_LIFTED]))
     assert found[0].events == []
     assert [each for one in found for each in subjects(one.events)] == rare
 

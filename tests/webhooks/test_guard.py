@@ -7,11 +7,11 @@ from ipaddress import ip_network
 import pytest
 
 from notifications.core.errors import Refused, SetupError
+from notifications.webhooks import client
+from notifications.webhooks.client import Target, post_once
+from notifications.webhooks.credentials import new_secret
+from notifications.webhooks.guard import LOOPBACK, check_url, parse_networks, refusal
 from notifications.webhooks.models import Delivery
-from notifications.webhooks.posting import poster
-from notifications.webhooks.posting.addresses import LOOPBACK, check_url, obstacle, parse_networks
-from notifications.webhooks.posting.poster import Target, post_once
-from notifications.webhooks.posting.stored import new_secret
 from tests.receiver import receiving
 from tests.tls import self_signed, speak_only_tls, trust
 from tests.webhooks.helpers import add, deliver, happen
@@ -29,21 +29,21 @@ def post(url, allowed=LOOPBACK):
 
 @pytest.mark.parametrize("address", PRIVATE.split())
 def test_special_ranges_are_private(address):
-    assert "private" in obstacle(address, tls=True, allowed=[])
+    assert "private" in refusal(address, tls=True, allowed=[])
 
 
 @pytest.mark.parametrize("address", ["93.184.216.34", "2606:2800:220:1::1", "64:ff9b::5db8:d822"])
 def test_a_public_address_needs_https_whatever_is_allowed(address):
-    assert obstacle(address, tls=True, allowed=[]) == ""
-    assert "https" in obstacle(address, tls=False, allowed=parse_networks("0.0.0.0/0 ::/0"))
+    assert refusal(address, tls=True, allowed=[]) == ""
+    assert "https" in refusal(address, tls=False, allowed=parse_networks("0.0.0.0/0 ::/0"))
 
 
 def test_only_the_listed_networks_are_allowed():
     allowed = parse_networks("10.1.0.0/16, fd00::/8")
-    assert [obstacle(a, tls=False, allowed=allowed) for a in ("10.1.2.3", "::ffff:10.1.2.3", "fd00::1")] == [
+    assert [refusal(a, tls=False, allowed=allowed) for a in ("10.1.2.3", "::ffff:10.1.2.3", "fd00::1")] == [
         ""
     ] * 3
-    assert obstacle("10.2.0.1", tls=True, allowed=allowed)
+    assert refusal("10.2.0.1", tls=True, allowed=allowed)
     with pytest.raises(SetupError, match="NOTICELEDGER_WEBHOOK_NETWORKS"):
         parse_networks("yes")
 
@@ -101,7 +101,7 @@ def test_https_needs_a_certificate_that_is_trusted(receiver, tmp_path, monkeypat
     speak_only_tls(receiver, self_signed(pem := tmp_path / "receiver.pem"))
     url = receiver.url.replace("http:", "https:")
     assert "certificate is not trusted" in post(url).fault
-    trust(pem, poster, monkeypatch)
+    trust(pem, client, monkeypatch)
     assert post(url).ok
 
 
@@ -109,7 +109,7 @@ def test_faults_are_named(receiver, monkeypatch):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         assert post(f"http://127.0.0.1:{unheard.getsockname()[1]}/").fault == "It could not be reached."
-    monkeypatch.setattr(poster, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 0.2)
     released = threading.Event()
     receiver.answer = lambda _: released.wait(20) and 204
     assert "did not answer" in post(receiver.url).fault

@@ -24,7 +24,7 @@ from notifications.evidence.seals import forks, signing
 from notifications.evidence.seals.forks import Copied
 from notifications.jobs.steps import Step
 from notifications.providers.settings import Url
-from notifications.webhooks.posting.poster import Target, post_once
+from notifications.webhooks.client import Target, post_once
 
 log = structlog.get_logger()
 

@@ -54,7 +54,7 @@ from notifications.ledger.intake.services import Accepted, KeyReused
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.rules import duties
 from notifications.ledger.rules.records import Notice
-from notifications.ledger.stats import store as tallies
+from notifications.ledger.stats import tallies
 
 MAX_BATCH = 1000
 _SEARCH_TERMS = ["address", "idempotency_key", "idempotency_keys", "recipient_id", "reference"]

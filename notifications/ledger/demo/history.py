@@ -19,7 +19,7 @@ from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt
 from notifications.ledger.sending.dispatch import mark_sending
-from notifications.ledger.stats import store as tallies
+from notifications.ledger.stats import tallies
 from notifications.providers.base import Report
 
 SPAN = timedelta(days=30)

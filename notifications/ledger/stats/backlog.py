@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from notifications.core import sql
 from notifications.ledger.routing import lanes
-from notifications.ledger.stats import store
-from notifications.ledger.stats.enums import Measure, Way
+from notifications.ledger.stats import tallies
+from notifications.ledger.stats.enums import Measure, UnknownOutcome
 from notifications.providers.base import LONGEST_LEASE_SECONDS
 
 _LONGEST_LEASE = timedelta(seconds=LONGEST_LEASE_SECONDS)
@@ -52,7 +52,7 @@ def unsettled(now: datetime) -> list[Unsettled]:
 
 def unknowns_being_checked() -> int:
     """Notices that are not confirmed and have no case yet, as of the last fold."""
-    return store.summed(store.rows(Measure.UNKNOWN), "key")[Way.CHECKING]
+    return tallies.summed(tallies.rows(Measure.UNKNOWN), "key")[UnknownOutcome.CHECKING]
 
 
 def due_since(now: datetime) -> dict[str, datetime]:

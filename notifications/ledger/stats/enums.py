@@ -30,7 +30,7 @@ class Span(IntEnum):
     HOUR = 3600
 
 
-class Way(StrEnum):
+class UnknownOutcome(StrEnum):
     """What became of a notice's latest unknown submission. Those that evidence settled are named by its source."""
 
     CHECKING = "checking"

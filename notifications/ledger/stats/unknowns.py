@@ -6,13 +6,23 @@ from notifications.core.enums import State
 from notifications.ledger.rules.enums import Stop
 from notifications.ledger.rules.records import Attempt, Notice, Observation
 from notifications.ledger.rules.states import BIT
-from notifications.ledger.stats.enums import Way
+from notifications.ledger.stats.enums import UnknownOutcome
 
 UNKNOWN = BIT[State.SUBMISSION_UNKNOWN]
-_BY_SOURCE: dict[str, Way] = {way: way for way in (Way.LATE_REPLY, Way.WEBHOOK, Way.REPLAY, Way.SEARCH)}
+_BY_SOURCE: dict[str, UnknownOutcome] = {
+    way: way
+    for way in (
+        UnknownOutcome.LATE_REPLY,
+        UnknownOutcome.WEBHOOK,
+        UnknownOutcome.REPLAY,
+        UnknownOutcome.SEARCH,
+    )
+}
 
 
-def way(notice: Notice, seen_before: dict[int, int], observations: Sequence[Observation]) -> Way | None:
+def way(
+    notice: Notice, seen_before: dict[int, int], observations: Sequence[Observation]
+) -> UnknownOutcome | None:
     """None where evidence had already settled it before these observations."""
     attempt = next(attempt for attempt in reversed(notice.attempts) if attempt.seen & UNKNOWN)
     if attempt.state == State.SUBMISSION_UNKNOWN:
@@ -25,15 +35,15 @@ def way(notice: Notice, seen_before: dict[int, int], observations: Sequence[Obse
         if observation.attempt_id == attempt.id
         and (observation.external_id or BIT.get(observation.state, 0) > UNKNOWN)
     )
-    return _BY_SOURCE.get(next(sources, ""), Way.OTHER_EVIDENCE)
+    return _BY_SOURCE.get(next(sources, ""), UnknownOutcome.OTHER_EVIDENCE)
 
 
-def _without_evidence(notice: Notice, attempt: Attempt) -> Way:
+def _without_evidence(notice: Notice, attempt: Attempt) -> UnknownOutcome:
     cases = [case for case in notice.cases if case.attempt_id in (attempt.id, None)]
     if any(case.resolved_at is None for case in cases):
-        return Way.IN_REVIEW
+        return UnknownOutcome.IN_REVIEW
     if notice.stopped == Stop.CLOSED or any(
         c.resolved_by for c in cases if c.attempt_id or not attempt.owed_at
     ):
-        return Way.PERSON
-    return Way.CHECKING if attempt.owed_at else Way.POLICY
+        return UnknownOutcome.PERSON
+    return UnknownOutcome.CHECKING if attempt.owed_at else UnknownOutcome.POLICY

@@ -12,9 +12,9 @@ from notifications.core import clock
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
-from notifications.webhooks import feed, health, services
+from notifications.webhooks import feed, selectors, services
+from notifications.webhooks.event_types import TYPES
 from notifications.webhooks.forms import LogFilter
-from notifications.webhooks.kinds import TYPES
 from notifications.webhooks.models import Delivery, Endpoint
 
 
@@ -25,8 +25,8 @@ def _described(found: list[Endpoint]) -> list[dict[str, Any]]:
             "endpoint": each,
             "host": plaintexts[each.id].metadata["name"] if each.id in plaintexts else "Unreadable",
             "all_types": set(each.types) >= set(TYPES),
-            "trouble": health.trouble(each, now),
-            "waiting_since": health.waiting_since(each),
+            "trouble": selectors.trouble(each, now),
+            "waiting_since": selectors.waiting_since(each),
             "resting": each.rests_until > now,
         }
         for each in found

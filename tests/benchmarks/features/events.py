@@ -10,8 +10,8 @@ from django.conf import settings
 
 from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
-from notifications.webhooks import kinds, recording, services
-from notifications.webhooks.posting.addresses import parse_networks
+from notifications.webhooks import event_types, feed, services
+from notifications.webhooks.guard import parse_networks
 from tests.benchmarks.features.bench import API, WORKER
 from tests.benchmarks.rig import answers, until
 from tests.instance import free_port
@@ -50,7 +50,7 @@ def _deliver(bench, ids, size):
                 ("notice.delivered", uuid4(), "delivered", "pending", "a@1", "email", None, False)
                 for _ in range(min(_IN_A_CHANGE, size - start))
             ]
-            recording.record(lines, clock.now())
+            feed.record(lines, clock.now())
         until(lambda: len(ids) >= size)
     assert len(set(ids)) == len(ids) == size
 
@@ -71,7 +71,7 @@ def run(bench):
     receiver = _start_receiver(ids)
     with bench.serving():
         for name in ("quick", "hanging"):
-            services.add(name=name, url=f"{receiver}/{name}", types=list(kinds.TYPES), by=SYSTEM)
+            services.add(name=name, url=f"{receiver}/{name}", types=list(event_types.TYPES), by=SYSTEM)
         for size in (1, bench.large(20_000)):
             _deliver(bench, ids, size)
         _read_feed(bench)

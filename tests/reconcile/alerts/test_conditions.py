@@ -16,12 +16,12 @@ from notifications.ledger.recording.observe import observe
 from notifications.ledger.routing import pauses
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import dispatch
-from notifications.ledger.stats import store
+from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure
 from notifications.mailings import services
 from notifications.providers.base import Report
-from reconcile.alerts import watching
-from reconcile.alerts.finders import FINDERS
+from reconcile.alerts import services as alerts_services
+from reconcile.alerts.checks import CHECKS
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert
 from tests.mailings.support import confirmed, feed, seller, table
@@ -30,8 +30,8 @@ from tests.world import PHONE
 
 
 def raised():
-    watching.step()
-    return {(alert.kind, alert.subject) for alert in watching.open_alerts()}
+    alerts_services.step()
+    return {(alert.kind, alert.subject) for alert in alerts_services.open_alerts()}
 
 
 def after_calm(world):
@@ -51,8 +51,8 @@ def report(state, source=Source.POLL):
 
 
 def tally(**counts):
-    start = store.start_of(clock.now())
-    store.append(
+    start = tallies.start_of(clock.now())
+    tallies.append(
         {(Measure.TRANSITION, start, 0, "email", "mail", state): n for state, n in counts.items()}, {}
     )
 
@@ -84,7 +84,7 @@ def test_a_healthy_instance_raises_nothing(world):
 def test_a_pause_raises_one_alert_however_many_workers_look(world):
     post(world, 5, "bad-credentials")
     world.send()
-    in_parallel(*[watching.step] * 8)
+    in_parallel(*[alerts_services.step] * 8)
     [alert] = Alert.objects.all()
     assert (alert.kind, alert.subject) == ("provider_paused", "mail")
     assert "refused our account" in world.browser("operator").get("/dashboard/").text
@@ -247,5 +247,5 @@ def test_a_reply_that_may_ask_to_stop(world):
 
 def test_every_kind_is_looked_for_and_is_in_the_runbook():
     runbook, kinds = (Path(__file__).parents[3] / "docs/runbook.md").read_text(), set(Kind) - {Kind.TEST}
-    assert {kind for finder in FINDERS for kind in finder.kinds} == kinds
+    assert {kind for finder in CHECKS for kind in finder.kinds} == kinds
     assert [kind for kind in kinds if f"| `{kind}` |" not in runbook] == []

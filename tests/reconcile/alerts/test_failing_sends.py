@@ -11,7 +11,7 @@ from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import dispatch, throttles
 from notifications.providers import outcomes
 from notifications.providers.base import Report
-from reconcile.alerts import watching
+from reconcile.alerts import services
 from reconcile.provider_status import sends
 
 
@@ -27,7 +27,7 @@ def send(world, count, reply, later=None):
 
 
 def places_that_warn(world):
-    watching.step()
+    services.step()
     operator = world.browser("operator")
     providers = operator.get("/providers/")
     card = next(card for card in providers.context["cards"] if card.provider.name == "mail")
@@ -35,7 +35,7 @@ def places_that_warn(world):
         "providers": card.health[1] == "bad" and card.sends.trouble in providers.text,
         "dashboard": "Alert: Sends through “mail” are failing" in operator.get("/dashboard/").text,
         "check-up": "Its last" in operator.post("/providers/check/").text,
-        "alert": any(a.kind == "sends_failing" and not a.calm_since for a in watching.open_alerts()),
+        "alert": any(a.kind == "sends_failing" and not a.calm_since for a in services.open_alerts()),
     }
 
 
@@ -100,5 +100,5 @@ def test_checks_that_are_refused_raise_an_alert(world):
     world.sandbox.inject("bad-credentials", on="lookup", times=None)
     world.post()
     world.work(seconds=3)
-    watching.step()
-    assert [(alert.kind, alert.subject) for alert in watching.open_alerts()] == [("checks_refused", "mail")]
+    services.step()
+    assert [(alert.kind, alert.subject) for alert in services.open_alerts()] == [("checks_refused", "mail")]

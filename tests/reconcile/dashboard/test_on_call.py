@@ -3,7 +3,7 @@
 from django.urls import reverse
 
 from notifications.ledger.routing import pauses
-from reconcile.alerts import watching
+from reconcile.alerts import services
 from reconcile.alerts.models import Alert
 
 
@@ -16,7 +16,7 @@ def test_a_page_does_not_wait_for_the_workers_to_notice_a_pause_or_its_end(world
     for_support = world.browser("support").get(reverse("notices")).text
     assert "It sends nothing until it resumes" in for_support
     assert "See the pause" not in for_support
-    watching.review()
+    services.review()
     pauses.resume("mail", reason="Over", by=by)
     assert "Clearing: “mail” is paused" in operator.get(reverse("alerts")).text
     assert Alert.objects.get().calm_since is None

@@ -9,7 +9,7 @@ from notifications.accounts.context import printed_url
 from notifications.core import commands
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.times import in_utc
-from reconcile.recovery import detection, status
+from reconcile.recovery import detection, selectors
 from reconcile.recovery.models import Recovery
 
 
@@ -33,9 +33,11 @@ class Command(commands.Command):
             self.say("This database is not known to have gone back.")
 
     def _describe(self, recovery: Recovery) -> None:
-        now = status.of(recovery)
-        self.say(f"{recovery.get_sign_display()}. What happened {status.gap_in_words(recovery)} is lost:\n")
-        for what, advice in status.LOST.items():
+        now = selectors.progress(recovery)
+        self.say(
+            f"{recovery.get_sign_display()}. What happened {selectors.gap_in_words(recovery)} is lost:\n"
+        )
+        for what, advice in selectors.LOST.items():
             self.say(textwrap.fill(f"{what}. {advice}", 100, initial_indent="- ", subsequent_indent="  "))
         self.say(
             f"\nNotices that may have gone out in the gap: {now.searching:,} to search for, {now.found:,} found,"

@@ -39,7 +39,7 @@ def _is_public(address: Address) -> bool:
     return address.is_global and not address.is_multicast and not any(address in n for n in _ALSO_PRIVATE)
 
 
-def obstacle(address: str, *, tls: bool, allowed: Networks) -> str:
+def refusal(address: str, *, tls: bool, allowed: Networks) -> str:
     """Why a request may not go to this IP address. Empty if it may."""
     target = _unwrapped(ip_address(address))
     if _is_public(target):
@@ -62,7 +62,7 @@ def check_url(url: str, allowed: Networks) -> None:
     if not usable:
         raise Refused("Give an https address with no spaces, user name or #.", field="url")
     try:
-        found = obstacle("127.0.0.1" if host == "localhost" else host, tls=tls, allowed=allowed)
+        found = refusal("127.0.0.1" if host == "localhost" else host, tls=tls, allowed=allowed)
     except ValueError:
         # With plain http, a name is of use only if it may lead to a private network.
         useless = not tls and all(network.is_loopback for network in allowed)

@@ -7,7 +7,7 @@ from standardwebhooks import Webhook
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import SYSTEM
 from notifications.ledger.routing import pauses
-from reconcile.alerts import destinations, watching
+from reconcile.alerts import destinations, services
 from reconcile.alerts.models import Destination, Dispatch
 from tests.receiver import receiving
 
@@ -16,7 +16,7 @@ ON_CALL = "on-call@example.com"
 
 def work(world, **duration):
     world.wait(**duration)
-    watching.step()
+    services.step()
 
 
 def pause(provider="mail"):

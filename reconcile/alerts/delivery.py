@@ -13,8 +13,8 @@ from notifications.ledger import provider_registry
 from notifications.ledger.sending import throttles
 from notifications.ledger.timeline.labels import SILENCES
 from notifications.providers.base import Message, Provider, Report
-from notifications.webhooks.posting import addresses, stored
-from notifications.webhooks.posting.poster import post_once
+from notifications.webhooks import credentials, guard
+from notifications.webhooks.client import post_once
 from reconcile.alerts.kinds import OF_A_PROVIDER
 from reconcile.alerts.models import Dispatch
 
@@ -53,13 +53,13 @@ def by_webhook(dispatch: Dispatch, metadata: dict[str, str]) -> Result:
         "data": {**data, "summary": dispatch.summary, "url": _link(dispatch) or None},
     }
     body = orjson.dumps(payload, option=orjson.OPT_UTC_Z)
-    result = post_once(stored.target(metadata, networks()), dispatch.id.hex, body)
+    result = post_once(credentials.target(metadata, networks()), dispatch.id.hex, body)
     return Dispatch.Outcome.ACCEPTED if result.ok else Dispatch.Outcome.WAITING, result.remark
 
 
-def networks() -> addresses.Networks:
+def networks() -> guard.Networks:
     """An alert may also go to a pager's agent on this machine, so that it gets out when the network is the trouble."""
-    return [*settings.WEBHOOK_NETWORKS, *addresses.LOOPBACK]
+    return [*settings.WEBHOOK_NETWORKS, *guard.LOOPBACK]
 
 
 def by_mail(dispatch: Dispatch, metadata: dict[str, str]) -> Result:

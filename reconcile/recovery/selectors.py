@@ -11,7 +11,7 @@ from notifications.ledger import provider_registry
 from notifications.ledger.models import Case
 from notifications.ledger.rules.enums import AFTER_A_RESTORE, Cause
 from reconcile.recovery import detection
-from reconcile.recovery.models import Lead, Recovery
+from reconcile.recovery.models import Candidate, Recovery
 
 LOST = {
     "Idempotency keys": "Notices accepted in the gap are gone, though they may have been sent."
@@ -25,7 +25,7 @@ LOST = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class Progress:
     searching: int
     found: int
     handed_over: int
@@ -38,13 +38,13 @@ class Standing:
         return self.handed_over + self.may_have_gone + self.may_be_repeats
 
 
-def of(recovery: Recovery) -> Standing:
-    leads = Lead.objects.filter(id__gt=recovery.id)
+def progress(recovery: Recovery) -> Progress:
+    leads = Candidate.objects.filter(id__gt=recovery.id)
     undecided = Case.objects.filter(resolved_at=None, cause__in=AFTER_A_RESTORE)
     cases = dict(undecided.values_list("cause").annotate(Count("id")))
-    return Standing(
+    return Progress(
         leads.filter(due_at__isnull=False).count(),
-        leads.filter(result=Lead.Result.FOUND).values("notice_id").distinct().count(),
+        leads.filter(result=Candidate.Result.FOUND).values("notice_id").distinct().count(),
         cases.get(Cause.HANDED_OVER, 0),
         cases.get(Cause.MAY_HAVE_GONE, 0),
         cases.get(Cause.MAY_BE_A_REPEAT, 0),

@@ -10,8 +10,8 @@ from uuid import UUID
 from notifications.core import clock
 from notifications.core.encryption.records import EncryptedBatch, decrypt_records, destroy
 from notifications.core.errors import Refused
-from notifications.webhooks.posting.addresses import Networks, check_url
-from notifications.webhooks.posting.poster import Target
+from notifications.webhooks.client import Target
+from notifications.webhooks.guard import Networks, check_url
 
 Label = dict[str, Any]
 _OVERLAP = timedelta(days=1)

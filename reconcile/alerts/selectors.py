@@ -2,14 +2,14 @@
 
 from datetime import datetime
 
-from reconcile.alerts import finders
+from reconcile.alerts import checks
 from reconcile.alerts.models import Alert
-from reconcile.alerts.watching import gravest_first, open_alerts, worth_raising
+from reconcile.alerts.services import by_severity, open_alerts, worth_raising
 
 
 def alerts_now(now: datetime) -> list[Alert]:
     """Nothing is saved. An alert that the workers have yet to raise has no `raised_at`."""
-    findings, alerts = finders.for_page(now), open_alerts()
+    findings, alerts = checks.for_page(now), open_alerts()
     for alert in alerts:
         if condition := findings.holding.get((alert.kind, alert.subject)):
             alert.summary, alert.path, alert.calm_since = condition.summary, condition.path, None
@@ -19,4 +19,4 @@ def alerts_now(now: datetime) -> list[Alert]:
         Alert(kind=c.kind, subject=c.subject, summary=c.summary, path=c.path)
         for c in worth_raising(findings, alerts)
     ]
-    return gravest_first(alerts + coming)
+    return by_severity(alerts + coming)

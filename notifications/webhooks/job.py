@@ -15,7 +15,7 @@ from notifications.core.isolation import skipping_on_error
 from notifications.jobs.network import Network
 from notifications.jobs.steps import Step
 from notifications.webhooks import feed, rounds
-from notifications.webhooks.posting.poster import Poster, Result
+from notifications.webhooks.client import PostResult, WebhookClient
 from notifications.webhooks.rounds import Round
 
 log = structlog.get_logger()
@@ -36,13 +36,13 @@ def encode(payload: object) -> bytes:
     return orjson.dumps(payload, option=orjson.OPT_UTC_Z)
 
 
-class Deliverer:
+class WebhookJob:
     def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
         """`wake` is called from another thread when there is something to record."""
         self._wake = wake
         self._under_way: dict[UUID, Round] = {}
         self._ended: list[Round] = []
-        self._posters: dict[UUID, Poster] = {}
+        self._posters: dict[UUID, WebhookClient] = {}
         self._sizes: dict[UUID, int] = {}
         self._next_look = 0.0
 
@@ -84,7 +84,7 @@ class Deliverer:
             poster = self._posters.get(key)
             if poster is None or poster.target != each.target:
                 self._network.start([poster.close()] if poster else [])
-                poster = self._posters[key] = Poster(each.target)
+                poster = self._posters[key] = WebhookClient(each.target)
             self._under_way[key] = each
             self._network.start([self._run(each, poster)])
 
@@ -101,7 +101,7 @@ class Deliverer:
             if tried >= AT_ONCE or done.new.more or done.replay.more:
                 self._next_look = 0
 
-    async def _run(self, each: Round, poster: Poster) -> None:
+    async def _run(self, each: Round, poster: WebhookClient) -> None:
         waiting = iter(each.posts)
         failures_in_a_row = 0
 
@@ -110,7 +110,7 @@ class Deliverer:
             while failures_in_a_row < AT_ONCE and time.monotonic() < each.claimed + _STARTING_SECONDS:
                 if not (post := next(waiting, None)):
                     return
-                post.result = Result(fault="The try was cut short on our side.")
+                post.result = PostResult(fault="The try was cut short on our side.")
                 try:
                     post.result = await poster.post(post.event.id, encode(post.event.payload))
                 except Exception:

@@ -14,8 +14,8 @@ from notifications.core.isolation import together_or_alone
 from notifications.core.locks import Lock
 from notifications.jobs.steps import Step
 from notifications.jobs.tasks import scheduled_task
-from notifications.ledger.stats import store
-from reconcile.alerts import delivering, finders
+from notifications.ledger.stats import tallies
+from reconcile.alerts import checks, delivering
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.alerts.models import Alert, Destination, Dispatch
 
@@ -43,19 +43,19 @@ def step() -> None:
     """The periodic work. Any number of workers may run it at once."""
     tallies_are_current = False
     with _COUNTING.guard():
-        tallies_are_current = store.fold(_MOST_FOLDS)
+        tallies_are_current = tallies.fold(_MOST_FOLDS)
     with _REVIEWING.guard():
         review(tallies_are_current=tallies_are_current)
     with _PRUNING.guard():
-        store.prune()
+        tallies.prune()
     delivering.pass_on_due()
 
 
 def open_alerts() -> list[Alert]:
-    return gravest_first(list(Alert.objects.filter(cleared_at=None).order_by("id")))
+    return by_severity(list(Alert.objects.filter(cleared_at=None).order_by("id")))
 
 
-def gravest_first(alerts: list[Alert]) -> list[Alert]:
+def by_severity(alerts: list[Alert]) -> list[Alert]:
     return sorted(alerts, key=lambda alert: list(Kind).index(Kind(alert.kind)))
 
 
@@ -71,14 +71,14 @@ def review(*, tallies_are_current: bool = True) -> None:
     if not sql.fetch("SELECT pg_try_advisory_xact_lock(%s)", [Lock.ALERT_REVIEW.value])[0][0]:
         return
     now = clock.now()
-    findings, alerts = finders.for_review(now, tallies_are_current=tallies_are_current), open_alerts()
+    findings, alerts = checks.for_review(now, tallies_are_current=tallies_are_current), open_alerts()
     for alert in alerts:
         if alert.kind in findings.kinds_seen:
             _follow(alert, findings.holding.get((alert.kind, alert.subject)), now)
     together_or_alone(partial(_raise, now), worth_raising(findings, alerts))
 
 
-def worth_raising(findings: finders.Findings, raised: list[Alert]) -> list[Condition]:
+def worth_raising(findings: checks.Findings, raised: list[Alert]) -> list[Condition]:
     known = {(alert.kind, alert.subject) for alert in raised}
     return [
         condition

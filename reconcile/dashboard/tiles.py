@@ -10,8 +10,8 @@ from notifications.core.enums import State
 from notifications.core.isolation import skipping_on_error
 from notifications.core.labels import STATES
 from notifications.jobs import failures, leases
-from notifications.ledger.stats import backlog, store
-from notifications.ledger.stats.enums import Measure, Way
+from notifications.ledger.stats import backlog, tallies
+from notifications.ledger.stats.enums import Measure, UnknownOutcome
 from notifications.ledger.timeline.labels import CASES
 
 _JOBS = {"send": "Sending", "reconcile": "Checking"}
@@ -34,7 +34,7 @@ def age(since: datetime, now: datetime) -> str:
     return f"{seconds // size} {unit}{'' if seconds == 1 else 's'}"
 
 
-def tiles(now: datetime) -> list[Tile]:
+def current_tiles(now: datetime) -> list[Tile]:
     """One that cannot be read is left out, since this page is where a person looks when something is broken."""
     found = []
     for tile in (_cases, _oldest, _queue, _workers):
@@ -44,14 +44,14 @@ def tiles(now: datetime) -> list[Tile]:
 
 
 def _cases(now: datetime) -> Tile:
-    causes = +store.summed(store.rows(Measure.OPEN_CASE), "key")
+    causes = +tallies.summed(tallies.rows(Measure.OPEN_CASE), "key")
     details = [
         (f"{CASES[cause].label}: {count:,}", reverse("review", query={"cause": cause}))
         for cause, count in causes.most_common()
     ]
     details = details or [("Nothing needs a person.", "")]
     if checking := backlog.unknowns_being_checked():
-        url = reverse("notices", query={"unknown": Way.CHECKING})
+        url = reverse("notices", query={"unknown": UnknownOutcome.CHECKING})
         details.append((f"Still being checked, no case yet: {checking:,}", url))
     tone = "review" if causes else "neutral"
     return Tile("Open cases", f"{causes.total():,}", reverse("review"), tone, details)
@@ -72,7 +72,7 @@ def _oldest(now: datetime) -> Tile:
 
 
 def _queue(now: datetime) -> Tile:
-    queued = store.summed(store.rows(Measure.OUTCOME), "key")[State.QUEUED]
+    queued = tallies.summed(tallies.rows(Measure.OUTCOME), "key")[State.QUEUED]
     due = min(backlog.due_since(now).values(), default=None)
     if due:
         line = f"The first has been due for {age(due, now)}."

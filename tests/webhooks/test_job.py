@@ -13,11 +13,11 @@ from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import SYSTEM
 from notifications.core.errors import Refused
-from notifications.webhooks import feed, health, kinds, rounds, services, tasks
-from notifications.webhooks.delivering import AT_ONCE, Deliverer
+from notifications.webhooks import event_types, feed, rounds, selectors, services, tasks
+from notifications.webhooks.client import PostResult
+from notifications.webhooks.job import AT_ONCE, WebhookJob
 from notifications.webhooks.models import Delivery, Endpoint
-from notifications.webhooks.posting.poster import Result
-from reconcile.alerts import watching
+from reconcile.alerts import services as alerts_services
 from reconcile.job import Reconciler
 from tests.api import manual
 from tests.instance import free_port
@@ -50,14 +50,14 @@ def test_the_worker_posts_what_the_feed_gives_signed(world, receiver):
 
 
 def test_an_endpoint_gets_its_types_from_when_it_was_added(db, receiver):
-    happen(1, kinds.SUPPRESSION_LIFTED)
-    add(receiver.url, types=[kinds.SUPPRESSION_LIFTED])
+    happen(1, event_types.SUPPRESSION_LIFTED)
+    add(receiver.url, types=[event_types.SUPPRESSION_LIFTED])
     happen(3)
-    wanted = happen(2, kinds.SUPPRESSION_LIFTED)
+    wanted = happen(2, event_types.SUPPRESSION_LIFTED)
     happen(3)
     deliver()
     assert receiver.subjects == sorted(wanted)
-    assert health.waiting_since(Endpoint.objects.get()) is None
+    assert selectors.waiting_since(Endpoint.objects.get()) is None
 
 
 def test_one_refused_event_backs_off_and_is_given_up_while_others_go_on(wait, receiver):
@@ -77,7 +77,7 @@ def test_one_refused_event_backs_off_and_is_given_up_while_others_go_on(wait, re
     happen()
     deliver()
     assert states() == ["delivered", "delivered", "retrying"]
-    assert health.trouble(Endpoint.objects.get(id=endpoint.id), clock.now())
+    assert selectors.trouble(Endpoint.objects.get(id=endpoint.id), clock.now())
     wait(days=3)
     deliver()
     assert states() == ["delivered", "delivered", "given_up"]
@@ -95,17 +95,17 @@ def test_a_dead_endpoint_stores_no_backlog_raises_an_alert_and_catches_up(world,
         world.wait(minutes=6)
         deliver()
     assert len(receiver.requests) == Delivery.objects.count() == at_first + 4
-    watching.review()
-    [alert] = watching.open_alerts()
+    alerts_services.review()
+    [alert] = alerts_services.open_alerts()
     assert alert.title == "Events are not reaching “Billing”" and "It answered 503." in alert.summary
     receiver.answer, receiver.requests = lambda _: 204, []
     world.wait(minutes=6)
     deliver()
     assert receiver.subjects == sorted(made)
     for _ in range(2):
-        watching.review()
+        alerts_services.review()
         world.wait(minutes=1)
-    assert watching.open_alerts() == []
+    assert alerts_services.open_alerts() == []
 
 
 def test_an_endpoint_that_hangs_holds_up_neither_another_nor_polling(world, receiver):
@@ -149,7 +149,7 @@ def test_a_dead_workers_round_is_taken_over_and_its_late_record_changes_nothing(
     wait(seconds=rounds.LEASE.total_seconds())
     deliver()
     assert receiver.subjects == sorted(made)
-    lost.posts[0].result = Result(500)
+    lost.posts[0].result = PostResult(500)
     rounds.record(lost)
     assert states() == ["delivered"] * 3
 
@@ -159,7 +159,7 @@ def test_a_shutdown_keeps_what_was_delivered(wait, receiver):
     hanging, *others = happen(5)
     released = threading.Event()
     receiver.answer = lambda e: (e["data"]["suppression_id"] != hanging or released.wait(30)) and 204
-    with closing(Deliverer()) as deliverer:
+    with closing(WebhookJob()) as deliverer:
         turn(deliverer)
         [under_way] = deliverer._under_way.values()
         eventually(lambda: sum(bool(post.result and post.result.ok) for post in under_way.posts) == 4)
@@ -188,7 +188,7 @@ def test_gone_disables_and_enabling_goes_on_or_skips(wait, receiver):
     receiver.answer = lambda _: 410
     made = happen()
     deliver()
-    assert "410" in health.trouble(Endpoint.objects.get(), clock.now())
+    assert "410" in selectors.trouble(Endpoint.objects.get(), clock.now())
     receiver.answer, receiver.requests = lambda _: 204, []
     made += happen()
     wait(hours=1)

@@ -16,7 +16,7 @@ from notifications.evidence.verification import rows
 from notifications.evidence.verification.run import Progress, Verifier, known_gaps
 from notifications.ledger import actions, models, provider_registry
 from notifications.ledger.sending import dispatch
-from reconcile.alerts import showing
+from reconcile.alerts import selectors
 from reconcile.inbox import applying
 from reconcile.recovery import detection
 from tests.mailings import support as mailings
@@ -277,7 +277,7 @@ def test_a_fork_fails_verification_until_a_person_answers_for_it_and_is_named_ev
     [problem] = problems()
     assert "went back to seal" in problem["explanation"]
     assert "All sending is paused" in world.browser("auditor").get(reverse("notices")).text
-    assert "database_went_back" in [alert.kind for alert in showing.alerts_now(clock.now())]
+    assert "database_went_back" in [alert.kind for alert in selectors.alerts_now(clock.now())]
     resume(world)
     assert problems() == [] and len(known_gaps()) == 1
     with lost():

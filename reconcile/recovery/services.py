@@ -10,13 +10,13 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
 from notifications.evidence.seals import copies, sealing
-from reconcile.recovery import detection, holding
+from reconcile.recovery import detection, held_notices
 from reconcile.recovery.models import Recovery
 
 
 def resume(seen: Recovery, *, watch_hours: int, reason: str, by: Actor) -> None:
     """Notices that are held stay held, so this need not wait for the searches or the cases."""
-    holding.sweep(seen)
+    held_notices.hold_unsettled(seen)
     with transaction.atomic():
         sealing.lock_chain()
         recovery = detection.latest()
@@ -31,5 +31,5 @@ def resume(seen: Recovery, *, watch_hours: int, reason: str, by: Actor) -> None:
         recovery.resumed_at, recovery.resumed_by = now, by.name
         recovery.watch_until = now + timedelta(hours=watch_hours)
         recovery.save(update_fields=["resumed_at", "resumed_by", "watch_until"])
-        holding.ring()
+        held_notices.wake_sender()
     copies.to_file()

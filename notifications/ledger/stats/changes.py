@@ -13,14 +13,14 @@ from notifications.core.enums import Answer, Proof, Source, State
 from notifications.ledger.rules.enums import Situation
 from notifications.ledger.rules.records import Attempt, Notice, Observation
 from notifications.ledger.rules.states import BIT
-from notifications.ledger.stats import store, unknowns
-from notifications.ledger.stats.enums import DELIVERY_BANDS, LATENCY_BANDS, Measure, Way, band
+from notifications.ledger.stats import tallies, unknowns
+from notifications.ledger.stats.enums import DELIVERY_BANDS, LATENCY_BANDS, Measure, UnknownOutcome, band
 from notifications.ledger.stats.models import Mark
 
 _DELIVERED = BIT[State.DELIVERED]
 _OUTCOME = attrgetter("channel", "state")
 _WAYS = "FROM tallies_mark WHERE measure = 'unknown' AND key = ANY(%s) AND notice_id = ANY(%s::uuid[])"
-_EVERY_WAY = [way.value for way in Way]
+_EVERY_WAY = [way.value for way in UnknownOutcome]
 
 
 class _Mark(NamedTuple):
@@ -38,14 +38,14 @@ class Changes:
     """Takes locked notices out of the counts as they were read, and puts them back as they are written."""
 
     def __init__(self, notices: Collection[Notice]) -> None:
-        self._counts: dict[store.Line, int] = defaultdict(int)
-        self._seconds: dict[store.Line, float] = defaultdict(float)
+        self._counts: dict[tallies.Line, int] = defaultdict(int)
+        self._seconds: dict[tallies.Line, float] = defaultdict(float)
         self._marks: list[_Mark] = []
         self._as_read = {a.id.int: (a.state, a.seen, a.decided) for n in notices for a in n.attempts}
         self._count_standing(notices, -1)
 
     def write(self, notices: dict[UUID, Notice], observations: Sequence[Observation], now: datetime) -> None:
-        start = store.start_of(now)
+        start = tallies.start_of(now)
         heard: dict[UUID, list[Observation]] = defaultdict(list)
         for observation in observations:
             heard[observation.notice_id].append(observation)
@@ -66,7 +66,7 @@ class Changes:
         if once_unknown:
             self._count_unknowns(once_unknown, heard)
         sql.insert(Mark, self._marks)
-        store.append(self._counts, self._seconds)
+        tallies.append(self._counts, self._seconds)
 
     def _count_standing(self, notices: Collection[Notice], sign: int) -> None:
         # Notices that came together mostly stand alike, so each standing is worked out once.
@@ -74,7 +74,7 @@ class Changes:
             (n.created_at, n.template_id, n.status, tuple(map(_OUTCOME, n.attempts))) for n in notices
         )
         for (created_at, template, status, outcomes), number in alike.items():
-            start = store.start_of(created_at)
+            start = tallies.start_of(created_at)
             self._counts[Measure.STATUS, start, template, "", "", status] += sign * number
             for channel, state in dict(outcomes).items():
                 self._counts[Measure.OUTCOME, start, template, channel, "", state] += sign * number
@@ -108,7 +108,7 @@ class Changes:
         self._time(_line(Measure.DELIVERY_TIME, notice, key), seconds)
         self._marks.append(_Mark(Measure.DELIVERY_TIME, key, notice.id))
 
-    def _time(self, line: store.Line, seconds: float) -> None:
+    def _time(self, line: tallies.Line, seconds: float) -> None:
         self._counts[line] += 1
         self._seconds[line] += seconds
 
@@ -136,8 +136,8 @@ def _entered(seen_before: int, seen: int, state: str) -> list[str]:
     return [*risen, state] if state == State.CANCELLED else risen
 
 
-def _line(measure: Measure, notice: Notice, key: str) -> store.Line:
-    return measure, store.start_of(notice.created_at), notice.template_id, "", "", key
+def _line(measure: Measure, notice: Notice, key: str) -> tallies.Line:
+    return measure, tallies.start_of(notice.created_at), notice.template_id, "", "", key
 
 
 def _ran_out_of_checks(attempt: Attempt) -> bool:

@@ -23,8 +23,8 @@ from notifications.ledger.rules.records import Notice
 from notifications.providers.base import Enquiry, Provider, Report
 from reconcile.inbox import applying
 from reconcile.inbox.storing import KEPT_FOR
-from reconcile.recovery import adopting, holding
-from reconcile.recovery.models import Lead, Recovery
+from reconcile.recovery import held_notices, lost_attempts
+from reconcile.recovery.models import Candidate, Recovery
 
 # A provider's clock is not ours.
 _MARGIN = timedelta(minutes=1)
@@ -70,14 +70,14 @@ def without_provider() -> list[Search]:
     searchable = [
         name for name, provider in provider_registry.providers().items() if provider.abilities.search
     ]
-    stranded = Lead.objects.filter(due_at__isnull=False).exclude(provider__in=searchable)
+    stranded = Candidate.objects.filter(due_at__isnull=False).exclude(provider__in=searchable)
     return [Search(*row, None) for row in stranded.values_list("id", "notice_id")[:1000]]
 
 
 def forget_old() -> None:
     """By now no stored webhook can still be waiting for these."""
-    Lead.objects.filter(id__lt=first_id_at(clock.now() - KEPT_FOR)).exclude(
-        result=Lead.Result.WAITING
+    Candidate.objects.filter(id__lt=first_id_at(clock.now() - KEPT_FOR)).exclude(
+        result=Candidate.Result.WAITING
     ).delete()
 
 
@@ -89,48 +89,50 @@ def record(recovery: Recovery, searches: list[Search]) -> None:
 
 def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
     book = Book({search.notice_id for search in searches})
-    leads = holding.leads_of(recovery, book.notices)
+    leads = held_notices.candidates_of(recovery, book.notices)
     before = {lead.id: (lead.result, lead.due_at) for each in leads.values() for lead in each}
     # Those of an earlier recovery, or of a notice that has been purged.
-    Lead.objects.filter(id__in=[s.lead_id for s in searches if s.lead_id not in before]).delete()
-    new = holding.taken_for_new(recovery, book.notices.values())
+    Candidate.objects.filter(id__in=[s.lead_id for s in searches if s.lead_id not in before]).delete()
+    new = held_notices.presumed_new(recovery, book.notices.values())
     owners = id_owners([r.external_id for search in searches for r in search.reports if r.external_id])
     findings, touched = [], {}
     for search in searches:
         own = leads[search.notice_id]
         lead = next((each for each in own if each.id == search.lead_id), None)
-        if lead is None or lead.result != Lead.Result.WAITING:
+        if lead is None or lead.result != Candidate.Result.WAITING:
             continue
         notice = touched[lead.notice_id] = book.notices[lead.notice_id]
         free = [r for r in search.reports if r.external_id and (lead.provider, r.external_id) not in owners]
         if not free:
             _note_miss(book, lead, own, search)
         elif any(report.inferred for report in free) and _is_doubtful(recovery, notice, lead, free):
-            lead.result, lead.due_at = Lead.Result.LOOKALIKE, None
+            lead.result, lead.due_at = Candidate.Result.LOOKALIKE, None
         else:
-            attempt_id = adopting.adopt(recovery, book, lead, free[0])
+            attempt_id = lost_attempts.record_attempt(recovery, book, lead, free[0])
             owners[lead.provider, free[0].external_id] = attempt_id
             findings.append(Finding(notice.id, attempt_id, Source.SEARCH, free))
             _skip_beyond(lead, own)
     apply_findings(book, findings)
     for notice in touched.values():
-        holding.go_on(recovery, book, notice, leads[notice.id], leads[notice.id], is_new=notice.id in new)
+        held_notices.advance(
+            recovery, book, notice, leads[notice.id], leads[notice.id], is_new=notice.id in new
+        )
     book.settle()
     book.write()
     changed = [
         lead for each in leads.values() for lead in each if before[lead.id] != (lead.result, lead.due_at)
     ]
-    sql.update(Lead, ["result", "failures", "due_at"], changed)
+    sql.update(Candidate, ["result", "failures", "due_at"], changed)
     applying.wake([report.external_id for finding in findings for report in finding.reports])
     if new:
-        holding.ring()
+        held_notices.wake_sender()
     return []
 
 
-def _note_miss(book: Book, lead: Lead, own: list[Lead], search: Search) -> None:
+def _note_miss(book: Book, lead: Candidate, own: list[Candidate], search: Search) -> None:
     answered = all(report.answer in (Answer.GIVEN, Answer.EMPTY) for report in search.reports)
     if search.enquiry and answered:
-        lead.result, lead.due_at = Lead.Result.NOT_FOUND, None
+        lead.result, lead.due_at = Candidate.Result.NOT_FOUND, None
     elif search.enquiry and lead.failures < len(_WAITS_AFTER_A_FAILURE):
         wait = book.now + _WAITS_AFTER_A_FAILURE[lead.failures]
         lead.failures, lead.due_at = (
@@ -139,23 +141,23 @@ def _note_miss(book: Book, lead: Lead, own: list[Lead], search: Search) -> None:
         )
     else:
         for other in own:
-            if other.provider == lead.provider and other.result == Lead.Result.WAITING:
-                other.result = Lead.Result.NO_ANSWER if search.enquiry else Lead.Result.NO_SEARCH
+            if other.provider == lead.provider and other.result == Candidate.Result.WAITING:
+                other.result = Candidate.Result.NO_ANSWER if search.enquiry else Candidate.Result.NO_SEARCH
                 other.due_at = None
 
 
-def _skip_beyond(found: Lead, own: list[Lead]) -> None:
+def _skip_beyond(found: Candidate, own: list[Candidate]) -> None:
     """After an attempt that was taken, only its successor is looked for. Finding that reopens the next."""
     for lead in own:
         provider = provider_registry.providers().get(lead.provider)
         if not (provider and provider.abilities.search_by_reference):
             continue
-        if lead.result in (Lead.Result.WAITING, Lead.Result.NOT_NEEDED):
+        if lead.result in (Candidate.Result.WAITING, Candidate.Result.NOT_NEEDED):
             is_next = lead.number == found.number + 1
-            lead.result = Lead.Result.WAITING if is_next else Lead.Result.NOT_NEEDED
+            lead.result = Candidate.Result.WAITING if is_next else Candidate.Result.NOT_NEEDED
 
 
-def _is_doubtful(recovery: Recovery, notice: Notice, lead: Lead, reports: list[Report]) -> bool:
+def _is_doubtful(recovery: Recovery, notice: Notice, lead: Candidate, reports: list[Report]) -> bool:
     """Whether a message with this recipient and text could have come from anything but a lost attempt of ours."""
     if notice.created_at > recovery.noticed_at or len({report.external_id for report in reports}) > 1:
         return True

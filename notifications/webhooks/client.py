@@ -15,7 +15,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from standardwebhooks import Webhook
 
 from notifications.providers.http import IDLE_SECONDS, JSON, Reply, tls_context
-from notifications.webhooks.posting import addresses
+from notifications.webhooks import guard
 
 TIMEOUT_SECONDS = 10
 _MOST_REPLY_BYTES = 64 * 1024
@@ -26,14 +26,14 @@ class Target:
     url: str
     secrets: Sequence[str]
     # The private networks that it may be on. None for an address that the operator gave, which may be anywhere.
-    allowed: addresses.Networks | None
+    allowed: guard.Networks | None
 
     def __repr__(self) -> str:
         return "Target()"
 
 
 @dataclass(slots=True)
-class Result:
+class PostResult:
     """Of a reply only the status is kept: its text is the receiver's, and could hold anything."""
 
     status: int = 0
@@ -76,7 +76,7 @@ class _Resolver(AbstractResolver):
         self._thread.shutdown(wait=False, cancel_futures=True)
 
 
-class Poster:
+class WebhookClient:
     """Requests to one target, over connections that are kept between them."""
 
     def __init__(self, target: Target) -> None:
@@ -85,9 +85,9 @@ class Poster:
         self._resolver = _Resolver()
         self._session: aiohttp.ClientSession | None = None
 
-    async def post(self, message_id: str, body: bytes, content_type: str = JSON) -> Result:
+    async def post(self, message_id: str, body: bytes, content_type: str = JSON) -> PostResult:
         # The receiver compares this time with its own clock, not with the database's.
-        now, began, result = datetime.now(UTC), time.monotonic(), Result()
+        now, began, result = datetime.now(UTC), time.monotonic(), PostResult()
         headers = {
             "Content-Type": content_type,
             "User-Agent": "noticeledger",
@@ -140,7 +140,7 @@ class Poster:
         """Every connection begins here, with the very address that it will be made to."""
         family, kind, protocol, _, (address, *_) = about
         allowed, tls = self.target.allowed, self.target.url.lower().startswith("https:")
-        if allowed is not None and (obstacle := addresses.obstacle(address, tls=tls, allowed=allowed)):
+        if allowed is not None and (obstacle := guard.refusal(address, tls=tls, allowed=allowed)):
             raise _Forbidden(obstacle)
         return socket.socket(family, kind, protocol)
 
@@ -164,9 +164,9 @@ def _in_words(error: Exception) -> str:
     return "It closed the connection, or answered with something else than HTTP."
 
 
-def post_once(target: Target, message_id: str, body: bytes, content_type: str = JSON) -> Result:
-    async def post() -> Result:
-        poster = Poster(target)
+def post_once(target: Target, message_id: str, body: bytes, content_type: str = JSON) -> PostResult:
+    async def post() -> PostResult:
+        poster = WebhookClient(target)
         try:
             return await poster.post(message_id, body, content_type)
         finally:

@@ -18,11 +18,11 @@ from notifications.ledger.rules.enums import AFTER_A_RESTORE, Act, Cause
 from notifications.ledger.rules.records import Notice
 from notifications.mailings.sending import restored
 from reconcile.recovery import candidates, lost_sends
-from reconcile.recovery.models import Lead, Recovery
+from reconcile.recovery.models import Candidate, Recovery
 
 _AT_ONCE = 1000
-_SIGNS_OF_A_SEND = (Lead.Result.FOUND, Lead.Result.LOOKALIKE)
-_NOT_SEARCHED = (Lead.Result.NO_ANSWER, Lead.Result.NO_SEARCH)
+_SIGNS_OF_A_SEND = (Candidate.Result.FOUND, Candidate.Result.LOOKALIKE)
+_NOT_SEARCHED = (Candidate.Result.NO_ANSWER, Candidate.Result.NO_SEARCH)
 
 
 def _fed_again(recovery: Recovery, notice_ids: Collection[UUID]) -> set[UUID]:
@@ -35,7 +35,7 @@ def _from_the_gap(recovery: Recovery, notice_ids: Collection[UUID]) -> set[UUID]
     return _fed_again(recovery, notice_ids) | lost_sends.among(notice_ids)
 
 
-def in_reach(recovery: Recovery, notice_ids: list[UUID]) -> list[UUID]:
+def possibly_affected(recovery: Recovery, notice_ids: list[UUID]) -> list[UUID]:
     """Those that the gap may have touched. A notice's id tells when it was accepted."""
     if not notice_ids or recovery.watch_until is None:
         return notice_ids
@@ -43,29 +43,29 @@ def in_reach(recovery: Recovery, notice_ids: list[UUID]) -> list[UUID]:
     return [notice_id for notice_id in notice_ids if notice_id < end or notice_id in old]
 
 
-def leads_of(recovery: Recovery, notice_ids: Collection[UUID]) -> dict[UUID, list[Lead]]:
+def candidates_of(recovery: Recovery, notice_ids: Collection[UUID]) -> dict[UUID, list[Candidate]]:
     found = defaultdict(list)
-    for lead in Lead.objects.filter(notice_id__in=notice_ids, id__gt=recovery.id).order_by("id"):
+    for lead in Candidate.objects.filter(notice_id__in=notice_ids, id__gt=recovery.id).order_by("id"):
         found[lead.notice_id].append(lead)
     return found
 
 
-def taken_for_new(recovery: Recovery, notices: Collection[Notice]) -> set[UUID]:
+def presumed_new(recovery: Recovery, notices: Collection[Notice]) -> set[UUID]:
     """Those that are sent if nothing speaks against it."""
     later = {n.id for n in notices if recovery.resumed_at and n.created_at > recovery.resumed_at}
     return later - _from_the_gap(recovery, later) if later else later
 
 
-def _nothing_against(recovery: Recovery, followed: list[Lead]) -> bool:
+def _nothing_against(recovery: Recovery, followed: list[Candidate]) -> bool:
     """With no journal, a provider that was not searched leaves nothing to tell a new key from a lost one."""
     doubts = _SIGNS_OF_A_SEND if recovery.sends_known else _SIGNS_OF_A_SEND + _NOT_SEARCHED
-    return all(lead.result != Lead.Result.WAITING and lead.result not in doubts for lead in followed)
+    return all(lead.result != Candidate.Result.WAITING and lead.result not in doubts for lead in followed)
 
 
-def _is_clear(recovery: Recovery, notice: Notice, followed: list[Lead], *, is_new: bool) -> bool:
+def _is_clear(recovery: Recovery, notice: Notice, followed: list[Candidate], *, is_new: bool) -> bool:
     if notice.send_at > max(notice.created_at, recovery.noticed_at):
         return True
-    if any(lead.result == Lead.Result.WAITING for lead in followed):
+    if any(lead.result == Candidate.Result.WAITING for lead in followed):
         return False
     decided = (
         case.resolved_at for case in notice.cases if case.cause in AFTER_A_RESTORE and case.resolved_by
@@ -77,8 +77,8 @@ def _is_clear(recovery: Recovery, notice: Notice, followed: list[Lead], *, is_ne
 
 def hold_unless_clear(recovery: Recovery, notice_ids: Sequence[UUID]) -> list[UUID]:
     """Start the search for each notice that needs one. Return those that must not be sent now."""
-    book, earlier = Book(notice_ids), leads_of(recovery, notice_ids)
-    new = taken_for_new(recovery, book.notices.values())
+    book, earlier = Book(notice_ids), candidates_of(recovery, notice_ids)
+    new = presumed_new(recovery, book.notices.values())
     held, planned, repeated = [], [], []
     for notice in book.notices.values():
         followed, is_new = earlier[notice.id], notice.id in new
@@ -91,41 +91,52 @@ def hold_unless_clear(recovery: Recovery, notice_ids: Sequence[UUID]) -> list[UU
         held.append(notice.id)
         repeated += [lead.id for lead in followed if lead.result not in _SIGNS_OF_A_SEND]
         planned += fresh
-        go_on(recovery, book, notice, [*followed, *fresh], fresh, is_new=is_new)
+        advance(recovery, book, notice, [*followed, *fresh], fresh, is_new=is_new)
     if held:
-        Lead.objects.filter(id__in=repeated).delete()
-        sql.insert(Lead, planned)
+        Candidate.objects.filter(id__in=repeated).delete()
+        sql.insert(Candidate, planned)
         book.settle()
         book.write()
-        ring()
+        wake_sender()
     return held
 
 
-def ring() -> None:
+def wake_sender() -> None:
     transaction.on_commit(partial(sql.execute, f"NOTIFY {SEND_SIGNAL}"), robust=True)
 
 
-def go_on(
-    recovery: Recovery, book: Book, notice: Notice, every: list[Lead], open_: list[Lead], *, is_new: bool
+def advance(
+    recovery: Recovery,
+    book: Book,
+    notice: Notice,
+    every: list[Candidate],
+    open_: list[Candidate],
+    *,
+    is_new: bool,
 ) -> None:
     """Hold the notice and make its next open lead due. If none is left, release it or hand it to a person."""
     attempt = notice.attempts[-1]
     if attempt.state == State.QUEUED and not attempt.held:
         ladder.stop_checking(attempt)
         transitions.decide(notice, attempt.id, Act.HELD, "restore", book.now)
-    if waiting := [lead for lead in open_ if lead.result == Lead.Result.WAITING]:
+    if waiting := [lead for lead in open_ if lead.result == Candidate.Result.WAITING]:
         waiting[0].due_at = waiting[0].due_at or book.now
         return
-    told = (Lead.Result.NOT_FOUND, Lead.Result.LOOKALIKE, Lead.Result.NO_ANSWER, Lead.Result.NO_SEARCH)
+    told = (
+        Candidate.Result.NOT_FOUND,
+        Candidate.Result.LOOKALIKE,
+        Candidate.Result.NO_ANSWER,
+        Candidate.Result.NO_SEARCH,
+    )
     detail = {str(r): sorted({lead.provider for lead in every if lead.result == r}) for r in told}
     results = {lead.result for lead in every}
-    if attempt.held or Lead.Result.FOUND not in results:
+    if attempt.held or Candidate.Result.FOUND not in results:
         transitions.decide(notice, None, Act.SEARCHED, "restore", book.now, **detail)
     if is_new and _nothing_against(recovery, every):
         if attempt.held:
             transitions.release(notice, attempt, book.now)
-    elif attempt.held or (notice.open_cases and Lead.Result.FOUND not in results):
-        cause = _cause(recovery, notice, was_found=Lead.Result.FOUND in results)
+    elif attempt.held or (notice.open_cases and Candidate.Result.FOUND not in results):
+        cause = _cause(recovery, notice, was_found=Candidate.Result.FOUND in results)
         transitions.open_case(notice, attempt if attempt.held else None, cause, book.now)
 
 
@@ -136,7 +147,7 @@ def _cause(recovery: Recovery, notice: Notice, *, was_found: bool) -> Cause:
     return Cause.MAY_BE_A_REPEAT if is_repeat else Cause.MAY_HAVE_GONE
 
 
-def sweep(recovery: Recovery) -> None:
+def hold_unsettled(recovery: Recovery) -> None:
     """Hold every unsettled notice that has not been looked at. The gate catches any that this misses."""
     while _sweep_some(recovery):
         pass

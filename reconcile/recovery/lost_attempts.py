@@ -1,22 +1,28 @@
 """Puts an attempt that was made in the gap back on the record, when evidence of it turns up."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
+
 from notifications.core.enums import State
+from notifications.core.ids import parse_id
 from notifications.ledger import provider_registry
 from notifications.ledger.locked_notices import Book
 from notifications.ledger.rules import ladder, states, transitions
 from notifications.ledger.rules.enums import AFTER_A_RESTORE, Act, Resolution, Stop, Why
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.providers.base import Report
-from reconcile.recovery.models import Lead, Recovery
+from notifications.providers.base import Event, Report
+from reconcile.inbox.owners import Owner
+from reconcile.recovery import detection
+from reconcile.recovery.models import Candidate, Recovery
 
 
-def adopt(recovery: Recovery, book: Book, lead: Lead, report: Report) -> UUID:
+def record_attempt(recovery: Recovery, book: Book, lead: Candidate, report: Report) -> UUID:
     """The id of the attempt that this lead's evidence is about. Apply that evidence in the same transaction."""
     notice, provider = book.notices[lead.notice_id], provider_registry.providers()[lead.provider]
-    lead.result, lead.due_at = Lead.Result.FOUND, None
+    lead.result, lead.due_at = Candidate.Result.FOUND, None
     last = notice.attempts[-1]
     if report.inferred and last.state == State.QUEUED and last.channel == lead.channel:
         # A match by text names no attempt.
@@ -43,7 +49,7 @@ def adopt(recovery: Recovery, book: Book, lead: Lead, report: Report) -> UUID:
     return attempt.id
 
 
-def _append(notice: Notice, lead: Lead, now: datetime, *, reference_is_free: bool) -> Attempt:
+def _append(notice: Notice, lead: Candidate, now: datetime, *, reference_is_free: bool) -> Attempt:
     if (last := notice.attempts[-1]).state == State.QUEUED:
         transitions.cancel(notice, last, Stop.LOST, now)
     attempt = transitions.queue(notice, lead.channel, Why.RECOVERED, now, now)
@@ -51,3 +57,31 @@ def _append(notice: Notice, lead: Lead, now: datetime, *, reference_is_free: boo
         # Numbers may be skipped: those attempts were refused, or cannot be found.
         attempt.id, attempt.number = lead.reference, max(lead.number, attempt.number)
     return attempt
+
+
+def candidates_named_by(events: Sequence[tuple[str, Event]]) -> dict[tuple[str, UUID | None], Candidate]:
+    """By provider and reference. A notice that is still being searched for waits, to keep its attempts in order."""
+    references = [reference for _, event in events if (reference := parse_id(event.reference))]
+    if not references:
+        return {}
+    searching = Candidate.objects.filter(notice_id=OuterRef("notice_id"), result=Candidate.Result.WAITING)
+    found = Candidate.objects.filter(
+        ~Exists(searching), reference__in=references, provider__in=provider_registry.providers()
+    )
+    return {(lead.provider, lead.reference): lead for lead in found.order_by("id")}
+
+
+def record_from_event(book: Book, lead: Candidate, event: Event) -> Owner | None:
+    """The attempt that the event is about, if it shows that the provider had one."""
+    recovery, report = detection.latest(), event.report
+    if not (recovery and lead.notice_id in book.notices and (report.external_id or report.state)):
+        return None
+    # It went through another provider, which may share an account or a mailbox with this one.
+    if any(
+        a.id == lead.reference and a.provider not in (None, lead.provider)
+        for a in book.notices[lead.notice_id].attempts
+    ):
+        return None
+    attempt_id = record_attempt(recovery, book, lead, report)
+    lead.save(update_fields=["result", "due_at"])
+    return Owner(attempt_id, lead.notice_id, lead.provider, None, 0)

@@ -1,1 +1,0 @@
-"""Signs, guards and posts every webhook that leaves."""
