@@ -75,6 +75,7 @@ class Candidate(models.Model):
     due_at = models.DateTimeField(null=True)
 
     class Meta:
+        db_table = "recovery_lead"
         indexes = [
             models.Index(
                 fields=["provider", "priority", "due_at"], name="lead_due", condition=Q(due_at__isnull=False)

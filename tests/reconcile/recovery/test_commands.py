@@ -25,8 +25,8 @@ releases.retire(models.Template.objects.get(key="security-alert"), reason="A tes
 """
 RESUME = """
 from notifications.accounts.models import Person
-from reconcile.recovery import noticing, resuming
-resuming.resume(noticing.latest(), watch_hours=1, reason="A test", by=Person.objects.first().actor)
+from reconcile.recovery import detection, services
+services.resume(detection.latest(), watch_hours=1, reason="A test", by=Person.objects.first().actor)
 """
 
 
