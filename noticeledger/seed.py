@@ -13,7 +13,7 @@ from notifications.content.demo import install_examples
 from notifications.core import clock
 from notifications.core.encryption.keys import write_private
 from notifications.core.errors import Refused
-from notifications.ledger.demo.history import SPAN, write_history
+from notifications.ledger.demo import SPAN, write_history
 from notifications.mailings.demo import add_mailing
 
 DEFAULT_NOTICES = 200

@@ -49,7 +49,7 @@ LONG_JOBS: dict[str, str] = {
     "verify_record": "notifications.evidence.verification.run.as_job",
     "check_suppressions": "notifications.suppression.imports.background.check",
     "import_suppressions": "notifications.suppression.imports.background.apply",
-    "add_shown": "notifications.ledger.routing.observation.add_shown",
+    "add_shown": "notifications.ledger.routing.observation_mode.add_shown",
     "lift_suppressions": "notifications.suppression.manual.lift_matching",
     "read_mailing_file": "notifications.mailings.uploads.preparing.read_job",
     "check_mailing_file": "notifications.mailings.uploads.preparing.check_job",

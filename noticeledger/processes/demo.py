@@ -35,6 +35,6 @@ def arrange(web: Web) -> tuple[list[Child], str]:
         ),
         web.child(),
         worker_child(),
-        django_child("trickle", "notifications.ledger.demo.trickle.run"),
+        django_child("trickle", "notifications.ledger.demo.run_trickle"),
     ]
     return children, sandbox_url

@@ -16,7 +16,7 @@ from notifications.evidence import deletions
 from notifications.evidence.models import Removal
 from notifications.evidence.seals import gaps, locating
 from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE
-from notifications.ledger.attachments import stored
+from notifications.ledger.attachments import storage
 from notifications.ledger.models import Case, Notice, Observation
 
 
@@ -29,7 +29,7 @@ def _raw_replies(notice_ids: Collection[UUID]) -> list[UUID]:
 
 
 def _content_kept_apart(notice_ids: Collection[UUID]) -> list[UUID]:
-    return [*_raw_replies(notice_ids), *map(stored.ciphertext_id, notice_ids)]
+    return [*_raw_replies(notice_ids), *map(storage.ciphertext_id, notice_ids)]
 
 
 def notes_about(object_ids: Collection[UUID]) -> list[UUID]:

@@ -9,9 +9,9 @@ from notifications.core.labels import STATUSES
 from notifications.core.navigation import MenuItem, Section
 from notifications.core.search import Hit
 from notifications.ledger import selectors
-from notifications.ledger.filters import rows_for
 from notifications.ledger.intake.requests import reference_hash
 from notifications.ledger.models import Notice
+from notifications.ledger.summary import summaries
 from notifications.ledger.timeline import next_step
 
 navigation.register(
@@ -23,7 +23,7 @@ banners.register(next_step.warnings)
 
 @search.register
 def notices(text: str) -> Iterator[Hit]:
-    for row in rows_for(selectors.all_identified_by(text)):
+    for row in summaries(selectors.all_identified_by(text)):
         detail = f"{STATUSES[row.notice.status].label}. Asked for {times.written(row.notice.created_at)}."
         yield Hit(
             "Notice", f"{row.revision}, to {row.recipient}", reverse("notice", args=[row.notice.id]), detail

@@ -7,15 +7,15 @@ from notifications.accounts.models import Instance
 from notifications.content import catalogue
 from notifications.content.releases import withdrawn_among
 from notifications.ledger.rules.clearance import Obstacle
-from notifications.ledger.rules.enums import Stop
+from notifications.ledger.rules.enums import StopReason
 from notifications.ledger.rules.records import Notice
 from notifications.suppression.models import Scope
 from notifications.suppression.services import active_scopes
 
 
-def screen(notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance) -> None:
+def mark_blocked(notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance) -> None:
     """Fill in `blocked` for each notice whose label is given."""
-    screen_recipients(notices, labels, instance)
+    mark_blocked_recipients(notices, labels, instance)
     revision_ids = {notice.revision_id for notice in notices.values()}
     if altered := catalogue.altered_among(revision_ids):
         for notice in notices.values():
@@ -24,10 +24,10 @@ def screen(notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], inst
     if withdrawn := withdrawn_among(revision_ids):
         for notice in notices.values():
             if notice.revision_id in withdrawn:
-                notice.blocked = dict.fromkeys(notice.channels, Stop.WITHDRAWN)
+                notice.blocked = dict.fromkeys(notice.channels, StopReason.WITHDRAWN)
 
 
-def screen_recipients(
+def mark_blocked_recipients(
     notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance
 ) -> None:
     chosen = [notices[notice_id] for notice_id in labels]
@@ -40,6 +40,6 @@ def screen_recipients(
         scopes = (Scope.ALL, Scope.OPTIONAL) if notice.policy.category == "optional" else (Scope.ALL,)
         for channel in notice.channels:
             if suppressed and any((notice.recipient_key(channel), scope) in suppressed for scope in scopes):
-                notice.blocked[channel] = Stop.SUPPRESSED
+                notice.blocked[channel] = StopReason.SUPPRESSED
             elif not instance.may_write_to(labels[notice.id]["to"][channel]):
-                notice.blocked[channel] = Stop.NOT_ALLOWED
+                notice.blocked[channel] = StopReason.NOT_ALLOWED

@@ -1,28 +1,104 @@
 """The filters and rows of a list of notices, wherever one is shown."""
 
-from dataclasses import dataclass
 from typing import Any
-from uuid import UUID
 
 from django import forms
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from notifications.content import naming
-from notifications.core.addresses import mask
-from notifications.core.encryption.records import decrypt_records
-from notifications.core.enums import Status
-from notifications.core.forms import choice_filter
-from notifications.core.ids import parse_id
-from notifications.core.labels import STATUSES, Word
+from notifications.core import times
+from notifications.core.enums import State
+from notifications.core.forms import DatedFilter, choice_filter
+from notifications.core.ids import first_id_at, parse_id
+from notifications.core.labels import CHANNELS, STATES, STATUSES
 from notifications.ledger import models, selectors
-from notifications.ledger.figures import FigureFilter
-from notifications.ledger.locked_notices import read_notices
-from notifications.ledger.rules import duties, status
-from notifications.ledger.rules.enums import Told
-from notifications.ledger.rules.records import Notice
-from notifications.ledger.timeline import labels
+from notifications.ledger.models import Attempt, Notice
+from notifications.ledger.stats.enums import DELIVERY_BANDS, Measure, UnknownOutcome, band_keys
+from notifications.ledger.stats.models import Mark
+
+OUTCOMES: dict[str, str] = {state: STATES[state].label for state in State}
+WAYS: dict[str, str] = {
+    UnknownOutcome.CHECKING: "Still being checked",
+    UnknownOutcome.IN_REVIEW: "Waiting for a person",
+    UnknownOutcome.LATE_REPLY: "Settled by a late reply",
+    UnknownOutcome.WEBHOOK: "Settled by a webhook",
+    UnknownOutcome.REPLAY: "Settled by a replay",
+    UnknownOutcome.SEARCH: "Settled by a search",
+    UnknownOutcome.OTHER_EVIDENCE: "Settled by other evidence",
+    UnknownOutcome.PERSON: "Decided by a person",
+    UnknownOutcome.POLICY: "Decided by the policy",
+}
+DELIVERY_TIMES = dict(
+    zip(
+        band_keys(DELIVERY_BANDS),
+        (
+            *("Up to 10 seconds", "10 to 30 seconds", "30 to 60 seconds", "1 to 5 minutes"),
+            *("5 to 30 minutes", "30 minutes to 2 hours", "2 to 24 hours", "More than a day"),
+        ),
+        strict=True,
+    )
+)
 
 
-class Filters(FigureFilter):
+def _hidden_choice(label: str, choices: dict[str, str]) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, required=False, choices=choices.items(), widget=forms.HiddenInput)
+
+
+class FigureFilter(DatedFilter):
+    channel = choice_filter("Channel", list(CHANNELS.items()))
+    outcome = _hidden_choice("Last attempt on the channel", OUTCOMES)
+    unknown = _hidden_choice("Unknown submission", WAYS)
+    delivery_time = _hidden_choice("Time to delivery", DELIVERY_TIMES)
+    start = forms.DateTimeField(label="Asked for from", required=False, widget=forms.HiddenInput)
+    end = forms.DateTimeField(label="Asked for before", required=False, widget=forms.HiddenInput)
+
+    def narrowed(self, notices: QuerySet[Notice]) -> QuerySet[Notice]:
+        values = self.cleaned_data
+        marks = [(each, values[each]) for each in (Measure.UNKNOWN, Measure.DELIVERY_TIME) if values[each]]
+        for measure, key in marks:
+            marked = Mark.objects.filter(self._period("notice_id"), measure=measure, key=key)
+            notices = notices.filter(Exists(marked.filter(notice_id=OuterRef("id"))))
+        if values["outcome"]:
+            notices = self._with_outcome(notices)
+        # The period then bounds the joined rows, and the notices get only its end, where the list starts.
+        # With both bounds on both sides, PostgreSQL would expect one row on each, and compare all with all.
+        return notices.filter(self._period("id", with_start=not (marks or values["outcome"])))
+
+    def _period(self, column: str, *, with_start: bool = True) -> Q:
+        ends = {"gte": with_start and self.cleaned_data["start"], "lt": self.cleaned_data["end"]}
+        return Q(**{f"{column}__{lookup}": first_id_at(at) for lookup, at in ends.items() if at})
+
+    def _with_outcome(self, notices: QuerySet[Notice]) -> QuerySet[Notice]:
+        """A join, which keeps the order of the attempts' index. A notice has only one last attempt."""
+        channel = {"channel": self.cleaned_data["channel"]} if self.cleaned_data["channel"] else {}
+        wanted = {f"last__{name}": value for name, value in channel.items()}
+        later = Attempt.objects.filter(
+            notice_id=OuterRef("id"), number__gt=OuterRef("last__number"), **channel
+        )
+        return notices.alias(last=FilteredRelation("attempts")).filter(
+            self._period("last__notice_id"),
+            ~Exists(later),
+            last__state=self.cleaned_data["outcome"],
+            **wanted,
+        )
+
+    def unseen_terms(self) -> list[str]:
+        """The filters in force that have no control on the page."""
+        if not self.is_valid():
+            return []
+        return [
+            f"{self.fields[name].label}: {self._in_words(name, value)}"
+            for name in ("outcome", "unknown", "delivery_time", "start", "end")
+            if (value := self.cleaned_data[name])
+        ]
+
+    def _in_words(self, name: str, value: Any) -> str:
+        if name not in ("start", "end"):
+            return str({"outcome": OUTCOMES, "unknown": WAYS, "delivery_time": DELIVERY_TIMES}[name][value])
+        return times.written(value)
+
+
+class NoticeFilter(FigureFilter):
     status = choice_filter("Status", [(status, word.label) for status, word in STATUSES.items()])
     template = choice_filter("Template", naming.template_choices)
     match = forms.CharField(required=False, max_length=700, widget=forms.HiddenInput)
@@ -38,46 +114,3 @@ class Filters(FigureFilter):
                 selectors.with_keys([key for part in match.split(".") if (key := parse_id(part))])
             )
         return self.within_dates(self.narrowed(notices))
-
-
-@dataclass(frozen=True)
-class Row:
-    notice: Notice
-    revision: str
-    recipient: str
-    channel: str
-
-    @property
-    def under_way(self) -> str:
-        return under_way(self.notice)
-
-    @property
-    def told(self) -> Word | None:
-        return told_beside_status(self.notice)
-
-
-def told_beside_status(notice: Notice) -> Word | None:
-    """Whether the person was told, where the notice's own status does not say so."""
-    told = duties.told(notice)
-    if told == Told.DELIVERED:
-        return None if notice.delivered else labels.TOLD_BY_ANOTHER
-    return labels.TOLD[told] if notice.duty or told in (Told.ATTESTED, Told.INCOMPLETE) else None
-
-
-def under_way(notice: Notice) -> str:
-    """The state of the attempt that a notice in progress has come to."""
-    return status.current_attempt(notice).state if notice.status == Status.PENDING else ""
-
-
-def rows_for(notice_ids: list[UUID]) -> list[Row]:
-    """What a list shows of each notice, in the order given. One that has been purged is left out."""
-    notices, plaintexts = read_notices(set(notice_ids)), decrypt_records(set(notice_ids))
-    titles = naming.titles(notice.revision_id for notice in notices.values())
-    rows = []
-    for notice in (notices[notice_id] for notice_id in notice_ids if notice_id in notices):
-        channel = status.current_attempt(notice).channel
-        recipient = (
-            mask(plaintexts[notice.id].metadata["to"][channel]) if notice.id in plaintexts else "Erased"
-        )
-        rows.append(Row(notice, titles[notice.revision_id], recipient, channel))
-    return rows

@@ -178,7 +178,7 @@ class _Table:
         sql.insert(self._model, new)
 
 
-class Book:
+class LockedNotices:
     """Notices held under lock for one transaction. Change them, `settle` them, then `write` once.
 
     Whatever stops a duty, adds to it or decides on it needs `whole_duties`, and finds all of it in `notices`.
@@ -206,7 +206,7 @@ class Book:
         return [case for notice in self.notices.values() for case in notice.cases]
 
     @cached_property
-    def board(self) -> snapshot.Board:
+    def routing(self) -> snapshot.RoutingSnapshot:
         return snapshot.read(self.now)
 
     def add(self, notice: Notice) -> None:
@@ -214,23 +214,25 @@ class Book:
         policy.begin(notice, notice.created_at)
         self.notices[notice.id] = notice
 
-    def settle(self, replies: dict[UUID, list[Report]] | None = None, *, skip: Collection[UUID] = ()) -> None:
+    def apply_policy(
+        self, replies: dict[UUID, list[Report]] | None = None, *, skip: Collection[UUID] = ()
+    ) -> None:
         """Apply the policy to every notice but those in `skip`, which the caller settles if it changes them."""
         for notice in self.notices.values():
             if notice.duty or any(map(_PROVIDER, notice.attempts)):
-                notice.carriers = self.board.carriers
+                notice.provider_states = self.routing.provider_states
             if skip and notice.id in skip:
                 continue
             last = notice.attempts[-1]
             if last.state == State.QUEUED and last.alarm_at and last.alarm_at <= self.now:
                 self._note_why_it_waits(notice, last)
-            policy.settle(notice, self.now, replies.get(notice.id, ()) if replies else ())
+            policy.apply(notice, self.now, replies.get(notice.id, ()) if replies else ())
 
     def _note_why_it_waits(self, notice: Notice, attempt: Attempt) -> None:
-        choice = self.board.choose(notice.template_id, attempt.channel, attempt.steer)
+        choice = self.routing.choose(notice.template_id, attempt.channel, attempt.steer)
         notice.has_no_provider = choice is None
-        notice.paused |= self.board.holds(notice.template_id, notice.priority)
-        notice.paused |= choice is not None and self.board.carriers[choice.provider].paused
+        notice.paused |= self.routing.is_paused(notice.template_id, notice.priority)
+        notice.paused |= choice is not None and self.routing.provider_states[choice.provider].paused
 
     def write(self, *, announce: bool = True) -> None:
         attempts = self._all_attempts()
@@ -284,6 +286,6 @@ class Book:
 
 @transaction.atomic
 def _look_again(ids: Collection[UUID]) -> None:
-    book = Book(ids)
-    book.settle()
-    book.write()
+    locked = LockedNotices(ids)
+    locked.apply_policy()
+    locked.write()

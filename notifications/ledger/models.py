@@ -1,4 +1,4 @@
-"""The ledger's tables. Pages read them through these models; only `book.Book` writes them."""
+"""The ledger's tables. Pages read them through these models; only `locked.Book` writes them."""
 
 import pgtrigger
 from django.db import models
@@ -277,7 +277,7 @@ class Case(models.Model):
         triggers = [frozen_columns("id", "notice_id", "attempt_id", "cause", "opened_at"), never_deleted()]
 
 
-class Pause(models.Model):
+class Throttle(models.Model):
     """A provider asked us to wait, or refused the account's lookups. Every worker honours it."""
 
     provider = models.TextField()
@@ -289,7 +289,7 @@ class Pause(models.Model):
         constraints = [models.UniqueConstraint(fields=["provider", "call"], name="one_pause_for_a_call")]
 
 
-class Pace(models.Model):
+class RateLimit(models.Model):
     """The calls that a provider's rate limit has room for. Every worker draws on the same row."""
 
     provider = models.TextField()

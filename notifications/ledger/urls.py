@@ -1,12 +1,12 @@
 from django.urls import path
 
-from notifications.ledger.views import attachments, cancelling, notices, referring
+from notifications.ledger import views
 
 urlpatterns = [
-    path("notices/", notices.notices, name="notices"),
-    path("notices/<uuid:pk>/", notices.notice, name="notice"),
-    path("notices/<uuid:pk>/reveal/", notices.reveal, name="reveal-notice"),
-    path("notices/<uuid:pk>/cancel/", cancelling.cancel_notice, name="cancel-notice"),
-    path("notices/<uuid:pk>/review/", referring.refer_notice, name="refer-notice"),
-    path("notices/<uuid:pk>/attachments/<int:number>/", attachments.download, name="notice-attachment"),
+    path("notices/", views.notice_list, name="notices"),
+    path("notices/<uuid:pk>/", views.notice_detail, name="notice"),
+    path("notices/<uuid:pk>/reveal/", views.reveal, name="reveal-notice"),
+    path("notices/<uuid:pk>/cancel/", views.cancel_notice, name="cancel-notice"),
+    path("notices/<uuid:pk>/review/", views.refer_notice, name="refer-notice"),
+    path("notices/<uuid:pk>/attachments/<int:number>/", views.download_attachment, name="notice-attachment"),
 ]

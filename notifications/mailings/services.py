@@ -12,8 +12,8 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
 from notifications.core.locks import Lock
-from notifications.ledger.intake.preparing import PRIORITIES
-from notifications.ledger.routing.models import HeldPriority
+from notifications.ledger.intake.preparation import PRIORITIES
+from notifications.ledger.routing.models import PausedPriority
 from notifications.mailings.models import Mailing, Upload
 
 FASTEST_PACE = 600_000
@@ -63,12 +63,12 @@ def _run(mailing: Mailing) -> None:
 
 def _hold_queue(mailing: Mailing) -> None:
     assert mailing.priority
-    HeldPriority.objects.get_or_create(priority=mailing.priority)
+    PausedPriority.objects.get_or_create(priority=mailing.priority)
 
 
 def release_queue(mailing: Mailing) -> None:
     assert mailing.priority
-    HeldPriority.objects.filter(priority=mailing.priority).delete()
+    PausedPriority.objects.filter(priority=mailing.priority).delete()
 
 
 def hold(mailing: Mailing, cause: Mailing.Pause, *, by: Actor, reason: str = "", **detail: Any) -> None:

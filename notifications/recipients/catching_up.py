@@ -17,15 +17,14 @@ from notifications.core.enums import Reason, Status
 from notifications.core.permissions import Permission
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
-from notifications.ledger import actions, models
+from notifications.ledger import actions, bulk, models
 from notifications.ledger.actions.copies import first_open_channel, obstacles_to_copying
-from notifications.ledger.filters import Filters
-from notifications.ledger.locked_notices import Book, read_notices
+from notifications.ledger.bulk import Preview
+from notifications.ledger.filters import NoticeFilter
+from notifications.ledger.locked_notices import LockedNotices, read_notices
 from notifications.ledger.rules.records import Notice
 from notifications.recipients import selectors
 from notifications.suppression.models import Suppression
-from reconcile import previewed
-from reconcile.review.bulk import Preview
 
 STEP = 200
 MOST_EXAMINED = 2000
@@ -33,7 +32,7 @@ _OWN_WISH = "The recipient had opted out or complained. If they want it, send it
 
 
 def _matching(query: dict[str, str], as_of: datetime) -> QuerySet[models.Notice]:
-    notices = Filters({**query, "status": Status.SUPPRESSED}).notices()
+    notices = NoticeFilter({**query, "status": Status.SUPPRESSED}).notices()
     return selectors.still_missed(notices.filter(created_at__lte=as_of)).order_by("id")
 
 
@@ -58,7 +57,7 @@ def preview(query: dict[str, str], by: Actor) -> Preview:
 
 
 def start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
-    return previewed.start(
+    return bulk.start_previewed_job(
         "send_suppressed",
         {"query": query, "note": note},
         by,
@@ -74,7 +73,7 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     matching = _matching(parameters["query"], datetime.fromisoformat(parameters["as_of"]))
     for step in jobs.steps(job, matching, STEP):
         by = jobs.acting_for(job, Permission.SETTLE_CASES)
-        locked = Book(step, whole_duties=True).notices
+        locked = LockedNotices(step, whole_duties=True).notices
         # Asked again under the locks, so that two jobs make one copy.
         notices = {pk: locked[pk] for pk in matching.filter(id__in=step).values_list("id", flat=True)}
         obstacles = _obstacles(notices, by)

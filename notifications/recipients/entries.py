@@ -11,10 +11,10 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel
 from notifications.core.labels import CHANNELS, Word
 from notifications.ledger.actions.copies import obstacles_to_copying
-from notifications.ledger.filters import told_beside_status
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.rules import duties
 from notifications.ledger.rules.records import Case, Notice
+from notifications.ledger.summary import told_beside_status
 from notifications.recipients import sentences
 
 

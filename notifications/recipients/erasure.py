@@ -27,9 +27,9 @@ from notifications.evidence import deletions, removal
 from notifications.evidence.models import Hold
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob, Part
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import transitions
-from notifications.ledger.rules.enums import Resolution, Stop
+from notifications.ledger.rules.enums import Resolution, StopReason
 from notifications.mailings import privacy as mailing_privacy
 from notifications.recipients import holds, mentions
 from notifications.recipients.people import Subject
@@ -191,20 +191,23 @@ def _still_readable(ids: list[UUID]) -> list[UUID]:
 
 
 def _erase_notices(ids: list[UUID], by: Actor) -> Step:
-    book = Book(ids)
-    readable = _still_readable(list(book.notices))
-    for notice in (book.notices[key] for key in readable):
+    locked = LockedNotices(ids)
+    readable = _still_readable(list(locked.notices))
+    for notice in (locked.notices[key] for key in readable):
         if notice.status in UNSETTLED:
             decisions = [
-                transitions.resolve_case(notice, c, Resolution.CLOSED, book.now, by.name)
+                transitions.resolve_case(notice, c, Resolution.CLOSED, locked.now, by.name)
                 for c in notice.open_cases
             ]
-            for decision in (*decisions, transitions.stop(notice, Stop.CLOSED, book.now, erased=True)):
+            for decision in (
+                *decisions,
+                transitions.stop(notice, StopReason.CLOSED, locked.now, erased=True),
+            ):
                 decision.actor_name = by.name
         elif not notice.stopped:
             # Late evidence must not start a retry or a fallback, since there is nothing left to send.
-            transitions.stop(notice, Stop.BY_REQUEST, book.now, erased=True).actor_name = by.name
-    book.settle()
-    book.write()
+            transitions.stop(notice, StopReason.BY_REQUEST, locked.now, erased=True).actor_name = by.name
+    locked.apply_policy()
+    locked.write()
     removal.remove_personal_data(readable)
     return {"Notices erased": len(readable)}

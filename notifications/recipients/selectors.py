@@ -10,7 +10,7 @@ from notifications.ledger import selectors
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.models import Case, Notice
 from notifications.ledger.rules import duties, records
-from notifications.ledger.rules.enums import Cause, Stop
+from notifications.ledger.rules.enums import Cause, StopReason
 
 _NOT_ARRIVED = (Status.SUPPRESSED, Status.FAILED)
 _ENDED = (Status.CANCELLED, Status.CLOSED, Status.EXPIRED)
@@ -32,9 +32,9 @@ def missed_by(key: UUID, most: int) -> list[UUID]:
     missed: set[UUID] = set()
     for ids in chunked(candidates.order_by("-id").values_list("id", flat=True), _BATCH):
         principals = (
-            duties.principal(n)
+            duties.main_notice(n)
             for n in read_notices(ids).values()
-            if duties.is_missed(n) and duties.called_off(n) != Stop.SUPERSEDED
+            if duties.is_missed(n) and duties.cancellation_reason(n) != StopReason.SUPERSEDED
         )
         # One that was corrected to another address is missed there.
         missed |= {n.id for n in principals if key in (n.email_key, n.sms_key, n.recipient_id_key)}
@@ -49,7 +49,7 @@ def still_missed(notices: QuerySet[Notice]) -> QuerySet[Notice]:
 
 
 def _stands_for_a_missed_duty(notice: records.Notice) -> bool:
-    principal = duties.principal(notice)
+    principal = duties.main_notice(notice)
     alike = (m for m in duties.members(notice) if m.id >= principal.id and m.status == notice.status)
     return duties.is_missed(notice) and next(alike, None) is notice
 

@@ -12,7 +12,7 @@ from notifications.core.enums import Channel, Reason, State, Status
 from notifications.ledger.actions.preconditions import last_sent, may_have_arrived
 from notifications.ledger.models import Observation
 from notifications.ledger.rules import duties, status
-from notifications.ledger.rules.enums import Resolution, Stop, Told
+from notifications.ledger.rules.enums import Resolution, StopReason, Told
 from notifications.ledger.rules.records import Attempt, Notice
 
 _MEANS: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "text message"}
@@ -34,11 +34,11 @@ _ON_A_PERSONS_WORD: dict[str, str] = {
     Resolution.ADDRESS_CORRECTED: "We then made a new notice for a corrected address.",
 }
 _NEVER_SENT: dict[str, str] = {
-    Stop.SUPPRESSED: "because messages to your address or number were blocked on our side",
-    Stop.NOT_ALLOWED: "because this is a test system",
-    Stop.EXPIRED: "because it was out of date before it could go",
-    Stop.SUPERSEDED: "because another notice took its place",
-    Stop.WITHDRAWN: "because its wording had to be corrected",
+    StopReason.SUPPRESSED: "because messages to your address or number were blocked on our side",
+    StopReason.NOT_ALLOWED: "because this is a test system",
+    StopReason.EXPIRED: "because it was out of date before it could go",
+    StopReason.SUPERSEDED: "because another notice took its place",
+    StopReason.WITHDRAWN: "because its wording had to be corrected",
 }
 
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from notifications.accounts.models import Instance
 from notifications.core.enums import Answer, Channel, State
 from notifications.ledger import provider_registry
-from notifications.ledger.sending import throttles
+from notifications.ledger.routing import pauses
 from notifications.ledger.timeline.labels import SILENCES
 from notifications.providers.base import Message, Provider, Report
 from notifications.webhooks import credentials, guard
@@ -66,7 +66,7 @@ def by_mail(dispatch: Dispatch, metadata: dict[str, str]) -> Result:
     """Through the first provider that takes it: never a paused one, and last the one that the alert is about."""
     if not Instance.current().may_write_to(metadata["to"]):
         return Dispatch.Outcome.GIVEN_UP, "The address is not on this test instance's allow-list."
-    paused = {stoppage.provider for stoppage in throttles.stoppages()}
+    paused = {stoppage.provider for stoppage in pauses.current()}
     free = [
         p for p in provider_registry.fresh_providers() if p.channel == Channel.EMAIL and p.name not in paused
     ]

@@ -10,12 +10,12 @@ from django.urls import reverse
 from notifications.core.enums import Answer, Source, State
 from notifications.core.labels import CHANNELS
 from notifications.ledger import provider_registry
-from notifications.ledger.models import Pause
-from notifications.ledger.routing.models import Stoppage
-from notifications.ledger.sending import throttles
+from notifications.ledger.models import Throttle
+from notifications.ledger.routing import pauses
+from notifications.ledger.routing.models import SendingPause
 from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, Span
-from notifications.ledger.timeline import traffic_sentences
+from notifications.ledger.timeline import sentences
 from reconcile.alerts.conditions import many, tallies_since
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.alerts.models import Alert
@@ -35,22 +35,20 @@ _REFUSED_LATELY = timedelta(hours=1)
 
 def paused(now: datetime) -> Iterator[Condition]:
     yield from _briefly_paused(now)
-    for provider, stoppage in {
-        each.provider: each for each in throttles.stoppages() if each.provider
-    }.items():
+    for provider, stoppage in {each.provider: each for each in pauses.current() if each.provider}.items():
         yield Condition(
-            Kind.PROVIDER_PAUSED, provider, traffic_sentences.paused(stoppage), reverse("sending")
+            Kind.PROVIDER_PAUSED, provider, sentences.describe_pause(stoppage), reverse("sending")
         )
 
 
 def _briefly_paused(now: datetime) -> Iterator[Condition]:
     """An automatic pause that began and ended between two looks still gets its alert."""
-    for stoppage in Stoppage.objects.filter(ended_at__gt=now - WINDOW).exclude(
-        cause=Stoppage.Cause.BY_PERSON
+    for stoppage in SendingPause.objects.filter(ended_at__gt=now - WINDOW).exclude(
+        cause=SendingPause.Cause.BY_PERSON
     ):
         alerts = Alert.objects.filter(kind=Kind.PROVIDER_PAUSED, subject=stoppage.provider)
         if not alerts.exclude(cleared_at__lt=stoppage.since).exists():
-            summary = f"{traffic_sentences.paused(stoppage)} {traffic_sentences.resumed(stoppage)}"
+            summary = f"{sentences.describe_pause(stoppage)} {sentences.describe_resumption(stoppage)}"
             yield Condition(Kind.PROVIDER_PAUSED, stoppage.provider, summary, reverse("sending"))
 
 
@@ -61,7 +59,7 @@ def failing_sends(now: datetime) -> Iterator[Condition]:
 
 
 def refused_checks(now: datetime) -> Iterator[Condition]:
-    refused = Pause.objects.filter(
+    refused = Throttle.objects.filter(
         call="lookup", cause=Answer.ACCOUNT_REFUSED, until__gt=now - _REFUSED_LATELY
     )
     for pause in refused.filter(provider__in=list(provider_registry.providers())):

@@ -13,7 +13,7 @@ from django.utils import dateformat, timezone
 from notifications.content.models import Template
 from notifications.core.enums import State, Status
 from notifications.core.labels import CHANNELS, STATUSES
-from notifications.ledger.figures import DELIVERY_TIMES, OUTCOMES, WAYS
+from notifications.ledger.filters import DELIVERY_TIMES, OUTCOMES, WAYS
 from notifications.ledger.stats import tallies as stats_tallies
 from notifications.ledger.stats.enums import Measure
 from notifications.ledger.stats.models import Tally

@@ -11,9 +11,9 @@ from notifications.core import clock, sql
 from notifications.core.enums import Source, State
 from notifications.core.ids import parse_id
 from notifications.core.isolation import together_or_alone
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.findings import UNVERIFIED, apply_findings
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.models import Observation
-from notifications.ledger.recording.observe import UNVERIFIED, apply_findings
 from notifications.ledger.rules import ladder
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Event
@@ -73,14 +73,14 @@ def _apply(claimed: Sequence[Row]) -> list[None]:
     found = owners.find([(row.provider, stored[row.id][0]) for row in rows])
     strays = [(row.provider, stored[row.id][0]) for row, owner in zip(rows, found, strict=True) if not owner]
     leads = lost_attempts.candidates_named_by(strays)
-    book = Book({each.notice_id for each in (*found, *leads.values()) if each})
+    locked = LockedNotices({each.notice_id for each in (*found, *leads.values()) if each})
     findings, doubted, delivered = [], [], []
     for row, known in zip(rows, found, strict=True):
         event, trusted = stored[row.id]
         lead = leads.get((row.provider, parse_id(event.reference))) if leads else None
-        owner = known or (lost_attempts.record_from_event(book, lead, event) if lead else None)
+        owner = known or (lost_attempts.record_from_event(locked, lead, event) if lead else None)
         if owner is None:
-            _without_owner(row, event, trusted, book)
+            _without_owner(row, event, trusted, locked)
             continue
         finding = Finding(owner.notice_id, owner.id, Source(row.source), [event.report])
         if not trusted and event.report.reason and event.report.reason in rules.in_force().reasons:
@@ -90,10 +90,10 @@ def _apply(claimed: Sequence[Row]) -> list[None]:
             delivered.append(owner)
         findings.append(finding)
         row.fate, row.notice_id = Fate.APPLIED, owner.notice_id
-    apply_findings(book, findings)
+    apply_findings(locked, findings)
     for owner in doubted + _doubted_before(delivered):
-        ladder.look_again(book.notices[owner.notice_id].attempt(owner.id), book.now)
-    book.write()
+        ladder.look_again(locked.notices[owner.notice_id].attempt(owner.id), locked.now)
+    locked.write()
     storing.hand_over([row.id for row in rows if row.notice_id])
     sql.update(Arrival, ["fate", "due_at", "notice_id", "doubt", "channel", "recipient_key"], rows + damaged)
     return []
@@ -107,7 +107,7 @@ def _doubted_before(delivered: list[owners.Owner]) -> list[owners.Owner]:
     return [owner for owner in delivered if owner.id in attempt_ids]
 
 
-def _without_owner(row: Row, event: Event, trusted: bool, book: Book) -> None:
+def _without_owner(row: Row, event: Event, trusted: bool, locked: LockedNotices) -> None:
     names_a_message = bool(event.reference or event.report.external_id or event.report.state)
     result = opt_outs.Result(Fate.IGNORED)
     # A wish holds whether or not we know the message that led to it. One that may be forged is left to the
@@ -118,6 +118,6 @@ def _without_owner(row: Row, event: Event, trusted: bool, book: Book) -> None:
         )
     if names_a_message and result.fate != Fate.REVIEW:
         row.fate = Fate.UNMATCHED
-        row.due_at = book.now + min(max((book.now - row.at) / 4, _SHORTEST_WAIT), _LONGEST_WAIT)
+        row.due_at = locked.now + min(max((locked.now - row.at) / 4, _SHORTEST_WAIT), _LONGEST_WAIT)
     else:
         row.fate, row.doubt, row.channel, row.recipient_key = result

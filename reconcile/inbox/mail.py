@@ -12,9 +12,9 @@ from notifications.core.audit import services as audit
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, Reason, Source, State
 from notifications.core.errors import Refused
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.findings import apply_findings
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.models import Attempt
-from notifications.ledger.recording.observe import apply_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Event, Report, Wish
 from notifications.suppression import services as suppressions
@@ -140,16 +140,16 @@ def _attempt(reading: Reading) -> Attempt | None:
 
 
 def _apply(attempt: Attempt, reading: Reading, raw: bytes) -> None:
-    book = Book([attempt.notice_id])
+    locked = LockedNotices([attempt.notice_id])
     about = reading.about(_recipient(attempt))
     report = Report(provider_time=about.reported_at, status=about.kind, code=about.status, raw=raw)
     report.state, report.reason = _meaning(about)
     reports = [report]
-    if about.kind is Kind.BOUNCE and not book.notices[attempt.notice_id].attempt(attempt.id).taken:
+    if about.kind is Kind.BOUNCE and not locked.notices[attempt.notice_id].attempt(attempt.id).taken:
         # A bounce shows that the relay had it, so this is no refusal that is safe to retry at once.
         reports.insert(0, Report(state=State.ACCEPTED))
-    apply_findings(book, [Finding(attempt.notice_id, attempt.id, Source.MAIL, reports)])
-    book.write()
+    apply_findings(locked, [Finding(attempt.notice_id, attempt.id, Source.MAIL, reports)])
+    locked.write()
 
 
 def _meaning(reading: Reading) -> tuple[State | None, Reason | None]:

@@ -13,9 +13,8 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.batches import ids_in_batches
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, Reason
-from notifications.ledger import provider_registry
-from notifications.ledger.locked_notices import Book
-from notifications.ledger.recording import suppressing
+from notifications.ledger import auto_suppression, provider_registry
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules.records import Observation
 from notifications.providers import events
 from notifications.providers.base import Event, Webhook
@@ -66,9 +65,9 @@ def _recover_evidence() -> None:
     for channel in Channel:
         found = sql.fetch_as(Observation, _EVIDENCE.format(columns=columns, channel=channel))
         for batch in chunked(found, _AT_ONCE):
-            book = Book({each.notice_id for each in batch})
-            suppressing.decide(book, batch)
-            book.write()
+            locked = LockedNotices({each.notice_id for each in batch})
+            auto_suppression.suppress_where_due(locked, batch)
+            locked.write()
 
 
 def _read_arrivals_again() -> None:

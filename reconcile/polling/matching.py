@@ -7,8 +7,8 @@ from django.db.models import Q
 
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, State
+from notifications.ledger.findings import id_owners
 from notifications.ledger.models import Attempt
-from notifications.ledger.recording.observe import id_owners
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 

@@ -94,7 +94,7 @@ class Poller(Exchange):
             cleared, _ = together_or_alone(partial(replay.clear, provider), wanted)
             del self._replays[0]
             call = self._replay(provider, check, cleared[0] if cleared else None, now)
-            self.network.start([cargo.carrying(cleared, call)])
+            self.network.start([cargo.track(cleared, call)])
 
     async def _replay(
         self, provider: Provider[Any], check: due.Check, message: Message | None, cleared_at: float

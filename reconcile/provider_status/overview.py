@@ -7,7 +7,7 @@ from typing import Any
 from notifications.core import clock
 from notifications.core.enums import Answer, Proof, Source
 from notifications.ledger import provider_registry
-from notifications.ledger.models import Pause
+from notifications.ledger.models import Throttle
 from notifications.ledger.routing import pauses as routing_pauses
 from notifications.providers.base import Abilities, Feed, Provider
 from reconcile.inbox.feeds import FAULTS
@@ -75,7 +75,7 @@ def _feeds(provider: Provider[Any]) -> list[FeedState]:
 
 def _health(provider: Provider[Any], sends: RecentSends, feeds: list[FeedState]) -> tuple[str, str]:
     stopped = {stoppage.cause for stoppage in routing_pauses.in_force().filter(provider=provider.name)}
-    pauses = list(Pause.objects.filter(provider=provider.name))
+    pauses = list(Throttle.objects.filter(provider=provider.name))
     if Answer.ACCOUNT_REFUSED in stopped | {pause.cause for pause in pauses}:
         return "Refuses our account", "bad"
     if stopped:

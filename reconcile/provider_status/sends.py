@@ -9,7 +9,7 @@ from notifications.core import sql
 from notifications.core.enums import Answer, Reason, State
 from notifications.core.labels import REASONS
 from notifications.ledger import provider_registry
-from notifications.ledger.routing.models import Control
+from notifications.ledger.routing.models import ProviderControl
 from notifications.ledger.rules import health
 from notifications.ledger.timeline.labels import SILENCES
 from notifications.providers.base import Report
@@ -84,7 +84,7 @@ def recent() -> dict[str, RecentSends]:
         if code not in health.NOT_THE_PROVIDERS and len(sends[provider]) < _MOST_SENDS:
             outcome = Report(Answer(answer), State(state), Reason(reason) if reason else None, code=code)
             sends[provider].append(_Send(at, outcome))
-    runs = dict(Control.objects.values_list("provider", "failures_in_a_row"))
+    runs = dict(ProviderControl.objects.values_list("provider", "failures_in_a_row"))
     return {
         name: _sum_up(sends[name]) if sends[name] else _out_of_view(runs.get(name, 0))
         for name in provider_registry.providers()

@@ -14,7 +14,7 @@ from notifications.core.forms import choice_filter, posted, refusals_shown_on
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
 from notifications.ledger import provider_registry
-from notifications.ledger.filters import rows_for
+from notifications.ledger.summary import summaries
 from notifications.providers.base import Level
 from reconcile.bounces.reading import MAX_BYTES
 from reconcile.inbox import mail, replies, storing
@@ -94,7 +94,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         )
     page = page_of(matching, request)
     notices = {
-        row.notice.id: row for row in rows_for([item.notice_id for item in page.rows if item.notice_id])
+        row.notice.id: row for row in summaries([item.notice_id for item in page.rows if item.notice_id])
     }
     rows = [{**_described(item), "about": notices.get(item.notice_id)} for item in page.rows]
     context = {"filters": filters, "page": page, "rows": rows, "replies": replies.waiting().count()}

@@ -12,9 +12,9 @@ from notifications.core.enums import UNSETTLED, State
 from notifications.core.ids import first_id_at
 from notifications.core.isolation import together_or_alone
 from notifications.ledger import models
-from notifications.ledger.locked_notices import SEND_SIGNAL, Book
+from notifications.ledger.locked_notices import SEND_SIGNAL, LockedNotices
 from notifications.ledger.rules import ladder, transitions
-from notifications.ledger.rules.enums import AFTER_A_RESTORE, Act, Cause
+from notifications.ledger.rules.enums import AFTER_A_RESTORE, Cause, DecisionKind
 from notifications.ledger.rules.records import Notice
 from notifications.mailings.sending import restored
 from reconcile.recovery import candidates, lost_sends
@@ -77,26 +77,26 @@ def _is_clear(recovery: Recovery, notice: Notice, followed: list[Candidate], *, 
 
 def hold_unless_clear(recovery: Recovery, notice_ids: Sequence[UUID]) -> list[UUID]:
     """Start the search for each notice that needs one. Return those that must not be sent now."""
-    book, earlier = Book(notice_ids), candidates_of(recovery, notice_ids)
-    new = presumed_new(recovery, book.notices.values())
+    locked, earlier = LockedNotices(notice_ids), candidates_of(recovery, notice_ids)
+    new = presumed_new(recovery, locked.notices.values())
     held, planned, repeated = [], [], []
-    for notice in book.notices.values():
+    for notice in locked.notices.values():
         followed, is_new = earlier[notice.id], notice.id in new
         if _is_clear(recovery, notice, followed, is_new=is_new):
             continue
         depth = candidates.FEWEST_NUMBERS if is_new else candidates.numbers_in_reach(notice, recovery)
-        fresh = candidates.plan(notice, depth, book.now)
+        fresh = candidates.plan(notice, depth, locked.now)
         if is_new and not followed and _nothing_against(recovery, fresh):
             continue
         held.append(notice.id)
         repeated += [lead.id for lead in followed if lead.result not in _SIGNS_OF_A_SEND]
         planned += fresh
-        advance(recovery, book, notice, [*followed, *fresh], fresh, is_new=is_new)
+        advance(recovery, locked, notice, [*followed, *fresh], fresh, is_new=is_new)
     if held:
         Candidate.objects.filter(id__in=repeated).delete()
         sql.insert(Candidate, planned)
-        book.settle()
-        book.write()
+        locked.apply_policy()
+        locked.write()
         wake_sender()
     return held
 
@@ -107,7 +107,7 @@ def wake_sender() -> None:
 
 def advance(
     recovery: Recovery,
-    book: Book,
+    locked: LockedNotices,
     notice: Notice,
     every: list[Candidate],
     open_: list[Candidate],
@@ -118,9 +118,9 @@ def advance(
     attempt = notice.attempts[-1]
     if attempt.state == State.QUEUED and not attempt.held:
         ladder.stop_checking(attempt)
-        transitions.decide(notice, attempt.id, Act.HELD, "restore", book.now)
+        transitions.record_decision(notice, attempt.id, DecisionKind.HELD, "restore", locked.now)
     if waiting := [lead for lead in open_ if lead.result == Candidate.Result.WAITING]:
-        waiting[0].due_at = waiting[0].due_at or book.now
+        waiting[0].due_at = waiting[0].due_at or locked.now
         return
     told = (
         Candidate.Result.NOT_FOUND,
@@ -131,13 +131,13 @@ def advance(
     detail = {str(r): sorted({lead.provider for lead in every if lead.result == r}) for r in told}
     results = {lead.result for lead in every}
     if attempt.held or Candidate.Result.FOUND not in results:
-        transitions.decide(notice, None, Act.SEARCHED, "restore", book.now, **detail)
+        transitions.record_decision(notice, None, DecisionKind.SEARCHED, "restore", locked.now, **detail)
     if is_new and _nothing_against(recovery, every):
         if attempt.held:
-            transitions.release(notice, attempt, book.now)
+            transitions.release(notice, attempt, locked.now)
     elif attempt.held or (notice.open_cases and Candidate.Result.FOUND not in results):
         cause = _cause(recovery, notice, was_found=Candidate.Result.FOUND in results)
-        transitions.open_case(notice, attempt if attempt.held else None, cause, book.now)
+        transitions.open_case(notice, attempt if attempt.held else None, cause, locked.now)
 
 
 def _cause(recovery: Recovery, notice: Notice, *, was_found: bool) -> Cause:

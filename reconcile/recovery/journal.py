@@ -16,7 +16,7 @@ from django.conf import settings
 from notifications.content import catalogue
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.jobs.steps import Step
-from notifications.ledger.intake.preparing import PRIORITIES
+from notifications.ledger.intake.preparation import PRIORITIES
 from notifications.ledger.rules.records import Notice
 
 KEPT_FOR = timedelta(days=35)

@@ -9,9 +9,9 @@ from django.db.models import Exists, OuterRef
 from notifications.core.enums import State
 from notifications.core.ids import parse_id
 from notifications.ledger import provider_registry
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import ladder, states, transitions
-from notifications.ledger.rules.enums import AFTER_A_RESTORE, Act, Resolution, Stop, Why
+from notifications.ledger.rules.enums import AFTER_A_RESTORE, DecisionKind, Resolution, StopReason, Why
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.providers.base import Event, Report
 from reconcile.inbox.owners import Owner
@@ -19,9 +19,9 @@ from reconcile.recovery import detection
 from reconcile.recovery.models import Candidate, Recovery
 
 
-def record_attempt(recovery: Recovery, book: Book, lead: Candidate, report: Report) -> UUID:
+def record_attempt(recovery: Recovery, locked: LockedNotices, lead: Candidate, report: Report) -> UUID:
     """The id of the attempt that this lead's evidence is about. Apply that evidence in the same transaction."""
-    notice, provider = book.notices[lead.notice_id], provider_registry.providers()[lead.provider]
+    notice, provider = locked.notices[lead.notice_id], provider_registry.providers()[lead.provider]
     lead.result, lead.due_at = Candidate.Result.FOUND, None
     last = notice.attempts[-1]
     if report.inferred and last.state == State.QUEUED and last.channel == lead.channel:
@@ -31,27 +31,27 @@ def record_attempt(recovery: Recovery, book: Book, lead: Candidate, report: Repo
     if attempt and attempt.provider == provider.name:
         return attempt.id
     if not attempt or attempt.state != State.QUEUED:
-        attempt = _append(notice, lead, book.now, reference_is_free=attempt is None)
+        attempt = _append(notice, lead, locked.now, reference_is_free=attempt is None)
     attempt.state = State.SENDING
     attempt.seen |= states.BIT[State.SENDING]
     attempt.provider, attempt.proof = provider.name, provider.abilities.proof
     # Lookups begin from this time, so in doubt it is the earliest at which it can have left.
     sent_about = report.provider_time if report.state == State.ACCEPTED or report.inferred else None
-    attempt.sent_at = min(sent_about or recovery.search_from, book.now)
+    attempt.sent_at = min(sent_about or recovery.search_from, locked.now)
     if notice.created_at < recovery.noticed_at:
         attempt.sent_at = max(attempt.sent_at, notice.created_at)
-    attempt.lease_until = book.now + timedelta(seconds=provider.lease_seconds)
+    attempt.lease_until = locked.now + timedelta(seconds=provider.lease_seconds)
     ladder.stop_checking(attempt)
-    transitions.decide(notice, attempt.id, Act.RECOVERED, "restore", book.now)
+    transitions.record_decision(notice, attempt.id, DecisionKind.RECOVERED, "restore", locked.now)
     for case in notice.open_cases:
         if case.cause in AFTER_A_RESTORE:
-            transitions.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, book.now)
+            transitions.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, locked.now)
     return attempt.id
 
 
 def _append(notice: Notice, lead: Candidate, now: datetime, *, reference_is_free: bool) -> Attempt:
     if (last := notice.attempts[-1]).state == State.QUEUED:
-        transitions.cancel(notice, last, Stop.LOST, now)
+        transitions.cancel(notice, last, StopReason.LOST, now)
     attempt = transitions.queue(notice, lead.channel, Why.RECOVERED, now, now)
     if reference_is_free:
         # Numbers may be skipped: those attempts were refused, or cannot be found.
@@ -71,17 +71,17 @@ def candidates_named_by(events: Sequence[tuple[str, Event]]) -> dict[tuple[str, 
     return {(lead.provider, lead.reference): lead for lead in found.order_by("id")}
 
 
-def record_from_event(book: Book, lead: Candidate, event: Event) -> Owner | None:
+def record_from_event(locked: LockedNotices, lead: Candidate, event: Event) -> Owner | None:
     """The attempt that the event is about, if it shows that the provider had one."""
     recovery, report = detection.latest(), event.report
-    if not (recovery and lead.notice_id in book.notices and (report.external_id or report.state)):
+    if not (recovery and lead.notice_id in locked.notices and (report.external_id or report.state)):
         return None
     # It went through another provider, which may share an account or a mailbox with this one.
     if any(
         a.id == lead.reference and a.provider not in (None, lead.provider)
-        for a in book.notices[lead.notice_id].attempts
+        for a in locked.notices[lead.notice_id].attempts
     ):
         return None
-    attempt_id = record_attempt(recovery, book, lead, report)
+    attempt_id = record_attempt(recovery, locked, lead, report)
     lead.save(update_fields=["result", "due_at"])
     return Owner(attempt_id, lead.notice_id, lead.provider, None, 0)

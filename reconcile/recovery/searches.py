@@ -15,8 +15,8 @@ from notifications.core.enums import Answer, Source, State
 from notifications.core.ids import first_id_at
 from notifications.core.isolation import together_or_alone
 from notifications.ledger import models, provider_registry
-from notifications.ledger.locked_notices import Book
-from notifications.ledger.recording.observe import apply_findings, id_owners
+from notifications.ledger.findings import apply_findings, id_owners
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import evidence
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Notice
@@ -88,12 +88,12 @@ def record(recovery: Recovery, searches: list[Search]) -> None:
 
 
 def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
-    book = Book({search.notice_id for search in searches})
-    leads = held_notices.candidates_of(recovery, book.notices)
+    locked = LockedNotices({search.notice_id for search in searches})
+    leads = held_notices.candidates_of(recovery, locked.notices)
     before = {lead.id: (lead.result, lead.due_at) for each in leads.values() for lead in each}
     # Those of an earlier recovery, or of a notice that has been purged.
     Candidate.objects.filter(id__in=[s.lead_id for s in searches if s.lead_id not in before]).delete()
-    new = held_notices.presumed_new(recovery, book.notices.values())
+    new = held_notices.presumed_new(recovery, locked.notices.values())
     owners = id_owners([r.external_id for search in searches for r in search.reports if r.external_id])
     findings, touched = [], {}
     for search in searches:
@@ -101,24 +101,24 @@ def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
         lead = next((each for each in own if each.id == search.lead_id), None)
         if lead is None or lead.result != Candidate.Result.WAITING:
             continue
-        notice = touched[lead.notice_id] = book.notices[lead.notice_id]
+        notice = touched[lead.notice_id] = locked.notices[lead.notice_id]
         free = [r for r in search.reports if r.external_id and (lead.provider, r.external_id) not in owners]
         if not free:
-            _note_miss(book, lead, own, search)
+            _note_miss(locked, lead, own, search)
         elif any(report.inferred for report in free) and _is_doubtful(recovery, notice, lead, free):
             lead.result, lead.due_at = Candidate.Result.LOOKALIKE, None
         else:
-            attempt_id = lost_attempts.record_attempt(recovery, book, lead, free[0])
+            attempt_id = lost_attempts.record_attempt(recovery, locked, lead, free[0])
             owners[lead.provider, free[0].external_id] = attempt_id
             findings.append(Finding(notice.id, attempt_id, Source.SEARCH, free))
             _skip_beyond(lead, own)
-    apply_findings(book, findings)
+    apply_findings(locked, findings)
     for notice in touched.values():
         held_notices.advance(
-            recovery, book, notice, leads[notice.id], leads[notice.id], is_new=notice.id in new
+            recovery, locked, notice, leads[notice.id], leads[notice.id], is_new=notice.id in new
         )
-    book.settle()
-    book.write()
+    locked.apply_policy()
+    locked.write()
     changed = [
         lead for each in leads.values() for lead in each if before[lead.id] != (lead.result, lead.due_at)
     ]
@@ -129,15 +129,15 @@ def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
     return []
 
 
-def _note_miss(book: Book, lead: Candidate, own: list[Candidate], search: Search) -> None:
+def _note_miss(locked: LockedNotices, lead: Candidate, own: list[Candidate], search: Search) -> None:
     answered = all(report.answer in (Answer.GIVEN, Answer.EMPTY) for report in search.reports)
     if search.enquiry and answered:
         lead.result, lead.due_at = Candidate.Result.NOT_FOUND, None
     elif search.enquiry and lead.failures < len(_WAITS_AFTER_A_FAILURE):
-        wait = book.now + _WAITS_AFTER_A_FAILURE[lead.failures]
+        wait = locked.now + _WAITS_AFTER_A_FAILURE[lead.failures]
         lead.failures, lead.due_at = (
             lead.failures + 1,
-            max(wait, evidence.not_before(search.reports, book.now)),
+            max(wait, evidence.not_before(search.reports, locked.now)),
         )
     else:
         for other in own:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -15,32 +14,22 @@ from notifications.accounts.models import Person
 from notifications.core.permissions import Permission
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
-from notifications.ledger.actions import deciding
+from notifications.ledger import bulk
+from notifications.ledger.actions import base
+from notifications.ledger.bulk import Preview
 from notifications.ledger.models import Case
-from reconcile import previewed
 from reconcile.review.choices import CHOICES
-from reconcile.review.selection import Filters
+from reconcile.review.filters import CaseFilter
 
 STEP = 500
 MOST_EXAMINED = 10_000
 _IN_A_TALLY = {
-    deciding.RESOLVED: "Already resolved, or resolved with another case of the same notice.",
-    deciding.NEWS: "New evidence came after the preview.",
+    base.RESOLVED: "Already resolved, or resolved with another case of the same notice.",
+    base.NEWS: "New evidence came after the preview.",
 }
 
 
-@dataclass(frozen=True)
-class Preview:
-    total: int
-    examined: int
-    left_alone: list[tuple[str, int]]
-
-    @property
-    def possible(self) -> int:
-        return self.examined - sum(number for _, number in self.left_alone)
-
-
-def matching(filters: Filters, as_of: datetime) -> QuerySet[Case]:
+def matching(filters: CaseFilter, as_of: datetime) -> QuerySet[Case]:
     """Only what the preview showed: a case that opens later is never swept up."""
     return filters.cases(as_of).filter(resolved_at=None, opened_at__lte=as_of)
 
@@ -53,8 +42,8 @@ def preview(name: str, cases: QuerySet[Case], by: Person) -> Preview:
     return Preview(cases.count(), len(ids), obstacles.most_common())
 
 
-def start(name: str, filters: Filters, arguments: dict[str, Any], by: Person) -> LongJob:
-    return previewed.start(
+def start(name: str, filters: CaseFilter, arguments: dict[str, Any], by: Person) -> LongJob:
+    return bulk.start_previewed_job(
         "settle_cases",
         {"choice": name, "filters": dict(filters.data.items()), "arguments": arguments},
         by,
@@ -69,7 +58,7 @@ def start(name: str, filters: Filters, arguments: dict[str, Any], by: Person) ->
 def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     action, as_of = CHOICES[parameters["choice"]].action, datetime.fromisoformat(parameters["as_of"])
     arguments = {**parameters["arguments"], "as_of": as_of}
-    for ids in jobs.steps(job, matching(Filters(parameters["filters"], job.started_by), as_of), STEP):
+    for ids in jobs.steps(job, matching(CaseFilter(parameters["filters"], job.started_by), as_of), STEP):
         obstacles = action.where_possible(ids, by=jobs.acting_for(job, Permission.SETTLE_CASES), **arguments)
         job.count("Carried out", len(ids) - len(obstacles))
         for obstacle in obstacles.values():

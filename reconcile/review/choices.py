@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from notifications.ledger import actions
+from notifications.ledger import forms as ledger_forms
 from notifications.ledger.rules.duties import may_have_arrived
 from notifications.ledger.rules.enums import Resolution
 from notifications.ledger.rules.records import Notice
-from reconcile.review import attaching, forms
+from reconcile.review import forms, provider_records
 
 HANDLING, ASKING, SENDING, SETTLING = "Handling", "Find out more", "Send something", "Settle it on your word"
 _UNTOLD = "the recipient may never have been told."
@@ -21,8 +22,8 @@ class Choice:
     consequence: str
     risk: str
     done: str
-    action: actions.Action
-    form: type[forms.DecisionForm] = forms.DecisionForm
+    action: actions.CaseAction
+    form: type[ledger_forms.DecisionForm] = ledger_forms.DecisionForm
     in_bulk: bool = True
     # The risk when the evidence shows that nothing arrived, where that is another.
     risk_if_none_arrived: str = ""
@@ -92,7 +93,7 @@ CHOICES = {
         actions.attach_provider_id,
         forms.AttachForm,
         in_bulk=False,
-        through=attaching.verify_and_attach,
+        through=provider_records.verify_and_attach,
     ),
     "send": Choice(
         SENDING,

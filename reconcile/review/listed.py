@@ -15,12 +15,11 @@ from notifications.core.enums import State, Status
 from notifications.core.permissions import Permission
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
-from notifications.ledger.actions.cancelling import cancel_waiting
-from notifications.ledger.actions.referring import refer
-from notifications.ledger.filters import Filters
+from notifications.ledger import bulk
+from notifications.ledger import views as views_notices
+from notifications.ledger.actions.notices import cancel_waiting, refer
+from notifications.ledger.filters import NoticeFilter
 from notifications.ledger.models import Attempt, Notice
-from notifications.ledger.views import referring
-from reconcile import previewed
 
 STEP = 500
 _SUCCESSOR = Attempt.objects.filter(notice_id=OuterRef("notice_id"), number__gt=OuterRef("number"))
@@ -61,7 +60,7 @@ SWEEPS = {
         refer,
         Q(id__in=_BEING_CHECKED.values("notice_id"), status=Status.PENDING),
         "Review {} not confirmed",
-        f"Each gets a case in the review queue. {referring.CONSEQUENCE}",
+        f"Each gets a case in the review queue. {views_notices.CONSEQUENCE}",
         "Open the cases",
         "Cases opened",
         "No notice on this list is waiting for its submission to be confirmed.",
@@ -71,7 +70,7 @@ SWEEPS = {
 
 def matching(name: str, query: dict[str, str], as_of: datetime) -> QuerySet[Notice]:
     """A notice that is accepted after the preview is never swept up."""
-    notices: QuerySet[Notice] = Filters(query).notices()
+    notices: QuerySet[Notice] = NoticeFilter(query).notices()
     return notices.filter(SWEEPS[name].candidates, created_at__lte=as_of)
 
 
@@ -81,7 +80,7 @@ def title(name: str, total: int) -> str:
 
 def start(name: str, query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
     to_queue = (reverse("review"), "Go to the review queue")
-    return previewed.start(
+    return bulk.start_previewed_job(
         "sweep_notices",
         {"name": name, "query": query, "note": note},
         by,

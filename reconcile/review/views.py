@@ -13,18 +13,19 @@ from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
 from notifications.jobs import leases
-from notifications.ledger.actions import deciding, preconditions
-from notifications.ledger.filters import rows_for
+from notifications.ledger.actions import base, preconditions
+from notifications.ledger.forms import DecisionForm
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.models import Case
 from notifications.ledger.rules import duties
 from notifications.ledger.stats import backlog, tallies
+from notifications.ledger.summary import summaries
 from notifications.ledger.timeline import labels
-from notifications.ledger.views.notices import render_live, story
-from reconcile.review import bulk, correlation, listed, selection
+from notifications.ledger.views import notice_context, render_live
+from reconcile.review import bulk, listed, provider_records, selectors
 from reconcile.review.choices import CHOICES, HANDLING, RESOLUTIONS, Choice
-from reconcile.review.forms import DecisionForm, SendForm
-from reconcile.review.selection import Filters
+from reconcile.review.filters import CaseFilter
+from reconcile.review.forms import SendForm
 
 _SAMPLE_SIZE = 5
 
@@ -38,7 +39,7 @@ class Offer(NamedTuple):
 
 def _rows(cases: list[Case]) -> list[tuple[Any, ...]]:
     """A case whose notice has just been purged is left out."""
-    notices = {row.notice.id: row for row in rows_for([case.notice_id for case in cases])}
+    notices = {row.notice.id: row for row in summaries([case.notice_id for case in cases])}
     return [
         (case, labels.CASES[case.cause], notices[case.notice_id], RESOLUTIONS.get(case.resolution))
         for case in cases
@@ -52,18 +53,18 @@ def _choice(name: str) -> Choice:
     return CHOICES[name]
 
 
-def _query(filters: Filters) -> dict[str, str]:
+def _query(filters: CaseFilter) -> dict[str, str]:
     return {name: filters.data[name] for name in filters.fields if filters.data.get(name)}
 
 
 @requires(Permission.VIEW_CASES)
 def queue(request: HttpRequest) -> HttpResponse:
-    filters, now = Filters(request.GET, signed_in(request)), clock.now()
+    filters, now = CaseFilter(request.GET, signed_in(request)), clock.now()
     cases = filters.cases(now)
     owned = cases.select_related("owner")
-    page = page_of(owned, request) if filters.resolved else selection.page_by_deadline(owned, request)
+    page = page_of(owned, request) if filters.resolved else selectors.page_by_deadline(owned, request)
     tallies.fold()
-    groups = [] if filters.resolved else selection.groups(cases, now)
+    groups = [] if filters.resolved else selectors.groups(cases, now)
     context = {
         "filters": filters,
         "page": page,
@@ -81,11 +82,12 @@ def queue(request: HttpRequest) -> HttpResponse:
 @requires(Permission.VIEW_CASES)
 def case(request: HttpRequest, pk: UUID) -> HttpResponse:
     found, person = get_object_or_404(Case.objects.select_related("owner"), pk=pk), signed_in(request)
-    context = story(found.notice_id)
+    context = notice_context(found.notice_id)
     notice = context["notice"]
-    scene = preconditions.survey({notice.id: notice}, person.actor)
+    action_context = preconditions.load_context({notice.id: notice}, person.actor)
     offers = [
-        Offer(name, c, c.action.obstacle(notice, scene), c.risk_for(notice)) for name, c in CHOICES.items()
+        Offer(name, c, c.action.obstacle(notice, action_context), c.risk_for(notice))
+        for name, c in CHOICES.items()
     ]
     handling = [offer for offer in offers if offer.choice.group == HANDLING]
     decisions = [offer for offer in offers if offer.choice.group != HANDLING]
@@ -93,12 +95,12 @@ def case(request: HttpRequest, pk: UUID) -> HttpResponse:
         "case": found,
         "about": labels.CASES[found.cause],
         "resolution": RESOLUTIONS.get(found.resolution),
-        "late": found.deadline < scene.now,
+        "late": found.deadline < action_context.now,
         "handling": [offer for offer in handling if not offer.obstacle],
         "possible": [offer for offer in decisions if not offer.obstacle],
         "impossible": [offer for offer in decisions if offer.obstacle],
-        "traces": correlation.traces(notice),
-        "next_case": selection.next_for(person, found),
+        "traces": provider_records.traces(notice),
+        "next_case": selectors.next_for(person, found),
     }
     return render_live(request, "review/case.html", context)
 
@@ -120,7 +122,7 @@ def settle(request: HttpRequest, pk: UUID, name: str) -> HttpResponse:
             return redirect("case", pk)
     found = Case.objects.select_related("owner").get(pk=pk)
     [(_, _, row, resolution)] = _rows([found])
-    scene = preconditions.survey({row.notice.id: row.notice}, person.actor)
+    action_context = preconditions.load_context({row.notice.id: row.notice}, person.actor)
     context = {
         "form": form,
         "case": found,
@@ -128,8 +130,10 @@ def settle(request: HttpRequest, pk: UUID, name: str) -> HttpResponse:
         "resolution": resolution,
         "choice": choice,
         "risk": choice.risk_for(row.notice),
-        "obstacle": deciding.RESOLVED if found.resolved_at else choice.action.obstacle(row.notice, scene),
-        "stale": deciding.NEWS if deciding.NEWS in form.non_field_errors() else "",
+        "obstacle": base.RESOLVED
+        if found.resolved_at
+        else choice.action.obstacle(row.notice, action_context),
+        "stale": base.NEWS if base.NEWS in form.non_field_errors() else "",
         "colleague": found.owner if found.owner != person else None,
     }
     return render(request, "review/settle.html", context)
@@ -137,7 +141,7 @@ def settle(request: HttpRequest, pk: UUID, name: str) -> HttpResponse:
 
 @requires(Permission.SETTLE_CASES)
 def choose_for_all(request: HttpRequest) -> HttpResponse:
-    filters = Filters(request.GET, signed_in(request))
+    filters = CaseFilter(request.GET, signed_in(request))
     if not filters.is_valid():
         return redirect(reverse("review", query=_query(filters)))
     context = {
@@ -151,7 +155,7 @@ def choose_for_all(request: HttpRequest) -> HttpResponse:
 @requires(Permission.SETTLE_CASES)
 def settle_all(request: HttpRequest, name: str) -> HttpResponse:
     choice, person = _choice(name), signed_in(request)
-    filters = Filters(request.GET, person)
+    filters = CaseFilter(request.GET, person)
     if not choice.in_bulk:
         raise Http404
     if not filters.is_valid():
@@ -167,7 +171,7 @@ def settle_all(request: HttpRequest, name: str) -> HttpResponse:
         "choice": choice,
         "scope": filters.in_words(),
         "preview": bulk.preview(name, cases, person),
-        "groups": selection.groups(cases, now),
+        "groups": selectors.groups(cases, now),
         "rows": _rows(list(cases.select_related("owner").order_by("deadline", "id")[:_SAMPLE_SIZE])),
         "now": now,
     }

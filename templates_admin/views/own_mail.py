@@ -7,7 +7,7 @@ from notifications.accounts.models import Person
 from notifications.core.audit.models import AuditEvent
 from notifications.core.enums import State
 from notifications.ledger.models import Notice
-from notifications.ledger.views.notices import story
+from notifications.ledger.views import notice_context
 
 _FAILURES = (State.TRANSIENT_FAILURE, State.PERMANENT_FAILURE)
 
@@ -18,7 +18,7 @@ def last_sent(person: Person, action: str, object_id: object, **detail: str) -> 
     # Retention may have purged the notice.
     if event is None or not Notice.objects.filter(pk=event.detail["notice"]).exists():
         return None
-    told = story(UUID(event.detail["notice"]))
+    told = notice_context(UUID(event.detail["notice"]))
     last = next((each for each in reversed(told["events"]) if each.state), None)
     taken = last is not None and last.state in (State.ACCEPTED, State.DELIVERED)
     return told | {

@@ -14,9 +14,9 @@ from notifications.core.downloads import download
 from notifications.core.forms import ReasonForm, posted, refusals_shown_on
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
-from notifications.ledger.filters import Row, rows_for
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import reissuing, withdrawing
+from notifications.ledger.summary import NoticeSummary, summaries
 from templates_admin.views.common import confirm, find_revision, revision_url
 
 _FIRST_ROWS = 10
@@ -66,8 +66,8 @@ def withdraw(request: HttpRequest, key: str, number: int) -> HttpResponse:
     )
 
 
-def _newest(notices: QuerySet[Notice]) -> list[Row]:
-    return rows_for(list(notices.order_by("-id").values_list("id", flat=True)[:_FIRST_ROWS]))
+def _newest(notices: QuerySet[Notice]) -> list[NoticeSummary]:
+    return summaries(list(notices.order_by("-id").values_list("id", flat=True)[:_FIRST_ROWS]))
 
 
 @requires(Permission.VIEW_WITHDRAWALS)
@@ -84,7 +84,7 @@ def withdrawal(request: HttpRequest, key: str, number: int) -> HttpResponse:
         "held_back": held_back.count(),
         "undecided": undecided.count(),
         "page": page,
-        "rows": rows_for([row.id for row in page.rows]),
+        "rows": summaries([row.id for row in page.rows]),
     }
     if not shown:
         context |= {"held_back_rows": _newest(held_back), "undecided_rows": _newest(undecided)}

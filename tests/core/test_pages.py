@@ -2,7 +2,7 @@ import html
 import re
 
 from notifications.core.audit.models import AuditEvent
-from notifications.ledger.demo.history import write_history
+from notifications.ledger.demo import write_history
 from notifications.ledger.models import Notice
 from tests.world import EMAIL
 

@@ -10,7 +10,7 @@ from notifications.core.encryption.models import Ciphertext
 from notifications.evidence import retention
 from notifications.evidence.packs import building
 from notifications.evidence.packs.checking import check_pack
-from notifications.ledger.attachments import stored
+from notifications.ledger.attachments import storage
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions.alerts import altered_templates
 from tests.attaching import STATEMENT, TERMS, arrived, given, release
@@ -91,7 +91,7 @@ def test_a_pack_of_many_holds_a_revisions_file_once(world, notice, tmp_path):
 
 
 def test_a_pack_says_that_a_stored_file_is_damaged(world, notice, tmp_path):
-    Ciphertext.objects.filter(id=stored.ciphertext_id(notice)).update(body=bytes(60))
+    Ciphertext.objects.filter(id=storage.ciphertext_id(notice)).update(body=bytes(60))
     files = pack_of(world, notice)
     assert "can no longer be read" in files["report.html"].decode() and problems(files, tmp_path)
 
@@ -106,7 +106,7 @@ def test_a_callers_file_goes_with_its_notice_and_the_revisions_stays(
         retention.set_period(None, 1, 1 if loss == "record" else None, by=SYSTEM)
         world.wait(days=2)
         retention.purge()
-    assert not Ciphertext.objects.filter(id=stored.ciphertext_id(notice))
+    assert not Ciphertext.objects.filter(id=storage.ciphertext_id(notice))
     operator = world.browser("operator")
     assert operator.post(f"/notices/{notice}/attachments/2/").status_code == 404
     if loss != "record":

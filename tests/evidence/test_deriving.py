@@ -24,7 +24,7 @@ from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
 from tests import attaching
 from tests.evidence.support import pack_of, zipped
-from tests.ledger.scenes import report_on
+from tests.ledger.support import report_on
 from tests.mailings.support import confirmed, seller, table
 from tests.world import EMAIL, PHONE
 

@@ -17,12 +17,12 @@ from notifications.evidence.packs.checking import check_pack
 from notifications.evidence.seals import signing
 from notifications.evidence.views import pack_check
 from notifications.ledger import actions
+from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt
-from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from tests.evidence.support import files_of, pack_of, zipped
-from tests.ledger.scenes import report_on
+from tests.ledger.support import report_on
 from tests.world import EMAIL
 
 FINGERPRINT = signing.fingerprint(signing.public_key(settings.KEYS.signing))
@@ -178,7 +178,7 @@ def test_the_report_shows_a_contradicted_delivery_and_an_acceptance_under_a_clas
         report_on(first, state=state)
     assert b"contradicted by a report of failure" in pack_of(world, first)["report.html"]
     reply = Report(state=State.ACCEPTED, external_id=world.sandbox.received()[0].id)
-    observe([Finding(second, Attempt.objects.get(notice_id=second).id, Source.SEND_REPLY, [reply])])
+    record_findings([Finding(second, Attempt.objects.get(notice_id=second).id, Source.SEND_REPLY, [reply])])
     assert claims(pack_of(world, second))["Accepted"]
 
 

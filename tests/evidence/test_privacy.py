@@ -27,7 +27,7 @@ from notifications.suppression.models import Suppression
 from reconcile.inbox import mail
 from reconcile.inbox.models import Arrival
 from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
-from tests.ledger.scenes import report_on
+from tests.ledger.support import report_on
 from tests.world import EMAIL, PHONE
 
 BY = audit.COMMAND_LINE

@@ -16,7 +16,7 @@ from notifications.evidence import tasks
 from notifications.evidence.models import Seal, Waiting
 from notifications.evidence.seals import copies, kinds, merkle, sealing, watching
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.ledger.demo.history import write_history
+from notifications.ledger.demo import write_history
 from tests.evidence.support import note_something
 from tests.loopback import in_a_thread
 

@@ -13,7 +13,7 @@ from notifications.evidence.seals import kinds, sealing
 from notifications.evidence.seals.sealing import seal_waiting
 from notifications.ledger import actions
 from tests.evidence.support import finish_jobs, note_something
-from tests.ledger.scenes import report_on
+from tests.ledger.support import report_on
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ import time
 from contextlib import closing
 
 from notifications.ledger.models import Attempt
+from notifications.ledger.routing import pauses
 from notifications.ledger.rules.health import FAILURES_TO_PAUSE
-from notifications.ledger.sending import throttles
 from notifications.ledger.sending.sender import Sender
 from notifications.sandbox.server import providers_toml
-from tests.ledger.scenes import post_many
+from tests.ledger.support import post_many
 from tests.waiting import eventually
 
 
@@ -29,4 +29,4 @@ def test_the_timeouts_of_a_frozen_worker_do_not_pause_the_provider(world):
         job.network.start = lambda calls: start([*calls, freeze()])
         job.turn(take_work=True)
         eventually(all_timed_out)
-    assert throttles.stoppages() == []
+    assert pauses.current() == []

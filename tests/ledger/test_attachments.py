@@ -9,7 +9,7 @@ from notifications.core.encryption.models import Ciphertext
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.ledger import actions, provider_registry
-from notifications.ledger.attachments import memory_budget, stored
+from notifications.ledger.attachments import memory_budget, storage
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import reissuing, releasing, withdrawing
 from notifications.ledger.sending import dispatch
@@ -150,7 +150,7 @@ def test_a_notice_that_meets_a_smaller_provider_later_fails_with_its_cause(world
 def test_an_email_never_goes_without_its_attachment_and_holds_up_no_other(world):
     release(world, TERMS)
     damaged, _ = (world.post(attachments=given(STATEMENT)) for _ in range(2))
-    Ciphertext.objects.filter(id=stored.ciphertext_id(damaged)).update(body=bytes(60))
+    Ciphertext.objects.filter(id=storage.ciphertext_id(damaged)).update(body=bytes(60))
     world.send()
     assert world.states(damaged) == ["permanent_failure"]
     assert arrived(world) == [[TERMS, STATEMENT]]
@@ -197,7 +197,9 @@ def test_what_is_urgent_gets_the_room_first(world):
     world.post()
     release(world, TERMS, policy={"priority": "urgent"})
     urgent = world.post()
-    claimed = dispatch.claim(provider_registry.providers()["mail"], 10, None, memory_budget.Room(1))
+    claimed = dispatch.claim(
+        provider_registry.providers()["mail"], 10, None, memory_budget.MemoryAllowance(1)
+    )
     assert [each.notice_id for each in claimed] == [urgent]
 
 

@@ -21,7 +21,7 @@ from notifications.ledger.models import Case, Notice
 from notifications.ledger.revisions import reissuing, withdrawing
 from notifications.ledger.rules import cases
 from tests import attaching
-from tests.ledger.scenes import SHORT, report_on
+from tests.ledger.support import SHORT, report_on
 from tests.recipients.test_missed import lift, suppress
 from tests.reconcile.review.desk import SEND, act, stuck
 from tests.threads import in_parallel

@@ -7,14 +7,14 @@ import pytest
 from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Reason, Source, State
+from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt, Decision
-from notifications.ledger.recording.observe import observe
 from notifications.ledger.routing import pauses
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression.models import Suppression
-from tests.ledger.scenes import SHORT, report_on, story
+from tests.ledger.support import SHORT, report_on, story
 from tests.world import EMAIL, PHONE
 
 
@@ -221,6 +221,6 @@ def test_a_bounce_shows_that_an_unknown_was_taken_so_it_is_not_retried_at_once(w
     notice = world.post("dropped-first@example.com")
     world.send()
     gave_up = Report(state=State.TRANSIENT_FAILURE, reason=Reason.MAILBOX_FULL)
-    observe([Finding(notice, Attempt.objects.get().id, Source.MAIL, [gave_up])])
+    record_findings([Finding(notice, Attempt.objects.get().id, Source.MAIL, [gave_up])])
     world.work(minutes=10)
     assert world.states(notice) == ["transient_failure"]

@@ -37,7 +37,7 @@ def outcome(channel, sequence):
     attempt, ranks = notice.attempts[0], []
     for report in sequence:
         evidence.apply(notice, attempt, Source.WEBHOOK, [report], NOW)
-        policy.settle(notice, NOW)
+        policy.apply(notice, NOW)
         ranks.append(states.ORDER.index(attempt.state))
         assert sum(each.live for each in notice.attempts) <= 1
     assert ranks == sorted(ranks)

@@ -10,7 +10,7 @@ from django.test import Client
 from notifications.core import clock, sql
 from notifications.core.audit.services import SYSTEM
 from notifications.ledger import actions, models
-from notifications.ledger.demo.history import write_history
+from notifications.ledger.demo import write_history
 from notifications.ledger.intake import services
 from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure, Span

@@ -5,14 +5,14 @@ import pytest
 from notifications.content.models import Template
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Source, State
+from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt, Case
-from notifications.ledger.recording.observe import observe
 from notifications.ledger.routing import pauses
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import alarms
 from notifications.mailings import services
 from notifications.providers.base import Report
-from tests.ledger.scenes import SHORT, post_many, story
+from tests.ledger.support import SHORT, post_many, story
 from tests.mailings.support import confirmed, feed, seller, table
 from tests.reconcile.review.desk import SEND, act, stuck
 
@@ -55,7 +55,7 @@ def test_checks_that_fail_hold_it_for_minutes_only_and_the_timeline_stays_true(w
     assert len(world.sandbox.received()) == 2
     first = Attempt.objects.get(notice_id=notice, number=1)
     found = Report(state=State.ACCEPTED, external_id="p-1")
-    observe([Finding(notice, first.id, Source.SEARCH, [found])])
+    record_findings([Finding(notice, first.id, Source.SEARCH, [found])])
     assert "It had already been sent again" in story(world, notice)
 
 

@@ -6,7 +6,7 @@ from notifications.core.enums import Reason, State
 from notifications.core.errors import Refused
 from notifications.ledger.models import Notice
 from notifications.mailings import services
-from tests.ledger.scenes import report_on
+from tests.ledger.support import report_on
 from tests.ledger.test_duties import copy, offered
 from tests.mailings.support import HEADER, confirmed, feed, seller, send_all, table
 from tests.recipients.test_missed import lift, suppress

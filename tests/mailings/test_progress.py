@@ -5,7 +5,7 @@ from django.urls import reverse
 from notifications.core.enums import State
 from notifications.ledger.models import Notice
 from notifications.mailings.sending import progress
-from tests.ledger.scenes import report_on
+from tests.ledger.support import report_on
 from tests.ledger.test_duties import OTHER, copy, reissue, withdraw
 from tests.mailings.support import confirmed, feed, outcomes, seller, table
 from tests.reconcile.review.desk import SEND, act

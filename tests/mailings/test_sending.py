@@ -4,7 +4,7 @@ from notifications.core import clock
 from notifications.core.errors import Refused
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import reissuing, withdrawing
-from notifications.ledger.routing.models import HeldPriority
+from notifications.ledger.routing.models import PausedPriority
 from notifications.mailings import demo, services
 from notifications.mailings.models import Mailing
 from notifications.mailings.sending import enqueue, progress
@@ -97,7 +97,7 @@ def test_cancelling_stops_the_queued_the_waiting_and_the_fallbacks(
     send_all(world)
     assert len(recipients(world)) == 2
     assert progress.counts(fresh(mailing)) == {"cancelled": 4, "unsent": 2}
-    assert not HeldPriority.objects.exists()
+    assert not PausedPriority.objects.exists()
     assert_intact()
 
 
@@ -111,7 +111,7 @@ def test_a_bounce_long_after_the_last_check_starts_no_fallback_of_a_cancelled_ma
     [notice] = Notice.objects.filter(status="accepted")
     steer(world, services.cancel, mailing)
     send_all(world)
-    assert (world.status(notice.id), HeldPriority.objects.exists()) == ("accepted", False)
+    assert (world.status(notice.id), PausedPriority.objects.exists()) == ("accepted", False)
     mail.take([report(notice.id, "no-receipt+0@example.com")])
     send_all(world)
     assert recipients(world) == ["no-receipt+0@example.com"]

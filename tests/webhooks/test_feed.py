@@ -8,7 +8,7 @@ from django.test import Client
 from notifications.accounts.api_keys import issue_key
 from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
-from notifications.ledger.demo.history import write_history
+from notifications.ledger.demo import write_history
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
 from notifications.webhooks import event_types, feed, tasks

@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 from noticeledger import seed
 from notifications.core import commands
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.ledger.demo.history import write_history
+from notifications.ledger.demo import write_history
 
 
 class Command(commands.Command):

@@ -18,9 +18,9 @@ from notifications.evidence.packs import gathering, layout, report
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.gathering import Dossier
 from notifications.evidence.seals import signing
-from notifications.ledger.attachments import stored
+from notifications.ledger.attachments import storage
 from notifications.ledger.models import Notice
-from notifications.ledger.timeline.entries import Event
+from notifications.ledger.timeline.entries import Entry
 
 MOST_NOTICES = 50_000
 _AT_ONCE = 200
@@ -89,12 +89,12 @@ class _Builder:
 
     def _attachments(self, dossier: Dossier) -> Iterator[bytes]:
         """A revision's files go in once. Each file is handed out at once, so that memory stays flat."""
-        notice, listed = dossier.notice, stored.entries(dossier.contents)
+        notice, listed = dossier.notice, storage.entries(dossier.contents)
         if notice.revision_id not in self._wordings:
             for file in catalogue.compiled(notice.revision_id).renderer.document.attachments:
                 if (name := layout.attachment(file.entry(fixed=True))) not in self._archive:
                     yield self._add_file(name, fixed_files.read(notice.template_id, file.sha256))
-        given = stored.given_files(notice.id, listed)
+        given = storage.given_files(notice.id, listed)
         for entry in listed:
             if (name := layout.attachment(entry, notice.id)) in self._archive:
                 continue
@@ -119,7 +119,7 @@ class _Builder:
             )
         return self._wordings[revision_id]
 
-    def _add_notice(self, dossier: Dossier, wording: report.Wording, events: list[Event]) -> None:
+    def _add_notice(self, dossier: Dossier, wording: report.Wording, events: list[Entry]) -> None:
         notice, folder = dossier.notice, layout.folder_of(dossier.notice.id)
         record = {
             "id": notice.id,

@@ -20,7 +20,7 @@ from notifications.evidence.seals.merkle import Tree
 from notifications.evidence.seals.sealing import seal_waiting
 from notifications.evidence.verification import configuration, contents, notes, states
 from notifications.ledger.locked_notices import read_notices
-from notifications.ledger.routing.models import Stoppage
+from notifications.ledger.routing.models import SendingPause
 from notifications.ledger.rules.records import Notice
 
 _TREES_KEPT = 32
@@ -75,7 +75,7 @@ def _warnings_about_pauses(since: datetime | None) -> list[str]:
     """A notice's history tells of the pauses that held it, with their reasons."""
     if not since:
         return []
-    pauses = dict(Stoppage.objects.exclude(ended_at__lte=since).values_list("id", "end_event_id"))
+    pauses = dict(SendingPause.objects.exclude(ended_at__lte=since).values_list("id", "end_event_id"))
     rows = [row for kind in ("stoppage", "stoppage_end") for row in placed_rows(kind, "id", list(pauses))]
     return [*warnings_about(rows), *map(str, notes.problems([*pauses, *filter(None, pauses.values())]))]
 

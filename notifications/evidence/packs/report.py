@@ -16,8 +16,8 @@ from notifications.core.labels import STATES, STATUSES
 from notifications.evidence.packs import layout
 from notifications.evidence.packs.gathering import Dossier
 from notifications.evidence.verification.states import was_applied
-from notifications.ledger.attachments import stored
-from notifications.ledger.rules.enums import Act, Resolution
+from notifications.ledger.attachments import storage
+from notifications.ledger.rules.enums import DecisionKind, Resolution
 from notifications.ledger.rules.records import Attempt
 from notifications.ledger.timeline import entries, labels
 
@@ -88,17 +88,17 @@ def _claims(dossier: Dossier) -> dict[str, list[dict[str, Any]]]:
             "note": dossier.notes.get(decision["note_id"], ""),
         }
         for decision in dossier.of_kind("decision")
-        if decision["act"] == Act.RESOLVED_CASE and decision["cause"] in _ATTESTATIONS
+        if decision["act"] == DecisionKind.RESOLVED_CASE and decision["cause"] in _ATTESTATIONS
     ]
     return claims
 
 
-def histories(dossiers: list[Dossier]) -> dict[UUID, list[entries.Event]]:
+def histories(dossiers: list[Dossier]) -> dict[UUID, list[entries.Entry]]:
     with timezone.override(UTC):
         return entries.build_all([dossier.notice for dossier in dossiers], with_raw=False)
 
 
-def of_notice(cover: Cover, dossier: Dossier, wording: Wording, events: list[entries.Event]) -> bytes:
+def of_notice(cover: Cover, dossier: Dossier, wording: Wording, events: list[entries.Entry]) -> bytes:
     notice = dossier.notice
     with timezone.override(UTC):
         context = {
@@ -113,7 +113,7 @@ def of_notice(cover: Cover, dossier: Dossier, wording: Wording, events: list[ent
             "attempts": [(a, STATES[a.state], labels.WHYS[a.why]) for a in notice.attempts],
             "events": events,
             "attachments": [
-                (file, layout.attachment(file, notice.id)) for file in stored.entries(dossier.contents)
+                (file, layout.attachment(file, notice.id)) for file in storage.entries(dossier.contents)
             ],
             "removals": [(row["cause"], _time(row["at"])) for row in dossier.of_kind("removal")],
         }

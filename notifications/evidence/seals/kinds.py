@@ -120,9 +120,13 @@ _KINDS = (
         "at",
         ("id notice_id attempt_id at act cause detail actor_name note_id",),
     ),
-    Kind("stoppage", "ledger.Stoppage", "since", ("id provider template_id cause since by",)),
+    Kind("stoppage", "ledger.SendingPause", "since", ("id provider template_id cause since by",)),
     Kind(
-        "stoppage_end", "ledger.Stoppage", "ended_at", ("id ended_at ended_by end_event_id",), set_later=True
+        "stoppage_end",
+        "ledger.SendingPause",
+        "ended_at",
+        ("id ended_at ended_by end_event_id",),
+        set_later=True,
     ),
     Kind("mailing", "mailings.Mailing", "created_at", ("id name template_id created_at made_up",)),
     Kind(

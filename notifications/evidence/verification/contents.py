@@ -13,9 +13,9 @@ from notifications.core.encryption.records import decrypt_records, read_cipherte
 from notifications.evidence.models import Removal
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification.findings import Problem
-from notifications.ledger.attachments import stored
-from notifications.ledger.intake.preparing import content_hash
-from notifications.ledger.recording.observe import raw_hash
+from notifications.ledger.attachments import storage
+from notifications.ledger.findings import raw_hash
+from notifications.ledger.intake.preparation import content_hash
 
 _AT_ONCE = 200
 # A record that is gone altogether is reported with the states.
@@ -61,8 +61,8 @@ def _doubt(notice_id: UUID, contents: dict[str, Any], **hashes: bytes | None) ->
     for channel, sealed in hashes.items():
         if sealed and content_hash(contents.get("salt", ""), contents.get(channel, {})) != sealed:
             return f"its stored {channel} content does not match its hash"
-    given = [entry for entry in stored.entries(contents) if not entry["fixed"]]
-    if given and {entry["sha256"] for entry in given} - stored.given_files(notice_id, given).keys():
+    given = [entry for entry in storage.entries(contents) if not entry["fixed"]]
+    if given and {entry["sha256"] for entry in given} - storage.given_files(notice_id, given).keys():
         return "one of its attachments is damaged or gone"
     return ""
 

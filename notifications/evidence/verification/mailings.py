@@ -16,7 +16,7 @@ from notifications.evidence import deletions
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification.findings import Problem, lasting
 from notifications.ledger.models import Notice
-from notifications.ledger.routing.models import HeldPriority
+from notifications.ledger.routing.models import PausedPriority
 from notifications.mailings.models import Confirmation, Mailing, Row, Upload
 from notifications.mailings.uploads import checking, row_hashes
 
@@ -95,7 +95,7 @@ def _doubt_queue(mailing: Mailing, latest: Upload | None) -> str:
     sent = Row.objects.filter(upload=latest, notice_id__isnull=False).order_by("id").values("notice_id")[:1]
     if Notice.objects.filter(id__in=sent).exclude(priority=mailing.priority or 0).exists():
         return "its place in the queue is not that of its notices"
-    is_held = HeldPriority.objects.filter(priority=mailing.priority or 0).exists()
+    is_held = PausedPriority.objects.filter(priority=mailing.priority or 0).exists()
     must_be_held = mailing.state in (_STATE.PAUSED, _STATE.CANCELLING)
     # A cancelled one is held until all of its notices are stopped.
     if is_held != must_be_held and mailing.state != _STATE.CANCELLED:

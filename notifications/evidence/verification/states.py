@@ -13,10 +13,10 @@ from notifications.core import clock, sql
 from notifications.core.enums import Channel, Source, State
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification.findings import Problem
-from notifications.ledger.intake import replacing
+from notifications.ledger.intake import replacement
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.rules import ladder, states, status
-from notifications.ledger.rules.enums import Act, Cause, Stop
+from notifications.ledger.rules.enums import Cause, DecisionKind, StopReason
 from notifications.ledger.rules.records import Attempt, Notice
 
 log = structlog.get_logger()
@@ -125,10 +125,10 @@ def _doubt_attempt(attempt: Attempt, observed: list[_Observed], decisions: set[t
     if attempt.external_id and attempt.external_id not in given_ids:
         return "no evidence gives its provider id"
     if attempt.sent_at is None:
-        causes = [cause for act, cause in decisions if act == Act.CANCELLED]
+        causes = [cause for act, cause in decisions if act == DecisionKind.CANCELLED]
         state, reason = (State.CANCELLED, causes[0]) if causes else (State.QUEUED, "")
         seen = states.BIT[State.QUEUED]
-    elif given_ids - {attempt.external_id} and (Act.OPENED_CASE, Cause.ID_CLASH) not in decisions:
+    elif given_ids - {attempt.external_id} and (DecisionKind.OPENED_CASE, Cause.ID_CLASH) not in decisions:
         return "its evidence gives a provider id that it lacks"
     else:
         seen, reason = _supported(attempt, observed)
@@ -145,7 +145,7 @@ def _doubt_attempt(attempt: Attempt, observed: list[_Observed], decisions: set[t
 def _doubt_due_time(notice: Notice, attempt: Attempt, decided: list[_Decided], now: datetime) -> str:
     # A later attempt's time is the policy's decision, and 0.1.0 sent some fallbacks at once.
     is_early = attempt.number == 1 and attempt.sent_at and attempt.sent_at < notice.send_at
-    if is_early and all(each.act != Act.RECOVERED for each in decided):
+    if is_early and all(each.act != DecisionKind.RECOVERED for each in decided):
         return "it was sent before the time that was asked for"
     if attempt.state != State.QUEUED:
         return _doubt_next_check(notice, attempt, now)
@@ -153,9 +153,9 @@ def _doubt_due_time(notice: Notice, attempt: Attempt, decided: list[_Decided], n
     for each in decided:
         if each.due_at:
             due, is_held = datetime.fromisoformat(each.due_at), False
-        elif each.act == Act.RELEASED:
+        elif each.act == DecisionKind.RELEASED:
             due, is_held = max(notice.send_at, each.at), False
-        elif each.act == Act.HELD:
+        elif each.act == DecisionKind.HELD:
             is_held = True
     if attempt.due_at is None:
         return "" if is_held else "it is queued, and its due time is gone"
@@ -180,8 +180,8 @@ def _doubt_notice(notice: Notice, decided: list[_Decided]) -> str:
     tried = {attempt.channel for attempt in notice.attempts}
     if (notice.tried_email, notice.tried_sms) != (Channel.EMAIL in tried, Channel.SMS in tried):
         return "the channels that it is listed under are not those of its attempts"
-    opened = [(d.attempt_id, d.cause, d.at) for d in decided if d.act == Act.OPENED_CASE]
-    resolved = [(d.attempt_id, d.cause, d.at, d.by) for d in decided if d.act == Act.RESOLVED_CASE]
+    opened = [(d.attempt_id, d.cause, d.at) for d in decided if d.act == DecisionKind.OPENED_CASE]
+    resolved = [(d.attempt_id, d.cause, d.at, d.by) for d in decided if d.act == DecisionKind.RESOLVED_CASE]
     shown = [
         *((c.attempt_id, c.cause, c.opened_at) for c in notice.cases),
         *((c.attempt_id, c.resolution, c.resolved_at, c.resolved_by) for c in notice.cases if c.resolved_at),
@@ -189,9 +189,11 @@ def _doubt_notice(notice: Notice, decided: list[_Decided]) -> str:
     half_resolved = any(case.resolution or case.resolved_by for case in notice.open_cases)
     if half_resolved or ((shown or decided) and Counter(shown) != Counter([*opened, *resolved])):
         return "its review cases are not those that its decisions opened and resolved"
-    stops = {"", *(d.cause for d in decided if d.act == Act.STOPPED)}
+    stops = {"", *(d.cause for d in decided if d.act == DecisionKind.STOPPED)}
     # A person who resolves a case may close its notice with that.
-    if notice.stopped not in stops and not (notice.stopped == Stop.CLOSED and any(by for *_, by in resolved)):
+    if notice.stopped not in stops and not (
+        notice.stopped == StopReason.CLOSED and any(by for *_, by in resolved)
+    ):
         return "it is marked as stopped, and no decision stopped it"
     if not notice.stopped and len(stops) > 1:
         return "a decision stopped it, and it is not marked as stopped"
@@ -201,7 +203,7 @@ def _doubt_notice(notice: Notice, decided: list[_Decided]) -> str:
 
 
 def _earlier_in_duty(notice: Notice) -> UUID | None:
-    return notice.follows_id or (notice.replaces_id if replacing.is_reissue(notice) else None)
+    return notice.follows_id or (notice.replaces_id if replacement.is_reissue(notice) else None)
 
 
 def _doubt_duty(notice: Notice, earlier: UUID | None, duty_ids: dict[UUID, UUID | None]) -> str:

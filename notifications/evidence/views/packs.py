@@ -11,7 +11,7 @@ from notifications.core.downloads import download
 from notifications.core.forms import refusals_as_messages
 from notifications.core.permissions import Permission, requires
 from notifications.evidence.packs import building
-from notifications.ledger.filters import Filters
+from notifications.ledger.filters import NoticeFilter
 from notifications.ledger.models import Notice
 
 
@@ -30,7 +30,7 @@ def for_filter(request: HttpRequest) -> HttpResponseBase:
     """Whatever the list of notices shows under the same query, a recipient's search included."""
     with refusals_as_messages(request):
         return download(
-            building.export(Filters(request.GET).notices(), by=signed_in(request).actor),
+            building.export(NoticeFilter(request.GET).notices(), by=signed_in(request).actor),
             f"evidence-{clock.now():%Y-%m-%d-%H%M%S}.zip",
         )
     return redirect(reverse("notices", query=request.GET))

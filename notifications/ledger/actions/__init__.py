@@ -1,9 +1,7 @@
 """What a person or a caller can do to a notice. Each action and its audit event commit together."""
 
-from notifications.ledger.actions.cancelling import cancel
-from notifications.ledger.actions.copies import send_copies, send_to_corrected_address
-from notifications.ledger.actions.deciding import Action
-from notifications.ledger.actions.settling import (
+from notifications.ledger.actions.base import CaseAction
+from notifications.ledger.actions.cases import (
     add_note,
     assign,
     attach_provider_id,
@@ -17,9 +15,11 @@ from notifications.ledger.actions.settling import (
     send_fallback,
     take,
 )
+from notifications.ledger.actions.copies import send_copies, send_to_corrected_address
+from notifications.ledger.actions.notices import cancel
 
 __all__ = [
-    "Action",
+    "CaseAction",
     "add_note",
     "assign",
     "attach_provider_id",

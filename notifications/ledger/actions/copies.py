@@ -17,17 +17,17 @@ from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.ledger import unsubscribe_links
 from notifications.ledger.actions import preconditions
-from notifications.ledger.actions.deciding import Action, sign
-from notifications.ledger.actions.preconditions import Scene
-from notifications.ledger.actions.settling import settle_as
-from notifications.ledger.attachments.stored import given_bytes
-from notifications.ledger.eligibility import screen
+from notifications.ledger.actions.base import CaseAction, audit_decisions
+from notifications.ledger.actions.cases import close_as
+from notifications.ledger.actions.preconditions import ActionContext
+from notifications.ledger.attachments.storage import given_bytes
+from notifications.ledger.eligibility import mark_blocked
 from notifications.ledger.intake import services
-from notifications.ledger.intake.preparing import Prepared, content_hash
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.intake.preparation import PreparedNotice, content_hash
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import duties, transitions
 from notifications.ledger.rules.clearance import Obstacle, Purpose
-from notifications.ledger.rules.enums import Act, Resolution
+from notifications.ledger.rules.enums import DecisionKind, Resolution
 from notifications.ledger.rules.records import Decision, Notice
 
 BETWEEN_COPIES = timedelta(minutes=5)
@@ -50,30 +50,36 @@ def _free_key(original: Notice) -> tuple[str, UUID]:
     return next(pair for pair in hashed if pair[1] not in taken)
 
 
-def _enter_follower(
-    book: Book, original: Notice, stored: Plaintext, channel: str, address: str, by: Actor, cause: str
+def _add_linked_notice(
+    locked: LockedNotices,
+    original: Notice,
+    stored: Plaintext,
+    channel: str,
+    address: str,
+    by: Actor,
+    cause: str,
 ) -> Notice:
     """Accept a notice that sends the original's content for this one channel."""
     key, key_hash = _free_key(original)
     channel = str(channel)
     content = {**stored.contents[channel], "to": address}
     if channel == Channel.EMAIL and original.policy.category == "optional":
-        content = unsubscribe_links.handed_on(content, original, key_hash)
+        content = unsubscribe_links.relink(content, original, key_hash)
     digest = content_hash(stored.contents["salt"], content)
     by_email = channel == Channel.EMAIL
     notice = Notice(
-        id=new_id(book.now),
+        id=new_id(locked.now),
         key_hash=key_hash,
         fingerprint=key_hash,
         template_id=original.template_id,
         revision_id=original.revision_id,
-        created_at=book.now,
+        created_at=locked.now,
         actor_id=by.id,
         actor_name=by.name,
         locale=original.locale,
         time_zone=original.time_zone,
         priority=original.priority,
-        send_at=max(original.send_at, book.now),
+        send_at=max(original.send_at, locked.now),
         expires_at=original.expires_at,
         follows_id=original.id,
         email_key=recipient_key(address) if by_email else original.email_key,
@@ -90,18 +96,18 @@ def _enter_follower(
     shared = {name: value for name, value in stored.contents.items() if name not in tuple(Channel)}
     metadata.pop("attachments", None)
     files = given_bytes(original.id, content.get("attachments", []))
-    services.enter(book, Prepared(notice, metadata, {**shared, channel: content}, files))
+    services.add_notice(locked, PreparedNotice(notice, metadata, {**shared, channel: content}, files))
     duties.join(notice, original)
-    screen({notice.id: notice}, {notice.id: metadata}, Instance.current())
+    mark_blocked({notice.id: notice}, {notice.id: metadata}, Instance.current())
     if blocked := notice.blocked.get(channel):
         raise Refused(preconditions.REFUSALS[blocked], field="address")
-    transitions.decide(
-        notice, None, Act.FOLLOWS, cause, book.now, linked_notice=str(original.id)
+    transitions.record_decision(
+        notice, None, DecisionKind.FOLLOWS, cause, locked.now, linked_notice=str(original.id)
     ).actor_name = by.name
     return notice
 
 
-def _correct(book: Book, notice: Notice, by: Actor, address: str) -> list[Decision]:
+def _correct(locked: LockedNotices, notice: Notice, by: Actor, address: str) -> list[Decision]:
     if notice.is_test:
         raise Refused("A test goes only to its author's own address.")
     channel, address = normalise_any(address, Instance.current().default_country, field="address")
@@ -111,12 +117,12 @@ def _correct(book: Book, notice: Notice, by: Actor, address: str) -> list[Decisi
     if recipient_key(address) == notice.recipient_key(channel):
         raise Refused("This is the address that the notice already has.", field="address")
     stored = _stored([notice.id])[notice.id]
-    follower = _enter_follower(book, notice, stored, channel, address, by, "corrected")
-    return settle_as(book, notice, by, Resolution.ADDRESS_CORRECTED, linked_notice=str(follower.id))
+    linked = _add_linked_notice(locked, notice, stored, channel, address, by, "corrected")
+    return close_as(locked, notice, by, Resolution.ADDRESS_CORRECTED, linked_notice=str(linked.id))
 
 
-send_to_corrected_address = Action(
-    "case.address_corrected", preconditions.to_correcting, _correct, sends=True
+send_to_corrected_address = CaseAction(
+    "case.address_corrected", preconditions.why_not_correct, _correct, sends=True
 )
 
 
@@ -126,13 +132,13 @@ def first_open_channel(notice: Notice) -> str:
 
 def obstacles_to_copying(notices: dict[UUID, Notice], by: Actor, *, missed: bool = False) -> dict[UUID, str]:
     """`missed` says that whoever asks takes them all for missed, and is warned of no duplicate."""
-    scene = preconditions.survey(notices, by)
-    return {key: _to_copying(notice, scene, missed) for key, notice in notices.items()}
+    context = preconditions.load_context(notices, by)
+    return {key: _why_not_copy(notice, context, missed) for key, notice in notices.items()}
 
 
-def _to_copying(notice: Notice, scene: Scene, missed: bool) -> str:
-    obstacle = preconditions.to_sending(notice, first_open_channel(notice), Purpose.COPY, scene)
-    if obstacle in ("", preconditions.REFUSALS[Obstacle.IN_FLIGHT]) and _was_just_copied(notice, scene.now):
+def _why_not_copy(notice: Notice, context: ActionContext, missed: bool) -> str:
+    obstacle = preconditions.why_not_send(notice, first_open_channel(notice), Purpose.COPY, context)
+    if obstacle in ("", preconditions.REFUSALS[Obstacle.IN_FLIGHT]) and _was_just_copied(notice, context.now):
         return "A copy is on its way, or was sent in the last five minutes."
     if missed and not obstacle and not duties.never_arrived(notice):
         return "It may have arrived after all. To send it all the same, choose “Send a copy” on its page."
@@ -153,28 +159,30 @@ def send_copies(
     channels: Mapping[UUID, str], *, note: str, by: Actor, as_of: datetime | None = None, missed: bool = False
 ) -> list[Notice]:
     """Send each notice once more on the channel given for it, as a new notice to the same address."""
-    book = Book(channels, whole_duties=True)
-    if channels.keys() - book.notices.keys():
+    locked = LockedNotices(channels, whole_duties=True)
+    if channels.keys() - locked.notices.keys():
         raise Refused("Retention has removed this notice.")
-    scene = preconditions.survey({key: book.notices[key] for key in channels}, by)
-    plaintexts = _stored(channels.keys() - scene.gone.keys())
+    context = preconditions.load_context({key: locked.notices[key] for key in channels}, by)
+    plaintexts = _stored(channels.keys() - context.gone.keys())
     copies, decisions = [], {}
-    for original in map(book.notices.__getitem__, sorted(channels)):
-        if obstacle := _to_copying(original, scene, missed):
+    for original in map(locked.notices.__getitem__, sorted(channels)):
+        if obstacle := _why_not_copy(original, context, missed):
             raise Refused(obstacle)
         if as_of and any(m.follows_id and m.created_at > as_of for m in duties.members(original)):
             raise Refused("A copy was sent after you opened this page, so nothing was done.")
         channel, stored = channels[original.id], plaintexts[original.id]
         if channel not in original.channels:
             raise Refused("This notice has no stored content for that channel.", field="channel")
-        copy = _enter_follower(book, original, stored, channel, stored.metadata["to"][channel], by, "copy")
+        copy = _add_linked_notice(
+            locked, original, stored, channel, stored.metadata["to"][channel], by, "copy"
+        )
         copies.append(copy)
         decisions[original.id] = [
-            transitions.decide(
-                original, None, Act.SENT_COPY, "by_person", book.now, linked_notice=str(copy.id)
+            transitions.record_decision(
+                original, None, DecisionKind.SENT_COPY, "by_person", locked.now, linked_notice=str(copy.id)
             )
         ]
-    sign(decisions, "notice.copy_sent", note, by)
-    book.settle()
-    book.write()
+    audit_decisions(decisions, "notice.copy_sent", note, by)
+    locked.apply_policy()
+    locked.write()
     return copies

@@ -11,21 +11,21 @@ from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, State
 from notifications.ledger import provider_registry
-from notifications.ledger.eligibility import screen
+from notifications.ledger.eligibility import mark_blocked
 from notifications.ledger.rules import clearance
 from notifications.ledger.rules.clearance import Obstacle, Purpose
-from notifications.ledger.rules.enums import Resolution, Stop
+from notifications.ledger.rules.enums import Resolution, StopReason
 from notifications.ledger.rules.records import Attempt, Notice
 
 _CALLED_OFF = "The notice was cancelled or replaced."
 REFUSALS: dict[str, str] = {
-    Stop.SUPPRESSED: "The recipient is suppressed on this channel. Lift the suppression first.",
-    Stop.WITHDRAWN: "Its wording was withdrawn.",
-    Stop.NOT_ALLOWED: "The recipient is not on this test instance's allow-list.",
-    Stop.BY_REQUEST: _CALLED_OFF,
-    Stop.SUPERSEDED: _CALLED_OFF,
-    Stop.COPY_CANCELLED: "This copy was cancelled. Copy the notice that it follows.",
-    Stop.EXPIRED: "The notice has expired.",
+    StopReason.SUPPRESSED: "The recipient is suppressed on this channel. Lift the suppression first.",
+    StopReason.WITHDRAWN: "Its wording was withdrawn.",
+    StopReason.NOT_ALLOWED: "The recipient is not on this test instance's allow-list.",
+    StopReason.BY_REQUEST: _CALLED_OFF,
+    StopReason.SUPERSEDED: _CALLED_OFF,
+    StopReason.COPY_CANCELLED: "This copy was cancelled. Copy the notice that it follows.",
+    StopReason.EXPIRED: "The notice has expired.",
     Obstacle.ALTERED: "Its wording is not as it was approved, so nothing is sent with it.",
     Obstacle.IN_FLIGHT: "An attempt is already waiting or being sent.",
     Obstacle.BEING_CHECKED: "It is still being checked, and may yet be sent again by itself.",
@@ -38,25 +38,25 @@ PURGED = "Its content was purged at the end of its retention period."
 
 
 @dataclass(frozen=True)
-class Scene:
+class ActionContext:
     now: datetime
     by: Actor
     # Why a notice's content can no longer be read, for those whose content is gone.
     gone: dict[UUID, str]
 
-    def is_a_colleagues(self, notice: Notice) -> bool:
+    def taken_by_colleague(self, notice: Notice) -> bool:
         return any(case.owner_id and str(case.owner_id) != self.by.id for case in notice.open_cases)
 
 
-def survey(notices: dict[UUID, Notice], by: Actor) -> Scene:
+def load_context(notices: dict[UUID, Notice], by: Actor) -> ActionContext:
     """Find out what the obstacles depend on beside the notices' own rows."""
     labels = {key: plaintext.metadata for key, plaintext in decrypt_records(notices).items()}
-    screen(notices, labels, Instance.current())
+    mark_blocked(notices, labels, Instance.current())
     purged = EncryptedRecord.objects.filter(id__in=sql.among(labels), contents=b"").values_list(
         "id", flat=True
     )
     gone = dict.fromkeys(notices.keys() - labels.keys(), ERASED) | dict.fromkeys(purged, PURGED)
-    return Scene(clock.now(), by, gone)
+    return ActionContext(clock.now(), by, gone)
 
 
 def last_sent(notice: Notice) -> Attempt | None:
@@ -96,17 +96,17 @@ def _can_ask(attempt: Attempt, *, by_id: bool) -> bool:
     return provider is not None and (provider.abilities.lookup if by_id else provider.abilities.search)
 
 
-def none(notice: Notice, scene: Scene) -> str:
+def no_obstacle(notice: Notice, context: ActionContext) -> str:
     return ""
 
 
-def to_taking(notice: Notice, scene: Scene) -> str:
-    if scene.is_a_colleagues(notice):
+def why_not_take(notice: Notice, context: ActionContext) -> str:
+    if context.taken_by_colleague(notice):
         return "A colleague has taken this case. Assign it to yourself to take it over."
     return "You already have this case." if all(case.owner_id for case in notice.open_cases) else ""
 
 
-def to_checking(notice: Notice, scene: Scene) -> str:
+def why_not_check(notice: Notice, context: ActionContext) -> str:
     if not checkable(notice):
         return "No provider has taken this notice, so there is nothing to check."
     if not any(_can_ask(attempt, by_id=bool(attempt.external_id)) for attempt in checkable(notice)):
@@ -114,45 +114,45 @@ def to_checking(notice: Notice, scene: Scene) -> str:
     return ""
 
 
-def to_attaching(notice: Notice, scene: Scene) -> str:
+def why_not_attach(notice: Notice, context: ActionContext) -> str:
     attempt = without_id(notice)
     if attempt is None:
         return "No attempt is missing its provider id."
-    if notice.id in scene.gone:
-        return f"{scene.gone[notice.id]} So an id cannot be verified."
+    if notice.id in context.gone:
+        return f"{context.gone[notice.id]} So an id cannot be verified."
     return "" if _can_ask(attempt, by_id=True) else "Its provider has no lookup to verify an id with."
 
 
-def to_sending(notice: Notice, channel: str, purpose: Purpose, scene: Scene) -> str:
-    cause = clearance.obstacle(notice, channel, purpose, scene.now)
-    return scene.gone.get(notice.id) or (cause and REFUSALS[cause])
+def why_not_send(notice: Notice, channel: str, purpose: Purpose, context: ActionContext) -> str:
+    cause = clearance.obstacle(notice, channel, purpose, context.now)
+    return context.gone.get(notice.id) or (cause and REFUSALS[cause])
 
 
-def to_correcting(notice: Notice, scene: Scene) -> str:
-    return to_sending(notice, "", Purpose.CORRECTION, scene)
+def why_not_correct(notice: Notice, context: ActionContext) -> str:
+    return why_not_send(notice, "", Purpose.CORRECTION, context)
 
 
-def _to_sending_on(channel: str, notice: Notice, scene: Scene) -> str:
-    obstacle = to_sending(notice, channel, Purpose.ATTEMPT, scene)
+def _why_not_send_on(channel: str, notice: Notice, context: ActionContext) -> str:
+    obstacle = why_not_send(notice, channel, Purpose.ATTEMPT, context)
     return obstacle or ("" if channel else "The notice has no further channel with an address.")
 
 
-def to_sending_again(notice: Notice, scene: Scene) -> str:
-    return _to_sending_on(resend_channel(notice), notice, scene)
+def why_not_send_again(notice: Notice, context: ActionContext) -> str:
+    return _why_not_send_on(resend_channel(notice), notice, context)
 
 
-def to_falling_back(notice: Notice, scene: Scene) -> str:
-    return _to_sending_on(fallback_channel(notice), notice, scene)
+def why_not_fall_back(notice: Notice, context: ActionContext) -> str:
+    return _why_not_send_on(fallback_channel(notice), notice, context)
 
 
-def to_attesting(notice: Notice, scene: Scene) -> str:
+def _why_not_attest(notice: Notice, context: ActionContext) -> str:
     if any(attempt.state == State.SENDING for attempt in notice.attempts):
         return REFUSALS[Obstacle.IN_FLIGHT]
     return "" if last_sent(notice) or may_have_arrived(notice) else "It was never handed to a provider."
 
 
-def to_attesting_delivery(notice: Notice, scene: Scene) -> str:
-    if obstacle := to_attesting(notice, scene):
+def why_not_attest_delivery(notice: Notice, context: ActionContext) -> str:
+    if obstacle := _why_not_attest(notice, context):
         return obstacle
     possible = may_have_arrived(notice)
     if possible and not any(notice.is_complete_on(attempt.channel) for attempt in possible):
@@ -160,8 +160,8 @@ def to_attesting_delivery(notice: Notice, scene: Scene) -> str:
     return ""
 
 
-def to_attesting_failure(notice: Notice, scene: Scene) -> str:
-    if obstacle := to_attesting(notice, scene):
+def why_not_attest_failure(notice: Notice, context: ActionContext) -> str:
+    if obstacle := _why_not_attest(notice, context):
         return obstacle
     if not may_have_arrived(notice):
         return "The evidence already shows that it did not arrive."
@@ -171,5 +171,5 @@ def to_attesting_failure(notice: Notice, scene: Scene) -> str:
     return ""
 
 
-def to_attesting_failure_and_sending(notice: Notice, scene: Scene) -> str:
-    return to_attesting_failure(notice, scene) or to_sending_again(notice, scene)
+def why_not_attest_failure_and_send(notice: Notice, context: ActionContext) -> str:
+    return why_not_attest_failure(notice, context) or why_not_send_again(notice, context)

@@ -42,7 +42,7 @@ from notifications.ledger.api.schemas import (
     describe_timeline,
 )
 from notifications.ledger.intake import faults, services
-from notifications.ledger.intake.replacing import AlreadyReplaced
+from notifications.ledger.intake.replacement import AlreadyReplaced
 from notifications.ledger.intake.requests import (
     FreeText,
     NoticeRequest,

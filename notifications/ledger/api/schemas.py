@@ -159,7 +159,7 @@ def describe_stored(notices: list[Notice]) -> list[dict[str, Any]]:
 
 def describe_timeline(notice: Notice) -> dict[str, Any]:
     """People's notes and providers' raw replies may name the recipient, so they are left out."""
-    upcoming = next_step.what_next(notice)
+    upcoming = next_step.describe(notice)
     when = f" {in_utc(upcoming.at)}." if upcoming and upcoming.at else ""
     return {
         "status": notice.status,

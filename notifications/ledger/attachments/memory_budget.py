@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from notifications.content import catalogue
-from notifications.ledger.routing.lanes import Load
+from notifications.ledger.routing.queues import Workload
 from notifications.providers.base import Message
 
 # The message that crosses this still goes, so that none is too large for its turn.
@@ -15,7 +15,7 @@ MOST_BYTES = 24_000_000
 Call = Coroutine[Any, Any, None]
 
 
-class Room:
+class MemoryAllowance:
     """What one claim may add."""
 
     def __init__(self, size: float = MOST_BYTES) -> None:
@@ -36,7 +36,7 @@ class Room:
         return True
 
 
-class Cargo:
+class MemoryBudget:
     def __init__(self) -> None:
         # Each has one writer: the database's thread, and the network's.
         self._loaded = 0
@@ -46,18 +46,18 @@ class Cargo:
     def free(self) -> int:
         return MOST_BYTES - self._loaded + self._unloaded
 
-    def bearable(self, load: Load) -> Load:
-        """When full, only the lanes that have no attachments, which would otherwise wait behind the others."""
+    def restrict(self, load: Workload) -> Workload:
+        """When full, only the queues that have no attachments, which would otherwise wait behind the others."""
         if self.free > 0:
             return load
         light = {
-            lane: choice
-            for lane, choice in load.lanes.items()
-            if not catalogue.compiled(lane.revision_id).renderer.document.may_have_attachments
+            queue: choice
+            for queue, choice in load.queues.items()
+            if not catalogue.compiled(queue.revision_id).renderer.document.may_have_attachments
         }
-        return replace(load, lanes=light)
+        return replace(load, queues=light)
 
-    def carrying(self, messages: Iterable[Message], call: Call) -> Call:
+    def track(self, messages: Iterable[Message], call: Call) -> Call:
         """The call, with its messages' attachments counted until it ends."""
         size = sum(len(file.content) for message in messages for file in message.attachments)
         self._loaded += size

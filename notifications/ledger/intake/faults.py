@@ -14,7 +14,7 @@ from notifications.core.errors import MOST_FAULTS, Refused
 from notifications.core.validation import refusals
 from notifications.ledger.intake import requests, services
 from notifications.ledger.intake.requests import NoticeRequest
-from notifications.ledger.intake.validation import Vetting
+from notifications.ledger.intake.validation import RequestValidator
 
 # They stand in for required fields that cannot be read, so that the rest can be.
 _BLANK = {"idempotency_key": "-", "template": "", "to": {}}
@@ -62,7 +62,7 @@ def _refusal(check: Callable[..., object], *arguments: Any) -> list[Refused]:
 def _in_meaning(
     request: NoticeRequest, revisions: dict[str, Compiled | None], instance: Instance, now: datetime
 ) -> Iterator[Refused]:
-    yield from Vetting(request, instance, now).faults(revisions.get(request.template))
+    yield from RequestValidator(request, instance, now).faults(revisions.get(request.template))
     yield from _refusal(services.revision_of, request, revisions)
 
 

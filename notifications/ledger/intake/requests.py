@@ -23,7 +23,7 @@ from notifications.content.document import normalise_locale
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused
 from notifications.core.validation import refusals
-from notifications.ledger.attachments import given
+from notifications.ledger.attachments import validation
 
 MAX_REQUEST_BYTES = 256 * 1024
 MAX_KEY_LENGTH = 255
@@ -106,7 +106,7 @@ class NoticeRequest(BaseModel):
     triggered_by: FreeText | None = Field(None, description="Who or what, on your side, caused it.")
     recipient_id: FreeText | None = Field(None, description="Your id for the recipient. Searchable.")
     reference: FreeText | None = Field(None, description="Your id for the order or event. Searchable.")
-    attachments: list[given.GivenFile] | None = Field(
+    attachments: list[validation.GivenFile] | None = Field(
         None,
         max_length=MAX_FILES,
         description="Files for the email, if the template is approved to take them.",
@@ -114,7 +114,7 @@ class NoticeRequest(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class Identity:
+class RequestIdentity:
     key_hash: UUID
     fingerprint: UUID
 
@@ -127,7 +127,7 @@ def reference_hash(text: str) -> UUID:
     return keyed_hash("reference", text.strip().lower().encode())
 
 
-def identify(raw: object) -> Identity:
+def identify(raw: object) -> RequestIdentity:
     """Read no more than is needed to tell a repeat, which gets its notice whatever has changed since."""
     if not isinstance(raw, dict):
         raise Refused("A notice must be a JSON object.")
@@ -137,7 +137,7 @@ def identify(raw: object) -> Identity:
             f"This is required, as a string of 1 to {MAX_KEY_LENGTH} characters.", field="idempotency_key"
         )
     if "attachments" in raw:
-        raw = given.digested(raw)
+        raw = validation.digested(raw)
     fields = {name: value for name, value in raw.items() if value is not None}
     # Measured first, since orjson sets aside many times the size of a long string.
     if len(to_json(fields)) > MAX_REQUEST_BYTES:
@@ -146,7 +146,7 @@ def identify(raw: object) -> Identity:
         body = orjson.dumps(fields, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError:
         raise Refused("A whole number is beyond 64 bits; send it as a string.", field="data") from None
-    return Identity(idempotency_hash(key), keyed_hash("request", body))
+    return RequestIdentity(idempotency_hash(key), keyed_hash("request", body))
 
 
 def parse(raw: object) -> NoticeRequest:

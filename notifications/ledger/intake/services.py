@@ -17,12 +17,12 @@ from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
 from notifications.core.group_commit import Combiner
 from notifications.core.turns import in_turn
-from notifications.ledger.attachments import fitting, stored
-from notifications.ledger.eligibility import screen_recipients
-from notifications.ledger.intake import preparing, replacing, requests
-from notifications.ledger.intake.preparing import Prepared
-from notifications.ledger.intake.requests import Identity, NoticeRequest
-from notifications.ledger.locked_notices import Book, read_notices
+from notifications.ledger.attachments import storage, validation
+from notifications.ledger.eligibility import mark_blocked_recipients
+from notifications.ledger.intake import preparation, replacement, requests
+from notifications.ledger.intake.preparation import PreparedNotice
+from notifications.ledger.intake.requests import NoticeRequest, RequestIdentity
+from notifications.ledger.locked_notices import LockedNotices, read_notices
 from notifications.ledger.rules import duties
 from notifications.ledger.rules.records import Notice
 
@@ -39,7 +39,7 @@ class KeyReused(Refused):
 class Accepted:
     notice: Notice
     # None for a repeat of an earlier request.
-    prepared: Prepared | None
+    prepared: PreparedNotice | None
 
 
 Result = Accepted | Refused
@@ -77,39 +77,41 @@ def accept_one(item: object, *, by: Actor) -> Result:
 def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | None) -> list[Result]:
     # Repeats are found before anything is parsed, so they get their notice whatever has changed since.
     identities = [_identify(item) for item in items]
-    key_hashes = [identity.key_hash for identity in identities if isinstance(identity, Identity)]
+    key_hashes = [identity.key_hash for identity in identities if isinstance(identity, RequestIdentity)]
     known = _notices_with_keys(key_hashes)
     parsed = [
-        _parse(item) if isinstance(identity, Identity) and identity.key_hash not in known else None
+        _parse(item) if isinstance(identity, RequestIdentity) and identity.key_hash not in known else None
         for item, identity in zip(items, identities, strict=True)
     ]
     wanted = [request for request in parsed if isinstance(request, NoticeRequest)]
     catalogue.hold_releases()
     instance = Instance.current()
-    book = Book({request.replaces for request in wanted if request.replaces}, whole_duties=True)
-    if replacements := replacing.replacements(book):
+    locked = LockedNotices({request.replaces for request in wanted if request.replaces}, whole_duties=True)
+    if replacements := replacement.replacements(locked):
         # The replacement may be this very request, committed by its twin while it waited for the lock.
         known = _notices_with_keys(key_hashes)
-    revisions = revisions_for(wanted, book.now)
+    revisions = revisions_for(wanted, locked.now)
     labels = {}
 
-    def admit(request: NoticeRequest, identity: Identity) -> Result:
+    def admit(request: NoticeRequest, identity: RequestIdentity) -> Result:
         if request.replaces in replacements:
-            return replacing.AlreadyReplaced(replacements[request.replaces])
+            return replacement.AlreadyReplaced(replacements[request.replaces])
         try:
             revision = revision_of(request, revisions)
-            prepared = preparing.prepare(request, identity, revision, instance=instance, by=by, now=book.now)
+            prepared = preparation.prepare(
+                request, identity, revision, instance=instance, by=by, now=locked.now
+            )
             prepared.notice.made_up = made_up
             if priority is not None:
                 prepared.notice.priority = priority
-            enter(book, prepared)
+            add_notice(locked, prepared)
         except Refused as refusal:
             return refusal
         known[identity.key_hash] = prepared.notice
         labels[prepared.notice.id] = prepared.metadata
         if request.replaces:
             earlier = (
-                m.id for m in duties.members(book.notices[request.replaces]) if m is not prepared.notice
+                m.id for m in duties.members(locked.notices[request.replaces]) if m is not prepared.notice
             )
             replacements.update(dict.fromkeys(earlier, prepared.notice.id))
         return Accepted(prepared.notice, prepared)
@@ -125,28 +127,28 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
             elif request:
                 results.append(admit(request, identity) if isinstance(request, NoticeRequest) else request)
     # Recipients alone are screened, since no revision is withdrawn while releases are held.
-    screen_recipients(book.notices, labels, instance)
-    book.settle()
-    book.write()
+    mark_blocked_recipients(locked.notices, labels, instance)
+    locked.apply_policy()
+    locked.write()
     return results
 
 
-def enter(book: Book, prepared: Prepared) -> None:
-    """Put the notice and its contents in the book, and stop the notice that it replaces."""
+def add_notice(locked: LockedNotices, prepared: PreparedNotice) -> None:
+    """Put the notice and its contents in the locked, and stop the notice that it replaces."""
     notice = prepared.notice
-    if listed := stored.entries(prepared.contents):
-        fitting.check(prepared.contents["email"], notice.template_id, lambda: book.board)
+    if listed := storage.entries(prepared.contents):
+        validation.check_size(prepared.contents["email"], notice.template_id, lambda: locked.routing)
         # What a page may show without revealing anything. A name can be personal.
         prepared.metadata["attachments"] = [[ending(each["name"]), each["size"]] for each in listed]
     if notice.replaces_id:
-        replacing.replace(book, notice)
-    book.add(notice)
-    book.encrypted.add_record(notice.id, prepared.metadata, prepared.contents)
+        replacement.replace(locked, notice)
+    locked.add(notice)
+    locked.encrypted.add_record(notice.id, prepared.metadata, prepared.contents)
     if prepared.files:
-        book.encrypted.add_ciphertext(stored.ciphertext_id(notice.id), notice.id, prepared.files)
+        locked.encrypted.add_ciphertext(storage.ciphertext_id(notice.id), notice.id, prepared.files)
 
 
-def _identify(item: object) -> Identity | Refused:
+def _identify(item: object) -> RequestIdentity | Refused:
     try:
         return requests.identify(item)
     except Refused as refusal:

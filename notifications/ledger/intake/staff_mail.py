@@ -11,9 +11,9 @@ from notifications.content.catalogue import Compiled
 from notifications.core.audit.services import Actor
 from notifications.core.enums import Channel
 from notifications.ledger import provider_registry
-from notifications.ledger.eligibility import screen
-from notifications.ledger.intake import preparing, requests, services
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.eligibility import mark_blocked
+from notifications.ledger.intake import preparation, requests, services
+from notifications.ledger.locked_notices import LockedNotices
 
 
 def has_provider(channel: str) -> bool:
@@ -32,7 +32,7 @@ def send(
     is_test: bool = False,
 ) -> list[UUID]:
     """Queue wording that need not be released. Give only built-in wording, or a test for its sender."""
-    book, instance, labels = Book(), Instance.current(), {}
+    locked, instance, labels = LockedNotices(), Instance.current(), {}
     for address in addresses:
         raw = {
             "idempotency_key": f"console:{uuid4()}",
@@ -42,12 +42,12 @@ def send(
             "locale": locale,
         }
         request, identity = requests.parse(raw), requests.identify(raw)
-        prepared = preparing.prepare(
-            request, identity, revision, instance=instance, by=by, now=book.now, is_test=is_test
+        prepared = preparation.prepare(
+            request, identity, revision, instance=instance, by=by, now=locked.now, is_test=is_test
         )
-        services.enter(book, prepared)
+        services.add_notice(locked, prepared)
         labels[prepared.notice.id] = prepared.metadata
-    screen(book.notices, labels, instance)
-    book.settle()
-    book.write()
+    mark_blocked(locked.notices, labels, instance)
+    locked.apply_policy()
+    locked.write()
     return list(labels)

@@ -18,7 +18,7 @@ _FURTHEST_AHEAD = timedelta(days=5 * 366)
 _ADDRESS_FIELDS = {Channel.EMAIL: "to.email", Channel.SMS: "to.phone"}
 
 
-class Vetting:
+class RequestValidator:
     """`addresses` and `zone` are normalised once `faults` has run through and found none."""
 
     def __init__(self, request: NoticeRequest, instance: Instance, now: datetime) -> None:

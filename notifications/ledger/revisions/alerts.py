@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from notifications.content import catalogue, integrity
 from notifications.content.models import Template
 from notifications.core import clock
-from notifications.ledger.routing import lanes
+from notifications.ledger.routing import queues
 
 
 def altered_templates() -> Iterator[tuple[str, str]]:
     """Those that refuse notices or hold some. Verification also names changes that stop nothing."""
     now = clock.now()
-    held = catalogue.altered_among({lane.revision_id for lane in lanes.waiting()})
+    held = catalogue.altered_among({queue.revision_id for queue in queues.waiting()})
     for findings in integrity.of_all():
         in_use, scheduled_id = findings.in_use_at(now), findings.statement.release.scheduled_id
         waiting = sorted(held.keys() & {*findings.revision_faults, *findings.statement.revisions})

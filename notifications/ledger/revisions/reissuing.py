@@ -14,8 +14,8 @@ from notifications.core import clock
 from notifications.core.encryption.records import Plaintext, decrypt_records
 from notifications.core.errors import Refused
 from notifications.ledger import models
-from notifications.ledger.attachments import stored
-from notifications.ledger.intake import replacing
+from notifications.ledger.attachments import storage
+from notifications.ledger.intake import replacement
 from notifications.ledger.intake import services as intake_services
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.revisions.withdrawing import found_once, held_back, stop_unsettled
@@ -52,7 +52,7 @@ def _parts(ids: list[UUID]) -> list[dict[UUID, UUID]]:
     with_files = {
         key
         for key, plaintext in decrypt_records(sources.values(), contents=True).items()
-        if not all(file["fixed"] for file in stored.entries(plaintext.contents))
+        if not all(file["fixed"] for file in storage.entries(plaintext.contents))
     }
     plain = {key: source for key, source in sources.items() if source not in with_files}
     alone = ({key: source} for key, source in sources.items() if source in with_files)
@@ -84,13 +84,13 @@ def _reissue_batch(
 
 def _files(notice_id: UUID, plaintexts: dict[UUID, Plaintext]) -> list[dict[str, str]]:
     plaintext = plaintexts.get(notice_id)
-    return stored.as_requested(notice_id, stored.entries(plaintext.contents)) if plaintext else []
+    return storage.as_requested(notice_id, storage.entries(plaintext.contents)) if plaintext else []
 
 
 def _request(notice: models.Notice, plaintext: Plaintext, template: str) -> dict[str, Any]:
     metadata = plaintext.metadata
     return {
-        "idempotency_key": replacing.reissue_key(notice.id),
+        "idempotency_key": replacement.reissue_key(notice.id),
         "template": template,
         "replaces": str(notice.id),
         "to": {"email": metadata["to"].get("email"), "phone": metadata["to"].get("sms")},

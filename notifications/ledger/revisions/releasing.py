@@ -17,7 +17,7 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
 from notifications.ledger import models
-from notifications.ledger.attachments import fitting, given, stored
+from notifications.ledger.attachments import storage, validation
 from notifications.ledger.intake.validation import pin_faults, reach_faults
 
 RECENT_NOTICES = 1000
@@ -67,8 +67,8 @@ def _refusal(revision: Compiled, addresses: dict[str, str], contents: dict[str, 
     try:
         for fault in (*pin_faults(revision, **contents.get("pins", {})), *reach_faults(revision, addresses)):
             raise fault
-        has_files = any(not entry["fixed"] for entry in stored.entries(contents))
-        given.check_wanted(revision, has_files=has_files, by_email="email" in addresses)
+        has_files = any(not entry["fixed"] for entry in storage.entries(contents))
+        validation.check_wanted(revision, has_files=has_files, by_email="email" in addresses)
         revision.renderer.contract.check(data)
         for channel in addresses.keys() & revision.channels:
             revision.renderer.render(channel, data, locale=locale, zone="UTC")
@@ -80,7 +80,7 @@ def _refusal(revision: Compiled, addresses: dict[str, str], contents: dict[str, 
 def release(revision: Revision, *, at: datetime | None = None, override: str = "", by: Person) -> None:
     """`override` is the reason for releasing although recent notices would have been refused."""
     services.check_releasable(revision)
-    fitting.check_revision(catalogue.compiled(revision.pk))
+    validation.check_revision_size(catalogue.compiled(revision.pk))
     rehearsal = rehearse(revision)
     if rehearsal.refused and not override:
         raise Refused(
@@ -116,7 +116,7 @@ def reason_to_hold_back(statement: Statement) -> str:
     ):
         return ""
     try:
-        fitting.check_revision(revision)
+        validation.check_revision_size(revision)
     except Refused as refusal:
         return refusal.message
     rehearsal = _rehearse(revision, notices.filter(id__lt=first_id))

@@ -21,9 +21,9 @@ from notifications.core.enums import UNSETTLED, Channel, State, Status
 from notifications.core.ids import first_id_at
 from notifications.core.spreadsheets.writing import csv_pieces
 from notifications.ledger import models, selectors
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import clearance, duties, states, transitions
-from notifications.ledger.rules.enums import Stop
+from notifications.ledger.rules.enums import StopReason
 from notifications.ledger.rules.records import OPEN_ENDED, Notice
 
 _BATCH = 500
@@ -34,7 +34,7 @@ _NOT_ARRIVED = (Status.CANCELLED, Status.FAILED, Status.REVIEW_REQUIRED)
 _MAY_HAVE_ARRIVED = (
     Q(state__in=OPEN_ENDED)
     | Q(state=State.QUEUED, due_at=None)
-    | Q(reason=Stop.LOST)
+    | Q(reason=StopReason.LOST)
     | Q(channel=Channel.EMAIL, seen__in=states.conflicts_on(Channel.EMAIL))
     | Q(channel=Channel.SMS, seen__in=states.conflicts_on(Channel.SMS))
 )
@@ -101,10 +101,10 @@ def undecided(revision: Revision) -> QuerySet[models.Notice]:
 
 def _stopped(revision: Revision) -> QuerySet[models.Notice]:
     """Those that the withdrawal stopped, and that have neither expired nor been erased."""
-    at_the_last_moment = Q(_has_attempt(state=State.CANCELLED, reason=Stop.WITHDRAWN), stopped="")
+    at_the_last_moment = Q(_has_attempt(state=State.CANCELLED, reason=StopReason.WITHDRAWN), stopped="")
     return (
         _notices(revision)
-        .filter(Q(stopped=Stop.WITHDRAWN) | at_the_last_moment, is_test=False)
+        .filter(Q(stopped=StopReason.WITHDRAWN) | at_the_last_moment, is_test=False)
         .filter(Q(expires_at=None) | Q(expires_at__gt=clock.now()))
         .filter(Exists(EncryptedRecord.objects.filter(id=OuterRef("id"))))
     )
@@ -124,12 +124,12 @@ def stop_unsettled(revision: Revision, name: str) -> None:
     unsettled = _notices(revision).filter(status__in=UNSETTLED, stopped="")
     for ids in found_once(unsettled):
         with transaction.atomic():
-            book = Book(ids)
-            for notice in book.notices.values():
+            locked = LockedNotices(ids)
+            for notice in locked.notices.values():
                 if not notice.stopped and not notice.delivered:
-                    transitions.stop(notice, Stop.WITHDRAWN, book.now).actor_name = name
-            book.settle()
-            book.write()
+                    transitions.stop(notice, StopReason.WITHDRAWN, locked.now).actor_name = name
+            locked.apply_policy()
+            locked.write()
 
 
 def export_reached(revision: Revision, *, by: Actor) -> Iterator[bytes]:

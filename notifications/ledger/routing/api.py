@@ -25,11 +25,12 @@ from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 from notifications.core.pagination import api_page
 from notifications.ledger import provider_registry
-from notifications.ledger.routing import scripted, snapshot
+from notifications.ledger.routing import pauses as routing_pauses
+from notifications.ledger.routing import snapshot
 from notifications.ledger.routing.forms import FASTEST_PACE
-from notifications.ledger.routing.models import Stoppage
-from notifications.ledger.routing.views.controls import control_or_404
-from notifications.ledger.routing.views.overview import waiting_since
+from notifications.ledger.routing.models import SendingPause
+from notifications.ledger.routing.queues import waiting_since
+from notifications.ledger.routing.views import control_or_404
 
 router = Router(tags=["Providers and pauses"])
 ProviderName = Annotated[
@@ -105,7 +106,7 @@ class PauseChange(Schema):
     pauses: list[PauseOut] = Field(description="The pauses that hold it now.")
 
 
-def _described(pauses: Iterable[Stoppage]) -> list[dict[str, Any]]:
+def _described(pauses: Iterable[SendingPause]) -> list[dict[str, Any]]:
     pauses = list(pauses)
     reasons = read_ciphertexts(each.id for each in pauses)
     return [
@@ -137,9 +138,9 @@ def list_providers(request: HttpRequest) -> HttpResponse:
             "channel": provider.channel,
             "is_default": defaults[provider.channel] is provider,
             "sandbox": provider.settings.sandbox,
-            "paused": now.carriers[name].paused,
-            "observing": now.carriers[name].observing,
-            "taken_over_by": now.heir(name) or None,
+            "paused": now.provider_states[name].paused,
+            "observing": now.provider_states[name].observing,
+            "taken_over_by": now.taken_over_by(name) or None,
             "pace": now.paces.get(name),
             "waiting_since": waiting.get(name),
         }
@@ -152,7 +153,7 @@ def list_providers(request: HttpRequest) -> HttpResponse:
 def list_pauses(request: HttpRequest, query: Query[PauseQuery]) -> HttpResponse:
     """The pauses of providers and templates, newest first."""
     refuse_unknown_filters(request, query)
-    pauses = Stoppage.objects.select_related("template")
+    pauses = SendingPause.objects.select_related("template")
     if query.state != "all":
         pauses = pauses.filter(ended_at__isnull=query.state == "in_force")
     rows, cursor = api_page(pauses, query.cursor, query.limit)
@@ -172,9 +173,9 @@ def _change(
         raise Refused("Give a reason.", field="reason")
     try:
         changed = act(subject, **body.model_dump(), by=caller(request))
-    except scripted.HeldByAnother as refusal:
+    except routing_pauses.PausedByAnother as refusal:
         return problem_response(409, refusal)
-    return respond({"changed": changed, "pauses": _described(scripted.pauses_of(subject))})
+    return respond({"changed": changed, "pauses": _described(routing_pauses.pauses_of(subject))})
 
 
 @router.post(
@@ -185,7 +186,7 @@ def _change(
 )
 def pause_provider(request: HttpRequest, name: ProviderName, body: PauseReason) -> HttpResponse:
     """Its notices wait, or move to the channel's next provider. Checks go on. It is safe to repeat."""
-    return _change(request, scripted.pause, control_or_404(name).provider, body)
+    return _change(request, routing_pauses.pause_once, control_or_404(name).provider, body)
 
 
 @router.post(
@@ -196,7 +197,7 @@ def pause_provider(request: HttpRequest, name: ProviderName, body: PauseReason) 
 )
 def resume_provider(request: HttpRequest, name: ProviderName, body: ProviderResumption) -> HttpResponse:
     """Ends this key's pause and any that provider trouble caused, and checks unknowns again. It is safe to repeat."""
-    return _change(request, scripted.resume, control_or_404(name).provider, body)
+    return _change(request, routing_pauses.resume_own, control_or_404(name).provider, body)
 
 
 @router.post(
@@ -207,7 +208,7 @@ def resume_provider(request: HttpRequest, name: ProviderName, body: ProviderResu
 )
 def pause_template(request: HttpRequest, key: TemplateKey, body: PauseReason) -> HttpResponse:
     """Its notices are still accepted, and wait on every channel. It is safe to repeat."""
-    return _change(request, scripted.pause, _template(key), body)
+    return _change(request, routing_pauses.pause_once, _template(key), body)
 
 
 @router.post(
@@ -218,4 +219,4 @@ def pause_template(request: HttpRequest, key: TemplateKey, body: PauseReason) ->
 )
 def resume_template(request: HttpRequest, key: TemplateKey, body: PauseReason) -> HttpResponse:
     """Ends this key's pause. It is safe to repeat."""
-    return _change(request, scripted.resume, _template(key), body)
+    return _change(request, routing_pauses.resume_own, _template(key), body)

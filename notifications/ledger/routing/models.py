@@ -7,7 +7,7 @@ from notifications.core.triggers import frozen_columns, never_deleted
 USUAL_PACE = 20
 
 
-class Stoppage(models.Model):
+class SendingPause(models.Model):
     """A time during which a provider or a template sent nothing. Timelines read the past ones."""
 
     class Cause(models.TextChoices):
@@ -58,7 +58,7 @@ class Stoppage(models.Model):
         return self.template.name if self.template else self.provider
 
 
-class Control(models.Model):
+class ProviderControl(models.Model):
     """How one provider is run. A provider with no row has the defaults."""
 
     provider = models.TextField(primary_key=True)
@@ -84,7 +84,7 @@ class Route(models.Model):
         constraints = [models.UniqueConstraint(fields=["template", "channel"], name="one_route")]
 
 
-class HeldPriority(models.Model):
+class PausedPriority(models.Model):
     """Nothing is sent at this priority. Each mailing has one of its own below `bulk`, and pauses by holding it."""
 
     priority = models.SmallIntegerField(primary_key=True)

@@ -10,14 +10,16 @@ from more_itertools import chunked
 from notifications.content.models import Template
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
+from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import Actor
 from notifications.core.enums import Answer, State
 from notifications.core.errors import Refused
-from notifications.ledger.locked_notices import Book
-from notifications.ledger.models import Pause
-from notifications.ledger.routing.models import Control, Stoppage
+from notifications.ledger import provider_registry
+from notifications.ledger.locked_notices import LockedNotices
+from notifications.ledger.models import Throttle
+from notifications.ledger.routing.models import ProviderControl, SendingPause
 from notifications.ledger.rules import health, transitions
-from notifications.ledger.rules.enums import Act
+from notifications.ledger.rules.enums import DecisionKind
 from notifications.providers.base import Report
 from notifications.providers.mail import ADDS_FOOTER
 
@@ -42,13 +44,13 @@ _OPEN_UNKNOWNS = """
 """
 
 
-def in_force() -> QuerySet[Stoppage]:
-    return Stoppage.objects.filter(ended_at=None)
+def in_force() -> QuerySet[SendingPause]:
+    return SendingPause.objects.filter(ended_at=None)
 
 
-def locked_control(provider: str) -> Control:
+def locked_control(provider: str) -> ProviderControl:
     """Changes to how one provider is run take turns on this row."""
-    return Control.objects.select_for_update().get_or_create(provider=provider)[0]
+    return ProviderControl.objects.select_for_update().get_or_create(provider=provider)[0]
 
 
 def lock(subject: str | Template) -> tuple[dict[str, Any], str, object]:
@@ -64,11 +66,11 @@ def lock(subject: str | Template) -> tuple[dict[str, Any], str, object]:
 def pause(subject: str | Template, *, reason: str, by: Actor) -> None:
     """Hold a provider's or a template's notices until a person resumes it. Checks go on."""
     columns, kind, name = lock(subject)
-    if earlier := in_force().filter(**columns, cause=Stoppage.Cause.BY_PERSON).first():
+    if earlier := in_force().filter(**columns, cause=SendingPause.Cause.BY_PERSON).first():
         raise Refused(f"{earlier.by} has already paused it.")
     [event_id] = audit.record(by, [audit.Entry(f"{kind}.paused", kind, name, note=reason)])
-    Stoppage.objects.create(
-        id=event_id, **columns, cause=Stoppage.Cause.BY_PERSON, since=clock.now(), by=by.name
+    SendingPause.objects.create(
+        id=event_id, **columns, cause=SendingPause.Cause.BY_PERSON, since=clock.now(), by=by.name
     )
 
 
@@ -84,33 +86,33 @@ def resume(subject: str | Template, *, reason: str, by: Actor, pace: int | None 
     if isinstance(subject, Template):
         return 0
     if pace:
-        Control.objects.filter(provider=subject).update(pace=pace)
+        ProviderControl.objects.filter(provider=subject).update(pace=pace)
     return _recover(subject)
 
 
 def note_replies(provider: str, replies: Sequence[Report]) -> None:
     """Pause a provider that refuses the account or keeps failing, and resume one that passed its probe."""
     if codes := {reply.code for reply in replies if reply.answer == Answer.ACCOUNT_REFUSED}:
-        cause = Stoppage.Cause.ADDS_FOOTER if ADDS_FOOTER in codes else Stoppage.Cause.ACCOUNT_REFUSED
+        cause = SendingPause.Cause.ADDS_FOOTER if ADDS_FOOTER in codes else SendingPause.Cause.ACCOUNT_REFUSED
         _pause_automatically(provider, cause)
         return
     failures, anew = health.run_of_failures(replies)
     terms = {"provider": provider, "failures": failures, "anew": anew}
     if failures and sql.fetch(_COUNT, terms)[0][0] >= health.FAILURES_TO_PAUSE:
-        _pause_automatically(provider, Stoppage.Cause.FAILING)
+        _pause_automatically(provider, SendingPause.Cause.FAILING)
     elif anew and not failures and sql.fetch(_CLEAR, terms):
         _resume_automatically(provider)
 
 
 @transaction.atomic
-def _pause_automatically(provider: str, cause: Stoppage.Cause) -> None:
+def _pause_automatically(provider: str, cause: SendingPause.Cause) -> None:
     locked_control(provider)
     if in_force().filter(provider=provider, probe_at__isnull=False).exists():
         return
     entry = audit.Entry("provider.paused", "provider", provider, {"cause": cause})
     [event_id] = audit.record(audit.SYSTEM, [entry])
     now = clock.now()
-    Stoppage.objects.create(
+    SendingPause.objects.create(
         id=event_id,
         provider=provider,
         cause=cause,
@@ -130,28 +132,81 @@ def _resume_automatically(provider: str) -> None:
         _recover(provider)
 
 
-def take_probe(provider: str) -> Stoppage | None:
+def take_probe(provider: str) -> SendingPause | None:
     """The pause whose probe is due, locked so that one worker sends it."""
     due = in_force().filter(provider=provider, probe_at__lte=clock.now())
     return due.select_for_update(skip_locked=True).first()
 
 
-def note_probe(stoppage: Stoppage) -> None:
+def note_probe(stoppage: SendingPause) -> None:
     stoppage.probed, stoppage.probe_at = True, health.next_probe(stoppage.since, clock.now())
     stoppage.save(update_fields=["probed", "probe_at"])
 
 
 def _recover(provider: str) -> int:
     """Start sending at the set pace, and ask again about everything that the trouble left unknown."""
-    Control.objects.filter(provider=provider).update(failures_in_a_row=0, resumed_at=clock.now())
-    Pause.objects.filter(provider=provider, cause=Answer.ACCOUNT_REFUSED).update(until=clock.now())
+    ProviderControl.objects.filter(provider=provider).update(failures_in_a_row=0, resumed_at=clock.now())
+    Throttle.objects.filter(provider=provider, cause=Answer.ACCOUNT_REFUSED).update(until=clock.now())
     notice_ids = [row[0] for row in sql.fetch(_OPEN_UNKNOWNS, [provider])]
     for ids in chunked(notice_ids, _BOOK_SIZE):
-        book = Book(ids)
-        for notice in book.notices.values():
+        locked = LockedNotices(ids)
+        for notice in locked.notices.values():
             for attempt in notice.attempts:
                 if attempt.provider == provider and attempt.state == State.SUBMISSION_UNKNOWN:
-                    attempt.due_at = book.now
-                    transitions.decide(notice, attempt.id, Act.RECHECKED, "provider_resumed", book.now)
-        book.write()
+                    attempt.due_at = locked.now
+                    transitions.record_decision(
+                        notice, attempt.id, DecisionKind.RECHECKED, "provider_resumed", locked.now
+                    )
+        locked.write()
     return len(notice_ids)
+
+
+def current() -> list[SendingPause]:
+    """The providers and templates that are paused now, oldest first."""
+    rows = in_force().filter(provider__in=["", *provider_registry.providers()])
+    return list(rows.select_related("template").order_by("since"))
+
+
+# These begin again by themselves if the trouble goes on.
+_SELF_RENEWING = (
+    SendingPause.Cause.ACCOUNT_REFUSED,
+    SendingPause.Cause.FAILING,
+    SendingPause.Cause.ADDS_FOOTER,
+)
+
+
+class PausedByAnother(Refused):
+    pass
+
+
+def pauses_of(subject: str | Template) -> QuerySet[SendingPause]:
+    column = "template" if isinstance(subject, Template) else "provider"
+    return in_force().filter(**{column: subject}).select_related("template").order_by("id")
+
+
+@transaction.atomic
+def pause_once(subject: str | Template, *, reason: str, by: Actor) -> bool:
+    """Return whether this call began the pause."""
+    lock(subject)
+    if pauses_of(subject).filter(cause=SendingPause.Cause.BY_PERSON).exists():
+        return False
+    pause(subject, reason=reason, by=by)
+    return True
+
+
+@transaction.atomic
+def resume_own(subject: str | Template, *, reason: str, by: Actor, pace: int | None = None) -> bool:
+    """Return whether there was a pause to end."""
+    lock(subject)
+    pauses = list(pauses_of(subject))
+    for each in pauses:
+        if (
+            each.cause not in _SELF_RENEWING
+            and not AuditEvent.objects.filter(id=each.id, actor_id=by.id).exists()
+        ):
+            raise PausedByAnother(
+                f"{each.by} paused it, so it stays paused. A person can resume it in the console."
+            )
+    if pauses:
+        resume(subject, reason=reason, by=by, pace=pace)
+    return bool(pauses)

@@ -7,7 +7,7 @@ from typing import Any
 from notifications.core import clock, sql
 from notifications.ledger import provider_registry
 from notifications.ledger.rules import health, routing
-from notifications.ledger.rules.routing import Carrier, Choice
+from notifications.ledger.rules.routing import ProviderChoice, ProviderState
 from notifications.providers.base import Provider
 
 _BOARD = """
@@ -20,9 +20,9 @@ _BOARD = """
 
 
 @dataclass(slots=True)
-class Board:
+class RoutingSnapshot:
     now: datetime
-    carriers: dict[str, Carrier]
+    provider_states: dict[str, ProviderState]
     # The provider, and whether it is the only one, for a template's id and a channel.
     routes: dict[tuple[int, str], tuple[str, bool]]
     paused_templates: set[int]
@@ -30,57 +30,59 @@ class Board:
     probes_due: set[str]
     # Requests a second, for the providers that resumed a short while ago.
     paces: dict[str, float]
-    held_priorities: set[int]
-    # Those that `carriers` was made from, since a request on another thread may take up an edit.
+    paused_priorities: set[int]
+    # Those that `provider_states` was made from, since a request on another thread may take up an edit.
     providers: dict[str, Provider[Any]]
 
-    def holds(self, template_id: int, priority: int) -> bool:
+    def is_paused(self, template_id: int, priority: int) -> bool:
         """Whether the template or the mailing is paused."""
-        return template_id in self.paused_templates or priority in self.held_priorities
+        return template_id in self.paused_templates or priority in self.paused_priorities
 
-    def choose(self, template_id: int, channel: str, steer: str = "", *, probing: str = "") -> Choice | None:
+    def choose(
+        self, template_id: int, channel: str, steer: str = "", *, probing: str = ""
+    ) -> ProviderChoice | None:
         routed_to, only = self.routes.get((template_id, channel), ("", False))
         return routing.choose(self._of(channel), steer, routed_to, only=only, probing=probing)
 
-    def heir(self, provider: str) -> str:
+    def taken_over_by(self, provider: str) -> str:
         """The provider that has taken over from this one, if any has."""
         choice = routing.choose(self._of(self.providers[provider].channel), "", provider)
         return choice.provider if choice and choice.provider != provider else ""
 
-    def _of(self, channel: str) -> list[Carrier]:
-        return [self.carriers[p.name] for p in self.providers.values() if p.channel == channel]
+    def _of(self, channel: str) -> list[ProviderState]:
+        return [self.provider_states[p.name] for p in self.providers.values() if p.channel == channel]
 
 
 def _time(text: Any) -> datetime | None:
     return datetime.fromisoformat(text) if text else None
 
 
-def read(now: datetime | None = None) -> Board:
+def read(now: datetime | None = None) -> RoutingSnapshot:
     now = now or clock.now()
     controls, routes, stoppages, held = (rows or [] for rows in sql.fetch(_BOARD)[0])
     providers = provider_registry.providers()
-    carriers = {
-        name: Carrier(name, p.settings.sandbox, can_be_asked=p.abilities.lookup or p.abilities.search)
+    provider_states = {
+        name: ProviderState(name, p.settings.sandbox, can_be_asked=p.abilities.lookup or p.abilities.search)
         for name, p in providers.items()
     }
     paces = {}
     for control in controls:
-        carrier = carriers.setdefault(control["provider"], Carrier(control["provider"]))
-        carrier.takes_over = control["takes_over"]
-        carrier.observing = bool(control["observing_since"])
-        carrier.enforced_since = _time(control["enforced_since"])
+        provider_state = provider_states.setdefault(control["provider"], ProviderState(control["provider"]))
+        provider_state.takes_over = control["takes_over"]
+        provider_state.observing = bool(control["observing_since"])
+        provider_state.enforced_since = _time(control["enforced_since"])
         if pace := health.pace_after_resuming(control["pace"], _time(control["resumed_at"]), now):
-            paces[carrier.name] = pace
+            paces[provider_state.name] = pace
     paused, not_to_probe = set(), set()
     for stoppage in stoppages:
-        if stoppage["provider"] in carriers:
-            carriers[stoppage["provider"]].paused = True
+        if stoppage["provider"] in provider_states:
+            provider_states[stoppage["provider"]].paused = True
             paused.add(stoppage["provider"])
             if not ((probe_at := _time(stoppage["probe_at"])) and probe_at <= now):
                 not_to_probe.add(stoppage["provider"])
-    return Board(
+    return RoutingSnapshot(
         now,
-        carriers,
+        provider_states,
         {(route["template_id"], route["channel"]): (route["provider"], route["only"]) for route in routes},
         {stoppage["template_id"] for stoppage in stoppages if stoppage["template_id"]},
         paused - not_to_probe,

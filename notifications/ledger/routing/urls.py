@@ -1,20 +1,20 @@
 from django.urls import path
 
-from notifications.ledger.routing.views import controls, observation, overview
+from notifications.ledger.routing import views
 
 _PROVIDER = "sending/provider/<str:name>/"
 _TEMPLATE = "sending/template/<slug:key>/"
 
 urlpatterns = [
-    path("sending/", overview.overview, name="sending"),
-    path(f"{_PROVIDER}pause/", controls.pause, name="pause-provider"),
-    path(f"{_PROVIDER}resume/", controls.resume, name="resume-provider"),
-    path(f"{_PROVIDER}settings/", controls.adjust, name="adjust-provider"),
-    path(f"{_PROVIDER}observe/", observation.observe, name="observe-provider"),
-    path(f"{_PROVIDER}enforce/", observation.enforce, name="enforce-provider"),
-    path(f"{_PROVIDER}shown/", observation.shown, name="shown"),
-    path(f"{_PROVIDER}shown/export/", observation.export, name="export-shown"),
-    path(f"{_TEMPLATE}pause/", controls.pause, name="pause-template"),
-    path(f"{_TEMPLATE}resume/", controls.resume, name="resume-template"),
-    path(f"{_TEMPLATE}route/", controls.route, name="route-template"),
+    path("sending/", views.overview, name="sending"),
+    path(f"{_PROVIDER}pause/", views.pause, name="pause-provider"),
+    path(f"{_PROVIDER}resume/", views.resume, name="resume-provider"),
+    path(f"{_PROVIDER}settings/", views.adjust, name="adjust-provider"),
+    path(f"{_PROVIDER}observe/", views.observe, name="observe-provider"),
+    path(f"{_PROVIDER}enforce/", views.enforce, name="enforce-provider"),
+    path(f"{_PROVIDER}shown/", views.shown, name="shown"),
+    path(f"{_PROVIDER}shown/export/", views.export, name="export-shown"),
+    path(f"{_TEMPLATE}pause/", views.pause, name="pause-template"),
+    path(f"{_TEMPLATE}resume/", views.resume, name="resume-template"),
+    path(f"{_TEMPLATE}route/", views.route, name="route-template"),
 ]

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from notifications.core.enums import State
 from notifications.ledger.rules import duties, ladder, overdue, states, status, transitions
-from notifications.ledger.rules.enums import Cause, Resolution, Stop, Told
+from notifications.ledger.rules.enums import Cause, Resolution, StopReason, Told
 from notifications.ledger.rules.records import Attempt, Case, Notice
 
 
@@ -25,7 +25,7 @@ def open_for_possible_bounce(notice: Notice, attempt: Attempt, now: datetime) ->
         ladder.look_again(attempt, now)
 
 
-def holds_sending(notice: Notice) -> bool:
+def blocks_sending(notice: Notice) -> bool:
     return any(case.cause in (Cause.CONFLICTING_EVIDENCE, Cause.ID_CLASH) for case in notice.open_cases)
 
 
@@ -49,12 +49,12 @@ def review(notice: Notice, current: Attempt, now: datetime) -> None:
 
 def _is_held_back(notice: Notice) -> bool:
     """Whether a withdrawal has left the person untold, with nothing on its way and nobody looking into it."""
-    if not duties.was_withdrawn(notice) or duties.was_reissued(notice) or duties.called_off(notice):
+    if not duties.was_withdrawn(notice) or duties.was_reissued(notice) or duties.cancellation_reason(notice):
         return False
     if duties.is_under_way(notice) or duties.open_cases(notice):
         return False
     told = duties.told(notice)
-    if notice.attempts[-1].reason == Stop.WITHDRAWN:
+    if notice.attempts[-1].reason == StopReason.WITHDRAWN:
         return told not in duties.TOLD
     return told in (Told.NO, Told.INCOMPLETE)
 
@@ -72,10 +72,10 @@ def _is_answered(notice: Notice, case: Case, current: Attempt, now: datetime) ->
         return notice.attempt(case.attempt_id).state in states.FAILURES
     if case.cause == Cause.OVERDUE:
         return current.state != State.SENDING and not ladder.is_overdue(current, now)
-    if notice.delivered or duties.is_overtaken(notice) or duties.was_reissued(notice):
+    if notice.delivered or duties.told_by_another(notice) or duties.was_reissued(notice):
         return True
     if case.cause == Cause.HELD_BACK:
-        return bool(duties.called_off(notice))
+        return bool(duties.cancellation_reason(notice))
     if case.cause in (Cause.SUBMISSION_UNKNOWN, Cause.REFERRED):
         return notice.attempt(case.attempt_id).state != State.SUBMISSION_UNKNOWN
     return case.cause == Cause.UNCONFIRMED and notice.attempt(case.attempt_id).state != State.ACCEPTED

@@ -5,7 +5,7 @@ from enum import Enum, StrEnum, auto
 
 from notifications.core.enums import Channel, State
 from notifications.ledger.rules import cases, duties, status
-from notifications.ledger.rules.enums import Resolution, Situation, Stop, Told, Why
+from notifications.ledger.rules.enums import Resolution, Situation, StopReason, Told, Why
 from notifications.ledger.rules.records import Notice
 
 
@@ -22,7 +22,7 @@ class Purpose(Enum):
 
 
 class Obstacle(StrEnum):
-    """What stands in the way, beside the causes in `Stop`."""
+    """What stands in the way, beside the causes in `StopReason`."""
 
     SCHEDULED = "scheduled"
     QUIET_HOURS = "quiet_hours"
@@ -44,7 +44,7 @@ _TAKEN = (State.ACCEPTED, State.DELIVERED)
 
 
 def obstacle(notice: Notice, channel: str, purpose: Purpose, now: datetime) -> str:
-    """A `Stop`, an `Obstacle`, or nothing if it may be sent. One of `WAITS` may pass by itself.
+    """A `StopReason`, an `Obstacle`, or nothing if it may be sent. One of `WAITS` may pass by itself.
 
     Suppressions, withdrawals and pauses count once the caller has put them in `blocked` and `paused`.
     """
@@ -55,9 +55,9 @@ def obstacle(notice: Notice, channel: str, purpose: Purpose, now: datetime) -> s
     if purpose != Purpose.REISSUE and notice.blocked and Obstacle.ALTERED in notice.blocked.values():
         return Obstacle.ALTERED
     if leaves_now and _is_superseded(notice, channel):
-        return Stop.SUPERSEDED
+        return StopReason.SUPERSEDED
     if notice.expires_at and now >= notice.expires_at:
-        return Stop.EXPIRED
+        return StopReason.EXPIRED
     if not leaves_now and (cause := _against_a_person(notice, channel, purpose)):
         return cause
     # A correction has another address, and a reissue is screened as a new notice.
@@ -76,18 +76,18 @@ def _stopped(notice: Notice, purpose: Purpose) -> str:
     if purpose in _LEAVES_NOW:
         if notice.stopped or notice.duty is None:
             return notice.stopped
-    elif purpose != Purpose.REISSUE and Stop.WITHDRAWN in (notice.stopped, *notice.blocked.values()):
-        return Stop.WITHDRAWN
-    cause = duties.called_off(notice)
+    elif purpose != Purpose.REISSUE and StopReason.WITHDRAWN in (notice.stopped, *notice.blocked.values()):
+        return StopReason.WITHDRAWN
+    cause = duties.cancellation_reason(notice)
     # A cancellation that came after the delivery leaves the person free to ask for a copy.
     is_copy = purpose == Purpose.COPY or (purpose in _LEAVES_NOW and duties.is_copy(notice))
-    if cause == Stop.BY_REQUEST and is_copy and duties.told(notice) == Told.DELIVERED:
+    if cause == StopReason.BY_REQUEST and is_copy and duties.told(notice) == Told.DELIVERED:
         return ""
-    return cause or (notice.stopped if notice.stopped == Stop.COPY_CANCELLED else "")
+    return cause or (notice.stopped if notice.stopped == StopReason.COPY_CANCELLED else "")
 
 
 def _is_delivered(notice: Notice, channel: str) -> bool:
-    return duties.is_overtaken(notice) or any(
+    return duties.told_by_another(notice) or any(
         attempt.state == State.DELIVERED
         and not attempt.in_conflict
         and (attempt.channel == channel or notice.is_complete_on(attempt.channel))
@@ -101,7 +101,7 @@ def _is_superseded(notice: Notice, channel: str) -> bool:
         return False
     if _is_delivered(notice, channel) or duties.was_corrected(notice, channel):
         return True
-    if any(map(cases.holds_sending, duties.members(notice))):
+    if any(map(cases.blocks_sending, duties.members(notice))):
         return True
     last = notice.attempts[-1]
     earlier = next((attempt for attempt in reversed(notice.attempts[:-1]) if attempt.sent_at), None)
@@ -121,7 +121,7 @@ def _against_a_person(notice: Notice, channel: str, purpose: Purpose) -> str:
         is_owed = duties.was_withdrawn(notice) and not duties.was_reissued(notice)
         return "" if is_owed and duties.never_arrived(notice) else Obstacle.NOT_HELD_BACK
     # A decision on this notice settles its own cases, and not those of the others.
-    if any(cases.holds_sending(member) for member in members if member is not notice):
+    if any(cases.blocks_sending(member) for member in members if member is not notice):
         return Obstacle.IN_REVIEW
     if purpose == Purpose.ATTEMPT and _is_delivered(notice, channel):
         return Obstacle.DELIVERED

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from notifications.core.enums import State
-from notifications.ledger.rules.enums import Resolution, Stop, Told
+from notifications.ledger.rules.enums import Resolution, StopReason, Told
 from notifications.ledger.rules.records import Attempt, Case, Duty, Notice
 from notifications.ledger.rules.states import BIT
 
@@ -83,7 +83,7 @@ def was_corrected(notice: Notice, channel: str) -> bool:
     return notice.recipient_key(channel) != notice.duty.notices[-1].recipient_key(channel)
 
 
-def is_overtaken(notice: Notice) -> bool:
+def told_by_another(notice: Notice) -> bool:
     """Whether another notice told the person, and whoever made this one could not know that yet."""
     if notice.duty is None:
         return False
@@ -153,7 +153,7 @@ def is_copy(notice: Notice) -> bool:
     return _followed(notice) is not None and not is_correction(notice)
 
 
-def principal(notice: Notice) -> Notice:
+def main_notice(notice: Notice) -> Notice:
     """The notice to act on: the newest that is not a copy, since a copy has the content of one channel only."""
     return next(member for member in reversed(members(notice)) if not is_copy(member))
 
@@ -164,12 +164,16 @@ def was_reissued(notice: Notice) -> bool:
 
 def was_withdrawn(notice: Notice) -> bool:
     """Whether a withdrawal stopped it, and nobody has cancelled, replaced or closed it since."""
-    return (notice.stopped or notice.attempts[-1].reason) == Stop.WITHDRAWN
+    return (notice.stopped or notice.attempts[-1].reason) == StopReason.WITHDRAWN
 
 
-def called_off(notice: Notice) -> str:
+def cancellation_reason(notice: Notice) -> str:
     """`by_request` if the duty was cancelled, and `superseded` if its caller replaced it."""
     for member in members(notice):
-        if member.stopped == Stop.SUPERSEDED and not was_reissued(member):
-            return Stop.SUPERSEDED
-    return Stop.BY_REQUEST if any(member.stopped == Stop.BY_REQUEST for member in members(notice)) else ""
+        if member.stopped == StopReason.SUPERSEDED and not was_reissued(member):
+            return StopReason.SUPERSEDED
+    return (
+        StopReason.BY_REQUEST
+        if any(member.stopped == StopReason.BY_REQUEST for member in members(notice))
+        else ""
+    )

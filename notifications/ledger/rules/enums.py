@@ -18,7 +18,7 @@ class Why(StrEnum):
     RECOVERED = "recovered"
 
 
-class Stop(StrEnum):
+class StopReason(StrEnum):
     """Why an attempt was cancelled, or why a notice gets no further attempt."""
 
     SUPPRESSED = "suppressed"
@@ -83,7 +83,7 @@ class Cause(StrEnum):
 AFTER_A_RESTORE = (Cause.HANDED_OVER, Cause.MAY_HAVE_GONE, Cause.MAY_BE_A_REPEAT)
 
 
-class Act(StrEnum):
+class DecisionKind(StrEnum):
     """What a decision did."""
 
     QUEUED = "queued"

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from notifications.core.enums import Answer, Source, State
-from notifications.ledger.rules import ladder, overdue, rechecking, states
+from notifications.ledger.rules import ladder, overdue, recheck, states
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.providers.base import Report
 
@@ -64,7 +64,7 @@ def count_lookup(notice: Notice, attempt: Attempt, finding: Finding, now: dateti
         # A person takes over.
         attempt.due_at = None
     else:
-        awaited = rechecking.is_waiting(notice.attempts[-1])
+        awaited = recheck.is_waiting(notice.attempts[-1])
         ladder.after_no_answer(attempt, not_before(finding.reports, now), now, awaited=awaited)
 
 

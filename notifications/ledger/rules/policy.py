@@ -14,18 +14,18 @@ from notifications.ledger.rules import (
     evidence,
     health,
     ladder,
-    rechecking,
+    recheck,
     status,
     transitions,
 )
 from notifications.ledger.rules.clearance import Obstacle, Purpose
-from notifications.ledger.rules.enums import Act, Cause, Situation, Stop, Why
+from notifications.ledger.rules.enums import Cause, DecisionKind, Situation, StopReason, Why
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.routing import Carrier, Steer
+from notifications.ledger.rules.routing import ProviderState, Steer
 from notifications.providers.base import Report
 
 _UNCOUNTED = (Why.RETRY_AFTER_ACCOUNT_REFUSAL, Why.RETRY_DURING_PAUSE)
-_BY_A_PERSON = (*status.CLOSED, Stop.COPY_CANCELLED)
+_BY_A_PERSON = (*status.CLOSED, StopReason.COPY_CANCELLED)
 _UNCOUNTED_WAIT = timedelta(seconds=2)
 _DOUBTS = {
     (State.SUBMISSION_UNKNOWN.value, Situation.UNKNOWN.value): Cause.SUBMISSION_UNKNOWN,
@@ -37,7 +37,7 @@ def begin(notice: Notice, now: datetime) -> None:
     transitions.queue(notice, notice.channels[0], Why.FIRST, now, now)
 
 
-def settle(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> None:
+def apply(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> None:
     """`replies` are the send replies that have just arrived, which may say how long to wait."""
     cases.open_for_conflicts(notice, now)
     while _advance(notice, now, replies):
@@ -59,14 +59,14 @@ def _advance(notice: Notice, now: datetime, replies: Sequence[Report]) -> bool:
         if cause := _cause_to_cancel(notice, attempt, now):
             transitions.cancel(notice, attempt, cause, now)
             return True
-        rechecking.end_wait_if_checked(notice, attempt, now)
+        recheck.end_wait_if_checked(notice, attempt, now)
         _defer_if_early(notice, attempt, now)
         return False
     situation = _situation(notice, attempt)
     if situation is None or situation == attempt.decided or attempt.in_conflict:
         return False
     attempt.decided = situation
-    if notice.delivered or notice.stopped in status.CLOSED or duties.is_overtaken(notice):
+    if notice.delivered or notice.stopped in status.CLOSED or duties.told_by_another(notice):
         return False
     match situation:
         case Situation.UNKNOWN:
@@ -85,11 +85,11 @@ def _advance(notice: Notice, now: datetime, replies: Sequence[Report]) -> bool:
 def _cause_to_cancel(notice: Notice, attempt: Attempt, now: datetime) -> str:
     if attempt.held:
         # It may have gone out in time, so it cannot be called expired or suppressed.
-        return Stop.LOST if notice.stopped or notice.delivered or duties.is_overtaken(notice) else ""
+        return StopReason.LOST if notice.stopped or notice.delivered or duties.told_by_another(notice) else ""
     cause = clearance.obstacle(notice, attempt.channel, Purpose.QUEUED, now)
     if cause in clearance.WAITS:
         return ""
-    return Stop.BY_REQUEST if cause in _BY_A_PERSON else cause
+    return StopReason.BY_REQUEST if cause in _BY_A_PERSON else cause
 
 
 def _defer_if_early(notice: Notice, attempt: Attempt, now: datetime) -> None:
@@ -104,7 +104,9 @@ def _defer_if_early(notice: Notice, attempt: Attempt, now: datetime) -> None:
         attempt.owed_at = attempt.due_at = allowed
         attempt.decided = ""
         cause = Obstacle.QUIET_HOURS if allowed > earliest else Obstacle.SCHEDULED
-        transitions.decide(notice, attempt.id, Act.DEFERRED, cause, now, due_at=allowed.isoformat())
+        transitions.record_decision(
+            notice, attempt.id, DecisionKind.DEFERRED, cause, now, due_at=allowed.isoformat()
+        )
 
 
 def _situation(notice: Notice, attempt: Attempt) -> Situation | None:
@@ -120,7 +122,11 @@ def _situation(notice: Notice, attempt: Attempt) -> Situation | None:
             return Situation.PROVIDER_GAVE_UP if attempt.taken else Situation.NEVER_TAKEN
         case State.PERMANENT_FAILURE:
             return Situation.FAILED
-        case State.CANCELLED if attempt.reason in (Stop.SUPPRESSED, Stop.NOT_ALLOWED, Stop.EXPIRED):
+        case State.CANCELLED if attempt.reason in (
+            StopReason.SUPPRESSED,
+            StopReason.NOT_ALLOWED,
+            StopReason.EXPIRED,
+        ):
             return Situation.BLOCKED
     return None
 
@@ -133,22 +139,28 @@ def _is_first_try(notice: Notice, attempt: Attempt, why: Why) -> bool:
     return not _times(notice, attempt, why)
 
 
-def _carrier(notice: Notice, attempt: Attempt) -> Carrier:
-    return notice.carriers.get(attempt.provider or "") or Carrier("")
+def _provider_state(notice: Notice, attempt: Attempt) -> ProviderState:
+    return notice.provider_states.get(attempt.provider or "") or ProviderState("")
 
 
 def _follow(
     notice: Notice, earlier: Attempt, channel: str, why: Why, due_at: datetime, now: datetime
 ) -> Attempt | None:
     """Queue a successor, unless observation mode only shows it."""
-    carrier = _carrier(notice, earlier)
-    if why not in _UNCOUNTED and earlier.sent_at and carrier.only_shows(earlier.sent_at):
-        detail = {"provider": carrier.name, "channel": channel, "because": earlier.decided}
-        transitions.decide(
-            notice, earlier.id, Act.ONLY_SHOWN, why, now, **detail, observing=carrier.observing
+    provider_state = _provider_state(notice, earlier)
+    if why not in _UNCOUNTED and earlier.sent_at and provider_state.only_shows(earlier.sent_at):
+        detail = {"provider": provider_state.name, "channel": channel, "because": earlier.decided}
+        transitions.record_decision(
+            notice,
+            earlier.id,
+            DecisionKind.ONLY_SHOWN,
+            why,
+            now,
+            **detail,
+            observing=provider_state.observing,
         )
         return None
-    attempt = transitions.follow(notice, earlier, channel, why, due_at, now)
+    attempt = transitions.queue_successor(notice, earlier, channel, why, due_at, now)
     if why == Why.RESEND or (channel == earlier.channel and earlier.steer.startswith(Steer.STAY)):
         attempt.steer = Steer.STAY.at(earlier.provider)
     return attempt
@@ -178,7 +190,7 @@ def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
         return
     choice = notice.policy.on_unknown
     if choice == "give_up":
-        transitions.stop(notice, Stop.GIVEN_UP, now)
+        transitions.stop(notice, StopReason.GIVEN_UP, now)
     elif choice == "resend" and _is_first_try(notice, attempt, Why.RESEND):
         if not _follow(notice, attempt, attempt.channel, Why.RESEND, now, now):
             transitions.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
@@ -189,7 +201,7 @@ def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
 def _on_unconfirmed(notice: Notice, attempt: Attempt, now: datetime) -> None:
     choice = notice.policy.on_unconfirmed
     if attempt.proof != Proof.DELIVERY or choice == "settle":
-        transitions.decide(notice, attempt.id, Act.SETTLED_UNPROVEN, attempt.proof, now)
+        transitions.record_decision(notice, attempt.id, DecisionKind.SETTLED_UNPROVEN, attempt.proof, now)
     elif not (choice == "fallback" and _fall_back(notice, attempt, now)):
         transitions.open_case(notice, attempt, Cause.UNCONFIRMED, now)
 
@@ -198,7 +210,7 @@ def _on_never_taken(notice: Notice, attempt: Attempt, now: datetime, replies: Se
     answers = {reply.answer for reply in replies if reply.code != health.NOT_STARTED}
     not_before = evidence.not_before(replies, now)
     waits = notice.policy.retry_after[_times(notice, attempt, Why.RETRY) :]
-    if Answer.ACCOUNT_REFUSED in answers or _carrier(notice, attempt).paused:
+    if Answer.ACCOUNT_REFUSED in answers or _provider_state(notice, attempt).paused:
         why = Why.RETRY_AFTER_ACCOUNT_REFUSAL if Answer.ACCOUNT_REFUSED in answers else Why.RETRY_DURING_PAUSE
         if retry := _retry(notice, attempt, why, max(now + _UNCOUNTED_WAIT, not_before), now):
             # These retries are not counted, so it is the delay that bounds them.
@@ -212,11 +224,15 @@ def _on_never_taken(notice: Notice, attempt: Attempt, now: datetime, replies: Se
 
 
 def _on_failure(notice: Notice, attempt: Attempt, now: datetime) -> None:
-    if attempt.reason != Stop.EXPIRED:
+    if attempt.reason != StopReason.EXPIRED:
         if notice.policy.on_failure == "stop":
-            transitions.decide(notice, attempt.id, Act.SENT_NO_MORE, "policy_says_stop", now)
+            transitions.record_decision(
+                notice, attempt.id, DecisionKind.SENT_NO_MORE, "policy_says_stop", now
+            )
         elif not _later_channels(notice, attempt):
-            transitions.decide(notice, attempt.id, Act.SENT_NO_MORE, "no_other_channel", now)
+            transitions.record_decision(
+                notice, attempt.id, DecisionKind.SENT_NO_MORE, "no_other_channel", now
+            )
         elif _fall_back(notice, attempt, now):
             return
     _send_no_more(notice, attempt, now)
@@ -224,13 +240,13 @@ def _on_failure(notice: Notice, attempt: Attempt, now: datetime) -> None:
 
 def _send_no_more(notice: Notice, attempt: Attempt, now: datetime) -> None:
     """The notice has run out of ways. Put it in front of a person if one could do better."""
-    if notice.stopped or attempt.reason == Stop.NOT_ALLOWED:
+    if notice.stopped or attempt.reason == StopReason.NOT_ALLOWED:
         return
     if notice.policy.category == "legal":
         if duties.told(notice) not in duties.TOLD:
             transitions.open_case(notice, attempt, Cause.UNDELIVERABLE, now)
         return
-    if attempt.reason == Stop.EXPIRED:
+    if attempt.reason == StopReason.EXPIRED:
         return
     # The resend or fallback that was to settle a doubt came to nothing, so the doubt stands.
     for earlier in notice.attempts:

@@ -8,8 +8,8 @@ from uuid import UUID
 from notifications.content.policy import Policy
 from notifications.core.enums import Channel, State, Status
 from notifications.ledger.rules import states
-from notifications.ledger.rules.enums import Cause, Stop
-from notifications.ledger.rules.routing import Carrier
+from notifications.ledger.rules.enums import Cause, StopReason
+from notifications.ledger.rules.routing import ProviderState
 
 _TAKEN = states.BIT[State.ACCEPTED] | states.BIT[State.DELIVERED]
 _LIVE = (State.QUEUED, State.SENDING)
@@ -69,7 +69,7 @@ class Attempt:
 
     @property
     def may_have_arrived(self) -> bool:
-        return self.state in OPEN_ENDED or self.in_conflict or self.held or self.reason == Stop.LOST
+        return self.state in OPEN_ENDED or self.in_conflict or self.held or self.reason == StopReason.LOST
 
 
 @dataclass(slots=True)
@@ -177,7 +177,7 @@ class Notice:
     # The channels on which the recipient may not be written to, each with its cause.
     blocked: dict[str, str] = field(init=False, default_factory=dict)
     # How the providers that its attempts went to are being run.
-    carriers: dict[str, Carrier] = field(init=False, default_factory=dict)
+    provider_states: dict[str, ProviderState] = field(init=False, default_factory=dict)
     # Whether a pause holds what it would send next, and whether no provider is set up for that.
     paused: bool = field(init=False, default=False)
     has_no_provider: bool = field(init=False, default=False)

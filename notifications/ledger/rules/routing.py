@@ -7,7 +7,7 @@ from enum import StrEnum
 
 
 @dataclass(slots=True)
-class Carrier:
+class ProviderState:
     """A provider as it is being run now."""
 
     name: str
@@ -36,7 +36,7 @@ class Steer(StrEnum):
         return f"{self} {provider}"
 
 
-class Ground(StrEnum):
+class ChoiceReason(StrEnum):
     """Why a provider other than the channel's default carries an attempt, or why the default must."""
 
     ROUTED = "routed"
@@ -46,36 +46,45 @@ class Ground(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ProviderChoice:
     # It may be paused, and then the attempt waits for it.
     provider: str
-    ground: Ground | None = None
+    reason: ChoiceReason | None = None
     instead_of: str = ""
 
 
 def choose(
-    carriers: Sequence[Carrier], steer: str, routed_to: str = "", *, only: bool = False, probing: str = ""
-) -> Choice | None:
-    """`carriers` are the channel's providers in order. One that is `probing` counts as running."""
-    named = {carrier.name: carrier for carrier in carriers}
+    provider_states: Sequence[ProviderState],
+    steer: str,
+    routed_to: str = "",
+    *,
+    only: bool = False,
+    probing: str = "",
+) -> ProviderChoice | None:
+    """`provider_states` are the channel's providers in order. One that is `probing` counts as running."""
+    named = {provider_state.name: provider_state for provider_state in provider_states}
     verb, _, earlier = steer.partition(" ")
     if verb == Steer.STAY:
-        return Choice(earlier, Ground.STAYED if len(carriers) > 1 else None) if earlier in named else None
-    if not carriers or (only and routed_to not in named):
+        return (
+            ProviderChoice(earlier, ChoiceReason.STAYED if len(provider_states) > 1 else None)
+            if earlier in named
+            else None
+        )
+    if not provider_states or (only and routed_to not in named):
         return None
-    first = named.get(routed_to, carriers[0])
-    usual = Choice(first.name, Ground.ROUTED if first.name == routed_to else None)
-    line = [first] if only else [c for c in carriers if c is first or _may_take_over(c, first)]
+    first = named.get(routed_to, provider_states[0])
+    usual = ProviderChoice(first.name, ChoiceReason.ROUTED if first.name == routed_to else None)
+    line = [first] if only else [c for c in provider_states if c is first or _may_take_over(c, first)]
     leaving = verb == Steer.LEAVE and named.get(earlier) in line
     start = line.index(named[earlier]) + 1 if leaving else line.index(first)
     running = [c for c in line[start:] + line[:start] if not c.paused or c.name == probing]
     if not running or running[0] is first:
         return usual
     if first.paused or not leaving:
-        return Choice(running[0].name, Ground.PAUSED, first.name)
-    return Choice(running[0].name, Ground.NOT_TAKEN, earlier)
+        return ProviderChoice(running[0].name, ChoiceReason.PAUSED, first.name)
+    return ProviderChoice(running[0].name, ChoiceReason.NOT_TAKEN, earlier)
 
 
-def _may_take_over(other: Carrier, first: Carrier) -> bool:
+def _may_take_over(other: ProviderState, first: ProviderState) -> bool:
     # A stand-in would swallow real notices, and a provider under trial gets only what is routed to it.
     return other.takes_over and not other.observing and other.stand_in == first.stand_in

@@ -4,22 +4,22 @@ from datetime import datetime
 
 from notifications.core.enums import Channel, Proof, State, Status
 from notifications.ledger.rules import duties, overdue
-from notifications.ledger.rules.enums import Cause, Stop
+from notifications.ledger.rules.enums import Cause, StopReason
 from notifications.ledger.rules.records import Attempt, Notice
 
-CLOSED = (Stop.CLOSED, Stop.GIVEN_UP)
+CLOSED = (StopReason.CLOSED, StopReason.GIVEN_UP)
 _AFTER_CANCELLING: dict[str, Status] = {
-    Stop.SUPPRESSED: Status.SUPPRESSED,
-    Stop.NOT_ALLOWED: Status.SUPPRESSED,
-    Stop.EXPIRED: Status.EXPIRED,
-    Stop.LOST: Status.CLOSED,
+    StopReason.SUPPRESSED: Status.SUPPRESSED,
+    StopReason.NOT_ALLOWED: Status.SUPPRESSED,
+    StopReason.EXPIRED: Status.EXPIRED,
+    StopReason.LOST: Status.CLOSED,
 }
 
 
 def current_attempt(notice: Notice) -> Attempt:
     """The last attempt, or the one before it whose late evidence made the last unnecessary."""
     for attempt in reversed(notice.attempts):
-        if attempt.reason != Stop.SUPERSEDED or notice.stopped == Stop.SUPERSEDED:
+        if attempt.reason != StopReason.SUPERSEDED or notice.stopped == StopReason.SUPERSEDED:
             return attempt
     return notice.attempts[-1]
 

@@ -8,14 +8,14 @@ from uuid import UUID
 from notifications.core.enums import State
 from notifications.core.ids import new_id
 from notifications.ledger.rules import duties, status
-from notifications.ledger.rules.enums import Act, Cause, Resolution, Stop, Told, Why
+from notifications.ledger.rules.enums import Cause, DecisionKind, Resolution, StopReason, Told, Why
 from notifications.ledger.rules.records import Attempt, Case, Decision, Notice
 
 _TIME_FOR_A_CASE = {"urgent": timedelta(hours=1), "normal": timedelta(hours=24), "bulk": timedelta(hours=72)}
 
 
-def decide(
-    notice: Notice, attempt_id: UUID | None, act: Act, cause: str, now: datetime, **detail: Any
+def record_decision(
+    notice: Notice, attempt_id: UUID | None, act: DecisionKind, cause: str, now: datetime, **detail: Any
 ) -> Decision:
     decision = Decision(new_id(now), notice.id, attempt_id, now, act, cause, detail)
     notice.new_decisions.append(decision)
@@ -52,37 +52,37 @@ def queue(notice: Notice, channel: str, why: Why, due_at: datetime, now: datetim
     return attempt
 
 
-def follow(
+def queue_successor(
     notice: Notice, earlier: Attempt, channel: str, why: Why, due_at: datetime, now: datetime
 ) -> Attempt:
     """Queue a successor. The decision's cause is the earlier attempt's situation."""
     attempt = queue(notice, channel, why, due_at, now)
     assert attempt.due_at
     detail = {"due_at": attempt.due_at.isoformat(), "after": earlier.number}
-    decide(notice, attempt.id, Act.QUEUED, earlier.decided, now, **detail)
+    record_decision(notice, attempt.id, DecisionKind.QUEUED, earlier.decided, now, **detail)
     return attempt
 
 
 def cancel(notice: Notice, attempt: Attempt, cause: str, now: datetime) -> None:
     attempt.state, attempt.reason = State.CANCELLED, cause
     attempt.owed_at = attempt.due_at = None
-    decide(notice, attempt.id, Act.CANCELLED, cause, now)
+    record_decision(notice, attempt.id, DecisionKind.CANCELLED, cause, now)
 
 
 def release(notice: Notice, attempt: Attempt, now: datetime) -> None:
     attempt.owed_at = attempt.due_at = max(notice.send_at, now)
-    decide(notice, attempt.id, Act.RELEASED, "restore", now)
+    record_decision(notice, attempt.id, DecisionKind.RELEASED, "restore", now)
 
 
-def stop(notice: Notice, cause: Stop, now: datetime, **detail: Any) -> Decision:
+def stop(notice: Notice, cause: StopReason, now: datetime, **detail: Any) -> Decision:
     """No further attempt is made. What a provider already has stays as it is."""
     notice.stopped = cause
-    return decide(notice, None, Act.STOPPED, cause, now, **detail)
+    return record_decision(notice, None, DecisionKind.STOPPED, cause, now, **detail)
 
 
-def call_off(notice: Notice, cause: Stop, now: datetime, **detail: Any) -> Decision | None:
+def stop_for_good(notice: Notice, cause: StopReason, now: datetime, **detail: Any) -> Decision | None:
     """Stop a notice for good, because its duty was cancelled or replaced. Nothing if it is stopped enough."""
-    if notice.stopped in (Stop.BY_REQUEST, Stop.SUPERSEDED):
+    if notice.stopped in (StopReason.BY_REQUEST, StopReason.SUPERSEDED):
         return None
     # One that is closed on a person's word stays so, unless something could still be sent for it.
     if notice.stopped in status.CLOSED and not notice.open_cases and duties.told(notice) != Told.NO:
@@ -97,7 +97,7 @@ def open_case(notice: Notice, attempt: Attempt | None, cause: Cause, now: dateti
     provider = (attempt or notice.attempts[-1]).provider or ""
     deadline = now + _TIME_FOR_A_CASE[notice.policy.priority]
     notice.cases.append(Case(new_id(now), notice.id, attempt_id, cause, provider, now, deadline))
-    decide(notice, attempt_id, Act.OPENED_CASE, cause, now)
+    record_decision(notice, attempt_id, DecisionKind.OPENED_CASE, cause, now)
 
 
 def open_case_once(notice: Notice, attempt: Attempt | None, cause: Cause, now: datetime) -> None:
@@ -109,4 +109,6 @@ def open_case_once(notice: Notice, attempt: Attempt | None, cause: Cause, now: d
 
 def resolve_case(notice: Notice, case: Case, resolution: Resolution, now: datetime, by: str = "") -> Decision:
     case.resolved_at, case.resolution, case.resolved_by = now, resolution, by
-    return decide(notice, case.attempt_id, Act.RESOLVED_CASE, resolution, now, case_cause=case.cause)
+    return record_decision(
+        notice, case.attempt_id, DecisionKind.RESOLVED_CASE, resolution, now, case_cause=case.cause
+    )

@@ -9,8 +9,8 @@ from django.db import transaction
 from notifications.core import clock, sql
 from notifications.core.enums import Answer, Source, State
 from notifications.core.isolation import together_or_alone
-from notifications.ledger.locked_notices import Book
-from notifications.ledger.recording.observe import apply_findings
+from notifications.ledger.findings import apply_findings
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import gate
 from notifications.ledger.sending.dispatch import postpone
@@ -32,17 +32,17 @@ def answer_alarms(limit: int = 500) -> int:
 
 
 def _answer(all_paused: bool, notice_ids: Sequence[UUID]) -> list[None]:
-    book = Book(notice_ids)
-    for notice in book.notices.values():
+    locked = LockedNotices(notice_ids)
+    for notice in locked.notices.values():
         notice.paused = all_paused
     # Its worker died or froze. The request may have left, so the attempt is never queued again.
     lapsed = Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN, code=LEASE_LAPSED)
     findings = [
         Finding(notice.id, attempt.id, Source.SYSTEM, [lapsed])
-        for notice in book.notices.values()
+        for notice in locked.notices.values()
         for attempt in notice.attempts
-        if attempt.state == State.SENDING and attempt.lease_until and attempt.lease_until <= book.now
+        if attempt.state == State.SENDING and attempt.lease_until and attempt.lease_until <= locked.now
     ]
-    apply_findings(book, findings)
-    book.write()
+    apply_findings(locked, findings)
+    locked.write()
     return []

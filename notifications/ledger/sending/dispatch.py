@@ -15,14 +15,14 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, Channel, Reason, Source, State
 from notifications.core.isolation import together_or_alone
 from notifications.ledger import unsubscribe_links
-from notifications.ledger.attachments.memory_budget import Room
-from notifications.ledger.attachments.stored import Reader
-from notifications.ledger.eligibility import screen
-from notifications.ledger.locked_notices import Book
-from notifications.ledger.recording.observe import apply_findings
-from notifications.ledger.routing import lanes, pauses, snapshot
-from notifications.ledger.rules import clearance, ladder, policy, rechecking, states, status, transitions
-from notifications.ledger.rules.enums import Act
+from notifications.ledger.attachments.memory_budget import MemoryAllowance
+from notifications.ledger.attachments.storage import AttachmentReader
+from notifications.ledger.eligibility import mark_blocked
+from notifications.ledger.findings import apply_findings
+from notifications.ledger.locked_notices import LockedNotices
+from notifications.ledger.routing import pauses, queues, snapshot
+from notifications.ledger.rules import clearance, ladder, policy, recheck, states, status, transitions
+from notifications.ledger.rules.enums import DecisionKind
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.sending import gate, uploads
@@ -41,18 +41,23 @@ class Submission:
 
 @transaction.atomic
 def claim(
-    provider: Provider[Any], limit: int, load: lanes.Load | None = None, room: Room | None = None
+    provider: Provider[Any],
+    limit: int,
+    load: queues.Workload | None = None,
+    room: MemoryAllowance | None = None,
 ) -> list[Submission]:
     """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
     if (way_out := gate.look()).shut:
         return []
-    load = load or lanes.load_for(provider, snapshot.read(), lanes.waiting())
+    load = load or queues.workload_for(provider, snapshot.read(), queues.waiting())
     probed = pauses.take_probe(provider.name) if load.is_probe else None
     if load.is_probe and not probed:
         return []
     now = clock.now()
-    notice_ids = way_out.admit(lanes.lock_due(provider, load, 1 if probed else limit, now))
-    submissions, failed = together_or_alone(partial(_start, provider, load, room or Room()), notice_ids)
+    notice_ids = way_out.admit(queues.lock_due(provider, load, 1 if probed else limit, now))
+    submissions, failed = together_or_alone(
+        partial(_start, provider, load, room or MemoryAllowance()), notice_ids
+    )
     if submissions:
         way_out.passed([(each.attempt_id, each.notice) for each in submissions], now)
     if probed and submissions:
@@ -71,39 +76,50 @@ def postpone(column: str, notice_ids: list[UUID]) -> None:
 
 
 def _start(
-    provider: Provider[Any], load: lanes.Load, room: Room, notice_ids: Sequence[UUID]
+    provider: Provider[Any], load: queues.Workload, room: MemoryAllowance, notice_ids: Sequence[UUID]
 ) -> list[Submission]:
-    book = Book(notice_ids)
+    locked = LockedNotices(notice_ids)
     plaintexts = decrypt_records(notice_ids, contents=True)
-    screen(
-        book.notices,
+    mark_blocked(
+        locked.notices,
         {notice_id: plaintext.metadata for notice_id, plaintext in plaintexts.items()},
         Instance.current(),
     )
-    cleared = _cleared(book, provider_paused=not load.is_probe and book.board.carriers[provider.name].paused)
+    cleared = _cleared(
+        locked, provider_paused=not load.is_probe and locked.routing.provider_states[provider.name].paused
+    )
     # Cancels what must never go, and puts off what is too early.
-    book.settle(skip=cleared)
-    submissions, unreadable, reader = [], [], Reader()
+    locked.apply_policy(skip=cleared)
+    submissions, unreadable, reader = [], [], AttachmentReader()
     proof, lease = provider.abilities.proof, provider.lease_seconds
-    choices = {(lane.channel, lane.revision_id, lane.steer): choice for lane, choice in load.lanes.items()}
+    choices = {
+        (queue.channel, queue.revision_id, queue.steer): choice for queue, choice in load.queues.items()
+    }
     # The most urgent first, in case there is not room for every attachment.
     for notice in filter(None, map(cleared.get, notice_ids)):
         attempt = notice.attempts[-1]
-        is_due = attempt.state == State.QUEUED and attempt.due_at and attempt.due_at <= book.now
+        is_due = attempt.state == State.QUEUED and attempt.due_at and attempt.due_at <= locked.now
         if not (is_due and (choice := choices.get((attempt.channel, attempt.revision_id, attempt.steer)))):
             continue
-        if rechecking.wait_for_check(notice, attempt, book.now):
+        if recheck.wait_for_check(notice, attempt, locked.now):
             continue
         content = (plaintext := plaintexts.get(notice.id)) and plaintext.contents.get(attempt.channel)
         if content and "attachments" in content and not room.admits(attempt.id, content["attachments"]):
             continue
-        if choice.ground:
-            transitions.decide(
-                notice, attempt.id, Act.CHOSE_PROVIDER, choice.ground, book.now, instead_of=choice.instead_of
+        if choice.reason:
+            transitions.record_decision(
+                notice,
+                attempt.id,
+                DecisionKind.CHOSE_PROVIDER,
+                choice.reason,
+                locked.now,
+                instead_of=choice.instead_of,
             )
         if load.is_probe:
-            transitions.decide(notice, attempt.id, Act.PROBED, "provider_paused", book.now)
-        mark_sending(notice, attempt, provider.name, proof, lease, book.now)
+            transitions.record_decision(
+                notice, attempt.id, DecisionKind.PROBED, "provider_paused", locked.now
+            )
+        mark_sending(notice, attempt, provider.name, proof, lease, locked.now)
         if content and (submission := submission_of(notice, attempt, content, reader)):
             submissions.append(submission)
         else:
@@ -115,26 +131,26 @@ def _start(
     for each in submissions:
         if each.message.upload_seconds:
             attempt = each.notice.attempt(each.attempt_id)
-            attempt.lease_until = book.now + timedelta(seconds=lease + each.message.upload_seconds)
-            status.set_alarm(each.notice, attempt, book.now)
+            attempt.lease_until = locked.now + timedelta(seconds=lease + each.message.upload_seconds)
+            status.set_alarm(each.notice, attempt, locked.now)
     if unreadable:
-        apply_findings(book, unreadable)
-    book.write()
+        apply_findings(locked, unreadable)
+    locked.write()
     return submissions
 
 
-def _cleared(book: Book, *, provider_paused: bool) -> dict[UUID, Notice]:
+def _cleared(locked: LockedNotices, *, provider_paused: bool) -> dict[UUID, Notice]:
     """The screened notices that may be sent now."""
     cleared = {}
-    for key, notice in book.notices.items():
-        notice.paused = provider_paused or book.board.holds(notice.template_id, notice.priority)
-        if not clearance.obstacle(notice, notice.attempts[-1].channel, clearance.Purpose.QUEUED, book.now):
+    for key, notice in locked.notices.items():
+        notice.paused = provider_paused or locked.routing.is_paused(notice.template_id, notice.priority)
+        if not clearance.obstacle(notice, notice.attempts[-1].channel, clearance.Purpose.QUEUED, locked.now):
             cleared[key] = notice
     return cleared
 
 
 def submission_of(
-    notice: Notice, attempt: Attempt, content: dict[str, Any], reader: Reader
+    notice: Notice, attempt: Attempt, content: dict[str, Any], reader: AttachmentReader
 ) -> Submission | None:
     """Nothing if an attachment cannot be read: an email never goes without one."""
     if "attachments" in content:
@@ -156,7 +172,7 @@ def mark_sending(
     attempt.sent_at, attempt.lease_until = now, now + timedelta(seconds=lease)
     attempt.decided, attempt.step = "", 0
     ladder.stop_checking(attempt)
-    policy.settle(notice, now)
+    policy.apply(notice, now)
 
 
 def sending_since_before(provider: Provider[Any], moment: datetime) -> int:

@@ -13,8 +13,8 @@ from notifications.core.isolation import collecting_item_errors, report_item_err
 from notifications.jobs.network import Network
 from notifications.jobs.steps import Step
 from notifications.ledger import provider_registry
-from notifications.ledger.attachments.memory_budget import Cargo
-from notifications.ledger.recording.observe import observe
+from notifications.ledger.attachments.memory_budget import MemoryBudget
+from notifications.ledger.findings import record_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import rate_limits, throttles
 from notifications.providers.base import Provider, Report
@@ -47,7 +47,7 @@ class Exchange:
         self.providers = provider_registry.fresh_providers()
         self.network: Network[Returned] = Network()
         self.in_flight: Counter[str] = Counter()
-        self.cargo = {provider.name: Cargo() for provider in self.providers}
+        self.cargo = {provider.name: MemoryBudget() for provider in self.providers}
         self._unrecorded: list[Finding] = []
         self._findings_from: dict[str, list[Finding]] = defaultdict(list)
         self._heard: dict[tuple[str, throttles.Call], list[Report]] = defaultdict(list)
@@ -103,7 +103,7 @@ class Exchange:
         self._unrecorded = self.prepare(self._unrecorded)
         for _ in range(_TRIES_TO_RECORD):
             with collecting_item_errors() as errors:
-                self._unrecorded = observe(self._unrecorded)
+                self._unrecorded = record_findings(self._unrecorded)
         for error in errors:
             report_item_error(error)
         for finding in self._unrecorded:

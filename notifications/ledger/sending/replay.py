@@ -9,11 +9,11 @@ from uuid import UUID
 from notifications.accounts.models import Instance
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import State
-from notifications.ledger.attachments.stored import Reader
-from notifications.ledger.eligibility import screen
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.attachments.storage import AttachmentReader
+from notifications.ledger.eligibility import mark_blocked
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import clearance, transitions
-from notifications.ledger.rules.enums import Act
+from notifications.ledger.rules.enums import DecisionKind
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.sending import gate, uploads
 from notifications.ledger.sending.dispatch import submission_of
@@ -31,35 +31,35 @@ def in_window(provider: Provider[Any], sent_at: datetime, now: datetime) -> bool
 def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> list[Message]:
     """Of these attempts, each with its notice's id, the messages of those that may be replayed now."""
     way_out = gate.look()
-    book = Book({notice_id for _, notice_id in attempts})
-    plaintexts = decrypt_records(book.notices, contents=True)
-    screen(
-        book.notices, {key: plaintext.metadata for key, plaintext in plaintexts.items()}, Instance.current()
+    locked = LockedNotices({notice_id for _, notice_id in attempts})
+    plaintexts = decrypt_records(locked.notices, contents=True)
+    mark_blocked(
+        locked.notices, {key: plaintext.metadata for key, plaintext in plaintexts.items()}, Instance.current()
     )
     cleared = []
     for attempt_id, notice_id in attempts:
-        notice = book.notices[notice_id]
+        notice = locked.notices[notice_id]
         attempt = notice.attempt(attempt_id)
         content = notice_id in plaintexts and plaintexts[notice_id].contents.get(attempt.channel)
-        if not (content and attempt.sent_at and in_window(provider, attempt.sent_at, book.now)):
+        if not (content and attempt.sent_at and in_window(provider, attempt.sent_at, locked.now)):
             continue
         if not _is_open_question(notice, attempt):
             continue
-        notice.paused = book.board.carriers[provider.name].paused or book.board.holds(
+        notice.paused = locked.routing.provider_states[provider.name].paused or locked.routing.is_paused(
             notice.template_id, notice.priority
         )
         # The first request may never have arrived, so whatever would stop a send stops a replay.
-        cause = clearance.obstacle(notice, attempt.channel, clearance.Purpose.REPLAY, book.now)
+        cause = clearance.obstacle(notice, attempt.channel, clearance.Purpose.REPLAY, locked.now)
         if cause := cause or ("" if way_out.may_replay(attempt.sent_at) else RESTORED):
-            transitions.decide(notice, attempt.id, Act.DID_NOT_REPLAY, cause, book.now)
-        elif submission := submission_of(notice, attempt, content, Reader()):
-            transitions.decide(notice, attempt.id, Act.REPLAYED, attempt.state, book.now)
+            transitions.record_decision(notice, attempt.id, DecisionKind.DID_NOT_REPLAY, cause, locked.now)
+        elif submission := submission_of(notice, attempt, content, AttachmentReader()):
+            transitions.record_decision(notice, attempt.id, DecisionKind.REPLAYED, attempt.state, locked.now)
             uploads.allow_time([submission.message])
             if attempt.due_at:
                 # Or it would be replayed again while it is leaving.
                 attempt.due_at += timedelta(seconds=submission.message.upload_seconds)
             cleared.append(submission.message)
-    book.write()
+    locked.write()
     return cleared
 
 

@@ -12,9 +12,9 @@ from notifications.core import sql
 from notifications.core.enums import Answer, Reason, Source, State
 from notifications.jobs.leases import Hold
 from notifications.jobs.steps import Step
-from notifications.ledger.attachments.memory_budget import Room
+from notifications.ledger.attachments.memory_budget import MemoryAllowance
 from notifications.ledger.locked_notices import SEND_SIGNAL
-from notifications.ledger.routing import lanes, snapshot
+from notifications.ledger.routing import queues, snapshot
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.health import HELD_UP, NOT_STARTED
 from notifications.ledger.sending import dispatch
@@ -96,19 +96,19 @@ class Sender(Exchange):
         return free
 
     def _fill_all(self) -> bool:
-        if not (waiting := lanes.waiting()):
+        if not (waiting := queues.waiting()):
             return False
         traffic = snapshot.read()
         more_waiting = False
         # A probe goes first, or the provider that has taken over would leave it no notice.
         for provider in sorted(self.providers, key=lambda provider: provider.name not in traffic.probes_due):
-            load = self.cargo[provider.name].bearable(lanes.load_for(provider, traffic, waiting))
-            if load.lanes:
+            load = self.cargo[provider.name].restrict(queues.workload_for(provider, traffic, waiting))
+            if load.queues:
                 pace = traffic.paces.get(provider.name)
                 more_waiting |= bool(_SENDING.run(self._fill, provider, load, pace, subject=provider.name))
         return more_waiting
 
-    def _fill(self, provider: Provider[Any], load: lanes.Load, pace: float | None) -> bool:
+    def _fill(self, provider: Provider[Any], load: queues.Workload, pace: float | None) -> bool:
         """Start as many requests as there is room for. True if there may be room and work for more."""
         if is_trial := provider.name in self._trials_left:
             size, most = 1, self._trials_left[provider.name]
@@ -119,16 +119,14 @@ class Sender(Exchange):
         # Taken before the claim, so it can only fall short of the lease that the database grants.
         lease_ends = time.monotonic() + provider.lease_seconds
         cargo = self.cargo[provider.name]
-        claimed = dispatch.claim(provider, allowed * size, load, for_files := Room(cargo.free))
+        claimed = dispatch.claim(provider, allowed * size, load, for_files := MemoryAllowance(cargo.free))
         if is_trial:
             self._trials_left[provider.name] -= len(claimed)
         requests = [claimed[start : start + size] for start in range(0, len(claimed), size)]
         self.in_flight[provider.name] += len(requests)
         self.network.start(
             [
-                cargo.carrying(
-                    (each.message for each in request), self._submit(provider, request, lease_ends)
-                )
+                cargo.track((each.message for each in request), self._submit(provider, request, lease_ends))
                 for request in requests
             ]
         )

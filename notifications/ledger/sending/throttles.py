@@ -9,10 +9,8 @@ from django.db import transaction
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
 from notifications.core.enums import Answer
-from notifications.ledger import provider_registry
-from notifications.ledger.models import Pause
+from notifications.ledger.models import Throttle
 from notifications.ledger.routing import pauses
-from notifications.ledger.routing.models import Stoppage
 from notifications.providers.base import Report
 
 Call = Literal["send", "lookup"]
@@ -20,12 +18,6 @@ Call = Literal["send", "lookup"]
 PROBE_EVERY = timedelta(seconds=30)
 _BREATHER = timedelta(seconds=1)
 _LONGEST_WAIT = timedelta(hours=1)
-
-
-def stoppages() -> list[Stoppage]:
-    """The providers and templates that are paused now, oldest first."""
-    rows = pauses.in_force().filter(provider__in=["", *provider_registry.providers()])
-    return list(rows.select_related("template").order_by("since"))
 
 
 def allowance(provider: str, call: Call, wanted: int) -> int:
@@ -60,7 +52,7 @@ def note_answers(provider: str, call: Call, reports: Sequence[Report]) -> None:
 @transaction.atomic
 def _pause(provider: str, call: Call, cause: Answer, wait: timedelta) -> None:
     until = clock.now() + wait
-    pause, created = Pause.objects.select_for_update().get_or_create(
+    pause, created = Throttle.objects.select_for_update().get_or_create(
         provider=provider, call=call, defaults={"cause": cause, "until": until}
     )
     if cause == Answer.ACCOUNT_REFUSED and (created or pause.cause != cause):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from notifications.core import sql
-from notifications.ledger.routing import lanes
+from notifications.ledger.routing import queues
 from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure, UnknownOutcome
 from notifications.providers.base import LONGEST_LEASE_SECONDS
@@ -57,5 +57,5 @@ def unknowns_being_checked() -> int:
 
 def due_since(now: datetime) -> dict[str, datetime]:
     """For each channel with a queued attempt that is due, when the first came due."""
-    latest_first = sorted(lanes.waiting(), key=lambda lane: lane.first_due_at, reverse=True)
-    return {lane.channel: lane.first_due_at for lane in latest_first if lane.first_due_at <= now}
+    latest_first = sorted(queues.waiting(), key=lambda queue: queue.first_due_at, reverse=True)
+    return {queue.channel: queue.first_due_at for queue in latest_first if queue.first_due_at <= now}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from notifications.core.enums import State
-from notifications.ledger.rules.enums import Stop
+from notifications.ledger.rules.enums import StopReason
 from notifications.ledger.rules.records import Attempt, Notice, Observation
 from notifications.ledger.rules.states import BIT
 from notifications.ledger.stats.enums import UnknownOutcome
@@ -42,7 +42,7 @@ def _without_evidence(notice: Notice, attempt: Attempt) -> UnknownOutcome:
     cases = [case for case in notice.cases if case.attempt_id in (attempt.id, None)]
     if any(case.resolved_at is None for case in cases):
         return UnknownOutcome.IN_REVIEW
-    if notice.stopped == Stop.CLOSED or any(
+    if notice.stopped == StopReason.CLOSED or any(
         c.resolved_by for c in cases if c.attempt_id or not attempt.owed_at
     ):
         return UnknownOutcome.PERSON

@@ -1,10 +1,11 @@
 """A notice's history, one plain sentence for each event."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.text import capfirst
 
 from notifications.content import naming
@@ -12,14 +13,17 @@ from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.enums import Source, State
 from notifications.core.labels import STATES
 from notifications.ledger import models
+from notifications.ledger.routing import snapshot
+from notifications.ledger.routing.models import SendingPause
 from notifications.ledger.rules import states
-from notifications.ledger.rules.enums import Act
+from notifications.ledger.rules.enums import DecisionKind
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.timeline import decision_sentences, evidence_sentences, traffic_sentences
+from notifications.ledger.timeline import sentences
+from notifications.ledger.timeline.sentences import Wait, describe_pause, describe_resumption
 
 
 @dataclass
-class Event:
+class Entry:
     at: datetime
     sentence: str
     tone: str = "neutral"
@@ -46,11 +50,11 @@ _SOURCES = {
 }
 
 
-def build(notice: Notice, *, with_raw: bool) -> list[Event]:
+def build(notice: Notice, *, with_raw: bool) -> list[Entry]:
     return build_all([notice], with_raw=with_raw)[notice.id]
 
 
-def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[Event]]:
+def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[Entry]]:
     if not notices:
         return {}
     observations: dict[UUID, list[models.Observation]] = {notice.id: [] for notice in notices}
@@ -62,7 +66,7 @@ def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[E
     for decision in models.Decision.objects.filter(notice_id__in=decisions).order_by("id"):
         decisions[decision.notice_id].append(decision)
         wanted.append(decision.note_id)
-    waits = traffic_sentences.waits(notices, decisions)
+    waits = pause_waits(notices, decisions)
     wanted += (note_id for own in waits.values() for _, _, note_id in own)
     plain = read_ciphertexts(set(filter(None, wanted)))
     texts = {key: text.decode(errors="replace") for key, text in plain.items()}
@@ -78,14 +82,14 @@ def _events(
     revision: str,
     observations: list[models.Observation],
     decisions: list[models.Decision],
-    waits: list[traffic_sentences.Wait],
+    waits: list[sentences.Wait],
     texts: dict[UUID, str],
-) -> list[Event]:
+) -> list[Entry]:
     # At one moment, evidence comes before the decisions that it leads to.
     ranked = [
         (
             0,
-            Event(
+            Entry(
                 notice.created_at,
                 f"{notice.actor_name} asked for this notice. It was rendered from {revision}.",
             ),
@@ -97,15 +101,15 @@ def _events(
         ),
         *((2, event) for decision in decisions if (event := _decision_event(notice, decision, texts))),
         *(
-            (3, Event(at, sentence, "warn", note=texts.get(key, "") if key else ""))
+            (3, Entry(at, sentence, "warn", note=texts.get(key, "") if key else ""))
             for at, sentence, key in waits
         ),
     ]
     return _grouped([event for _, event in sorted(ranked, key=lambda pair: (pair[1].at, pair[0]))])
 
 
-def _grouped(events: list[Event]) -> list[Event]:
-    grouped: list[Event] = []
+def _grouped(events: list[Entry]) -> list[Entry]:
+    grouped: list[Entry] = []
     for event in events:
         if grouped and (grouped[-1].sentence, grouped[-1].note) == (event.sentence, event.note):
             grouped[-1].repeats += event.at != (grouped[-1].last_at or grouped[-1].at)
@@ -118,11 +122,11 @@ def _grouped(events: list[Event]) -> list[Event]:
 
 def _attempt_events(
     notice: Notice, attempt: Attempt, observations: list[models.Observation], raw: dict[UUID, str]
-) -> Iterator[Event]:
+) -> Iterator[Entry]:
     if attempt.sent_at is None:
         return
     channel = "an email" if attempt.channel == "email" else "an SMS"
-    yield Event(
+    yield Entry(
         attempt.sent_at,
         f"Attempt {attempt.number} was handed to the provider “{attempt.provider}” as {channel}.",
         "info",
@@ -131,13 +135,13 @@ def _attempt_events(
     for observation in (o for o in observations if o.attempt_id == attempt.id):
         bit = states.BIT.get(observation.state, 0)
         sentence = ". ".join(
-            map(capfirst, evidence_sentences.describe(notice, attempt, observation, reached).split(". "))
+            map(capfirst, sentences.describe_observation(notice, attempt, observation, reached).split(". "))
         )
         if bit and bit < reached:
             sentence += " This changed nothing, since stronger evidence had already come."
         rose = reached < bit <= states.BIT[attempt.state]
         codes = ", ".join(filter(None, (observation.status, observation.code)))
-        yield Event(
+        yield Entry(
             observation.at,
             sentence,
             STATES[observation.state].tone if rose else "neutral",
@@ -148,9 +152,51 @@ def _attempt_events(
         reached = bit if rose else reached
 
 
-def _decision_event(notice: Notice, decision: models.Decision, notes: dict[UUID, str]) -> Event | None:
-    sentence = decision_sentences.describe(notice, decision)
-    tone = {Act.OPENED_CASE.value: "review", Act.SUPPRESSED.value: "warn"}.get(decision.act, "neutral")
+def _decision_event(notice: Notice, decision: models.Decision, notes: dict[UUID, str]) -> Entry | None:
+    sentence = sentences.describe_decision(notice, decision)
+    tone = {DecisionKind.OPENED_CASE.value: "review", DecisionKind.SUPPRESSED.value: "warn"}.get(
+        decision.act, "neutral"
+    )
     note = notes.get(decision.note_id, "") if decision.note_id else ""
     linked = decision.detail.get("linked_notice") or decision.detail.get("by_notice", "")
-    return Event(decision.at, sentence, tone, note=note, linked_notice=linked) if sentence else None
+    return Entry(decision.at, sentence, tone, note=note, linked_notice=linked) if sentence else None
+
+
+def _since(notice: Notice) -> datetime:
+    return max(notice.created_at, notice.send_at)
+
+
+def pause_waits(
+    notices: Sequence[Notice], decisions: Mapping[UUID, list[models.Decision]]
+) -> dict[UUID, list[Wait]]:
+    """The pauses that held each notice's attempts."""
+    recent = SendingPause.objects.filter(Q(ended_at=None) | Q(ended_at__gt=min(map(_since, notices))))
+    theirs = Q(template=None) | Q(template__in={notice.template_id for notice in notices})
+    stoppages, now = list(recent.filter(theirs).select_related("template")), snapshot.read()
+    return {notice.id: list(_waits_of(notice, decisions[notice.id], stoppages, now)) for notice in notices}
+
+
+def _waits_of(
+    notice: Notice,
+    decisions: list[models.Decision],
+    stoppages: list[SendingPause],
+    now: snapshot.RoutingSnapshot,
+) -> Iterator[Wait]:
+    since = _since(notice)
+    stoppages = [each for each in stoppages if each.template_id in (None, notice.template_id)]
+    cancelled_at = {d.attempt_id: d.at for d in decisions if d.act == DecisionKind.CANCELLED}
+    told = set()
+    for attempt in notice.attempts if stoppages else ():
+        began = max(attempt.created_at, since)
+        ended = attempt.sent_at or cancelled_at.get(attempt.id) or now.now
+        choice = now.choose(notice.template_id, attempt.channel, attempt.steer)
+        provider = attempt.provider or (choice and choice.provider)
+        for stoppage in stoppages:
+            start, end = max(stoppage.since, began), stoppage.ended_at
+            if stoppage.provider not in ("", provider) or start >= min(ended, end or ended):
+                continue
+            if stoppage.id not in told:
+                told.add(stoppage.id)
+                yield start, f"Attempt {attempt.number} had to wait. {describe_pause(stoppage)}", stoppage.id
+            if end and end <= ended:
+                yield end, describe_resumption(stoppage), stoppage.end_event_id

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from notifications.core.enums import Answer, Proof
 from notifications.core.labels import Word
-from notifications.ledger.rules.enums import Cause, Resolution, Situation, Stop, Told, Why
+from notifications.ledger.rules.enums import Cause, Resolution, Situation, StopReason, Told, Why
 
 
 @dataclass(frozen=True)
@@ -141,19 +141,19 @@ SITUATIONS: dict[str, str] = {
 }
 
 STOPS: dict[str, str] = {
-    Stop.SUPPRESSED: "the recipient is suppressed on this channel",
-    Stop.NOT_ALLOWED: "the recipient is not on this test instance's allow-list",
-    Stop.EXPIRED: "the notice had expired",
-    Stop.WITHDRAWN: "its wording was withdrawn",
-    Stop.SUPERSEDED: "it was no longer needed",
-    Stop.LOST: "it may have gone out before a restore",
-    Stop.BY_REQUEST: "it was cancelled on request",
-    Stop.COPY_CANCELLED: "this copy was cancelled",
-    Stop.CLOSED: "a person had closed the notice",
-    Stop.GIVEN_UP: "the policy had given up",
+    StopReason.SUPPRESSED: "the recipient is suppressed on this channel",
+    StopReason.NOT_ALLOWED: "the recipient is not on this test instance's allow-list",
+    StopReason.EXPIRED: "the notice had expired",
+    StopReason.WITHDRAWN: "its wording was withdrawn",
+    StopReason.SUPERSEDED: "it was no longer needed",
+    StopReason.LOST: "it may have gone out before a restore",
+    StopReason.BY_REQUEST: "it was cancelled on request",
+    StopReason.COPY_CANCELLED: "this copy was cancelled",
+    StopReason.CLOSED: "a person had closed the notice",
+    StopReason.GIVEN_UP: "the policy had given up",
 }
 
-HOLDS: dict[str, str] = {
+WAITS: dict[str, str] = {
     "scheduled": "the time that was asked for had not come",
     "quiet_hours": "of quiet hours",
     "altered": "its wording was not as approved",

@@ -12,12 +12,11 @@ from notifications.core.enums import Channel, Proof, State, Status
 from notifications.core.labels import CHANNELS, STATES, STATUSES
 from notifications.jobs import leases
 from notifications.ledger import provider_registry
-from notifications.ledger.routing import lanes, snapshot
-from notifications.ledger.routing.models import Stoppage
-from notifications.ledger.rules import ladder, rechecking, status
+from notifications.ledger.routing import pauses, queues, snapshot
+from notifications.ledger.routing.models import SendingPause
+from notifications.ledger.rules import ladder, recheck, status
 from notifications.ledger.rules.records import Notice
-from notifications.ledger.sending import throttles
-from notifications.ledger.timeline import traffic_sentences
+from notifications.ledger.timeline import sentences
 
 _STALLED = (
     "No worker has reported for a minute, so notices are not being sent or checked."
@@ -26,7 +25,7 @@ _STALLED = (
 
 
 @dataclass(frozen=True)
-class Next:
+class NextStep:
     sentence: str
     at: datetime | None = None
 
@@ -43,18 +42,18 @@ def _no_provider(channel: str) -> str:
     )
 
 
-def _stoppage_warning(stoppage: Stoppage) -> str:
-    if stoppage.cause == Stoppage.Cause.ACCOUNT_REFUSED:
+def _stoppage_warning(stoppage: SendingPause) -> str:
+    if stoppage.cause == SendingPause.Cause.ACCOUNT_REFUSED:
         advice = "Check its credentials, credit and quota."
         return f"“{stoppage.provider}” refuses our account, so it is paused. {advice}"
-    return f"{traffic_sentences.paused(stoppage)} It sends nothing until it resumes."
+    return f"{sentences.describe_pause(stoppage)} It sends nothing until it resumes."
 
 
 def warnings() -> list[Banner]:
     unserved = _channels_without_provider()
-    waiting = {lane.channel for lane in lanes.waiting()} if unserved else set()
+    waiting = {queue.channel for queue in queues.waiting()} if unserved else set()
     lines = [Banner(_no_provider(channel)) for channel in unserved if channel in waiting]
-    stoppages = throttles.stoppages()
+    stoppages = pauses.current()
     # One line for each provider and one for all templates, however much is paused.
     paused = {each.provider: _stoppage_warning(each) for each in stoppages if each.provider}
     way = (reverse("sending"), "See the pause")
@@ -67,7 +66,7 @@ def warnings() -> list[Banner]:
     return lines
 
 
-def where_it_stands(notice: Notice) -> str:
+def status_meaning(notice: Notice) -> str:
     """What its status means. "In progress" covers too much, so there the attempt speaks."""
     attempt = status.current_attempt(notice)
     if notice.status == Status.PENDING and not attempt.held:
@@ -75,38 +74,38 @@ def where_it_stands(notice: Notice) -> str:
     return STATUSES[notice.status].meaning
 
 
-def what_next(notice: Notice) -> Next | None:
+def describe(notice: Notice) -> NextStep | None:
     attempt = status.current_attempt(notice)
     if attempt.held:
-        return Next("It is held, because it may have gone out in the time that a restore lost.")
+        return NextStep("It is held, because it may have gone out in the time that a restore lost.")
     if attempt.state == State.QUEUED:
         if attempt.channel in _channels_without_provider():
-            return Next("It is waiting because no provider is set up for its channel.")
+            return NextStep("It is waiting because no provider is set up for its channel.")
         if fault := catalogue.altered_among([notice.revision_id]).get(notice.revision_id):
-            return Next(f"It is waiting until an approver has dealt with its wording. {fault}")
+            return NextStep(f"It is waiting until an approver has dealt with its wording. {fault}")
         now = snapshot.read()
         if notice.template_id in now.paused_templates:
-            return Next("It is waiting because its template is paused.")
-        if notice.priority in now.held_priorities:
-            return Next("It is waiting because its mailing is paused.")
+            return NextStep("It is waiting because its template is paused.")
+        if notice.priority in now.paused_priorities:
+            return NextStep("It is waiting because its mailing is paused.")
         if not (choice := now.choose(notice.template_id, attempt.channel, attempt.steer)):
-            return Next("It is waiting because the only provider that may carry it is no longer set up.")
-        if now.carriers[choice.provider].paused:
-            return Next(f"It is waiting because “{choice.provider}” is paused. That uses up no retries.")
-        if rechecking.is_waiting(attempt):
-            return Next(
+            return NextStep("It is waiting because the only provider that may carry it is no longer set up.")
+        if now.provider_states[choice.provider].paused:
+            return NextStep(f"It is waiting because “{choice.provider}” is paused. That uses up no retries.")
+        if recheck.is_waiting(attempt):
+            return NextStep(
                 "It waits for a check of what was sent before, and leaves at the latest at", attempt.due_at
             )
-        return Next(f"Attempt {attempt.number} is due to be sent at", attempt.due_at)
+        return NextStep(f"Attempt {attempt.number} is due to be sent at", attempt.due_at)
     due = [(each.due_at, each.number, each) for each in notice.attempts if each.due_at]
     if not due:
         return None
     due_at, _, checked = min(due)
     provider = provider_registry.providers().get(checked.provider or "")
     if provider is None or provider.abilities.lookup or provider.abilities.search:
-        return Next("The next check is due at", due_at)
+        return NextStep("The next check is due at", due_at)
     is_unknown = checked.state == State.SUBMISSION_UNKNOWN
     waits = (ladder.steps_of_an_unknown if is_unknown else ladder.steps)(checked, notice.policy)
     awaited = "A late reply" if checked.proof == Proof.NONE else "A report or a bounce"
     until = due_at + sum(waits[checked.step + 1 :], timedelta())
-    return Next(f"Its provider cannot be asked about it. {awaited} is waited for until", until)
+    return NextStep(f"Its provider cannot be asked about it. {awaited} is waited for until", until)

@@ -22,8 +22,8 @@ from notifications.core.spreadsheets.writing import csv_pieces
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions
-from notifications.ledger.actions.deciding import TAKEN
-from notifications.ledger.locked_notices import Book
+from notifications.ledger.actions.base import TAKEN
+from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import transitions
 from notifications.ledger.rules.enums import Cause
 from notifications.mailings import services
@@ -184,17 +184,19 @@ def _today(now: datetime) -> date:
     return now.astimezone(ZoneInfo(Instance.current().time_zone)).date()
 
 
-def _settle(action: actions.Action, notice_id: UUID, reason: str, by: Actor, options: dict[str, Any]) -> None:
+def _settle(
+    action: actions.CaseAction, notice_id: UUID, reason: str, by: Actor, options: dict[str, Any]
+) -> None:
     """A notice that failed without a case gets one, so that the decision is on its record like any other."""
-    book = Book([notice_id], whole_duties=True)
-    if (notice := book.notices.get(notice_id)) is None:
+    locked = LockedNotices([notice_id], whole_duties=True)
+    if (notice := locked.notices.get(notice_id)) is None:
         raise Refused("Retention has removed its notice.")
     if any(attempt.live for attempt in notice.attempts):
         raise Refused("It is still waiting to be sent.")
     if any(case.owner_id and str(case.owner_id) != by.id for case in notice.open_cases):
         raise Refused(TAKEN)
     if not notice.open_cases:
-        transitions.open_case(notice, None, Cause.NOT_REACHED, book.now)
-        book.settle()
-        book.write()
+        transitions.open_case(notice, None, Cause.NOT_REACHED, locked.now)
+        locked.apply_policy()
+        locked.write()
     action([case.id for case in notice.open_cases], note=reason, by=by, **options)

@@ -12,7 +12,7 @@ from notifications.core.enums import Channel, State
 from notifications.core.labels import REASONS
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.rules import duties, states
-from notifications.ledger.rules.enums import Act, Stop, Told
+from notifications.ledger.rules.enums import DecisionKind, StopReason, Told
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.timeline import labels
 
@@ -62,7 +62,7 @@ def stories_of(first_ids: list[UUID], as_of: datetime) -> dict[UUID, Story]:
         if first.duty:
             first.duty.notices = [each for each in first.duty.notices if each.created_at <= as_of]
         ids = [each.id for each in duties.members(first)]
-        stories |= dict.fromkeys(ids, Story(duties.principal(first).id, ids, first.locale))
+        stories |= dict.fromkeys(ids, Story(duties.main_notice(first).id, ids, first.locale))
     _add_decisions(stories, as_of)
     evidence = defaultdict(list)
     for attempt_id, *observation in sql.fetch(_EVIDENCE, [list(stories), as_of]):
@@ -99,15 +99,15 @@ def _outcome(first: Notice) -> Outcome:
 def _add_decisions(stories: dict[UUID, Story], as_of: datetime) -> None:
     for notice_id, at, act, cause, detail, who in sql.fetch(_DECISIONS, [list(stories), as_of]):
         story = stories[notice_id]
-        if act == Act.RESOLVED_CASE:
+        if act == DecisionKind.RESOLVED_CASE:
             sentence = labels.RESOLUTIONS[cause].format(who=who, **detail)
-        elif act == Act.OPENED_CASE:
+        elif act == DecisionKind.OPENED_CASE:
             sentence = "A review case was opened."
-        elif act == Act.CANCELLED and cause == Stop.LOST:
+        elif act == DecisionKind.CANCELLED and cause == StopReason.LOST:
             sentence = "A restore has lost whether it was sent."
-        elif act == Act.CANCELLED:
+        elif act == DecisionKind.CANCELLED:
             sentence = f"It was not sent, because {labels.STOPS[cause]}."
-        elif act == Act.SENT_COPY:
+        elif act == DecisionKind.SENT_COPY:
             sentence = f"{who} sent a copy."
         elif not who:
             continue

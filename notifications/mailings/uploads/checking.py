@@ -15,8 +15,8 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption.records import EncryptedBatch
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
-from notifications.ledger.eligibility import screen_recipients
-from notifications.ledger.intake import preparing, requests
+from notifications.ledger.eligibility import mark_blocked_recipients
+from notifications.ledger.intake import preparation, requests
 from notifications.ledger.locked_notices import attach_policy
 from notifications.ledger.timeline.labels import STOPS
 from notifications.mailings.models import Row, Upload
@@ -119,7 +119,7 @@ class Checker:
         self._upload.save(update_fields=["counts"])
         return rows
 
-    def _prepare(self, row: Checked, line: spreadsheets.Row, now: datetime) -> preparing.Prepared:
+    def _prepare(self, row: Checked, line: spreadsheets.Row, now: datetime) -> preparation.PreparedNotice:
         matched = self._reader.matched(line.cells)
         recipient, faults = self._reader.recipient(matched)
         # What could not be read is kept as it was typed, for whoever corrects it.
@@ -138,7 +138,7 @@ class Checker:
             raise Refused("The row has no address.", field="email" if "email" in self._names else "phone")
         row.data = self._reader.data(matched, recipient.get("time_zone", ""))
         raw = cells.request_for(self._upload.mailing_id, self._revision.label, recipient, row.data)
-        return preparing.prepare(
+        return preparation.prepare(
             requests.parse(raw),
             requests.identify(raw),
             self._revision,
@@ -162,12 +162,12 @@ class Checker:
             elif row.key in sent:
                 row.standing, row.email_key, row.sms_key = Row.Standing.REPEAT.value, None, None
 
-    def _screen(self, pairs: list[tuple[Checked, preparing.Prepared]], now: datetime) -> None:
+    def _screen(self, pairs: list[tuple[Checked, preparation.PreparedNotice]], now: datetime) -> None:
         """A suppressed row is queued like any other, so that the ledger records why it was not sent."""
         notices = {each.notice.id: each.notice for _, each in pairs}
         for notice in notices.values():
             attach_policy(notice)
-        screen_recipients(notices, {each.notice.id: each.metadata for _, each in pairs}, self._instance)
+        mark_blocked_recipients(notices, {each.notice.id: each.metadata for _, each in pairs}, self._instance)
         for row, each in pairs:
             notice = each.notice
             row.locale, row.due_at = notice.locale, now

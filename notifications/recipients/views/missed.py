@@ -13,10 +13,10 @@ from notifications.core.enums import Status
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
 from notifications.ledger import actions
+from notifications.ledger.forms import DecisionForm
 from notifications.ledger.rules import duties
 from notifications.recipients import selectors
 from notifications.recipients.entries import Entry, entries_for
-from reconcile.review.forms import DecisionForm
 
 MOST_AT_ONCE = 100
 

@@ -15,13 +15,13 @@ from notifications.core.labels import CHANNELS
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, has, requires
 from notifications.ledger import actions
+from notifications.ledger.forms import DecisionForm
 from notifications.ledger.rules import duties
 from notifications.recipients import catching_up, selectors
 from notifications.recipients.entries import Entry, entries_for
 from notifications.recipients.views.missed import MOST_AT_ONCE
 from notifications.suppression.models import Suppression
 from notifications.suppression.selectors import matching, with_addresses
-from reconcile.review.forms import DecisionForm
 
 
 class CopyForm(DecisionForm):

@@ -6,7 +6,7 @@ from notifications.content import services
 from notifications.content.document import Document
 from notifications.content.models import Meaning
 from notifications.core.audit.services import COMMAND_LINE
-from notifications.ledger.routing.routes import route
+from notifications.ledger.routing.services import set_route
 from tests.faults.chaos.workload import MAIL_TABLES, TEXT_TABLES
 
 _BODY = "Your account has changed. Quote {{ mark }} if you write to us."
@@ -36,4 +36,4 @@ def install():
         routes = (
             {"sms": table} if table in TEXT_TABLES else {"email": table, "sms": TEXT_TABLES[position % 2]}
         )
-        route(template, routes, only=True, reason="One template for each provider.", by=COMMAND_LINE)
+        set_route(template, routes, only=True, reason="One template for each provider.", by=COMMAND_LINE)

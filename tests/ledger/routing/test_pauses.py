@@ -6,20 +6,20 @@ from notifications.core.audit.models import AuditEvent
 from notifications.core.enums import Answer, Reason, State
 from notifications.ledger import provider_registry
 from notifications.ledger.models import Attempt, Notice
-from notifications.ledger.routing import lanes, pauses, snapshot
-from notifications.ledger.sending import dispatch, throttles
+from notifications.ledger.routing import pauses, queues, snapshot
+from notifications.ledger.sending import dispatch
 from notifications.providers.base import Report
 from notifications.sandbox.server import providers_toml
 from notifications.suppression.models import Suppression
 from tests.instance import free_port
-from tests.ledger.scenes import act, post_many, story
+from tests.ledger.support import act, post_many, story
 from tests.world import EMAIL, PHONE
 
 UNKNOWN = Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN)
 
 
 def paused():
-    return [(each.subject, each.cause) for each in throttles.stoppages()]
+    return [(each.subject, each.cause) for each in pauses.current()]
 
 
 @pytest.mark.parametrize("subject", ["provider/mail", "template/security-alert"])
@@ -153,5 +153,5 @@ def test_a_paused_templates_backlog_is_never_read(world, statistics):
     with transaction.atomic():
         [(before,)] = sql.fetch(entries_read)
         now = snapshot.read()
-        assert len(lanes.lock_due(mail, lanes.load_for(mail, now, lanes.waiting()), 50, now.now)) == 1
+        assert len(queues.lock_due(mail, queues.workload_for(mail, now, queues.waiting()), 50, now.now)) == 1
         assert 0 < sql.fetch(entries_read)[0][0] - before < 100

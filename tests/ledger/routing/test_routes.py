@@ -1,9 +1,9 @@
 import pytest
 
-from notifications.ledger.sending import throttles
+from notifications.ledger.routing import pauses
 from notifications.sandbox.server import providers_toml
 from tests.instance import free_port
-from tests.ledger.scenes import act, carriers, story, with_spare
+from tests.ledger.support import act, carriers, story, with_spare
 
 
 def test_a_route_carries_waiting_and_new_notices_of_its_template_alone(world):
@@ -36,7 +36,7 @@ def test_the_next_provider_takes_over_until_a_probe_succeeds(world):
     world.wait(seconds=30)
     probe = world.post()
     world.send()
-    assert (carriers(world, probe), throttles.stoppages()) == (["mail"], [])
+    assert (carriers(world, probe), pauses.current()) == (["mail"], [])
 
 
 def test_a_retry_leaves_a_provider_that_is_out_of_reach_but_not_one_that_throttles(world):

@@ -12,7 +12,7 @@ from notifications.core.ids import new_id
 from notifications.evidence.models import Verification
 from notifications.jobs.models import Chain
 from notifications.ledger import models, provider_registry
-from notifications.ledger.recording.observe import observe
+from notifications.ledger.findings import record_findings
 from notifications.ledger.routing import pauses
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import dispatch
@@ -47,7 +47,7 @@ def post(world, count, fault="reader", **more):
 
 def report(state, source=Source.POLL):
     attempts = models.Attempt.objects.exclude(sent_at=None)
-    observe([Finding(a.notice_id, a.id, source, [Report(state=state)]) for a in attempts])
+    record_findings([Finding(a.notice_id, a.id, source, [Report(state=state)]) for a in attempts])
 
 
 def tally(**counts):

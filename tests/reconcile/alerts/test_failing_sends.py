@@ -6,7 +6,7 @@ import pytest
 
 from notifications.core.enums import Answer, Reason, Source, State
 from notifications.ledger import provider_registry
-from notifications.ledger.recording.observe import observe
+from notifications.ledger.findings import record_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import dispatch, throttles
 from notifications.providers import outcomes
@@ -21,7 +21,7 @@ def send(world, count, reply, later=None):
     claimed = dispatch.claim(provider_registry.providers()["mail"], count)
     for source, outcome in ((Source.SEND_REPLY, reply), (Source.WEBHOOK, later)):
         if outcome:
-            observe(
+            record_findings(
                 [Finding(each.notice_id, each.attempt_id, source, [outcome.report()]) for each in claimed]
             )
 

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifications.accounts.models import Instance
-from notifications.ledger.demo.history import write_history
+from notifications.ledger.demo import write_history
 from reconcile.dashboard.periods import PERIODS
 from tests.world import PHONE
 

@@ -7,12 +7,12 @@ from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import State
 from notifications.ledger import provider_registry
-from notifications.ledger.models import Case, Pace
+from notifications.ledger.models import Case, RateLimit
 from notifications.ledger.revisions import withdrawing
 from notifications.ledger.routing import pauses
 from notifications.ledger.sending import rate_limits
 from notifications.suppression.services import Grounds, suppress
-from tests.ledger.scenes import report_on
+from tests.ledger.support import report_on
 from tests.reconcile.inbox.support import sources, suppressed
 from tests.threads import in_parallel
 from tests.world import EMAIL, PHONE
@@ -131,4 +131,4 @@ def test_a_lookup_that_takes_two_requests_counts_as_two(world, line):
     line("sendgrid", lookup_rate=0.001).send()
     world.postpone_feeds()
     world.work(seconds=3)
-    assert Pace.objects.get(call="lookup").room == pytest.approx(-1, abs=0.1)
+    assert RateLimit.objects.get(call="lookup").room == pytest.approx(-1, abs=0.1)

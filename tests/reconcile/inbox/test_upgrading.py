@@ -7,7 +7,7 @@ from notifications.core import clock, sql
 from notifications.core.addresses import recipient_key
 from notifications.core.audit.services import COMMAND_LINE, SYSTEM
 from notifications.core.enums import Source
-from notifications.ledger.recording import suppressing
+from notifications.ledger import auto_suppression
 from notifications.providers.base import Event, Report, Wish
 from notifications.suppression import selectors, services
 from notifications.suppression.models import Suppression
@@ -57,7 +57,7 @@ def test_a_complaint_behind_an_import_is_recovered(world, public, line, monkeypa
     imported(EMAIL, channel="email", reason="complaint")
     world.sandbox.set_outcome(EMAIL, "complaint", 0)
     with monkeypatch.context() as patch:
-        patch.setattr(suppressing, "decide", lambda *_: None)
+        patch.setattr(auto_suppression, "suppress_where_due", lambda *_: None)
         main.deliver(main.webhooks())
     assert upgrade() == [(EMAIL, "import"), (EMAIL, "notice")]
 

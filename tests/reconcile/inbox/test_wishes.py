@@ -160,7 +160,7 @@ def test_the_link_in_the_body_unsubscribes_whoever_got_that_mail(world, public):
     mail = decrypt_records([notice], contents=True)[notice].contents["email"]
     [url] = re.findall(r"Unsubscribe: (\S+)", world.sandbox.received()[-1].text)
     assert f'<a href="{url}">Unsubscribe</a></p></body>' in mail["html"]
-    assert url not in str(unsubscribe_links.handed_on(mail, read_notices([notice])[notice], notice))
+    assert url not in str(unsubscribe_links.relink(mail, read_notices([notice])[notice], notice))
     assert "You are unsubscribed" in Client().post(urlsplit(url).path).text
     assert ("email", "opt_out", "optional") in suppressed()
 

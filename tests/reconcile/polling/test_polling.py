@@ -8,8 +8,8 @@ from notifications.core.addresses import recipient_key
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Reason, Source, State
 from notifications.ledger import locked_notices
+from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt, Decision, Observation
-from notifications.ledger.recording.observe import observe
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
@@ -40,7 +40,7 @@ def test_two_answers_to_one_step_use_up_one(world):
     notice = world.post(QUIET, template="terms")
     world.send()
     world.wait(minutes=10)
-    observe([replace(finding(notice, state=State.ACCEPTED), asked_at=clock.now())] * 2)
+    record_findings([replace(finding(notice, state=State.ACCEPTED), asked_at=clock.now())] * 2)
     assert step() == 1
 
 
@@ -123,7 +123,9 @@ def test_late_evidence_closes_the_case_that_it_answers(world):
 def test_an_out_of_order_observation_is_kept_and_changes_nothing(world):
     notice = world.post()
     world.work(seconds=2)
-    observe([Finding(notice, Attempt.objects.get().id, Source.WEBHOOK, [Report(state=State.ACCEPTED)])])
+    record_findings(
+        [Finding(notice, Attempt.objects.get().id, Source.WEBHOOK, [Report(state=State.ACCEPTED)])]
+    )
     assert (world.states(notice), Observation.objects.filter(source="webhook").count()) == (["delivered"], 1)
     assert "changed nothing" in world.browser("support").get(f"/notices/{notice}/").text
 
@@ -175,7 +177,7 @@ def test_two_workers_with_one_bounce_make_one_transition_and_one_suppression(wor
     world.send()
     logged = []
     monkeypatch.setattr(locked_notices.log, "info", lambda _, **line: logged.append(line))
-    assert in_parallel(*[partial(observe, [finding(notice, **DEAD)])] * 4) == [[]] * 4
+    assert in_parallel(*[partial(record_findings, [finding(notice, **DEAD)])] * 4) == [[]] * 4
     assert logged == [
         {
             "attempt": Attempt.objects.get().id,
@@ -202,9 +204,9 @@ def test_two_workers_claim_a_due_check_once(world):
 def test_a_weak_code_suppresses_only_after_two_notices(world):
     first, second = world.post(None, PHONE), world.post(None, PHONE)
     world.send()
-    observe([finding(first, weak=True, **DEAD)] * 2)
+    record_findings([finding(first, weak=True, **DEAD)] * 2)
     assert not Suppression.objects.exists()
-    observe([finding(second, weak=True, **DEAD)])
+    record_findings([finding(second, weak=True, **DEAD)])
     assert Suppression.objects.count() == 1
 
 
@@ -215,13 +217,13 @@ def test_a_weak_code_counts_afresh_after(world, between):
         world.send()
         return notice
 
-    observe([finding(sent(), weak=True, **DEAD)])
+    record_findings([finding(sent(), weak=True, **DEAD)])
     if between == "delivery":
-        observe([finding(sent(), state=State.DELIVERED)])
+        record_findings([finding(sent(), state=State.DELIVERED)])
     else:
-        observe([finding(sent(), **DEAD)])
+        record_findings([finding(sent(), **DEAD)])
         suppressions.lift([Suppression.objects.get().id], note="The phone is back", by=SYSTEM)
-    observe([finding(sent(), weak=True, **DEAD)])
+    record_findings([finding(sent(), weak=True, **DEAD)])
     assert not Suppression.objects.filter(lifted_at=None).exists()
 
 
@@ -229,7 +231,7 @@ def test_a_weak_code_counts_afresh_after(world, between):
 def test_a_missing_mailbox_suppresses_only_in_a_final_failure(world, state):
     notice = world.post()
     world.send()
-    assert observe([finding(notice, state=state, reason=Reason.INVALID_RECIPIENT)]) == []
+    assert record_findings([finding(notice, state=state, reason=Reason.INVALID_RECIPIENT)]) == []
     assert not Suppression.objects.exists()
 
 
@@ -237,13 +239,13 @@ def test_old_evidence_never_undoes_a_lift_but_a_new_complaint_does(world):
     first, second = world.post(), world.post()
     world.send()
     complaint = {"reason": Reason.COMPLAINT, "provider_time": clock.now()}
-    observe([finding(first, **DEAD), finding(first, **complaint)])
+    record_findings([finding(first, **DEAD), finding(first, **complaint)])
     suppressions.lift(
         list(Suppression.objects.values_list("id", flat=True)), note="Mailbox restored", by=SYSTEM
     )
-    observe([finding(second, **DEAD), finding(first, **complaint)])
+    record_findings([finding(second, **DEAD), finding(first, **complaint)])
     assert world.status(world.post(EMAIL)) == "pending"
-    observe([finding(second, reason=Reason.COMPLAINT, provider_time=clock.now())])
+    record_findings([finding(second, reason=Reason.COMPLAINT, provider_time=clock.now())])
     assert world.status(world.post(EMAIL)) == "suppressed"
 
 

@@ -6,7 +6,7 @@ import pytest
 from notifications.core.errors import Refused
 from notifications.ledger import models
 from notifications.providers.base import Enquiry, MessageRecord, Report
-from reconcile.review import attaching
+from reconcile.review import provider_records
 from tests.providers.support import TABLES
 from tests.reconcile.inbox.support import Line
 from tests.reconcile.review.desk import act, stuck
@@ -79,9 +79,9 @@ def test_an_id_that_another_attempt_has_is_refused(world):
 def test_without_our_reference_only_the_very_message_counts(shown, refusal):
     enquiry = Enquiry("a" * 32, SENT, SENT + timedelta(seconds=40), "p-1", EMAIL, "Your code\nis 1234")
     record = MessageRecord(EMAIL.upper(), "Code", "Your code\r\nis 1234\r\n", created=SENT)
-    assert attaching._tied_to(enquiry, "Code", [Report(record=record)])[0].inferred
+    assert provider_records._tied_to(enquiry, "Code", [Report(record=record)])[0].inferred
     with pytest.raises(Refused, match=refusal):
-        attaching._tied_to(enquiry, "Code", [Report(record=replace(record, **shown))])
+        provider_records._tied_to(enquiry, "Code", [Report(record=replace(record, **shown))])
 
 
 def test_another_text_to_the_same_number_is_refused(world):

@@ -8,9 +8,9 @@ from notifications.evidence import removal
 from notifications.evidence.seals.sealing import seal_waiting
 from notifications.jobs.long import running
 from notifications.jobs.models import LongJob
-from notifications.ledger import actions, filters
+from notifications.ledger import actions, summary
 from notifications.ledger.api import routes
-from reconcile.review import bulk, selection
+from reconcile.review import bulk, selectors
 from tests.long_jobs import run_long_jobs, run_next_task
 from tests.reconcile.review.desk import SEND, act, as_of, colleague, stuck
 from tests.world import PHONE
@@ -34,7 +34,7 @@ def test_the_queue_is_grouped_and_pages_by_deadline(world, operator, monkeypatch
     assert [(g["provider"], g["size"]) for g in groups] == [("text", 2), ("mail", 3)]
     order = [case.id for case in sorted(texts + emails, key=lambda case: (case.deadline, case.id))]
     assert set(order[:2]) == {case.id for case in texts}
-    monkeypatch.setattr(selection, "PAGE_SIZE", 2)
+    monkeypatch.setattr(selectors, "PAGE_SIZE", 2)
     assert listed(operator) + listed(operator, after=order[1]) + listed(operator, after=order[3]) == order
     assert listed(operator, before=order[4]) == order[2:4]
     world.wait(hours=2)
@@ -90,7 +90,7 @@ def test_a_bulk_action_needs_a_preview_a_sound_filter_and_the_role_throughout(wo
     run_next_task()
     Person.objects.filter(pk=world.person("operator").pk).update(roles=["support"])
     run_long_jobs()
-    assert (LongJob.objects.get().status, selection.open_cases().count()) == ("failed", 1)
+    assert (LongJob.objects.get().status, selectors.open_cases().count()) == ("failed", 1)
 
 
 def test_a_list_with_one_resolved_case_is_refused_whole(world):
@@ -99,13 +99,13 @@ def test_a_list_with_one_resolved_case_is_refused_whole(world):
     actions.close(ids[:1], note="Done", by=by)
     with pytest.raises(Refused, match="already been resolved"):
         actions.close(ids, note="Done", by=by)
-    assert selection.open_cases().count() == 1
+    assert selectors.open_cases().count() == 1
 
 
 @pytest.mark.parametrize("path", ["/review/", "/notices/", "/api/v1/notices"])
 def test_a_list_leaves_out_a_notice_that_is_purged_while_it_is_read(world, operator, monkeypatch, path):
     gone, kept = stuck(world, count=2)
-    read_notices = filters.read_notices
+    read_notices = summary.read_notices
     seal_waiting()
 
     def purge_and_read(ids):
@@ -113,7 +113,7 @@ def test_a_list_leaves_out_a_notice_that_is_purged_while_it_is_read(world, opera
             assert removal.remove_records([gone.notice_id])
         return read_notices(ids)
 
-    for module in (filters, routes):
+    for module in (summary, routes):
         monkeypatch.setattr(module, "read_notices", purge_and_read)
     reply = (world.api if "api" in path else operator).get(path)
     shown = [str(case.id) in reply.text or str(case.notice_id) in reply.text for case in (gone, kept)]

@@ -26,7 +26,7 @@ def play(number, rules, channel, delivered_after, reply_lost):
     accepted = Report(state=State.ACCEPTED, external_id="id")
     reply = Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN) if reply_lost else accepted
     evidence.apply(notice, attempt, Source.SEND_REPLY, [reply], now)
-    policy.settle(notice, now)
+    policy.apply(notice, now)
     while now := min(filter(None, (attempt.due_at, attempt.alarm_at)), default=None):
         source = Source.POLL if attempt.external_id else Source.SEARCH
         arrived = attempt.external_id and now >= attempt.sent_at + delivered_after
@@ -35,7 +35,7 @@ def play(number, rules, channel, delivered_after, reply_lost):
             evidence.count_lookup(
                 notice, attempt, evidence.Finding(key, attempt.id, source, reports, now), now
             )
-        policy.settle(notice, now)
+        policy.apply(notice, now)
     return notice
 
 

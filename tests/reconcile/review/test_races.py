@@ -7,7 +7,7 @@ from django.urls import reverse
 from notifications.core import clock
 from notifications.core.enums import Source, State
 from notifications.ledger import actions, models
-from notifications.ledger.recording.observe import observe
+from notifications.ledger.findings import record_findings
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from tests.reconcile.review.desk import SEND, act, as_of, at_once, colleague, stuck
@@ -15,7 +15,9 @@ from tests.world import PHONE
 
 
 def report(case, state):
-    assert not observe([Finding(case.notice_id, case.attempt_id, Source.WEBHOOK, [Report(state=state)])])
+    assert not record_findings(
+        [Finding(case.notice_id, case.attempt_id, Source.WEBHOOK, [Report(state=state)])]
+    )
 
 
 def test_of_many_decisions_at_once_only_one_sends(world):

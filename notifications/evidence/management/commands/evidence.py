@@ -12,7 +12,7 @@ from notifications.core.files import save
 from notifications.core.forms import check_filters
 from notifications.evidence.packs import choosing
 from notifications.evidence.packs.checking import check_pack
-from notifications.ledger.filters import Filters
+from notifications.ledger.filters import NoticeFilter
 from notifications.mailings.reports import report
 from notifications.mailings.selectors import mailing_named
 
@@ -63,7 +63,7 @@ class Command(commands.Command):
             )
 
     def _export(self, *, pack: Path, notice: str | None, recipient: str | None, **options: Any) -> None:
-        filters = Filters({name: options[name] for name in ("template", "status", "since", "until")})
+        filters = NoticeFilter({name: options[name] for name in ("template", "status", "since", "until")})
         check_filters(filters)
         save(
             pack,

@@ -1,0 +1,141 @@
+"""How a person's decision on cases is carried out: lock the notices, look again, act, sign."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from notifications.core import sql
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import Actor
+from notifications.core.errors import Refused
+from notifications.ledger import models
+from notifications.ledger.actions.preconditions import ActionContext, load_context
+from notifications.ledger.locked_notices import LockedNotices, read_notices
+from notifications.ledger.rules import duties
+from notifications.ledger.rules.records import Decision, Notice
+
+RESOLVED = "This case has already been resolved, so nothing was done."
+NEWS = "New evidence came while you were deciding, so nothing was done. Look at the case again."
+TAKEN = "A colleague has taken this case."
+ONCE = "Another of these cases is about the same message, which is sent only once."
+
+# A provider that repeats itself is no news.
+_WITH_NEWS = """
+    SELECT notice_id FROM ledger_observation WHERE notice_id = ANY(%(ids)s::uuid[]) AND state <> ''
+    GROUP BY notice_id, attempt_id, state HAVING min(at) > %(as_of)s
+    UNION SELECT notice_id FROM ledger_attempt WHERE notice_id = ANY(%(ids)s::uuid[]) AND created_at > %(as_of)s
+"""
+
+
+def audit_decisions(decisions: dict[UUID, list[Decision]], action: str, note: str, by: Actor) -> None:
+    """Put the actor's name to each notice's decisions, and their reason to the first."""
+    entries = [
+        audit.Entry(action, "notice", notice_id, signed[0].detail, note, notice_id)
+        for notice_id, signed in decisions.items()
+    ]
+    for signed, event_id in zip(decisions.values(), audit.record(by, entries), strict=True):
+        signed[0].note_id = event_id if note else None
+        for decision in signed:
+            decision.actor_name = by.name
+
+
+def _notices_of(case_ids: Collection[UUID]) -> dict[UUID, UUID]:
+    return dict(models.Case.objects.filter(id__in=case_ids).values_list("id", "notice_id"))
+
+
+@dataclass(frozen=True)
+class CaseAction:
+    """Something that a person can do about a case. It covers every open case of the same notice.
+
+    `as_of` is when they last saw the evidence. Further keywords go to `apply`.
+    """
+
+    audited_as: str
+    obstacle: Callable[[Notice, ActionContext], str]
+    apply: Callable[..., list[Decision]]
+    # False for what decides nothing, and so may be done whatever is new and whoever has the case.
+    decides: bool = True
+    sends: bool = False
+
+    def __call__(
+        self,
+        case_ids: Collection[UUID],
+        *,
+        note: str,
+        by: Actor,
+        as_of: datetime | None = None,
+        **options: Any,
+    ) -> None:
+        """Act on all of the cases, or refuse and act on none."""
+        with transaction.atomic():
+            cases = _notices_of(case_ids)
+            locked = LockedNotices(set(cases.values()), whole_duties=True)
+            if len(cases) < len(set(case_ids)):
+                raise Refused("There is no such case.")
+            for obstacle in self._obstacles(cases, locked.notices, by, as_of, spare_taken=False).values():
+                raise Refused(obstacle)
+            self._carry_out(locked, set(cases.values()), note, by, options)
+
+    def where_possible(
+        self, case_ids: Collection[UUID], *, note: str, by: Actor, as_of: datetime, **options: Any
+    ) -> dict[UUID, str]:
+        """Act on those that allow it and that no colleague has taken. Return why not, for the others."""
+        with transaction.atomic():
+            cases = _notices_of(case_ids)
+            locked = LockedNotices(set(cases.values()), whole_duties=True)
+            obstacles = self._obstacles(cases, locked.notices, by, as_of, spare_taken=True)
+            clear = {notice_id for case_id, notice_id in cases.items() if case_id not in obstacles}
+            self._carry_out(locked, clear, note, by, options)
+        return obstacles
+
+    def preview(self, case_ids: Collection[UUID], *, by: Actor) -> dict[UUID, str]:
+        """What `where_possible` would leave alone just now."""
+        cases = _notices_of(case_ids)
+        return self._obstacles(cases, read_notices(set(cases.values())), by, None, spare_taken=True)
+
+    def _obstacles(
+        self,
+        cases: dict[UUID, UUID],
+        notices: dict[UUID, Notice],
+        by: Actor,
+        as_of: datetime | None,
+        *,
+        spare_taken: bool,
+    ) -> dict[UUID, str]:
+        context = load_context(notices, by)
+        with_news = set()
+        if as_of and notices and self.decides:
+            ids = [member.id for notice in notices.values() for member in duties.members(notice)]
+            with_news = {row[0] for row in sql.fetch(_WITH_NEWS, {"ids": ids, "as_of": as_of})}
+        obstacles = {}
+        senders: dict[UUID, UUID] = {}
+        for case_id, notice_id in cases.items():
+            # Retention may have removed it since its case was read.
+            notice = notices.get(notice_id)
+            if notice is None or all(case.id != case_id for case in notice.open_cases):
+                obstacles[case_id] = RESOLVED
+            elif obstacle := self.obstacle(notice, context):
+                obstacles[case_id] = obstacle
+            elif any(member.id in with_news for member in duties.members(notice)):
+                obstacles[case_id] = NEWS
+            elif spare_taken and self.decides and context.taken_by_colleague(notice):
+                obstacles[case_id] = TAKEN
+            elif self.sends and notice.duty_id and senders.setdefault(notice.duty_id, notice_id) != notice_id:
+                obstacles[case_id] = ONCE
+        return obstacles
+
+    def _carry_out(
+        self, locked: LockedNotices, ids: set[UUID], note: str, by: Actor, options: dict[str, Any]
+    ) -> None:
+        for notice in locked.notices.values():
+            # What is queued is screened when it is due, and a note or a check must not cancel it sooner.
+            if notice.attempts[-1].live:
+                notice.blocked = {}
+        decisions = {key: self.apply(locked, locked.notices[key], by, **options) for key in sorted(ids)}
+        audit_decisions(decisions, self.audited_as, note, by)
+        locked.apply_policy()
+        locked.write()

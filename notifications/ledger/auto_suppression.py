@@ -1,0 +1,130 @@
+"""Decides whether evidence suppresses its recipient. It is apart from the state, and safe to repeat."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from notifications.core import sql
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption.records import decrypt_records
+from notifications.core.enums import Channel, Reason, State
+from notifications.ledger.locked_notices import LockedNotices
+from notifications.ledger.models import Decision
+from notifications.ledger.rules import transitions
+from notifications.ledger.rules.enums import DecisionKind
+from notifications.ledger.rules.records import Attempt, Notice, Observation
+from notifications.suppression import rules
+from notifications.suppression import services as suppressions
+from notifications.suppression.models import Kind
+from notifications.suppression.services import WISHES, Grounds, Outcome
+
+WEAK_CODE = "weak_code"
+SUPPRESSION = "suppression"
+
+
+def suppress_where_due(locked: LockedNotices, observations: Sequence[Observation]) -> None:
+    final = [o for o in observations if o.reason and _is_final(o)]
+    reasons = rules.in_force().reasons if final else ()
+    telling = [o for o in final if o.reason in reasons]
+    plaintexts = decrypt_records({observation.notice_id for observation in telling})
+    considered, grounds = [], []
+    shown: dict[UUID, tuple[Notice, str]] = {}
+    weak_here: dict[object, set[object]] = {}
+    for observation in telling:
+        notice = locked.notices[observation.notice_id]
+        attempt = notice.attempt(observation.attempt_id)
+        if observation.weak:
+            failed = weak_here.setdefault(notice.recipient_key(attempt.channel), set())
+            failed.add(notice.id)
+            if len(failed) < 2 and not _failed_on_another_notice(notice, attempt, observation.reason):
+                transitions.record_decision(
+                    notice, attempt.id, DecisionKind.DID_NOT_SUPPRESS, WEAK_CODE, locked.now
+                )
+                continue
+        provider_state = locked.routing.provider_states.get(attempt.provider or "")
+        # What the recipient asked for applies in observation mode too.
+        if provider_state and provider_state.observing and observation.reason not in WISHES:
+            shown[attempt.id] = notice, observation.reason
+            continue
+        considered.append((notice, attempt, observation))
+        grounds.append(
+            Grounds(
+                address=plaintexts[notice.id].metadata["to"][attempt.channel]
+                if notice.id in plaintexts
+                else "",
+                key=notice.recipient_key(attempt.channel),
+                channel=attempt.channel,
+                reason=observation.reason,
+                as_of=_as_of(attempt, observation),
+                scope=suppressions.usual_scope(attempt.channel, observation.reason),
+                kind=Kind.NOTICE,
+                origin=notice.id,
+                notice_id=notice.id,
+                observation_id=observation.id,
+            )
+        )
+    _only_show(shown, locked.now)
+    outcomes = suppressions.suppress(grounds, by=SYSTEM)
+    for (notice, attempt, observation), item, outcome in zip(considered, grounds, outcomes, strict=True):
+        if outcome == Outcome.ADDED:
+            transitions.record_decision(
+                notice, attempt.id, DecisionKind.SUPPRESSED, observation.reason, locked.now, scope=item.scope
+            )
+        elif outcome == Outcome.LIFTED_SINCE:
+            transitions.record_decision(
+                notice, attempt.id, DecisionKind.DID_NOT_SUPPRESS, outcome, locked.now
+            )
+
+
+def _only_show(shown: dict[UUID, tuple[Notice, str]], now: datetime) -> None:
+    """Record, once for each attempt, the suppression that observation mode holds back."""
+    if not shown:
+        return
+    earlier = Decision.objects.filter(notice_id__in=[notice.id for notice, _ in shown.values()])
+    known = set(earlier.filter(cause=SUPPRESSION).values_list("attempt_id", flat=True))
+    for attempt_id, (notice, reason) in shown.items():
+        if attempt_id not in known:
+            attempt = notice.attempt(attempt_id)
+            detail = {"provider": attempt.provider, "channel": attempt.channel, "because": reason}
+            transitions.record_decision(
+                notice, attempt_id, DecisionKind.ONLY_SHOWN, SUPPRESSION, now, **detail, observing=True
+            )
+
+
+def _is_final(observation: Observation) -> bool:
+    """A deferral may name an unknown mailbox too, and only a final failure shows one."""
+    if observation.reason in WISHES:
+        return True
+    gave_up = (observation.reason, observation.state) == (Reason.MAILBOX_FULL, State.TRANSIENT_FAILURE)
+    return gave_up or observation.state == State.PERMANENT_FAILURE
+
+
+def _as_of(attempt: Attempt, observation: Observation) -> datetime:
+    """A failure shows how things stood at the send; a complaint or an unsubscribe has its own time."""
+    if observation.state:
+        return attempt.sent_at or attempt.created_at
+    return observation.provider_time or observation.at
+
+
+def _failed_on_another_notice(notice: Notice, attempt: Attempt, reason: str) -> bool:
+    """Failures from before a lift, or before a later delivery, no longer count."""
+    column = "email_key" if attempt.channel == Channel.EMAIL else "sms_key"
+    rows = sql.fetch(
+        f"""
+        SELECT attempt.state FROM ledger_notice notice JOIN ledger_attempt attempt ON attempt.notice_id = notice.id
+        WHERE notice.{column} = %(key)s AND notice.id <> %(notice)s AND attempt.channel = %(channel)s
+            AND (attempt.state = 'delivered' OR attempt.state = 'permanent_failure' AND attempt.reason = %(reason)s)
+            AND NOT EXISTS (
+                SELECT FROM suppression_suppression
+                WHERE recipient_key = %(key)s AND lifted_at > attempt.sent_at AND NOT undone
+            )
+        ORDER BY attempt.sent_at DESC LIMIT 1
+        """,
+        {
+            "key": notice.recipient_key(attempt.channel),
+            "notice": notice.id,
+            "channel": attempt.channel,
+            "reason": reason,
+        },
+    )
+    return rows == [(State.PERMANENT_FAILURE,)]

@@ -1,1 +1,0 @@
-"""Made-up notices for a test instance."""

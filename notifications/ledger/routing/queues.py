@@ -1,0 +1,113 @@
+"""The queue, as queues of attempts that all go the same way.
+
+Finding a queue takes one step down an index, so a held queue costs the same however much waits in it.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from operator import attrgetter
+from typing import Any
+from uuid import UUID
+
+from notifications.content import catalogue
+from notifications.core import sql
+from notifications.ledger.routing.snapshot import RoutingSnapshot
+from notifications.ledger.rules.routing import ProviderChoice
+from notifications.providers.base import Provider
+
+_FIRST = """
+    SELECT channel, priority, revision_id, steer, due_at FROM ledger_attempt
+    WHERE provider IS NULL AND due_at IS NOT NULL {}
+    ORDER BY channel, priority, revision_id, steer, due_at LIMIT 1
+"""
+_PAST_LANE = "AND (channel, priority, revision_id, steer) > (queue.channel, queue.priority, queue.revision_id, queue.steer)"
+_LANES = f"""
+    WITH RECURSIVE queue AS (
+        ({_FIRST.format("")}) UNION ALL SELECT next.* FROM queue, LATERAL ({_FIRST.format(_PAST_LANE)}) next
+    ) SELECT * FROM queue
+"""
+_LOCK = """
+    SELECT due.id
+    FROM unnest(%(priorities)s::smallint[], %(revisions)s::bigint[], %(steers)s::text[])
+        AS queue (priority, revision_id, steer),
+    LATERAL (
+        SELECT notice.id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = attempt.notice_id
+        WHERE attempt.provider IS NULL AND attempt.channel = %(channel)s AND attempt.priority = queue.priority
+            AND attempt.revision_id = queue.revision_id AND attempt.steer = queue.steer
+            AND attempt.due_at <= %(now)s AND (%(stand_in)s OR NOT notice.made_up)
+        ORDER BY attempt.due_at LIMIT %(limit)s FOR NO KEY UPDATE OF notice SKIP LOCKED
+    ) due LIMIT %(limit)s
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class SendQueue:
+    channel: str
+    priority: int
+    revision_id: int
+    steer: str
+    first_due_at: datetime
+
+    @property
+    def template_id(self) -> int:
+        return catalogue.compiled(self.revision_id).template_id
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    """What one provider may take now, in the order in which it should."""
+
+    queues: dict[SendQueue, ProviderChoice]
+    is_probe: bool
+
+
+def waiting() -> list[SendQueue]:
+    return sql.fetch_as(SendQueue, _LANES)
+
+
+def workload_for(provider: Provider[Any], board: RoutingSnapshot, queues: list[SendQueue]) -> Workload:
+    is_probe = provider.name in board.probes_due
+    chosen = {}
+    if is_probe or not board.provider_states[provider.name].paused:
+        due = [
+            queue for queue in queues if queue.channel == provider.channel and queue.first_due_at <= board.now
+        ]
+        # Probes take turns whatever their priority, so that one bad notice cannot be every probe.
+        order = attrgetter("first_due_at") if is_probe else attrgetter("priority", "first_due_at")
+        # Their policy cannot be trusted, and they may have been withdrawn.
+        altered = catalogue.altered_among({queue.revision_id for queue in due})
+        for queue in sorted((queue for queue in due if queue.revision_id not in altered), key=order):
+            choice = board.choose(queue.template_id, queue.channel, queue.steer, probing=provider.name)
+            if (
+                choice
+                and choice.provider == provider.name
+                and not board.is_paused(queue.template_id, queue.priority)
+            ):
+                chosen[queue] = choice
+    return Workload(chosen, is_probe)
+
+
+def lock_due(provider: Provider[Any], load: Workload, limit: int, now: datetime) -> list[UUID]:
+    """Lock the notices of up to `limit` due attempts, passing over those that another worker holds."""
+    terms = {
+        "priorities": [queue.priority for queue in load.queues],
+        "revisions": [queue.revision_id for queue in load.queues],
+        "steers": [queue.steer for queue in load.queues],
+        "channel": provider.channel,
+        "now": now,
+        "stand_in": provider.settings.sandbox,
+        "limit": limit,
+    }
+    return [row[0] for row in sql.fetch(_LOCK, terms)]
+
+
+def waiting_since(now: RoutingSnapshot) -> dict[str | int, datetime]:
+    """When the oldest waiting attempt came due, by provider name and by template id."""
+    since: dict[str | int, list[datetime]] = defaultdict(list)
+    for queue in (queue for queue in waiting() if queue.first_due_at <= now.now):
+        since[queue.template_id].append(queue.first_due_at)
+        choice = now.choose(queue.template_id, queue.channel, queue.steer)
+        if choice and not now.is_paused(queue.template_id, queue.priority):
+            since[choice.provider].append(queue.first_due_at)
+    return {key: min(moments) for key, moments in since.items()}

@@ -1,1 +1,0 @@
-"""The pages that list notices and tell the story of one."""
