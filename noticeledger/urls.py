@@ -38,7 +38,6 @@ urlpatterns = [
     path("", include("templates_admin.urls")),
     path("", include("notifications.suppression.urls")),
     path("", include("notifications.mailings.urls")),
-    path("", include("notifications.mailings.reports.urls")),
     path("", include("notifications.core.audit.urls")),
     path("", include("notifications.evidence.urls")),
     path("", include("notifications.jobs.long.urls")),

@@ -14,7 +14,7 @@ from notifications.jobs.leases import Hold
 from notifications.jobs.steps import LockTimeout, Step, StepFailed, statement_timeout
 from notifications.ledger.sending import rate_limits, throttles
 from notifications.ledger.sending.exchange import Returned
-from notifications.mailings.sending import enqueue
+from notifications.mailings import enqueue
 from notifications.providers.base import Feed, Page, Provider, Report
 from notifications.webhooks.job import WebhookJob
 from reconcile.inbox import applying, feeds, storing

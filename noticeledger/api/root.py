@@ -22,7 +22,6 @@ from notifications.evidence.api import router as evidence_router
 from notifications.ledger.api.routes import router as notices_router
 from notifications.ledger.routing.api import router as routing_router
 from notifications.mailings.api import router as mailings_router
-from notifications.mailings.reports.api import router as mailing_reports_router
 from notifications.suppression.api import router as suppressions_router
 from notifications.webhooks.api import router as events_router
 from reconcile.dashboard.metrics import router as metrics_router
@@ -54,7 +53,6 @@ ROUTERS = (
     suppressions_router,
     events_router,
     mailings_router,
-    mailing_reports_router,
     templates_router,
     routing_router,
     accounts_router,

@@ -14,8 +14,7 @@ from notifications.evidence.verification import unattended
 from notifications.jobs import schedules
 from notifications.jobs.steps import Step, StepFailed, known_failures
 from notifications.jobs.tasks import scheduled_task
-from notifications.mailings import clearing
-from notifications.mailings import privacy as mailing_privacy
+from notifications.mailings import retention as mailing_privacy
 
 _ROUND_SECONDS = 20
 _MINUTES_BETWEEN = {"seal": 1, "purge": 5, "verify": 24 * 60}
@@ -54,7 +53,7 @@ def purge() -> None:
     with _PURGING.guard():
         retention.purge(_ROUND_SECONDS)
     with _CLEARING.guard():
-        clearing.clear_discarded()
+        mailing_privacy.clear_discarded()
     _again_if_failing("purge", _PURGING_FILES, _PURGING, _CLEARING)
 
 

@@ -5,7 +5,7 @@ from notifications.core.isolation import collecting_item_errors
 from notifications.evidence import retention
 from notifications.evidence.seals import copies
 from notifications.evidence.seals.sealing import seal_waiting
-from notifications.mailings import privacy as mailing_privacy
+from notifications.mailings import retention as mailing_privacy
 
 
 def seal() -> int:

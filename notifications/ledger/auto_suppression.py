@@ -16,7 +16,7 @@ from notifications.ledger.rules.records import Attempt, Notice, Observation
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind
-from notifications.suppression.services import WISHES, Grounds, Outcome
+from notifications.suppression.services import RECIPIENT_REQUESTS, Ground, Outcome
 
 WEAK_CODE = "weak_code"
 SUPPRESSION = "suppression"
@@ -43,12 +43,12 @@ def suppress_where_due(locked: LockedNotices, observations: Sequence[Observation
                 continue
         provider_state = locked.routing.provider_states.get(attempt.provider or "")
         # What the recipient asked for applies in observation mode too.
-        if provider_state and provider_state.observing and observation.reason not in WISHES:
+        if provider_state and provider_state.observing and observation.reason not in RECIPIENT_REQUESTS:
             shown[attempt.id] = notice, observation.reason
             continue
         considered.append((notice, attempt, observation))
         grounds.append(
-            Grounds(
+            Ground(
                 address=plaintexts[notice.id].metadata["to"][attempt.channel]
                 if notice.id in plaintexts
                 else "",
@@ -93,7 +93,7 @@ def _only_show(shown: dict[UUID, tuple[Notice, str]], now: datetime) -> None:
 
 def _is_final(observation: Observation) -> bool:
     """A deferral may name an unknown mailbox too, and only a final failure shows one."""
-    if observation.reason in WISHES:
+    if observation.reason in RECIPIENT_REQUESTS:
         return True
     gave_up = (observation.reason, observation.state) == (Reason.MAILBOX_FULL, State.TRANSIENT_FAILURE)
     return gave_up or observation.state == State.PERMANENT_FAILURE

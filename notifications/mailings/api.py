@@ -1,17 +1,20 @@
-from datetime import datetime
+from datetime import date, datetime
 from uuid import UUID
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from notifications.accounts.api_keys import needs
+from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.scopes import KeyScope
 from notifications.core.api import Paged, PathId, Problem, refuse_unknown_filters, respond
+from notifications.core.downloads import download
 from notifications.core.ids import parse_id
 from notifications.core.pagination import api_page
+from notifications.evidence.api import ZIP
+from notifications.mailings import selectors
 from notifications.mailings.models import Mailing, MailingState
-from notifications.mailings.sending import progress
+from notifications.mailings.reports import report
 
 router = Router(tags=["Mailings"])
 
@@ -76,7 +79,7 @@ def list_mailings(request: HttpRequest, query: Query[MailingQuery]) -> HttpRespo
     rows, cursor = api_page(
         mailings.filter(state=query.state) if query.state else mailings, query.cursor, query.limit
     )
-    return respond({"items": [progress.summary(mailing) for mailing in rows], "next": cursor})
+    return respond({"items": [selectors.summarise(mailing) for mailing in rows], "next": cursor})
 
 
 @router.get(
@@ -87,4 +90,25 @@ def list_mailings(request: HttpRequest, query: Query[MailingQuery]) -> HttpRespo
 )
 def get_mailing(request: HttpRequest, mailing_id: PathId) -> HttpResponse:
     """Its files and its progress. The counts of a large mailing may be some seconds old."""
-    return respond(progress.described(mailing_or_404(mailing_id)))
+    return respond(selectors.describe(mailing_or_404(mailing_id)))
+
+
+class ReportQuery(Schema):
+    as_of: date | None = Field(
+        None, description="The end of this day in the instance's zone. If left out, now."
+    )
+
+
+@router.get(
+    "/mailings/{mailing_id}/report",
+    response={404: Problem, 422: Problem},
+    summary="Download a mailing's report",
+    **needs(KeyScope.READ_EVIDENCE, responses={200: ZIP}),
+)
+def get_mailing_report(
+    request: HttpRequest, mailing_id: PathId, query: Query[ReportQuery]
+) -> StreamingHttpResponse:
+    """A signed pack with a line for each row, as of the end of a day or now. The call goes on the audit trail."""
+    refuse_unknown_filters(request, query)
+    mailing = mailing_or_404(mailing_id)
+    return download(report.export(mailing, query.as_of, by=caller(request)), f"mailing-{mailing.id}.zip")

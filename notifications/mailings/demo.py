@@ -9,8 +9,8 @@ from notifications.accounts.roles import Role
 from notifications.content.models import Template
 from notifications.core import clock
 from notifications.mailings.models import Mailing
-from notifications.mailings.uploads import confirming, in_one_go
-from notifications.mailings.uploads.typed_matching import TypedMatching
+from notifications.mailings.uploads import command_line, services
+from notifications.mailings.uploads.command_line import ColumnOptions
 
 _ODD_ADDRESSES = {
     7: "seller-7+hard-bounce@example.com",
@@ -30,9 +30,9 @@ def add_mailing() -> None:
         for n in range(1, 25)
     ]
     file = io.BytesIO("\n".join(["Seller ID,Email,Name,Language", *lines]).encode())
-    typed = TypedMatching(values=[f"effective_date={clock.now().year + 1}-01-01"])
-    order = in_one_go.Order(file, "sellers.csv", typed, template_key=template.key)
-    upload = in_one_go.prepare(order, name="New seller terms", by=author.actor)
+    typed = ColumnOptions(values=[f"effective_date={clock.now().year + 1}-01-01"])
+    order = command_line.FileRequest(file, "sellers.csv", typed, template_key=template.key)
+    upload = command_line.prepare(order, name="New seller terms", by=author.actor)
     Mailing.objects.filter(pk=upload.mailing_id).update(made_up=True)
-    confirming.take_on(upload.id, by=author)
-    confirming.confirm(upload.id, seen_digest=upload.digest, by=approver)
+    services.set_preparer(upload.id, by=author)
+    services.confirm(upload.id, seen_digest=upload.digest, by=approver)

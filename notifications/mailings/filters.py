@@ -2,8 +2,8 @@ from django.db.models import QuerySet
 
 from notifications.content.naming import template_choices
 from notifications.core.forms import DatedFilter, choice_filter, text_filter
+from notifications.mailings import selectors
 from notifications.mailings.models import Mailing
-from notifications.mailings.uploads import confirming
 
 _TO_CONFIRM = "to_confirm"
 
@@ -22,7 +22,7 @@ class Filters(DatedFilter):
         if key := self.cleaned_data["template"]:
             found = found.filter(template__key=key)
         if (status := self.cleaned_data["status"]) == _TO_CONFIRM:
-            found = found.filter(id__in=confirming.unconfirmed().values("mailing_id"))
+            found = found.filter(id__in=selectors.unconfirmed_uploads().values("mailing_id"))
         elif status:
             found = found.filter(state=status)
         return self.within_dates(found)

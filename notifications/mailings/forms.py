@@ -7,8 +7,8 @@ from notifications.content.models import Template
 from notifications.core.forms import ReasonForm
 from notifications.core.spreadsheets.cells import DATE_ORDERS, DECIMAL_MARKS
 from notifications.mailings.models import USUAL_PACE
-from notifications.mailings.uploads import files, matching
-from notifications.mailings.uploads.matching import DATA, FIXED, Matching
+from notifications.mailings.uploads import column_map, files
+from notifications.mailings.uploads.column_map import DATA, FIXED, Matching
 
 _REFUSE_DOUBTS = ("", "Not stated: reject what could be read two ways")
 
@@ -69,7 +69,7 @@ class MatchingForm(forms.Form):
         super().__init__(
             data, initial=initial | {"decimal_mark": first.decimal_mark, "date_order": first.date_order}
         )
-        self._targets = matching.targets(document)
+        self._targets = column_map.targets(document)
         for target in self._targets:
             self.fields[target.name] = forms.ChoiceField(
                 label=target.label if target.required else f"{target.label} (optional)",

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 
 from notifications.content import catalogue
 from notifications.core import clock
@@ -20,11 +20,11 @@ FASTEST_PACE = 600_000
 _LOWEST_PRIORITY = 32_767
 
 
-def record(by: Actor, verb: str, mailing: Mailing, note: str = "", **detail: Any) -> None:
+def record_event(by: Actor, verb: str, mailing: Mailing, note: str = "", **detail: Any) -> None:
     audit.record(by, [audit.Entry(f"mailing.{verb}", "mailing", mailing.id, detail, note)])
 
 
-def locked(mailing_id: UUID) -> Mailing:
+def lock_mailing(mailing_id: UUID) -> Mailing:
     return Mailing.objects.select_for_update(no_key=True).get(pk=mailing_id)
 
 
@@ -50,37 +50,35 @@ def start(mailing: Mailing, revision_id: int | None) -> None:
         mailing.state in (Mailing.State.DRAFT, Mailing.State.FINISHED)
         or mailing.pause == Mailing.Pause.REVISION
     ):
-        _run(mailing)
+        _set_sending(mailing)
     mailing.save()
 
 
-def _run(mailing: Mailing) -> None:
+def _set_sending(mailing: Mailing) -> None:
     mailing.state, mailing.pause = Mailing.State.SENDING, ""
     mailing.running_since = mailing.watched_until = clock.now()
     mailing.queued = mailing.bounces = mailing.complaints = 0
-    release_queue(mailing)
+    unblock_queue(mailing)
 
 
-def _hold_queue(mailing: Mailing) -> None:
+def _block_queue(mailing: Mailing) -> None:
     assert mailing.priority
     PausedPriority.objects.get_or_create(priority=mailing.priority)
 
 
-def release_queue(mailing: Mailing) -> None:
+def unblock_queue(mailing: Mailing) -> None:
     assert mailing.priority
     PausedPriority.objects.filter(priority=mailing.priority).delete()
 
 
-def hold(mailing: Mailing, cause: Mailing.Pause, *, by: Actor, reason: str = "", **detail: Any) -> None:
+def pause_locked(
+    mailing: Mailing, cause: Mailing.Pause, *, by: Actor, reason: str = "", **detail: Any
+) -> None:
     """Pause a mailing that the caller has locked."""
     mailing.state, mailing.pause = Mailing.State.PAUSED, cause
     mailing.save()
-    _hold_queue(mailing)
-    record(by, "paused", mailing, reason, cause=cause.value, **detail)
-
-
-def paused_by_themselves() -> QuerySet[Mailing]:
-    return Mailing.objects.filter(state=Mailing.State.PAUSED).exclude(pause=Mailing.Pause.BY_PERSON)
+    _block_queue(mailing)
+    record_event(by, "paused", mailing, reason, cause=cause.value, **detail)
 
 
 def obstacle_to_pausing(mailing: Mailing) -> str:
@@ -91,7 +89,7 @@ def obstacle_to_pausing(mailing: Mailing) -> str:
     )
 
 
-def _fault(mailing: Mailing) -> str:
+def _wording_fault(mailing: Mailing) -> str:
     current = catalogue.released([mailing.template.key])[mailing.template.key]
     return catalogue.refusal(current.fault).message if current and current.fault else ""
 
@@ -100,7 +98,7 @@ def obstacle_to_resuming(mailing: Mailing) -> str:
     if mailing.state != Mailing.State.PAUSED:
         return "It is not paused."
     if not is_released(mailing.revision_id) and mailing.files_to_feed():
-        return _fault(mailing) or (
+        return _wording_fault(mailing) or (
             "The revision that it was confirmed for is no longer released. Upload the file again:"
             " once that is confirmed, the unsent rows get the released wording."
         )
@@ -115,33 +113,33 @@ def obstacle_to_cancelling(mailing: Mailing) -> str:
 
 @transaction.atomic
 def pause(mailing_id: UUID, *, reason: str, by: Actor) -> None:
-    if obstacle := obstacle_to_pausing(mailing := locked(mailing_id)):
+    if obstacle := obstacle_to_pausing(mailing := lock_mailing(mailing_id)):
         raise Refused(obstacle)
-    hold(mailing, Mailing.Pause.BY_PERSON, by=by, reason=reason)
+    pause_locked(mailing, Mailing.Pause.BY_PERSON, by=by, reason=reason)
 
 
 @transaction.atomic
 def resume(mailing_id: UUID, *, reason: str, by: Actor) -> None:
-    if obstacle := obstacle_to_resuming(mailing := locked(mailing_id)):
+    if obstacle := obstacle_to_resuming(mailing := lock_mailing(mailing_id)):
         raise Refused(obstacle)
-    _run(mailing)
+    _set_sending(mailing)
     mailing.save()
-    record(by, "resumed", mailing, reason)
+    record_event(by, "resumed", mailing, reason)
 
 
 @transaction.atomic
 def cancel(mailing_id: UUID, *, reason: str, by: Actor) -> None:
     """The queue is held at once, and the feeder then cancels the notices."""
-    if obstacle := obstacle_to_cancelling(mailing := locked(mailing_id)):
+    if obstacle := obstacle_to_cancelling(mailing := lock_mailing(mailing_id)):
         raise Refused(obstacle)
     if draft := mailing.draft:
         Upload.objects.filter(pk=draft.pk).update(discarded=True)
     if mailing.priority:
-        _hold_queue(mailing)
+        _block_queue(mailing)
     mailing.state = Mailing.State.CANCELLING if mailing.priority else Mailing.State.CANCELLED
     mailing.pause = ""
     mailing.save()
-    record(by, "cancelled", mailing, reason)
+    record_event(by, "cancelled", mailing, reason)
 
 
 def check_pace(pace: int | None) -> None:
@@ -152,7 +150,7 @@ def check_pace(pace: int | None) -> None:
 @transaction.atomic
 def set_pace(mailing_id: UUID, pace: int | None, *, by: Actor) -> None:
     check_pace(pace)
-    mailing = locked(mailing_id)
+    mailing = lock_mailing(mailing_id)
     mailing.pace, mailing.paced_until = pace, None
     mailing.save()
-    record(by, "pace_set", mailing, pace=pace or "full speed")
+    record_event(by, "pace_set", mailing, pace=pace or "full speed")

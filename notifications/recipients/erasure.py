@@ -30,7 +30,7 @@ from notifications.jobs.models import LongJob, Part
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import transitions
 from notifications.ledger.rules.enums import Resolution, StopReason
-from notifications.mailings import privacy as mailing_privacy
+from notifications.mailings import retention as mailing_privacy
 from notifications.recipients import holds, mentions
 from notifications.recipients.people import Subject
 

@@ -16,7 +16,7 @@ from notifications.evidence.models import Hold
 from notifications.evidence.packs import building, gathering
 from notifications.evidence.verification import mailing_rows, notes
 from notifications.ledger.models import Notice
-from notifications.mailings import privacy as mailing_privacy
+from notifications.mailings import retention as mailing_privacy
 from notifications.recipients import holds
 from notifications.suppression import selectors
 from notifications.suppression.models import Suppression
@@ -80,7 +80,7 @@ class Subject:
 
     def export(self, *, by: Actor) -> Iterator[bytes]:
         own = [row for row in self.suppressions if row.recipient_key in self.keys]
-        more_files = {"suppressions.json": selectors.described(own)}
+        more_files = {"suppressions.json": selectors.describe(own)}
         if rows := mailing_privacy.described(self.mailing_rows):
             more_files["mailing-rows.json"] = rows
         pieces = building.export(self.notices, by=by, more_files=more_files, warnings=self._warnings(own))

@@ -194,9 +194,9 @@ def add_suppressions(request: HttpRequest, body: Additions) -> HttpResponse:
     return respond({"results": _add(request, body.suppressions)})
 
 
-def _wanted(item: object) -> manual.Wanted | Refused:
+def _wanted(item: object) -> manual.AddRequest | Refused:
     try:
-        return manual.Wanted(**Addition.model_validate(item).model_dump())
+        return manual.AddRequest(**Addition.model_validate(item).model_dump())
     except ValidationError as error:
         return refusals(error)[0]
 
@@ -205,8 +205,8 @@ def _add(request: HttpRequest, items: list[Addition]) -> list[dict[str, Any]]:
     read = [_wanted(item) for item in items]
     added = iter(manual.add([each for each in read if not isinstance(each, Refused)], by=caller(request)))
     answers = [each if isinstance(each, Refused) else next(added) for each in read]
-    rows = Suppression.objects.filter(id__in=[a.id for a in answers if isinstance(a, manual.Added)])
-    shown = {item["id"]: item for item in selectors.described(list(rows))}
+    rows = Suppression.objects.filter(id__in=[a.id for a in answers if isinstance(a, manual.AddResult)])
+    shown = {item["id"]: item for item in selectors.describe(list(rows))}
     return [
         {"code": 422, "error": problem(422, answer)}
         if isinstance(answer, Refused)

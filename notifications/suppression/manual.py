@@ -1,25 +1,63 @@
 """What a person or a program asks for outright: add these addresses, lift those, lift all that match."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from notifications.accounts.models import Instance, Person
-from notifications.core import clock
+from notifications.core import clock, sql
 from notifications.core.addresses import forms_of, normalise_any, recipient_key
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused
+from notifications.core.pagination import PAGE_SIZE
 from notifications.core.permissions import Permission
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
-from notifications.suppression import rules, selectors, services, undoing
+from notifications.suppression import rules, selectors, services
 from notifications.suppression.models import Kind, Suppression
-from notifications.suppression.services import Grounds, Outcome
+from notifications.suppression.services import Ground, Outcome
+
+
+def undone_among(chosen: QuerySet[Suppression]) -> list[UUID]:
+    """Those of these grounds that were chosen for the import that they came from."""
+    by_import: dict[UUID, list[UUID]] = defaultdict(list)
+    for import_id, key in chosen.order_by("id").values_list("import_id", "id"):
+        if import_id:
+            by_import[import_id].append(key)
+    return [key for import_id, ids in by_import.items() if _is_undo(import_id, ids) for key in ids]
+
+
+def _is_undo(import_id: UUID, ids: list[UUID]) -> bool:
+    """They are all that the list shows of it, or a whole page of that. One row alone is about its address."""
+    passed_over = selectors.matching().filter(import_id=import_id).exclude(id__in=ids)
+    if len(ids) >= PAGE_SIZE:
+        return not passed_over.filter(id__range=(ids[0], ids[-1])).exists()
+    rows = Suppression.objects.filter(Q(lifted_at=None) | Q(undone=True), import_id=import_id)
+    return not passed_over.exists() and rows.count() > 1
+
+
+def imports_from(file: Mapping[int, str]) -> list[UUID]:
+    """The imports of this very file, which is given as its addresses by row. One row does not show that."""
+    lines = {(row, recipient_key(form)) for row, address in file.items() for form in forms_of(address)}
+    imported = Suppression.objects.filter(import_id__isnull=False)
+    known = imported.filter(recipient_key__in=sql.among([key for _, key in lines]))
+    found = Counter(
+        import_id
+        for import_id, row, key in known.values_list("import_id", "import_row", "recipient_key")
+        if (row, key) in lines
+    )
+    return [
+        import_id
+        for import_id, number in found.items()
+        if import_id and 1 < number == imported.filter(import_id=import_id).count()
+    ]
+
 
 MAX_NOTE_LENGTH = 2000
 AFTER_LIFTING_MANY = (
@@ -29,14 +67,14 @@ LIFT = "lift_suppressions"
 _STEP = 2000
 
 
-class Wanted(NamedTuple):
+class AddRequest(NamedTuple):
     address: str
     reason: str
     note: str
     scope: str | None = None
 
 
-class Added(NamedTuple):
+class AddResult(NamedTuple):
     id: UUID
     is_new: bool
 
@@ -63,11 +101,11 @@ def keys_of(addresses: Sequence[str], *, field: str = "address") -> list[UUID]:
 
 
 @transaction.atomic
-def add(items: Sequence[Wanted], *, by: Actor) -> list[Added | Refused]:
+def add(items: Sequence[AddRequest], *, by: Actor) -> list[AddResult | Refused]:
     """A refusal of one holds up no other. It is as of now, so it overrules any earlier lift."""
     country, now, reasons = Instance.country(), clock.now(), rules.in_force().reasons
 
-    def grounds_of(item: Wanted) -> Grounds | Refused:
+    def grounds_of(item: AddRequest) -> Ground | Refused:
         try:
             channel, address = normalise_any(item.address, country, field="address")
             if item.reason not in reasons:
@@ -75,12 +113,12 @@ def add(items: Sequence[Wanted], *, by: Actor) -> list[Added | Refused]:
             scope = item.scope or services.usual_scope(channel, item.reason)
             note = checked_note(item.note)
             origin = keyed_hash("suppression request", f"{by.id}\n{address.lower()}\n{note}".encode())
-            return Grounds(address, channel, item.reason, now, scope, Kind.HAND, origin, note=note)
+            return Ground(address, channel, item.reason, now, scope, Kind.HAND, origin, note=note)
         except Refused as refusal:
             return refusal
 
     read = [grounds_of(item) for item in items]
-    sound = [item for item in read if isinstance(item, Grounds)]
+    sound = [item for item in read if isinstance(item, Ground)]
     outcomes = iter(services.suppress(sound, by=by))
     # The caller is given their own oldest ground, so that they get one id however often they ask.
     own = selectors.active().filter(
@@ -89,13 +127,13 @@ def add(items: Sequence[Wanted], *, by: Actor) -> list[Added | Refused]:
     rows = own.order_by("-id").values_list("id", "recipient_key", "reason", "scope")
     ids = {tuple(row[1:]): row[0] for row in rows}
 
-    def answer(item: Grounds) -> Added | Refused:
+    def answer(item: Ground) -> AddResult | Refused:
         outcome, key = next(outcomes), ids.get((recipient_key(item.address), item.reason, item.scope))
         if key:
-            return Added(key, outcome is Outcome.ADDED)
+            return AddResult(key, outcome is Outcome.ADDED)
         return Refused("It was lifted, or the rules changed, at the same moment. Try again.")
 
-    return [answer(item) if isinstance(item, Grounds) else item for item in read]
+    return [answer(item) if isinstance(item, Ground) else item for item in read]
 
 
 @transaction.atomic
@@ -103,7 +141,7 @@ def add_all(addresses: Sequence[str], *, reason: str, scope: str | None, note: s
     """All of them or none. Returns how many were not yet suppressed."""
     keys_of(addresses, field="addresses")
     new = 0
-    for answer in add([Wanted(address, reason, note, scope) for address in addresses], by=by):
+    for answer in add([AddRequest(address, reason, note, scope) for address in addresses], by=by):
         if isinstance(answer, Refused):
             raise answer
         new += answer.is_new
@@ -147,7 +185,7 @@ def lift(
 def lift_chosen(rows: QuerySet[Suppression], *, note: str, by: Actor) -> list[UUID]:
     """Lift grounds that were chosen by their ids. Choosing an import's rows wholesale undoes it."""
     ids = _ids(rows)
-    undone = services.lift_active(undoing.undone_among(rows), note=note, by=by, undo=True)
+    undone = services.lift_active(undone_among(rows), note=note, by=by, undo=True)
     return undone + services.lift_active(ids, note=note, by=by)
 
 

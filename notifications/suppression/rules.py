@@ -35,13 +35,13 @@ def waiting() -> Rules | None:
     return Rules.objects.filter(decision=None).select_related("proposed_by").order_by("version").last()
 
 
-def _take_turn() -> None:
+def _lock_rules() -> None:
     sql.execute("LOCK TABLE suppression_rules IN SHARE ROW EXCLUSIVE MODE")
 
 
 @transaction.atomic
 def propose(reasons: Collection[str], *, note: str, by: Person) -> Rules:
-    _take_turn()
+    _lock_rules()
     chosen = [reason.value for reason in POSSIBLE_REASONS if reason in reasons]
     if len(chosen) != len(set(reasons)):
         raise Refused("Only a reason that says something about the address can suppress.", field="reasons")
@@ -62,7 +62,7 @@ def propose(reasons: Collection[str], *, note: str, by: Person) -> Rules:
 @transaction.atomic
 def decide(version: int, *, approve: bool, note: str, by: Person) -> None:
     """Turning down one's own proposal withdraws it."""
-    _take_turn()
+    _lock_rules()
     proposal = waiting()
     if not proposal or proposal.version != version:
         raise Refused("This version has already been decided.")

@@ -12,7 +12,7 @@ from notifications.core import sql
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
-from notifications.core.spreadsheets.writing import csv_pieces
+from notifications.core.spreadsheets.export import stream_csv
 from notifications.suppression.models import Suppression
 
 _EXPORT_BATCH = 2000
@@ -103,7 +103,7 @@ def with_addresses(rows: Sequence[Suppression]) -> list[tuple[Suppression, str |
     return [(row, plaintexts[row.id].metadata["address"] if row.id in plaintexts else None) for row in rows]
 
 
-def described(rows: Sequence[Suppression]) -> list[dict[str, Any]]:
+def describe(rows: Sequence[Suppression]) -> list[dict[str, Any]]:
     """Everything on record about each, with the address and the notes in clear."""
     labels = {key: plaintext.metadata for key, plaintext in decrypt_records([row.id for row in rows]).items()}
     notes = {
@@ -128,14 +128,14 @@ def disclose(rows: Sequence[Suppression], *, by: Actor) -> list[dict[str, Any]]:
         audit.record(by, [audit.Entry("suppression.revealed", "suppression", rows[0].id)])
     elif rows:
         audit.record(by, [audit.Entry("suppressions.listed", "list", "suppressions", {"rows": len(rows)})])
-    return described(rows)
+    return describe(rows)
 
 
 def export(filters: dict[str, Any], *, by: Actor) -> Iterator[bytes]:
     """CSV, oldest first. The audit event is written now, before the first byte is asked for."""
     detail = {"state": "active"} | {name: str(value) for name, value in filters.items() if value}
     audit.record(by, [audit.Entry("suppressions.exported", "list", "suppressions", detail)])
-    return csv_pieces(("address", *_EXPORTED), _exported(matching(**filters)))
+    return stream_csv(("address", *_EXPORTED), _exported(matching(**filters)))
 
 
 def _exported(matches: QuerySet[Suppression]) -> Iterator[list[tuple[object, ...]]]:

@@ -27,11 +27,11 @@ from notifications.webhooks import event_types, feed
 UNDATED = datetime.min.replace(tzinfo=UTC)
 PROVIDER_MAY_STILL_BLOCK = "The provider may still block the address on a list of its own."
 # The reasons that are the recipient's own choice.
-WISHES = (Reason.OPT_OUT, Reason.COMPLAINT)
+RECIPIENT_REQUESTS = (Reason.OPT_OUT, Reason.COMPLAINT)
 
 
 @dataclass(frozen=True, slots=True)
-class Grounds:
+class Ground:
     address: str
     channel: str
     reason: str
@@ -57,7 +57,7 @@ class Outcome(StrEnum):
     NOT_A_SUPPRESSING_REASON = "not_a_suppressing_reason"
 
 
-class _Known(NamedTuple):
+class _StoredGround(NamedTuple):
     kind: str
     created_at: datetime
     lifted_at: datetime | None
@@ -98,23 +98,23 @@ def usual_scope(channel: str, reason: str) -> Scope:
     return Scope.OPTIONAL if (channel, reason) == (Channel.EMAIL, Reason.OPT_OUT) else Scope.ALL
 
 
-def _identity(item: Grounds) -> _Identity:
+def _identity(item: Ground) -> _Identity:
     return item.key or recipient_key(item.address), item.channel, item.reason, item.scope
 
 
-def _for_other_forms(items: Sequence[Grounds]) -> list[Grounds]:
+def _for_other_forms(items: Sequence[Ground]) -> list[Ground]:
     """A wish is the person's, however their number is written. A failure may be one form's alone."""
     return [
         replace(item, address=form, key=None)
         for item in items
-        if item.channel == Channel.SMS and item.reason in WISHES
+        if item.channel == Channel.SMS and item.reason in RECIPIENT_REQUESTS
         for form in forms_of(item.address)
         if form != item.address
     ]
 
 
 @transaction.atomic(savepoint=False)
-def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = None) -> list[Outcome]:
+def suppress(items: Sequence[Ground], *, by: Actor, import_id: UUID | None = None) -> list[Outcome]:
     """Keep each ground, once however often it arrives, and also where the address is already suppressed."""
     if not items:
         return []
@@ -122,7 +122,7 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
     now = clock.now()
     in_force = rules.in_force()
     identities = [_identity(item) for item in items]
-    outcomes = _weigh(items, identities, in_force.reasons)
+    outcomes = _decide_outcomes(items, identities, in_force.reasons)
     candidates = {
         new_id(now): index
         for index, outcome in enumerate(outcomes)
@@ -161,7 +161,7 @@ def suppress(items: Sequence[Grounds], *, by: Actor, import_id: UUID | None = No
     return outcomes[:given]
 
 
-def _as_row(key: UUID, recipient: UUID, item: Grounds) -> dict[str, object]:
+def _as_row(key: UUID, recipient: UUID, item: Ground) -> dict[str, object]:
     return {
         "id": key,
         "key": recipient,
@@ -177,25 +177,25 @@ def _as_row(key: UUID, recipient: UUID, item: Grounds) -> dict[str, object]:
     }
 
 
-def foresee(items: Sequence[Grounds]) -> list[Outcome]:
+def predict(items: Sequence[Ground]) -> list[Outcome]:
     """What `suppress` would answer. It changes nothing."""
-    return _weigh(items, [_identity(item) for item in items], rules.in_force().reasons, lock="")
+    return _decide_outcomes(items, [_identity(item) for item in items], rules.in_force().reasons, lock="")
 
 
-def _weigh(
-    items: Sequence[Grounds],
+def _decide_outcomes(
+    items: Sequence[Ground],
     identities: Sequence[_Identity],
     reasons: Collection[str],
     lock: str = "FOR SHARE",
 ) -> list[Outcome]:
-    known: dict[_Identity, list[_Known]] = defaultdict(list)
+    known: dict[_Identity, list[_StoredGround]] = defaultdict(list)
     # The lock waits for a lift that is being committed, so that it is seen.
     for row in sql.fetch(
-        f"SELECT recipient_key, channel, reason, scope, {', '.join(_Known._fields)} FROM suppression_suppression"
+        f"SELECT recipient_key, channel, reason, scope, {', '.join(_StoredGround._fields)} FROM suppression_suppression"
         f" WHERE recipient_key = ANY(%s::uuid[]) ORDER BY id {lock}",
         [[identity[0] for identity in identities]],
     ):
-        known[row[:4]].append(_Known(*row[4:]))
+        known[row[:4]].append(_StoredGround(*row[4:]))
     active = {identity for identity, rows in known.items() if any(not row.lifted_at for row in rows)}
     outcomes = []
     for item, identity in zip(items, identities, strict=True):
@@ -210,7 +210,7 @@ def _weigh(
     return outcomes
 
 
-def _overrules(row: _Known, item: Grounds, earlier: Sequence[_Known]) -> bool:
+def _overrules(row: _StoredGround, item: Ground, earlier: Sequence[_StoredGround]) -> bool:
     """Whether the lift of this row answers the new ground too."""
     lifted_at = row.lifted_at
     if not lifted_at or lifted_at <= item.as_of or row.undone:
@@ -218,7 +218,7 @@ def _overrules(row: _Known, item: Grounds, earlier: Sequence[_Known]) -> bool:
     if row.lifted_by == SYSTEM.name:
         # A START's lift is dated when we heard of it. Texts are put in order by their own times.
         return item.kind != Kind.TEXT
-    if item.reason in WISHES and item.kind not in SECOND_HAND:
+    if item.reason in RECIPIENT_REQUESTS and item.kind not in SECOND_HAND:
         # Whoever lifted a list's or a colleague's entry did not know of the recipient's own request.
         return row.kind not in SECOND_HAND
     # A lift that left another ground standing did not clear the address.

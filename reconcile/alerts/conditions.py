@@ -16,7 +16,7 @@ from notifications.ledger.rules.enums import Cause
 from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, Span
 from notifications.ledger.stats.models import Tally
-from notifications.mailings import services
+from notifications.mailings import selectors as mailings_selectors
 from notifications.webhooks import selectors
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.inbox import replies
@@ -86,7 +86,7 @@ def failing_steps(now: datetime) -> Iterator[Condition]:
 
 def paused_mailings(now: datetime) -> Iterator[Condition]:
     # By id, since two mailings can have one name.
-    for mailing in services.paused_by_themselves():
+    for mailing in mailings_selectors.paused_automatically():
         summary = f"“{mailing.name}”: {mailing.get_pause_display()}"
         yield Condition(Kind.MAILING_PAUSED, str(mailing.id), summary, reverse("mailing", args=[mailing.id]))
 

@@ -19,7 +19,7 @@ from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Event, Report, Wish
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind as GroundKind
-from notifications.suppression.replies.classify import Meaning, names_another_channel
+from notifications.suppression.replies.classifier import Meaning, names_another_channel
 from reconcile.bounces.reading import MAX_BYTES, Kind, Reading, read_mail
 from reconcile.inbox import opt_outs, storing
 from reconcile.inbox.mail_replies import MailReply, read_reply
@@ -110,7 +110,7 @@ def _answer(reply: MailReply, address: str, arrival_id: UUID, *, answers_a_notic
     if not (answers_a_notice and address and address.lower() == reply.sender):
         return opt_outs.to_a_person(Doubt.UNCONFIRMED, Channel.EMAIL, address)
     scope = suppressions.usual_scope(Channel.EMAIL, Reason.OPT_OUT)
-    grounds = suppressions.Grounds(
+    grounds = suppressions.Ground(
         address,
         Channel.EMAIL,
         Reason.OPT_OUT,

@@ -5,7 +5,7 @@ from email.utils import parseaddr
 from typing import NamedTuple
 
 from notifications.core.enums import Channel
-from notifications.suppression.replies.classify import MAX_LENGTH, Meaning, classify, mentions_stopping
+from notifications.suppression.replies.classifier import MAX_LENGTH, Meaning, classify, mentions_stopping
 from reconcile.bounces.mime import take_apart
 
 # Where the quoted notice or a signature begins. An attribution has a date or an address, and ends in a colon.

@@ -14,8 +14,8 @@ from notifications.providers.base import Event, Wish
 from notifications.suppression import selectors
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind
-from notifications.suppression.replies.classify import MAX_LENGTH, Meaning, classify, names_another_channel
-from notifications.suppression.services import Grounds, Outcome
+from notifications.suppression.replies.classifier import MAX_LENGTH, Meaning, classify, names_another_channel
+from notifications.suppression.services import Ground, Outcome
 from reconcile.inbox.models import Doubt, Fate, Keyword
 
 # A provider's list and its webhook date the same text a little apart.
@@ -75,7 +75,7 @@ def honour(event: Event, arrival_id: UUID, at: datetime, *, trusted: bool = True
         return _stop(address, event.text, arrival_id, at)
     reason = Reason.COMPLAINT if event.wish is Wish.COMPLAINT else Reason.OPT_OUT
     scope = suppressions.usual_scope(channel, reason)
-    grounds = Grounds(address, channel, reason, at, scope, Kind.PROVIDER, arrival_id)
+    grounds = Ground(address, channel, reason, at, scope, Kind.PROVIDER, arrival_id)
     return Result(_FATES[suppressions.suppress([grounds], by=SYSTEM)[0]])
 
 
@@ -108,7 +108,7 @@ def _stop(number: str, text: str, arrival_id: UUID, at: datetime) -> Result:
         _note_keyword(Wish.STOP, number, at)
     if last and last.wish == Wish.START and last.at > at:
         return Result(Fate.OVERTAKEN)
-    grounds = Grounds(
+    grounds = Ground(
         number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, origin=arrival_id, note=text[:MAX_LENGTH]
     )
     [outcome] = suppressions.suppress([grounds], by=SYSTEM)

@@ -19,8 +19,8 @@ from notifications.providers.base import Event, Wish
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind, Suppression
-from notifications.suppression.replies.classify import MAX_LENGTH
-from notifications.suppression.services import Grounds
+from notifications.suppression.replies.classifier import MAX_LENGTH
+from notifications.suppression.services import Ground
 from reconcile.inbox import opt_outs, storing
 from reconcile.inbox.models import Arrival, Fate
 
@@ -75,7 +75,7 @@ def suppress(ids: Collection[UUID], *, by: Actor, address: str = "") -> int:
     return _close(arrivals, Fate.HONOURED, "reply.suppressed", by)
 
 
-def keep_grounds(grounds: Sequence[Grounds], *, by: Actor) -> None:
+def keep_grounds(grounds: Sequence[Ground], *, by: Actor) -> None:
     """A sender who was erased leaves no address. That is recorded, or verification would take it for a loss."""
     suppressions.suppress(grounds, by=by)
     for each in grounds:
@@ -84,7 +84,7 @@ def keep_grounds(grounds: Sequence[Grounds], *, by: Actor) -> None:
             deletions.record(list(rows.values_list("id", flat=True)))
 
 
-def _grounds(reply: Reply, typed: str) -> Grounds:
+def _grounds(reply: Reply, typed: str) -> Ground:
     """As of now, so that the person's decision overrules any earlier lift."""
     arrival, address, event = reply
     channel, key = arrival.channel, arrival.recipient_key
@@ -97,7 +97,7 @@ def _grounds(reply: Reply, typed: str) -> Grounds:
         key = recipient_key(address)
     is_complaint = event and event.wish is Wish.COMPLAINT and Reason.COMPLAINT in rules.in_force().reasons
     reason = Reason.COMPLAINT if is_complaint else Reason.OPT_OUT
-    return Grounds(
+    return Ground(
         address,
         channel,
         reason,

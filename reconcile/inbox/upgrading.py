@@ -19,7 +19,7 @@ from notifications.ledger.rules.records import Observation
 from notifications.providers import events
 from notifications.providers.base import Event, Webhook
 from notifications.suppression.models import Kind, Suppression
-from notifications.suppression.services import Grounds
+from notifications.suppression.services import Ground
 from reconcile.inbox import opt_outs, replies, storing
 from reconcile.inbox.models import Arrival, Fate, PendingUpgrade
 
@@ -53,7 +53,7 @@ def _recover_stops() -> None:
     for batch in chunked(sql.fetch(_STOPS), _AT_ONCE):
         plaintexts = decrypt_records([row_id for _, _, row_id in batch])
         grounds = [
-            Grounds(number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, key=key)
+            Ground(number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, key=key)
             for key, at, row_id in batch
             for number in [plaintexts[row_id].metadata["address"] if row_id in plaintexts else ""]
         ]

@@ -17,7 +17,8 @@ from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.forms import posted
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, requires
-from notifications.mailings.uploads import confirming
+from notifications.mailings import selectors
+from notifications.mailings.uploads import services as uploads_services
 from templates_admin import addresses, comparison, preview, sentences, status
 from templates_admin.views import rendering
 from templates_admin.views.common import Viewpoint, find_revision, revision_url, sent_back
@@ -49,7 +50,8 @@ def inbox(request: HttpRequest) -> HttpResponse:
             if word in status.NEEDS_A_STEP and not each.template.retired_at
         ],
         "files": [
-            (each, confirming.obstacle_to_confirming(each, person)) for each in confirming.unconfirmed()
+            (each, uploads_services.obstacle_to_confirming(each, person))
+            for each in selectors.unconfirmed_uploads()
         ],
         "flagged": status.flagged_templates(),
         "has_address": bool(addresses.verified([person], "email")),

@@ -19,7 +19,7 @@ from notifications.core import banners, clock
 from notifications.core.audit.services import COMMAND_LINE, SYSTEM
 from notifications.ledger.unsubscribe_links import url_for
 from notifications.mailings.models import Mailing
-from notifications.mailings.uploads import preparing
+from notifications.mailings.uploads import services as uploads_services
 from notifications.suppression.models import Suppression
 from reconcile.alerts import destinations
 from reconcile.alerts import services as alerts_services
@@ -120,8 +120,10 @@ def bulk_sends(world, tour, browser):
     mailings.send_all(world)
     Mailing.objects.update(name=LONG)
     waiting = mailings.checked(world, rows)
-    unread = preparing.create(LONG, running.template, pace=None, by=world.person("author").actor)
-    upload = preparing.add_file(unread, io.BytesIO(rows), f"{LONG}.csv", by=world.person("author"))
+    unread = uploads_services.create_mailing(
+        LONG, running.template, pace=None, by=world.person("author").actor
+    )
+    upload = uploads_services.add_file(unread, io.BytesIO(rows), f"{LONG}.csv", by=world.person("author"))
     tour.get(browser, f"/mailings/files/{upload.id}/")
     paused = mailings.confirmed(world, mailings.table(mailings.seller(4)))
     tour.get(browser, f"/mailings/{paused.id}/pause/")

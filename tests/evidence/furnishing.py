@@ -11,9 +11,9 @@ from notifications.evidence import retention, upkeep
 from notifications.evidence.verification import run
 from notifications.ledger import actions
 from notifications.ledger.routing import pauses
+from notifications.mailings import enqueue
 from notifications.mailings import services as mailings_services
-from notifications.mailings.results import following_up
-from notifications.mailings.sending import enqueue
+from notifications.mailings.reports import follow_up
 from notifications.recipients import erasure, holds
 from notifications.recipients.people import Subject
 from notifications.suppression import rules
@@ -78,7 +78,7 @@ def _mailings(world, by):
     send_all(world)
     letter = f"row_id,letter_date\n{mailing.files[0].rows.get(number=3).id},{clock.now().date()}"
     file, operator = io.BytesIO(letter.encode()), world.person("operator")
-    following_up.start(mailing, file, reason="Post room", date_order="", by=operator)
+    follow_up.start(mailing, file, reason="Post room", date_order="", by=operator)
     run_long_jobs()
     paused = confirmed(world, table(seller(5), seller(6), seller(7, "erased@example.com")), pace=1)
     enqueue.step()

@@ -3,11 +3,11 @@ import io
 import zipfile
 
 from notifications.content.models import Template
+from notifications.mailings import enqueue
 from notifications.mailings.models import Mailing, Upload
 from notifications.mailings.reports import report
-from notifications.mailings.sending import enqueue
-from notifications.mailings.uploads import confirming, matching, preparing
-from notifications.mailings.uploads.matching import Matching
+from notifications.mailings.uploads import column_map, services
+from notifications.mailings.uploads.column_map import Matching
 from tests.long_jobs import run_long_jobs
 
 HEADER = "recipient_id,email,name,locale,effective_date"
@@ -28,20 +28,22 @@ def suppress(world, address):
 def checked(world, content, mailing=None, template="terms-change", pace=None, **options):
     """Upload and match as the author."""
     author = world.person("author")
-    mailing = mailing or preparing.create(
+    mailing = mailing or services.create_mailing(
         "Terms", Template.objects.get(key=template), pace=pace, by=author.actor
     )
-    upload = preparing.add_file(mailing, io.BytesIO(content), "sellers.csv", by=author)
+    upload = services.add_file(mailing, io.BytesIO(content), "sellers.csv", by=author)
     run_long_jobs()
-    columns = matching.suggest(preparing.released(mailing.template).renderer.document, dict(upload.columns))
-    preparing.match(upload.id, Matching(columns, **options), by=author)
+    columns = column_map.suggest(
+        services.released_revision(mailing.template).renderer.document, dict(upload.columns)
+    )
+    services.match(upload.id, Matching(columns, **options), by=author)
     run_long_jobs()
     return Upload.objects.get(pk=upload.id)
 
 
 def confirmed(world, content, mailing=None, **options):
     upload = checked(world, content, mailing, **options)
-    confirming.confirm(upload.id, seen_digest=upload.digest, by=world.person("approver"))
+    services.confirm(upload.id, seen_digest=upload.digest, by=world.person("approver"))
     return fresh(upload.mailing)
 
 

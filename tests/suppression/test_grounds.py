@@ -12,9 +12,9 @@ from django.test import Client
 from notifications.core import clock
 from notifications.jobs.models import LongJob
 from notifications.providers.base import Wish
-from notifications.suppression import selectors, undoing
+from notifications.suppression import manual, selectors
 from notifications.suppression.models import Suppression
-from notifications.suppression.views import actions
+from notifications.suppression.views import lifts
 from tests.long_jobs import run_long_jobs
 from tests.reconcile.inbox.support import Line
 from tests.reconcile.inbox.test_wishes import honour
@@ -67,7 +67,7 @@ def blocked(world, *numbers):
 
 @pytest.mark.parametrize("limit", [1000, 1])
 def test_undoing_an_import_undoes_only_the_import(world, operator, monkeypatch, limit):
-    monkeypatch.setattr(actions, "MOST_LIFTED_WHILE_WAITING", limit)
+    monkeypatch.setattr(lifts, "MOST_LIFTED_WHILE_WAITING", limit)
     first = bring(operator, A, B, C, D)
     text("STOP", A)
     second = bring(operator, B)
@@ -139,7 +139,7 @@ def listed(world):
 def test_lifting_all_of_an_imports_rows_undoes_it(
     world, operator, imported, command, tmp_path, monkeypatch, way
 ):
-    monkeypatch.setattr(undoing, "PAGE_SIZE", 2 if way == "pages" else 50)
+    monkeypatch.setattr(manual, "PAGE_SIZE", 2 if way == "pages" else 50)
     text("STOP", D)
     imported(f"{A}\n{B}\n{C}\n{D}", "--reason", "opt_out")
     text("STOP", A)
@@ -164,7 +164,7 @@ def test_lifting_all_of_an_imports_rows_undoes_it(
 def test_lifting_some_of_an_imports_rows_is_no_undo(
     world, imported, command, tmp_path, monkeypatch, page_size
 ):
-    monkeypatch.setattr(undoing, "PAGE_SIZE", page_size)
+    monkeypatch.setattr(manual, "PAGE_SIZE", page_size)
     everyone = f"{A}\n{B}\n{C}\n{D}"
     imported(everyone, "--reason", "opt_out")
     ids = listed(world)

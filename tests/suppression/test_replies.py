@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifications.suppression.replies.classify import Meaning, classify
+from notifications.suppression.replies.classifier import Meaning, classify
 
 CLEAR = """
 STOP | stop. | S.T.O.P. | Ｓｔｏｐ | Stop all | STOPALL | unsubscribe | Cancel | END | quit | REVOKE | opt-out | opt out

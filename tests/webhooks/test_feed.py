@@ -99,7 +99,7 @@ def test_a_case_is_opened_and_resolved_in_order(world):
 
 
 def test_a_list_is_one_row_and_a_change_that_is_rolled_back_is_none(db):
-    grounds = [suppressions.Grounds(f"{n}{EMAIL}", "email", "complaint", clock.now()) for n in range(30)]
+    grounds = [suppressions.Ground(f"{n}{EMAIL}", "email", "complaint", clock.now()) for n in range(30)]
     with transaction.atomic():
         suppressions.suppress(grounds, by=SYSTEM)
         transaction.set_rollback(True)

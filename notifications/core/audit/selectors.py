@@ -17,7 +17,7 @@ from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.errors import Refused
 from notifications.core.forms import DatedFilter, check_filters, choice_filter
 from notifications.core.ids import parse_id
-from notifications.core.spreadsheets.writing import csv_pieces
+from notifications.core.spreadsheets.export import stream_csv
 
 FORMATS = ("csv", "jsonl")
 _COLUMNS = (
@@ -121,7 +121,7 @@ def export(filters: Filters, file_format: str, *, by: Actor) -> Iterator[bytes]:
     events = filters.events().values_list(*_COLUMNS, "has_note", named=True)
     batches = map(_with_notes, in_batches(events, _EXPORT_BATCH))
     if file_format == "csv":
-        return csv_pieces((*_COLUMNS, "note"), ([_cells(row) for row in rows] for rows in batches))
+        return stream_csv((*_COLUMNS, "note"), ([_cells(row) for row in rows] for rows in batches))
     return (b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows) for rows in batches)
 
 

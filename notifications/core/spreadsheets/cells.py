@@ -1,14 +1,65 @@
 """Reads a cell as text, a number or a date. What could be read two ways is refused, and no message quotes the cell."""
 
 import re
-from datetime import date, datetime, time
+import warnings
+from datetime import UTC, date, datetime, time, timedelta
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
+from dateutil import parser
+
 from notifications.core.errors import Refused
-from notifications.core.spreadsheets.rows import Number
-from notifications.core.spreadsheets.times import parse_written
-from notifications.core.spreadsheets.writing import unguarded
+from notifications.core.spreadsheets.export import unescape_formula
+from notifications.core.spreadsheets.tables import Number
+
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_DAYS = (20_000, 80_000)
+_YEARS = range(1980, 2200)
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_DAY_AND_MONTH_FIRST = re.compile(r"\d\d?[/.-]\d\d?[/.-]")
+# The parser would read GMT+1 as an hour behind.
+_NAME_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-])")
+# The parser fills what is missing from this, so a cell with no year comes out implausible.
+_YEAR_ONE = datetime(1, 1, 1, tzinfo=UTC)
+
+
+def possible_times(cell: str) -> list[datetime]:
+    """Earliest first: none if it is no time, two for one like 01/02/2024. Without an offset it is UTC."""
+    if not 0 < len(cell) <= 64:
+        return []
+    try:
+        found = [moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in _readings(cell)]
+        return sorted({moment.astimezone(UTC) for moment in found if moment.year in _YEARS})
+    except (ValueError, OverflowError, OSError):
+        return []
+
+
+def _readings(cell: str) -> list[datetime]:
+    if _NUMBER.fullmatch(cell) and not (len(cell) == 8 and cell.isdigit()):
+        number = float(cell.replace(",", "."))
+        if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
+            return [_SPREADSHEET_EPOCH + timedelta(days=number)]
+        return [datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)]
+    if cell[4:5] == "-" and cell[7:8] == "-" and not cell.endswith(("C", "M", "T")):
+        return [datetime.fromisoformat(cell)]
+    if cell[3:4] == ",":
+        return [parsedate_to_datetime(cell)]
+    orders = (True, False) if _DAY_AND_MONTH_FIRST.match(cell) else (False,)
+    return [parse_written(cell, _YEAR_ONE, day_first=order) for order in orders]
+
+
+def parse_written(text: str, default: datetime, *, day_first: bool = False) -> datetime:
+    """A time in any spelling, with what it lacks taken from `default`. Raises ValueError."""
+    try:
+        # An unknown zone name is only a warning to the parser, and would shift the time silently.
+        with warnings.catch_warnings(action="error"):
+            moment = parser.parse(_NAME_BEFORE_OFFSET.sub("", text), default=default, dayfirst=day_first)
+    except (ArithmeticError, Warning):
+        raise ValueError("not a time") from None
+    moment.utcoffset()  # Raises for an offset of a day or more, which the parser lets through.
+    return moment
+
 
 DECIMAL_MARKS = {"point": "Point, as in 1,250.50", "comma": "Comma, as in 1.250,50"}
 DATE_ORDERS = {"dmy": "Day first, as in 31/03/2027", "mdy": "Month first, as in 03/31/2027"}
@@ -52,7 +103,7 @@ def read_text(cell: str) -> str:
         raise Refused("The cell holds a spreadsheet's error instead of a value.")
     if _SHORTENED.fullmatch(cell):
         raise Refused(f"A spreadsheet has shortened this number to the form 1.23E+11. {_AS_TEXT}")
-    return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else unguarded(cell)
+    return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else unescape_formula(cell)
 
 
 def read_yes_or_no(cell: str) -> bool:

@@ -25,7 +25,7 @@ from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
 
-from notifications.core.spreadsheets.rows import Lines, Number, as_text
+from notifications.core.spreadsheets.tables import Lines, Number, as_text
 
 _ROW, _VALUE, _ITEM, _INLINE, _TEXT, _RUN = (
     f"{{{SHEET_MAIN_NS}}}{name}" for name in ("row", "v", "si", "is", "t", "r")

@@ -7,8 +7,14 @@ from typing import IO
 from xml.etree.ElementTree import ParseError
 
 from notifications.core.errors import Refused
-from notifications.core.spreadsheets.rows import IsHeader, Lines, Table, bare_list, below_header
 from notifications.core.spreadsheets.sheets import Workbook
+from notifications.core.spreadsheets.tables import (
+    IsHeader,
+    Lines,
+    Table,
+    table_below_header,
+    table_without_header,
+)
 
 MAX_UNPACKED_BYTES = 1 << 30
 _WORKBOOK_FAULTS = (zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, TypeError, OSError)
@@ -25,9 +31,11 @@ def read_workbook(file: IO[bytes], is_header: IsHeader, bare_column: str) -> Tab
     except _WORKBOOK_FAULTS:
         raise Refused(_NOT_A_WORKBOOK) from None
     sheets = list(workbook.visible_sheets)
-    tables = {sheet: table for sheet in sheets if (table := below_header(_lines(workbook, sheet), is_header))}
+    tables = {
+        sheet: table for sheet in sheets if (table := table_below_header(_lines(workbook, sheet), is_header))
+    }
     if not tables:
-        return bare_list(_lines(workbook, sheets[0]), bare_column) if sheets else None
+        return table_without_header(_lines(workbook, sheets[0]), bare_column) if sheets else None
     first, *others = tables
     if others:
         tables[first].extras["sheets"] = ", ".join(others)

@@ -18,7 +18,7 @@ from notifications.evidence.verification.findings import Problem, lasting
 from notifications.ledger.models import Notice
 from notifications.ledger.routing.models import PausedPriority
 from notifications.mailings.models import Confirmation, Mailing, Row, Upload
-from notifications.mailings.uploads import checking, row_hashes
+from notifications.mailings.uploads import row_hashes, validation
 
 _STATE = Mailing.State
 _STATE_AFTER = {
@@ -50,7 +50,7 @@ def _problems(mailing_id: UUID) -> Iterator[Problem]:
 
 def _doubt_file(file: Upload, confirmation: Confirmation) -> str:
     try:
-        is_as_confirmed = digest(checking.statement(file)) == confirmation.digest == file.digest
+        is_as_confirmed = digest(validation.statement(file)) == confirmation.digest == file.digest
     except (AssertionError, AttributeError, TypeError, ObjectDoesNotExist):
         is_as_confirmed = False
     made_then = milliseconds_of(file.id) == milliseconds_of(first_id_at(file.created_at))

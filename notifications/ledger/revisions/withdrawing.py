@@ -19,7 +19,7 @@ from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import UNSETTLED, Channel, State, Status
 from notifications.core.ids import first_id_at
-from notifications.core.spreadsheets.writing import csv_pieces
+from notifications.core.spreadsheets.export import stream_csv
 from notifications.ledger import models, selectors
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import clearance, duties, states, transitions
@@ -135,7 +135,7 @@ def stop_unsettled(revision: Revision, name: str) -> None:
 def export_reached(revision: Revision, *, by: Actor) -> Iterator[bytes]:
     """CSV. It goes on the audit trail now, before the first byte is asked for."""
     services.record(by, "recipients.exported", revision.template, revision=str(revision))
-    return csv_pieces(_COLUMNS, map(_recipients, ids_in_batches(reached(revision), _BATCH)))
+    return stream_csv(_COLUMNS, map(_recipients, ids_in_batches(reached(revision), _BATCH)))
 
 
 def _recipients(ids: list[UUID]) -> Iterator[list[object]]:

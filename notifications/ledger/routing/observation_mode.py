@@ -20,7 +20,7 @@ from notifications.core.batches import in_batches
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
-from notifications.core.spreadsheets.writing import csv_pieces
+from notifications.core.spreadsheets.export import stream_csv
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import auto_suppression
@@ -150,7 +150,7 @@ def describe_shown(decisions: Sequence[Decision], *, reveal: bool = False) -> li
 def export(provider: str, decisions: QuerySet[Decision], *, reveal: bool, by: Actor) -> Iterator[bytes]:
     """CSV, oldest first. The audit event is written now, before the first byte is asked for."""
     audit.record(by, [audit.Entry("provider.shown_exported", "provider", provider, {"addresses": reveal})])
-    return csv_pieces(_HEADER, _batches(decisions, reveal))
+    return stream_csv(_HEADER, _batches(decisions, reveal))
 
 
 def _stamp(moment: datetime | None) -> str:

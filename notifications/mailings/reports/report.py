@@ -1,6 +1,6 @@
 """The pack that says, for each row of a mailing, what had become of it by a given moment."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time, tzinfo
 from itertools import chain, islice
@@ -18,19 +18,59 @@ from notifications.core.audit.selectors import in_words
 from notifications.core.audit.services import Actor
 from notifications.core.encryption import keyring
 from notifications.core.errors import Refused
-from notifications.core.spreadsheets.writing import csv_pieces
+from notifications.core.spreadsheets.export import stream_csv
 from notifications.evidence.packs import gathering, layout, mailing_checks
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.report import Cover
 from notifications.evidence.seals import signing
 from notifications.mailings import services
 from notifications.mailings.models import Mailing, Upload
-from notifications.mailings.reports.soundness import Warnings
-from notifications.mailings.reports.summary import Summary
-from notifications.mailings.results import following_up
-from notifications.mailings.results.outcomes import Line, Teller
-from notifications.mailings.results.stories import Outcome
-from notifications.mailings.uploads import checking
+from notifications.mailings.reports import follow_up
+from notifications.mailings.reports.history import Outcome
+from notifications.mailings.reports.lines import UNREACHED, LineReader, ReportLine
+from notifications.mailings.reports.warnings import Warnings
+from notifications.mailings.uploads import validation
+
+MOST_ROWS_LISTED = 200
+_WORST_FIRST = (*UNREACHED, Outcome.ANOTHER_WAY, Outcome.ACCEPTED)
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.repeats = 0
+        self._counted = Counter[Outcome]()
+        self._listed = defaultdict[Outcome, list[tuple[int, ReportLine]]](list)
+
+    def add(self, file_number: int, line: ReportLine) -> ReportLine:
+        if line.outcome == Outcome.REJECTED and line.problem.startswith(validation.DUPLICATE):
+            # Its recipient is accounted for by the row that it repeats.
+            self.repeats += 1
+            return line
+        self._counted[line.outcome] += 1
+        if line.outcome in _WORST_FIRST and self._counted[line.outcome] <= MOST_ROWS_LISTED:
+            self._listed[line.outcome].append((file_number, line))
+        return line
+
+    @property
+    def rows(self) -> int:
+        return self._counted.total()
+
+    @property
+    def unreached(self) -> int:
+        return sum(self._counted[outcome] for outcome in UNREACHED)
+
+    @property
+    def accepted(self) -> int:
+        return self._counted[Outcome.ACCEPTED]
+
+    @property
+    def listed(self) -> list[tuple[int, ReportLine]]:
+        return [each for outcome in _WORST_FIRST for each in self._listed[outcome]]
+
+    @property
+    def unlisted(self) -> int:
+        return self.rows - self._counted[Outcome.DELIVERED] - len(self.listed)
+
 
 LINES_IN_A_PART = 50_000
 _STEPS = ("confirmed", "paused", "resumed", "cancelled", "finished", "followed_up")
@@ -44,28 +84,28 @@ def moment_of(day: date | None, zone: tzinfo | None = None) -> datetime:
     return min(now, datetime.combine(day, time.max, zone)) if day else now
 
 
-def teller_for(mailing: Mailing, as_of: datetime, write_time: times.WriteTime | None = None) -> Teller:
-    teller = Teller(mailing, as_of, write_time)
-    if not teller.files:
+def line_reader(mailing: Mailing, as_of: datetime, write_time: times.WriteTime | None = None) -> LineReader:
+    reader = LineReader(mailing, as_of, write_time)
+    if not reader.files:
         raise Refused("No file of this mailing had been confirmed by then.", field="as_of")
-    if any(file.rows_missing for file in teller.files.values()):
+    if any(file.rows_missing for file in reader.files.values()):
         raise Refused("Retention has removed this mailing's rows, so no report can be made.")
-    return teller
+    return reader
 
 
 def totals(mailing: Mailing, as_of: datetime) -> dict[str, Any]:
     """For the page, so in its reader's zone."""
-    teller, summary = teller_for(mailing, as_of, times.written), Summary()
+    reader, summary = line_reader(mailing, as_of, times.written), Summary()
     warnings = Warnings(mailing)
     files = [
-        _facts(file, Counter(line.outcome for line in _lines(teller, file, summary, warnings)))
-        for file in teller.files.values()
+        _facts(file, Counter(line.outcome for line in _lines(reader, file, summary, warnings)))
+        for file in reader.files.values()
     ]
     return {"files": files, "summary": summary, "warnings": warnings.listed}
 
 
-def _lines(teller: Teller, file: Upload, summary: Summary, warnings: Warnings) -> Iterator[Line]:
-    for batch in teller.of_file(file):
+def _lines(reader: LineReader, file: Upload, summary: Summary, warnings: Warnings) -> Iterator[ReportLine]:
+    for batch in reader.of_file(file):
         warnings.check_lines(file, batch)
         yield from (summary.add(file.confirmation.number, line) for line in batch)
 
@@ -77,7 +117,7 @@ def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
         "prepared_by": confirmation.preparer_name,
         "confirmed_by": confirmation.name,
         "confirmed_at": confirmation.at,
-        "statement": checking.statement(file),
+        "statement": validation.statement(file),
         "totals": {outcome.value: counted[outcome] for outcome in Outcome},
     }
 
@@ -85,26 +125,26 @@ def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
 def export(mailing: Mailing, day: date | None, *, by: Actor, zone: tzinfo | None = None) -> Iterator[bytes]:
     """The zip, in pieces. It goes on the audit trail now, before the first byte is asked for."""
     as_of = moment_of(day, zone)
-    teller = teller_for(mailing, as_of)
-    services.record(by, "report_exported", mailing, as_of=as_of.isoformat())
-    return _pieces(mailing, teller, as_of, by)
+    reader = line_reader(mailing, as_of)
+    services.record_event(by, "report_exported", mailing, as_of=as_of.isoformat())
+    return _pieces(mailing, reader, as_of, by)
 
 
-def _pieces(mailing: Mailing, teller: Teller, as_of: datetime, by: Actor) -> Iterator[bytes]:
+def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) -> Iterator[bytes]:
     key = keyring.in_force("signing")
     cover = Cover(clock.now(), by.name, signing.fingerprint(signing.public_key(key)))
     archive, prover, files = Archive(cover.made_at), gathering.Prover(), []
     summary, warnings = Summary(), Warnings(mailing)
-    for file in teller.files.values():
+    for file in reader.files.values():
         number, counted, parts = file.confirmation.number, Counter[Outcome](), list[str]()
-        lines = _lines(teller, file, summary, warnings)
+        lines = _lines(reader, file, summary, warnings)
         for first in lines:
             parts.append(f"lines/file-{number}-part-{len(parts) + 1}.csv")
             part = _counted_cells(chain([first], islice(lines, LINES_IN_A_PART - 1)), number, counted)
-            archive.add(parts[-1], b"".join(csv_pieces(following_up.COLUMNS, [part])))
+            archive.add(parts[-1], b"".join(stream_csv(follow_up.COLUMNS, [part])))
             yield archive.take()
         files.append(_facts(file, counted) | {"lines": parts})
-    revisions = {file.revision_id: file.revision for file in teller.files.values() if file.revision}
+    revisions = {file.revision_id: file.revision for file in reader.files.values() if file.revision}
     documents = {each: catalogue.compiled(each.pk).renderer.document for each in revisions.values()}
     for revision, document in documents.items():
         for attached in document.attachments:
@@ -113,7 +153,7 @@ def _pieces(mailing: Mailing, teller: Teller, as_of: datetime, by: Actor) -> Ite
                 archive.add(name, content)
         rows = gathering.revision_rows(revision.pk)
         archive.add(f"revisions/{revision}.json", as_json({"rows": prover.entries(rows)}))
-    rows = gathering.placed_rows("confirmation", "upload_id", list(teller.files))
+    rows = gathering.placed_rows("confirmation", "upload_id", list(reader.files))
     events = gathering.placed_rows("audit_event", "object_id", [str(mailing.id)])
     rows += [event for event in events if event.at <= as_of]
     warnings.add(gathering.warnings_about(rows))
@@ -131,17 +171,17 @@ def _pieces(mailing: Mailing, teller: Teller, as_of: datetime, by: Actor) -> Ite
         (revision, [(language_name(locale), each) for locale, each in document.wording.items()])
         for revision, document in documents.items()
     ]
-    archive.add(layout.REPORT, render_to_string("evidence/pack/mailing.html", page).encode())
+    archive.add(layout.REPORT, render_to_string("mailings/report/pack.html", page).encode())
     archive.add(layout.SEALS, as_json(prover.signed_seals()))
     yield archive.finish(key, made_by=by.name, notices=0, mailing=mailing.id, as_of=as_of)
 
 
 def _counted_cells(
-    lines: Iterator[Line], file_number: int, counted: Counter[Outcome]
+    lines: Iterator[ReportLine], file_number: int, counted: Counter[Outcome]
 ) -> Iterator[tuple[object, ...]]:
     for line in lines:
         counted[line.outcome] += 1
-        yield following_up.as_cells(line, file_number)
+        yield follow_up.as_cells(line, file_number)
 
 
 def _history(mailing: Mailing, as_of: datetime) -> list[tuple[AuditEvent, str]]:

@@ -15,9 +15,9 @@ from notifications.core.addresses import normalise_email, normalise_phone
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import cells as reading
-from notifications.core.spreadsheets.rows import Number
+from notifications.core.spreadsheets.tables import Number
 from notifications.core.zones import normalise_zone
-from notifications.mailings.uploads.matching import DATA, Matching
+from notifications.mailings.uploads.column_map import DATA, Matching
 
 _WITH_DECIMALS = re.compile(r"\d+[.,]0+")
 
@@ -79,7 +79,7 @@ def _kind(schema: Any) -> str:
     return next((kind for kind in kinds if kind != "null"), "string")
 
 
-class Reader:
+class CellReader:
     """Each method raises `Refused` with the target at fault as its field."""
 
     def __init__(self, matching: Matching, document: Document, country: str) -> None:

@@ -10,8 +10,8 @@ import orjson
 from more_itertools import chunked
 
 from notifications.core.errors import Refused
-from notifications.core.spreadsheets import Row, Table
-from notifications.core.spreadsheets.rows import Number
+from notifications.core.spreadsheets import Table, TableRow
+from notifications.core.spreadsheets.tables import Number
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
 
@@ -27,7 +27,7 @@ def sha256(file: IO[bytes]) -> str:
     return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
 
 
-def batches(table: Table, size: int = BATCH) -> Iterator[list[Row]]:
+def batches(table: Table, size: int = BATCH) -> Iterator[list[TableRow]]:
     if sheets := table.extras.get("sheets"):
         raise Refused(
             f"Other sheets of the workbook look like lists too: {sheets}. Save the one to use on its own."
@@ -53,14 +53,14 @@ def read(job: LongJob, open_table: Callable[[IO[bytes]], Table], size: int = BAT
     job.total = job.done
 
 
-def _packed(row: Row) -> list[object]:
+def _packed(row: TableRow) -> list[object]:
     numbers = [key for key, cell in row.cells.items() if isinstance(cell, Number)]
     return [row.number, row.cells, row.overflows, numbers]
 
 
-def stored_batches(job: LongJob, first: int) -> Iterator[list[Row]]:
+def stored_batches(job: LongJob, first: int) -> Iterator[list[TableRow]]:
     for part in jobs.read_parts(job, "rows", first):
         yield [
-            Row(number, cells | {key: Number(cells[key]) for key in numbers}, overflows)
+            TableRow(number, cells | {key: Number(cells[key]) for key in numbers}, overflows)
             for number, cells, overflows, numbers in orjson.loads(part)
         ]

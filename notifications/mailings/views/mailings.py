@@ -18,13 +18,11 @@ from notifications.core.labels import STATUSES
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
 from notifications.jobs.models import LongJob
-from notifications.mailings import services
+from notifications.mailings import selectors, services
 from notifications.mailings.filters import Filters
 from notifications.mailings.forms import FollowUpForm, PaceForm
 from notifications.mailings.models import Mailing
-from notifications.mailings.results import following_up
-from notifications.mailings.sending import progress
-from notifications.mailings.uploads import confirming, preparing
+from notifications.mailings.reports import follow_up as reports_follow_up
 
 _STEERING = {
     "pause": (
@@ -46,7 +44,7 @@ _STEERING = {
 
 
 def warnings() -> list[str]:
-    paused = services.paused_by_themselves()
+    paused = selectors.paused_automatically()
     return [f"The mailing “{each.name}” needs a look. {each.get_pause_display()}" for each in paused[:3]]
 
 
@@ -57,7 +55,7 @@ def listing(request: HttpRequest) -> HttpResponse:
     context = {
         "filters": filters,
         "page": page,
-        "to_confirm": set(confirming.unconfirmed().values_list("mailing_id", flat=True)),
+        "to_confirm": set(selectors.unconfirmed_uploads().values_list("mailing_id", flat=True)),
     }
     return render(request, "mailings/mailings.html", context)
 
@@ -67,18 +65,18 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     mailing = get_object_or_404(Mailing, pk=pk)
     if request.headers.get("HX-Request") and request.GET.get("state") != mailing.state:
         return HttpResponseClientRefresh()
-    counts, draft = progress.counts(mailing), mailing.draft
-    labels = {status: word.label for status, word in STATUSES.items()} | progress.WITHOUT_NOTICE
+    counts, draft = selectors.row_counts(mailing), mailing.draft
+    labels = {status: word.label for status, word in STATUSES.items()} | selectors.WITHOUT_NOTICE
     queued = sum(counts[status] for status in STATUSES)
     pause = AuditEvent.objects.filter(object_id=str(pk), action="mailing.paused").order_by("id").last()
     context = {
         "mailing": mailing,
         "counts": [(label, counts[name]) for name, label in labels.items() if counts[name]],
         "queued": queued,
-        "to_queue": queued + counts[progress.WAITING] + counts[progress.UNSENT],
-        "minutes_left": mailing.pace and -(-counts[progress.WAITING] // mailing.pace),
+        "to_queue": queued + counts[selectors.WAITING] + counts[selectors.UNSENT],
+        "minutes_left": mailing.pace and -(-counts[selectors.WAITING] // mailing.pace),
         "is_moving": mailing.state in (Mailing.State.SENDING, Mailing.State.CANCELLING) or counts["pending"],
-        "files": [(file, preparing.file_name(file)) for file in mailing.files],
+        "files": [(file, selectors.file_name(file)) for file in mailing.files],
         "draft": draft,
         "pause": pause,
         "pause_note": pause and notes_of([pause]).get(pause.id),
@@ -129,7 +127,7 @@ def unreached(request: HttpRequest, pk: UUID) -> HttpResponseBase:
     mailing = get_object_or_404(Mailing, pk=pk)
     with refusals_as_messages(request):
         return download(
-            following_up.export_unreached(mailing, by=signed_in(request).actor), "not-reached.csv"
+            reports_follow_up.export_unreached(mailing, by=signed_in(request).actor), "not-reached.csv"
         )
     return redirect("mailing", pk)
 
@@ -140,7 +138,7 @@ def follow_up(request: HttpRequest, pk: UUID) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             file, reason, order = (form.cleaned_data[name] for name in ("file", "reason", "date_order"))
-            job = following_up.start(
+            job = reports_follow_up.start(
                 mailing, file.file, reason=reason, date_order=order, by=signed_in(request)
             )
             return redirect("job", job.id)
@@ -155,5 +153,5 @@ def follow_up(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @requires(Permission.SETTLE_CASES)
 def rows_left(request: HttpRequest, pk: UUID) -> HttpResponseBase:
-    job = get_object_or_404(LongJob, pk=pk, kind=following_up.JOB, started_by=signed_in(request))
-    return download(following_up.rows_left(job), "rows-not-done.csv")
+    job = get_object_or_404(LongJob, pk=pk, kind=reports_follow_up.JOB, started_by=signed_in(request))
+    return download(reports_follow_up.rows_left(job), "rows-not-done.csv")

@@ -17,10 +17,9 @@ from notifications.core.permissions import Permission, requires
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
 from notifications.suppression.forms import UploadForm
-from notifications.suppression.imports import background
-from notifications.suppression.imports.applying import label
-from notifications.suppression.imports.findings import Result
-from notifications.suppression.imports.sources import Source
+from notifications.suppression.imports import tasks
+from notifications.suppression.imports.reader import ExportFile, Result
+from notifications.suppression.imports.services import label
 
 PAGE_SIZE = 100
 _TONES = {Result.ADDED: "warn", Result.UNREADABLE: "bad", Result.LIFTED: "info", Result.UNCLEAR: "review"}
@@ -38,8 +37,8 @@ def upload(request: HttpRequest) -> HttpResponse:
         file, reason = form.cleaned_data["file"], form.cleaned_data["reason"]
         with refusals_shown_on(form):
             # What is wrong with the top of the file is said here, without a wait.
-            Source(file.file, file.name, reason)
-            job = background.start_check(file.file, name=file.name, reason=reason, by=signed_in(request))
+            ExportFile(file.file, file.name, reason)
+            job = tasks.start_check(file.file, name=file.name, reason=reason, by=signed_in(request))
             return redirect("job", job.id)
     return render(request, "suppression/upload.html", {"form": form})
 
@@ -48,7 +47,7 @@ def _own_job(request: HttpRequest, pk: UUID) -> LongJob:
     return get_object_or_404(
         LongJob,
         pk=pk,
-        kind__in=[background.CHECK, background.IMPORT],
+        kind__in=[tasks.CHECK, tasks.IMPORT],
         status=LongJob.Status.FINISHED,
         started_by=signed_in(request),
     )
@@ -57,15 +56,15 @@ def _own_job(request: HttpRequest, pk: UUID) -> LongJob:
 @requires(Permission.CHANGE_SUPPRESSIONS)
 def report(request: HttpRequest, pk: UUID) -> HttpResponse:
     job = _own_job(request, pk)
-    dry_run = job.kind == background.CHECK
+    dry_run = job.kind == tasks.CHECK
     if request.method == "POST" and dry_run:
-        return redirect("job", background.start_import(job.id, by=signed_in(request)).id)
+        return redirect("job", tasks.start_import(job.id, by=signed_in(request)).id)
     query = ReportQuery(request.GET)
     if not query.is_valid():
         return redirect(reverse("suppression-report", args=[pk]))
     only, skip = query.cleaned_data["only"], query.cleaned_data["skip"] or 0
-    lines = list(islice(chain.from_iterable(background.report(job, only, skip)), PAGE_SIZE + 1))
-    totals = background.totals(job)
+    lines = list(islice(chain.from_iterable(tasks.report(job, only, skip)), PAGE_SIZE + 1))
+    totals = tasks.totals(job)
     context = {
         "job": job,
         "name": jobs.parameters_of(job)["name"],
@@ -93,5 +92,5 @@ def report(request: HttpRequest, pk: UUID) -> HttpResponse:
 @requires(Permission.REVEAL)
 @require_POST
 def download(request: HttpRequest, pk: UUID) -> HttpResponseBase:
-    pieces = background.export_report(_own_job(request, pk), by=signed_in(request).actor)
+    pieces = tasks.export_report(_own_job(request, pk), by=signed_in(request).actor)
     return downloads.download(pieces, "import-report.csv")

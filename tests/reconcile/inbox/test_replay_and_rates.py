@@ -11,7 +11,7 @@ from notifications.ledger.models import Case, RateLimit
 from notifications.ledger.revisions import withdrawing
 from notifications.ledger.routing import pauses
 from notifications.ledger.sending import rate_limits
-from notifications.suppression.services import Grounds, suppress
+from notifications.suppression.services import Ground, suppress
 from tests.ledger.support import report_on
 from tests.reconcile.inbox.support import sources, suppressed
 from tests.threads import in_parallel
@@ -58,7 +58,7 @@ def test_whatever_stops_a_send_stops_a_replay(world, line, obstacle):
     notice = line("resend").send("dropped-first", template="slow")
     now = clock.now()
     if obstacle == "suppressed":
-        suppress([Grounds(EMAIL, "email", "complaint", now)], by=SYSTEM)
+        suppress([Ground(EMAIL, "email", "complaint", now)], by=SYSTEM)
     elif obstacle == "cancelled":
         world.call(f"notices/{notice}/cancel")
     elif obstacle == "withdrawn":

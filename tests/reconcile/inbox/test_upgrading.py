@@ -21,7 +21,7 @@ A, B, C = (f"+1202555010{n}" for n in range(1, 4))
 
 
 def imported(*addresses, channel="sms", reason="opt_out"):
-    grounds = [services.Grounds(address, channel, reason, services.UNDATED) for address in addresses]
+    grounds = [services.Ground(address, channel, reason, services.UNDATED) for address in addresses]
     services.suppress(grounds, by=COMMAND_LINE, import_id=(import_id := uuid4()))
     return list(Suppression.objects.filter(import_id=import_id).values_list("id", flat=True))
 
@@ -46,7 +46,7 @@ def test_a_stop_behind_an_import_is_recovered_whether_or_not_that_was_undone(db)
 
 def test_a_stop_that_a_person_lifted_stays_lifted(db):
     Keyword.objects.create(recipient_key=recipient_key(A), wish="stop", at=clock.now())
-    services.suppress([services.Grounds(A, "sms", "opt_out", clock.now())], by=SYSTEM)
+    services.suppress([services.Ground(A, "sms", "opt_out", clock.now())], by=SYSTEM)
     services.lift([Suppression.objects.get().id], note="They asked", by=COMMAND_LINE)
     assert upgrade() == []
 

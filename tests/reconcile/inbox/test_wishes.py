@@ -19,7 +19,7 @@ from notifications.providers.base import Wish
 from notifications.providers.events import inbound_event
 from notifications.recipients.erasure import erase_now
 from notifications.recipients.people import Subject
-from notifications.suppression.services import Grounds, suppress
+from notifications.suppression.services import Ground, suppress
 from reconcile.inbox import opt_outs, storing
 from reconcile.inbox.models import Arrival
 from tests.providers.support import PUBLIC_URL, SECRET
@@ -91,7 +91,7 @@ def test_the_latest_keyword_holds_in_whatever_order_they_come(db):
 
 def test_start_lifts_neither_another_reason_nor_a_later_opt_out(db):
     now = clock.now()
-    suppress([Grounds(PHONE, "sms", reason, now) for reason in ("opt_out", "invalid_recipient")], by=SYSTEM)
+    suppress([Ground(PHONE, "sms", reason, now) for reason in ("opt_out", "invalid_recipient")], by=SYSTEM)
     honour(Wish.START, PHONE, now - timedelta(minutes=1))
     assert len(suppressed()) == 2
     honour(Wish.START, PHONE, clock.now())
@@ -146,7 +146,7 @@ def test_an_unsubscribe_outlasts_a_suppression_for_another_reason(world, public,
     world.release("news", category="optional")
     line("postmark").send(template="news")
     with transaction.atomic():
-        suppress([Grounds(EMAIL, "email", "invalid_recipient", clock.now())], by=SYSTEM)
+        suppress([Ground(EMAIL, "email", "invalid_recipient", clock.now())], by=SYSTEM)
     url = world.sandbox.received()[0].headers["List-Unsubscribe"].strip("<>")
     assert "You are unsubscribed" in Client().post(urlsplit(url).path).text
     assert ("email", "opt_out", "optional") in suppressed()

@@ -14,7 +14,7 @@ from notifications.evidence.packs import choosing
 from notifications.evidence.packs.checking import check_pack
 from notifications.ledger.filters import NoticeFilter
 from notifications.mailings.reports import report
-from notifications.mailings.selectors import mailing_named
+from notifications.mailings.selectors import get_mailing
 
 
 class Command(commands.Command):
@@ -72,7 +72,7 @@ class Command(commands.Command):
         self.say(f"Wrote {pack}. It shows addresses and content.")
 
     def _mailing(self, *, pack: Path, mailing: str, as_of: date | None, **_: Any) -> None:
-        save(pack, lambda: report.export(mailing_named(mailing), as_of, by=COMMAND_LINE))
+        save(pack, lambda: report.export(get_mailing(mailing), as_of, by=COMMAND_LINE))
         self.say(f"Wrote {pack}. It shows addresses.")
 
 

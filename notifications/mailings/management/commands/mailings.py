@@ -13,14 +13,13 @@ from notifications.accounts.context import printed_url
 from notifications.core import commands, files
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.spreadsheets.cells import DATE_ORDERS, DECIMAL_MARKS
-from notifications.mailings import services
+from notifications.mailings import selectors, services
 from notifications.mailings.models import USUAL_PACE, Mailing, Row, Upload
-from notifications.mailings.selectors import mailing_named
-from notifications.mailings.sending import progress
-from notifications.mailings.uploads import in_one_go
-from notifications.mailings.uploads.checking import Checked
-from notifications.mailings.uploads.matching import DATA, Matching
-from notifications.mailings.uploads.typed_matching import TypedMatching
+from notifications.mailings.selectors import get_mailing
+from notifications.mailings.uploads import command_line
+from notifications.mailings.uploads.column_map import DATA, Matching
+from notifications.mailings.uploads.command_line import ColumnOptions
+from notifications.mailings.uploads.validation import CheckedRow
 
 _STEERING = {"pause": services.pause, "resume": services.resume, "cancel": services.cancel}
 _MOST_SHOWN = 20
@@ -85,13 +84,13 @@ class Command(commands.Command):
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "list":
             for each in Mailing.objects.order_by("-id"):
-                self.say_json(progress.summary(each))
+                self.say_json(selectors.summarise(each))
         elif verb == "check":
             self._check(**options)
         elif verb == "prepare":
             self._prepare(**options)
         else:
-            mailing = mailing_named(options["mailing"])
+            mailing = get_mailing(options["mailing"])
             if verb == "pace":
                 services.set_pace(mailing.id, options["pace"], by=COMMAND_LINE)
             elif verb in _STEERING:
@@ -99,11 +98,11 @@ class Command(commands.Command):
                     raise CommandError("Give a reason. It goes on the record.")
                 _STEERING[verb](mailing.id, reason=options["reason"], by=COMMAND_LINE)
             mailing.refresh_from_db()
-            self.say_json(progress.described(mailing))
+            self.say_json(selectors.describe(mailing))
 
     def _check(self, *, json: bool, **options: Any) -> None:
         with _order(**options) as order, self._showing_rows(json) as show:
-            upload = in_one_go.rehearse(order, by=COMMAND_LINE, on_rows=show)
+            upload = command_line.dry_run(order, by=COMMAND_LINE, on_rows=show)
         if not json:
             self._summarise(upload)
         if rejected := upload.counts["rows"].get(Row.Standing.REJECTED):
@@ -111,7 +110,7 @@ class Command(commands.Command):
 
     def _prepare(self, *, json: bool, name: str, pace: int | None, **options: Any) -> None:
         with _order(**options) as order, self._showing_rows(json) as show:
-            upload = in_one_go.prepare(order, name=name, pace=pace, by=COMMAND_LINE, on_rows=show)
+            upload = command_line.prepare(order, name=name, pace=pace, by=COMMAND_LINE, on_rows=show)
         if not json:
             self._summarise(upload)
         (self.stderr if json else self.stdout).write(
@@ -121,10 +120,10 @@ class Command(commands.Command):
         )
 
     @contextmanager
-    def _showing_rows(self, as_json: bool) -> Iterator[in_one_go.OnRows]:
+    def _showing_rows(self, as_json: bool) -> Iterator[command_line.OnRows]:
         rejected = count(1)
 
-        def show(rows: list[Checked]) -> None:
+        def show(rows: list[CheckedRow]) -> None:
             bar.update(len(rows))
             for row in rows:
                 if as_json:
@@ -154,7 +153,7 @@ class Command(commands.Command):
 
 
 @contextmanager
-def _order(*, file: Path, **options: Any) -> Iterator[in_one_go.Order]:
-    typed = TypedMatching(options["column"], options["value"], options["decimal_mark"], options["date_order"])
+def _order(*, file: Path, **options: Any) -> Iterator[command_line.FileRequest]:
+    typed = ColumnOptions(options["column"], options["value"], options["decimal_mark"], options["date_order"])
     with files.opened(file) as opened:
-        yield in_one_go.Order(opened, file.name, typed, options["mailing"], options["template"])
+        yield command_line.FileRequest(opened, file.name, typed, options["mailing"], options["template"])

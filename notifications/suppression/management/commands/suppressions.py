@@ -10,11 +10,10 @@ from notifications.core import commands, files
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
-from notifications.suppression import manual, selectors, services, undoing
-from notifications.suppression.imports import applying
-from notifications.suppression.imports.by_address import by_address
-from notifications.suppression.imports.findings import Finding, Result
-from notifications.suppression.imports.sources import Source
+from notifications.suppression import manual, selectors, services
+from notifications.suppression.imports import services as imports_services
+from notifications.suppression.imports.reader import ExportFile, Finding, Result
+from notifications.suppression.imports.services import summarise_by_address
 from notifications.suppression.models import POSSIBLE_REASONS, Scope
 
 _REASONS = [reason.value for reason in POSSIBLE_REASONS]
@@ -70,25 +69,27 @@ class Command(commands.Command):
             counts.update(finding.result for finding in batch if finding.result)
             for finding in batch:
                 if finding.result in (Result.UNREADABLE, Result.UNCLEAR):
-                    label = applying.label(finding.result, dry_run=dry_run).lower()
+                    label = imports_services.label(finding.result, dry_run=dry_run).lower()
                     self.stderr.write(f"Row {finding.row}: {label}. {finding.explanation}", str)
                 elif finding.result and dry_run and not json:
-                    label = applying.label(finding.result, dry_run=True).lower()
+                    label = imports_services.label(finding.result, dry_run=True).lower()
                     self.stdout.write(f"Row {finding.row}: {finding.address}: {label}. {finding.explanation}")
             return batch
 
         with files.opened(file) as opened:
             try:
-                job = applying.FileImport(opened, _typed(file.name), reason)
+                job = imports_services.FileImport(opened, _typed(file.name), reason)
             except Refused as refusal:
                 raise Refused(
                     refusal.message + (" The option is --reason." if refusal.field else "")
                 ) from None
             batches = map(explained, job.run(dry_run=dry_run, by=COMMAND_LINE))
-            for item in by_address(batches) if json else batches:
+            for item in summarise_by_address(batches) if json else batches:
                 if json:
                     self.say_json(item)
-        tally = "".join(f" {applying.label(r, dry_run=dry_run)}: {counts[r]:,}." for r in Result if counts[r])
+        tally = "".join(
+            f" {imports_services.label(r, dry_run=dry_run)}: {counts[r]:,}." for r in Result if counts[r]
+        )
         summary = f"Read as {job.layout.name}. Rows: {job.rows:,}.{tally}{' Nothing was changed.' * dry_run}"
         (self.stderr if json else self.stdout).write(summary, str)
         if job.id and (counts[Result.ADDED] or counts[Result.ALREADY]):
@@ -117,7 +118,7 @@ class Command(commands.Command):
         self, *, addresses: list[str], file: Path | None, reason: str | None, note: str, **_: Any
     ) -> None:
         listed = self._listed(addresses, file)
-        if imports := undoing.imports_from(listed):
+        if imports := manual.imports_from(listed):
             self.stderr.write(_WAS_IMPORTED, str)
         else:
             addresses = [*addresses, *listed.values()]
@@ -143,7 +144,7 @@ class Command(commands.Command):
         if file:
             with files.opened(file) as opened:
                 # With a reason for every row, the file need give none.
-                source = Source(opened, "", Reason.UNKNOWN)
+                source = ExportFile(opened, "", Reason.UNKNOWN)
                 found = source.addresses()
             for caution in source.cautions():
                 self.stderr.write(caution, str)

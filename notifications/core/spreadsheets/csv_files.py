@@ -1,0 +1,68 @@
+"""CSV, separated by commas, semicolons, tabs or bars."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from notifications.core.errors import Refused
+from notifications.core.spreadsheets.tables import (
+    IsHeader,
+    Lines,
+    Table,
+    table_below_header,
+    table_without_header,
+)
+
+MAX_LINE_CHARACTERS = 1 << 20
+_SEPARATORS = ",;\t|"
+_NOT_UTF_8 = "The file is not UTF-8 text. Save it as “CSV UTF-8” or as xlsx."
+
+
+def read_csv(file: IO[bytes], is_header: IsHeader, bare_column: str) -> Table | None:
+    """The separator is the one under which the column names appear first, and then the one that gives the most."""
+    ranks = {
+        separator: (table.header_row, -len(table.columns))
+        for separator in _SEPARATORS
+        if (table := table_below_header(_csv_lines(file, separator, strict=False), is_header))
+    }
+    if not ranks:
+        return table_without_header(_csv_lines(file, ","), bare_column)
+    return table_below_header(_csv_lines(file, min(ranks, key=ranks.__getitem__)), is_header)
+
+
+def _csv_lines(file: IO[bytes], separator: str, *, strict: bool = True) -> Lines:
+    ended = False
+
+    def lines() -> Iterator[str]:
+        nonlocal ended
+        yield from _text_lines(file)
+        ended = True
+
+    number = 0
+    unclosed = "Row {:,} opens a quotation mark and never closes it."
+    try:
+        for number, cells in enumerate(csv.reader(lines(), delimiter=separator, skipinitialspace=True), 1):
+            # Only an open quotation makes the reader look past the end before it gives a row.
+            if ended and strict:
+                raise Refused(unclosed.format(number))
+            yield number, cells
+    except csv.Error:
+        if strict:
+            raise Refused(f"{unclosed.format(number + 1)[:-1]}, or has a cell that is too long.") from None
+
+
+def _text_lines(file: IO[bytes]) -> Iterator[str]:
+    file.seek(0)
+    rest = ""
+    try:
+        for text in codecs.iterdecode(iter(lambda: file.read(1 << 16), b""), "utf-8-sig"):
+            *whole, rest = re.split(r"\r\n|\n|\r(?!\Z)", rest + text.replace("\0", ""))
+            if len(rest) > MAX_LINE_CHARACTERS:
+                raise Refused(f"A line is longer than {MAX_LINE_CHARACTERS:,} characters.")
+            yield from (line + "\n" for line in whole)
+    except UnicodeDecodeError:
+        raise Refused(_NOT_UTF_8) from None
+    if rest:
+        yield rest

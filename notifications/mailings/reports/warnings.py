@@ -1,0 +1,64 @@
+"""Checks what a mailing's report is made from, while it is made."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from notifications.core import sql
+from notifications.evidence.packs import gathering
+from notifications.evidence.seals import locating
+from notifications.evidence.verification import mailing_rows, mailings, states
+from notifications.ledger.models import Notice
+from notifications.mailings.models import Mailing, Upload
+from notifications.mailings.reports.lines import ReportLine
+
+MOST_WARNINGS_LISTED = 100
+
+
+class Warnings:
+    def __init__(self, mailing: Mailing) -> None:
+        self._count = 0
+        self._first: list[str] = []
+        self._checked_to: dict[UUID, UUID] = {}
+        self.add(mailings.problems([mailing.id]))
+        for revision_id in set(mailing.files.values_list("revision", flat=True)):
+            self.add(gathering.warnings_about_wording(revision_id, gathering.revision_rows(revision_id)))
+        self.add(gathering.warnings_about(gathering.placed_rows("mailing", "id", [mailing.id])))
+
+    @property
+    def listed(self) -> list[str]:
+        more = self._count - len(self._first)
+        return self._first + ([f"and {more:,} more"] if more else [])
+
+    def add(self, problems: Iterable[object]) -> None:
+        found = list(map(str, problems))
+        self._count += len(found)
+        self._first += found[: MOST_WARNINGS_LISTED - len(self._first)]
+
+    def check_lines(self, file: Upload, lines: list[ReportLine]) -> None:
+        self._check_rows(file, lines)
+        self._check_evidence(lines)
+
+    def _check_rows(self, file: Upload, lines: list[ReportLine]) -> None:
+        """Each part of the file is checked with the lines in which it begins, or which follow that."""
+        after, self._checked_to[file.id] = self._checked_to.get(file.id, UUID(int=0)), lines[-1].row_id
+        ids = list(
+            file.row_hashes.filter(id__gt=after, id__lte=lines[-1].row_id).values_list("id", flat=True)
+        )
+        self.add(gathering.warnings_about(gathering.placed_rows("row_hashes", "id", ids)))
+        self.add(mailing_rows.problems(ids))
+
+    def _check_evidence(self, lines: list[ReportLine]) -> None:
+        """The notices and letters that these lines tell of."""
+        told_of = {key for line in lines for key in line.notice_ids}
+        # A copy that was taken out of its duty is on no line.
+        ids = list(
+            told_of.union(
+                Notice.objects.filter(follows_id__in=sql.among(told_of)).values_list("id", flat=True)
+            )
+        )
+        rows = locating.read_notices_rows(ids) + locating.read(
+            "letter", "row_id", [line.row_id for line in lines]
+        )
+        gathering.place(rows)
+        self.add(gathering.warnings_about(rows))
+        self.add(states.problems(ids))

@@ -1,0 +1,317 @@
+"""From a file to its checked rows. Nothing here queues a notice."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import IO, Any
+from uuid import UUID
+
+from django.db import transaction
+from django.urls import reverse
+
+from notifications.accounts.models import Instance, Person
+from notifications.accounts.people import ties
+from notifications.content import catalogue
+from notifications.content.catalogue import Compiled
+from notifications.content.document import Document
+from notifications.content.models import Template
+from notifications.core import clock
+from notifications.core.audit.services import Actor
+from notifications.core.encryption.records import EncryptedBatch, Plaintext, decrypt_records
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.core.permissions import Permission
+from notifications.jobs.long import jobs
+from notifications.jobs.models import LongJob
+from notifications.mailings import services
+from notifications.mailings.models import USUAL_PACE, Confirmation, Mailing, Upload
+from notifications.mailings.selectors import file_name, job_of
+from notifications.mailings.uploads import cells, column_map, files, row_hashes, validation
+from notifications.mailings.uploads.column_map import ADDRESSES, DATA, FIXED, Matching
+
+GONE = "The file is no longer kept. Upload it again."
+REPLACED = "This file has been replaced or discarded."
+
+
+def released_revision(template: Template) -> Compiled:
+    if revision := catalogue.released([template.key])[template.key]:
+        return revision.usable()
+    raise Refused(f"{template.key} has no released revision.", field="template")
+
+
+@transaction.atomic
+def create_mailing(name: str, template: Template, *, pace: int | None = USUAL_PACE, by: Actor) -> Mailing:
+    released_revision(template)
+    services.check_pace(pace)
+    if not (0 < len(name := " ".join(name.split())) <= 150 and name.isprintable()):
+        raise Refused("Give the mailing a name of up to 150 characters.", field="name")
+    now = clock.now()
+    mailing = Mailing.objects.create(id=new_id(now), name=name, template=template, created_at=now, pace=pace)
+    services.record_event(by, "created", mailing, template=template.key)
+    return mailing
+
+
+def obstacle_to_adding(mailing: Mailing) -> str:
+    if mailing.is_cancelled:
+        return "The mailing was cancelled."
+    if mailing.uploads.filter(rows_missing=True).exists():
+        return (
+            "Retention has removed its rows, so it could not tell who has been sent to. Start a new mailing."
+        )
+    return ""
+
+
+def abandon(upload: Upload) -> None:
+    """Its rows are cleared later. Unlike `discard`, it puts nothing on the record."""
+    Upload.objects.filter(pk=upload.pk).update(discarded=True)
+
+
+def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
+    """It replaces the mailing's unconfirmed file."""
+    mailing = services.lock_mailing(mailing_id)
+    if obstacle := obstacle_to_adding(mailing):
+        raise Refused(obstacle)
+    if draft := mailing.draft:
+        abandon(draft)
+    now = clock.now()
+    upload = Upload.objects.create(id=new_id(now), mailing=mailing, created_at=now, **columns)
+    encrypted = EncryptedBatch()
+    encrypted.add_record(upload.id, {"name": name[:200].encode(errors="replace").decode()})
+    encrypted.store()
+    return upload
+
+
+def register_file(mailing: Mailing, file: IO[bytes], name: str, by: Actor, preparer: Person | None) -> Upload:
+    sha256, columns = files.sha256(file), column_map.named_columns(column_map.open_table(file))
+    upload = _new_upload(mailing.id, name, sha256=sha256, columns=columns, prepared_by=preparer)
+    services.record_event(by, "file_added", mailing, file=str(upload.id), sha256=sha256)
+    return upload
+
+
+def _start_job(kind: str, title: str, upload: Upload, by: Person, **progress: Any) -> LongJob:
+    back = reverse("mailing", args=[upload.mailing_id])
+    return jobs.start(
+        kind,
+        {"upload": upload.id.hex},
+        title=title,
+        by=by,
+        next_url=back,
+        next_label="Go to the mailing",
+        **progress,
+    )
+
+
+@transaction.atomic
+def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upload:
+    upload = register_file(mailing, file, name, by.actor, by)
+    job = _start_job("read_mailing_file", "Read a mailing's file", upload, by)
+    jobs.keep_upload(job, file)
+    upload.reading_id = job.id
+    upload.save(update_fields=["reading_id"])
+    return upload
+
+
+def read_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    yield from files.read(job, column_map.open_table)
+
+
+def likely_matching(upload: Upload, document: Document) -> Matching:
+    """Its own, or else that of the file before it, with suggestions for the columns that are new."""
+    keys = dict(upload.columns).keys()
+    earlier = upload if upload.matching else upload.mailing.files.last()
+    if not earlier or not earlier.matching:
+        return Matching(column_map.suggest(document, keys))
+    before = Matching(**earlier.matching)
+    kept = {target: key for target, key in before.columns.items() if key in keys}
+    return replace(before, columns=column_map.suggest(document, keys - dict(earlier.columns).keys()) | kept)
+
+
+def set_matching(upload: Upload, chosen: Matching) -> None:
+    revision = released_revision(upload.mailing.template)
+    document = revision.renderer.document
+    column_map.check_complete(chosen, document)
+    _check_fixed_values(chosen, document)
+    _check_same_keys(upload.mailing, chosen)
+    upload.matching, upload.revision_id = asdict(chosen), revision.id
+    upload.save(update_fields=["matching", "revision"])
+
+
+def _check_fixed_values(chosen: Matching, document: Document) -> None:
+    reader = cells.CellReader(chosen, document, "")
+    for target, text in chosen.fixed.items():
+        try:
+            # A time with no offset will do if the rows bring their zones.
+            reader.value(target, text, "UTC" if "time_zone" in chosen.columns else "")
+        except Refused as refusal:
+            name = target.removeprefix(DATA)
+            raise Refused(f"The value for {name} cannot be used. {refusal}", field=FIXED + target) from None
+
+
+def _check_same_keys(mailing: Mailing, chosen: Matching) -> None:
+    first = mailing.files.first()
+    if first and first.matching and _keyed_by(first.matching["columns"]) != _keyed_by(chosen.columns):
+        raise Refused(
+            f"The mailing's first file told recipients apart by their {_keyed_by(first.matching['columns'])}."
+            " This one must too, or they would be sent to twice.",
+            field="recipient_id",
+        )
+
+
+def _keyed_by(columns: dict[str, str]) -> str:
+    return "id" if "recipient_id" in columns else "email address" if "email" in columns else "phone number"
+
+
+def lock_with_mailing(upload_id: UUID) -> Upload:
+    """Its mailing is locked, which every change to a mailing's files does first."""
+    if found := Upload.objects.filter(pk=upload_id).first():
+        services.lock_mailing(found.mailing_id)
+    if upload := Upload.objects.filter(pk=upload_id, discarded=False).first():
+        return upload
+    raise Refused(REPLACED)
+
+
+def _rows_kept(upload: Upload) -> LongJob | None:
+    job = job_of(upload.reading_id)
+    return job if job and job.status == LongJob.Status.FINISHED else None
+
+
+def obstacle_to_matching(upload: Upload, by: Person) -> str:
+    if upload.is_confirmed:
+        return "The file has been confirmed."
+    if upload.discarded:
+        return REPLACED
+    if upload.prepared_by != by:
+        return "Only the person who uploaded a file matches its columns."
+    return "" if _rows_kept(upload) else GONE
+
+
+@transaction.atomic
+def match(upload_id: UUID, chosen: Matching, *, by: Person) -> Upload:
+    """Start the check. Another matching makes another upload, so that one that was seen never changes."""
+    upload = lock_with_mailing(upload_id)
+    if obstacle := obstacle_to_matching(upload, by):
+        raise Refused(obstacle)
+    if upload.matching:
+        same = {name: getattr(upload, name) for name in ("sha256", "columns", "prepared_by", "reading_id")}
+        upload = _new_upload(upload.mailing_id, file_name(upload), **same)
+    set_matching(upload, chosen)
+    total = source.total if (source := _rows_kept(upload)) else None
+    upload.checking_id = _start_job(
+        "check_mailing_file", "Check a mailing's rows", upload, by, total=total
+    ).id
+    upload.save(update_fields=["checking_id"])
+    return upload
+
+
+def lock_upload(upload_id: UUID) -> Upload:
+    """For a step of the check, which must not hold up the mailing's sending."""
+    if upload := Upload.objects.select_for_update(no_key=True).filter(pk=upload_id, discarded=False).first():
+        return upload
+    raise Refused(REPLACED)
+
+
+def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    while True:
+        upload = lock_upload(parameters["upload"])
+        if upload.total == job.total:
+            return validation.finish(upload)
+        if not (source := _rows_kept(upload)):
+            raise Refused(GONE)
+        job.done += len(
+            validation.RowChecker(upload).store(next(files.stored_batches(source, job.done // files.BATCH)))
+        )
+        yield
+
+
+@transaction.atomic
+def discard(upload_id: UUID, *, by: Actor) -> None:
+    upload = lock_with_mailing(upload_id)
+    if upload.is_confirmed:
+        raise Refused("The file has been confirmed. Cancel the mailing instead.")
+    abandon(upload)
+    services.record_event(by, "file_discarded", upload.mailing, file=str(upload.id))
+
+
+@transaction.atomic
+def set_preparer(upload_id: UUID, *, by: Person) -> None:
+    """Put a person's name to a file from the command line, as the one who prepared it."""
+    upload = lock_with_mailing(upload_id)
+    if upload.prepared_by:
+        raise Refused(f"{upload.prepared_by} has already put their name to this file.")
+    upload.prepared_by = by
+    upload.save(update_fields=["prepared_by"])
+    services.record_event(by.actor, "file_taken_on", upload.mailing, file=str(upload.id))
+
+
+def obstacle_to_confirming(upload: Upload, by: Person) -> str:
+    if upload.is_confirmed:
+        return f"{upload.confirmation.name} has already confirmed this file."
+    if obstacle := obstacle_to_adding(upload.mailing):
+        return obstacle
+    if upload.discarded:
+        return REPLACED
+    if not upload.digest:
+        return "Its rows have not been checked yet."
+    if not services.is_released(upload.revision_id):
+        return "The revision that it was checked against is no longer released. Check it again."
+    if not upload.rows.exclude(due_at=None).exists():
+        return "No row of this file would be sent."
+    if not upload.prepared_by:
+        return "It came from the command line. One person puts their name to it, and another confirms it."
+    if upload.prepared_by == by:
+        return "You prepared this file, so a second person must confirm it."
+    return ties.obstacle(by, [upload.prepared_by.pk], Permission.CONFIRM_MAILINGS)
+
+
+@transaction.atomic
+def confirm(upload_id: UUID, *, seen_digest: str, by: Person) -> None:
+    upload = lock_with_mailing(upload_id)
+    if obstacle := obstacle_to_confirming(upload, by):
+        raise Refused(obstacle)
+    if seen_digest != upload.digest:
+        raise Refused("This is not the file, matching and revision that you were shown. Look at it again.")
+    mailing, now = upload.mailing, clock.now()
+    Confirmation.objects.create(
+        id=new_id(now),
+        upload=upload,
+        mailing=mailing,
+        number=mailing.files.count() + 1,
+        digest=upload.digest,
+        preparer_name=str(upload.prepared_by),
+        person=by,
+        name=by.name,
+        at=now,
+    )
+    row_hashes.record(upload.id, now)
+    detail: dict[str, Any] = {
+        "file": str(upload.id),
+        "digest": upload.digest,
+        "revision": str(upload.revision),
+        "rows": upload.total,
+    }
+    if upload.prepared_by and (tie := ties.described(by, [upload.prepared_by.pk])):
+        detail["tie"] = tie
+    services.record_event(by.actor, "confirmed", mailing, **detail)
+    # With it go the columns that were not matched.
+    if upload.reading_id:
+        jobs.discard(LongJob.objects.filter(id=upload.reading_id))
+    services.start(mailing, upload.revision_id)
+
+
+def first_notices(upload: Upload, *, by: Actor) -> dict[str, dict[str, Any]]:
+    """The content by locale and channel. It holds a recipient's data, so it goes on the audit trail."""
+    assert upload.revision_id
+    locales = {UUID(each["sample"]): locale for locale, each in upload.counts.get("languages", {}).items()}
+    if rows := decrypt_records(locales, contents=True):
+        services.record_event(by, "previewed", upload.mailing, file=str(upload.id))
+    revision = catalogue.compiled(upload.revision_id)
+    return {locales[key]: _rendered(revision, row) for key, row in rows.items()}
+
+
+def _rendered(revision: Compiled, row: Plaintext) -> dict[str, Any]:
+    """Only the channels that it has an address for, since no other was checked."""
+    locale, zone = row.metadata.get("locale", ""), row.metadata.get("time_zone", Instance.current().time_zone)
+    return {
+        str(channel): revision.renderer.render(channel, row.contents["data"], locale=locale, zone=zone)
+        for channel in revision.channels
+        if ADDRESSES[channel] in row.metadata
+    }

@@ -1,0 +1,191 @@
+"""Checks a file's rows by rendering each one's notice, and stores them. Nothing is sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from notifications.accounts.models import Instance
+from notifications.content import catalogue
+from notifications.content.document import digest
+from notifications.core import clock, spreadsheets, sql
+from notifications.core.addresses import recipient_key
+from notifications.core.audit.services import SYSTEM
+from notifications.core.encryption.records import EncryptedBatch
+from notifications.core.errors import Refused
+from notifications.core.ids import new_id
+from notifications.ledger.eligibility import mark_blocked_recipients
+from notifications.ledger.intake import preparation, requests
+from notifications.ledger.locked_notices import attach_policy
+from notifications.ledger.timeline.labels import STOPS
+from notifications.mailings.models import Row, Upload
+from notifications.mailings.selectors import notices_for
+from notifications.mailings.uploads import cells
+from notifications.mailings.uploads.column_map import DATA, Matching
+
+DUPLICATE = "It repeats the recipient of row"
+_SLIPPED = (
+    "The row has more cells than columns, so they may have slipped. Quote cells that hold the separator."
+)
+_MOST_CAUSES = 30
+_EARLIER = """
+    SELECT key, number FROM mailings_row
+    WHERE key = ANY(%s::uuid[]) AND notice_id IS NULL AND (upload_id = %s AND standing <> 'rejected') IS TRUE
+"""
+
+
+@dataclass(slots=True)
+class CheckedRow:
+    """A `Row`'s columns, and what goes into its record."""
+
+    id: UUID
+    upload_id: UUID
+    number: int
+    key: UUID | None = None
+    standing: str = Row.Standing.READY.value
+    column: str = ""
+    problem: str = ""
+    locale: str = ""
+    email_key: UUID | None = None
+    sms_key: UUID | None = None
+    due_at: datetime | None = None
+    notice_id: None = None
+    counted: bool = False
+
+    recipient: dict[str, str] = field(default_factory=dict)
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+def statement(upload: Upload) -> dict[str, Any]:
+    """What a second person confirms."""
+    assert upload.revision
+    return {
+        "mailing": str(upload.mailing_id),
+        "file_sha256": upload.sha256,
+        "columns": upload.columns,
+        "matching": upload.matching,
+        "revision": str(upload.revision),
+        "revision_hash": upload.revision.hash,
+        "rows": upload.total,
+    }
+
+
+def finish(upload: Upload) -> None:
+    upload.digest = digest(statement(upload))
+    upload.save(update_fields=["digest"])
+
+
+class RowChecker:
+    def __init__(self, upload: Upload) -> None:
+        assert upload.revision_id and upload.matching
+        self._upload = upload
+        self._revision = catalogue.compiled(upload.revision_id).usable()
+        self._instance = Instance.current()
+        matching, names = Matching(**upload.matching), dict(upload.columns)
+        self._reader = cells.CellReader(
+            matching, self._revision.renderer.document, self._instance.default_country
+        )
+        self._names = {target: names[key] for target, key in matching.columns.items()}
+        self._names |= {target: target.removeprefix(DATA) for target in matching.fixed}
+
+    def store(self, lines: Sequence[spreadsheets.TableRow]) -> list[CheckedRow]:
+        """Call in a transaction, with the file's rows in order."""
+        now = clock.now()
+        rows, prepared = [], {}
+        for line in lines:
+            rows.append(row := CheckedRow(new_id(now), self._upload.id, line.number))
+            try:
+                prepared[row.id] = self._prepare(row, line, now)
+            except Refused as refusal:
+                self._reject(row, refusal)
+        self._find_repeats([row for row in rows if row.id in prepared])
+        self._screen([(row, prepared[row.id]) for row in rows if row.standing == Row.Standing.READY], now)
+        encrypted = EncryptedBatch()
+        for row in rows:
+            if row.standing != Row.Standing.REPEAT:
+                encrypted.add_record(row.id, row.recipient, {"data": row.data})
+            self._count(row)
+        encrypted.store()
+        sql.insert(Row, rows)
+        self._upload.save(update_fields=["counts"])
+        return rows
+
+    def _prepare(
+        self, row: CheckedRow, line: spreadsheets.TableRow, now: datetime
+    ) -> preparation.PreparedNotice:
+        matched = self._reader.matched(line.cells)
+        recipient, faults = self._reader.recipient(matched)
+        # What could not be read is kept as it was typed, for whoever corrects it.
+        row.recipient = {fault.field: str(matched[fault.field][:400]) for fault in faults} | recipient
+        row.email_key, row.sms_key = (
+            recipient_key(recipient[name]) if name in recipient else None for name in ("email", "phone")
+        )
+        if line.overflows:
+            raise Refused(_SLIPPED)
+        key = cells.idempotency_key(self._upload.mailing_id, recipient)
+        if key and ("recipient_id" in recipient) == ("recipient_id" in matched):
+            row.key = requests.idempotency_hash(key)
+        if faults:
+            raise faults[0]
+        if not (row.email_key or row.sms_key):
+            raise Refused("The row has no address.", field="email" if "email" in self._names else "phone")
+        row.data = self._reader.data(matched, recipient.get("time_zone", ""))
+        raw = cells.request_for(self._upload.mailing_id, self._revision.label, recipient, row.data)
+        return preparation.prepare(
+            requests.parse(raw),
+            requests.identify(raw),
+            self._revision,
+            instance=self._instance,
+            by=SYSTEM,
+            now=now,
+        )
+
+    def _reject(self, row: CheckedRow, refusal: Refused) -> None:
+        target = ".".join(refusal.field.removeprefix("to.").split(".")[:2])
+        row.standing, row.problem, row.data = Row.Standing.REJECTED.value, refusal.message, {}
+        row.column = self._names.get(target, "")
+
+    def _find_repeats(self, rows: list[CheckedRow]) -> None:
+        keys = [row.key for row in rows]
+        first, sent = dict(sql.fetch(_EARLIER, [keys, self._upload.id])), notices_for(keys)
+        for row in rows:
+            if (number := first.setdefault(row.key, row.number)) != row.number:
+                by = next(name for name in ("recipient_id", "email", "phone") if name in row.recipient)
+                self._reject(row, Refused(f"{DUPLICATE} {number}.", field=by))
+            elif row.key in sent:
+                row.standing, row.email_key, row.sms_key = Row.Standing.REPEAT.value, None, None
+
+    def _screen(self, pairs: list[tuple[CheckedRow, preparation.PreparedNotice]], now: datetime) -> None:
+        """A suppressed row is queued like any other, so that the ledger records why it was not sent."""
+        notices = {each.notice.id: each.notice for _, each in pairs}
+        for notice in notices.values():
+            attach_policy(notice)
+        mark_blocked_recipients(notices, {each.notice.id: each.metadata for _, each in pairs}, self._instance)
+        for row, each in pairs:
+            notice = each.notice
+            row.locale, row.due_at = notice.locale, now
+            if len(notice.blocked) == len(notice.channels):
+                why = STOPS[notice.blocked[notice.channels[0]]]
+                row.standing, row.problem = Row.Standing.SUPPRESSED.value, f"{why.capitalize()}."
+
+    def _count(self, row: CheckedRow) -> None:
+        counts = self._upload.counts
+        rows = counts.setdefault("rows", {})
+        rows[row.standing] = rows.get(row.standing, 0) + 1
+        if row.standing == Row.Standing.READY:
+            first = {"rows": 0, "lacking": 0, "sample": row.id.hex}
+            language = counts.setdefault("languages", {}).setdefault(row.locale, first)
+            language["rows"] += 1
+            language["lacking"] += not f"{row.recipient.get('locale', row.locale)}-".startswith(
+                f"{row.locale}-"
+            )
+        elif row.standing == Row.Standing.REJECTED:
+            problem = (
+                "It repeats the recipient of an earlier row."
+                if row.problem.startswith(DUPLICATE)
+                else row.problem
+            )
+            causes, cause = counts.setdefault("causes", {}), f"{row.column}: {problem}".removeprefix(": ")
+            cause = cause if cause in causes or len(causes) < _MOST_CAUSES else "Other causes."
+            causes[cause] = causes.get(cause, 0) + 1

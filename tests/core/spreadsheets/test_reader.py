@@ -1,0 +1,119 @@
+import csv
+import io
+import zipfile
+from datetime import UTC, datetime
+
+import openpyxl
+import pytest
+
+from notifications.core.errors import Refused
+from notifications.core.spreadsheets import read_table
+from notifications.core.spreadsheets.cells import possible_times
+from notifications.core.spreadsheets.export import stream_csv, unescape_formula
+
+
+def table(data):
+    file = io.BytesIO(data if isinstance(data, bytes) else data.encode())
+    return read_table(file, lambda keys: "email" in keys, wanted="email column", bare_column="email")
+
+
+def cells(data):
+    return [(row.cells["email"], row.cells.get("fullname")) for row in table(data).rows]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'email,full_name\na@example.com,"Zoë, B"\n',
+        "\ufeffE-mail ;Full Name\r\n a@example.com ;Zoë, B\r\n;\r\n",
+        "EMAIL\tFullName\ra@example.com\tZoë, B\r",
+        '# Exported today\nContacts,\n\nfull name, email,\n  \n"Zoë, B", a@example.com,',
+        "sep=;\nemail;full name\na@example.com;Zoë, B\0",
+        '[{"Email": "a@example.com", "FullName": "Zoë, B"}]',
+        '\ufeff{"count": 1, "items": [{"email": "a@example.com", "full_name": "Zoë, B", "x": {"y": [1]}}]}',
+        '{"email": "a@example.com", "full_name": "Zoë, B", "tags": []}\n',
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(text):
+    assert cells(text) == [("a@example.com", "Zoë, B")]
+
+
+@pytest.mark.parametrize("text", ["email;note\na@example.com;post, email\n", "email;;\na@example.com;;\n"])
+def test_the_separator_is_that_of_the_first_and_widest_header(text):
+    assert cells(text) == [("a@example.com", None)]
+
+
+def test_a_workbook_is_read_from_its_first_sheet_with_the_columns():
+    workbook, saved = openpyxl.Workbook(), io.BytesIO()
+    workbook.active.append(["Notes"])
+    for title in ("March", "April"):
+        sheet = workbook.create_sheet(title)
+        for row in (["Title"], [], [None, "Email", "Full name"], [None, f"{title}@example.com", 12.0]):
+            sheet.append(row)
+    workbook.save(saved)
+    assert cells(saved.getvalue()) == [("March@example.com", "12")]
+    assert table(saved.getvalue()).extras == {"sheets": "April"}
+
+
+def test_rows_are_whole_and_numbered_across_the_reader_s_buffers():
+    rows = list(table("email,n\r\n" + "".join(f"é{n}@example.com,{n}\r\n" for n in range(2, 20_000))).rows)
+    assert [(row.number, row.cells["n"]) for row in rows] == [(n, str(n)) for n in range(2, 20_000)]
+
+
+@pytest.mark.parametrize("text", ["a@example.com\n\nb@example.com", '["a@example.com", "b@example.com"]'])
+def test_a_bare_list_needs_no_header(text):
+    assert cells(text) == [("a@example.com", None), ("b@example.com", None)]
+
+
+def archive():
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as file:
+        file.writestr("list.csv", "email")
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (" \n", "empty"),
+        ("name,town\na,b", "no email column"),
+        ("email\nzoë@example.com".encode("cp1252"), "not UTF-8"),
+        ("email\na@example.com".encode("utf-16"), "not UTF-8"),
+        ('email,x\na@example.com,"open\nb@example.com,y\n', "Row 2 opens a quotation"),
+        ("email\n" + "x" * 2_000_000, "longer than"),
+        ('[{"email": "a@example.com"},', "not valid JSON after item 1"),
+        ('[{"email":' + "[" * 100_000, "not valid JSON"),
+        (b"\xd0\xcf\x11\xe0", "old xls"),
+        (archive(), "not a readable xlsx"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_cannot_be_read_is_refused_with_the_cause(data, cause):
+    with pytest.raises(Refused, match=cause):
+        cells(data)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("1710504000", "1710504000000", "45366.5", "2024-03-15 12:00:00", "2024-03-15T07:00:00-0500"),
+        *("Fri, 15 Mar 2024 12:00:00 UTC", "15/03/2024 12:00", "3/15/2024 12:00 PM", "15 Mar 2024 12:00"),
+        *("2024/03/15 12:00", "2024-03-15 12:00:00 UTC", "Fri Mar 15 2024 07:00:00 GMT-0500"),
+    ],
+)
+def test_a_time_in_any_usual_spelling(cell):
+    assert possible_times(cell) == [datetime(2024, 3, 15, 12, tzinfo=UTC)]
+
+
+def test_a_doubtful_time_is_never_guessed():
+    assert [moment.month for moment in possible_times("01/02/2024")] == [1, 2]
+    for cell in ("", "n/a", "12", "March", "9" * 40, "15 Mar 2024 12:00 XYZ"):
+        assert possible_times(cell) == []
+
+
+def test_no_written_cell_is_a_formula_and_each_can_be_read_back():
+    values = ["=1+1", "+12025550100", "-2", "@x", " =x", "\t=x", "'=x", "a;=b", "plain"]
+    text = b"".join(stream_csv(["value"], [[[value] for value in values]])).decode("utf-8-sig")
+    written = [cell for (cell,) in csv.reader(io.StringIO(text))][1:]
+    assert [cell[0] for cell in written] == [*"'''''''", "a", "p"]
+    assert [unescape_formula(cell) for cell in written] == values
