@@ -1,4 +1,4 @@
-"""The ledger's tables. Pages read them through these models; only `locked.Book` writes them."""
+"""The ledger's tables. Pages read them through these models; only `LockedNotices` writes them."""
 
 import pgtrigger
 from django.db import models
@@ -7,7 +7,7 @@ from django.db.models import Q
 from notifications.content.models import Revision, Template
 from notifications.core.enums import State
 from notifications.core.triggers import append_only, frozen_columns, never_deleted, refuse
-from notifications.ledger.routing import models as traffic_models  # noqa: F401
+from notifications.ledger.routing import models as routing_models  # noqa: F401
 from notifications.ledger.rules.states import ORDER
 
 _ORDER = "ARRAY[" + ", ".join(f"'{state}'" for state in ORDER) + "]"
@@ -286,6 +286,7 @@ class Throttle(models.Model):
     until = models.DateTimeField()
 
     class Meta:
+        db_table = "ledger_pause"
         constraints = [models.UniqueConstraint(fields=["provider", "call"], name="one_pause_for_a_call")]
 
 
@@ -298,4 +299,5 @@ class RateLimit(models.Model):
     at = models.DateTimeField()
 
     class Meta:
+        db_table = "ledger_pace"
         constraints = [models.UniqueConstraint(fields=["provider", "call"], name="one_pace_for_a_call")]

@@ -33,6 +33,7 @@ class SendingPause(models.Model):
     end_event_id = models.UUIDField(null=True)
 
     class Meta:
+        db_table = "ledger_stoppage"
         constraints = [
             models.UniqueConstraint(
                 fields=["provider", "template", "cause"],
@@ -70,6 +71,9 @@ class ProviderControl(models.Model):
     observing_since = models.DateTimeField(null=True)
     enforced_since = models.DateTimeField(null=True)
 
+    class Meta:
+        db_table = "ledger_control"
+
 
 class Route(models.Model):
     """An admin's choice of provider for one template on one channel."""
@@ -88,3 +92,6 @@ class PausedPriority(models.Model):
     """Nothing is sent at this priority. Each mailing has one of its own below `bulk`, and pauses by holding it."""
 
     priority = models.SmallIntegerField(primary_key=True)
+
+    class Meta:
+        db_table = "ledger_heldpriority"
