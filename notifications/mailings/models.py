@@ -200,6 +200,7 @@ class Row(models.Model):
     counted = models.BooleanField()
 
     class Meta:
+        db_table = "mailings_row"
         constraints = [
             models.UniqueConstraint(
                 fields=["key"], condition=Q(notice_id__isnull=False), name="one_notice_for_a_row_key"
