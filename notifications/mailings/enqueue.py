@@ -19,7 +19,7 @@ from notifications.jobs.steps import Step
 from notifications.ledger.intake import services
 from notifications.mailings import cancellation, selectors
 from notifications.mailings import services as mailings_services
-from notifications.mailings.models import ERASED, Mailing, Row, Upload
+from notifications.mailings.models import ERASED, Mailing, MailingRow, Upload
 from notifications.mailings.uploads import cells
 
 # A share of the notices queued, and the fewest that count, so that one early bounce stops nothing.
@@ -176,7 +176,7 @@ def _feed(mailing: Mailing, upload: Upload, room: int, now: datetime) -> int:
     for row in rows:
         row.due_at = None
         if row.key in sent:
-            row.standing = Row.Standing.REPEAT.value
+            row.standing = MailingRow.Standing.REPEAT.value
         elif row.id not in opened:
             row.problem = ERASED
         elif (quiet := revision.policy.quiet_hours) and now < (
@@ -189,8 +189,8 @@ def _feed(mailing: Mailing, upload: Upload, room: int, now: datetime) -> int:
             wanted.append(row)
     _accept(mailing, upload, [(row, opened[row.id]) for row in wanted])
     done = [row for row in rows if row.due_at is None]
-    sql.update(Row, ("due_at",), later)
-    sql.update(Row, ("standing", "problem", "due_at", "notice_id", "email_key", "sms_key"), done)
+    sql.update(MailingRow, ("due_at",), later)
+    sql.update(MailingRow, ("standing", "problem", "due_at", "notice_id", "email_key", "sms_key"), done)
     # The notice now holds all that the row did, under its own retention and erasure.
     records.destroy([row.id for row in done])
     return len(rows)

@@ -131,7 +131,7 @@ class Upload(models.Model):
 
     @property
     def to_send(self) -> int:
-        return int(self.counts.get("rows", {}).get(Row.Standing.READY, 0))
+        return int(self.counts.get("rows", {}).get(MailingRow.Standing.READY, 0))
 
     @property
     def is_confirmed(self) -> bool:
@@ -170,7 +170,7 @@ class Confirmation(models.Model):
         ]
 
 
-class Row(models.Model):
+class MailingRow(models.Model):
     class Standing(models.TextChoices):
         READY = "ready", "To be sent"
         SUPPRESSED = "suppressed", "Suppressed"

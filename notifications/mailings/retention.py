@@ -19,7 +19,7 @@ from notifications.evidence import deletions, retention
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
 from notifications.mailings import services
-from notifications.mailings.models import ERASED, Mailing, Row, Upload
+from notifications.mailings.models import ERASED, Mailing, MailingRow, Upload
 from notifications.recipients import holds
 
 UNCONFIRMED_FOR = timedelta(days=30)
@@ -29,7 +29,7 @@ _ROUND_SECONDS = 15
 
 def erase_rows(ids: Collection[UUID]) -> None:
     """The rows stay, so that the totals still equal the file."""
-    rows = Row.objects.filter(id__in=ids)
+    rows = MailingRow.objects.filter(id__in=ids)
     rows.exclude(due_at=None).update(due_at=None, problem=ERASED)
     rows.update(email_key=None, sms_key=None)
     records.destroy(ids)
@@ -67,16 +67,16 @@ def rows_of(keys: Collection[UUID], notices: QuerySet[Any]) -> list[UUID]:
     """Those with one of these addresses, and those that a corrected file sent to one."""
     sent = list(notices.values_list("key_hash", flat=True))
     theirs = Q(email_key__in=keys) | Q(sms_key__in=keys) | Q(key__in=sent, notice_id=None)
-    return sorted(Row.objects.filter(theirs).values_list("id", flat=True))
+    return sorted(MailingRow.objects.filter(theirs).values_list("id", flat=True))
 
 
 def templates_of(ids: Collection[UUID]) -> set[str]:
-    return set(Row.objects.filter(id__in=ids).values_list("upload__mailing__template__key", flat=True))
+    return set(MailingRow.objects.filter(id__in=ids).values_list("upload__mailing__template__key", flat=True))
 
 
 def described(ids: Collection[UUID]) -> list[dict[str, Any]]:
     opened = encryption_records.decrypt_records(ids, contents=True)
-    rows = Row.objects.filter(id__in=opened).values("id", "upload__mailing__name", "number", "problem")
+    rows = MailingRow.objects.filter(id__in=opened).values("id", "upload__mailing__name", "number", "problem")
     return [
         {"mailing": row["upload__mailing__name"], "row": row["number"], "problem": row["problem"]}
         | opened[row["id"]].metadata
@@ -92,15 +92,15 @@ def erase(ids: list[UUID]) -> int:
     return len(readable)
 
 
-def rejected_rows() -> QuerySet[Row]:
+def rejected_rows() -> QuerySet[MailingRow]:
     """Their address may be in a cell that could not be read, such as one that holds two."""
-    return Row.objects.filter(standing=Row.Standing.REJECTED)
+    return MailingRow.objects.filter(standing=MailingRow.Standing.REJECTED)
 
 
 def held(ids: Collection[UUID]) -> set[UUID]:
     """Those under a hold on their template or on one of their addresses."""
     targets = {hold.target for hold in holds.active()}
-    rows = Row.objects.filter(id__in=ids if targets else ()).values_list(
+    rows = MailingRow.objects.filter(id__in=ids if targets else ()).values_list(
         "id", "upload__mailing__template__key", "email_key", "sms_key"
     )
     return {key for key, *names in rows if not targets.isdisjoint(map(str, names))}

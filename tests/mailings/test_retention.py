@@ -9,7 +9,7 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.evidence import retention, tasks
 from notifications.jobs.models import Part
-from notifications.mailings.models import Row, Upload
+from notifications.mailings.models import MailingRow, Upload
 from notifications.mailings.uploads import services
 from notifications.recipients import erasure, holds
 from notifications.recipients.people import Subject
@@ -18,7 +18,7 @@ from tests.mailings.support import checked, confirmed, lines, pack, recipients, 
 
 
 def readable():
-    return decrypt_records(list(Row.objects.values_list("id", flat=True)), contents=True)
+    return decrypt_records(list(MailingRow.objects.values_list("id", flat=True)), contents=True)
 
 
 def erase(address):
@@ -111,5 +111,5 @@ def test_retention_removes_rows_unless_they_are_held(world, assert_intact):
     assert export.redirect_chain and "Retention has removed" in export.text
     holds.release(hold.id, reason="Over", by=COMMAND_LINE)
     tasks.purge()
-    assert not Row.objects.exists()
+    assert not MailingRow.objects.exists()
     assert_intact()

@@ -10,7 +10,7 @@ from notifications.core.audit.services import SYSTEM
 from notifications.evidence import retention, upkeep
 from notifications.evidence.packs.checking import check_upload
 from notifications.mailings import services
-from notifications.mailings.models import Row
+from notifications.mailings.models import MailingRow
 from notifications.recipients import holds
 from tests.mailings.support import confirmed, fresh, pack, recipients, seller, send_all, table
 
@@ -74,13 +74,13 @@ def test_only_a_purge_excuses_a_missing_notice_or_row(world, mailing, tamper, co
     retention.purge()
     assert sql.fetch("SELECT count(*) FROM ledger_notice") == [(1,)]
     assert_intact()
-    own = Row.objects.get(number=3).notice_id
+    own = MailingRow.objects.get(number=3).notice_id
     tamper(f"UPDATE mailings_row SET notice_id = {_LINK} WHERE {BOUNCED}")
     assert "its notice is not its own" in command("audit", "verify")[1]
     tamper(f"UPDATE mailings_row SET notice_id = %s WHERE {BOUNCED}", own)
     holds.release(hold.id, reason="Over", by=SYSTEM)
     upkeep.purge()
-    assert not Row.objects.exists()
+    assert not MailingRow.objects.exists()
     assert_intact()
 
 

@@ -15,7 +15,7 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.evidence import deletions
 from notifications.evidence.seals import gaps
 from notifications.evidence.verification.findings import Problem, lasting
-from notifications.mailings.models import ERASED, Confirmation, Row, RowHashes
+from notifications.mailings.models import ERASED, Confirmation, MailingRow, RowHashes
 from notifications.mailings.uploads.row_hashes import FIXED_BYTES, HASH, HASH_BYTES
 
 # Only quiet hours put a row off, and they end within a day, though the clocks may change in it.
@@ -53,7 +53,7 @@ class _Found:
     @property
     def is_done(self) -> bool:
         """Whether a notice has taken its data over."""
-        return bool(self.notice_id) or self.standing == Row.Standing.REPEAT
+        return bool(self.notice_id) or self.standing == MailingRow.Standing.REPEAT
 
 
 def problems(row_hashes_ids: list[UUID]) -> list[Problem]:
@@ -118,23 +118,26 @@ class _Checker:
             is_its_own = row.notice_id == row.keyed_notice_id and row.fits_file
             was_purged = not row.keyed_notice_id and row.notice_id in self._purged_notices
             return "" if is_its_own or was_purged else "its notice is not its own"
-        was_sent = row.keyed_notice_id or row.standing == Row.Standing.REPEAT
+        was_sent = row.keyed_notice_id or row.standing == MailingRow.Standing.REPEAT
         if was_sent and not (row.sent_by_another_row or self._purged_files):
             return "no row has the notice that was sent for its recipient"
         return ""
 
     def _doubt_state(self, row: _Found) -> str:
-        if row.standing == Row.Standing.REJECTED:
+        if row.standing == MailingRow.Standing.REJECTED:
             return "it was rejected, and is marked as waiting or sent" if row.due_at or row.notice_id else ""
         is_erased = row.problem == ERASED
         may_stand = {
-            Row.Standing.READY.value: is_erased or not row.problem,
-            Row.Standing.SUPPRESSED.value: bool(row.problem),
-            Row.Standing.REPEAT.value: True,
+            MailingRow.Standing.READY.value: is_erased or not row.problem,
+            MailingRow.Standing.SUPPRESSED.value: bool(row.problem),
+            MailingRow.Standing.REPEAT.value: True,
         }
         if not may_stand.get(row.standing):
             return "its check did not give it this result"
-        if sum(map(bool, (row.due_at, row.notice_id, row.standing == Row.Standing.REPEAT, is_erased))) != 1:
+        if (
+            sum(map(bool, (row.due_at, row.notice_id, row.standing == MailingRow.Standing.REPEAT, is_erased)))
+            != 1
+        ):
             return "it is not exactly one of waiting, sent, a repeat and erased"
         if row.due_at and not self._file.created_at <= row.due_at <= self._latest_due:
             return "its due time is not one that it can have been given"
@@ -147,6 +150,6 @@ class _Checker:
             return "its data is damaged or gone, and no erasure is on record"
         addresses = (plaintext and plaintext.metadata.get(name) for name in ("email", "phone"))
         keys = [recipient_key(address) if address else None for address in addresses]
-        if row.standing != Row.Standing.REJECTED and keys != [row.email_key, row.sms_key]:
+        if row.standing != MailingRow.Standing.REJECTED and keys != [row.email_key, row.sms_key]:
             return "the keys by which erasure and holds find it are not those of its addresses"
         return ""

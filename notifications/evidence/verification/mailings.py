@@ -17,7 +17,7 @@ from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification.findings import Problem, lasting
 from notifications.ledger.models import Notice
 from notifications.ledger.routing.models import PausedPriority
-from notifications.mailings.models import Confirmation, Mailing, Row, Upload
+from notifications.mailings.models import Confirmation, Mailing, MailingRow, Upload
 from notifications.mailings.uploads import row_hashes, validation
 
 _STATE = Mailing.State
@@ -60,7 +60,7 @@ def _doubt_file(file: Upload, confirmation: Confirmation) -> str:
 
 
 def _doubt_count(file: Upload) -> str:
-    rows, rejected = file.rows.count(), file.rows.filter(standing=Row.Standing.REJECTED).count()
+    rows, rejected = file.rows.count(), file.rows.filter(standing=MailingRow.Standing.REJECTED).count()
     has_name = bool(decrypt_records([file.id], contents=True))
     if deletions.among([file.id]):
         is_sound = file.rows_missing and not (file.purged and rows)
@@ -69,7 +69,7 @@ def _doubt_count(file: Upload) -> str:
         return "it is marked as purged, and no purge is on record"
     if rows != file.total:
         return f"it was confirmed with {file.total:,} rows, and has {rows:,} (mailings_row)"
-    if rejected != file.counts["rows"].get(Row.Standing.REJECTED, 0):
+    if rejected != file.counts["rows"].get(MailingRow.Standing.REJECTED, 0):
         return "its count of rejected rows is not that of its rows"
     if file.row_hashes.aggregate(size=Sum(Length("hashes")))["size"] != rows * row_hashes.HASH_BYTES:
         return "it lacks a hash for each of its rows"
@@ -92,7 +92,11 @@ def _doubt_state(mailing: Mailing) -> str:
 def _doubt_queue(mailing: Mailing, latest: Upload | None) -> str:
     if mailing.revision_id != (latest and latest.revision_id):
         return "its revision is not that of the file confirmed last"
-    sent = Row.objects.filter(upload=latest, notice_id__isnull=False).order_by("id").values("notice_id")[:1]
+    sent = (
+        MailingRow.objects.filter(upload=latest, notice_id__isnull=False)
+        .order_by("id")
+        .values("notice_id")[:1]
+    )
     if Notice.objects.filter(id__in=sent).exclude(priority=mailing.priority or 0).exists():
         return "its place in the queue is not that of its notices"
     is_held = PausedPriority.objects.filter(priority=mailing.priority or 0).exists()

@@ -27,7 +27,7 @@ from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import transitions
 from notifications.ledger.rules.enums import Cause
 from notifications.mailings import selectors, services
-from notifications.mailings.models import Letter, Mailing, Row
+from notifications.mailings.models import Letter, Mailing, MailingRow
 from notifications.mailings.reports.lines import UNREACHED, LineReader, ReportLine
 from notifications.mailings.uploads import files, validation
 
@@ -80,7 +80,7 @@ def _to_follow_up(lines: list[ReportLine]) -> list[ReportLine]:
         if line.outcome in UNREACHED and not line.problem.startswith(validation.DUPLICATE)
     ]
     senders = selectors.notices_for([line.key for line in lines])
-    unsent = Row.objects.filter(key__in=[line.key for line in lines if line.key], notice_id=None)
+    unsent = MailingRow.objects.filter(key__in=[line.key for line in lines if line.key], notice_id=None)
     first = dict(unsent.filter(upload__confirmation__isnull=False).order_by("-id").values_list("key", "id"))
     return [
         line

@@ -15,7 +15,7 @@ from notifications.core.times import WriteTime, in_utc
 from notifications.ledger.rules.enums import Resolution
 from notifications.ledger.timeline import labels
 from notifications.mailings import selectors
-from notifications.mailings.models import ERASED, Letter, Mailing, Row, Upload
+from notifications.mailings.models import ERASED, Letter, Mailing, MailingRow, Upload
 from notifications.mailings.reports.history import NoticeHistory, Outcome, read_histories
 from notifications.mailings.uploads import validation
 
@@ -92,7 +92,7 @@ class LineReader:
             if plaintext := opened.get(line.notice_id or line.row_id):
                 to = plaintext.metadata.get("to", {})
                 line.recipient = {"email": to.get("email"), "phone": to.get("sms")} | plaintext.metadata
-            if line.standing == Row.Standing.REJECTED:
+            if line.standing == MailingRow.Standing.REJECTED:
                 line.outcome = Outcome.REJECTED
                 line.sentences.append(f"Rejected. {line.column}: {line.problem}".replace(". : ", ". ", 1))
             if line.notice_id and line.notice_id in histories:
@@ -121,7 +121,7 @@ class LineReader:
     def _add_unsent(self, line: ReportLine) -> None:
         is_purged = line.notice_id and line.notice_id < first_id_at(self._as_of)
         line.notice_id = None
-        if line.standing == Row.Standing.REJECTED:
+        if line.standing == MailingRow.Standing.REJECTED:
             return
         latest = list(self.files.values())[-1]
         if is_purged:

@@ -19,7 +19,7 @@ from notifications.ledger.eligibility import mark_blocked_recipients
 from notifications.ledger.intake import preparation, requests
 from notifications.ledger.locked_notices import attach_policy
 from notifications.ledger.timeline.labels import STOPS
-from notifications.mailings.models import Row, Upload
+from notifications.mailings.models import MailingRow, Upload
 from notifications.mailings.selectors import notices_for
 from notifications.mailings.uploads import cells
 from notifications.mailings.uploads.column_map import DATA, Matching
@@ -37,13 +37,13 @@ _EARLIER = """
 
 @dataclass(slots=True)
 class CheckedRow:
-    """A `Row`'s columns, and what goes into its record."""
+    """A `MailingRow`'s columns, and what goes into its record."""
 
     id: UUID
     upload_id: UUID
     number: int
     key: UUID | None = None
-    standing: str = Row.Standing.READY.value
+    standing: str = MailingRow.Standing.READY.value
     column: str = ""
     problem: str = ""
     locale: str = ""
@@ -100,14 +100,16 @@ class RowChecker:
             except Refused as refusal:
                 self._reject(row, refusal)
         self._find_repeats([row for row in rows if row.id in prepared])
-        self._screen([(row, prepared[row.id]) for row in rows if row.standing == Row.Standing.READY], now)
+        self._screen(
+            [(row, prepared[row.id]) for row in rows if row.standing == MailingRow.Standing.READY], now
+        )
         encrypted = EncryptedBatch()
         for row in rows:
-            if row.standing != Row.Standing.REPEAT:
+            if row.standing != MailingRow.Standing.REPEAT:
                 encrypted.add_record(row.id, row.recipient, {"data": row.data})
             self._count(row)
         encrypted.store()
-        sql.insert(Row, rows)
+        sql.insert(MailingRow, rows)
         self._upload.save(update_fields=["counts"])
         return rows
 
@@ -143,7 +145,7 @@ class RowChecker:
 
     def _reject(self, row: CheckedRow, refusal: Refused) -> None:
         target = ".".join(refusal.field.removeprefix("to.").split(".")[:2])
-        row.standing, row.problem, row.data = Row.Standing.REJECTED.value, refusal.message, {}
+        row.standing, row.problem, row.data = MailingRow.Standing.REJECTED.value, refusal.message, {}
         row.column = self._names.get(target, "")
 
     def _find_repeats(self, rows: list[CheckedRow]) -> None:
@@ -154,7 +156,7 @@ class RowChecker:
                 by = next(name for name in ("recipient_id", "email", "phone") if name in row.recipient)
                 self._reject(row, Refused(f"{DUPLICATE} {number}.", field=by))
             elif row.key in sent:
-                row.standing, row.email_key, row.sms_key = Row.Standing.REPEAT.value, None, None
+                row.standing, row.email_key, row.sms_key = MailingRow.Standing.REPEAT.value, None, None
 
     def _screen(self, pairs: list[tuple[CheckedRow, preparation.PreparedNotice]], now: datetime) -> None:
         """A suppressed row is queued like any other, so that the ledger records why it was not sent."""
@@ -167,20 +169,20 @@ class RowChecker:
             row.locale, row.due_at = notice.locale, now
             if len(notice.blocked) == len(notice.channels):
                 why = STOPS[notice.blocked[notice.channels[0]]]
-                row.standing, row.problem = Row.Standing.SUPPRESSED.value, f"{why.capitalize()}."
+                row.standing, row.problem = MailingRow.Standing.SUPPRESSED.value, f"{why.capitalize()}."
 
     def _count(self, row: CheckedRow) -> None:
         counts = self._upload.counts
         rows = counts.setdefault("rows", {})
         rows[row.standing] = rows.get(row.standing, 0) + 1
-        if row.standing == Row.Standing.READY:
+        if row.standing == MailingRow.Standing.READY:
             first = {"rows": 0, "lacking": 0, "sample": row.id.hex}
             language = counts.setdefault("languages", {}).setdefault(row.locale, first)
             language["rows"] += 1
             language["lacking"] += not f"{row.recipient.get('locale', row.locale)}-".startswith(
                 f"{row.locale}-"
             )
-        elif row.standing == Row.Standing.REJECTED:
+        elif row.standing == MailingRow.Standing.REJECTED:
             problem = (
                 "It repeats the recipient of an earlier row."
                 if row.problem.startswith(DUPLICATE)

@@ -28,11 +28,11 @@ from notifications.core.spreadsheets.export import stream_csv
 from notifications.jobs.models import LongJob
 from notifications.mailings import selectors
 from notifications.mailings.forms import ConfirmForm, FileForm, MatchingForm, NewMailingForm
-from notifications.mailings.models import Mailing, Row, Upload
+from notifications.mailings.models import Mailing, MailingRow, Upload
 from notifications.mailings.uploads import column_map, services
 from notifications.mailings.uploads.column_map import Matching
 
-_LISTED = (Row.Standing.REJECTED, Row.Standing.SUPPRESSED)
+_LISTED = (MailingRow.Standing.REJECTED, MailingRow.Standing.SUPPRESSED)
 
 
 def _upload(pk: UUID) -> Upload:
@@ -135,7 +135,7 @@ def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
     document = catalogue.compiled(upload.revision.pk).renderer.document
     earlier = upload.mailing.revision_id not in (None, upload.revision_id)
     return {
-        "totals": [(each, counts["rows"].get(each, 0)) for each in Row.Standing],
+        "totals": [(each, counts["rows"].get(each, 0)) for each in MailingRow.Standing],
         "causes": sorted(counts.get("causes", {}).items(), key=lambda cause: -cause[1]),
         "matched": [
             (target.label, names.get(chosen.columns.get(target.name)), chosen.fixed.get(target.name))
@@ -209,7 +209,7 @@ def confirm(request: HttpRequest, pk: UUID) -> HttpResponse:
             services.confirm(pk, seen_digest=form.cleaned_data["digest"], by=person)
             messages.success(request, "You confirmed the file.")
             return redirect("mailing", upload.mailing_id)
-    rejected = upload.counts.get("rows", {}).get(Row.Standing.REJECTED)
+    rejected = upload.counts.get("rows", {}).get(MailingRow.Standing.REJECTED)
     left_out = (
         f" Rejected rows ({rejected:,}) get nothing until a corrected file is confirmed." if rejected else ""
     )

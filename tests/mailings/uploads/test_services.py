@@ -13,7 +13,7 @@ from notifications.core.ids import new_id
 from notifications.jobs.long import running
 from notifications.jobs.models import Part
 from notifications.mailings import retention
-from notifications.mailings.models import Confirmation, Mailing, Row, Upload
+from notifications.mailings.models import Confirmation, Mailing, MailingRow, Upload
 from notifications.mailings.uploads import files, services
 from notifications.mailings.uploads.column_map import Matching
 from tests.long_jobs import run_long_jobs
@@ -61,7 +61,7 @@ def test_each_row_is_counted_once_and_a_bad_one_names_its_column(world):
         assert found[number][0] == column
         assert words in found[number][1]
     feed()
-    assert not Row.objects.exclude(notice_id=None).exists()
+    assert not MailingRow.objects.exclude(notice_id=None).exists()
 
 
 def test_a_job_that_starts_again_at_every_step_misses_and_repeats_no_row(world, monkeypatch):
@@ -140,7 +140,7 @@ def test_what_was_seen_cannot_be_confirmed_once_the_matching_or_the_revision_has
     with pytest.raises(Refused, match="replaced"):
         services.confirm(first.id, seen_digest=first.digest, by=approver)
     retention.clear_discarded()
-    assert list(Row.objects.values_list("upload_id", flat=True)) == [second.id]
+    assert list(MailingRow.objects.values_list("upload_id", flat=True)) == [second.id]
     second.refresh_from_db()
     assert second.digest not in ("", first.digest)
     world.release("news", subject="Other")

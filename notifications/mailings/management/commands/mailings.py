@@ -14,7 +14,7 @@ from notifications.core import commands, files
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.spreadsheets.cells import DATE_ORDERS, DECIMAL_MARKS
 from notifications.mailings import selectors, services
-from notifications.mailings.models import USUAL_PACE, Mailing, Row, Upload
+from notifications.mailings.models import USUAL_PACE, Mailing, MailingRow, Upload
 from notifications.mailings.selectors import get_mailing
 from notifications.mailings.uploads import command_line
 from notifications.mailings.uploads.column_map import DATA, Matching
@@ -105,7 +105,7 @@ class Command(commands.Command):
             upload = command_line.dry_run(order, by=COMMAND_LINE, on_rows=show)
         if not json:
             self._summarise(upload)
-        if rejected := upload.counts["rows"].get(Row.Standing.REJECTED):
+        if rejected := upload.counts["rows"].get(MailingRow.Standing.REJECTED):
             raise CommandError(f"Rows rejected: {rejected:,}.")
 
     def _prepare(self, *, json: bool, name: str, pace: int | None, **options: Any) -> None:
@@ -131,21 +131,21 @@ class Command(commands.Command):
                     self.say_json(
                         {"row": row.number, "result": row.standing, **why, **row.recipient, "data": row.data}
                     )
-                elif row.standing == Row.Standing.REJECTED and next(rejected) <= _MOST_SHOWN:
+                elif row.standing == MailingRow.Standing.REJECTED and next(rejected) <= _MOST_SHOWN:
                     self.say(f"Row {row.number}{row.column and ', '}{row.column}: {row.problem}")
 
         with tqdm(unit=" rows", disable=None, leave=False) as bar:
             yield show
 
     def _summarise(self, upload: Upload) -> None:
-        if (unshown := upload.counts["rows"].get(Row.Standing.REJECTED, 0) - _MOST_SHOWN) > 0:
+        if (unshown := upload.counts["rows"].get(MailingRow.Standing.REJECTED, 0) - _MOST_SHOWN) > 0:
             self.say(f"And {unshown:,} more, which --json lists.")
         names = dict(upload.columns)
         matched = Matching(**upload.matching or {}).columns.items()
         self.say(
             f"Columns: {', '.join(f'{target.removeprefix(DATA)}={names[key]}' for target, key in matched)}"
         )
-        for standing in Row.Standing:
+        for standing in MailingRow.Standing:
             self.say(f"{standing.label}: {upload.counts['rows'].get(standing, 0):,}")
         for locale, language in sorted(upload.counts.get("languages", {}).items()):
             lacking = f" ({language['lacking']:,} asked for a language that the template lacks)"
