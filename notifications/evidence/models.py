@@ -17,6 +17,9 @@ class Waiting(models.Model):
     kind = models.TextField()
     ids = ArrayField(models.UUIDField())
 
+    class Meta:
+        db_table = "evidence_waiting"
+
 
 class Seal(models.Model):
     number = models.BigIntegerField(primary_key=True)
@@ -62,6 +65,9 @@ class Gap(models.Model):
     seal_number = models.BigIntegerField(primary_key=True)
     ids = ArrayField(models.UUIDField())
     voucher = models.UUIDField()
+
+    class Meta:
+        db_table = "evidence_gap"
 
 
 class WebhookProgress(models.Model):
@@ -118,6 +124,7 @@ class Period(models.Model):
     record_days = models.IntegerField(null=True)
 
     class Meta:
+        db_table = "evidence_period"
         constraints = [models.UniqueConstraint(fields=["template"], nulls_distinct=False, name="one_period")]
 
 
@@ -127,6 +134,9 @@ class Sweep(models.Model):
     template = models.OneToOneField(Template, models.CASCADE, primary_key=True, related_name="+")
     done_until = models.UUIDField()
     skipped = ArrayField(models.UUIDField(), default=list)
+
+    class Meta:
+        db_table = "evidence_sweep"
 
 
 class Hold(models.Model):
