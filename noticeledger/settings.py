@@ -45,8 +45,8 @@ SCHEDULES = [
     "notifications.ledger.revisions.tasks.record_releases",
 ]
 LONG_JOBS: dict[str, str] = {
-    "erase_recipient": "notifications.recipients.erasure.as_job",
-    "verify_record": "notifications.evidence.verification.run.as_job",
+    "erase_recipient": "notifications.recipients.erasure.run_job",
+    "verify_record": "notifications.evidence.verification.verifier.run_job",
     "check_suppressions": "notifications.suppression.imports.tasks.check",
     "import_suppressions": "notifications.suppression.imports.tasks.apply",
     "add_shown": "notifications.ledger.routing.observation_mode.add_shown",
@@ -54,7 +54,7 @@ LONG_JOBS: dict[str, str] = {
     "read_mailing_file": "notifications.mailings.uploads.services.read_job",
     "check_mailing_file": "notifications.mailings.uploads.services.check_job",
     "follow_up_mailing": "notifications.mailings.reports.follow_up.run",
-    "send_suppressed": "notifications.recipients.catching_up.run",
+    "send_suppressed": "notifications.recipients.bulk_copies.run_job",
     "sweep_notices": "reconcile.review.listed.run",
     "settle_cases": "reconcile.review.bulk.run",
 }

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.recipients.views import missed, recipient
+from notifications.recipients.views import recipient
 from reconcile.review import views as review
 
 urlpatterns = [
@@ -10,7 +10,7 @@ urlpatterns = [
     path("review/<uuid:pk>/", review.case, name="case"),
     path("review/<uuid:pk>/<slug:name>/", review.settle, name="settle-case"),
     path("recipients/<uuid:key>/", recipient.recipient, name="recipient"),
-    path("recipients/<uuid:key>/missed/", missed.send_missed, name="send-missed"),
+    path("recipients/<uuid:key>/missed/", recipient.send_missed, name="send-missed"),
     path("notices/send-suppressed/", recipient.send_suppressed, name="send-suppressed"),
     path("notices/cancel/", review.sweep_notices, {"name": "cancel"}, name="cancel-notices"),
     path("notices/review/", review.sweep_notices, {"name": "review"}, name="refer-notices"),

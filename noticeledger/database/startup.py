@@ -19,8 +19,8 @@ from notifications.core.encryption.keyring import check_keys
 from notifications.core.errors import SetupError
 from notifications.core.locks import Lock
 from notifications.core.version import VERSION
-from notifications.evidence import adoption
 from notifications.evidence import tasks as evidence
+from notifications.evidence import upgrade as evidence_upgrade
 from notifications.jobs.leases import install_schedules
 from reconcile.recovery import detection
 
@@ -49,7 +49,7 @@ def prepare_database(*, upgrade: bool = True) -> None:
             call_command("migrate", verbosity=0, skip_checks=True)
         call_command("createcachetable", verbosity=0)
         check_keys()
-        adoption.adopt_templates()
+        evidence_upgrade.adopt_templates()
         install_schedules()
         evidence.install()
         detection.at_start()

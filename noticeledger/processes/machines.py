@@ -58,5 +58,5 @@ def keep_copying_seals() -> None:
     while True:
         time.sleep(_SEAL_COPY_SECONDS)
         with surviving_outages():
-            copies.to_file()
+            copies.append_to_file()
         connection.close()

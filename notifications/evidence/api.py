@@ -6,7 +6,7 @@ from notifications.accounts.scopes import KeyScope
 from notifications.core.api import PathId, Problem
 from notifications.core.downloads import download
 from notifications.core.ids import parse_id
-from notifications.evidence.packs import building
+from notifications.evidence.packs import builder
 from notifications.ledger.models import Notice
 
 router = Router(tags=["Evidence"])
@@ -28,4 +28,4 @@ def get_evidence(request: HttpRequest, notice_id: PathId) -> StreamingHttpRespon
     key = parse_id(notice_id)
     if key is None or not (notices := Notice.objects.filter(pk=key)).exists():
         raise Http404
-    return download(building.export(notices, by=caller(request)), f"evidence-{key}.zip")
+    return download(builder.export(notices, by=caller(request)), f"evidence-{key}.zip")

@@ -2,7 +2,7 @@
 
 from notifications.core import banners, navigation
 from notifications.core.navigation import MenuItem, Section
-from notifications.evidence.views import integrity
+from notifications.evidence.verification import results
 
 navigation.register(
     MenuItem(Section.COMPLIANCE, "Integrity", "integrity", place=2),
@@ -10,4 +10,4 @@ navigation.register(
     MenuItem(Section.COMPLIANCE, "Legal holds", "holds", place=4),
     MenuItem(Section.COMPLIANCE, "Privacy", "privacy", place=5),
 )
-banners.register(integrity.warnings)
+banners.register(results.warnings)

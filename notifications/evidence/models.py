@@ -11,7 +11,7 @@ from notifications.content.models import Template
 from notifications.core.triggers import append_only, never_deleted
 
 
-class Waiting(models.Model):
+class UnsealedRows(models.Model):
     """The rows that one statement wrote. A trigger adds it, so it commits when they do, however late."""
 
     kind = models.TextField()
@@ -59,7 +59,7 @@ class Seal(models.Model):
         return {"statement": self.statement, "signature": self.signature}
 
 
-class Gap(models.Model):
+class PurgedRows(models.Model):
     """The rows of a seal that retention has purged. The keyed hash keeps anyone else from excusing a row."""
 
     seal_number = models.BigIntegerField(primary_key=True)
@@ -116,7 +116,7 @@ class Deletion(models.Model):
         triggers = append_only()
 
 
-class Period(models.Model):
+class RetentionPeriod(models.Model):
     """How many days notices are kept: the instance's rule, or a template's own. None means for ever."""
 
     template = models.ForeignKey(Template, models.CASCADE, null=True, db_index=False, related_name="+")
@@ -128,7 +128,7 @@ class Period(models.Model):
         constraints = [models.UniqueConstraint(fields=["template"], nulls_distinct=False, name="one_period")]
 
 
-class Sweep(models.Model):
+class RetentionProgress(models.Model):
     """The template's notices up to this id have lost their content, apart from those that had to be skipped."""
 
     template = models.OneToOneField(Template, models.CASCADE, primary_key=True, related_name="+")

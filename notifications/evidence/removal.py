@@ -12,12 +12,27 @@ from notifications.core import clock, sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption import records
 from notifications.core.ids import new_id
-from notifications.evidence import deletions
-from notifications.evidence.models import Removal
-from notifications.evidence.seals import gaps, locating
+from notifications.evidence.models import Deletion, Removal
+from notifications.evidence.seals import purged_rows, sealed_rows
 from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE
 from notifications.ledger.attachments import storage
 from notifications.ledger.models import Case, Notice, Observation
+
+_DELETED = """
+    SELECT id FROM evidence_deletion WHERE id = ANY(%(ids)s::uuid[])
+    UNION SELECT notice_id FROM evidence_removal WHERE notice_id = ANY(%(ids)s::uuid[]) AND cause = 'erasure'
+"""
+
+
+def record_deletions(ids: Collection[UUID]) -> None:
+    if ids:
+        now = clock.now()
+        Deletion.objects.bulk_create([Deletion(key, now) for key in ids], ignore_conflicts=True)
+
+
+def deleted_among(ids: Collection[UUID]) -> set[UUID]:
+    """Those of these that were deleted, or that are erased notices."""
+    return {key for (key,) in sql.fetch(_DELETED, {"ids": list(ids)})} if ids else set()
 
 
 def _raw_replies(notice_ids: Collection[UUID]) -> list[UUID]:
@@ -48,7 +63,7 @@ def remove_content(notice_ids: Collection[UUID]) -> None:
 
 
 def _destroy_records(notice_ids: Collection[UUID]) -> None:
-    deletions.record(notes := notes_about(notice_ids))
+    record_deletions(notes := notes_about(notice_ids))
     # A note may have a record of its own, which shares its id.
     records.destroy([*notice_ids, *notes], _content_kept_apart(notice_ids) + notes)
 
@@ -60,16 +75,16 @@ def remove_personal_data(notice_ids: Collection[UUID]) -> None:
 
 def remove_records(notice_ids: Collection[UUID]) -> list[UUID]:
     """Delete the notices that are exactly as sealed, and return them. A purge must not hide a forgery."""
-    rows = locating.read_notices_rows(notice_ids)
-    locating.locate(rows)
+    rows = sealed_rows.read_notices_rows(notice_ids)
+    sealed_rows.locate(rows)
     sound = set(notice_ids) - {row.owner for row in rows if not row.is_as_sealed}
     by_seal = defaultdict(set)
     for row in rows:
         if row.seal and row.owner in sound:
             by_seal[row.seal.number].add(row.key)
-    gaps.excuse(by_seal)
+    purged_rows.record(by_seal)
     # Their removals go with them, and must still explain a suppression that never had an address.
-    deletions.record(deletions.among(sound))
+    record_deletions(deleted_among(sound))
     _destroy_records(sound)
     columns: dict[type[Model], str] = {
         Case: "notice_id",

@@ -18,9 +18,9 @@ from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
 from notifications.core.isolation import skipping_on_error, together_or_alone
 from notifications.evidence import removal
-from notifications.evidence.models import Hold, Period, Removal, Sweep
+from notifications.evidence.models import Hold, Removal, RetentionPeriod, RetentionProgress
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.kinds import OF_A_NOTICE
-from notifications.evidence.seals.sealing import seal_waiting
 from notifications.ledger.models import Notice
 from notifications.recipients import holds
 
@@ -42,24 +42,26 @@ def set_period(
         raise Refused("Content goes when its record does, so it cannot be kept longer.", field="content_days")
     holds.lock_removals()
     days = {"content_days": content_days, "record_days": record_days}
-    Period.objects.update_or_create(template=template, defaults=days)
+    RetentionPeriod.objects.update_or_create(template=template, defaults=days)
     _record_change(template, {name: value or "no limit" for name, value in days.items()}, by)
 
 
 @transaction.atomic
 def follow_instance(template: Template, *, by: Actor) -> None:
     holds.lock_removals()
-    if Period.objects.filter(template=template).delete()[0]:
+    if RetentionPeriod.objects.filter(template=template).delete()[0]:
         _record_change(template, {"periods": "the instance's"}, by)
 
 
-def period_for(template: Template | None) -> Period:
-    own_first = Period.objects.filter(Q(template=template) | Q(template=None)).order_by("template_id")
-    return own_first.first() or Period()
+def period_for(template: Template | None) -> RetentionPeriod:
+    own_first = RetentionPeriod.objects.filter(Q(template=template) | Q(template=None)).order_by(
+        "template_id"
+    )
+    return own_first.first() or RetentionPeriod()
 
 
 def purge(seconds: float = float("inf")) -> None:
-    if not Period.objects.exists():
+    if not RetentionPeriod.objects.exists():
         return
     deadline = time.monotonic() + seconds
     # A record is purged only once all of its rows are sealed.
@@ -81,8 +83,8 @@ def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
                 return
             horizon = now - timedelta(days=days)
             # A purged record is gone, so only content needs a bookmark.
-            mark = None if records else Sweep.objects.filter(template=template).first()
-            mark = mark or Sweep(template=template, done_until=after)
+            mark = None if records else RetentionProgress.objects.filter(template=template).first()
+            mark = mark or RetentionProgress(template=template, done_until=after)
             old = Notice.objects.filter(
                 template=template, id__gt=mark.done_until, id__lt=first_id_at(horizon)
             )

@@ -6,11 +6,11 @@ from typing import Any
 from django_q.tasks import async_task
 
 from notifications.core.isolation import skipping_on_error
-from notifications.evidence import instance_proof, retention
-from notifications.evidence.seals import copies, watching
+from notifications.evidence import retention, upgrade
+from notifications.evidence.seals import copies, triggers
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.kinds import KINDS
-from notifications.evidence.seals.sealing import seal_waiting
-from notifications.evidence.verification import unattended
+from notifications.evidence.verification import verifier
 from notifications.jobs import schedules
 from notifications.jobs.steps import Step, StepFailed, known_failures
 from notifications.jobs.tasks import scheduled_task
@@ -32,7 +32,7 @@ def seal() -> None:
     with _SEALING.guard():
         _seal_each_kind()
     with _POSTING.guard():
-        if fault := copies.to_webhook():
+        if fault := copies.post_to_webhook():
             raise StepFailed(fault)
 
 
@@ -60,7 +60,7 @@ def purge() -> None:
 @scheduled_task
 def verify(position: dict[str, Any] | None = None) -> None:
     with _VERIFYING.guard():
-        if onward := unattended.carry_on(position, _ROUND_SECONDS):
+        if onward := verifier.verify_if_due(position, _ROUND_SECONDS):
             async_task(f"{__name__}.verify", onward, group="verify")
     _again_if_failing("verify", _VERIFYING)
 
@@ -74,8 +74,8 @@ def _again_if_failing(task: str, *steps: Step) -> None:
 
 def install() -> None:
     copies.check_settings()
-    watching.install()
-    instance_proof.install()
+    triggers.install()
+    upgrade.adopt_test_instance()
     install_schedules()
 
 

@@ -4,18 +4,18 @@ from notifications.core.errors import Refused
 from notifications.core.isolation import collecting_item_errors
 from notifications.evidence import retention
 from notifications.evidence.seals import copies
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.mailings import retention as mailing_privacy
 
 
-def seal() -> int:
+def seal_now() -> int:
     """Seal what is waiting, and post the seals. Returns the number of rows."""
     rows = seal_waiting()
-    copies.to_webhook()
+    copies.post_to_webhook()
     return rows
 
 
-def purge() -> None:
+def purge_now() -> None:
     with collecting_item_errors() as errors:
         mailing_privacy.purge()
         retention.purge()

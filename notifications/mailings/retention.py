@@ -15,7 +15,7 @@ from notifications.core.batches import in_batches
 from notifications.core.encryption import records
 from notifications.core.encryption import records as encryption_records
 from notifications.core.isolation import skipping_on_error
-from notifications.evidence import deletions, retention
+from notifications.evidence import removal, retention
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
 from notifications.mailings import services
@@ -88,7 +88,7 @@ def described(ids: Collection[UUID]) -> list[dict[str, Any]]:
 def erase(ids: list[UUID]) -> int:
     readable = list(encryption_records.decrypt_records(ids))
     erase_rows(readable)
-    deletions.record(readable)
+    removal.record_deletions(readable)
     return len(readable)
 
 
@@ -140,7 +140,7 @@ def _purge(file: Upload, deadline: float, *, records: bool) -> None:
             if records:
                 # From the first row that goes, the totals would no longer equal the file.
                 Upload.objects.filter(pk=file.pk).update(content_purged=True, rows_missing=True)
-                deletions.record([file.id])
+                removal.record_deletions([file.id])
                 delete_rows(free)
             else:
                 encryption_records.delete_contents(free, ())

@@ -23,7 +23,7 @@ from notifications.core.encryption import records
 from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.enums import UNSETTLED
 from notifications.core.errors import Refused
-from notifications.evidence import deletions, removal
+from notifications.evidence import removal
 from notifications.evidence.models import Hold
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob, Part
@@ -32,7 +32,7 @@ from notifications.ledger.rules import transitions
 from notifications.ledger.rules.enums import Resolution, StopReason
 from notifications.mailings import retention as mailing_privacy
 from notifications.recipients import holds, mentions
-from notifications.recipients.people import Subject
+from notifications.recipients.data_subjects import DataSubject
 
 JOB = "erase_recipient"
 _AT_ONCE = 500
@@ -45,13 +45,13 @@ Step = dict[str, int]
 Batches = Callable[[UUID], Iterator[list[UUID]]]
 
 
-def _record_refusal(subject: Subject, stopping: set[Hold], by: Actor, reason: str = "") -> None:
+def _record_refusal(subject: DataSubject, stopping: set[Hold], by: Actor, reason: str = "") -> None:
     audit.record(
         by, subject.entries("erasure.refused", {"holds": sorted(str(h.pk) for h in stopping)}, reason)
     )
 
 
-def _request(subject: Subject, reason: str, by: Actor) -> None:
+def _request(subject: DataSubject, reason: str, by: Actor) -> None:
     """Call outside a transaction, since a refusal has to commit."""
     if not reason.strip():
         raise Refused("Give a reason.")
@@ -61,12 +61,12 @@ def _request(subject: Subject, reason: str, by: Actor) -> None:
     audit.record(by, subject.entries("erasure.requested", {}, reason))
 
 
-def start(subject: Subject, *, reason: str, by: Person) -> LongJob:
+def start(subject: DataSubject, *, reason: str, by: Person) -> LongJob:
     _request(subject, reason, by.actor)
     return jobs.start(JOB, {"keys": [key.hex for key in subject.keys]}, title="Erase a person", by=by)
 
 
-def erase_now(subject: Subject, *, reason: str, by: Actor) -> Counter[str]:
+def erase_now(subject: DataSubject, *, reason: str, by: Actor) -> Counter[str]:
     _request(subject, reason, by)
     steps, tally = _guarded(subject, by, {}), Counter[str]()
     while True:
@@ -77,8 +77,8 @@ def erase_now(subject: Subject, *, reason: str, by: Actor) -> Counter[str]:
         tally.update(step)
 
 
-def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    subject = Subject(tuple(map(UUID, parameters["keys"])))
+def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    subject = DataSubject(tuple(map(UUID, parameters["keys"])))
     for step in _guarded(subject, job.started_by.actor, job.position):
         for label, number in step.items():
             job.count(label, number)
@@ -89,7 +89,7 @@ def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     job.next_url, job.next_label = reverse("privacy"), "Back to privacy"
 
 
-def _guarded(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[Step]:
+def _guarded(subject: DataSubject, by: Actor, position: dict[str, Any]) -> Iterator[Step]:
     """Each step runs in its caller's transaction, and first looks for a hold that was placed meanwhile."""
     steps = _steps(subject, by, position)
     cleared: set[Hold] = set()
@@ -105,7 +105,7 @@ def _guarded(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[
         yield step
 
 
-def _steps(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[Step]:
+def _steps(subject: DataSubject, by: Actor, position: dict[str, Any]) -> Iterator[Step]:
     """Carries on from `position`, and keeps it up to date."""
     for number, (batches, erase) in enumerate(_phases(subject, by)):
         if number < position.get("phase", 0):
@@ -116,7 +116,7 @@ def _steps(subject: Subject, by: Actor, position: dict[str, Any]) -> Iterator[St
     audit.record(by, subject.entries("recipient.erased", {"notices": len(subject.notice_ids)}))
 
 
-def _phases(subject: Subject, by: Actor) -> list[tuple[Batches, Callable[[list[UUID]], Step]]]:
+def _phases(subject: DataSubject, by: Actor) -> list[tuple[Batches, Callable[[list[UUID]], Step]]]:
     keys = subject.keys
     return [
         # First, so that none becomes a notice meanwhile.
@@ -162,7 +162,7 @@ def _erase_rows(ids: list[UUID]) -> Step:
 def _erase_suppressions(ids: list[UUID]) -> Step:
     readable = _still_readable(ids)
     records.destroy(readable, removal.notes_about(readable))
-    deletions.record(readable)
+    removal.record_deletions(readable)
     return {"Addresses taken off suppressions": len(readable)}
 
 
@@ -175,7 +175,7 @@ def _erase_notes(ids: list[UUID], keys: Collection[UUID]) -> Step:
     found = set(mentions.in_ciphertexts(ids, keys))
     held = holds.covered_notes(found)
     records.destroy((), found - held)
-    deletions.record(found - held)
+    removal.record_deletions(found - held)
     return {"Notes that named them deleted": len(found - held), _KEPT: len(held)}
 
 

@@ -9,7 +9,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import NoReverseMatch, reverse
 
 from notifications.core.enums import State
-from notifications.evidence.views import integrity
+from notifications.evidence.verification import results
 from notifications.jobs import failures, leases
 from notifications.ledger.revisions import alerts as template_alerts
 from notifications.ledger.rules.enums import Cause
@@ -45,7 +45,7 @@ def went_back(now: datetime) -> Iterator[Condition]:
 
 
 def failed_verification(now: datetime) -> Iterator[Condition]:
-    if integrity.warnings():
+    if results.warnings():
         yield Condition(Kind.VERIFICATION_FAILED, "", "An auditor or an admin can see why under Integrity.")
 
 

@@ -14,7 +14,7 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
-from notifications.evidence import deletions
+from notifications.evidence import removal
 from notifications.providers.base import Event, Wish
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
@@ -81,7 +81,7 @@ def keep_grounds(grounds: Sequence[Ground], *, by: Actor) -> None:
     for each in grounds:
         if each.key and not each.address:
             rows = Suppression.objects.filter(recipient_key=each.key, origin=each.origin, kind=each.kind)
-            deletions.record(list(rows.values_list("id", flat=True)))
+            removal.record_deletions(list(rows.values_list("id", flat=True)))
 
 
 def _grounds(reply: Reply, typed: str) -> Ground:

@@ -13,8 +13,8 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.encryption import keyring
 from notifications.core.errors import Refused, SetupError
-from notifications.evidence.models import Gap, Seal
-from notifications.evidence.seals import copies, forks, gaps, sealing
+from notifications.evidence.models import PurgedRows, Seal
+from notifications.evidence.seals import chain, copies, forks, purged_rows
 from reconcile.recovery import held_notices, last_send, lost_sends
 from reconcile.recovery.models import Recovery
 
@@ -45,7 +45,7 @@ def in_force() -> Recovery | None:
     if sign:
         with transaction.atomic():
             # Another process may have noticed first, or be about to commit the seal.
-            sealing.lock_chain()
+            chain.lock_chain()
             sign, known_at, recovery = _look()
             recovery = begin(sign, audit.SYSTEM, known_at=known_at) if sign else recovery
     if recovery:
@@ -70,8 +70,8 @@ def _was_purged(send: last_send.LastSend) -> bool:
     """A purge vouches for each row that it removes, so a database that has the voucher did know of the send."""
     around = send.at - _DATED_WITHIN, send.at + _DATED_WITHIN
     seals = Seal.objects.filter(kind="submission", span__overlap=around).values("number")
-    naming = Gap.objects.filter(pk__in=seals, ids__contains=[send.attempt_id])
-    return bool(gaps.purged(list(naming.values_list("pk", flat=True))))
+    naming = PurgedRows.objects.filter(pk__in=seals, ids__contains=[send.attempt_id])
+    return bool(purged_rows.purged(list(naming.values_list("pk", flat=True))))
 
 
 def _last_seal_before(moment: datetime, **terms: Any) -> datetime:
@@ -88,11 +88,11 @@ def begin(
     sign: str, by: Actor, *, lost_from: datetime | None = None, known_at: datetime | None = None
 ) -> Recovery:
     """Pause sending, and put the fork in the chain of seals."""
-    sealing.lock_chain()
+    chain.lock_chain()
     now, before = clock.now(), latest()
     if lost_from and lost_from > now and sign == Recovery.Sign.DECLARED:
         raise Refused("That time is in the future.")
-    shared, lost = copies.parting()
+    shared, lost = copies.find_divergence()
     # A database whose clock is behind must still account for what the one before it did.
     send = last_send.read()
     until = max(filter(None, (now, known_at, lost.last_at, send.at if send else None)))
@@ -101,12 +101,12 @@ def begin(
     gap = {"lost_from": lost_from.isoformat(), "until": until.isoformat()}
     [event_id] = audit.record(by, [audit.Entry("recovery.began", "recovery", sign, gap)])
     facts = {"shared": shared, "lost": lost.count, "last_lost": lost.last_digest, **gap}
-    sealing.append(keyring.in_force("signing"), forks.FORK, now, facts)
+    chain.append(keyring.in_force("signing"), forks.FORK, now, facts)
     if by != audit.SYSTEM:
         confirm_forks(event_id)
     unfinished = before and before.watches(lost_from)
     log.error("database_went_back", sign=sign, **gap)
-    transaction.on_commit(copies.to_file)
+    transaction.on_commit(copies.append_to_file)
     recovery = Recovery.objects.create(
         id=event_id,
         sign=sign,
@@ -125,9 +125,9 @@ def declare(lost_from: datetime, *, by: Actor) -> None:
 
 def confirm_forks(event_id: UUID) -> None:
     """A cut-off chain looks like a restore, so verification fails until someone answers for it."""
-    sealing.lock_chain()
+    chain.lock_chain()
     if not all(fork.confirmed for fork in forks.recorded()):
-        sealing.append(keyring.in_force("signing"), forks.CONFIRMATION, clock.now(), {"event": event_id})
+        chain.append(keyring.in_force("signing"), forks.CONFIRMATION, clock.now(), {"event": event_id})
 
 
 def _is_marked() -> bool:

@@ -9,7 +9,7 @@ from django.db import transaction
 from more_itertools import chunked
 
 from notifications.core import clock, sql
-from notifications.evidence.seals import sealing
+from notifications.evidence.seals import chain
 from reconcile.recovery import journal
 from reconcile.recovery.models import Recovery
 
@@ -42,7 +42,7 @@ def import_journal(recovery: Recovery) -> None:
     if not journal.is_unread(recovery.id, recovery.noticed_at, now := clock.now()):
         return
     with transaction.atomic():
-        sealing.lock_chain()
+        chain.lock_chain()
         lines, added = journal.read(recovery.search_from - _MARGIN), 0
         for batch in chunked(lines, _AT_ONCE):
             added += len(sql.fetch(_TAKE_IN, [recovery.noticed_at, *map(list, zip(*batch, strict=True))]))

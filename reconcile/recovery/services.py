@@ -9,7 +9,7 @@ from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
-from notifications.evidence.seals import copies, sealing
+from notifications.evidence.seals import chain, copies
 from reconcile.recovery import detection, held_notices
 from reconcile.recovery.models import Recovery
 
@@ -18,7 +18,7 @@ def resume(seen: Recovery, *, watch_hours: int, reason: str, by: Actor) -> None:
     """Notices that are held stay held, so this need not wait for the searches or the cases."""
     held_notices.hold_unsettled(seen)
     with transaction.atomic():
-        sealing.lock_chain()
+        chain.lock_chain()
         recovery = detection.latest()
         if recovery is None or recovery.id != seen.id:
             raise Refused("The database has gone back again since you opened this page. Look at the new gap.")
@@ -32,4 +32,4 @@ def resume(seen: Recovery, *, watch_hours: int, reason: str, by: Actor) -> None:
         recovery.watch_until = now + timedelta(hours=watch_hours)
         recovery.save(update_fields=["resumed_at", "resumed_by", "watch_until"])
         held_notices.wake_sender()
-    copies.to_file()
+    copies.append_to_file()

@@ -97,7 +97,7 @@ class Rig:
     def settle_down(self):
         """Do now what would otherwise be owed to the next measurement."""
         from notifications.core import sql
-        from notifications.evidence.seals.sealing import seal_waiting
+        from notifications.evidence.seals.chain import seal_waiting
 
         seal_waiting()
         sql.execute("VACUUM ANALYZE")
@@ -109,7 +109,7 @@ class Rig:
         between, so this process seals as well, and the clock runs until every row is sealed."""
         from django.db import connection
 
-        from notifications.evidence.seals.sealing import seal_waiting
+        from notifications.evidence.seals.chain import seal_waiting
 
         ended = threading.Event()
 

@@ -14,7 +14,7 @@ from notifications.accounts.models import ApiKey
 from notifications.accounts.tokens import hash_token
 from notifications.core import clock
 from notifications.core.encryption.keys import KEY_FILE
-from notifications.evidence.seals import signing
+from notifications.evidence.seals import signatures
 from notifications.sandbox.server import running
 from tests import attaching
 from tests.mailings.support import confirmed, seller, send_all, table
@@ -67,7 +67,7 @@ def write(folder):
         call_command("audit", "seal")
         facts = {
             **credentials,
-            "fingerprint": signing.fingerprint(signing.public_key(settings.KEYS.signing)),
+            "fingerprint": signatures.fingerprint(signatures.public_key(settings.KEYS.signing)),
             "template_hash": revision.hash,
             "request": request,
             "notice": world.get(notice),

@@ -8,7 +8,7 @@ from django.db import transaction
 from notifications.core import sql
 from notifications.core.encryption import keyring
 from notifications.core.encryption.keys import KEY_FILE, ROTATABLE
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.seals.chain import seal_waiting
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption import keyring
 from notifications.core.encryption.models import Ciphertext
 from notifications.evidence import retention
-from notifications.evidence.packs import building
-from notifications.evidence.packs.checking import check_pack
+from notifications.evidence.packs import builder
+from notifications.evidence.packs.checker import check_pack
 from notifications.ledger.attachments import storage
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions.alerts import altered_templates
@@ -85,7 +85,7 @@ def test_a_damaged_fixed_file_stops_its_template_until_it_is_attached_again(
 
 def test_a_pack_of_many_holds_a_revisions_file_once(world, notice, tmp_path):
     world.post()
-    (tmp_path / "pack.zip").write_bytes(b"".join(building.export(Notice.objects.all(), by=SYSTEM)))
+    (tmp_path / "pack.zip").write_bytes(b"".join(builder.export(Notice.objects.all(), by=SYSTEM)))
     verdict = check_pack(tmp_path / "pack.zip")
     assert (verdict.notices, verdict.problems) == (2, [])
 

@@ -10,9 +10,9 @@ from fnmatch import fnmatch
 from django.db import connection, transaction
 
 from notifications.core import sql
-from notifications.evidence.verification import run
-from notifications.evidence.verification.run import Progress, Verifier
-from tests.evidence.furnishing import furnish
+from notifications.evidence.verification import verifier as verification_verifier
+from notifications.evidence.verification.verifier import Progress, Verifier
+from tests.evidence.sample_record import furnish
 
 # Each reason, with the tables and the `table.column`s that it holds for. Only libraries' tables take a `*`.
 CANNOT_MISLEAD = {
@@ -152,7 +152,7 @@ def drop_the_constraints():
 
 def test_every_change_to_the_database_is_named_or_cannot_mislead(world, monkeypatch):
     furnish(world)
-    monkeypatch.setattr(run, "_SEALS_IN_A_STEP", 6)
+    monkeypatch.setattr(verification_verifier, "_SEALS_IN_A_STEP", 6)
     assert first_failing_step() is None
     tables = [table for table in connection.introspection.table_names() if not is_listed(table)]
     assert [table for table in tables if not one_of_each_sort(table)] == [], "furnish these tables"

@@ -12,9 +12,9 @@ from notifications.content.models import Template
 from notifications.core.audit.models import AuditEvent
 from notifications.core.enums import Source, State
 from notifications.evidence import retention
-from notifications.evidence.packs import building
-from notifications.evidence.packs.checking import check_pack
-from notifications.evidence.seals import signing
+from notifications.evidence.packs import builder
+from notifications.evidence.packs.checker import check_pack
+from notifications.evidence.seals import signatures
 from notifications.evidence.views import pack_check
 from notifications.ledger import actions
 from notifications.ledger.findings import record_findings
@@ -25,15 +25,15 @@ from tests.evidence.support import files_of, pack_of, zipped
 from tests.ledger.support import report_on
 from tests.world import EMAIL
 
-FINGERPRINT = signing.fingerprint(signing.public_key(settings.KEYS.signing))
+FINGERPRINT = signatures.fingerprint(signatures.public_key(settings.KEYS.signing))
 
 
 def signed_again(files, key):
     manifest = orjson.loads(files.pop("manifest.json"))
     del files["manifest.sig"]
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    content = orjson.dumps(manifest | {"key": signing.public_key(key), "files": digests})
-    return files | {"manifest.json": content, "manifest.sig": signing.sign(key, content).encode()}
+    content = orjson.dumps(manifest | {"key": signatures.public_key(key), "files": digests})
+    return files | {"manifest.json": content, "manifest.sig": signatures.sign(key, content).encode()}
 
 
 def claims(files):
@@ -193,7 +193,7 @@ def test_packs_for_a_recipient_and_for_a_filter(sealed, tmp_path, monkeypatch, c
     assert "No notice matches" in command("evidence", "export", tmp_path / "none.zip", "--notice", "x")[1]
     assert not (tmp_path / "none.zip").exists()
     assert sealed.browser("support").post(f"/notices/{sealed.delivered}/evidence/").status_code == 403
-    monkeypatch.setattr(building, "MOST_NOTICES", 2)
+    monkeypatch.setattr(builder, "MOST_NOTICES", 2)
     assert "at most 2 notices" in auditor.post("/notices/evidence/", follow=True).text
 
 

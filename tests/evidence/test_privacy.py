@@ -14,15 +14,15 @@ from notifications.core.encryption.models import Ciphertext, EncryptedRecord
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.core.enums import State
 from notifications.evidence import retention, tasks
-from notifications.evidence.packs.checking import check_pack
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.packs.checker import check_pack
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.jobs.long import jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions, unsubscribe_links
 from notifications.ledger.models import Notice
 from notifications.recipients import holds, mentions
+from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.erasure import erase_now
-from notifications.recipients.people import Subject
 from notifications.suppression.models import Suppression
 from reconcile.inbox import mail
 from reconcile.inbox.models import Arrival
@@ -165,7 +165,7 @@ def test_erasure_spares_a_note_on_someone_elses_held_notice(world):
     note = "Their neighbour is named@example.com"
     events = audit.record(BY, [audit.Entry("notice.noted", "notice", key, note=note) for key in (held, free)])
     holds.place("notice", str(held), reason="Dispute", by=BY)
-    tally = erase_now(Subject.at(["named@example.com"]), reason="Asked", by=BY)
+    tally = erase_now(DataSubject.at(["named@example.com"]), reason="Asked", by=BY)
     assert list(read_ciphertexts(events)) == events[:1]
     assert sorted(tally.values()) == [1, 1]
 

@@ -13,9 +13,9 @@ from notifications.core import sql
 from notifications.core.audit import services as audit
 from notifications.core.errors import SetupError
 from notifications.evidence import tasks
-from notifications.evidence.models import Seal, Waiting
-from notifications.evidence.seals import copies, kinds, merkle, sealing, watching
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.models import Seal, UnsealedRows
+from notifications.evidence.seals import chain, copies, kinds, merkle, triggers
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.ledger.demo import write_history
 from tests.evidence.support import note_something
 from tests.loopback import in_a_thread
@@ -107,11 +107,11 @@ def test_writers_do_not_wait_for_a_sealer(world):
         thread.start()
         thread.join(30)
         assert not thread.is_alive()
-    assert Waiting.objects.filter(kind="notice").exists()
+    assert UnsealedRows.objects.filter(kind="notice").exists()
 
 
 def test_a_made_up_past_is_sealed_in_seals_of_bounded_size(sealed, monkeypatch, assert_intact):
-    monkeypatch.setattr(sealing, "ROWS_IN_A_SEAL", 4)
+    monkeypatch.setattr(chain, "ROWS_IN_A_SEAL", 4)
     earlier = Seal.objects.count()
     list(write_history(30))
     audit.record(audit.SYSTEM, [audit.Entry("thing.done", "thing", n) for n in range(20)])
@@ -132,7 +132,7 @@ def test_rows_from_before_the_trigger_are_taken_only_for_a_kind_never_sealed(db,
         seal_waiting()
     sql.execute("DROP TRIGGER seal_audit_event_on_insert ON audit_auditevent")
     note_something()
-    watching.install()
+    triggers.install()
     assert command("audit", "verify")[0] == was_sealed
 
 

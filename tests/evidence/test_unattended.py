@@ -5,7 +5,7 @@ from notifications.core import sql
 from notifications.core.audit import services as audit
 from notifications.evidence import tasks
 from notifications.evidence.models import Seal, Verification
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.seals.chain import seal_waiting
 
 
 def run_the_schedule():

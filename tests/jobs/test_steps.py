@@ -21,7 +21,7 @@ from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.errors import Refused
 from notifications.evidence import retention, upkeep
 from notifications.evidence import tasks as evidence_tasks
-from notifications.evidence.models import Waiting
+from notifications.evidence.models import UnsealedRows
 from notifications.jobs import failures, leases, schedules, slices, tasks
 from notifications.jobs.models import StepFailure
 from notifications.jobs.steps import Step
@@ -122,7 +122,7 @@ def test_a_lasting_database_error_stops_only_its_own_steps(world, table, step):
     with missing(table):
         minutes_of_work(world, 2)
         assert world.status(notice) == "delivered" and step in alerts()
-        assert not Waiting.objects.filter(kind="notice").exists()
+        assert not UnsealedRows.objects.filter(kind="notice").exists()
         if step != "counting":
             assert_shown(world, step)
     assert_clears(world)
@@ -219,7 +219,7 @@ def test_a_notice_that_cannot_be_purged_keeps_no_other(world):
         assert_shown(world, "retention")
         assert Schedule.objects.get(name="purge again").next_run <= clock.now() + timedelta(minutes=1)
         with pytest.raises(Refused, match="could not be purged"):
-            upkeep.purge()
+            upkeep.purge_now()
     assert_clears(world)
     assert not Notice.objects.exists()
 
@@ -229,7 +229,7 @@ def test_one_kind_of_row_that_cannot_be_sealed_keeps_no_other_waiting(world):
     with refusing("INSERT", "evidence_seal", "new.kind = 'notice'"):
         minutes_of_work(world, 2)
         evidence_tasks.seal()
-        assert set(Waiting.objects.values_list("kind", flat=True)) == {"notice"}
+        assert set(UnsealedRows.objects.values_list("kind", flat=True)) == {"notice"}
         assert_shown(world, "sealing")
     assert_clears(world)
 

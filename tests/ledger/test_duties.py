@@ -14,8 +14,8 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Reason, State
 from notifications.core.errors import Refused
 from notifications.evidence import removal
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.kinds import OF_A_NOTICE
-from notifications.evidence.seals.sealing import seal_waiting
 from notifications.ledger import actions
 from notifications.ledger.models import Case, Notice
 from notifications.ledger.revisions import reissuing, withdrawing

@@ -12,7 +12,7 @@ from notifications.jobs.models import Part
 from notifications.mailings.models import MailingRow, Upload
 from notifications.mailings.uploads import services
 from notifications.recipients import erasure, holds
-from notifications.recipients.people import Subject
+from notifications.recipients.data_subjects import DataSubject
 from tests.long_jobs import run_long_jobs
 from tests.mailings.support import checked, confirmed, lines, pack, recipients, seller, send_all, table
 
@@ -22,7 +22,7 @@ def readable():
 
 
 def erase(address):
-    return erasure.erase_now(Subject.at([address]), reason="Asked", by=COMMAND_LINE)
+    return erasure.erase_now(DataSubject.at([address]), reason="Asked", by=COMMAND_LINE)
 
 
 def test_no_cell_is_in_the_database_in_clear_and_the_file_goes_when_it_is_confirmed(world):
@@ -73,7 +73,7 @@ def test_a_held_row_that_only_mentions_the_person_stays_and_is_counted(world):
 
 def test_erasure_reaches_a_row_that_was_stored_while_it_ran(world, monkeypatch):
     checked(world, table(seller(1)))
-    monkeypatch.setattr(Subject, "mailing_rows", [])
+    monkeypatch.setattr(DataSubject, "mailing_rows", [])
     erase("seller-1@example.com")
     assert readable() == {}
 

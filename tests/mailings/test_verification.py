@@ -8,7 +8,7 @@ import pytest
 from notifications.core import sql
 from notifications.core.audit.services import SYSTEM
 from notifications.evidence import retention, upkeep
-from notifications.evidence.packs.checking import check_upload
+from notifications.evidence.packs.checker import check_upload
 from notifications.mailings import services
 from notifications.mailings.models import MailingRow
 from notifications.recipients import holds
@@ -42,7 +42,7 @@ def mailing(world):
     mailing = confirmed(world, table(seller(1), seller(2, "hard-bounce@example.com"), seller(3, "none")))
     send_all(world)
     world.work(1, seconds=60)
-    upkeep.seal()
+    upkeep.seal_now()
     return mailing
 
 
@@ -79,7 +79,7 @@ def test_only_a_purge_excuses_a_missing_notice_or_row(world, mailing, tamper, co
     assert "its notice is not its own" in command("audit", "verify")[1]
     tamper(f"UPDATE mailings_row SET notice_id = %s WHERE {BOUNCED}", own)
     holds.release(hold.id, reason="Over", by=SYSTEM)
-    upkeep.purge()
+    upkeep.purge_now()
     assert not MailingRow.objects.exists()
     assert_intact()
 

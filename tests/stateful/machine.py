@@ -165,7 +165,7 @@ class Ledger(RuleBasedStateMachine):
     def move_the_clock(self, wait):
         self.acted = True
         self._pass(**wait)
-        upkeep.purge()
+        upkeep.purge_now()
 
     @rule(manner=manners, person=people, fate=fates)
     def send_missed(self, manner, person, fate):
@@ -227,5 +227,5 @@ class Ledger(RuleBasedStateMachine):
             self._open("operator", "notice", notice["id"])
         for person in PEOPLE:
             self._open("support", "recipient", recipient_key(person[0]))
-        upkeep.seal()
+        upkeep.seal_now()
         call_command("audit", "verify")

@@ -4,7 +4,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from noticeledger import seed
 from notifications.core import commands
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.ledger.demo import write_history
 
 

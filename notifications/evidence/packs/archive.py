@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from notifications.evidence.packs import layout
-from notifications.evidence.seals import signing
+from notifications.evidence.seals import signatures
 
 
 def as_json(value: object) -> bytes:
@@ -48,9 +48,9 @@ class Archive:
         return piece
 
     def finish(self, key: bytes, **facts: object) -> bytes:
-        heading = {"format": layout.FORMAT, "made_at": self._made_at, "key": signing.public_key(key)}
+        heading = {"format": layout.FORMAT, "made_at": self._made_at, "key": signatures.public_key(key)}
         manifest = as_json({**heading, **facts, "files": self._digests})
         self.add(layout.MANIFEST, manifest)
-        self.add(layout.SIGNATURE, f"{signing.sign(key, manifest)}\n".encode())
+        self.add(layout.SIGNATURE, f"{signatures.sign(key, manifest)}\n".encode())
         self._zip.close()
         return self.take()

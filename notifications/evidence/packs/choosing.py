@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from notifications.core.audit.services import Actor
-from notifications.evidence.packs import building
+from notifications.evidence.packs import builder
 from notifications.ledger import selectors
 from notifications.ledger.models import Notice
-from notifications.recipients.people import Subject
+from notifications.recipients.data_subjects import DataSubject
 
 
 def export(
@@ -18,5 +18,5 @@ def export(
     if notice is not None:
         among = among.filter(pk__in=selectors.all_identified_by(notice)[:1])
     if recipient is not None:
-        among &= Subject.at([recipient]).notices
-    return building.export(among, by=by)
+        among &= DataSubject.at([recipient]).notices
+    return builder.export(among, by=by)

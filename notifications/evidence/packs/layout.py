@@ -22,3 +22,6 @@ def attachment(file: Mapping[str, Any], notice_id: object = None) -> str:
     """A notice's own file, or else a revision's. It is named by its hash, which any file system can spell."""
     folder = f"{folder_of(notice_id)}/attachments" if notice_id and not file["fixed"] else "attachments"
     return f"{folder}/{file['sha256']}.{file['name'].rpartition('.')[2].lower()}"
+
+
+MAILING = "mailing.json"

@@ -14,7 +14,7 @@ from notifications.content.models import Revision, Signature
 from notifications.core.enums import State
 from notifications.core.labels import STATES, STATUSES
 from notifications.evidence.packs import layout
-from notifications.evidence.packs.gathering import Dossier
+from notifications.evidence.packs.pack_data import NoticeEvidence
 from notifications.evidence.verification.states import was_applied
 from notifications.ledger.attachments import storage
 from notifications.ledger.rules.enums import DecisionKind, Resolution
@@ -63,11 +63,11 @@ def _claim(attempt: Attempt, observation: dict[str, Any]) -> dict[str, Any]:
     return {"attempt": attempt, "at": _time(observation["at"]), "inferred": observation["inferred"]}
 
 
-def _claims(dossier: Dossier) -> dict[str, list[dict[str, Any]]]:
+def _claims(evidence: NoticeEvidence) -> dict[str, list[dict[str, Any]]]:
     """For each attempt, the first evidence of each thing claimed; and each person's word."""
-    observations = dossier.of_kind("observation")
+    observations = evidence.of_kind("observation")
     claims: dict[str, list[dict[str, Any]]] = {"accepted": [], "delivered": []}
-    for attempt in dossier.notice.attempts:
+    for attempt in evidence.notice.attempts:
         own = [
             o
             for o in observations
@@ -78,57 +78,57 @@ def _claims(dossier: Dossier) -> dict[str, list[dict[str, Any]]]:
             claims["accepted"].append(_claim(attempt, taken[0]))
         if delivered := [o for o in own if o["state"] == State.DELIVERED]:
             stands = attempt.state == State.DELIVERED and not attempt.in_conflict
-            in_full = dossier.notice.is_complete_on(attempt.channel)
+            in_full = evidence.notice.is_complete_on(attempt.channel)
             claims["delivered"].append(_claim(attempt, delivered[0]) | {"stands": stands, "in_full": in_full})
     claims["attested"] = [
         {
             "name": decision["actor_name"],
             "at": _time(decision["at"]),
             "that": _ATTESTATIONS[decision["cause"]],
-            "note": dossier.notes.get(decision["note_id"], ""),
+            "note": evidence.notes.get(decision["note_id"], ""),
         }
-        for decision in dossier.of_kind("decision")
+        for decision in evidence.of_kind("decision")
         if decision["act"] == DecisionKind.RESOLVED_CASE and decision["cause"] in _ATTESTATIONS
     ]
     return claims
 
 
-def histories(dossiers: list[Dossier]) -> dict[UUID, list[entries.Entry]]:
+def histories(batch: list[NoticeEvidence]) -> dict[UUID, list[entries.Entry]]:
     with timezone.override(UTC):
-        return entries.build_all([dossier.notice for dossier in dossiers], with_raw=False)
+        return entries.build_all([evidence.notice for evidence in batch], with_raw=False)
 
 
-def of_notice(cover: Cover, dossier: Dossier, wording: Wording, events: list[entries.Entry]) -> bytes:
-    notice = dossier.notice
+def of_notice(cover: Cover, evidence: NoticeEvidence, wording: Wording, events: list[entries.Entry]) -> bytes:
+    notice = evidence.notice
     with timezone.override(UTC):
         context = {
             "cover": cover,
             "notice": notice,
-            "dossier": dossier,
+            "evidence": evidence,
             "wording": wording,
             "language": language_name(notice.locale),
-            "warnings": dossier.warnings + wording.warnings,
+            "warnings": evidence.warnings + wording.warnings,
             "status": STATUSES[notice.status],
-            "claims": _claims(dossier),
+            "claims": _claims(evidence),
             "attempts": [(a, STATES[a.state], labels.WHYS[a.why]) for a in notice.attempts],
             "events": events,
             "attachments": [
-                (file, layout.attachment(file, notice.id)) for file in storage.entries(dossier.contents)
+                (file, layout.attachment(file, notice.id)) for file in storage.entries(evidence.contents)
             ],
-            "removals": [(row["cause"], _time(row["at"])) for row in dossier.of_kind("removal")],
+            "removals": [(row["cause"], _time(row["at"])) for row in evidence.of_kind("removal")],
         }
         return render_to_string("evidence/pack/notice.html", context).encode()
 
 
-def line(dossier: Dossier, wording: Wording) -> dict[str, Any]:
-    claims = _claims(dossier)
+def line(evidence: NoticeEvidence, wording: Wording) -> dict[str, Any]:
+    claims = _claims(evidence)
     return {
-        "id": dossier.notice.id,
-        "at": dossier.notice.created_at,
-        "to": ", ".join(dossier.metadata.get("to", {}).values()) or "Erased",
+        "id": evidence.notice.id,
+        "at": evidence.notice.created_at,
+        "to": ", ".join(evidence.metadata.get("to", {}).values()) or "Erased",
         "revision": wording.title,
-        "status": STATUSES[dossier.notice.status].label,
-        "doubtful": bool(dossier.warnings or wording.warnings),
+        "status": STATUSES[evidence.notice.status].label,
+        "doubtful": bool(evidence.warnings or wording.warnings),
         "accepted": bool(claims["accepted"]),
         "delivered": bool(standing := [claim for claim in claims["delivered"] if claim["stands"]]),
         "in_part": bool(standing) and not any(claim["in_full"] for claim in standing),

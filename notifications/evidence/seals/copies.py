@@ -20,8 +20,8 @@ from standardwebhooks import Webhook
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused, SetupError
 from notifications.evidence.models import Seal, WebhookProgress
-from notifications.evidence.seals import forks, signing
-from notifications.evidence.seals.forks import Copied
+from notifications.evidence.seals import forks, signatures
+from notifications.evidence.seals.forks import CopiedSeal
 from notifications.jobs.steps import Step
 from notifications.providers.settings import Url
 from notifications.webhooks.client import Target, post_once
@@ -77,14 +77,14 @@ def _as_lines(seals: list[Seal]) -> bytes:
     return b"".join(orjson.dumps(seal.signed) + b"\n" for seal in seals)
 
 
-def _tail(file: BinaryIO) -> tuple[Copied | None, int]:
+def _tail(file: BinaryIO) -> tuple[CopiedSeal | None, int]:
     """The last seal, and how many bytes of a torn line follow it."""
     file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
     *lines, torn = file.read().split(b"\n")
-    return Copied.read(lines[-1]) if lines else None, len(torn)
+    return CopiedSeal.read(lines[-1]) if lines else None, len(torn)
 
 
-def last_copied() -> Copied | None:
+def last_copied() -> CopiedSeal | None:
     try:
         with Path(settings.SEALS_FILE).open("rb") as file:
             return _tail(file)[0]
@@ -101,12 +101,12 @@ def last_in_file() -> int | None:
     return last.number if last else 0
 
 
-def _read(path: Path, *, strict: bool) -> Iterator[Copied]:
+def _read(path: Path, *, strict: bool) -> Iterator[CopiedSeal]:
     try:
         with path.open("rb") as file:
             for line in filter(bytes.strip, file):
                 try:
-                    yield Copied.read(line)
+                    yield CopiedSeal.read(line)
                 except (ValueError, KeyError, TypeError):
                     # A line with no end is still being written.
                     if strict and line.endswith(b"\n"):
@@ -122,7 +122,7 @@ def check_copy(path: Path) -> None:
         raise Refused(f"{path} holds no seal.")
 
 
-def unaccounted(path: Path, *, strict: bool = True) -> Iterator[tuple[Copied, bool]]:
+def unaccounted(path: Path, *, strict: bool = True) -> Iterator[tuple[CopiedSeal, bool]]:
     """The copied seals that the database lacks and no fork explains, and whether it has another of that number."""
     copied = _read(path, strict=strict)
     while batch := list(islice(copied, 1000)):
@@ -133,24 +133,24 @@ def unaccounted(path: Path, *, strict: bool = True) -> Iterator[tuple[Copied, bo
 
 
 @dataclass
-class Branch:
+class LostSeals:
     count: int = 0
     first_at: datetime | None = None
     last_at: datetime | None = None
     last_digest: str | None = None
 
 
-def parting() -> tuple[int, Branch]:
+def find_divergence() -> tuple[int, LostSeals]:
     """The last seal that the database and the file share, and what only the file has after it."""
-    shared, lost = Seal.objects.aggregate(last=Max("number", default=0))["last"], Branch()
+    shared, lost = Seal.objects.aggregate(last=Max("number", default=0))["last"], LostSeals()
     for seal, _ in unaccounted(Path(settings.SEALS_FILE), strict=False):
         shared = min(shared, seal.number - 1)
         times = min(seal.at, lost.first_at or seal.at), max(seal.at, lost.last_at or seal.at)
-        lost = Branch(lost.count + 1, *times, signing.digest(seal.statement))
+        lost = LostSeals(lost.count + 1, *times, signatures.digest(seal.statement))
     return shared, lost
 
 
-def _place_after(last: Copied | None) -> int | None:
+def _place_after(last: CopiedSeal | None) -> int | None:
     """The number that the file goes on from. None while its end is the only sign that the database went back."""
     if last is None:
         return 0
@@ -160,7 +160,7 @@ def _place_after(last: Copied | None) -> int | None:
     return fork.shared if fork else None
 
 
-def to_file() -> None:
+def append_to_file() -> None:
     """Append the seals that the file lacks. A fault stops no sealing, and the next round catches up."""
     if not settings.SEALS_FILE:
         return
@@ -184,7 +184,7 @@ def webhook_progress() -> WebhookProgress | None:
     return WebhookProgress.objects.filter(pk=receiver).first() or WebhookProgress(receiver)
 
 
-def to_webhook() -> str:
+def post_to_webhook() -> str:
     """Post the seals that the receiver has not acknowledged, in order and at least once. Returns any fault."""
     progress = webhook_progress()
     for _ in range(_POSTS_IN_A_ROUND):
@@ -203,5 +203,5 @@ def to_webhook() -> str:
 def _post(body: str) -> str:
     """Empty if the receiver took it, else what went wrong."""
     target = Target(settings.SEALS_URL, settings.SEALS_SECRETS, allowed=None)
-    result = post_once(target, signing.digest(body), body.encode(), "application/x-ndjson")
+    result = post_once(target, signatures.digest(body), body.encode(), "application/x-ndjson")
     return "" if result.ok else result.remark

@@ -12,7 +12,7 @@ FORK, CONFIRMATION = "fork", "fork_confirmed"
 
 
 @dataclass(frozen=True, slots=True)
-class Copied:
+class CopiedSeal:
     """A seal as it is kept outside the database."""
 
     number: int
@@ -20,7 +20,7 @@ class Copied:
     statement: str
 
     @classmethod
-    def read(cls, line: bytes) -> "Copied":
+    def read(cls, line: bytes) -> "CopiedSeal":
         statement = orjson.loads(line)["statement"]
         says = orjson.loads(statement)
         return cls(int(says["number"]), datetime.fromisoformat(says["at"]), statement)
@@ -61,6 +61,6 @@ def recorded() -> list[Fork]:
     return forks
 
 
-def explaining(seal: Copied, forks: list[Fork]) -> Fork | None:
+def explaining(seal: CopiedSeal, forks: list[Fork]) -> Fork | None:
     """The fork whose lost branch holds this seal, which the database lacks."""
     return next((fork for fork in forks if seal.number > fork.shared and seal.at <= fork.until), None)

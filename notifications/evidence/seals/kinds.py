@@ -8,7 +8,7 @@ from django.db import models
 
 
 @dataclass(frozen=True)
-class Kind:
+class SealKind:
     name: str
     model_label: str
     # The column that dates a row.
@@ -71,7 +71,7 @@ def _spelled(field: "models.Field[object, object]") -> str:
 
 
 _KINDS = (
-    Kind(
+    SealKind(
         "revision",
         "content.Revision",
         "submitted_at",
@@ -79,16 +79,16 @@ _KINDS = (
             "id template_id number hash document_json editor_ids approvals_needed summary submitted_by_id submitted_at",
         ),
     ),
-    Kind(
+    SealKind(
         "signature",
         "content.Signature",
         "at",
         ("id revision_id revision_hash person_id name meaning comment tie at",),
     ),
-    Kind("comment", "content.Comment", "at", ("id revision_id name text at",)),
-    Kind("withdrawal", "content.Withdrawal", "at", ("id revision_id name note_id at",)),
-    Kind("rendered_samples", "content.RenderedSamples", "at", ("id revision_id parts_json name at",)),
-    Kind(
+    SealKind("comment", "content.Comment", "at", ("id revision_id name text at",)),
+    SealKind("withdrawal", "content.Withdrawal", "at", ("id revision_id name note_id at",)),
+    SealKind("rendered_samples", "content.RenderedSamples", "at", ("id revision_id parts_json name at",)),
+    SealKind(
         "notice",
         "ledger.Notice",
         "created_at",
@@ -98,14 +98,16 @@ _KINDS = (
             " recipient_id_key made_up is_test",
         ),
     ),
-    Kind(
+    SealKind(
         "attempt",
         "ledger.Attempt",
         "created_at",
         ("id notice_id number channel why revision_id content_hash priority created_at",),
     ),
-    Kind("submission", "ledger.Attempt", "sent_at", ("id notice_id provider proof sent_at",), set_later=True),
-    Kind(
+    SealKind(
+        "submission", "ledger.Attempt", "sent_at", ("id notice_id provider proof sent_at",), set_later=True
+    ),
+    SealKind(
         "observation",
         "ledger.Observation",
         "at",
@@ -114,45 +116,45 @@ _KINDS = (
             " inferred raw_hash",
         ),
     ),
-    Kind(
+    SealKind(
         "decision",
         "ledger.Decision",
         "at",
         ("id notice_id attempt_id at act cause detail actor_name note_id",),
     ),
-    Kind("stoppage", "ledger.SendingPause", "since", ("id provider template_id cause since by",)),
-    Kind(
+    SealKind("stoppage", "ledger.SendingPause", "since", ("id provider template_id cause since by",)),
+    SealKind(
         "stoppage_end",
         "ledger.SendingPause",
         "ended_at",
         ("id ended_at ended_by end_event_id",),
         set_later=True,
     ),
-    Kind("mailing", "mailings.Mailing", "created_at", ("id name template_id created_at made_up",)),
-    Kind(
+    SealKind("mailing", "mailings.Mailing", "created_at", ("id name template_id created_at made_up",)),
+    SealKind(
         "confirmation",
         "mailings.Confirmation",
         "at",
         ("id upload_id mailing_id number digest preparer_name person_id name at",),
     ),
-    Kind("row_hashes", "mailings.RowHashes", "at", ("id last_id upload_id hashes at",)),
-    Kind("letter", "mailings.Letter", "at", ("id row_id sent_on name at",)),
-    Kind("removal", "evidence.Removal", "at", ("id notice_id at cause",)),
-    Kind("deletion", "evidence.Deletion", "at", ("id at",)),
-    Kind("hold", "evidence.Hold", "placed_at", ("id scope target placed_at placed_by event_id",)),
-    Kind("hold_release", "evidence.Hold", "released_at", ("id released_at released_by",), set_later=True),
-    Kind(
+    SealKind("row_hashes", "mailings.RowHashes", "at", ("id last_id upload_id hashes at",)),
+    SealKind("letter", "mailings.Letter", "at", ("id row_id sent_on name at",)),
+    SealKind("removal", "evidence.Removal", "at", ("id notice_id at cause",)),
+    SealKind("deletion", "evidence.Deletion", "at", ("id at",)),
+    SealKind("hold", "evidence.Hold", "placed_at", ("id scope target placed_at placed_by event_id",)),
+    SealKind("hold_release", "evidence.Hold", "released_at", ("id released_at released_by",), set_later=True),
+    SealKind(
         "verification", "evidence.Verification", "at", ("id at actor_name seals rows problem_count problems",)
     ),
-    Kind("recovery", "recovery.Recovery", "noticed_at", ("id sign lost_from noticed_at search_from",)),
-    Kind(
+    SealKind("recovery", "recovery.Recovery", "noticed_at", ("id sign lost_from noticed_at search_from",)),
+    SealKind(
         "recovery_end",
         "recovery.Recovery",
         "resumed_at",
         ("id resumed_at resumed_by watch_until",),
         set_later=True,
     ),
-    Kind(
+    SealKind(
         "suppression",
         "suppression.Suppression",
         "created_at",
@@ -169,7 +171,7 @@ _KINDS = (
             END
         """,
     ),
-    Kind(
+    SealKind(
         "lift",
         "suppression.Suppression",
         "lifted_at",
@@ -177,11 +179,13 @@ _KINDS = (
         set_later=True,
         implied="NOT undone OR import_id IS NOT NULL",
     ),
-    Kind(
+    SealKind(
         "rules", "suppression.Rules", "proposed_at", ("version reasons proposed_by_id proposed_at event_id",)
     ),
-    Kind("rules_decision", "suppression.RulesDecision", "at", ("rules_id approved person_id at event_id",)),
-    Kind(
+    SealKind(
+        "rules_decision", "suppression.RulesDecision", "at", ("rules_id approved person_id at event_id",)
+    ),
+    SealKind(
         "audit_event",
         "audit.AuditEvent",
         "at",

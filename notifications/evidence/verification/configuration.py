@@ -11,15 +11,15 @@ from notifications.content import integrity
 from notifications.content.models import Template
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import read_ciphertext
-from notifications.evidence.models import Period
-from notifications.evidence.verification.findings import Problem, lasting
+from notifications.evidence.models import RetentionPeriod
+from notifications.evidence.verification.findings import Problem, found_twice
 
 _INSTANCE = "the instance's settings (accounts_instance)"
 _NAMING = ("template.created", "template.named", "template.renamed")
 
 
 def problems() -> list[Problem]:
-    found = [problem for check in (_instance_problems, _period_problems) for problem in lasting(check)]
+    found = [problem for check in (_instance_problems, _period_problems) for problem in found_twice(check)]
     found += [Problem("changed", subject, fault) for subject, fault in integrity.problems()]
     return found + name_problems(Template.objects.all()) + _lost_templates()
 
@@ -51,7 +51,9 @@ def _instance_problems() -> Iterator[Problem]:
 def _period_problems() -> Iterator[Problem]:
     stored: dict[str | None, Any] = {
         key: {"content_days": content or "no limit", "record_days": record or "no limit"}
-        for key, content, record in Period.objects.values_list("template__key", "content_days", "record_days")
+        for key, content, record in RetentionPeriod.objects.values_list(
+            "template__key", "content_days", "record_days"
+        )
     }
     recorded = {
         event.object_id if event.object_kind == "template" else None: event.detail
@@ -86,4 +88,4 @@ def name_problems(templates: QuerySet[Template]) -> list[Problem]:
                 doubt = "its key and name are not those that the audit trail last recorded"
                 yield Problem("changed", f"template {key} (content_template)", doubt)
 
-    return lasting(check)
+    return found_twice(check)

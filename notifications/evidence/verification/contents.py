@@ -1,6 +1,6 @@
 """What is encrypted lies outside the seals. It must be there, and match the hashes that are inside them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 from uuid import UUID
 
@@ -9,13 +9,18 @@ from more_itertools import chunked
 from notifications.content import fixed_files
 from notifications.content.models import Revision
 from notifications.core import sql
+from notifications.core.addresses import recipient_key
+from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
+from notifications.core.ids import parse_id
+from notifications.evidence import removal
 from notifications.evidence.models import Removal
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification.findings import Problem
 from notifications.ledger.attachments import storage
 from notifications.ledger.findings import raw_hash
 from notifications.ledger.intake.preparation import content_hash
+from notifications.suppression.models import Suppression
 
 _AT_ONCE = 200
 # A record that is gone altogether is reported with the states.
@@ -28,7 +33,7 @@ _RAW_REPLIES = """
 """
 
 
-def problems(notice_ids: list[UUID]) -> list[Problem]:
+def notice_problems(notice_ids: list[UUID]) -> list[Problem]:
     return [problem for ids in chunked(notice_ids, _AT_ONCE) for problem in _problems(ids)]
 
 
@@ -80,3 +85,39 @@ def fixed_file_problems() -> Iterator[Problem]:
             if fixed_files.read(*key) is None:
                 doubt = "one of its attachments is damaged or gone"
                 yield Problem.of_row("changed", KINDS["revision"], UUID(int=revision.pk), doubt)
+
+
+def note_problems(event_ids: list[UUID]) -> list[Problem]:
+    events = AuditEvent.objects.filter(id__in=sql.among(event_ids), has_note=True)
+    about = {key: parse_id(object_id) for key, object_id in events.values_list("id", "object_id")}
+    lost = about.keys() - read_ciphertexts(about).keys()
+    # A note on what had already been erased was never stored.
+    erased = _erased({*lost, *filter(None, map(about.get, lost))})
+    doubt = "its note is damaged or gone, and no erasure is on record"
+    return [
+        Problem.of_row("removed", KINDS["audit_event"], key, doubt)
+        for key in sorted(lost)
+        if erased.isdisjoint((key, about[key]))
+    ]
+
+
+def address_problems(suppression_ids: list[UUID]) -> list[Problem]:
+    rows = Suppression.objects.filter(id__in=sql.among(suppression_ids)).values_list("id", "recipient_key")
+    opened = decrypt_records(suppression_ids, contents=True)
+    lost = {
+        key
+        for key, sealed in rows
+        if key not in opened or recipient_key(opened[key].metadata["address"]) != sealed
+    }
+    doubt = "its address is damaged, gone or another's, and no erasure is on record"
+    return [
+        Problem.of_row("changed", KINDS["suppression"], key, doubt) for key in sorted(lost - _erased(lost))
+    ]
+
+
+def _erased(ids: Collection[UUID]) -> set[UUID]:
+    """Ask last, so that an erasure that has just committed accounts for what it took."""
+    # A suppression that an erased notice caused never had an address.
+    causes = dict(Suppression.objects.filter(id__in=ids).values_list("id", "notice_id"))
+    deleted = removal.deleted_among({*ids, *filter(None, causes.values())})
+    return {key for key in ids if key in deleted or causes.get(key) in deleted}

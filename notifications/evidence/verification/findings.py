@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
-from notifications.evidence.seals.kinds import Kind
+from notifications.evidence.seals.kinds import SealKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,7 +13,7 @@ class Problem:
     explanation: str
 
     @classmethod
-    def of_row(cls, what: str, kind: Kind, key: UUID, explanation: str) -> "Problem":
+    def of_row(cls, what: str, kind: SealKind, key: UUID, explanation: str) -> "Problem":
         return cls(what, kind.describe(key), explanation)
 
     @classmethod
@@ -24,7 +24,7 @@ class Problem:
         return f"{self.what}: {self.subject}: {self.explanation}"
 
 
-def lasting(check: Callable[[], Iterable[Problem]]) -> list[Problem]:
+def found_twice(check: Callable[[], Iterable[Problem]]) -> list[Problem]:
     """What a check finds twice. A change that commits between two of its reads shows only once."""
     first = set(check())
     return [problem for problem in check() if problem in first] if first else []

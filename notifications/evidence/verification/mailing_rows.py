@@ -12,9 +12,9 @@ from more_itertools import sliced
 from notifications.core import clock, sql
 from notifications.core.addresses import recipient_key
 from notifications.core.encryption.records import decrypt_records
-from notifications.evidence import deletions
-from notifications.evidence.seals import gaps
-from notifications.evidence.verification.findings import Problem, lasting
+from notifications.evidence import removal
+from notifications.evidence.seals import purged_rows
+from notifications.evidence.verification.findings import Problem, found_twice
 from notifications.mailings.models import ERASED, Confirmation, MailingRow, RowHashes
 from notifications.mailings.uploads.row_hashes import FIXED_BYTES, HASH, HASH_BYTES
 
@@ -58,7 +58,7 @@ class _Found:
 
 def problems(row_hashes_ids: list[UUID]) -> list[Problem]:
     parts = RowHashes.objects.filter(id__in=row_hashes_ids).order_by("id")
-    return [problem for part in parts for problem in lasting(partial(_problems, part))]
+    return [problem for part in parts for problem in found_twice(partial(_problems, part))]
 
 
 def problems_around(row_ids: list[UUID]) -> list[Problem]:
@@ -87,9 +87,9 @@ class _Checker:
         files = set(
             Confirmation.objects.filter(mailing=confirmation.mailing_id).values_list("upload", flat=True)
         )
-        self._purged_files = deletions.among(files)
-        self._erased = deletions.among([key for key in unsent if key not in self._plaintexts])
-        self._purged_notices = gaps.purged_notices(
+        self._purged_files = removal.deleted_among(files)
+        self._erased = removal.deleted_among([key for key in unsent if key not in self._plaintexts])
+        self._purged_notices = purged_rows.purged_notices(
             [row.notice_id for row in self._rows if row.notice_id and not row.keyed_notice_id]
         )
         self._latest_due = clock.now() + _LONGEST_WAIT

@@ -12,9 +12,9 @@ from notifications.content.document import digest
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.ids import first_id_at, milliseconds_of
-from notifications.evidence import deletions
+from notifications.evidence import removal
 from notifications.evidence.seals.kinds import KINDS
-from notifications.evidence.verification.findings import Problem, lasting
+from notifications.evidence.verification.findings import Problem, found_twice
 from notifications.ledger.models import Notice
 from notifications.ledger.routing.models import PausedPriority
 from notifications.mailings.models import Confirmation, Mailing, MailingRow, Upload
@@ -30,7 +30,7 @@ _STATE_AFTER = {
 
 
 def problems(mailing_ids: list[UUID]) -> list[Problem]:
-    return [problem for key in mailing_ids for problem in lasting(partial(_problems, key))]
+    return [problem for key in mailing_ids for problem in found_twice(partial(_problems, key))]
 
 
 def _problems(mailing_id: UUID) -> Iterator[Problem]:
@@ -62,7 +62,7 @@ def _doubt_file(file: Upload, confirmation: Confirmation) -> str:
 def _doubt_count(file: Upload) -> str:
     rows, rejected = file.rows.count(), file.rows.filter(standing=MailingRow.Standing.REJECTED).count()
     has_name = bool(decrypt_records([file.id], contents=True))
-    if deletions.among([file.id]):
+    if removal.deleted_among([file.id]):
         is_sound = file.rows_missing and not (file.purged and rows)
         return "" if is_sound else "it is not marked as retention left it"
     if file.rows_missing or file.purged:

@@ -7,19 +7,11 @@ from notifications.core import sql, times
 from notifications.core.encryption import keyring
 from notifications.core.permissions import Permission, requires
 from notifications.evidence.models import Seal, Verification
-from notifications.evidence.seals import copies, signing
-from notifications.evidence.verification import last_result, run
+from notifications.evidence.seals import copies, signatures
+from notifications.evidence.verification import results
 from notifications.jobs.long import jobs
 
 _JOB = "verify_record"
-
-
-def warnings() -> list[str]:
-    if last_result.has_failed():
-        return [
-            "The record failed its last verification. An auditor or an admin can see why under Integrity."
-        ]
-    return []
 
 
 @requires(Permission.VIEW_AUDIT)
@@ -32,14 +24,14 @@ def overview(request: HttpRequest) -> HttpResponse:
     last = Seal.objects.only("statement", "signature").order_by("number").last()
     context = {
         "result": result,
-        "is_missing": last_result.has_failed() and not (result and result.problem_count),
-        "outcome": result and run.outcome(result),
-        "gaps": run.known_gaps(times.exactly),
+        "is_missing": results.has_failed() and not (result and result.problem_count),
+        "outcome": result and results.outcome(result),
+        "gaps": results.known_gaps(times.exactly),
         "last": last,
         "last_at": last and last.made_at,
-        "last_digest": last and signing.digest(last.statement),
+        "last_digest": last and signatures.digest(last.statement),
         "waiting": f"{sql.fetch('SELECT coalesce(sum(cardinality(ids)), 0) FROM evidence_waiting')[0][0]:,}",
-        "fingerprint": signing.fingerprint(signing.public_key(keyring.in_force("signing"))),
+        "fingerprint": signatures.fingerprint(signatures.public_key(keyring.in_force("signing"))),
         "file": settings.SEALS_FILE,
         "in_file": copies.last_in_file(),
         "webhook": copies.webhook_progress(),

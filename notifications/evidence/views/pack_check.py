@@ -7,8 +7,8 @@ from django.shortcuts import render
 from notifications.core.encryption import keyring
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
-from notifications.evidence.packs.checking import check_upload
-from notifications.evidence.seals import signing
+from notifications.evidence.packs.checker import check_upload
+from notifications.evidence.seals import signatures
 
 # A page has to answer while someone waits.
 MOST_BYTES = 64 * 1024 * 1024
@@ -27,7 +27,7 @@ def check(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             verdict = check_upload(form.cleaned_data["pack"], MOST_BYTES)
-    fingerprint = signing.fingerprint(signing.public_key(keyring.in_force("signing")))
+    fingerprint = signatures.fingerprint(signatures.public_key(keyring.in_force("signing")))
     return render(
         request, "evidence/check_pack.html", {"form": form, "verdict": verdict, "fingerprint": fingerprint}
     )

@@ -10,7 +10,7 @@ from notifications.core import clock
 from notifications.core.downloads import download
 from notifications.core.forms import refusals_as_messages
 from notifications.core.permissions import Permission, requires
-from notifications.evidence.packs import building
+from notifications.evidence.packs import builder
 from notifications.ledger.filters import NoticeFilter
 from notifications.ledger.models import Notice
 
@@ -20,7 +20,7 @@ from notifications.ledger.models import Notice
 def for_notice(request: HttpRequest, pk: UUID) -> HttpResponseBase:
     get_object_or_404(Notice, pk=pk)
     return download(
-        building.export(Notice.objects.filter(pk=pk), by=signed_in(request).actor), f"evidence-{pk}.zip"
+        builder.export(Notice.objects.filter(pk=pk), by=signed_in(request).actor), f"evidence-{pk}.zip"
     )
 
 
@@ -30,7 +30,7 @@ def for_filter(request: HttpRequest) -> HttpResponseBase:
     """Whatever the list of notices shows under the same query, a recipient's search included."""
     with refusals_as_messages(request):
         return download(
-            building.export(NoticeFilter(request.GET).notices(), by=signed_in(request).actor),
+            builder.export(NoticeFilter(request.GET).notices(), by=signed_in(request).actor),
             f"evidence-{clock.now():%Y-%m-%d-%H%M%S}.zip",
         )
     return redirect(reverse("notices", query=request.GET))

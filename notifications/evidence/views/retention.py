@@ -11,7 +11,7 @@ from notifications.content.models import Template
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
 from notifications.evidence import retention
-from notifications.evidence.models import Period
+from notifications.evidence.models import RetentionPeriod
 
 
 def _days(label: str, what_goes: str) -> forms.IntegerField:
@@ -43,8 +43,8 @@ class PeriodForm(forms.Form):
 
 
 def overview() -> dict[str, Any]:
-    periods = {period.template_id: period for period in Period.objects.all()}
-    general = periods.get(None, Period())
+    periods = {period.template_id: period for period in RetentionPeriod.objects.all()}
+    general = periods.get(None, RetentionPeriod())
     templates = [(t, periods.get(t.pk, general), t.pk in periods) for t in Template.objects.order_by("name")]
     return {"general": general, "templates": templates}
 

@@ -19,10 +19,10 @@ from notifications.core.audit.services import Actor
 from notifications.core.encryption import keyring
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets.export import stream_csv
-from notifications.evidence.packs import gathering, layout, mailing_checks
+from notifications.evidence.packs import layout, pack_data
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.report import Cover
-from notifications.evidence.seals import signing
+from notifications.evidence.seals import sealed_rows, signatures
 from notifications.mailings import services
 from notifications.mailings.models import Mailing, Upload
 from notifications.mailings.reports import follow_up
@@ -132,8 +132,8 @@ def export(mailing: Mailing, day: date | None, *, by: Actor, zone: tzinfo | None
 
 def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) -> Iterator[bytes]:
     key = keyring.in_force("signing")
-    cover = Cover(clock.now(), by.name, signing.fingerprint(signing.public_key(key)))
-    archive, prover, files = Archive(cover.made_at), gathering.Prover(), []
+    cover = Cover(clock.now(), by.name, signatures.fingerprint(signatures.public_key(key)))
+    archive, prover, files = Archive(cover.made_at), pack_data.ProofWriter(), []
     summary, warnings = Summary(), Warnings(mailing)
     for file in reader.files.values():
         number, counted, parts = file.confirmation.number, Counter[Outcome](), list[str]()
@@ -151,13 +151,13 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
             name = layout.attachment(attached.entry(fixed=True))
             if name not in archive and (content := fixed_files.read(revision.template_id, attached.sha256)):
                 archive.add(name, content)
-        rows = gathering.revision_rows(revision.pk)
+        rows = pack_data.revision_rows(revision.pk)
         archive.add(f"revisions/{revision}.json", as_json({"rows": prover.entries(rows)}))
-    rows = gathering.placed_rows("confirmation", "upload_id", list(reader.files))
-    events = gathering.placed_rows("audit_event", "object_id", [str(mailing.id)])
+    rows = sealed_rows.read_with_seals("confirmation", "upload_id", list(reader.files))
+    events = sealed_rows.read_with_seals("audit_event", "object_id", [str(mailing.id)])
     rows += [event for event in events if event.at <= as_of]
-    warnings.add(gathering.warnings_about(rows))
-    rows += gathering.placed_rows("mailing", "id", [mailing.id])
+    warnings.add(sealed_rows.warnings_about(rows))
+    rows += sealed_rows.read_with_seals("mailing", "id", [mailing.id])
     facts = {
         "id": mailing.id,
         "name": mailing.name,
@@ -165,7 +165,7 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
         "files": files,
         "warnings": warnings.listed,
     }
-    archive.add(mailing_checks.FACTS, as_json(facts | {"rows": prover.entries(rows)}))
+    archive.add(layout.MAILING, as_json(facts | {"rows": prover.entries(rows)}))
     page = facts | {"cover": cover, "history": _history(mailing, as_of), "summary": summary}
     page["revisions"] = [
         (revision, [(language_name(locale), each) for locale, each in document.wording.items()])

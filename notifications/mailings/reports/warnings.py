@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from notifications.core import sql
-from notifications.evidence.packs import gathering
-from notifications.evidence.seals import locating
+from notifications.evidence.packs import pack_data
+from notifications.evidence.seals import sealed_rows
 from notifications.evidence.verification import mailing_rows, mailings, states
 from notifications.ledger.models import Notice
 from notifications.mailings.models import Mailing, Upload
@@ -21,8 +21,8 @@ class Warnings:
         self._checked_to: dict[UUID, UUID] = {}
         self.add(mailings.problems([mailing.id]))
         for revision_id in set(mailing.files.values_list("revision", flat=True)):
-            self.add(gathering.warnings_about_wording(revision_id, gathering.revision_rows(revision_id)))
-        self.add(gathering.warnings_about(gathering.placed_rows("mailing", "id", [mailing.id])))
+            self.add(pack_data.warnings_about_wording(revision_id, pack_data.revision_rows(revision_id)))
+        self.add(sealed_rows.warnings_about(sealed_rows.read_with_seals("mailing", "id", [mailing.id])))
 
     @property
     def listed(self) -> list[str]:
@@ -44,7 +44,7 @@ class Warnings:
         ids = list(
             file.row_hashes.filter(id__gt=after, id__lte=lines[-1].row_id).values_list("id", flat=True)
         )
-        self.add(gathering.warnings_about(gathering.placed_rows("row_hashes", "id", ids)))
+        self.add(sealed_rows.warnings_about(sealed_rows.read_with_seals("row_hashes", "id", ids)))
         self.add(mailing_rows.problems(ids))
 
     def _check_evidence(self, lines: list[ReportLine]) -> None:
@@ -56,9 +56,9 @@ class Warnings:
                 Notice.objects.filter(follows_id__in=sql.among(told_of)).values_list("id", flat=True)
             )
         )
-        rows = locating.read_notices_rows(ids) + locating.read(
+        rows = sealed_rows.read_notices_rows(ids) + sealed_rows.read(
             "letter", "row_id", [line.row_id for line in lines]
         )
-        gathering.place(rows)
-        self.add(gathering.warnings_about(rows))
+        sealed_rows.locate_or_seal(rows)
+        self.add(sealed_rows.warnings_about(rows))
         self.add(states.problems(ids))

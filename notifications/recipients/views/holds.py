@@ -34,7 +34,7 @@ def listing(request: HttpRequest) -> HttpResponse:
     page = page_of(Hold.objects.filter(released_at__isnull=not released), request)
     reasons = read_ciphertexts(hold.event_id for hold in page.rows)
     rows = [(hold, reasons.get(hold.event_id, b"(erased)").decode()) for hold in page.rows]
-    return render(request, "evidence/holds.html", {"page": page, "rows": rows, "released": released})
+    return render(request, "recipients/holds.html", {"page": page, "rows": rows, "released": released})
 
 
 def _confirm(

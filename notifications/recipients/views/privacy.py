@@ -21,7 +21,7 @@ from notifications.core.permissions import Permission, requires
 from notifications.evidence.views import retention
 from notifications.ledger.models import Notice
 from notifications.recipients import erasure, holds
-from notifications.recipients.people import Subject
+from notifications.recipients.data_subjects import DataSubject
 
 _MOST_ADDRESSES = 20
 
@@ -36,11 +36,11 @@ def _joined(keys: Iterable[UUID]) -> str:
     return ".".join(key.hex for key in keys)
 
 
-def _subject(text: str) -> Subject:
+def _subject(text: str) -> DataSubject:
     keys = [parse_id(part) for part in text.split(".")]
     if not all(keys) or len(keys) > _MOST_ADDRESSES:
         raise Http404
-    return Subject(tuple(dict.fromkeys(filter(None, keys))))
+    return DataSubject(tuple(dict.fromkeys(filter(None, keys))))
 
 
 @requires(Permission.ADMINISTER)
@@ -51,10 +51,10 @@ def find(request: HttpRequest) -> HttpResponse:
             return redirect(
                 "data-subject", _joined(holds.keys_of(form.cleaned_data["address"], field="address"))
             )
-    return render(request, "evidence/privacy.html", {"form": form, **retention.overview()})
+    return render(request, "recipients/privacy.html", {"form": form, **retention.overview()})
 
 
-def _summary(subject: Subject) -> dict[str, Any]:
+def _summary(subject: DataSubject) -> dict[str, Any]:
     addresses, own = subject.addresses(), subject.notices.count()
     erasures = AuditEvent.objects.filter(action="recipient.erased", object_id__in=[*map(str, subject.keys)])
     return {
@@ -79,7 +79,7 @@ def _summary(subject: Subject) -> dict[str, Any]:
 
 @requires(Permission.ADMINISTER)
 def held_on(request: HttpRequest, keys: str) -> HttpResponse:
-    return render(request, "evidence/person.html", _summary(_subject(keys)))
+    return render(request, "recipients/data_subject.html", _summary(_subject(keys)))
 
 
 @requires(Permission.ADMINISTER)

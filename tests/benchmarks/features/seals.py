@@ -4,7 +4,7 @@ import statistics
 import time
 
 from notifications.core import sql
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.seals.chain import seal_waiting
 from tests.benchmarks.features.bench import WORKER
 from tests.benchmarks.report import show
 from tests.benchmarks.rig import ONE_A_REQUEST

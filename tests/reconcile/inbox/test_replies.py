@@ -10,11 +10,11 @@ from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Source
-from notifications.evidence.verification import notes
+from notifications.evidence.verification import contents
 from notifications.providers.base import Webhook
 from notifications.providers.events import inbound_event
+from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.erasure import erase_now
-from notifications.recipients.people import Subject
 from notifications.suppression import selectors
 from reconcile.inbox import applying, hooks, mail, opt_outs, replies, storing
 from reconcile.inbox.models import Arrival
@@ -117,14 +117,14 @@ def test_a_person_reads_and_decides_once_on_the_record(world):
 
 def test_a_reply_outlasts_age_and_erasure_while_it_waits(world):
     waiting, _ = receive(PHONE, "Enough of this"), receive(PHONE, "Thanks")
-    erase_now(Subject.at([PHONE]), reason="Their letter", by=SYSTEM)
+    erase_now(DataSubject.at([PHONE]), reason="Their letter", by=SYSTEM)
     with clock.shifted(timedelta(days=400)):
         storing.forget_old()
     assert (fates(), storing.read([waiting])) == (["review"], {})
     operator = world.browser("operator")
     assert "Erased" in operator.post("/replies/reveal/").text
     operator.post("/replies/suppress/", {"id": waiting})
-    assert notes.address_problems([selectors.active().get().id]) == []
+    assert contents.address_problems([selectors.active().get().id]) == []
     assert is_blocked(world, PHONE)
 
 

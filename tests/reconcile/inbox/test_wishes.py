@@ -17,8 +17,8 @@ from notifications.ledger import unsubscribe_links
 from notifications.ledger.locked_notices import read_notices
 from notifications.providers.base import Wish
 from notifications.providers.events import inbound_event
+from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.erasure import erase_now
-from notifications.recipients.people import Subject
 from notifications.suppression.services import Ground, suppress
 from reconcile.inbox import opt_outs, storing
 from reconcile.inbox.models import Arrival
@@ -61,7 +61,7 @@ def test_erasure_deletes_the_text_that_said_stop_and_the_number_stays_blocked(wo
     main.deliver(main.webhooks(world.sandbox.reply(PHONE, "STOP", protocol=kind)))
     stop = [Arrival.objects.get().id]
     assert storing.read(stop)
-    erase_now(Subject.at([PHONE]), reason="Their letter", by=SYSTEM)
+    erase_now(DataSubject.at([PHONE]), reason="Their letter", by=SYSTEM)
     assert (storing.read(stop), suppressed()) == ({}, STOPPED)
 
 
@@ -72,10 +72,10 @@ def test_a_bounce_that_is_stored_but_not_applied_outlives_an_erasure(world, publ
     for post in main.webhooks("hard-bounce@example.com"):
         post_hook(post.body, post.headers)
     assert set(fates()) == {"waiting"}
-    erase_now(Subject.at(["hard-bounce@example.com"]), reason="Their letter", by=SYSTEM)
+    erase_now(DataSubject.at(["hard-bounce@example.com"]), reason="Their letter", by=SYSTEM)
     assert suppressed() == [("email", "invalid_recipient", "all")]
     assert storing.read(Arrival.objects.values_list("id", flat=True)) == {}
-    assert Subject.at(["hard-bounce@example.com"]).addresses() == {}
+    assert DataSubject.at(["hard-bounce@example.com"]).addresses() == {}
 
 
 def test_the_latest_keyword_holds_in_whatever_order_they_come(db):

@@ -11,9 +11,10 @@ from notifications.core import clock, sql
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.evidence import retention, upkeep
 from notifications.evidence.models import Seal
-from notifications.evidence.seals.sealing import seal_waiting
-from notifications.evidence.verification import rows
-from notifications.evidence.verification.run import Progress, Verifier, known_gaps
+from notifications.evidence.seals.chain import seal_waiting
+from notifications.evidence.verification import seal_checks
+from notifications.evidence.verification.results import known_gaps
+from notifications.evidence.verification.verifier import Progress, Verifier
 from notifications.ledger import actions, models, provider_registry
 from notifications.ledger.sending import dispatch
 from reconcile.alerts import selectors
@@ -309,12 +310,16 @@ def test_an_attempt_that_is_found_hours_later_is_not_taken_for_a_backdated_row(w
     settle(world)
     seal_waiting()
     caught_up_since = {"submission": world.later(hours=3)}
-    assert not list(rows.backdated_problems(Seal.objects.get(kind="submission"), dict(caught_up_since)))
+    assert not list(
+        seal_checks.backdated_problems(Seal.objects.get(kind="submission"), dict(caught_up_since))
+    )
     resume(world, hours=0)
     world.post()
     world.send()
     seal_waiting()
-    assert list(rows.backdated_problems(Seal.objects.filter(kind="submission").last(), caught_up_since))
+    assert list(
+        seal_checks.backdated_problems(Seal.objects.filter(kind="submission").last(), caught_up_since)
+    )
 
 
 def purge_the_last_send(world, days):
@@ -323,7 +328,7 @@ def purge_the_last_send(world, days):
     world.work(seconds=3)
     seal_waiting()
     world.wait(days=days, minutes=1)
-    upkeep.purge()
+    upkeep.purge_now()
     assert not models.Notice.objects.exists()
 
 

@@ -5,7 +5,7 @@ from django.urls import reverse
 from notifications.accounts.models import Person
 from notifications.core.errors import Refused
 from notifications.evidence import removal
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.jobs.long import running
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions, summary

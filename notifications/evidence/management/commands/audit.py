@@ -9,7 +9,8 @@ from notifications.core import commands
 from notifications.core.audit import selectors
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.evidence import upkeep
-from notifications.evidence.verification.run import Progress, known_gaps, outcome, verify_now
+from notifications.evidence.verification.results import known_gaps, outcome
+from notifications.evidence.verification.verifier import Progress, verify_now
 
 
 class Command(commands.Command):
@@ -39,7 +40,7 @@ class Command(commands.Command):
         if verb == "verify":
             self._verify(options["seals"])
         elif verb == "seal":
-            self.say(f"Sealed {upkeep.seal():,} rows.")
+            self.say(f"Sealed {upkeep.seal_now():,} rows.")
         else:
             wanted = {name: options[name] for name in ("action", "object_id", "since", "until")}
             filters = selectors.Filters({**wanted, "actor_id": selectors.actor_id_of(options["person"])})

@@ -13,8 +13,9 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.records import decrypt_records
 from notifications.evidence.models import Hold
-from notifications.evidence.packs import building, gathering
-from notifications.evidence.verification import mailing_rows, notes
+from notifications.evidence.packs import builder
+from notifications.evidence.seals import sealed_rows
+from notifications.evidence.verification import contents, mailing_rows
 from notifications.ledger.models import Notice
 from notifications.mailings import retention as mailing_privacy
 from notifications.recipients import holds
@@ -29,11 +30,11 @@ _LINKS = """
 
 
 @dataclass(frozen=True)
-class Subject:
+class DataSubject:
     keys: tuple[UUID, ...]
 
     @classmethod
-    def at(cls, addresses: Iterable[str]) -> "Subject":
+    def at(cls, addresses: Iterable[str]) -> "DataSubject":
         """The person with these addresses and numbers, as they were typed."""
         return cls(tuple(dict.fromkeys(key for typed in addresses for key in holds.keys_of(typed))))
 
@@ -83,17 +84,19 @@ class Subject:
         more_files = {"suppressions.json": selectors.describe(own)}
         if rows := mailing_privacy.described(self.mailing_rows):
             more_files["mailing-rows.json"] = rows
-        pieces = building.export(self.notices, by=by, more_files=more_files, warnings=self._warnings(own))
+        pieces = builder.export(self.notices, by=by, more_files=more_files, warnings=self._warnings(own))
         audit.record(by, self.entries("recipient.exported", {}))
         return pieces
 
     def _warnings(self, suppressions: list[Suppression]) -> list[str]:
         ids = [row.id for row in suppressions]
-        rows = [row for kind in ("suppression", "lift") for row in gathering.placed_rows(kind, "id", ids)]
+        rows = [
+            row for kind in ("suppression", "lift") for row in sealed_rows.read_with_seals(kind, "id", ids)
+        ]
         lift_notes = [row.lift_note_id for row in suppressions if row.lift_note_id]
-        problems = notes.address_problems(ids) + notes.problems(lift_notes)
+        problems = contents.address_problems(ids) + contents.note_problems(lift_notes)
         problems += mailing_rows.problems_around(self.mailing_rows)
-        return [*gathering.warnings_about(rows), *map(str, problems)]
+        return [*sealed_rows.warnings_about(rows), *map(str, problems)]
 
 
 def _with_linked(ids: Collection[UUID]) -> set[UUID]:

@@ -1,7 +1,9 @@
 """A whole verification, in short steps that can be resumed, for the command and for the console's job."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,28 +18,25 @@ from notifications.accounts.models import Instance
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
-from notifications.core.audit.services import Actor
+from notifications.core.audit.services import SYSTEM, Actor
 from notifications.core.batches import ids_in_batches
 from notifications.core.ids import new_id
-from notifications.core.times import WriteTime, in_utc
 from notifications.evidence.models import Seal, Verification
-from notifications.evidence.seals import forks
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.copies import check_copy
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.seals.merkle import HASH_BYTES
-from notifications.evidence.seals.sealing import seal_waiting
 from notifications.evidence.verification import (
-    chain,
     configuration,
     contents,
-    last_result,
     mailing_rows,
     mailings,
-    notes,
-    rows,
+    results,
+    seal_checks,
     states,
 )
 from notifications.evidence.verification.findings import Problem
+from notifications.evidence.verification.results import outcome
 from notifications.jobs.models import LongJob
 from notifications.ledger.models import Notice
 from notifications.mailings.models import Mailing, RowHashes
@@ -58,9 +57,9 @@ class _Sweep(NamedTuple):
 
 
 _SWEEPS = (
-    _Sweep("at_notice", Notice.objects.all(), 2000, (states.problems, contents.problems)),
-    _Sweep("at_note", AuditEvent.objects.filter(has_note=True), 2000, (notes.problems,)),
-    _Sweep("at_suppression", Suppression.objects.all(), 2000, (notes.address_problems,)),
+    _Sweep("at_notice", Notice.objects.all(), 2000, (states.problems, contents.notice_problems)),
+    _Sweep("at_note", AuditEvent.objects.filter(has_note=True), 2000, (contents.note_problems,)),
+    _Sweep("at_suppression", Suppression.objects.all(), 2000, (contents.address_problems,)),
     _Sweep("at_mailing", Mailing.objects.all(), 10, (mailings.problems,)),
     _Sweep("at_rows", RowHashes.objects.all(), 10, (mailing_rows.problems,)),
 )
@@ -112,18 +111,18 @@ class Verifier:
                 yield
         self._note(configuration.problems())
         self._note(contents.fixed_file_problems())
-        self._note(chain.foot_problems())
-        self._note(chain.head_problems())
-        self._note(chain.fork_problems())
+        self._note(seal_checks.start_problems())
+        self._note(seal_checks.head_problems())
+        self._note(seal_checks.fork_problems())
         for path in {*copies, *map(Path, filter(None, [settings.SEALS_FILE]))}:
-            self._note(chain.copy_problems(path))
+            self._note(seal_checks.copy_problems(path))
 
     @transaction.atomic
     def conclude(self, by: Actor) -> Verification:
         now, progress = clock.now(), self.progress
         facts = {"seals": progress.seals, "rows": progress.rows, "problem_count": progress.problem_count}
-        audit.record(by, [audit.Entry(last_result.VERIFIED, "record", "record", facts)])
-        transaction.on_commit(last_result.note_failure)
+        audit.record(by, [audit.Entry(results.VERIFIED, "record", "record", facts)])
+        transaction.on_commit(results.note_failure)
         return Verification.objects.create(
             id=new_id(now), at=now, actor_name=by.name, problems=progress.problems, **facts
         )
@@ -155,25 +154,25 @@ class Verifier:
         sound: list[Seal] = []
         listed = Func(F("ids"), function="cardinality", output_field=IntegerField())
         for seal in ahead.defer("ids").annotate(listed=listed)[:count]:
-            self._note(chain.link_problems(seal, before))
-            if problem := chain.own_problem(seal, seal.listed):
+            self._note(seal_checks.link_problems(seal, before))
+            if problem := seal_checks.seal_problem(seal, seal.listed):
                 self._note([problem])
             else:
                 sound.append(seal)
                 if dates_are_real:
-                    self._note(rows.backdated_problems(seal, progress.caught_up))
+                    self._note(seal_checks.backdated_problems(seal, progress.caught_up))
             before, progress.at_seal = seal, seal.number
             progress.seals += 1
             progress.rows += seal.listed
-        self._note(rows.sealed_row_problems(sound))
+        self._note(seal_checks.sealed_row_problems(sound))
         return True
 
     @transaction.atomic
     def _next_kind(self) -> bool:
         remaining = list(KINDS.values())[self.progress.kinds_done :]
         if remaining:
-            self._note(rows.stray_problems(remaining[0]))
-            self._note(rows.premature_problems(remaining[0]))
+            self._note(seal_checks.stray_problems(remaining[0]))
+            self._note(seal_checks.premature_problems(remaining[0]))
             self.progress.kinds_done += 1
         return bool(remaining)
 
@@ -185,18 +184,6 @@ class Verifier:
             setattr(self.progress, sweep.position, ids[-1].hex)
             self.progress.notices += len(ids) if sweep.rows.model is Notice else 0
         return bool(ids)
-
-
-def outcome(result: Verification) -> str:
-    checked = f"{result.rows:,} rows under {result.seals:,} seals"
-    if result.problem_count:
-        return f"Not intact: {result.problem_count:,} problem{'s' * (result.problem_count > 1)} in {checked}."
-    return f"Intact: {checked}, and every state follows from its evidence."
-
-
-def known_gaps(write_time: WriteTime = in_utc) -> list[str]:
-    """Every verification names each loss, although one that someone has answered for fails none."""
-    return [f"Seal {fork.number} records that {fork.told(write_time)}." for fork in forks.recorded()]
 
 
 def verify_now(
@@ -216,7 +203,7 @@ def verify_now(
     return verifier.conclude(by)
 
 
-def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     verifier = Verifier(Progress(**job.position) if job.position else Progress.begin())
     for _ in verifier.steps():
         job.position, job.done, job.total = (
@@ -227,3 +214,25 @@ def as_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         yield
     job.summary = outcome(verifier.conclude(job.started_by.actor))
     job.next_url, job.next_label = reverse("integrity"), "See the result"
+
+
+def verify_if_due(position: dict[str, Any] | None, seconds: float) -> dict[str, Any] | None:
+    """Work for about so long, if a verification is due. Returns where to go on from, unless that is all."""
+    if not _is_due():
+        return None
+    verifier = Verifier(Progress(**position) if position else Progress.begin())
+    deadline = time.monotonic() + seconds
+    for _ in verifier.steps():
+        if time.monotonic() >= deadline:
+            return asdict(verifier.progress)
+    verifier.conclude(SYSTEM)
+    return None
+
+
+def _is_due() -> bool:
+    first = Seal.objects.only("statement").order_by("number").first()
+    if not (settings.VERIFY_DAYS and first):
+        return False
+    since = Verification.objects.order_by("id").values_list("at", flat=True).last() or first.made_at
+    # A date in the future must not put it off.
+    return since is None or abs(clock.now() - since) >= timedelta(days=settings.VERIFY_DAYS)

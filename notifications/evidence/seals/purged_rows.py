@@ -6,7 +6,7 @@ from uuid import UUID
 from notifications.core import sql
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.ids import milliseconds_of
-from notifications.evidence.models import Gap
+from notifications.evidence.models import PurgedRows
 
 # A notice's id holds the time under which it was sealed.
 _SEALS_OF_NOTICES = """
@@ -24,7 +24,7 @@ def _voucher(seal_number: int, ids: list[UUID]) -> UUID:
 
 def purged(seal_numbers: Collection[int]) -> dict[int, set[UUID]]:
     """A list that the instance did not write excuses nothing."""
-    gaps = Gap.objects.filter(pk__in=seal_numbers)
+    gaps = PurgedRows.objects.filter(pk__in=seal_numbers)
     return {gap.pk: set(gap.ids) for gap in gaps if all(gap.ids) and gap.voucher == _voucher(gap.pk, gap.ids)}
 
 
@@ -35,8 +35,8 @@ def purged_notices(notice_ids: Collection[UUID]) -> set[UUID]:
     return set().union(*purged(numbers).values()).intersection(notice_ids)
 
 
-def excuse(rows: dict[int, set[UUID]]) -> None:
+def record(rows: dict[int, set[UUID]]) -> None:
     earlier = purged(rows)
     for number, keys in rows.items():
         ids = sorted(keys | earlier.get(number, set()))
-        Gap(number, ids, _voucher(number, ids)).save()
+        PurgedRows(number, ids, _voucher(number, ids)).save()

@@ -69,7 +69,7 @@ def start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: st
     )
 
 
-def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     matching = _matching(parameters["query"], datetime.fromisoformat(parameters["as_of"]))
     for step in jobs.steps(job, matching, STEP):
         by = jobs.acting_for(job, Permission.SETTLE_CASES)

@@ -8,14 +8,14 @@ from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.evidence import retention, upkeep
-from notifications.evidence.verification import run
+from notifications.evidence.verification import verifier
 from notifications.ledger import actions
 from notifications.ledger.routing import pauses
 from notifications.mailings import enqueue
 from notifications.mailings import services as mailings_services
 from notifications.mailings.reports import follow_up
 from notifications.recipients import erasure, holds
-from notifications.recipients.people import Subject
+from notifications.recipients.data_subjects import DataSubject
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
@@ -37,7 +37,7 @@ def _past(world, by):
     world.work(1, seconds=60)
     retention.set_period(Template.objects.get(key="short-lived"), 1, 1, by=by)
     world.wait(days=2)
-    upkeep.purge()
+    upkeep.purge_now()
 
 
 def _templates(world):
@@ -95,7 +95,7 @@ def _decisions(world, by):
     pauses.pause(template, reason="New doubt", by=by)
     holds.release(holds.place("everything", "", reason="Audit", by=by).id, reason="Over", by=by)
     holds.place("template", "fees", reason="Dispute", by=by)
-    erasure.erase_now(Subject.at(["erased@example.com"]), reason="Their letter", by=by)
+    erasure.erase_now(DataSubject.at(["erased@example.com"]), reason="Their letter", by=by)
 
 
 def furnish(world):
@@ -104,7 +104,7 @@ def furnish(world):
     _templates(world)
     for step in (_notices, _mailings, _decisions):
         step(world, by)
-    run.verify_now([], by=by, on_problem=id, on_step=id)
-    upkeep.seal()
+    verifier.verify_now([], by=by, on_problem=id, on_step=id)
+    upkeep.seal_now()
     # So that something waits for a seal.
     note_something()

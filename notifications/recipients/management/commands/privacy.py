@@ -8,7 +8,7 @@ from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.files import save
 from notifications.evidence import upkeep
 from notifications.recipients import erasure
-from notifications.recipients.people import Subject
+from notifications.recipients.data_subjects import DataSubject
 
 
 class Command(commands.Command):
@@ -28,10 +28,10 @@ class Command(commands.Command):
 
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "purge":
-            upkeep.purge()
+            upkeep.purge_now()
             self.say("Done. The audit trail says what was purged.")
             return
-        subject = Subject.at(options["addresses"])
+        subject = DataSubject.at(options["addresses"])
         if verb == "export":
             save(options["output"], lambda: subject.export(by=COMMAND_LINE))
             self.say(f"Wrote {options['output']}.")

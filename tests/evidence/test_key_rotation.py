@@ -11,8 +11,8 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption import keyring, records
 from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.ids import new_id
-from notifications.evidence import rotation
-from notifications.evidence.packs.checking import check_pack
+from notifications.evidence import key_rotation
+from notifications.evidence.packs.checker import check_pack
 from reconcile.inbox import mail
 from tests.evidence.support import pack_of, zipped
 from tests.providers.support import PUBLIC_URL, SECRET
@@ -58,7 +58,7 @@ def test_a_writer_that_waits_for_a_rotation_ends_up_under_the_new_key(world, own
 
     world.post()
     thread, before = threading.Thread(target=writer), EncryptedRecord.objects.count()
-    rotation.rotate("master", by=SYSTEM, on_progress=meanwhile)
+    key_rotation.rotate("master", by=SYSTEM, on_progress=meanwhile)
     thread.join()
     assert (
         len(records.decrypt_records(list(EncryptedRecord.objects.values_list("id", flat=True)))) == before + 1
@@ -66,7 +66,7 @@ def test_a_writer_that_waits_for_a_rotation_ends_up_under_the_new_key(world, own
 
 
 def test_a_crash_before_the_key_file_is_tidied_loses_nothing(sealed, own_keys, command, monkeypatch):
-    change = rotation.keys.change_key_file
+    change = key_rotation.keys.change_key_file
 
     def crash_on_tidying(folder, changes):
         if None in changes.values():
@@ -74,7 +74,7 @@ def test_a_crash_before_the_key_file_is_tidied_loses_nothing(sealed, own_keys, c
         change(folder, changes)
 
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(rotation.keys, "change_key_file", crash_on_tidying)
+        patch.setattr(key_rotation.keys, "change_key_file", crash_on_tidying)
         command("keys", "rotate", "master")
     forget_the_rotation()
     keyring.check_keys()

@@ -13,9 +13,9 @@ from notifications.core import clock, sql
 from notifications.core.encryption import keyring
 from notifications.core.locks import Lock
 from notifications.core.version import VERSION
-from notifications.evidence.models import Seal, Waiting
-from notifications.evidence.seals import copies, signing
-from notifications.evidence.seals.kinds import KINDS, Kind
+from notifications.evidence.models import Seal, UnsealedRows
+from notifications.evidence.seals import copies, signatures
+from notifications.evidence.seals.kinds import KINDS, SealKind
 from notifications.evidence.seals.merkle import HASH_BYTES, Tree
 
 ROWS_IN_A_SEAL = 4096
@@ -42,17 +42,17 @@ def lock_chain() -> None:
 def seal_waiting(seconds: float = float("inf"), kinds: Collection[str] = tuple(KINDS)) -> int:
     """Seal everything that had committed when this was called, time allowing. Returns the number of rows."""
     deadline = time.monotonic() + seconds
-    last = Waiting.objects.aggregate(last=Max("id", default=0))["last"]
-    due = Waiting.objects.filter(id__lte=last, kind__in=kinds)
+    last = UnsealedRows.objects.aggregate(last=Max("id", default=0))["last"]
+    due = UnsealedRows.objects.filter(id__lte=last, kind__in=kinds)
     sealed = 0
     while time.monotonic() < deadline and (names := set(due.values_list("kind", flat=True).distinct())):
         sealed += sum(_seal_oldest(kind) for name, kind in KINDS.items() if name in names)
-    copies.to_file()
+    copies.append_to_file()
     return sealed
 
 
 @transaction.atomic
-def _seal_oldest(kind: Kind) -> int:
+def _seal_oldest(kind: SealKind) -> int:
     lock_chain()
     key, now = keyring.in_force("signing"), clock.now()
     groups = sql.fetch(
@@ -80,12 +80,12 @@ def append(
     number = last.number + 1 if last else 1
     statement = orjson.dumps(
         {
-            "format": signing.SEAL_FORMAT,
+            "format": signatures.SEAL_FORMAT,
             "software": VERSION,
             "number": number,
-            "previous": signing.digest(last.statement) if last else None,
+            "previous": signatures.digest(last.statement) if last else None,
             "at": now,
-            "key": signing.public_key(key),
+            "key": signatures.public_key(key),
             "kind": kind,
             "size": len(leaves) // HASH_BYTES,
             "root": Tree(leaves).root.hex(),
@@ -96,5 +96,5 @@ def append(
     sql.execute(
         "INSERT INTO evidence_seal (number, statement, signature, kind, ids, leaves, span)"
         " VALUES (%s, %s, %s, %s, %s::uuid[], %b, nullif(tstzrange(%s, %s, '[]'), '(,)'))",
-        [number, statement.decode(), signing.sign(key, statement), kind, ids, leaves, *span],
+        [number, statement.decode(), signatures.sign(key, statement), kind, ids, leaves, *span],
     )

@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import lzma
 import zipfile
 import zlib
@@ -15,8 +16,43 @@ from typing import IO, Any
 import orjson
 
 from notifications.core.errors import Refused
-from notifications.evidence.packs import layout, mailing_checks
-from notifications.evidence.seals import merkle, signing
+from notifications.evidence.packs import layout
+from notifications.evidence.seals import merkle, signatures
+
+
+def _mailing_problems(
+    facts: dict[str, Any], sealed: list[tuple[str, dict[str, Any]]], read: Callable[[str], bytes]
+) -> Iterator[str]:
+    for warning in facts.get("warnings", ()):
+        yield f"the instance itself reported {warning!r}"
+    if any(
+        kind == "mailing" and (row["id"], row["name"]) != (facts["id"], facts["name"]) for kind, row in sealed
+    ):
+        yield "its name is not that of the sealed mailing"
+    confirmations = {row["number"]: row for kind, row in sealed if kind == "confirmation"}
+    if sorted(confirmations) != [file["number"] for file in facts["files"]]:
+        yield "its files are not those that were confirmed"
+        return
+    for file in facts["files"]:
+        name, statement = f"file {int(file['number'])}", file["statement"]
+        confirmation = confirmations[file["number"]]
+        digest = hashlib.sha256(orjson.dumps(statement, option=orjson.OPT_SORT_KEYS)).hexdigest()
+        stated = (digest, facts["id"], file["prepared_by"], file["confirmed_by"])
+        if stated != tuple(confirmation[key] for key in ("digest", "mailing_id", "preparer_name", "name")):
+            yield f"{name} is not what the sealed confirmation stands for"
+        revision = orjson.loads(read(f"revisions/{statement['revision']}.json"))["rows"][0]["row"]
+        if orjson.loads(revision)["hash"] != statement["revision_hash"]:
+            yield f"{name} was confirmed for other wording than the pack holds"
+        counted, last, in_order = Counter[str](), 0, True
+        for part in file["lines"]:
+            for line in csv.DictReader(io.TextIOWrapper(io.BytesIO(read(part)), "utf-8-sig", newline="")):
+                counted[line["outcome"]] += 1
+                in_order, last = in_order and int(line["row"]) > last, int(line["row"])
+        if not in_order or counted.total() != statement["rows"]:
+            yield f"{name} does not have one line for each of its {int(statement['rows']):,} rows"
+        if counted != Counter(file["totals"]):
+            yield f"the totals of {name} are not those of its lines"
+
 
 _LARGEST_FILE = 256 * 1024 * 1024
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
@@ -88,8 +124,8 @@ class _Checker:
                 with self._reading(name):
                     self._check_notice(name, manifest["files"])
             if "mailing" in manifest:
-                with self._reading(mailing_checks.FACTS):
-                    self._check_mailing(mailing_checks.FACTS)
+                with self._reading(layout.MAILING):
+                    self._check_mailing(layout.MAILING)
         self._verdict.problems = list(dict.fromkeys(self._verdict.problems))
         return self._verdict
 
@@ -121,8 +157,8 @@ class _Checker:
         manifest: dict[str, Any] = orjson.loads(content)
         if manifest["format"] != layout.FORMAT:
             raise Refused(f"its format is not {layout.FORMAT}", field=layout.MANIFEST)
-        self._verdict.fingerprint = signing.fingerprint(manifest["key"])
-        if not signing.is_signed(manifest["key"], content, self._read(layout.SIGNATURE).decode()):
+        self._verdict.fingerprint = signatures.fingerprint(manifest["key"])
+        if not signatures.is_signed(manifest["key"], content, self._read(layout.SIGNATURE).decode()):
             self._fault(
                 layout.MANIFEST, f"{layout.SIGNATURE} is not its signature, so one of the two was changed"
             )
@@ -149,11 +185,11 @@ class _Checker:
         # Newest first, so that each key is vouched for by its successor before it is met.
         for seal in reversed(orjson.loads(self._read(layout.SEALS))):
             says = orjson.loads(seal["statement"])
-            if says["key"] in trusted and signing.is_signed(
+            if says["key"] in trusted and signatures.is_signed(
                 says["key"], seal["statement"].encode(), seal["signature"]
             ):
                 self._seals[says["number"]] = says
-                if says["kind"] == signing.TAKEOVER:
+                if says["kind"] == signatures.TAKEOVER:
                     trusted.add(says["previous_key"])
             else:
                 self._fault(
@@ -200,7 +236,7 @@ class _Checker:
 
     def _check_mailing(self, name: str) -> None:
         facts = orjson.loads(self._read(name))
-        for problem in mailing_checks.problems(facts, self._proven_rows(name, facts["rows"]), self._read):
+        for problem in _mailing_problems(facts, self._proven_rows(name, facts["rows"]), self._read):
             self._fault(name, problem)
         self._verdict.lines = sum(file["statement"]["rows"] for file in facts["files"])
 

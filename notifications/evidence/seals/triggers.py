@@ -3,21 +3,21 @@
 from django.db import transaction
 
 from notifications.core import sql
-from notifications.evidence.models import Seal, Waiting
-from notifications.evidence.seals.kinds import KINDS, Kind
+from notifications.evidence.models import Seal, UnsealedRows
+from notifications.evidence.seals.kinds import KINDS, SealKind
 
 
-def _keys(kind: Kind, source: str) -> str:
+def _keys(kind: SealKind, source: str) -> str:
     return f"SELECT {kind.key} AS key FROM {source} item WHERE item.{kind.time} IS NOT NULL"
 
 
-def _enqueue(kind: Kind, keys: str) -> str:
+def _enqueue(kind: SealKind, keys: str) -> str:
     return (
         f"INSERT INTO evidence_waiting (kind, ids) SELECT '{kind.name}', array_agg(key) FROM ({keys}) written"
     )
 
 
-def _watch(kind: Kind, operation: str, tables: str, keys: str) -> None:
+def _watch(kind: SealKind, operation: str, tables: str, keys: str) -> None:
     name = f"seal_{kind.name}_on_{operation}"
     sql.execute(
         f"CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$"
@@ -38,7 +38,7 @@ def install() -> None:
 
 
 @transaction.atomic
-def _begin_watching(kind: Kind) -> None:
+def _begin_watching(kind: SealKind) -> None:
     new = _keys(kind, "new_rows")
     _watch(kind, "insert", "NEW TABLE new_rows", new)
     if kind.set_later:
@@ -46,7 +46,9 @@ def _begin_watching(kind: Kind) -> None:
             kind, "update", "OLD TABLE old_rows NEW TABLE new_rows", f"{new} EXCEPT {_keys(kind, 'old_rows')}"
         )
     # Only for a kind that is new to sealing. Otherwise dropping a trigger would get forged rows sealed.
-    if not (Seal.objects.filter(kind=kind.name).exists() or Waiting.objects.filter(kind=kind.name).exists()):
+    if not (
+        Seal.objects.filter(kind=kind.name).exists() or UnsealedRows.objects.filter(kind=kind.name).exists()
+    ):
         numbered = (
             f"SELECT {kind.key} AS key, row_number() OVER (ORDER BY {kind.time}) AS place FROM {kind.rows}"
         )

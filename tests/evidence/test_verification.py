@@ -8,9 +8,9 @@ from notifications.core import clock, sql
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Reason, State
 from notifications.evidence import retention
-from notifications.evidence.models import Verification, Waiting
-from notifications.evidence.seals import kinds, sealing
-from notifications.evidence.seals.sealing import seal_waiting
+from notifications.evidence.models import UnsealedRows, Verification
+from notifications.evidence.seals import chain, kinds
+from notifications.evidence.seals.chain import seal_waiting
 from notifications.ledger import actions
 from tests.evidence.support import finish_jobs, note_something
 from tests.ledger.support import report_on
@@ -84,7 +84,7 @@ def test_a_state_without_evidence_and_a_damaged_seal_are_named(sealed, tamper, c
 
 def test_a_chain_under_another_key_is_refused(world, monkeypatch, command):
     with monkeypatch.context() as patch:
-        patch.setattr(sealing.keyring, "in_force", lambda name: b"x" * 32)
+        patch.setattr(chain.keyring, "in_force", lambda name: b"x" * 32)
         seal_waiting()
     assert "not signed with this instance's key" in command("audit", "verify")[1]
     assert "was not handed over" in command("audit", "verify")[1]
@@ -92,7 +92,7 @@ def test_a_chain_under_another_key_is_refused(world, monkeypatch, command):
 
 def test_neither_queueing_a_changed_row_nor_forging_a_purge_excuses_it(sealed, tamper, command):
     tamper("UPDATE ledger_notice SET actor_name = 'Someone else' WHERE id = %s", sealed.delivered)
-    Waiting.objects.create(kind="notice", ids=[sealed.delivered])
+    UnsealedRows.objects.create(kind="notice", ids=[sealed.delivered])
     tamper("INSERT INTO evidence_gap SELECT number, ids, gen_random_uuid() FROM evidence_seal")
     assert f"changed: notice {sealed.delivered}" in command("audit", "verify")[1]
 

@@ -11,7 +11,7 @@ from notifications.core.errors import Refused
 from notifications.core.files import save
 from notifications.core.forms import check_filters
 from notifications.evidence.packs import choosing
-from notifications.evidence.packs.checking import check_pack
+from notifications.evidence.packs.checker import check_pack
 from notifications.ledger.filters import NoticeFilter
 from notifications.mailings.reports import report
 from notifications.mailings.selectors import get_mailing

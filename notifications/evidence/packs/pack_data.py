@@ -14,11 +14,15 @@ from notifications.content import integrity
 from notifications.content.models import Template
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.evidence.models import Seal
-from notifications.evidence.seals import locating, signing
-from notifications.evidence.seals.locating import Row
+from notifications.evidence.seals import sealed_rows, signatures
 from notifications.evidence.seals.merkle import Tree
-from notifications.evidence.seals.sealing import seal_waiting
-from notifications.evidence.verification import configuration, contents, notes, states
+from notifications.evidence.seals.sealed_rows import (
+    SealedRow,
+    locate_or_seal,
+    read_with_seals,
+    warnings_about,
+)
+from notifications.evidence.verification import configuration, contents, states
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.routing.models import SendingPause
 from notifications.ledger.rules.records import Notice
@@ -27,11 +31,11 @@ _TREES_KEPT = 32
 
 
 @dataclass
-class Dossier:
+class NoticeEvidence:
     notice: Notice
     metadata: dict[str, Any]
     contents: dict[str, Any]
-    rows: list[Row]
+    rows: list[SealedRow]
     raw: dict[UUID, bytes] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -40,18 +44,7 @@ class Dossier:
         return [orjson.loads(row.text) for row in self.rows if row.kind.name == name]
 
 
-def place(rows: list[Row]) -> None:
-    locating.locate(rows)
-    if fresh := [row for row in rows if row.seal is None]:
-        seal_waiting(kinds={row.kind.name for row in fresh})
-        locating.locate(fresh)
-
-
-def warnings_about(rows: list[Row]) -> list[str]:
-    return [f"{row.kind.describe(row.key)} does not match a seal" for row in rows if not row.is_as_sealed]
-
-
-def warnings_about_wording(revision_id: int, rows: list[Row]) -> list[str]:
+def warnings_about_wording(revision_id: int, rows: list[SealedRow]) -> list[str]:
     """`rows` are the revision's. Its template's proof also shows a signature that was added or removed."""
     findings = integrity.of_revisions([revision_id]).get(revision_id)
     fault = findings.fault_of(revision_id) if findings else ""
@@ -59,15 +52,10 @@ def warnings_about_wording(revision_id: int, rows: list[Row]) -> list[str]:
     return [*warnings_about(rows), *filter(None, [fault]), *map(str, names)]
 
 
-def revision_rows(revision_id: int) -> list[Row]:
+def revision_rows(revision_id: int) -> list[SealedRow]:
     columns = {"revision": "id", "signature": "revision_id", "withdrawal": "revision_id"}
-    rows = [row for kind, column in columns.items() for row in locating.read(kind, column, [revision_id])]
-    place(rows)
-    return rows
-
-
-def placed_rows(kind: str, column: str, values: list[Any]) -> list[Row]:
-    place(rows := locating.read(kind, column, values))
+    rows = [row for kind, column in columns.items() for row in sealed_rows.read(kind, column, [revision_id])]
+    locate_or_seal(rows)
     return rows
 
 
@@ -76,30 +64,33 @@ def _warnings_about_pauses(since: datetime | None) -> list[str]:
     if not since:
         return []
     pauses = dict(SendingPause.objects.exclude(ended_at__lte=since).values_list("id", "end_event_id"))
-    rows = [row for kind in ("stoppage", "stoppage_end") for row in placed_rows(kind, "id", list(pauses))]
-    return [*warnings_about(rows), *map(str, notes.problems([*pauses, *filter(None, pauses.values())]))]
+    rows = [row for kind in ("stoppage", "stoppage_end") for row in read_with_seals(kind, "id", list(pauses))]
+    return [
+        *warnings_about(rows),
+        *map(str, contents.note_problems([*pauses, *filter(None, pauses.values())])),
+    ]
 
 
-def dossiers(notice_ids: list[UUID]) -> list[Dossier]:
+def read_evidence(notice_ids: list[UUID]) -> list[NoticeEvidence]:
     # Before the rows, so that the pack holds the evidence for every state that it shows.
     notices = read_notices(notice_ids)
     # Before them too, so that it holds the record of any purge that took what it lacks.
     plaintexts = decrypt_records(notice_ids, contents=True)
-    rows = locating.read_notices_rows(notice_ids) + locating.read(
+    rows = sealed_rows.read_notices_rows(notice_ids) + sealed_rows.read(
         "audit_event", "object_id", [*map(str, notice_ids)]
     )
-    place(rows)
+    locate_or_seal(rows)
     texts = read_ciphertexts(row.key for row in rows if row.kind.name in ("observation", "audit_event"))
     by_notice = defaultdict(list)
     for row in rows:
         by_notice[str(row.owner)].append(row)
-    doubts = states.problems(notice_ids) + contents.problems(notice_ids)
-    doubts += notes.problems([row.key for row in rows if row.kind.name == "audit_event"])
+    doubts = states.problems(notice_ids) + contents.notice_problems(notice_ids)
+    doubts += contents.note_problems([row.key for row in rows if row.kind.name == "audit_event"])
     pauses = _warnings_about_pauses(min((notice.created_at for notice in notices.values()), default=None))
     found = []
     for notice_id in filter(notices.__contains__, notice_ids):
         plaintext, own = plaintexts.get(notice_id), by_notice[str(notice_id)]
-        dossier = Dossier(
+        evidence = NoticeEvidence(
             notices[notice_id],
             plaintext.metadata if plaintext else {},
             plaintext.contents if plaintext else {},
@@ -107,17 +98,19 @@ def dossiers(notice_ids: list[UUID]) -> list[Dossier]:
         )
         for row in own:
             if row.key in texts and row.kind.name == "observation":
-                dossier.raw[row.key] = texts[row.key]
+                evidence.raw[row.key] = texts[row.key]
             elif row.key in texts:
-                dossier.notes[str(row.key)] = texts[row.key].decode()
+                evidence.notes[str(row.key)] = texts[row.key].decode()
         subjects = {row.kind.describe(row.key) for row in own} if doubts else set()
-        dossier.warnings = warnings_about(own) + [str(doubt) for doubt in doubts if doubt.subject in subjects]
-        dossier.warnings += pauses
-        found.append(dossier)
+        evidence.warnings = warnings_about(own) + [
+            str(doubt) for doubt in doubts if doubt.subject in subjects
+        ]
+        evidence.warnings += pauses
+        found.append(evidence)
     return found
 
 
-class Prover:
+class ProofWriter:
     """Writes inclusion proofs, and remembers the seals that they lead to."""
 
     def __init__(self) -> None:
@@ -130,11 +123,11 @@ class Prover:
 
     def signed_seals(self) -> list[Any]:
         """Those that the proofs lead to, and those that hand one signing key over to the next."""
-        wanted = Q(number__in=self.seal_numbers) | Q(kind__in=(signing.HANDOVER, signing.TAKEOVER))
+        wanted = Q(number__in=self.seal_numbers) | Q(kind__in=(signatures.HANDOVER, signatures.TAKEOVER))
         seals = Seal.objects.filter(wanted).only("statement", "signature").order_by("number")
         return [seal.signed for seal in seals]
 
-    def entries(self, rows: list[Row]) -> list[dict[str, Any]]:
+    def entries(self, rows: list[SealedRow]) -> list[dict[str, Any]]:
         self.seal_numbers.update(row.seal.number for row in rows if row.seal)
         return [
             {

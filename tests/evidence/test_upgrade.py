@@ -11,8 +11,9 @@ from notifications.content import built_in, catalogue, integrity, releases, serv
 from notifications.content.models import Revision, Signature, Template
 from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
-from notifications.evidence import adoption, rotation
-from notifications.evidence.seals import sealing
+from notifications.evidence import key_rotation
+from notifications.evidence import upgrade as evidence_upgrade
+from notifications.evidence.seals import chain
 from tests.evidence.test_altered_templates import in_template, nth, revision, reworded
 
 
@@ -26,12 +27,12 @@ def old(world, monkeypatch, tamper, settings):
         )
 
     def upgrade():
-        monkeypatch.setattr(sealing, "orjson", orjson)
+        monkeypatch.setattr(chain, "orjson", orjson)
         tamper("DELETE FROM content_proof")
         shutil.rmtree(settings.PROOFS_FOLDER)
-        adoption.adopt_templates()
+        evidence_upgrade.adopt_templates()
 
-    monkeypatch.setattr(sealing, "orjson", SimpleNamespace(dumps=dumps, OPT_UTC_Z=orjson.OPT_UTC_Z))
+    monkeypatch.setattr(chain, "orjson", SimpleNamespace(dumps=dumps, OPT_UTC_Z=orjson.OPT_UTC_Z))
     return SimpleNamespace(upgrade=upgrade)
 
 
@@ -49,7 +50,7 @@ def test_every_kind_of_history_is_adopted(world, old, is_sealed):
     releases.retire(Template.objects.get(key="login-code"), reason="Unused.", by=approver)
     built_in.compiled(built_in.ADDRESS_CODE, "email")
     if is_sealed:
-        sealing.seal_waiting()
+        chain.seal_waiting()
     old.upgrade()
     assert not list(integrity.problems())
     assert (in_use(), in_use("login-code")) == ("payout-hold@1", None)
@@ -59,11 +60,11 @@ def test_every_kind_of_history_is_adopted(world, old, is_sealed):
 
 
 def test_releases_outlast_rotations_before_and_after(world, old, own_keys):
-    sealing.seal_waiting()
-    rotation.rotate("signing", by=SYSTEM)
+    chain.seal_waiting()
+    key_rotation.rotate("signing", by=SYSTEM)
     old.upgrade()
     for name in ("master", "signing"):
-        rotation.rotate(name, by=SYSTEM)
+        key_rotation.rotate(name, by=SYSTEM)
     integrity._compare.cache_clear()
     assert world.get(world.post())["revision"] == "security-alert@1"
 
@@ -78,7 +79,7 @@ def test_releases_outlast_rotations_before_and_after(world, old, own_keys):
     ],
 )
 def test_an_edit_before_the_upgrade_is_not_adopted(old, tamper, edit):
-    sealing.seal_waiting()
+    chain.seal_waiting()
     tamper(edit)
     old.upgrade()
     assert "in the database" in in_use()
@@ -97,10 +98,10 @@ def test_an_unreadable_event_stops_only_its_own_template(old, tamper):
 def test_rows_forged_after_the_upgrade_are_not_taken_for_old_ones(
     world, old, tamper, settings, is_sealed, machine
 ):
-    sealing.seal_waiting()
+    chain.seal_waiting()
     old.upgrade()
     services.add_comment(revision(4), "Sealed by this version.", by=world.person("approver"))
-    sealing.seal_waiting()
+    chain.seal_waiting()
     fourth, approver = revision(4), world.person("approver")
     Signature.objects.create(
         revision=fourth, revision_hash=fourth.hash, person=approver, meaning="approved", at=clock.now()
@@ -109,20 +110,20 @@ def test_rows_forged_after_the_upgrade_are_not_taken_for_old_ones(
         services.record(approver.actor, action, fourth.template, revision=str(fourth), hash=fourth.hash)
     tamper(in_template(f"released_id = {nth(4)}"))
     if is_sealed:
-        sealing.seal_waiting()
+        chain.seal_waiting()
     tamper("DELETE FROM content_proof")
     if machine == "new":
         shutil.rmtree(settings.PROOFS_FOLDER)
-    adoption.adopt_templates()
+    evidence_upgrade.adopt_templates()
     assert catalogue.released(["payout-hold"])["payout-hold"].fault
     assert in_use("login-code") == "login-code@1"
 
 
 def test_a_template_with_no_proof_starts_again_from_a_new_revision(world, tamper, settings):
-    sealing.seal_waiting()
+    chain.seal_waiting()
     tamper("DELETE FROM content_proof")
     shutil.rmtree(settings.PROOFS_FOLDER)
-    adoption.adopt_templates()
+    evidence_upgrade.adopt_templates()
     assert "no valid proof" in in_use("security-alert")
     world.release("security-alert")
     assert in_use("security-alert") == str(Revision.objects.latest("pk")) == "security-alert@2"

@@ -13,13 +13,13 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Reason, State
-from notifications.evidence import instance_proof, retention, upkeep
-from notifications.evidence.packs.checking import check_pack
+from notifications.evidence import retention, upgrade, upkeep
+from notifications.evidence.packs.checker import check_pack
 from notifications.evidence.seals.kinds import KINDS
 from notifications.ledger import actions
 from notifications.ledger.routing import pauses
 from notifications.recipients import erasure
-from notifications.recipients.people import Subject
+from notifications.recipients.data_subjects import DataSubject
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
 from tests import attaching
@@ -34,7 +34,7 @@ def test_a_pack_warns_of_a_lost_note_and_of_a_changed_pause(sealed, tamper, comm
     actions.close([sealed.open_cases(sealed.in_review)[0].id], note="They have left", by=by)
     pauses.pause("mail", reason="Doubt", by=by)
     pauses.resume("mail", reason="Cleared", by=by)
-    upkeep.seal()
+    upkeep.seal_now()
     assert not check_pack(zipped(pack_of(sealed, sealed.in_review), tmp_path)).problems
     event = AuditEvent.objects.get(object_id=str(sealed.in_review), has_note=True)
     tamper("DELETE FROM vault_ciphertext WHERE id = %s", event.id)
@@ -61,7 +61,7 @@ def test_the_purge_of_its_notice_does_not_excuse_a_suppressions_address(
 ):
     retention.set_period(None, 1, 1, by=SYSTEM)
     sealed.wait(days=2)
-    upkeep.purge()
+    upkeep.purge_now()
     assert_intact()
     key = Suppression.objects.get(notice_id=sealed.bounced).id
     tamper("DELETE FROM vault_locker WHERE id = %s", key)
@@ -73,7 +73,7 @@ def test_a_privacy_export_warns_of_a_changed_suppression_and_row(world, tamper, 
     confirmed(world, table(seller(1, EMAIL, day="soon"), seller(2)))
 
     def problems():
-        (tmp_path / "export.zip").write_bytes(b"".join(Subject.at([EMAIL]).export(by=SYSTEM)))
+        (tmp_path / "export.zip").write_bytes(b"".join(DataSubject.at([EMAIL]).export(by=SYSTEM)))
         return check_pack(tmp_path / "export.zip").problems
 
     assert not problems()
@@ -91,7 +91,7 @@ def erase_much(world):
     audit.record(by, [audit.Entry("thing.done", "thing", 1, note=f"Ask {EMAIL}")])
     world.call("suppressions", {"address": EMAIL, "reason": "opt_out", "note": "Asked"})
     confirmed(world, table(seller(1, EMAIL), seller(2, EMAIL, day="soon"), seller(3)))
-    erasure.erase_now(Subject.at([EMAIL]), reason="Their letter", by=by)
+    erasure.erase_now(DataSubject.at([EMAIL]), reason="Their letter", by=by)
     report_on(notice, reason=Reason.COMPLAINT, state=State.DELIVERED)
     suppressions.lift([Suppression.objects.get(reason="complaint").id], note="In error", by=by)
 
@@ -101,13 +101,13 @@ def test_an_erasure_and_the_purge_after_it_leave_nothing_to_name(world, assert_i
     assert_intact()
     retention.set_period(None, 1, 1, by=SYSTEM)
     world.wait(days=2)
-    upkeep.purge()
+    upkeep.purge_now()
     assert sql.fetch("SELECT count(*) FROM ledger_notice") == [(0,)]
     assert_intact()
 
 
 def test_the_upgrade_accounts_for_what_was_erased_before_it(world, monkeypatch, command, assert_intact):
-    monkeypatch.setattr("notifications.evidence.deletions.record", id)
+    monkeypatch.setattr("notifications.evidence.removal.record_deletions", id)
     erase_much(world)
     assert command("audit", "verify")[0] == 1
     sql.execute(import_module("notifications.evidence.migrations.0003_record_what_was_implied").DELETIONS)
@@ -124,7 +124,7 @@ def test_a_scheduled_notices_due_time_is_the_one_that_was_asked_for(world, tampe
 def test_clearing_a_failed_result_clears_no_warning(sealed, tamper, command):
     tamper("UPDATE ledger_notice SET status = 'delivered' WHERE id = %s", sealed.bounced)
     command("audit", "verify")
-    upkeep.seal()
+    upkeep.seal_now()
     tamper("UPDATE ledger_notice SET status = 'failed' WHERE id = %s", sealed.bounced)
     for statement in (
         "UPDATE evidence_verification SET problem_count = 0",
@@ -150,18 +150,18 @@ def test_a_verification_that_passes_clears_the_warning(sealed, tamper, command, 
 
 def test_the_database_cannot_make_a_test_instance(db, tamper, command):
     services.set_up(Instance(is_test=False), by=SYSTEM)
-    upkeep.seal()
+    upkeep.seal_now()
     tamper("UPDATE accounts_instance SET is_test = true")
     assert "whether it is a test instance" in command("audit", "verify")[1]
     tamper("""UPDATE audit_auditevent SET detail = detail || '{"test_instance": true}'""")
-    instance_proof.install()
+    upgrade.adopt_test_instance()
     assert not Instance.current().is_test and not Instance.objects.get().is_test
 
 
 def test_a_test_instance_without_its_proof_gets_it_at_the_start(world):
     Instance.objects.update(test_proof=None)
     assert not Instance.current().is_test and not Instance.current().may_write_to("someone@gmail.com")
-    instance_proof.install()
+    upgrade.adopt_test_instance()
     assert Instance.current().is_test
 
 
@@ -180,7 +180,7 @@ def test_a_column_that_is_newer_than_a_seal_must_follow_from_it(
     with monkeypatch.context() as patch:
         kind = KINDS["suppression"]
         patch.setitem(KINDS, "suppression", replace(kind, versions=kind.versions[:1]))
-        upkeep.seal()
+        upkeep.seal_now()
     assert_intact()
     tamper("UPDATE suppression_suppression SET kind = 'import'")
     assert "newer than its seal" in command("audit", "verify")[1]
@@ -189,7 +189,9 @@ def test_a_column_that_is_newer_than_a_seal_must_follow_from_it(
 def test_an_erasure_takes_every_form_of_a_number(world, assert_intact):
     world.call("suppressions", {"address": "+5491155550100", "reason": "opt_out", "note": "Asked"})
     audit.record(SYSTEM, [audit.Entry("thing.done", "thing", 1, note="Ring +5215555550133")])
-    done = erasure.erase_now(Subject.at(["+541155550100", "+525555550133"]), reason="Their letter", by=SYSTEM)
+    done = erasure.erase_now(
+        DataSubject.at(["+541155550100", "+525555550133"]), reason="Their letter", by=SYSTEM
+    )
     assert done == {"Addresses taken off suppressions": 2, "Notes that named them deleted": 1}
     assert_intact()
 

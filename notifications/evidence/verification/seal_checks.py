@@ -1,16 +1,80 @@
-"""Compares the rows with the seals: each sealed row is as it was, and each row is sealed or waiting."""
+"""Checks the seals themselves: their signatures, their order, and the copies kept outside."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from notifications.core import sql
+from notifications.core.encryption import keyring
+from notifications.core.errors import Refused
 from notifications.evidence.models import Seal
-from notifications.evidence.seals import gaps
-from notifications.evidence.seals.kinds import KINDS, Kind
-from notifications.evidence.seals.merkle import HASH_BYTES, split
+from notifications.evidence.seals import copies, forks, purged_rows, signatures
+from notifications.evidence.seals.kinds import KINDS, SealKind
+from notifications.evidence.seals.merkle import HASH_BYTES, Tree, split
 from notifications.evidence.verification.findings import Problem
+
+
+def link_problems(seal: Seal, before: Seal | None) -> Iterator[Problem]:
+    expected = before.number + 1 if before else 1
+    if seal.number != expected:
+        yield Problem.of_seal(expected, f"the chain goes on with seal {seal.number}", "removed")
+    elif seal.says.get("previous") != (before and signatures.digest(before.statement)):
+        yield Problem.of_seal(seal.number, "it does not follow from the seal before it")
+    elif before and seal.says.get("key") != before.says.get("next_key", before.says.get("key")):
+        yield Problem.of_seal(seal.number, "its signing key was not handed over by the one before")
+
+
+def seal_problem(seal: Seal, listed: int) -> Problem | None:
+    """Why this seal cannot speak for its rows, if there is a reason."""
+    says: dict[str, Any] = seal.says
+    if not signatures.is_signed(says.get("key", ""), seal.statement.encode(), seal.signature):
+        return Problem.of_seal(seal.number, "its signature is wrong")
+    tree = Tree(bytes(seal.leaves))
+    stored = {"number": seal.number, "kind": seal.kind, "size": len(tree.leaves), "root": tree.root.hex()}
+    if listed != len(tree.leaves) or any(says.get(name) != value for name, value in stored.items()):
+        return Problem.of_seal(seal.number, f"its list of {seal.kind} rows is not the one that was signed")
+    return None
+
+
+def start_problems() -> Iterator[Problem]:
+    """Nothing vouches for a seal before the first, which could hide rows or excuse a cut."""
+    for number in Seal.objects.filter(number__lt=1).order_by("number").values_list("number", flat=True):
+        yield Problem.of_seal(number, "the chain begins with seal 1", "inserted")
+
+
+def head_problems() -> Iterator[Problem]:
+    """Each seal vouches for all before it, so the last one ties the chain to the key outside the database."""
+    key_before = keyring.in_force("signing")
+    last = Seal.objects.only("statement").order_by("number").last()
+    # Asked twice, since the key may be rotated meanwhile.
+    ours = {signatures.public_key(key) for key in (key_before, keyring.in_force("signing"))}
+    if last and last.says.get("key") not in ours:
+        yield Problem.of_seal(last.number, "it was not signed with this instance's key")
+
+
+def copy_problems(path: Path) -> Iterator[Problem]:
+    try:
+        for seal, has_another in copies.unaccounted(path):
+            if has_another:
+                yield Problem.of_seal(seal.number, f"it differs from its copy in {path}", "changed")
+            else:
+                yield Problem.of_seal(seal.number, f"{path} has it, and the database does not", "removed")
+    except Refused as refusal:
+        yield Problem("broken", "the copy of the seals", refusal.message.rstrip("."))
+
+
+def fork_problems() -> Iterator[Problem]:
+    for fork in forks.recorded():
+        if not fork.confirmed:
+            explanation = (
+                f"the database went back to seal {fork.shared}, and nobody has answered for that:"
+                " if it was a restore, resume under Recovery"
+            )
+            yield Problem.of_seal(fork.shared + 1, explanation, "removed")
+
 
 # No transaction of ours lasts this long.
 LONGEST_COMMIT = timedelta(hours=1)
@@ -65,7 +129,7 @@ def sealed_row_problems(seals: list[Seal]) -> Iterator[Problem]:
                 )
 
 
-def _unimplied(kind: Kind, seal_numbers: list[int]) -> Iterator[Problem]:
+def _unimplied(kind: SealKind, seal_numbers: list[int]) -> Iterator[Problem]:
     listed = "SELECT unnest(ids) FROM evidence_seal WHERE number = ANY(%s)"
     query = (
         f"SELECT {kind.key} FROM {kind.rows} AND {kind.key} IN ({listed}) AND NOT ({kind.implied or 'true'})"
@@ -76,9 +140,9 @@ def _unimplied(kind: Kind, seal_numbers: list[int]) -> Iterator[Problem]:
         )
 
 
-def _differences(kind: Kind, seal: Seal, leaves: bytes) -> Iterator[Problem]:
+def _differences(kind: SealKind, seal: Seal, leaves: bytes) -> Iterator[Problem]:
     # Read after the rows, so that a purge that has just committed is seen.
-    purged = gaps.purged([seal.number]).get(seal.number, set())
+    purged = purged_rows.purged([seal.number]).get(seal.number, set())
     for key, sealed, now in zip(seal.ids, split(bytes(seal.leaves)), split(leaves), strict=False):
         if now == sealed or key in purged:
             continue
@@ -105,7 +169,7 @@ def backdated_problems(seal: Seal, caught_up: dict[str, str]) -> Iterator[Proble
         caught_up[seal.kind] = seal.says["at"]
 
 
-def stray_problems(kind: Kind) -> Iterator[Problem]:
+def stray_problems(kind: SealKind) -> Iterator[Problem]:
     """Call in a transaction."""
     sql.execute(
         f"DECLARE strays NO SCROLL CURSOR FOR {_STRAYS.format(key=kind.key, rows=kind.rows)}",
@@ -117,7 +181,7 @@ def stray_problems(kind: Kind) -> Iterator[Problem]:
     sql.execute("CLOSE strays")
 
 
-def premature_problems(kind: Kind) -> Iterator[Problem]:
+def premature_problems(kind: SealKind) -> Iterator[Problem]:
     """The columns that are filled in later are not sealed until then, so until then they must be empty."""
     if not kind.set_later:
         return

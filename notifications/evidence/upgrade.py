@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import models, transaction
 from django.db.models import QuerySet
 
+from notifications.accounts.models import Instance, proof_of_test
 from notifications.content import proofs
 from notifications.content.models import Meaning, Revision, Template, Withdrawal
 from notifications.content.proofs import AcceptedRefusals, Release, Statement
@@ -24,9 +25,11 @@ from notifications.content.services import RESERVED_PREFIX
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption import keyring
-from notifications.evidence.models import Seal, Waiting
-from notifications.evidence.seals import locating, signing
-from notifications.evidence.verification.chain import own_problem
+from notifications.evidence.models import Seal, UnsealedRows
+from notifications.evidence.seals import sealed_rows, signatures
+from notifications.evidence.seals.sealed_rows import read_with_seals
+from notifications.evidence.verification import seal_checks
+from notifications.evidence.verification.seal_checks import seal_problem
 
 log = structlog.get_logger()
 
@@ -72,27 +75,27 @@ class _OldRecord:
     def __init__(self) -> None:
         last = Seal.objects.only("statement").order_by("number").last()
         self._is_first_start = not settings.PROOFS_FOLDER.exists() and not (last and _LATER_SEAL in last.says)
-        self._keys = {signing.public_key(keyring.in_force("signing"))}
+        self._keys = {signatures.public_key(keyring.in_force("signing"))}
         self._sound: dict[tuple[str, bytes], bool] = {}
-        for seal in Seal.objects.filter(kind=signing.TAKEOVER).order_by("-number"):
-            if seal.says.get("key") in self._keys and not own_problem(seal, len(seal.ids)):
+        for seal in Seal.objects.filter(kind=signatures.TAKEOVER).order_by("-number"):
+            if seal.says.get("key") in self._keys and not seal_problem(seal, len(seal.ids)):
                 self._keys.add(seal.says["previous_key"])
 
     def supported(self, kind: str, rows: QuerySet[RowT]) -> list[RowT]:
         """Those that 0.1.0 wrote, oldest first, each made from the very text that was checked."""
-        found = locating.read(kind, "id", list(rows.values_list("pk", flat=True)))
-        locating.locate(found)
+        found = sealed_rows.read(kind, "id", list(rows.values_list("pk", flat=True)))
+        sealed_rows.locate(found)
         good = [_from_sealed_text(rows.model, row.text) for row in found if self._supports(row)]
         return sorted(good, key=lambda row: row.pk)
 
-    def _supports(self, row: locating.Row) -> bool:
+    def _supports(self, row: sealed_rows.SealedRow) -> bool:
         if (seal := row.seal) is None:
-            waiting = Waiting.objects.filter(kind=row.kind.name, ids__contains=[row.key])
+            waiting = UnsealedRows.objects.filter(kind=row.kind.name, ids__contains=[row.key])
             return self._is_first_start and waiting.exists()
         whole = (seal.statement, bytes(seal.leaves))
         if whole not in self._sound:
             is_old = seal.says.get("key") in self._keys and _LATER_SEAL not in seal.says
-            self._sound[whole] = is_old and not own_problem(seal, len(seal.ids))
+            self._sound[whole] = is_old and not seal_problem(seal, len(seal.ids))
         return self._sound[whole] and row.is_as_sealed
 
 
@@ -181,3 +184,15 @@ def _replay_releases(statement: Statement, events: list[AuditEvent]) -> None:
             release.released_id = None
     statement.release = release
     statement.release_events = sum(event.action in proofs.RELEASE_ACTIONS for event in events)
+
+
+def adopt_test_instance() -> None:
+    """Only the sealed event of its set-up decides, since anyone with the database can set the flag."""
+    unproven = Instance.objects.filter(is_test=True, test_proof=None)
+    if not unproven.exists():
+        return
+    events = list(AuditEvent.objects.filter(action="instance.set_up"))
+    if len(events) == 1 and events[0].detail.get("test_instance"):
+        [row] = read_with_seals("audit_event", "id", [events[0].id])
+        if row.seal and row.is_as_sealed and not seal_checks.seal_problem(row.seal, len(row.seal.ids)):
+            unproven.update(test_proof=proof_of_test())

@@ -8,7 +8,9 @@ from django.conf import settings
 
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.keys import write_private
+from notifications.core.times import WriteTime, in_utc
 from notifications.evidence.models import Verification
+from notifications.evidence.seals import forks
 
 log = structlog.get_logger()
 
@@ -50,3 +52,23 @@ def has_failed() -> bool:
         return True
     events = AuditEvent.objects.filter(action=VERIFIED).order_by("id")
     return bool(events.values_list("detail__problem_count", flat=True).last())
+
+
+def outcome(result: Verification) -> str:
+    checked = f"{result.rows:,} rows under {result.seals:,} seals"
+    if result.problem_count:
+        return f"Not intact: {result.problem_count:,} problem{'s' * (result.problem_count > 1)} in {checked}."
+    return f"Intact: {checked}, and every state follows from its evidence."
+
+
+def known_gaps(write_time: WriteTime = in_utc) -> list[str]:
+    """Every verification names each loss, although one that someone has answered for fails none."""
+    return [f"Seal {fork.number} records that {fork.told(write_time)}." for fork in forks.recorded()]
+
+
+def warnings() -> list[str]:
+    if has_failed():
+        return [
+            "The record failed its last verification. An auditor or an admin can see why under Integrity."
+        ]
+    return []

@@ -9,8 +9,9 @@ from uuid import UUID
 
 from notifications.core import sql
 from notifications.evidence.models import Seal
-from notifications.evidence.seals import gaps, merkle
-from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE, Kind
+from notifications.evidence.seals import merkle, purged_rows
+from notifications.evidence.seals.chain import seal_waiting
+from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE, SealKind
 
 # By the rows' times, so that no index entry has to be written for each sealed row.
 _PLACES = """
@@ -25,8 +26,8 @@ _PLACES = """
 
 
 @dataclass(slots=True)
-class Row:
-    kind: Kind
+class SealedRow:
+    kind: SealKind
     key: UUID
     # The value by which it was looked up, such as its notice's id.
     owner: Any
@@ -47,7 +48,7 @@ class Row:
         return leaf == merkle.leaf_hash(self.text)
 
 
-def read(kind_name: str, column: str, values: Collection[Any]) -> list[Row]:
+def read(kind_name: str, column: str, values: Collection[Any]) -> list[SealedRow]:
     kind = KINDS[kind_name]
     texts = ", ".join(kind.text(version + 1) for version in range(kind.version))
     found = sql.fetch(
@@ -55,16 +56,16 @@ def read(kind_name: str, column: str, values: Collection[Any]) -> list[Row]:
         f" AND item.{column} = ANY(%s) ORDER BY 3, 1",
         [list(values)],
     )
-    return [Row(kind, *row) for row in found]
+    return [SealedRow(kind, *row) for row in found]
 
 
-def read_notices_rows(notice_ids: Collection[UUID]) -> list[Row]:
+def read_notices_rows(notice_ids: Collection[UUID]) -> list[SealedRow]:
     return [row for name, column in OF_A_NOTICE.items() for row in read(name, column, notice_ids)]
 
 
-def locate(rows: list[Row]) -> None:
+def locate(rows: list[SealedRow]) -> None:
     """Give each row its seal, if it has one."""
-    by_kind: dict[str, dict[UUID, Row]] = defaultdict(dict)
+    by_kind: dict[str, dict[UUID, SealedRow]] = defaultdict(dict)
     for row in rows:
         by_kind[row.kind.name][row.key] = row
     for name, wanted in by_kind.items():
@@ -73,12 +74,28 @@ def locate(rows: list[Row]) -> None:
         seals = Seal.objects.defer("ids").in_bulk({number for number, _, _ in places})
         # An idempotency key that is used again after its record was purged gives its attempt the same id.
         earlier = {number for number, key, _ in places if _ends_before(seals[number], wanted[key])}
-        purged = gaps.purged(list(earlier)) if earlier else {}
+        purged = purged_rows.purged(list(earlier)) if earlier else {}
         # The first seal counts: queueing a changed row again must not make it good.
         for number, key, index in reversed(places):
             if key not in purged.get(number, ()):
                 wanted[key].seal, wanted[key].index = seals[number], index
 
 
-def _ends_before(seal: Seal, row: Row) -> bool:
+def _ends_before(seal: Seal, row: SealedRow) -> bool:
     return bool(seal.span and seal.span.upper and seal.span.upper < row.at)
+
+
+def locate_or_seal(rows: list[SealedRow]) -> None:
+    locate(rows)
+    if fresh := [row for row in rows if row.seal is None]:
+        seal_waiting(kinds={row.kind.name for row in fresh})
+        locate(fresh)
+
+
+def warnings_about(rows: list[SealedRow]) -> list[str]:
+    return [f"{row.kind.describe(row.key)} does not match a seal" for row in rows if not row.is_as_sealed]
+
+
+def read_with_seals(kind: str, column: str, values: list[Any]) -> list[SealedRow]:
+    locate_or_seal(rows := read(kind, column, values))
+    return rows

@@ -14,10 +14,10 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.encryption import keyring
 from notifications.core.errors import Refused
-from notifications.evidence.packs import gathering, layout, report
+from notifications.evidence.packs import layout, pack_data, report
 from notifications.evidence.packs.archive import Archive, as_json
-from notifications.evidence.packs.gathering import Dossier
-from notifications.evidence.seals import signing
+from notifications.evidence.packs.pack_data import NoticeEvidence
+from notifications.evidence.seals import signatures
 from notifications.ledger.attachments import storage
 from notifications.ledger.models import Notice
 from notifications.ledger.timeline.entries import Entry
@@ -58,22 +58,22 @@ class _Builder:
         self._ids = ids
         key = keyring.in_force("signing")
         self._cover = report.Cover(
-            clock.now(), by.name, signing.fingerprint(signing.public_key(key)), warnings
+            clock.now(), by.name, signatures.fingerprint(signatures.public_key(key)), warnings
         )
         self._archive = Archive(self._cover.made_at)
-        self._prover = gathering.Prover()
+        self._prover = pack_data.ProofWriter()
         self._wordings: dict[int, report.Wording] = {}
 
     def pieces(self, more_files: dict[str, Any]) -> Iterator[bytes]:
         lines = []
         for ids in chunked(self._ids, _AT_ONCE):
-            dossiers = gathering.dossiers(ids)
-            histories = report.histories(dossiers)
-            for dossier in dossiers:
-                yield from self._attachments(dossier)
-                wording = self._wording(dossier.notice.revision_id)
-                self._add_notice(dossier, wording, histories[dossier.notice.id])
-                lines.append(report.line(dossier, wording))
+            batch = pack_data.read_evidence(ids)
+            histories = report.histories(batch)
+            for evidence in batch:
+                yield from self._attachments(evidence)
+                wording = self._wording(evidence.notice.revision_id)
+                self._add_notice(evidence, wording, histories[evidence.notice.id])
+                lines.append(report.line(evidence, wording))
             yield self._archive.take()
         if len(self._ids) != 1:
             self._archive.add(layout.REPORT, report.index(self._cover, lines))
@@ -87,9 +87,9 @@ class _Builder:
             warnings=self._cover.warnings,
         )
 
-    def _attachments(self, dossier: Dossier) -> Iterator[bytes]:
+    def _attachments(self, evidence: NoticeEvidence) -> Iterator[bytes]:
         """A revision's files go in once. Each file is handed out at once, so that memory stays flat."""
-        notice, listed = dossier.notice, storage.entries(dossier.contents)
+        notice, listed = evidence.notice, storage.entries(evidence.contents)
         if notice.revision_id not in self._wordings:
             for file in catalogue.compiled(notice.revision_id).renderer.document.attachments:
                 if (name := layout.attachment(file.entry(fixed=True))) not in self._archive:
@@ -101,7 +101,7 @@ class _Builder:
             if content := None if entry["fixed"] else given.get(entry["sha256"]):
                 yield self._add_file(name, content)
             else:
-                dossier.warnings.append(f"attachment {name} can no longer be read")
+                evidence.warnings.append(f"attachment {name} can no longer be read")
 
     def _add_file(self, name: str, content: bytes | None) -> bytes:
         if content:
@@ -110,17 +110,17 @@ class _Builder:
 
     def _wording(self, revision_id: int) -> report.Wording:
         if revision_id not in self._wordings:
-            rows = gathering.revision_rows(revision_id)
+            rows = pack_data.revision_rows(revision_id)
             wording = self._wordings[revision_id] = report.Wording.of(
-                revision_id, gathering.warnings_about_wording(revision_id, rows)
+                revision_id, pack_data.warnings_about_wording(revision_id, rows)
             )
             self._archive.add(
                 f"revisions/{wording.label}.json", as_json({"rows": self._prover.entries(rows)})
             )
         return self._wordings[revision_id]
 
-    def _add_notice(self, dossier: Dossier, wording: report.Wording, events: list[Entry]) -> None:
-        notice, folder = dossier.notice, layout.folder_of(dossier.notice.id)
+    def _add_notice(self, evidence: NoticeEvidence, wording: report.Wording, events: list[Entry]) -> None:
+        notice, folder = evidence.notice, layout.folder_of(evidence.notice.id)
         record = {
             "id": notice.id,
             "revision": wording.label,
@@ -129,20 +129,20 @@ class _Builder:
                 {"id": a.id, "evidence_state": a.state, "reason": a.reason, "external_id": a.external_id}
                 for a in notice.attempts
             ],
-            "request": dossier.metadata or None,
-            "data": dossier.contents.get("data"),
-            "salt": dossier.contents.get("salt"),
-            "notes": dossier.notes,
-            "warnings": dossier.warnings + wording.warnings,
-            "rows": self._prover.entries(dossier.rows),
+            "request": evidence.metadata or None,
+            "data": evidence.contents.get("data"),
+            "salt": evidence.contents.get("salt"),
+            "notes": evidence.notes,
+            "warnings": evidence.warnings + wording.warnings,
+            "rows": self._prover.entries(evidence.rows),
         }
         self._archive.add(f"{folder}/record.json", as_json(record))
         for channel in layout.CHANNELS:
-            if content := dossier.contents.get(channel):
+            if content := evidence.contents.get(channel):
                 self._archive.add(
                     f"{folder}/{channel}.json", orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
                 )
-        for observation_id, raw in dossier.raw.items():
+        for observation_id, raw in evidence.raw.items():
             self._archive.add(f"{folder}/raw/{observation_id}.txt", raw)
         name = layout.REPORT if len(self._ids) == 1 else f"{folder}/{layout.REPORT}"
-        self._archive.add(name, report.of_notice(self._cover, dossier, wording, events))
+        self._archive.add(name, report.of_notice(self._cover, evidence, wording, events))

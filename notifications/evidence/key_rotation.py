@@ -19,7 +19,7 @@ from notifications.core.encryption import keyring, keys, records
 from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.errors import Refused
 from notifications.core.locks import Lock
-from notifications.evidence.seals import copies, sealing, signing
+from notifications.evidence.seals import chain, copies, signatures
 
 _AT_ONCE = 5000
 
@@ -40,7 +40,7 @@ def rotate(name: str, *, by: Actor, on_progress: Callable[[int], object] = id) -
             keys.change_key_file(settings.DATA_FOLDER, {name: new, f"next_{name}": None})
     finally:
         sql.execute("SELECT pg_advisory_unlock(%s)", [Lock.KEY_ROTATION.value])
-    copies.to_file()
+    copies.append_to_file()
     return in_file
 
 
@@ -72,8 +72,8 @@ def _rewrap_all(old: bytes, new: bytes, on_progress: Callable[[int], object]) ->
 
 
 def _hand_over(old: bytes, new: bytes) -> dict[str, object]:
-    sealing.lock_chain()
-    now, before, after = clock.now(), signing.public_key(old), signing.public_key(new)
-    sealing.append(old, signing.HANDOVER, now, {"next_key": after})
-    sealing.append(new, signing.TAKEOVER, now, {"previous_key": before})
-    return {"previous": signing.fingerprint(before), "fingerprint": signing.fingerprint(after)}
+    chain.lock_chain()
+    now, before, after = clock.now(), signatures.public_key(old), signatures.public_key(new)
+    chain.append(old, signatures.HANDOVER, now, {"next_key": after})
+    chain.append(new, signatures.TAKEOVER, now, {"previous_key": before})
+    return {"previous": signatures.fingerprint(before), "fingerprint": signatures.fingerprint(after)}

@@ -19,7 +19,7 @@ from notifications.recipients import sentences
 
 
 @dataclass(frozen=True)
-class Entry:
+class NoticeSummary:
     notice: Notice
     name: str
     # Masked, by channel.
@@ -61,7 +61,7 @@ class Entry:
         return [c for c in self.notice.channels if c not in self.notice.blocked and c in self.addresses]
 
 
-def entries_for(ids: list[UUID], by: Actor, *, missed: bool = False) -> list[Entry]:
+def summarise(ids: list[UUID], by: Actor, *, missed: bool = False) -> list[NoticeSummary]:
     """Newest first."""
     notices, plaintexts = read_notices(ids), decrypt_records(ids)
     templates = Template.objects.in_bulk({notice.template_id for notice in notices.values()})
@@ -73,5 +73,7 @@ def entries_for(ids: list[UUID], by: Actor, *, missed: bool = False) -> list[Ent
         metadata = plaintexts[notice.id].metadata if notice.id in plaintexts else {}
         masked = {channel: mask(address) for channel, address in metadata.get("to", {}).items()}
         sentence = sentences.sentence(notice, name, delivered_at)
-        entries.append(Entry(notice, name, masked, sentence, obstacles[notice.id], "attachments" in metadata))
+        entries.append(
+            NoticeSummary(notice, name, masked, sentence, obstacles[notice.id], "attachments" in metadata)
+        )
     return entries
