@@ -67,8 +67,6 @@ INBOX = {
     "with_bodies": "reconcile.inbox.unmatched.with_bodies",
 }
 SEND_GATE = "reconcile.recovery.gate.Gate"
-# Says why a scheduled release that has fallen due must be held back, if it must.
-RELEASE_TRIAL = "notifications.ledger.revisions.releasing.reason_to_hold_back"
 
 # Search results and banners are listed in this order.
 INSTALLED_APPS = [

@@ -1,1 +1,1 @@
-"""Compliance's desk: drafts, previews, approval and release."""
+"""The pages, API and command with which templates are written, reviewed, released and withdrawn."""

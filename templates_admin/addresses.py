@@ -1,4 +1,4 @@
-"""People's own addresses: proving one with a code, and sending a test to it."""
+"""Staff members' own addresses: verifying one with a code, and sending a test message to it."""
 
 import secrets
 from collections.abc import Collection
@@ -26,8 +26,8 @@ from notifications.ledger.intake import staff_mail
 from templates_admin.models import OwnAddress
 
 CODE_LIFETIME = timedelta(minutes=15)
-MOST_WRONG_CODES = 5
-MOST_CODES_AN_HOUR = 5
+MAX_WRONG_CODES = 5
+MAX_CODES_AN_HOUR = 5
 CODE_SENT = "address.code_sent"
 
 
@@ -45,7 +45,7 @@ def _hash(row_id: UUID, code: str) -> UUID:
     return keyed_hash("address code", row_id.bytes + code.encode())
 
 
-def _forget(rows: QuerySet[OwnAddress]) -> None:
+def _delete(rows: QuerySet[OwnAddress]) -> None:
     EncryptedRecord.objects.filter(id__in=[row.id for row in rows]).delete()
     rows.delete()
 
@@ -77,9 +77,9 @@ def send_code(person: Person, typed: str) -> None:
     recent = AuditEvent.objects.filter(
         action=CODE_SENT, object_id=person.pk, id__gte=first_id_at(now - timedelta(hours=1))
     )
-    if recent.count() >= MOST_CODES_AN_HOUR:
-        raise Refused(f"You have asked for {MOST_CODES_AN_HOUR} codes within an hour. Try again later.")
-    _forget(own.filter(verified=False))
+    if recent.count() >= MAX_CODES_AN_HOUR:
+        raise Refused(f"You have asked for {MAX_CODES_AN_HOUR} codes within an hour. Try again later.")
+    _delete(own.filter(verified=False))
     row_id, code = new_id(now), f"{secrets.randbelow(10**6):06}"
     OwnAddress.objects.create(
         id=row_id,
@@ -102,12 +102,12 @@ def confirm(person: Person, code: str) -> None:
     with transaction.atomic():
         own = _lock(person)
         row = own.filter(
-            verified=False, wrong_codes__lt=MOST_WRONG_CODES, code_expires_at__gt=clock.now()
+            verified=False, wrong_codes__lt=MAX_WRONG_CODES, code_expires_at__gt=clock.now()
         ).first()
         if row is None:
             raise Refused("That code no longer works. Ask for a new one.", field="code")
         if _hash(row.id, "".join(code.split())) == row.code_hash:
-            _forget(own.filter(channel=row.channel, verified=True))
+            _delete(own.filter(channel=row.channel, verified=True))
             row.verified = True
             audit.record(
                 person.actor, [audit.Entry("address.verified", "person", person.pk, {"channel": row.channel})]

@@ -1,3 +1,5 @@
+"""The API for reading and previewing released templates."""
+
 from typing import Annotated, Any
 
 from django.http import Http404, HttpRequest, HttpResponse

@@ -1,4 +1,4 @@
-"""The ways in which a new revision may refuse a request that the old one took."""
+"""Lists the changes that may make a new revision refuse a request that the old one accepted."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Everything that differs between two documents, with changed links and broken callers listed apart."""
+"""Compares two documents for a reviewer: their texts, links, fields and attachments, and what may break callers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from templates_admin.preview import part_name
 
 @dataclass(frozen=True)
 class Comparison:
-    # Nothing came before it, so its parts are plain text.
+    # There is no earlier document, so `parts` holds plain text and not diffs.
     is_first: bool
     parts: list[tuple[str, str]]
     # The parts that start folded.
@@ -26,8 +26,8 @@ class Comparison:
     fields_removed: list[str]
     breaking: list[str]
     # The languages whose wording stayed as it was while another's changed.
-    left_behind: list[str]
-    # Each change, with the file that it brings in.
+    unchanged_languages: list[str]
+    # A sentence for each change, with the new file if there is one.
     attachments: list[tuple[str, FixedFile | None]]
 
 
@@ -48,7 +48,7 @@ def compare(before: Document | None, after: Document) -> Comparison:
         fields_added=[name for name in after.fields if name not in old_fields],
         fields_removed=[name for name in old_fields if name not in after.fields],
         breaking=breaking_changes(before, after) if before else [],
-        left_behind=_left_behind(before, after) if before else [],
+        unchanged_languages=_unchanged_languages(before, after) if before else [],
         attachments=list(_attachment_changes(before or Document(), after)),
     )
 
@@ -57,7 +57,7 @@ def _marked(old: str, new: str) -> str:
     return word_diff.as_html(word_diff.compare(old, new))
 
 
-def _left_behind(before: Document, after: Document) -> list[str]:
+def _unchanged_languages(before: Document, after: Document) -> list[str]:
     kept = [locale for locale in after.wording if locale in before.wording]
     same = [locale for locale in kept if before.wording[locale] == after.wording[locale]]
     return [] if same == kept else [language_name(locale) for locale in same]
@@ -95,7 +95,7 @@ def baseline(revision: Revision) -> Revision | None:
 
 
 def _texts(document: Document) -> dict[str, str]:
-    """Wording is kept by its path, since two locales can share a name, as zh-TW and zh-Hant-TW do."""
+    """The texts to compare. Wording is keyed by path, since locales such as zh-TW and zh-Hant-TW share a name."""
     return {
         **dict(sources(document)),
         **{f"sender.{name}": value for name, value in document.sender},

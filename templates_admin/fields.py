@@ -1,4 +1,4 @@
-"""A contract's fields as people see them: a kind for each schema, and examples as plain text."""
+"""Translates between a contract's JSON Schema and the editor's field types, and between sample values and text."""
 
 import json
 import math
@@ -100,7 +100,7 @@ def further_rules(schema: object) -> str:
 
 
 def with_kind(schema: object, kind: str) -> object:
-    """The schema untouched if it has this kind. Otherwise its rules go, since they were for another."""
+    """The schema as this kind. A change of kind drops its other rules, which were written for the old kind."""
     if schema is not None and kind_of(schema) == kind:
         return schema
     if isinstance(schema, dict) and {kind_of(schema), kind} == {"number", "money"}:

@@ -1,4 +1,4 @@
-"""The links in a piece of wording, as they are sent, with its Liquid left standing for the data."""
+"""Finds the links in the source of a piece of wording, leaving any Liquid inside them as it is."""
 
 import html
 import re

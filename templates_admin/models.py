@@ -4,7 +4,7 @@ from notifications.accounts.models import Person
 
 
 class OwnAddress(models.Model):
-    """Where a person gets tests and review requests. The address is in the encrypted record of its id."""
+    """Where a person gets tests and review requests. The address is in the encrypted record of the same id."""
 
     id = models.UUIDField(primary_key=True)
     person = models.ForeignKey(Person, on_delete=models.PROTECT, related_name="+")

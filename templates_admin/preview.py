@@ -1,4 +1,4 @@
-"""What a recipient would get, and what stands in the way."""
+"""Renders a document for a preview, and tells the editor where each problem is."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +22,7 @@ _PARTS = {
     "sender.reply_to": "Reply-to address",
     "contract": "Data fields",
     "default_locale": "Default language",
+    "caller_attachments": "Files from the programs that send this notice",
 }
 _LONGEST_EXCERPT = 160
 
@@ -74,7 +75,7 @@ class Located:
     problem: Problem
     where: str
     excerpt: str
-    # The editor's page and field for it.
+    # The editor's tab and field for it.
     section: str
     field: str
 

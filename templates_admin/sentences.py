@@ -1,4 +1,4 @@
-"""A delivery policy, read back as plain sentences."""
+"""Describes a document's delivery policy in plain sentences."""
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""Where a revision stands, in words."""
+"""The status of a revision, as pages show it."""
 
 from django.db.models import Q, QuerySet
 
@@ -37,7 +37,7 @@ def of(revision: Revision, latest_number: int) -> Word:
 
 
 def flagged_templates() -> QuerySet[Template]:
-    """Those that an approver has to look at again."""
+    """The templates whose rendering has changed, or whose scheduled release was held back."""
     return Template.objects.filter(Q(rendering_changed=True) | Q(held_back__isnull=False)).order_by("name")
 
 

@@ -58,5 +58,5 @@ def _fold(pieces: list[Piece]) -> list[Piece]:
 
 
 def as_html(pieces: list[Piece]) -> SafeString:
-    """Built here, since a rewritten text has more pieces than a template's loop renders in good time."""
+    """Not done in a template, whose loop is too slow for the thousands of pieces of a rewritten text."""
     return SafeString("".join(_MARKUP[kind].format(html.escape(text)) for kind, text in _fold(pieces)))

@@ -13,6 +13,7 @@ from django.utils.module_loading import import_string
 
 from notifications.accounts.demo import create_accounts
 from notifications.accounts.models import Person
+from notifications.content import drafts
 from notifications.content import services as content
 from notifications.content.demo import install_examples
 from notifications.content.document import Document
@@ -126,8 +127,8 @@ class World:
                 "policy": policy,
             }
         )
-        draft = content.save_draft(template, document, version=0, by=author)
-        revision = content.submit_draft(template, version=draft.version, summary="", by=author)
+        draft = drafts.save_draft(template, document, version=0, by=author)
+        revision = drafts.submit_draft(template, version=draft.version, summary="", by=author)
         content.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
         content.release(revision, by=approver)
         return revision

@@ -1,1 +1,1 @@
-"""Templates, their frozen revisions, signatures and rendering."""
+"""Templates: their drafts, revisions, signatures and releases, and checking and rendering their wording."""

@@ -1,4 +1,4 @@
-"""What a file must be to go with an email, whether a revision fixes it or a caller gives it."""
+"""The types, names and sizes allowed for attachments, whether a revision or a caller supplies them."""
 
 import hashlib
 import re
@@ -75,7 +75,7 @@ Name = Annotated[str, AfterValidator(normalise_name)]
 
 
 class File(Part):
-    """Stands for a file's bytes wherever something is hashed."""
+    """A file's name, size and SHA-256. Documents and notices hash this in place of the bytes."""
 
     name: Name
     size: int = Field(ge=1, le=MAX_BYTES)
@@ -83,7 +83,7 @@ class File(Part):
 
     @classmethod
     def of(cls, name: str, content: bytes) -> "File":
-        """Raises ValueError, with a sentence for whoever brought the file."""
+        """Raises ValueError, with a message for the user, if the file is not allowed."""
         name = normalise_name(name)
         if not content:
             raise ValueError("The file is empty")
@@ -97,7 +97,7 @@ class File(Part):
         return TYPES[ending(self.name)][0]
 
     def entry(self, *, fixed: bool) -> dict[str, Any]:
-        """Its place in an email's content, and so under the content hash."""
+        """The file as an email's rendered content lists it, which the content hash covers."""
         return {
             "name": self.name,
             "type": self.type,
@@ -108,7 +108,7 @@ class File(Part):
 
 
 def check_together(files: Sequence[File]) -> None:
-    """The limits on one email."""
+    """Raise ValueError if one email cannot carry all these files."""
     if len(files) > MAX_FILES:
         raise ValueError(f"An email has at most {MAX_FILES} attachments, and this would have {len(files)}")
     check_size(sum(file.size for file in files))

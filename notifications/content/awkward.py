@@ -1,12 +1,12 @@
-"""Data that a contract allows and that samples tend to leave out."""
+"""Generates edge cases from a sample: data that the contract allows, and that samples tend to leave out."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 # Breaks a link unless it is encoded, and is the same after `upcase` or `downcase`.
 TEXT = "7&8#9"
-_DEEPEST = 5
-_LONGEST = 2000
+_MAX_DEPTH = 5
+_MAX_TEXT_LENGTH = 2000
 _BY_FORMAT = {
     "date": "2026-12-31",
     "date-time": "2026-12-31T23:30:00Z",
@@ -24,7 +24,7 @@ _TYPE_OF = {bool: "boolean", int: "integer", float: "number", str: "string", lis
 
 def alternatives(schema: Any, contract: dict[str, Any], depth: int = 0) -> Iterator[dict[str, Any]]:
     """The schema once for each of its alternatives, with references followed."""
-    if not isinstance(schema, dict) or depth > _DEEPEST:
+    if not isinstance(schema, dict) or depth > _MAX_DEPTH:
         return
     others = [each for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, ())]
     if str(schema.get("$ref")).startswith("#/"):
@@ -48,14 +48,14 @@ class Variations:
         """The data with one change at a time, each with that change in words. Some may break the contract."""
         return self._changed_fields(data, self._contract, "", 0)
 
-    def _forms(self, schema: Any, depth: int) -> Iterator[dict[str, Any]]:
+    def _alternatives(self, schema: Any, depth: int) -> Iterator[dict[str, Any]]:
         return alternatives(schema, self._contract, depth)
 
     def _changed_fields(
         self, data: dict[str, Any], schema: Any, path: str, depth: int
     ) -> Iterator[tuple[str, dict[str, Any]]]:
         declared = {
-            k: v for form in self._forms(schema, depth) for k, v in form.get("properties", {}).items()
+            k: v for form in self._alternatives(schema, depth) for k, v in form.get("properties", {}).items()
         }
         # There may be too many to try them all, so those that decide a branch come first.
         for name in sorted({**declared, **data}, key=lambda name: name not in self._compared):
@@ -66,24 +66,26 @@ class Variations:
                 yield f"“{where}” is left out", {k: v for k, v in data.items() if k != name}
 
     def _changed(self, value: Any, schema: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
-        if depth > _DEEPEST:
+        if depth > _MAX_DEPTH:
             return
         compared = self._compared.get(path.rpartition(".")[2], ())
         others = [*compared, *self._values(schema, value, depth)]
         for other in others:
             if other != value or type(other) is not type(value):
                 yield f"“{path}” {_in_words(other)}", other
-        # What the sample leaves out or empty has parts to vary too.
+        # If the sample has no list or object here, vary the inside of a generated one.
         value = value or next((other for other in others if other and isinstance(other, dict | list)), None)
         if isinstance(value, dict):
             yield from self._changed_fields(value, schema, path, depth)
         elif isinstance(value, list) and value:
-            items: Any = next((form["items"] for form in self._forms(schema, depth) if "items" in form), {})
+            items: Any = next(
+                (form["items"] for form in self._alternatives(schema, depth) if "items" in form), {}
+            )
             for change, item in self._changed(value[0], items, path, depth + 1):
                 yield change, [item, *value[1:]]
 
     def _values(self, schema: Any, present: Any, depth: int) -> Iterator[Any]:
-        forms = list(self._forms(schema, depth))
+        forms = list(self._alternatives(schema, depth))
         for form in forms:
             if "enum" in form or "const" in form:
                 yield from form.get("enum", [form.get("const")])
@@ -99,7 +101,7 @@ class Variations:
         elif kind == "string":
             yield from (TEXT, "")
             if "maxLength" in schema:
-                yield "w" * min(int(schema["maxLength"]), _LONGEST)
+                yield "w" * min(int(schema["maxLength"]), _MAX_TEXT_LENGTH)
         elif kind == "array":
             items = present if isinstance(present, list) else []
             first = items[:1] or [next(self._values(schema.get("items", {}), None, depth + 1), TEXT)]

@@ -1,4 +1,4 @@
-"""The console's own messages to its staff. Their wording is fixed, never released, and closed to callers."""
+"""The console's own messages to its staff. Their wording is fixed in this file, and callers cannot send them."""
 
 import os
 from typing import Any
@@ -63,7 +63,7 @@ def compiled(key: str, channel: str) -> catalogue.Compiled:
         proofs.store_as_latest(proofs.Statement.blank(template))
     document = Document.parse({**_MESSAGES[key], "sender": Sender(name="Notice Ledger", address=address)})
     findings = integrity.of_template(template.pk)
-    # One that was altered is passed over, since the wording is here to be stored again.
+    # A revision that was altered in the database is skipped, and the wording is stored again.
     same = (each for each in template.revisions.filter(hash=document.hash) if not findings.fault_of_row(each))
     revision = next(same, None) or add_revision(template, document, editor_ids=[])
     return catalogue.compiled(revision.pk)

@@ -1,15 +1,13 @@
-"""Revisions, compiled once for each process, and only from a row that matches its template's proof."""
+"""Revisions ready to render, cached in each process. A row is used only if it matches its template's proof."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Self
 
-from django.conf import settings
 from django.db import DataError
-from django.utils.module_loading import import_string
 
 from notifications.content import fixed_files, integrity
 from notifications.content.document import Document, digest
@@ -23,10 +21,10 @@ from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 from notifications.core.locks import Lock
 
-_MOST_COMPILED = 512
-_GONE = "The revision was removed from the database."
-# For the notices of a revision whose own policy cannot be trusted: nothing follows by itself, and a person decides.
-_CAUTIOUS = Policy(category="legal", on_failure="stop")
+_MAX_CACHED = 512
+_REMOVED = "The revision was removed from the database."
+# Replaces the policy of an altered revision: no fallback, and a person decides each doubtful outcome.
+_CAUTIOUS_POLICY = Policy(category="legal", on_failure="stop")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +39,7 @@ class Compiled:
     hash: str
     reviewed: bool
     row_digest: str = ""
-    # Set on a stand-in for what was altered in the database. Lists and pages can use one, and it renders nothing.
+    # Set on the placeholder for a revision that was altered in the database. Pages can list one, but not render it.
     fault: str = ""
 
     def usable(self) -> Self:
@@ -56,16 +54,16 @@ def refusal(fault: str) -> Refused:
     )
 
 
-class _NoWording(Renderer):
+class _RefusingRenderer(Renderer):
     def __init__(self, fault: str) -> None:
-        super().__init__(Document(policy=_CAUTIOUS))
+        super().__init__(Document(policy=_CAUTIOUS_POLICY))
         self._fault = fault
 
     def render(self, *arguments: Any, **options: Any) -> dict[str, Any]:
         raise refusal(self._fault)
 
 
-def _stand_in(revision_id: int, findings: Findings | None, fault: str) -> Compiled:
+def _placeholder(revision_id: int, findings: Findings | None, fault: str) -> Compiled:
     template_id, label = 0, "unknown@0"
     if findings:
         template_id = findings.statement.template_id
@@ -74,9 +72,9 @@ def _stand_in(revision_id: int, findings: Findings | None, fault: str) -> Compil
         revision_id,
         template_id,
         label,
-        _CAUTIOUS,
+        _CAUTIOUS_POLICY,
         tuple(Channel),
-        _NoWording(fault),
+        _RefusingRenderer(fault),
         "",
         "",
         False,
@@ -91,19 +89,19 @@ _compiled: dict[int, Compiled] = {}
 def _compile(revision_id: int, findings: Findings | None) -> Compiled:
     """The wording that was submitted, whether or not it may be used now."""
     if findings is None:
-        return _stand_in(revision_id, None, _GONE)
+        return _placeholder(revision_id, None, _REMOVED)
     statement = findings.statement
     if not (facts := statement.revisions.get(revision_id)):
-        return _stand_in(revision_id, findings, findings.fault_of(revision_id))
+        return _placeholder(revision_id, findings, findings.fault_of(revision_id))
     if (known := _compiled.get(revision_id)) and known.row_digest == facts.digest:
         return known
     try:
         revision = Revision.objects.get(pk=revision_id)
     except (Revision.DoesNotExist, DataError):
-        return _stand_in(revision_id, findings, findings.fault_of(revision_id) or _GONE)
+        return _placeholder(revision_id, findings, findings.fault_of(revision_id) or _REMOVED)
     if not findings.is_as_submitted(revision):
-        return _stand_in(revision_id, findings, findings.fault_of_row(revision))
-    if len(_compiled) >= _MOST_COMPILED:
+        return _placeholder(revision_id, findings, findings.fault_of_row(revision))
+    if len(_compiled) >= _MAX_CACHED:
         _compiled.clear()
     document = revision.document
     _compiled[revision_id] = known = Compiled(
@@ -122,18 +120,18 @@ def _compile(revision_id: int, findings: Findings | None) -> Compiled:
 
 
 def compiled(revision_id: int) -> Compiled:
-    """For what has been accepted already, and for previews. An altered revision gives a stand-in, never an error."""
+    """A revision by id, released or not. An altered revision gives a placeholder, never an error."""
     return _compiled.get(revision_id) or _look_up(revision_id, int(time.monotonic()))
 
 
 @lru_cache(maxsize=64)
 def _look_up(revision_id: int, second: int) -> Compiled:
-    """A stand-in is kept for a second, so that a list asks once and a row that is put back soon counts again."""
+    """`second` caches a placeholder for a second: a list queries once, and a restored row is soon noticed."""
     return _compile(revision_id, integrity.of_revisions([revision_id]).get(revision_id))
 
 
 def fault_in_sending(revision_id: int, findings: Findings) -> str:
-    """Why nothing may be sent with this revision, if it may not."""
+    """Why nothing may be sent with this revision, or an empty string."""
     if fault := findings.fault_of(revision_id):
         return fault
     revision = _compile(revision_id, findings)
@@ -149,7 +147,7 @@ def fault_in_sending(revision_id: int, findings: Findings) -> str:
 def altered_among(revision_ids: Collection[int]) -> dict[int, str]:
     """The revisions whose notices must wait, each with the reason."""
     found = integrity.of_revisions(revision_ids)
-    faults = {key: fault_in_sending(key, found[key]) if key in found else _GONE for key in revision_ids}
+    faults = {key: fault_in_sending(key, found[key]) if key in found else _REMOVED for key in revision_ids}
     return {key: fault for key, fault in faults.items() if fault}
 
 
@@ -159,14 +157,14 @@ def hold_releases() -> None:
 
 
 def wait_for_intake() -> None:
-    """Wait for the notices being accepted now, and hold further ones until this transaction ends."""
+    """Wait for the notices being accepted now, and block further ones until this transaction ends."""
     Lock.RELEASES.hold()
 
 
 def released(keys: Collection[str], now: datetime | None = None) -> dict[str, Compiled | None]:
-    """The released revision of each template that exists, or a stand-in if the template was altered.
+    """The released revision of each template that exists, or a placeholder if the template was altered.
 
-    A timed release counts from its very moment, unless it must be held back.
+    A scheduled release counts from its time, even if no worker has recorded it yet, unless it is held back.
     """
     now = now or clock.now()
     return {findings.key: _in_use(findings, now) for findings in integrity.of_keys(keys)}
@@ -175,23 +173,35 @@ def released(keys: Collection[str], now: datetime | None = None) -> dict[str, Co
 def _in_use(findings: Findings, now: datetime) -> Compiled | None:
     release = findings.statement.release
     if fault := findings.fault_at(now):
-        return _stand_in(0, findings, fault)
+        return _placeholder(0, findings, fault)
     revision_id = release.released_id
     if findings.is_due(now) and not _is_held_back(findings.statement.model_dump_json()):
         revision_id = release.scheduled_id
     if revision_id is None:
         return None
     fault = fault_in_sending(revision_id, findings)
-    return _stand_in(0, findings, fault) if fault else _compile(revision_id, findings)
+    return _placeholder(0, findings, fault) if fault else _compile(revision_id, findings)
+
+
+_release_checks: set[Callable[[Statement], str]] = set()
+
+
+def register_release_check(check: Callable[[Statement], str]) -> None:
+    """`check` runs when a scheduled release falls due, and returns the reason to hold it back or an empty string.
+
+    The ledger registers one, since it has the notices on which a release is tried.
+    """
+    _release_checks.add(check)
 
 
 def reason_to_hold_back(statement: Statement) -> str:
-    """Tries a scheduled release that has fallen due on the notices that came before it."""
-    reason: str = import_string(settings.RELEASE_TRIAL)(statement)
-    return reason
+    """Why a scheduled release that is due must not happen. A release that nothing can check is held back."""
+    if not _release_checks:
+        return "It could not be tried on recent notices."
+    return next(filter(None, (check(statement) for check in _release_checks)), "")
 
 
 @lru_cache(maxsize=16)
 def _is_held_back(statement_json: str) -> bool:
-    """Until a worker has put the outcome on the record, each process finds it out once for itself."""
+    """Cached, because intake asks for every notice until a worker has recorded the outcome."""
     return bool(reason_to_hold_back(Statement.model_validate_json(statement_json)))

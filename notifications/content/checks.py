@@ -1,4 +1,4 @@
-"""What keeps a draft from being submitted."""
+"""Finds the problems that keep a document from being submitted, each with its part and line."""
 
 import re
 from collections.abc import Iterator
@@ -17,9 +17,9 @@ from notifications.content.trials import Trials, dead_links
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 
-_MOST_HIDDEN = 50
-_MOST_PROBLEMS = 100
-_MOST_CAUTIONS = 10
+_MAX_HIDDEN = 50
+_MAX_PROBLEMS = 100
+_MAX_CAUTIONS = 10
 _LOOP = re.compile(r"{%-?\s*for\b")
 _TAG = re.compile(r"{[{%]")
 _STATEMENT = re.compile(r"{[{%][^{}]*[}%]}")
@@ -49,8 +49,8 @@ def sources(document: Document) -> Iterator[tuple[str, str]]:
 def find_problems(document: Document) -> list[Problem]:
     trials = Trials(document)
     problems = [*_missing_parts(document), *_settings(trials), *_liquid(trials), *_attachments(document)]
-    hidden = list(islice(_hidden(document), _MOST_HIDDEN))
-    # Rendering would only repeat these.
+    hidden = list(islice(_hidden(document), _MAX_HIDDEN))
+    # Rendering a document that has the problems above would only report them again.
     if not problems:
         statement_faults, typos = list(_statements(trials)), [*_typos(document), *_layout_links(document)]
         faulty = {(problem.part, problem.line) for problem in (*typos, *hidden)}
@@ -58,7 +58,7 @@ def find_problems(document: Document) -> list[Problem]:
             each for each in _rendered(trials, statement_faults) if (each.part, each.line) not in faulty
         ]
         problems = [*statement_faults, *typos, *rendered]
-    return [*problems[:_MOST_PROBLEMS], *hidden]
+    return [*problems[:_MAX_PROBLEMS], *hidden]
 
 
 def _hidden(document: Document) -> Iterator[Problem]:
@@ -153,7 +153,7 @@ def _line_of_bad_syntax(renderer: Renderer, source: str, message: str) -> int:
 
 
 def _statements(renderer: Renderer) -> Iterator[Problem]:
-    """What is valid Liquid, and would go out wrong."""
+    """Valid Liquid that would still give a wrong message."""
     contract = renderer.document.contract
     data = Shape(contract, [contract], list(renderer.document.samples.values()))
     for part, source in sources(renderer.document):
@@ -205,11 +205,11 @@ def cautions(document: Document) -> list[str]:
     trials = Trials(document)
     found: dict[tuple[str, str], str] = {}
     for locale in document.wording:
-        for change, outcome in trials.with_awkward_data(locale):
+        for change, outcome in trials.with_edge_cases(locale):
             # `optional_but_needed` names those that are left out.
             for error in () if "is left out" in change else outcome.refusals:
                 found.setdefault((error.field, error.message), f"If {change}: {error.message}")
-    return list(found.values())[:_MOST_CAUTIONS]
+    return list(found.values())[:_MAX_CAUTIONS]
 
 
 def _line(source: str, index: int) -> int:
@@ -217,7 +217,7 @@ def _line(source: str, index: int) -> int:
 
 
 def _rendered(trials: Trials, known: list[Problem]) -> list[Problem]:
-    """Each further fault once, as the first data that showed it."""
+    """The problems that only rendering shows, each once, with the first data that caused it."""
     document = trials.document
     found: dict[tuple[str, int | None, str], Problem] = {}
     fails = False
@@ -239,13 +239,13 @@ def _rendered(trials: Trials, known: list[Problem]) -> list[Problem]:
                 if not any((each.part, each.line) == (error.part, line) for each in known):
                     add(error.part, line, error.message, f"With sample “{name}”: ")
                 fails = True
-                # Each further try at runaway wording would use up its time limit again.
+                # The wording hit a rendering limit, and each further try would take as long.
                 if error.runaway:
                     return list(found.values())
             for slip in outcome.slips:
                 add(*slip)
     for locale in () if fails else document.wording:
-        for change, outcome in trials.with_awkward_data(locale):
+        for change, outcome in trials.with_edge_cases(locale):
             for slip in outcome.slips:
                 add(*slip, f"If {change}: ")
     return list(found.values())

@@ -1,10 +1,10 @@
-"""The example templates, taken through the same steps as any other."""
+"""The example templates of a test instance. They are submitted, signed and released like any other."""
 
 from typing import Any
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import Role
-from notifications.content import services
+from notifications.content import drafts, services
 from notifications.content.document import Document
 from notifications.content.models import Meaning
 
@@ -187,10 +187,10 @@ def install_examples() -> None:
     for key, (name, revisions) in _EXAMPLES.items():
         template = services.create_template(key=key, name=name, by=author)
         for summary, content, approved in revisions:
-            draft = services.save_draft(
+            draft = drafts.save_draft(
                 template, Document.parse({"sender": _SENDER, **content}), version=0, by=author
             )
-            revision = services.submit_draft(template, version=draft.version, summary=summary, by=author)
+            revision = drafts.submit_draft(template, version=draft.version, summary=summary, by=author)
             if approved:
                 services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
                 services.release(revision, by=approver)

@@ -1,4 +1,4 @@
-"""Everything that a revision freezes, under one hash."""
+"""A template's document: the wording, sender, contract, samples and policy that a revision freezes under one hash."""
 
 import hashlib
 import re
@@ -105,7 +105,7 @@ class Document(Part):
 
     @field_validator("wording", mode="wrap")
     @classmethod
-    def _loses_no_wording(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    def _refuse_duplicate_locales(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
         if len(wording := validate(given)) < len(given):
             raise ValueError("A locale is here twice, in two spellings")
         return wording

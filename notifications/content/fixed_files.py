@@ -1,11 +1,10 @@
-"""The bytes of the files that a template's revisions fix: encrypted, and stored once however often they are sent."""
+"""Stores the contents of the files attached to drafts and revisions: encrypted, and once for each template."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from uuid import UUID
 
-from notifications.content.document import Document
 from notifications.content.models import Revision
 from notifications.core import sql
 from notifications.core.encryption import records
@@ -20,7 +19,7 @@ _STAMP = """
 
 
 def _id(template_id: int, sha256: str) -> UUID:
-    # For each template apart, so that its lock covers both keeping and forgetting.
+    # The id includes the template, so that the template's lock covers both storing and deleting.
     return keyed_hash("fixed file", f"{template_id} {sha256}".encode())
 
 
@@ -33,7 +32,7 @@ def is_kept(template_id: int, sha256: str) -> bool:
 
 
 def keep(template_id: int, contents: Mapping[str, bytes]) -> None:
-    """Store these files, given by their SHA-256, also in place of damaged ones. Hold the template's lock."""
+    """Store these contents, by SHA-256, replacing damaged copies. The caller locks the template."""
     for sha256, content in contents.items():
         if read(template_id, sha256) is None:
             records.destroy([_id(template_id, sha256)], [_ciphertext_id(template_id, sha256)])
@@ -44,13 +43,13 @@ def keep(template_id: int, contents: Mapping[str, bytes]) -> None:
 
 
 def read(template_id: int, sha256: str) -> bytes | None:
-    """Nothing if the file is gone or damaged."""
+    """None if the file is gone or damaged."""
     content = records.read_ciphertext(_ciphertext_id(template_id, sha256))
     return content if content and hashlib.sha256(content).hexdigest() == sha256 else None
 
 
 def is_whole(template_id: int, sha256: str) -> bool:
-    """Reads the bytes only if their rows have changed since it last did."""
+    """Whether the file can be read. It is decrypted again only if its rows have changed since the last call."""
     stamps = sql.fetch(_STAMP, [_ciphertext_id(template_id, sha256)], keep_plan=True)
     return bool(stamps) and _is_whole(template_id, sha256, stamps[0][0])
 
@@ -60,8 +59,8 @@ def _is_whole(template_id: int, sha256: str, stamp: str) -> bool:
     return read(template_id, sha256) is not None
 
 
-def forget_unsubmitted(template_id: int, draft: Document, still_used: Iterable[str] = ()) -> None:
-    """Delete those of a draft's files that no revision has. Hold the template's lock."""
-    for sha256 in {file.sha256 for file in draft.attachments}.difference(still_used):
+def forget_unsubmitted(template_id: int, hashes: Iterable[str]) -> None:
+    """Delete those of these files that no revision has. The caller locks the template."""
+    for sha256 in hashes:
         if not Revision.objects.filter(template_id=template_id, document_json__contains=sha256).exists():
             records.destroy([_id(template_id, sha256)], [_ciphertext_id(template_id, sha256)])

@@ -1,4 +1,4 @@
-"""Compares a template's rows with its proof. What is sent follows the proof; the rows only have to agree."""
+"""Finds changes made directly in the database, by comparing a template's rows with its proof."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _STAMPS = """
         WHERE r.template_id = template.id
     )) FROM content_template template LEFT JOIN content_proof proof ON proof.template_id = template.id WHERE
 """
-# One statement, so that all is of one moment.
+# One statement, so that all the rows come from one snapshot.
 _ROWS = """
     SELECT to_json(template), proof.statement, proof.mac, ARRAY(
         SELECT to_jsonb(r) || jsonb_build_object(
@@ -43,7 +43,7 @@ _ROWS = """
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    """Each fault is a sentence. Processes keep these, so change nothing in them."""
+    """One template's faults, each as a sentence. These objects are cached, so never change one."""
 
     # As the database has it.
     key: str
@@ -60,7 +60,7 @@ class Findings:
         return self.revision_faults.get(revision_id, unknown)
 
     def is_as_submitted(self, revision: Revision) -> bool:
-        """Checks the very row that was read, which may have been put back since."""
+        """Checks this instance's values, since the row may have been altered, read, and then put back."""
         facts = self.statement.revisions.get(revision.pk)
         return facts is not None and proofs.digest_of(revision) == facts.digest
 
@@ -82,7 +82,7 @@ class Findings:
         return release.scheduled_id if self.is_due(now) else release.released_id
 
     def fault_at(self, now: datetime) -> str:
-        """Why the template refuses notices, if it does."""
+        """Why the template refuses notices, or an empty string."""
         in_use = self.in_use_at(now)
         return self.template_fault or (self.fault_of(in_use) if in_use else "")
 
@@ -106,7 +106,7 @@ def of_all() -> list[Findings]:
 
 
 def of_revisions(revision_ids: Collection[int]) -> dict[int, Findings]:
-    """Those of each revision's template. A revision that the database lacks may be left out."""
+    """The result for each revision's template, by revision id. A revision that the database lacks may be left out."""
     if not revision_ids:
         return {}
     owners = "template.id = ANY(ARRAY(SELECT template_id FROM content_revision WHERE id = ANY(%s::bigint[])))"
@@ -119,7 +119,7 @@ def of_revisions(revision_ids: Collection[int]) -> dict[int, Findings]:
 
 
 def fault_of(revision: Revision) -> str:
-    """Why this revision must not be shown as wording, signed or released, if it must not."""
+    """Why this revision must not be shown as wording, signed or released, or an empty string."""
     return of_template(revision.template_id).fault_of_row(revision)
 
 
@@ -133,7 +133,7 @@ def problems() -> Iterator[tuple[str, str]]:
 
 @lru_cache(maxsize=2048)
 def _compare(template_id: int, key: str, stamp: str, copy: bytes) -> Findings | None:
-    """The copy was read before the rows are, so it is later than they are only if they have gone back."""
+    """`stamp` is only a cache key. `copy` is read before the rows, so it is newer only if they were rolled back."""
     if not (found := sql.fetch(_ROWS, [list(proofs.RELEASE_ACTIONS), template_id])):
         return None
     [(row, text, mac, revision_rows, events)] = found

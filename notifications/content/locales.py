@@ -8,7 +8,7 @@ from babel.core import get_global
 
 # Takes in other regions, and languages as near as Swiss German is to German. Leaves out CLDR's guesses at a second
 # language, such as Russian for Ukrainian: the template's default is the author's choice for those.
-_FURTHEST = 15
+_MAX_DISTANCE = 15
 
 _Key = tuple[str | None, str | None, str | None]
 
@@ -27,7 +27,7 @@ def _key(locale: str) -> _Key:
 
 
 def _with_parents(locale: str) -> Iterator[_Key]:
-    """Such as `es-MX`, `es-419` and `es`."""
+    """The locale and then its parents, such as `es-MX`, `es-419` and `es`."""
     parents = get_global("parent_exceptions")
     language, script, region = key = _key(locale)
     yield key
@@ -42,7 +42,7 @@ def _inherited(wanted: str, available: tuple[str, ...]) -> Iterator[str]:
 
 @lru_cache(maxsize=4096)
 def closest(wanted: str, available: tuple[str, ...]) -> str:
-    """Nothing, if none is close."""
+    """The available locale that is closest to the wanted one, or an empty string if none is close."""
     if wanted in available:
         return wanted
     if not _is_tag(wanted):
@@ -54,7 +54,7 @@ def closest(wanted: str, available: tuple[str, ...]) -> str:
     language = _key(wanted)[0] or ""
     # Nynorsk's parent is Norwegian.
     for each in filter(None, (wanted, get_global("parent_exceptions").get(language))):
-        if match := langcodes.closest_supported_match(each, available, _FURTHEST):
+        if match := langcodes.closest_supported_match(each, available, _MAX_DISTANCE):
             return match
     # The same language in another script is still nearer than the default.
     return language if language in available else ""
@@ -62,7 +62,7 @@ def closest(wanted: str, available: tuple[str, ...]) -> str:
 
 @lru_cache(maxsize=4096)
 def formats_for(wanted: str, chosen: str) -> str:
-    """English wording keeps English dates, but `es-MX` gets Mexican ones in wording written for `es`."""
+    """The locale for dates and numbers: that of the chosen wording, in the recipient's region if it covers that."""
     if not _is_tag(wanted):
         return chosen
     if wanted.startswith(f"{chosen}-") and _key(wanted)[:2] == _key(chosen)[:2]:

@@ -57,7 +57,7 @@ class Template(models.Model):
     retired_at = models.DateTimeField(null=True)
     # One of the console's own messages.
     built_in = models.BooleanField(default=False)
-    # This version renders the samples of a revision in use differently than they were approved.
+    # The installed software renders the samples of a revision in use differently than they were approved.
     rendering_changed = models.BooleanField(default=False, db_default=False)
 
     class Meta:
@@ -68,14 +68,16 @@ class Template(models.Model):
 
 
 class Proof(models.Model):
-    """A `proofs.Statement` about a template, with its keyed hash."""
+    """A template's `proofs.Statement` as JSON, with its keyed hash."""
 
     template = models.OneToOneField(Template, primary_key=True, on_delete=models.PROTECT, related_name="+")
     statement = models.TextField()
     mac = models.UUIDField()
 
 
-class Worded(models.Model):
+class DocumentModel(models.Model):
+    """A row that holds a document."""
+
     # JSON as text: jsonb would reorder the contract's fields and respell its numbers.
     document_json = models.TextField()
     # Everyone who changed this wording since it was last approved. None of them may approve it.
@@ -89,12 +91,35 @@ class Worded(models.Model):
         return Document.model_validate_json(self.document_json)
 
 
-class Draft(Worded):
+class Draft(DocumentModel):
     template = models.OneToOneField(Template, on_delete=models.PROTECT)
-    # Counts saves, so that one editor cannot overwrite another unawares.
+    # The number of its newest `DraftVersion`.
     version = models.IntegerField(default=1)
     saved_by = models.ForeignKey(Person, on_delete=models.PROTECT, related_name="+")
     saved_at = models.DateTimeField()
+
+
+class DraftVersion(DocumentModel):
+    """One save of a template's draft."""
+
+    template = models.ForeignKey(Template, on_delete=models.PROTECT, related_name="draft_versions")
+    number = models.IntegerField()
+    hash = models.TextField()
+    # The hash of the version or revision that this save changed.
+    previous_hash = models.TextField()
+    # The boxes that differ from it, each as a `merge.Path`.
+    changed_paths = models.JSONField(default=list)
+    # The earlier version that this save restored, if any.
+    restored_number = models.IntegerField(null=True)
+    # What its draft was submitted as. Null for the versions of the present draft.
+    revision = models.ForeignKey("Revision", null=True, on_delete=models.PROTECT, related_name="+")
+    saved_by = models.ForeignKey(Person, on_delete=models.PROTECT, related_name="+")
+    saved_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["template", "number"], name="one_draft_version_for_a_number")
+        ]
 
 
 class Meaning(models.TextChoices):
@@ -103,7 +128,7 @@ class Meaning(models.TextChoices):
     REJECTED = "rejected"
 
 
-class Revision(Worded):
+class Revision(DocumentModel):
     template = models.ForeignKey(Template, on_delete=models.PROTECT, related_name="revisions")
     number = models.IntegerField()
     hash = models.TextField()
@@ -154,11 +179,11 @@ class Signature(models.Model):
     revision = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="signatures")
     revision_hash = models.TextField()
     person = models.ForeignKey(Person, on_delete=models.PROTECT, related_name="+")
-    # The name as it then was.
+    # The signer's name at the time.
     name = models.TextField()
     meaning = models.TextField(choices=Meaning)
     comment = models.TextField(blank=True)
-    # Who invited whom, if the signer and an editor or an earlier signer are tied in that way.
+    # Says so if the signer invited, or was invited by, an editor or an earlier signer.
     tie = models.TextField(blank=True, db_default="")
     at = models.DateTimeField()
 

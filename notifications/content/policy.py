@@ -43,7 +43,7 @@ def _durations(*texts: str) -> tuple[timedelta, ...]:
 
 
 class Part(BaseModel):
-    """A piece of a template's document."""
+    """Base class for the parts of a document: immutable, and refusing unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -103,5 +103,5 @@ class Policy(Part):
         return self
 
 
-# A test waits for no quiet hours, and one that stays unknown is nobody's case.
+# For test messages to one's own address: no quiet hours, and no review case if the outcome stays unknown.
 FOR_TESTS = Policy(on_unknown="give_up")

@@ -1,7 +1,7 @@
-"""What the instance itself did to each template, under a keyed hash that the database alone cannot make.
+"""A template's proof: a signed statement of its revisions, signatures and release.
 
-A keyed hash does not show that a statement is the latest. So each machine also keeps the latest that it has seen in
-its data folder, and the later of the two counts.
+The signature is a keyed hash, which someone with access to the database alone cannot make. It does not show that a
+statement is the latest, so each machine also keeps a copy of the latest in its data folder, and the later one counts.
 """
 
 import fcntl
@@ -21,7 +21,7 @@ from pydantic import BaseModel
 
 from notifications.content.document import digest
 from notifications.content.models import Meaning, Proof, Revision, Signature, Template, Withdrawal
-from notifications.core import clock, sql
+from notifications.core import clock
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.encryption.keys import write_private
 from notifications.core.errors import Refused
@@ -45,14 +45,10 @@ _COLUMNS = {
     Withdrawal: "id revision_id name note_id at",
 }
 _NEVER = datetime(1970, 1, 1, tzinfo=UTC)
-_SAVE = """
-    INSERT INTO content_proof (template_id, statement, mac) VALUES (%s, %s, %s)
-    ON CONFLICT (template_id) DO UPDATE SET statement = excluded.statement, mac = excluded.mac
-"""
 
 
 def digest_of_columns(model: type[Revision | Signature | Withdrawal], row: Mapping[str, Any]) -> str:
-    """Of a row as JSON gives it, with the SHA-256 of a revision's document in place of the document."""
+    """The digest of a row given as JSON. A revision's `document_json` must be given as its SHA-256."""
     *values, at = (row[column] for column in _COLUMNS[model].split())
     with suppress(ValueError, OverflowError):
         at = datetime.fromisoformat(str(at)).astimezone(UTC)
@@ -75,13 +71,13 @@ class Release(BaseModel):
     held_back_id: int | None = None
     retired_at: datetime | None = None
 
-    def put_on(self, template: Template) -> None:
+    def apply_to(self, template: Template) -> None:
         for column, value in self:
             setattr(template, column, value)
 
 
 class AcceptedRefusals(BaseModel):
-    """What the approver knew that a scheduled release would refuse, of the recent notices."""
+    """The refusals of recent notices that the approver accepted when scheduling a release."""
 
     share: float = 0
     # None for any, where only the share was recorded.
@@ -165,7 +161,7 @@ def from_copy(copy: bytes) -> Statement | None:
 
 
 def keep_copy(statement: Statement) -> None:
-    """Once the transaction has committed, and unless this machine has a later one by then."""
+    """Write the copy when the transaction commits, unless this machine has a later one by then."""
     transaction.on_commit(partial(_write_copy, statement.key, statement.at, statement.model_dump_json()))
 
 
@@ -191,7 +187,7 @@ def _stored(template: Template) -> Statement | None:
 
 def store(statement: Statement) -> None:
     text = statement.model_dump_json()
-    sql.execute(_SAVE, [statement.template_id, text, _mac(text)])
+    Proof(template_id=statement.template_id, statement=text, mac=_mac(text)).save()
     keep_copy(statement)
 
 
@@ -204,7 +200,7 @@ def store_as_latest(statement: Statement) -> None:
 
 @contextmanager
 def editing(template: Template) -> Iterator[Statement]:
-    """Hold the template's lock. Add only what this process has made or checked, never a row as it was read."""
+    """Change the statement and store it. The caller locks the template, and adds only rows that it made or checked."""
     statement = latest(_stored(template), from_copy(read_copy(template.key))) or Statement.blank(template)
     if (statement.template_id, statement.key) != (template.pk, template.key):
         raise Refused("This template's key was changed in the database, and must be put back there.")
@@ -214,7 +210,7 @@ def editing(template: Template) -> Iterator[Statement]:
 
 @transaction.atomic
 def accept_loss(*, since: datetime) -> None:
-    """A person has answered for the database going back to this time, so its statements are the latest again."""
+    """After a person has confirmed a restore to `since`, make the restored statements count as the latest."""
     for template in Template.objects.select_for_update(no_key=True).order_by("pk"):
         stored, copied = _stored(template), from_copy(read_copy(template.key))
         # Even where this machine has no later copy, since another may.

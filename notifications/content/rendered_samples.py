@@ -66,13 +66,13 @@ def differences(record: RenderedSamples | None) -> tuple[Difference, ...]:
 
 
 def fingerprint(record: RenderedSamples | None) -> str:
-    """Stands for what a person was shown."""
+    """A digest of the differences, to tell whether they are still those that a person was shown."""
     return digest([record and record.pk, differences(record)])
 
 
 @lru_cache(maxsize=1024)
 def _differences(record: RenderedSamples) -> tuple[Difference, ...]:
-    """Neither the record nor the software changes while a process runs."""
+    """Cached, since neither the record nor the software changes while a process runs."""
     try:
         before = {tuple(place): str(text) for *place, text in orjson.loads(record.parts_json)}
     except (ValueError, TypeError):
@@ -87,7 +87,7 @@ def _differences(record: RenderedSamples) -> tuple[Difference, ...]:
 
 
 def changed_in_use(template: Template) -> list[int]:
-    """Of its released and its scheduled revision, those that render differently. Also sets its flag."""
+    """The ids of the released and the scheduled revision, if they render differently. Updates `rendering_changed`."""
     in_use = filter(None, (template.released_id, template.scheduled_id))
     changed = [revision_id for revision_id in in_use if differences(latest(revision_id))]
     if template.rendering_changed != bool(changed):
@@ -96,6 +96,6 @@ def changed_in_use(template: Template) -> list[int]:
 
 
 def flag_changes() -> None:
-    """Runs every minute, so that no page has to render every template's samples."""
+    """Update every template's `rendering_changed`. Runs every minute, so that no page has to."""
     for template in Template.objects.only("released", "scheduled", "rendering_changed"):
         changed_in_use(template)

@@ -12,7 +12,7 @@ from notifications.content import catalogue, fixed_files, integrity, proofs, pus
 from notifications.content.checks import Problem, find_problems
 from notifications.content.document import Document
 from notifications.content.engine.rendering import BREAKS_A_HEADER
-from notifications.content.models import Comment, Draft, Meaning, Revision, Signature, Template
+from notifications.content.models import Comment, Meaning, Revision, Signature, Template
 from notifications.content.proofs import AcceptedRefusals, Release, Statement
 from notifications.core import clock
 from notifications.core.audit import services as audit
@@ -50,7 +50,7 @@ def _record_due_release(template: Template) -> None:
     if not findings.is_due(now) or findings.fault_at(now):
         return
     statement = findings.statement
-    statement.release.put_on(template)
+    statement.release.apply_to(template)
     assert template.scheduled and template.scheduled_at
     if reason := catalogue.reason_to_hold_back(statement):
         record(audit.SYSTEM, "release.held_back", template, revision=str(template.scheduled), reason=reason)
@@ -64,7 +64,7 @@ def lock_release(template_id: int, *, by: Person, stop_intake: bool = True) -> T
     """Lock the template to change its release. That starts from the proof, so it first undoes any other change."""
     template = lock_template(template_id, stop_intake=stop_intake)
     findings = integrity.of_template(template_id)
-    findings.statement.release.put_on(template)
+    findings.statement.release.apply_to(template)
     if findings.template_fault:
         if template.released_id and findings.fault_of(template.released_id):
             template.released = None
@@ -148,47 +148,10 @@ def starting_point(template: Template) -> Revision | None:
     return next(filter(findings.is_as_submitted, rejected_last), None)
 
 
-def _inherited_editors(template: Template) -> list[int]:
+def inherited_editors(template: Template) -> list[int]:
     """Changes that were never approved carry over into a new draft, and so do their authors."""
     start, proven = starting_point(template), integrity.of_template(template.pk).statement.revisions
     return start.editor_ids if start and not proven[start.pk].is_approved else []
-
-
-def _current_draft(template: Template, version: int) -> Draft | None:
-    """Lock the template and return its draft, provided that it is the version that the editor last saw."""
-    lock_template(template.pk)
-    draft = Draft.objects.filter(template=template).first()
-    if version != (draft.version if draft else 0):
-        what = f"{draft.saved_by.name} saved this draft" if draft else "The draft was submitted or discarded"
-        raise Refused(f"{what} after you opened it.")
-    return draft
-
-
-@transaction.atomic
-def save_draft(template: Template, document: Document, *, version: int, by: Person) -> Draft:
-    """`version` is that of the draft which the editor opened, or 0 if there was none."""
-    draft = _current_draft(template, version) or Draft(
-        template=template, editor_ids=_inherited_editors(template), version=0
-    )
-    if draft.pk:
-        fixed_files.forget_unsubmitted(template.pk, draft.document, (f.sha256 for f in document.attachments))
-    draft.document = document
-    draft.document_json = document.model_dump_json()
-    draft.editor_ids = sorted({*draft.editor_ids, by.pk})
-    draft.version += 1
-    draft.saved_by = by
-    draft.saved_at = clock.now()
-    draft.save()
-    record(by.actor, "draft.saved", template, hash=document.hash)
-    return draft
-
-
-@transaction.atomic
-def discard_draft(template: Template, *, version: int, by: Person) -> None:
-    if draft := _current_draft(template, version):
-        fixed_files.forget_unsubmitted(template.pk, draft.document)
-        draft.delete()
-        record(by.actor, "draft.discarded", template)
 
 
 def add_revision(template: Template, document: Document, **columns: object) -> Revision:
@@ -230,7 +193,7 @@ def submit(
         if not fixed_files.is_kept(template.pk, file.sha256):
             raise Refused(f"The content of “{file.name}” is not stored. Attach it again.")
     same = [each for each in history(template).filter(hash=document.hash) if each.verdict != Meaning.APPROVED]
-    editors = _inherited_editors(template) if editor_ids is None else editor_ids
+    editors = inherited_editors(template) if editor_ids is None else editor_ids
     revision = add_revision(
         template,
         document,
@@ -254,16 +217,6 @@ def confirm_push(revision: Revision, *, by: Person) -> None:
     if revision.submitted_by != by or not pushes.is_unconfirmed(revision):
         raise Refused("This revision does not wait for your confirmation.")
     record(by.actor, pushes.CONFIRMED, template, revision=str(revision), hash=revision.hash)
-
-
-@transaction.atomic
-def submit_draft(template: Template, *, version: int, summary: str, by: Person) -> Revision:
-    draft = _current_draft(template, version)
-    if draft is None:
-        raise Refused("There is no draft to submit.")
-    revision = submit(template, draft.document, summary=summary, by=by, editor_ids=draft.editor_ids)
-    draft.delete()
-    return revision
 
 
 def why_cannot_sign(revision: Revision, person: Person, meaning: Meaning = Meaning.APPROVED) -> str:

@@ -10,14 +10,14 @@ _SINGLE = {"string", "number", "integer", "boolean"}
 
 @dataclass(frozen=True)
 class Shape:
-    """One place in the data: what the contract says of it, and what the samples hold there."""
+    """One path in the data, with its schemas and its sample values. Tells a list or object from a single value."""
 
     contract: dict[str, Any]
     schemas: list[Any]
     samples: list[Any]
 
     @property
-    def _forms(self) -> list[dict[str, Any]]:
+    def _alternatives(self) -> list[dict[str, Any]]:
         # By identity, or references that lead back to themselves would multiply at each step.
         forms = {id(form): form for schema in self.schemas for form in alternatives(schema, self.contract)}
         return list(forms.values())
@@ -26,7 +26,8 @@ class Shape:
         return replace(
             self,
             schemas=[
-                form.get("properties", {}).get(name, form.get("additionalProperties")) for form in self._forms
+                form.get("properties", {}).get(name, form.get("additionalProperties"))
+                for form in self._alternatives
             ],
             samples=[each.get(name) for each in self.samples if isinstance(each, dict)],
         )
@@ -34,19 +35,19 @@ class Shape:
     def item(self) -> "Shape":
         return replace(
             self,
-            schemas=[form.get("items") for form in self._forms],
+            schemas=[form.get("items") for form in self._alternatives],
             samples=[item for each in self.samples if isinstance(each, list) for item in each],
         )
 
     @property
     def is_collection(self) -> bool:
-        """Not if it can also be a single value, since the wording may tell the two apart."""
+        """False if it can also be a single value, since the wording may tell the two apart."""
         kinds = {
             "array" if isinstance(each, dict | list) else "string"
             for each in self.samples
             if each is not None
         }
-        for form in self._forms:
+        for form in self._alternatives:
             kind = form.get("type", "object" if {"properties", "items"} & form.keys() else [])
             kinds.update([kind] if isinstance(kind, str) else kind)
         return bool(kinds & {"array", "object"}) and not kinds & _SINGLE

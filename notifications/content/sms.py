@@ -1,4 +1,4 @@
-"""How a text message is encoded and split, which is what it costs."""
+"""Works out a text message's encoding and its number of segments."""
 
 import unicodedata
 from dataclasses import dataclass

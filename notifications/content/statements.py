@@ -1,4 +1,4 @@
-"""Faults in Liquid's statements that show without data, and so also in branches that no sample takes."""
+"""Static analysis of Liquid: faults that show without rendering, and so also in branches that no sample takes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ class _Value:
     # The lines of the divisions in it whose remainders may have been dropped.
     divisions: frozenset[int] = frozenset()
     is_fractional: bool = False
-    # All that it can be, if the wording spells that out.
+    # Its possible values, if they are all literals in the wording.
     literals: frozenset[Any] = frozenset()
     # The place in the data that it comes from.
     shape: Shape | None = None
@@ -63,7 +63,7 @@ def _terms(expression: Expression) -> Iterator[Expression]:
         yield from _terms(child)
 
 
-class _Reader:
+class _Analyzer:
     """Follows values through filters and assignments."""
 
     def __init__(self, template: BoundTemplate, data: Shape, is_html: bool) -> None:
@@ -167,7 +167,7 @@ class _Reader:
                 yield f"What a filter gives is text, so {text} would be shown as code."
 
 
-def _passed_over(template: BoundTemplate, source: str) -> Iterator[tuple[int, str]]:
+def _unreachable(template: BoundTemplate, source: str) -> Iterator[tuple[int, str]]:
     """Liquid skips what stands before a first `when` or after a second `else`, and a condition on `else`."""
     kept = {
         node.token.start_index
@@ -192,11 +192,11 @@ def _passed_over(template: BoundTemplate, source: str) -> Iterator[tuple[int, st
 
 
 def faults(template: BoundTemplate, source: str, data: Shape, *, is_html: bool) -> list[tuple[int, str]]:
-    """Each with its line."""
-    reader = _Reader(template, data, is_html)
+    """The line and the message of each fault."""
+    analyzer = _Analyzer(template, data, is_html)
     for node in template.nodes:
-        reader.read(node)
-    return sorted({*reader.faults, *_passed_over(template, source)})
+        analyzer.read(node)
+    return sorted({*analyzer.faults, *_unreachable(template, source)})
 
 
 def compared_values(template: BoundTemplate) -> Iterator[tuple[str, list[Any]]]:

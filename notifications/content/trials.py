@@ -1,4 +1,4 @@
-"""Renders a document with its samples and with awkward data, to find what would go out wrong."""
+"""Renders a document with its samples and with edge cases, to find messages that would be wrong."""
 
 import re
 import time
@@ -16,9 +16,9 @@ from notifications.content.engine.skeleton import Skeleton, line_at
 from notifications.content.engine.slots import SLOT, has_slot, to_format_string
 from notifications.core.enums import Channel
 
-_MOST_VARIATIONS = 400
-# Of processor time for each language. Only wording that is near the limits of rendering needs so much.
-_MOST_SECONDS = 2.0
+_MAX_VARIATIONS = 400
+# Processor time for each language. Only wording that is near the limits of rendering needs so much.
+_MAX_SECONDS = 2.0
 _UNENCODED = re.compile(rf"https?://[^/?#\s]*[/?]\S*{awkward.TEXT}")
 # Only HTML has anchors, and images that are written into it.
 _WITHIN_HTML = ("#", "data:image/")
@@ -26,14 +26,14 @@ _WITHIN_HTML = ("#", "data:image/")
 
 @dataclass
 class Outcome:
-    # What would be sent and be wrong, as its part, line and description.
+    # Mistakes that would be sent, each as its part, line and description.
     slips: list[tuple[str, int, str]] = field(default_factory=list)
     refusals: list[RenderError] = field(default_factory=list)
     frames: set[str] = field(default_factory=set)
 
 
 def dead_links(found: links.Links, values: list[str] | None, *, is_html: bool) -> Iterator[tuple[int, str]]:
-    """Each with its line, from 0. Without values, only what the author typed is judged."""
+    """The line, from 0, and the fault of each bad link. Without values, only the author's own text is checked."""
     encoded = found.encode(values) if values else []
     for line, target in found.targets:
         if (is_html and target.startswith(_WITHIN_HTML)) or (values is None and SLOT.match(target)):
@@ -73,6 +73,8 @@ def _slips(part: str, run: Skeleton, *, is_sample: bool) -> Iterator[tuple[int, 
 
 
 class Trials(Renderer):
+    """A renderer that keeps each intermediate result, so that it can be inspected."""
+
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._runs: list[tuple[str, Skeleton]] = []
@@ -98,16 +100,16 @@ class Trials(Renderer):
             outcome.slips += [(part, *slip) for slip in _slips(part, run, is_sample=is_sample)]
         return outcome
 
-    def with_awkward_data(self, locale: str) -> Iterator[tuple[str, Outcome]]:
+    def with_edge_cases(self, locale: str) -> Iterator[tuple[str, Outcome]]:
         """Changes one thing at a time, and goes on from each change that led into another branch."""
         variations = awkward.Variations(self.document.contract, self._compared(locale))
         starts = deque(("", data) for data in self.document.samples.values())
         seen = {frame for _, data in starts for frame in self.outcome(data, locale, is_sample=False).frames}
-        tried, deadline = 0, time.thread_time() + _MOST_SECONDS
+        tried, deadline = 0, time.thread_time() + _MAX_SECONDS
         while starts:
             earlier, start = starts.popleft()
             for change, data in variations.of(start):
-                if tried == _MOST_VARIATIONS or time.thread_time() > deadline:
+                if tried == _MAX_VARIATIONS or time.thread_time() > deadline:
                     return
                 if any(self.contract.faults(data)):
                     continue

@@ -8,7 +8,10 @@ class LedgerConfig(AppConfig):
     def ready(self) -> None:
         from django_q.signals import pre_execute
 
+        from notifications.content import catalogue
         from notifications.ledger import provider_registry
+        from notifications.ledger.revisions import releasing
 
+        catalogue.register_release_check(releasing.reason_to_hold_back)
         request_started.connect(provider_registry.refresh)
         pre_execute.connect(provider_registry.refresh)

@@ -1,16 +1,14 @@
-"""The section for a revision's own files, and for whether callers may add theirs."""
+"""The editor's form for a revision's attachments, and for whether callers may add their own."""
 
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from notifications.content import attachments, fixed_files
-from notifications.content.attachments import File, check_size, check_together, spell_size
-from notifications.content.document import Document, FixedFile
+from notifications.content import attachments
+from notifications.content.attachments import File, check_size, spell_size
+from notifications.content.document import FixedFile
 from notifications.content.languages import language_name
-from notifications.content.models import Template
-from notifications.core.errors import Refused
 from templates_admin.editor.base import Content, Section
 
 
@@ -76,9 +74,6 @@ class AttachmentsSection(Section):
         ]
         self.initial["caller_attachments"] = self.document.caller_attachments
 
-    def part_of(self, content: Content) -> object:
-        return [content.get("attachments"), content.get("caller_attachments")]
-
     def write_into(self, content: Content) -> None:
         chosen = self.cleaned_data
         files = {_handle(file["locale"], file["name"]): file for file in content.get("attachments", ())}
@@ -90,17 +85,5 @@ class AttachmentsSection(Section):
         content["attachments"] = list(files.values())
         content["caller_attachments"] = chosen["caller_attachments"]
 
-    def edited(self) -> Document:
-        document = super().edited()
-        try:
-            for locale in {document.default_locale, *document.wording} if self.cleaned_data["add"] else ():
-                check_together(document.attachments_for(locale))
-        except ValueError as error:
-            raise Refused(f"{error}.", field="add") from None
-        return document
-
-    def keep_files(self, template: Template, document: Document) -> None:
-        added = {file.sha256: content for file, content in self.cleaned_data["add"].items()}
-        fixed_files.keep(
-            template.pk, {f.sha256: added[f.sha256] for f in document.attachments if f.sha256 in added}
-        )
+    def uploads(self) -> dict[str, bytes]:
+        return {file.sha256: content for file, content in self.cleaned_data["add"].items()}

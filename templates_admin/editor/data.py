@@ -1,4 +1,4 @@
-"""The contract as a table of fields, and the samples that fill it."""
+"""The editor's forms for the data fields and the samples."""
 
 import re
 from typing import Any
@@ -19,7 +19,7 @@ def _example(label: str, hint: str = "") -> forms.CharField:
 
 
 class _Rows(Section):
-    """Each row remembers the name that it was shown with, so it finds its own even if others have moved."""
+    """A form with a row for each field or sample. A row posts its original name, by which it is matched."""
 
     def originals(self, names: list[str], spare: int) -> list[str]:
         if not self.is_bound:
@@ -56,7 +56,7 @@ class _Rows(Section):
 
 class FieldsSection(_Rows):
     title = "Data fields"
-    fragment = "desk/section_fields.html"
+    template_name = "desk/section_fields.html"
 
     def set_up(self) -> None:
         document = self.document
@@ -82,9 +82,6 @@ class FieldsSection(_Rows):
                     "rules": fields.further_rules(schema),
                 }
             )
-
-    def part_of(self, content: Content) -> object:
-        return [content["contract"], next(iter(content["samples"].values()), {})]
 
     def write_into(self, content: Content) -> None:
         old, typed = self.document.fields, self.cleaned_data
@@ -130,7 +127,7 @@ class FieldsSection(_Rows):
 
 class SamplesSection(_Rows):
     title = "Samples"
-    fragment = "desk/section_samples.html"
+    template_name = "desk/section_samples.html"
 
     def set_up(self) -> None:
         self.kinds = {name: fields.kind_of(schema) for name, schema in self.document.fields.items()}
@@ -148,9 +145,6 @@ class SamplesSection(_Rows):
             ]
             self.rows.append({**self.start_row(row, original, "Sample's name"), "examples": values})
 
-    def part_of(self, content: Content) -> object:
-        return content["samples"]
-
     def write_into(self, content: Content) -> None:
         samples: Content = {}
         for row in range(len(self.rows)):
@@ -160,8 +154,6 @@ class SamplesSection(_Rows):
                     content["samples"].get(self.cleaned_data[f"original_{row}"], {})
                 )
                 for name, kind in self.kinds.items():
-                    # A field that a colleague added meanwhile was not on this page.
-                    if f"value_{name}_{row}" in self.data:
-                        shown = fields.as_text(sample, name, kind)
-                        fields.put(sample, name, typed[name], kind, shown=shown, field=f"value_{name}_{row}")
+                    shown = fields.as_text(sample, name, kind)
+                    fields.put(sample, name, typed[name], kind, shown=shown, field=f"value_{name}_{row}")
         content["samples"] = samples

@@ -1,4 +1,4 @@
-"""The delivery policy as a form."""
+"""The editor's form for the delivery policy."""
 
 import re
 
@@ -82,9 +82,6 @@ class PolicySection(Section):
             self.initial["on_unconfirmed"] = ""
         for edge, time in (policy["quiet_hours"] or {}).items():
             self.initial[f"quiet_hours_{edge}"] = time.removesuffix(":00")
-
-    def part_of(self, content: Content) -> object:
-        return [content["policy"], content["approvers"]]
 
     def write_into(self, content: Content) -> None:
         chosen = self.cleaned_data

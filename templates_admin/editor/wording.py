@@ -1,4 +1,4 @@
-"""The sections for wording, languages, sender and layout."""
+"""The editor's forms for the wording, the languages, and the sender and layout."""
 
 from django import forms
 
@@ -9,7 +9,7 @@ from templates_admin.editor.base import Content, Section, text_area
 
 
 class WordingSection(Section):
-    fragment = "desk/section_wording.html"
+    template_name = "desk/section_wording.html"
 
     email_subject = forms.CharField(label="Email subject", required=False, strip=False)
     email_body = text_area(
@@ -42,15 +42,15 @@ class WordingSection(Section):
             not (wording and (wording.email or wording.sms)),
         )
 
-    def part_of(self, content: Content) -> object:
-        return content["wording"].get(self.locale)
-
     def write_into(self, content: Content) -> None:
-        wording = content["wording"][self.locale] = {}
+        wording = {}
         for channel, names in (("email", ("subject", "body", "html")), ("sms", ("body",))):
             parts = {name: self.cleaned_data[f"{channel}_{name}"] for name in names}
             if any(text.strip() for text in parts.values()):
                 wording[channel] = parts
+        # Opening the tab of a language that was removed must not add it again.
+        if wording or self.locale in content["wording"]:
+            content["wording"][self.locale] = wording
 
 
 class LanguagesSection(Section):
@@ -76,9 +76,6 @@ class LanguagesSection(Section):
             self.fields[name].choices = [(each, f"{language_name(each)} ({each})") for each in locales]  # type: ignore[attr-defined]
         self.initial["default_locale"] = self.document.default_locale
 
-    def part_of(self, content: Content) -> object:
-        return [content["default_locale"], sorted(content["wording"])]
-
     def write_into(self, content: Content) -> None:
         chosen = self.cleaned_data
         if chosen["default_locale"] in chosen["remove"]:
@@ -91,10 +88,10 @@ class LanguagesSection(Section):
         ]
         if chosen["add"]:
             try:
-                self.leads_to = locale_named(chosen["add"])
+                self.next_tab = locale_named(chosen["add"])
             except ValueError as error:
                 raise Refused(str(error), field="add") from None
-            content["wording"].setdefault(self.leads_to, {})
+            content["wording"].setdefault(self.next_tab, {})
 
 
 class SenderSection(Section):
@@ -111,9 +108,6 @@ class SenderSection(Section):
 
     def set_up(self) -> None:
         self.initial.update(self.document.sender.model_dump(), layout=self.document.layout)
-
-    def part_of(self, content: Content) -> object:
-        return [content["sender"], content["layout"]]
 
     def write_into(self, content: Content) -> None:
         content["sender"] = {name: self.cleaned_data[name] for name in content["sender"]}

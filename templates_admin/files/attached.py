@@ -1,4 +1,4 @@
-"""A template's attachments, as files beside its TOML file."""
+"""Reads and writes a template's attachments, as files beside its TOML file."""
 
 from pathlib import Path, PurePosixPath
 from typing import Any

@@ -1,4 +1,4 @@
-"""One template in one TOML file. Writing and reading it gives the same hash."""
+"""Reads and writes a template as a TOML file. A round trip keeps the document's hash."""
 
 import json
 import re
@@ -142,7 +142,7 @@ def parse(content: dict[str, Any], folder: Path = Path()) -> TemplateFile:
 
 
 def read(path: Path, is_known: Callable[[TemplateFile], bool] | None = None) -> TemplateFile:
-    """Read a file, and hold it to the checks that a draft must pass, unless it is known as a revision."""
+    """Read a file, and run the checks that a draft must pass unless `is_known` says that it is a revision."""
     text = _text_of(path)
     try:
         file = parse(tomllib.loads(text), path.parent)

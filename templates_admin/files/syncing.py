@@ -1,4 +1,4 @@
-"""Moves templates between files and the instance. Nothing here can approve."""
+"""Pulls revisions into files, and pushes files as new revisions."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,7 +21,7 @@ from templates_admin.files.format import BadFile, TemplateFile
 
 
 def is_submitted(file: TemplateFile) -> bool:
-    """Checks that are newer than a revision keep nobody from pulling over its file, or pushing those beside it."""
+    """Such a file is not checked again, so that a check added since cannot block a pull or another file's push."""
     return Revision.objects.filter(template__key=file.key, hash=file.document.hash).exists()
 
 
@@ -87,7 +87,7 @@ def pull(revision: Revision, folder: Path, *, force: bool) -> str:
 
 
 def author_named(username: str | None) -> Person:
-    """A push is someone's change, so that they cannot approve it."""
+    """The author of a push. One is always named, so that they cannot approve it."""
     authors = [person for person in Person.objects.all() if person.has_perm(Permission.WRITE_TEMPLATES)]
     if username is None and len(authors) == 1 and Instance.current().is_test:
         return authors[0]
@@ -100,7 +100,7 @@ def author_named(username: str | None) -> Person:
 
 @transaction.atomic
 def push(files: list[TemplateFile], *, summary: str, release: bool, override: str, by: Person) -> list[str]:
-    """All the files, or none."""
+    """Submit every changed file in one transaction, and return a line of report for each file."""
     if release and not Instance.current().is_test:
         raise Refused("Only a test instance releases without approval. Push without --release.")
     reports = []

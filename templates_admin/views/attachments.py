@@ -3,7 +3,7 @@
 from django.http import Http404, HttpRequest, HttpResponse
 
 from notifications.content import fixed_files
-from notifications.content.models import Draft, Revision
+from notifications.content.models import DraftVersion, Revision
 from notifications.core import downloads
 from notifications.core.permissions import Permission, requires
 from templates_admin.views.common import find_template
@@ -14,7 +14,7 @@ def download(request: HttpRequest, key: str, sha256: str, name: str) -> HttpResp
     template = find_template(key)
     files = (
         file
-        for model in (Draft, Revision)
+        for model in (DraftVersion, Revision)
         for holder in model.objects.filter(template=template, document_json__contains=sha256).iterator(1)
         for file in holder.document.attachments
     )

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.text import slugify
 
 from notifications.accounts.context import signed_in
-from notifications.content import catalogue, integrity, releases, rendered_samples, services
+from notifications.content import catalogue, drafts, integrity, releases, rendered_samples, services
 from notifications.content.document import Document, Sender, digest
 from notifications.content.models import Draft, Revision, Template
 from notifications.core import clock
@@ -120,7 +120,7 @@ def new_template(request: HttpRequest) -> HttpResponse:
         with refusals_shown_on(form), transaction.atomic():
             name, key = form.cleaned_data["name"], form.cleaned_data["key"]
             template = services.create_template(key=key or slugify(name)[:64], name=name, by=person)
-            services.save_draft(template, _first_draft(), version=0, by=person)
+            drafts.save_draft(template, _first_draft(), version=0, by=person)
             return redirect("edit-template", template.key)
     return confirm(
         request, heading="New template", verb="Start writing", form=form, back=reverse("templates")

@@ -20,7 +20,7 @@ from notifications.core.zones import normalise_zone
 def _as_proven(template: Template) -> Template:
     """Pages go by the proof, so none shows or compares with wording that the database only claims to be in use."""
     findings = integrity.of_template(template.pk)
-    findings.statement.release.put_on(template)
+    findings.statement.release.apply_to(template)
     template.built_in = findings.statement.built_in
     if template.released_id and findings.fault_of(template.released_id):
         template.released = None

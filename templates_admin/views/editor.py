@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.content import services
+from notifications.content import drafts, services
 from notifications.content.checks import find_problems
 from notifications.content.document import Document, known_locale
 from notifications.content.engine.rendering import Renderer
@@ -18,9 +18,10 @@ from notifications.content.models import Template
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, requires
-from templates_admin import comparison, fields, preview, sentences
+from templates_admin import fields, preview, sentences
 from templates_admin.editor.attachments import AttachmentsSection
-from templates_admin.editor.base import Conflict, Section, save, working_copy
+from templates_admin.editor.base import Section
+from templates_admin.editor.conflicts import ConflictForm, posted_choices
 from templates_admin.editor.data import FieldsSection, SamplesSection
 from templates_admin.editor.policy import PolicySection
 from templates_admin.editor.wording import LanguagesSection, SenderSection, WordingSection
@@ -44,14 +45,16 @@ def _tabs(document: Document) -> dict[str, str]:
     }
 
 
-def _section(request: HttpRequest, document: Document, name: str) -> Section:
-    if name in _SECTIONS:
-        section = _SECTIONS[name](posted(request), document, "")
-        section.files = request.FILES
-        return section
+def _section_form(template: Template, section: str, data: Any, files: Any) -> tuple[Section, Document | None]:
+    """The tab's form, built on the document that its page showed, and that document unless it was discarded."""
+    current, _ = drafts.working_copy(template)
+    shown = data.get("base", "") if data is not None else current.hash
+    base = current if shown == current.hash else drafts.find_document(template, shown)
+    if section in _SECTIONS:
+        return _SECTIONS[section](data, files, document=base or current), base
     try:
-        # Also a language that a colleague has just removed, so that what was typed in it is kept.
-        return WordingSection(posted(request), document, known_locale(name))
+        # Any language, since a colleague may have removed this one while it was being typed.
+        return WordingSection(data, document=base or current, locale=known_locale(section)), base
     except ValueError:
         raise Http404 from None
 
@@ -74,7 +77,7 @@ def _next_page(request: HttpRequest, template: Template, section: str) -> str:
     wanted = request.POST.get("go", "")
     if wanted == "submit":
         return reverse("submit-draft", args=[template.key])
-    tab = wanted if wanted in _tabs(working_copy(template)[0]) else section
+    tab = wanted if wanted in _tabs(drafts.working_copy(template)[0]) else section
     view = {name: request.POST[name] for name in ("sample", "language", "zone") if request.POST.get(name)}
     return reverse("edit-section", args=[template.key, tab], query=view)
 
@@ -82,18 +85,24 @@ def _next_page(request: HttpRequest, template: Template, section: str) -> str:
 @requires(Permission.WRITE_TEMPLATES)
 def edit(request: HttpRequest, key: str, section: str = "") -> HttpResponse:
     template = find_template(key)
-    document, draft = working_copy(template)
+    document, draft = drafts.working_copy(template)
     section = section or document.default_locale
-    form, clash = _section(request, document, section), None
+    (form, base), conflicts = _section_form(template, section, posted(request), request.FILES or None), None
     if form.is_valid():
         with refusals_shown_on(form):
             try:
-                if save(template, form, by=signed_in(request)):
+                if drafts.save_changes(
+                    template,
+                    base,
+                    form.edited(),
+                    choices=posted_choices(request.POST),
+                    files=form.uploads(),
+                    by=signed_in(request),
+                ):
                     messages.success(request, "The draft is saved.")
-                return redirect(_next_page(request, template, form.leads_to or section))
-            except Conflict as conflict:
-                clash, document = comparison.compare(conflict.theirs, conflict.yours), conflict.yours
-                form.accept_current()
+                return redirect(_next_page(request, template, form.next_tab or section))
+            except drafts.EditConflict as conflict:
+                conflicts = ConflictForm(template, conflict.conflicts, request.POST)
                 raise
     context: dict[str, Any] = {
         "template": template,
@@ -105,7 +114,7 @@ def edit(request: HttpRequest, key: str, section: str = "") -> HttpResponse:
         **sent_back(start),
     }
     context |= {
-        "clash": clash,
+        "conflicts": conflicts,
         "usages": list(fields.usages(document).items()),
         **_panel(request, form, document),
     }
@@ -117,7 +126,7 @@ def edit(request: HttpRequest, key: str, section: str = "") -> HttpResponse:
 def live_preview(request: HttpRequest, key: str, section: str) -> HttpResponse:
     """What the editor shows beside the form, for what is typed now. Nothing is saved."""
     template = find_template(key)
-    form = _section(request, working_copy(template)[0], section)
+    form, _ = _section_form(template, section, request.POST, request.FILES)
     context: dict[str, Any] = {"template": template, "section": section, "typed": form}
     if form.is_valid():
         with refusals_shown_on(form):

@@ -10,14 +10,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from notifications.accounts.context import public_url, signed_in
-from notifications.content import services
+from notifications.content import drafts, services
 from notifications.content.checks import cautions, find_problems, optional_but_needed
+from notifications.content.drafts import working_copy
 from notifications.content.models import Draft, Revision
 from notifications.core.errors import Refused
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
 from templates_admin import comparison, preview, reviewers
-from templates_admin.editor.base import working_copy
 from templates_admin.views.common import confirm, find_template, revision_url, sent_back
 
 
@@ -65,7 +65,7 @@ def submit(request: HttpRequest, key: str) -> HttpResponse:
     form = SubmitForm(posted(request), initial={"seen": document.hash})
     if form.is_valid():
         with refusals_shown_on(form), transaction.atomic():
-            revision = services.submit_draft(
+            revision = drafts.submit_draft(
                 template,
                 version=form.version_of(draft),
                 summary=form.cleaned_data["summary"],
@@ -93,7 +93,7 @@ def discard(request: HttpRequest, key: str) -> HttpResponse:
     form = DraftForm(posted(request), initial={"seen": document.hash})
     if form.is_valid():
         with refusals_shown_on(form):
-            services.discard_draft(template, version=form.version_of(draft), by=signed_in(request))
+            drafts.discard_draft(template, version=form.version_of(draft), by=signed_in(request))
             messages.success(request, "The draft is discarded.")
             return redirect("template", key)
     return confirm(

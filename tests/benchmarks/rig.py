@@ -161,7 +161,7 @@ def answers(url):
 
 def _release_templates():
     from notifications.accounts.models import Person
-    from notifications.content import services
+    from notifications.content import drafts, services
     from notifications.content.document import Document
     from notifications.content.models import Meaning, Template
 
@@ -170,8 +170,8 @@ def _release_templates():
     for key, first_step in ((UNPOLLED, "20 h"), (POLLED, "1 s")):
         document = Document.parse({**example, "policy": {**example["policy"], "poll_after": [first_step]}})
         template = services.create_template(key=key, name=key, by=author)
-        draft = services.save_draft(template, document, version=0, by=author)
-        revision = services.submit_draft(template, version=draft.version, summary="First.", by=author)
+        draft = drafts.save_draft(template, document, version=0, by=author)
+        revision = drafts.submit_draft(template, version=draft.version, summary="First.", by=author)
         services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
         services.release(revision, by=approver)
 

@@ -20,7 +20,7 @@ CANNOT_MISLEAD = {
         "account_* mfa_* socialaccount_* auth_* django_session accounts_person accounts_invitation"
         " accounts_passwordlink accounts_apikey templates_admin_ownaddress mailings_upload.prepared_by_id"
     ),
-    "A draft is sent only as a revision, which a second person reads and signs": ("content_draft"),
+    "A draft is sent only as a revision, which a second person reads and signs": "content_draft content_draftversion",
     "With another fingerprint, the instance refuses to start or to sign": ("vault_keyfingerprint"),
     "Work in hand: queues, leases and bookmarks. What comes of it is recorded in sealed rows": (
         "django_* cache work_chain work_longjob work_part work_stepfailure work_worker inbox_arrival"

@@ -10,7 +10,7 @@ class _Form(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
-        if tag == "input" and (attrs.get("type") != "checkbox" or "checked" in attrs):
+        if tag == "input" and (attrs.get("type") not in ("checkbox", "radio") or "checked" in attrs):
             self.values[attrs["name"]] = attrs.get("value", "on" if "checked" in attrs else "")
         elif tag in ("textarea", "select"):
             self._open = attrs["name"]

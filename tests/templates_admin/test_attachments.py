@@ -45,11 +45,6 @@ def is_kept(file):
 
 
 @pytest.fixture
-def author(world):
-    return world.browser("author")
-
-
-@pytest.fixture
 def path(tmp_path):
     (tmp_path / "source/pdf").mkdir(parents=True)
     (tmp_path / "source/pdf/en.pdf").write_bytes(TERMS[1])
@@ -88,7 +83,7 @@ def test_each_language_gets_its_own_file(world, author):
     assert [file.locale for file in draft.attachments] == ["en", None]
 
 
-def test_a_file_that_no_revision_has_is_deleted_once_the_draft_drops_it(world, author):
+def test_a_file_that_no_revision_has_is_deleted_when_the_draft_is_discarded(world, author):
     release(world, TERMS)
     attach(author, NOTE, replaced := (TERMS[0], b"%PDF-1.7 newer"))
     assert [file.size for file in Draft.objects.get().document.attachments] == [
@@ -96,9 +91,24 @@ def test_a_file_that_no_revision_has_is_deleted_once_the_draft_drops_it(world, a
         len(NOTE[1]),
     ]
     attach(author, remove="/note.txt")
-    assert [is_kept(file) for file in (TERMS, replaced, NOTE)] == [True, True, False]
+    assert [is_kept(file) for file in (TERMS, replaced, NOTE)] == [True, True, True]
     submit(author, "/templates/security-alert/discard/")
-    assert [is_kept(file) for file in (TERMS, replaced)] == [True, False]
+    assert [is_kept(file) for file in (TERMS, replaced, NOTE)] == [True, False, False]
+
+
+def test_a_removed_file_can_be_restored_until_the_draft_is_submitted(author):
+    attach(author, NOTE)
+    attach(author, remove="/note.txt")
+    submit(author, "/templates/security-alert/history/1/restore/")
+    assert NOTE[1] == author.get(f"/templates/security-alert/files/{fixed(*NOTE)['sha256']}/note.txt").content
+    attach(author, TERMS, remove="/note.txt")
+    submit(author, "/templates/security-alert/submit/", summary="With the terms")
+    assert [is_kept(file) for file in (TERMS, NOTE)] == [True, False]
+    assert "Attach “note.txt” again" in author.get("/templates/security-alert/history/1/restore/").text
+    submit(author, "/templates/security-alert/history/1/restore/")
+    assert "Attach it again" in submit(author, "/templates/security-alert/submit/", summary="Back").text
+    attach(author, NOTE)
+    assert "is submitted" in submit(author, "/templates/security-alert/submit/", summary="Back").text
 
 
 def test_a_bad_upload_names_its_cause_and_saves_nothing(author):

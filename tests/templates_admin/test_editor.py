@@ -1,8 +1,6 @@
 import pytest
-from django.test import Client
 
-from notifications.accounts.people.services import create_person
-from notifications.content.models import Draft, Revision
+from notifications.content.models import Draft
 from tests.content.documents import document, submitted
 from tests.templates_admin.pages import form_values, submit
 
@@ -23,18 +21,6 @@ RICH = {
     "required": ["rows", "name"],
 }
 RICH_SAMPLE = {"name": " A\nB", "rows": [{"n": 1}], "note": None, "code": "", "tags": []}
-
-
-@pytest.fixture
-def author(world):
-    return world.browser("author")
-
-
-@pytest.fixture
-def colleague(world):
-    client = Client()
-    client.force_login(create_person(username="c", name="A colleague", password="x" * 20, roles=["author"]))
-    return client
 
 
 def draft():
@@ -81,35 +67,6 @@ def test_the_table_keeps_a_richer_contract(world, author):
         "tags": [],
         "due": "2027-03-01",
     }
-
-
-def test_edits_to_different_parts_both_stay(author, colleague):
-    opened = form_values(author.get(f"{EDIT}/en/"))
-    submit(colleague, f"{EDIT}/policy/", priority="urgent")
-    author.post(f"{EDIT}/en/", {**opened, "email_subject": "Mine"})
-    assert (draft().policy.priority, draft().wording["en"].email.subject) == ("urgent", "Mine")
-    assert len(Draft.objects.get().editor_ids) == 2
-
-
-def test_a_clash_shows_both_versions_and_loses_neither(author, colleague):
-    opened = form_values(author.get(f"{EDIT}/en/"))
-    submit(colleague, f"{EDIT}/en/", email_subject="Theirs")
-    clash = author.post(f"{EDIT}/en/", {**opened, "email_subject": "Mine"})
-    assert "A colleague changed this part" in clash.text
-    assert "<del>Theirs</del><ins>Mine</ins>" in clash.text
-    assert draft().wording["en"].email.subject == "Theirs"
-    author.post(f"{EDIT}/en/", form_values(clash))
-    assert draft().wording["en"].email.subject == "Mine"
-
-
-def test_nobody_submits_changes_that_they_were_not_shown(author, colleague):
-    submit(author, f"{EDIT}/en/", email_subject="Mine")
-    opened = form_values(author.get("/templates/security-alert/submit/"))
-    submit(colleague, f"{EDIT}/en/", email_subject="Theirs")
-    refused = author.post("/templates/security-alert/submit/", {**opened, "summary": "Shorter."})
-    assert "changed the draft after you opened" in refused.text
-    author.post("/templates/security-alert/submit/", form_values(refused))
-    assert Revision.objects.get(template__key="security-alert", number=2).summary == "Shorter."
 
 
 @pytest.mark.parametrize(

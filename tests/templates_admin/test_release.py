@@ -19,11 +19,6 @@ from tests.waiting import eventually
 ALERT = "/templates/security-alert"
 
 
-@pytest.fixture
-def approver(world):
-    return world.browser("approver")
-
-
 def released(key="security-alert"):
     return Template.objects.get(key=key).released
 

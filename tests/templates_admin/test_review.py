@@ -26,11 +26,6 @@ def verify(client, address):
     return client.post("/my-addresses/", {"code": last_contents()["data"]["code"]}, follow=True)
 
 
-@pytest.fixture
-def approver(world):
-    return world.browser("approver")
-
-
 def test_each_approval_needs_the_password_again(world, approver):
     password = world.credentials["users"]["approver"]["password"]
     asked = submit(approver, f"{WAITING}approve/")

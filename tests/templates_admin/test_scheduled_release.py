@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from notifications.content import releases
+from notifications.content import catalogue, releases
 from notifications.content.models import Template
 from notifications.core import clock
 from notifications.ledger.revisions import alerts, releasing
@@ -85,3 +85,10 @@ def test_it_goes_ahead_if_nothing_else_is_released(world, schedule):
     in_use = Template.objects.get(key="security-alert").released
     releases.mark_withdrawn(in_use, reason="Wrong.", by=world.person("approver"))
     assert used_when_due(world) == 2
+
+
+def test_it_is_held_back_if_nothing_can_check_it(world, schedule, monkeypatch):
+    schedule()
+    monkeypatch.setattr(catalogue, "_release_checks", set())
+    assert used_when_due(world) == 1
+    assert [key for key, _ in alerts.held_back_releases()] == ["security-alert"]

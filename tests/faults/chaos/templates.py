@@ -2,7 +2,7 @@
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import Role
-from notifications.content import services
+from notifications.content import drafts, services
 from notifications.content.document import Document
 from notifications.content.models import Meaning
 from notifications.core.audit.services import COMMAND_LINE
@@ -29,8 +29,8 @@ def install():
     author, approver = (Person.objects.get(roles=[role]) for role in (Role.AUTHOR, Role.APPROVER))
     for position, table in enumerate(MAIL_TABLES + TEXT_TABLES):
         template = services.create_template(key=table, name=table, by=author)
-        draft = services.save_draft(template, Document.parse(DOCUMENT), version=0, by=author)
-        revision = services.submit_draft(template, version=draft.version, summary="First.", by=author)
+        draft = drafts.save_draft(template, Document.parse(DOCUMENT), version=0, by=author)
+        revision = drafts.submit_draft(template, version=draft.version, summary="First.", by=author)
         services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
         services.release(revision, by=approver)
         routes = (
