@@ -10,7 +10,7 @@ from notifications.accounts.api_keys import needs
 from notifications.accounts.models import Instance
 from notifications.accounts.scopes import KeyScope
 from notifications.content import catalogue, sms
-from notifications.content.catalogue import Compiled
+from notifications.content.catalogue import CompiledRevision
 from notifications.content.document import normalise_locale
 from notifications.content.models import Template
 from notifications.core import clock
@@ -101,19 +101,19 @@ class PreviewOut(Schema):
     sms: SmsOut | None = Field(description="Null if the template sends no SMS.")
 
 
-def _released(templates: list[Template]) -> list[tuple[Template, Compiled]]:
+def _released(templates: list[Template]) -> list[tuple[Template, CompiledRevision]]:
     revisions = catalogue.released([template.key for template in templates], clock.now())
     return [(template, revision) for template in templates if (revision := revisions[template.key])]
 
 
-def _one(key: str) -> tuple[Template, Compiled]:
+def _one(key: str) -> tuple[Template, CompiledRevision]:
     if "\0" in key or not (found := _released(list(Template.objects.filter(key=key)))):
         raise Http404
     template, revision = found[0]
     return template, revision.usable()
 
 
-def _describe(template: Template, revision: Compiled) -> dict[str, Any]:
+def _describe(template: Template, revision: CompiledRevision) -> dict[str, Any]:
     document = revision.renderer.document
     return {
         "key": template.key,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from notifications.content.attachments import spell_size
-from notifications.content.checks import Problem, sources
+from notifications.content.checks.problems import Problem, sources
 from notifications.content.document import Document, FixedFile
 from notifications.content.engine.rendering import Renderer
 from notifications.content.languages import language_name
@@ -39,7 +39,7 @@ class Preview:
     errors: list[str] = field(default_factory=list)
 
 
-def show(renderer: Renderer, data: dict[str, Any], *, locale: str, zone: str) -> Preview:
+def render_preview(renderer: Renderer, data: dict[str, Any], *, locale: str, zone: str) -> Preview:
     """Render each channel that can be rendered. A draft may be incomplete."""
     document = renderer.document
     preview = Preview(document.locale_for(locale))
@@ -71,7 +71,7 @@ def part_name(part: str) -> str:
 
 
 @dataclass(frozen=True)
-class Located:
+class LocatedProblem:
     problem: Problem
     where: str
     excerpt: str
@@ -80,7 +80,7 @@ class Located:
     field: str
 
 
-def locate(problems: list[Problem], document: Document) -> list[Located]:
+def locate(problems: list[Problem], document: Document) -> list[LocatedProblem]:
     texts = {**dict(sources(document)), "layout": document.layout}
     located = []
     for problem in problems:
@@ -94,5 +94,11 @@ def locate(problems: list[Problem], document: Document) -> list[Located]:
         lines = texts.get(problem.part, "").split("\n")
         excerpt = "".join(lines[problem.line - 1 : problem.line]) if problem.line else ""
         name = "add" if head == "attachments" else (rest or head).replace(".", "_")
-        located.append(Located(problem, part_name(problem.part), excerpt[:_LONGEST_EXCERPT], section, name))
+        located.append(
+            LocatedProblem(problem, part_name(problem.part), excerpt[:_LONGEST_EXCERPT], section, name)
+        )
     return located
+
+
+def describe_file(file: FixedFile) -> str:
+    return f"{file.name} ({spell_size(file.size)}, {language_name(file.locale) if file.locale else 'every language'})"

@@ -7,7 +7,7 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Channel
 from notifications.core.permissions import Permission
 from notifications.ledger.intake import staff_mail
-from templates_admin import addresses
+from templates_admin import own_addresses
 
 
 def eligible(revision: Revision) -> list[Person]:
@@ -15,9 +15,9 @@ def eligible(revision: Revision) -> list[Person]:
     return [person for person in people if person.has_perm(Permission.APPROVE_TEMPLATES)]
 
 
-def tell(revision: Revision, url: str) -> int:
+def notify(revision: Revision, url: str) -> int:
     """Mail each reviewer who has verified an address, and return how many that is."""
-    recipients = addresses.verified(eligible(revision), Channel.EMAIL)
+    recipients = own_addresses.verified(eligible(revision), Channel.EMAIL)
     if not recipients or not staff_mail.has_provider(Channel.EMAIL):
         return 0
     data = {"revision": revision.title, "author": str(revision.submitted_by), "url": url or None}

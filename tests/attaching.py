@@ -4,8 +4,9 @@ import base64
 
 from django.db import transaction
 
-from notifications.content import fixed_files, services
+from notifications.content import attachment_storage
 from notifications.content.attachments import File
+from notifications.content.services import releases, templates
 from tests.content.documents import approve, document, submitted
 
 TERMS = ("利用規約.pdf", b"%PDF-1.7 the approved terms \x00\xff")
@@ -30,10 +31,10 @@ def release(world, *files, callers="optional", policy=None):
         caller_attachments=callers,
         policy={"poll_after": ["2s", "3s"], **(policy or {})},
     )
-    template_id = services.Template.objects.get(key="security-alert").pk
-    fixed_files.keep(template_id, {File.of(*file).sha256: file[1] for file in files})
+    template_id = templates.Template.objects.get(key="security-alert").pk
+    attachment_storage.store(template_id, {File.of(*file).sha256: file[1] for file in files})
     revision = approve(world, submitted(world, content))
-    services.release(revision, by=world.person("approver"))
+    releases.release(revision, by=world.person("approver"))
     return revision
 
 

@@ -13,11 +13,11 @@ from django.utils.module_loading import import_string
 
 from notifications.accounts.demo import create_accounts
 from notifications.accounts.models import Person
-from notifications.content import drafts
-from notifications.content import services as content
 from notifications.content.demo import install_examples
 from notifications.content.document import Document
 from notifications.content.models import Meaning, Template
+from notifications.content.services import approvals, drafts, releases
+from notifications.content.services import templates as content
 from notifications.core import clock
 from notifications.jobs import steps
 from notifications.ledger import models, provider_registry
@@ -129,8 +129,8 @@ class World:
         )
         draft = drafts.save_draft(template, document, version=0, by=author)
         revision = drafts.submit_draft(template, version=draft.version, summary="", by=author)
-        content.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
-        content.release(revision, by=approver)
+        approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+        releases.release(revision, by=approver)
         return revision
 
     def request(self, email=EMAIL, phone=None, template="security-alert", **more):

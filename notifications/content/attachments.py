@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from notifications.content.policy import Part
+from notifications.content.policy import DocumentPart
 
 MAX_FILES = 10
 # As base64 this stays under the 25 MB that large mailbox providers receive.
@@ -74,7 +74,7 @@ def check_size(size: int) -> None:
 Name = Annotated[str, AfterValidator(normalise_name)]
 
 
-class File(Part):
+class File(DocumentPart):
     """A file's name, size and SHA-256. Documents and notices hash this in place of the bytes."""
 
     name: Name

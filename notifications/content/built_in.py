@@ -8,7 +8,8 @@ from django.db import transaction
 from notifications.content import catalogue, integrity, proofs
 from notifications.content.document import Document, Sender
 from notifications.content.models import Revision, Template
-from notifications.content.services import RESERVED_PREFIX, add_revision, lock_template
+from notifications.content.services.base import lock_template
+from notifications.content.services.templates import RESERVED_PREFIX, add_revision
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 
@@ -52,7 +53,7 @@ def _sender_address() -> str:
 
 
 @transaction.atomic
-def compiled(key: str, channel: str) -> catalogue.Compiled:
+def compiled(key: str, channel: str) -> catalogue.CompiledRevision:
     address = _sender_address()
     if channel == Channel.EMAIL and not address:
         raise Refused("There is no address to send from yet. Submit a template with an email first.")

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 from django.db import DataError
 
-from notifications.content import fixed_files, integrity
+from notifications.content import attachment_storage, integrity
 from notifications.content.document import Document, digest
 from notifications.content.engine.rendering import Renderer
-from notifications.content.integrity import Findings
+from notifications.content.integrity import IntegrityReport
 from notifications.content.models import Revision
 from notifications.content.policy import Policy
 from notifications.content.proofs import Statement
@@ -28,7 +28,7 @@ _CAUTIOUS_POLICY = Policy(category="legal", on_failure="stop")
 
 
 @dataclass(frozen=True, slots=True)
-class Compiled:
+class CompiledRevision:
     id: int
     template_id: int
     label: str
@@ -63,12 +63,12 @@ class _RefusingRenderer(Renderer):
         raise refusal(self._fault)
 
 
-def _placeholder(revision_id: int, findings: Findings | None, fault: str) -> Compiled:
+def _placeholder(revision_id: int, findings: IntegrityReport | None, fault: str) -> CompiledRevision:
     template_id, label = 0, "unknown@0"
     if findings:
         template_id = findings.statement.template_id
         label = findings.statement.label(revision_id) or f"{findings.key}@0"
-    return Compiled(
+    return CompiledRevision(
         revision_id,
         template_id,
         label,
@@ -83,10 +83,10 @@ def _placeholder(revision_id: int, findings: Findings | None, fault: str) -> Com
     )
 
 
-_compiled: dict[int, Compiled] = {}
+_compiled: dict[int, CompiledRevision] = {}
 
 
-def _compile(revision_id: int, findings: Findings | None) -> Compiled:
+def _compile(revision_id: int, findings: IntegrityReport | None) -> CompiledRevision:
     """The wording that was submitted, whether or not it may be used now."""
     if findings is None:
         return _placeholder(revision_id, None, _REMOVED)
@@ -104,7 +104,7 @@ def _compile(revision_id: int, findings: Findings | None) -> Compiled:
     if len(_compiled) >= _MAX_CACHED:
         _compiled.clear()
     document = revision.document
-    _compiled[revision_id] = known = Compiled(
+    _compiled[revision_id] = known = CompiledRevision(
         revision_id,
         statement.template_id,
         statement.label(revision_id),
@@ -119,24 +119,24 @@ def _compile(revision_id: int, findings: Findings | None) -> Compiled:
     return known
 
 
-def compiled(revision_id: int) -> Compiled:
+def compiled(revision_id: int) -> CompiledRevision:
     """A revision by id, released or not. An altered revision gives a placeholder, never an error."""
     return _compiled.get(revision_id) or _look_up(revision_id, int(time.monotonic()))
 
 
 @lru_cache(maxsize=64)
-def _look_up(revision_id: int, second: int) -> Compiled:
+def _look_up(revision_id: int, second: int) -> CompiledRevision:
     """`second` caches a placeholder for a second: a list queries once, and a restored row is soon noticed."""
     return _compile(revision_id, integrity.of_revisions([revision_id]).get(revision_id))
 
 
-def fault_in_sending(revision_id: int, findings: Findings) -> str:
+def fault_in_sending(revision_id: int, findings: IntegrityReport) -> str:
     """Why nothing may be sent with this revision, or an empty string."""
     if fault := findings.fault_of(revision_id):
         return fault
     revision = _compile(revision_id, findings)
     for file in revision.renderer.document.attachments:
-        if not fixed_files.is_whole(revision.template_id, file.sha256):
+        if not attachment_storage.is_intact(revision.template_id, file.sha256):
             return (
                 f"The attachment “{file.name}” of {revision.label} is damaged or gone."
                 " Attaching the same file to a draft mends it."
@@ -151,7 +151,7 @@ def altered_among(revision_ids: Collection[int]) -> dict[int, str]:
     return {key: fault for key, fault in faults.items() if fault}
 
 
-def hold_releases() -> None:
+def block_releases() -> None:
     """Until this transaction ends, no template changes its released revision."""
     sql.execute("SELECT pg_advisory_xact_lock_shared(%s)", [Lock.RELEASES.value])
 
@@ -161,7 +161,7 @@ def wait_for_intake() -> None:
     Lock.RELEASES.hold()
 
 
-def released(keys: Collection[str], now: datetime | None = None) -> dict[str, Compiled | None]:
+def released(keys: Collection[str], now: datetime | None = None) -> dict[str, CompiledRevision | None]:
     """The released revision of each template that exists, or a placeholder if the template was altered.
 
     A scheduled release counts from its time, even if no worker has recorded it yet, unless it is held back.
@@ -170,7 +170,7 @@ def released(keys: Collection[str], now: datetime | None = None) -> dict[str, Co
     return {findings.key: _in_use(findings, now) for findings in integrity.of_keys(keys)}
 
 
-def _in_use(findings: Findings, now: datetime) -> Compiled | None:
+def _in_use(findings: IntegrityReport, now: datetime) -> CompiledRevision | None:
     release = findings.statement.release
     if fault := findings.fault_at(now):
         return _placeholder(0, findings, fault)

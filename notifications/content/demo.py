@@ -4,9 +4,9 @@ from typing import Any
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import Role
-from notifications.content import drafts, services
 from notifications.content.document import Document
 from notifications.content.models import Meaning
+from notifications.content.services import approvals, drafts, releases, templates
 
 _SENDER = {"name": "Example Market", "address": "notices@example.com"}
 _TEXT = {"type": "string", "minLength": 1, "maxLength": 200}
@@ -185,12 +185,12 @@ _EXAMPLES: dict[str, tuple[str, list[tuple[str, dict[str, Any], bool]]]] = {
 def install_examples() -> None:
     author, approver = (Person.objects.get(roles=[role]) for role in (Role.AUTHOR, Role.APPROVER))
     for key, (name, revisions) in _EXAMPLES.items():
-        template = services.create_template(key=key, name=name, by=author)
+        template = templates.create_template(key=key, name=name, by=author)
         for summary, content, approved in revisions:
             draft = drafts.save_draft(
                 template, Document.parse({"sender": _SENDER, **content}), version=0, by=author
             )
             revision = drafts.submit_draft(template, version=draft.version, summary=summary, by=author)
             if approved:
-                services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
-                services.release(revision, by=approver)
+                approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+                releases.release(revision, by=approver)

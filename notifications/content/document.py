@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError, ValidatorFunctionWr
 
 from notifications.content import locales
 from notifications.content.attachments import File
-from notifications.content.policy import Part, Policy
+from notifications.content.policy import DocumentPart, Policy
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 from notifications.core.validation import refusals
@@ -59,23 +59,23 @@ Locale = Annotated[str, AfterValidator(known_locale)]
 Source = Annotated[str, Field(max_length=MAX_SOURCE_CHARACTERS), AfterValidator(_plain_newlines)]
 
 
-class EmailWording(Part):
+class EmailWording(DocumentPart):
     subject: Source = ""
     body: Source = ""
     # Replaces the HTML made from the body, and the layout around it.
     html: Source = ""
 
 
-class SmsWording(Part):
+class SmsWording(DocumentPart):
     body: Source = ""
 
 
-class Wording(Part):
+class Wording(DocumentPart):
     email: EmailWording | None = None
     sms: SmsWording | None = None
 
 
-class Sender(Part):
+class Sender(DocumentPart):
     name: str = Field(default="", max_length=100)
     address: str = Field(default="", max_length=254)
     reply_to: str = Field(default="", max_length=254)
@@ -86,7 +86,7 @@ class FixedFile(File):
     locale: Locale | None = None
 
 
-class Document(Part):
+class Document(DocumentPart):
     """A draft may be incomplete: `checks.find_problems` says what keeps it from being submitted."""
 
     default_locale: Locale = "en"

@@ -42,7 +42,7 @@ _ROWS = """
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class IntegrityReport:
     """One template's faults, each as a sentence. These objects are cached, so never change one."""
 
     # As the database has it.
@@ -87,25 +87,25 @@ class Findings:
         return self.template_fault or (self.fault_of(in_use) if in_use else "")
 
 
-def _where(condition: str, *parameters: object) -> list[Findings]:
+def _where(condition: str, *parameters: object) -> list[IntegrityReport]:
     rows = sql.fetch(f"{_STAMPS} {condition}", parameters, keep_plan=True)
     found = (_compare(template_id, key, stamp, proofs.read_copy(key)) for template_id, key, stamp in rows)
     return list(filter(None, found))
 
 
-def of_keys(keys: Collection[str]) -> list[Findings]:
+def of_keys(keys: Collection[str]) -> list[IntegrityReport]:
     return _where("key = ANY(%s::text[])", list(keys))
 
 
-def of_template(template_id: int) -> Findings:
+def of_template(template_id: int) -> IntegrityReport:
     return _where("template.id = %s", template_id)[0]
 
 
-def of_all() -> list[Findings]:
+def of_all() -> list[IntegrityReport]:
     return _where("true ORDER BY key")
 
 
-def of_revisions(revision_ids: Collection[int]) -> dict[int, Findings]:
+def of_revisions(revision_ids: Collection[int]) -> dict[int, IntegrityReport]:
     """The result for each revision's template, by revision id. A revision that the database lacks may be left out."""
     if not revision_ids:
         return {}
@@ -132,7 +132,7 @@ def problems() -> Iterator[tuple[str, str]]:
 
 
 @lru_cache(maxsize=2048)
-def _compare(template_id: int, key: str, stamp: str, copy: bytes) -> Findings | None:
+def _compare(template_id: int, key: str, stamp: str, copy: bytes) -> IntegrityReport | None:
     """`stamp` is only a cache key. `copy` is read before the rows, so it is newer only if they were rolled back."""
     if not (found := sql.fetch(_ROWS, [list(proofs.RELEASE_ACTIONS), template_id])):
         return None
@@ -156,7 +156,7 @@ def _compare(template_id: int, key: str, stamp: str, copy: bytes) -> Findings | 
         fault = _release_fault(statement, row)
     withdrawn = {label for action, label in events if action == "revision.withdrawn"}
     faults = _revision_faults(statement, revision_rows, withdrawn)
-    return Findings(key, statement, fault, faults, key_is_altered)
+    return IntegrityReport(key, statement, fault, faults, key_is_altered)
 
 
 def _release_fault(statement: Statement, row: dict[str, Any]) -> str:

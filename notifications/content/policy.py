@@ -42,13 +42,13 @@ def _durations(*texts: str) -> tuple[timedelta, ...]:
     return tuple(parse_duration(text) for text in texts)
 
 
-class Part(BaseModel):
+class DocumentPart(BaseModel):
     """Base class for the parts of a document: immutable, and refusing unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class QuietHours(Part):
+class QuietHours(DocumentPart):
     start: time
     end: time
 
@@ -73,7 +73,7 @@ class QuietHours(Part):
         return next(end for end in (end.astimezone(moment.tzinfo) for end in ends) if end > moment)
 
 
-class Policy(Part):
+class Policy(DocumentPart):
     category: Literal["legal", "transactional", "optional"] = "transactional"
     priority: Literal["urgent", "normal", "bulk"] = "normal"
     # Empty means every channel that has wording, email first.

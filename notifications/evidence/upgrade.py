@@ -21,7 +21,7 @@ from notifications.accounts.models import Instance, proof_of_test
 from notifications.content import proofs
 from notifications.content.models import Meaning, Revision, Template, Withdrawal
 from notifications.content.proofs import AcceptedRefusals, Release, Statement
-from notifications.content.services import RESERVED_PREFIX
+from notifications.content.services.templates import RESERVED_PREFIX
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption import keyring

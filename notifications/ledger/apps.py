@@ -10,8 +10,8 @@ class LedgerConfig(AppConfig):
 
         from notifications.content import catalogue
         from notifications.ledger import provider_registry
-        from notifications.ledger.revisions import releasing
+        from notifications.ledger.revisions import release
 
-        catalogue.register_release_check(releasing.reason_to_hold_back)
+        catalogue.register_release_check(release.reason_to_hold_back)
         request_started.connect(provider_registry.refresh)
         pre_execute.connect(provider_registry.refresh)

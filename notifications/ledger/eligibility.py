@@ -5,7 +5,7 @@ from uuid import UUID
 
 from notifications.accounts.models import Instance
 from notifications.content import catalogue
-from notifications.content.releases import withdrawn_among
+from notifications.content.services.releases import withdrawn_among
 from notifications.ledger.rules.clearance import Obstacle
 from notifications.ledger.rules.enums import StopReason
 from notifications.ledger.rules.records import Notice

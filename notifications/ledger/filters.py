@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
-from notifications.content import naming
+from notifications.content import selectors as content_selectors
 from notifications.core import times
 from notifications.core.enums import State
 from notifications.core.forms import DatedFilter, choice_filter
@@ -100,7 +100,7 @@ class FigureFilter(DatedFilter):
 
 class NoticeFilter(FigureFilter):
     status = choice_filter("Status", [(status, word.label) for status, word in STATUSES.items()])
-    template = choice_filter("Template", naming.template_choices)
+    template = choice_filter("Template", content_selectors.template_choices)
     match = forms.CharField(required=False, max_length=700, widget=forms.HiddenInput)
 
     field_order = ["status", "template", "channel"]

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from notifications.content import naming
+from notifications.content import selectors
 from notifications.core.addresses import mask
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Status
@@ -45,7 +45,7 @@ def under_way(notice: Notice) -> str:
 def summaries(notice_ids: list[UUID]) -> list[NoticeSummary]:
     """What a list shows of each notice, in the order given. One that has been purged is left out."""
     notices, plaintexts = read_notices(set(notice_ids)), decrypt_records(set(notice_ids))
-    titles = naming.titles(notice.revision_id for notice in notices.values())
+    titles = selectors.revision_titles(notice.revision_id for notice in notices.values())
     rows = []
     for notice in (notices[notice_id] for notice_id in notice_ids if notice_id in notices):
         channel = status.current_attempt(notice).channel

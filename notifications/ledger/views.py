@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.content import naming
+from notifications.content import selectors
 from notifications.content.attachments import spell_size
 from notifications.content.languages import language_name
 from notifications.core import downloads
@@ -126,7 +126,7 @@ def notice_context(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict
     statuses = [each.status for each in duties.members(notice)]
     return {
         "notice": notice,
-        "revision": naming.of(notice.revision_id),
+        "revision": selectors.revision_without_wording(notice.revision_id),
         "language": language_name(notice.locale),
         "meaning": next_step.status_meaning(notice),
         "told": labels.TOLD[duties.told(notice)],
@@ -195,7 +195,7 @@ def cancel_notice(request: HttpRequest, pk: UUID) -> HttpResponse:
         return redirect("notice", pk)
     context = {
         "form": form,
-        "heading": f"Cancel this “{naming.of(notice.revision_id).template.name}” notice?",
+        "heading": f"Cancel this “{selectors.revision_without_wording(notice.revision_id).template.name}” notice?",
         "consequence": _OF_A_COPY if duties.is_copy(notice) else _OF_A_DUTY,
         "obstacle": "" if is_waiting(notice) else "Nothing of this notice is waiting to be sent.",
         "verb": "Cancel the notice",

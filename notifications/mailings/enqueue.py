@@ -131,7 +131,7 @@ def _turn(mailing_id: UUID) -> bool:
         return cancellation.advance(mailing)
     if not mailing or mailing.state != Mailing.State.SENDING:
         return False
-    catalogue.hold_releases()
+    catalogue.block_releases()
     now = clock.now()
     files = mailing.files_to_feed()
     [(due, queued)] = sql.fetch(_QUEUED, [now, [channel.value for channel in Channel], mailing.priority])

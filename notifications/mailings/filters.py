@@ -1,6 +1,6 @@
 from django.db.models import QuerySet
 
-from notifications.content.naming import template_choices
+from notifications.content.selectors import template_choices
 from notifications.core.forms import DatedFilter, choice_filter, text_filter
 from notifications.mailings import selectors
 from notifications.mailings.models import Mailing

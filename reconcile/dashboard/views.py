@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from notifications.content.models import Template
-from notifications.content.naming import template_choices
+from notifications.content.selectors import template_choices
 from notifications.core import clock
 from notifications.core.forms import choice_filter
 from notifications.core.isolation import skipping_on_error

@@ -5,7 +5,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 
 from notifications.accounts.models import Person
-from notifications.content.naming import template_choices
+from notifications.content.selectors import template_choices
 from notifications.core.forms import DatedFilter, choice_filter
 from notifications.ledger import provider_registry
 from notifications.ledger.models import Case

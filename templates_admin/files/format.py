@@ -11,11 +11,11 @@ from typing import Any
 import tomlkit
 from pydantic_core import from_json
 
-from notifications.content.checks import find_problems
+from notifications.content.checks.problems import find_problems
 from notifications.content.document import DEFAULT_LAYOUT, MAX_DOCUMENT_BYTES, Document
-from notifications.content.services import check_key, check_name
+from notifications.content.services.templates import check_key, check_name
 from notifications.core.errors import Refused
-from templates_admin.files import attached
+from templates_admin.files import attachments
 
 MAX_FILE_BYTES = 4 * MAX_DOCUMENT_BYTES
 _NEEDS_ESCAPES = re.compile("'''|[\x00-\x08\x0b-\x1f\x7f]")
@@ -61,7 +61,7 @@ def write(file: TemplateFile) -> str:
     }
     layout = {} if content["layout"] == DEFAULT_LAYOUT else {"layout": _string(content["layout"])}
     callers = {name: content[name] for name in ("caller_attachments",) if name in content}
-    files = [attached.as_table(file.key, each) for each in file.document.attachments]
+    files = [attachments.as_table(file.key, each) for each in file.document.attachments]
     return tomlkit.dumps(
         {
             "key": file.key,
@@ -137,7 +137,7 @@ def parse(content: dict[str, Any], folder: Path = Path()) -> TemplateFile:
         content["contract"] = _from_json(content["contract"], "contract")
     if isinstance(samples := content.get("samples"), dict):
         content["samples"] = {title: _from_json(data, f"samples.{title}") for title, data in samples.items()}
-    content["attachments"], contents = attached.load(content.get("attachments", []), folder)
+    content["attachments"], contents = attachments.load(content.get("attachments", []), folder)
     return TemplateFile(key, name, Document.parse(content), contents)
 
 

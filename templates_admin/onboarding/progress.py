@@ -34,7 +34,7 @@ def is_guided(person: Person) -> bool:
     return person.has_perm(Permission.ADMINISTER) and is_unfinished()
 
 
-def revision_in_hand() -> Revision | None:
+def first_usable_revision() -> Revision | None:
     """A released revision, or else the newest that could still be released."""
     if template := Template.objects.filter(released__isnull=False).order_by("pk").first():
         return template.released

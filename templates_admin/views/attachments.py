@@ -2,11 +2,11 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from notifications.content import fixed_files
+from notifications.content import attachment_storage
 from notifications.content.models import DraftVersion, Revision
 from notifications.core import downloads
 from notifications.core.permissions import Permission, requires
-from templates_admin.views.common import find_template
+from templates_admin.views.base import find_template
 
 
 @requires(Permission.VIEW_TEMPLATES)
@@ -19,6 +19,6 @@ def download(request: HttpRequest, key: str, sha256: str, name: str) -> HttpResp
         for file in holder.document.attachments
     )
     is_named = any((file.sha256, file.name) == (sha256, name) for file in files)
-    if not (is_named and (content := fixed_files.read(template.pk, sha256))):
+    if not (is_named and (content := attachment_storage.read(template.pk, sha256))):
         raise Http404
     return downloads.attachment(content, name)

@@ -9,23 +9,24 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
-from notifications.content import drafts, services
-from notifications.content.checks import find_problems
+from notifications.content import selectors
+from notifications.content.checks.problems import find_problems
 from notifications.content.document import Document, known_locale
 from notifications.content.engine.rendering import Renderer
 from notifications.content.languages import language_name
 from notifications.content.models import Template
+from notifications.content.services import drafts
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, requires
-from templates_admin import fields, preview, sentences
-from templates_admin.editor.attachments import AttachmentsSection
-from templates_admin.editor.base import Section
-from templates_admin.editor.conflicts import ConflictForm, posted_choices
-from templates_admin.editor.data import FieldsSection, SamplesSection
-from templates_admin.editor.policy import PolicySection
-from templates_admin.editor.wording import LanguagesSection, SenderSection, WordingSection
-from templates_admin.views.common import Viewpoint, find_template, sent_back
+from templates_admin import field_types, policy_summary, preview
+from templates_admin.forms.attachments import AttachmentsSection
+from templates_admin.forms.base import Section
+from templates_admin.forms.conflicts import ConflictForm, posted_choices
+from templates_admin.forms.data import FieldsSection, SamplesSection
+from templates_admin.forms.policy import PolicySection
+from templates_admin.forms.wording import LanguagesSection, SenderSection, WordingSection
+from templates_admin.views.base import PreviewOptions, find_template, sent_back
 
 _SECTIONS: dict[str, type[Section]] = {
     "languages": LanguagesSection,
@@ -61,15 +62,15 @@ def _section_form(template: Template, section: str, data: Any, files: Any) -> tu
 
 def _panel(request: HttpRequest, section: Section, document: Document) -> dict[str, Any]:
     """The preview, and the checks for the language and sample in view. Submitting checks them all."""
-    view = Viewpoint(request.POST or request.GET, document, section.locale)
+    view = PreviewOptions(request.POST or request.GET, document, section.locale)
     in_view = document.narrowed(view.locale, view.sample_name)
     return {
         "viewpoint": view,
         "problems": preview.locate(find_problems(in_view), in_view),
-        "preview": preview.show(
+        "preview": preview.render_preview(
             Renderer(document), view.sample_data, locale=view.locale, zone=view.time_zone
         ),
-        "sentences": sentences.describe(document) if isinstance(section, PolicySection) else None,
+        "sentences": policy_summary.describe(document) if isinstance(section, PolicySection) else None,
     }
 
 
@@ -110,15 +111,15 @@ def edit(request: HttpRequest, key: str, section: str = "") -> HttpResponse:
         "form": form,
         "section": section,
         "tabs": _tabs(document),
-        "start": (start := services.starting_point(template)),
+        "start": (start := selectors.starting_point(template)),
         **sent_back(start),
     }
     context |= {
         "conflicts": conflicts,
-        "usages": list(fields.usages(document).items()),
+        "usages": list(field_types.usages(document).items()),
         **_panel(request, form, document),
     }
-    return allow_framed_mail(render(request, "desk/editor.html", context))
+    return allow_framed_mail(render(request, "templates_admin/editor.html", context))
 
 
 @requires(Permission.WRITE_TEMPLATES)
@@ -131,4 +132,4 @@ def live_preview(request: HttpRequest, key: str, section: str) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             context |= _panel(request, form, form.edited())
-    return render(request, "desk/panel.html", context)
+    return render(request, "templates_admin/panel.html", context)

@@ -7,14 +7,15 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from notifications.accounts.context import signed_in
-from notifications.content import integrity, releases, rendered_samples, services
+from notifications.content import integrity, rendered_samples
 from notifications.content.models import Revision
+from notifications.content.services import releases
 from notifications.core.errors import Refused
 from notifications.core.forms import ReasonForm, posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
-from notifications.ledger.revisions import releasing
-from templates_admin.breaking import breaking_changes
-from templates_admin.views.common import confirm, find_revision, find_template, revision_url
+from notifications.ledger.revisions import release as revisions_release
+from templates_admin.comparison.compatibility import breaking_changes
+from templates_admin.views.base import confirm, find_revision, find_template, revision_url
 
 
 class ReleaseForm(forms.Form):
@@ -36,7 +37,7 @@ class ReleaseForm(forms.Form):
 
 def _obstacle(revision: Revision) -> str:
     try:
-        services.check_releasable(revision)
+        releases.check_releasable(revision)
     except Refused as refusal:
         return refusal.message
     if revision.template.released_id != revision.pk:
@@ -51,19 +52,19 @@ def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
     obstacle, current = _obstacle(revision), revision.template.released
     if not obstacle and form.is_valid():
         with refusals_shown_on(form):
-            releasing.release(revision, **form.cleaned_data, by=signed_in(request))
+            revisions_release.release_revision(revision, **form.cleaned_data, by=signed_in(request))
             messages.success(
                 request,
                 f"Revision {revision.number} is {'scheduled' if form.cleaned_data['at'] else 'released'}.",
             )
             return redirect("template", key)
-    rehearsal = None if obstacle else releasing.rehearse(revision)
+    rehearsal = None if obstacle else revisions_release.try_on_recent_notices(revision)
     if not (rehearsal and rehearsal.refused):
         del form.fields["override"]
     verb = "Go back to" if current and current.number > revision.number else "Release"
     return confirm(
         request,
-        "desk/release.html",
+        "templates_admin/release.html",
         heading=f"{verb} {revision.title}",
         obstacle=obstacle,
         template=revision.template,

@@ -9,13 +9,14 @@ from django.shortcuts import redirect
 
 from notifications.accounts.context import signed_in
 from notifications.accounts.models import Person
-from notifications.content import rendered_samples, rendering_review
+from notifications.content import rendered_samples
 from notifications.content.languages import language_name
 from notifications.content.models import Meaning, Revision
+from notifications.content.services import approvals
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
-from templates_admin import word_diff
-from templates_admin.views.common import confirm, find_revision, revision_url
+from templates_admin.comparison import word_diff
+from templates_admin.views.base import confirm, find_revision, revision_url
 
 _MOST_SHOWN = 30
 _PARTS = {
@@ -49,7 +50,7 @@ def summary(revision: Revision, person: Person) -> dict[str, Any]:
         "was_approved": revision.signatures.filter(meaning=Meaning.APPROVED).exists(),
         "differences": shown,
         "not_shown": len(differences) - len(shown),
-        "can_accept": not rendering_review.why_cannot_accept(revision, person),
+        "can_accept": not approvals.why_cannot_accept_rendering(revision, person),
     }
 
 
@@ -58,15 +59,15 @@ def accept(request: HttpRequest, key: str, number: int) -> HttpResponse:
     revision, person = find_revision(key, number), signed_in(request)
     shown = summary(revision, person)
     form = AcceptanceForm(posted(request), initial={"seen": rendered_samples.fingerprint(shown["record"])})
-    obstacle = rendering_review.why_cannot_accept(revision, person)
+    obstacle = approvals.why_cannot_accept_rendering(revision, person)
     if not obstacle and form.is_valid():
         with refusals_shown_on(form):
-            rendering_review.accept(revision, **form.cleaned_data, by=person)
+            approvals.accept_rendering(revision, **form.cleaned_data, by=person)
             messages.success(request, "How its samples render is on the record.")
             return redirect(revision_url(revision))
     return confirm(
         request,
-        "desk/accept_rendering.html",
+        "templates_admin/accept_rendering.html",
         heading=f"Accept how {revision.title}, renders",
         rendering=shown,
         obstacle=obstacle,

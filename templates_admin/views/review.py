@@ -9,19 +9,21 @@ from django.shortcuts import redirect, render
 
 from notifications.accounts.context import signed_in
 from notifications.accounts.models import Person
-from notifications.content import catalogue, integrity, pushes, releases, services
-from notifications.content.checks import find_problems
+from notifications.content import catalogue, integrity
+from notifications.content.checks.problems import find_problems
 from notifications.content.document import Document
 from notifications.content.models import Meaning, Revision
+from notifications.content.services import approvals, releases
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.forms import posted
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, requires
 from notifications.mailings import selectors
 from notifications.mailings.uploads import services as uploads_services
-from templates_admin import addresses, comparison, preview, sentences, status
+from templates_admin import own_addresses, policy_summary, preview, status
+from templates_admin.comparison import documents
 from templates_admin.views import rendering
-from templates_admin.views.common import Viewpoint, find_revision, revision_url, sent_back
+from templates_admin.views.base import PreviewOptions, find_revision, revision_url, sent_back
 
 
 class CommentForm(forms.Form):
@@ -42,7 +44,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
     ]
     context = {
         "waiting": [
-            (each, services.why_cannot_sign(each, person)) for each, word in latest if word == status.WAITING
+            (each, approvals.why_cannot_sign(each, person)) for each, word in latest if word == status.WAITING
         ],
         "decided": [
             (each, word)
@@ -54,16 +56,16 @@ def inbox(request: HttpRequest) -> HttpResponse:
             for each in selectors.unconfirmed_uploads()
         ],
         "flagged": status.flagged_templates(),
-        "has_address": bool(addresses.verified([person], "email")),
+        "has_address": bool(own_addresses.verified([person], "email")),
     }
-    return render(request, "desk/inbox.html", context)
+    return render(request, "templates_admin/inbox.html", context)
 
 
 def _before_and_after(request: HttpRequest, earlier: Revision | None, revision: Revision) -> dict[str, Any]:
-    view = Viewpoint(request.GET, revision.document)
+    view = PreviewOptions(request.GET, revision.document)
 
     def shown(each: Revision, data: dict[str, Any]) -> preview.Preview:
-        return preview.show(
+        return preview.render_preview(
             catalogue.compiled(each.pk).renderer, data, locale=view.locale, zone=view.time_zone
         )
 
@@ -75,7 +77,7 @@ def _before_and_after(request: HttpRequest, earlier: Revision | None, revision: 
 
 
 @lru_cache(maxsize=32)
-def _findings(document_json: str) -> list[preview.Located]:
+def _findings(document_json: str) -> list[preview.LocatedProblem]:
     """What today's checks find. They may be stricter than those that the revision passed."""
     document = Document.model_validate_json(document_json)
     return preview.locate(find_problems(document), document)
@@ -84,10 +86,10 @@ def _findings(document_json: str) -> list[preview.Located]:
 def _page(request: HttpRequest, revision: Revision, form: CommentForm) -> HttpResponse:
     if fault := integrity.fault_of(revision):
         altered = {"revision": revision, "template": revision.template, "fault": fault}
-        return render(request, "desk/altered_revision.html", altered)
+        return render(request, "templates_admin/altered_revision.html", altered)
     numbers = list(revision.template.revisions.order_by("-number").values_list("number", flat=True))
     against = {str(number): number for number in numbers}.get(request.GET.get("against", ""))
-    earlier = revision.template.revisions.get(number=against) if against else comparison.baseline(revision)
+    earlier = revision.template.revisions.get(number=against) if against else documents.baseline(revision)
     # An altered row would hide what this revision changes.
     earlier = None if earlier and integrity.fault_of(earlier) else earlier
     word = status.of(revision, numbers[0])
@@ -100,14 +102,14 @@ def _page(request: HttpRequest, revision: Revision, form: CommentForm) -> HttpRe
         "is_waiting": word == status.WAITING,
         "can_release": word in (status.APPROVED, status.UNREVIEWED, status.SCHEDULED),
         "can_withdraw": revision.verdict == "approved" and not revision.is_withdrawn,
-        "obstacle": services.why_cannot_sign(revision, signed_in(request)),
-        "can_object": not services.why_cannot_sign(revision, signed_in(request), Meaning.REJECTED),
-        "was_pushed": pushes.was_pushed(revision),
-        "is_unconfirmed": pushes.is_unconfirmed(revision),
+        "obstacle": approvals.why_cannot_sign(revision, signed_in(request)),
+        "can_object": not approvals.why_cannot_sign(revision, signed_in(request), Meaning.REJECTED),
+        "was_pushed": approvals.was_pushed(revision),
+        "is_unconfirmed": approvals.is_unconfirmed_push(revision),
         "earlier": earlier,
         "others": [number for number in numbers if number != revision.number],
-        "changes": comparison.compare(earlier.document if earlier else None, revision.document),
-        "sentences": sentences.describe(revision.document),
+        "changes": documents.compare(earlier.document if earlier else None, revision.document),
+        "sentences": policy_summary.describe(revision.document),
         "editors": Person.objects.filter(pk__in=revision.editor_ids).order_by("name"),
         "signatures": revision.signatures.order_by("at"),
         "comments": revision.comments.order_by("at"),
@@ -118,7 +120,7 @@ def _page(request: HttpRequest, revision: Revision, form: CommentForm) -> HttpRe
         **sent_back(previous if word == status.WAITING else None),
         **({} if revision.template.built_in else _before_and_after(request, earlier, revision)),
     }
-    return allow_framed_mail(render(request, "desk/revision.html", context))
+    return allow_framed_mail(render(request, "templates_admin/revision.html", context))
 
 
 @requires(Permission.VIEW_TEMPLATES)
@@ -130,6 +132,6 @@ def revision(request: HttpRequest, key: str, number: int) -> HttpResponse:
 def comment(request: HttpRequest, key: str, number: int) -> HttpResponse:
     found, form = find_revision(key, number), CommentForm(posted(request))
     if form.is_valid():
-        services.add_comment(found, form.cleaned_data["text"], by=signed_in(request))
+        approvals.add_comment(found, form.cleaned_data["text"], by=signed_in(request))
         return redirect(revision_url(found) + "#comments")
     return _page(request, found, form)

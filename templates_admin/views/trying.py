@@ -13,9 +13,9 @@ from notifications.content.models import Revision
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.labels import CHANNELS
 from notifications.core.permissions import Permission, requires
-from templates_admin import addresses
+from templates_admin import own_addresses
 from templates_admin.onboarding import progress
-from templates_admin.views.common import confirm, find_revision, revision_url
+from templates_admin.views.base import confirm, find_revision, revision_url
 from templates_admin.views.own_mail import last_sent
 
 
@@ -38,15 +38,17 @@ def send_test(request: HttpRequest, key: str, number: int) -> HttpResponse:
     form = TestForm(posted(request), found)
     if form.is_valid():
         with refusals_shown_on(form):
-            addresses.send_test(found, **form.cleaned_data, by=person)
+            own_addresses.send_test(found, **form.cleaned_data, by=person)
             messages.success(request, "The test is queued, and in the ledger.")
             return redirect(request.path)
     own = [
-        address for channel in found.document.channels for address in addresses.verified([person], channel)
+        address
+        for channel in found.document.channels
+        for address in own_addresses.verified([person], channel)
     ]
     return confirm(
         request,
-        "desk/test.html",
+        "templates_admin/test.html",
         heading=f"Send yourself a test of {found.title}",
         own=own,
         sent=last_sent(person, "revision.tested", key, revision=str(found)),

@@ -15,9 +15,10 @@ from notifications.core.forms import ReasonForm, posted, refusals_shown_on
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
 from notifications.ledger.models import Notice
-from notifications.ledger.revisions import reissuing, withdrawing
+from notifications.ledger.revisions import reissue as revisions_reissue
+from notifications.ledger.revisions import withdrawal as revisions_withdrawal
 from notifications.ledger.summary import NoticeSummary, summaries
-from templates_admin.views.common import confirm, find_revision, revision_url
+from templates_admin.views.base import confirm, find_revision, revision_url
 
 _FIRST_ROWS = 10
 
@@ -43,12 +44,12 @@ def withdraw(request: HttpRequest, key: str, number: int) -> HttpResponse:
     obstacle = _obstacle(revision)
     if not obstacle and form.is_valid():
         with refusals_shown_on(form):
-            withdrawing.withdraw(revision, **form.cleaned_data, by=signed_in(request))
+            revisions_withdrawal.withdraw_revision(revision, **form.cleaned_data, by=signed_in(request))
             messages.success(request, f"Revision {revision.number} is withdrawn.")
             return redirect("withdrawal", key, number)
     consequence = (
         f"Nothing more is sent with this wording, and this cannot be undone. Notices waiting now: "
-        f"{withdrawing.waiting(revision).count():,}. They are cancelled, and you can issue them again."
+        f"{revisions_withdrawal.waiting(revision).count():,}. They are cancelled, and you can issue them again."
     )
     if revision.document.policy.category == "legal":
         consequence += " Each opens a review case, which closes when it is issued again."
@@ -73,10 +74,12 @@ def _newest(notices: QuerySet[Notice]) -> list[NoticeSummary]:
 @requires(Permission.VIEW_WITHDRAWALS)
 def withdrawal(request: HttpRequest, key: str, number: int) -> HttpResponse:
     revision = _withdrawn(key, number)
-    held_back, undecided = withdrawing.held_back(revision), withdrawing.undecided(revision)
+    held_back, undecided = revisions_withdrawal.held_back(revision), revisions_withdrawal.undecided(revision)
     lists = {"held-back": held_back, "undecided": undecided}
     shown = name if (name := request.GET.get("list", "")) in lists else ""
-    page = page_of(lists.get(shown, withdrawing.reached(revision)).values_list("id", named=True), request)
+    page = page_of(
+        lists.get(shown, revisions_withdrawal.reached(revision)).values_list("id", named=True), request
+    )
     context = {
         "revision": revision,
         "template": revision.template,
@@ -88,7 +91,7 @@ def withdrawal(request: HttpRequest, key: str, number: int) -> HttpResponse:
     }
     if not shown:
         context |= {"held_back_rows": _newest(held_back), "undecided_rows": _newest(undecided)}
-    return render(request, "desk/withdrawal.html", context)
+    return render(request, "templates_admin/withdrawal.html", context)
 
 
 @requires(Permission.RELEASE_TEMPLATES)
@@ -97,7 +100,7 @@ def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
     back, corrected = reverse("withdrawal", args=[key, number]), revision.template.released
     if form.is_valid():
         with refusals_shown_on(form):
-            outcome = reissuing.reissue(revision, by=signed_in(request))
+            outcome = revisions_reissue.reissue_notices(revision, by=signed_in(request))
             messages.success(request, f"Notices issued again: {outcome.issued:,}.")
             for refusal, count in outcome.refusals.most_common(5):
                 messages.error(request, f"Not issued: {count:,}. {refusal}")
@@ -105,7 +108,7 @@ def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
     return confirm(
         request,
         heading=f"Issue the notices that revision {revision.number} held back",
-        consequence=f"Notices held back: {withdrawing.held_back(revision).count():,}. Each is issued once, under"
+        consequence=f"Notices held back: {revisions_withdrawal.held_back(revision).count():,}. Each is issued once, under"
         f" {f'revision {corrected.number}' if corrected else 'the corrected revision'}, with its own recipient,"
         " data and times. People who may have got the withdrawn wording are not written to.",
         obstacle="" if corrected else "Release a corrected revision first.",
@@ -118,5 +121,5 @@ def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
 @requires(Permission.REVEAL)
 @require_POST
 def export(request: HttpRequest, key: str, number: int) -> StreamingHttpResponse:
-    pieces = withdrawing.export_reached(_withdrawn(key, number), by=signed_in(request).actor)
+    pieces = revisions_withdrawal.export_reached(_withdrawn(key, number), by=signed_in(request).actor)
     return download(pieces, f"{key}-{number}-recipients.csv")

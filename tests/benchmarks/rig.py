@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import django
 import httpx
 
+from notifications.content.services import approvals, releases
 from notifications.sandbox.server import providers_toml
 from tests.benchmarks import load
 from tests.instance import free_port, new_instance
@@ -161,19 +162,19 @@ def answers(url):
 
 def _release_templates():
     from notifications.accounts.models import Person
-    from notifications.content import drafts, services
     from notifications.content.document import Document
     from notifications.content.models import Meaning, Template
+    from notifications.content.services import drafts, templates
 
     author, approver = (Person.objects.get(roles=[role]) for role in ("author", "approver"))
     example = Template.objects.get(key="payout-hold").released.document.model_dump(mode="json")
     for key, first_step in ((UNPOLLED, "20 h"), (POLLED, "1 s")):
         document = Document.parse({**example, "policy": {**example["policy"], "poll_after": [first_step]}})
-        template = services.create_template(key=key, name=key, by=author)
+        template = templates.create_template(key=key, name=key, by=author)
         draft = drafts.save_draft(template, document, version=0, by=author)
         revision = drafts.submit_draft(template, version=draft.version, summary="First.", by=author)
-        services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
-        services.release(revision, by=approver)
+        approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+        releases.release(revision, by=approver)
 
 
 @contextmanager

@@ -13,8 +13,8 @@ from django.test import Client, override_settings
 from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import Role
-from notifications.content.drafts import save_draft
 from notifications.content.models import Template
+from notifications.content.services.drafts import save_draft
 from notifications.core import banners, clock
 from notifications.core.audit.services import COMMAND_LINE, SYSTEM
 from notifications.ledger.unsubscribe_links import url_for

@@ -1,6 +1,6 @@
-from notifications.content import services
 from notifications.content.document import Document
 from notifications.content.models import Meaning, Template
+from notifications.content.services import approvals, templates
 
 
 def document(body="Dear {{ name }}", *, subject="Hello", html="", sms="", sample=None, **more):
@@ -22,11 +22,11 @@ def document(body="Dear {{ name }}", *, subject="Hello", html="", sms="", sample
 
 def submitted(world, content=None, key="security-alert", by=None):
     template = Template.objects.get(key=key)
-    return services.submit(template, content or document(), summary="", by=by or world.person("author"))
+    return templates.submit(template, content or document(), summary="", by=by or world.person("author"))
 
 
 def approve(world, revision, by=None):
-    services.sign(
+    approvals.sign(
         revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=by or world.person("approver")
     )
     return revision

@@ -3,7 +3,7 @@
 from collections import Counter
 from html.parser import HTMLParser
 
-from notifications.content.checks import find_problems
+from notifications.content.checks.problems import find_problems
 from notifications.content.engine.rendering import Renderer
 from tests.content.documents import document
 

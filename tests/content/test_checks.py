@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from notifications.content.checks import find_problems, optional_but_needed
+from notifications.content.checks.problems import find_problems, optional_but_needed
 from notifications.core.errors import Refused
 from tests.content.documents import document
 

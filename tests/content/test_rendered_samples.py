@@ -1,8 +1,9 @@
 import pytest
 
-from notifications.content import rendered_samples, services
+from notifications.content import rendered_samples
 from notifications.content.engine.rendering import Renderer
 from notifications.content.models import RenderedSamples
+from notifications.content.services import releases
 from notifications.core import sql
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import form_values, submit
@@ -56,7 +57,7 @@ def test_the_present_time_is_no_change(world):
 
 def test_a_revision_with_no_record_says_so_and_can_be_given_one(world):
     revision, approver = approve(world, submitted(world)), world.browser("approver")
-    services.release(revision, by=world.person("approver"))
+    releases.release(revision, by=world.person("approver"))
     sql.execute("SET session_replication_role = replica")
     RenderedSamples.objects.filter(revision=revision).delete()
     sql.execute("RESET session_replication_role")

@@ -3,8 +3,8 @@
 import io
 from datetime import timedelta
 
-from notifications.content import releases, services
 from notifications.content.models import Template
+from notifications.content.services import approvals, releases, templates
 from notifications.core import clock
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.evidence import retention, upkeep
@@ -43,13 +43,13 @@ def _past(world, by):
 def _templates(world):
     approver = world.person("approver")
     withdrawn = world.release("fees")
-    services.add_comment(withdrawn, "Too dear", by=approver)
+    approvals.add_comment(withdrawn, "Too dear", by=approver)
     releases.mark_withdrawn(withdrawn, reason="Wrong fee", by=approver)
     releases.retire(world.release("old").template, reason="Unused", by=approver)
     later = world.release("rates", body="Rates rise, {{ name }}")
     world.release("rates")
     releases.schedule(later, clock.now() + timedelta(days=9), by=approver)
-    services.rename(later.template, "Interest rates", by=approver)
+    templates.rename(later.template, "Interest rates", by=approver)
 
 
 def _notices(world, by):

@@ -7,13 +7,14 @@ from uuid import UUID
 import orjson
 import pytest
 
-from notifications.content import built_in, catalogue, integrity, proofs, releases, services
+from notifications.content import built_in, catalogue, integrity, proofs, selectors
 from notifications.content.document import digest
 from notifications.content.models import Proof, Revision, Signature, Template
+from notifications.content.services import releases
 from notifications.core import clock, sql
 from notifications.core.errors import Refused
 from notifications.ledger.actions import copies
-from notifications.ledger.revisions import alerts, withdrawing
+from notifications.ledger.revisions import alerts, withdrawal
 from tests.content.documents import approve, document, submitted
 from tests.mailings.support import confirmed, fresh, seller, send_all, table
 from tests.templates_admin.pages import submit
@@ -214,7 +215,7 @@ def test_older_valid_rows_do_not_undo_a_withdrawal(world, post, tamper, restart,
     releases.repair(revision(3).template, by=approver)
     assert "no released revision" in post().text
     with pytest.raises(Refused, match="withdrawal of revision 3"):
-        services.release(revision(3), by=approver)
+        releases.release(revision(3), by=approver)
     world.send()
     assert world.sandbox.received() == []
     assert world.states(waiting) == ["queued"]
@@ -222,7 +223,7 @@ def test_older_valid_rows_do_not_undo_a_withdrawal(world, post, tamper, restart,
 
 def test_a_loss_that_a_person_answers_for_excuses_only_what_changed_within_it(world, post, tamper):
     put_back, since = put_back_later(tamper), clock.now()
-    services.release(revision(2), by=world.person("approver"))
+    releases.release(revision(2), by=world.person("approver"))
     put_back()
     tamper("DELETE FROM audit_auditevent WHERE at >= %s", since)
     copy = proofs.from_copy(proofs.read_copy("payout-hold"))
@@ -266,13 +267,13 @@ def test_an_approver_cannot_sign_or_release_forged_rows(world, tamper):
         revision=fourth, revision_hash=fourth.hash, person=approver, meaning="approved", at=clock.now()
     )
     with pytest.raises(Refused, match="signatures of revision 4"):
-        services.release(fourth, by=approver)
+        releases.release(fourth, by=approver)
     tamper("DELETE FROM content_signature WHERE revision_id = %s", fourth.pk)
     forged = fourth.document_json.replace("30 days", "2 days")
     tamper(in_revision("document_json = %s, hash = %s", 4), forged, digest(orjson.loads(forged)))
     with pytest.raises(Refused, match="Revision 4 was changed"):
         approve(world, revision(4))
-    assert services.starting_point(fourth.template) == revision(3)
+    assert selectors.starting_point(fourth.template) == revision(3)
     inserted = revision(4)
     inserted.pk, inserted.number = None, 5
     inserted.save()
@@ -315,7 +316,7 @@ def test_a_mailing_pauses(world, tamper):
 
 def test_a_reissue_takes_no_forged_release(world, post, tamper):
     post()
-    withdrawing.withdraw(revision(3), reason="Wrong.", by=world.person("approver"))
+    withdrawal.withdraw_revision(revision(3), reason="Wrong.", by=world.person("approver"))
     tamper(in_template(f"released_id = {nth(4)}"))
     submit(world.browser("approver"), f"{PAGE}/3/withdrawal/")
     world.browser("approver").post(f"{PAGE}/3/withdrawal/reissue/")

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 from django.conf import settings
 
-from notifications.content import fixed_files
+from notifications.content import attachment_storage
 from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption import keyring
 from notifications.core.encryption.models import Ciphertext
@@ -77,7 +77,7 @@ def test_a_damaged_fixed_file_stops_its_template_until_it_is_attached_again(
     assert world.states(waiting) == ["queued"]
     [(key, summary)] = altered_templates()
     assert key == "security-alert" and TERMS[0] in summary
-    fixed_files.keep(revision.template_id, {hashlib.sha256(TERMS[1]).hexdigest(): TERMS[1]})
+    attachment_storage.store(revision.template_id, {hashlib.sha256(TERMS[1]).hexdigest(): TERMS[1]})
     world.send()
     assert arrived(world) == [[TERMS]] and not list(altered_templates())
     assert_intact()

@@ -7,8 +7,9 @@ from types import SimpleNamespace
 import orjson
 import pytest
 
-from notifications.content import built_in, catalogue, integrity, releases, services
+from notifications.content import built_in, catalogue, integrity
 from notifications.content.models import Revision, Signature, Template
+from notifications.content.services import approvals, base, releases
 from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
 from notifications.evidence import key_rotation
@@ -45,7 +46,7 @@ def in_use(key="payout-hold"):
 def test_every_kind_of_history_is_adopted(world, old, is_sealed):
     approver = world.person("approver")
     releases.mark_withdrawn(revision(3), reason="Wrong.", by=approver)
-    services.release(revision(1), by=approver)
+    releases.release(revision(1), by=approver)
     releases.schedule(revision(2), clock.now() + timedelta(days=1), by=approver)
     releases.retire(Template.objects.get(key="login-code"), reason="Unused.", by=approver)
     built_in.compiled(built_in.ADDRESS_CODE, "email")
@@ -100,14 +101,14 @@ def test_rows_forged_after_the_upgrade_are_not_taken_for_old_ones(
 ):
     chain.seal_waiting()
     old.upgrade()
-    services.add_comment(revision(4), "Sealed by this version.", by=world.person("approver"))
+    approvals.add_comment(revision(4), "Sealed by this version.", by=world.person("approver"))
     chain.seal_waiting()
     fourth, approver = revision(4), world.person("approver")
     Signature.objects.create(
         revision=fourth, revision_hash=fourth.hash, person=approver, meaning="approved", at=clock.now()
     )
     for action in ("revision.approved", "revision.released"):
-        services.record(approver.actor, action, fourth.template, revision=str(fourth), hash=fourth.hash)
+        base.record_event(approver.actor, action, fourth.template, revision=str(fourth), hash=fourth.hash)
     tamper(in_template(f"released_id = {nth(4)}"))
     if is_sealed:
         chain.seal_waiting()

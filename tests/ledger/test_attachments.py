@@ -11,7 +11,8 @@ from notifications.core.errors import Refused
 from notifications.ledger import actions, provider_registry
 from notifications.ledger.attachments import memory_budget, storage
 from notifications.ledger.models import Notice
-from notifications.ledger.revisions import reissuing, releasing, withdrawing
+from notifications.ledger.revisions import reissue, withdrawal
+from notifications.ledger.revisions import release as revisions_release
 from notifications.ledger.sending import dispatch
 from notifications.ledger.sending.sender import Sender
 from notifications.providers.adapters.postmark import Postmark
@@ -55,9 +56,9 @@ def test_a_resend_a_copy_and_a_reissue_carry_the_same_bytes(world):
     world.send()
     assert arrived(world) == [[TERMS, STATEMENT]] * 2
     world.post(attachments=given(NOTE, STATEMENT))
-    withdrawing.withdraw(first, reason="Wrong terms", by=world.person("approver"))
+    withdrawal.withdraw_revision(first, reason="Wrong terms", by=world.person("approver"))
     release(world, corrected := (TERMS[0], b"%PDF-1.7 corrected"))
-    assert reissuing.reissue(first, by=world.person("approver")).issued == 1
+    assert reissue.reissue_notices(first, by=world.person("approver")).issued == 1
     world.send()
     assert arrived(world)[2:] == [[corrected, NOTE, STATEMENT]]
 
@@ -135,7 +136,7 @@ def test_a_revision_that_its_provider_cannot_carry_is_not_released(world, monkey
     revision = release(world, TERMS)
     monkeypatch.setattr(Postmark, "largest_mail", 5000)
     with pytest.raises(Refused, match="takes at most 5 kB"):
-        releasing.release(revision, by=world.person("approver"))
+        revisions_release.release_revision(revision, by=world.person("approver"))
 
 
 def test_a_notice_that_meets_a_smaller_provider_later_fails_with_its_cause(world, monkeypatch):

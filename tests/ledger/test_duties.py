@@ -18,7 +18,8 @@ from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.kinds import OF_A_NOTICE
 from notifications.ledger import actions
 from notifications.ledger.models import Case, Notice
-from notifications.ledger.revisions import reissuing, withdrawing
+from notifications.ledger.revisions import reissue as revisions_reissue
+from notifications.ledger.revisions import withdrawal
 from notifications.ledger.rules import cases
 from tests import attaching
 from tests.ledger.support import SHORT, report_on
@@ -66,11 +67,11 @@ def missed(world, **request):
 
 
 def withdraw(world, revision):
-    withdrawing.withdraw(revision, reason="Wrong", by=world.person("approver"))
+    withdrawal.withdraw_revision(revision, reason="Wrong", by=world.person("approver"))
 
 
 def reissue(world, revision):
-    return reissuing.reissue(revision, by=world.person("approver")).issued
+    return revisions_reissue.reissue_notices(revision, by=world.person("approver")).issued
 
 
 def held_back(world, **policy):
@@ -116,7 +117,7 @@ def test_a_cancellation_that_races_a_reissue_and_a_copy_is_kept(world):
             assert "cancelled" in refusal.message
 
     cancels = [partial(actions.cancel, [each], by=SYSTEM) for each in (*held, notice)]
-    in_parallel(partial(reissuing.reissue, wrong, by=approver), try_copy, *cancels)
+    in_parallel(partial(revisions_reissue.reissue_notices, wrong, by=approver), try_copy, *cancels)
     world.send()
     assert world.sandbox.received() == []
 
@@ -261,7 +262,7 @@ def test_the_withdrawals_page_names_what_may_yet_be_held_back(world, fault):
     assert ("1 notice has no final outcome" in text, "No notice waits" in text) == (True, False)
     world.work(1, minutes=16)
     assert "1 notice was cancelled" in page(world, "withdrawal", "terms", 1)
-    assert (world.causes(notice), list(withdrawing.undecided(wrong))) == (["held_back"], [])
+    assert (world.causes(notice), list(withdrawal.undecided(wrong))) == (["held_back"], [])
 
 
 def test_a_text_with_conflicting_reports_is_among_those_that_may_have_arrived(world):
@@ -271,7 +272,7 @@ def test_a_text_with_conflicting_reports_is_among_those_that_may_have_arrived(wo
     withdraw(world, wrong)
     report_on(notice, state=State.DELIVERED)
     report_on(notice, state=State.PERMANENT_FAILURE, reason=Reason.POLICY_BLOCK)
-    assert (withdrawing.reached(wrong).count(), withdrawing.held_back(wrong).count()) == (1, 0)
+    assert (withdrawal.reached(wrong).count(), withdrawal.held_back(wrong).count()) == (1, 0)
 
 
 def test_a_held_back_copy_of_a_delivered_notice_is_not_reissued(world):

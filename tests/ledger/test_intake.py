@@ -5,7 +5,7 @@ from django.db import connection
 from django.test import Client
 
 from notifications.accounts.models import ApiKey, Instance
-from notifications.content import services as content
+from notifications.content.services import templates as content
 from notifications.core.audit.services import SYSTEM
 from notifications.ledger.intake import services
 from notifications.ledger.models import Notice

@@ -5,7 +5,7 @@ import pytest
 from notifications.core.enums import Reason, State
 from notifications.core.errors import Refused
 from notifications.ledger.models import Notice
-from notifications.ledger.revisions import reissuing, withdrawing
+from notifications.ledger.revisions import reissue, withdrawal
 from notifications.mailings import services
 from tests.ledger.support import report_on
 from tests.ledger.test_duties import copy, offered
@@ -19,14 +19,14 @@ def test_no_reissue_of_a_cancelled_mailing_leaves(world, assert_intact, reissued
     approver, old = world.person("approver"), world.release("news", subject="Old")
     mailing = confirmed(world, table(seller(1), seller(2)), template="news")
     feed()
-    withdrawing.withdraw(old, reason="Wrong", by=approver)
+    withdrawal.withdraw_revision(old, reason="Wrong", by=approver)
     world.release("news", subject="New")
     old.refresh_from_db()
     if reissued_first:
-        assert reissuing.reissue(old, by=approver).issued == 2
+        assert reissue.reissue_notices(old, by=approver).issued == 2
     services.cancel(mailing.id, reason="Not needed", by=world.person("operator").actor)
     feed()
-    assert reissuing.reissue(old, by=approver).issued == 0
+    assert reissue.reissue_notices(old, by=approver).issued == 0
     send_all(world)
     assert recipients(world) == []
     assert_intact()

@@ -3,7 +3,7 @@ import pytest
 from notifications.core import clock
 from notifications.core.errors import Refused
 from notifications.ledger.models import Notice
-from notifications.ledger.revisions import reissuing, withdrawing
+from notifications.ledger.revisions import reissue, withdrawal
 from notifications.ledger.routing.models import PausedPriority
 from notifications.mailings import demo, enqueue, selectors, services
 from notifications.mailings.models import Mailing
@@ -173,7 +173,7 @@ def test_new_wording_is_sent_only_after_a_new_confirmation(world, two_ahead, wit
     mailing = confirmed(world, content, template="news")
     send_all(world)
     if withdrawn:
-        withdrawing.withdraw(old, reason="Wrong", by=world.person("approver"))
+        withdrawal.withdraw_revision(old, reason="Wrong", by=world.person("approver"))
     world.release("news", subject="New")
     send_all(world)
     assert (fresh(mailing).pause, len(recipients(world))) == ("revision", 2)
@@ -182,7 +182,7 @@ def test_new_wording_is_sent_only_after_a_new_confirmation(world, two_ahead, wit
     confirmed(world, content, mailing)
     if withdrawn:
         old.refresh_from_db()
-        reissuing.reissue(old, by=world.person("approver"))
+        reissue.reissue_notices(old, by=world.person("approver"))
     send_all(world)
     send_all(world)
     subjects = [message.subject for message in world.sandbox.received()]

@@ -1,4 +1,4 @@
-from notifications.content import services
+from notifications.content.services import releases
 from tests.content.documents import approve, document, submitted
 
 
@@ -28,7 +28,7 @@ def test_a_caller_pins_a_revision_or_just_its_contract(world):
         ]
 
     def release(content):
-        services.release(approve(world, submitted(world, content)), by=world.person("approver"))
+        releases.release(approve(world, submitted(world, content)), by=world.person("approver"))
 
     first = world.api.get("/api/v1/templates/security-alert").json()
     assert refused_fields(revision=first["revision"]) == refused_fields(revision=1) == []

@@ -2,11 +2,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
-from notifications.content import fixed_files, services
-from notifications.content.checks import find_problems
+from notifications.content import attachment_storage
+from notifications.content.checks.problems import find_problems
 from notifications.content.models import Draft, Revision, Template
+from notifications.content.services import releases
 from notifications.core.errors import Refused
-from templates_admin import comparison, sentences
+from templates_admin import policy_summary
+from templates_admin.comparison import documents
 from templates_admin.files import format as file_format
 from templates_admin.files.format import BadFile
 from tests.attaching import NOTE, TERMS, arrived, fixed, release
@@ -41,7 +43,7 @@ def attach(client, *files, url=EDIT, **typed):
 
 
 def is_kept(file):
-    return fixed_files.is_kept(Template.objects.get(key="security-alert").pk, fixed(*file)["sha256"])
+    return attachment_storage.is_stored(Template.objects.get(key="security-alert").pk, fixed(*file)["sha256"])
 
 
 @pytest.fixture
@@ -134,7 +136,7 @@ def test_the_hash_and_the_diff_cover_every_part_of_an_attachment():
         ({"attachments": before.attachments, "caller_attachments": "optional"}, "now optional"),
     ]:
         after = document(**change)
-        assert after.hash != before.hash and words in comparison.compare(before, after).attachments[0][0]
+        assert after.hash != before.hash and words in documents.compare(before, after).attachments[0][0]
 
 
 def test_what_could_not_be_sent_is_not_submitted(world):
@@ -149,7 +151,7 @@ def test_what_could_not_be_sent_is_not_submitted(world):
 
 def test_an_approver_is_told_that_an_sms_goes_without_them(world):
     revision = release(world, TERMS, callers="required")
-    assert any("SMS goes without" in sentence for sentence in sentences.describe(revision.document))
+    assert any("SMS goes without" in sentence for sentence in policy_summary.describe(revision.document))
     world.post(None, PHONE)
     world.send()
     assert arrived(world) == [[]]
@@ -158,7 +160,7 @@ def test_an_approver_is_told_that_an_sms_goes_without_them(world):
 def test_files_are_pushed_sent_and_pulled_to_the_same_hash(world, path, tmp_path):
     run("push", path)
     revision = approve(world, Revision.objects.get(template__key="terms"))
-    services.release(revision, by=world.person("approver"))
+    releases.release(revision, by=world.person("approver"))
     for locale in ("en", "es-MX"):
         world.post(template="terms", locale=locale)
         world.send()

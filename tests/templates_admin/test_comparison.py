@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from templates_admin import comparison, word_diff
-from templates_admin.breaking import breaking_changes
+from templates_admin.comparison import documents, word_diff
+from templates_admin.comparison.compatibility import breaking_changes
 from tests.content.documents import document
 
 TEXTS = st.text("ab 1.,\n<語", max_size=40)
@@ -41,19 +41,19 @@ def test_a_diff_parts_no_letter_from_its_vowel_sign():
     ],
 )
 def test_everything_under_the_hash_is_compared(change, part):
-    assert part in dict(comparison.compare(document(), document(**change)).parts)
+    assert part in dict(documents.compare(document(), document(**change)).parts)
 
 
 def test_no_change_hides_behind_a_language_of_the_same_name():
     def worded(text):
         return document(wording={"zh-TW": {"sms": {"body": text}}, "zh-Hant-TW": {"sms": {"body": "a"}}})
 
-    [(_, change)] = comparison.compare(worded("a"), worded("b")).parts
+    [(_, change)] = documents.compare(worded("a"), worded("b")).parts
     assert change == "<del>a</del><ins>b</ins>"
 
 
 def test_changed_links_are_listed_apart():
-    changes = comparison.compare(
+    changes = documents.compare(
         document("[a](https://example.com/a)."), document("[a]({{ name }}) https://example.org.")
     )
     assert [link for link, _ in changes.links_added] == ["https://example.org", "{{ name }}"]
@@ -89,7 +89,7 @@ def test_changed_links_are_listed_apart():
     ],
 )
 def test_a_changed_link_is_shown_as_it_is_sent(part, typed, sent):
-    [(link, _)] = comparison.compare(document(), document(**{part: typed})).links_added
+    [(link, _)] = documents.compare(document(), document(**{part: typed})).links_added
     assert link == f"https://example.com/{sent}"
 
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from notifications.accounts.models import Instance
 from notifications.accounts.people.services import create_person, set_access
-from notifications.content import services
 from notifications.content.models import Meaning, Revision, Template
+from notifications.content.services import approvals
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.errors import Refused
@@ -155,11 +155,11 @@ def test_nobody_approves_a_push_until_the_author_whom_it_names_confirms_it(db, p
         COMMAND_LINE.name
     }
     with pytest.raises(Refused, match="must first confirm"):
-        services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+        approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
     with pytest.raises(Refused, match="your confirmation"):
-        services.confirm_push(revision, by=approver)
-    services.confirm_push(revision, by=writer)
-    services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+        approvals.confirm_push(revision, by=approver)
+    approvals.confirm_push(revision, by=writer)
+    approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
 
 
 def test_the_page_of_a_push_says_whether_its_author_has_confirmed_it(world, path):
@@ -173,7 +173,7 @@ def test_the_page_of_a_push_says_whether_its_author_has_confirmed_it(world, path
 def test_approvers_of_a_confirmed_push_get_a_link_to_the_public_address(world, path, settings, monkeypatch):
     run("push", path)
     settings.PUBLIC_URL, links = "http://notices.example.com", []
-    monkeypatch.setattr("templates_admin.reviewers.tell", lambda _, url: links.append(url))
+    monkeypatch.setattr("templates_admin.reviewers.notify", lambda _, url: links.append(url))
     world.browser("author").post("/templates/welcome/1/confirm/")
     assert links == ["http://notices.example.com/templates/welcome/1/"]
 
@@ -184,8 +184,8 @@ def test_an_account_that_the_editor_invited_approves_only_where_nobody_else_can(
     for name, role in (("Between", "admin"), ("Guest", "approver")):
         inviter = create_person(username=name, name=name, password="x" * 20, roles=[role], invited_by=inviter)
     with pytest.raises(Refused, match="such as Demo approver"):
-        services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=inviter)
+        approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=inviter)
     set_access(world.person("approver"), roles=[], is_active=False, by=COMMAND_LINE)
-    services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=inviter)
+    approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=inviter)
     page = world.browser("auditor").get("/templates/welcome/1/").text
     assert "The account of Guest goes back to an invitation by Demo author." in page

@@ -6,12 +6,12 @@ import pytest
 from django.db import connection
 
 from notifications.accounts.models import Person
-from notifications.content import releases
 from notifications.content.models import Template
+from notifications.content.services import releases
 from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
 from notifications.ledger.models import Notice
-from notifications.ledger.revisions import withdrawing
+from notifications.ledger.revisions import withdrawal
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import submit
 from tests.waiting import eventually
@@ -111,6 +111,6 @@ def test_a_withdrawal_during_intake_leaves_nothing_to_send(world):
     with ThreadPoolExecutor(2) as pool:
         posting = [pool.submit(post_until_refused) for _ in range(2)]
         eventually(lambda: Notice.objects.count() > 3)
-        withdrawing.withdraw(revision, reason="Wrong link.", by=approver)
+        withdrawal.withdraw_revision(revision, reason="Wrong link.", by=approver)
     assert [each.result() for each in posting] == [None, None]
     assert set(Notice.objects.values_list("status", flat=True)) == {"cancelled"}

@@ -4,10 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from notifications.content import catalogue, releases
+from notifications.content import catalogue
 from notifications.content.models import Template
+from notifications.content.services import releases
 from notifications.core import clock
-from notifications.ledger.revisions import alerts, releasing
+from notifications.ledger.revisions import alerts, release
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import submit
 from tests.world import PHONE
@@ -24,7 +25,7 @@ def schedule(world):
         contract = {"properties": {"name": {}, "due": {}}, "required": ["name", "due"]}
         revision = approve(world, submitted(world, document(sample=WITH_DUE, contract=contract)))
         at = clock.now() + timedelta(hours=1)
-        releasing.release(revision, at=at, override=override, by=world.person("approver"))
+        release.release_revision(revision, at=at, override=override, by=world.person("approver"))
 
     return schedule
 

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from notifications.content import services
 from notifications.content.models import Draft, Revision
-from templates_admin import fields
+from notifications.content.services import releases, templates
+from templates_admin import field_types
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import submit
 from tests.templates_admin.test_files import run
@@ -19,19 +19,19 @@ OLD_BODY = (
 def older(world, monkeypatch):
     """A revision that was submitted before today's checks."""
     with monkeypatch.context() as earlier:
-        earlier.setattr(services, "find_problems", lambda document: [])
+        earlier.setattr(templates, "find_problems", lambda document: [])
         return submitted(world, document(OLD_BODY))
 
 
 def test_newer_checks_stop_no_revision_and_its_page_lists_them(world, older):
-    services.release(approve(world, older), by=world.person("approver"))
+    releases.release(approve(world, older), by=world.person("approver"))
     world.post()
     world.send()
     assert "2 hours © terms (/terms)" in world.sandbox.received()[0].text
     page = world.browser("approver").get(f"/templates/security-alert/{older.number}/").text
     for words in ("Read this wording again", "line 3", "remainder", "line 5", "A list or an object"):
         assert words in page
-    with pytest.raises(services.NotReady):
+    with pytest.raises(templates.NotReady):
         submitted(world, document(OLD_BODY + "."))
 
 
@@ -74,4 +74,4 @@ def test_a_number_that_is_shown_as_money_keeps_that_button(world):
 
 def test_a_number_keeps_its_rules_as_money():
     number = {"type": "number", "minimum": 0}
-    assert fields.with_kind(fields.with_kind(number, "money"), "number") == number
+    assert field_types.with_kind(field_types.with_kind(number, "money"), "number") == number

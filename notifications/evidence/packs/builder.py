@@ -8,7 +8,7 @@ import orjson
 from django.db.models import QuerySet
 from more_itertools import chunked
 
-from notifications.content import catalogue, fixed_files
+from notifications.content import attachment_storage, catalogue
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
@@ -93,7 +93,7 @@ class _Builder:
         if notice.revision_id not in self._wordings:
             for file in catalogue.compiled(notice.revision_id).renderer.document.attachments:
                 if (name := layout.attachment(file.entry(fixed=True))) not in self._archive:
-                    yield self._add_file(name, fixed_files.read(notice.template_id, file.sha256))
+                    yield self._add_file(name, attachment_storage.read(notice.template_id, file.sha256))
         given = storage.given_files(notice.id, listed)
         for entry in listed:
             if (name := layout.attachment(entry, notice.id)) in self._archive:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from more_itertools import chunked
 
-from notifications.content import fixed_files
+from notifications.content import attachment_storage
 from notifications.content.models import Revision
 from notifications.core import sql
 from notifications.core.addresses import recipient_key
@@ -82,7 +82,7 @@ def fixed_file_problems() -> Iterator[Problem]:
             continue
         for key in {(revision.template_id, file.sha256) for file in files} - checked:
             checked.add(key)
-            if fixed_files.read(*key) is None:
+            if attachment_storage.read(*key) is None:
                 doubt = "one of its attachments is damaged or gone"
                 yield Problem.of_row("changed", KINDS["revision"], UUID(int=revision.pk), doubt)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID, uuid5
 
-from notifications.content import fixed_files
+from notifications.content import attachment_storage
 from notifications.core.encryption.records import read_ciphertext
 from notifications.providers.base import Attachment
 
@@ -61,7 +61,7 @@ class AttachmentReader:
         for entry in listed:
             key = (template_id, entry["sha256"])
             if entry["fixed"] and key not in self._fixed:
-                self._fixed[key] = fixed_files.read(*key)
+                self._fixed[key] = attachment_storage.read(*key)
             content = self._fixed[key] if entry["fixed"] else given.get(entry["sha256"])
             if content is None:
                 return None

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from notifications.content.attachments import TYPES, File, Name, check_together, spell_size
-from notifications.content.catalogue import Compiled
+from notifications.content.catalogue import CompiledRevision
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 from notifications.ledger import provider_registry
@@ -39,7 +39,7 @@ def digested(raw: dict[str, Any]) -> dict[str, Any]:
     return {**raw, FIELD: [*map(shortened, files)] or None} if isinstance(files, list) else raw
 
 
-def check_wanted(revision: Compiled, *, has_files: bool, by_email: bool) -> None:
+def check_wanted(revision: CompiledRevision, *, has_files: bool, by_email: bool) -> None:
     rule = revision.renderer.document.caller_attachments
     if has_files and rule == "refused":
         raise Refused(f"{revision.label} is not approved to take attachments from callers.", field=FIELD)
@@ -51,7 +51,7 @@ def check_wanted(revision: Compiled, *, has_files: bool, by_email: bool) -> None
         raise Refused("This template's email needs at least one attachment.", field=FIELD)
 
 
-def attach(files: Sequence[GivenFile], email: dict[str, Any] | None, revision: Compiled) -> bytes:
+def attach(files: Sequence[GivenFile], email: dict[str, Any] | None, revision: CompiledRevision) -> bytes:
     """List these files in the email's content, after the revision's own. Returns their bytes, end to end."""
     check_wanted(revision, has_files=bool(files), by_email=email is not None)
     if not (files and email):
@@ -99,7 +99,7 @@ def check_size(
         )
 
 
-def check_revision_size(revision: Compiled) -> None:
+def check_revision_size(revision: CompiledRevision) -> None:
     """Whether its own files leave every language small enough."""
     document = revision.renderer.document
     if document.attachments:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from notifications.accounts.models import Instance
-from notifications.content.catalogue import Compiled
+from notifications.content.catalogue import CompiledRevision
 from notifications.core import clock
 from notifications.core.errors import MOST_FAULTS, Refused
 from notifications.core.validation import refusals
@@ -60,7 +60,7 @@ def _refusal(check: Callable[..., object], *arguments: Any) -> list[Refused]:
 
 
 def _in_meaning(
-    request: NoticeRequest, revisions: dict[str, Compiled | None], instance: Instance, now: datetime
+    request: NoticeRequest, revisions: dict[str, CompiledRevision | None], instance: Instance, now: datetime
 ) -> Iterator[Refused]:
     yield from RequestValidator(request, instance, now).faults(revisions.get(request.template))
     yield from _refusal(services.revision_of, request, revisions)

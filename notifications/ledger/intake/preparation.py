@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from notifications.accounts.models import Instance
-from notifications.content.catalogue import Compiled
+from notifications.content.catalogue import CompiledRevision
 from notifications.core.addresses import recipient_key
 from notifications.core.audit.services import Actor
 from notifications.core.enums import Channel
@@ -40,7 +40,7 @@ def content_hash(salt: str, content: dict[str, Any]) -> bytes:
 def prepare(
     request: NoticeRequest,
     identity: RequestIdentity,
-    revision: Compiled,
+    revision: CompiledRevision,
     *,
     instance: Instance,
     by: Actor,

@@ -11,7 +11,7 @@ from django.db import DatabaseError, transaction
 from notifications.accounts.models import Instance
 from notifications.content import catalogue
 from notifications.content.attachments import ending
-from notifications.content.catalogue import Compiled
+from notifications.content.catalogue import CompiledRevision
 from notifications.core import sql
 from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
@@ -84,7 +84,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
         for item, identity in zip(items, identities, strict=True)
     ]
     wanted = [request for request in parsed if isinstance(request, NoticeRequest)]
-    catalogue.hold_releases()
+    catalogue.block_releases()
     instance = Instance.current()
     locked = LockedNotices({request.replaces for request in wanted if request.replaces}, whole_duties=True)
     if replacements := replacement.replacements(locked):
@@ -171,11 +171,11 @@ def _notices_with_keys(key_hashes: list[UUID]) -> dict[UUID, Notice]:
     return {notice.key_hash: notice for notice in read_notices([row[0] for row in rows]).values()}
 
 
-def revisions_for(wanted: Sequence[NoticeRequest], now: datetime) -> dict[str, Compiled | None]:
+def revisions_for(wanted: Sequence[NoticeRequest], now: datetime) -> dict[str, CompiledRevision | None]:
     return catalogue.released({request.template for request in wanted if "\0" not in request.template}, now)
 
 
-def revision_of(request: NoticeRequest, revisions: dict[str, Compiled | None]) -> Compiled:
+def revision_of(request: NoticeRequest, revisions: dict[str, CompiledRevision | None]) -> CompiledRevision:
     if request.template not in revisions:
         raise Refused("There is no template with this key.", field="template")
     if revision := revisions[request.template]:

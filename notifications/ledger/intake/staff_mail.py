@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 from django.db import transaction
 
 from notifications.accounts.models import Instance
-from notifications.content.catalogue import Compiled
+from notifications.content.catalogue import CompiledRevision
 from notifications.core.audit.services import Actor
 from notifications.core.enums import Channel
 from notifications.ledger import provider_registry
@@ -22,7 +22,7 @@ def has_provider(channel: str) -> bool:
 
 @transaction.atomic
 def send(
-    revision: Compiled,
+    revision: CompiledRevision,
     channel: str,
     addresses: Sequence[str],
     data: dict[str, Any],

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from notifications.accounts.models import Instance
 from notifications.content import catalogue
-from notifications.content.catalogue import Compiled
+from notifications.content.catalogue import CompiledRevision
 from notifications.core.addresses import normalise_email, normalise_phone
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
@@ -28,7 +28,7 @@ class RequestValidator:
         self.zone = instance.time_zone
         self.send_at = request.send_at or now
 
-    def faults(self, revision: Compiled | None) -> Iterator[Refused]:
+    def faults(self, revision: CompiledRevision | None) -> Iterator[Refused]:
         """Found one by one, so that whoever wants only the first pays for no other."""
         request = self._request
         if revision and revision.fault:
@@ -63,7 +63,7 @@ class RequestValidator:
 
 
 def pin_faults(
-    released: Compiled, label: str | None = None, contract_hash: str | None = None
+    released: CompiledRevision, label: str | None = None, contract_hash: str | None = None
 ) -> Iterator[Refused]:
     if label and label not in (released.label, released.label.partition("@")[2]):
         yield Refused(f"The released revision is {released.label}, not the one pinned.", field="revision")
@@ -74,7 +74,7 @@ def pin_faults(
         )
 
 
-def reach_faults(revision: Compiled, addresses: dict[str, str]) -> Iterator[Refused]:
+def reach_faults(revision: CompiledRevision, addresses: dict[str, str]) -> Iterator[Refused]:
     usable = addresses.keys() & revision.channels
     if not usable:
         needed = [_ADDRESS_FIELDS[channel] for channel in revision.channels]

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from notifications.content import releases, rendered_samples
+from notifications.content import rendered_samples
+from notifications.content.services import releases
 from notifications.jobs.steps import Step
 from notifications.jobs.tasks import scheduled_task
 

@@ -11,7 +11,7 @@ from django.db.models import Count, QuerySet
 from django.urls import reverse
 
 from notifications.accounts.models import Person
-from notifications.content import catalogue, naming
+from notifications.content import catalogue, selectors
 from notifications.core import clock
 from notifications.core.addresses import mask
 from notifications.core.audit import services as audit
@@ -129,7 +129,7 @@ class ShownDecision:
 def describe_shown(decisions: Sequence[Decision], *, reveal: bool = False) -> list[ShownDecision]:
     attempts = Attempt.objects.in_bulk([decision.attempt_id for decision in decisions])
     plaintexts = decrypt_records({decision.notice_id for decision in decisions})
-    titles = naming.titles(attempt.revision_id for attempt in attempts.values())
+    titles = selectors.revision_titles(attempt.revision_id for attempt in attempts.values())
     found = []
     for decision in decisions:
         attempt, plaintext = attempts[decision.attempt_id], plaintexts.get(decision.notice_id)

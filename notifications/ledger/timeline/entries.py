@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils.text import capfirst
 
-from notifications.content import naming
+from notifications.content import selectors
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.enums import Source, State
 from notifications.core.labels import STATES
@@ -70,7 +70,7 @@ def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[E
     wanted += (note_id for own in waits.values() for _, _, note_id in own)
     plain = read_ciphertexts(set(filter(None, wanted)))
     texts = {key: text.decode(errors="replace") for key, text in plain.items()}
-    titles = naming.titles(notice.revision_id for notice in notices)
+    titles = selectors.revision_titles(notice.revision_id for notice in notices)
     return {
         n.id: _events(n, titles[n.revision_id], observations[n.id], decisions[n.id], waits[n.id], texts)
         for n in notices

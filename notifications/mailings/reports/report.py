@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from django.template.loader import render_to_string
 
 from notifications.accounts.models import Instance
-from notifications.content import catalogue, fixed_files
+from notifications.content import attachment_storage, catalogue
 from notifications.content.languages import language_name
 from notifications.core import clock, times
 from notifications.core.audit.models import AuditEvent
@@ -149,7 +149,9 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
     for revision, document in documents.items():
         for attached in document.attachments:
             name = layout.attachment(attached.entry(fixed=True))
-            if name not in archive and (content := fixed_files.read(revision.template_id, attached.sha256)):
+            if name not in archive and (
+                content := attachment_storage.read(revision.template_id, attached.sha256)
+            ):
                 archive.add(name, content)
         rows = pack_data.revision_rows(revision.pk)
         archive.add(f"revisions/{revision}.json", as_json({"rows": prover.entries(rows)}))

@@ -11,7 +11,7 @@ from django.urls import reverse
 from notifications.accounts.models import Instance, Person
 from notifications.accounts.people import ties
 from notifications.content import catalogue
-from notifications.content.catalogue import Compiled
+from notifications.content.catalogue import CompiledRevision
 from notifications.content.document import Document
 from notifications.content.models import Template
 from notifications.core import clock
@@ -32,7 +32,7 @@ GONE = "The file is no longer kept. Upload it again."
 REPLACED = "This file has been replaced or discarded."
 
 
-def released_revision(template: Template) -> Compiled:
+def released_revision(template: Template) -> CompiledRevision:
     if revision := catalogue.released([template.key])[template.key]:
         return revision.usable()
     raise Refused(f"{template.key} has no released revision.", field="template")
@@ -307,7 +307,7 @@ def first_notices(upload: Upload, *, by: Actor) -> dict[str, dict[str, Any]]:
     return {locales[key]: _rendered(revision, row) for key, row in rows.items()}
 
 
-def _rendered(revision: Compiled, row: Plaintext) -> dict[str, Any]:
+def _rendered(revision: CompiledRevision, row: Plaintext) -> dict[str, Any]:
     """Only the channels that it has an address for, since no other was checked."""
     locale, zone = row.metadata.get("locale", ""), row.metadata.get("time_zone", Instance.current().time_zone)
     return {

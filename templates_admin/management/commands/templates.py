@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from notifications.accounts.models import Instance
 from notifications.core import commands
-from templates_admin.files import syncing
+from templates_admin.files import services
 from templates_admin.files.format import BadFile
 
 
@@ -48,17 +48,17 @@ class Command(commands.Command):
             raise SystemExit(1) from None
 
     def _pull(self, options: dict[str, Any]) -> Iterator[str]:
-        for revision in syncing.revisions_named(options["names"], latest=options["latest"]):
-            yield syncing.pull(revision, options["folder"], force=options["force"])
+        for revision in services.revisions_named(options["names"], latest=options["latest"]):
+            yield services.pull(revision, options["folder"], force=options["force"])
 
     def _check(self, options: dict[str, Any]) -> list[str]:
-        return [f"{file.key} {file.document.hash}" for file in syncing.read_all(options["paths"])]
+        return [f"{file.key} {file.document.hash}" for file in services.read_all(options["paths"])]
 
     def _push(self, options: dict[str, Any]) -> list[str]:
-        return syncing.push(
-            syncing.read_all(options["paths"], syncing.is_submitted),
+        return services.push(
+            services.read_all(options["paths"], services.is_submitted),
             summary=options["message"],
             release=options["release"],
             override=options["override"],
-            by=syncing.author_named(options["author"]),
+            by=services.author_named(options["author"]),
         )

@@ -2,9 +2,9 @@
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import Role
-from notifications.content import drafts, services
 from notifications.content.document import Document
 from notifications.content.models import Meaning
+from notifications.content.services import approvals, drafts, releases, templates
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.ledger.routing.services import set_route
 from tests.faults.chaos.workload import MAIL_TABLES, TEXT_TABLES
@@ -28,11 +28,11 @@ DOCUMENT = {
 def install():
     author, approver = (Person.objects.get(roles=[role]) for role in (Role.AUTHOR, Role.APPROVER))
     for position, table in enumerate(MAIL_TABLES + TEXT_TABLES):
-        template = services.create_template(key=table, name=table, by=author)
+        template = templates.create_template(key=table, name=table, by=author)
         draft = drafts.save_draft(template, Document.parse(DOCUMENT), version=0, by=author)
         revision = drafts.submit_draft(template, version=draft.version, summary="First.", by=author)
-        services.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
-        services.release(revision, by=approver)
+        approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)
+        releases.release(revision, by=approver)
         routes = (
             {"sms": table} if table in TEXT_TABLES else {"email": table, "sms": TEXT_TABLES[position % 2]}
         )

@@ -8,7 +8,7 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import State
 from notifications.ledger import provider_registry
 from notifications.ledger.models import Case, RateLimit
-from notifications.ledger.revisions import withdrawing
+from notifications.ledger.revisions import withdrawal
 from notifications.ledger.routing import pauses
 from notifications.ledger.sending import rate_limits
 from notifications.suppression.services import Ground, suppress
@@ -62,7 +62,7 @@ def test_whatever_stops_a_send_stops_a_replay(world, line, obstacle):
     elif obstacle == "cancelled":
         world.call(f"notices/{notice}/cancel")
     elif obstacle == "withdrawn":
-        withdrawing.withdraw(revision, reason="Wrong terms", by=world.person("approver"))
+        withdrawal.withdraw_revision(revision, reason="Wrong terms", by=world.person("approver"))
     elif obstacle in ("provider", "template"):
         subject = "main" if obstacle == "provider" else Template.objects.get(key="slow")
         pauses.pause(subject, reason="Incident", by=SYSTEM)

@@ -1,0 +1,54 @@
+"""What pages call templates and revisions. A template can be renamed, so none of this is cached."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+from django.db.models.functions import Lower
+
+from notifications.content import integrity
+from notifications.content.models import Meaning, Revision, Template
+
+
+def _without_wording() -> QuerySet[Revision]:
+    return Revision.objects.select_related("template").only("number", "template__key", "template__name")
+
+
+def revision_without_wording(revision_id: int) -> Revision:
+    return _without_wording().get(pk=revision_id)
+
+
+def revision_titles(revision_ids: Iterable[int]) -> dict[int, str]:
+    """A revision that was removed from the database breaks no list."""
+    titles = dict.fromkeys(revision_ids, "A removed revision")
+    return titles | {revision.pk: revision.title for revision in _without_wording().filter(pk__in=titles)}
+
+
+def template_names(keys: Iterable[str]) -> dict[str, str]:
+    return dict(Template.objects.filter(key__in=keys).values_list("key", "name"))
+
+
+def template_choices() -> list[tuple[str, str]]:
+    """Keys and names for a filter. Templates that share a name are told apart by their keys."""
+    named = list(Template.objects.order_by(Lower("name"), "key").values_list("key", "name"))
+    uses = Counter(name for _, name in named)
+    return [(key, name if uses[name] == 1 else f"{name} ({key})") for key, name in named]
+
+
+def revision_history(template: Template) -> QuerySet[Revision]:
+    """Newest first, without their documents."""
+    revisions = template.revisions.select_related("withdrawal", "submitted_by").prefetch_related("signatures")
+    return revisions.defer("document_json").order_by("-number")
+
+
+def starting_point(template: Template) -> Revision | None:
+    """What a new draft starts from: the latest revision that was not rejected, and never altered wording."""
+    findings = integrity.of_template(template.pk)
+    rejected_last = sorted(revision_history(template), key=lambda each: each.verdict == Meaning.REJECTED)
+    return next(filter(findings.is_as_submitted, rejected_last), None)
+
+
+def inherited_editors(template: Template) -> list[int]:
+    """Changes that were never approved carry over into a new draft, and so do their authors."""
+    start, proven = starting_point(template), integrity.of_template(template.pk).statement.revisions
+    return start.editor_ids if start and not proven[start.pk].is_approved else []

@@ -1,0 +1,126 @@
+"""The command line cannot tell who is typing, so the author whom a push names confirms it in the console."""
+
+from django.db import transaction
+
+from notifications.accounts.models import Instance, Person
+from notifications.accounts.people import ties
+from notifications.content import integrity, proofs, rendered_samples
+from notifications.content.models import Comment, Meaning, Revision, Signature
+from notifications.content.services.base import lock_template, record_event
+from notifications.core import clock
+from notifications.core.audit.models import AuditEvent
+from notifications.core.errors import Refused
+from notifications.core.permissions import Permission
+
+PUSH_CONFIRMED = "revision.push_confirmed"
+
+
+def _is_on_record(revision: Revision, action: str, **terms: str) -> bool:
+    events = AuditEvent.objects.filter(object_id=revision.template.key, action=action)
+    return events.filter(detail__revision=str(revision), **terms).exists()
+
+
+def was_pushed(revision: Revision) -> bool:
+    return _is_on_record(revision, "revision.submitted", detail__source="file")
+
+
+def is_unconfirmed_push(revision: Revision) -> bool:
+    return was_pushed(revision) and not _is_on_record(revision, PUSH_CONFIRMED)
+
+
+def why_push_cannot_be_approved(revision: Revision) -> str:
+    """A test instance does without, as it can do without approval."""
+    if is_unconfirmed_push(revision) and not Instance.current().is_test:
+        return (
+            f"It was pushed from the command line in the name of {revision.submitted_by}, who must first confirm"
+            " on its page that the change is theirs."
+        )
+    return ""
+
+
+@transaction.atomic
+def confirm_push(revision: Revision, *, by: Person) -> None:
+    template = lock_template(revision.template_id)
+    if revision.submitted_by != by or not is_unconfirmed_push(revision):
+        raise Refused("This revision does not wait for your confirmation.")
+    record_event(by.actor, PUSH_CONFIRMED, template, revision=str(revision), hash=revision.hash)
+
+
+def why_cannot_sign(revision: Revision, person: Person, meaning: Meaning = Meaning.APPROVED) -> str:
+    if revision.template.built_in:
+        return "This is one of the console's own messages, and its wording is fixed."
+    if fault := integrity.fault_of(revision):
+        return fault
+    if revision.verdict or revision.is_withdrawn:
+        return "This revision has already been decided."
+    if revision.template.revisions.filter(number__gt=revision.number).exists():
+        return "A later revision has replaced this one."
+    if person.pk in revision.editor_ids:
+        return "You changed this revision, so someone else must approve it."
+    if person.pk in (signers := _signers(revision)):
+        return "You have already signed this revision."
+    if meaning != Meaning.APPROVED:
+        return ""
+    return why_push_cannot_be_approved(revision) or ties.obstacle(
+        person, revision.editor_ids, Permission.APPROVE_TEMPLATES, used=signers
+    )
+
+
+def _signers(revision: Revision) -> list[int]:
+    return [signature.person_id for signature in revision.signatures.all()]
+
+
+@transaction.atomic
+def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str = "", by: Person) -> Signature:
+    template = lock_template(revision.template_id)
+    revision = Revision.objects.get(pk=revision.pk)
+    if obstacle := why_cannot_sign(revision, by, meaning):
+        raise Refused(obstacle)
+    if seen_hash != revision.hash or not revision.is_intact:
+        raise Refused("This is not the wording that you were shown. Open the revision again.")
+    record_event(by.actor, f"revision.{meaning}", template, revision=str(revision), hash=revision.hash)
+    signature = Signature.objects.create(
+        revision=revision,
+        revision_hash=revision.hash,
+        person=by,
+        name=by.name,
+        meaning=meaning,
+        comment=comment,
+        tie=ties.described(by, [*revision.editor_ids, *_signers(revision)]),
+        at=clock.now(),
+    )
+    with proofs.editing(template) as statement:
+        statement.add_signature(signature, revision)
+    if meaning == Meaning.APPROVED and not rendered_samples.latest(revision.pk):
+        rendered_samples.add(revision, name=by.name)
+    return signature
+
+
+@transaction.atomic
+def add_comment(revision: Revision, text: str, *, by: Person) -> None:
+    """Suggesting a change is not editing, so the person may still approve."""
+    Comment.objects.create(revision=revision, name=by.name, text=text, at=clock.now())
+    record_event(by.actor, "revision.commented", revision.template, revision=str(revision))
+
+
+def why_cannot_accept_rendering(revision: Revision, person: Person) -> str:
+    if fault := integrity.fault_of(revision):
+        return fault
+    if revision.is_withdrawn or not revision.signatures.filter(meaning=Meaning.APPROVED).exists():
+        return "This revision has no approval that stands."
+    if (kept := rendered_samples.latest(revision.pk)) and not rendered_samples.differences(kept):
+        return "Its samples render as they are on the record."
+    return "You changed this revision, so someone else must." if person.pk in revision.editor_ids else ""
+
+
+@transaction.atomic
+def accept_rendering(revision: Revision, *, seen: str, by: Person) -> None:
+    """Record how the samples render in this version. `seen` is the fingerprint of what the approver was shown."""
+    template = lock_template(revision.template_id)
+    if obstacle := why_cannot_accept_rendering(revision, by):
+        raise Refused(obstacle)
+    if seen != rendered_samples.fingerprint(rendered_samples.latest(revision.pk)):
+        raise Refused("The samples render differently than you were shown. Open the revision again.")
+    rendered_samples.add(revision, name=by.name)
+    record_event(by.actor, "revision.rendering_accepted", template, revision=str(revision))
+    rendered_samples.changed_in_use(template)

@@ -1,0 +1,58 @@
+"""The base of the editor's forms, one for each tab."""
+
+from typing import Any
+
+from django import forms
+
+from notifications.content.document import Document
+from notifications.core.errors import Refused
+
+Content = dict[str, Any]
+
+
+def text_area(label: str, rows: int, hint: str = "", *, code: bool = False) -> forms.CharField:
+    attributes = {"rows": rows, "dir": "auto", **({"class": "code", "spellcheck": "false"} if code else {})}
+    return forms.CharField(
+        label=label, help_text=hint, required=False, strip=False, widget=forms.Textarea(attributes)
+    )
+
+
+class Section(forms.Form):
+    """Shows part of a document, and gives that document back with what was typed. It saves nothing."""
+
+    title = ""
+    template_name = "templates_admin/section_plain.html"
+    # The tab to open after saving, if it is not this one.
+    next_tab = ""
+
+    # The hash of the document that the page showed. A save changes only what differs from that document.
+    base = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, document: Document, locale: str = "", **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.document, self.locale = document, locale
+        self.initial["base"] = document.hash
+        self.set_up()
+
+    def set_up(self) -> None:
+        """Add the fields that depend on the document, and fill in `initial`."""
+        raise NotImplementedError
+
+    def write_into(self, content: Content) -> None:
+        """Put `cleaned_data` into the document's JSON."""
+        raise NotImplementedError
+
+    def uploads(self) -> dict[str, bytes]:
+        """The uploaded files' contents, by SHA-256."""
+        return {}
+
+    def edited(self) -> Document:
+        """The document with what was typed."""
+        content = self.document.model_dump(mode="json")
+        self.write_into(content)
+        try:
+            return Document.parse(content)
+        except Refused as refusal:
+            path = f"_{refusal.field}_".replace(".", "_")
+            name = next((name for name in self.fields if f"_{name}_" in path), "")
+            raise Refused(refusal.message, field=name) from None

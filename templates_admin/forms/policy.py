@@ -1,0 +1,101 @@
+"""The editor's form for the delivery policy."""
+
+import re
+
+from django import forms
+
+from notifications.content.policy import Policy
+from notifications.core.errors import Refused
+from templates_admin.forms.base import Content, Section
+from templates_admin.policy_summary import OUTCOMES
+
+_LADDERS = ("retry_after", "poll_after", "watch_after")
+_SPANS = ("expires_after", "deliver_within")
+_CHOICES = ("category", "priority", "on_failure", "on_unknown", "on_unconfirmed")
+
+
+def _choice(label: str, choices: dict[str, str], hint: str = "") -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=list(choices.items()), help_text=hint, required=False)
+
+
+def _outcomes(*names: str) -> dict[str, str]:
+    return {name: OUTCOMES[name].capitalize() for name in names}
+
+
+def _text(label: str, hint: str) -> forms.CharField:
+    return forms.CharField(label=label, help_text=hint, required=False, max_length=400)
+
+
+def _time(label: str) -> forms.CharField:
+    return forms.CharField(label=label, required=False, widget=forms.TextInput({"type": "time"}))
+
+
+class PolicySection(Section):
+    title = "Delivery policy"
+
+    category = _choice(
+        "Kind of notice", {"transactional": "Transactional", "legal": "Legal", "optional": "Optional"}
+    )
+    approvers = forms.TypedChoiceField(
+        label="Approvers",
+        choices=[(1, "One"), (2, "Two")],
+        coerce=int,
+        help_text="Going from two to one takes two approvals.",
+    )
+    channels = _choice(
+        "Channels",
+        {
+            "": "Those with wording, email first",
+            "email,sms": "Email, then SMS",
+            "sms,email": "SMS, then email",
+            "email": "Email only",
+            "sms": "SMS only",
+        },
+    )
+    priority = _choice("Priority", {"normal": "Normal", "urgent": "Urgent", "bulk": "Bulk"})
+    quiet_hours_start = _time("Quiet hours start")
+    quiet_hours_end = _time("Quiet hours end")
+    expires_after = _text("Do not send later than", "Such as 5 min, 2 h or 3 d. Empty for no limit.")
+    deliver_within = _text("Ask a person if not delivered within", "Empty for no deadline.")
+    on_failure = _choice("If a channel fails for good", {"fallback": "Try the next channel", "stop": "Stop"})
+    on_unknown = _choice(
+        "If it stays unknown whether the provider took it",
+        _outcomes("review", "resend", "fallback", "give_up"),
+    )
+    on_unconfirmed = _choice(
+        "If no delivery report comes",
+        {"": "As usual for its kind", **_outcomes("settle", "review", "fallback")},
+        "As usual, a person decides for a legal notice, and any other is recorded as accepted.",
+    )
+    retry_after = _text("Waits between safe retries", "Separated by commas.")
+    poll_after = _text("Waits between checks with the provider", "Each is counted from the one before.")
+    watch_after = _text(
+        "Waits between later checks", "For mail that the provider is still trying to deliver."
+    )
+
+    def set_up(self) -> None:
+        policy = self.document.policy.model_dump(mode="json")
+        self.initial.update(policy, approvers=self.document.approvers, channels=",".join(policy["channels"]))
+        self.initial.update({name: ", ".join(policy[name]) for name in _LADDERS})
+        # So that the default follows a change of kind.
+        if policy["on_unconfirmed"] == Policy(category=policy["category"]).on_unconfirmed:
+            self.initial["on_unconfirmed"] = ""
+        for edge, time in (policy["quiet_hours"] or {}).items():
+            self.initial[f"quiet_hours_{edge}"] = time.removesuffix(":00")
+
+    def write_into(self, content: Content) -> None:
+        chosen = self.cleaned_data
+        quiet_hours = {edge: chosen[f"quiet_hours_{edge}"] for edge in ("start", "end")}
+        if any(quiet_hours.values()) and not all(quiet_hours.values()):
+            raise Refused("Give both ends of the quiet hours, or neither.", field="quiet_hours_end")
+        content["approvers"] = chosen["approvers"]
+        content["policy"] = {
+            **{name: chosen[name] for name in _CHOICES if chosen[name]},
+            **{name: chosen[name] or None for name in _SPANS},
+            **{name: _items(chosen[name]) for name in (*_LADDERS, "channels")},
+            "quiet_hours": quiet_hours if quiet_hours["start"] else None,
+        }
+
+
+def _items(text: str) -> list[str]:
+    return [item for item in re.split("[,;]", text) if item.strip()]

@@ -1,0 +1,114 @@
+"""The editor's forms for the wording, the languages, and the sender and layout."""
+
+from django import forms
+
+from notifications.content.document import LAYOUT_SLOT
+from notifications.content.languages import direction, language_name, locale_named
+from notifications.core.errors import Refused
+from templates_admin.forms.base import Content, Section, text_area
+
+
+class WordingSection(Section):
+    template_name = "templates_admin/section_wording.html"
+
+    email_subject = forms.CharField(label="Email subject", required=False, strip=False)
+    email_body = text_area(
+        "Email body",
+        16,
+        "An empty line starts a paragraph. Apart from the markup below, everything arrives as you type it.",
+    )
+    email_html = text_area(
+        "HTML",
+        12,
+        "Sent in place of the layout and the body's HTML. The body stays as the text part.",
+        code=True,
+    )
+    sms_body = text_area("Text message", 4, "Leave it empty to send no SMS.")
+
+    def set_up(self) -> None:
+        self.title = f"Wording in {language_name(self.locale)}"
+        if wording := self.document.wording.get(self.locale):
+            for channel, parts in wording.model_dump(exclude_none=True).items():
+                self.initial.update({f"{channel}_{name}": text for name, text in parts.items()})
+        if "\n" in self.initial.get("email_subject", ""):
+            # A one-line input would drop the line breaks between a file's Liquid tags.
+            self.fields["email_subject"] = text_area("Email subject", 3)
+        for name in ("email_subject", "email_body", "sms_body"):
+            self.fields[name].widget.attrs |= {"lang": self.locale, "dir": direction(self.locale)}
+        default = self.document.default_locale
+        self.original = self.document.wording.get(default) if self.locale != default else None
+        self.original_language, self.is_blank = (
+            language_name(default),
+            not (wording and (wording.email or wording.sms)),
+        )
+
+    def write_into(self, content: Content) -> None:
+        wording = {}
+        for channel, names in (("email", ("subject", "body", "html")), ("sms", ("body",))):
+            parts = {name: self.cleaned_data[f"{channel}_{name}"] for name in names}
+            if any(text.strip() for text in parts.values()):
+                wording[channel] = parts
+        # Opening the tab of a language that was removed must not add it again.
+        if wording or self.locale in content["wording"]:
+            content["wording"][self.locale] = wording
+
+
+class LanguagesSection(Section):
+    title = "Languages"
+
+    add = forms.CharField(
+        label="Add a language",
+        required=False,
+        max_length=60,
+        help_text="Its English name or its code, such as Arabic, es or es-MX.",
+    )
+    default_locale = forms.ChoiceField(
+        label="Default language",
+        help_text="A recipient in es-MX gets es-MX, or else the closest Spanish, or else this.",
+    )
+    remove = forms.MultipleChoiceField(
+        label="Remove, with its wording and attachments", required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def set_up(self) -> None:
+        locales = dict.fromkeys([self.document.default_locale, *self.document.wording])
+        for name in ("default_locale", "remove"):
+            self.fields[name].choices = [(each, f"{language_name(each)} ({each})") for each in locales]  # type: ignore[attr-defined]
+        self.initial["default_locale"] = self.document.default_locale
+
+    def write_into(self, content: Content) -> None:
+        chosen = self.cleaned_data
+        if chosen["default_locale"] in chosen["remove"]:
+            raise Refused("Choose another default before you remove this language.", field="default_locale")
+        content["default_locale"] = chosen["default_locale"]
+        for locale in chosen["remove"]:
+            content["wording"].pop(locale, None)
+        content["attachments"] = [
+            file for file in content.get("attachments", ()) if file["locale"] not in chosen["remove"]
+        ]
+        if chosen["add"]:
+            try:
+                self.next_tab = locale_named(chosen["add"])
+            except ValueError as error:
+                raise Refused(str(error), field="add") from None
+            content["wording"].setdefault(self.next_tab, {})
+
+
+class SenderSection(Section):
+    title = "Sender and layout"
+
+    name = forms.CharField(label="Sender's name", required=False)
+    address = forms.CharField(
+        label="Sender's address", required=False, help_text="One that your provider may send from."
+    )
+    reply_to = forms.CharField(label="Reply-to address", required=False, help_text="If replies go elsewhere.")
+    layout = text_area(
+        "Layout", 10, f"The HTML around every email. {LAYOUT_SLOT} marks where the body goes.", code=True
+    )
+
+    def set_up(self) -> None:
+        self.initial.update(self.document.sender.model_dump(), layout=self.document.layout)
+
+    def write_into(self, content: Content) -> None:
+        content["sender"] = {name: self.cleaned_data[name] for name in content["sender"]}
+        content["layout"] = self.cleaned_data["layout"]
