@@ -13,7 +13,7 @@ from notifications.core.isolation import skipping_on_error
 from notifications.jobs.leases import Hold
 from notifications.jobs.steps import LockTimeout, Step, StepFailed, statement_timeout
 from notifications.ledger.sending import rate_limits, throttles
-from notifications.ledger.sending.exchange import Returned
+from notifications.ledger.sending.calls import CallResult
 from notifications.mailings import enqueue
 from notifications.providers.base import Feed, Page, Provider, Report
 from notifications.webhooks.job import WebhookJob
@@ -40,7 +40,7 @@ class Reconciler(Searcher):
         self._lock_timeout = LockTimeout(_LOCK_SECONDS)
         self._pages: deque[tuple[Bookmark, Page]] = deque()
         self._next_round = self._next_feeding = 0.0
-        self._webhooks = WebhookJob(wake=lambda: self.network.post(Returned("", [], call_ended=False)))
+        self._webhooks = WebhookJob(wake=lambda: self.network.post(CallResult("", [], call_ended=False)))
 
     @property
     def busy(self) -> bool:
@@ -121,4 +121,4 @@ class Reconciler(Searcher):
             log.exception("adapter_failed", provider=provider.name)
             page = Page([], mark.cursor, answer=Answer.ERROR)
         self._pages.append((mark, page))
-        self.network.post(Returned(provider.name, []))
+        self.network.post(CallResult(provider.name, []))

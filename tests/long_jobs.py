@@ -3,7 +3,7 @@
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
-from notifications.jobs.long.jobs import QUEUE
+from notifications.jobs.long_jobs import QUEUE
 
 
 def run_next_task():

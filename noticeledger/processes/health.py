@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from notifications.core import clock
 from notifications.core.middleware import Handler
-from notifications.jobs import failures, leases
+from notifications.jobs import failures, workers
 
 _NO_STORE = {"Cache-Control": "no-store"}
 
@@ -24,7 +24,7 @@ def _database_fault() -> str:
 
 
 def _work_fault() -> str:
-    if not leases.workers_at_work():
+    if not workers.workers_at_work():
         return "no worker is at work"
     # Anyone may ask, so this names no provider or machine.
     steps = sorted({failure.step for failure in failures.lasting() if not failure.is_outside})
@@ -57,7 +57,7 @@ def serve_worker_probes(host: str, port: int, worker_id: UUID) -> None:
     checks: dict[str, Callable[[], str]] = {
         "/healthz": _database_fault,
         # A failing step is the instance's. Here it would have every worker restarted, or stop a rolling upgrade.
-        "/readyz": lambda: "" if worker_id in leases.workers_at_work() else "this worker is not at work",
+        "/readyz": lambda: "" if worker_id in workers.workers_at_work() else "this worker is not at work",
     }
 
     class Probe(BaseHTTPRequestHandler):

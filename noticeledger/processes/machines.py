@@ -11,7 +11,7 @@ from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.version import VERSION
 from notifications.evidence.seals import copies
 from notifications.jobs import workers as jobs_workers
-from notifications.jobs.outages import surviving_outages
+from notifications.jobs.steps import surviving_outages
 from notifications.ledger import provider_registry
 
 # An authenticator's code lasts this long.

@@ -11,7 +11,7 @@ from django_q.brokers.orm import ORM
 from django_q.conf import Conf
 
 from notifications.core import sql
-from notifications.jobs.outages import surviving_outages
+from notifications.jobs.steps import surviving_outages
 
 # Set by the `worker` process once it has a lane, and read by the processes that it forked.
 own_lane = multiprocessing.RawValue("i", -1)

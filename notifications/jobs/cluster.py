@@ -20,8 +20,7 @@ from notifications.core import garbage_collection
 from notifications.jobs import broker, leases, schedules, slices, watchdog, workers
 from notifications.jobs.guard import GuardedCluster
 from notifications.jobs.long.cluster import LongJobCluster
-from notifications.jobs.outages import surviving_outages
-from notifications.jobs.steps import LockTimeout, Step
+from notifications.jobs.steps import LockTimeout, Step, surviving_outages
 
 log = structlog.get_logger()
 

@@ -12,7 +12,6 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
 from django_q.tasks import async_task
 
 from notifications.core import clock, sql
@@ -21,7 +20,6 @@ from notifications.jobs.broker import queue_of
 from notifications.jobs.models import Chain
 
 LEASE = timedelta(seconds=5)
-STALLED_AFTER = timedelta(seconds=60)
 _RUN_SLICE = "notifications.jobs.tasks.run_slice"
 _REVIVE = "notifications.jobs.tasks.revive"
 
@@ -103,30 +101,6 @@ def call_successor(hold: Hold) -> bool:
 def give_back(hold: Hold) -> None:
     """Let the lease lapse at once, so that a restart need not wait for it."""
     Chain.objects.filter(pk=hold.chain_id, holder=hold.token).update(holder=None, lease_until=clock.now())
-
-
-def last_beats() -> dict[str, datetime | None]:
-    beats = dict(Chain.objects.values_list("job").annotate(Max("last_beat")))
-    return {job: beats.get(job) for job in settings.JOBS}
-
-
-def workers_at_work() -> list[UUID]:
-    """The workers in whose lane every job has lately been seen working."""
-    now = clock.now()
-    lately = list(
-        Chain.objects.filter(last_beat__gte=now - STALLED_AFTER).values_list("lane", "job", "last_beat")
-    )
-    return [
-        worker.id
-        for worker in workers.running(now)
-        if settings.JOBS.keys()
-        <= {job for lane, job, beat in lately if lane == worker.lane and beat and beat >= worker.started_at}
-    ]
-
-
-def stalled_jobs() -> list[str]:
-    horizon = clock.now() - STALLED_AFTER
-    return [job for job, beat in last_beats().items() if beat is None or beat < horizon]
 
 
 def install_schedules() -> None:

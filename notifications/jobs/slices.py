@@ -8,8 +8,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from notifications.jobs import leases, watchdog
-from notifications.jobs.outages import surviving_outages
-from notifications.jobs.steps import Step, load_failures
+from notifications.jobs.steps import Step, load_failures, surviving_outages
 from notifications.providers.base import LONGEST_LEASE_SECONDS
 
 SLICE_SECONDS = 15

@@ -1,5 +1,6 @@
 """Named steps of background work. Each fails alone, and its failure is stored until it succeeds again."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -196,3 +197,14 @@ def _describe(error: Exception) -> str:
     if sqlstate := getattr(error.__cause__, "sqlstate", None):
         return f"The database's error was {type(error.__cause__).__name__} ({sqlstate})."
     return f"The error was {type(error).__name__}."
+
+
+@contextmanager
+def surviving_outages() -> Iterator[None]:
+    """A lost database connection is opened again on the next turn; results wait in memory meanwhile."""
+    try:
+        yield
+    except Error:
+        log.exception("database_unavailable")
+        connection.close()
+        time.sleep(0.5)

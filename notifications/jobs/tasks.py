@@ -9,8 +9,7 @@ from uuid import UUID
 
 import structlog
 
-from notifications.jobs import failures, leases, schedules, slices
-from notifications.jobs.long import jobs, running
+from notifications.jobs import failures, leases, long_jobs, schedules, slices
 from notifications.jobs.steps import LockTimeout, Step, load_failures
 
 log = structlog.get_logger()
@@ -57,7 +56,7 @@ def run_slice(chain_id: int, token: str) -> None:
 
 def run_long_slice(job_id: str, token: str) -> None:
     with without_messages():
-        running.run_slice(UUID(job_id), UUID(token))
+        long_jobs.run_slice(UUID(job_id), UUID(token))
 
 
 @scheduled_task
@@ -66,4 +65,4 @@ def revive(job: str) -> None:
         leases.revive(job)
     with _PRUNING.guard():
         failures.prune()
-        jobs.prune()
+        long_jobs.prune()

@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from itertools import count
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from notifications.core import clock, wall_clock
 from notifications.core.locks import Lock
@@ -53,3 +54,30 @@ def stay(worker_id: UUID, set_up: str) -> bool:
 
 def leave(worker_id: UUID) -> None:
     Worker.objects.filter(id=worker_id).delete()
+
+
+STALLED_AFTER = timedelta(seconds=60)
+
+
+def last_beats() -> dict[str, datetime | None]:
+    beats = dict(Chain.objects.values_list("job").annotate(Max("last_beat")))
+    return {job: beats.get(job) for job in settings.JOBS}
+
+
+def workers_at_work() -> list[UUID]:
+    """The workers in whose lane every job has lately been seen working."""
+    now = clock.now()
+    lately = list(
+        Chain.objects.filter(last_beat__gte=now - STALLED_AFTER).values_list("lane", "job", "last_beat")
+    )
+    return [
+        worker.id
+        for worker in running(now)
+        if settings.JOBS.keys()
+        <= {job for lane, job, beat in lately if lane == worker.lane and beat and beat >= worker.started_at}
+    ]
+
+
+def stalled_jobs() -> list[str]:
+    horizon = clock.now() - STALLED_AFTER
+    return [job for job, beat in last_beats().items() if beat is None or beat < horizon]

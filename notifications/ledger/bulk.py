@@ -13,7 +13,7 @@ from notifications.accounts.models import Person
 from notifications.core import clock
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 
 
@@ -40,7 +40,7 @@ def start_previewed_job(
         return started
     if not (total := matching(as_of).count()):
         raise Refused(if_none)
-    return jobs.start(
+    return long_jobs.start(
         kind,
         parameters,
         title=title(total),

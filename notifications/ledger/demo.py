@@ -16,7 +16,7 @@ from notifications.core import clock
 from notifications.core.audit.services import Actor
 from notifications.core.enums import Answer, Proof, Reason, Source, State
 from notifications.core.errors import Refused
-from notifications.jobs.outages import surviving_outages
+from notifications.jobs.steps import surviving_outages
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.intake import preparation, requests, services
 from notifications.ledger.locked_notices import LockedNotices

@@ -16,7 +16,7 @@ from notifications.core.encryption import records
 from notifications.core.encryption import records as encryption_records
 from notifications.core.isolation import skipping_on_error
 from notifications.evidence import removal, retention
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.mailings import services
 from notifications.mailings.models import ERASED, Mailing, MailingRow, Upload
@@ -57,7 +57,7 @@ def clear_discarded() -> None:
             records.destroy([upload.id])
             upload.delete()
             if upload.reading_id and not Upload.objects.filter(reading_id=upload.reading_id).exists():
-                jobs.discard(LongJob.objects.filter(id=upload.reading_id))
+                long_jobs.discard(LongJob.objects.filter(id=upload.reading_id))
 
 
 _PURGE_BATCH = 2000

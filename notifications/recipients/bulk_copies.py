@@ -15,7 +15,7 @@ from notifications.core import clock
 from notifications.core.audit.services import Actor
 from notifications.core.enums import Reason, Status
 from notifications.core.permissions import Permission
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions, bulk, models
 from notifications.ledger.actions.copies import first_open_channel, obstacles_to_copying
@@ -71,8 +71,8 @@ def start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: st
 
 def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     matching = _matching(parameters["query"], datetime.fromisoformat(parameters["as_of"]))
-    for step in jobs.steps(job, matching, STEP):
-        by = jobs.acting_for(job, Permission.SETTLE_CASES)
+    for step in long_jobs.steps(job, matching, STEP):
+        by = long_jobs.acting_for(job, Permission.SETTLE_CASES)
         locked = LockedNotices(step, whole_duties=True).notices
         # Asked again under the locks, so that two jobs make one copy.
         notices = {pk: locked[pk] for pk in matching.filter(id__in=step).values_list("id", flat=True)}

@@ -25,7 +25,7 @@ from notifications.core.enums import UNSETTLED
 from notifications.core.errors import Refused
 from notifications.evidence import removal
 from notifications.evidence.models import Hold
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob, Part
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import transitions
@@ -63,7 +63,7 @@ def _request(subject: DataSubject, reason: str, by: Actor) -> None:
 
 def start(subject: DataSubject, *, reason: str, by: Person) -> LongJob:
     _request(subject, reason, by.actor)
-    return jobs.start(JOB, {"keys": [key.hex for key in subject.keys]}, title="Erase a person", by=by)
+    return long_jobs.start(JOB, {"keys": [key.hex for key in subject.keys]}, title="Erase a person", by=by)
 
 
 def erase_now(subject: DataSubject, *, reason: str, by: Actor) -> Counter[str]:
@@ -182,7 +182,7 @@ def _erase_notes(ids: list[UUID], keys: Collection[UUID]) -> Step:
 def _discard_jobs(**which: list[UUID]) -> Step:
     found = list(LongJob.objects.filter(**which).exclude(kind=JOB).values_list("id", flat=True))
     if found:
-        jobs.discard(LongJob.objects.filter(id__in=found))
+        long_jobs.discard(LongJob.objects.filter(id__in=found))
     return {"Background jobs deleted, with their files": len(found)}
 
 

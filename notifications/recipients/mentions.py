@@ -17,7 +17,7 @@ import phonenumbers
 from notifications.accounts.models import Instance
 from notifications.core.addresses import recipient_key
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import Part
 
 _JSON_ESCAPE = re.compile(r"\\[nrt]")
@@ -87,7 +87,7 @@ def in_parts(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
 
 def _texts_of(part: Part) -> Iterator[bytes]:
     """A part with the start of the next. The first part of a zip, such as a workbook or a pack, stands for it all."""
-    pieces = jobs.read_parts(part.job, part.name, part.number)
+    pieces = long_jobs.read_parts(part.job, part.name, part.number)
     own = next(pieces, b"")
     if part.number or not own.startswith(_ZIP):
         yield own + next(pieces, b"")[:_LONGEST_ADDRESS]

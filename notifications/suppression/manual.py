@@ -17,7 +17,7 @@ from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused
 from notifications.core.pagination import PAGE_SIZE
 from notifications.core.permissions import Permission
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.suppression import rules, selectors, services
 from notifications.suppression.models import Kind, Suppression
@@ -234,15 +234,15 @@ def lift_matches(
 
 def start_lift(filters: dict[str, Any], newest: UUID, *, note: str, by: Person) -> LongJob:
     parameters = {"filters": filters, "newest": newest, "note": checked_note(note)}
-    return jobs.start(
+    return long_jobs.start(
         LIFT, parameters, title="Lift suppressions", by=by, total=liftable(filters, newest).count()
     )
 
 
 def lift_matching(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     filters, newest = parameters["filters"], parameters["newest"]
-    for step in jobs.steps(job, liftable(filters, newest), _STEP):
-        by = jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
+    for step in long_jobs.steps(job, liftable(filters, newest), _STEP):
+        by = long_jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
         lifted = selectors.with_ids(lift_matches(step, filters, newest, note=parameters["note"], by=by))
         job.count("Lifted", selectors.count_suppressions(lifted))
         if left := selectors.count_suppressions(selectors.all_grounds(lifted)):

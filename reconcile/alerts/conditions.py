@@ -10,7 +10,7 @@ from django.urls import NoReverseMatch, reverse
 
 from notifications.core.enums import State
 from notifications.evidence.verification import results
-from notifications.jobs import failures, leases
+from notifications.jobs import failures, workers
 from notifications.ledger.revisions import alerts as template_alerts
 from notifications.ledger.rules.enums import Cause
 from notifications.ledger.stats import backlog, tallies
@@ -68,8 +68,8 @@ def held_back_releases(now: datetime) -> Iterator[Condition]:
 
 
 def stalled_jobs(now: datetime) -> Iterator[Condition]:
-    for job, beat in leases.last_beats().items():
-        if beat and beat < now - leases.STALLED_AFTER:
+    for job, beat in workers.last_beats().items():
+        if beat and beat < now - workers.STALLED_AFTER:
             yield Condition(Kind.JOB_STALLED, job, "No worker has been seen at it for over a minute.")
 
 

@@ -18,7 +18,7 @@ from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.enums import Channel, State, Status
 from notifications.core.isolation import skipping_on_error
-from notifications.jobs import failures, leases
+from notifications.jobs import failures, workers
 from notifications.ledger import provider_registry
 from notifications.ledger.rules.enums import Cause, Situation
 from notifications.ledger.stats import backlog, tallies
@@ -165,7 +165,7 @@ def _work(now: datetime) -> Iterator[Metric]:
     yield _gauge(
         "step_failing_seconds", "How long each such step has been failing.", failing, step=[], subject=[]
     )
-    beats = leases.last_beats()
+    beats = workers.last_beats()
     yield _gauge(
         "worker_heartbeat_age_seconds",
         "How long ago a worker last reported, or +Inf if none ever has.",

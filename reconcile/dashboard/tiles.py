@@ -9,7 +9,7 @@ from django.urls import reverse
 from notifications.core.enums import State
 from notifications.core.isolation import skipping_on_error
 from notifications.core.labels import STATES
-from notifications.jobs import failures, leases
+from notifications.jobs import failures, workers
 from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, UnknownOutcome
 from notifications.ledger.timeline.labels import CASES
@@ -87,9 +87,9 @@ def _queue(now: datetime) -> Tile:
 def _workers(now: datetime) -> Tile:
     details = [
         (f"{_JOBS.get(job, job)}: {f'{age(beat, now)} ago' if beat else 'never reported'}", "")
-        for job, beat in leases.last_beats().items()
+        for job, beat in workers.last_beats().items()
     ]
     failing = list(dict.fromkeys(failure.label for failure in failures.lasting()))
     details += [(f"Failing: {label}", "") for label in failing]
-    trouble = "Stalled" if leases.stalled_jobs() else "Partly failing" if failing else ""
+    trouble = "Stalled" if workers.stalled_jobs() else "Partly failing" if failing else ""
     return Tile("Worker heartbeat", trouble or "Running", "", "bad" if trouble else "good", details)

@@ -15,7 +15,7 @@ from notifications.jobs.leases import Hold
 from notifications.jobs.steps import Step
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import alarms, rate_limits, replay, throttles
-from notifications.ledger.sending.exchange import TICK_SECONDS, Exchange, Returned
+from notifications.ledger.sending.calls import TICK_SECONDS, CallResult, ProviderCalls
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
 from notifications.providers.http import requests_made
 from reconcile.polling import due, matching
@@ -30,7 +30,7 @@ _ALARMS = Step("alarms", "Acting on expiries, deadlines and lost replies")
 _REPLAYING = Step("replaying", "Replaying unconfirmed sends")
 
 
-class Poller(Exchange):
+class Poller(ProviderCalls):
     call = "lookup"
 
     def __init__(self, hold: Hold | None = None) -> None:
@@ -107,7 +107,7 @@ class Poller(Exchange):
             finding = Finding(check.notice_id, check.attempt_id, Source.REPLAY, [replay.as_evidence(report)])
             if report.external_id:
                 finding.asked_at = check.asked_at
-            self.network.post(Returned(provider.name, [finding], bool(report.external_id), "send"))
+            self.network.post(CallResult(provider.name, [finding], bool(report.external_id), "send"))
             if report.external_id:
                 return
         await self._ask(provider, check)
@@ -119,7 +119,9 @@ class Poller(Exchange):
             ask = provider.lookup if check.source == Source.POLL else provider.search
             reports = await bounded(provider, ask(check.enquiry), provider.settings.timeout)
         finding = Finding(check.notice_id, check.attempt_id, check.source, reports, check.asked_at)
-        self.network.post(Returned(provider.name, [finding], extra_requests=max(requests_made.get() - 1, 0)))
+        self.network.post(
+            CallResult(provider.name, [finding], extra_requests=max(requests_made.get() - 1, 0))
+        )
 
 
 async def bounded(provider: Provider[Any], call: Awaitable[list[Report]], seconds: float) -> list[Report]:

@@ -10,7 +10,7 @@ from django.conf import settings
 from notifications.core.enums import Channel
 from notifications.core.errors import SetupError
 from notifications.core.labels import CHANNELS
-from notifications.jobs import failures, leases
+from notifications.jobs import failures, workers
 from notifications.ledger import provider_registry
 from notifications.providers.base import Diagnosis, Level, Provider
 from reconcile.provider_status import sends
@@ -59,7 +59,7 @@ def _instance(providers: Sequence[Provider[Any]]) -> list[Diagnosis]:
     elif not settings.PUBLIC_URL.startswith("https:"):
         message = "Webhooks and one-click unsubscribe need https. Put it in NOTICELEDGER_URL."
         lines.append(Diagnosis(Level.GAP, message))
-    if leases.stalled_jobs():
+    if workers.stalled_jobs():
         message = "No worker is running, so nothing is sent or checked. Start `noticeledger serve`."
         lines.append(Diagnosis(Level.GAP, message))
     return lines + [Diagnosis(Level.FAULT, failures.describe(each)) for each in failures.lasting()]

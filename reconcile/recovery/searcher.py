@@ -7,7 +7,7 @@ from typing import Any
 from notifications.jobs.leases import Hold
 from notifications.jobs.steps import Step
 from notifications.ledger.sending import throttles
-from notifications.ledger.sending.exchange import Returned
+from notifications.ledger.sending.calls import CallResult
 from notifications.providers.base import Provider
 from notifications.providers.http import requests_made
 from reconcile.polling.poller import Poller, bounded
@@ -85,4 +85,4 @@ class Searcher(Poller):
                 provider, provider.search(search.enquiry), provider.settings.timeout
             )
         self._answered.append((provider.name, search))
-        self.network.post(Returned(provider.name, [], extra_requests=max(requests_made.get() - 1, 0)))
+        self.network.post(CallResult(provider.name, [], extra_requests=max(requests_made.get() - 1, 0)))

@@ -12,7 +12,7 @@ from more_itertools import chunked
 
 from notifications.accounts.models import Person
 from notifications.core.permissions import Permission
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import bulk
 from notifications.ledger.actions import base
@@ -58,8 +58,10 @@ def start(name: str, filters: CaseFilter, arguments: dict[str, Any], by: Person)
 def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     action, as_of = CHOICES[parameters["choice"]].action, datetime.fromisoformat(parameters["as_of"])
     arguments = {**parameters["arguments"], "as_of": as_of}
-    for ids in jobs.steps(job, matching(CaseFilter(parameters["filters"], job.started_by), as_of), STEP):
-        obstacles = action.where_possible(ids, by=jobs.acting_for(job, Permission.SETTLE_CASES), **arguments)
+    for ids in long_jobs.steps(job, matching(CaseFilter(parameters["filters"], job.started_by), as_of), STEP):
+        obstacles = action.where_possible(
+            ids, by=long_jobs.acting_for(job, Permission.SETTLE_CASES), **arguments
+        )
         job.count("Carried out", len(ids) - len(obstacles))
         for obstacle in obstacles.values():
             job.count(f"Left alone. {_IN_A_TALLY.get(obstacle, obstacle)}")

@@ -13,7 +13,7 @@ from django.urls import reverse
 from notifications.accounts.models import Person
 from notifications.core.enums import State, Status
 from notifications.core.permissions import Permission
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import bulk
 from notifications.ledger import views as views_notices
@@ -94,8 +94,8 @@ def start(name: str, query: dict[str, str], by: Person, *, as_of: datetime | Non
 
 def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     sweep, as_of = SWEEPS[parameters["name"]], datetime.fromisoformat(parameters["as_of"])
-    for step in jobs.steps(job, matching(parameters["name"], parameters["query"], as_of), STEP):
-        by = jobs.acting_for(job, Permission.SETTLE_CASES)
+    for step in long_jobs.steps(job, matching(parameters["name"], parameters["query"], as_of), STEP):
+        by = long_jobs.acting_for(job, Permission.SETTLE_CASES)
         job.count(sweep.done, len(sweep.act(step, by=by, note=parameters["note"])))
         yield
     job.total = job.done = max(job.total or 0, job.done)

@@ -12,7 +12,7 @@ from notifications.core import clock
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
-from notifications.jobs import leases
+from notifications.jobs import workers
 from notifications.ledger.actions import base, preconditions
 from notifications.ledger.forms import DecisionForm
 from notifications.ledger.locked_notices import read_notices
@@ -74,7 +74,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "rows": _rows(page.rows),
         "now": now,
         "checking": backlog.unknowns_being_checked(),
-        "last_run": leases.last_beats()["reconcile"],
+        "last_run": workers.last_beats()["reconcile"],
     }
     return render(request, "review/queue.html", context)
 

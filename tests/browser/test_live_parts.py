@@ -8,7 +8,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from notifications.accounts.models import Person
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 
 ROOT = Path(__file__).parents[2]
 
@@ -67,7 +67,7 @@ def test_a_part_that_is_in_use_says_that_it_waits_and_still_notices_the_end_of_t
 def test_a_job_is_not_said_to_be_running_while_the_browser_is_offline(world, live_server, dashboard):
     page = dashboard
     operator = Person.objects.get(username=world.credentials["users"]["operator"]["username"])
-    job = jobs.start("verify_record", {}, title="Verify the record", by=operator)
+    job = long_jobs.start("verify_record", {}, title="Verify the record", by=operator)
     page.goto(f"{live_server.url}/jobs/{job.id}/")
     page.context.set_offline(True)
     page.clock.fast_forward(6_000)

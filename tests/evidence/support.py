@@ -4,7 +4,7 @@ import zipfile
 from django_q.models import OrmQ
 
 from notifications.core.audit import services as audit
-from notifications.jobs.long import jobs, running
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 
 
@@ -31,7 +31,7 @@ def zipped(files, folder):
 
 def finish_jobs():
     """Run the long jobs to their end, and return the latest."""
-    while job := jobs.running().first():
-        running.run_slice(job.id, job.token)
+    while job := long_jobs.running().first():
+        long_jobs.run_slice(job.id, job.token)
     OrmQ.objects.all().delete()
     return LongJob.objects.order_by("id").last()

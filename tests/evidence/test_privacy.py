@@ -16,7 +16,7 @@ from notifications.core.enums import State
 from notifications.evidence import retention, tasks
 from notifications.evidence.packs.checker import check_pack
 from notifications.evidence.seals.chain import seal_waiting
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions, unsubscribe_links
 from notifications.ledger.models import Notice
@@ -174,12 +174,12 @@ def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
     sealed, assert_intact, tmp_path, monkeypatch
 ):
     # A new slice for each step, so that every step is resumed from what the job saved.
-    monkeypatch.setattr("notifications.jobs.long.running.LONGEST_SLICE_SECONDS", -1)
+    monkeypatch.setattr("notifications.jobs.long_jobs.LONGEST_SLICE_SECONDS", -1)
     address, admin = "hard-bounce+terms@example.com", sealed.browser("admin")
     queued = sealed.post(address, PHONE, data={"name": "Markedname"}, send_at=sealed.later(days=1))
-    job = jobs.start("check_suppressions", {}, title="An import", by=sealed.person("operator"))
-    jobs.end(job.id, "finished", "")
-    jobs.add_parts(job, "file", [b"address\nother@example.com\n", f"{address.upper()}\n".encode()])
+    job = long_jobs.start("check_suppressions", {}, title="An import", by=sealed.person("operator"))
+    long_jobs.end(job.id, "finished", "")
+    long_jobs.add_parts(job, "file", [b"address\nother@example.com\n", f"{address.upper()}\n".encode()])
     audit.record(BY, [audit.Entry("thing.done", "thing", 1, note=f"Spoke to {address}.")])
     mail.take([f"From: {address}\nSubject: Hello\n\nThis is Markedname.".encode()])
     seal_waiting()
@@ -249,8 +249,8 @@ def test_erasure_reads_encoded_mail_split_and_zipped_files_and_national_numbers(
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as workbook:
         workbook.writestr("strings.xml", f"<t>{EMAIL}</t>" * 9)
     for content in (packed.getvalue(), f"addresses,{EMAIL}".encode(), b"address\nother@example.com"):
-        job = jobs.start("check_suppressions", {}, title="An import", by=world.person("operator"))
-        jobs.add_parts(job, "file", [content[:15], content[15:]])
+        job = long_jobs.start("check_suppressions", {}, title="An import", by=world.person("operator"))
+        long_jobs.add_parts(job, "file", [content[:15], content[15:]])
     said = command("privacy", "erase", EMAIL, PHONE, "--reason", "They asked")[1]
     assert "mails deleted: 4" in said and LongJob.objects.get() == job
 

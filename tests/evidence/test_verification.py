@@ -114,7 +114,7 @@ def test_a_backdated_row_is_named_even_if_the_triggers_were_on(sealed, tamper, c
 
 def test_the_console_verifies_and_names_the_row(sealed, tamper, monkeypatch):
     # A new slice for each step, so that every step is resumed from what the job saved.
-    monkeypatch.setattr("notifications.jobs.long.running.LONGEST_SLICE_SECONDS", -1)
+    monkeypatch.setattr("notifications.jobs.long_jobs.LONGEST_SLICE_SECONDS", -1)
     auditor = sealed.browser("auditor")
     auditor.post("/integrity/")
     assert finish_jobs().summary.startswith("Intact")

@@ -9,8 +9,7 @@ from django_q.models import OrmQ
 from notifications.core import sql
 from notifications.core.encryption.models import Ciphertext, EncryptedRecord
 from notifications.core.errors import Refused
-from notifications.jobs import slices, tasks
-from notifications.jobs.long import jobs, running
+from notifications.jobs import long_jobs, slices, tasks
 from notifications.jobs.models import LongJob
 from tests.long_jobs import run_long_jobs, run_next_task
 from tests.waiting import eventually
@@ -20,7 +19,7 @@ faults = {}
 
 def spell(job, parameters):
     for letter in parameters["word"][job.done :]:
-        jobs.add_parts(job, "out", [letter.encode()])
+        long_jobs.add_parts(job, "out", [letter.encode()])
         if pending := faults.get(letter):
             raise pending.pop()
         job.done += 1
@@ -32,14 +31,14 @@ def spell(job, parameters):
 def start(world, settings):
     settings.LONG_JOBS = {"spell": f"{__name__}.spell"}
     faults.clear()
-    return lambda word: jobs.start(
+    return lambda word: long_jobs.start(
         "spell", {"word": word}, title="Spell", by=world.person("operator"), total=len(word)
     )
 
 
 def outcome(job):
     job.refresh_from_db()
-    return job.status, b"".join(jobs.read_parts(job, "out")).decode()
+    return job.status, b"".join(long_jobs.read_parts(job, "out")).decode()
 
 
 def test_a_job_runs_to_its_end_and_only_its_starter_sees_it(world, start):
@@ -55,7 +54,7 @@ def test_a_job_runs_to_its_end_and_only_its_starter_sees_it(world, start):
 
 
 def test_jobs_take_turns_and_a_task_delivered_twice_does_nothing(start, monkeypatch):
-    monkeypatch.setattr(running, "LONGEST_TURN_SECONDS", 0)
+    monkeypatch.setattr(long_jobs, "LONGEST_TURN_SECONDS", 0)
     first, second = start("abc"), start("xyz")
     tasks.run_long_slice(*run_next_task()["args"])
     run_next_task()
@@ -72,7 +71,7 @@ def test_a_job_whose_worker_dies_resumes_but_not_for_ever(world, start, deaths, 
         with pytest.raises(SystemExit):
             run_long_jobs()
         world.wait(seconds=11)
-        jobs.revive()
+        long_jobs.revive()
     run_long_jobs()
     assert outcome(job) == expected
 
@@ -100,10 +99,10 @@ def test_a_failing_step_is_undone_and_ends_the_job(start, error, said):
 def test_an_old_job_goes_with_its_key_and_files(world, start):
     job = start("a")
     run_long_jobs()
-    jobs.prune()
+    long_jobs.prune()
     assert outcome(job) == ("finished", "a")
     world.wait(days=8)
-    jobs.prune()
+    long_jobs.prune()
     assert not LongJob.objects.exists()
     assert not EncryptedRecord.objects.filter(id=job.id).exists()
     assert not Ciphertext.objects.filter(record_id=job.id).exists()
@@ -112,13 +111,13 @@ def test_an_old_job_goes_with_its_key_and_files(world, start):
 def test_a_job_that_is_deleted_during_a_step_goes_with_what_the_step_wrote(start):
     def discard():
         with closing(connection):
-            jobs.discard(LongJob.objects.all())
+            long_jobs.discard(LongJob.objects.all())
 
     job = start("a")
     with ThreadPoolExecutor() as threads, transaction.atomic():
         LongJob.objects.select_for_update().get()
         discarding = threads.submit(discard)
         eventually(lambda: sql.fetch("SELECT FROM pg_locks WHERE NOT granted"))
-        jobs.add_parts(job, "out", [b"a"])
+        long_jobs.add_parts(job, "out", [b"a"])
     discarding.result()
     assert not LongJob.objects.exists() and not Ciphertext.objects.filter(record_id=job.id).exists()

@@ -22,7 +22,7 @@ from notifications.core.errors import Refused
 from notifications.evidence import retention, upkeep
 from notifications.evidence import tasks as evidence_tasks
 from notifications.evidence.models import UnsealedRows
-from notifications.jobs import failures, leases, schedules, slices, tasks
+from notifications.jobs import failures, leases, schedules, slices, tasks, workers
 from notifications.jobs.models import StepFailure
 from notifications.jobs.steps import Step
 from notifications.ledger.models import Notice
@@ -38,8 +38,8 @@ from tests.mailings import support as mailings
 @pytest.fixture(autouse=True)
 def steps_may_fail(world, monkeypatch):
     world.steps_may_fail = True
-    monkeypatch.setattr(leases, "workers_at_work", lambda: [uuid4()])
-    monkeypatch.setattr(leases, "stalled_jobs", list)
+    monkeypatch.setattr(workers, "workers_at_work", lambda: [uuid4()])
+    monkeypatch.setattr(workers, "stalled_jobs", list)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from django.db import connection
 from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption.models import EncryptedRecord
 from notifications.jobs.network import Network
-from notifications.jobs.outages import surviving_outages
+from notifications.jobs.steps import surviving_outages
 from notifications.ledger import provider_registry
 from notifications.ledger.intake import services
 from notifications.ledger.models import Attempt, Observation

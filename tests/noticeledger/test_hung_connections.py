@@ -14,7 +14,7 @@ from noticeledger.database.private import PrivatePostgres
 from notifications.core import clock, sql
 from notifications.core.locks import Lock
 from notifications.jobs.models import Chain
-from notifications.jobs.outages import surviving_outages
+from notifications.jobs.steps import surviving_outages
 from tests.relay import pgbouncer, relaying
 from tests.waiting import eventually
 

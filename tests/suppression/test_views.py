@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from notifications.accounts.models import Person
 from notifications.core.audit.models import AuditEvent
-from notifications.jobs.long import running
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob, Part
 from notifications.suppression import selectors
 from notifications.suppression.imports import reader
@@ -91,7 +91,7 @@ def test_a_lift_and_an_import_stop_when_their_starter_loses_the_permission(opera
 
 def test_a_check_counts_an_address_once_however_far_apart_its_rows_are(operator, monkeypatch):
     monkeypatch.setattr(reader, "BATCH", 1)
-    monkeypatch.setattr(running, "LONGEST_SLICE_SECONDS", 0)
+    monkeypatch.setattr(long_jobs, "LONGEST_SLICE_SECONDS", 0)
     upload(operator, "address,code,error\na@example.com,550,\nb@example.com,550,\nA@example.com,550,")
     run_long_jobs()
     assert LongJob.objects.get().tally == {"To suppress": 2, "Already suppressed": 1}
@@ -112,7 +112,7 @@ def test_a_list_of_addresses_is_lifted_only_as_previewed(operator):
 def test_an_import_is_checked_first_and_survives_a_restart_at_every_step(world, operator, monkeypatch):
     monkeypatch.setattr(reader, "BATCH", 2)
     monkeypatch.setattr(imports, "PAGE_SIZE", 2)
-    monkeypatch.setattr(running, "LONGEST_SLICE_SECONDS", -1)
+    monkeypatch.setattr(long_jobs, "LONGEST_SLICE_SECONDS", -1)
     rows = "".join(f"r{n}@example.com,{'552,Mailbox full' if n % 3 == 0 else '550,'}\n" for n in range(2, 9))
     upload(operator, f"address,code,error\n{rows}")
     run_long_jobs()

@@ -9,7 +9,7 @@ from notifications.core.permissions import Permission, requires
 from notifications.evidence.models import Seal, Verification
 from notifications.evidence.seals import copies, signatures
 from notifications.evidence.verification import results
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 
 _JOB = "verify_record"
 
@@ -18,8 +18,10 @@ _JOB = "verify_record"
 def overview(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         person = signed_in(request)
-        under_way = jobs.running().filter(kind=_JOB, started_by=person).first()
-        return redirect("job", (under_way or jobs.start(_JOB, {}, title="Verify the record", by=person)).id)
+        under_way = long_jobs.running().filter(kind=_JOB, started_by=person).first()
+        return redirect(
+            "job", (under_way or long_jobs.start(_JOB, {}, title="Verify the record", by=person)).id
+        )
     result = Verification.objects.order_by("id").last()
     last = Seal.objects.only("statement", "signature").order_by("number").last()
     context = {

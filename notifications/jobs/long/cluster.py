@@ -12,7 +12,7 @@ from django_q.brokers import get_broker
 from django_q.cluster import Cluster
 from django_q.conf import Conf
 
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 
 _LINGER_SECONDS = 60
 # Counted in calls of `tend` that reached the database, so that an outage is not held against the cluster.
@@ -21,7 +21,7 @@ _PATIENCE_ROUNDS = 30
 
 class LongJobCluster:
     def __init__(self) -> None:
-        self._cluster = Cluster(get_broker(jobs.QUEUE))
+        self._cluster = Cluster(get_broker(long_jobs.QUEUE))
         self._up = False
         self._tokens: list[Any] = []
         self._last_needed = time.monotonic()
@@ -30,9 +30,9 @@ class LongJobCluster:
     def tend(self) -> bool:
         """Start or stop it as needed. False means that it no longer responds."""
         now = time.monotonic()
-        is_in_a_long_step = jobs.revive()
+        is_in_a_long_step = long_jobs.revive()
         earlier = self._tokens
-        self._tokens = list(jobs.running().order_by("id").values_list("token", "done", "position"))
+        self._tokens = list(long_jobs.running().order_by("id").values_list("token", "done", "position"))
         if self._tokens:
             self._last_needed = now
         has_moved = self._tokens != earlier or is_in_a_long_step or not self._up

@@ -21,7 +21,7 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
 from notifications.core.spreadsheets.export import stream_csv
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import auto_suppression
 from notifications.ledger.locked_notices import LockedNotices
@@ -77,7 +77,7 @@ def enforce(provider: str, *, suppress_up_to: UUID | None, reason: str, by: Pers
         return None
     parameters = {"provider": provider, "since": since.isoformat(), "newest": suppress_up_to.hex}
     title = f"Add the suppressions shown for “{provider}”"
-    return jobs.start("add_shown", parameters, title=title, by=by, total=_to_add(parameters).count())
+    return long_jobs.start("add_shown", parameters, title=title, by=by, total=_to_add(parameters).count())
 
 
 def _to_add(parameters: dict[str, Any]) -> QuerySet[Decision]:

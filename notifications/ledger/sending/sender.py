@@ -18,8 +18,8 @@ from notifications.ledger.routing import queues, snapshot
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.health import HELD_UP, NOT_STARTED
 from notifications.ledger.sending import dispatch
+from notifications.ledger.sending.calls import TICK_SECONDS, CallResult, ProviderCalls
 from notifications.ledger.sending.dispatch import Submission
-from notifications.ledger.sending.exchange import TICK_SECONDS, Exchange, Returned
 from notifications.providers.base import Provider, Report
 
 log = structlog.get_logger()
@@ -38,7 +38,7 @@ def _timed_out(when: float) -> Report:
     return Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN, code=HELD_UP if held_up else "")
 
 
-class Sender(Exchange):
+class Sender(ProviderCalls):
     call = "send"
 
     def __init__(self, hold: Hold | None = None) -> None:
@@ -141,7 +141,7 @@ class Sender(Exchange):
                 Finding(submission.notice_id, submission.attempt_id, Source.SEND_REPLY, [report])
                 for submission, report in zip(submissions, reports, strict=True)
             ]
-            self.network.post(Returned(provider.name, findings, call_ended))
+            self.network.post(CallResult(provider.name, findings, call_ended))
 
         def for_all(report: Report) -> list[Report]:
             return [report] * len(submissions)
@@ -167,7 +167,7 @@ class Sender(Exchange):
             async with asyncio.timeout(lease_left):
                 post(await provider.send(messages))
         except TimeoutError:
-            self.network.post(Returned(provider.name, []))
+            self.network.post(CallResult(provider.name, []))
         except Exception:
             log.exception("adapter_failed", provider=provider.name)
             post(for_all(Report(Answer.ERROR, State.SUBMISSION_UNKNOWN)))

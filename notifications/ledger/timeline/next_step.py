@@ -10,7 +10,7 @@ from notifications.content import catalogue
 from notifications.core.banners import Banner
 from notifications.core.enums import Channel, Proof, State, Status
 from notifications.core.labels import CHANNELS, STATES, STATUSES
-from notifications.jobs import leases
+from notifications.jobs import workers
 from notifications.ledger import provider_registry
 from notifications.ledger.routing import pauses, queues, snapshot
 from notifications.ledger.routing.models import SendingPause
@@ -61,7 +61,7 @@ def warnings() -> list[Banner]:
     if templates := [f"“{each.name}”" for each in stoppages if not each.provider]:
         text = f"Notices of {get_text_list(templates, 'and')} are paused until a person resumes them."
         lines.append(Banner(text, *way))
-    if leases.stalled_jobs():
+    if workers.stalled_jobs():
         lines.append(Banner(_STALLED))
     return lines
 

@@ -19,7 +19,7 @@ from notifications.core.permissions import Permission
 from notifications.core.spreadsheets import cells
 from notifications.core.spreadsheets.export import stream_csv
 from notifications.core.spreadsheets.tables import Number
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions
 from notifications.ledger.actions.base import TAKEN
@@ -106,8 +106,8 @@ def start(mailing: Mailing, file: IO[bytes], *, reason: str, date_order: str, by
     sha256 = files.sha256(file)
     _open(file)
     parameters = {"mailing": mailing.id.hex, "reason": reason, "date_order": date_order}
-    job = jobs.start(JOB, parameters, title="Follow up a mailing", by=by)
-    jobs.keep_upload(job, file)
+    job = long_jobs.start(JOB, parameters, title="Follow up a mailing", by=by)
+    long_jobs.keep_upload(job, file)
     services.record_event(by.actor, "followed_up", mailing, reason, sha256=sha256)
     return job
 
@@ -118,7 +118,7 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         job.done = 0
     mailing = Mailing.objects.get(pk=parameters["mailing"])
     for batch in files.stored_batches(job, -(-job.done // _BATCH)):
-        by = jobs.acting_for(job, Permission.SETTLE_CASES)
+        by = long_jobs.acting_for(job, Permission.SETTLE_CASES)
         left = []
         for row in batch:
             try:
@@ -127,10 +127,10 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
                 job.count(_LEFT)
                 left.append((row.number, refusal.message))
         if left:
-            jobs.add_parts(job, "left", [orjson.dumps(left)])
+            long_jobs.add_parts(job, "left", [orjson.dumps(left)])
         job.done += len(batch)
         yield
-    jobs.drop_parts(job.id, "rows")
+    long_jobs.drop_parts(job.id, "rows")
     if _LEFT in job.tally:
         job.next_url, job.next_label = (
             reverse("mailing-left", args=[job.id]),
@@ -141,7 +141,7 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
 
 
 def rows_left(job: LongJob) -> Iterator[bytes]:
-    return stream_csv(("row", "why"), map(orjson.loads, jobs.read_parts(job, "left")))
+    return stream_csv(("row", "why"), map(orjson.loads, long_jobs.read_parts(job, "left")))
 
 
 @transaction.atomic

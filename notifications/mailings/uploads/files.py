@@ -12,7 +12,7 @@ from more_itertools import chunked
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import Table, TableRow
 from notifications.core.spreadsheets.tables import Number
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 
 MOST_ROWS = 1_000_000
@@ -45,9 +45,9 @@ def batches(table: Table, size: int = BATCH) -> Iterator[list[TableRow]]:
 
 def read(job: LongJob, open_table: Callable[[IO[bytes]], Table], size: int = BATCH) -> Iterator[None]:
     """The steps that turn the job's file into batches. They end by setting the job's total."""
-    with jobs.reading_upload(job) as file:
+    with long_jobs.reading_upload(job) as file:
         for batch in islice(batches(open_table(file), size), -(-job.done // size), None):
-            jobs.add_parts(job, "rows", [orjson.dumps([_packed(row) for row in batch])])
+            long_jobs.add_parts(job, "rows", [orjson.dumps([_packed(row) for row in batch])])
             job.done += len(batch)
             yield
     job.total = job.done
@@ -59,7 +59,7 @@ def _packed(row: TableRow) -> list[object]:
 
 
 def stored_batches(job: LongJob, first: int) -> Iterator[list[TableRow]]:
-    for part in jobs.read_parts(job, "rows", first):
+    for part in long_jobs.read_parts(job, "rows", first):
         yield [
             TableRow(number, cells | {key: Number(cells[key]) for key in numbers}, overflows)
             for number, cells, overflows, numbers in orjson.loads(part)

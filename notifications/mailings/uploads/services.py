@@ -20,7 +20,7 @@ from notifications.core.encryption.records import EncryptedBatch, Plaintext, dec
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.core.permissions import Permission
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.mailings import services
 from notifications.mailings.models import USUAL_PACE, Confirmation, Mailing, Upload
@@ -89,7 +89,7 @@ def register_file(mailing: Mailing, file: IO[bytes], name: str, by: Actor, prepa
 
 def _start_job(kind: str, title: str, upload: Upload, by: Person, **progress: Any) -> LongJob:
     back = reverse("mailing", args=[upload.mailing_id])
-    return jobs.start(
+    return long_jobs.start(
         kind,
         {"upload": upload.id.hex},
         title=title,
@@ -104,7 +104,7 @@ def _start_job(kind: str, title: str, upload: Upload, by: Person, **progress: An
 def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upload:
     upload = register_file(mailing, file, name, by.actor, by)
     job = _start_job("read_mailing_file", "Read a mailing's file", upload, by)
-    jobs.keep_upload(job, file)
+    long_jobs.keep_upload(job, file)
     upload.reading_id = job.id
     upload.save(update_fields=["reading_id"])
     return upload
@@ -293,7 +293,7 @@ def confirm(upload_id: UUID, *, seen_digest: str, by: Person) -> None:
     services.record_event(by.actor, "confirmed", mailing, **detail)
     # With it go the columns that were not matched.
     if upload.reading_id:
-        jobs.discard(LongJob.objects.filter(id=upload.reading_id))
+        long_jobs.discard(LongJob.objects.filter(id=upload.reading_id))
     services.start(mailing, upload.revision_id)
 
 

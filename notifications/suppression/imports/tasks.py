@@ -16,7 +16,7 @@ from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission
 from notifications.core.spreadsheets.export import stream_csv
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.suppression.imports import services
 from notifications.suppression.imports.reader import ExportFile, Finding, Result
@@ -36,8 +36,10 @@ class ReportLine:
 
 @transaction.atomic
 def start_check(file: IO[bytes], *, name: str, reason: str, by: Person) -> LongJob:
-    job = jobs.start(CHECK, {"name": name, "reason": reason}, title="Check a list of suppressions", by=by)
-    jobs.keep_upload(job, file)
+    job = long_jobs.start(
+        CHECK, {"name": name, "reason": reason}, title="Check a list of suppressions", by=by
+    )
+    long_jobs.keep_upload(job, file)
     return job
 
 
@@ -49,8 +51,8 @@ def start_import(check_id: UUID, *, by: Person) -> LongJob:
         pk=checked.position.get("import"), status__in=["running", "finished"]
     ).first():
         return earlier
-    name, layout = jobs.parameters_of(checked)["name"], checked.position["layout"]
-    job = jobs.start(
+    name, layout = long_jobs.parameters_of(checked)["name"], checked.position["layout"]
+    job = long_jobs.start(
         IMPORT,
         {"name": name, "check": checked.id.hex},
         title="Import suppressions",
@@ -81,13 +83,13 @@ def apply(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
 
 
 def _read(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    with jobs.reading_upload(job) as file:
+    with long_jobs.reading_upload(job) as file:
         source = ExportFile(file, parameters["name"], parameters["reason"])
         job.summary = "Reading the file."
         for batch in source.batches(skip=job.done):
-            jobs.add_parts(job, "findings", [orjson.dumps(batch)])
+            long_jobs.add_parts(job, "findings", [orjson.dumps(batch)])
             if starts := [finding for finding in batch if finding.is_start]:
-                jobs.add_parts(job, "starts", [orjson.dumps(starts)])
+                long_jobs.add_parts(job, "starts", [orjson.dumps(starts)])
             job.done += len(batch)
             yield
         job.position = {"layout": source.layout.name, "cautions": source.cautions()}
@@ -95,7 +97,9 @@ def _read(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
 
 
 def _findings(job: LongJob, name: str, first: int = 0) -> Iterator[list[Finding]]:
-    return ([Finding(**item) for item in orjson.loads(part)] for part in jobs.read_parts(job, name, first))
+    return (
+        [Finding(**item) for item in orjson.loads(part)] for part in long_jobs.read_parts(job, name, first)
+    )
 
 
 def _apply_batches(job: LongJob, checked: LongJob, import_id: UUID | None) -> Iterator[None]:
@@ -104,14 +108,14 @@ def _apply_batches(job: LongJob, checked: LongJob, import_id: UUID | None) -> It
         services.note_starts(starts, batch)
     # How many of each result each part of the report has, so that a page reads only the parts that it shows.
     counts = job.position.setdefault("counts", [])
-    foreseen = {mark for part in jobs.read_parts(job, "foreseen") for mark in orjson.loads(part)}
+    foreseen = {mark for part in long_jobs.read_parts(job, "foreseen") for mark in orjson.loads(part)}
     for batch in _findings(checked, "findings", len(counts)):
-        by = jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
+        by = long_jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)
         services.apply_findings(batch, starts, by=by, import_id=import_id)
         if not import_id:
-            jobs.add_parts(job, "foreseen", [orjson.dumps(services.count_once(batch, foreseen))])
+            long_jobs.add_parts(job, "foreseen", [orjson.dumps(services.count_once(batch, foreseen))])
         lines = [(f.row, f.address, f.reason, f.result, f.explanation) for f in batch]
-        jobs.add_parts(job, "report", [orjson.dumps(lines)])
+        long_jobs.add_parts(job, "report", [orjson.dumps(lines)])
         counts.append(dict(Counter(str(finding.result) for finding in batch)))
         for result, number in counts[-1].items():
             job.count(services.label(Result(result), dry_run=not import_id), number)
@@ -128,7 +132,7 @@ def report(job: LongJob, only: str = "", skip: int = 0) -> Iterator[list[ReportL
     for number, counts in enumerate(job.position["counts"]):
         size = counts.get(only, 0) if only else sum(counts.values())
         if size > skip:
-            part = orjson.loads(next(jobs.read_parts(job, "report", number)))
+            part = orjson.loads(next(long_jobs.read_parts(job, "report", number)))
             yield [
                 ReportLine(row, address, reason, Result(result), explanation)
                 for row, address, reason, result, explanation in part

@@ -14,7 +14,7 @@ from notifications.core import downloads
 from notifications.core.addresses import mask
 from notifications.core.forms import choice_filter, posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.suppression.forms import UploadForm
 from notifications.suppression.imports import tasks
@@ -67,7 +67,7 @@ def report(request: HttpRequest, pk: UUID) -> HttpResponse:
     totals = tasks.totals(job)
     context = {
         "job": job,
-        "name": jobs.parameters_of(job)["name"],
+        "name": long_jobs.parameters_of(job)["name"],
         "dry_run": dry_run,
         "only": only,
         "rows": f"{job.done:,}",

@@ -10,7 +10,7 @@ from notifications.core import clock
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
-from notifications.jobs.long import running
+from notifications.jobs import long_jobs
 from notifications.jobs.models import Part
 from notifications.mailings import retention
 from notifications.mailings.models import Confirmation, Mailing, MailingRow, Upload
@@ -65,7 +65,7 @@ def test_each_row_is_counted_once_and_a_bad_one_names_its_column(world):
 
 
 def test_a_job_that_starts_again_at_every_step_misses_and_repeats_no_row(world, monkeypatch):
-    monkeypatch.setattr(running, "LONGEST_SLICE_SECONDS", -1)
+    monkeypatch.setattr(long_jobs, "LONGEST_SLICE_SECONDS", -1)
     upload = checked(world, table(*map(seller, range(files.BATCH + 5)), seller(0)))
     assert upload.counts["rows"] == {"ready": files.BATCH + 5, "rejected": 1}
     assert not Part.objects.filter(name="file").exists()

@@ -6,7 +6,7 @@ from notifications.accounts.models import Person
 from notifications.core.errors import Refused
 from notifications.evidence import removal
 from notifications.evidence.seals.chain import seal_waiting
-from notifications.jobs.long import running
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions, summary
 from notifications.ledger.api import routes
@@ -86,7 +86,7 @@ def test_a_bulk_action_needs_a_preview_a_sound_filter_and_the_role_throughout(wo
     operator.post(f"{url}?cause=misspelt", fields)
     assert not LongJob.objects.exists()
     operator.post(url, fields)
-    monkeypatch.setattr(running, "LONGEST_SLICE_SECONDS", 0)
+    monkeypatch.setattr(long_jobs, "LONGEST_SLICE_SECONDS", 0)
     run_next_task()
     Person.objects.filter(pk=world.person("operator").pk).update(roles=["support"])
     run_long_jobs()

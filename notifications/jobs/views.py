@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from notifications.core.forms import DatedFilter, choice_filter
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
-from notifications.jobs.long import jobs
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 
 
@@ -29,14 +29,16 @@ class Filters(DatedFilter):
 def own_jobs(request: HttpRequest) -> HttpResponse:
     filters = Filters(request.GET)
     page = page_of(filters.among(LongJob.objects.filter(started_by_id=request.user.pk)), request)
-    return render(request, "work/jobs.html", {"filters": filters, "page": page, "days": jobs.KEPT_FOR.days})
+    return render(
+        request, "work/jobs.html", {"filters": filters, "page": page, "days": long_jobs.KEPT_FOR.days}
+    )
 
 
 @requires(Permission.SIGNED_IN)
 def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
     job = get_object_or_404(LongJob, pk=pk, started_by_id=request.user.pk)
     if request.method == "POST":
-        jobs.end(job.id, LongJob.Status.STOPPED, "You stopped it. What it had done by then stays done.")
+        long_jobs.end(job.id, LongJob.Status.STOPPED, "You stopped it. What it had done by then stays done.")
         return redirect("job", job.id)
     tally = [(label, f"{number:,}") for label, number in sorted(job.tally.items(), key=lambda line: -line[1])]
     figures = f"{job.done:,}" if job.total is None else f"{job.done:,} of {job.total:,}"

@@ -29,7 +29,7 @@ _PAUSING = Step("provider_pausing", "Deciding whether to pause “{}”")
 
 
 @dataclass(slots=True)
-class Returned:
+class CallResult:
     provider: str
     findings: list[Finding]
     # False for a timeout, after which the call still listens for a late reply.
@@ -40,12 +40,12 @@ class Returned:
     extra_requests: int = 0
 
 
-class Exchange:
+class ProviderCalls:
     call: ClassVar[throttles.Call]
 
     def __init__(self) -> None:
         self.providers = provider_registry.fresh_providers()
-        self.network: Network[Returned] = Network()
+        self.network: Network[CallResult] = Network()
         self.in_flight: Counter[str] = Counter()
         self.cargo = {provider.name: MemoryBudget() for provider in self.providers}
         self._unrecorded: list[Finding] = []

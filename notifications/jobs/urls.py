@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.jobs.long import views
+from notifications.jobs import views
 
 urlpatterns = [
     path("jobs/", views.own_jobs, name="jobs"),
