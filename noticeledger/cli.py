@@ -67,6 +67,8 @@ _LOOKING = (
     "suppressions show",
     "dumpdata",
 )
+# Any other command that finds no instance was probably given the wrong folder.
+_CREATING = ("serve", "web", "worker", "seed", "demo", "migrate")
 _DATABASE_PATIENCE_SECONDS = 10
 
 
@@ -111,7 +113,12 @@ def _run(folder: Path, arguments: list[str]) -> None:
                 _refuse_wrong_arguments(arguments)
             elif arguments[0] == "serve":
                 sys.stderr.write(f"Preparing a first run in {folder} ...\n")
-            _open_instance(folder, stack, upgrade=not (flags.dry_run or _is_one_of(_LOOKING, arguments)))
+            _open_instance(
+                folder,
+                stack,
+                create=_is_one_of(_CREATING, arguments),
+                upgrade=not (flags.dry_run or _is_one_of(_LOOKING, arguments)),
+            )
             # Only now can models be imported.
             from notifications.core.audit.services import record_command
 
@@ -158,28 +165,43 @@ def _overview() -> str:
     return "\n".join(["usage: noticeledger COMMAND [--data DIR] [--help]", "", *lines, ""])
 
 
-def _open_read_only(folder: Path, stack: ExitStack) -> None:
+def _start_existing_database(folder: Path, stack: ExitStack) -> None:
     if private := private_postgres(folder):
         if private.version is None:
-            raise SetupError(f"There is no instance in {folder}. Check --data.")
+            raise SetupError(f"There is no instance in {folder}. Check --data, or create one with `serve`.")
         stack.enter_context(private.in_use())
+
+
+def _holds_an_instance(connection: psycopg.Connection[Any]) -> bool:
+    return connection.execute("SELECT to_regclass('vault_keyfingerprint')").fetchall() != [(None,)]
+
+
+def _open_read_only(folder: Path, stack: ExitStack) -> None:
+    _start_existing_database(folder, stack)
     _connect(folder).close()
     django.setup()
     sql.execute("SET default_transaction_read_only = on")
 
 
-def _open_instance(folder: Path, stack: ExitStack, *, upgrade: bool) -> None:
+def _open_instance(folder: Path, stack: ExitStack, *, create: bool, upgrade: bool) -> None:
+    if not create:
+        _start_existing_database(folder, stack)
+        with _connect(folder) as connection:
+            if not _holds_an_instance(connection):
+                raise SetupError(
+                    "The database holds no instance. Check --data and DATABASE_URL, or create one with `migrate`."
+                )
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = (folder / "keys.lock").open("w")
     except OSError as error:
         raise SetupError(f"The data folder {folder} cannot be written to ({error.strerror}).") from None
-    if private := private_postgres(folder):
+    if create and (private := private_postgres(folder)):
         stack.enter_context(private.in_use())
     with lock, _connect(folder) as connection:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if load_keys(folder) is None:
-            if connection.execute("SELECT to_regclass('vault_keyfingerprint')").fetchall() != [(None,)]:
+            if _holds_an_instance(connection):
                 raise SetupError(
                     f"The keys are missing, and the database cannot be read without them. Put {KEY_FILE} back in"
                     f" {folder}, or set NOTICELEDGER_MASTER_KEY, NOTICELEDGER_SIGNING_KEY and NOTICELEDGER_HASH_KEY."

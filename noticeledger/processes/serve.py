@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 from uuid import UUID, uuid4
 
 import structlog
@@ -32,6 +33,8 @@ log = structlog.get_logger()
 LOOPBACK = "127.0.0.1"
 # -P keeps a folder such as `notifications` in the working directory from shadowing ours.
 PYTHON = [sys.executable, "-P", "-m"]
+# granian is given full paths for the same reason: it would search the working directory first.
+_PACKAGE = Path(__file__).resolve().parents[1]
 _PORT_PATIENCE_SECONDS = 3
 
 
@@ -83,10 +86,11 @@ class Web:
             "backpressure": 1024,
             "workers-kill-timeout": 5,
             "log-level": "error",
+            "working-dir": _PACKAGE.parent,
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
-        flags += ["--no-ws", "--respawn-failed-workers", "noticeledger.web.rsgi:application"]
-        return Child("web", [*PYTHON, "noticeledger.processes.web_server", *flags])
+        flags += ["--no-ws", "--respawn-failed-workers", f"{_PACKAGE}/web/rsgi.py:application"]
+        return Child("web", [*PYTHON, "granian", *flags])
 
     def is_up(self) -> bool:
         probe = HTTPConnection(self._reachable_at, self.port, timeout=1)

@@ -145,6 +145,8 @@ def test_a_line_break_cannot_reach_the_subject():
         "{% for i in (1..1000000000000) reversed %}{% endfor %}",
         "{% for i in (1..200) %}{% for j in (1..200) %}{% endfor %}{% endfor %}",
         "{% assign r = (1..1000000000000) %}{{ r | join }}",
+        "{% case 1 %}{% when 1 %}{{ name | default: (-1000000000000..1) }}{% endcase %}",
+        "{% if false %}{% elsif (1..1000000000000) contains 'a' %}{% endif %}",
         "{% for i in (1..9000) %}{{ name }}{% endfor %}",
         "{{ name" + " | replace: 'a', name" * 9 + " | size }}",
         "{% assign s = name %}{% for i in (1..99) %}{% assign s = s | append: s %}{% endfor %}",

@@ -8,7 +8,6 @@ import subprocess
 from contextlib import suppress
 
 import httpx
-import psutil
 import pytest
 
 from noticeledger.database.private import NAME
@@ -161,9 +160,6 @@ def test_a_first_run_and_what_stops_a_start():
                 link, data={**account, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
             ).is_redirect
             assert browser.get(f"{instance.url}/static/console.css").status_code == 200
-        # Only forked web processes share their code, and they keep their parent's arguments.
-        family = psutil.Process(server.pid).children(recursive=True)
-        assert sum("noticeledger.processes.web_server" in each.cmdline() for each in family) > 1
         assert "in use" in instance.run("seed").stderr
         assert "Choose another --port" in instance.run("web", "--port", instance.port).stderr
         assert f"{instance.url}/join/" in instance.run("invite", "Second Admin", "--role", "admin").stdout

@@ -6,7 +6,6 @@ from functools import wraps
 from typing import Any
 
 from liquid import RenderContext
-from liquid.builtin.expressions.primitive import RangeLiteral
 from liquid.exceptions import FilterValueError, LiquidSyntaxError, ResourceLimitError
 from liquid.token import TOKEN_CONTENT, Token
 
@@ -93,16 +92,3 @@ def bounded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         return result
 
     return apply
-
-
-def bound_ranges() -> None:
-    """Liquid turns a range into a list before it counts the loop, and has no hook for ranges."""
-    evaluate = RangeLiteral.evaluate
-
-    def evaluate_bounded(self: RangeLiteral, context: RenderContext) -> range:
-        numbers = evaluate(self, context)
-        if numbers.stop - numbers.start > MAX_LOOP_ITERATIONS:
-            raise runaway(f"a range has over {MAX_LOOP_ITERATIONS:,} numbers")
-        return numbers
-
-    RangeLiteral.evaluate = evaluate_bounded  # type: ignore[method-assign]

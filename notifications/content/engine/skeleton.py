@@ -19,7 +19,7 @@ from liquid.stringify import to_liquid_string
 from liquid.token import Token
 from liquid.undefined import FalsyStrictUndefined
 
-from notifications.content.engine import arithmetic, blanks, filters, limits, links
+from notifications.content.engine import arithmetic, expressions, filters, limits, links
 from notifications.content.engine.limits import MAX_LOOP_ITERATIONS, MAX_OUTPUT_CHARACTERS
 from notifications.content.engine.slots import AFTER_TAG, cached_format_string, slot
 
@@ -237,9 +237,12 @@ class _Environment(Environment):
         for name in _REMOVED_FILTERS:
             self.filters.pop(name, None)
 
+    def from_string(self, source: str, *args: Any, **kwargs: Any) -> BoundTemplate:
+        template = super().from_string(source, *args, **kwargs)
+        expressions.adjust(template)
+        return template
 
-limits.bound_ranges()
-blanks.count_nothing_as_blank()
+
 ENVIRONMENT = _Environment(undefined=FalsyStrictUndefined)
 
 

@@ -100,7 +100,7 @@ class Havoc:
         for command in (self._server, self._worker):
             for head in _python(psutil.Process(command.pid).children()):
                 family = [head, *_python(head.children(recursive=True))]
-                if "noticeledger.processes.web_server" in head.cmdline():
+                if "granian" in head.cmdline():
                     web = family
                 else:
                     clusters.append(family)
