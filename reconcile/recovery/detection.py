@@ -27,7 +27,7 @@ RESTORING = "NOTICELEDGER_RESTORING"
 # An attempt is dated a moment after the claim that noted it.
 _DATED_WITHIN = timedelta(hours=1)
 # All that sending costs while nothing is wrong: one statement for each claim.
-_LOOK = """
+_COMPARE = """
     SELECT
         (SELECT statement FROM evidence_seal WHERE number = %s),
         (SELECT sent_at IS NOT NULL FROM ledger_attempt WHERE id = %s),
@@ -41,23 +41,25 @@ def latest() -> Recovery | None:
 
 def in_force() -> Recovery | None:
     """The latest recovery, which this begins if the database has just gone back."""
-    sign, _, recovery = _look()
+    sign, _, recovery = _find_loss()
     if sign:
         with transaction.atomic():
             # Another process may have noticed first, or be about to commit the seal.
             chain.lock_chain()
-            sign, known_at, recovery = _look()
+            sign, known_at, recovery = _find_loss()
             recovery = begin(sign, audit.SYSTEM, known_at=known_at) if sign else recovery
     if recovery:
         lost_sends.import_journal(recovery)
     return recovery
 
 
-def _look() -> tuple[str, datetime | None, Recovery | None]:
-    """What shows a loss, if anything does, and a time that the lost history had reached."""
+def _find_loss() -> tuple[str, datetime | None, Recovery | None]:
+    """The sign of a loss (empty if there is none), a time that the lost history reached, and the latest recovery."""
     # The files first: each is written after the commit that it tells of.
     seal, send = copies.last_copied(), last_send.read()
-    [(statement, was_sent, any_recovery)] = sql.fetch(_LOOK, [seal and seal.number, send and send.attempt_id])
+    [(statement, was_sent, any_recovery)] = sql.fetch(
+        _COMPARE, [seal and seal.number, send and send.attempt_id]
+    )
     recovery = latest() if any_recovery else None
     if seal and statement != seal.statement and not forks.explaining(seal, forks.recorded()):
         return Recovery.Sign.SEALS, seal.at, recovery
@@ -67,7 +69,7 @@ def _look() -> tuple[str, datetime | None, Recovery | None]:
 
 
 def _was_purged(send: last_send.LastSend) -> bool:
-    """A purge vouches for each row that it removes, so a database that has the voucher did know of the send."""
+    """Whether a purge removed the attempt. It lists the ids that it removes, so such a database did know the send."""
     around = send.at - _DATED_WITHIN, send.at + _DATED_WITHIN
     seals = Seal.objects.filter(kind="submission", span__overlap=around).values("number")
     naming = PurgedRows.objects.filter(pk__in=seals, ids__contains=[send.attempt_id])
@@ -118,13 +120,8 @@ def begin(
     return recovery
 
 
-def declare(lost_from: datetime, *, by: Actor) -> None:
-    """Begin a recovery that the instance could not notice by itself."""
-    held_notices.hold_unsettled(begin(Recovery.Sign.DECLARED, by, lost_from=lost_from))
-
-
 def confirm_forks(event_id: UUID) -> None:
-    """A cut-off chain looks like a restore, so verification fails until someone answers for it."""
+    """A cut-off chain looks like a restore, so verification fails until a named person confirms the fork."""
     chain.lock_chain()
     if not all(fork.confirmed for fork in forks.recorded()):
         chain.append(keyring.in_force("signing"), forks.CONFIRMATION, clock.now(), {"event": event_id})
@@ -141,7 +138,7 @@ def refuse_unfinished_restore() -> None:
 
 
 def at_start() -> None:
-    """Call under the start-up lock."""
+    """Begin a recovery if this database was just restored, and hold its notices. Call under the start-up lock."""
     if _is_marked():
         with transaction.atomic():
             [(made_at,)] = sql.fetch(f"SELECT min(made_at) FROM {MARKER}")

@@ -1,6 +1,7 @@
-"""A list, outside the database, of the attempts that left: a file for each hour, and a line for each attempt.
+"""A list, outside the database, of the attempts that were sent: a file for each hour, and a line for each attempt.
 
-A line holds the attempt's id, the hash of its notice's key and, for a mailing's notice, its audience mark.
+A line holds the attempt's id, the hash of its notice's key and, for a mailing's notice, a hash of its template
+and recipient.
 """
 
 import os
@@ -26,8 +27,8 @@ _LINE = re.compile(r"([0-9a-f]{32}) ([0-9a-f]{32}) ([0-9a-f]{32}|-)\n")
 Entry = tuple[UUID, UUID, UUID | None]
 
 
-def audience_mark(revision_id: int, priority: int, recipient: UUID | None) -> UUID | None:
-    """A mailing that is made again has other keys, and the same template and recipients."""
+def audience_hash(revision_id: int, priority: int, recipient: UUID | None) -> UUID | None:
+    """Recognises a notice of a mailing that is uploaded again, which has another key. None for other notices."""
     if priority <= PRIORITIES["bulk"] or not recipient:
         return None
     template = catalogue.compiled(revision_id).label.partition("@")[0]
@@ -37,7 +38,7 @@ def audience_mark(revision_id: int, priority: int, recipient: UUID | None) -> UU
 def lines_for(leaving: Sequence[tuple[UUID, Notice]]) -> str:
     lines = []
     for attempt_id, notice in leaving:
-        mark = audience_mark(notice.revision_id, notice.priority, notice.email_key or notice.sms_key)
+        mark = audience_hash(notice.revision_id, notice.priority, notice.email_key or notice.sms_key)
         lines.append(f"{attempt_id.hex} {notice.key_hash.hex} {mark.hex if mark else '-'}\n")
     return "".join(lines)
 
@@ -47,7 +48,7 @@ def _name(moment: datetime) -> str:
 
 
 def append(lines: str, at: datetime) -> None:
-    """One write, with no wait for the disk."""
+    """Add the lines to the hour's file in one write, without fsync, and delete old files when an hour begins."""
     if not settings.SENT_FOLDER:
         return
     path = Path(settings.SENT_FOLDER, _name(at))
@@ -62,7 +63,7 @@ def append(lines: str, at: datetime) -> None:
 
 
 def read(since: datetime) -> Iterator[Entry]:
-    """From the start of that hour."""
+    """The entries from the start of the hour that `since` falls in."""
     for path in sorted(Path(settings.SENT_FOLDER).glob("*T??")):
         if path.name >= _name(since):
             with path.open(errors="replace") as file:
@@ -70,15 +71,15 @@ def read(since: datetime) -> Iterator[Entry]:
                     yield UUID(found[1]), UUID(found[2]), None if found[3] == "-" else UUID(found[3])
 
 
-def _receipt(recovery_id: UUID, noticed_at: datetime) -> Path:
+def _read_marker(recovery_id: UUID, noticed_at: datetime) -> Path:
     # Named by its hour, so that it is deleted with the lines.
     return Path(settings.SENT_FOLDER, f"{_name(noticed_at)}.read-for-{recovery_id.hex}")
 
 
 def is_unread(recovery_id: UUID, noticed_at: datetime, now: datetime) -> bool:
     has_lines = settings.SENT_FOLDER and now - noticed_at < KEPT_FOR and Path(settings.SENT_FOLDER).is_dir()
-    return bool(has_lines) and not _receipt(recovery_id, noticed_at).exists()
+    return bool(has_lines) and not _read_marker(recovery_id, noticed_at).exists()
 
 
 def mark_read(recovery_id: UUID, noticed_at: datetime) -> None:
-    _receipt(recovery_id, noticed_at).touch()
+    _read_marker(recovery_id, noticed_at).touch()

@@ -16,22 +16,22 @@ from notifications.ledger.rules.records import Attempt, Notice
 from notifications.providers.base import Event, Report
 from reconcile.inbox.owners import Owner
 from reconcile.recovery import detection
-from reconcile.recovery.models import Candidate, Recovery
+from reconcile.recovery.models import Candidate, Recovery, SearchResult
 
 
-def record_attempt(recovery: Recovery, locked: LockedNotices, lead: Candidate, report: Report) -> UUID:
-    """The id of the attempt that this lead's evidence is about. Apply that evidence in the same transaction."""
-    notice, provider = locked.notices[lead.notice_id], provider_registry.providers()[lead.provider]
-    lead.result, lead.due_at = Candidate.Result.FOUND, None
+def record_attempt(recovery: Recovery, locked: LockedNotices, candidate: Candidate, report: Report) -> UUID:
+    """Record the candidate as a sent attempt, and return its id. Apply the evidence in the same transaction."""
+    notice, provider = locked.notices[candidate.notice_id], provider_registry.providers()[candidate.provider]
+    candidate.result, candidate.due_at = SearchResult.FOUND, None
     last = notice.attempts[-1]
-    if report.inferred and last.state == State.QUEUED and last.channel == lead.channel:
+    if report.inferred and last.state == State.QUEUED and last.channel == candidate.channel:
         # A match by text names no attempt.
-        lead.reference = last.id
-    attempt = next((a for a in notice.attempts if a.id == lead.reference), None)
+        candidate.reference = last.id
+    attempt = next((a for a in notice.attempts if a.id == candidate.reference), None)
     if attempt and attempt.provider == provider.name:
         return attempt.id
     if not attempt or attempt.state != State.QUEUED:
-        attempt = _append(notice, lead, locked.now, reference_is_free=attempt is None)
+        attempt = _append(notice, candidate, locked.now, reference_is_free=attempt is None)
     attempt.state = State.SENDING
     attempt.seen |= states.BIT[State.SENDING]
     attempt.provider, attempt.proof = provider.name, provider.abilities.proof
@@ -49,39 +49,42 @@ def record_attempt(recovery: Recovery, locked: LockedNotices, lead: Candidate, r
     return attempt.id
 
 
-def _append(notice: Notice, lead: Candidate, now: datetime, *, reference_is_free: bool) -> Attempt:
+def _append(notice: Notice, candidate: Candidate, now: datetime, *, reference_is_free: bool) -> Attempt:
     if (last := notice.attempts[-1]).state == State.QUEUED:
         transitions.cancel(notice, last, StopReason.LOST, now)
-    attempt = transitions.queue(notice, lead.channel, Why.RECOVERED, now, now)
+    attempt = transitions.queue(notice, candidate.channel, Why.RECOVERED, now, now)
     if reference_is_free:
         # Numbers may be skipped: those attempts were refused, or cannot be found.
-        attempt.id, attempt.number = lead.reference, max(lead.number, attempt.number)
+        attempt.id, attempt.number = candidate.reference, max(candidate.number, attempt.number)
     return attempt
 
 
 def candidates_named_by(events: Sequence[tuple[str, Event]]) -> dict[tuple[str, UUID | None], Candidate]:
-    """By provider and reference. A notice that is still being searched for waits, to keep its attempts in order."""
+    """The candidates that these inbound events refer to, by provider and reference.
+
+    A notice that is still being searched for is left out, to keep its attempts in order.
+    """
     references = [reference for _, event in events if (reference := parse_id(event.reference))]
     if not references:
         return {}
-    searching = Candidate.objects.filter(notice_id=OuterRef("notice_id"), result=Candidate.Result.WAITING)
+    searching = Candidate.objects.filter(notice_id=OuterRef("notice_id"), result=SearchResult.WAITING)
     found = Candidate.objects.filter(
         ~Exists(searching), reference__in=references, provider__in=provider_registry.providers()
     )
-    return {(lead.provider, lead.reference): lead for lead in found.order_by("id")}
+    return {(candidate.provider, candidate.reference): candidate for candidate in found.order_by("id")}
 
 
-def record_from_event(locked: LockedNotices, lead: Candidate, event: Event) -> Owner | None:
-    """The attempt that the event is about, if it shows that the provider had one."""
+def record_from_event(locked: LockedNotices, candidate: Candidate, event: Event) -> Owner | None:
+    """Record the candidate as sent if the inbound event shows that the provider had it."""
     recovery, report = detection.latest(), event.report
-    if not (recovery and lead.notice_id in locked.notices and (report.external_id or report.state)):
+    if not (recovery and candidate.notice_id in locked.notices and (report.external_id or report.state)):
         return None
     # It went through another provider, which may share an account or a mailbox with this one.
     if any(
-        a.id == lead.reference and a.provider not in (None, lead.provider)
-        for a in locked.notices[lead.notice_id].attempts
+        a.id == candidate.reference and a.provider not in (None, candidate.provider)
+        for a in locked.notices[candidate.notice_id].attempts
     ):
         return None
-    attempt_id = record_attempt(recovery, locked, lead, report)
-    lead.save(update_fields=["result", "due_at"])
-    return Owner(attempt_id, lead.notice_id, lead.provider, None, 0)
+    attempt_id = record_attempt(recovery, locked, candidate, report)
+    candidate.save(update_fields=["result", "due_at"])
+    return Owner(attempt_id, candidate.notice_id, candidate.provider, None, 0)

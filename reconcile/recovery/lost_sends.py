@@ -1,4 +1,4 @@
-"""What the machines' journals show to have left in a gap, and which notices would send it again."""
+"""The sends that the machines' journals show and the database has lost, and the notices that would repeat them."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -10,24 +10,21 @@ from more_itertools import chunked
 
 from notifications.core import clock, sql
 from notifications.evidence.seals import chain
+from notifications.ledger.models import Notice
 from reconcile.recovery import journal
-from reconcile.recovery.models import Recovery
+from reconcile.recovery.models import LostSend, Recovery
 
 # After this, a mailing of the same template to the same people is taken for a new one.
 _MADE_AGAIN_WITHIN = timedelta(days=30)
 # A line is dated by its claim, which commits later.
 _MARGIN = timedelta(minutes=5)
 _AT_ONCE = 10_000
-_TAKE_IN = """
+_IMPORT = """
     INSERT INTO recovery_lostsend (key_hash, audience, noticed_at, notice_id)
     SELECT line.key, line.audience, %s, (SELECT id FROM ledger_notice WHERE key_hash = line.key)
     FROM unnest(%s::uuid[], %s::uuid[], %s::uuid[]) AS line (attempt, key, audience)
     WHERE (SELECT sent_at FROM ledger_attempt WHERE id = line.attempt) IS NULL
     ON CONFLICT DO NOTHING RETURNING true
-"""
-_NOTICES = """
-    SELECT id, key_hash, revision_id, priority, coalesce(email_key, sms_key) FROM ledger_notice
-    WHERE id = ANY(%s::uuid[])
 """
 _BIND = """
     UPDATE recovery_lostsend lost SET notice_id = notice.id
@@ -45,7 +42,7 @@ def import_journal(recovery: Recovery) -> None:
         chain.lock_chain()
         lines, added = journal.read(recovery.search_from - _MARGIN), 0
         for batch in chunked(lines, _AT_ONCE):
-            added += len(sql.fetch(_TAKE_IN, [recovery.noticed_at, *map(list, zip(*batch, strict=True))]))
+            added += len(sql.fetch(_IMPORT, [recovery.noticed_at, *map(list, zip(*batch, strict=True))]))
         # A journal that has nothing to add may have gone back with the database.
         if added and now - recovery.search_from < journal.KEPT_FOR:
             recovery.sends_known = True
@@ -55,12 +52,15 @@ def import_journal(recovery: Recovery) -> None:
 
 def among(notice_ids: Collection[UUID]) -> set[UUID]:
     """The notices whose message was handed to a provider in a gap. Each lost send stands for one notice."""
+    notices = Notice.objects.filter(id__in=notice_ids).values_list(
+        "id", "key_hash", "revision_id", "priority", "email_key", "sms_key"
+    )
     rows = [
-        (notice_id, key_hash, journal.audience_mark(*audience))
-        for notice_id, key_hash, *audience in sql.fetch(_NOTICES, [list(notice_ids)])
+        (notice_id, key_hash, journal.audience_hash(revision_id, priority, email_key or sms_key))
+        for notice_id, key_hash, revision_id, priority, email_key, sms_key in notices
     ]
     if not rows:
         return set()
     sql.execute(_BIND, [*map(list, zip(*rows, strict=True)), clock.now() - _MADE_AGAIN_WITHIN])
-    query = "SELECT notice_id FROM recovery_lostsend WHERE notice_id = ANY(%s::uuid[])"
-    return {notice_id for (notice_id,) in sql.fetch(query, [list(notice_ids)])}
+    bound = LostSend.objects.filter(notice_id__in=notice_ids).values_list("notice_id", flat=True)
+    return set(filter(None, bound))

@@ -5,7 +5,7 @@ from django.db.models import Q
 
 
 class Recovery(models.Model):
-    """One time that the database went back. The latest rules what may be sent."""
+    """One time that the database went back. Only the latest affects sending."""
 
     class Sign(models.TextChoices):
         RESTORE = "restore", "A backup was restored"
@@ -27,7 +27,7 @@ class Recovery(models.Model):
     resumed_by = models.TextField(default="")
     # A notice that is accepted before this may repeat a lost key, so it is searched for before it is sent.
     watch_until = models.DateTimeField(null=True)
-    # A journal outlived the gap, so a key that is not among the lost sends did not leave in it.
+    # A journal survived the gap, so a key that has no `LostSend` was not sent in it.
     sends_known = models.BooleanField(default=False)
 
     @property
@@ -49,18 +49,19 @@ class LostSend(models.Model):
     notice_id = models.UUIDField(null=True, db_index=True)
 
 
-class Candidate(models.Model):
-    """A reference under which a notice may have gone to a provider in the gap. They are followed in id order."""
+class SearchResult(models.TextChoices):
+    WAITING = "waiting"
+    FOUND = "found"
+    NOT_FOUND = "not_found"
+    # A message with the same recipient and text, which may be another notice's.
+    LOOKALIKE = "lookalike"
+    NO_ANSWER = "no_answer"
+    NO_SEARCH = "no_search"
+    NOT_NEEDED = "not_needed"
 
-    class Result(models.TextChoices):
-        WAITING = "waiting"
-        FOUND = "found"
-        NOT_FOUND = "not_found"
-        # A message with the same recipient and text, which may be another notice's.
-        LOOKALIKE = "lookalike"
-        NO_ANSWER = "no_answer"
-        NO_SEARCH = "no_search"
-        NOT_NEEDED = "not_needed"
+
+class Candidate(models.Model):
+    """An attempt that may have been made in the gap, with its provider and reference. Searched for in id order."""
 
     id = models.UUIDField(primary_key=True)
     notice_id = models.UUIDField(db_index=True)
@@ -69,9 +70,9 @@ class Candidate(models.Model):
     number = models.SmallIntegerField()
     provider = models.TextField()
     priority = models.SmallIntegerField()
-    result = models.TextField(choices=Result)
+    result = models.TextField(choices=SearchResult)
     failures = models.SmallIntegerField()
-    # Set on the one lead of a notice that is next. Moving it on is the lease.
+    # Set only on a notice's next candidate. A worker claims the search by moving this forward.
     due_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -1,4 +1,4 @@
-"""Follows the leads of held notices at their providers, and records what that shows."""
+"""Claims the searches for held notices, and records what the providers answer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from notifications.providers.base import Enquiry, Provider, Report
 from reconcile.inbox import applying
 from reconcile.inbox.storing import KEPT_FOR
 from reconcile.recovery import held_notices, lost_attempts
-from reconcile.recovery.models import Candidate, Recovery
+from reconcile.recovery.models import Candidate, Recovery, SearchResult
 
 # A provider's clock is not ours.
 _MARGIN = timedelta(minutes=1)
@@ -41,9 +41,9 @@ _CLAIM = """
 
 @dataclass(slots=True)
 class Search:
-    lead_id: UUID
+    candidate_id: UUID
     notice_id: UUID
-    # None where there is nothing left to search with.
+    # None if the notice's content has been erased, or the provider removed.
     enquiry: Enquiry | None
     reports: Sequence[Report] = ()
 
@@ -58,15 +58,15 @@ def claim(recovery: Recovery, provider: Provider[Any], limit: int) -> list[Searc
     plaintexts = decrypt_records({row[1] for row in rows}, contents=True) if rows else {}
     window = recovery.search_from - _MARGIN, recovery.noticed_at + _MARGIN
     searches = []
-    for lead_id, notice_id, reference in rows:
+    for candidate_id, notice_id, reference in rows:
         content = plaintexts[notice_id].contents.get(provider.channel) if notice_id in plaintexts else None
         enquiry = Enquiry(reference.hex, *window, to=content["to"], text=content["text"]) if content else None
-        searches.append(Search(lead_id, notice_id, enquiry))
+        searches.append(Search(candidate_id, notice_id, enquiry))
     return searches
 
 
 def without_provider() -> list[Search]:
-    """Leads to a provider that has left providers.toml, which would otherwise wait for ever."""
+    """Searches at a provider that has left providers.toml, which would otherwise wait for ever."""
     searchable = [
         name for name, provider in provider_registry.providers().items() if provider.abilities.search
     ]
@@ -75,9 +75,9 @@ def without_provider() -> list[Search]:
 
 
 def forget_old() -> None:
-    """By now no stored webhook can still be waiting for these."""
+    """Delete the finished candidates that are older than any event in the inbox, which alone could name them."""
     Candidate.objects.filter(id__lt=first_id_at(clock.now() - KEPT_FOR)).exclude(
-        result=Candidate.Result.WAITING
+        result=SearchResult.WAITING
     ).delete()
 
 
@@ -89,38 +89,49 @@ def record(recovery: Recovery, searches: list[Search]) -> None:
 
 def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
     locked = LockedNotices({search.notice_id for search in searches})
-    leads = held_notices.candidates_of(recovery, locked.notices)
-    before = {lead.id: (lead.result, lead.due_at) for each in leads.values() for lead in each}
+    by_notice = held_notices.candidates_of(recovery, locked.notices)
+    before = {
+        candidate.id: (candidate.result, candidate.due_at)
+        for each in by_notice.values()
+        for candidate in each
+    }
     # Those of an earlier recovery, or of a notice that has been purged.
-    Candidate.objects.filter(id__in=[s.lead_id for s in searches if s.lead_id not in before]).delete()
+    Candidate.objects.filter(
+        id__in=[s.candidate_id for s in searches if s.candidate_id not in before]
+    ).delete()
     new = held_notices.presumed_new(recovery, locked.notices.values())
     owners = id_owners([r.external_id for search in searches for r in search.reports if r.external_id])
     findings, touched = [], {}
     for search in searches:
-        own = leads[search.notice_id]
-        lead = next((each for each in own if each.id == search.lead_id), None)
-        if lead is None or lead.result != Candidate.Result.WAITING:
+        own = by_notice[search.notice_id]
+        candidate = next((each for each in own if each.id == search.candidate_id), None)
+        if candidate is None or candidate.result != SearchResult.WAITING:
             continue
-        notice = touched[lead.notice_id] = locked.notices[lead.notice_id]
-        free = [r for r in search.reports if r.external_id and (lead.provider, r.external_id) not in owners]
+        notice = touched[candidate.notice_id] = locked.notices[candidate.notice_id]
+        free = [
+            r for r in search.reports if r.external_id and (candidate.provider, r.external_id) not in owners
+        ]
         if not free:
-            _note_miss(locked, lead, own, search)
-        elif any(report.inferred for report in free) and _is_doubtful(recovery, notice, lead, free):
-            lead.result, lead.due_at = Candidate.Result.LOOKALIKE, None
+            _note_miss(locked, candidate, own, search)
+        elif any(report.inferred for report in free) and _is_doubtful(recovery, notice, candidate, free):
+            candidate.result, candidate.due_at = SearchResult.LOOKALIKE, None
         else:
-            attempt_id = lost_attempts.record_attempt(recovery, locked, lead, free[0])
-            owners[lead.provider, free[0].external_id] = attempt_id
+            attempt_id = lost_attempts.record_attempt(recovery, locked, candidate, free[0])
+            owners[candidate.provider, free[0].external_id] = attempt_id
             findings.append(Finding(notice.id, attempt_id, Source.SEARCH, free))
-            _skip_beyond(lead, own)
+            _skip_beyond(candidate, own)
     apply_findings(locked, findings)
     for notice in touched.values():
         held_notices.advance(
-            recovery, locked, notice, leads[notice.id], leads[notice.id], is_new=notice.id in new
+            recovery, locked, notice, by_notice[notice.id], by_notice[notice.id], is_new=notice.id in new
         )
     locked.apply_policy()
     locked.write()
     changed = [
-        lead for each in leads.values() for lead in each if before[lead.id] != (lead.result, lead.due_at)
+        candidate
+        for each in by_notice.values()
+        for candidate in each
+        if before[candidate.id] != (candidate.result, candidate.due_at)
     ]
     sql.update(Candidate, ["result", "failures", "due_at"], changed)
     applying.wake([report.external_id for finding in findings for report in finding.reports])
@@ -129,50 +140,53 @@ def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
     return []
 
 
-def _note_miss(locked: LockedNotices, lead: Candidate, own: list[Candidate], search: Search) -> None:
+def _note_miss(locked: LockedNotices, candidate: Candidate, own: list[Candidate], search: Search) -> None:
     answered = all(report.answer in (Answer.GIVEN, Answer.EMPTY) for report in search.reports)
     if search.enquiry and answered:
-        lead.result, lead.due_at = Candidate.Result.NOT_FOUND, None
-    elif search.enquiry and lead.failures < len(_WAITS_AFTER_A_FAILURE):
-        wait = locked.now + _WAITS_AFTER_A_FAILURE[lead.failures]
-        lead.failures, lead.due_at = (
-            lead.failures + 1,
+        candidate.result, candidate.due_at = SearchResult.NOT_FOUND, None
+    elif search.enquiry and candidate.failures < len(_WAITS_AFTER_A_FAILURE):
+        wait = locked.now + _WAITS_AFTER_A_FAILURE[candidate.failures]
+        candidate.failures, candidate.due_at = (
+            candidate.failures + 1,
             max(wait, evidence.not_before(search.reports, locked.now)),
         )
     else:
         for other in own:
-            if other.provider == lead.provider and other.result == Candidate.Result.WAITING:
-                other.result = Candidate.Result.NO_ANSWER if search.enquiry else Candidate.Result.NO_SEARCH
+            if other.provider == candidate.provider and other.result == SearchResult.WAITING:
+                other.result = SearchResult.NO_ANSWER if search.enquiry else SearchResult.NO_SEARCH
                 other.due_at = None
 
 
 def _skip_beyond(found: Candidate, own: list[Candidate]) -> None:
     """After an attempt that was taken, only its successor is looked for. Finding that reopens the next."""
-    for lead in own:
-        provider = provider_registry.providers().get(lead.provider)
+    for candidate in own:
+        provider = provider_registry.providers().get(candidate.provider)
         if not (provider and provider.abilities.search_by_reference):
             continue
-        if lead.result in (Candidate.Result.WAITING, Candidate.Result.NOT_NEEDED):
-            is_next = lead.number == found.number + 1
-            lead.result = Candidate.Result.WAITING if is_next else Candidate.Result.NOT_NEEDED
+        if candidate.result in (SearchResult.WAITING, SearchResult.NOT_NEEDED):
+            is_next = candidate.number == found.number + 1
+            candidate.result = SearchResult.WAITING if is_next else SearchResult.NOT_NEEDED
 
 
-def _is_doubtful(recovery: Recovery, notice: Notice, lead: Candidate, reports: list[Report]) -> bool:
+def _is_doubtful(recovery: Recovery, notice: Notice, candidate: Candidate, reports: list[Report]) -> bool:
     """Whether a message with this recipient and text could have come from anything but a lost attempt of ours."""
     if notice.created_at > recovery.noticed_at or len({report.external_id for report in reports}) > 1:
         return True
     unnamed = (State.SENDING, State.SUBMISSION_UNKNOWN)
-    if any(a.channel == lead.channel and a.state in unnamed and not a.external_id for a in notice.attempts):
+    if any(
+        a.channel == candidate.channel and a.state in unnamed and not a.external_id for a in notice.attempts
+    ):
         return True
     rivals = set(
         models.Notice.objects.filter(
-            **{f"{lead.channel}_key": notice.recipient_key(lead.channel)},
+            **{f"{candidate.channel}_key": notice.recipient_key(candidate.channel)},
             created_at__lte=recovery.noticed_at,
             attempts__state__in=[State.QUEUED, *unnamed],
         ).values_list("id", flat=True)
     ) - {notice.id}
     plaintexts = decrypt_records(rivals | {notice.id}, contents=True) if rivals else {}
     texts = {
-        key: plaintext.contents.get(lead.channel, {}).get("text") for key, plaintext in plaintexts.items()
+        key: plaintext.contents.get(candidate.channel, {}).get("text")
+        for key, plaintext in plaintexts.items()
     }
     return any(texts.get(rival) in (None, texts.get(notice.id)) for rival in rivals)

@@ -11,7 +11,7 @@ from notifications.ledger import provider_registry
 from notifications.ledger.models import Case
 from notifications.ledger.rules.enums import AFTER_A_RESTORE, Cause
 from reconcile.recovery import detection
-from reconcile.recovery.models import Candidate, Recovery
+from reconcile.recovery.models import Candidate, Recovery, SearchResult
 
 LOST = {
     "Idempotency keys": "Notices accepted in the gap are gone, though they may have been sent."
@@ -39,12 +39,12 @@ class Progress:
 
 
 def progress(recovery: Recovery) -> Progress:
-    leads = Candidate.objects.filter(id__gt=recovery.id)
+    candidates = Candidate.objects.filter(id__gt=recovery.id)
     undecided = Case.objects.filter(resolved_at=None, cause__in=AFTER_A_RESTORE)
     cases = dict(undecided.values_list("cause").annotate(Count("id")))
     return Progress(
-        leads.filter(due_at__isnull=False).count(),
-        leads.filter(result=Candidate.Result.FOUND).values("notice_id").distinct().count(),
+        candidates.filter(due_at__isnull=False).count(),
+        candidates.filter(result=SearchResult.FOUND).values("notice_id").distinct().count(),
         cases.get(Cause.HANDED_OVER, 0),
         cases.get(Cause.MAY_HAVE_GONE, 0),
         cases.get(Cause.MAY_BE_A_REPEAT, 0),

@@ -1,6 +1,6 @@
-"""A person ends the pause."""
+"""What a person does about a recovery: declares one, and ends its pause."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 
@@ -14,8 +14,13 @@ from reconcile.recovery import detection, held_notices
 from reconcile.recovery.models import Recovery
 
 
+def declare(lost_from: datetime, *, by: Actor) -> None:
+    """Begin a recovery that the instance could not notice by itself."""
+    held_notices.hold_unsettled(detection.begin(Recovery.Sign.DECLARED, by, lost_from=lost_from))
+
+
 def resume(seen: Recovery, *, watch_hours: int, reason: str, by: Actor) -> None:
-    """Notices that are held stay held, so this need not wait for the searches or the cases."""
+    """End the pause. Held notices stay held, so this need not wait for the searches or the cases."""
     held_notices.hold_unsettled(seen)
     with transaction.atomic():
         chain.lock_chain()

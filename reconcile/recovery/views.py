@@ -39,7 +39,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "recovery": recovery,
         "earlier": Recovery.objects.order_by("-id")[1:20],
-        "standing": recovery and selectors.progress(recovery),
+        "progress": recovery and selectors.progress(recovery),
         "watching": recovery and recovery.watches(clock.now()),
         "lost": selectors.LOST,
     }

@@ -30,7 +30,7 @@ from tests.world import EMAIL, PHONE
 
 def _past(world, by):
     """A recovery that has ended, and a purged notice."""
-    detection.declare(clock.now() - timedelta(seconds=1), by=COMMAND_LINE)
+    recovery_services.declare(clock.now() - timedelta(seconds=1), by=COMMAND_LINE)
     recovery_services.resume(detection.latest(), watch_hours=0, reason="Checked", by=by)
     world.release("short-lived")
     world.post(template="short-lived")

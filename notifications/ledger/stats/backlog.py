@@ -1,9 +1,14 @@
-"""The work that is still open. It is read by partial indexes, so settled notices add nothing to the cost."""
+"""Queries for the attempts that are unsettled, stuck or lately failed. Each is read through an index."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
 from notifications.core import sql
+from notifications.core.enums import State
+from notifications.core.ids import first_id_at
+from notifications.ledger.models import Attempt, Observation
 from notifications.ledger.routing import queues
 from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure, UnknownOutcome
@@ -48,6 +53,30 @@ def unsettled(now: datetime) -> list[Unsettled]:
         Unsettled(provider, state, count, oldest, stuck, notice_id)
         for provider, state, count, oldest, stuck, (_, notice_id) in rows
     ]
+
+
+def stuck_attempts(now: datetime) -> QuerySet[Attempt]:
+    """Attempts still sending or not confirmed after `STUCK_AFTER`, on which nothing has been decided yet."""
+    # Each branch is the condition of a partial index. A queued attempt's alarm mostly lies further ahead.
+    being_checked = Q(provider__isnull=False, due_at__isnull=False)
+    being_sent = Q(state=State.SENDING, alarm_at__lte=now + _LONGEST_LEASE)
+    return Attempt.objects.filter(
+        being_checked | being_sent,
+        state__in=[State.SENDING, State.SUBMISSION_UNKNOWN],
+        sent_at__lt=now - STUCK_AFTER,
+        decided="",
+    )
+
+
+def failed_attempts(provider: str, since: datetime) -> QuerySet[Attempt]:
+    """The provider's attempts whose permanent failure was recorded at or after this time."""
+    reports = Observation.objects.filter(
+        id__gte=first_id_at(since),
+        notice_id=OuterRef("notice_id"),
+        attempt_id=OuterRef("id"),
+        state=State.PERMANENT_FAILURE,
+    )
+    return Attempt.objects.filter(Exists(reports), provider=provider, state=State.PERMANENT_FAILURE)
 
 
 def unknowns_being_checked() -> int:

@@ -19,8 +19,10 @@ from notifications.ledger.stats.models import Mark
 
 _DELIVERED = BIT[State.DELIVERED]
 _OUTCOME = attrgetter("channel", "state")
-_WAYS = "FROM tallies_mark WHERE measure = 'unknown' AND key = ANY(%s) AND notice_id = ANY(%s::uuid[])"
-_EVERY_WAY = [way.value for way in UnknownOutcome]
+_UNKNOWN_MARKS = (
+    "FROM tallies_mark WHERE measure = 'unknown' AND key = ANY(%s) AND notice_id = ANY(%s::uuid[])"
+)
+_UNKNOWN_KEYS = [each.value for each in UnknownOutcome]
 
 
 class _Mark(NamedTuple):
@@ -35,14 +37,14 @@ _NEW: _AsRead = ("", 0, "")
 
 
 class Changes:
-    """Takes locked notices out of the counts as they were read, and puts them back as they are written."""
+    """Subtracts locked notices from the counts as they were read, and adds them again as they are written."""
 
     def __init__(self, notices: Collection[Notice]) -> None:
         self._counts: dict[tallies.Line, int] = defaultdict(int)
         self._seconds: dict[tallies.Line, float] = defaultdict(float)
         self._marks: list[_Mark] = []
         self._as_read = {a.id.int: (a.state, a.seen, a.decided) for n in notices for a in n.attempts}
-        self._count_standing(notices, -1)
+        self._count_status(notices, -1)
 
     def write(self, notices: dict[UUID, Notice], observations: Sequence[Observation], now: datetime) -> None:
         start = tallies.start_of(now)
@@ -50,12 +52,12 @@ class Changes:
         for observation in observations:
             heard[observation.notice_id].append(observation)
         once_unknown = []
-        self._count_standing(notices.values(), 1)
+        self._count_status(notices.values(), 1)
         for notice in notices.values():
             seen = seen_before = 0
             for attempt in notice.attempts:
                 as_read = self._as_read.get(attempt.id.int, _NEW)
-                self._count_moves(attempt, as_read, start)
+                self._count_transitions(attempt, as_read, start)
                 seen, seen_before = seen | attempt.seen, seen_before | as_read[1]
             for observation in heard.get(notice.id, ()) if heard else ():
                 self._count_evidence(notice.attempt(observation.attempt_id), observation, start)
@@ -68,8 +70,8 @@ class Changes:
         sql.insert(Mark, self._marks)
         tallies.append(self._counts, self._seconds)
 
-    def _count_standing(self, notices: Collection[Notice], sign: int) -> None:
-        # Notices that came together mostly stand alike, so each standing is worked out once.
+    def _count_status(self, notices: Collection[Notice], sign: int) -> None:
+        # Notices that came together are mostly in the same state, so each combination is counted once.
         alike = Counter(
             (n.created_at, n.template_id, n.status, tuple(map(_OUTCOME, n.attempts))) for n in notices
         )
@@ -81,7 +83,7 @@ class Changes:
         for case in (case for notice in notices for case in notice.cases if case.resolved_at is None):
             self._counts[Measure.OPEN_CASE, 0, 0, "", case.provider, case.cause] += sign
 
-    def _count_moves(self, attempt: Attempt, as_read: _AsRead, start: int) -> None:
+    def _count_transitions(self, attempt: Attempt, as_read: _AsRead, start: int) -> None:
         provider = attempt.provider or ""
         state_before, seen_before, decided_before = as_read
         if attempt.state != state_before:
@@ -113,11 +115,13 @@ class Changes:
         self._seconds[line] += seconds
 
     def _count_unknowns(self, notices: list[Notice], heard: dict[UUID, list[Observation]]) -> None:
-        earlier = dict(sql.fetch(f"SELECT notice_id, key {_WAYS}", [_EVERY_WAY, [n.id for n in notices]]))
+        earlier = dict(
+            sql.fetch(f"SELECT notice_id, key {_UNKNOWN_MARKS}", [_UNKNOWN_KEYS, [n.id for n in notices]])
+        )
         outdated = []
         for notice in notices:
             seen_before = {a.number: self._as_read.get(a.id.int, _NEW)[1] for a in notice.attempts}
-            old, new = earlier.get(notice.id), unknowns.way(notice, seen_before, heard[notice.id])
+            old, new = earlier.get(notice.id), unknowns.outcome(notice, seen_before, heard[notice.id])
             if new is None or new == old:
                 continue
             if old:
@@ -126,7 +130,7 @@ class Changes:
             self._counts[_line(Measure.UNKNOWN, notice, new)] += 1
             self._marks.append(_Mark(Measure.UNKNOWN, new, notice.id))
         if outdated:
-            sql.execute(f"DELETE {_WAYS}", [_EVERY_WAY, outdated])
+            sql.execute(f"DELETE {_UNKNOWN_MARKS}", [_UNKNOWN_KEYS, outdated])
 
 
 @cache

@@ -24,7 +24,7 @@ class Tally(models.Model):
 
 
 class Mark(models.Model):
-    """Lists the notices behind a count whose key no column of the ledger holds."""
+    """Says that a notice is counted under a key that no column of the ledger holds, so that lists can filter by it."""
 
     pk = models.CompositePrimaryKey("measure", "key", "notice_id")
     measure = models.TextField()

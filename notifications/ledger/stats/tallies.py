@@ -1,4 +1,8 @@
-"""Appends changes, folds them into the tallies, and reads those."""
+"""Writes and reads the tallies.
+
+A transaction only appends its changes as a `Delta`, so no writer waits for another. `fold` adds those to the `Tally`
+rows later, and whoever needs exact counts calls it first.
+"""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -87,6 +91,6 @@ def rows(measure: Measure, span: Span = Span.ALL_TIME) -> QuerySet[Tally]:
 
 
 def summed(tallies: QuerySet[Tally], *by: str) -> Counter[Any]:
-    """The counts for each value of one column, or for each tuple of values of several."""
+    """The total count for each value of one column, or for each tuple of values of several."""
     found = tallies.values_list(*by).annotate(total=Sum("count")).order_by()
     return Counter({row[0] if len(by) == 1 else row[:-1]: row[-1] for row in found})

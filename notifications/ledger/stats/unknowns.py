@@ -10,8 +10,8 @@ from notifications.ledger.stats.enums import UnknownOutcome
 
 UNKNOWN = BIT[State.SUBMISSION_UNKNOWN]
 _BY_SOURCE: dict[str, UnknownOutcome] = {
-    way: way
-    for way in (
+    each: each
+    for each in (
         UnknownOutcome.LATE_REPLY,
         UnknownOutcome.WEBHOOK,
         UnknownOutcome.REPLAY,
@@ -20,7 +20,7 @@ _BY_SOURCE: dict[str, UnknownOutcome] = {
 }
 
 
-def way(
+def outcome(
     notice: Notice, seen_before: dict[int, int], observations: Sequence[Observation]
 ) -> UnknownOutcome | None:
     """None where evidence had already settled it before these observations."""

@@ -9,7 +9,7 @@ from notifications.accounts.context import printed_url
 from notifications.core import commands
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.times import in_utc
-from reconcile.recovery import detection, selectors
+from reconcile.recovery import detection, selectors, services
 from reconcile.recovery.models import Recovery
 
 
@@ -26,22 +26,22 @@ class Command(commands.Command):
 
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "declare":
-            detection.declare(_read_time(options["since"]), by=COMMAND_LINE)
+            services.declare(_read_time(options["since"]), by=COMMAND_LINE)
         if recovery := detection.latest():
             self._describe(recovery)
         else:
             self.say("This database is not known to have gone back.")
 
     def _describe(self, recovery: Recovery) -> None:
-        now = selectors.progress(recovery)
+        progress = selectors.progress(recovery)
         self.say(
             f"{recovery.get_sign_display()}. What happened {selectors.gap_in_words(recovery)} is lost:\n"
         )
         for what, advice in selectors.LOST.items():
             self.say(textwrap.fill(f"{what}. {advice}", 100, initial_indent="- ", subsequent_indent="  "))
         self.say(
-            f"\nNotices that may have gone out in the gap: {now.searching:,} to search for, {now.found:,} found,"
-            f" {now.undecided:,} waiting for a decision."
+            f"\nNotices that may have gone out in the gap: {progress.searching:,} to search for,"
+            f" {progress.found:,} found, {progress.undecided:,} waiting for a decision."
         )
         if recovery.resumed_at is None:
             page = printed_url(reverse("recovery"))
