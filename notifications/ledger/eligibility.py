@@ -13,9 +13,11 @@ from notifications.suppression.models import Scope
 from notifications.suppression.services import active_scopes
 
 
-def mark_blocked(notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance) -> None:
-    """Fill in `blocked` for each notice whose label is given."""
-    mark_blocked_recipients(notices, labels, instance)
+def mark_blocked(
+    notices: dict[UUID, Notice], metadata: dict[UUID, dict[str, Any]], instance: Instance
+) -> None:
+    """Fill in `blocked` for each notice whose metadata is given."""
+    mark_blocked_recipients(notices, metadata, instance)
     revision_ids = {notice.revision_id for notice in notices.values()}
     if altered := catalogue.altered_among(revision_ids):
         for notice in notices.values():
@@ -28,9 +30,9 @@ def mark_blocked(notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]]
 
 
 def mark_blocked_recipients(
-    notices: dict[UUID, Notice], labels: dict[UUID, dict[str, Any]], instance: Instance
+    notices: dict[UUID, Notice], metadata: dict[UUID, dict[str, Any]], instance: Instance
 ) -> None:
-    chosen = [notices[notice_id] for notice_id in labels]
+    chosen = [notices[notice_id] for notice_id in metadata]
     suppressed = active_scopes(
         {key for notice in chosen for key in (notice.email_key, notice.sms_key) if key}
     )
@@ -41,5 +43,5 @@ def mark_blocked_recipients(
         for channel in notice.channels:
             if suppressed and any((notice.recipient_key(channel), scope) in suppressed for scope in scopes):
                 notice.blocked[channel] = StopReason.SUPPRESSED
-            elif not instance.may_write_to(labels[notice.id]["to"][channel]):
+            elif not instance.may_write_to(metadata[notice.id]["to"][channel]):
                 notice.blocked[channel] = StopReason.NOT_ALLOWED

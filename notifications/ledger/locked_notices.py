@@ -73,7 +73,7 @@ def read_notices(ids: Collection[UUID], *, lock: bool = False) -> dict[UUID, Not
     notices = _read(ids, lock=lock)
     if related := [notice for notice in notices.values() if notice.duty_id]:
         _attach_duties(related)
-    _note_attachments(notices.values())
+    _mark_needs_attachments(notices.values())
     return notices
 
 
@@ -130,7 +130,7 @@ def _attach_duties(related: list[Notice]) -> None:
         by_id[everyone[notice_id].duty_id].delivered_at[attempt_id] = at
 
 
-def _note_attachments(notices: Iterable[Notice]) -> None:
+def _mark_needs_attachments(notices: Iterable[Notice]) -> None:
     """Fill in `needs_attachments`. Only a legal notice that can go as a text is looked into."""
     legal = [member for n in notices if n.policy.category == "legal" for member in duties.members(n)]
     to_open = []
@@ -148,7 +148,7 @@ def _note_attachments(notices: Iterable[Notice]) -> None:
         )
 
 
-class _Table:
+class _ChangeTracker:
     """Remembers how rows were read, so as to write only the new and the changed."""
 
     def __init__(self, model: Any, columns: Sequence[str]) -> None:
@@ -191,9 +191,9 @@ class LockedNotices:
         self.now: datetime = clock.now()
         self.encrypted = EncryptedBatch()
         self.observations: list[Observation] = []
-        self._notices = _Table(models.Notice, _NOTICE_CHANGES)
-        self._attempts = _Table(models.Attempt, _ATTEMPT_CHANGES)
-        self._cases = _Table(models.Case, _CASE_CHANGES)
+        self._notices = _ChangeTracker(models.Notice, _NOTICE_CHANGES)
+        self._attempts = _ChangeTracker(models.Attempt, _ATTEMPT_CHANGES)
+        self._cases = _ChangeTracker(models.Case, _CASE_CHANGES)
         self._notices.remember(self.notices.values())
         self._attempts.remember(self._all_attempts())
         self._cases.remember(self._all_cases())
@@ -225,10 +225,10 @@ class LockedNotices:
                 continue
             last = notice.attempts[-1]
             if last.state == State.QUEUED and last.alarm_at and last.alarm_at <= self.now:
-                self._note_why_it_waits(notice, last)
+                self._mark_why_it_waits(notice, last)
             policy.apply(notice, self.now, replies.get(notice.id, ()) if replies else ())
 
-    def _note_why_it_waits(self, notice: Notice, attempt: Attempt) -> None:
+    def _mark_why_it_waits(self, notice: Notice, attempt: Attempt) -> None:
         choice = self.routing.choose(notice.template_id, attempt.channel, attempt.steer)
         notice.has_no_provider = choice is None
         notice.paused |= self.routing.is_paused(notice.template_id, notice.priority)
@@ -251,10 +251,10 @@ class LockedNotices:
             feed.record(news, self.now)
             moved = [(a, old) for a in attempts if (old := self._attempts.as_read(a, "state")) != a.state]
             transaction.on_commit(partial(self._announce, moved), robust=True)
-        if relatives := self._relatives_with_news():
-            transaction.on_commit(partial(_look_again, relatives), robust=True)
+        if relatives := self._relatives_with_new_evidence():
+            transaction.on_commit(partial(_reapply_policy, relatives), robust=True)
 
-    def _relatives_with_news(self) -> set[UUID]:
+    def _relatives_with_new_evidence(self) -> set[UUID]:
         """The unsettled notices that are not locked here, and whose duty has got evidence."""
         heard_of = (self.notices.get(observation.notice_id) for observation in self.observations)
         return {
@@ -285,7 +285,7 @@ class LockedNotices:
 
 
 @transaction.atomic
-def _look_again(ids: Collection[UUID]) -> None:
+def _reapply_policy(ids: Collection[UUID]) -> None:
     locked = LockedNotices(ids)
     locked.apply_policy()
     locked.write()

@@ -33,7 +33,7 @@ def filtered(
     return notices.filter(template_id=template_id) if template_id else notices.none()
 
 
-def confirmed(candidates: QuerySet[Notice], holds: Callable[[records.Notice], bool]) -> QuerySet[Notice]:
+def where_duty(candidates: QuerySet[Notice], holds: Callable[[records.Notice], bool]) -> QuerySet[Notice]:
     """Of notices that their own attempts qualify, those of which a rule about the whole duty holds.
 
     Only one with relatives or a person's decision can differ, so the others are not read.

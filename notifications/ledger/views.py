@@ -120,7 +120,7 @@ def notice_context(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict
         if revealed_to
         else decrypt_records([notice_id]).get(notice_id)
     )
-    label = plaintext.metadata if plaintext else {}
+    metadata = plaintext.metadata if plaintext else {}
     events = entries.build(notice, with_raw=revealed)
     upcoming = next_step.describe(notice)
     statuses = [each.status for each in duties.members(notice)]
@@ -137,13 +137,15 @@ def notice_context(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict
         "referable": can_be_referred(notice),
         "suppressions": _suppressions_in_the_way(notice),
         "next": upcoming,
-        "label": label,
-        "addresses": {channel: to if revealed else mask(to) for channel, to in label.get("to", {}).items()},
+        "metadata": metadata,
+        "addresses": {
+            channel: to if revealed else mask(to) for channel, to in metadata.get("to", {}).items()
+        },
         "contents": plaintext.contents if plaintext else {},
         "attachments": _attachment_summaries(notice_id, plaintext) if plaintext else [],
         "revealed": revealed,
         "events": events,
-        "attempts": [(a, status.shown_state(notice, a), labels.WHYS[a.why]) for a in notice.attempts],
+        "attempts": [(a, status.displayed_state(notice, a), labels.WHYS[a.why]) for a in notice.attempts],
         "cases": [(case, labels.CASES[case.cause]) for case in notice.open_cases],
         "live": not revealed and notice.status in UNSETTLED,
         "version": hashlib.sha256(repr((statuses, events, upcoming)).encode()).hexdigest()[:16],

@@ -18,7 +18,7 @@ from notifications.core.permissions import Permission
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions, bulk, models
-from notifications.ledger.actions.copies import first_open_channel, obstacles_to_copying
+from notifications.ledger.actions.copies import first_unblocked_channel, obstacles_to_copying
 from notifications.ledger.bulk import Preview
 from notifications.ledger.filters import NoticeFilter
 from notifications.ledger.locked_notices import LockedNotices, read_notices
@@ -39,7 +39,7 @@ def _matching(query: dict[str, str], as_of: datetime) -> QuerySet[models.Notice]
 def _obstacles(notices: dict[UUID, Notice], by: Actor) -> dict[UUID, str]:
     """A START lifts an opt-out too, and does not ask for what was stopped before it."""
     obstacles = obstacles_to_copying(notices, by, missed=True)
-    keys = {pk: notice.recipient_key(first_open_channel(notice)) for pk, notice in notices.items()}
+    keys = {pk: notice.recipient_key(first_unblocked_channel(notice)) for pk, notice in notices.items()}
     wishes = Suppression.objects.filter(
         recipient_key__in=set(filter(None, keys.values())),
         reason__in=[Reason.OPT_OUT, Reason.COMPLAINT],
@@ -77,7 +77,9 @@ def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         # Asked again under the locks, so that two jobs make one copy.
         notices = {pk: locked[pk] for pk in matching.filter(id__in=step).values_list("id", flat=True)}
         obstacles = _obstacles(notices, by)
-        channels = {pk: first_open_channel(notice) for pk, notice in notices.items() if not obstacles[pk]}
+        channels = {
+            pk: first_unblocked_channel(notice) for pk, notice in notices.items() if not obstacles[pk]
+        }
         job.count("Copies queued", len(actions.send_copies(channels, note=parameters["note"], by=by)))
         for obstacle in filter(None, obstacles.values()):
             job.count(f"Left alone. {obstacle}")

@@ -45,7 +45,7 @@ def missed_by(key: UUID, most: int) -> list[UUID]:
 
 def still_missed(notices: QuerySet[Notice]) -> QuerySet[Notice]:
     """Of notices that did not arrive, one for each duty that is still missed."""
-    return selectors.confirmed(_not_taken_up(notices), _stands_for_a_missed_duty)
+    return selectors.where_duty(_not_taken_up(notices), _stands_for_a_missed_duty)
 
 
 def _stands_for_a_missed_duty(notice: records.Notice) -> bool:

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 
 from notifications.core import clock, times
 from notifications.core.enums import Channel, Reason, State, Status
-from notifications.ledger.actions.preconditions import last_sent, may_have_arrived
+from notifications.ledger.actions.preconditions import last_sent, possibly_arrived
 from notifications.ledger.models import Observation
 from notifications.ledger.rules import duties, status
 from notifications.ledger.rules.enums import Resolution, StopReason, Told
@@ -89,7 +89,7 @@ def _delivered(what: str, attempt: Attempt, moment: datetime) -> str:
 
 def _so_far(what: str, notice: Notice) -> str:
     current, sent = status.current_attempt(notice), last_sent(notice)
-    if any(attempt.sent_at is None for attempt in may_have_arrived(notice)[-1:]):
+    if any(attempt.sent_at is None for attempt in possibly_arrived(notice)[-1:]):
         return f"We cannot tell whether we sent {what}: that part of our records was lost."
     if current.live:
         again = "again " if current.number > 1 and sent and sent.number < current.number else ""
@@ -100,7 +100,7 @@ def _so_far(what: str, notice: Notice) -> str:
     if sent is None:
         return f"We did not send {what}, {_NEVER_SENT.get(current.reason, 'because it was cancelled')}."
     # A later failure does not show that an earlier attempt failed too.
-    sent = (may_have_arrived(notice) or [sent])[-1]
+    sent = (possibly_arrived(notice) or [sent])[-1]
     how = f"{what} by {_MEANS[sent.channel]} {_spoken(sent.sent_at)}"
     if sent.in_conflict:
         return f"We sent {how}, but the reports disagree about whether it reached you."

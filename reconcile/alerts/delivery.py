@@ -11,7 +11,7 @@ from notifications.accounts.models import Instance
 from notifications.core.enums import Answer, Channel, State
 from notifications.ledger import provider_registry
 from notifications.ledger.routing import pauses
-from notifications.ledger.timeline.labels import SILENCES
+from notifications.ledger.timeline.labels import NO_ANSWERS
 from notifications.providers.base import Message, Provider, Report
 from notifications.webhooks import credentials, guard
 from notifications.webhooks.client import post_once
@@ -81,7 +81,7 @@ def by_mail(dispatch: Dispatch, metadata: dict[str, str]) -> Result:
         report = asyncio.run(_submit(provider, message))
         if report.state in (State.ACCEPTED, State.DELIVERED):
             return Dispatch.Outcome.ACCEPTED, f"“{provider.name}” took it."
-        remarks.append(f"“{provider.name}” {SILENCES.get(report.answer, 'refused it')}.")
+        remarks.append(f"“{provider.name}” {NO_ANSWERS.get(report.answer, 'refused it')}.")
         # It may have gone, so this provider is not asked again. Another is: a lost alert costs more than a copy.
         if report.state == State.SUBMISSION_UNKNOWN:
             outcome = Dispatch.Outcome.UNCONFIRMED

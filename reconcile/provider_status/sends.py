@@ -11,7 +11,7 @@ from notifications.core.labels import REASONS
 from notifications.ledger import provider_registry
 from notifications.ledger.routing.models import ProviderControl
 from notifications.ledger.rules import health
-from notifications.ledger.timeline.labels import SILENCES
+from notifications.ledger.timeline.labels import NO_ANSWERS
 from notifications.providers.base import Report
 from notifications.providers.mail import ADDS_FOOTER
 
@@ -71,7 +71,7 @@ class _Send:
 
     @property
     def is_fault(self) -> bool:
-        return not health.is_sound(self.outcome)
+        return not health.is_healthy(self.outcome)
 
     @property
     def is_failure(self) -> bool:
@@ -81,7 +81,7 @@ class _Send:
 def recent() -> dict[str, RecentSends]:
     sends: dict[str, list[_Send]] = defaultdict(list)
     for provider, at, state, reason, answer, code in sql.fetch(_LATEST):
-        if code not in health.NOT_THE_PROVIDERS and len(sends[provider]) < _MOST_SENDS:
+        if code not in health.LOCAL_CODES and len(sends[provider]) < _MOST_SENDS:
             outcome = Report(Answer(answer), State(state), Reason(reason) if reason else None, code=code)
             sends[provider].append(_Send(at, outcome))
     runs = dict(ProviderControl.objects.values_list("provider", "failures_in_a_row"))
@@ -124,8 +124,8 @@ def _will_go_on(run: list[_Send], *, most_failed: bool) -> bool:
 def _cause(fault: Report) -> str:
     if fault.code == ADDS_FOOTER:
         return "it would add a footer to the approved wording"
-    if fault.answer in SILENCES:
-        return f"it {SILENCES[fault.answer]}"
+    if fault.answer in NO_ANSWERS:
+        return f"it {NO_ANSWERS[fault.answer]}"
     return REASONS[fault.reason or Reason.UNKNOWN]
 
 

@@ -20,7 +20,7 @@ from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.models import Case
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.sending import rate_limits, throttles
-from notifications.ledger.timeline.labels import SILENCES
+from notifications.ledger.timeline.labels import NO_ANSWERS
 from notifications.providers.base import Enquiry, MessageRecord, Provider, Report
 from notifications.providers.reading import identifier
 
@@ -73,7 +73,7 @@ def _look_up(name: str, enquiry: Enquiry) -> list[Report]:
     reports = asyncio.run(_ask(provider, enquiry))
     throttles.note_answers(name, "lookup", reports)
     for report in reports:
-        if silence := SILENCES.get(report.answer):
+        if silence := NO_ANSWERS.get(report.answer):
             raise _refuse(f"The id could not be verified, because “{name}” {silence}. Try again shortly.")
     found = [report for report in reports if report.external_id == enquiry.external_id]
     if not found:

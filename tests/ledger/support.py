@@ -29,11 +29,11 @@ def act(world, role, path, **fields):
     return html.unescape(response.text)
 
 
-def story(world, notice):
+def notice_page(world, notice):
     return html.unescape(world.browser("support").get(f"/notices/{notice}/").text)
 
 
-def carriers(world, notice):
+def providers_used(world, notice):
     return [attempt["provider"] for attempt in world.get(notice)["attempts"]]
 
 

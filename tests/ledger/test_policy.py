@@ -14,7 +14,7 @@ from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression.models import Suppression
-from tests.ledger.support import SHORT, report_on, story
+from tests.ledger.support import SHORT, notice_page, report_on
 from tests.world import EMAIL, PHONE
 
 
@@ -34,7 +34,7 @@ def test_on_unknown(world, choice, states, status):
     world.work(4, seconds=2)
     assert (world.states(notice), world.status(notice)) == (states, status)
     assert len(world.sandbox.received(PHONE)) == (choice == "fallback")
-    assert "Timeline" in story(world, notice)
+    assert "Timeline" in notice_page(world, notice)
 
 
 def test_a_resend_happens_once(world):
@@ -73,7 +73,7 @@ def test_on_failure(world, policy, phone, status, said):
     notice = world.post("hard-bounce@example.com", phone, "terms")
     world.work(3, seconds=2)
     assert world.status(notice) == status
-    assert said in story(world, notice)
+    assert said in notice_page(world, notice)
 
 
 def test_a_fallback_queued_just_as_the_first_channel_is_delivered_is_superseded(world):
@@ -144,7 +144,7 @@ def test_quiet_hours_defer_and_never_drop(world, begin_in):
     world.wait(hours=2)
     world.send()
     assert world.states(notice) == ["queued"]
-    assert "quiet hours end" in story(world, notice)
+    assert "quiet hours end" in notice_page(world, notice)
     world.work(hours=1)
     assert world.states(notice) == ["accepted"]
 
@@ -164,7 +164,7 @@ def test_a_replaced_notice_is_never_sent(world):
     world.work(3, hours=1)
     assert world.status(old) == "cancelled"
     assert ["New" in mail.subject for mail in world.sandbox.received()] == [True]
-    assert "replaced this notice" in story(world, old)
+    assert "replaced this notice" in notice_page(world, old)
 
 
 def test_cancelling_says_whether_it_was_in_time_and_stops_the_fallback(world):

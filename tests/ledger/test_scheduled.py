@@ -6,7 +6,7 @@ from django.urls import reverse
 from notifications.core import clock
 from notifications.core.addresses import recipient_key
 from notifications.ledger.models import Attempt
-from tests.ledger.support import story
+from tests.ledger.support import notice_page
 from tests.ledger.test_duties import OTHER, copy, missed, page, reissue, withdraw
 from tests.long_jobs import run_long_jobs
 from tests.recipients.test_missed import suppress
@@ -58,4 +58,4 @@ def test_a_stored_attempt_that_is_due_too_early_is_put_off(world):
     notice = world.post(send_at=world.later(days=2))
     Attempt.objects.update(due_at=clock.now())
     assert_leaves_in_two_days(world, EMAIL)
-    assert "the time that was asked for" in story(world, notice)
+    assert "the time that was asked for" in notice_page(world, notice)

@@ -12,7 +12,7 @@ from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import alarms
 from notifications.mailings import services
 from notifications.providers.base import Report
-from tests.ledger.support import SHORT, post_many, story
+from tests.ledger.support import SHORT, notice_page, post_many
 from tests.mailings.support import confirmed, feed, seller, table
 from tests.reconcile.review.desk import SEND, act, stuck
 
@@ -35,7 +35,7 @@ def resend_during_a_pause(world, what, fault):
 @pytest.mark.parametrize("what", ["provider", "template"])
 def test_a_resend_that_was_held_up_is_dropped_if_the_first_turns_up(world, what):
     notice = resend_during_a_pause(world, what, "took-and-dropped")
-    assert "waits for a check of what was sent before" in story(world, notice)
+    assert "waits for a check of what was sent before" in notice_page(world, notice)
     world.work(2, seconds=1)
     assert (len(world.sandbox.received()), world.status(notice)) == (1, "delivered")
 
@@ -56,7 +56,7 @@ def test_checks_that_fail_hold_it_for_minutes_only_and_the_timeline_stays_true(w
     first = Attempt.objects.get(notice_id=notice, number=1)
     found = Report(state=State.ACCEPTED, external_id="p-1")
     record_findings([Finding(notice, first.id, Source.SEARCH, [found])])
-    assert "It had already been sent again" in story(world, notice)
+    assert "It had already been sent again" in notice_page(world, notice)
 
 
 def test_a_fallback_by_policy_checks_first_too(world):

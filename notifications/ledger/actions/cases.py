@@ -109,7 +109,7 @@ def _send(locked: LockedNotices, notice: Notice, by: Actor, resolution: Resoluti
     if held.held:
         transitions.cancel(notice, held, StopReason.LOST, locked.now)
     attempt = transitions.queue_successor(notice, earlier, channel, why, locked.now, locked.now)
-    for doubtful in preconditions.may_have_arrived(notice):
+    for doubtful in preconditions.possibly_arrived(notice):
         if doubtful.provider and doubtful.channel == channel:
             attempt.steer = Steer.STAY.at(doubtful.provider)
     return decisions

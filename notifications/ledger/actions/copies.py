@@ -33,7 +33,7 @@ from notifications.ledger.rules.records import Decision, Notice
 BETWEEN_COPIES = timedelta(minutes=5)
 
 
-def _stored(notices: Collection[UUID]) -> dict[UUID, Plaintext]:
+def _decrypt_contents(notices: Collection[UUID]) -> dict[UUID, Plaintext]:
     plaintexts = decrypt_records(notices, contents=True)
     if len(plaintexts) < len(notices):
         raise Refused("Its stored content cannot be read.")
@@ -116,7 +116,7 @@ def _correct(locked: LockedNotices, notice: Notice, by: Actor, address: str) -> 
         raise Refused(f"This notice has no stored content for that channel. Give {kind}.", field="address")
     if recipient_key(address) == notice.recipient_key(channel):
         raise Refused("This is the address that the notice already has.", field="address")
-    stored = _stored([notice.id])[notice.id]
+    stored = _decrypt_contents([notice.id])[notice.id]
     linked = _add_linked_notice(locked, notice, stored, channel, address, by, "corrected")
     return close_as(locked, notice, by, Resolution.ADDRESS_CORRECTED, linked_notice=str(linked.id))
 
@@ -126,7 +126,7 @@ send_to_corrected_address = CaseAction(
 )
 
 
-def first_open_channel(notice: Notice) -> str:
+def first_unblocked_channel(notice: Notice) -> str:
     return min(notice.channels, key=notice.blocked.__contains__)
 
 
@@ -137,7 +137,7 @@ def obstacles_to_copying(notices: dict[UUID, Notice], by: Actor, *, missed: bool
 
 
 def _why_not_copy(notice: Notice, context: ActionContext, missed: bool) -> str:
-    obstacle = preconditions.why_not_send(notice, first_open_channel(notice), Purpose.COPY, context)
+    obstacle = preconditions.why_not_send(notice, first_unblocked_channel(notice), Purpose.COPY, context)
     if obstacle in ("", preconditions.REFUSALS[Obstacle.IN_FLIGHT]) and _was_just_copied(notice, context.now):
         return "A copy is on its way, or was sent in the last five minutes."
     if missed and not obstacle and not duties.never_arrived(notice):
@@ -163,7 +163,7 @@ def send_copies(
     if channels.keys() - locked.notices.keys():
         raise Refused("Retention has removed this notice.")
     context = preconditions.load_context({key: locked.notices[key] for key in channels}, by)
-    plaintexts = _stored(channels.keys() - context.gone.keys())
+    plaintexts = _decrypt_contents(channels.keys() - context.gone.keys())
     copies, decisions = [], {}
     for original in map(locked.notices.__getitem__, sorted(channels)):
         if obstacle := _why_not_copy(original, context, missed):

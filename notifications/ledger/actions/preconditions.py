@@ -50,12 +50,12 @@ class ActionContext:
 
 def load_context(notices: dict[UUID, Notice], by: Actor) -> ActionContext:
     """Find out what the obstacles depend on beside the notices' own rows."""
-    labels = {key: plaintext.metadata for key, plaintext in decrypt_records(notices).items()}
-    mark_blocked(notices, labels, Instance.current())
-    purged = EncryptedRecord.objects.filter(id__in=sql.among(labels), contents=b"").values_list(
+    metadata = {key: plaintext.metadata for key, plaintext in decrypt_records(notices).items()}
+    mark_blocked(notices, metadata, Instance.current())
+    purged = EncryptedRecord.objects.filter(id__in=sql.among(metadata), contents=b"").values_list(
         "id", flat=True
     )
-    gone = dict.fromkeys(notices.keys() - labels.keys(), ERASED) | dict.fromkeys(purged, PURGED)
+    gone = dict.fromkeys(notices.keys() - metadata.keys(), ERASED) | dict.fromkeys(purged, PURGED)
     return ActionContext(clock.now(), by, gone)
 
 
@@ -63,11 +63,11 @@ def last_sent(notice: Notice) -> Attempt | None:
     return next((attempt for attempt in reversed(notice.attempts) if attempt.sent_at), None)
 
 
-def may_have_arrived(notice: Notice) -> list[Attempt]:
+def possibly_arrived(notice: Notice) -> list[Attempt]:
     return [attempt for attempt in notice.attempts if attempt.may_have_arrived]
 
 
-def _first_open(notice: Notice, channels: tuple[str, ...]) -> str:
+def _first_unblocked(notice: Notice, channels: tuple[str, ...]) -> str:
     return min(channels, key=notice.blocked.__contains__, default="")
 
 
@@ -75,11 +75,11 @@ def resend_channel(notice: Notice) -> str:
     if notice.lacked_attachments and Channel.EMAIL in notice.channels:
         return Channel.EMAIL
     attempt = notice.attempts[-1] if notice.attempts[-1].held else last_sent(notice)
-    return attempt.channel if attempt else _first_open(notice, notice.channels)
+    return attempt.channel if attempt else _first_unblocked(notice, notice.channels)
 
 
 def fallback_channel(notice: Notice) -> str:
-    return _first_open(notice, notice.channels[notice.channels.index(resend_channel(notice)) + 1 :])
+    return _first_unblocked(notice, notice.channels[notice.channels.index(resend_channel(notice)) + 1 :])
 
 
 def checkable(notice: Notice) -> list[Attempt]:
@@ -148,13 +148,13 @@ def why_not_fall_back(notice: Notice, context: ActionContext) -> str:
 def _why_not_attest(notice: Notice, context: ActionContext) -> str:
     if any(attempt.state == State.SENDING for attempt in notice.attempts):
         return REFUSALS[Obstacle.IN_FLIGHT]
-    return "" if last_sent(notice) or may_have_arrived(notice) else "It was never handed to a provider."
+    return "" if last_sent(notice) or possibly_arrived(notice) else "It was never handed to a provider."
 
 
 def why_not_attest_delivery(notice: Notice, context: ActionContext) -> str:
     if obstacle := _why_not_attest(notice, context):
         return obstacle
-    possible = may_have_arrived(notice)
+    possible = possibly_arrived(notice)
     if possible and not any(notice.is_complete_on(attempt.channel) for attempt in possible):
         return "Only a text message can have arrived, and that lacks the attachments."
     return ""
@@ -163,7 +163,7 @@ def why_not_attest_delivery(notice: Notice, context: ActionContext) -> str:
 def why_not_attest_failure(notice: Notice, context: ActionContext) -> str:
     if obstacle := _why_not_attest(notice, context):
         return obstacle
-    if not may_have_arrived(notice):
+    if not possibly_arrived(notice):
         return "The evidence already shows that it did not arrive."
     attested = (c.resolved_at for c in notice.cases if c.resolution == Resolution.ATTESTED_NOT_DELIVERED)
     if any(moment and moment > notice.attempts[-1].created_at for moment in attested):

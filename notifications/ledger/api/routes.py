@@ -153,7 +153,7 @@ def _counting_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpR
     return counted
 
 
-def _name_a_likely_slip(request: HttpRequest, body: object) -> None:
+def _refuse_common_mistakes(request: HttpRequest, body: object) -> None:
     if isinstance(body, list) or (isinstance(body, dict) and body.keys() == {"notices"}):
         raise Refused(
             'This call takes one notice. Post many to /api/v1/notices/batch, as {"notices": [...]}.'
@@ -178,7 +178,7 @@ def create_notice(
     """
     [reply] = _replies([notice], [services.accept_one(notice, by=caller(request))])
     if "error" in reply:
-        _name_a_likely_slip(request, notice)
+        _refuse_common_mistakes(request, notice)
         return respond(reply["error"], reply["code"], "application/problem+json")
     return respond(reply["notice"], reply["code"])
 

@@ -114,10 +114,10 @@ class Timeline(Schema):
     next_at: datetime | None = Field(description="When the next send or check is due.")
 
 
-def describe(notice: Notice, label: dict[str, Any]) -> dict[str, Any]:
+def describe(notice: Notice, metadata: dict[str, Any]) -> dict[str, Any]:
     return {
         "id": notice.id,
-        "idempotency_key": label.get("idempotency_key"),
+        "idempotency_key": metadata.get("idempotency_key"),
         "revision": catalogue.compiled(notice.revision_id).label,
         "status": notice.status,
         "told": duties.told(notice),
@@ -128,17 +128,17 @@ def describe(notice: Notice, label: dict[str, Any]) -> dict[str, Any]:
         "expires_at": notice.expires_at,
         "replaces": notice.replaces_id,
         "follows": notice.follows_id,
-        "triggered_by": label.get("triggered_by"),
-        "recipient_id": label.get("recipient_id"),
-        "reference": label.get("reference"),
-        "attachments": len(label.get("attachments", ())),
+        "triggered_by": metadata.get("triggered_by"),
+        "recipient_id": metadata.get("recipient_id"),
+        "reference": metadata.get("reference"),
+        "attachments": len(metadata.get("attachments", ())),
         "attempts": [
             {
                 "id": attempt.id,
                 "channel": attempt.channel,
                 "why": attempt.why,
                 "provider": attempt.provider,
-                "state": status.shown_state(notice, attempt),
+                "state": status.displayed_state(notice, attempt),
                 "evidence_state": attempt.state,
                 "reason": attempt.reason or None,
                 "external_id": attempt.external_id,

@@ -46,16 +46,16 @@ class MemoryBudget:
     def free(self) -> int:
         return MOST_BYTES - self._loaded + self._unloaded
 
-    def restrict(self, load: Workload) -> Workload:
+    def restrict(self, workload: Workload) -> Workload:
         """When full, only the queues that have no attachments, which would otherwise wait behind the others."""
         if self.free > 0:
-            return load
+            return workload
         light = {
             queue: choice
-            for queue, choice in load.queues.items()
+            for queue, choice in workload.queues.items()
             if not catalogue.compiled(queue.revision_id).renderer.document.may_have_attachments
         }
-        return replace(load, queues=light)
+        return replace(workload, queues=light)
 
     def track(self, messages: Iterable[Message], call: Call) -> Call:
         """The call, with its messages' attachments counted until it ends."""

@@ -27,7 +27,7 @@ class GivenFile(BaseModel):
     content: str = Field(repr=False, examples=["SGVsbG8K"], description="The file's bytes, as base64.")
 
 
-def digested(raw: dict[str, Any]) -> dict[str, Any]:
+def with_file_hashes(raw: dict[str, Any]) -> dict[str, Any]:
     """The request with a hash in place of each file, so that files count in its fingerprint and not in its size."""
 
     def shortened(file: object) -> object:
@@ -39,7 +39,7 @@ def digested(raw: dict[str, Any]) -> dict[str, Any]:
     return {**raw, FIELD: [*map(shortened, files)] or None} if isinstance(files, list) else raw
 
 
-def check_wanted(revision: CompiledRevision, *, has_files: bool, by_email: bool) -> None:
+def check_allowed(revision: CompiledRevision, *, has_files: bool, by_email: bool) -> None:
     rule = revision.renderer.document.caller_attachments
     if has_files and rule == "refused":
         raise Refused(f"{revision.label} is not approved to take attachments from callers.", field=FIELD)
@@ -53,7 +53,7 @@ def check_wanted(revision: CompiledRevision, *, has_files: bool, by_email: bool)
 
 def attach(files: Sequence[GivenFile], email: dict[str, Any] | None, revision: CompiledRevision) -> bytes:
     """List these files in the email's content, after the revision's own. Returns their bytes, end to end."""
-    check_wanted(revision, has_files=bool(files), by_email=email is not None)
+    check_allowed(revision, has_files=bool(files), by_email=email is not None)
     if not (files and email):
         return b""
     fixed = email.get(FIELD, [])
@@ -84,14 +84,14 @@ def _decode(text: str) -> bytes:
 
 
 def check_size(
-    email: Mapping[str, Any], template_id: int, read_board: Callable[[], snapshot.RoutingSnapshot]
+    email: Mapping[str, Any], template_id: int, read_routing: Callable[[], snapshot.RoutingSnapshot]
 ) -> None:
     size = mail.encoded_size((email["text"], email["html"]), (each["size"] for each in email["attachments"]))
     if all(size <= provider.largest_mail for provider in provider_registry.providers().values()):
         return
-    traffic = read_board()
-    choice = traffic.choose(template_id, Channel.EMAIL)
-    if choice and size > (limit := traffic.providers[choice.provider].largest_mail):
+    routing = read_routing()
+    choice = routing.choose(template_id, Channel.EMAIL)
+    if choice and size > (limit := routing.providers[choice.provider].largest_mail):
         raise Refused(
             f"With its attachments the email has {spell_size(size)} once encoded, and the provider"
             f" “{choice.provider}” takes at most {spell_size(int(limit))}.",

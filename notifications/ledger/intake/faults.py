@@ -30,7 +30,7 @@ def find(items: Sequence[object]) -> list[list[Refused]]:
     found = []
     for request, faults in readings:
         unread = _fields(faults)
-        more = _in_meaning(request, revisions, instance, now) if request else ()
+        more = _faults_against_revision(request, revisions, instance, now) if request else ()
         found.append([*faults, *islice((each for each in more if _fields([each]) - unread), MOST_FAULTS)])
     return found
 
@@ -59,7 +59,7 @@ def _refusal(check: Callable[..., object], *arguments: Any) -> list[Refused]:
     return []
 
 
-def _in_meaning(
+def _faults_against_revision(
     request: NoticeRequest, revisions: dict[str, CompiledRevision | None], instance: Instance, now: datetime
 ) -> Iterator[Refused]:
     yield from RequestValidator(request, instance, now).faults(revisions.get(request.template))

@@ -29,7 +29,7 @@ MAX_REQUEST_BYTES = 256 * 1024
 MAX_KEY_LENGTH = 255
 
 
-def _written_out(value: object) -> object:
+def _require_iso_time(value: object) -> object:
     # A bare number could be seconds or milliseconds.
     if not isinstance(value, str) or not value[4:5] == "-":
         raise ValueError("Write a time as in 2027-03-01T09:00:00+01:00")
@@ -39,7 +39,7 @@ def _written_out(value: object) -> object:
 
 
 Time = Annotated[
-    AwareDatetime, BeforeValidator(_written_out), AfterValidator(lambda moment: moment.astimezone(UTC))
+    AwareDatetime, BeforeValidator(_require_iso_time), AfterValidator(lambda moment: moment.astimezone(UTC))
 ]
 FreeText = Annotated[
     str,
@@ -137,7 +137,7 @@ def identify(raw: object) -> RequestIdentity:
             f"This is required, as a string of 1 to {MAX_KEY_LENGTH} characters.", field="idempotency_key"
         )
     if "attachments" in raw:
-        raw = validation.digested(raw)
+        raw = validation.with_file_hashes(raw)
     fields = {name: value for name, value in raw.items() if value is not None}
     # Measured first, since orjson sets aside many times the size of a long string.
     if len(to_json(fields)) > MAX_REQUEST_BYTES:

@@ -62,7 +62,7 @@ def accept(
     return _accept(items, by, made_up, priority)
 
 
-_together: Combiner[Actor, object, Result] = Combiner(lambda by, items: accept(items, by=by))
+_group_commit: Combiner[Actor, object, Result] = Combiner(lambda by, items: accept(items, by=by))
 
 
 def accept_one(item: object, *, by: Actor) -> Result:
@@ -70,7 +70,7 @@ def accept_one(item: object, *, by: Actor) -> Result:
     # The notice that it replaces may be locked, and the others must not wait for that.
     if isinstance(item, dict) and item.get("replaces"):
         return accept([item], by=by)[0]
-    return _together(by, item)
+    return _group_commit(by, item)
 
 
 @transaction.atomic
@@ -91,7 +91,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
         # The replacement may be this very request, committed by its twin while it waited for the lock.
         known = _notices_with_keys(key_hashes)
     revisions = revisions_for(wanted, locked.now)
-    labels = {}
+    metadata = {}
 
     def admit(request: NoticeRequest, identity: RequestIdentity) -> Result:
         if request.replaces in replacements:
@@ -108,7 +108,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
         except Refused as refusal:
             return refusal
         known[identity.key_hash] = prepared.notice
-        labels[prepared.notice.id] = prepared.metadata
+        metadata[prepared.notice.id] = prepared.metadata
         if request.replaces:
             earlier = (
                 m.id for m in duties.members(locked.notices[request.replaces]) if m is not prepared.notice
@@ -127,7 +127,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
             elif request:
                 results.append(admit(request, identity) if isinstance(request, NoticeRequest) else request)
     # Recipients alone are screened, since no revision is withdrawn while releases are held.
-    mark_blocked_recipients(locked.notices, labels, instance)
+    mark_blocked_recipients(locked.notices, metadata, instance)
     locked.apply_policy()
     locked.write()
     return results

@@ -32,7 +32,7 @@ def send(
     is_test: bool = False,
 ) -> list[UUID]:
     """Queue wording that need not be released. Give only built-in wording, or a test for its sender."""
-    locked, instance, labels = LockedNotices(), Instance.current(), {}
+    locked, instance, metadata = LockedNotices(), Instance.current(), {}
     for address in addresses:
         raw = {
             "idempotency_key": f"console:{uuid4()}",
@@ -46,8 +46,8 @@ def send(
             request, identity, revision, instance=instance, by=by, now=locked.now, is_test=is_test
         )
         services.add_notice(locked, prepared)
-        labels[prepared.notice.id] = prepared.metadata
-    mark_blocked(locked.notices, labels, instance)
+        metadata[prepared.notice.id] = prepared.metadata
+    mark_blocked(locked.notices, metadata, instance)
     locked.apply_policy()
     locked.write()
-    return list(labels)
+    return list(metadata)

@@ -46,7 +46,7 @@ class RequestValidator:
         if request.send_at and request.expires_at and request.expires_at <= request.send_at:
             yield Refused("The notice would expire before it is due to be sent.", field="expires_at")
         if revision:
-            yield from reach_faults(revision, self.addresses)
+            yield from address_faults(revision, self.addresses)
             yield from revision.renderer.contract.faults(request.data)
 
     def _read_email(self) -> None:
@@ -74,7 +74,7 @@ def pin_faults(
         )
 
 
-def reach_faults(revision: CompiledRevision, addresses: dict[str, str]) -> Iterator[Refused]:
+def address_faults(revision: CompiledRevision, addresses: dict[str, str]) -> Iterator[Refused]:
     usable = addresses.keys() & revision.channels
     if not usable:
         needed = [_ADDRESS_FIELDS[channel] for channel in revision.channels]

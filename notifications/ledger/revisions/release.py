@@ -19,7 +19,7 @@ from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
 from notifications.ledger import models
 from notifications.ledger.attachments import storage, validation
-from notifications.ledger.intake.validation import pin_faults, reach_faults
+from notifications.ledger.intake.validation import address_faults, pin_faults
 
 RECENT_NOTICES = 1000
 # How far the share of refusals that an approver accepted may grow, since the recent notices are others by then.
@@ -66,10 +66,13 @@ def _try_on(compiled: CompiledRevision, notices: QuerySet[models.Notice]) -> Tri
 def _refusal(revision: CompiledRevision, addresses: dict[str, str], contents: dict[str, Any]) -> str:
     data, locale = contents["data"], contents.get("locale", "")
     try:
-        for fault in (*pin_faults(revision, **contents.get("pins", {})), *reach_faults(revision, addresses)):
+        for fault in (
+            *pin_faults(revision, **contents.get("pins", {})),
+            *address_faults(revision, addresses),
+        ):
             raise fault
         has_files = any(not entry["fixed"] for entry in storage.entries(contents))
-        validation.check_wanted(revision, has_files=has_files, by_email="email" in addresses)
+        validation.check_allowed(revision, has_files=has_files, by_email="email" in addresses)
         revision.renderer.contract.check(data)
         for channel in addresses.keys() & revision.channels:
             revision.renderer.render(channel, data, locale=locale, zone="UTC")

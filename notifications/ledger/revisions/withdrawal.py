@@ -89,14 +89,14 @@ def held_back(revision: Revision) -> QuerySet[models.Notice]:
             notice, "", clearance.Purpose.REISSUE, now
         )
 
-    return selectors.confirmed(candidates, stands_for_its_duty)
+    return selectors.where_duty(candidates, stands_for_its_duty)
 
 
 def undecided(revision: Revision) -> QuerySet[models.Notice]:
     """The notices that a provider still has or is asked about. Each is held back if it turns out to have failed."""
     unproven = _is_under_way() | _has_attempt(_MAY_HAVE_ARRIVED)
     candidates = _stopped(revision).filter(unproven, status__in=UNSETTLED)
-    return selectors.confirmed(candidates, lambda notice: duties.told(notice) not in duties.TOLD)
+    return selectors.where_duty(candidates, lambda notice: duties.told(notice) not in duties.TOLD)
 
 
 def _stopped(revision: Revision) -> QuerySet[models.Notice]:

@@ -23,7 +23,7 @@ from notifications.ledger.rules.enums import DecisionKind
 from notifications.providers.base import Report
 from notifications.providers.mail import ADDS_FOOTER
 
-_BOOK_SIZE = 1000
+_BATCH = 1000
 _COUNT = """
     INSERT INTO ledger_control AS control (provider, failures_in_a_row) VALUES (%(provider)s, %(failures)s)
     ON CONFLICT (provider) DO UPDATE
@@ -87,7 +87,7 @@ def resume(subject: str | Template, *, reason: str, by: Actor, pace: int | None 
         return 0
     if pace:
         ProviderControl.objects.filter(provider=subject).update(pace=pace)
-    return _recover(subject)
+    return _restart(subject)
 
 
 def note_replies(provider: str, replies: Sequence[Report]) -> None:
@@ -96,7 +96,7 @@ def note_replies(provider: str, replies: Sequence[Report]) -> None:
         cause = SendingPause.Cause.ADDS_FOOTER if ADDS_FOOTER in codes else SendingPause.Cause.ACCOUNT_REFUSED
         _pause_automatically(provider, cause)
         return
-    failures, anew = health.run_of_failures(replies)
+    failures, anew = health.trailing_failures(replies)
     terms = {"provider": provider, "failures": failures, "anew": anew}
     if failures and sql.fetch(_COUNT, terms)[0][0] >= health.FAILURES_TO_PAUSE:
         _pause_automatically(provider, SendingPause.Cause.FAILING)
@@ -129,7 +129,7 @@ def _resume_automatically(provider: str) -> None:
         audit.record(
             audit.SYSTEM, [audit.Entry("provider.resumed", "provider", provider, {"cause": "probe"})]
         )
-        _recover(provider)
+        _restart(provider)
 
 
 def take_probe(provider: str) -> SendingPause | None:
@@ -138,17 +138,17 @@ def take_probe(provider: str) -> SendingPause | None:
     return due.select_for_update(skip_locked=True).first()
 
 
-def note_probe(stoppage: SendingPause) -> None:
-    stoppage.probed, stoppage.probe_at = True, health.next_probe(stoppage.since, clock.now())
-    stoppage.save(update_fields=["probed", "probe_at"])
+def note_probe(pause: SendingPause) -> None:
+    pause.probed, pause.probe_at = True, health.next_probe(pause.since, clock.now())
+    pause.save(update_fields=["probed", "probe_at"])
 
 
-def _recover(provider: str) -> int:
+def _restart(provider: str) -> int:
     """Start sending at the set pace, and ask again about everything that the trouble left unknown."""
     ProviderControl.objects.filter(provider=provider).update(failures_in_a_row=0, resumed_at=clock.now())
     Throttle.objects.filter(provider=provider, cause=Answer.ACCOUNT_REFUSED).update(until=clock.now())
     notice_ids = [row[0] for row in sql.fetch(_OPEN_UNKNOWNS, [provider])]
-    for ids in chunked(notice_ids, _BOOK_SIZE):
+    for ids in chunked(notice_ids, _BATCH):
         locked = LockedNotices(ids)
         for notice in locked.notices.values():
             for attempt in notice.attempts:

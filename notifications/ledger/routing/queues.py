@@ -21,10 +21,10 @@ _FIRST = """
     WHERE provider IS NULL AND due_at IS NOT NULL {}
     ORDER BY channel, priority, revision_id, steer, due_at LIMIT 1
 """
-_PAST_LANE = "AND (channel, priority, revision_id, steer) > (queue.channel, queue.priority, queue.revision_id, queue.steer)"
-_LANES = f"""
+_AFTER_QUEUE = "AND (channel, priority, revision_id, steer) > (queue.channel, queue.priority, queue.revision_id, queue.steer)"
+_QUEUES = f"""
     WITH RECURSIVE queue AS (
-        ({_FIRST.format("")}) UNION ALL SELECT next.* FROM queue, LATERAL ({_FIRST.format(_PAST_LANE)}) next
+        ({_FIRST.format("")}) UNION ALL SELECT next.* FROM queue, LATERAL ({_FIRST.format(_AFTER_QUEUE)}) next
     ) SELECT * FROM queue
 """
 _LOCK = """
@@ -63,37 +63,39 @@ class Workload:
 
 
 def waiting() -> list[SendQueue]:
-    return sql.fetch_as(SendQueue, _LANES)
+    return sql.fetch_as(SendQueue, _QUEUES)
 
 
-def workload_for(provider: Provider[Any], board: RoutingSnapshot, queues: list[SendQueue]) -> Workload:
-    is_probe = provider.name in board.probes_due
+def workload_for(provider: Provider[Any], routing: RoutingSnapshot, queues: list[SendQueue]) -> Workload:
+    is_probe = provider.name in routing.probes_due
     chosen = {}
-    if is_probe or not board.provider_states[provider.name].paused:
+    if is_probe or not routing.provider_states[provider.name].paused:
         due = [
-            queue for queue in queues if queue.channel == provider.channel and queue.first_due_at <= board.now
+            queue
+            for queue in queues
+            if queue.channel == provider.channel and queue.first_due_at <= routing.now
         ]
         # Probes take turns whatever their priority, so that one bad notice cannot be every probe.
         order = attrgetter("first_due_at") if is_probe else attrgetter("priority", "first_due_at")
         # Their policy cannot be trusted, and they may have been withdrawn.
         altered = catalogue.altered_among({queue.revision_id for queue in due})
         for queue in sorted((queue for queue in due if queue.revision_id not in altered), key=order):
-            choice = board.choose(queue.template_id, queue.channel, queue.steer, probing=provider.name)
+            choice = routing.choose(queue.template_id, queue.channel, queue.steer, probing=provider.name)
             if (
                 choice
                 and choice.provider == provider.name
-                and not board.is_paused(queue.template_id, queue.priority)
+                and not routing.is_paused(queue.template_id, queue.priority)
             ):
                 chosen[queue] = choice
     return Workload(chosen, is_probe)
 
 
-def lock_due(provider: Provider[Any], load: Workload, limit: int, now: datetime) -> list[UUID]:
+def lock_due(provider: Provider[Any], workload: Workload, limit: int, now: datetime) -> list[UUID]:
     """Lock the notices of up to `limit` due attempts, passing over those that another worker holds."""
     terms = {
-        "priorities": [queue.priority for queue in load.queues],
-        "revisions": [queue.revision_id for queue in load.queues],
-        "steers": [queue.steer for queue in load.queues],
+        "priorities": [queue.priority for queue in workload.queues],
+        "revisions": [queue.revision_id for queue in workload.queues],
+        "steers": [queue.steer for queue in workload.queues],
         "channel": provider.channel,
         "now": now,
         "stand_in": provider.settings.sandbox,

@@ -10,11 +10,11 @@ from notifications.ledger.rules import health, routing
 from notifications.ledger.rules.routing import ProviderChoice, ProviderState
 from notifications.providers.base import Provider
 
-_BOARD = """
+_READ = """
     SELECT
         (SELECT json_agg(control) FROM ledger_control control),
         (SELECT json_agg(route) FROM ledger_route route),
-        (SELECT json_agg(stoppage) FROM ledger_stoppage stoppage WHERE ended_at IS NULL),
+        (SELECT json_agg(pause) FROM ledger_stoppage pause WHERE ended_at IS NULL),
         (SELECT json_agg(priority) FROM ledger_heldpriority)
 """
 
@@ -59,7 +59,7 @@ def _time(text: Any) -> datetime | None:
 
 def read(now: datetime | None = None) -> RoutingSnapshot:
     now = now or clock.now()
-    controls, routes, stoppages, held = (rows or [] for rows in sql.fetch(_BOARD)[0])
+    controls, routes, in_force, held = (rows or [] for rows in sql.fetch(_READ)[0])
     providers = provider_registry.providers()
     provider_states = {
         name: ProviderState(name, p.settings.sandbox, can_be_asked=p.abilities.lookup or p.abilities.search)
@@ -74,17 +74,17 @@ def read(now: datetime | None = None) -> RoutingSnapshot:
         if pace := health.pace_after_resuming(control["pace"], _time(control["resumed_at"]), now):
             paces[provider_state.name] = pace
     paused, not_to_probe = set(), set()
-    for stoppage in stoppages:
-        if stoppage["provider"] in provider_states:
-            provider_states[stoppage["provider"]].paused = True
-            paused.add(stoppage["provider"])
-            if not ((probe_at := _time(stoppage["probe_at"])) and probe_at <= now):
-                not_to_probe.add(stoppage["provider"])
+    for pause in in_force:
+        if pause["provider"] in provider_states:
+            provider_states[pause["provider"]].paused = True
+            paused.add(pause["provider"])
+            if not ((probe_at := _time(pause["probe_at"])) and probe_at <= now):
+                not_to_probe.add(pause["provider"])
     return RoutingSnapshot(
         now,
         provider_states,
         {(route["template_id"], route["channel"]): (route["provider"], route["only"]) for route in routes},
-        {stoppage["template_id"] for stoppage in stoppages if stoppage["template_id"]},
+        {pause["template_id"] for pause in in_force if pause["template_id"]},
         paused - not_to_probe,
         paces,
         set(held),

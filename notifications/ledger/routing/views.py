@@ -257,18 +257,18 @@ def export(request: HttpRequest, name: str) -> HttpResponseBase:
 _PAST_PAUSES = 10
 
 
-def _described(stoppages: Iterable[SendingPause]) -> list[dict[str, Any]]:
-    stoppages = list(stoppages)
-    notes = read_ciphertexts(key for each in stoppages for key in (each.id, each.end_event_id) if key)
+def _described(in_force: Iterable[SendingPause]) -> list[dict[str, Any]]:
+    in_force = list(in_force)
+    notes = read_ciphertexts(key for each in in_force for key in (each.id, each.end_event_id) if key)
     return [
         {
-            "stoppage": each,
+            "pause": each,
             "began": sentences.describe_pause(each),
             "reason": notes.get(each.id, b"").decode(),
             "ended": sentences.describe_resumption(each),
             "end_reason": notes.get(each.end_event_id, b"").decode() if each.end_event_id else "",
         }
-        for each in stoppages
+        for each in in_force
     ]
 
 
@@ -283,10 +283,10 @@ def _way(now: RoutingSnapshot, template: Template, channel: str) -> str:
 
 @requires(Permission.VIEW_CASES)
 def overview(request: HttpRequest) -> HttpResponse:
-    now, stoppages, controls = snapshot.read(), pauses.current(), ProviderControl.objects.in_bulk()
+    now, in_force, controls = snapshot.read(), pauses.current(), ProviderControl.objects.in_bulk()
     waiting = waiting_since(now)
     defaults = provider_registry.defaults(provider_registry.providers().values())
-    held = {each.provider for each in stoppages if not each.automatic}
+    held = {each.provider for each in in_force if not each.automatic}
     providers = [
         {
             "provider": provider,
@@ -313,7 +313,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         SendingPause.objects.filter(ended_at__isnull=False).select_related("template").order_by("-ended_at")
     )
     context = {
-        "stoppages": _described(stoppages),
+        "in_force": _described(in_force),
         "held": held,
         "providers": providers,
         "templates": templates,

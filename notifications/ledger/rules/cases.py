@@ -29,12 +29,12 @@ def blocks_sending(notice: Notice) -> bool:
     return any(case.cause in (Cause.CONFLICTING_EVIDENCE, Cause.ID_CLASH) for case in notice.open_cases)
 
 
-def review(notice: Notice, current: Attempt, now: datetime) -> None:
+def update(notice: Notice, current: Attempt, now: datetime) -> None:
     for case in notice.open_cases:
         if _is_answered(notice, case, current, now):
             transitions.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, now)
     if notice.paused and not overdue.has_case(notice):
-        overdue.excuse(current, now)
+        overdue.restart_clock(current, now)
     if overdue.needs_a_person(notice, current, now):
         transitions.open_case(notice, None, Cause.OVERDUE, now)
     if notice.policy.category == "legal":
@@ -43,7 +43,7 @@ def review(notice: Notice, current: Attempt, now: datetime) -> None:
         elif notice.needs_attachments and _only_the_text_went(notice, current):
             transitions.open_case(notice, None, Cause.WITHOUT_ATTACHMENTS, now)
     deadline = status.deadline(notice)
-    if deadline and now >= overdue.time_for_proof(current, deadline, now):
+    if deadline and now >= overdue.effective_deadline(current, deadline, now):
         transitions.open_case_once(notice, None, Cause.DEADLINE_MISSED, now)
 
 

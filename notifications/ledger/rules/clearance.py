@@ -49,7 +49,7 @@ def obstacle(notice: Notice, channel: str, purpose: Purpose, now: datetime) -> s
     Suppressions, withdrawals and pauses count once the caller has put them in `blocked` and `paused`.
     """
     leaves_now = purpose in _LEAVES_NOW
-    if cause := _stopped(notice, purpose):
+    if cause := _stop_reason(notice, purpose):
         return cause
     # Before the rest, since the policy cannot be trusted either.
     if purpose != Purpose.REISSUE and notice.blocked and Obstacle.ALTERED in notice.blocked.values():
@@ -58,7 +58,7 @@ def obstacle(notice: Notice, channel: str, purpose: Purpose, now: datetime) -> s
         return StopReason.SUPERSEDED
     if notice.expires_at and now >= notice.expires_at:
         return StopReason.EXPIRED
-    if not leaves_now and (cause := _against_a_person(notice, channel, purpose)):
+    if not leaves_now and (cause := _obstacle_to_manual_send(notice, channel, purpose)):
         return cause
     # A correction has another address, and a reissue is screened as a new notice.
     if notice.blocked and purpose not in (Purpose.CORRECTION, Purpose.REISSUE) and channel in notice.blocked:
@@ -72,7 +72,7 @@ def obstacle(notice: Notice, channel: str, purpose: Purpose, now: datetime) -> s
     return Obstacle.PAUSED if notice.paused else ""
 
 
-def _stopped(notice: Notice, purpose: Purpose) -> str:
+def _stop_reason(notice: Notice, purpose: Purpose) -> str:
     if purpose in _LEAVES_NOW:
         if notice.stopped or notice.duty is None:
             return notice.stopped
@@ -113,7 +113,7 @@ def _is_superseded(notice: Notice, channel: str) -> bool:
     return earlier.taken
 
 
-def _against_a_person(notice: Notice, channel: str, purpose: Purpose) -> str:
+def _obstacle_to_manual_send(notice: Notice, channel: str, purpose: Purpose) -> str:
     members = duties.members(notice)
     if any(attempt.live and not attempt.held for member in members for attempt in member.attempts):
         return Obstacle.IN_FLIGHT

@@ -13,7 +13,7 @@ from notifications.ledger.rules.states import BIT
 
 TOLD = (Told.DELIVERED, Told.ATTESTED)
 _BEST_FIRST = tuple(Told)
-_BY_WORD = (Resolution.TOLD_BY_LETTER, Resolution.TOLD_BY_CALL, Resolution.ATTESTED_DELIVERED)
+_ATTESTATIONS = (Resolution.TOLD_BY_LETTER, Resolution.TOLD_BY_CALL, Resolution.ATTESTED_DELIVERED)
 
 
 def members(notice: Notice) -> Sequence[Notice]:
@@ -67,13 +67,13 @@ def _is_denied(notice: Notice, attempt: Attempt) -> bool:
 
 def _attested(notice: Notice) -> list[Case]:
     """The cases that a person settled by saying that the recipient was told, unless a later word denies it."""
-    standing: list[Case] = []
+    attested: list[Case] = []
     for case in notice.cases:
-        if case.resolution in _BY_WORD:
-            standing.append(case)
+        if case.resolution in _ATTESTATIONS:
+            attested.append(case)
         elif case.resolution == Resolution.ATTESTED_NOT_DELIVERED:
-            standing = [each for each in standing if each.resolution != Resolution.ATTESTED_DELIVERED]
-    return standing
+            attested = [each for each in attested if each.resolution != Resolution.ATTESTED_DELIVERED]
+    return attested
 
 
 def was_corrected(notice: Notice, channel: str) -> bool:

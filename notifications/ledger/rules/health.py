@@ -11,34 +11,34 @@ FAILURES_TO_PAUSE = 50
 # The code of a request that its worker was too late to start.
 NOT_STARTED = "not_started"
 # The code of a timeout during which the worker itself was frozen, and so could not hear the reply.
-HELD_UP = "worker_held_up"
+WORKER_FROZE = "worker_held_up"
 # The codes that tell of our worker, or of one mail, and not of the provider.
-NOT_THE_PROVIDERS = (NOT_STARTED, HELD_UP, TOO_LARGE)
+LOCAL_CODES = (NOT_STARTED, WORKER_FROZE, TOO_LARGE)
 # Refusals that settle a notice, since nobody on our side could do better.
-RECIPIENTS_OWN = (Reason.INVALID_RECIPIENT, Reason.OPT_OUT, Reason.COMPLAINT, Reason.PROVIDER_SUPPRESSED)
+RECIPIENT_FAULTS = (Reason.INVALID_RECIPIENT, Reason.OPT_OUT, Reason.COMPLAINT, Reason.PROVIDER_SUPPRESSED)
 PACE_DOUBLES_EVERY = timedelta(minutes=1)
 PACED_FOR = timedelta(minutes=10)
 SHORTEST_PROBE_WAIT = timedelta(seconds=30)
 _LONGEST_PROBE_WAIT = timedelta(minutes=5)
 
 
-def run_of_failures(replies: Sequence[Report]) -> tuple[int, bool]:
+def trailing_failures(replies: Sequence[Report]) -> tuple[int, bool]:
     """How many failures and unknowns end the list, and whether a sound reply came before them."""
     failures = 0
     for reply in reversed(replies):
-        if reply.answer == Answer.THROTTLED or reply.code in NOT_THE_PROVIDERS:
+        if reply.answer == Answer.THROTTLED or reply.code in LOCAL_CODES:
             continue
-        if is_sound(reply):
+        if is_healthy(reply):
             return failures, True
         failures += 1
     return failures, False
 
 
-def is_sound(reply: Report) -> bool:
+def is_healthy(reply: Report) -> bool:
     """A provider that turns down a dead address or a full mailbox is working."""
     if reply.state in (State.ACCEPTED, State.DELIVERED):
         return True
-    return reply.reason in RECIPIENTS_OWN or reply.reason == Reason.MAILBOX_FULL
+    return reply.reason in RECIPIENT_FAULTS or reply.reason == Reason.MAILBOX_FULL
 
 
 def next_probe(since: datetime, now: datetime) -> datetime:

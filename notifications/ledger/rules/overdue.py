@@ -42,7 +42,7 @@ def needs_a_person(notice: Notice, attempt: Attempt, now: datetime) -> bool:
     return end is not None and now >= end
 
 
-def excuse(attempt: Attempt, now: datetime) -> None:
+def restart_clock(attempt: Attempt, now: datetime) -> None:
     """A paused attempt's day begins anew. One alert tells of all that a long pause holds."""
     if attempt.state == State.QUEUED and is_behind(attempt, now) and attempt.created_at < now:
         attempt.owed_at = now
@@ -56,7 +56,7 @@ def next_alarm(attempt: Attempt, now: datetime) -> datetime | None:
     return _end_of_grace(attempt) or now + _GRACE
 
 
-def time_for_proof(attempt: Attempt, deadline: datetime, now: datetime) -> datetime:
+def effective_deadline(attempt: Attempt, deadline: datetime, now: datetime) -> datetime:
     """When a deadline counts as missed. After a stop, a lookup that was owed before it is made first."""
     if not (attempt.sent_at and attempt.owed_at and attempt.owed_at <= deadline):
         return deadline

@@ -48,7 +48,7 @@ def apply(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> None
         matters = attempt is current or current.state == State.QUEUED
         if attempt.owed_at and (not matters or notice.stopped in status.CLOSED):
             ladder.stop_checking(attempt)
-    cases.review(notice, current, now)
+    cases.update(notice, current, now)
     notice.status = status.status(notice)
     status.set_alarm(notice, current, now)
 
@@ -131,19 +131,19 @@ def _situation(notice: Notice, attempt: Attempt) -> Situation | None:
     return None
 
 
-def _times(notice: Notice, attempt: Attempt, why: Why) -> int:
+def _count(notice: Notice, attempt: Attempt, why: Why) -> int:
     return sum(other.why == why and other.channel == attempt.channel for other in notice.attempts)
 
 
 def _is_first_try(notice: Notice, attempt: Attempt, why: Why) -> bool:
-    return not _times(notice, attempt, why)
+    return not _count(notice, attempt, why)
 
 
 def _provider_state(notice: Notice, attempt: Attempt) -> ProviderState:
     return notice.provider_states.get(attempt.provider or "") or ProviderState("")
 
 
-def _follow(
+def _queue_successor(
     notice: Notice, earlier: Attempt, channel: str, why: Why, due_at: datetime, now: datetime
 ) -> Attempt | None:
     """Queue a successor, unless observation mode only shows it."""
@@ -167,7 +167,7 @@ def _follow(
 
 
 def _retry(notice: Notice, attempt: Attempt, why: Why, due_at: datetime, now: datetime) -> Attempt | None:
-    retry = _follow(notice, attempt, attempt.channel, why, due_at, now)
+    retry = _queue_successor(notice, attempt, attempt.channel, why, due_at, now)
     if retry is None:
         _send_no_more(notice, attempt, now)
     return retry
@@ -182,7 +182,7 @@ def _later_channels(notice: Notice, attempt: Attempt) -> tuple[str, ...]:
 
 def _fall_back(notice: Notice, attempt: Attempt, now: datetime) -> bool:
     later = _later_channels(notice, attempt)
-    return bool(later and _follow(notice, attempt, later[0], Why.FALLBACK, now, now))
+    return bool(later and _queue_successor(notice, attempt, later[0], Why.FALLBACK, now, now))
 
 
 def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
@@ -192,7 +192,7 @@ def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
     if choice == "give_up":
         transitions.stop(notice, StopReason.GIVEN_UP, now)
     elif choice == "resend" and _is_first_try(notice, attempt, Why.RESEND):
-        if not _follow(notice, attempt, attempt.channel, Why.RESEND, now, now):
+        if not _queue_successor(notice, attempt, attempt.channel, Why.RESEND, now, now):
             transitions.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
     elif not (choice == "fallback" and _fall_back(notice, attempt, now)):
         transitions.open_case(notice, attempt, Cause.SUBMISSION_UNKNOWN, now)
@@ -209,7 +209,7 @@ def _on_unconfirmed(notice: Notice, attempt: Attempt, now: datetime) -> None:
 def _on_never_taken(notice: Notice, attempt: Attempt, now: datetime, replies: Sequence[Report]) -> None:
     answers = {reply.answer for reply in replies if reply.code != health.NOT_STARTED}
     not_before = evidence.not_before(replies, now)
-    waits = notice.policy.retry_after[_times(notice, attempt, Why.RETRY) :]
+    waits = notice.policy.retry_after[_count(notice, attempt, Why.RETRY) :]
     if Answer.ACCOUNT_REFUSED in answers or _provider_state(notice, attempt).paused:
         why = Why.RETRY_AFTER_ACCOUNT_REFUSAL if Answer.ACCOUNT_REFUSED in answers else Why.RETRY_DURING_PAUSE
         if retry := _retry(notice, attempt, why, max(now + _UNCOUNTED_WAIT, not_before), now):
@@ -256,5 +256,5 @@ def _send_no_more(notice: Notice, attempt: Attempt, now: datetime) -> None:
             return
     if not any(earlier.taken for earlier in notice.attempts):
         last_on_each_channel = {earlier.channel: earlier for earlier in notice.attempts}.values()
-        if ours := [a for a in last_on_each_channel if a.sent_at and a.reason not in health.RECIPIENTS_OWN]:
+        if ours := [a for a in last_on_each_channel if a.sent_at and a.reason not in health.RECIPIENT_FAULTS]:
             transitions.open_case(notice, ours[-1], Cause.NEVER_TAKEN, now)

@@ -69,7 +69,7 @@ def set_alarm(notice: Notice, current: Attempt, now: datetime) -> None:
     for moment in (
         behind_at,
         notice.expires_at if current.state == State.QUEUED else None,
-        proof_due and overdue.time_for_proof(current, proof_due, now),
+        proof_due and overdue.effective_deadline(current, proof_due, now),
     ):
         if moment and moment > now and (alarm is None or moment < alarm):
             alarm = moment
@@ -78,7 +78,7 @@ def set_alarm(notice: Notice, current: Attempt, now: datetime) -> None:
     current.alarm_at = alarm
 
 
-def shown_state(notice: Notice, attempt: Attempt) -> str:
+def displayed_state(notice: Notice, attempt: Attempt) -> str:
     """The evidence state, unless a case is open on the attempt."""
     in_review = notice.cases and any(case.attempt_id == attempt.id for case in notice.open_cases)
     return Status.REVIEW_REQUIRED if in_review else attempt.state

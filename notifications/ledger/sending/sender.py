@@ -16,7 +16,7 @@ from notifications.ledger.attachments.memory_budget import MemoryAllowance
 from notifications.ledger.locked_notices import SEND_SIGNAL
 from notifications.ledger.routing import queues, snapshot
 from notifications.ledger.rules.evidence import Finding
-from notifications.ledger.rules.health import HELD_UP, NOT_STARTED
+from notifications.ledger.rules.health import NOT_STARTED, WORKER_FROZE
 from notifications.ledger.sending import dispatch
 from notifications.ledger.sending.calls import TICK_SECONDS, CallResult, ProviderCalls
 from notifications.ledger.sending.dispatch import Submission
@@ -35,7 +35,7 @@ _RECORDING = Step("send_recording", "Recording the replies to sends")
 def _timed_out(when: float) -> Report:
     """A timer that rings late shows that the silence was ours, which is no ground for pausing the provider."""
     held_up = time.monotonic() > when + _HELD_UP_SECONDS
-    return Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN, code=HELD_UP if held_up else "")
+    return Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN, code=WORKER_FROZE if held_up else "")
 
 
 class Sender(ProviderCalls):

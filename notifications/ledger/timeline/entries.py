@@ -1,4 +1,4 @@
-"""A notice's history, one plain sentence for each event."""
+"""A notice's history, one plain sentence for each entry."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class Entry:
     at: datetime
     sentence: str
     tone: str = "neutral"
-    # The state that this event raised its attempt to.
+    # The state that this entry raised its attempt to.
     state: str = ""
     source: str = ""
     note: str = ""
@@ -72,12 +72,12 @@ def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[E
     texts = {key: text.decode(errors="replace") for key, text in plain.items()}
     titles = selectors.revision_titles(notice.revision_id for notice in notices)
     return {
-        n.id: _events(n, titles[n.revision_id], observations[n.id], decisions[n.id], waits[n.id], texts)
+        n.id: _entries(n, titles[n.revision_id], observations[n.id], decisions[n.id], waits[n.id], texts)
         for n in notices
     }
 
 
-def _events(
+def _entries(
     notice: Notice,
     revision: str,
     observations: list[models.Observation],
@@ -95,32 +95,32 @@ def _events(
             ),
         ),
         *(
-            (1, event)
+            (1, entry)
             for attempt in notice.attempts
-            for event in _attempt_events(notice, attempt, observations, texts)
+            for entry in _attempt_entries(notice, attempt, observations, texts)
         ),
-        *((2, event) for decision in decisions if (event := _decision_event(notice, decision, texts))),
+        *((2, entry) for decision in decisions if (entry := _decision_entry(notice, decision, texts))),
         *(
             (3, Entry(at, sentence, "warn", note=texts.get(key, "") if key else ""))
             for at, sentence, key in waits
         ),
     ]
-    return _grouped([event for _, event in sorted(ranked, key=lambda pair: (pair[1].at, pair[0]))])
+    return _grouped([entry for _, entry in sorted(ranked, key=lambda pair: (pair[1].at, pair[0]))])
 
 
-def _grouped(events: list[Entry]) -> list[Entry]:
+def _grouped(entries: list[Entry]) -> list[Entry]:
     grouped: list[Entry] = []
-    for event in events:
-        if grouped and (grouped[-1].sentence, grouped[-1].note) == (event.sentence, event.note):
-            grouped[-1].repeats += event.at != (grouped[-1].last_at or grouped[-1].at)
-            grouped[-1].last_at = event.at
-            grouped[-1].raw += event.raw
+    for entry in entries:
+        if grouped and (grouped[-1].sentence, grouped[-1].note) == (entry.sentence, entry.note):
+            grouped[-1].repeats += entry.at != (grouped[-1].last_at or grouped[-1].at)
+            grouped[-1].last_at = entry.at
+            grouped[-1].raw += entry.raw
         else:
-            grouped.append(event)
+            grouped.append(entry)
     return grouped
 
 
-def _attempt_events(
+def _attempt_entries(
     notice: Notice, attempt: Attempt, observations: list[models.Observation], raw: dict[UUID, str]
 ) -> Iterator[Entry]:
     if attempt.sent_at is None:
@@ -152,7 +152,7 @@ def _attempt_events(
         reached = bit if rose else reached
 
 
-def _decision_event(notice: Notice, decision: models.Decision, notes: dict[UUID, str]) -> Entry | None:
+def _decision_entry(notice: Notice, decision: models.Decision, notes: dict[UUID, str]) -> Entry | None:
     sentence = sentences.describe_decision(notice, decision)
     tone = {DecisionKind.OPENED_CASE.value: "review", DecisionKind.SUPPRESSED.value: "warn"}.get(
         decision.act, "neutral"
@@ -172,31 +172,31 @@ def pause_waits(
     """The pauses that held each notice's attempts."""
     recent = SendingPause.objects.filter(Q(ended_at=None) | Q(ended_at__gt=min(map(_since, notices))))
     theirs = Q(template=None) | Q(template__in={notice.template_id for notice in notices})
-    stoppages, now = list(recent.filter(theirs).select_related("template")), snapshot.read()
-    return {notice.id: list(_waits_of(notice, decisions[notice.id], stoppages, now)) for notice in notices}
+    in_force, now = list(recent.filter(theirs).select_related("template")), snapshot.read()
+    return {notice.id: list(_waits_of(notice, decisions[notice.id], in_force, now)) for notice in notices}
 
 
 def _waits_of(
     notice: Notice,
     decisions: list[models.Decision],
-    stoppages: list[SendingPause],
+    in_force: list[SendingPause],
     now: snapshot.RoutingSnapshot,
 ) -> Iterator[Wait]:
     since = _since(notice)
-    stoppages = [each for each in stoppages if each.template_id in (None, notice.template_id)]
+    in_force = [each for each in in_force if each.template_id in (None, notice.template_id)]
     cancelled_at = {d.attempt_id: d.at for d in decisions if d.act == DecisionKind.CANCELLED}
     told = set()
-    for attempt in notice.attempts if stoppages else ():
+    for attempt in notice.attempts if in_force else ():
         began = max(attempt.created_at, since)
         ended = attempt.sent_at or cancelled_at.get(attempt.id) or now.now
         choice = now.choose(notice.template_id, attempt.channel, attempt.steer)
         provider = attempt.provider or (choice and choice.provider)
-        for stoppage in stoppages:
-            start, end = max(stoppage.since, began), stoppage.ended_at
-            if stoppage.provider not in ("", provider) or start >= min(ended, end or ended):
+        for pause in in_force:
+            start, end = max(pause.since, began), pause.ended_at
+            if pause.provider not in ("", provider) or start >= min(ended, end or ended):
                 continue
-            if stoppage.id not in told:
-                told.add(stoppage.id)
-                yield start, f"Attempt {attempt.number} had to wait. {describe_pause(stoppage)}", stoppage.id
+            if pause.id not in told:
+                told.add(pause.id)
+                yield start, f"Attempt {attempt.number} had to wait. {describe_pause(pause)}", pause.id
             if end and end <= ended:
-                yield end, describe_resumption(stoppage), stoppage.end_event_id
+                yield end, describe_resumption(pause), pause.end_event_id

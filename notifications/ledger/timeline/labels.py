@@ -161,7 +161,7 @@ WAITS: dict[str, str] = {
     "restored": "a restore has lost what may have followed it",
 }
 
-SILENCES: dict[str, str] = {
+NO_ANSWERS: dict[str, str] = {
     Answer.TIMED_OUT: "did not answer in time",
     Answer.DROPPED: "dropped the connection before it answered",
     Answer.ERROR: "answered with an error",

@@ -30,7 +30,7 @@ class NextStep:
     at: datetime | None = None
 
 
-def _channels_without_provider() -> list[Channel]:
+def channels_without_provider() -> list[Channel]:
     served = provider_registry.defaults(provider_registry.providers().values())
     return [channel for channel in Channel if channel not in served]
 
@@ -42,23 +42,23 @@ def _no_provider(channel: str) -> str:
     )
 
 
-def _stoppage_warning(stoppage: SendingPause) -> str:
-    if stoppage.cause == SendingPause.Cause.ACCOUNT_REFUSED:
+def _pause_warning(pause: SendingPause) -> str:
+    if pause.cause == SendingPause.Cause.ACCOUNT_REFUSED:
         advice = "Check its credentials, credit and quota."
-        return f"“{stoppage.provider}” refuses our account, so it is paused. {advice}"
-    return f"{sentences.describe_pause(stoppage)} It sends nothing until it resumes."
+        return f"“{pause.provider}” refuses our account, so it is paused. {advice}"
+    return f"{sentences.describe_pause(pause)} It sends nothing until it resumes."
 
 
 def warnings() -> list[Banner]:
-    unserved = _channels_without_provider()
+    unserved = channels_without_provider()
     waiting = {queue.channel for queue in queues.waiting()} if unserved else set()
     lines = [Banner(_no_provider(channel)) for channel in unserved if channel in waiting]
-    stoppages = pauses.current()
+    in_force = pauses.current()
     # One line for each provider and one for all templates, however much is paused.
-    paused = {each.provider: _stoppage_warning(each) for each in stoppages if each.provider}
+    paused = {each.provider: _pause_warning(each) for each in in_force if each.provider}
     way = (reverse("sending"), "See the pause")
     lines += [Banner(text, *way, is_alert=True) for text in paused.values()]
-    if templates := [f"“{each.name}”" for each in stoppages if not each.provider]:
+    if templates := [f"“{each.name}”" for each in in_force if not each.provider]:
         text = f"Notices of {get_text_list(templates, 'and')} are paused until a person resumes them."
         lines.append(Banner(text, *way))
     if workers.stalled_jobs():
@@ -79,7 +79,7 @@ def describe(notice: Notice) -> NextStep | None:
     if attempt.held:
         return NextStep("It is held, because it may have gone out in the time that a restore lost.")
     if attempt.state == State.QUEUED:
-        if attempt.channel in _channels_without_provider():
+        if attempt.channel in channels_without_provider():
             return NextStep("It is waiting because no provider is set up for its channel.")
         if fault := catalogue.altered_among([notice.revision_id]).get(notice.revision_id):
             return NextStep(f"It is waiting until an approver has dealt with its wording. {fault}")

@@ -40,7 +40,7 @@ _BECAUSE: dict[str, str] = {
     Situation.PROVIDER_GAVE_UP: "the provider gave up on the message",
     Situation.FAILED: "the message failed for good",
 }
-_GROUNDS: dict[str, str] = {
+_CHOICE_REASONS: dict[str, str] = {
     ChoiceReason.ROUTED: "an admin routed this template to it",
     ChoiceReason.STAYED: "an earlier attempt may be with it, and an unknown never moves to another provider",
     ChoiceReason.PAUSED: "“{}” was paused. It had certainly not been sent there",
@@ -48,21 +48,23 @@ _GROUNDS: dict[str, str] = {
 }
 
 
-def describe_pause(stoppage: SendingPause) -> str:
-    if stoppage.cause == SendingPause.Cause.ACCOUNT_REFUSED:
-        return f"“{stoppage.name}” was paused automatically when it refused our account."
-    if stoppage.cause == SendingPause.Cause.ADDS_FOOTER:
-        return f"“{stoppage.name}” was paused automatically, since it would add a footer to the approved wording."
-    if stoppage.cause == SendingPause.Cause.FAILING:
+def describe_pause(pause: SendingPause) -> str:
+    if pause.cause == SendingPause.Cause.ACCOUNT_REFUSED:
+        return f"“{pause.name}” was paused automatically when it refused our account."
+    if pause.cause == SendingPause.Cause.ADDS_FOOTER:
+        return (
+            f"“{pause.name}” was paused automatically, since it would add a footer to the approved wording."
+        )
+    if pause.cause == SendingPause.Cause.FAILING:
         run = f"{health.FAILURES_TO_PAUSE} failures or unknowns in a row"
-        return f"“{stoppage.name}” was paused automatically after {run}."
-    return f"{stoppage.by} paused the {'provider' if stoppage.provider else 'template'} “{stoppage.name}”."
+        return f"“{pause.name}” was paused automatically after {run}."
+    return f"{pause.by} paused the {'provider' if pause.provider else 'template'} “{pause.name}”."
 
 
-def describe_resumption(stoppage: SendingPause) -> str:
-    if stoppage.ended_by:
-        return f"{stoppage.ended_by} resumed “{stoppage.name}”."
-    return f"“{stoppage.name}” answered a probe, which ended its automatic pause."
+def describe_resumption(pause: SendingPause) -> str:
+    if pause.ended_by:
+        return f"{pause.ended_by} resumed “{pause.name}”."
+    return f"“{pause.name}” answered a probe, which ended its automatic pause."
 
 
 def shown_because(decision: models.Decision) -> str:
@@ -74,7 +76,7 @@ def _describe_routing(attempt: Attempt, decision: models.Decision) -> str:
     what = f"Attempt {attempt.number}"
     match decision.act:
         case DecisionKind.CHOSE_PROVIDER:
-            ground = _GROUNDS[decision.cause].format(decision.detail["instead_of"])
+            ground = _CHOICE_REASONS[decision.cause].format(decision.detail["instead_of"])
             return f"{what} went through “{attempt.provider}” because {ground}."
         case DecisionKind.PROBED:
             return f"{what} was the probe that tested whether “{attempt.provider}” works again."
@@ -279,7 +281,7 @@ def describe_observation(
     """`reached` is the bit of the highest state that the attempt had come to before it."""
     who, what = "the provider", f"attempt {attempt.number}"
     silence, reason = (
-        labels.SILENCES.get(observation.answer),
+        labels.NO_ANSWERS.get(observation.answer),
         REASONS.get(observation.reason, REASONS[Reason.UNKNOWN]),
     )
     was_unknown = reached == states.BIT[State.SUBMISSION_UNKNOWN]

@@ -9,7 +9,7 @@ from notifications.core.enums import Reason, State
 from notifications.ledger.models import Decision
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression.models import Suppression
-from tests.ledger.support import SHORT, act, report_on, story
+from tests.ledger.support import SHORT, act, notice_page, report_on
 from tests.long_jobs import run_long_jobs
 from tests.world import PHONE
 
@@ -35,7 +35,7 @@ def test_what_would_follow_is_only_shown_and_never_sent_later(world, fault, poli
     notice = world.post(f"{fault}@example.com", PHONE, "terms")
     world.work(2, minutes=20)
     assert (shown(), world.causes(notice)) == (kinds, causes)
-    assert "is in observation mode" in story(world, notice)
+    assert "is in observation mode" in notice_page(world, notice)
     act(world, "admin", "provider/mail/enforce")
     world.work(hours=1)
     assert (world.sandbox.requests("send"), Suppression.objects.count()) == (1, 0)
@@ -60,7 +60,7 @@ def test_after_the_switch_only_new_attempts_get_a_fallback(world):
     report_on(earlier, state=State.PERMANENT_FAILURE, reason=Reason.INVALID_RECIPIENT)
     world.work(seconds=2)
     assert (len(world.states(earlier)), len(world.states(later)), Suppression.objects.count()) == (1, 2, 2)
-    assert "was sent before “mail” left observation mode" in story(world, earlier)
+    assert "was sent before “mail” left observation mode" in notice_page(world, earlier)
 
 
 def test_the_preview_counts_each_once_and_adds_only_the_suppressions_that_it_showed(world):

@@ -12,7 +12,7 @@ from notifications.providers.base import Report
 from notifications.sandbox.server import providers_toml
 from notifications.suppression.models import Suppression
 from tests.instance import free_port
-from tests.ledger.support import act, post_many, story
+from tests.ledger.support import act, notice_page, post_many
 from tests.world import EMAIL, PHONE
 
 UNKNOWN = Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN)
@@ -28,13 +28,13 @@ def test_a_pause_holds_its_own_notices_until_a_person_resumes_it(world, subject)
     held, other = world.post(), world.post(None, PHONE, "login-code", data={"code": "123456"})
     world.work(2, hours=1)
     assert (world.states(held), world.status(other)) == (["queued"], "delivered")
-    assert "It is waiting because" in story(world, held)
+    assert "It is waiting because" in notice_page(world, held)
     act(world, "admin", f"{subject}/resume", pace=5, reason="All clear")
     world.work(seconds=2)
-    told = story(world, held)
+    told = notice_page(world, held)
     assert (world.states(held), paused()) == (["delivered"], [])
     assert all(words in told for words in ("had to wait", "Incident 12", "resumed", "All clear"))
-    assert "had to wait" not in story(world, other)
+    assert "had to wait" not in notice_page(world, other)
 
 
 def test_pausing_needs_the_permission_and_a_reason_and_happens_once(world):
@@ -53,7 +53,7 @@ def test_a_notice_expires_during_a_pause_and_its_timeline_says_why(world):
     notice = world.post(None, PHONE, "login-code", data={"code": "123456"})
     world.work(minutes=6)
     assert world.status(notice) == "expired"
-    assert "paused the provider “text”" in story(world, notice)
+    assert "paused the provider “text”" in notice_page(world, notice)
 
 
 def test_an_outage_pauses_the_provider_once_and_recovery_rechecks_the_unknowns(world):
@@ -69,7 +69,7 @@ def test_an_outage_pauses_the_provider_once_and_recovery_rechecks_the_unknowns(w
     assert (paused(), len(world.sandbox.received())) == ([], 53)
     assert Notice.objects.filter(status="delivered").count() == 51
     assert AuditEvent.objects.filter(action="provider.paused").count() == 1
-    told = story(world, Attempt.objects.order_by("sent_at")[50].notice_id)
+    told = notice_page(world, Attempt.objects.order_by("sent_at")[50].notice_id)
     assert all(words in told for words in ("50 failures or unknowns in a row", "the probe", "checked again"))
 
 

@@ -3,7 +3,7 @@ import pytest
 from notifications.ledger.routing import pauses
 from notifications.sandbox.server import providers_toml
 from tests.instance import free_port
-from tests.ledger.support import act, carriers, story, with_spare
+from tests.ledger.support import act, notice_page, providers_used, with_spare
 
 
 def test_a_route_carries_waiting_and_new_notices_of_its_template_alone(world):
@@ -12,12 +12,12 @@ def test_a_route_carries_waiting_and_new_notices_of_its_template_alone(world):
     routed, other = world.post(template="terms"), world.post()
     act(world, "admin", "template/terms/route", email="spare")
     world.send()
-    assert (carriers(world, routed), carriers(world, other)) == (["spare"], ["mail"])
-    assert "an admin routed this template" in story(world, routed)
+    assert (providers_used(world, routed), providers_used(world, other)) == (["spare"], ["mail"])
+    assert "an admin routed this template" in notice_page(world, routed)
     act(world, "admin", "template/terms/route")
     again = world.post(template="terms")
     world.send()
-    assert carriers(world, again) == ["mail"]
+    assert providers_used(world, again) == ["mail"]
 
 
 def test_only_an_admin_routes_and_only_to_a_provider_of_the_channel(world):
@@ -31,24 +31,24 @@ def test_the_next_provider_takes_over_until_a_probe_succeeds(world):
     world.sandbox.inject("bad-credentials")
     moved = world.post()
     world.work(seconds=3)
-    assert carriers(world, moved) == ["mail", "spare"]
-    assert "because “mail” was paused" in story(world, moved)
+    assert providers_used(world, moved) == ["mail", "spare"]
+    assert "because “mail” was paused" in notice_page(world, moved)
     world.wait(seconds=30)
     probe = world.post()
     world.send()
-    assert (carriers(world, probe), pauses.current()) == (["mail"], [])
+    assert (providers_used(world, probe), pauses.current()) == (["mail"], [])
 
 
 def test_a_retry_leaves_a_provider_that_is_out_of_reach_but_not_one_that_throttles(world):
     with_spare(world, f"http://127.0.0.1:{free_port()}")
     moved = world.post()
     world.work(seconds=3)
-    assert (carriers(world, moved), len(world.sandbox.received())) == (["mail", "spare"], 1)
-    assert "certainly did not take" in story(world, moved)
+    assert (providers_used(world, moved), len(world.sandbox.received())) == (["mail", "spare"], 1)
+    assert "certainly did not take" in notice_page(world, moved)
     with_spare(world)
     throttled = world.post("throttled@example.com")
     world.work(minutes=1)
-    assert carriers(world, throttled) == ["mail", "mail"]
+    assert providers_used(world, throttled) == ["mail", "mail"]
 
 
 def test_an_unknown_never_moves_even_when_the_policy_resends_it(world):
@@ -62,8 +62,8 @@ def test_an_unknown_never_moves_even_when_the_policy_resends_it(world):
     assert world.states(notice) == ["submission_unknown", "queued"]
     act(world, "operator", "provider/mail/resume", pace=5)
     world.work(1, seconds=1)
-    assert carriers(world, notice) == ["mail", "mail"]
-    assert "an unknown never moves" in story(world, notice)
+    assert providers_used(world, notice) == ["mail", "mail"]
+    assert "an unknown never moves" in notice_page(world, notice)
 
 
 @pytest.mark.parametrize(
@@ -85,12 +85,12 @@ def test_notices_wait_rather_than_go_to_a_provider_that_may_not_take_over(world,
     assert world.states(notice) == ["queued"]
 
 
-@pytest.mark.parametrize(("only", "carrier"), [({}, "mail"), ({"only": "on"}, None)])
-def test_a_route_to_a_provider_that_was_removed(world, only, carrier):
+@pytest.mark.parametrize(("only", "provider"), [({}, "mail"), ({"only": "on"}, None)])
+def test_a_route_to_a_provider_that_was_removed(world, only, provider):
     with_spare(world)
     act(world, "admin", "template/security-alert/route", email="spare", **only)
     world.use_providers(providers_toml(world.sandbox.url))
     notice = world.post()
     world.send()
-    assert carriers(world, notice) == [carrier]
+    assert providers_used(world, notice) == [provider]
     assert "no longer set up" in world.browser("operator").get("/sending/").text
