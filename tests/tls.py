@@ -17,12 +17,13 @@ from tests.instance import free_port
 
 
 def self_signed(pem, address="127.0.0.1"):
-    """Writes a certificate for this address and its key to `pem`, and returns a server's context for it."""
+    """Writes a certificate for this address or name and its key to `pem`, and returns a server's context for it."""
     key, name = ed25519.Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=receiver")
     now, day = datetime.now(UTC), timedelta(days=1)
+    subject = x509.DNSName(address) if address[-1].isalpha() else x509.IPAddress(ip_address(address))
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(address))]), critical=False)
+        .add_extension(x509.SubjectAlternativeName([subject]), critical=False)
         .sign(key, None)
     )
     pem.write_bytes(

@@ -1,42 +1,28 @@
-"""The one HTTP path. It never repeats a POST, follows no redirect and raises for no network fault."""
+"""Requests to a provider's API. A network fault comes back as a `Reply`, and is never raised."""
 
-import base64
-import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache
-from ssl import SSLContext
+from functools import lru_cache
 from typing import Any
-from urllib.parse import quote, urlencode
 
-import aiohttp
 import httpx
 import orjson
-from yarl import URL
 
+from notifications.core import http
 from notifications.core.enums import Answer
 from notifications.providers import reading
-from notifications.providers.base import Attachment
-
-MAX_REPLY_BYTES = 8 * 1024 * 1024
-# Writing to a connection that the server has just closed makes an unknown, so we close ours first.
-IDLE_SECONDS = 2
-# Connecting gives up before the caller's timeout, so that it counts as "never sent" and not as unknown.
-CONNECT_SHARE_OF_TIMEOUT = 0.8
 
 # Mailgun has 420 for its limit on recipients.
 TOO_FAST = (420, 429)
 
-JSON = "application/json"
-FORM = "application/x-www-form-urlencoded"
-
 # Counts the present task's requests, since one lookup or search may take several.
 requests_made: ContextVar[int] = ContextVar("requests_made", default=0)
 
-_URL_CHARACTERS = "%/?:@!$&'()*+,;="
 _RESET_HEADERS = ("x-ratelimit-reset", "ratelimit-reset")
-_NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
+
+# Every send goes to the same URL, and parsing it is a good part of a send's cost.
+_parse_url = lru_cache(maxsize=32)(httpx.URL)
 
 
 @dataclass(slots=True)
@@ -61,114 +47,52 @@ class Reply:
         return next((wait for wait in waits if wait is not None), None)
 
 
-def basic_auth(user: str, password: str) -> str:
-    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
-
-
-@cache
-def tls_context() -> SSLContext:
-    return httpx.create_ssl_context()
-
-
 class Endpoint:
-    """Requests to one host."""
+    """Requests to one base URL. Only connecting is timed: the caller ends the wait for a reply."""
 
-    def __init__(self, base_url: str, headers: Mapping[str, str], timeout: float) -> None:
+    def __init__(
+        self,
+        base_url: str,
+        timeout: float,
+        headers: Mapping[str, str] | None = None,
+        auth: httpx.Auth | None = None,
+    ) -> None:
         self.base_url = base_url.rstrip("/")
-        self._headers = {
-            "Accept": JSON,
-            "Accept-Encoding": "identity",
-            "User-Agent": "noticeledger",
-            **headers,
-        }
-        self._timeout = aiohttp.ClientTimeout(connect=timeout * CONNECT_SHARE_OF_TIMEOUT)
-        self._prefix = str(URL(self.base_url))
-        self._session: aiohttp.ClientSession | None = None
+        self._timeout, self._auth = timeout, auth
+        self._headers = {**http.HEADERS, "Accept": http.JSON, **(headers or {})}
+        self._client: httpx.AsyncClient | None = None
 
     async def get(self, path: str, query: Mapping[str, Any] | None = None) -> Reply:
-        return await self.request("GET", f"{path}?{urlencode(query, quote_via=quote)}" if query else path)
+        return await self.request("GET", path, params=query)
 
     async def post_json(self, path: str, data: Any, headers: Mapping[str, str] | None = None) -> Reply:
-        return await self.request("POST", path, orjson.dumps(data), JSON, headers)
-
-    async def post_form(self, path: str, fields: Mapping[str, str]) -> Reply:
-        return await self.request("POST", path, urlencode(fields).encode(), FORM)
-
-    async def post_multipart(
-        self, path: str, fields: Mapping[str, str], files: Sequence[tuple[str, Attachment]] = ()
-    ) -> Reply:
-        boundary = secrets.token_hex(16)
-        parts = (
-            f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
-            for name, value in fields.items()
-        )
-        pieces = ["".join(parts).encode()]
-        for name, file in files:
-            # The name goes as plain UTF-8: RFC 7578 forbids `filename*` in a form.
-            disposition = f'Content-Disposition: form-data; name="{name}"; filename="{file.name}"'
-            head = f"--{boundary}\r\n{disposition}\r\nContent-Type: {file.type}\r\n\r\n"
-            pieces += [head.encode(), file.content, b"\r\n"]
-        body = b"".join([*pieces, f"--{boundary}--\r\n".encode()])
-        return await self.request(
-            "POST", path, body, "", {"Content-Type": f"multipart/form-data; boundary={boundary}"}
-        )
+        headers = {"Content-Type": http.JSON, **(headers or {})}
+        return await self.request("POST", path, headers, content=orjson.dumps(data))
 
     async def request(
-        self,
-        method: str,
-        path: str,
-        body: bytes = b"",
-        content_type: str = "",
-        extra_headers: Mapping[str, str] | None = None,
+        self, method: str, path: str, headers: Mapping[str, str] | None = None, **options: Any
     ) -> Reply:
-        headers = {"Content-Type": content_type} if content_type else {}
+        """`options` are those of `httpx.Request`: `params`, `content`, `data` and `files`."""
         requests_made.set(requests_made.get() + 1)
+        if self._client is None:
+            self._client = http.new_client(self._timeout, auth=self._auth, late_replies=True)
         try:
-            session = self._connected()
-        except OSError:  # The file that `SSL_CERT_FILE` names cannot be read.
+            # Cheaper than `client.request`, which merges URLs, headers and cookies each time.
+            url = _parse_url(self.base_url + path)
+            request = httpx.Request(method, url, headers={**self._headers, **(headers or {})}, **options)
+            response = await self._client.send(request)
+        except httpx.ConnectError:
             return Reply(fault=Answer.UNREACHABLE)
-        try:
-            # A path may come partly from a provider's earlier reply.
-            url = URL(self._prefix + quote(path, safe=_URL_CHARACTERS), encoded=True)
-            async with session.request(
-                method,
-                url,
-                data=body or None,
-                headers={**headers, **(extra_headers or {})},
-                allow_redirects=False,
-            ) as response:
-                return await _read(response)
-        except _NEVER_CONNECTED:
-            return Reply(fault=Answer.UNREACHABLE)
-        except (aiohttp.ClientConnectionError, aiohttp.ClientPayloadError, OSError):
+        except (httpx.ReadError, httpx.ReadTimeout):
             return Reply(fault=Answer.DROPPED)
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ValueError):
+        # A path may come partly from a provider's earlier reply.
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError):
             return Reply(fault=Answer.ERROR)
+        return Reply(
+            response.status_code, response.content, reading.parse(response.content), response.headers
+        )
 
     async def close(self) -> None:
-        session, self._session = self._session, None
-        if session:
-            await session.close()
-
-    def _connected(self) -> aiohttp.ClientSession:
-        if self._session is None:
-            self._session = aiohttp.ClientSession(
-                # The caller limits what is in flight. A queue here would eat into an attempt's lease.
-                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS, ssl=tls_context()),
-                headers=self._headers,
-                timeout=self._timeout,
-                cookie_jar=aiohttp.DummyCookieJar(),
-                auto_decompress=False,
-            )
-        return self._session
-
-
-async def _read(response: aiohttp.ClientResponse) -> Reply:
-    chunks, size = [], 0
-    while chunk := await response.content.readany():
-        size += len(chunk)
-        if size > MAX_REPLY_BYTES:
-            return Reply(fault=Answer.ERROR)
-        chunks.append(chunk)
-    body = b"".join(chunks)
-    return Reply(response.status, body, reading.parse(body), response.headers)
+        client, self._client = self._client, None
+        if client:
+            await client.aclose()

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from notifications.core.enums import Answer
+from notifications.core.http import tls_context
 from notifications.providers.base import Diagnosis, Event, Level, Page, Report
-from notifications.providers.http import tls_context
 
 IMAP_PORTS = {"tls": 993, "starttls": 143, "none": 143}
 PAGE_SIZE = 20

@@ -8,16 +8,11 @@ from typing import Annotated
 import httpx
 from pydantic import AfterValidator, SecretStr
 
+from notifications.core.http import is_loopback
+
 _PRIVATE_ENDING = re.compile(
     r"\.(?:local(?:host|domain)?|internal|intranet|lan|home|arpa|corp|private|invalid)$"
 )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def is_public(host: str) -> bool:

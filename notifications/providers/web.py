@@ -9,8 +9,11 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import urlsplit
 
+import httpx
+
 from notifications.core import wall_clock
 from notifications.core.enums import Answer, Channel, Proof
+from notifications.core.http import is_loopback
 from notifications.providers import mail, outcomes, quotas, reading
 from notifications.providers.base import (
     Abilities,
@@ -26,7 +29,7 @@ from notifications.providers.base import (
 from notifications.providers.events import Sweep
 from notifications.providers.http import Endpoint, Reply
 from notifications.providers.outcomes import Outcome
-from notifications.providers.settings import Url, is_loopback, is_public
+from notifications.providers.settings import Url, is_public
 
 # The most messages that one search fetches to compare.
 MAX_CANDIDATES = 10
@@ -125,10 +128,16 @@ class WebProvider(Provider[WebSettingsT]):
 
     @cached_property
     def http(self) -> Endpoint:
-        return Endpoint(self.settings.base_url or self.default_url, self._auth(), self.settings.timeout)
+        url = self.settings.base_url or self.default_url
+        return Endpoint(url, self.settings.timeout, self._token_headers(), self._auth())
 
-    @abstractmethod
-    def _auth(self) -> Mapping[str, str]: ...
+    def _token_headers(self) -> Mapping[str, str]:
+        """For a provider that takes its key in a fixed header."""
+        return {}
+
+    def _auth(self) -> httpx.Auth | None:
+        """For a provider that takes a password or a signature."""
+        return None
 
     @abstractmethod
     async def _send_one(self, message: Message) -> Report: ...

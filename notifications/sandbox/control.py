@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import httpx
 
-from notifications.providers.http import JSON
+from notifications.core.http import JSON
 from notifications.sandbox.faults import STORIES, Chooser, Fault, Plan
 from notifications.sandbox.protocol import Post, Protocol
 from notifications.sandbox.store import Received, Step, Store, Witness

@@ -6,9 +6,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import orjson
-from aiohttp import web
+from aiohttp import encode_basic_auth, web
 
-from notifications.providers.http import basic_auth
 from notifications.sandbox.protocol import (
     DIAGNOSTICS,
     MALFORMED,
@@ -166,7 +165,7 @@ class Postmark(Protocol):
         else:
             return None
         data |= {"MessageID": message.id, "Metadata": {"reference": message.reference}}
-        return Post(url, orjson.dumps(data), {"Authorization": basic_auth("postmark", secret)})
+        return Post(url, orjson.dumps(data), {"Authorization": encode_basic_auth("postmark", secret)})
 
 
 def _stamp(at: float) -> str:

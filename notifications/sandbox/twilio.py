@@ -11,7 +11,6 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from aiohttp import web
 
-from notifications.providers.http import FORM
 from notifications.sandbox.protocol import (
     MALFORMED,
     Handler,
@@ -24,6 +23,7 @@ from notifications.sandbox.protocol import (
 )
 from notifications.sandbox.store import Received, Step
 
+FORM = "application/x-www-form-urlencoded"
 STATUSES = {
     "accepted": ("sent", None),
     "deferred": ("sent", None),

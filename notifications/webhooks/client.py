@@ -14,7 +14,8 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from standardwebhooks import Webhook
 
-from notifications.providers.http import IDLE_SECONDS, JSON, Reply, tls_context
+from notifications.core.http import IDLE_SECONDS, JSON, tls_context
+from notifications.providers.http import Reply
 from notifications.webhooks import guard
 
 TIMEOUT_SECONDS = 10

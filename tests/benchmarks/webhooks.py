@@ -8,8 +8,8 @@ import time
 import uuid
 
 import orjson
+from aiohttp import encode_basic_auth
 
-from notifications.providers.http import basic_auth
 from tests.benchmarks import load
 from tests.benchmarks.report import judge, rates, show
 from tests.benchmarks.rig import ONE_A_REQUEST, answers, until
@@ -22,7 +22,9 @@ def _rate(url, ids):
     event = {"RecordType": "Delivery", "Details": "250 OK " * 50, "DeliveredAt": "2027-01-01T00:00:00Z"}
     bodies = [orjson.dumps({**event, "MessageID": each}) for each in ids]
     began = time.monotonic()
-    load.post_all(f"{url}/hooks/mail/", {"Authorization": basic_auth("any", "s")}, bodies, at_once=IN_FLIGHT)
+    load.post_all(
+        f"{url}/hooks/mail/", {"Authorization": encode_basic_auth("any", "s")}, bodies, at_once=IN_FLIGHT
+    )
     return len(bodies) / (time.monotonic() - began)
 
 

@@ -57,7 +57,7 @@ def test_tracking_and_rewriting_are_turned_off(connect, canned, kind, settings, 
 
 
 def test_an_oversized_reply_is_an_unknown(connect, canned, monkeypatch):
-    monkeypatch.setattr(http, "MAX_REPLY_BYTES", 20)
+    monkeypatch.setattr("notifications.core.http.MAX_REPLY_BYTES", 20)
     canned.reply = http_reply(200, {"MessageID": "a" * 36})
     assert connect("postmark", canned.url).send().answer is Answer.ERROR
 

@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
+from notifications.core.http import tls_context
 from notifications.providers.adapters import smtp_session
 from notifications.providers.base import Level
 from notifications.providers.config import load_providers
-from notifications.providers.http import tls_context
 from tests.tls import strict_relay
 
 

@@ -5,13 +5,15 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+import httpx
 import jsonschema_rs
 import pytest
 from botocore.session import Session
 from botocore.validate import ParamValidator
 
+from notifications.providers import reading
 from notifications.providers.base import Attachment
-from notifications.providers.http import Endpoint
+from notifications.providers.http import Reply
 from tests.providers.support import PUBLIC_URL
 
 SPECS = Path(__file__).parents[3] / "shared" / "providers" / "specs"
@@ -25,14 +27,15 @@ FILES = {
 
 @pytest.fixture
 def exchanges(driver, box, monkeypatch):
-    seen, real = [], Endpoint.request
+    seen, real = [], httpx.AsyncClient.send
 
-    async def recorded(self, method, path, body=b"", *arguments, **options):
-        reply = await real(self, method, path, body, *arguments, **options)
-        seen.append((method.lower(), urlsplit(path), body, reply))
-        return reply
+    async def recorded(self, request):
+        response = await real(self, request)
+        reply = Reply(response.status_code, data=reading.parse(response.content))
+        seen.append((request.method.lower(), urlsplit(str(request.url)), request.content, reply))
+        return response
 
-    monkeypatch.setattr(Endpoint, "request", recorded)
+    monkeypatch.setattr(httpx.AsyncClient, "send", recorded)
     driver.provider.public_url = PUBLIC_URL
     for story in ("late-bounce", "deferred"):
         box.inject(story, seconds=0)

@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
+from notifications.core import http
 from notifications.core.enums import Answer, State
-from notifications.providers import http, mailbox
+from notifications.providers import mailbox
 from tests.providers.support import http_reply
 from tests.reconcile.inbox import imap
 from tests.tls import self_signed, speak_only_tls, trust

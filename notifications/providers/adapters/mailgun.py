@@ -3,11 +3,11 @@
 import asyncio
 import hmac
 import re
-from collections.abc import Mapping
 from datetime import datetime, timedelta
 from email.utils import format_datetime
 from typing import Any
 
+import httpx
 from pydantic import Field
 
 from notifications.core import wall_clock
@@ -25,7 +25,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import TOO_FAST, Reply, basic_auth
+from notifications.providers.http import TOO_FAST, Reply
 from notifications.providers.outcomes import Outcome
 from notifications.providers.reading import dig, identifier, moment, text
 from notifications.providers.settings import Domain, Secret, reveal
@@ -80,8 +80,8 @@ class Mailgun(web.WebProvider[MailgunSettings]):
             expiry=True,
         )
 
-    def _auth(self) -> Mapping[str, str]:
-        return {"Authorization": basic_auth("api", reveal(self.settings.api_key))}
+    def _auth(self) -> httpx.Auth:
+        return httpx.BasicAuth("api", reveal(self.settings.api_key))
 
     def _message_id(self, reference: str) -> str:
         return f"{reference}@{self.settings.domain}"
@@ -102,8 +102,12 @@ class Mailgun(web.WebProvider[MailgunSettings]):
             text=message.text,
             html=message.html,
         )
-        files = [("attachment", file) for file in message.attachments]
-        reply = await self.http.post_multipart(f"/v3/{self.settings.domain}/messages", fields, files)
+        # Mailgun documents multipart only, which httpx writes only for `files`. With no file name, a part is a field.
+        parts = [
+            *((name, (None, value)) for name, value in fields.items()),
+            *(("attachment", (file.name, file.content, file.type)) for file in message.attachments),
+        ]
+        reply = await self.http.request("POST", f"/v3/{self.settings.domain}/messages", files=parts)
         if reply.ok and (message_id := identifier(text(reply.data, "id").strip("<>"))):
             return outcomes.ACCEPTED.report(message_id, "queued", raw=reply.body)
         return _refused(reply)

@@ -94,7 +94,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
     def batch_size(self) -> int:
         return self.settings.batch
 
-    def _auth(self) -> Mapping[str, str]:
+    def _token_headers(self) -> Mapping[str, str]:
         return {"X-Postmark-Server-Token": reveal(self.settings.token)}
 
     async def send(self, messages: Sequence[Message]) -> list[Report]:

@@ -86,7 +86,7 @@ class Resend(web.WebProvider[ResendSettings]):
             webhooks=bool(self.settings.webhook_secret),
         )
 
-    def _auth(self) -> Mapping[str, str]:
+    def _token_headers(self) -> Mapping[str, str]:
         return {"Authorization": f"Bearer {reveal(self.settings.api_key)}"}
 
     async def _send_one(self, message: Message) -> Report:

@@ -88,7 +88,7 @@ class SendGrid(web.WebProvider[SendGridSettings]):
             webhooks=bool(self.settings.webhook_public_key),
         )
 
-    def _auth(self) -> Mapping[str, str]:
+    def _token_headers(self) -> Mapping[str, str]:
         return {"Authorization": f"Bearer {reveal(self.settings.api_key)}"}
 
     async def _send_one(self, message: Message) -> Report:

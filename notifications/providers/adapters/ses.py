@@ -1,16 +1,17 @@
 """Amazon SES, API v2 (email). botocore only signs: its client would repeat a send that timed out."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Generator
 from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-import orjson
+import httpx
 from pydantic import model_validator
 
 from notifications.core.enums import Channel, Proof
+from notifications.core.http import is_loopback
 from notifications.providers import mail, outcomes, reading, web
 from notifications.providers.adapters import ses_events, sns
 from notifications.providers.base import (
@@ -26,9 +27,9 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import JSON, Endpoint, Reply
+from notifications.providers.http import Endpoint, Reply
 from notifications.providers.reading import dig, identifier, rows, text
-from notifications.providers.settings import Secret, Url, Word, is_loopback, reveal, shaped
+from notifications.providers.settings import Secret, Url, Word, reveal, shaped
 
 # At debug level the signer logs the session token.
 logging.getLogger("botocore.auth").setLevel(logging.INFO)
@@ -64,6 +65,31 @@ class SesSettings(web.WebSettings):
         return self
 
 
+class SignatureV4(httpx.Auth):
+    """Signs each request for one AWS service."""
+
+    def __init__(self, settings: SesSettings, service: str) -> None:
+        self._settings, self._service = settings, service
+
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+        # Imported here, so that instances without SES do not pay for it at every start.
+        from botocore.auth import SigV4Auth
+        from botocore.awsrequest import AWSRequest
+        from botocore.credentials import Credentials
+
+        own = self._settings
+        credentials = Credentials(
+            own.access_key_id, reveal(own.secret_access_key), reveal(own.session_token) or None
+        )
+        covered = {
+            name: value for name, value in request.headers.items() if name in ("content-type", "x-amz-target")
+        }
+        signed = AWSRequest(request.method, str(request.url), covered, request.content)
+        SigV4Auth(credentials, self._service, own.region).add_auth(signed)
+        request.headers.update(dict(signed.headers.items()))
+        yield request
+
+
 class Ses(web.WebProvider[SesSettings]):
     kind = "ses"
     channel = Channel.EMAIL
@@ -93,12 +119,13 @@ class Ses(web.WebProvider[SesSettings]):
     @cached_property
     def http(self) -> Endpoint:
         url = self.settings.base_url or f"https://email.{self.settings.region}.amazonaws.com"
-        return Endpoint(url, {}, self.settings.timeout)
+        return Endpoint(url, self.settings.timeout, auth=SignatureV4(self.settings, "ses"))
 
     @cached_property
     def _sqs(self) -> Endpoint:
         url = urlsplit(self.settings.queue_url or "")
-        return Endpoint(f"{url.scheme}://{url.netloc}", {}, self.settings.timeout)
+        auth = SignatureV4(self.settings, "sqs")
+        return Endpoint(f"{url.scheme}://{url.netloc}", self.settings.timeout, auth=auth)
 
     @cached_property
     def _topic(self) -> sns.Topic:
@@ -106,34 +133,16 @@ class Ses(web.WebProvider[SesSettings]):
         origin = self.http.base_url if stand_in else f"https://sns.{self.settings.region}.amazonaws.com"
         return sns.Topic(self.settings.topic_arn or "", origin, self.settings.timeout)
 
-    async def _call(self, path: str, data: Any = None, sqs_action: str = "") -> Reply:
-        # Imported here, so that instances without SES do not pay for it at every start.
-        from botocore.auth import SigV4Auth
-        from botocore.awsrequest import AWSRequest
-        from botocore.credentials import Credentials
-
-        own = self.settings
-        method, body = ("GET", b"") if data is None else ("POST", orjson.dumps(data))
-        endpoint, service, headers = self.http, "ses", {"Content-Type": JSON}
-        if sqs_action:
-            endpoint, service = self._sqs, "sqs"
-            headers = {"Content-Type": SQS_JSON, "X-Amz-Target": f"AmazonSQS.{sqs_action}"}
-        request = AWSRequest(method, endpoint.base_url + path, headers, body)
-        credentials = Credentials(
-            own.access_key_id, reveal(own.secret_access_key), reveal(own.session_token) or None
-        )
-        SigV4Auth(credentials, service, own.region).add_auth(request)
-        return await endpoint.request(method, path, body, extra_headers=dict(request.headers.items()))
-
-    def _auth(self) -> Mapping[str, str]:
-        return {}  # Each request is signed.
+    async def _call_queue(self, action: str, **arguments: Any) -> Reply:
+        headers = {"Content-Type": SQS_JSON, "X-Amz-Target": f"AmazonSQS.{action}"}
+        return await self._sqs.post_json("/", {"QueueUrl": self.settings.queue_url, **arguments}, headers)
 
     async def _send_one(self, message: Message) -> Report:
         try:
             payload = self._payload(message)
         except UnicodeError:
             return mail.unwritable()
-        reply = await self._call("/v2/email/outbound-emails", payload)
+        reply = await self.http.post_json("/v2/email/outbound-emails", payload)
         if reply.ok and (message_id := identifier(reply.data, "MessageId")):
             return outcomes.ACCEPTED.report(message_id, raw=reply.body)
         code = _error_name(reply)
@@ -169,7 +178,7 @@ class Ses(web.WebProvider[SesSettings]):
         )
 
     async def lookup(self, enquiry: Enquiry) -> list[Report]:
-        reply = await self._call(f"/v2/email/insights/{enquiry.external_id}/")
+        reply = await self.http.get(f"/v2/email/insights/{enquiry.external_id}/")
         if not reply.ok or text(reply.data, "MessageId") != enquiry.external_id:
             return [web.not_found(reply)]
         found = rows(reply.data, "Insights", 0, "Events") or [{"Type": "SEND"}]
@@ -185,13 +194,11 @@ class Ses(web.WebProvider[SesSettings]):
 
     async def read_feed(self, feed: Feed, cursor: str) -> Page:
         """The cursor holds the last page's receipts, so an event leaves the queue only once it is stored."""
-        queue = {"QueueUrl": self.settings.queue_url}
         if receipts := rows(reading.parse(cursor)):
             entries = [{"Id": str(n), "ReceiptHandle": receipt} for n, receipt in enumerate(receipts)]
             # If this fails, the events come again and are known by their keys.
-            await self._call("/", queue | {"Entries": entries}, "DeleteMessageBatch")
-        wanted = {"MaxNumberOfMessages": SQS_PAGE_SIZE, "WaitTimeSeconds": 1}
-        reply = await self._call("/", {**queue, **wanted}, "ReceiveMessage")
+            await self._call_queue("DeleteMessageBatch", Entries=entries)
+        reply = await self._call_queue("ReceiveMessage", MaxNumberOfMessages=SQS_PAGE_SIZE, WaitTimeSeconds=1)
         if not reply.ok or not isinstance(reply.data, dict):
             return web.failed_page(reply, cursor)
         found = rows(reply.data, "Messages")
@@ -205,7 +212,7 @@ class Ses(web.WebProvider[SesSettings]):
         return [ses_events.published_event(webhook.body)]
 
     async def _probe(self) -> Reply:
-        return await self._call("/v2/email/account")
+        return await self.http.get("/v2/email/account")
 
     async def _review(self, probe: Reply) -> list[Diagnosis]:
         own, account = self.settings, probe.data
@@ -235,7 +242,7 @@ class Ses(web.WebProvider[SesSettings]):
 
     async def _review_configuration_set(self) -> list[Diagnosis]:
         path = f"/v2/email/configuration-sets/{self.settings.configuration_set}/event-destinations"
-        reply = await self._in_time(self._call(path))
+        reply = await self._in_time(self.http.get(path))
         enabled = [row for row in rows(reply.data, "EventDestinations") if dig(row, "Enabled") is True]
         published = [kind for row in enabled for kind in rows(row, "MatchingEventTypes")]
         return web.faults(

@@ -8,6 +8,7 @@ import dkim
 from aiosmtplib import SMTPException, SMTPResponse, SMTPResponseException
 
 from notifications.core.enums import Answer, Channel, Proof, Reason
+from notifications.core.http import CONNECT_SHARE_OF_TIMEOUT
 from notifications.providers import mail, mime, outcomes
 from notifications.providers.adapters import smtp_faults, smtp_replies
 from notifications.providers.adapters.smtp_session import Session
@@ -23,7 +24,6 @@ from notifications.providers.base import (
     Report,
 )
 from notifications.providers.classifier import status_code
-from notifications.providers.http import CONNECT_SHARE_OF_TIMEOUT
 from notifications.providers.settings import reveal
 
 IDLE_SECONDS = 10

@@ -8,8 +8,8 @@ from typing import cast
 
 from aiosmtplib import SMTP, SMTPResponse, SMTPResponseException
 
+from notifications.core.http import tls_context
 from notifications.providers.adapters.smtp_settings import SmtpSettings
-from notifications.providers.http import tls_context
 from notifications.providers.settings import is_public, reveal
 
 _UPLOAD_TICK_SECONDS = 0.01

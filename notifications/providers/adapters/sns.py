@@ -64,7 +64,7 @@ class Topic:
 
     async def _get(self, path: str, query: dict[str, str] | None = None) -> Reply:
         # A connection of its own, since each webhook may be handled on another loop.
-        endpoint = Endpoint(self.origin, {}, self.timeout)
+        endpoint = Endpoint(self.origin, self.timeout)
         try:
             reply = await asyncio.wait_for(endpoint.get(path, query), self.timeout)
         except TimeoutError:

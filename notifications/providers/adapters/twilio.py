@@ -3,11 +3,11 @@
 import base64
 import hmac
 import time
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
+import httpx
 from pydantic import Field, model_validator
 
 from notifications.core.enums import Channel
@@ -24,7 +24,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import Reply, basic_auth
+from notifications.providers.http import Reply
 from notifications.providers.reading import identifier, moment, text
 from notifications.providers.settings import Secret, TextSender, Word, reveal, shaped
 
@@ -104,8 +104,8 @@ class Twilio(web.WebProvider[TwilioSettings]):
     def _messages(self) -> str:
         return f"{self._account}/Messages"
 
-    def _auth(self) -> Mapping[str, str]:
-        return {"Authorization": basic_auth(self.settings.account_sid, reveal(self.settings.auth_token))}
+    def _auth(self) -> httpx.Auth:
+        return httpx.BasicAuth(self.settings.account_sid, reveal(self.settings.auth_token))
 
     async def _send_one(self, message: Message) -> Report:
         fields = {"To": message.to, "Body": message.text, "SmartEncoded": "false"}
@@ -117,7 +117,7 @@ class Twilio(web.WebProvider[TwilioSettings]):
             fields["ValidityPeriod"] = str(mail.seconds_left(message.expires_at, 1, MAX_VALIDITY_SECONDS))
         if (url := self._callback_url(message)) and time.monotonic() >= _refused_until.get(self.hook_url, 0):
             fields["StatusCallback"] = url + CALLBACK_RETRIES
-        reply = await self.http.post_form(f"{self._messages}.json", fields)
+        reply = await self.http.request("POST", f"{self._messages}.json", data=fields)
         if reply.ok and (sid := identifier(reply.data, "sid")):
             created = moment(reply.data, "date_created")
             return outcomes.ACCEPTED.report(sid, text(reply.data, "status"), "", created, reply.body)

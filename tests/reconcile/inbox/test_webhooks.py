@@ -2,6 +2,7 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from aiohttp import encode_basic_auth
 from django.test import Client
 from standardwebhooks import Webhook
 
@@ -12,7 +13,6 @@ from notifications.ledger import provider_registry
 from notifications.ledger.models import Observation
 from notifications.ledger.sending import dispatch
 from notifications.providers.base import MAX_WEBHOOK_BYTES, Unverifiable
-from notifications.providers.http import basic_auth
 from reconcile.inbox import applying, storing
 from reconcile.inbox.models import Arrival
 from tests.providers.support import SECRET
@@ -21,7 +21,7 @@ from tests.threads import in_parallel
 from tests.world import EMAIL
 
 pytestmark = pytest.mark.usefixtures("public")
-SIGNED = {"Authorization": basic_auth("any", SECRET)}
+SIGNED = {"Authorization": encode_basic_auth("any", SECRET)}
 
 
 def delivery(message_id, **more):
@@ -30,12 +30,12 @@ def delivery(message_id, **more):
 
 def test_a_wrong_password_or_a_table_with_no_secret_is_refused(line):
     line("postmark")
-    assert post_hook(delivery("p-1"), {"Authorization": basic_auth("any", "wrong")}).status_code == 401
+    assert post_hook(delivery("p-1"), {"Authorization": encode_basic_auth("any", "wrong")}).status_code == 401
     assert post_hook(delivery("p-1"), SIGNED, path="/hooks/other/").status_code == 404
     assert post_hook(b" " * (MAX_WEBHOOK_BYTES + 1), SIGNED).status_code == 413
     assert Client().get("/hooks/main/").status_code == 405
     line("postmark", webhook_secret=None)
-    assert post_hook(delivery("p-1"), {"Authorization": basic_auth("any", "")}).status_code == 401
+    assert post_hook(delivery("p-1"), {"Authorization": encode_basic_auth("any", "")}).status_code == 401
     assert fates() == []
 
 
