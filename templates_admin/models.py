@@ -1,3 +1,5 @@
+"""Staff members' own addresses."""
+
 from django.db import models
 
 from notifications.accounts.models import Person

@@ -1,4 +1,4 @@
-"""Who can review a revision, and telling them that it waits."""
+"""Who can review a revision, and the mail that asks them to."""
 
 from notifications.accounts.models import Person
 from notifications.content import built_in

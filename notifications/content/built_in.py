@@ -63,8 +63,8 @@ def compiled(key: str, channel: str) -> catalogue.CompiledRevision:
     if is_new:
         proofs.store_as_latest(proofs.Statement.blank(template))
     document = Document.parse({**_MESSAGES[key], "sender": Sender(name="Notice Ledger", address=address)})
-    findings = integrity.of_template(template.pk)
+    report = integrity.of_template(template.pk)
     # A revision that was altered in the database is skipped, and the wording is stored again.
-    same = (each for each in template.revisions.filter(hash=document.hash) if not findings.fault_of_row(each))
+    same = (each for each in template.revisions.filter(hash=document.hash) if not report.fault_of_row(each))
     revision = next(same, None) or add_revision(template, document, editor_ids=[])
     return catalogue.compiled(revision.pk)

@@ -63,11 +63,11 @@ class _RefusingRenderer(Renderer):
         raise refusal(self._fault)
 
 
-def _placeholder(revision_id: int, findings: IntegrityReport | None, fault: str) -> CompiledRevision:
+def _placeholder(revision_id: int, report: IntegrityReport | None, fault: str) -> CompiledRevision:
     template_id, label = 0, "unknown@0"
-    if findings:
-        template_id = findings.statement.template_id
-        label = findings.statement.label(revision_id) or f"{findings.key}@0"
+    if report:
+        template_id = report.statement.template_id
+        label = report.statement.label(revision_id) or f"{report.key}@0"
     return CompiledRevision(
         revision_id,
         template_id,
@@ -86,21 +86,21 @@ def _placeholder(revision_id: int, findings: IntegrityReport | None, fault: str)
 _compiled: dict[int, CompiledRevision] = {}
 
 
-def _compile(revision_id: int, findings: IntegrityReport | None) -> CompiledRevision:
+def _compile(revision_id: int, report: IntegrityReport | None) -> CompiledRevision:
     """The wording that was submitted, whether or not it may be used now."""
-    if findings is None:
+    if report is None:
         return _placeholder(revision_id, None, _REMOVED)
-    statement = findings.statement
+    statement = report.statement
     if not (facts := statement.revisions.get(revision_id)):
-        return _placeholder(revision_id, findings, findings.fault_of(revision_id))
+        return _placeholder(revision_id, report, report.fault_of(revision_id))
     if (known := _compiled.get(revision_id)) and known.row_digest == facts.digest:
         return known
     try:
         revision = Revision.objects.get(pk=revision_id)
     except (Revision.DoesNotExist, DataError):
-        return _placeholder(revision_id, findings, findings.fault_of(revision_id) or _REMOVED)
-    if not findings.is_as_submitted(revision):
-        return _placeholder(revision_id, findings, findings.fault_of_row(revision))
+        return _placeholder(revision_id, report, report.fault_of(revision_id) or _REMOVED)
+    if not report.is_as_submitted(revision):
+        return _placeholder(revision_id, report, report.fault_of_row(revision))
     if len(_compiled) >= _MAX_CACHED:
         _compiled.clear()
     document = revision.document
@@ -130,11 +130,11 @@ def _look_up(revision_id: int, second: int) -> CompiledRevision:
     return _compile(revision_id, integrity.of_revisions([revision_id]).get(revision_id))
 
 
-def fault_in_sending(revision_id: int, findings: IntegrityReport) -> str:
+def fault_in_sending(revision_id: int, report: IntegrityReport) -> str:
     """Why nothing may be sent with this revision, or an empty string."""
-    if fault := findings.fault_of(revision_id):
+    if fault := report.fault_of(revision_id):
         return fault
-    revision = _compile(revision_id, findings)
+    revision = _compile(revision_id, report)
     for file in revision.renderer.document.attachments:
         if not attachment_storage.is_intact(revision.template_id, file.sha256):
             return (
@@ -167,20 +167,20 @@ def released(keys: Collection[str], now: datetime | None = None) -> dict[str, Co
     A scheduled release counts from its time, even if no worker has recorded it yet, unless it is held back.
     """
     now = now or clock.now()
-    return {findings.key: _in_use(findings, now) for findings in integrity.of_keys(keys)}
+    return {report.key: _in_use(report, now) for report in integrity.of_keys(keys)}
 
 
-def _in_use(findings: IntegrityReport, now: datetime) -> CompiledRevision | None:
-    release = findings.statement.release
-    if fault := findings.fault_at(now):
-        return _placeholder(0, findings, fault)
+def _in_use(report: IntegrityReport, now: datetime) -> CompiledRevision | None:
+    release = report.statement.release
+    if fault := report.fault_at(now):
+        return _placeholder(0, report, fault)
     revision_id = release.released_id
-    if findings.is_due(now) and not _is_held_back(findings.statement.model_dump_json()):
+    if report.is_due(now) and not _is_held_back(report.statement.model_dump_json()):
         revision_id = release.scheduled_id
     if revision_id is None:
         return None
-    fault = fault_in_sending(revision_id, findings)
-    return _placeholder(0, findings, fault) if fault else _compile(revision_id, findings)
+    fault = fault_in_sending(revision_id, report)
+    return _placeholder(0, report, fault) if fault else _compile(revision_id, report)
 
 
 _release_checks: set[Callable[[Statement], str]] = set()

@@ -111,10 +111,10 @@ def of_revisions(revision_ids: Collection[int]) -> dict[int, IntegrityReport]:
         return {}
     owners = "template.id = ANY(ARRAY(SELECT template_id FROM content_revision WHERE id = ANY(%s::bigint[])))"
     return {
-        revision_id: findings
-        for findings in _where(owners, list(revision_ids))
+        revision_id: report
+        for report in _where(owners, list(revision_ids))
         for revision_id in revision_ids
-        if revision_id in findings.statement.revisions or revision_id in findings.revision_faults
+        if revision_id in report.statement.revisions or revision_id in report.revision_faults
     }
 
 
@@ -125,9 +125,9 @@ def fault_of(revision: Revision) -> str:
 
 def problems() -> Iterator[tuple[str, str]]:
     """For verification: each template with each of its faults."""
-    for findings in of_all():
-        subject = f"template {findings.key} (content_template)"
-        for fault in filter(None, (findings.template_fault, *findings.revision_faults.values())):
+    for report in of_all():
+        subject = f"template {report.key} (content_template)"
+        for fault in filter(None, (report.template_fault, *report.revision_faults.values())):
             yield subject, fault[0].lower() + fault[1:].rstrip(".")
 
 

@@ -1,3 +1,5 @@
+"""Templates, with their drafts, revisions, signatures and withdrawals."""
+
 from functools import cached_property
 
 import orjson

@@ -1,4 +1,4 @@
-"""What pages call templates and revisions. A template can be renamed, so none of this is cached."""
+"""Queries for templates and revisions. Names are not cached, since a template can be renamed."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ def revision_without_wording(revision_id: int) -> Revision:
 
 
 def revision_titles(revision_ids: Iterable[int]) -> dict[int, str]:
-    """A revision that was removed from the database breaks no list."""
+    """The title for each id, with a placeholder for a revision that was removed from the database."""
     titles = dict.fromkeys(revision_ids, "A removed revision")
     return titles | {revision.pk: revision.title for revision in _without_wording().filter(pk__in=titles)}
 
@@ -43,12 +43,12 @@ def revision_history(template: Template) -> QuerySet[Revision]:
 
 def starting_point(template: Template) -> Revision | None:
     """What a new draft starts from: the latest revision that was not rejected, and never altered wording."""
-    findings = integrity.of_template(template.pk)
+    report = integrity.of_template(template.pk)
     rejected_last = sorted(revision_history(template), key=lambda each: each.verdict == Meaning.REJECTED)
-    return next(filter(findings.is_as_submitted, rejected_last), None)
+    return next(filter(report.is_as_submitted, rejected_last), None)
 
 
 def inherited_editors(template: Template) -> list[int]:
-    """Changes that were never approved carry over into a new draft, and so do their authors."""
+    """The editors that a new draft starts with: those of its starting point, unless that was approved."""
     start, proven = starting_point(template), integrity.of_template(template.pk).statement.revisions
     return start.editor_ids if start and not proven[start.pk].is_approved else []

@@ -1,0 +1,1 @@
+"""Comparing two versions of a template, for whoever submits, reviews or releases it."""

@@ -20,10 +20,10 @@ from notifications.core.zones import normalise_zone
 
 def _as_proven(template: Template) -> Template:
     """Pages go by the proof, so none shows or compares with wording that the database only claims to be in use."""
-    findings = integrity.of_template(template.pk)
-    findings.statement.release.apply_to(template)
-    template.built_in = findings.statement.built_in
-    if template.released_id and findings.fault_of(template.released_id):
+    report = integrity.of_template(template.pk)
+    report.statement.release.apply_to(template)
+    template.built_in = report.statement.built_in
+    if template.released_id and report.fault_of(template.released_id):
         template.released = None
     return template
 

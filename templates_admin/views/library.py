@@ -90,7 +90,7 @@ def templates(request: HttpRequest) -> HttpResponse:
     latest = {revision.template_id: revision for revision in status.latest_revisions()}
     drafted = set(Draft.objects.values_list("template_id", flat=True))
     now = clock.now()
-    altered = {findings.key for findings in integrity.of_all() if findings.fault_at(now)}
+    altered = {report.key for report in integrity.of_all() if report.fault_at(now)}
     own = Template.objects.exclude(key__startswith=services_templates.RESERVED_PREFIX)
     listed = own.select_related("released").defer("released__document_json")
     rows = [
@@ -162,19 +162,19 @@ def _release_history(template: Template) -> list[tuple[AuditEvent, str, str]]:
 def template(request: HttpRequest, key: str) -> HttpResponse:
     found = find_template(key)
     history = list(selectors.revision_history(found))
-    findings = integrity.of_template(found.pk)
-    fault, changed = findings.fault_at(clock.now()), rendered_samples.changed_in_use(found)
+    report = integrity.of_template(found.pk)
+    fault, changed = report.fault_at(clock.now()), rendered_samples.changed_in_use(found)
     context: dict[str, object] = {
         "fault": fault,
-        "key_is_altered": findings.key_is_altered,
-        "can_repair": bool(findings.template_fault),
-        "scheduled_fault": found.scheduled_id and findings.fault_of(found.scheduled_id),
+        "key_is_altered": report.key_is_altered,
+        "can_repair": bool(report.template_fault),
+        "scheduled_fault": found.scheduled_id and report.fault_of(found.scheduled_id),
         "renders_differently": [revision for revision in history if revision.pk in changed],
         "template": found,
         "events": _release_history(found),
         "draft": Draft.objects.filter(template=found).defer("document_json").first(),
         "revisions": [
-            (each, status.ALTERED if findings.fault_of(each.pk) else status.of(each, history[0].number))
+            (each, status.ALTERED if report.fault_of(each.pk) else status.of(each, history[0].number))
             for each in history
         ],
     }

@@ -28,7 +28,7 @@ _WITHIN_HTML = ("#", "data:image/")
 @dataclass
 class DryRun:
     # Mistakes that would be sent, each as its part, line and description.
-    slips: list[tuple[str, int, str]] = field(default_factory=list)
+    mistakes: list[tuple[str, int, str]] = field(default_factory=list)
     refusals: list[RenderError] = field(default_factory=list)
     frames: set[str] = field(default_factory=set)
 
@@ -48,7 +48,7 @@ def dead_links(found: links.Links, values: list[str] | None, *, is_html: bool) -
             yield line, f"{fault} {markup.IF_NO_LINK}" if may_be_text else fault
 
 
-def _slips(part: str, run: Skeleton, *, is_sample: bool) -> Iterator[tuple[int, str]]:
+def _mistakes(part: str, run: Skeleton, *, is_sample: bool) -> Iterator[tuple[int, str]]:
     yield from run.slips
     found, in_frame = links.in_plain_text(run.frame), []
     # Rendering refuses what cannot be converted.
@@ -85,27 +85,27 @@ class DryRunRenderer(Renderer):
         self._runs.append((part, run))
         return run
 
-    def outcome(self, data: dict[str, Any], locale: str, *, is_sample: bool) -> DryRun:
-        outcome, self._runs = DryRun(), []
+    def dry_run(self, data: dict[str, Any], locale: str, *, is_sample: bool) -> DryRun:
+        result, self._runs = DryRun(), []
         for channel in self.document.channels:
             try:
                 content = self.render(channel, data, locale=locale, zone="UTC")
                 if channel == Channel.SMS and is_sample:
                     _check_segments(content["text"], locale)
             except RenderError as error:
-                outcome.refusals.append(error)
+                result.refusals.append(error)
                 if error.runaway:
                     break
         for part, run in self._runs:
-            outcome.frames.add(run.frame)
-            outcome.slips += [(part, *slip) for slip in _slips(part, run, is_sample=is_sample)]
-        return outcome
+            result.frames.add(run.frame)
+            result.mistakes += [(part, *mistake) for mistake in _mistakes(part, run, is_sample=is_sample)]
+        return result
 
     def with_edge_cases(self, locale: str) -> Iterator[tuple[str, DryRun]]:
         """Changes one thing at a time, and goes on from each change that led into another branch."""
         variations = edge_cases.EdgeCases(self.document.contract, self._compared(locale))
         starts = deque(("", data) for data in self.document.samples.values())
-        seen = {frame for _, data in starts for frame in self.outcome(data, locale, is_sample=False).frames}
+        seen = {frame for _, data in starts for frame in self.dry_run(data, locale, is_sample=False).frames}
         tried, deadline = 0, time.thread_time() + _MAX_SECONDS
         while starts:
             earlier, start = starts.popleft()
@@ -115,11 +115,11 @@ class DryRunRenderer(Renderer):
                 if any(self.contract.faults(data)):
                     continue
                 tried += 1
-                outcome = self.outcome(data, locale, is_sample=False)
-                yield earlier + change, outcome
+                result = self.dry_run(data, locale, is_sample=False)
+                yield earlier + change, result
                 # A branch may need a field that the sample lacks.
-                if outcome.frames - seen or (outcome.refusals and not earlier):
-                    seen |= outcome.frames
+                if result.frames - seen or (result.refusals and not earlier):
+                    seen |= result.frames
                     starts.append((f"{earlier}{change} and ", data))
 
     def _compared(self, locale: str) -> dict[str, list[Any]]:

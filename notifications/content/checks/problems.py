@@ -47,15 +47,15 @@ def sources(document: Document) -> Iterator[tuple[str, str]]:
 
 
 def find_problems(document: Document) -> list[Problem]:
-    trials = DryRunRenderer(document)
-    problems = [*_missing_parts(document), *_settings(trials), *_liquid(trials), *_attachments(document)]
+    renderer = DryRunRenderer(document)
+    problems = [*_missing_parts(document), *_settings(renderer), *_liquid(renderer), *_attachments(document)]
     hidden = list(islice(_hidden(document), _MAX_HIDDEN))
     # Rendering a document that has the problems above would only report them again.
     if not problems:
-        statement_faults, typos = list(_statements(trials)), [*_typos(document), *_layout_links(document)]
+        statement_faults, typos = list(_statements(renderer)), [*_typos(document), *_layout_links(document)]
         faulty = {(problem.part, problem.line) for problem in (*typos, *hidden)}
         rendered = [
-            each for each in _rendered(trials, statement_faults) if (each.part, each.line) not in faulty
+            each for each in _rendered(renderer, statement_faults) if (each.part, each.line) not in faulty
         ]
         problems = [*statement_faults, *typos, *rendered]
     return [*problems[:_MAX_PROBLEMS], *hidden]
@@ -202,12 +202,12 @@ def optional_but_needed(document: Document) -> list[str]:
 
 def cautions(document: Document) -> list[str]:
     """Data that the contract allows and the wording cannot use. Intake refuses it, so nothing wrong is sent."""
-    trials = DryRunRenderer(document)
+    renderer = DryRunRenderer(document)
     found: dict[tuple[str, str], str] = {}
     for locale in document.wording:
-        for change, outcome in trials.with_edge_cases(locale):
+        for change, result in renderer.with_edge_cases(locale):
             # `optional_but_needed` names those that are left out.
-            for error in () if "is left out" in change else outcome.refusals:
+            for error in () if "is left out" in change else result.refusals:
                 found.setdefault((error.field, error.message), f"If {change}: {error.message}")
     return list(found.values())[:_MAX_CAUTIONS]
 
@@ -216,9 +216,9 @@ def _line(source: str, index: int) -> int:
     return source.count("\n", 0, index) + 1
 
 
-def _rendered(trials: DryRunRenderer, known: list[Problem]) -> list[Problem]:
+def _rendered(renderer: DryRunRenderer, known: list[Problem]) -> list[Problem]:
     """The problems that only rendering shows, each once, with the first data that caused it."""
-    document = trials.document
+    document = renderer.document
     found: dict[tuple[str, int | None, str], Problem] = {}
     fails = False
 
@@ -227,13 +227,13 @@ def _rendered(trials: DryRunRenderer, known: list[Problem]) -> list[Problem]:
             found.setdefault((part, line, message), Problem(part, prefix + message, line))
 
     for name, data in document.samples.items():
-        if breach := next(trials.contract.faults(data), None):
+        if breach := next(renderer.contract.faults(data), None):
             add("samples", None, f"Sample “{name}”, {breach.field}: {breach.message}")
             fails = True
             continue
         for locale in document.wording:
-            outcome = trials.outcome(data, locale, is_sample=True)
-            for error in outcome.refusals:
+            result = renderer.dry_run(data, locale, is_sample=True)
+            for error in result.refusals:
                 line = error.line or _likely_line(document, error)
                 # A known fault in that line is the likely cause.
                 if not any((each.part, each.line) == (error.part, line) for each in known):
@@ -242,12 +242,12 @@ def _rendered(trials: DryRunRenderer, known: list[Problem]) -> list[Problem]:
                 # The wording hit a rendering limit, and each further try would take as long.
                 if error.runaway:
                     return list(found.values())
-            for slip in outcome.slips:
-                add(*slip)
+            for mistake in result.mistakes:
+                add(*mistake)
     for locale in () if fails else document.wording:
-        for change, outcome in trials.with_edge_cases(locale):
-            for slip in outcome.slips:
-                add(*slip, f"If {change}: ")
+        for change, result in renderer.with_edge_cases(locale):
+            for mistake in result.mistakes:
+                add(*mistake, f"If {change}: ")
     return list(found.values())
 
 

@@ -1,0 +1,1 @@
+"""The changes to a template: drafting, submitting, approving, releasing and withdrawing."""

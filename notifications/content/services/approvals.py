@@ -1,4 +1,4 @@
-"""The command line cannot tell who is typing, so the author whom a push names confirms it in the console."""
+"""Reviewing a revision: signatures, comments, confirming a pushed file, and accepting a changed rendering."""
 
 from django.db import transaction
 
@@ -15,21 +15,21 @@ from notifications.core.permissions import Permission
 PUSH_CONFIRMED = "revision.push_confirmed"
 
 
-def _is_on_record(revision: Revision, action: str, **terms: str) -> bool:
+def _has_event(revision: Revision, action: str, **terms: str) -> bool:
     events = AuditEvent.objects.filter(object_id=revision.template.key, action=action)
     return events.filter(detail__revision=str(revision), **terms).exists()
 
 
 def was_pushed(revision: Revision) -> bool:
-    return _is_on_record(revision, "revision.submitted", detail__source="file")
+    return _has_event(revision, "revision.submitted", detail__source="file")
 
 
 def is_unconfirmed_push(revision: Revision) -> bool:
-    return was_pushed(revision) and not _is_on_record(revision, PUSH_CONFIRMED)
+    return was_pushed(revision) and not _has_event(revision, PUSH_CONFIRMED)
 
 
 def why_push_cannot_be_approved(revision: Revision) -> str:
-    """A test instance does without, as it can do without approval."""
+    """The command line cannot tell who is typing, so the named author confirms a push, except on a test instance."""
     if is_unconfirmed_push(revision) and not Instance.current().is_test:
         return (
             f"It was pushed from the command line in the name of {revision.submitted_by}, who must first confirm"
@@ -98,7 +98,7 @@ def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str =
 
 @transaction.atomic
 def add_comment(revision: Revision, text: str, *, by: Person) -> None:
-    """Suggesting a change is not editing, so the person may still approve."""
+    """A comment does not make its writer an editor, so they may still approve."""
     Comment.objects.create(revision=revision, name=by.name, text=text, at=clock.now())
     record_event(by.actor, "revision.commented", revision.template, revision=str(revision))
 

@@ -1,3 +1,5 @@
+"""What the template services share: the template's lock, its audit events, and storing its release."""
+
 from uuid import UUID
 
 from notifications.accounts.models import Person
@@ -12,11 +14,12 @@ from notifications.core.audit.models import AuditEvent
 def record_event(
     by: audit.Actor, action: str, template: Template, note: str = "", /, **detail: object
 ) -> UUID:
+    """Put an event about the template on the audit trail, and return its id."""
     return audit.record(by, [audit.Entry(action, "template", template.key, detail, note)])[0]
 
 
 def lock_template(template_id: int, *, stop_intake: bool = False) -> Template:
-    """Lock the template, and record a timed release that has taken effect meanwhile."""
+    """Lock the template, and record its scheduled release if that has fallen due."""
     template = Template.objects.select_for_update(no_key=True).get(pk=template_id)
     if stop_intake:
         catalogue.wait_for_intake()
@@ -26,11 +29,11 @@ def lock_template(template_id: int, *, stop_intake: bool = False) -> Template:
 
 
 def _record_due_release(template: Template) -> None:
-    """While the template is altered, its release stays due and intake refuses."""
-    findings, now = integrity.of_template(template.pk), clock.now()
-    if not findings.is_due(now) or findings.fault_at(now):
+    """Release the scheduled revision, or hold it back. Does nothing while the template is altered."""
+    report, now = integrity.of_template(template.pk), clock.now()
+    if not report.is_due(now) or report.fault_at(now):
         return
-    statement = findings.statement
+    statement = report.statement
     statement.release.apply_to(template)
     assert template.scheduled and template.scheduled_at
     if reason := catalogue.reason_to_hold_back(statement):
@@ -44,18 +47,18 @@ def _record_due_release(template: Template) -> None:
 
 
 def lock_release(template_id: int, *, by: Person, stop_intake: bool = True) -> Template:
-    """Lock the template to change its release. That starts from the proof, so it first undoes any other change."""
+    """Lock the template to change its release. A release that was altered in the database is repaired first."""
     template = lock_template(template_id, stop_intake=stop_intake)
-    findings = integrity.of_template(template_id)
-    findings.statement.release.apply_to(template)
-    if findings.template_fault:
-        if template.released_id and findings.fault_of(template.released_id):
+    report = integrity.of_template(template_id)
+    report.statement.release.apply_to(template)
+    if report.template_fault:
+        if template.released_id and report.fault_of(template.released_id):
             template.released = None
-        if template.scheduled_id and findings.fault_of(template.scheduled_id):
+        if template.scheduled_id and report.fault_of(template.scheduled_id):
             template.scheduled = template.scheduled_at = None
-        if template.held_back_id and findings.fault_of(template.held_back_id):
+        if template.held_back_id and report.fault_of(template.held_back_id):
             template.held_back = None
-        record_event(by.actor, "template.repaired", template, fault=findings.template_fault)
+        record_event(by.actor, "template.repaired", template, fault=report.template_fault)
         save_release(template)
         return lock_template(template_id)
     return template
@@ -78,7 +81,7 @@ def save_release(template: Template, accepted: AcceptedRefusals | None = None) -
 
 
 def switch_release(template: Template, revision: Revision, by: audit.Actor, **detail: object) -> None:
-    """The latest decision stands, so a release also ends any that was scheduled before it."""
+    """Make this the released revision, and call off any scheduled release."""
     label = integrity.of_template(template.pk).statement.label
     if template.scheduled_id not in (None, revision.pk):
         record_event(by, "release.cancelled", template, revision=label(template.scheduled_id))

@@ -130,7 +130,7 @@ def restore_version(restored: DraftVersion, *, version: int, by: Person) -> Draf
 
 @transaction.atomic
 def submit_draft(template: Template, *, version: int, summary: str, by: Person) -> Revision:
-    """The draft's versions stay in the history."""
+    """Freeze the draft as the next revision. Its versions stay in the history."""
     draft = _lock_draft(template, version)
     if draft is None:
         raise Refused("There is no draft to submit.")
@@ -143,7 +143,7 @@ def submit_draft(template: Template, *, version: int, summary: str, by: Person) 
 
 @transaction.atomic
 def discard_draft(template: Template, *, version: int, by: Person) -> None:
-    """The draft's versions are deleted with it."""
+    """Delete the draft, with its versions."""
     if draft := _lock_draft(template, version):
         _delete_unused_files(template)
         template.draft_versions.filter(revision=None).delete()
@@ -152,7 +152,7 @@ def discard_draft(template: Template, *, version: int, by: Person) -> None:
 
 
 def _delete_unused_files(template: Template) -> None:
-    """Only when the draft ends, since until then any of its versions may be restored."""
+    """Delete the uploads that no revision uses. They are kept until the draft ends, so that a restore finds them."""
     versions = template.draft_versions.filter(revision=None, document_json__contains='"attachments"')
     attached = {file.sha256 for version in versions.iterator(10) for file in version.document.attachments}
     attachment_storage.delete_unsubmitted(template.pk, attached)

@@ -1,4 +1,4 @@
-"""Ends and timings of a release: at a set time, retired, withdrawn."""
+"""Changing which revision new notices use: releasing now or at a set time, retiring, withdrawing and repairing."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -27,7 +27,7 @@ _FURTHEST_AHEAD = timedelta(days=5 * 366)
 def schedule(
     revision: Revision, at: datetime, *, accepted: AcceptedRefusals | None = None, by: Person
 ) -> None:
-    """Intake reads the time itself, so the change is exact even while no worker runs."""
+    """Set a time for the release. Intake compares that time itself, so it is exact even while no worker runs."""
     template = lock_release(revision.template_id, by=by, stop_intake=False)
     check_releasable(revision)
     if at <= clock.now():
@@ -41,7 +41,7 @@ def schedule(
 
 
 def record_due() -> None:
-    """Put the timed releases that have fallen due on the record, as released or as held back."""
+    """Record each scheduled release that has fallen due, as released or as held back."""
     for template_id in Template.objects.filter(scheduled_at__lte=clock.now()).values_list("pk", flat=True):
         with transaction.atomic():
             lock_template(template_id)
@@ -65,7 +65,7 @@ def cancel_schedule(template: Template, *, by: Person) -> None:
 
 @transaction.atomic
 def repair(template: Template, *, by: Person) -> None:
-    """Put back the release that the template's proof names."""
+    """Undo a change made in the database, by putting back the release that the template's proof names."""
     lock_template(template.pk)
     if not integrity.of_template(template.pk).template_fault:
         raise Refused(NOTHING_TO_REPAIR)
@@ -74,7 +74,7 @@ def repair(template: Template, *, by: Person) -> None:
 
 @transaction.atomic
 def retire(template: Template, *, reason: str, by: Person) -> None:
-    """No new notice is accepted. Those already accepted still go out."""
+    """Refuse new notices, and call off any scheduled release. Notices already accepted still go out."""
     template = lock_release(template.pk, by=by)
     if template.retired_at:
         raise Refused("This template is already retired.")
@@ -105,16 +105,16 @@ def mark_withdrawn(revision: Revision, *, reason: str, by: Person) -> None:
 
 
 def withdrawn_among(revision_ids: Collection[int]) -> set[int]:
-    """By the proof, so that neither removing a withdrawal's row nor adding one changes the answer."""
+    """The ids of those that were withdrawn. It reads the proofs, so a removed or forged row changes nothing."""
     found = integrity.of_revisions(revision_ids).items()
     return {key for key, each in found if (facts := each.statement.revisions.get(key)) and facts.withdrawal}
 
 
 def check_releasable(revision: Revision) -> None:
-    findings = integrity.of_template(revision.template_id)
-    if fault := findings.fault_of_row(revision):
+    report = integrity.of_template(revision.template_id)
+    if fault := report.fault_of_row(revision):
         raise Refused(f"{fault} It cannot be released.")
-    facts = findings.statement.revisions[revision.pk]
+    facts = report.statement.revisions[revision.pk]
     if facts.withdrawal:
         raise Refused("This revision was withdrawn, so it cannot be released.")
     if not facts.is_approved:

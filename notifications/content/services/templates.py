@@ -1,4 +1,4 @@
-"""A template's life: draft, submit, sign, release."""
+"""Creating and renaming a template, and submitting a document as its next revision."""
 
 import re
 
@@ -41,7 +41,7 @@ def check_key(key: str) -> None:
 
 
 def check_name(name: object) -> str:
-    """The name, trimmed. It stands in the subject of the mail that asks for a review."""
+    """Return the name, trimmed. It must fit the subject of the mail that asks for a review."""
     if not isinstance(name, str) or not 0 < len(name.strip()) <= 150 or BREAKS_A_HEADER.search(name):
         raise Refused("A name is one line of 1 to 150 characters.", field="name")
     return name.strip()
@@ -73,7 +73,7 @@ def rename(template: Template, name: str, *, by: Person, pushed: bool = False) -
 
 
 def add_revision(template: Template, document: Document, **columns: object) -> Revision:
-    """Hold the template's lock."""
+    """Store the next revision and add it to the proof. The caller locks the template."""
     with proofs.editing(template) as statement:
         last = template.revisions.aggregate(last=Max("number", default=0))["last"]
         revision = Revision.objects.create(
@@ -103,7 +103,7 @@ def submit(
     editor_ids: list[int] | None = None,
     skip_approval: bool = False,
 ) -> Revision:
-    """Freeze a document as the next revision. Without `editor_ids`, it came from outside the console."""
+    """Freeze a document as the next revision. `editor_ids` is None for one that was pushed from a file."""
     lock_template(template.pk)
     if problems := find_problems(document):
         raise NotReady(problems)

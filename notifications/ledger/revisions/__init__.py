@@ -1,1 +1,1 @@
-"""What releasing or withdrawing a revision means for notices."""
+"""Releasing and withdrawing a revision, as far as that reads or changes notices."""

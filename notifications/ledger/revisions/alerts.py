@@ -9,18 +9,18 @@ from notifications.ledger.routing import queues
 
 
 def altered_templates() -> Iterator[tuple[str, str]]:
-    """Those that refuse notices or hold some. Verification also names changes that stop nothing."""
+    """The altered templates that refuse notices or keep some waiting. Verification names the other alterations."""
     now = clock.now()
     held = catalogue.altered_among({queue.revision_id for queue in queues.waiting()})
-    for findings in integrity.of_all():
-        in_use, scheduled_id = findings.in_use_at(now), findings.statement.release.scheduled_id
-        waiting = sorted(held.keys() & {*findings.revision_faults, *findings.statement.revisions})
-        if fault := findings.template_fault or (in_use and catalogue.fault_in_sending(in_use, findings)):
-            yield findings.key, f"{fault} The template refuses new notices."
-        elif scheduled_id and (fault := catalogue.fault_in_sending(scheduled_id, findings)):
-            yield findings.key, f"{fault} The template will refuse new notices when that release is due."
+    for report in integrity.of_all():
+        in_use, scheduled_id = report.in_use_at(now), report.statement.release.scheduled_id
+        waiting = sorted(held.keys() & {*report.revision_faults, *report.statement.revisions})
+        if fault := report.template_fault or (in_use and catalogue.fault_in_sending(in_use, report)):
+            yield report.key, f"{fault} The template refuses new notices."
+        elif scheduled_id and (fault := catalogue.fault_in_sending(scheduled_id, report)):
+            yield report.key, f"{fault} The template will refuse new notices when that release is due."
         elif waiting:
-            yield findings.key, f"{held[waiting[0]]} Its notices wait."
+            yield report.key, f"{held[waiting[0]]} Its notices wait."
 
 
 def held_back_releases() -> Iterator[tuple[str, str]]:

@@ -38,13 +38,16 @@ def reissue_notices(revision: Revision, *, by: Person) -> ReissueResult:
     outcome = ReissueResult()
     for made_up in (False, True):
         for ids in id_batches(held_back(revision).filter(made_up=made_up)):
-            for part in _parts(ids):
+            for part in _split(ids):
                 _reissue_batch(revision, part, made_up, outcome, by)
     return outcome
 
 
-def _parts(ids: list[UUID]) -> list[dict[UUID, UUID]]:
-    """Each notice with the one whose files it takes. Files are read into memory, so one that has some goes alone."""
+def _split(ids: list[UUID]) -> list[dict[UUID, UUID]]:
+    """Split into batches that map each notice to the one whose files it takes.
+
+    Files are read into memory, so a notice with files of its own is a batch by itself.
+    """
     # A text that follows an email has no files of its own.
     sources = {
         key: next((member.id for member in reversed(duties.members(notice)) if member.email_hash), key)

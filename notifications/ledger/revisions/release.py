@@ -22,12 +22,14 @@ from notifications.ledger.attachments import storage, validation
 from notifications.ledger.intake.validation import address_faults, pin_faults
 
 RECENT_NOTICES = 1000
-# How far the share of refusals that an approver accepted may grow, since the recent notices are others by then.
+# How far the accepted share of refusals may grow by the time of a scheduled release, which tries newer notices.
 _LEEWAY = 0.1
 
 
 @dataclass(frozen=True)
 class TrialResult:
+    """How a revision would have dealt with the template's recent notices."""
+
     tried: int
     # Each refusal, which names a field and never its value, with how many notices would get it.
     refusals: list[tuple[str, int]]
@@ -87,21 +89,21 @@ def release_revision(
     """`override` is the reason for releasing although recent notices would have been refused."""
     releases.check_releasable(revision)
     validation.check_revision_size(catalogue.compiled(revision.pk))
-    rehearsal = try_on_recent_notices(revision)
-    if rehearsal.refused and not override:
+    trial = try_on_recent_notices(revision)
+    if trial.refused and not override:
         raise Refused(
-            f"{rehearsal.refused:,} of the last {rehearsal.tried:,} notices would have been refused."
+            f"{trial.refused:,} of the last {trial.tried:,} notices would have been refused."
             " Give a reason to release all the same.",
             field="override",
         )
     with transaction.atomic():
         if at:
-            accepted = AcceptedRefusals(share=rehearsal.share, fields=rehearsal.fields)
+            accepted = AcceptedRefusals(share=trial.share, fields=trial.fields)
             releases.schedule(revision, at, accepted=accepted, by=by)
         else:
             releases.release(revision, by=by)
-        if rehearsal.refused:
-            detail = {"revision": str(revision), "tried": rehearsal.tried, "refused": rehearsal.refused}
+        if trial.refused:
+            detail = {"revision": str(revision), "tried": trial.tried, "refused": trial.refused}
             base.record_event(by.actor, "release.overridden", revision.template, override, **detail)
 
 
@@ -114,7 +116,7 @@ def reason_to_hold_back(statement: Statement) -> str:
     assert timed.scheduled_id and timed.scheduled_at
     revision, first_id = catalogue.compiled(timed.scheduled_id), first_id_at(timed.scheduled_at)
     notices = _notices(revision)
-    # With nothing released, holding it back would refuse every caller. And what has begun is not undone.
+    # With nothing released, holding it back would refuse every caller. Once a notice has used it, it stays.
     if (
         revision.fault
         or not timed.released_id
@@ -125,8 +127,8 @@ def reason_to_hold_back(statement: Statement) -> str:
         validation.check_revision_size(revision)
     except Refused as refusal:
         return refusal.message
-    rehearsal = _try_on(revision, notices.filter(id__lt=first_id))
-    is_foreseen = accepted.fields is None or set(rehearsal.fields) <= set(accepted.fields)
-    if is_foreseen and rehearsal.share <= accepted.share + _LEEWAY:
+    trial = _try_on(revision, notices.filter(id__lt=first_id))
+    is_foreseen = accepted.fields is None or set(trial.fields) <= set(accepted.fields)
+    if is_foreseen and trial.share <= accepted.share + _LEEWAY:
         return ""
-    return f"{rehearsal.refused:,} of the last {rehearsal.tried:,} notices would have been refused."
+    return f"{trial.refused:,} of the last {trial.tried:,} notices would have been refused."

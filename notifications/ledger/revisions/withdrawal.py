@@ -60,6 +60,7 @@ def id_batches(notices: QuerySet[models.Notice]) -> Iterator[list[UUID]]:
 
 
 def waiting(revision: Revision) -> QuerySet[models.Notice]:
+    """The notices that a withdrawal would cancel now."""
     return _notices(revision).filter(_has_attempt(state=State.QUEUED), status__in=UNSETTLED)
 
 
@@ -83,13 +84,13 @@ def held_back(revision: Revision) -> QuerySet[models.Notice]:
         .exclude(id__in=replaced.values("replaces_id"))
     )
 
-    def stands_for_its_duty(notice: Notice) -> bool:
+    def is_the_one_to_reissue(notice: Notice) -> bool:
         newest = [member for member in duties.members(notice) if duties.was_withdrawn(member)][-1:]
         return [each.id for each in newest] == [notice.id] and not clearance.obstacle(
             notice, "", clearance.Purpose.REISSUE, now
         )
 
-    return selectors.where_duty(candidates, stands_for_its_duty)
+    return selectors.where_duty(candidates, is_the_one_to_reissue)
 
 
 def undecided(revision: Revision) -> QuerySet[models.Notice]:
@@ -101,10 +102,10 @@ def undecided(revision: Revision) -> QuerySet[models.Notice]:
 
 def _stopped(revision: Revision) -> QuerySet[models.Notice]:
     """Those that the withdrawal stopped, and that have neither expired nor been erased."""
-    at_the_last_moment = Q(_has_attempt(state=State.CANCELLED, reason=StopReason.WITHDRAWN), stopped="")
+    stopped_by_the_sender = Q(_has_attempt(state=State.CANCELLED, reason=StopReason.WITHDRAWN), stopped="")
     return (
         _notices(revision)
-        .filter(Q(stopped=StopReason.WITHDRAWN) | at_the_last_moment, is_test=False)
+        .filter(Q(stopped=StopReason.WITHDRAWN) | stopped_by_the_sender, is_test=False)
         .filter(Q(expires_at=None) | Q(expires_at__gt=clock.now()))
         .filter(Exists(EncryptedRecord.objects.filter(id=OuterRef("id"))))
     )
@@ -115,12 +116,13 @@ def _is_under_way() -> Exists:
 
 
 def withdraw_revision(revision: Revision, *, reason: str, by: Person) -> None:
-    """The mark alone stops all sending, since the sender checks it under each notice's lock."""
+    """Withdraw it and cancel its unsent notices. Sending stops at the first commit, since the sender checks that."""
     releases.mark_withdrawn(revision, reason=reason, by=by)
     stop_unsettled(revision, by.name)
 
 
 def stop_unsettled(revision: Revision, name: str) -> None:
+    """Cancel the revision's unsettled notices, in the name of the person who withdrew it."""
     unsettled = _notices(revision).filter(status__in=UNSETTLED, stopped="")
     for ids in id_batches(unsettled):
         with transaction.atomic():
@@ -133,7 +135,7 @@ def stop_unsettled(revision: Revision, name: str) -> None:
 
 
 def export_reached(revision: Revision, *, by: Actor) -> Iterator[bytes]:
-    """CSV. It goes on the audit trail now, before the first byte is asked for."""
+    """Stream `reached` as CSV, with addresses. The export is audited before the first byte is produced."""
     base.record_event(by, "recipients.exported", revision.template, revision=str(revision))
     return stream_csv(_COLUMNS, map(_recipients, ids_in_batches(reached(revision), _BATCH)))
 
