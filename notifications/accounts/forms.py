@@ -178,6 +178,13 @@ class AccessForm(forms.Form):
         label="May sign in", required=False, help_text="Clearing this also ends their sessions at once."
     )
 
+    def __init__(self, person: Person, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if person.sso_subject:
+            roles = self.fields["roles"]
+            roles.disabled, roles.required = True, False
+            roles.help_text = "They follow this person's groups at the single sign-on provider."
+
 
 class ApiKeyForm(forms.Form):
     name = forms.CharField(
@@ -196,15 +203,6 @@ class ApiKeyForm(forms.Form):
         coerce=lambda days: timedelta(days=int(days)),
         help_text="The console warns two weeks before a key that is in use expires.",
     )
-
-
-def access_form(data: Any, person: Person) -> AccessForm:
-    form = AccessForm(data, initial={"roles": person.roles, "is_active": person.is_active})
-    if person.sso_subject:
-        roles = form.fields["roles"]
-        roles.disabled, roles.required = True, False
-        roles.help_text = "They follow this person's groups at the single sign-on provider."
-    return form
 
 
 def join_form(data: Any, *, first_admin: bool, name: str) -> JoinForm:

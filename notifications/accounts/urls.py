@@ -58,10 +58,10 @@ urlpatterns = [
     path("people/", admin.people, name="people"),
     path("people/invite/", admin.invite, name="invite"),
     path("people/invitations/<int:pk>/revoke/", admin.revoke_invitation, name="revoke-invitation"),
-    path("people/<int:pk>/", admin.person, name="person"),
+    path("people/<int:pk>/", admin.PersonView.as_view(), name="person"),
     path("people/<int:pk>/sign-out/", admin.end_sessions, name="end-sessions"),
     path("api-keys/", admin.keys, name="api-keys"),
-    path("api-keys/new/", admin.new_key, name="new-api-key"),
-    path("api-keys/<int:pk>/revoke/", admin.revoke_key, name="revoke-api-key"),
+    path("api-keys/new/", admin.NewKeyView.as_view(), name="new-api-key"),
+    path("api-keys/<int:pk>/revoke/", admin.RevokeKeyView.as_view(), name="revoke-api-key"),
     path("settings/", admin.instance_settings, name="settings"),
 ]

@@ -1,5 +1,6 @@
 """What the console's forms share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
@@ -45,6 +46,47 @@ def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
         messages.error(request, refusal.message)
 
 
+class _Complete(forms.Field):
+    """A date or a time in a text box, to which `console.js` adds the browser's picker.
+
+    A browser's own date and time boxes post nothing when they are half filled, which would pass for empty.
+    """
+
+    picker: str
+    pattern: str
+    placeholder: str
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {"data-picker": self.picker, "placeholder": self.placeholder, "autocomplete": "off"}
+
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, str) and (value := value.strip()) and not re.fullmatch(self.pattern, value):
+            raise forms.ValidationError(self.error_messages["invalid"], code="invalid")
+        return super().to_python(value or None)
+
+
+class DateField(_Complete, forms.DateField):
+    picker, pattern, placeholder = "date", r"\d{4}-\d\d-\d\d", "YYYY-MM-DD"
+    widget = forms.DateInput(format="%Y-%m-%d")
+    default_error_messages = {"invalid": "Give a whole date, as in 2030-01-31."}
+
+
+class TimeField(_Complete, forms.TimeField):
+    # Two digits for the hour, since 9:00 may be meant as the evening.
+    picker, pattern, placeholder = "time", r"\d\d:\d\d(:\d\d)?", "HH:MM"
+    widget = forms.TimeInput(format="%H:%M")
+    default_error_messages = {"invalid": "Give a whole time on the 24-hour clock, as in 08:00 or 21:30."}
+
+
+class DateTimeField(_Complete, forms.DateTimeField):
+    picker, placeholder = "datetime-local", "YYYY-MM-DD HH:MM"
+    pattern = rf"{DateField.pattern}[ T]{TimeField.pattern}(\.\d+)?(Z|[+-]\d\d:\d\d)?"
+    widget = forms.DateTimeInput(format="%Y-%m-%d %H:%M")
+    default_error_messages = {
+        "invalid": "Give a date and a time on the 24-hour clock, as in 2030-01-31 21:30."
+    }
+
+
 class ReasonForm(forms.Form):
     reason = forms.CharField(
         max_length=2000,
@@ -75,8 +117,8 @@ def text_filter(label: str) -> forms.CharField:
 class DatedFilter(forms.Form):
     """Filters rows whose ids sort by time. Days are the reader's."""
 
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+    since = DateField(label="From", required=False)
+    until = DateField(label="To", required=False)
 
     def within_dates(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         if since := self.cleaned_data["since"]:

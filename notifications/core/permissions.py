@@ -8,7 +8,9 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.urls import resolve, reverse
-from django_htmx.http import HttpResponseClientRefresh
+from django.views import generic
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
 
 View = Callable[..., HttpResponseBase]
 
@@ -46,22 +48,49 @@ def has(request: HttpRequest, permission: str) -> bool:
     return user.is_authenticated and (permission == Permission.SIGNED_IN or user.has_perm(permission))
 
 
+def htmx_of(request: HttpRequest) -> HtmxDetails:
+    """`request.htmx`, with its type."""
+    details: HtmxDetails = request.htmx  # type: ignore[attr-defined]
+    return details
+
+
+def sign_in_url(request: HttpRequest) -> str:
+    return reverse("account_login", query={"next": request.get_full_path()})
+
+
+def deny(request: HttpRequest) -> HttpResponseBase:
+    if request.user.is_authenticated:
+        raise PermissionDenied
+    if htmx_of(request).boosted:
+        return HttpResponseClientRedirect(sign_in_url(request))
+    return HttpResponseClientRefresh() if htmx_of(request) else HttpResponseRedirect(sign_in_url(request))
+
+
 def requires(permission: Permission) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            if has(request, permission):
-                return view(request, *args, **kwargs)
-            if request.user.is_authenticated:
-                raise PermissionDenied
-            if "HX-Request" in request.headers:
-                return HttpResponseClientRefresh()
-            return HttpResponseRedirect(reverse("account_login", query={"next": request.get_full_path()}))
+            return view(request, *args, **kwargs) if has(request, permission) else deny(request)
 
         guarded.permission = permission  # type: ignore[attr-defined]
         return guarded
 
     return decorate
+
+
+class PermissionMixin(generic.View):
+    """`requires`, for a class-based view."""
+
+    permission: Permission
+
+    @classmethod
+    def as_view(cls, **initkwargs: Any) -> View:
+        view = super().as_view(**initkwargs)
+        view.permission = cls.permission  # type: ignore[attr-defined]
+        return view
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        return super().dispatch(request, *args, **kwargs) if has(request, self.permission) else deny(request)
 
 
 def may_follow(request: HttpRequest, url: str) -> bool:

@@ -16,6 +16,7 @@ from notifications.accounts.models import Person
 from notifications.core.audit import services as audit
 from notifications.core.encryption.keys import derive
 from notifications.core.middleware import Handler
+from notifications.core.permissions import htmx_of
 
 STARTED_AT, ACTIVE_AT = "started_at", "active_at"
 _NOTE_ACTIVITY_EVERY_SECONDS = 15
@@ -48,9 +49,9 @@ def end_all(person: Person) -> None:
 
 def _is_the_persons_doing(request: HttpRequest) -> bool:
     """Opening a page or sending a form counts. What a page fetches by itself does not."""
-    if request.method == "POST":
+    if request.method == "POST" or htmx_of(request).boosted:
         return True
-    return "HX-Request" not in request.headers and request.headers.get("Sec-Fetch-Mode") in (None, "navigate")
+    return not htmx_of(request) and request.headers.get("Sec-Fetch-Mode") in (None, "navigate")
 
 
 def _keep_or_end(request: HttpRequest, person: Person) -> None:

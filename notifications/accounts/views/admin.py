@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login
@@ -12,13 +14,13 @@ from notifications.accounts import api_keys
 from notifications.accounts.authentication import second_factors
 from notifications.accounts.context import public_url, signed_in
 from notifications.accounts.forms import (
+    AccessForm,
     ApiKeyForm,
     InviteForm,
     KeyFilter,
     PeopleFilter,
     SettingsForm,
     TestSettingsForm,
-    access_form,
     join_form,
 )
 from notifications.accounts.models import ApiKey, Instance, Invitation, Person
@@ -26,6 +28,7 @@ from notifications.accounts.people import services
 from notifications.accounts.roles import Role
 from notifications.accounts.scopes import KeyScope
 from notifications.core import clock
+from notifications.core.actions import ActionView
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
 
@@ -112,17 +115,28 @@ def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("people")
 
 
-@requires(Permission.ADMINISTER)
-def person(request: HttpRequest, pk: int) -> HttpResponse:
-    subject = get_object_or_404(Person, pk=pk)
-    form = access_form(posted(request), subject)
-    if form.is_valid():
-        with refusals_shown_on(form):
-            services.change_access(subject, **form.cleaned_data, by=signed_in(request).actor)
-            messages.success(request, f"Saved the access of {subject.name}.")
-            return redirect("home" if subject == request.user else "people")
-    context = {"form": form, "person": subject, "factors": second_factors.kinds_held([subject])[subject.pk]}
-    return render(request, "accounts/person.html", context)
+class PersonView(ActionView):
+    permission = Permission.ADMINISTER
+    model = Person
+    template_name = "accounts/person.html"
+    back = "people"
+    success_message = "Saved the access of {object.name}."
+
+    def get_state(self) -> dict[str, Any]:
+        return {"roles": self.object.roles, "is_active": self.object.is_active}
+
+    def get_form(self, form_class: Any = None) -> AccessForm:
+        return AccessForm(self.object, **self.get_form_kwargs() | {"initial": self.get_state()})
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        factors = second_factors.kinds_held([self.object])[self.object.pk]
+        return super().get_context_data(person=self.object, factors=factors, **kwargs)
+
+    def get_success_url(self) -> str:
+        return reverse("home" if self.object == self.person else "people")
+
+    def act(self, form: AccessForm) -> None:
+        services.change_access(self.object, **form.cleaned_data, by=self.actor)
 
 
 @requires(Permission.ADMINISTER)
@@ -146,36 +160,31 @@ def keys(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/keys.html", context)
 
 
-@requires(Permission.ADMINISTER)
-def new_key(request: HttpRequest) -> HttpResponse:
-    form = ApiKeyForm(posted(request))
-    if form.is_valid():
-        token = api_keys.issue_key(**form.cleaned_data, by=signed_in(request).actor)
+class NewKeyView(ActionView):
+    permission = Permission.ADMINISTER
+    form_class = ApiKeyForm
+    heading, verb, back = "Create an API key", "Create key", "api-keys"
+
+    def act(self, form: ApiKeyForm) -> HttpResponse:
+        token = api_keys.issue_key(**form.cleaned_data, by=self.actor)
         advice = "Send it in the header Authorization: Bearer KEY."
-        return _show_once(request, "API key ready", "API key", token, advice, "api-keys")
-    return _ask(request, form, "Create an API key", "Create key", "api-keys")
+        return _show_once(self.request, "API key ready", "API key", token, advice, self.back)
 
 
-@requires(Permission.ADMINISTER)
-def revoke_key(request: HttpRequest, pk: int) -> HttpResponse:
-    key = get_object_or_404(ApiKey, pk=pk)
-    form = forms.Form(posted(request))
-    if form.is_valid():
-        api_keys.revoke_key(key, by=signed_in(request).actor)
-        messages.success(request, f"Revoked the key “{key.name}”.")
-        return redirect("api-keys")
+class RevokeKeyView(ActionView):
+    permission = Permission.ADMINISTER
+    model = ApiKey
+    heading, verb, kind, back = "Revoke “{object.name}”?", "Revoke key", "danger", "api-keys"
     consequence = (
         "Every call with this key is refused from now on. Notices that it has posted are still sent."
     )
-    return _ask(
-        request,
-        form,
-        f"Revoke “{key.name}”?",
-        "Revoke key",
-        "api-keys",
-        consequence=consequence,
-        kind="danger",
-    )
+    success_message = "Revoked the key “{object.name}”."
+
+    def get_obstacle(self) -> str:
+        return "This key has already been revoked." if self.object.revoked_at else ""
+
+    def act(self, form: forms.Form) -> None:
+        api_keys.revoke_key(self.object, by=self.actor)
 
 
 @requires(Permission.ADMINISTER)

@@ -4,5 +4,5 @@ from notifications.core.audit import views
 
 urlpatterns = [
     path("audit/", views.events, name="audit"),
-    path("audit/export/", views.export, name="export-audit"),
+    path("audit/export/", views.ExportView.as_view(), name="export-audit"),
 ]

@@ -3,12 +3,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import NoReverseMatch, reverse
-from django.views.decorators.http import require_POST
 
 from notifications.core import times
+from notifications.core.actions import ButtonView
 from notifications.core.audit import selectors
 from notifications.core.audit.models import AuditEvent
 from notifications.core.downloads import download
@@ -85,11 +86,19 @@ def events(request: HttpRequest) -> HttpResponse:
     return render(request, "audit/trail.html", {"filters": filters, "page": page, "rows": rows})
 
 
-@requires(Permission.VIEW_AUDIT)
-@require_POST
-def export(request: HttpRequest) -> HttpResponseBase:
-    filters, file_format = selectors.Filters(request.GET), request.POST.get("format", "")
-    if not filters.is_valid() or file_format not in selectors.FORMATS:
-        return redirect(reverse("audit", query=request.GET))
-    by = request.user.actor  # type: ignore[union-attr]
-    return download(selectors.export(filters, file_format, by=by), f"audit-trail.{file_format}")
+class ExportForm(forms.Form):
+    format = forms.ChoiceField(choices=[(name, name) for name in selectors.FORMATS])
+
+
+class ExportView(ButtonView):
+    permission = Permission.VIEW_AUDIT
+    form_class = ExportForm
+    repeatable = True
+
+    def get_back_url(self) -> str:
+        return reverse("audit", query=self.request.GET)
+
+    def act(self, form: ExportForm) -> HttpResponseBase:
+        file_format = form.cleaned_data["format"]
+        pieces = selectors.export(selectors.Filters(self.request.GET), file_format, by=self.actor)
+        return download(pieces, f"audit-trail.{file_format}")

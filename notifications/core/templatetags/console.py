@@ -4,12 +4,14 @@ from datetime import datetime
 from typing import Any
 
 from django import template
+from django.middleware.csrf import get_token
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from notifications.core import banners, labels, navigation, permissions, tables, times
+from notifications.core.submissions import TOKEN_FIELD, Token, hash_state
 
 register = template.Library()
 register.simple_block_tag(tables.table)
@@ -22,6 +24,25 @@ def when(moment: datetime | None, style: str = "") -> str:
         return ""
     shown = times.exactly(moment) if style == "exact" else times.written(moment)
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), shown)
+
+
+@register.simple_tag(takes_context=True)
+def form_token(context: template.Context, state: object = None) -> SafeString:
+    """The hidden fields of a form that posts.
+
+    On another page than its action's own, `state` is what that action's `get_state` must still return.
+    """
+    request = context["request"]
+    if state is not None:
+        token = Token.issue(request, hash_state(state))
+    elif "seen_state" in context:
+        token = getattr(request, "kept_token", None) or Token.issue(
+            request, context["seen_state"], request.path
+        )
+    else:
+        token = Token.issue(request, {})
+    field = '<input type="hidden" name="{}" value="{}" autocomplete="off">'
+    return format_html(field * 2, "csrfmiddlewaretoken", get_token(request), TOKEN_FIELD, token)
 
 
 @register.simple_tag
