@@ -1,4 +1,4 @@
-"""A webhook's address and secrets, as the metadata of a record. The address's path is often a password too."""
+"""A webhook's address and secrets, kept in an encrypted record. The address's path is often a password too."""
 
 import base64
 import secrets
@@ -13,7 +13,7 @@ from notifications.core.errors import Refused
 from notifications.webhooks.client import Target
 from notifications.webhooks.guard import Networks, check_url
 
-Label = dict[str, Any]
+Metadata = dict[str, Any]
 _OVERLAP = timedelta(days=1)
 
 
@@ -21,18 +21,19 @@ def new_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
-def located(url: str, allowed: Networks) -> Label:
+def address_metadata(url: str, allowed: Networks) -> Metadata:
+    """The address, and the host by which pages name it. Raises `Refused` for one that the guard does not allow."""
     check_url(url, allowed)
     return {"name": urlsplit(url).netloc, "url": url}
 
 
-def read(record_id: UUID) -> Label:
+def read(record_id: UUID) -> Metadata:
     if plaintext := decrypt_records([record_id]).get(record_id):
         return plaintext.metadata
     raise Refused("This webhook has been removed, or cannot be read.")
 
 
-def write(record_id: UUID, metadata: Label) -> None:
+def write(record_id: UUID, metadata: Metadata) -> None:
     destroy([record_id])
     encrypted = EncryptedBatch()
     encrypted.add_record(record_id, metadata)
@@ -48,9 +49,8 @@ def rotate_secret(record_id: UUID, *, overlap: bool = True) -> str:
     return secret
 
 
-def target(metadata: Label, allowed: Networks) -> Target:
-    overlapping = "previous_until" in metadata and clock.now() < datetime.fromisoformat(
-        metadata["previous_until"]
-    )
-    in_force = [metadata["secret"], metadata["previous_secret"]] if overlapping else [metadata["secret"]]
+def target(metadata: Metadata, allowed: Networks) -> Target:
+    in_force = [metadata["secret"]]
+    if "previous_until" in metadata and clock.now() < datetime.fromisoformat(metadata["previous_until"]):
+        in_force.append(metadata["previous_secret"])
     return Target(metadata["url"], in_force, allowed)

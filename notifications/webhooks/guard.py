@@ -1,4 +1,7 @@
-"""Which addresses a webhook may be posted to. Nothing here makes a connection."""
+"""Which addresses a webhook may be posted to.
+
+The HTTP client asks `refusal` about the very IP address that it then connects to, or hands to the proxy.
+"""
 
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network

@@ -25,7 +25,10 @@ MOST_ENDPOINTS = 20
 
 def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoint, str]:
     """It gets the events from now on. Returns it with its secret."""
-    metadata = {**credentials.located(url, settings.WEBHOOK_NETWORKS), "secret": credentials.new_secret()}
+    metadata = {
+        **credentials.address_metadata(url, settings.WEBHOOK_NETWORKS),
+        "secret": credentials.new_secret(),
+    }
     position = _present()
     with transaction.atomic():
         now = clock.now()
@@ -49,7 +52,7 @@ def edit(key: UUID, *, name: str, url: str, types: Sequence[str], by: Actor) -> 
     _check_name(endpoint)
     moved = {}
     if url:
-        metadata = {**credentials.read(key), **credentials.located(url, settings.WEBHOOK_NETWORKS)}
+        metadata = {**credentials.read(key), **credentials.address_metadata(url, settings.WEBHOOK_NETWORKS)}
         credentials.write(key, metadata)
         moved = {"host": metadata["name"]}
     endpoint.save()

@@ -1,17 +1,20 @@
 """Connections are made only to this file's own servers on loopback. Other ranges are classified, not contacted."""
 
+import select
 import socket
 import threading
 from ipaddress import ip_network
 
 import pytest
 
+from notifications.core import http
 from notifications.core.errors import Refused, SetupError
 from notifications.webhooks import client
 from notifications.webhooks.client import Target, post_once
 from notifications.webhooks.credentials import new_secret
 from notifications.webhooks.guard import LOOPBACK, check_url, parse_networks, refusal
 from notifications.webhooks.models import Delivery
+from tests import proxy as proxies
 from tests.receiver import receiving
 from tests.tls import self_signed, speak_only_tls, trust
 from tests.webhooks.helpers import add, deliver, happen
@@ -21,6 +24,52 @@ PRIVATE = """
     224.0.0.1 240.0.0.1 255.255.255.255 168.63.129.16 :: ::1 ::ffff:127.0.0.1 ::ffff:10.0.0.1 ::10.0.0.1 fc00::1
     fd00:ec2::254 fe80::1 fe80::1%eth0 fec0::1 ff02::1 64:ff9b::a00:1 64:ff9b:1::1 2002:a00:1:: 2001::1 2001:db8::1
 """
+NAME = "receiver.test"
+FORBIDDEN = "127.0.0.2"
+ONLY_THE_RECEIVER = [ip_network("127.0.0.1")]
+
+
+@pytest.fixture(autouse=True)
+def lookups(monkeypatch):
+    """The only names that can be looked up. Each gives its answers in turn, and then repeats the last."""
+    known, real = dict.fromkeys((NAME, "localhost", "127.0.0.1"), ("127.0.0.1",)), socket.getaddrinfo
+    known[FORBIDDEN] = [FORBIDDEN]
+
+    def look_up(host, *rest, **options):
+        if host not in known:
+            raise socket.gaierror(socket.EAI_NONAME, host)
+        answer, *later = known[host]
+        known[host] = later or [answer]
+        return real(answer, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    for name in proxies.PROXY_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    return known
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    with proxies.running(monkeypatch) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def named_url(receiver, tmp_path, monkeypatch):
+    speak_only_tls(receiver, self_signed(pem := tmp_path / "receiver.pem", NAME))
+    trust(pem, http, monkeypatch)
+    return f"https://{NAME}:{receiver.server_port}/"
+
+
+@pytest.fixture
+def forbidden(receiver):
+    """Listens on the receiver's port of a second loopback address."""
+    with socket.create_server((FORBIDDEN, receiver.server_port)) as listener:
+        yield listener
+
+
+def was_connected_to(listener):
+    return bool(select.select([listener], [], [], 0)[0])
 
 
 def post(url, allowed=LOOPBACK):
@@ -72,12 +121,35 @@ def test_no_connection_is_made_to_a_private_address(receiver, host):
     assert "private" in result.fault and receiver.connections == 0
 
 
-def test_a_name_is_judged_by_where_it_leads_at_each_connection(receiver, monkeypatch):
-    real = socket.getaddrinfo
-    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest: real("127.0.0.1", *rest))
-    url = f"://receiver.test:{receiver.server_port}/"
-    assert "private" in post(f"https{url}", []).fault and receiver.connections == 0
-    assert post(f"http{url}").ok
+@pytest.mark.parametrize("proxied", [False, True], ids=["direct", "through a proxy"])
+def test_a_name_that_changes_its_answer_leads_only_to_the_address_that_was_checked(
+    named_url, receiver, forbidden, lookups, proxy, monkeypatch, proxied
+):
+    monkeypatch.setenv("NO_PROXY", "" if proxied else NAME)
+    lookups[NAME] = ["127.0.0.1", FORBIDDEN]
+    assert post(named_url, ONLY_THE_RECEIVER).ok
+    assert receiver.requests[0][1]["Host"] == f"{NAME}:{receiver.server_port}"
+    assert "private" in post(named_url, ONLY_THE_RECEIVER).fault
+    assert proxy.asked == [f"CONNECT 127.0.0.1:{receiver.server_port}"] * proxied
+    assert receiver.connections == 1 and not was_connected_to(forbidden)
+
+
+def test_an_allowed_proxy_does_not_open_the_way_to_a_private_address(named_url, forbidden, lookups, proxy):
+    lookups[NAME] = [FORBIDDEN]
+    for url in (named_url, named_url.replace(NAME, FORBIDDEN), named_url.replace("https:", "http:")):
+        assert "private" in post(url, ONLY_THE_RECEIVER).fault
+    assert proxy.asked == [] and not was_connected_to(forbidden)
+
+
+def test_the_proxy_itself_may_be_on_a_private_address(named_url, receiver, forbidden, lookups, proxy):
+    lookups[NAME] = [FORBIDDEN]
+    assert post(named_url, [ip_network(FORBIDDEN)]).ok
+    assert proxy.asked == [f"CONNECT {FORBIDDEN}:{receiver.server_port}"]
+
+
+def test_a_name_that_cannot_be_checked_is_not_left_to_the_proxy(named_url, lookups, proxy):
+    del lookups[NAME]
+    assert (post(named_url).fault, proxy.asked) == ("Its name could not be looked up.", [])
 
 
 def test_an_allowance_that_is_withdrawn_stops_deliveries(db, receiver, settings):
@@ -88,10 +160,8 @@ def test_an_allowance_that_is_withdrawn_stops_deliveries(db, receiver, settings)
     assert "private" in Delivery.objects.get().tries[0][1] and receiver.connections == 0
 
 
-def test_neither_a_redirect_nor_a_proxy_is_followed(receiver, monkeypatch):
+def test_a_redirect_is_not_followed(receiver):
     with receiving() as elsewhere:
-        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{elsewhere.server_port}")
-        monkeypatch.setenv("no_proxy", "")
         receiver.answer, receiver.headers = lambda _: 307, {"Location": elsewhere.url}
         assert post(receiver.url).remark == "It answered 307. Redirects are not followed."
         assert elsewhere.connections == 0
@@ -101,7 +171,7 @@ def test_https_needs_a_certificate_that_is_trusted(receiver, tmp_path, monkeypat
     speak_only_tls(receiver, self_signed(pem := tmp_path / "receiver.pem"))
     url = receiver.url.replace("http:", "https:")
     assert "certificate is not trusted" in post(url).fault
-    trust(pem, client, monkeypatch)
+    trust(pem, http, monkeypatch)
     assert post(url).ok
 
 
