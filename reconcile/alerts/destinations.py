@@ -50,7 +50,7 @@ def add_webhook(*, url: str, by: Actor) -> str:
     secret = credentials.new_secret()
     _add(
         Destination.Route.WEBHOOK,
-        {**credentials.located(url, delivery.networks()), "secret": secret},
+        {**credentials.address_metadata(url, delivery.networks()), "secret": secret},
         "url",
         by,
     )

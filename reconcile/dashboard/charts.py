@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 PLOT_HEIGHT = 160
 _GRID_LINES = 4
 _MOST_LABELS = 7
-# So that one failure among thousands can be seen, and hit.
-_LOWEST_PIECE = 2
+# So that one failure among thousands can be seen and clicked.
+_LOWEST_BAR = 2
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class FigureRow:
     # For a row about a template.
     key: str = ""
 
-    @property
+    @cached_property
     def total(self) -> Figure:
         return Figure("all", "All", sum(figure.count for figure in self.figures), self.url)
 
@@ -48,7 +49,8 @@ class Bar:
     """A rectangle: `x` and `width` in per cent, `y` and `height` in pixels."""
 
     figure: Figure
-    about: str
+    # The column's name, or a horizontal bar's share.
+    caption: str
     x: float
     width: float
     y: float = 0
@@ -60,7 +62,7 @@ class ColumnChart:
     title: str
     legend: list[Figure]
     rows: list[FigureRow]
-    pieces: list[Bar]
+    bars: list[Bar]
     grid: list[tuple[int, str]]
     labels: list[tuple[float, str]]
 
@@ -83,18 +85,18 @@ def columns(title: str, legend: list[Figure], rows: list[FigureRow]) -> ColumnCh
     step = _round_step(tallest)
     top = max(-(-tallest // step), 1) * step
     slot = 100 / len(rows)
-    pieces = []
+    bars = []
     for place, row in enumerate(rows):
         y = float(PLOT_HEIGHT)
         for figure in (figure for figure in row.figures if figure.count > 0):
-            height = max(PLOT_HEIGHT * figure.count / top, _LOWEST_PIECE)
+            height = max(PLOT_HEIGHT * figure.count / top, _LOWEST_BAR)
             y -= height
             box = (slot * (place + 0.12), slot * 0.76, y, height)
-            pieces.append(Bar(figure, row.label, *(round(value, 2) for value in box)))
+            bars.append(Bar(figure, row.label, *(round(value, 2) for value in box)))
     grid = [(round(PLOT_HEIGHT * (1 - value / top)), _short(value)) for value in range(0, top + 1, step)]
     every = -(-len(rows) // _MOST_LABELS)
     labels = [(round(slot * (n + 0.5), 2), rows[n].short_label) for n in range(len(rows) - 1, -1, -every)]
-    return ColumnChart(title, legend, rows, pieces, grid, labels)
+    return ColumnChart(title, legend, rows, bars, grid, labels)
 
 
 def bars(figures: Sequence[Figure]) -> list[Bar]:
@@ -107,7 +109,7 @@ def bars(figures: Sequence[Figure]) -> list[Bar]:
 
 
 def _share(part: float) -> str:
-    """Never rounded to none or to all."""
+    """A percentage that is never rounded to 0% or 100%."""
     if 0 < part < 0.01:
         return "<1%"
     return ">99%" if 0.99 < part < 1 else f"{part:.0%}"

@@ -1,12 +1,16 @@
-"""What became of the notices that were asked for in a period. It reads the tallies alone."""
+"""The charts of what became of the notices that were asked for in a period.
 
-from collections import Counter
+They read only the tallies, which change in the same transaction as the notices that the linked lists show.
+"""
+
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import accumulate, pairwise
-from urllib.parse import urlencode
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
 
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import dateformat, timezone
 
@@ -14,9 +18,8 @@ from notifications.content.models import Template
 from notifications.core.enums import State, Status
 from notifications.core.labels import CHANNELS, STATUSES
 from notifications.ledger.filters import DELIVERY_TIMES, OUTCOMES, WAYS
-from notifications.ledger.stats import tallies as stats_tallies
+from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure
-from notifications.ledger.stats.models import Tally
 from reconcile.dashboard import charts
 from reconcile.dashboard.charts import Figure, FigureRow
 from reconcile.dashboard.periods import Period, bar_number
@@ -24,6 +27,12 @@ from reconcile.dashboard.periods import Period, bar_number
 # The usual outcome lies at the foot of each column, so that the others stand out on top.
 _STATUSES = {key: STATUSES[key].label for key in (Status.DELIVERED, *STATUSES)}
 _OUTCOMES = {State.DELIVERED: "", **OUTCOMES}
+
+
+class _Column(NamedTuple):
+    label: str
+    short_label: str
+    filters: dict[str, str]
 
 
 @dataclass
@@ -36,11 +45,13 @@ class History:
         self._edges = self.period.edges(self.now)
         self._list = reverse("notices")
 
-    def _tallies(self, measure: Measure) -> QuerySet[Tally]:
-        tallies = stats_tallies.rows(measure, self.period.span).filter(
+    def _counts(self, measure: Measure, *by: str) -> Counter[Any]:
+        rows = tallies.rows(measure, self.period.span).filter(
             start__gte=self._edges[0], start__lt=self._edges[-1]
         )
-        return tallies.filter(template_id=self.template.pk) if self.template else tallies
+        if self.template:
+            rows = rows.filter(template_id=self.template.pk)
+        return tallies.summed(rows.annotate(bar=bar_number(self._edges)), *by)
 
     def _url(self, **filters: str) -> str:
         whole = {
@@ -49,70 +60,60 @@ class History:
         }
         return f"{self._list}?{urlencode({name: v for name, v in (whole | filters).items() if v})}"
 
-    def _figures(
-        self, measure: Measure, words: dict[str, str], counts: Counter[str], **more: str
-    ) -> list[Figure]:
-        return [
-            Figure(key, label, counts[key], self._url(**more, **{measure: key}))
-            for key, label in words.items()
-        ]
-
-    def _columns(
-        self, title: str, measure: Measure, words: dict[str, str], **where: str
-    ) -> charts.ColumnChart:
-        whole: Counter[str] = Counter()
-        by_bar: list[Counter[str]] = [Counter() for _ in range(self.period.bars)]
-        tallies = self._tallies(measure).filter(**where).annotate(bar=bar_number(self._edges))
-        for (bar, key), count in stats_tallies.summed(tallies, "bar", "key").items():
-            by_bar[bar - 1][key] = count
-            whole[key] += count
-        words = _occurring(words, whole)
-        rows = []
-        for (start, end), counts in zip(pairwise(self._edges), by_bar, strict=True):
-            filters = where | _between(start, end)
+    @cached_property
+    def _columns(self) -> list[_Column]:
+        columns = []
+        for start, end in pairwise(self._edges):
             # A day is named by its middle, since its start may be just before midnight.
             named = timezone.localtime(
                 start + (end - start) / 2 if end - start > timedelta(hours=1) else start
             )
-            label, short = (
-                dateformat.format(named, f) for f in (self.period.long_format, self.period.short_format)
-            )
-            rows.append(
-                FigureRow(
-                    label, self._figures(measure, words, counts, **filters), self._url(**filters), short
-                )
-            )
-        return charts.columns(title, self._figures(measure, words, whole, **where), rows)
+            formats = self.period.long_format, self.period.short_format
+            label, short_label = (dateformat.format(named, each) for each in formats)
+            columns.append(_Column(label, short_label, _between(start, end)))
+        return columns
+
+    def _chart(
+        self, title: str, measure: Measure, labels: dict[str, str], counts: Counter[Any], **filters: str
+    ) -> charts.ColumnChart:
+        """`counts` are by bar and key."""
+        whole: Counter[str] = Counter()
+        by_bar: list[Counter[str]] = [Counter() for _ in self._columns]
+        for (bar, key), count in counts.items():
+            by_bar[bar - 1][key] = count
+            whole[key] += count
+        labels, rows = _occurring(labels, whole), []
+        for column, own in zip(self._columns, by_bar, strict=True):
+            url = self._url(**filters, **column.filters)
+            rows.append(FigureRow(column.label, _figures(measure, labels, own, url), url, column.short_label))
+        return charts.columns(title, _figures(measure, labels, whole, self._url(**filters)), rows)
 
     def statuses(self) -> charts.ColumnChart:
-        return self._columns("Notices by status", Measure.STATUS, _STATUSES)
+        counts = self._counts(Measure.STATUS, "bar", "key")
+        return self._chart("Notices by status", Measure.STATUS, _STATUSES, counts)
 
     def channels(self) -> list[charts.ColumnChart]:
+        counts: dict[str, Counter[Any]] = defaultdict(Counter)
+        for (channel, bar, key), count in self._counts(Measure.OUTCOME, "channel", "bar", "key").items():
+            counts[channel][bar, key] = count
         return [
-            self._columns(f"{name} outcomes", Measure.OUTCOME, _OUTCOMES, channel=channel)
+            self._chart(f"{name} outcomes", Measure.OUTCOME, _OUTCOMES, counts[channel], channel=channel)
             for channel, name in CHANNELS.items()
         ]
 
     def templates(self) -> list[FigureRow]:
-        counts = +stats_tallies.summed(self._tallies(Measure.STATUS), "template_id", "key")
-        by_template: dict[int, Counter[str]] = {}
-        for (template_id, status), count in counts.items():
-            by_template.setdefault(template_id, Counter())[status] = count
-        words = _occurring(_STATUSES, sum(by_template.values(), Counter()))
-        rows = [
-            FigureRow(
-                name,
-                self._figures(Measure.STATUS, words, by_template[pk], template=key),
-                self._url(template=key),
-                key=key,
-            )
-            for pk, key, name in Template.objects.filter(pk__in=by_template).values_list("pk", "key", "name")
-        ]
+        by_template: dict[int, Counter[str]] = defaultdict(Counter)
+        for (template_id, status), count in (+self._counts(Measure.STATUS, "template_id", "key")).items():
+            by_template[template_id][status] = count
+        labels, rows = _occurring(_STATUSES, sum(by_template.values(), Counter())), []
+        for pk, key, name in Template.objects.filter(pk__in=by_template).values_list("pk", "key", "name"):
+            url = self._url(template=key)
+            rows.append(FigureRow(name, _figures(Measure.STATUS, labels, by_template[pk], url), url, key=key))
         return sorted(rows, key=lambda row: (-row.total.count, row.label))
 
-    def _bars(self, measure: Measure, words: dict[str, str]) -> list[charts.Bar]:
-        counts = stats_tallies.summed(self._tallies(measure), "key")
-        return charts.bars(self._figures(measure, _occurring(words, counts), counts))
+    def _bars(self, measure: Measure, labels: dict[str, str]) -> list[charts.Bar]:
+        counts = self._counts(measure, "key")
+        return charts.bars(_figures(measure, _occurring(labels, counts), counts, self._url()))
 
     def unknowns(self) -> list[charts.Bar]:
         return self._bars(Measure.UNKNOWN, WAYS)
@@ -127,8 +128,13 @@ def percentile(bars: list[charts.Bar], share: float) -> Figure | None:
     return next((bar.figure for bar, n in zip(bars, running, strict=True) if n >= share * running[-1]), None)
 
 
-def _occurring(words: dict[str, str], counts: Counter[str]) -> dict[str, str]:
-    return {key: label for key, label in words.items() if counts[key] > 0}
+def _figures(measure: Measure, labels: dict[str, str], counts: Counter[str], url: str) -> list[Figure]:
+    """A figure for each key, linked to the list at `url`. The list's filter has the measure's name."""
+    return [Figure(key, label, counts[key], f"{url}&{measure}={quote(key)}") for key, label in labels.items()]
+
+
+def _occurring(labels: dict[str, str], counts: Counter[str]) -> dict[str, str]:
+    return {key: label for key, label in labels.items() if counts[key] > 0}
 
 
 def _between(start: datetime, end: datetime) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The stretches of time that the dashboard shows, cut into bars."""
+"""The periods that the dashboard shows, cut into bars."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta

@@ -1,4 +1,4 @@
-"""How things stand at this moment, whatever period the charts show."""
+"""The tiles at the top of the dashboard: open cases, the oldest unsettled attempt, the queue and the workers."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -35,7 +35,7 @@ def age(since: datetime, now: datetime) -> str:
 
 
 def current_tiles(now: datetime) -> list[Tile]:
-    """One that cannot be read is left out, since this page is where a person looks when something is broken."""
+    """A tile that cannot be read is left out, since this page is where a person looks when something is broken."""
     found = []
     for tile in (_cases, _oldest, _queue, _workers):
         with skipping_on_error():
