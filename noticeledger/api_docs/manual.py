@@ -19,7 +19,6 @@ FOLDER = _app / "docs" if (_app / "docs").exists() else _app.parent / "docs"
 FIRST_PAGE = "api"
 
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-_TABLE = re.compile(r"<table>(.*?)</table>", re.DOTALL)
 _PAGE_LINK = re.compile(r"([\w-]+)\.md(#.*)?")
 
 
@@ -27,10 +26,6 @@ _PAGE_LINK = re.compile(r"([\w-]+)\.md(#.*)?")
 class Page:
     title: str
     html: SafeString
-
-
-def inline(text: str) -> SafeString:
-    return SafeString(_markdown.renderInline(text))
 
 
 def url_of(name: str) -> str:
@@ -45,23 +40,28 @@ def names() -> frozenset[str]:
 @cache
 def page(name: str) -> Page:
     tokens = _markdown.parse((FOLDER / f"{name}.md").read_text(encoding="utf-8"))
-    headings, captions = [], []
+    headings: list[str] = []
+    blocks: list[str] = []
+    start = 0
     for position, token in enumerate(tokens):
+        _point_links_here(token.children or [])
         if token.type == "heading_open":
             headings.append(tokens[position + 1].content)
             token.attrSet("id", slugify(headings[-1]))
-        elif token.type == "table_open":
-            captions.append(headings[-1])
         elif token.type == "th_open":
             token.attrs = {"scope": "col"}
         elif token.type == "td_open":
             # A column's alignment is an inline style, which the page's policy forbids.
             token.attrs = {}
-        _point_links_here(token.children or [])
-    html = _markdown.renderer.render(tokens, _markdown.options, {})
-    return Page(
-        headings[0], SafeString(_TABLE.sub(lambda each: table(each[1], captions.pop(0), "wordy"), html))
-    )
+        elif token.type in ("table_open", "table_close"):
+            html = _render(tokens[start:position])
+            blocks.append(html if token.type == "table_open" else table(html, headings[-1], "wordy"))
+            start = position + 1
+    return Page(headings[0], SafeString("".join(blocks) + _render(tokens[start:])))
+
+
+def _render(tokens: list[Token]) -> SafeString:
+    return SafeString(_markdown.renderer.render(tokens, _markdown.options, {}))
 
 
 def _point_links_here(tokens: list[Token]) -> None:

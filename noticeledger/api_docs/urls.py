@@ -4,6 +4,6 @@ from noticeledger.api_docs import views
 
 urlpatterns = [
     path("api-docs/", views.guide, name="api-docs"),
-    path("api-docs/reference/", views.all_calls, name="api-reference"),
+    path("api-docs/reference/", views.reference, name="api-reference"),
     path("api-docs/<slug:name>/", views.guide, name="api-guide"),
 ]

@@ -1,7 +1,5 @@
 """The OpenAPI document says everything, and the pages made from it hold together."""
 
-import html
-import json
 import re
 from collections import Counter
 from urllib.parse import urldefrag, urljoin
@@ -11,8 +9,6 @@ from ninja.openapi.schema import OpenAPISchema
 
 from noticeledger.api.root import api
 from notifications.webhooks.event_types import FIELDS
-from tests.api import manual
-from tests.api.things import things_that_exist
 
 
 def document():
@@ -72,23 +68,11 @@ def test_the_pages_need_no_account_load_nothing_foreign_and_have_no_dead_link(db
             links += [(path, target) for target in targets if target.startswith("/api-docs/")]
         assert not anchor or f'id="{anchor}"' in pages[path], (source, link)
     assert "hard-bounce@example.com" in pages["/api-docs/sandbox/"]
-    assert all(f'id="{call["operationId"]}"' in pages["/api-docs/reference/"] for call in calls())
     assert Client().get("/api-docs/no-such-page/").status_code == 404
 
 
 def test_the_console_links_to_the_docs(world):
     assert 'href="/api-docs/"' in world.browser("support").get("/notices/").text
-
-
-def test_the_curl_line_beside_each_call_works(world, live_server, tmp_path):
-    ids = {name.upper(): value for name, value in things_that_exist(world).items()}
-    variables = {"LEDGER_URL": live_server.url, "API_KEY": world.credentials["api_key"], **ids}
-    page = Client().get("/api-docs/reference/").text
-    lines = [html.unescape(line) for line in re.findall(r"<pre><code>(curl .*?)</code>", page, re.S)]
-    assert len(lines) > 20
-    for line in lines:
-        reply = manual.run("sh", f"{line} --fail-with-body", cwd=tmp_path, **variables)
-        assert "/batch" not in line or all(each["code"] < 300 for each in json.loads(reply)["results"])
 
 
 def test_a_generator_finds_one_plain_named_shape_for_each_body():

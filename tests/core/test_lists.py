@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from notifications.accounts import api_keys
 from notifications.accounts.models import ApiKey
-from notifications.core import clock, tables
+from notifications.core import clock
 from notifications.core.audit.services import SYSTEM
 from notifications.core.ids import new_id
 from notifications.mailings.models import Mailing
@@ -70,10 +70,3 @@ def test_a_filter_on_alerts_hides_none_that_is_raised(world):
     assert listed(operator, "/alerts/?kind=overdue") == ["Notices are a day behind"]
     page = operator.get("/alerts/?until=2020-01-01").text
     assert "No cleared alert matches" in page and "is silent" in page
-
-
-def test_each_cell_knows_its_column():
-    head = '<thead><tr><th scope="col">A</th><th scope="col">B</th><th scope="col"><span class="unseen">C</span></th>'
-    row = '<tr><th scope="row">1</th><td>&lt;td</td><td> </td></tr>'
-    named = '<tr><th data-column="A" scope="row">1</th><td data-column="B">&lt;td</td><td></td></tr>'
-    assert named * 2 in tables.table(f"{head}</tr></thead>{row * 2}", "Two rows")

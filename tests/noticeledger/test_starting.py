@@ -107,11 +107,13 @@ def test_commands_that_only_look_leave_an_older_database_as_it_is(instance):
     assert state()[0][0] == "django_session"
 
 
-def test_a_plan_makes_no_instance(instance):
+def test_only_a_command_that_sets_up_makes_an_instance(instance):
     with new_instance() as other:
+        assert "There is no instance" in other.run("recover", "someone").stderr
         assert "There is no instance" in other.run("migrate", "--plan").stderr
         other.environment["DATABASE_URL"] = (
             f"postgresql://{NAME}@/postgres?host={instance.postgres.socket_folder}"
         )
         assert "ledger.0001" in other.run("migrate", "--plan").stdout
+        assert "holds no instance" in other.run("audit", "verify").stderr
         assert not other.folder.exists()
