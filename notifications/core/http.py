@@ -11,7 +11,7 @@ for a connection that broke after the request was written. Hence the transport h
 import asyncio
 import logging
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
@@ -41,8 +41,6 @@ CONNECT_SHARE_OF_TIMEOUT = 0.8
 AddressGuard = Callable[[str], str]
 
 _STATUS_ONLY_BYTES = 64 * 1024
-# httpx would unpack the body past the limit on its size, and parse where a redirect leads.
-_DROPPED_HEADERS = (b"content-encoding", b"location")
 _NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
 _NO_ANSWER = "It closed the connection, or answered with something else than HTTP."
 _NO_SUCH_NAME = "Its name could not be looked up."
@@ -57,7 +55,7 @@ def new_client(
     status_only: bool = False,
     late_replies: bool = False,
 ) -> httpx.AsyncClient:
-    """A client for use on one event loop. `timeout` is the most seconds for a whole request.
+    """A client for one event loop. It streams no body. `timeout` is the most seconds for a whole request.
 
     With a `guard`, it connects only to addresses that the guard has passed, with or without a proxy.
     With `status_only`, a reply's body is thrown away, and one that is long, slow or cut short is no error.
@@ -89,6 +87,31 @@ class _NoCookies(httpx.Cookies):
 
 class _Client(httpx.AsyncClient):
     cookies = _NoCookies()
+
+    async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        response = await super().send(request, **options)
+        # httpx's stream points back at the response. That cycle would keep the request's attachments in
+        # memory until the garbage collector ran, which may be a thousand requests later.
+        response.stream = httpx.ByteStream(response.content)
+        return response
+
+
+class _Response(httpx.Response):
+    """A reply that has been read whole."""
+
+    def __init__(self, reply: aiohttp.ClientResponse, body: bytes) -> None:
+        super().__init__(reply.status, headers=reply.raw_headers, stream=httpx.ByteStream(body))
+        self._body = body
+        self.read()
+
+    def iter_bytes(self, chunk_size: int | None = None) -> Iterator[bytes]:
+        """The body as it came. Unpacked, it could pass the limit on its size."""
+        yield self._body
+
+    @property
+    def has_redirect_location(self) -> bool:
+        """Never, so that httpx neither parses nor follows one."""
+        return False
 
 
 class _AddressRefused(OSError):
@@ -176,7 +199,7 @@ class _Transport(httpx.AsyncBaseTransport):
                 request.method,
                 url,
                 headers={name.decode(): value.decode() for name, value in request.headers.raw},
-                data=await request.aread() or None,
+                data=request.read() or None,
                 allow_redirects=False,
                 server_hostname=tls_name,
             ) as reply:
@@ -187,8 +210,7 @@ class _Transport(httpx.AsyncBaseTransport):
             raise httpx.ReadError(_NO_ANSWER) from None
         except _NETWORK_ERRORS:
             raise httpx.RemoteProtocolError(_NO_ANSWER) from None
-        headers = [header for header in reply.raw_headers if header[0].lower() not in _DROPPED_HEADERS]
-        return httpx.Response(reply.status, headers=headers, content=body)
+        return _Response(reply, body)
 
     async def aclose(self) -> None:
         for session in self._sessions.values():

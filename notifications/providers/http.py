@@ -1,6 +1,6 @@
 """Requests to a provider's API. A network fault comes back as a `Reply`, and is never raised."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -12,6 +12,7 @@ import orjson
 from notifications.core import http
 from notifications.core.enums import Answer
 from notifications.providers import reading
+from notifications.providers.base import Attachment
 
 # Mailgun has 420 for its limit on recipients.
 TOO_FAST = (420, 429)
@@ -59,27 +60,46 @@ class Endpoint:
     ) -> None:
         self.base_url = base_url.rstrip("/")
         self._timeout, self._auth = timeout, auth
-        self._headers = {**http.HEADERS, "Accept": http.JSON, **(headers or {})}
+        self._headers = httpx.Headers({**http.HEADERS, "Accept": http.JSON, **(headers or {})})
+        self._json_headers = httpx.Headers([*self._headers.raw, (b"Content-Type", http.JSON.encode())])
         self._client: httpx.AsyncClient | None = None
 
     async def get(self, path: str, query: Mapping[str, Any] | None = None) -> Reply:
-        return await self.request("GET", path, params=query)
+        return await self.request(
+            "GET", path, self._headers, params=query or None, stream=httpx.ByteStream(b"")
+        )
 
     async def post_json(self, path: str, data: Any, headers: Mapping[str, str] | None = None) -> Reply:
-        headers = {"Content-Type": http.JSON, **(headers or {})}
-        return await self.request("POST", path, headers, content=orjson.dumps(data))
+        merged = self._json_headers
+        if headers:
+            merged = merged.copy()
+            merged.update(headers)
+        return await self.request("POST", path, merged, stream=httpx.ByteStream(orjson.dumps(data)))
 
-    async def request(
-        self, method: str, path: str, headers: Mapping[str, str] | None = None, **options: Any
+    async def post_form(self, path: str, fields: Mapping[str, str]) -> Reply:
+        return await self.request("POST", path, self._headers, data=fields)
+
+    async def post_multipart(
+        self, path: str, fields: Mapping[str, str], files: Mapping[str, Sequence[Attachment]]
     ) -> Reply:
-        """`options` are those of `httpx.Request`: `params`, `content`, `data` and `files`."""
+        # httpx writes multipart only for `files`. A part with no file name is a plain field.
+        parts = [
+            *((name, (None, value)) for name, value in fields.items()),
+            *((name, (file.name, file.content, file.type)) for name in files for file in files[name]),
+        ]
+        return await self.request("POST", path, self._headers, files=parts)
+
+    async def request(self, method: str, path: str, headers: httpx.Headers, **options: Any) -> Reply:
+        """`options` are those of `httpx.Request`.
+
+        This is the hot path. `client.request` would merge URLs, headers and cookies each time, and a body given
+        as `content` and not as `stream` would have every header parsed again.
+        """
         requests_made.set(requests_made.get() + 1)
         if self._client is None:
             self._client = http.new_client(self._timeout, auth=self._auth, late_replies=True)
         try:
-            # Cheaper than `client.request`, which merges URLs, headers and cookies each time.
-            url = _parse_url(self.base_url + path)
-            request = httpx.Request(method, url, headers={**self._headers, **(headers or {})}, **options)
+            request = httpx.Request(method, _parse_url(self.base_url + path), headers=headers, **options)
             response = await self._client.send(request)
         except httpx.ConnectError:
             return Reply(fault=Answer.UNREACHABLE)

@@ -1,11 +1,13 @@
 """The HTTP client, against this file's own servers on loopback."""
 
 import asyncio
+import gc
 import gzip
 import logging
 import socket
 import threading
 import traceback
+import weakref
 from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -196,6 +198,15 @@ def test_no_cookie_is_kept_no_body_unpacked_and_no_url_logged(server, caplog):
     server.replies = [reply(200, packed, "Set-Cookie: a=b\r\nContent-Encoding: gzip\r\n")] * 2
     assert send(server.url, "POST", "POST").content == packed
     assert "Cookie" not in server.seen[1][1] and "reader" not in caplog.text
+
+
+def test_a_request_is_freed_without_the_garbage_collector(server):
+    gc.disable()
+    try:
+        request = weakref.ref(send(server.url).request)
+        assert request() is None
+    finally:
+        gc.enable()
 
 
 def test_credentials_in_a_url_become_a_header(server):

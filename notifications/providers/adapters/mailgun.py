@@ -102,12 +102,8 @@ class Mailgun(web.WebProvider[MailgunSettings]):
             text=message.text,
             html=message.html,
         )
-        # Mailgun documents multipart only, which httpx writes only for `files`. With no file name, a part is a field.
-        parts = [
-            *((name, (None, value)) for name, value in fields.items()),
-            *(("attachment", (file.name, file.content, file.type)) for file in message.attachments),
-        ]
-        reply = await self.http.request("POST", f"/v3/{self.settings.domain}/messages", files=parts)
+        path = f"/v3/{self.settings.domain}/messages"
+        reply = await self.http.post_multipart(path, fields, {"attachment": message.attachments})
         if reply.ok and (message_id := identifier(text(reply.data, "id").strip("<>"))):
             return outcomes.ACCEPTED.report(message_id, "queued", raw=reply.body)
         return _refused(reply)

@@ -84,7 +84,7 @@ class SignatureV4(httpx.Auth):
         covered = {
             name: value for name, value in request.headers.items() if name in ("content-type", "x-amz-target")
         }
-        signed = AWSRequest(request.method, str(request.url), covered, request.content)
+        signed = AWSRequest(request.method, str(request.url), covered, request.read())
         SigV4Auth(credentials, self._service, own.region).add_auth(signed)
         request.headers.update(dict(signed.headers.items()))
         yield request

@@ -117,7 +117,7 @@ class Twilio(web.WebProvider[TwilioSettings]):
             fields["ValidityPeriod"] = str(mail.seconds_left(message.expires_at, 1, MAX_VALIDITY_SECONDS))
         if (url := self._callback_url(message)) and time.monotonic() >= _refused_until.get(self.hook_url, 0):
             fields["StatusCallback"] = url + CALLBACK_RETRIES
-        reply = await self.http.request("POST", f"{self._messages}.json", data=fields)
+        reply = await self.http.post_form(f"{self._messages}.json", fields)
         if reply.ok and (sid := identifier(reply.data, "sid")):
             created = moment(reply.data, "date_created")
             return outcomes.ACCEPTED.report(sid, text(reply.data, "status"), "", created, reply.body)
