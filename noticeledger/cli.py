@@ -21,7 +21,7 @@ from django.core.management import (
 )
 from django.db import OperationalError
 
-from noticeledger import variables
+from noticeledger import environment
 from noticeledger.database.config import connect, private_postgres
 from notifications.core import commands, garbage_collection, sql
 from notifications.core.encryption.keys import KEY_FILE, create_keys, load_keys
@@ -73,14 +73,14 @@ _DATABASE_PATIENCE_SECONDS = 10
 
 
 def main() -> None:
-    garbage_collection.ease()
+    garbage_collection.tune()
     parser = argparse.ArgumentParser(prog="noticeledger", add_help=False, allow_abbrev=False)
     parser.add_argument("--data")
     known, arguments = parser.parse_known_args()
     if known.data:
-        os.environ[variables.DATA_VARIABLE] = known.data
-    folder = variables.data_folder(demo=arguments[:1] == ["demo"])
-    os.environ[variables.DATA_VARIABLE] = str(folder)
+        os.environ[environment.DATA_VARIABLE] = known.data
+    folder = environment.data_folder(demo=arguments[:1] == ["demo"])
+    os.environ[environment.DATA_VARIABLE] = str(folder)
     os.environ["DJANGO_SETTINGS_MODULE"] = "noticeledger.settings"
     # Unwind, so that the private database is stopped. `serve` sets its own handler once it is up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
@@ -93,7 +93,7 @@ def main() -> None:
 
 
 def _run(folder: Path, arguments: list[str]) -> None:
-    for line in variables.misspelt(folder):
+    for line in environment.misspelt(folder):
         sys.stderr.write(f"noticeledger: warning: {line}\n")
     if arguments == ["--version"]:
         sys.stdout.write(VERSION + "\n")
@@ -123,7 +123,7 @@ def _run(folder: Path, arguments: list[str]) -> None:
             from notifications.core.audit.services import record_command
 
             record_command(arguments)
-        garbage_collection.ease()
+        garbage_collection.tune()
         execute_from_command_line(["noticeledger", *arguments])
 
 

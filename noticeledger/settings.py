@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
-from noticeledger import environment, variables
+from noticeledger import environment
 from noticeledger.database.config import database_settings
 from notifications.core import logs
 from notifications.core.encryption.keys import Keys, derive, load_keys
@@ -17,8 +17,8 @@ from notifications.webhooks import guard
 
 django_stubs_ext.monkeypatch()
 
-DATA_FOLDER = variables.data_folder()
-PROVIDERS_FILE = variables.providers_file(DATA_FOLDER)
+DATA_FOLDER = environment.data_folder()
+PROVIDERS_FILE = environment.providers_file(DATA_FOLDER)
 SANDBOX_URL = os.environ.get("NOTICELEDGER_SANDBOX_URL", "")
 # Commands that use no database may run without keys, and get ones that die with them.
 KEYS = load_keys(DATA_FOLDER) or Keys(*(secrets.token_bytes(32) for _ in range(3)))
@@ -170,7 +170,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
-    "noticeledger.web.temporary.EncryptedUploadHandler",
+    "noticeledger.web.temp_files.EncryptedUploadHandler",
 ]
 # Programs call these, so they need nothing that pages do.
 MACHINE_PATHS = ("/api/", "/hooks/")
@@ -271,7 +271,7 @@ MFA_FORMS = {
     "login_webauthn": "notifications.accounts.authentication.passkey_forms.SignIn",
     "reauthenticate_webauthn": "notifications.accounts.authentication.passkey_forms.Confirm",
 }
-OIDC = environment.starting_with(variables.SINGLE_SIGN_ON)
+OIDC = environment.starting_with(environment.SINGLE_SIGN_ON)
 SOCIALACCOUNT_ADAPTER = "notifications.accounts.authentication.sso.Adapter"
 _admins_invite = environment.either("NOTICELEDGER_INVITATIONS", true="console", false="command")
 ADMINS_MAY_INVITE = not OIDC if _admins_invite is None else _admins_invite

@@ -8,8 +8,8 @@ from django.urls import get_resolver
 from notifications.core import garbage_collection
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "noticeledger.settings"
-garbage_collection.ease()
+garbage_collection.tune()
 application = get_wsgi_application()
 # Import every view now, rather than during the first request.
 get_resolver().reverse_dict  # noqa: B018
-garbage_collection.ease()
+garbage_collection.tune()

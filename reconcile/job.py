@@ -8,8 +8,8 @@ from typing import Any
 
 import structlog
 
+from notifications.core.batches import skipping_on_error
 from notifications.core.enums import Answer, Source
-from notifications.core.isolation import skipping_on_error
 from notifications.jobs.leases import Hold
 from notifications.jobs.steps import LockTimeout, Step, StepFailed, statement_timeout
 from notifications.ledger.sending import rate_limits, throttles

@@ -8,6 +8,6 @@ from django.utils.module_loading import import_string
 from notifications.core import garbage_collection
 
 if __name__ == "__main__":
-    garbage_collection.ease()
+    garbage_collection.tune()
     django.setup()
     sys.exit(import_string(sys.argv[1])())

@@ -15,7 +15,7 @@ from django.conf import settings
 from django.http import HttpResponseBase
 from django.urls import Resolver404, resolve
 
-from noticeledger.web.refusals import RequestRefused
+from noticeledger.web.errors import RequestRefused
 from noticeledger.web.threads import Threads
 
 log = structlog.get_logger()

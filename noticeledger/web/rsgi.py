@@ -15,8 +15,8 @@ from granian.rsgi import RSGIProtocolClosed, Scope
 
 from noticeledger import wsgi
 from noticeledger.web import downloads, uploads
-from noticeledger.web.refusals import RequestRefused
-from noticeledger.web.temporary import IN_MEMORY_BYTES
+from noticeledger.web.errors import RequestRefused
+from noticeledger.web.temp_files import IN_MEMORY_BYTES
 from noticeledger.web.threads import Threads
 
 log = structlog.get_logger()

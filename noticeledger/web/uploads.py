@@ -9,8 +9,8 @@ from typing import IO, Any
 from django.conf import settings
 from granian.rsgi import RSGIReadError
 
-from noticeledger.web.refusals import RequestRefused
-from noticeledger.web.temporary import IN_MEMORY_BYTES, encrypted_file
+from noticeledger.web.errors import RequestRefused
+from noticeledger.web.temp_files import IN_MEMORY_BYTES, encrypted_file
 
 PATIENCE_SECONDS = 60
 # Just above the largest file that a form takes, so that the form explains most refusals.

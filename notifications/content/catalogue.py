@@ -158,7 +158,7 @@ def block_releases() -> None:
 
 def wait_for_intake() -> None:
     """Wait for the notices being accepted now, and block further ones until this transaction ends."""
-    Lock.RELEASES.hold()
+    Lock.RELEASES.acquire()
 
 
 def released(keys: Collection[str], now: datetime | None = None) -> dict[str, CompiledRevision | None]:

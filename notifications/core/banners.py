@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.http import HttpRequest
 
-from notifications.core.isolation import collecting_item_errors, skipping_on_error
+from notifications.core.batches import collecting_item_errors, skipping_on_error
 from notifications.core.permissions import may_follow
 
 

@@ -3,7 +3,7 @@
 import gc
 
 
-def ease() -> None:
+def tune() -> None:
     """Call before Django is set up, and again once everything is imported.
 
     What is loaded by then stays: a collection that walked it would stall a request or a command's exit,

@@ -19,6 +19,6 @@ class Lock(Enum):
     ALERT_REVIEW = 7_450
     ENDPOINT_NAMES = 7_470
 
-    def hold(self) -> None:
+    def acquire(self) -> None:
         """Wait for it, and keep it until the transaction ends."""
         sql.execute("SELECT pg_advisory_xact_lock(%s)", [self.value])

@@ -13,10 +13,10 @@ from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import SYSTEM, Actor
+from notifications.core.batches import skipping_on_error, together_or_alone
 from notifications.core.enums import UNSETTLED
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
-from notifications.core.isolation import skipping_on_error, together_or_alone
 from notifications.evidence import removal
 from notifications.evidence.models import Hold, Removal, RetentionPeriod, RetentionProgress
 from notifications.evidence.seals.chain import seal_waiting

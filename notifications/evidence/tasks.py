@@ -5,7 +5,7 @@ from typing import Any
 
 from django_q.tasks import async_task
 
-from notifications.core.isolation import skipping_on_error
+from notifications.core.batches import skipping_on_error
 from notifications.evidence import retention, upgrade
 from notifications.evidence.seals import copies, triggers
 from notifications.evidence.seals.chain import seal_waiting

@@ -1,7 +1,7 @@
 """Sealing and purging to the end, when a command asks for it."""
 
+from notifications.core.batches import collecting_item_errors
 from notifications.core.errors import Refused
-from notifications.core.isolation import collecting_item_errors
 from notifications.evidence import retention
 from notifications.evidence.seals import copies
 from notifications.evidence.seals.chain import seal_waiting

@@ -59,7 +59,7 @@ def run_cluster(set_up: Callable[[], str], mend_schedules: Callable[[], None]) -
     for job in settings.JOBS.values():
         import_string(job)
     worker_id = UUID(os.environ[workers.ID_VARIABLE])
-    garbage_collection.ease()
+    garbage_collection.tune()
     connections.close_all()
     cluster.sentinel.start()
     schedules_from = mend_at = time.monotonic() + _SCHEDULES_WAIT_SECONDS

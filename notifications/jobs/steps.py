@@ -11,7 +11,7 @@ import structlog
 from django.db import Error, OperationalError, connection, transaction
 
 from notifications.core import clock, sql
-from notifications.core.isolation import collecting_item_errors
+from notifications.core.batches import collecting_item_errors
 from notifications.jobs.models import StepFailure
 
 log = structlog.get_logger()

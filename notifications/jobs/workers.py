@@ -26,7 +26,7 @@ def running(now: datetime) -> QuerySet[Worker]:
 @transaction.atomic
 def join(worker_id: UUID, set_up: str) -> int:
     """Take the lowest free lane. Its last holder is gone, so its chains may start again at once."""
-    Lock.WORKERS_JOINING.hold()
+    Lock.WORKERS_JOINING.acquire()
     now = clock.now()
     Worker.objects.filter(alive_until__lte=now).delete()
     taken = set(Worker.objects.exclude(id=worker_id).values_list("lane", flat=True))

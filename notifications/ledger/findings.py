@@ -6,10 +6,10 @@ from dataclasses import replace
 from uuid import UUID
 
 from notifications.core import sql
+from notifications.core.batches import together_or_alone
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.enums import Source, State
 from notifications.core.ids import new_id
-from notifications.core.isolation import together_or_alone
 from notifications.ledger import auto_suppression
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import cases, evidence, states, transitions

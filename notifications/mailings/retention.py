@@ -11,10 +11,9 @@ from django.db.models import Q, QuerySet
 
 from notifications.core import clock, sql
 from notifications.core.audit.services import SYSTEM
-from notifications.core.batches import in_batches
+from notifications.core.batches import in_batches, skipping_on_error
 from notifications.core.encryption import records
 from notifications.core.encryption import records as encryption_records
-from notifications.core.isolation import skipping_on_error
 from notifications.evidence import removal, retention
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob

@@ -40,7 +40,7 @@ def start(mailing: Mailing, revision_id: int | None) -> None:
     """A file has been confirmed. That ends a pause only if the revision was its cause."""
     mailing.revision_id = revision_id
     if mailing.priority is None:
-        Lock.MAILING_PRIORITIES.hold()
+        Lock.MAILING_PRIORITIES.acquire()
         mailing.priority = (
             Mailing.objects.aggregate(last=Max("priority", default=PRIORITIES["bulk"]))["last"] + 1
         )

@@ -22,7 +22,7 @@ from notifications.ledger.models import Notice
 
 
 def lock_removals() -> None:
-    Lock.REMOVALS.hold()
+    Lock.REMOVALS.acquire()
 
 
 def active() -> QuerySet[Hold]:

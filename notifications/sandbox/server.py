@@ -98,7 +98,7 @@ def run(host: str, port: int, latency: float = 0.0, smtp_port: int | None = None
         async with _serving(host, port, latency, smtp_port):
             await stop.wait()
 
-    garbage_collection.ease()
+    garbage_collection.tune()
     uvloop.run(serve())
 
 

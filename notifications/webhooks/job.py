@@ -11,7 +11,7 @@ import structlog
 from django.db import Error
 
 from notifications.core import sql
-from notifications.core.isolation import skipping_on_error
+from notifications.core.batches import skipping_on_error
 from notifications.jobs.network import Network
 from notifications.jobs.steps import Step
 from notifications.webhooks import feed, rounds

@@ -16,8 +16,8 @@ from django.db import transaction
 
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
+from notifications.core.batches import report_item_error
 from notifications.core.ids import new_id
-from notifications.core.isolation import report_item_error
 from notifications.webhooks import credentials, feed
 from notifications.webhooks.client import PostResult, Target
 from notifications.webhooks.feed import Event

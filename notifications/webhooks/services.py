@@ -191,7 +191,7 @@ def _woken(key: UUID) -> Endpoint:
 
 
 def _check_name(endpoint: Endpoint) -> None:
-    Lock.ENDPOINT_NAMES.hold()
+    Lock.ENDPOINT_NAMES.acquire()
     if Endpoint.objects.filter(name__iexact=endpoint.name).exclude(id=endpoint.id).exists():
         raise Refused("Another endpoint has this name.", field="name")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from notifications.core.isolation import skipping_on_error
+from notifications.core.batches import skipping_on_error
 from notifications.jobs.steps import Step
 from reconcile.alerts import conditions, provider_conditions
 from reconcile.alerts.kinds import Condition, Kind

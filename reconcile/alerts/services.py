@@ -9,8 +9,8 @@ from django.db import transaction
 
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
+from notifications.core.batches import together_or_alone
 from notifications.core.ids import new_id
-from notifications.core.isolation import together_or_alone
 from notifications.core.locks import Lock
 from notifications.jobs.steps import Step
 from notifications.jobs.tasks import scheduled_task
@@ -61,7 +61,7 @@ def by_severity(alerts: list[Alert]) -> list[Alert]:
 
 def take_turn() -> None:
     """Until the transaction ends, no alert is raised or cleared by another."""
-    Lock.ALERT_REVIEW.hold()
+    Lock.ALERT_REVIEW.acquire()
 
 
 @transaction.atomic

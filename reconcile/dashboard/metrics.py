@@ -16,8 +16,8 @@ from notifications.accounts.api_keys import needs
 from notifications.accounts.scopes import KeyScope
 from notifications.content.models import Template
 from notifications.core import clock
+from notifications.core.batches import skipping_on_error
 from notifications.core.enums import Channel, State, Status
-from notifications.core.isolation import skipping_on_error
 from notifications.jobs import failures, workers
 from notifications.ledger import provider_registry
 from notifications.ledger.rules.enums import Cause, Situation

@@ -6,8 +6,8 @@ from operator import attrgetter
 
 from django.urls import reverse
 
+from notifications.core.batches import skipping_on_error
 from notifications.core.enums import State
-from notifications.core.isolation import skipping_on_error
 from notifications.core.labels import STATES
 from notifications.jobs import failures, workers
 from notifications.ledger.stats import backlog, tallies

@@ -5,8 +5,8 @@ from django.shortcuts import render
 from notifications.content.models import Template
 from notifications.content.selectors import template_choices
 from notifications.core import clock
+from notifications.core.batches import skipping_on_error
 from notifications.core.forms import choice_filter
-from notifications.core.isolation import skipping_on_error
 from notifications.core.permissions import Permission, requires
 from notifications.ledger.stats import tallies
 from reconcile.alerts.selectors import alerts_now

@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.core import clock, sql
+from notifications.core.batches import together_or_alone
 from notifications.core.enums import Source, State
 from notifications.core.ids import parse_id
-from notifications.core.isolation import together_or_alone
 from notifications.ledger.findings import UNVERIFIED, apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.models import Observation

@@ -12,8 +12,8 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
+from notifications.core.concurrency import GroupCommit
 from notifications.core.enums import Channel, Reason, Source
-from notifications.core.group_commit import Combiner
 from notifications.core.permissions import Permission, requires
 from notifications.ledger import provider_registry
 from notifications.providers.base import MAX_WEBHOOK_BYTES, Event, Provider, Unverifiable, Webhook
@@ -76,7 +76,7 @@ def _store(provider: Provider[Any], webhooks: list[list[Event]]) -> list[None]:
     return [None] * len(webhooks)
 
 
-_store_together = Combiner(_store)
+_store_together = GroupCommit(_store)
 
 
 def _parse(provider: Provider[Any], webhook: Webhook) -> list[Event]:

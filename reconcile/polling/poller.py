@@ -9,8 +9,8 @@ from typing import Any
 
 import structlog
 
+from notifications.core.batches import together_or_alone
 from notifications.core.enums import Answer, Source
-from notifications.core.isolation import together_or_alone
 from notifications.jobs.leases import Hold
 from notifications.jobs.steps import Step
 from notifications.ledger.rules.evidence import Finding

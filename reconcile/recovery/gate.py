@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.core.isolation import together_or_alone
+from notifications.core.batches import together_or_alone
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending.dispatch import postpone
 from reconcile.recovery import detection, held_notices, journal, last_send

@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from notifications.core import sql
+from notifications.core.batches import together_or_alone
 from notifications.core.enums import UNSETTLED, State
 from notifications.core.ids import first_id_at
-from notifications.core.isolation import together_or_alone
 from notifications.ledger import models
 from notifications.ledger.locked_notices import SEND_SIGNAL, LockedNotices
 from notifications.ledger.rules import ladder, transitions

@@ -10,10 +10,10 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.core import clock, sql
+from notifications.core.batches import together_or_alone
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, Source, State
 from notifications.core.ids import first_id_at
-from notifications.core.isolation import together_or_alone
 from notifications.ledger import models, provider_registry
 from notifications.ledger.findings import apply_findings, id_owners
 from notifications.ledger.locked_notices import LockedNotices

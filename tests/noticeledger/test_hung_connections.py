@@ -117,7 +117,7 @@ def wait_for_a_long_statement_and_a_lock(direct):
     sql.execute("SELECT pg_sleep(1.5)")
     direct.execute("SELECT pg_advisory_lock(%s)", [Lock.SEALING.value])
     threading.Timer(1.5, direct.execute, ["SELECT pg_advisory_unlock_all()"]).start()
-    Lock.SEALING.hold()
+    Lock.SEALING.acquire()
 
 
 def test_long_work_is_left_alone_also_through_a_pooler(direct, settings, tmp_path):

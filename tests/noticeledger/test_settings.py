@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from noticeledger import environment, variables
+from noticeledger import environment
 from notifications.accounts.authentication import sso_settings
 from notifications.core.encryption.keys import KEY_NAMES, ROTATABLE, variable
 from notifications.core.errors import SetupError
@@ -24,11 +24,11 @@ def test_the_reference_lists_every_variable_that_the_code_reads():
     source = "\n".join(path.read_text() for path in files if path.name != "variables.py")
     read = {*re.findall(OURS, source), *re.findall(READ_BY_NAME, source)} - NOT_A_VARIABLE
     read |= {variable(name) for name in (*KEY_NAMES, *(f"next_{name}" for name in ROTATABLE))}
-    single_sign_on = {variables.SINGLE_SIGN_ON + name for name in sso_settings.KNOWN}
+    single_sign_on = {environment.SINGLE_SIGN_ON + name for name in sso_settings.KNOWN}
     listed = set(re.findall(r"`([A-Z][A-Z_]+)`", (ROOT / "docs/operating.md").read_text()))
     assert read | single_sign_on <= listed
     assert {name for name in listed if re.fullmatch(f"{OURS}|DATABASE_URL", name)} == {
-        *variables.KNOWN,
+        *environment.KNOWN,
         *single_sign_on,
     }
 
@@ -44,14 +44,16 @@ def test_the_reference_lists_every_variable_that_the_code_reads():
 )
 def test_a_misspelt_variable_is_named_with_the_right_one(monkeypatch, tmp_path, name, meant):
     monkeypatch.setenv(name, "x")
-    assert variables.misspelt(tmp_path) == [f"{name} is not a setting, and is ignored. Did you mean {meant}?"]
+    assert environment.misspelt(tmp_path) == [
+        f"{name} is not a setting, and is ignored. Did you mean {meant}?"
+    ]
 
 
 def test_a_variable_that_the_providers_file_names_is_not_misspelt(monkeypatch, tmp_path):
     monkeypatch.setenv("NOTICELEDGER_POSTMARK", "x")
-    assert variables.misspelt(tmp_path)
+    assert environment.misspelt(tmp_path)
     (tmp_path / "providers.toml").write_text('[mail]\ntoken_env = "NOTICELEDGER_POSTMARK"\n')
-    assert not variables.misspelt(tmp_path)
+    assert not environment.misspelt(tmp_path)
 
 
 def test_an_empty_log_level_is_the_default_and_an_unknown_one_is_named(monkeypatch):

@@ -15,8 +15,8 @@ from django.http import StreamingHttpResponse
 from django.urls import URLResolver, get_resolver
 
 from noticeledger.api.root import ROUTERS
-from noticeledger.web import downloads, temporary, uploads
-from noticeledger.web.refusals import RequestRefused
+from noticeledger.web import downloads, temp_files, uploads
+from noticeledger.web.errors import RequestRefused
 
 
 def views(patterns):
@@ -81,7 +81,7 @@ def test_an_upload_that_stalls_or_finds_no_room_is_refused(monkeypatch, length, 
 def test_a_large_upload_is_read_back_from_any_position_and_is_on_no_disk_in_clear(rf, monkeypatch, tmp_path):
     content = b"".join(b"reader-%d@example.com\n" % number for number in range(150_000))
     with tempfile.TemporaryFile(dir=tmp_path) as disk:
-        monkeypatch.setattr(temporary, "SpooledTemporaryFile", lambda _: disk)
+        monkeypatch.setattr(temp_files, "SpooledTemporaryFile", lambda _: disk)
         with rf.post("/", {"file": SimpleUploadedFile("list.csv", content)}).FILES["file"] as file:
             assert (file.name, file.size, file.read()) == ("list.csv", len(content), content)
             file.seek(-1_000_003, io.SEEK_END)

@@ -23,7 +23,7 @@ def _outline(name: str) -> str:
 
 def hold() -> None:
     """No other transaction gives a name out until this one ends."""
-    Lock.PEOPLES_NAMES.hold()
+    Lock.PEOPLES_NAMES.acquire()
 
 
 def is_taken(name: str, *, except_by: Person | None = None) -> bool:

@@ -49,7 +49,7 @@ def dead_links(found: links.Links, values: list[str] | None, *, is_html: bool) -
 
 
 def _mistakes(part: str, run: Skeleton, *, is_sample: bool) -> Iterator[tuple[int, str]]:
-    yield from run.slips
+    yield from run.problems
     found, in_frame = links.in_plain_text(run.frame), []
     # Rendering refuses what cannot be converted.
     with suppress(RecursionError, AssertionError):
@@ -57,7 +57,7 @@ def _mistakes(part: str, run: Skeleton, *, is_sample: bool) -> Iterator[tuple[in
             found = own_html.convert(run.frame).links
         elif part.endswith("email.body"):
             parts = markdown.convert(run.frame)
-            found, in_frame = parts.links, list(parts.slips)
+            found, in_frame = parts.links, list(parts.problems)
     in_frame += dead_links(found, run.values if is_sample else None, is_html=run.is_html)
     lines = run.source_lines() if in_frame else {}
     yield from ((lines.get(line, 1), message) for line, message in in_frame)

@@ -25,7 +25,7 @@ class Parts:
     html: str
     links: links.Links
     in_attributes: frozenset[int]
-    slips: tuple[markup.Slip, ...]
+    problems: tuple[markup.Slip, ...]
 
 
 class _Html(RendererHTML):
@@ -42,7 +42,7 @@ _HTML = _Html()
 
 @lru_cache(maxsize=256)
 def convert(frame: str) -> Parts:
-    tokens, slips, lines = markup.parse(frame)
+    tokens, problems, lines = markup.parse(frame)
     tree = SyntaxTreeNode(tokens)
     targets: list[tuple[int, str]] = []
     in_attributes: set[int] = set()
@@ -57,7 +57,7 @@ def convert(frame: str) -> Parts:
         html=to_format_string(_HTML.render(tokens, markup.PARSER.options, {})),
         links=links.Links(frame, targets),
         in_attributes=frozenset(in_attributes),
-        slips=tuple((lines[line], message) for line, message in slips),
+        problems=tuple((lines[line], message) for line, message in problems),
     )
 
 

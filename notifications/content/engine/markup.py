@@ -1,7 +1,7 @@
 """The part of Markdown that wording uses: bold, italics, headings, lists, tables, links, images, quotes and rules.
 
 Anything else is text. Where typed characters could be meant either way, as in `&copy;`, Markdown's reading
-holds and the place is reported as a slip, which keeps a draft from being submitted.
+holds and the place is reported as a problem, which keeps a draft from being submitted.
 """
 
 import re
@@ -87,12 +87,12 @@ def _paragraph(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     lines = state.getLines(first, state.line, state.blkIndent, False).split("\n")
     state.tokens[-2].content = "\n".join(line.rstrip(" \t") for line in lines)
     if follows_table and _line(state, first).startswith("|"):
-        state.env["slips"].append((first, "An empty line parts this row from its table."))
+        state.env["problems"].append((first, "An empty line parts this row from its table."))
     for number, line in enumerate(lines, first):
         if _UNDER_HEADER.match(line):
-            state.env["slips"].append((number, "A table needs a heading above this line for each column."))
+            state.env["problems"].append((number, "A table needs a heading above this line for each column."))
         elif "--" in line and _JOINED_TO_ROW.search(line):
-            state.env["slips"].append((number, "The table's rows run together. Write %} in place of -%}."))
+            state.env["problems"].append((number, "The table's rows run together. Write %} in place of -%}."))
     return True
 
 
@@ -112,9 +112,11 @@ def _table(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         typed = _BAR.split(line.removeprefix("|"))
         if extra := "|".join(typed[len(cells) :]).removesuffix("|").strip():
             cells[-1].content += f" | {extra}"
-            state.env["slips"].append((number, f"This row has more cells than the table's {len(cells)}."))
+            state.env["problems"].append((number, f"This row has more cells than the table's {len(cells)}."))
         if "\\|" in line:
-            state.env["slips"].append((number, 'The \\ before | would be lost. Write the bar as {{ "|" }}.'))
+            state.env["problems"].append(
+                (number, 'The \\ before | would be lost. Write the bar as {{ "|" }}.')
+            )
     return True
 
 
@@ -227,15 +229,15 @@ def _slip_at(token: Token, before: Token | None, after: Token | None) -> str:
     return ""
 
 
-def _finish(parent: Token, line: int, slips: list[Slip]) -> int:
-    """Pair the emphasis, and note each token's line and slip. Return the last line."""
+def _finish(parent: Token, line: int, problems: list[Slip]) -> int:
+    """Pair the emphasis, and note each token's line and problem. Return the last line."""
     tokens = [each for each in emphasis.paired(parent.children or []) if each.content or each.type != "text"]
     for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
         token.map = [line, line + 1]
         if message := _slip_at(token, before, after):
-            slips.append((line + token.content.count("\n", 0, max(token.content.find("]("), 0)), message))
+            problems.append((line + token.content.count("\n", 0, max(token.content.find("]("), 0)), message))
         if token.type == "image":
-            line = _finish(token, line, slips)
+            line = _finish(token, line, problems)
         elif token.type == "text":
             line += token.content.count("\n")
         elif token.type == "text_special":
@@ -254,15 +256,15 @@ def _line_slips(lines: list[str], tokens: list[Token]) -> Iterator[Slip]:
 
 
 def parse(frame: str) -> tuple[list[Token], list[Slip], list[int]]:
-    """The tokens and the slips, and for each line that they count, that line in `frame`."""
+    """The tokens and the problems, and for each line that they count, that line in `frame`."""
     numbered = _without_tag_lines(frame)
     lines = list(_nested([line for _, line in numbered]))
-    slips: list[Slip] = []
-    tokens = PARSER.parse("\n".join(lines), {"slips": slips})
+    problems: list[Slip] = []
+    tokens = PARSER.parse("\n".join(lines), {"problems": problems})
     # At its limit, the parser would leave the rest out.
     if any(token.level >= PARSER.options["maxNesting"] - 1 for token in tokens):
         raise RecursionError
     for token in tokens:
         if token.type == "inline" and token.map:
-            _finish(token, token.map[0], slips)
-    return tokens, [*slips, *_line_slips(lines, tokens)], [number for number, _ in numbered]
+            _finish(token, token.map[0], problems)
+    return tokens, [*problems, *_line_slips(lines, tokens)], [number for number, _ in numbered]

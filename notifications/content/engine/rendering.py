@@ -12,7 +12,7 @@ from liquid.exceptions import LiquidError, LoopIterationLimitError, ResourceLimi
 from notifications.content import languages, locales
 from notifications.content.contract import Contract
 from notifications.content.document import LAYOUT_SLOT, Document
-from notifications.content.engine import filters, links, markdown, opting_out, own_html, skeleton
+from notifications.content.engine import filters, links, markdown, own_html, skeleton, unsubscribe
 from notifications.content.engine.limits import MAX_LOOP_ITERATIONS, check_closed
 from notifications.content.engine.skeleton import Skeleton, line_at
 from notifications.core.addresses import normalise_email
@@ -132,7 +132,7 @@ class Renderer:
             **(self._own_html(wording.html, f"{part}.html", variables) if wording.html else {}),
         }
         if self.document.policy.category == "optional":
-            opting_out.add_link(email, unsubscribe_url or opting_out.SAMPLE_URL, chosen)
+            unsubscribe.add_link(email, unsubscribe_url or unsubscribe.SAMPLE_URL, chosen)
         if self.document.attachments and (files := self.document.attachments_for(chosen)):
             email["attachments"] = [file.entry(fixed=True) for file in files]
         return email

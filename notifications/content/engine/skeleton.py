@@ -61,7 +61,7 @@ class Skeleton:
         self.is_html = is_html
         self.values: list[str] = []
         # What is valid but would go out wrong, each with its line in the wording.
-        self.slips: list[tuple[int, str]] = []
+        self.problems: list[tuple[int, str]] = []
         self._pieces: list[str] = []
         self._nodes: list[Node] = []
         self._size = 0
@@ -137,7 +137,7 @@ class _Context(limits.BoundedContext):
         return super().filter(name, token)
 
     def note(self, message: str, token: Token | None = None) -> None:
-        self.skeleton.slips.append((line_at(token or self._token), message))
+        self.skeleton.problems.append((line_at(token or self._token), message))
 
 
 class TextNode(ContentNode):

@@ -36,7 +36,7 @@ _TAKE = """
 
 
 def lock_chain() -> None:
-    Lock.SEALING.hold()
+    Lock.SEALING.acquire()
 
 
 def seal_waiting(seconds: float = float("inf"), kinds: Collection[str] = tuple(KINDS)) -> int:

@@ -14,9 +14,8 @@ from notifications.content.attachments import ending
 from notifications.content.catalogue import CompiledRevision
 from notifications.core import sql
 from notifications.core.audit.services import Actor
+from notifications.core.concurrency import GroupCommit, in_turn
 from notifications.core.errors import Refused
-from notifications.core.group_commit import Combiner
-from notifications.core.turns import in_turn
 from notifications.ledger.attachments import storage, validation
 from notifications.ledger.eligibility import mark_blocked_recipients
 from notifications.ledger.intake import preparation, replacement, requests
@@ -62,7 +61,7 @@ def accept(
     return _accept(items, by, made_up, priority)
 
 
-_group_commit: Combiner[Actor, object, Result] = Combiner(lambda by, items: accept(items, by=by))
+_group_commit: GroupCommit[Actor, object, Result] = GroupCommit(lambda by, items: accept(items, by=by))
 
 
 def accept_one(item: object, *, by: Actor) -> Result:

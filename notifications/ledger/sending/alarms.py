@@ -7,8 +7,8 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.core import clock, sql
+from notifications.core.batches import together_or_alone
 from notifications.core.enums import Answer, Source, State
-from notifications.core.isolation import together_or_alone
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules.evidence import Finding

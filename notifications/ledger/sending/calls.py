@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import structlog
 
-from notifications.core.isolation import collecting_item_errors, report_item_error
+from notifications.core.batches import collecting_item_errors, report_item_error
 from notifications.jobs.network import Network
 from notifications.jobs.steps import Step
 from notifications.ledger import provider_registry

@@ -11,9 +11,9 @@ from django.db import transaction
 
 from notifications.accounts.models import Instance
 from notifications.core import clock, sql
+from notifications.core.batches import together_or_alone
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, Channel, Reason, Source, State
-from notifications.core.isolation import together_or_alone
 from notifications.ledger import unsubscribe_links
 from notifications.ledger.attachments.memory_budget import MemoryAllowance
 from notifications.ledger.attachments.storage import AttachmentReader

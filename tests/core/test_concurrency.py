@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from notifications.core.group_commit import Combiner
+from notifications.core.concurrency import GroupCommit
 from tests.waiting import eventually
 
 
@@ -24,7 +24,7 @@ class Gate:
 
 def behind_the_first(calls):
     gate = Gate()
-    combine = Combiner(gate, patience=30)
+    combine = GroupCommit(gate, patience=30)
     with ThreadPoolExecutor(len(calls) + 1) as threads:
         threads.submit(combine, "a", "first")
         eventually(lambda: gate.lists)
@@ -49,7 +49,7 @@ def test_a_bad_item_fails_alone():
 
 def test_a_stuck_list_holds_up_no_other():
     gate = Gate()
-    combine = Combiner(gate)
+    combine = GroupCommit(gate)
     with ThreadPoolExecutor() as threads:
         first = threads.submit(combine, "a", "first")
         eventually(lambda: gate.lists)

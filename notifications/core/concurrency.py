@@ -1,8 +1,9 @@
 """Lets requests that arrive together share one transaction, and so one wait for the disk."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 KindT = TypeVar("KindT", bound=Hashable)
@@ -10,7 +11,7 @@ ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
 
 
-class Combiner(Generic[KindT, ItemT, ResultT]):
+class GroupCommit(Generic[KindT, ItemT, ResultT]):
     """An item starts at once if nothing is under way. Those that come meanwhile go next, as one list.
 
     `work` gives one result for each item, and must be safe to repeat. A list waits for the one before it for
@@ -47,3 +48,21 @@ class Combiner(Generic[KindT, ItemT, ResultT]):
         finally:
             if has_turn:
                 self._turn.release()
+
+
+_LONG_LIST = 100
+_LONGEST_WAIT_SECONDS = 1
+_long_list_lock = threading.Lock()
+
+
+@contextmanager
+def in_turn(items: int) -> Iterator[None]:
+    """Two threads that each hash and encrypt a long list hand the interpreter's lock to and fro at every
+    item, which costs half as much again as the work. A short list never waits, and a long one not for long.
+    """
+    has_turn = items >= _LONG_LIST and _long_list_lock.acquire(timeout=_LONGEST_WAIT_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _long_list_lock.release()
