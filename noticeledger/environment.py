@@ -1,4 +1,7 @@
-"""Settings that are numbers or choices, read strictly: a typing error must not switch a protection off."""
+"""The environment variables, read strictly: a typing error must not switch a protection off.
+
+All are listed here, so that a misspelt name is noticed. docs/operating.md describes them.
+"""
 
 import logging
 import os

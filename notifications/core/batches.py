@@ -1,3 +1,5 @@
+"""Working through rows in batches, where one bad row must not fail its batch."""
+
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar

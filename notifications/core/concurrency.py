@@ -1,4 +1,4 @@
-"""Lets requests that arrive together share one transaction, and so one wait for the disk."""
+"""How the threads of one web process share work: one commit for many requests, and one long list at a time."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from babel.numbers import is_currency
-from liquid import BoundTemplate, Node, RenderContext
+from liquid import BoundTemplate, Node
 from liquid.ast import BlockNode
 from liquid.builtin.expressions import Filter, FilteredExpression, Literal, Path
 from liquid.builtin.output import OutputNode
@@ -19,6 +19,7 @@ from liquid.token import TOKEN_CONTENT, TOKEN_EXPRESSION, TOKEN_OUTPUT, TOKEN_TA
 
 from notifications.content.checks.edge_cases import alternatives
 from notifications.content.engine import arithmetic, date_patterns
+from notifications.content.engine.expressions import all_nodes, all_terms, child_nodes
 from notifications.content.engine.skeleton import BARE, ENVIRONMENT, LOOKS_LIKE_HTML, TEXT_FILTERS, line_at
 
 _SINGLE = {"string", "number", "integer", "boolean"}
@@ -95,22 +96,6 @@ class _Value:
         return _Value(self.divisions | other.divisions, self.is_fractional and other.is_fractional, literals)
 
 
-def _children(node: Node, template: BoundTemplate) -> list[Node]:
-    return list(node.children(RenderContext(template), include_partials=False))
-
-
-def _descendants(nodes: list[Node], template: BoundTemplate) -> Iterator[Node]:
-    for node in nodes:
-        yield node
-        yield from _descendants(_children(node, template), template)
-
-
-def _terms(expression: Expression) -> Iterator[Expression]:
-    yield expression
-    for child in expression.children():
-        yield from _terms(child)
-
-
 class _Analyzer:
     """Follows values through filters and assignments."""
 
@@ -124,7 +109,7 @@ class _Analyzer:
             self.assigned[node.name] = self._value(node.expression)
             return
         for expression in node.expressions():
-            for term in [expression] if isinstance(node, OutputNode) else _terms(expression):
+            for term in [expression] if isinstance(node, OutputNode) else all_terms(expression):
                 self._use(value := self._value(term))
                 if isinstance(node, OutputNode):
                     self._use_as_text(value.shape, line_at(node.token))
@@ -135,7 +120,7 @@ class _Analyzer:
             outer = {name: self.assigned.get(name, _Value(shape=self.data.field(name)))}
             self.assigned[name] = _Value(shape=items and items.item())
         # A loop's second turn sees what its first assigned.
-        for child in _children(node, self.template) * (2 if is_loop and not in_loop else 1):
+        for child in child_nodes(node, self.template) * (2 if is_loop and not in_loop else 1):
             self.read(child, in_loop=in_loop or is_loop)
         self.assigned |= outer
         # The block may not have run.
@@ -219,7 +204,7 @@ def _unreachable(template: BoundTemplate, source: str) -> Iterator[tuple[int, st
     """Liquid skips what stands before a first `when` or after a second `else`, and a condition on `else`."""
     kept = {
         node.token.start_index
-        for node in _descendants(template.nodes, template)
+        for node in all_nodes(template.nodes, template)
         if not isinstance(node, BlockNode)
     }
     tokens = list(ENVIRONMENT.tokenizer()(source))
@@ -249,11 +234,11 @@ def faults(template: BoundTemplate, source: str, data: DataPath, *, is_html: boo
 
 def compared_values(template: BoundTemplate) -> Iterator[tuple[str, list[Any]]]:
     """The name of each field that a branch depends on, with the values that lead into it or past it."""
-    for node in _descendants(template.nodes, template):
+    for node in all_nodes(template.nodes, template):
         if isinstance(node, OutputNode | AssignNode):
             continue
-        branches = _children(node, template) if isinstance(node, CaseNode) else []
-        terms = [term for each in (node, *branches) for e in each.expressions() for term in _terms(e)]
+        branches = child_nodes(node, template) if isinstance(node, CaseNode) else []
+        terms = [term for each in (node, *branches) for e in each.expressions() for term in all_terms(e)]
         values = [term.value for term in terms if isinstance(term, Literal)]
         values += [value + step for value in values if type(value) in (int, float) for step in (-1, 1)]
         yield from ((str(term.path[-1]), values) for term in terms if isinstance(term, Path))
