@@ -162,7 +162,7 @@ SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 ALLAUTH_TRUSTED_PROXY_COUNT = environment.whole_number(
     "NOTICELEDGER_PROXIES", default=int(_https), least=0, most=9
 )
-SESSION_SERIALIZER = "notifications.accounts.people.sessions.EncryptedJson"
+SESSION_SERIALIZER = "notifications.accounts.sessions.EncryptedJson"
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 SESSION_COOKIE_AGE = 12 * 3600
 # The editor posts a value for each field of each sample.
@@ -210,8 +210,8 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "notifications.accounts.context.with_instance",
-    "notifications.accounts.people.sessions.with_timeouts",
+    "notifications.accounts.middleware.with_instance",
+    "notifications.accounts.sessions.with_timeouts",
     "notifications.accounts.authentication.second_factors.EnrolmentGate",
 ]
 TEMPLATES = [
@@ -249,7 +249,7 @@ AUTH_PASSWORD_VALIDATORS: list[dict[str, Any]] = [
 LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_ADAPTER = "notifications.accounts.authentication.adapter.Adapter"
-ACCOUNT_FORMS = {"change_password": "notifications.accounts.authentication.password_form.Change"}
+ACCOUNT_FORMS = {"change_password": "notifications.accounts.authentication.forms.PasswordForm"}
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_PRESERVE_USERNAME_CASING = False
 ACCOUNT_SESSION_REMEMBER = False
@@ -266,10 +266,10 @@ MFA_RECOVERY_CODE_DIGITS = 12
 MFA_TOTP_ISSUER = "Notice Ledger"
 MFA_TOTP_TOLERANCE = 1
 MFA_FORMS = {
-    "add_webauthn": "notifications.accounts.authentication.passkey_forms.Add",
-    "authenticate_webauthn": "notifications.accounts.authentication.passkey_forms.SecondStep",
-    "login_webauthn": "notifications.accounts.authentication.passkey_forms.SignIn",
-    "reauthenticate_webauthn": "notifications.accounts.authentication.passkey_forms.Confirm",
+    "add_webauthn": "notifications.accounts.authentication.forms.AddPasskeyForm",
+    "authenticate_webauthn": "notifications.accounts.authentication.forms.PasskeySecondStepForm",
+    "login_webauthn": "notifications.accounts.authentication.forms.PasskeySignInForm",
+    "reauthenticate_webauthn": "notifications.accounts.authentication.forms.PasskeyConfirmForm",
 }
 OIDC = environment.starting_with(environment.SINGLE_SIGN_ON)
 SOCIALACCOUNT_ADAPTER = "notifications.accounts.authentication.sso.Adapter"

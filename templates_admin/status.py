@@ -3,27 +3,33 @@
 from django.db.models import Q, QuerySet
 
 from notifications.content.models import Meaning, Revision, Template
-from notifications.core.labels import Word
+from notifications.core.labels import StatusLabel
 
-RELEASED = Word("Released", "good", "New notices use this wording.")
-SCHEDULED = Word("Scheduled", "info", "It is approved, and its release is set for a later time.")
-APPROVED = Word("Approved", "info", "It is approved, and not in use now. An approver can release it.")
-WAITING = Word("Awaiting approval", "review", "It cannot be used until it is approved and released.")
-REPLACED = Word("Replaced", "neutral", "A later revision was submitted before this one was decided.")
-WITHDRAWN = Word("Withdrawn", "bad", "Nothing more is sent with this wording, and it cannot be released.")
-UNREVIEWED = Word("Not reviewed", "warn", "A test instance took it straight from a file.")
-BUILT_IN = Word("Built in", "neutral", "This is one of the console's own messages to its staff.")
-ALTERED = Word("Altered", "bad", "It was changed in the database, so it is not used.")
+RELEASED = StatusLabel("Released", "good", "New notices use this wording.")
+SCHEDULED = StatusLabel("Scheduled", "info", "It is approved, and its release is set for a later time.")
+APPROVED = StatusLabel("Approved", "info", "It is approved, and not in use now. An approver can release it.")
+WAITING = StatusLabel("Awaiting approval", "review", "It cannot be used until it is approved and released.")
+REPLACED = StatusLabel("Replaced", "neutral", "A later revision was submitted before this one was decided.")
+WITHDRAWN = StatusLabel(
+    "Withdrawn", "bad", "Nothing more is sent with this wording, and it cannot be released."
+)
+UNREVIEWED = StatusLabel("Not reviewed", "warn", "A test instance took it straight from a file.")
+BUILT_IN = StatusLabel("Built in", "neutral", "This is one of the console's own messages to its staff.")
+ALTERED = StatusLabel("Altered", "bad", "It was changed in the database, so it is not used.")
 _VERDICTS = {
     Meaning.APPROVED: APPROVED,
-    Meaning.CHANGES_REQUESTED: Word("Changes requested", "warn", "Its author can edit and submit it again."),
-    Meaning.REJECTED: Word("Rejected", "bad", "It will not be used. The next draft starts from before it."),
+    Meaning.CHANGES_REQUESTED: StatusLabel(
+        "Changes requested", "warn", "Its author can edit and submit it again."
+    ),
+    Meaning.REJECTED: StatusLabel(
+        "Rejected", "bad", "It will not be used. The next draft starts from before it."
+    ),
 }
 # Decided, and waiting for its author or for someone to release it.
 NEEDS_A_STEP = (APPROVED, SCHEDULED, _VERDICTS[Meaning.CHANGES_REQUESTED])
 
 
-def of(revision: Revision, latest_number: int) -> Word:
+def of(revision: Revision, latest_number: int) -> StatusLabel:
     template = revision.template
     if template.built_in:
         return BUILT_IN

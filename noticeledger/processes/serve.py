@@ -20,7 +20,7 @@ from django.urls import reverse
 from noticeledger.database.config import private_postgres
 from noticeledger.processes import machines
 from noticeledger.processes.supervisor import Child, supervise
-from notifications.accounts.people.services import invite_first_admin
+from notifications.accounts.services import invite_first_admin
 from notifications.core import commands
 from notifications.core.encryption.keys import KEY_FILE
 from notifications.core.errors import SetupError

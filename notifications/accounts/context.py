@@ -1,16 +1,13 @@
 """What a request needs to know about the instance and the person."""
 
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
+from django.http import HttpRequest
 
 from notifications.accounts.authentication import sso_settings
-from notifications.accounts.models import Instance, Person
-from notifications.core.middleware import Handler
+from notifications.accounts.models import Person
 
 
 def signed_in(request: HttpRequest) -> Person:
@@ -41,15 +38,3 @@ def sign_in_context(request: HttpRequest) -> dict[str, Any]:
         "own_layout": "accounts/alone.html" if must_enrol else "console/base.html",
         "sso_name": provider.name if provider else "",
     }
-
-
-def with_instance(get_response: Handler) -> Handler:
-    """Pages show the test banner, and times in the person's own zone or else the instance's."""
-
-    def load_instance(request: HttpRequest) -> HttpResponse:
-        instance = request.instance = Instance.objects.first()  # type: ignore[attr-defined]
-        own_zone = request.user.time_zone if isinstance(request.user, Person) else ""
-        with timezone.override(ZoneInfo(own_zone or (instance.time_zone if instance else "UTC"))):
-            return get_response(request)
-
-    return load_instance

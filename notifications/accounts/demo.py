@@ -3,9 +3,8 @@
 import secrets
 from typing import Any
 
-from notifications.accounts import api_keys
+from notifications.accounts import api_keys, services
 from notifications.accounts.models import Instance
-from notifications.accounts.people import services
 from notifications.accounts.roles import Role
 from notifications.accounts.scopes import KeyScope
 from notifications.core.audit import services as audit

@@ -14,7 +14,7 @@ from notifications.accounts.roles import DESCRIPTIONS, Role
 from notifications.accounts.scopes import KeyScope
 from notifications.core.addresses import normalise_any
 from notifications.core.errors import Refused
-from notifications.core.forms import choice_filter, explained, text_filter
+from notifications.core.forms import choice_filter, label_with_hint, text_filter
 from notifications.core.times import zone_in_words
 from notifications.core.zones import zone_names
 
@@ -34,7 +34,8 @@ def _zones() -> list[tuple[str, str]]:
 def _roles_field() -> forms.MultipleChoiceField:
     return forms.MultipleChoiceField(
         choices=[
-            (role.value, explained(role.label, description)) for role, description in DESCRIPTIONS.items()
+            (role.value, label_with_hint(role.label, description))
+            for role, description in DESCRIPTIONS.items()
         ],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one role."},
@@ -191,7 +192,7 @@ class ApiKeyForm(forms.Form):
         max_length=100, help_text="The program that will use it. Each notice records this name."
     )
     scopes = forms.MultipleChoiceField(
-        choices=[(scope.value, explained(scope.label, scope.value)) for scope in KeyScope],
+        choices=[(scope.value, label_with_hint(scope.label, scope.value)) for scope in KeyScope],
         initial=[KeyScope.SEND_NOTICES, KeyScope.READ_NOTICES],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one scope."},

@@ -12,7 +12,7 @@ from notifications.core.errors import Refused
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
+def open_input(path: Path) -> Iterator[IO[bytes]]:
     """`-` is standard input. A pipe is copied first, since a table is read more than once."""
     try:
         file = sys.stdin.buffer if str(path) == "-" else path.open("rb")

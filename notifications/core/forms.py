@@ -96,7 +96,7 @@ class ReasonForm(forms.Form):
     )
 
 
-def explained(name: str, meaning: str) -> SafeString:
+def label_with_hint(name: str, meaning: str) -> SafeString:
     """The label of a choice that needs a sentence."""
     return format_html('<span>{} <span class="hint">{}</span></span>', name, meaning)
 

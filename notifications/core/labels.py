@@ -9,49 +9,51 @@ Tone = Literal["neutral", "info", "good", "warn", "bad", "review"]
 
 
 @dataclass(frozen=True)
-class Word:
+class StatusLabel:
     label: str
     tone: Tone
     meaning: str
 
 
-_REVIEW = Word("Needs review", "review", "The evidence does not settle it, so a person must decide.")
-_DELIVERED = Word(
+_REVIEW = StatusLabel("Needs review", "review", "The evidence does not settle it, so a person must decide.")
+_DELIVERED = StatusLabel(
     "Delivered", "good", "The provider reported delivery. That does not show that anyone read it."
 )
 
-STATES: dict[str, Word] = {
-    State.QUEUED: Word("Queued", "neutral", "Stored, and not yet handed to a provider."),
-    State.SENDING: Word("Sending", "info", "Being handed to the provider now."),
-    State.SUBMISSION_UNKNOWN: Word(
+STATES: dict[str, StatusLabel] = {
+    State.QUEUED: StatusLabel("Queued", "neutral", "Stored, and not yet handed to a provider."),
+    State.SENDING: StatusLabel("Sending", "info", "Being handed to the provider now."),
+    State.SUBMISSION_UNKNOWN: StatusLabel(
         "Not confirmed", "warn", "The provider may or may not have it, so sending again could duplicate it."
     ),
-    State.ACCEPTED: Word("Accepted by provider", "info", "The provider has it. There is no delivery report."),
-    State.TRANSIENT_FAILURE: Word(
+    State.ACCEPTED: StatusLabel(
+        "Accepted by provider", "info", "The provider has it. There is no delivery report."
+    ),
+    State.TRANSIENT_FAILURE: StatusLabel(
         "Temporary problem", "warn", "It did not arrive, for a reason that may pass."
     ),
     State.DELIVERED: _DELIVERED,
-    State.PERMANENT_FAILURE: Word("Not delivered", "bad", "It did not arrive and will not."),
-    State.CANCELLED: Word("Cancelled", "neutral", "Stopped before any provider had it."),
+    State.PERMANENT_FAILURE: StatusLabel("Not delivered", "bad", "It did not arrive and will not."),
+    State.CANCELLED: StatusLabel("Cancelled", "neutral", "Stopped before any provider had it."),
     Status.REVIEW_REQUIRED: _REVIEW,
 }
 
-STATUSES: dict[str, Word] = {
+STATUSES: dict[str, StatusLabel] = {
     Status.REVIEW_REQUIRED: _REVIEW,
     Status.DELIVERED: _DELIVERED,
-    Status.PENDING: Word("In progress", "info", "It is queued, being sent or still being checked."),
-    Status.CLOSED: Word(
+    Status.PENDING: StatusLabel("In progress", "info", "It is queued, being sent or still being checked."),
+    Status.CLOSED: StatusLabel(
         "Closed", "neutral", "A person or the policy settled it. There is no proof of delivery."
     ),
-    Status.ACCEPTED: Word(
+    Status.ACCEPTED: StatusLabel(
         "Accepted, no proof", "neutral", "A provider took it and never reported delivery or failure."
     ),
-    Status.FAILED: Word("Not delivered", "bad", "It did not arrive, and nothing more will be sent."),
-    Status.SUPPRESSED: Word(
+    Status.FAILED: StatusLabel("Not delivered", "bad", "It did not arrive, and nothing more will be sent."),
+    Status.SUPPRESSED: StatusLabel(
         "Suppressed", "warn", "It was not sent, because the recipient may not be written to."
     ),
-    Status.EXPIRED: Word("Expired", "neutral", "Its time ran out before it could be sent."),
-    Status.CANCELLED: Word("Cancelled", "neutral", "It was cancelled or replaced before it was sent."),
+    Status.EXPIRED: StatusLabel("Expired", "neutral", "Its time ran out before it could be sent."),
+    Status.CANCELLED: StatusLabel("Cancelled", "neutral", "It was cancelled or replaced before it was sent."),
 }
 
 REASONS: dict[str, str] = {

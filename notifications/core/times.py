@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from django.utils import dateformat, timezone
 
 # For sentences that are told both on a page and in a file.
-WriteTime = Callable[[datetime], str]
+TimeFormatter = Callable[[datetime], str]
 
 
-def written(moment: datetime, pattern: str = "j M Y, H:i") -> str:
+def format_time(moment: datetime, pattern: str = "j M Y, H:i") -> str:
     # At the very ends of the calendar, a change of zone would overflow.
     local = timezone.localtime(moment) if 1 < moment.year < 9999 else moment
     zone = local.tzname() or ""
@@ -17,8 +17,8 @@ def written(moment: datetime, pattern: str = "j M Y, H:i") -> str:
     return f"{dateformat.format(local, pattern)} {'UTC' * zone.startswith(('+', '-'))}{zone}"
 
 
-def exactly(moment: datetime) -> str:
-    return written(moment, "j M Y, H:i:s")
+def format_exact_time(moment: datetime) -> str:
+    return format_time(moment, "j M Y, H:i:s")
 
 
 def in_utc(moment: datetime, timespec: str = "seconds") -> str:

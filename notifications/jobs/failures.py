@@ -21,7 +21,7 @@ def lasting() -> list[StepFailure]:
 
 
 def describe(failure: StepFailure) -> str:
-    return f"{failure.label} has been failing since {times.exactly(failure.since)}. {failure.cause}"
+    return f"{failure.label} has been failing since {times.format_exact_time(failure.since)}. {failure.cause}"
 
 
 def warnings() -> list[Banner]:

@@ -24,7 +24,7 @@ banners.register(next_step.warnings)
 @search.register
 def notices(text: str) -> Iterator[Hit]:
     for row in summaries(selectors.all_identified_by(text)):
-        detail = f"{STATUSES[row.notice.status].label}. Asked for {times.written(row.notice.created_at)}."
+        detail = f"{STATUSES[row.notice.status].label}. Asked for {times.format_time(row.notice.created_at)}."
         yield Hit(
             "Notice", f"{row.revision}, to {row.recipient}", reverse("notice", args=[row.notice.id]), detail
         )

@@ -95,7 +95,7 @@ class FigureFilter(DatedFilter):
     def _in_words(self, name: str, value: Any) -> str:
         if name not in ("start", "end"):
             return str({"outcome": OUTCOMES, "unknown": WAYS, "delivery_time": DELIVERY_TIMES}[name][value])
-        return times.written(value)
+        return times.format_time(value)
 
 
 class NoticeFilter(FigureFilter):

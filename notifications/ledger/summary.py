@@ -5,7 +5,7 @@ from notifications.content import selectors
 from notifications.core.addresses import mask
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Status
-from notifications.core.labels import Word
+from notifications.core.labels import StatusLabel
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.rules import duties, status
 from notifications.ledger.rules.enums import Told
@@ -25,11 +25,11 @@ class NoticeSummary:
         return under_way(self.notice)
 
     @property
-    def told(self) -> Word | None:
+    def told(self) -> StatusLabel | None:
         return told_beside_status(self.notice)
 
 
-def told_beside_status(notice: Notice) -> Word | None:
+def told_beside_status(notice: Notice) -> StatusLabel | None:
     """Whether the person was told, where the notice's own status does not say so."""
     told = duties.told(notice)
     if told == Told.DELIVERED:

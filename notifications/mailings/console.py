@@ -22,7 +22,7 @@ def mailings(text: str) -> Iterator[Hit]:
     pk = parse_id(text)
     found = Mailing.objects.filter(pk=pk) if pk else Mailing.objects.filter(name__icontains=text)
     for mailing in found.order_by("-id")[:MOST_OF_A_KIND]:
-        detail = f"Created {times.written(mailing.created_at)}."
+        detail = f"Created {times.format_time(mailing.created_at)}."
         yield Hit("Mailing", mailing.name, reverse("mailing", args=[mailing.id]), detail)
     if pk and Upload.objects.filter(pk=pk).exists():
         yield Hit("Mailing", "A mailing's file", reverse("mailing-file", args=[pk]))

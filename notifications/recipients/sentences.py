@@ -49,7 +49,7 @@ def delivery_times(notice_ids: Collection[UUID]) -> dict[UUID, datetime]:
 
 
 def _spoken(moment: datetime | None) -> str:
-    return times.written(moment, r"\o\n j F Y \a\t H:i") if moment else ""
+    return times.format_time(moment, r"\o\n j F Y \a\t H:i") if moment else ""
 
 
 def sentence(notice: Notice, name: str, delivered_at: dict[UUID, datetime]) -> str:

@@ -9,7 +9,7 @@ from notifications.core.addresses import mask
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel
-from notifications.core.labels import CHANNELS, Word
+from notifications.core.labels import CHANNELS, StatusLabel
 from notifications.ledger.actions.copies import obstacles_to_copying
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.rules import duties
@@ -29,7 +29,7 @@ class NoticeSummary:
     has_attachments: bool
 
     @property
-    def told(self) -> Word | None:
+    def told(self) -> StatusLabel | None:
         return told_beside_status(self.notice)
 
     @property
@@ -45,7 +45,7 @@ class NoticeSummary:
     @property
     def not_before(self) -> str:
         """When a copy would leave, if the notice is scheduled."""
-        return times.exactly(self.notice.send_at) if self.notice.send_at > clock.now() else ""
+        return times.format_exact_time(self.notice.send_at) if self.notice.send_at > clock.now() else ""
 
     def way(self, channel: str) -> str:
         """Where a copy on this channel goes, and what it lacks."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from django.db import transaction
 
+from notifications.accounts import inviters
 from notifications.accounts.models import Person
-from notifications.accounts.people import ties
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
 from notifications.core.enums import Reason
@@ -70,11 +70,11 @@ def decide(version: int, *, approve: bool, note: str, by: Person) -> None:
     if approve and is_own:
         raise Refused("You proposed this version, so someone else must approve it.")
     proposer = [proposal.proposed_by_id]
-    if approve and (obstacle := ties.obstacle(by, proposer, Permission.APPROVE_SUPPRESSION_RULES)):
+    if approve and (obstacle := inviters.obstacle(by, proposer, Permission.APPROVE_SUPPRESSION_RULES)):
         raise Refused(obstacle)
     verb = "approved" if approve else "withdrawn" if is_own else "rejected"
     detail: dict[str, object] = {"reasons": proposal.reasons}
-    if tie := ties.described(by, proposer):
+    if tie := inviters.describe_link(by, proposer):
         detail["tie"] = tie
     [event_id] = audit.record(
         by.actor, [audit.Entry(f"suppression_rules.{verb}", "suppression-rules", version, detail, note)]

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from notifications.core.forms import DatedFilter, choice_filter, explained
+from notifications.core.forms import DatedFilter, choice_filter, label_with_hint
 from notifications.webhooks.event_types import TYPES
 from notifications.webhooks.models import Delivery
 
@@ -21,7 +21,7 @@ class EndpointForm(forms.Form):
     )
     types = forms.MultipleChoiceField(
         label="Events",
-        choices=[(kind, explained(kind, meaning)) for kind, meaning in TYPES.items()],
+        choices=[(kind, label_with_hint(kind, meaning)) for kind, meaning in TYPES.items()],
         initial=list(TYPES),
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one type of event."},

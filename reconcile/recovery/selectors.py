@@ -53,7 +53,7 @@ def progress(recovery: Recovery) -> Progress:
 
 
 def gap_in_words(recovery: Recovery) -> str:
-    return f"between {times.exactly(recovery.lost_from)} and {times.exactly(recovery.noticed_at)}"
+    return f"between {times.format_exact_time(recovery.lost_from)} and {times.format_exact_time(recovery.noticed_at)}"
 
 
 def warnings() -> list[Banner]:

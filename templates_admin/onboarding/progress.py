@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from notifications.accounts.models import ApiKey, Person
-from notifications.accounts.people.services import open_invitations
 from notifications.accounts.roles import Role
+from notifications.accounts.services import open_invitations
 from notifications.content.models import Meaning, Revision, Template
 from notifications.core import clock
 from notifications.core.enums import State

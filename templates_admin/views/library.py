@@ -20,7 +20,7 @@ from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.forms import choice_filter, posted, refusals_shown_on, text_filter
-from notifications.core.labels import Word
+from notifications.core.labels import StatusLabel
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, requires
 from templates_admin import field_types, policy_summary, preview, status
@@ -58,7 +58,7 @@ class Row:
     is_altered: bool
 
     @property
-    def standing(self) -> Word | None:
+    def standing(self) -> StatusLabel | None:
         return status.of(self.latest, self.latest.number) if self.latest else None
 
 

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from notifications.accounts.context import public_url, signed_in
-from notifications.accounts.people.services import why_admins_cannot_invite
+from notifications.accounts.services import why_admins_cannot_invite
 from notifications.content.document import Sender
 from notifications.content.models import Revision, Template
 from notifications.core.enums import Channel

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.test import Client
 
-from notifications.accounts.people import sessions
+from notifications.accounts import sessions
 from notifications.core.audit.models import AuditEvent
 
 

@@ -7,8 +7,8 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test import Client
 
+from notifications.accounts import services
 from notifications.accounts.models import Instance, Person
-from notifications.accounts.people import services
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
 from tests.accounts.support import give_password

@@ -8,7 +8,7 @@ from django.core import signing
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from notifications.accounts.people import services
+from notifications.accounts import services
 from notifications.accounts.roles import Role
 from notifications.core.encryption.models import EncryptedRecord
 from tests.accounts.support import (

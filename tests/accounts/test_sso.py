@@ -11,9 +11,9 @@ from django.db import connection
 from django.test import Client
 from oidc_provider_mock import run_server_in_thread
 
+from notifications.accounts import services
 from notifications.accounts.authentication import sso_settings
 from notifications.accounts.models import Person
-from notifications.accounts.people import services
 from notifications.core import sql
 from notifications.core.errors import SetupError
 from tests.accounts.support import answer, code_for, events, is_in, leave_for, set_up_app, visit

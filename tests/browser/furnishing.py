@@ -10,8 +10,8 @@ from allauth.mfa.models import Authenticator
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client, override_settings
 
+from notifications.accounts import services
 from notifications.accounts.models import Instance, Person
-from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import Role
 from notifications.content.models import Template
 from notifications.content.services.drafts import save_draft
@@ -181,7 +181,7 @@ def signing_in(world, tour, browser, settings):
     tour.post(browser, "/people/invite/", {"name": f"{LONG} 1", "roles": ["support"]})
     tour.post(browser, "/api-keys/new/", {"name": LONG, "scopes": ["notices:read"], "lifetime": 30})
     token = services.invite(name=f"{LONG} 2", roles=["support"], by=None)
-    link = recovery.recover(world.person("support").username, password=True, second_factor=False)
+    link = services.recover(world.person("support").username, password=True, second_factor=False)
     for path in ("login", "inactive", f"password/{link}"):
         tour.get(visitor, f"/accounts/{path}/")
     tour.post(visitor, f"/join/{token}/")

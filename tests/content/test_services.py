@@ -4,7 +4,7 @@ import pytest
 from django.db import IntegrityError
 
 from notifications.accounts.models import Instance
-from notifications.accounts.people.services import create_person
+from notifications.accounts.services import create_person
 from notifications.content.models import Meaning, Revision, Signature, Template, Withdrawal
 from notifications.content.services import approvals, releases, templates
 from notifications.core import clock, sql

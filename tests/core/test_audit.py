@@ -3,7 +3,7 @@ import io
 
 import orjson
 
-from notifications.core.audit import selectors
+from notifications.core.audit import exports
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
 
@@ -35,7 +35,7 @@ def test_the_trail_is_filtered_by_person_object_action_and_date(world):
 
 
 def test_an_export_spans_batches_and_holds_no_formula(world, monkeypatch):
-    monkeypatch.setattr(selectors, "_EXPORT_BATCH", 2)
+    monkeypatch.setattr(exports, "_EXPORT_BATCH", 2)
     audit.record(audit.SYSTEM, [audit.Entry("thing.done", "thing", n, {"n": n}, "=1+1") for n in range(5)])
     rows = exported(world.browser("auditor"), "action=thing.done", "csv")
     assert [(row["detail"], row["note"]) for row in rows] == [(f'{{"n":{n}}}', "'=1+1") for n in range(5)]

@@ -6,8 +6,8 @@ from importlib import import_module
 import pytest
 from django.urls import reverse
 
+from notifications.accounts import services
 from notifications.accounts.models import Instance
-from notifications.accounts.people import services
 from notifications.core import sql
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent

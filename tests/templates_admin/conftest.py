@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from notifications.accounts.people.services import create_person
+from notifications.accounts.services import create_person
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notifications.accounts.models import Instance
-from notifications.accounts.people.services import create_person, set_access
+from notifications.accounts.services import create_person, set_access
 from notifications.content.models import Meaning, Revision, Template
 from notifications.content.services import approvals
 from notifications.core.audit.models import AuditEvent

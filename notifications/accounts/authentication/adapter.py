@@ -13,9 +13,9 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from notifications.accounts import sessions
 from notifications.accounts.authentication import signals, sso_settings
 from notifications.accounts.models import Person
-from notifications.accounts.people import sessions
 from notifications.core.encryption.hashing import keyed_hash
 
 _OTHER_WAYS = {
@@ -76,8 +76,8 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         try:
             super().pre_authenticate(request, username=counted_as)
         except ValidationError:
-            if signals.is_news(request, "sign_in.limited"):
-                signals.record_attempt(request, "sign_in.limited", signals.whose(credentials))
+            if signals.is_first_this_minute(request, "sign_in.limited"):
+                signals.record_attempt(request, "sign_in.limited", signals.find_person(credentials))
             raise
 
     def pre_login(self, request: HttpRequest, user: Person, **kwargs: Any) -> Any:

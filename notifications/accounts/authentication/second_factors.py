@@ -17,9 +17,9 @@ from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
+from notifications.accounts import sessions
 from notifications.accounts.authentication import sso_settings
 from notifications.accounts.models import Instance, Person
-from notifications.accounts.people import sessions
 from notifications.core.encryption.records import EncryptedBatch, decrypt_records, destroy
 from notifications.core.permissions import Permission, View
 
@@ -58,7 +58,7 @@ def is_required(person: Person, instance: Instance) -> bool:
     return not instance.is_test if required is None else required
 
 
-def kinds_held(people: Iterable[Person]) -> dict[int, list[str]]:
+def kinds_by_person(people: Iterable[Person]) -> dict[int, list[str]]:
     held: dict[int, list[str]] = {person.pk: [] for person in people}
     factors = Authenticator.objects.filter(user__in=list(held)).exclude(type="recovery_codes")
     for person_id, kind in factors.order_by("type").values_list("user", "type").distinct():
@@ -78,7 +78,7 @@ class EnrolmentGate(MiddlewareMixin):
         instance, person = getattr(request, "instance", None), request.user
         if not (instance and isinstance(person, Person) and is_required(person, instance)):
             return None
-        if kinds_held([person])[person.pk]:
+        if kinds_by_person([person])[person.pk]:
             return None
         request.must_enrol = True  # type: ignore[attr-defined]
         if hasattr(view, "open_before_enrolment") or getattr(view, "permission", None) == Permission.ANYONE:

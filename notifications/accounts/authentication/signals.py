@@ -13,9 +13,9 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.http import HttpRequest
 
+from notifications.accounts import sessions
 from notifications.accounts.authentication.second_factors import KINDS
 from notifications.accounts.models import Person
-from notifications.accounts.people import sessions
 from notifications.core.audit import services as audit
 
 _METHODS = {**KINDS, "password": "password", "sso": "single sign-on"}
@@ -29,12 +29,12 @@ def _record_own(action: str, person: Person, detail: dict[str, Any] | None = Non
     audit.record(person.actor, [audit.Entry(action, "person", person.pk, detail or {})])
 
 
-def whose(credentials: dict[str, Any]) -> Person | None:
+def find_person(credentials: dict[str, Any]) -> Person | None:
     # What was typed is not kept: it is often a password in the wrong box.
     return Person.objects.filter(username=credentials.get("username", "").lower()).first()
 
 
-def is_news(request: HttpRequest, action: str) -> bool:
+def is_first_this_minute(request: HttpRequest, action: str) -> bool:
     """True once a minute for each client, so that a flood of attempts is not a flood of events."""
     return cache.add(f"{action}:{get_adapter().get_client_ip(request)}", True, 60)
 
@@ -72,7 +72,7 @@ def _on_credential(user: Person, **record: Any) -> None:
 
 @receiver(user_login_failed)
 def _on_wrong_password(request: HttpRequest, credentials: dict[str, Any], **_: Any) -> None:
-    record_attempt(request, "sign_in.failed", whose(credentials))
+    record_attempt(request, "sign_in.failed", find_person(credentials))
 
 
 @receiver(authentication_failed)

@@ -109,7 +109,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             log.warning("sso_failed", kind=type(exception).__name__, code=request.GET.get("error", "")[:40])
             message = _NO_ANSWER
         # Anyone can ask for this address, with no word from the provider.
-        if "state" in more["extra_context"] and signals.is_news(request, "sign_in.sso_refused"):
+        if "state" in more["extra_context"] and signals.is_first_this_minute(request, "sign_in.sso_refused"):
             _record_refusal(request, message)
         raise ImmediateHttpResponse(_refusal_page(request, message))
 
@@ -124,7 +124,7 @@ def _act_on(request: HttpRequest, answer: SocialLogin) -> HttpResponse:
     claims = profile | token
     if asked["confirming"]:
         _check_confirmation(request, claims, asked["at"])
-    person = sso_people.bring_up_to_date(claims, configured())
+    person = sso_people.sync_person(claims, configured())
     if not (person and person.roles):
         raise Refused(
             "None of your groups has a role here. Ask whoever manages single sign-on to add you to one."

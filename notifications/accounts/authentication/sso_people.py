@@ -7,9 +7,9 @@ import orjson
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
+from notifications.accounts import names, services
 from notifications.accounts.authentication.sso_settings import Provider
 from notifications.accounts.models import Person
-from notifications.accounts.people import names, services
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.hashing import keyed_hash
@@ -40,10 +40,10 @@ def _text(claims: Claims, *keys: str) -> str:
 
 
 @transaction.atomic
-def bring_up_to_date(claims: Claims, provider: Provider) -> Person | None:
+def sync_person(claims: Claims, provider: Provider) -> Person | None:
     """Give the person the provider's name and roles for them. A stranger with no role gets no account."""
     subject, roles = subject_of(claims), roles_of(claims, provider)
-    names.hold()
+    names.lock()
     # Locked, or a change of roles could undo an admin's switching them off.
     person = Person.objects.select_for_update(no_key=True).filter(sso_subject=subject).first()
     name = _text(claims, "name", "preferred_username")

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from notifications.accounts import api_keys
+from notifications.accounts import api_keys, services
 from notifications.accounts.authentication import second_factors
 from notifications.accounts.context import public_url, signed_in
 from notifications.accounts.forms import (
@@ -24,7 +24,6 @@ from notifications.accounts.forms import (
     join_form,
 )
 from notifications.accounts.models import ApiKey, Instance, Invitation, Person
-from notifications.accounts.people import services
 from notifications.accounts.roles import Role
 from notifications.accounts.scopes import KeyScope
 from notifications.core import clock
@@ -66,7 +65,7 @@ def people(request: HttpRequest) -> HttpResponse:
     page = Paginator(everyone, _PEOPLE_ON_A_PAGE).get_page(
         request.GET.get("before") or request.GET.get("after")
     )
-    factors = second_factors.kinds_held(page)
+    factors = second_factors.kinds_by_person(page)
     context = {
         "filters": filters,
         "people": [(person, factors[person.pk]) for person in page],
@@ -129,7 +128,7 @@ class PersonView(ActionView):
         return AccessForm(self.object, **self.get_form_kwargs() | {"initial": self.get_state()})
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        factors = second_factors.kinds_held([self.object])[self.object.pk]
+        factors = second_factors.kinds_by_person([self.object])[self.object.pk]
         return super().get_context_data(person=self.object, factors=factors, **kwargs)
 
     def get_success_url(self) -> str:

@@ -13,11 +13,11 @@ from django.shortcuts import redirect, render
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
+from notifications.accounts import services
 from notifications.accounts.authentication import sso
 from notifications.accounts.context import signed_in
 from notifications.accounts.forms import NewPasswordForm, OwnZoneForm
 from notifications.accounts.models import Instance
-from notifications.accounts.people import recovery, services
 from notifications.accounts.roles import DESCRIPTIONS, Role
 from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
@@ -48,13 +48,13 @@ def change_password(request: HttpRequest) -> Any:
 
 @requires(Permission.ANYONE)
 def choose_password(request: HttpRequest, token: str) -> HttpResponse:
-    link = recovery.find_link(token)
+    link = services.find_password_link(token)
     if link is None:
         return render(request, "accounts/link_spent.html", status=404)
     form = NewPasswordForm(posted(request), initial={"username": link.person.username})
     if form.is_valid():
         with refusals_shown_on(form):
-            recovery.choose_password(link, form.cleaned_data["password"])
+            services.choose_password(link, form.cleaned_data["password"])
             messages.success(request, "Your password is set. Sign in with it.")
             return redirect("account_login")
     return render(request, "accounts/choose_password.html", {"form": form})

@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
+from notifications.accounts import inviters
 from notifications.accounts.models import Instance, Person
-from notifications.accounts.people import ties
 from notifications.content import integrity, proofs, rendered_samples
 from notifications.content.models import Comment, Meaning, Revision, Signature
 from notifications.content.services.base import lock_template, record_event
@@ -61,7 +61,7 @@ def why_cannot_sign(revision: Revision, person: Person, meaning: Meaning = Meani
         return "You have already signed this revision."
     if meaning != Meaning.APPROVED:
         return ""
-    return why_push_cannot_be_approved(revision) or ties.obstacle(
+    return why_push_cannot_be_approved(revision) or inviters.obstacle(
         person, revision.editor_ids, Permission.APPROVE_TEMPLATES, used=signers
     )
 
@@ -86,7 +86,7 @@ def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str =
         name=by.name,
         meaning=meaning,
         comment=comment,
-        tie=ties.described(by, [*revision.editor_ids, *_signers(revision)]),
+        tie=inviters.describe_link(by, [*revision.editor_ids, *_signers(revision)]),
         at=clock.now(),
     )
     with proofs.editing(template) as statement:

@@ -1,37 +1,18 @@
 """Reading the audit trail: its filters, and its exports."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
-import orjson
 from django import forms
 from django.contrib.auth import get_user_model
 from django.db.models import QuerySet
 
 from notifications.core import sql
-from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
-from notifications.core.audit.services import Actor
-from notifications.core.batches import in_batches
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.errors import Refused
-from notifications.core.forms import DatedFilter, check_filters, choice_filter
+from notifications.core.forms import DatedFilter, choice_filter
 from notifications.core.ids import parse_id
-from notifications.core.spreadsheets.export import stream_csv
-
-FORMATS = ("csv", "jsonl")
-_COLUMNS = (
-    "id",
-    "at",
-    "actor_kind",
-    "actor_id",
-    "actor_name",
-    "action",
-    "object_kind",
-    "object_id",
-    "detail",
-)
-_EXPORT_BATCH = 2000
 
 NameLookup = Callable[[Iterable[str]], dict[str, str]]
 _name_lookups: dict[str, NameLookup] = {}
@@ -80,7 +61,7 @@ class _Who(forms.ChoiceField):
         return value.isprintable()
 
 
-class Filters(DatedFilter):
+class EventFilter(DatedFilter):
     actor_id = _Who(label="Who", required=False, choices=lambda: [("", "Anyone"), *_actors()])
     action = choice_filter("Action", _actions)
     object_id = forms.CharField(label="Object's id or key", required=False, max_length=200)
@@ -108,32 +89,6 @@ def notes_of(events: list[Any]) -> dict[Any, str]:
     noted = [event.id for event in events if event.has_note]
     texts = read_ciphertexts(noted)
     return {key: texts.get(key, b"(erased or unreadable)").decode() for key in noted}
-
-
-def export(filters: Filters, file_format: str, *, by: Actor) -> Iterator[bytes]:
-    """Oldest first. The export goes on the trail now, before the first byte is asked for."""
-    check_filters(filters)
-    # Typed text stays off the record, since it may be an address.
-    detail = {
-        name: str(value) for name in ("action", "since", "until") if (value := filters.cleaned_data[name])
-    }
-    audit.record(by, [audit.Entry("audit.exported", "list", "audit", {"format": file_format, **detail})])
-    events = filters.events().values_list(*_COLUMNS, "has_note", named=True)
-    batches = map(_with_notes, in_batches(events, _EXPORT_BATCH))
-    if file_format == "csv":
-        return stream_csv((*_COLUMNS, "note"), ([_cells(row) for row in rows] for rows in batches))
-    return (b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows) for rows in batches)
-
-
-def _with_notes(events: list[Any]) -> list[dict[str, Any]]:
-    notes = notes_of(events)
-    return [dict(zip(_COLUMNS, event, strict=False), note=notes.get(event.id)) for event in events]
-
-
-def _cells(row: dict[str, Any]) -> list[object]:
-    return list(
-        (row | {"at": row["at"].isoformat(), "detail": orjson.dumps(row["detail"]).decode()}).values()
-    )
 
 
 def register_object_names(kind: str, look_up: NameLookup) -> None:

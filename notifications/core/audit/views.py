@@ -10,7 +10,7 @@ from django.urls import NoReverseMatch, reverse
 
 from notifications.core import times
 from notifications.core.actions import ButtonView
-from notifications.core.audit import selectors
+from notifications.core.audit import exports, selectors
 from notifications.core.audit.models import AuditEvent
 from notifications.core.downloads import download
 from notifications.core.ids import parse_id
@@ -22,7 +22,7 @@ _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:\d\d")
 
 
 @dataclass(frozen=True)
-class Row:
+class EventRow:
     event: AuditEvent
     what: str
     details: list[tuple[str, object]]
@@ -54,7 +54,7 @@ def _shown(event: AuditEvent, name: str, value: object) -> object:
         return value.replace("_", " ")
     if isinstance(value, str) and _MOMENT.fullmatch(value):
         with suppress(ValueError):
-            return times.written(datetime.fromisoformat(value))
+            return times.format_time(datetime.fromisoformat(value))
     if revision := _REVISION.fullmatch(str(value)):
         key, number = revision.groups()
         return number if key == event.object_id else f"{number} of {key}"
@@ -65,11 +65,11 @@ def _shown(event: AuditEvent, name: str, value: object) -> object:
 
 @requires(Permission.VIEW_AUDIT)
 def events(request: HttpRequest) -> HttpResponse:
-    filters = selectors.Filters(request.GET)
+    filters = selectors.EventFilter(request.GET)
     page = page_of(filters.events(), request)
     notes, names = selectors.notes_of(page.rows), selectors.object_names(page.rows)
     rows = [
-        Row(
+        EventRow(
             event,
             selectors.in_words(event.action),
             [
@@ -87,7 +87,7 @@ def events(request: HttpRequest) -> HttpResponse:
 
 
 class ExportForm(forms.Form):
-    format = forms.ChoiceField(choices=[(name, name) for name in selectors.FORMATS])
+    format = forms.ChoiceField(choices=[(name, name) for name in exports.FORMATS])
 
 
 class ExportView(ButtonView):
@@ -100,5 +100,5 @@ class ExportView(ButtonView):
 
     def act(self, form: ExportForm) -> HttpResponseBase:
         file_format = form.cleaned_data["format"]
-        pieces = selectors.export(selectors.Filters(self.request.GET), file_format, by=self.actor)
+        pieces = exports.export(selectors.EventFilter(self.request.GET), file_format, by=self.actor)
         return download(pieces, f"audit-trail.{file_format}")

@@ -22,7 +22,7 @@ def when(moment: datetime | None, style: str = "") -> str:
     """A time in the reader's zone, with the zone named. `exact` adds the seconds."""
     if moment is None:
         return ""
-    shown = times.exactly(moment) if style == "exact" else times.written(moment)
+    shown = times.format_exact_time(moment) if style == "exact" else times.format_time(moment)
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), shown)
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import orjson
 
-from notifications.core.times import WriteTime
+from notifications.core.times import TimeFormatter
 from notifications.evidence.models import Seal
 
 FORK, CONFIRMATION = "fork", "fork_confirmed"
@@ -36,7 +36,7 @@ class Fork:
     until: datetime
     confirmed: bool
 
-    def told(self, write_time: WriteTime) -> str:
+    def told(self, write_time: TimeFormatter) -> str:
         known = (
             f", with {self.lost:,} seal{'s' * (self.lost > 1)} that only the copy has" if self.lost else ""
         )

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from notifications.accounts.models import Instance
-from notifications.accounts.people.services import settings_on_record
+from notifications.accounts.services import settings_on_record
 from notifications.content import integrity
 from notifications.content.models import Template
 from notifications.core.audit.models import AuditEvent

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.keys import write_private
-from notifications.core.times import WriteTime, in_utc
+from notifications.core.times import TimeFormatter, in_utc
 from notifications.evidence.models import Verification
 from notifications.evidence.seals import forks
 
@@ -61,7 +61,7 @@ def outcome(result: Verification) -> str:
     return f"Intact: {checked}, and every state follows from its evidence."
 
 
-def known_gaps(write_time: WriteTime = in_utc) -> list[str]:
+def known_gaps(write_time: TimeFormatter = in_utc) -> list[str]:
     """Every verification names each loss, although one that someone has answered for fails none."""
     return [f"Seal {fork.number} records that {fork.told(write_time)}." for fork in forks.recorded()]
 

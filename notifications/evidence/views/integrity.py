@@ -28,7 +28,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "result": result,
         "is_missing": results.has_failed() and not (result and result.problem_count),
         "outcome": result and results.outcome(result),
-        "gaps": results.known_gaps(times.exactly),
+        "gaps": results.known_gaps(times.format_exact_time),
         "last": last,
         "last_at": last and last.made_at,
         "last_digest": last and signatures.digest(last.statement),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from notifications.core.enums import Answer, Proof
-from notifications.core.labels import Word
+from notifications.core.labels import StatusLabel
 from notifications.ledger.rules.enums import Cause, Resolution, Situation, StopReason, Told, Why
 
 
@@ -83,17 +83,21 @@ CASES: dict[str, CaseWords] = {
     ),
 }
 
-TOLD: dict[str, Word] = {
-    Told.DELIVERED: Word("Told", "good", "A provider reported delivery."),
-    Told.ATTESTED: Word(
+TOLD: dict[str, StatusLabel] = {
+    Told.DELIVERED: StatusLabel("Told", "good", "A provider reported delivery."),
+    Told.ATTESTED: StatusLabel(
         "Told, on a person's word", "info", "A person recorded a letter, a call or a delivery."
     ),
-    Told.ACCEPTED: Word("Sent, no proof", "neutral", "A provider took it, and has reported no delivery."),
-    Told.UNKNOWN: Word("Not known", "warn", "Something may have reached them, and nothing proves it."),
-    Told.INCOMPLETE: Word("Not told in full", "bad", "Only a text message went, without the attachments."),
-    Told.NO: Word("Not told", "neutral", "Nothing has reached them."),
+    Told.ACCEPTED: StatusLabel(
+        "Sent, no proof", "neutral", "A provider took it, and has reported no delivery."
+    ),
+    Told.UNKNOWN: StatusLabel("Not known", "warn", "Something may have reached them, and nothing proves it."),
+    Told.INCOMPLETE: StatusLabel(
+        "Not told in full", "bad", "Only a text message went, without the attachments."
+    ),
+    Told.NO: StatusLabel("Not told", "neutral", "Nothing has reached them."),
 }
-TOLD_BY_ANOTHER = Word(
+TOLD_BY_ANOTHER = StatusLabel(
     "Told by a linked notice", "good", "A provider reported the delivery of a linked notice."
 )
 

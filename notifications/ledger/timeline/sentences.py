@@ -128,7 +128,7 @@ def _describe_recovery(what: str, decision: models.Decision) -> str:
 
 
 def _local(text: str) -> str:
-    return times.exactly(datetime.fromisoformat(text))
+    return times.format_exact_time(datetime.fromisoformat(text))
 
 
 def describe_decision(notice: Notice, decision: models.Decision) -> str:

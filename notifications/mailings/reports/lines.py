@@ -11,7 +11,7 @@ from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.ids import first_id_at
-from notifications.core.times import WriteTime, in_utc
+from notifications.core.times import TimeFormatter, in_utc
 from notifications.ledger.rules.enums import Resolution
 from notifications.ledger.timeline import labels
 from notifications.mailings import selectors
@@ -50,7 +50,7 @@ class ReportLine:
 
 
 class LineReader:
-    def __init__(self, mailing: Mailing, as_of: datetime, write_time: WriteTime | None = None) -> None:
+    def __init__(self, mailing: Mailing, as_of: datetime, write_time: TimeFormatter | None = None) -> None:
         self._as_of, self._time = as_of, write_time or partial(in_utc, timespec="minutes")
         self.files = {file.id: file for file in mailing.files.filter(confirmation__at__lte=as_of)}
         self._cancelled = AuditEvent.objects.filter(

@@ -84,7 +84,9 @@ def moment_of(day: date | None, zone: tzinfo | None = None) -> datetime:
     return min(now, datetime.combine(day, time.max, zone)) if day else now
 
 
-def line_reader(mailing: Mailing, as_of: datetime, write_time: times.WriteTime | None = None) -> LineReader:
+def line_reader(
+    mailing: Mailing, as_of: datetime, write_time: times.TimeFormatter | None = None
+) -> LineReader:
     reader = LineReader(mailing, as_of, write_time)
     if not reader.files:
         raise Refused("No file of this mailing had been confirmed by then.", field="as_of")
@@ -95,7 +97,7 @@ def line_reader(mailing: Mailing, as_of: datetime, write_time: times.WriteTime |
 
 def totals(mailing: Mailing, as_of: datetime) -> dict[str, Any]:
     """For the page, so in its reader's zone."""
-    reader, summary = line_reader(mailing, as_of, times.written), Summary()
+    reader, summary = line_reader(mailing, as_of, times.format_time), Summary()
     warnings = Warnings(mailing)
     files = [
         _facts(file, Counter(line.outcome for line in _lines(reader, file, summary, warnings)))

@@ -8,8 +8,8 @@ from uuid import UUID
 from django.db import transaction
 from django.urls import reverse
 
+from notifications.accounts import inviters
 from notifications.accounts.models import Instance, Person
-from notifications.accounts.people import ties
 from notifications.content import catalogue
 from notifications.content.catalogue import CompiledRevision
 from notifications.content.document import Document
@@ -259,7 +259,7 @@ def obstacle_to_confirming(upload: Upload, by: Person) -> str:
         return "It came from the command line. One person puts their name to it, and another confirms it."
     if upload.prepared_by == by:
         return "You prepared this file, so a second person must confirm it."
-    return ties.obstacle(by, [upload.prepared_by.pk], Permission.CONFIRM_MAILINGS)
+    return inviters.obstacle(by, [upload.prepared_by.pk], Permission.CONFIRM_MAILINGS)
 
 
 @transaction.atomic
@@ -288,7 +288,7 @@ def confirm(upload_id: UUID, *, seen_digest: str, by: Person) -> None:
         "revision": str(upload.revision),
         "rows": upload.total,
     }
-    if upload.prepared_by and (tie := ties.described(by, [upload.prepared_by.pk])):
+    if upload.prepared_by and (tie := inviters.describe_link(by, [upload.prepared_by.pk])):
         detail["tie"] = tie
     services.record_event(by.actor, "confirmed", mailing, **detail)
     # With it go the columns that were not matched.

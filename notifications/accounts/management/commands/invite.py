@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.urls import reverse
 
+from notifications.accounts import services
 from notifications.accounts.context import printed_url
-from notifications.accounts.people import services
 from notifications.accounts.roles import Role
 from notifications.core import commands
 

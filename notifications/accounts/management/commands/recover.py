@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.urls import reverse
 
+from notifications.accounts import services
 from notifications.accounts.context import printed_url
-from notifications.accounts.people import recovery
 from notifications.core import commands
 
 
@@ -23,7 +23,7 @@ class Command(commands.Command):
         parser.add_argument("--reason", default="", help="for the audit trail")
 
     def handle(self, *, username: str, lost: list[str], reason: str, **_: Any) -> None:
-        token = recovery.recover(
+        token = services.recover(
             username, password="password" in lost, second_factor="second-factor" in lost, reason=reason
         )
         self.say(f"Ended the sessions of {username}.")

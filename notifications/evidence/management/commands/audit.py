@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
 from notifications.core import commands
-from notifications.core.audit import selectors
+from notifications.core.audit import exports, selectors
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.evidence import upkeep
 from notifications.evidence.verification.results import known_gaps, outcome
@@ -29,7 +29,7 @@ class Command(commands.Command):
         )
         actions.add_parser("seal", help="seal what is waiting, without waiting for the schedule")
         export = actions.add_parser("export", help="write the audit trail to standard output, oldest first")
-        export.add_argument("--format", choices=selectors.FORMATS, default="csv")
+        export.add_argument("--format", choices=exports.FORMATS, default="csv")
         export.add_argument("--person", metavar="USERNAME")
         export.add_argument("--action", help="as in notice.revealed")
         export.add_argument("--object", dest="object_id", metavar="ID")
@@ -43,8 +43,8 @@ class Command(commands.Command):
             self.say(f"Sealed {upkeep.seal_now():,} rows.")
         else:
             wanted = {name: options[name] for name in ("action", "object_id", "since", "until")}
-            filters = selectors.Filters({**wanted, "actor_id": selectors.actor_id_of(options["person"])})
-            sys.stdout.buffer.writelines(selectors.export(filters, options["format"], by=COMMAND_LINE))
+            filters = selectors.EventFilter({**wanted, "actor_id": selectors.actor_id_of(options["person"])})
+            sys.stdout.buffer.writelines(exports.export(filters, options["format"], by=COMMAND_LINE))
 
     def _verify(self, copied: list[Path]) -> None:
         with tqdm(desc="Verifying", unit=" checks", leave=False, disable=None) as bar:

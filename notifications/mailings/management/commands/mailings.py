@@ -155,5 +155,5 @@ class Command(commands.Command):
 @contextmanager
 def _order(*, file: Path, **options: Any) -> Iterator[command_line.FileRequest]:
     typed = ColumnOptions(options["column"], options["value"], options["decimal_mark"], options["date_order"])
-    with files.opened(file) as opened:
+    with files.open_input(file) as opened:
         yield command_line.FileRequest(opened, file.name, typed, options["mailing"], options["template"])

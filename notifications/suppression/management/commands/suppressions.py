@@ -76,7 +76,7 @@ class Command(commands.Command):
                     self.stdout.write(f"Row {finding.row}: {finding.address}: {label}. {finding.explanation}")
             return batch
 
-        with files.opened(file) as opened:
+        with files.open_input(file) as opened:
             try:
                 job = imports_services.FileImport(opened, _typed(file.name), reason)
             except Refused as refusal:
@@ -142,7 +142,7 @@ class Command(commands.Command):
     def _listed(self, addresses: list[str], file: Path | None) -> dict[int, str]:
         found: dict[int, str] = {}
         if file:
-            with files.opened(file) as opened:
+            with files.open_input(file) as opened:
                 # With a reason for every row, the file need give none.
                 source = ExportFile(opened, "", Reason.UNKNOWN)
                 found = source.addresses()

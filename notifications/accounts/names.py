@@ -21,7 +21,7 @@ def _outline(name: str) -> str:
     )
 
 
-def hold() -> None:
+def lock() -> None:
     """No other transaction gives a name out until this one ends."""
     Lock.PEOPLES_NAMES.acquire()
 
@@ -39,7 +39,7 @@ def check(name: str) -> None:
         alphabets = {unicodedata.name(letter, "").partition(" ")[0] for letter in _outline(word)}
         if len(alphabets & _LOOKALIKE_ALPHABETS) > 1:
             raise Refused(f"“{word}” mixes alphabets whose letters look alike. Type it again.", field="name")
-    hold()
+    lock()
     if is_taken(name):
         raise Refused(
             "Someone already has this name, or one that reads like it. Signatures must tell people apart,"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from allauth.account.forms import ChangePasswordForm
 from allauth.core import context
 from allauth.mfa.webauthn import forms as allauth
 from django import forms
@@ -9,7 +10,7 @@ from django import forms
 from notifications.accounts.authentication import signals
 
 
-class Add(allauth.AddWebAuthnForm):  # type: ignore[misc]
+class AddPasskeyForm(allauth.AddWebAuthnForm):  # type: ignore[misc]
     name = forms.CharField(required=False, max_length=100, help_text="To tell it from your others.")
     passwordless = forms.BooleanField(
         label="Let it sign me in without my password",
@@ -35,13 +36,27 @@ class _Audited(allauth.AuthenticateWebAuthnForm):  # type: ignore[misc]
             raise forms.ValidationError("That passkey was not accepted.") from None
 
 
-class SecondStep(_Audited):
+class PasskeySecondStepForm(_Audited):
     pass
 
 
-class SignIn(_Audited, allauth.LoginWebAuthnForm):  # type: ignore[misc]
+class PasskeySignInForm(_Audited, allauth.LoginWebAuthnForm):  # type: ignore[misc]
     pass
 
 
-class Confirm(_Audited, allauth.ReauthenticateWebAuthnForm):  # type: ignore[misc]
+class PasskeyConfirmForm(_Audited, allauth.ReauthenticateWebAuthnForm):  # type: ignore[misc]
     pass
+
+
+_LABELS = {"oldpassword": "Current password", "password1": "New password", "password2": "New password again"}
+
+
+class PasswordForm(ChangePasswordForm):  # type: ignore[misc]
+    """django-allauth's form, in the console's words."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, label in _LABELS.items():
+            self.fields[name].label = label
+            self.fields[name].widget.attrs.pop("placeholder", None)
+        self.fields["password1"].help_text = "At least 12 characters."

@@ -9,7 +9,7 @@ def _inviters(person: Person) -> list[Person]:
     return [person.invited_by, *_inviters(person.invited_by)] if person.invited_by else []
 
 
-def described(person: Person, others: Collection[int]) -> str:
+def describe_link(person: Person, others: Collection[int]) -> str:
     """How a second person is tied to those whose work they confirm. Empty if they are not."""
     pairs = [(person, inviter) for inviter in _inviters(person) if inviter.pk in others]
     pairs += [(other, person) for other in Person.objects.filter(pk__in=others) if person in _inviters(other)]
