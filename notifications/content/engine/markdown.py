@@ -25,7 +25,7 @@ class Parts:
     html: str
     links: links.Links
     in_attributes: frozenset[int]
-    problems: tuple[markup.Slip, ...]
+    problems: tuple[markup.LineProblem, ...]
 
 
 class _Html(RendererHTML):

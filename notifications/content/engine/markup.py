@@ -17,7 +17,7 @@ from notifications.content.engine.slots import AFTER_TAG, SLOT
 
 BlockRule = Callable[[StateBlock, int, int, bool], bool]
 # A line, counted from 0, and what is wrong with it.
-Slip = tuple[int, str]
+LineProblem = tuple[int, str]
 
 IF_NO_LINK = 'If it is no link, put a space before the bracket, or write it as {{ "(" }}.'
 
@@ -209,7 +209,7 @@ def _nested(lines: list[str]) -> Iterator[str]:
         yield " " * (indent + shift) + text if shift else line
 
 
-def _slip_at(token: Token, before: Token | None, after: Token | None) -> str:
+def _problem_at(token: Token, before: Token | None, after: Token | None) -> str:
     if token.type == "text_special" and token.markup.startswith("&"):
         return f"Type the character itself in place of {token.markup}. {_as_typed(token.markup)}"
     if token.type == "text_special":
@@ -229,12 +229,12 @@ def _slip_at(token: Token, before: Token | None, after: Token | None) -> str:
     return ""
 
 
-def _finish(parent: Token, line: int, problems: list[Slip]) -> int:
+def _finish(parent: Token, line: int, problems: list[LineProblem]) -> int:
     """Pair the emphasis, and note each token's line and problem. Return the last line."""
     tokens = [each for each in emphasis.paired(parent.children or []) if each.content or each.type != "text"]
     for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
         token.map = [line, line + 1]
-        if message := _slip_at(token, before, after):
+        if message := _problem_at(token, before, after):
             problems.append((line + token.content.count("\n", 0, max(token.content.find("]("), 0)), message))
         if token.type == "image":
             line = _finish(token, line, problems)
@@ -246,7 +246,7 @@ def _finish(parent: Token, line: int, problems: list[Slip]) -> int:
     return line
 
 
-def _line_slips(lines: list[str], tokens: list[Token]) -> Iterator[Slip]:
+def _line_problems(lines: list[str], tokens: list[Token]) -> Iterator[LineProblem]:
     for number, line in enumerate(lines):
         if _ESCAPE_IN_TARGET.search(line):
             yield number, "A link cannot hold a \\."
@@ -255,11 +255,11 @@ def _line_slips(lines: list[str], tokens: list[Token]) -> Iterator[Slip]:
             yield token.map[0], f"In a list, {token.info} would lose its zero."
 
 
-def parse(frame: str) -> tuple[list[Token], list[Slip], list[int]]:
+def parse(frame: str) -> tuple[list[Token], list[LineProblem], list[int]]:
     """The tokens and the problems, and for each line that they count, that line in `frame`."""
     numbered = _without_tag_lines(frame)
     lines = list(_nested([line for _, line in numbered]))
-    problems: list[Slip] = []
+    problems: list[LineProblem] = []
     tokens = PARSER.parse("\n".join(lines), {"problems": problems})
     # At its limit, the parser would leave the rest out.
     if any(token.level >= PARSER.options["maxNesting"] - 1 for token in tokens):
@@ -267,4 +267,4 @@ def parse(frame: str) -> tuple[list[Token], list[Slip], list[int]]:
     for token in tokens:
         if token.type == "inline" and token.map:
             _finish(token, token.map[0], problems)
-    return tokens, [*problems, *_line_slips(lines, tokens)], [number for number, _ in numbered]
+    return tokens, [*problems, *_line_problems(lines, tokens)], [number for number, _ in numbered]
