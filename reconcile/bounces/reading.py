@@ -7,14 +7,12 @@ from email.utils import parsedate_to_datetime
 from reconcile.bounces.complaints import read_complaint
 from reconcile.bounces.dsn import report_entries
 from reconcile.bounces.entries import entries_in_prose, explained
-from reconcile.bounces.findings import Kind, Reading, Recipient, combine
+from reconcile.bounces.findings import Kind, Reading, combine
 from reconcile.bounces.json_notices import read_json_notice
 from reconcile.bounces.kinds import guess_kind, is_forwarded_report, wraps_a_report
-from reconcile.bounces.mime import MAX_BYTES, Mail, take_apart
+from reconcile.bounces.mime import Mail, take_apart
 from reconcile.bounces.quoting import own_words, unquote
 from reconcile.bounces.references import find_references
-
-__all__ = ["MAX_BYTES", "Kind", "Reading", "Recipient", "read_mail", "summarise"]
 
 _ACTIONS = {Kind.BOUNCE: "failed", Kind.DELAYED: "delayed"}
 

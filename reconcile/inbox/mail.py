@@ -20,7 +20,9 @@ from notifications.providers.base import Event, Report, Wish
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind as GroundKind
 from notifications.suppression.replies.classifier import Meaning, names_another_channel
-from reconcile.bounces.reading import MAX_BYTES, Kind, Reading, read_mail
+from reconcile.bounces.findings import Kind, Reading
+from reconcile.bounces.mime import MAX_BYTES
+from reconcile.bounces.reading import read_mail
 from reconcile.inbox import opt_outs, storing
 from reconcile.inbox.mail_replies import MailReply, read_reply
 from reconcile.inbox.models import Arrival, Doubt, Fate

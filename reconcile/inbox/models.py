@@ -47,6 +47,7 @@ class Arrival(models.Model):
     recipient_key = models.UUIDField(null=True)
 
     class Meta:
+        db_table = "inbox_arrival"
         indexes = [
             models.Index(fields=["due_at"], name="arrival_due", condition=Q(due_at__isnull=False)),
             models.Index(fields=["provider", "id"], name="arrival_webhook", condition=Q(source="webhook")),
@@ -73,6 +74,7 @@ class Bookmark(models.Model):
     answer = models.TextField(default="")
 
     class Meta:
+        db_table = "inbox_bookmark"
         constraints = [models.UniqueConstraint(fields=["provider", "feed"], name="one_bookmark_in_a_feed")]
 
 

@@ -16,7 +16,7 @@ from notifications.core.permissions import Permission, requires
 from notifications.ledger import provider_registry
 from notifications.ledger.summary import summaries
 from notifications.providers.base import Level
-from reconcile.bounces.reading import MAX_BYTES
+from reconcile.bounces.mime import MAX_BYTES
 from reconcile.inbox import mail, replies, storing
 from reconcile.inbox.models import Arrival, Fate
 from reconcile.provider_status import checkup, overview

@@ -66,4 +66,6 @@ class Migration(migrations.Migration):
                 ]
             ),
         ),
+        migrations.AlterModelTable("arrival", "inbox_arrival"),
+        migrations.AlterModelTable("bookmark", "inbox_bookmark"),
     ]

@@ -8,7 +8,8 @@ from django.core.management.base import CommandError, CommandParser
 
 from notifications.core import commands
 from notifications.core.errors import Refused
-from reconcile.bounces.reading import MAX_BYTES, summarise
+from reconcile.bounces.mime import MAX_BYTES
+from reconcile.bounces.reading import summarise
 from reconcile.inbox import mail
 
 

@@ -1,4 +1,4 @@
-from reconcile.inbox import feeds
+from reconcile.inbox import storing
 from reconcile.inbox.models import Bookmark
 from tests.reconcile.inbox.support import fates, sources, suppressed
 from tests.world import PHONE
@@ -37,7 +37,7 @@ def test_the_cursor_stays_until_the_page_is_stored(world, line, monkeypatch):
     world.steps_may_fail = True
     main = line("twilio")
     world.sandbox.reply(PHONE, "STOP")
-    monkeypatch.delattr(feeds.storing, "store")
+    monkeypatch.delattr(storing, "store")
     main.reconcile(seconds=0)
     assert Bookmark.objects.get(feed="keywords").cursor == ""
     monkeypatch.undo()
