@@ -61,10 +61,10 @@ LONG_JOBS: dict[str, str] = {
 # The evidence that belongs to no notice yet. An erasure applies what waits, and searches the rest.
 # A start recovers the requests to stop that 0.1.0 dropped.
 INBOX = {
-    "recover": "reconcile.inbox.upgrading.recover_lost_requests",
-    "waiting": "reconcile.inbox.unmatched.waiting",
-    "apply": "reconcile.inbox.applying.apply_now",
-    "with_bodies": "reconcile.inbox.unmatched.with_bodies",
+    "recover": "reconcile.inbox.upgrade.recover_lost_requests",
+    "waiting": "reconcile.inbox.selectors.waiting",
+    "apply": "reconcile.inbox.services.apply_now",
+    "with_bodies": "reconcile.inbox.selectors.with_bodies",
 }
 SEND_GATE = "reconcile.recovery.gate.Gate"
 

@@ -16,7 +16,7 @@ from notifications.ledger.models import Case, Notice
 from notifications.recipients.selectors import notices_of
 from notifications.suppression.models import Suppression
 from reconcile.alerts.models import Alert
-from reconcile.inbox.models import Arrival, Fate
+from reconcile.inbox.models import Fate, InboundEvent
 
 navigation.register(
     MenuItem(Section.WATCH, "Dashboard", "dashboard", place=1),
@@ -52,10 +52,10 @@ def records(text: str) -> Iterator[Hit]:
         for model, kind, route in (
             (Case, "Case", "case"),
             (Alert, "Alert", "alert"),
-            (Arrival, "Inbox", "arrival"),
+            (InboundEvent, "Inbox", "arrival"),
         ):
             if model.objects.filter(pk=pk).exists():
                 yield Hit(kind, str(pk), reverse(route, args=[pk]))
-    for arrival in Arrival.objects.filter(external_id=text, fate=Fate.UNMATCHED)[:MOST_OF_A_KIND]:
+    for arrival in InboundEvent.objects.filter(external_id=text, fate=Fate.UNMATCHED)[:MOST_OF_A_KIND]:
         title = f"A report from {arrival.provider} that matches no attempt"
         yield Hit("Inbox", title, reverse("arrival", args=[arrival.id]))

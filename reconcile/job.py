@@ -17,8 +17,8 @@ from notifications.ledger.sending.calls import CallResult
 from notifications.mailings import enqueue
 from notifications.providers.base import Feed, Page, Provider, Report
 from notifications.webhooks.job import WebhookJob
-from reconcile.inbox import applying, feeds, storing
-from reconcile.inbox.models import Bookmark
+from reconcile.inbox import feeds, services, storage
+from reconcile.inbox.models import FeedCursor
 from reconcile.recovery.searcher import Searcher
 
 log = structlog.get_logger()
@@ -38,7 +38,7 @@ class Reconciler(Searcher):
     def __init__(self, hold: Hold | None = None) -> None:
         super().__init__(hold)
         self._lock_timeout = LockTimeout(_LOCK_SECONDS)
-        self._pages: deque[tuple[Bookmark, Page]] = deque()
+        self._pages: deque[tuple[FeedCursor, Page]] = deque()
         self._next_round = self._next_feeding = 0.0
         self._webhooks = WebhookJob(wake=lambda: self.network.post(CallResult("", [], call_ended=False)))
 
@@ -57,12 +57,12 @@ class Reconciler(Searcher):
         super().turn(take_work=take_work)
 
     def _take_side_work(self) -> None:
-        if _INBOX.run(applying.apply_due) == applying.BATCH:
+        if _INBOX.run(services.apply_due) == services.BATCH:
             self.wake_in(0)
         if time.monotonic() >= self._next_round:
             self._next_round = time.monotonic() + 1
             _FEEDS.run(self._start_feeds)
-            _INBOX_PRUNING.run(storing.forget_old)
+            _INBOX_PRUNING.run(storage.delete_expired)
         if time.monotonic() >= self._next_feeding:
             _MAILINGS.run(self._feed_mailings)
 
@@ -76,7 +76,7 @@ class Reconciler(Searcher):
         super().record()
         # The inbox tries those events again by itself, only later.
         with skipping_on_error():
-            applying.wake([r.external_id for finding in found for r in finding.reports if r.external_id])
+            services.wake([r.external_id for finding in found for r in finding.reports if r.external_id])
 
     def _feed_mailings(self) -> None:
         wait = enqueue.step()
@@ -89,12 +89,12 @@ class Reconciler(Searcher):
             with _FEED.guard(f"{mark.provider}/{mark.feed}"):
                 self._keep(mark, page)
 
-    def _keep(self, mark: Bookmark, page: Page) -> None:
+    def _keep(self, mark: FeedCursor, page: Page) -> None:
         if page.answer == Answer.THROTTLED:
             throttles.note_answers(
                 mark.provider, self.call, [Report(page.answer, retry_after=page.retry_after)]
             )
-        feeds.keep(mark, page)
+        feeds.store_page(mark, page)
         if page.more:
             self._next_round = 0
         if page.answer != Answer.THROTTLED and (fault := feeds.FAULTS.get(page.answer)):
@@ -110,7 +110,7 @@ class Reconciler(Searcher):
                 self.in_flight[provider.name] += 1
                 self.network.start([self._read(provider, mark, wait)])
 
-    async def _read(self, provider: Provider[Any], mark: Bookmark, wait: float) -> None:
+    async def _read(self, provider: Provider[Any], mark: FeedCursor, wait: float) -> None:
         await asyncio.sleep(wait)
         try:
             async with asyncio.timeout(provider.lease_seconds - _LONGEST_WAIT_FOR_THE_RATE):

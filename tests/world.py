@@ -22,7 +22,7 @@ from notifications.core import clock
 from notifications.jobs import steps
 from notifications.ledger import models, provider_registry
 from notifications.sandbox.server import providers_toml
-from reconcile.inbox.models import Bookmark
+from reconcile.inbox.models import FeedCursor
 
 _keys = itertools.count()
 EMAIL = "reader@example.com"
@@ -98,7 +98,7 @@ class World:
         for provider in provider_registry.providers().values():
             for feed in provider.abilities.feeds:
                 due = {"due_at": clock.now() + timedelta(days=3650), "early_at": None}
-                Bookmark.objects.update_or_create(provider=provider.name, feed=feed, defaults=due)
+                FeedCursor.objects.update_or_create(provider=provider.name, feed=feed, defaults=due)
 
     def person(self, role):
         return Person.objects.get(username=self.credentials["users"][role]["username"])

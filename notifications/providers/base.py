@@ -117,7 +117,7 @@ class Report:
         self.code = as_token(self.code)
 
 
-class Wish(StrEnum):
+class Preference(StrEnum):
     """What a recipient asked for."""
 
     STOP = "stop"
@@ -138,7 +138,7 @@ class Event:
     key: str
     report: Report
     reference: str = ""
-    wish: Wish | None = None
+    wish: Preference | None = None
     # Whose wish, inbound text or inferred bounce it is, as the provider spells the address.
     address: str = field(default="", repr=False)
     # False for what could not be parsed: keep it and show it.

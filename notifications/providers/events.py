@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 
 from notifications.core import wall_clock
 from notifications.core.enums import Reason, State
-from notifications.providers import reading
-from notifications.providers.base import Event, Page, Report, Webhook, Wish
+from notifications.providers import payloads
+from notifications.providers.base import Event, Page, Preference, Report, Webhook
 
 FIRST_SWEEP = timedelta(days=1)
 SIGNATURE_AGE_SECONDS = 300
@@ -19,8 +19,8 @@ MAX_ADDRESS_LENGTH = 320
 RECEIVED = "received"
 
 _FAILURES = (State.TRANSIENT_FAILURE, State.PERMANENT_FAILURE)
-_READ_AS = {"STOP": Wish.STOP, "START": Wish.START}
-_WISHES = {Reason.COMPLAINT: Wish.COMPLAINT, Reason.OPT_OUT: Wish.UNSUBSCRIBE}
+_READ_AS = {"STOP": Preference.STOP, "START": Preference.START}
+_WISHES = {Reason.COMPLAINT: Preference.COMPLAINT, Reason.OPT_OUT: Preference.UNSUBSCRIBE}
 
 
 def _key(*parts: str) -> str:
@@ -67,7 +67,7 @@ def inbound_event(
     One without an id or a sender is kept too, since it may ask to stop.
     """
     wish = _READ_AS.get(read_as.strip().upper())
-    reason = Reason.OPT_OUT if wish is Wish.STOP else None
+    reason = Reason.OPT_OUT if wish is Preference.STOP else None
     report = Report(reason=reason, provider_time=when, status=RECEIVED, raw=raw)
     key = _key("inbound", message_id) if message_id else hashlib.sha256(raw).hexdigest()
     return Event(key, report, wish=wish, address=sender if _is_address(sender) else "", text=text)
@@ -89,15 +89,17 @@ class Sweep:
 
     @classmethod
     def at(cls, cursor: str) -> "Sweep":
-        saved, now = reading.parse(cursor), wall_clock.now()
-        start = reading.moment(saved, 0) or now - FIRST_SWEEP
-        return cls(start, reading.moment(saved, 1) or now, reading.text(saved, 2), reading.moment(saved, 3))
+        saved, now = payloads.parse(cursor), wall_clock.now()
+        start = payloads.moment(saved, 0) or now - FIRST_SWEEP
+        return cls(
+            start, payloads.moment(saved, 1) or now, payloads.text(saved, 2), payloads.moment(saved, 3)
+        )
 
     def page(self, events: list[Event], next_token: str, overlap: timedelta) -> Page:
         """Go on from `next_token` or, with none, next time from `overlap` back, since indexes lag."""
         if next_token and next_token != self.token:
             return self._onward(events, self.end, next_token)
-        return Page(events, reading.dump([(self.covers or self.end) - overlap]).decode())
+        return Page(events, payloads.dump([(self.covers or self.end) - overlap]).decode())
 
     def page_before(self, events: list[Event], oldest: datetime | None) -> Page:
         """Go on in a newest-first list that can be paged no further, by moving the window's end back."""
@@ -106,7 +108,7 @@ class Sweep:
 
     def _onward(self, events: list[Event], end: datetime, token: str) -> Page:
         return Page(
-            events, reading.dump([self.start, end, token, self.covers or self.end]).decode(), more=True
+            events, payloads.dump([self.start, end, token, self.covers or self.end]).decode(), more=True
         )
 
 

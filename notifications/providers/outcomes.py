@@ -1,5 +1,6 @@
 """What a provider's words mean, in the shapes that every adapter's tables share."""
 
+import re
 from datetime import datetime
 from typing import NamedTuple
 
@@ -84,3 +85,17 @@ _BY_REASON = {each.reason: each for each in (GAVE_UP, MAILBOX_FULL, BLOCKED, SEN
 def after_acceptance(outcome: Outcome) -> Outcome:
     """A code from a send's table, met on a message that the provider had taken."""
     return SENDER_FAULT if outcome == ACCOUNT_REFUSED else outcome._replace(answer=Answer.GIVEN)
+
+
+_PERIOD = r"(?:hourly|daily|weekly|monthly|24.hours?)"
+_QUOTA = re.compile(
+    rf"\b{_PERIOD} (?:[\w()]{{1,12}} ){{0,3}}(?:limit|quota)"
+    r"|\b(?:messages|e?-?mails|recipients) (?:per|/|an?) (?:hour|day|month)\b"
+    r"|\b(?:credits|sending quota) (?:is |has been )?exceeded",
+    re.IGNORECASE,
+)
+_MAX_CHARACTERS = 2000
+
+
+def is_quota_used_up(words: str) -> bool:
+    return bool(_QUOTA.search(words[:_MAX_CHARACTERS]))

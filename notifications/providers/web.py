@@ -14,7 +14,7 @@ import httpx
 from notifications.core import wall_clock
 from notifications.core.enums import Answer, Channel, Proof
 from notifications.core.http import is_loopback
-from notifications.providers import mail, outcomes, quotas, reading
+from notifications.providers import mail, outcomes, payloads
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -26,10 +26,10 @@ from notifications.providers.base import (
     ProviderSettings,
     Report,
 )
+from notifications.providers.client import ApiClient, Reply
 from notifications.providers.events import Sweep
-from notifications.providers.http import Endpoint, Reply
 from notifications.providers.outcomes import Outcome
-from notifications.providers.settings import Url, is_public
+from notifications.providers.setting_types import Url, is_public
 
 # The most messages that one search fetches to compare.
 MAX_CANDIDATES = 10
@@ -66,7 +66,7 @@ def not_accepted(reply: Reply, code: str = "", meaning: Outcome | None = None) -
         outcome = outcomes.ACCOUNT_REFUSED
     else:
         outcome = outcomes.UNEXPLAINED
-    if outcome in (outcomes.THROTTLED, outcomes.UNEXPLAINED) and quotas.is_used_up(
+    if outcome in (outcomes.THROTTLED, outcomes.UNEXPLAINED) and outcomes.is_quota_used_up(
         reply.body.decode(errors="replace")
     ):
         outcome = outcomes.ACCOUNT_REFUSED
@@ -97,7 +97,7 @@ def not_found(reply: Reply) -> Report:
 
 def listed(reply: Reply, key: str) -> list[Any] | None:
     """The rows of a list call, or None if it failed: a reply without its list is not an empty one."""
-    found = reading.dig(reply.data, key)
+    found = payloads.dig(reply.data, key)
     return found if reply.ok and isinstance(found, list) else None
 
 
@@ -127,9 +127,9 @@ class WebProvider(Provider[WebSettingsT]):
     webhook_key: ClassVar[str]
 
     @cached_property
-    def http(self) -> Endpoint:
+    def http(self) -> ApiClient:
         url = self.settings.base_url or self.default_url
-        return Endpoint(url, self.settings.timeout, self._token_headers(), self._auth())
+        return ApiClient(url, self.settings.timeout, self._token_headers(), self._auth())
 
     def _token_headers(self) -> Mapping[str, str]:
         """For a provider that takes its key in a fixed header."""

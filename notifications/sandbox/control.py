@@ -8,9 +8,9 @@ from typing import TypeVar
 import httpx
 
 from notifications.core.http import JSON
-from notifications.sandbox.faults import STORIES, Chooser, Fault, Plan
+from notifications.sandbox.faults import OUTCOMES, Chooser, Fault, Plan
 from notifications.sandbox.protocol import Post, Protocol
-from notifications.sandbox.store import Received, Step, Store, Witness
+from notifications.sandbox.store import Observer, Received, Step, Store
 
 T = TypeVar("T")
 
@@ -45,17 +45,17 @@ class Sandbox:
         """Play a fault on the next `times` requests that fit, or on all of them with `times=None`."""
         self._call(lambda: self._store.faults.inject(fault, to, on, times, seconds))
 
-    def direct(self, choose: Chooser, witness: Witness) -> None:
+    def direct(self, choose: Chooser, observe: Observer) -> None:
         """Have one function choose each request's faults, and another see each message that is taken.
 
         Both run on the server's loop.
         """
-        self._store.faults.choose, self._store.witness = choose, witness
+        self._store.faults.choose, self._store.observe = choose, observe
 
     def set_outcome(self, key: str, outcome: str, seconds: float | None = None) -> None:
         """Add an outcome to the history of the messages with this id, reference or recipient."""
-        if outcome not in STORIES:
-            raise ValueError(f"No such outcome. Choose from {', '.join(STORIES)}.")
+        if outcome not in OUTCOMES:
+            raise ValueError(f"No such outcome. Choose from {', '.join(OUTCOMES)}.")
         for message in self._named(key):
             self._call(partial(self._store.begin, message, Fault(outcome, seconds)))
 

@@ -25,35 +25,35 @@ EMPTY = "empty"
 READ_FAULTS = ("dropped-first", "late-reply", "stalled", "error-500", "throttled", "bad-credentials", EMPTY)
 
 
-class Story(NamedTuple):
+class Outcome(NamedTuple):
     """What becomes of a message that was taken. Steps after the first come later."""
 
     description: str
     steps: tuple[str, ...]
 
 
-STORIES = {
-    "delivered": Story("Delivers it, as for any ordinary recipient.", ("delivered",)),
-    "no-receipt": Story("Stays accepted for ever.", ()),
-    "deferred": Story("Defers it, then delivers after 15 seconds.", ("deferred", "delivered")),
-    "hard-bounce": Story("No such mailbox or number.", ("hard-bounce",)),
-    "soft-bounce": Story("Gives up after a temporary fault.", ("soft-bounce",)),
-    "mailbox-full": Story("The mailbox is full (a text: the handset is off).", ("mailbox-full",)),
-    "blocked": Story("Refused as spam by the receiving side.", ("blocked",)),
-    "late-bounce": Story("Delivers it, then bounces hard after 15 seconds.", ("delivered", "hard-bounce")),
-    "complaint": Story(
+OUTCOMES = {
+    "delivered": Outcome("Delivers it, as for any ordinary recipient.", ("delivered",)),
+    "no-receipt": Outcome("Stays accepted for ever.", ()),
+    "deferred": Outcome("Defers it, then delivers after 15 seconds.", ("deferred", "delivered")),
+    "hard-bounce": Outcome("No such mailbox or number.", ("hard-bounce",)),
+    "soft-bounce": Outcome("Gives up after a temporary fault.", ("soft-bounce",)),
+    "mailbox-full": Outcome("The mailbox is full (a text: the handset is off).", ("mailbox-full",)),
+    "blocked": Outcome("Refused as spam by the receiving side.", ("blocked",)),
+    "late-bounce": Outcome("Delivers it, then bounces hard after 15 seconds.", ("delivered", "hard-bounce")),
+    "complaint": Outcome(
         "Delivers it, and the recipient complains (a text: replies STOP).", ("delivered", "complaint")
     ),
-    "unknown-code": Story("Fails with a code that no table lists.", ("unknown-code",)),
-    "unknown-status": Story("Reports a status that no table lists.", ("unknown-status",)),
-    OUT_OF_OFFICE: Story(
+    "unknown-code": Outcome("Fails with a code that no table lists.", ("unknown-code",)),
+    "unknown-status": Outcome("Reports a status that no table lists.", ("unknown-status",)),
+    OUT_OF_OFFICE: Outcome(
         "Delivers it, and an automatic reply comes back after 15 seconds.", ("delivered", OUT_OF_OFFICE)
     ),
 }
 DESCRIPTIONS = {
     **EXCHANGES,
     LATE_INDEX: "Delivers it, but the first lookup or search misses it.",
-    **{name: story.description for name, story in STORIES.items() if name != OUT_OF_OFFICE},
+    **{name: outcome.description for name, outcome in OUTCOMES.items() if name != OUT_OF_OFFICE},
 }
 NUMBERS = {name: f"+120255501{50 + position}" for position, name in enumerate(DESCRIPTIONS)}
 OPERATIONS = ("send", "lookup", "search", "feed")
@@ -86,10 +86,10 @@ class Plan:
 
     exchange: Fault | None = None
     index: Fault | None = None
-    story: Fault | None = None
+    outcome: Fault | None = None
 
     def add(self, fault: Fault) -> bool:
-        sort = "story" if fault.name in STORIES else "index" if fault.name == LATE_INDEX else "exchange"
+        sort = "outcome" if fault.name in OUTCOMES else "index" if fault.name == LATE_INDEX else "exchange"
         if vacant := getattr(self, sort) is None:
             setattr(self, sort, fault)
         return vacant

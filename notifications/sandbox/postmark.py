@@ -141,7 +141,7 @@ class Postmark(Protocol):
             rows = [_bounce(each, step) for each, step in steps if start <= step.at < end + 1]
             return answer({"TotalCount": len(rows), "Bounces": rows[page]})
 
-        return await self.read(request, "feed", self.store.troubled(self.name), render)
+        return await self.read(request, "feed", self.store.with_problems(self.name), render)
 
     async def bounce(self, request: web.Request) -> web.Response:
         number, position = divmod(int(request.match_info["id"]), STEPS_PER_MESSAGE)

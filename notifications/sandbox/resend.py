@@ -117,7 +117,7 @@ class Resend(Protocol):
         )
 
     async def suppressions(self, request: web.Request) -> web.Response:
-        listed = [each for each in self.store.troubled(self.name) if each.latest().name in LISTED]
+        listed = [each for each in self.store.with_problems(self.name) if each.latest().name in LISTED]
         return await self.read(request, "feed", listed, lambda found: _page(request, found, _entry))
 
     async def suppression(self, request: web.Request) -> web.Response:

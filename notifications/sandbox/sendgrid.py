@@ -114,7 +114,7 @@ class SendGrid(Protocol):
         statuses = re.findall(r"'(\w+)'", query.partition("status IN")[2])
         times = [datetime.fromisoformat(each).timestamp() for each in re.findall(r'TIMESTAMP "(.*?)"', query)]
         start, end = times or (0, time.time())
-        pool = self.store.troubled(self.name) if statuses else self.store.find(to or self.name)
+        pool = self.store.with_problems(self.name) if statuses else self.store.find(to or self.name)
         candidates = [each for each in pool[::-1] if start <= each.created < end + 1]
 
         def render(found: list[Received]) -> web.Response:

@@ -98,7 +98,7 @@ class _Talk:
             return f"550 5.1.2 <{to}>: Recipient address rejected: Domain not found"
         self.store.requests["send"] += 1
         self.plan = self.store.faults.plan("send", to)
-        for fault in (self.plan.exchange, self.plan.story):
+        for fault in (self.plan.exchange, self.plan.outcome):
             if fault and fault.name in RCPT_REPLIES:
                 return RCPT_REPLIES[fault.name]
         self.to = to

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from notifications.sandbox.faults import STORIES, Fault, Faults, Plan, named_by
+from notifications.sandbox.faults import OUTCOMES, Fault, Faults, Plan, named_by
 
 MAX_MESSAGES = 200_000
 # Older mails keep their envelope and outcome, and lose their bodies and their attachments' bytes.
@@ -65,13 +65,13 @@ class Received:
     def body_size(self) -> int:
         return len(self.text) + len(self.html) + sum(file.size for file in self.attachments)
 
-    def begin(self, story: Fault) -> None:
-        """Add a story to what has happened so far, in place of what was still to come."""
+    def begin(self, outcome: Fault) -> None:
+        """Add a outcome to what has happened so far, in place of what was still to come."""
         self.steps = self.history()
         now = time.time()
-        for position, name in enumerate(STORIES[story.name].steps):
-            waits = position and (name != "complaint" or story.seconds is not None)
-            self.steps.append(Step(name, now + story.delay if waits else now))
+        for position, name in enumerate(OUTCOMES[outcome.name].steps):
+            waits = position and (name != "complaint" or outcome.seconds is not None)
+            self.steps.append(Step(name, now + outcome.delay if waits else now))
 
     def history(self) -> list[Step]:
         now = time.time()
@@ -86,7 +86,7 @@ class Received:
         return not hidden and self.hidden_until <= time.time()
 
 
-Witness = Callable[[Received, Plan], None]
+Observer = Callable[[Received, Plan], None]
 
 
 class Store:
@@ -97,7 +97,7 @@ class Store:
 
     def reset(self) -> None:
         self.faults = Faults()
-        self.witness: Witness = lambda message, plan: None
+        self.observe: Observer = lambda message, plan: None
         self.requests: Counter[str] = Counter()
         self.total = 0
         self.by_id: dict[str, Received] = {}
@@ -113,11 +113,11 @@ class Store:
         self.by_id[message.id] = self.by_number[message.number] = message
         for key in (message.to.lower(), message.reference, message.protocol):
             self._index.setdefault(key, {})[message] = None
-        self.begin(message, plan.story or Fault("delivered"))
+        self.begin(message, plan.outcome or Fault("delivered"))
         if plan.index:
             message.hidden_once = plan.index.seconds is None
             message.hidden_until = message.created + (plan.index.seconds or 0)
-        self.witness(message, plan)
+        self.observe(message, plan)
         self._with_bodies.append(message)
         self._body_size += message.body_size
         self._trim()
@@ -127,10 +127,10 @@ class Store:
                 Received(message.protocol, reply_id, message.sender, "STOP", message.to, inbound=True), Plan()
             )
 
-    def begin(self, message: Received, story: Fault) -> None:
-        message.begin(story)
-        if story.name not in ("delivered", "no-receipt"):
-            self._index.setdefault(_troubled(message.protocol), {})[message] = None
+    def begin(self, message: Received, outcome: Fault) -> None:
+        message.begin(outcome)
+        if outcome.name not in ("delivered", "no-receipt"):
+            self._index.setdefault(_problems_key(message.protocol), {})[message] = None
 
     def find(self, key: str) -> list[Received]:
         """The messages with this recipient, reference or protocol, oldest first."""
@@ -139,9 +139,9 @@ class Store:
     def copies(self, key: str) -> int:
         return len(self._index.get(key.lower(), ())) if key else 0
 
-    def troubled(self, protocol: str) -> list[Received]:
+    def with_problems(self, protocol: str) -> list[Received]:
         """The messages with more to tell than a delivery, for bounce feeds."""
-        return self.find(_troubled(protocol))
+        return self.find(_problems_key(protocol))
 
     def newest(self, count: int) -> list[Received]:
         return list(itertools.islice(reversed(self.by_number.values()), count))
@@ -157,11 +157,11 @@ class Store:
             _, old = self.by_number.popitem(last=False)
             if self.by_id.get(old.id) is old:
                 del self.by_id[old.id]
-            for key in (old.to.lower(), old.reference, old.protocol, _troubled(old.protocol)):
+            for key in (old.to.lower(), old.reference, old.protocol, _problems_key(old.protocol)):
                 self._index.get(key, {}).pop(old, None)
                 if not self._index.get(key, True):
                     del self._index[key]
 
 
-def _troubled(protocol: str) -> str:
-    return f"{protocol} troubled"
+def _problems_key(protocol: str) -> str:
+    return f"{protocol} with_problems"

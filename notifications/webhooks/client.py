@@ -13,7 +13,7 @@ import orjson
 from standardwebhooks import Webhook
 
 from notifications.core import http
-from notifications.providers.reading import seconds_to_wait
+from notifications.providers.payloads import seconds_to_wait
 from notifications.webhooks import guard
 
 TIMEOUT_SECONDS = 10

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import TypeAdapter, ValidationError
 
 from notifications.core.errors import Refused, SetupError
-from notifications.providers.settings import Url
+from notifications.providers.setting_types import Url
 
 Address = IPv4Address | IPv6Address
 Networks = Sequence[IPv4Network | IPv6Network]

@@ -19,7 +19,7 @@ from notifications.ledger.timeline import sentences
 from reconcile.alerts.conditions import many, tallies_since
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.alerts.models import Alert
-from reconcile.provider_status import sends
+from reconcile.provider_status import recent_sends
 
 WINDOW = timedelta(minutes=15)
 _BASELINE = timedelta(hours=24)
@@ -53,7 +53,7 @@ def _briefly_paused(now: datetime) -> Iterator[Condition]:
 
 
 def failing_sends(now: datetime) -> Iterator[Condition]:
-    for name, recent in sends.recent().items():
+    for name, recent in recent_sends.recent().items():
         if recent.failed_in_a_row:
             yield Condition(Kind.SENDS_FAILING, name, recent.trouble, reverse("providers"))
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from notifications.core.enums import Reason
 from notifications.providers.classifier import Verdict, diagnose, failed_before_recipient, status_code
-from reconcile.bounces.findings import Kind, Recipient
+from reconcile.bounces.reports import MailKind, RecipientEntry
 
 MAX_PARAGRAPHS = 20
 MAX_PASSAGE = 8_000
@@ -18,9 +18,9 @@ _REPLY = re.compile(
 _TRANSCRIPT_REPLY = re.compile(r"(?m)(?:^ ?<<< [45]\d\d.*\n?)+")
 
 
-def explain(entry: Recipient, passage: str) -> Recipient:
+def explain(entry: RecipientEntry, passage: str) -> RecipientEntry:
     """The entry with its reason, from its own fields or else from the prose about it."""
-    if entry.kind not in (Kind.BOUNCE, Kind.DELAYED):
+    if entry.kind not in (MailKind.BOUNCE, MailKind.DELAYED):
         return entry
     passage = passage[:MAX_PASSAGE]
     heard = ((found, account) for account in _accounts(entry, passage) if (found := diagnose(account)))
@@ -36,7 +36,7 @@ def explain(entry: Recipient, passage: str) -> Recipient:
     )
 
 
-def _acquittal(entry: Recipient, passage: str, accusation: str) -> Verdict | None:
+def _acquittal(entry: RecipientEntry, passage: str, accusation: str) -> Verdict | None:
     """What the rest of the report says in favour of an address that one part of it blames."""
     if failed_before_recipient(passage):
         return Verdict(Reason.SENDER_FAULT)
@@ -47,7 +47,7 @@ def _acquittal(entry: Recipient, passage: str, accusation: str) -> Verdict | Non
     return preface if preface and preface.disabled else None
 
 
-def _accounts(entry: Recipient, passage: str) -> Iterator[str]:
+def _accounts(entry: RecipientEntry, passage: str) -> Iterator[str]:
     if entry.diagnostic:
         yield f"{entry.diagnostic} {entry.status}"
     if transcript := _TRANSCRIPT_REPLY.search(passage):

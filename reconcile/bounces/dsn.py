@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from notifications.providers.classifier import status_code
-from reconcile.bounces.findings import MAX_RECIPIENTS, Recipient
+from reconcile.bounces.reports import MAX_RECIPIENTS, RecipientEntry
 
 _FIELD = re.compile(r"([A-Za-z][A-Za-z-]{1,40}) ?:(.*)")
 # Exchange and PMDF may give the remote reply here instead.
@@ -15,7 +15,7 @@ _ACTIONS = dict.fromkeys(("failure", "error", "expired"), "failed") | {"delay": 
 _XTEXT = re.compile(r"\+(2B|3D|40)")
 
 
-def report_entries(text: str) -> list[Recipient]:
+def report_entries(text: str) -> list[RecipientEntry]:
     blocks = (block for block in _blocks(text) if _names_someone(block) or {"action", "status"} <= set(block))
     return [_entry(block) for block in islice(blocks, MAX_RECIPIENTS)]
 
@@ -47,13 +47,13 @@ def _names_someone(block: dict[str, str]) -> bool:
     return "final-recipient" in block or "original-recipient" in block
 
 
-def _entry(block: dict[str, str]) -> Recipient:
+def _entry(block: dict[str, str]) -> RecipientEntry:
     original = _XTEXT.sub(lambda code: chr(int(code[1], 16)), _address(block.get("original-recipient", "")))
     action = block.get("action", "").strip().lower().partition(" ")[0]
     status = block.get("status", "")
     # Without a diagnostic, a comment on the status is the only explanation.
     diagnostic = block.get("diagnostic-code") or block.get(_SUPPLEMENT) or (status if "(" in status else "")
-    return Recipient(
+    return RecipientEntry(
         final=_address(block.get("final-recipient", "")) or original,
         original=original,
         action=_ACTIONS.get(action, action),

@@ -2,9 +2,10 @@
 
 import re
 
+from notifications.core.enums import Reason
 from notifications.providers.classifier import diagnose
-from reconcile.bounces.findings import Kind
 from reconcile.bounces.mime import Mail
+from reconcile.bounces.reports import MailKind, MailReport
 
 FAILURE_WORDS = re.compile(
     r"undeliver|non.?deliver|(?:not|n't|cannot) (?:be |been |able to )?(?:deliver|reach|sent|processed)"
@@ -61,15 +62,15 @@ def wraps_a_report(mail: Mail) -> bool:
     return is_forwarded_report(mail) or (not mail.text and _titles_a_report(mail.header("subject")))
 
 
-def guess_kind(mail: Mail, text: str) -> Kind:
+def guess_kind(mail: Mail, text: str) -> MailKind:
     """Bounces are marked automatic too, so the mark means an auto-reply only where no failure shows."""
     if _AWAY_SUBJECT.match(mail.header("subject")) or any(name in mail.headers for name in _AWAY_HEADERS):
-        return Kind.AUTOREPLY
+        return MailKind.AUTOREPLY
     automatic = mail.header("auto-submitted") not in ("", "no") or mail.header("precedence") == "auto_reply"
-    return _kind_of_report(mail, text) or (Kind.AUTOREPLY if automatic else Kind.NOT_BOUNCE)
+    return _kind_of_report(mail, text) or (MailKind.AUTOREPLY if automatic else MailKind.NOT_BOUNCE)
 
 
-def _kind_of_report(mail: Mail, text: str) -> Kind | None:
+def _kind_of_report(mail: Mail, text: str) -> MailKind | None:
     """It takes two of the sender, the subject and the text, since any one may mislead."""
     subject, words = mail.header("subject"), " ".join(text.lower().split())
     from_daemon = (
@@ -81,12 +82,12 @@ def _kind_of_report(mail: Mail, text: str) -> Kind | None:
     if not (from_daemon or titled or (_from_robot(mail) and (stated or _LIST_REFUSAL.search(words)))):
         return None
     if _DELAY_SUBJECT.match(subject) or _DELAY_WORDS.search(words):
-        return Kind.DELAYED
+        return MailKind.DELAYED
     if not stated and _HANDED_ON.search(words):
-        return Kind.NOT_BOUNCE
+        return MailKind.NOT_BOUNCE
     if not stated and from_daemon and _SUCCESS_WORDS.search(words):
-        return Kind.DELIVERED
-    return Kind.BOUNCE if stated or (from_daemon and titled) or diagnose(text) else None
+        return MailKind.DELIVERED
+    return MailKind.BOUNCE if stated or (from_daemon and titled) or diagnose(text) else None
 
 
 def _from_robot(mail: Mail) -> bool:
@@ -98,3 +99,82 @@ def _from_robot(mail: Mail) -> bool:
 
 def _titles_a_report(subject: str) -> bool:
     return any(pattern.search(subject) for pattern in (FAILURE_WORDS, _REPORT_SUBJECT, _DELAY_SUBJECT))
+
+
+_MARKER = re.compile(
+    r"""(?ix) [-=_*|\ ]{0,80} (?:
+        (?:received|return-path|dkim-signature|x-received): | content-type:\ ?(?:message|text)/rfc822
+        | (?:the\ )?(?:headers?\ of\ the\ )?(?:original|unsent|returned|undelivered)\ (?:message|mail)
+          (?:\ (?:headers?|text|info))? (?:\ (?:as\ |is\ )?follow(?:s|ing))? [-=_*|:.\ ]{0,80} $
+        | message\ (?:headers?|text|body)\ follows?
+        | (?:this|below|enclosed|included|attached|here)\ is\ a\ copy | below\ this\ line
+        | ursprüngliche\ nachricht | message\ d'origine | mensaje\ original | исходное\ сообщение
+    )"""
+)
+_HEADER = re.compile(
+    r"(?i)\s{0,20}(from|to|cc|subject|date|sent|sender|reply-to|message-id|mime-version|content-[\w-]{1,30}"
+    r"|x-[\w-]{1,60}):"
+)
+_RESUMPTION = re.compile(
+    r"(?i)\W{0,20}(?:reason|because|error|the following|final-recipient|reporting-mta|[45]\d\d[ -]"
+    r"|(?:did|could|was|has) ?n[o']t (?:be )?(?:reach|deliver))"
+)
+_QUOTE_MARK = re.compile(r"(?m)^> ?")
+
+
+def unquote(text: str) -> str:
+    """The text of a mail that someone forwarded inline."""
+    return _QUOTE_MARK.sub("", text)
+
+
+def own_words(text: str) -> str:
+    """The text without the original's headers and body, which may say anything."""
+    kept: list[str] = []
+    headers: set[str] = set()
+    failure_stated = False
+    for line in text.split("\n"):
+        if _MARKER.match(line) and (failure_stated or line[:1] in "-=" or _is_trace(line)):
+            break
+        if header := _HEADER.match(line):
+            headers.add(header[1].lower())
+            continue
+        if headers and line.strip():
+            # Many reports sum the original up before they explain. After they have, headers open a copy.
+            if failure_stated and len(headers) > 1 and "from" in headers and not _RESUMPTION.match(line):
+                break
+            headers.clear()
+        failure_stated = failure_stated or bool(FAILURE_WORDS.search(line.lower()))
+        kept.append(line)
+    return "\n".join(kept)
+
+
+def _is_trace(line: str) -> bool:
+    return line.lower().startswith(("received:", "return-path:", "content-type:"))
+
+
+_FEEDBACK_TYPE = re.compile(r"(?im)^feedback-type:[ \t]{0,9}([\w-]{1,40})")
+_JUNK_REPORT_HEADER = re.compile(rb"(?im)^x-hmxmroriginalrecipient:")
+_JUNK_REPORT_SUBJECT = "complaint about message from"
+# These tell of a filter or a signature, not of a person's objection.
+_NO_OBJECTION = ("not-spam", "auth-failure", "dkim", "miscategorized")
+
+
+def feedback(feedback_type: str) -> MailReport:
+    if feedback_type in _NO_OBJECTION:
+        return MailReport(MailKind.NOT_BOUNCE)
+    return MailReport(MailKind.COMPLAINT, Reason.OPT_OUT if feedback_type == "opt-out" else Reason.COMPLAINT)
+
+
+def read_complaint(mail: Mail, text: str) -> MailReport | None:
+    # Where the MIME structure is broken, the fields are in the text.
+    labelled = "feedback-report" in mail.header("content-type") or "abuse report" in text.lower()
+    if found := _FEEDBACK_TYPE.search(f"{mail.fields}\n{text if labelled else ''}"):
+        return feedback(found[1].lower())
+    subject = mail.header("subject")
+    if mail.enclosed and subject.startswith(_JUNK_REPORT_SUBJECT):
+        return feedback("abuse")
+    if not text.strip() and not mail.fields and _JUNK_REPORT_HEADER.search(mail.enclosed):
+        return feedback("abuse")
+    if mail.header("x-apple-unsubscribe") == "true":
+        return feedback("opt-out")
+    return None

@@ -64,7 +64,7 @@ class Mail:
         return " ".join(value.lower().split())
 
 
-def take_apart(raw: bytes) -> Mail:
+def parse_mime(raw: bytes) -> Mail:
     if len(raw) > MAX_BYTES:
         raise Refused(f"The mail is larger than {MAX_BYTES:,} bytes.")
     try:

@@ -7,8 +7,8 @@ from notifications.core import clock, sql
 from notifications.core.enums import Answer, Source
 from notifications.ledger.rules import states
 from notifications.providers.base import Event, Feed, Page, Provider
-from reconcile.inbox import applying, mail, owners, storing
-from reconcile.inbox.models import Bookmark
+from reconcile.inbox import mail, selectors, services, storage
+from reconcile.inbox.models import FeedCursor
 
 SWEEP_EVERY = timedelta(minutes=1)
 _EARLY_SWEEP_EVERY = timedelta(seconds=10)
@@ -31,17 +31,17 @@ _LOOKUPS_SOON = """
 """
 
 
-def due(providers: list[Provider[Any]]) -> list[tuple[Provider[Any], Bookmark]]:
+def due(providers: list[Provider[Any]]) -> list[tuple[Provider[Any], FeedCursor]]:
     wanted = [(provider, feed) for provider in providers for feed in provider.abilities.feeds]
     if not wanted:
         return []
     now = clock.now()
-    marks = {(mark.provider, mark.feed): mark for mark in Bookmark.objects.all()}
+    marks = {(mark.provider, mark.feed): mark for mark in FeedCursor.objects.all()}
     found = []
     for provider, feed in wanted:
         mark = marks.get((provider.name, feed))
         if mark is None:
-            mark, _ = Bookmark.objects.get_or_create(
+            mark, _ = FeedCursor.objects.get_or_create(
                 provider=provider.name, feed=feed, defaults={"due_at": now}
             )
         if mark.due_at <= now or (mark.early_at and mark.early_at <= now and _saves_lookups(mark, now)):
@@ -49,39 +49,39 @@ def due(providers: list[Provider[Any]]) -> list[tuple[Provider[Any], Bookmark]]:
     return found
 
 
-def _saves_lookups(mark: Bookmark, now: datetime) -> bool:
+def _saves_lookups(mark: FeedCursor, now: datetime) -> bool:
     enough = max(_LOOKUPS_WORTH_A_SWEEP, 2 * mark.pages)
     return bool(sql.fetch(_LOOKUPS_SOON, [mark.provider, now + _EARLY_SWEEP_EVERY, enough]) == [(enough,)])
 
 
-def claim(provider: Provider[Any], mark: Bookmark) -> bool:
+def claim(provider: Provider[Any], mark: FeedCursor) -> bool:
     """If this worker dies, the same page comes due again."""
     lease_until = clock.now() + timedelta(seconds=provider.lease_seconds)
-    won = Bookmark.objects.filter(pk=mark.pk, due_at=mark.due_at).update(due_at=lease_until, early_at=None)
+    won = FeedCursor.objects.filter(pk=mark.pk, due_at=mark.due_at).update(due_at=lease_until, early_at=None)
     mark.due_at = lease_until
     return bool(won)
 
 
-def keep(mark: Bookmark, page: Page) -> None:
+def store_page(mark: FeedCursor, page: Page) -> None:
     """The cursor moves only once the page's events are stored. A page that is read again adds nothing."""
     if mark.feed == Feed.MAILBOX:
-        mail.take([event.report.raw for event in page.events], mark.provider)
+        mail.ingest([event.report.raw for event in page.events], mark.provider)
     else:
-        new = storing.store(mark.provider, Source.FEED, _news(mark, page.events))
+        new = storage.store(mark.provider, Source.FEED, _news(mark, page.events))
         # At once, so that the lookups which it answers are not made.
-        applying.apply_now(new)
+        services.apply_now(new)
     _move_on(mark, page)
 
 
-def _news(mark: Bookmark, events: list[Event]) -> list[Event]:
+def _news(mark: FeedCursor, events: list[Event]) -> list[Event]:
     """A status list repeats what we know, and names every other message of the account as well."""
     if mark.feed != Feed.STATUS:
         return events
-    found = owners.find([(mark.provider, event) for event in events])
+    found = selectors.match_attempts([(mark.provider, event) for event in events])
     return [event for event, owner in zip(events, found, strict=True) if _is_news(event, owner)]
 
 
-def _is_news(event: Event, owner: owners.Owner | None) -> bool:
+def _is_news(event: Event, owner: selectors.MatchedAttempt | None) -> bool:
     report = event.report
     if event.wish or not event.understood:
         return True
@@ -90,7 +90,7 @@ def _is_news(event: Event, owner: owners.Owner | None) -> bool:
     return bool(report.reason or not owner.external_id or states.BIT.get(report.state or "", 0) & ~owner.seen)
 
 
-def _move_on(mark: Bookmark, page: Page) -> None:
+def _move_on(mark: FeedCursor, page: Page) -> None:
     now = clock.now()
     change: dict[str, Any] = {"answer": page.answer}
     if page.answer != Answer.GIVEN:
@@ -110,4 +110,4 @@ def _move_on(mark: Bookmark, page: Page) -> None:
             if mark.feed == Feed.STATUS:
                 change["early_at"] = now + max(_EARLY_SWEEP_EVERY, rest)
     # A worker that outstayed its lease must not move a later reader's cursor.
-    Bookmark.objects.filter(pk=mark.pk, due_at=mark.due_at).update(**change)
+    FeedCursor.objects.filter(pk=mark.pk, due_at=mark.due_at).update(**change)

@@ -16,7 +16,7 @@ class Fate(models.TextChoices):
     DISMISSED = "dismissed", "Dismissed by a person"
 
 
-class Doubt(models.TextChoices):
+class ReviewReason(models.TextChoices):
     """Why a reply waits for a person."""
 
     WORDS = "words", "It may ask to stop"
@@ -28,7 +28,7 @@ class Doubt(models.TextChoices):
     LIFTED = "lifted", "It asks to stop, but was sent before a suppression was lifted"
 
 
-class Arrival(models.Model):
+class InboundEvent(models.Model):
     """One event or mail. Its body is in the encrypted record of its id, until it is applied to a notice."""
 
     id = models.UUIDField(primary_key=True)
@@ -42,7 +42,7 @@ class Arrival(models.Model):
     due_at = models.DateTimeField(null=True)
     notice_id = models.UUIDField(null=True)
     # Set when it is put before a person. The key lets them suppress a sender who is erased meanwhile.
-    doubt = models.TextField(choices=Doubt, blank=True, db_default="")
+    doubt = models.TextField(choices=ReviewReason, blank=True, db_default="")
     channel = models.TextField(blank=True, db_default="")
     recipient_key = models.UUIDField(null=True)
 
@@ -58,7 +58,7 @@ class Arrival(models.Model):
         ]
 
 
-class Bookmark(models.Model):
+class FeedCursor(models.Model):
     """Our place in one feed or mailbox. Moving `due_at` on is the lease."""
 
     provider = models.TextField()

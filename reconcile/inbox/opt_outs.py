@@ -10,13 +10,13 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
 from notifications.providers import events
-from notifications.providers.base import Event, Wish
+from notifications.providers.base import Event, Preference
 from notifications.suppression import selectors
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind
 from notifications.suppression.replies.classifier import MAX_LENGTH, Meaning, classify, names_another_channel
 from notifications.suppression.services import Ground, Outcome
-from reconcile.inbox.models import Doubt, Fate, Keyword
+from reconcile.inbox.models import Fate, Keyword, ReviewReason
 
 # A provider's list and its webhook date the same text a little apart.
 _SAME_TEXT = timedelta(seconds=5)
@@ -36,7 +36,7 @@ class Result(NamedTuple):
     recipient_key: UUID | None = None
 
 
-def may_be_one(event: Event) -> bool:
+def may_be_opt_out(event: Event) -> bool:
     return bool(event.wish) or events.is_inbound(event)
 
 
@@ -54,11 +54,11 @@ def sender_of(event: Event) -> str:
         return ""
 
 
-def to_a_person(doubt: Doubt, channel: str, address: str) -> Result:
+def needs_review(doubt: ReviewReason, channel: str, address: str) -> Result:
     return Result(Fate.REVIEW, doubt, channel, recipient_key(address) if address else None)
 
 
-def honour(event: Event, arrival_id: UUID, at: datetime, *, trusted: bool = True) -> Result:
+def honour(event: Event, event_id: UUID, at: datetime, *, trusted: bool = True) -> Result:
     """`at` is when the recipient sent it."""
     channel, address = channel_of(event), sender_of(event)
     is_text = channel is Channel.SMS
@@ -66,28 +66,30 @@ def honour(event: Event, arrival_id: UUID, at: datetime, *, trusted: bool = True
     if meaning is Meaning.HARMLESS or (meaning is Meaning.START and not address):
         return Result(Fate.IGNORED)
     if not address or ("@" in address) == is_text:
-        return to_a_person(Doubt.SENDER if event.address or event.text else Doubt.UNREADABLE, channel, "")
+        return needs_review(
+            ReviewReason.SENDER if event.address or event.text else ReviewReason.UNREADABLE, channel, ""
+        )
     if meaning is Meaning.UNCLEAR or not trusted:
-        return to_a_person(Doubt.WORDS if trusted else Doubt.UNCONFIRMED, channel, address)
+        return needs_review(ReviewReason.WORDS if trusted else ReviewReason.UNCONFIRMED, channel, address)
     if meaning is Meaning.START:
         return Result(_start(address, at))
     if is_text:
-        return _stop(address, event.text, arrival_id, at)
-    reason = Reason.COMPLAINT if event.wish is Wish.COMPLAINT else Reason.OPT_OUT
+        return _stop(address, event.text, event_id, at)
+    reason = Reason.COMPLAINT if event.wish is Preference.COMPLAINT else Reason.OPT_OUT
     scope = suppressions.usual_scope(channel, reason)
-    grounds = Ground(address, channel, reason, at, scope, Kind.PROVIDER, arrival_id)
+    grounds = Ground(address, channel, reason, at, scope, Kind.PROVIDER, event_id)
     return Result(_FATES[suppressions.suppress([grounds], by=SYSTEM)[0]])
 
 
 def _meaning(event: Event) -> Meaning:
     """If either we or the provider read it as STOP, it is one."""
     ours = classify(event.text)
-    if event.wish is Wish.STOP or ours is Meaning.STOP:
+    if event.wish is Preference.STOP or ours is Meaning.STOP:
         return Meaning.STOP
-    return Meaning.START if event.wish is Wish.START else ours
+    return Meaning.START if event.wish is Preference.START else ours
 
 
-def _note_keyword(wish: Wish, number: str, at: datetime) -> Keyword | None:
+def _note_keyword(wish: Preference, number: str, at: datetime) -> Keyword | None:
     """Keep it if it is the number's latest, and return what was the latest before. Of two at once, STOP wins."""
     key = recipient_key(forms_of(number)[0])
     last, first = Keyword.objects.select_for_update().get_or_create(
@@ -95,35 +97,35 @@ def _note_keyword(wish: Wish, number: str, at: datetime) -> Keyword | None:
     )
     if first:
         return None
-    if (at, wish == Wish.STOP) > (last.at, last.wish == Wish.STOP):
+    if (at, wish == Preference.STOP) > (last.at, last.wish == Preference.STOP):
         Keyword.objects.filter(pk=key).update(wish=wish, at=at)
     return last
 
 
-def _stop(number: str, text: str, arrival_id: UUID, at: datetime) -> Result:
-    last = _note_keyword(Wish.STOP, number, at)
-    if last and last.wish == Wish.START and last.at.replace(microsecond=0) == at:
+def _stop(number: str, text: str, event_id: UUID, at: datetime) -> Result:
+    last = _note_keyword(Preference.STOP, number, at)
+    if last and last.wish == Preference.START and last.at.replace(microsecond=0) == at:
         # A feed may give whole seconds, so a START in the same second is not known to be later.
         at = last.at
-        _note_keyword(Wish.STOP, number, at)
-    if last and last.wish == Wish.START and last.at > at:
+        _note_keyword(Preference.STOP, number, at)
+    if last and last.wish == Preference.START and last.at > at:
         return Result(Fate.OVERTAKEN)
     grounds = Ground(
-        number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, origin=arrival_id, note=text[:MAX_LENGTH]
+        number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, origin=event_id, note=text[:MAX_LENGTH]
     )
     [outcome] = suppressions.suppress([grounds], by=SYSTEM)
-    was_known = last and last.wish == Wish.STOP and at <= last.at + _SAME_TEXT
+    was_known = last and last.wish == Preference.STOP and at <= last.at + _SAME_TEXT
     if outcome is Outcome.LIFTED_SINCE and not was_known:
-        return to_a_person(Doubt.LIFTED, Channel.SMS, number)
+        return needs_review(ReviewReason.LIFTED, Channel.SMS, number)
     if _FATES[outcome] is Fate.HONOURED and names_another_channel(text, Channel.SMS):
-        return to_a_person(Doubt.CHANNEL, Channel.SMS, number)
+        return needs_review(ReviewReason.CHANNEL, Channel.SMS, number)
     return Result(_FATES[outcome])
 
 
 def _start(number: str, at: datetime) -> Fate:
     """It lifts the opt-outs from before it. One that a person or a program here added is theirs to lift."""
-    last = _note_keyword(Wish.START, number, at)
-    if last and last.wish == Wish.STOP and last.at >= at:
+    last = _note_keyword(Preference.START, number, at)
+    if last and last.wish == Preference.STOP and last.at >= at:
         return Fate.OVERTAKEN
     active = selectors.active().filter(recipient_key__in=[recipient_key(form) for form in forms_of(number)])
     opt_outs = active.filter(reason=Reason.OPT_OUT).exclude(kind=Kind.HAND)

@@ -15,30 +15,30 @@ from notifications.core.audit.services import Actor
 from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
 from notifications.evidence import removal
-from notifications.providers.base import Event, Wish
+from notifications.providers.base import Event, Preference
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.replies.classifier import MAX_LENGTH
 from notifications.suppression.services import Ground
-from reconcile.inbox import opt_outs, storing
-from reconcile.inbox.models import Arrival, Fate
+from reconcile.inbox import opt_outs, storage
+from reconcile.inbox.models import Fate, InboundEvent
 
 
 class Reply(NamedTuple):
-    arrival: Arrival
+    arrival: InboundEvent
     # Empty if it cannot be used, or has been erased.
     sender: str
     # None once it has been erased.
     event: Event | None
 
 
-def waiting() -> QuerySet[Arrival]:
-    return Arrival.objects.filter(fate=Fate.REVIEW)
+def waiting() -> QuerySet[InboundEvent]:
+    return InboundEvent.objects.filter(fate=Fate.REVIEW)
 
 
-def opened(arrivals: Sequence[Arrival]) -> list[Reply]:
-    events = {key: event for key, (event, _) in storing.read([each.id for each in arrivals]).items()}
+def decrypt(arrivals: Sequence[InboundEvent]) -> list[Reply]:
+    events = {key: event for key, (event, _) in storage.read([each.id for each in arrivals]).items()}
     return [
         Reply(each, opt_outs.sender_of(event) if event and each.recipient_key else "", event)
         for each in arrivals
@@ -46,17 +46,17 @@ def opened(arrivals: Sequence[Arrival]) -> list[Reply]:
     ]
 
 
-def record_reading(arrivals: Sequence[Arrival], *, by: Actor) -> None:
+def record_reveal(arrivals: Sequence[InboundEvent], *, by: Actor) -> None:
     audit.record(by, [audit.Entry("arrival.revealed", "arrival", each.id) for each in arrivals])
 
 
-def _claim(ids: Collection[UUID]) -> list[Arrival]:
+def _claim(ids: Collection[UUID]) -> list[InboundEvent]:
     """Those that nobody has decided meanwhile."""
     return list(waiting().filter(id__in=ids).order_by("id").select_for_update())
 
 
-def _close(arrivals: list[Arrival], fate: Fate, action: str, by: Actor) -> int:
-    Arrival.objects.filter(id__in=[each.id for each in arrivals]).update(fate=fate)
+def _close(arrivals: list[InboundEvent], fate: Fate, action: str, by: Actor) -> int:
+    InboundEvent.objects.filter(id__in=[each.id for each in arrivals]).update(fate=fate)
     audit.record(by, [audit.Entry(action, "arrival", each.id, {"doubt": each.doubt}) for each in arrivals])
     return len(arrivals)
 
@@ -71,7 +71,7 @@ def dismiss(ids: Collection[UUID], *, by: Actor) -> int:
 def suppress(ids: Collection[UUID], *, by: Actor, address: str = "") -> int:
     """Returns how many were still waiting. `address` is for a reply whose own cannot be used."""
     arrivals = _claim(ids)
-    keep_grounds([_grounds(reply, address) for reply in opened(arrivals)], by=by)
+    keep_grounds([_grounds(reply, address) for reply in decrypt(arrivals)], by=by)
     return _close(arrivals, Fate.HONOURED, "reply.suppressed", by)
 
 
@@ -95,7 +95,9 @@ def _grounds(reply: Reply, typed: str) -> Ground:
             )
         channel, address = normalise_any(typed, Instance.country(), field="address")
         key = recipient_key(address)
-    is_complaint = event and event.wish is Wish.COMPLAINT and Reason.COMPLAINT in rules.in_force().reasons
+    is_complaint = (
+        event and event.wish is Preference.COMPLAINT and Reason.COMPLAINT in rules.in_force().reasons
+    )
     reason = Reason.COMPLAINT if is_complaint else Reason.OPT_OUT
     return Ground(
         address,

@@ -17,7 +17,7 @@ from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.sending import alarms, rate_limits, replay, throttles
 from notifications.ledger.sending.calls import TICK_SECONDS, CallResult, ProviderCalls
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
-from notifications.providers.http import requests_made
+from notifications.providers.client import requests_made
 from reconcile.polling import due, matching
 
 log = structlog.get_logger()

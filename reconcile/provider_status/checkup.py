@@ -13,7 +13,7 @@ from notifications.core.labels import CHANNELS
 from notifications.jobs import failures, workers
 from notifications.ledger import provider_registry
 from notifications.providers.base import Diagnosis, Level, Provider
-from reconcile.provider_status import sends
+from reconcile.provider_status import recent_sends
 
 INSTANCE = "This instance"
 
@@ -25,7 +25,7 @@ def examine() -> dict[str, list[Diagnosis]]:
     except SetupError as error:
         return {INSTANCE: [Diagnosis(Level.FAULT, str(error))]}
     found = uvloop.run(_check_all(providers))
-    recent = sends.recent()
+    recent = recent_sends.recent()
     for provider, lines in zip(providers, found, strict=True):
         if provider.name in recent:
             lines += _real_sends(recent[provider.name])
@@ -40,7 +40,7 @@ async def _check_all(providers: Sequence[Provider[Any]]) -> list[list[Diagnosis]
         await asyncio.gather(*(provider.close() for provider in providers))
 
 
-def _real_sends(recent: sends.RecentSends) -> list[Diagnosis]:
+def _real_sends(recent: recent_sends.RecentSends) -> list[Diagnosis]:
     """Credentials that are accepted say nothing of what becomes of a message."""
     advice = "A notice's timeline has the provider's reply. This fault stands until sends succeed again."
     return [Diagnosis(Level.FAULT, f"{recent.trouble} {advice}")] if recent.trouble else []

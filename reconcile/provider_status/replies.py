@@ -17,7 +17,7 @@ from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
 from notifications.suppression import selectors
 from reconcile.inbox import replies
-from reconcile.inbox.models import Arrival, Fate
+from reconcile.inbox.models import Fate, InboundEvent
 
 _DECIDED_OTHERWISE = {
     Fate.DISMISSED: " Dismissed, and so not suppressed: {:,}. Find them in the Inbox, and add any that asks to stop"
@@ -26,8 +26,8 @@ _DECIDED_OTHERWISE = {
 }
 
 
-def described(arrivals: list[Arrival], *, revealed: bool) -> list[dict[str, Any]]:
-    keys = [each.recipient_key for each in arrivals if each.recipient_key]
+def described(events: list[InboundEvent], *, revealed: bool) -> list[dict[str, Any]]:
+    keys = [each.recipient_key for each in events if each.recipient_key]
     suppressed = set(
         selectors.active().filter(recipient_key__in=keys).values_list("recipient_key", flat=True)
     )
@@ -39,14 +39,14 @@ def described(arrivals: list[Arrival], *, revealed: bool) -> list[dict[str, Any]
             "text": event.text if event and revealed else "",
             "suppressed": item.recipient_key in suppressed,
         }
-        for item, sender, event in replies.opened(arrivals)
+        for item, sender, event in replies.decrypt(events)
     ]
 
 
 def _show(request: HttpRequest, *, revealed: bool) -> HttpResponse:
     page = page_of(replies.waiting(), request, newest_first=False)
     if revealed:
-        replies.record_reading(page.rows, by=signed_in(request).actor)
+        replies.record_reveal(page.rows, by=signed_in(request).actor)
     context = {
         "page": page,
         "rows": described(page.rows, revealed=revealed),
@@ -78,7 +78,7 @@ def _report(request: HttpRequest, ids: list[UUID], decided: int, done: str, othe
     if not ids:
         messages.error(request, "Select at least one reply.")
     elif decided < len(ids):
-        otherwise = Arrival.objects.filter(id__in=ids, fate=other).count()
+        otherwise = InboundEvent.objects.filter(id__in=ids, fate=other).count()
         advice = _DECIDED_OTHERWISE[other].format(otherwise) if otherwise else ""
         messages.warning(request, f"Already decided, and left as that was: {len(ids) - decided:,}.{advice}")
     return redirect("replies")

@@ -17,9 +17,9 @@ from notifications.ledger import provider_registry
 from notifications.ledger.summary import summaries
 from notifications.providers.base import Level
 from reconcile.bounces.mime import MAX_BYTES
-from reconcile.inbox import mail, replies, storing
-from reconcile.inbox.models import Arrival, Fate
-from reconcile.provider_status import checkup, overview
+from reconcile.inbox import mail, replies, storage
+from reconcile.inbox.models import Fate, InboundEvent
+from reconcile.provider_status import checkup, selectors
 from reconcile.provider_status.examples import EXAMPLES
 from reconcile.provider_status.replies import described
 
@@ -58,7 +58,7 @@ class UploadForm(forms.Form):
 @requires(Permission.VIEW_CASES)
 def providers(request: HttpRequest) -> HttpResponse:
     context = {
-        "cards": overview.cards(),
+        "cards": selectors.summaries(),
         "public_url": settings.PUBLIC_URL,
         "providers_file": settings.PROVIDERS_FILE,
         "examples": EXAMPLES,
@@ -80,16 +80,16 @@ def check(request: HttpRequest) -> HttpResponse:
     return render(request, "sources/checkup.html", context)
 
 
-def _described(item: Arrival) -> dict[str, Any]:
+def _described(item: InboundEvent) -> dict[str, Any]:
     return {"item": item, "source": _SOURCES[item.source], "tone": _TONES.get(item.fate, "neutral")}
 
 
 @requires(Permission.VIEW_CASES)
 def inbox(request: HttpRequest) -> HttpResponse:
     filters = Filters(request.GET)
-    matching = Arrival.objects.none()
+    matching = InboundEvent.objects.none()
     if filters.is_valid():
-        matching = Arrival.objects.filter(
+        matching = InboundEvent.objects.filter(
             **{name: value for name, value in filters.cleaned_data.items() if value}
         )
     page = page_of(matching, request)
@@ -101,11 +101,11 @@ def inbox(request: HttpRequest) -> HttpResponse:
     return render(request, "sources/inbox.html", context)
 
 
-def _show_arrival(request: HttpRequest, item: Arrival, *, revealed: bool, **more: Any) -> HttpResponse:
+def _show_arrival(request: HttpRequest, item: InboundEvent, *, revealed: bool, **more: Any) -> HttpResponse:
     context = {
         **_described(item),
         "reply": described([item], revealed=revealed)[0] if item.doubt else None,
-        "has_body": bool(storing.read([item.id])),
+        "has_body": bool(storage.read([item.id])),
         "revealed": revealed,
     }
     return render(request, "sources/arrival.html", context | more)
@@ -113,14 +113,14 @@ def _show_arrival(request: HttpRequest, item: Arrival, *, revealed: bool, **more
 
 @requires(Permission.VIEW_CASES)
 def arrival(request: HttpRequest, pk: UUID) -> HttpResponse:
-    return _show_arrival(request, get_object_or_404(Arrival, pk=pk), revealed=False)
+    return _show_arrival(request, get_object_or_404(InboundEvent, pk=pk), revealed=False)
 
 
 @requires(Permission.REVEAL)
 @require_POST
 def reveal(request: HttpRequest, pk: UUID) -> HttpResponse:
-    item = get_object_or_404(Arrival, pk=pk)
-    raw = storing.reveal(pk, by=signed_in(request).actor)
+    item = get_object_or_404(InboundEvent, pk=pk)
+    raw = storage.reveal(pk, by=signed_in(request).actor)
     body = {"body": raw[:_SHOWN_BYTES].decode(errors="replace"), "cut": len(raw) > _SHOWN_BYTES}
     return _show_arrival(request, item, revealed=True, **body)
 
@@ -130,7 +130,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_shown_on(form):
-            taken = mail.take_upload(
+            taken = mail.ingest_upload(
                 form.cleaned_data["file"].read(MAX_BYTES + 1), by=signed_in(request).actor
             )
             messages.success(request, _UPLOADED[taken.outcome])

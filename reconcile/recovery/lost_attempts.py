@@ -14,7 +14,7 @@ from notifications.ledger.rules import ladder, states, transitions
 from notifications.ledger.rules.enums import AFTER_A_RESTORE, DecisionKind, Resolution, StopReason, Why
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.providers.base import Event, Report
-from reconcile.inbox.owners import Owner
+from reconcile.inbox.selectors import MatchedAttempt
 from reconcile.recovery import detection
 from reconcile.recovery.models import Candidate, Recovery, SearchResult
 
@@ -74,7 +74,7 @@ def candidates_named_by(events: Sequence[tuple[str, Event]]) -> dict[tuple[str, 
     return {(candidate.provider, candidate.reference): candidate for candidate in found.order_by("id")}
 
 
-def record_from_event(locked: LockedNotices, candidate: Candidate, event: Event) -> Owner | None:
+def record_from_event(locked: LockedNotices, candidate: Candidate, event: Event) -> MatchedAttempt | None:
     """Record the candidate as sent if the inbound event shows that the provider had it."""
     recovery, report = detection.latest(), event.report
     if not (recovery and candidate.notice_id in locked.notices and (report.external_id or report.state)):
@@ -87,4 +87,4 @@ def record_from_event(locked: LockedNotices, candidate: Candidate, event: Event)
         return None
     attempt_id = record_attempt(recovery, locked, candidate, report)
     candidate.save(update_fields=["result", "due_at"])
-    return Owner(attempt_id, candidate.notice_id, candidate.provider, None, 0)
+    return MatchedAttempt(attempt_id, candidate.notice_id, candidate.provider, None, 0)

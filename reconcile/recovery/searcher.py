@@ -9,7 +9,7 @@ from notifications.jobs.steps import Step
 from notifications.ledger.sending import throttles
 from notifications.ledger.sending.calls import CallResult
 from notifications.providers.base import Provider
-from notifications.providers.http import requests_made
+from notifications.providers.client import requests_made
 from reconcile.polling.poller import Poller, bounded
 from reconcile.recovery import detection, held_notices
 from reconcile.recovery import searches as recovery_searches

@@ -21,8 +21,8 @@ from notifications.ledger.rules import evidence
 from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Notice
 from notifications.providers.base import Enquiry, Provider, Report
-from reconcile.inbox import applying
-from reconcile.inbox.storing import KEPT_FOR
+from reconcile.inbox import services
+from reconcile.inbox.storage import KEPT_FOR
 from reconcile.recovery import held_notices, lost_attempts
 from reconcile.recovery.models import Candidate, Recovery, SearchResult
 
@@ -134,7 +134,7 @@ def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
         if before[candidate.id] != (candidate.result, candidate.due_at)
     ]
     sql.update(Candidate, ["result", "failures", "due_at"], changed)
-    applying.wake([report.external_id for finding in findings for report in finding.reports])
+    services.wake([report.external_id for finding in findings for report in finding.reports])
     if new:
         held_notices.wake_sender()
     return []

@@ -22,7 +22,7 @@ from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.sending import rate_limits, throttles
 from notifications.ledger.timeline.labels import NO_ANSWERS
 from notifications.providers.base import Enquiry, MessageRecord, Provider, Report
-from notifications.providers.reading import identifier
+from notifications.providers.payloads import identifier
 
 _CLOCK_SKEW = timedelta(minutes=1)
 _LONGEST_WAIT = 10

@@ -23,8 +23,8 @@ from notifications.mailings.uploads import services as uploads_services
 from notifications.suppression.models import Suppression
 from reconcile.alerts import destinations
 from reconcile.alerts import services as alerts_services
-from reconcile.inbox.applying import apply_due
-from reconcile.inbox.models import Arrival
+from reconcile.inbox.models import InboundEvent
+from reconcile.inbox.services import apply_due
 from reconcile.recovery import detection
 from tests import attaching
 from tests.accounts.support import give_password, leave_for, set_up_app
@@ -149,7 +149,7 @@ def operations(world, tour, browser, settings):
         hook = line.webhooks()[0]
         post_hook(b"not JSON", hook.headers)
         apply_due()
-        tour.post(browser, f"/inbox/{Arrival.objects.latest('id').id}/reveal/")
+        tour.post(browser, f"/inbox/{InboundEvent.objects.latest('id').id}/reveal/")
         reply = receive(PHONE, LONG)
         tour.get(browser, "/replies/")
         tour.post(browser, "/replies/reveal/")

@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from notifications.ledger.unsubscribe_links import url_for
-from reconcile.inbox.applying import apply_due
+from reconcile.inbox.services import apply_due
 from tests.providers.support import SECRET
 from tests.reconcile.inbox.support import Line, attempt_of, suppressed
 from tests.reconcile.inbox.test_mail import report

@@ -49,7 +49,7 @@ def test_a_writer_that_waits_for_a_rotation_ends_up_under_the_new_key(world, own
         if write == "notice":
             world.post()
         else:
-            mail.take([b"Subject: Hello\n\nHello"])
+            mail.ingest([b"Subject: Hello\n\nHello"])
         connection.close()
 
     def meanwhile(_count):

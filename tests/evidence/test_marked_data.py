@@ -89,7 +89,7 @@ def test_no_mark_is_in_the_dump_the_logs_the_metrics_the_tasks_or_a_url(
         command("suppressions", "add", f"{MARK}+added@example.com", "--reason", "opt_out", "--note", MARK)[0]
         == 0
     )
-    mail.take([f"From: {MARK}@example.com\nSubject: {MARK}\n\n{MARK}".encode()])
+    mail.ingest([f"From: {MARK}@example.com\nSubject: {MARK}\n\n{MARK}".encode()])
     world.work(2, hours=12)
 
     line = Line(world, "postmark")

@@ -25,7 +25,7 @@ from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.erasure import erase_now
 from notifications.suppression.models import Suppression
 from reconcile.inbox import mail
-from reconcile.inbox.models import Arrival
+from reconcile.inbox.models import InboundEvent
 from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
 from tests.ledger.support import report_on
 from tests.world import EMAIL, PHONE
@@ -181,7 +181,7 @@ def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
     long_jobs.end(job.id, "finished", "")
     long_jobs.add_parts(job, "file", [b"address\nother@example.com\n", f"{address.upper()}\n".encode()])
     audit.record(BY, [audit.Entry("thing.done", "thing", 1, note=f"Spoke to {address}.")])
-    mail.take([f"From: {address}\nSubject: Hello\n\nThis is Markedname.".encode()])
+    mail.ingest([f"From: {address}\nSubject: Hello\n\nThis is Markedname.".encode()])
     seal_waiting()
     url = admin.post("/privacy/", {"address": address.upper()})["Location"]
     assert "2 notices" in admin.get(url).text
@@ -201,7 +201,7 @@ def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
     assert_intact()
     assert check_pack(zipped(pack_of(sealed, queued), tmp_path)).problems == []
     auditor = sealed.browser("auditor")
-    assert {auditor.get(f"/inbox/{each.id}/").status_code for each in Arrival.objects.all()} == {200}
+    assert {auditor.get(f"/inbox/{each.id}/").status_code for each in InboundEvent.objects.all()} == {200}
     assert "erased the recipient" in sealed.browser("auditor").post(f"/notices/{queued}/reveal/").text
     assert "Erased" in sealed.browser("admin").get(url).text
     assert sealed.status(sealed.post(address)) == "suppressed"
@@ -245,7 +245,7 @@ def test_erasure_reads_encoded_mail_split_and_zipped_files_and_national_numbers(
     encoded = base64.encodebytes(f"{'word ' * 10}{EMAIL}".encode()).decode()
     enclosed = base64.encodebytes(f"Content-Transfer-Encoding: base64\n\n{encoded}".encode()).decode()
     bodies = [encoded, enclosed, "To rea=\r\nder=40example.com", "Call (202) 555-0100", "Someone else"]
-    mail.take([f"Subject: Hello\r\n\r\n{body}".encode() for body in bodies])
+    mail.ingest([f"Subject: Hello\r\n\r\n{body}".encode() for body in bodies])
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as workbook:
         workbook.writestr("strings.xml", f"<t>{EMAIL}</t>" * 9)
     for content in (packed.getvalue(), f"addresses,{EMAIL}".encode(), b"address\nother@example.com"):

@@ -111,7 +111,7 @@ def test_a_bounce_long_after_the_last_check_starts_no_fallback_of_a_cancelled_ma
     steer(world, services.cancel, mailing)
     send_all(world)
     assert (world.status(notice.id), PausedPriority.objects.exists()) == ("accepted", False)
-    mail.take([report(notice.id, "no-receipt+0@example.com")])
+    mail.ingest([report(notice.id, "no-receipt+0@example.com")])
     send_all(world)
     assert recipients(world) == ["no-receipt+0@example.com"]
     assert world.states(notice.id) == ["permanent_failure", "cancelled"]

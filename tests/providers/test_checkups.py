@@ -7,7 +7,7 @@ import pytest
 from notifications.core.enums import Answer, State
 from notifications.providers.adapters import postmark, smtp_session
 from notifications.providers.base import Level
-from notifications.providers.http import Reply
+from notifications.providers.client import Reply
 from notifications.providers.mail import ADDS_FOOTER
 from notifications.sandbox import smtp
 from tests.providers.support import PUBLIC_URL, http_reply

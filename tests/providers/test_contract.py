@@ -86,7 +86,7 @@ def test_a_stalled_send_can_be_cancelled(driver, box):
 
 
 @pytest.mark.parametrize(
-    ("story", "state", "reason"),
+    ("outcome", "state", "reason"),
     [
         ("delivered", State.DELIVERED, None),
         ("no-receipt", State.ACCEPTED, None),
@@ -97,14 +97,14 @@ def test_a_stalled_send_can_be_cancelled(driver, box):
         ("unknown-code", State.PERMANENT_FAILURE, Reason.UNKNOWN),
     ],
 )
-def test_a_lookup_tells_the_outcome(driver, box, story, state, reason):
-    if driver.kind == "resend" and story in ("hard-bounce", "late-bounce", "soft-bounce", "blocked"):
+def test_a_lookup_tells_the_outcome(driver, box, outcome, state, reason):
+    if driver.kind == "resend" and outcome in ("hard-bounce", "late-bounce", "soft-bounce", "blocked"):
         # Resend's lookup gives no bounce type; only its own list shows that an address is dead.
         state, reason = (
             State.PERMANENT_FAILURE,
-            reason if "hard" in story or "late" in story else Reason.UNKNOWN,
+            reason if "hard" in outcome or "late" in outcome else Reason.UNKNOWN,
         )
-    box.inject(story, seconds=0)
+    box.inject(outcome, seconds=0)
     message = driver.message()
     external_id = driver.send(message).external_id
     reports = driver.lookup(message, external_id)
@@ -121,9 +121,9 @@ def test_a_lookup_shows_what_the_message_was(driver):
     assert driver.enquiry(message).spans(record.created)
 
 
-@pytest.mark.parametrize("story", ["deferred", "unknown-status"])
-def test_an_open_outcome_settles_nothing_until_it_changes(driver, box, story):
-    box.inject(story)
+@pytest.mark.parametrize("outcome", ["deferred", "unknown-status"])
+def test_an_open_outcome_settles_nothing_until_it_changes(driver, box, outcome):
+    box.inject(outcome)
     message = driver.message()
     external_id = driver.send(message).external_id
     assert verdict(driver.lookup(message, external_id))[0] in (State.ACCEPTED, None)

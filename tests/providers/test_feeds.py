@@ -7,7 +7,7 @@ import pytest
 
 from notifications.core.enums import Answer, Proof, Reason, State
 from notifications.providers.adapters import mailgun, postmark, resend, telnyx, twilio
-from notifications.providers.base import Feed, Wish
+from notifications.providers.base import Feed, Preference
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +53,7 @@ def test_stop_is_found_without_a_public_address(driver, box):
     if driver.kind == "twilio":
         assert (driver.to, "Thanks") in [(event.address, event.text) for event in events]
     else:
-        assert {event.wish for event in events} == {Wish.STOP}
+        assert {event.wish for event in events} == {Preference.STOP}
 
 
 def test_a_twilio_search_follows_pages(connect):

@@ -6,7 +6,7 @@ import pytest
 
 from notifications.core.enums import State
 from notifications.providers.base import Webhook
-from notifications.providers.reading import identifier
+from notifications.providers.payloads import identifier
 from notifications.sandbox.sendgrid import SendGrid
 from tests.providers.support import verdict
 

@@ -8,10 +8,10 @@ import orjson
 import pytest
 
 from notifications.core.enums import Answer
-from notifications.providers import reading
+from notifications.providers import payloads
 from notifications.providers.base import Webhook
-from notifications.providers.http import Endpoint
-from notifications.sandbox.faults import STORIES
+from notifications.providers.client import ApiClient
+from notifications.sandbox.faults import OUTCOMES
 from tests.providers.support import PUBLIC_URL, SECRET, as_webhook
 
 ROUNDS = int(os.environ.get("TEST_FUZZ_ROUNDS", "40"))
@@ -40,12 +40,12 @@ def spoil(data, dice):
     if isinstance(data, list):
         return [spoil(value, dice) for value in data]
     if isinstance(data, str) and data.startswith("{"):
-        return orjson.dumps(spoil(reading.parse(data), dice)).decode()
+        return orjson.dumps(spoil(payloads.parse(data), dice)).decode()
     return data
 
 
 def spoil_bytes(body, dice):
-    if (data := reading.parse(body)) is not None and dice.random() < 0.8:
+    if (data := payloads.parse(body)) is not None and dice.random() < 0.8:
         return orjson.dumps(spoil(data, dice))
     cut = dice.randrange(len(body))
     return body[:cut] + dice.randbytes(3) + body[cut + dice.randrange(20) :]
@@ -58,16 +58,16 @@ def assert_storable(report):
 
 
 def test_no_reply_raises(driver, box, monkeypatch):
-    dice, real = random.Random(1), Endpoint.request
+    dice, real = random.Random(1), ApiClient.request
 
     async def spoiled(*arguments, **options):
         reply = await real(*arguments, **options)
         return replace(reply, data=spoil(reply.data, dice))
 
-    monkeypatch.setattr(Endpoint, "request", spoiled)
+    monkeypatch.setattr(ApiClient, "request", spoiled)
     for _ in range(ROUNDS):
         box.reset()
-        box.inject(dice.choice(list(STORIES)), seconds=0)
+        box.inject(dice.choice(list(OUTCOMES)), seconds=0)
         message = driver.message()
         assert driver.send(message).state
         reports = driver.lookup(message, box.received()[0].id)
@@ -83,8 +83,8 @@ def test_no_reply_raises(driver, box, monkeypatch):
 def test_no_webhook_raises(driver, box):
     dice = random.Random(2)
     driver.provider.public_url = PUBLIC_URL
-    for story in STORIES:
-        box.inject(story, seconds=0)
+    for outcome in OUTCOMES:
+        box.inject(outcome, seconds=0)
         driver.send()
     hooks = [as_webhook(post) for post in box.webhooks(driver.to, PUBLIC_URL, SECRET)]
     for _ in range(ROUNDS * 5):

@@ -7,7 +7,7 @@ import pytest
 
 from notifications.core.enums import Answer, Reason
 from notifications.providers import outcomes
-from notifications.providers.adapters import ses_events, smtp_replies, twilio
+from notifications.providers.adapters import ses_events, smtp_errors, twilio
 from notifications.providers.base import Webhook
 from notifications.providers.classifier import classify
 from notifications.sandbox.smtp import RCPT_REPLIES
@@ -84,7 +84,7 @@ def test_a_relays_refusal(connect, box, monkeypatch, reply, outcome):
 
 @pytest.mark.parametrize("code", [452, 552])
 def test_a_full_mailbox_before_any_recipient_is_the_senders(code):
-    assert smtp_replies.refusal("mail", code, f"{code} Over quota") == ACCOUNT
+    assert smtp_errors.refusal("mail", code, f"{code} Over quota") == ACCOUNT
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
 from notifications.core.enums import Answer, Proof, Reason, State
-from notifications.providers import mime
+from notifications.providers.adapters import smtp_mime
 from notifications.providers.base import Level
 from notifications.providers.mail import split_mailbox
 from notifications.sandbox import keys
@@ -128,7 +128,7 @@ def test_dkim_is_evidence_of_signing_and_not_of_delivery(relay, box):
     report = driver.send(message)
     assert (report.state, report.dkim) == (State.ACCEPTED, "s1._domainkey.example.com")
     assert "list-unsubscribe-post" in box.received()[0].headers["DKIM-Signature"]
-    signed = driver.provider._sign(mime.compose(message, report.external_id))
+    signed = driver.provider._sign(smtp_mime.compose(message, report.external_id))
     assert dkim.verify(signed, dnsfunc=lambda name, timeout: f"v=DKIM1; p={public}".encode())
 
 

@@ -11,9 +11,9 @@ import pytest
 from botocore.session import Session
 from botocore.validate import ParamValidator
 
-from notifications.providers import reading
+from notifications.providers import payloads
 from notifications.providers.base import Attachment
-from notifications.providers.http import Reply
+from notifications.providers.client import Reply
 from tests.providers.support import PUBLIC_URL
 
 SPECS = Path(__file__).parents[3] / "shared" / "providers" / "specs"
@@ -31,14 +31,14 @@ def exchanges(driver, box, monkeypatch):
 
     async def recorded(self, request):
         response = await real(self, request)
-        reply = Reply(response.status_code, data=reading.parse(response.content))
+        reply = Reply(response.status_code, data=payloads.parse(response.content))
         seen.append((request.method.lower(), urlsplit(str(request.url)), request.content, reply))
         return response
 
     monkeypatch.setattr(httpx.AsyncClient, "send", recorded)
     driver.provider.public_url = PUBLIC_URL
-    for story in ("late-bounce", "deferred"):
-        box.inject(story, seconds=0)
+    for outcome in ("late-bounce", "deferred"):
+        box.inject(outcome, seconds=0)
         message = driver.message(reply_to="help@example.com", unsubscribe_url="https://example.com/u")
         if driver.is_email:
             message.attachments = [Attachment("条款.pdf", "application/pdf", b"%PDF-1.7")]

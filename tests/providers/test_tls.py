@@ -6,7 +6,7 @@ import pytest
 
 from notifications.core import http
 from notifications.core.enums import Answer, State
-from notifications.providers import mailbox
+from notifications.providers.adapters import smtp_mailbox
 from tests.providers.support import http_reply
 from tests.reconcile.inbox import imap
 from tests.tls import self_signed, speak_only_tls, trust
@@ -42,14 +42,14 @@ def test_a_mailbox_gives_its_password_only_to_a_server_that_proves_itself(
 ):
     context = self_signed(pem := tmp_path / "server.pem", address)
     if trusted:
-        trust(pem, mailbox, monkeypatch)
+        trust(pem, smtp_mailbox, monkeypatch)
     with imap.running() as server:
         server.mails.append(b"Subject: Returned\r\n\r\nHello")
         if mode == "tls":
             speak_only_tls(server, context)
         else:
             server.starttls = context
-        box = mailbox.Mailbox(*server.server_address, mode, "bounces", "secret", "INBOX", timeout=30)
+        box = smtp_mailbox.Mailbox(*server.server_address, mode, "bounces", "secret", "INBOX", timeout=30)
         page = asyncio.run(box.read(""))
     if usable:
         assert (page.answer, [event.report.raw for event in page.events]) == (Answer.GIVEN, server.mails)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from notifications.core.enums import Reason, State
-from notifications.providers.base import Unverifiable, Webhook, Wish
+from notifications.providers.base import Preference, Unverifiable, Webhook
 from notifications.sandbox.ses import envelope
 from tests.providers.support import PUBLIC_URL, SECRET, TABLES, as_webhook, http_reply, verdict
 
@@ -73,7 +73,11 @@ def test_an_old_signature_is_refused(hooked, box, monkeypatch):
 def test_a_complaint_carries_the_address(hooked, box):
     hooked.send(hooked.message(to="complaint@example.com"))
     _, event = parsed(hooked, webhooks(box, hooked, "complaint@example.com"))
-    assert (event.wish, event.address, event.report.state) == (Wish.COMPLAINT, "complaint@example.com", None)
+    assert (event.wish, event.address, event.report.state) == (
+        Preference.COMPLAINT,
+        "complaint@example.com",
+        None,
+    )
 
 
 @pytest.mark.parametrize("hooked", ["twilio", "telnyx"], indirect=True)
@@ -172,5 +176,5 @@ def test_two_wishes_of_one_moment_that_name_no_message_are_two_events(connect):
         provider.parse_webhook(Webhook(json.dumps(change | {"Recipient": f"{name}@example.com"}).encode()))[0]
         for name in ("one", "two", "one")
     )
-    assert first.wish is second.wish is Wish.UNSUBSCRIBE
+    assert first.wish is second.wish is Preference.UNSUBSCRIBE
     assert second.key != first.key == repeat.key

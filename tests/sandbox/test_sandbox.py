@@ -53,7 +53,7 @@ def test_a_recipient_names_its_fault(name):
     assert "+12025550150" <= NUMBERS[name] < "+12025550199"
     for to in (f"{name}@example.com", f"Reader+{name.upper()}@example.org", NUMBERS[name]):
         plan = Faults().plan("send", to)
-        assert (plan.exchange or plan.index or plan.story).name == name
+        assert (plan.exchange or plan.index or plan.outcome).name == name
 
 
 def test_a_throttled_recipient_refuses_each_message_once():

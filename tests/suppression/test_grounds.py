@@ -11,13 +11,13 @@ from django.test import Client
 
 from notifications.core import clock
 from notifications.jobs.models import LongJob
-from notifications.providers.base import Wish
+from notifications.providers.base import Preference
 from notifications.suppression import manual, selectors
 from notifications.suppression.models import Suppression
 from notifications.suppression.views import lifts
 from tests.long_jobs import run_long_jobs
 from tests.reconcile.inbox.support import Line
-from tests.reconcile.inbox.test_wishes import honour
+from tests.reconcile.inbox.test_opt_outs import honour
 from tests.world import EMAIL
 
 A, B, C, D = (f"+1202555010{n}" for n in range(1, 5))
@@ -180,7 +180,7 @@ def test_lifting_some_of_an_imports_rows_is_no_undo(
 
 def test_a_stop_in_whole_seconds_is_not_overtaken_by_a_start_in_the_same_second(world):
     second = clock.now().replace(microsecond=0) - timedelta(minutes=1)
-    honour(Wish.START, A, second + timedelta(milliseconds=300))
+    honour(Preference.START, A, second + timedelta(milliseconds=300))
     assert (honour("STOP", A, second), blocked(world, A)) == ("honoured", [A])
 
 
@@ -231,7 +231,11 @@ def test_start_lifts_imported_opt_outs_and_leaves_what_was_added_by_hand(world, 
     add(world, B)
     for number in (A, B):
         text("STOP", number)
-    assert [text(Wish.START, number) for number in (A, B, C)] == ["honoured", "still_suppressed", "ignored"]
+    assert [text(Preference.START, number) for number in (A, B, C)] == [
+        "honoured",
+        "still_suppressed",
+        "ignored",
+    ]
     assert blocked(world, A, B) == [B]
 
 

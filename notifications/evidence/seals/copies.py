@@ -23,7 +23,7 @@ from notifications.evidence.models import Seal, WebhookProgress
 from notifications.evidence.seals import forks, signatures
 from notifications.evidence.seals.forks import CopiedSeal
 from notifications.jobs.steps import Step
-from notifications.providers.settings import Url
+from notifications.providers.setting_types import Url
 from notifications.webhooks.client import Target, post_once
 
 log = structlog.get_logger()

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from notifications.core import wall_clock
 from notifications.core.enums import Answer, Channel
-from notifications.providers import events, mail, outcomes, reading, web
+from notifications.providers import events, mail, outcomes, payloads, web
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -25,10 +25,10 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import TOO_FAST, Reply
+from notifications.providers.client import TOO_FAST, Reply
 from notifications.providers.outcomes import Outcome
-from notifications.providers.reading import dig, identifier, moment, text
-from notifications.providers.settings import Domain, Secret, reveal
+from notifications.providers.payloads import dig, identifier, moment, text
+from notifications.providers.setting_types import Domain, Secret, reveal
 
 PAGE_SIZE = 100
 SHORTEST_EXPIRY_SECONDS, LONGEST_EXPIRY_SECONDS = 5 * 60, 24 * 3600
@@ -125,7 +125,7 @@ class Mailgun(web.WebProvider[MailgunSettings]):
             reference=_reference(oldest),
             created=_time_of(oldest),
         )
-        return web.with_record([_report(item, reading.dump(item)) for item in items], record)
+        return web.with_record([_report(item, payloads.dump(item)) for item in items], record)
 
     async def search(self, enquiry: Enquiry) -> list[Report]:
         oldest = (await self.lookup(enquiry))[-1]
@@ -138,7 +138,7 @@ class Mailgun(web.WebProvider[MailgunSettings]):
         reply = await self._logs(sweep.start, sweep.end, token=sweep.token)
         if (found := web.listed(reply, "items")) is None:
             return web.failed_page(reply, cursor)
-        page = [_event(item, reading.dump(item)) for item in found]
+        page = [_event(item, payloads.dump(item)) for item in found]
         return sweep.page(page, text(reply.data, "pagination", "next") if found else "", INDEX_LAG)
 
     async def _logs(self, start: datetime, end: datetime, message_id: str = "", token: str = "") -> Reply:
@@ -158,7 +158,7 @@ class Mailgun(web.WebProvider[MailgunSettings]):
         return await self.http.post_json("/v1/analytics/logs", query)
 
     async def _is_genuine(self, webhook: Webhook) -> bool:
-        block = dig(reading.parse(webhook.body), "signature")
+        block = dig(payloads.parse(webhook.body), "signature")
         timestamp, key = text(block, "timestamp"), reveal(self.settings.webhook_secret).encode()
         expected = hmac.digest(key, (timestamp + text(block, "token")).encode(), "sha256").hex()
         return events.same(text(block, "signature"), expected) and events.is_fresh(
@@ -167,8 +167,8 @@ class Mailgun(web.WebProvider[MailgunSettings]):
 
     def parse_webhook(self, webhook: Webhook) -> list[Event]:
         # The signature block would vouch for any other body, so it is not kept with the evidence.
-        item = dig(reading.parse(webhook.body), "event-data")
-        return [_event(item, reading.dump(item)) if item else events.unparsed(webhook.body)]
+        item = dig(payloads.parse(webhook.body), "event-data")
+        return [_event(item, payloads.dump(item)) if item else events.unparsed(webhook.body)]
 
     async def _probe(self) -> Reply:
         now = wall_clock.now()
@@ -205,7 +205,7 @@ def _refused(reply: Reply) -> Report:
         meaning = outcomes.ACCOUNT_REFUSED
     report = web.not_accepted(reply, "", meaning)
     if report.answer is Answer.THROTTLED and "try again after " in words:
-        wait = reading.seconds_to_wait(words.partition("try again after ")[2].partition(" second")[0])
+        wait = payloads.seconds_to_wait(words.partition("try again after ")[2].partition(" second")[0])
         report.retry_after = report.retry_after if wait is None else wait
     return report
 
@@ -239,8 +239,8 @@ def _time_of(item: Any) -> datetime | None:
 
 def _reference(item: Any) -> str:
     # The logs give the variables as a JSON string; webhooks, as an object.
-    variables = reading.parse(text(item, "user-variables")) or dig(item, "user-variables")
-    return reading.reference(variables, "reference")
+    variables = payloads.parse(text(item, "user-variables")) or dig(item, "user-variables")
+    return payloads.reference(variables, "reference")
 
 
 def _report(item: Any, raw: bytes) -> Report:

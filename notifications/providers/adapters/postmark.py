@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from notifications.core.enums import Answer, Channel
-from notifications.providers import events, mail, outcomes, reading, web
+from notifications.providers import events, mail, outcomes, payloads, web
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -24,10 +24,10 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import Reply
+from notifications.providers.client import Reply
 from notifications.providers.outcomes import Outcome
-from notifications.providers.reading import dig, identifier, moment, text
-from notifications.providers.settings import Secret, Word, reveal
+from notifications.providers.payloads import dig, identifier, moment, text
+from notifications.providers.setting_types import Secret, Word, reveal
 
 MAINTENANCE, INVALID_REQUEST, NOT_FOUND, NO_SUCH_STREAM = "100", "300", "701", "1226"
 # Every server has this stream, and it is transactional.
@@ -147,9 +147,9 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         if len(messages) < 2:
             return await super().send(messages)
         reply = await self.http.post_json("/email/batch", [self._payload(message) for message in messages])
-        results = reading.rows(reply.data)
+        results = payloads.rows(reply.data)
         if reply.ok and len(results) == len(messages):
-            return [_sent(Reply(reply.status, reading.dump(result), result)) for result in results]
+            return [_sent(Reply(reply.status, payloads.dump(result), result)) for result in results]
         if reply.ok:  # Results match messages by position alone.
             reply = Reply(reply.status)
         reports = [_refused(reply) for _ in messages]
@@ -193,7 +193,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         if not reply.ok or text(reply.data, "MessageID") != message_id:
             return [web.not_found(reply)]
         reports = []
-        for event in reading.rows(reply.data, "MessageEvents"):
+        for event in payloads.rows(reply.data, "MessageEvents"):
             kind = text(event, "Type")
             if kind == "Bounced":
                 # Without the bounce's type, a delivery beside it would pass for the whole story.
@@ -204,7 +204,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
             elif kind not in ("Opened", "LinkClicked"):
                 outcome = EVENTS.get(kind) or _subscription(dig(event, "Details"))
                 reports.append(
-                    outcome.report(message_id, kind, "", moment(event, "ReceivedAt"), reading.dump(event))
+                    outcome.report(message_id, kind, "", moment(event, "ReceivedAt"), payloads.dump(event))
                 )
         record = MessageRecord(
             text(reply.data, "Recipients", 0),
@@ -233,7 +233,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         reply = await self.http.get("/bounces", query | {"messagestream": self.settings.stream})
         if (found := web.listed(reply, "Bounces")) is None:
             return web.failed_page(reply, cursor)
-        page = [_bounce_event(row, reading.dump(row)) for row in found]
+        page = [_bounce_event(row, payloads.dump(row)) for row in found]
         if len(found) < PAGE_SIZE:
             # Over an hour, because the filter's local time repeats one each autumn.
             return sweep.page(page, "", timedelta(minutes=70))
@@ -245,7 +245,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         return events.same(events.basic_password(webhook), reveal(self.settings.webhook_secret))
 
     def parse_webhook(self, webhook: Webhook) -> list[Event]:
-        data = reading.parse(webhook.body)
+        data = payloads.parse(webhook.body)
         kind = text(data, "RecordType")
         if kind in ("Bounce", "SpamComplaint"):
             return [_bounce_event(data, webhook.body)]
@@ -325,7 +325,7 @@ def _held(message: Any) -> Report:
         key: dig(message, key) for key in ("MessageID", "Status", "ReceivedAt", "Recipients", "Metadata")
     }
     return outcomes.ACCEPTED.report(
-        identifier(message, "MessageID"), status, "", moment(message, "ReceivedAt"), reading.dump(summary)
+        identifier(message, "MessageID"), status, "", moment(message, "ReceivedAt"), payloads.dump(summary)
     )
 
 
@@ -354,4 +354,4 @@ def _subscription(change: Any) -> Outcome:
 
 
 def _reference(data: Any) -> str:
-    return reading.reference(data, "Metadata", "reference")
+    return payloads.reference(data, "Metadata", "reference")

@@ -9,7 +9,7 @@ from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
 from notifications.core.enums import Channel
-from notifications.providers import events, mail, outcomes, reading, web
+from notifications.providers import events, mail, outcomes, payloads, web
 from notifications.providers.adapters.ses_events import bounce_outcome
 from notifications.providers.base import (
     Abilities,
@@ -24,9 +24,9 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import Reply
-from notifications.providers.reading import dig, identifier, moment, rows, text
-from notifications.providers.settings import Secret, readable_by, reveal
+from notifications.providers.client import Reply
+from notifications.providers.payloads import dig, identifier, moment, rows, text
+from notifications.providers.setting_types import Secret, readable_by, reveal
 
 PAGE_SIZE, MAX_SEARCH_PAGES = 100, 3
 # Well inside Resend's 24 hours.
@@ -124,7 +124,7 @@ class Resend(web.WebProvider[ResendSettings]):
             text(reply.data, "to", 0),
             text(reply.data, "subject"),
             text(reply.data, "text"),
-            reading.tagged_reference(rows(reply.data, "tags"), "name", "value"),
+            payloads.tagged_reference(rows(reply.data, "tags"), "name", "value"),
             moment(reply.data, "created_at"),
         )
         if text(reply.data, "last_event") == "bounced":
@@ -156,7 +156,9 @@ class Resend(web.WebProvider[ResendSettings]):
                 return [web.not_found(detail)]
             tags = [text(tag, "value") for tag in rows(detail.data, "tags")]
             if enquiry.reference in tags or (not tags and text(detail.data, "text") == enquiry.text):
-                reports.append(outcomes.ACCEPTED.report(identifier(detail.data, "id"), raw=reading.dump(row)))
+                reports.append(
+                    outcomes.ACCEPTED.report(identifier(detail.data, "id"), raw=payloads.dump(row))
+                )
                 reports[-1].inferred = not tags
         return web.or_empty(reports)
 
@@ -188,7 +190,7 @@ class Resend(web.WebProvider[ResendSettings]):
         return True
 
     def parse_webhook(self, webhook: Webhook) -> list[Event]:
-        event = reading.parse(webhook.body)
+        event = payloads.parse(webhook.body)
         kind, data, bounce = (
             text(event, "type").removeprefix("email."),
             dig(event, "data"),
@@ -203,7 +205,7 @@ class Resend(web.WebProvider[ResendSettings]):
         report = outcome.report(
             identifier(data, "email_id"), kind, subtype, moment(event, "created_at"), webhook.body
         )
-        reference = reading.reference(data, "tags", "reference")
+        reference = payloads.reference(data, "tags", "reference")
         return [events.message_event(report, reference=reference, address=text(data, "to", 0))]
 
     async def _probe(self) -> Reply:
@@ -234,7 +236,7 @@ class Resend(web.WebProvider[ResendSettings]):
 
 def _reports(email: Any) -> list[Report]:
     last = text(email, "last_event")
-    raw = reading.dump({key: dig(email, key) for key in ("id", "to", "created_at", "last_event")})
+    raw = payloads.dump({key: dig(email, key) for key in ("id", "to", "created_at", "last_event")})
     found = [outcomes.DELIVERED] * (last in AFTER_DELIVERY) + ([EVENTS[last]] if last in EVENTS else [])
     code = mail.BOUNCE_WITHOUT_CAUSE if last == "bounced" else ""
     return [
@@ -247,7 +249,7 @@ def _listed(entry: Any) -> Report:
     origin = text(entry, "origin")
     outcome = LISTED.get(origin, outcomes.UNEXPLAINED)
     return outcome.report(
-        identifier(entry, "source_id"), origin, "", moment(entry, "created_at"), reading.dump(entry)
+        identifier(entry, "source_id"), origin, "", moment(entry, "created_at"), payloads.dump(entry)
     )
 
 

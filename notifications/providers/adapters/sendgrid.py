@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from notifications.core.enums import Channel
-from notifications.providers import events, mail, outcomes, reading, web
+from notifications.providers import events, mail, outcomes, payloads, web
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -24,10 +24,10 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import Reply
+from notifications.providers.client import Reply
 from notifications.providers.outcomes import Outcome
-from notifications.providers.reading import identifier, moment, rows, text
-from notifications.providers.settings import Secret, readable_by, reveal
+from notifications.providers.payloads import identifier, moment, rows, text
+from notifications.providers.setting_types import Secret, readable_by, reveal
 
 PAGE_SIZE = 1000
 CLOCK_SKEW = timedelta(minutes=1)
@@ -140,13 +140,13 @@ class SendGrid(web.WebProvider[SendGridSettings]):
             detail = await self.http.get(f"/v3/logs/{identifier(row, 'sg_message_id')}")
             if not detail.ok or not _message_id(detail.data):
                 return [web.not_found(detail)]
-            held = outcomes.ACCEPTED.report(_message_id(row), "processed", raw=reading.dump(row))
+            held = outcomes.ACCEPTED.report(_message_id(row), "processed", raw=payloads.dump(row))
             if enquiry.external_id:
                 history = rows(detail.data, "events")
                 record = MessageRecord(
                     text(row, "to_email"),
                     text(row, "subject"),
-                    reference=reading.reference(detail.data, "custom_args", "reference"),
+                    reference=payloads.reference(detail.data, "custom_args", "reference"),
                     created=moment(row, "sg_message_id_created_at"),
                 )
                 return web.with_record(
@@ -159,8 +159,8 @@ class SendGrid(web.WebProvider[SendGridSettings]):
     async def _logs(self, start: datetime, end: datetime, condition: str) -> Reply:
         created = "sg_message_id_created_at"
         terms = [
-            f'{created} >= TIMESTAMP "{reading.stamp(start)}"',
-            f'{created} <= TIMESTAMP "{reading.stamp(end)}"',
+            f'{created} >= TIMESTAMP "{payloads.stamp(start)}"',
+            f'{created} <= TIMESTAMP "{payloads.stamp(end)}"',
             condition,
         ]
         return await self.http.post_json(
@@ -192,8 +192,8 @@ class SendGrid(web.WebProvider[SendGridSettings]):
         return True
 
     def parse_webhook(self, webhook: Webhook) -> list[Event]:
-        batch = reading.parse(webhook.body)
-        if not rows(batch) or not reading.dump(batch):
+        batch = payloads.parse(webhook.body)
+        if not rows(batch) or not payloads.dump(batch):
             return [events.unparsed(webhook.body)]
         return [_event(item) for item in batch]
 
@@ -225,13 +225,13 @@ def _message_id(record: Any) -> str:
 def _id_in_smtp_id(event: Any) -> str:
     """For a delayed bounce. The Message-ID usually starts with the id, but our reference is the safer tie."""
     found = re.match(r"<?([A-Za-z0-9_-]{22})@", text(event, "smtp-id"))
-    return found[1] if found and not reading.reference(event, "reference") else ""
+    return found[1] if found and not payloads.reference(event, "reference") else ""
 
 
 def _event(item: Any) -> Event:
     return events.message_event(
         _report(item, _message_id(item) or _id_in_smtp_id(item)),
-        reference=reading.reference(item, "reference"),
+        reference=payloads.reference(item, "reference"),
         address=text(item, "email"),
         event_id=text(item, "sg_event_id"),
         may_be_delayed=text(item, "event") == "bounce",
@@ -243,7 +243,7 @@ def _report(record: Any, message_id: str) -> Report:
     kind = text(record, "event") or text(record, "status")
     code = text(record, "status") if kind == "bounce" else ""
     return _outcome(kind, record).report(
-        message_id, kind, code, moment(record, "timestamp"), reading.dump(record)
+        message_id, kind, code, moment(record, "timestamp"), payloads.dump(record)
     )
 
 

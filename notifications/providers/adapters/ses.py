@@ -12,7 +12,7 @@ from pydantic import model_validator
 
 from notifications.core.enums import Channel, Proof
 from notifications.core.http import is_loopback
-from notifications.providers import mail, outcomes, reading, web
+from notifications.providers import mail, outcomes, payloads, web
 from notifications.providers.adapters import ses_events, sns
 from notifications.providers.base import (
     Abilities,
@@ -27,9 +27,9 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import Endpoint, Reply
-from notifications.providers.reading import dig, identifier, rows, text
-from notifications.providers.settings import Secret, Url, Word, reveal, shaped
+from notifications.providers.client import ApiClient, Reply
+from notifications.providers.payloads import dig, identifier, rows, text
+from notifications.providers.setting_types import Secret, Url, Word, reveal, shaped
 
 # At debug level the signer logs the session token.
 logging.getLogger("botocore.auth").setLevel(logging.INFO)
@@ -117,15 +117,15 @@ class Ses(web.WebProvider[SesSettings]):
         return bool(self.settings.queue_url or (self.settings.topic_arn and self._is_reachable))
 
     @cached_property
-    def http(self) -> Endpoint:
+    def http(self) -> ApiClient:
         url = self.settings.base_url or f"https://email.{self.settings.region}.amazonaws.com"
-        return Endpoint(url, self.settings.timeout, auth=SignatureV4(self.settings, "ses"))
+        return ApiClient(url, self.settings.timeout, auth=SignatureV4(self.settings, "ses"))
 
     @cached_property
-    def _sqs(self) -> Endpoint:
+    def _sqs(self) -> ApiClient:
         url = urlsplit(self.settings.queue_url or "")
         auth = SignatureV4(self.settings, "sqs")
-        return Endpoint(f"{url.scheme}://{url.netloc}", self.settings.timeout, auth=auth)
+        return ApiClient(f"{url.scheme}://{url.netloc}", self.settings.timeout, auth=auth)
 
     @cached_property
     def _topic(self) -> sns.Topic:
@@ -187,14 +187,14 @@ class Ses(web.WebProvider[SesSettings]):
         record = MessageRecord(
             to,
             text(reply.data, "Subject"),
-            reference=reading.tagged_reference(rows(reply.data, "EmailTags"), "Name", "Value"),
+            reference=payloads.tagged_reference(rows(reply.data, "EmailTags"), "Name", "Value"),
             created=min((each.provider_time for each in reports if each.provider_time), default=None),
         )
         return web.with_record(reports, record)
 
     async def read_feed(self, feed: Feed, cursor: str) -> Page:
         """The cursor holds the last page's receipts, so an event leaves the queue only once it is stored."""
-        if receipts := rows(reading.parse(cursor)):
+        if receipts := rows(payloads.parse(cursor)):
             entries = [{"Id": str(n), "ReceiptHandle": receipt} for n, receipt in enumerate(receipts)]
             # If this fails, the events come again and are known by their keys.
             await self._call_queue("DeleteMessageBatch", Entries=entries)
@@ -203,10 +203,10 @@ class Ses(web.WebProvider[SesSettings]):
             return web.failed_page(reply, cursor)
         found = rows(reply.data, "Messages")
         page = [ses_events.published_event(text(row, "Body").encode()) for row in found]
-        return Page(page, reading.dump([text(row, "ReceiptHandle") for row in found]).decode(), bool(found))
+        return Page(page, payloads.dump([text(row, "ReceiptHandle") for row in found]).decode(), bool(found))
 
     async def _is_genuine(self, webhook: Webhook) -> bool:
-        return await self._topic.signed(reading.parse(webhook.body))
+        return await self._topic.signed(payloads.parse(webhook.body))
 
     def parse_webhook(self, webhook: Webhook) -> list[Event]:
         return [ses_events.published_event(webhook.body)]

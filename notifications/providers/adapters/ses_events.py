@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from notifications.providers import events, outcomes, reading
+from notifications.providers import events, outcomes, payloads
 from notifications.providers.base import Event, Report
 from notifications.providers.outcomes import Outcome
-from notifications.providers.reading import dig, identifier, moment, text
+from notifications.providers.payloads import dig, identifier, moment, text
 
 EVENTS = {
     "send": outcomes.ACCEPTED,
@@ -68,14 +68,14 @@ def insight_report(message_id: str, event: Any, destination: str) -> Report:
     elif kind == "COMPLAINT":
         outcome = _complaint(text(complaint, "ComplaintFeedbackType"), text(complaint, "ComplaintSubType"))
     # An event does not say whom it is about, and the record of it should.
-    raw = reading.dump({"Destination": destination, "Event": event})
+    raw = payloads.dump({"Destination": destination, "Event": event})
     return outcome.report(message_id, kind, subtype, moment(event, "Timestamp"), raw)
 
 
 def published_event(raw: bytes) -> Event:
     """An event from SNS or SQS, in its SNS envelope or bare."""
-    envelope = reading.parse(raw)
-    data = reading.parse(text(envelope, "Message")) or envelope
+    envelope = payloads.parse(raw)
+    data = payloads.parse(text(envelope, "Message")) or envelope
     kind = (text(data, "eventType") or text(data, "notificationType")).replace(" ", "")
     detail = dig(data, kind[:1].lower() + kind[1:])
     outcome, subtype = EVENTS.get(_plain(kind), outcomes.NO_CHANGE), text(detail, "bounceSubType")
@@ -90,7 +90,7 @@ def published_event(raw: bytes) -> Event:
     when = moment(detail, "timestamp") or moment(mail, "timestamp")
     event = events.message_event(
         outcome.report(identifier(mail, "messageId"), kind, subtype, when, raw),
-        reference=reading.reference(mail, "tags", "reference", 0),
+        reference=payloads.reference(mail, "tags", "reference", 0),
         address=text(mail, "destination", 0),
     )
     event.understood |= text(envelope, "Type") == "SubscriptionConfirmation"

@@ -9,8 +9,8 @@ from aiosmtplib import SMTPException, SMTPResponse, SMTPResponseException
 
 from notifications.core.enums import Answer, Channel, Proof, Reason
 from notifications.core.http import CONNECT_SHARE_OF_TIMEOUT
-from notifications.providers import mail, mime, outcomes
-from notifications.providers.adapters import smtp_faults, smtp_replies
+from notifications.providers import mail, outcomes
+from notifications.providers.adapters import smtp_errors, smtp_mime
 from notifications.providers.adapters.smtp_session import Session
 from notifications.providers.adapters.smtp_settings import SmtpSettings
 from notifications.providers.base import (
@@ -24,7 +24,7 @@ from notifications.providers.base import (
     Report,
 )
 from notifications.providers.classifier import status_code
-from notifications.providers.settings import reveal
+from notifications.providers.setting_types import reveal
 
 IDLE_SECONDS = 10
 # The check-up names this recipient and goes no further. No such domain can exist.
@@ -63,9 +63,9 @@ class Smtp(Provider[SmtpSettings]):
             )
             message_id = f"{message.reference}@{sender.rpartition('@')[2]}"
             if message.attachments:
-                content = await asyncio.to_thread(mime.compose, message, message_id)
+                content = await asyncio.to_thread(smtp_mime.compose, message, message_id)
             else:
-                content = mime.compose(message, message_id)
+                content = smtp_mime.compose(message, message_id)
         except ValueError:
             return mail.unwritable()
         if self.settings.dkim_key:
@@ -172,17 +172,17 @@ class Smtp(Provider[SmtpSettings]):
         """Why no mail would get through. Nothing if only the trial's own addresses may be at fault."""
         report = _failure(session.phase, error)
         words = report.raw.decode(errors="replace")
-        if smtp_replies.blames_ehlo_name(session.phase, words):
+        if smtp_errors.blames_ehlo_name(session.phase, words):
             return f"It refuses the name {session.smtp.local_hostname} in EHLO. Put a full domain name in `ehlo_name`."
         if report.answer is Answer.ACCOUNT_REFUSED:
-            if session.phase == "connect" or words.startswith(str(smtp_replies.LOGIN_REQUIRED)):
+            if session.phase == "connect" or words.startswith(str(smtp_errors.LOGIN_REQUIRED)):
                 return "It refuses the sign-in. Check `username` and `password`."
             return f"It refuses the account ({words[:3]}). Check its quota, and that this machine may use it."
         if self.settings.return_path and report.reason is Reason.SENDER_FAULT:
             return "It refuses the envelope sender. Put an address that the account may use in `return_path`."
-        if smtp_replies.denies_relaying(words) and not self.settings.username:
+        if smtp_errors.denies_relaying(words) and not self.settings.username:
             return "It does not relay for this machine. Give `username` and `password`, or allow the machine."
-        return smtp_faults.explain(error) if session.phase == "connect" else ""
+        return smtp_errors.explain(error) if session.phase == "connect" else ""
 
     async def read_feed(self, feed: Feed, cursor: str) -> Page:
         assert self.settings.mailbox, "the feed is offered only with a mailbox"
@@ -200,7 +200,7 @@ def _raw(response: SMTPResponse | SMTPResponseException) -> bytes:
 def _failure(phase: str, error: Exception) -> Report:
     if isinstance(error, SMTPResponseException) and 400 <= error.code < 600:
         words = _raw(error)
-        outcome = smtp_replies.refusal(phase, error.code, words.decode())
+        outcome = smtp_errors.refusal(phase, error.code, words.decode())
         return outcome.report("", f"{phase}-{error.code}", status_code(error.message), raw=words)
     if phase == "dot":
         outcome = outcomes.UNREADABLE if isinstance(error, SMTPResponseException) else outcomes.DROPPED

@@ -10,7 +10,7 @@ from aiosmtplib import SMTP, SMTPResponse, SMTPResponseException
 
 from notifications.core.http import tls_context
 from notifications.providers.adapters.smtp_settings import SmtpSettings
-from notifications.providers.settings import is_public, reveal
+from notifications.providers.setting_types import is_public, reveal
 
 _UPLOAD_TICK_SECONDS = 0.01
 _DOMAIN = re.compile(r"(?:[A-Za-z0-9-]+\.)+[A-Za-z][A-Za-z0-9-]*")

@@ -6,9 +6,9 @@ import dkim.crypto
 from pydantic import Field, SecretStr, model_validator
 
 from notifications.core.http import is_loopback
+from notifications.providers.adapters.smtp_mailbox import IMAP_PORTS, Mailbox
 from notifications.providers.base import ProviderSettings
-from notifications.providers.mailbox import IMAP_PORTS, Mailbox
-from notifications.providers.settings import Domain, Host, Word, readable_by, reveal, shaped
+from notifications.providers.setting_types import Domain, Host, Word, readable_by, reveal, shaped
 
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
 # Microsoft 365 throttles a mailbox's fourth connection, and each refusal would use up a retry.

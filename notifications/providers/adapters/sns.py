@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from notifications.providers.base import Unverifiable
-from notifications.providers.http import Endpoint, Reply
-from notifications.providers.reading import dig, text
+from notifications.providers.client import ApiClient, Reply
+from notifications.providers.payloads import dig, text
 
 SIGNED_FIELDS = ("Message", "MessageId", "Subject", "SubscribeURL", "Timestamp", "Token", "TopicArn", "Type")
 DIGESTS = {"1": hashes.SHA1(), "2": hashes.SHA256()}
@@ -64,7 +64,7 @@ class Topic:
 
     async def _get(self, path: str, query: dict[str, str] | None = None) -> Reply:
         # A connection of its own, since each webhook may be handled on another loop.
-        endpoint = Endpoint(self.origin, self.timeout)
+        endpoint = ApiClient(self.origin, self.timeout)
         try:
             reply = await asyncio.wait_for(endpoint.get(path, query), self.timeout)
         except TimeoutError:

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic import Field
 
 from notifications.core.enums import Channel
-from notifications.providers import events, outcomes, reading, web
+from notifications.providers import events, outcomes, payloads, web
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -25,10 +25,10 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import Reply
+from notifications.providers.client import Reply
 from notifications.providers.outcomes import Outcome
-from notifications.providers.reading import dig, identifier, moment, text
-from notifications.providers.settings import Secret, TextSender, Word, readable_by, reveal
+from notifications.providers.payloads import dig, identifier, moment, text
+from notifications.providers.setting_types import Secret, TextSender, Word, readable_by, reveal
 
 PAGE_SIZE = 50
 # Telnyx may swap any other character for a look-alike, unless told to use UCS-2.
@@ -162,7 +162,7 @@ class Telnyx(web.WebProvider[TelnyxSettings]):
         number = int(sweep.token or 1)
         query = web.present(
             {
-                "created_at[gte]": reading.stamp(sweep.start),
+                "created_at[gte]": payloads.stamp(sweep.start),
                 "filter[messaging_profile_id]": self.settings.messaging_profile_id,
                 "page[number]": number,
                 "page[size]": PAGE_SIZE,
@@ -186,7 +186,7 @@ class Telnyx(web.WebProvider[TelnyxSettings]):
         return events.is_fresh(timestamp)
 
     def parse_webhook(self, webhook: Webhook) -> list[Event]:
-        event = dig(reading.parse(webhook.body), "data")
+        event = dig(payloads.parse(webhook.body), "data")
         record = dig(event, "payload")
         if text(event, "event_type") != "message.received":
             return [events.message_event(_status(record, webhook.body), reference=_reference(record))]
@@ -231,10 +231,10 @@ def _status(record: Any, raw: bytes) -> Report:
 
 def _reference(record: Any) -> str:
     """From the body, since the signature does not cover the URL that was called."""
-    return reading.reference(text(record, "webhook_url").partition("?reference=")[2])
+    return payloads.reference(text(record, "webhook_url").partition("?reference=")[2])
 
 
 def _opt_out(row: Any) -> Event:
     number, when = text(row, "to"), moment(row, "created_at")
-    keyword, raw = text(row, "keyword"), reading.dump(row)
+    keyword, raw = text(row, "keyword"), payloads.dump(row)
     return events.inbound_event(f"{when} {number}", number, keyword, when, raw, read_as="STOP")

@@ -11,7 +11,7 @@ import httpx
 from pydantic import Field, model_validator
 
 from notifications.core.enums import Channel
-from notifications.providers import events, mail, outcomes, reading, web
+from notifications.providers import events, mail, outcomes, payloads, web
 from notifications.providers.base import (
     Abilities,
     Diagnosis,
@@ -24,9 +24,9 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.http import Reply
-from notifications.providers.reading import identifier, moment, text
-from notifications.providers.settings import Secret, TextSender, Word, reveal, shaped
+from notifications.providers.client import Reply
+from notifications.providers.payloads import identifier, moment, text
+from notifications.providers.setting_types import Secret, TextSender, Word, reveal, shaped
 
 MAX_VALIDITY_SECONDS = 36_000
 SEARCH_PAGE_SIZE, MAX_SEARCH_PAGES, FEED_PAGE_SIZE = 200, 5, 1000
@@ -146,7 +146,7 @@ class Twilio(web.WebProvider[TwilioSettings]):
             if (found := web.listed(reply, "messages")) is None:
                 return [web.unanswered(reply)]
             reports += [
-                _status(row, reading.dump(row), inferred=True) for row in found if _fits(row, enquiry)
+                _status(row, payloads.dump(row), inferred=True) for row in found if _fits(row, enquiry)
             ]
             if not (onward := _next_page(reply)):
                 break
@@ -155,7 +155,7 @@ class Twilio(web.WebProvider[TwilioSettings]):
 
     async def read_feed(self, feed: Feed, cursor: str) -> Page:
         sweep = self._sweep(cursor)
-        query = {"PageSize": str(FEED_PAGE_SIZE), "DateSent>": reading.stamp(sweep.start)}
+        query = {"PageSize": str(FEED_PAGE_SIZE), "DateSent>": payloads.stamp(sweep.start)}
         if self.settings.sender and not self.settings.messaging_service_sid:
             query["To" if feed is Feed.KEYWORDS else "From"] = self.settings.sender
         reply = await self.http.get(f"{self._messages}.json", query | dict(parse_qsl(sweep.token)))
@@ -165,7 +165,7 @@ class Twilio(web.WebProvider[TwilioSettings]):
             page = [_inbound(row) for row in found if text(row, "direction") == "inbound"]
         else:
             sent = [row for row in found if text(row, "direction") == "outbound-api"]
-            page = [events.message_event(_status(row, reading.dump(row))) for row in sent]
+            page = [events.message_event(_status(row, payloads.dump(row))) for row in sent]
         # The list is known to lag, at times by hours, and a missed STOP costs more than a missed status.
         return sweep.page(page, _next_page(reply), timedelta(hours=6 if feed is Feed.KEYWORDS else 0.25))
 
@@ -187,7 +187,7 @@ class Twilio(web.WebProvider[TwilioSettings]):
             body, read_as = text(form, "Body"), text(form, "OptOutType")
             return [events.inbound_event(sid, sender, body, None, webhook.body, read_as=read_as)]
         record = {"sid": sid, "status": status, "error_code": form.get("ErrorCode"), "from": sender}
-        reference = reading.reference(dict(parse_qsl(webhook.query)), "reference")
+        reference = payloads.reference(dict(parse_qsl(webhook.query)), "reference")
         return [events.message_event(_status(record, webhook.body), reference=reference)]
 
     async def _probe(self) -> Reply:
@@ -226,7 +226,7 @@ def _fits(record: Any, enquiry: Enquiry) -> bool:
 
 def _inbound(record: Any) -> Event:
     sid, when = identifier(record, "sid"), moment(record, "date_created")
-    return events.inbound_event(sid, text(record, "from"), text(record, "body"), when, reading.dump(record))
+    return events.inbound_event(sid, text(record, "from"), text(record, "body"), when, payloads.dump(record))
 
 
 def _next_page(reply: Reply) -> str:

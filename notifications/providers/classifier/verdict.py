@@ -8,7 +8,7 @@ from typing import NamedTuple
 from notifications.core.enums import Reason
 from notifications.providers.classifier import english, other_languages
 from notifications.providers.classifier.codes import MAILBOX_DISABLED, coded_reason, status_code
-from notifications.providers.classifier.normalising import normalise, without_accents
+from notifications.providers.classifier.normal_form import normalise, without_accents
 
 MAX_CHARACTERS = 8_000
 

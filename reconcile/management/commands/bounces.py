@@ -9,7 +9,7 @@ from django.core.management.base import CommandError, CommandParser
 from notifications.core import commands
 from notifications.core.errors import Refused
 from reconcile.bounces.mime import MAX_BYTES
-from reconcile.bounces.reading import summarise
+from reconcile.bounces.parser import summarise
 from reconcile.inbox import mail
 
 
@@ -25,7 +25,7 @@ def _read(file: str) -> bytes:
 
 def _ingest(file: str, raw: bytes) -> dict[str, Any]:
     mail.check_size(raw)
-    [taken] = mail.take([raw])
+    [taken] = mail.ingest([raw])
     return {"file": file, "kind": taken.kind, "outcome": taken.outcome, "notice": taken.notice_id}
 
 

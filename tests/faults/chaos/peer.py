@@ -20,7 +20,7 @@ def run(instance, *, seed, retries):
     instance.folder.mkdir(exist_ok=True)
     with running() as sandbox, instance.postgres.in_use():
         weather = Weather(seed, {}, {}, send_faults=FAULTS, late_index_share=0)
-        sandbox.direct(weather.choose, weather.witness)
+        sandbox.direct(weather.choose, weather.observe)
         peer = Peer(instance, sandbox.url)
         mails = [{"to": address, "data": {"mark": mark}} for address, mark in marks.items()]
         peer.run(mails, _WORDING, Tuning(threads=10, retries=retries))

@@ -83,7 +83,7 @@ class Storm(ExitStack):
         self.weather = Weather(
             self.seed, self.workload.natures, self.workload.tables, on_take=self.courier.carry
         )
-        sandbox.direct(self.weather.choose, self.weather.witness)
+        sandbox.direct(self.weather.choose, self.weather.observe)
         self.instance.folder.mkdir(exist_ok=True)
         (self.instance.folder / "providers.toml").write_text(providers_toml(sandbox))
         prepare(self.instance)

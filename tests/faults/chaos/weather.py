@@ -4,7 +4,7 @@ import random
 import time
 from collections import Counter
 
-from notifications.sandbox.faults import LATE_INDEX, STORIES, Fault, Plan
+from notifications.sandbox.faults import LATE_INDEX, OUTCOMES, Fault, Plan
 from notifications.sandbox.smtp import RCPT_REPLIES
 from tests.faults.chaos.judge import Copy, mark_in
 from tests.faults.chaos.workload import BATCH_TABLE, TIMEOUT_SECONDS, draw
@@ -63,8 +63,8 @@ class Weather:
         nature, table = self._natures.get(to), self._tables.get(to)
         if nature in _REFUSALS or (table == "smtp" and nature in RCPT_REPLIES):
             self.refusals.add((to, nature))
-            return Plan(story=Fault(nature)) if nature in STORIES else Plan(Fault(nature))
-        plan = Plan(story=nature and Fault(nature, dice.uniform(1, LONGEST_DELAY_SECONDS)))
+            return Plan(outcome=Fault(nature)) if nature in OUTCOMES else Plan(Fault(nature))
+        plan = Plan(outcome=nature and Fault(nature, dice.uniform(1, LONGEST_DELAY_SECONDS)))
         # One mail's fault spoils its whole batch.
         if (table != BATCH_TABLE or dice.random() < 0.2) and (name := draw(self._send_faults, dice)):
             plan.exchange = Fault(
@@ -74,7 +74,7 @@ class Weather:
             plan.index = Fault(LATE_INDEX, dice.uniform(1, LONGEST_DELAY_SECONDS))
         return plan
 
-    def witness(self, message, plan):
+    def observe(self, message, plan):
         self._taken.append((mark_in(message.text), message, plan.exchange is None))
         self._late_indexes += plan.index is not None and message.protocol != "smtp"
         self._on_take(message)

@@ -12,7 +12,7 @@ from notifications.ledger.sending import dispatch, throttles
 from notifications.providers import outcomes
 from notifications.providers.base import Report
 from reconcile.alerts import services
-from reconcile.provider_status import sends
+from reconcile.provider_status import recent_sends
 
 
 def send(world, count, reply, later=None):
@@ -62,7 +62,8 @@ def test_a_good_past_does_not_hide_it(world):
     send(world, 20, outcomes.DELIVERED)
     send(world, 3, outcomes.SENDER_FAULT)
     assert (
-        sends.recent()["mail"].trouble == "Its last 3 sends failed: something is wrong on the sending side."
+        recent_sends.recent()["mail"].trouble
+        == "Its last 3 sends failed: something is wrong on the sending side."
     )
 
 
@@ -85,7 +86,7 @@ def test_throttling_wakes_someone_only_if_it_lasts(world):
 
 def test_a_timeout_is_not_called_a_failure(world):
     send(world, 4, outcomes.DROPPED)
-    recent = sends.recent()["mail"]
+    recent = recent_sends.recent()["mail"]
     assert (recent.failed, recent.failed_in_a_row, recent.unknown) == (0, 0, 4)
 
 

@@ -3,7 +3,7 @@
 import base64
 import quopri
 
-from reconcile.bounces.reading import read_mail
+from reconcile.bounces.parser import read_mail
 
 REFERENCE = "0123456789abcdef" * 2
 DAEMON = "From: MAILER-DAEMON@example.net\nTo: bounces@example.org\nSubject: Undelivered mail\n"

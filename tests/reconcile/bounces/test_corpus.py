@@ -6,7 +6,7 @@ from statistics import mean
 
 import pytest
 
-from reconcile.bounces.reading import read_mail
+from reconcile.bounces.parser import read_mail
 
 CORPUS = Path(__file__).parents[4] / "shared/data/bounces"
 pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="The labelled mails are absent.")

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from reconcile.bounces.reading import summarise
+from reconcile.bounces.parser import summarise
 from tests.reconcile.bounces.mails import (
     DAEMON,
     FAILED,

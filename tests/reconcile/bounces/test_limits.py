@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from notifications.core.errors import Refused
 from reconcile.bounces import mime
-from reconcile.bounces.findings import MAX_RECIPIENTS
-from reconcile.bounces.reading import read_mail
-from reconcile.bounces.references import MAX_REFERENCES
+from reconcile.bounces.parser import MAX_REFERENCES, read_mail
+from reconcile.bounces.reports import MAX_RECIPIENTS
 from tests.reconcile.bounces.mails import DAEMON, dsn, fields, multipart, part, read, read_prose
 
 

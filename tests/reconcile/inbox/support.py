@@ -7,8 +7,8 @@ from django.test import Client
 
 from notifications.ledger.models import Attempt, Observation
 from notifications.suppression import selectors
-from reconcile.inbox import applying
-from reconcile.inbox.models import Arrival
+from reconcile.inbox import services
+from reconcile.inbox.models import InboundEvent
 from tests.providers.support import PUBLIC_URL, SECRET, TABLES, TEXT_KINDS
 from tests.world import EMAIL, PHONE
 
@@ -43,7 +43,7 @@ class Line:
         statuses = [
             post_hook(post.body, post.headers, urlsplit(post.url).query).status_code for post in posts
         ]
-        applying.apply_due()
+        services.apply_due()
         return statuses
 
     def reconcile(self, **duration):
@@ -70,4 +70,4 @@ def suppressed():
 
 
 def fates():
-    return list(Arrival.objects.order_by("id").values_list("fate", flat=True))
+    return list(InboundEvent.objects.order_by("id").values_list("fate", flat=True))

@@ -1,5 +1,5 @@
-from reconcile.inbox import storing
-from reconcile.inbox.models import Bookmark
+from reconcile.inbox import storage
+from reconcile.inbox.models import FeedCursor
 from tests.reconcile.inbox.support import fates, sources, suppressed
 from tests.world import PHONE
 
@@ -37,9 +37,9 @@ def test_the_cursor_stays_until_the_page_is_stored(world, line, monkeypatch):
     world.steps_may_fail = True
     main = line("twilio")
     world.sandbox.reply(PHONE, "STOP")
-    monkeypatch.delattr(storing, "store")
+    monkeypatch.delattr(storage, "store")
     main.reconcile(seconds=0)
-    assert Bookmark.objects.get(feed="keywords").cursor == ""
+    assert FeedCursor.objects.get(feed="keywords").cursor == ""
     monkeypatch.undo()
     main.reconcile(seconds=41)
     assert fates() == ["honoured"]

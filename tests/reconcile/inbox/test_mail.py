@@ -38,7 +38,7 @@ def test_a_relay_that_goes_silent_after_the_dot_gets_one_copy(world, line):
         1,
         [],
     )
-    mail.take([report(notice)])
+    mail.ingest([report(notice)])
     assert (world.status(notice), suppressed()) == ("failed", DEAD)
 
 
@@ -47,7 +47,7 @@ def test_no_such_mailbox_suppresses_whether_said_at_once_or_in_a_bounce(world, l
     main = line("smtp")
     notice = main.send(None if later else "hard-bounce")
     if later:
-        assert [taken.outcome for taken in mail.take([report(notice)] * 2)] == ["applied", "repeat"]
+        assert [taken.outcome for taken in mail.ingest([report(notice)] * 2)] == ["applied", "repeat"]
     assert (world.states(notice), suppressed()) == (["permanent_failure"], DEAD)
     assert (world.status(main.send()), world.sandbox.requests("send")) == ("suppressed", 1)
 
@@ -60,7 +60,7 @@ def test_failures_that_are_not_about_the_address_suppress_nobody(world, line):
     for words in ("550 5.6.0 Malformed header", "550 5.7.1 Refused", "552 5.2.2 Full", "451 4.3.0 Try later"):
         notice = main.post()
         world.work(seconds=1)
-        mail.take([report(notice, status=words[4:9], words=words)])
+        mail.ingest([report(notice, status=words[4:9], words=words)])
         assert world.states(notice)[0].endswith("_failure")
     # Last, since it pauses the provider.
     assert world.states(main.send("bad-credentials"))[0] == "transient_failure"
@@ -69,13 +69,13 @@ def test_failures_that_are_not_about_the_address_suppress_nobody(world, line):
 
 def test_a_dead_forwarding_target_suppresses_nobody(world, line):
     notice = line("smtp").send()
-    mail.take([report(notice, to="elsewhere@example.net")])
+    mail.ingest([report(notice, to="elsewhere@example.net")])
     assert (world.states(notice), suppressed()) == (["permanent_failure"], [])
 
 
 def test_a_bounce_without_our_reference_changes_nothing(world, line):
     notice = line("smtp").send()
-    mail.take([report()])
+    mail.ingest([report()])
     assert (world.states(notice), suppressed(), fates()) == (["accepted"], [], ["unmatched"])
 
 
@@ -86,7 +86,7 @@ def test_a_delay_warning_and_an_auto_reply_fail_nothing_and_are_kept(world, line
         f"In-Reply-To: <{attempt_of(notice).id.hex}@example.com>\n\nCall extension 550, user unknown to me.\n"
     ).encode()
     mails = [away, report(notice, action="delayed", status="4.1.1")]
-    assert [taken.kind for taken in mail.take(mails)] == ["autoreply", "delayed"]
+    assert [taken.kind for taken in mail.ingest(mails)] == ["autoreply", "delayed"]
     assert (world.states(notice), suppressed()) == (["accepted"], [])
     kept = read_ciphertexts(Observation.objects.filter(source="mail").values_list("id", flat=True))
     assert sorted(kept.values()) == sorted(mails)

@@ -7,8 +7,8 @@ import pytest
 
 from notifications.core.enums import Source
 from notifications.ledger import provider_registry
-from notifications.sandbox.faults import STORIES
-from reconcile.inbox import applying, storing
+from notifications.sandbox.faults import OUTCOMES
+from reconcile.inbox import services, storage
 from tests.providers.support import TABLES, as_webhook
 from tests.providers.test_odd_replies import ROUNDS, spoil_bytes
 from tests.reconcile.inbox.support import fates
@@ -17,7 +17,7 @@ from tests.reconcile.inbox.support import fates
 @pytest.mark.parametrize("kind", TABLES)
 def test_every_spoiled_event_meets_its_fate(world, public, line, kind):
     main, dice = line(kind), random.Random(3)
-    for story in STORIES:
+    for story in OUTCOMES:
         world.sandbox.inject(story, seconds=0)
         main.post()
     world.send()
@@ -28,8 +28,8 @@ def test_every_spoiled_event_meets_its_fate(world, public, line, kind):
     events = [
         event for hook in spoiled for event in provider_registry.providers()["main"].parse_webhook(hook)
     ]
-    storing.store("main", Source.WEBHOOK, events)
-    while applying.apply_due() == applying.BATCH and "waiting" in fates():
+    storage.store("main", Source.WEBHOOK, events)
+    while services.apply_due() == services.BATCH and "waiting" in fates():
         pass
     assert "applied" in fates()
     assert "waiting" not in fates()

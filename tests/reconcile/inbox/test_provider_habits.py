@@ -15,7 +15,7 @@ from notifications.ledger.models import Observation
 from notifications.ledger.sending import uploads
 from notifications.providers.base import Attachment, Message, Webhook
 from notifications.sandbox import smtp
-from reconcile.inbox import applying, storing
+from reconcile.inbox import services, storage
 from tests.attaching import given, release
 from tests.providers.support import TABLES
 from tests.reconcile.inbox.support import attempt_of, fates, suppressed
@@ -25,8 +25,8 @@ from tests.world import EMAIL
 def bounce_by_address(reason, email=EMAIL):
     event = {"event": "bounce", "email": email, "reason": reason, "timestamp": int(clock.now().timestamp())}
     body = json.dumps([event]).encode()
-    storing.store("main", Source.WEBHOOK, provider_registry.providers()["main"].parse_webhook(Webhook(body)))
-    applying.apply_due()
+    storage.store("main", Source.WEBHOOK, provider_registry.providers()["main"].parse_webhook(Webhook(body)))
+    services.apply_due()
 
 
 def test_a_delayed_bounce_finds_its_mail_by_smtp_id(world, public, line):

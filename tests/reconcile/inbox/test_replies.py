@@ -16,8 +16,8 @@ from notifications.providers.events import inbound_event
 from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.erasure import erase_now
 from notifications.suppression import selectors
-from reconcile.inbox import applying, hooks, mail, opt_outs, replies, storing
-from reconcile.inbox.models import Arrival
+from reconcile.inbox import mail, opt_outs, replies, services, storage, webhooks
+from reconcile.inbox.models import InboundEvent
 from tests.reconcile.inbox.support import attempt_of, fates, suppressed
 from tests.world import EMAIL, PHONE
 
@@ -30,7 +30,7 @@ def receive(sender, words, read_as=""):
     event = inbound_event(
         "", sender, words, None, f"{sender} {words} {clock.now()}".encode(), read_as=read_as
     )
-    applying.apply_now(new := storing.store("main", Source.WEBHOOK, [event]))
+    services.apply_now(new := storage.store("main", Source.WEBHOOK, [event]))
     return next(iter(new))
 
 
@@ -91,7 +91,7 @@ def test_a_request_that_names_both_channels_stops_its_own_and_reaches_a_person(w
     reference = attempt_of(line("smtp").send()).id.hex
     words = "Stop texting and emailing me"
     receive(PHONE, words)
-    mail.take(
+    mail.ingest(
         [f"From: {EMAIL}\nSubject: Re: Hello\nIn-Reply-To: <{reference}@example.com>\n\n{words}".encode()]
     )
     assert sorted(suppressed()) == UNSUBSCRIBED + STOPPED
@@ -119,8 +119,8 @@ def test_a_reply_outlasts_age_and_erasure_while_it_waits(world):
     waiting, _ = receive(PHONE, "Enough of this"), receive(PHONE, "Thanks")
     erase_now(DataSubject.at([PHONE]), reason="Their letter", by=SYSTEM)
     with clock.shifted(timedelta(days=400)):
-        storing.forget_old()
-    assert (fates(), storing.read([waiting])) == (["review"], {})
+        storage.delete_expired()
+    assert (fates(), storage.read([waiting])) == (["review"], {})
     operator = world.browser("operator")
     assert "Erased" in operator.post("/replies/reveal/").text
     operator.post("/replies/suppress/", {"id": waiting})
@@ -143,19 +143,19 @@ def test_a_stop_that_keeps_failing_reaches_a_person(world, monkeypatch):
     receive(PHONE, "STOP")
     assert fates() == ["waiting"]
     world.wait(minutes=6)
-    applying.apply_due()
+    services.apply_due()
     assert replies.waiting().get().doubt == "fault"
 
 
 def test_a_webhook_of_an_sms_provider_that_cannot_be_read_reaches_a_person(world, line, monkeypatch):
     line("telnyx")
-    provider = hooks.provider_registry.providers()["main"]
+    provider = webhooks.provider_registry.providers()["main"]
 
     async def genuine(webhook):
         return True
 
     monkeypatch.setattr(provider, "authenticate", genuine)
-    hooks.receive(provider, Webhook(b"STOP, in a shape that is new"))
+    webhooks.receive(provider, Webhook(b"STOP, in a shape that is new"))
     assert replies.waiting().get().doubt == "unreadable"
 
 
@@ -181,9 +181,9 @@ def test_a_reply_by_mail(world, line, sender, subject, words, answers, fate):
     notice = line("smtp").send()
     reference = f"In-Reply-To: <{attempt_of(notice).id.hex}@example.com>\n" * answers
     status = world.status(notice)
-    mail.take([f"From: Reader <{sender}>\nSubject: {subject}\n{reference}\n{words}{QUOTED}".encode()])
+    mail.ingest([f"From: Reader <{sender}>\nSubject: {subject}\n{reference}\n{words}{QUOTED}".encode()])
     assert (fates(), suppressed()) == ([fate], UNSUBSCRIBED * (fate == "honoured"))
     assert world.status(notice) == status
     if fate == "review":
-        world.browser("operator").post("/replies/suppress/", {"id": Arrival.objects.get().id})
+        world.browser("operator").post("/replies/suppress/", {"id": InboundEvent.objects.get().id})
         assert [address for _, address in selectors.with_addresses(selectors.active())] == [EMAIL]

@@ -13,8 +13,8 @@ from notifications.ledger import provider_registry
 from notifications.ledger.models import Observation
 from notifications.ledger.sending import dispatch
 from notifications.providers.base import MAX_WEBHOOK_BYTES, Unverifiable
-from reconcile.inbox import applying, storing
-from reconcile.inbox.models import Arrival
+from reconcile.inbox import services, storage
+from reconcile.inbox.models import InboundEvent
 from tests.providers.support import SECRET
 from tests.reconcile.inbox.support import attempt_of, fates, post_hook, sources, suppressed
 from tests.threads import in_parallel
@@ -67,7 +67,7 @@ def test_one_event_posted_several_times_at_once_is_stored_once(world, line):
 
     def post():
         status = post_hook(body, SIGNED, path="/hooks/main").status_code
-        applying.apply_due()
+        services.apply_due()
         return status
 
     assert in_parallel(*[post] * 8) == [200] * 8
@@ -79,7 +79,7 @@ def test_an_event_before_the_sends_own_reply_is_applied(world, line):
     notice = world.post()
     [submission] = dispatch.claim(provider_registry.providers()["main"], 1)
     post_hook(delivery("p-1", Metadata={"reference": submission.message.reference}), SIGNED)
-    applying.apply_due()
+    services.apply_due()
     assert (world.states(notice), attempt_of(notice).external_id) == (["delivered"], "p-1")
 
 
@@ -125,7 +125,7 @@ def test_a_null_and_an_unknown_event_are_stored_and_change_no_state(world, line)
         body = json.loads(post.body)
         body["event-data"] |= change
         assert post_hook(json.dumps(body), post.headers).status_code == 200
-    applying.apply_due()
+    services.apply_due()
     assert (fates(), world.states(notice)) == (["applied"] * 2, ["accepted"])
 
 
@@ -164,7 +164,7 @@ def test_an_unsigned_body_suppresses_only_once_a_lookup_agrees(world, line):
     forged = json.loads(post.body)
     forged["event-data"] |= {"event": "complained"}
     post_hook(json.dumps(forged), post.headers)
-    applying.apply_due()
+    services.apply_due()
     world.poll()
     assert (world.status(notice), suppressed()) == ("delivered", [])
     world.sandbox.set_outcome(EMAIL, "hard-bounce")
@@ -178,15 +178,15 @@ def test_an_unreadable_body_is_kept_encrypted_for_thirty_days(world, line):
     line("postmark")
     body = b"\xff\x00 reader@example.com <b>"
     assert post_hook(body, SIGNED).status_code == 200
-    item = Arrival.objects.get()
-    assert (item.fate, storing.read([item.id])[item.id][0].report.raw) == ("unreadable", body)
+    item = InboundEvent.objects.get()
+    assert (item.fate, storage.read([item.id])[item.id][0].report.raw) == ("unreadable", body)
     assert EMAIL not in world.browser("admin").get(f"/inbox/{item.id}/").text
     assert world.browser("admin").post(f"/inbox/{item.id}/reveal/").status_code == 403
     assert f"{EMAIL} &lt;b&gt;" in world.browser("operator").post(f"/inbox/{item.id}/reveal/").text
     for days, left in ((29, 1), (2, 0)):
         world.wait(days=days)
-        storing.forget_old()
-        assert Arrival.objects.count() == len(decrypt_records([item.id])) == left
+        storage.delete_expired()
+        assert InboundEvent.objects.count() == len(decrypt_records([item.id])) == left
 
 
 def test_an_applied_body_lies_only_with_its_notice(world, line):
@@ -194,7 +194,7 @@ def test_an_applied_body_lies_only_with_its_notice(world, line):
     notice = main.send()
     [post] = main.webhooks()
     main.deliver([post])
-    assert decrypt_records([Arrival.objects.get().id]) == {}
+    assert decrypt_records([InboundEvent.objects.get().id]) == {}
     observation = Observation.objects.get(notice_id=notice, source="webhook")
     assert read_ciphertexts([observation.id]) == {observation.id: post.body}
 
@@ -202,19 +202,19 @@ def test_an_applied_body_lies_only_with_its_notice(world, line):
 def test_one_event_that_cannot_be_applied_holds_up_no_other(world, line, monkeypatch):
     main = line("postmark")
     bad, good = main.send(), main.send()
-    real = applying.apply_findings
+    real = services.apply_findings
 
     def fussy(book, findings):
         if bad in book.notices:
             raise RuntimeError
         real(book, findings)
 
-    monkeypatch.setattr(applying, "apply_findings", fussy)
+    monkeypatch.setattr(services, "apply_findings", fussy)
     main.deliver(main.webhooks())
     assert (world.states(bad), world.states(good)) == (["accepted"], ["delivered"])
     monkeypatch.undo()
     world.wait(minutes=1)
-    applying.apply_due()
+    services.apply_due()
     assert world.states(bad) == ["delivered"]
 
 
@@ -222,9 +222,9 @@ def test_the_inbox_still_lists_an_event_whose_notice_has_been_purged(world, line
     main = line("postmark")
     notice = main.send("no-receipt")
     post_hook(delivery(attempt_of(notice).external_id), SIGNED)
-    applying.apply_due()
+    services.apply_due()
     retention.set_period(None, 1, 1, by=SYSTEM)
     world.wait(days=2)
     retention.purge()
     assert world.api.get(f"/api/v1/notices/{notice}").status_code == 404
-    assert f"/inbox/{Arrival.objects.get().pk}/" in world.browser("operator").get("/inbox/").text
+    assert f"/inbox/{InboundEvent.objects.get().pk}/" in world.browser("operator").get("/inbox/").text

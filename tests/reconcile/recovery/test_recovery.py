@@ -18,7 +18,7 @@ from notifications.evidence.verification.verifier import Progress, Verifier
 from notifications.ledger import actions, models, provider_registry
 from notifications.ledger.sending import dispatch
 from reconcile.alerts import selectors
-from reconcile.inbox import applying
+from reconcile.inbox import services
 from reconcile.recovery import detection
 from tests.mailings import support as mailings
 from tests.reconcile.inbox.support import Line
@@ -185,7 +185,7 @@ def test_a_webhook_for_a_lost_attempt_settles_its_case(world, client):
     assert world.causes(notice) == ["handed_over"]
     for hook in world.sandbox.webhooks("reader@example.com", "http://localhost/hooks/mail/", "secret"):
         client.post("/hooks/mail/", hook.body, "application/json", headers=hook.headers)
-    applying.apply_due()
+    services.apply_due()
     assert world.status(notice) == "delivered"
 
 

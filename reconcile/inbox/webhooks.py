@@ -18,7 +18,7 @@ from notifications.core.permissions import Permission, requires
 from notifications.ledger import provider_registry
 from notifications.providers.base import MAX_WEBHOOK_BYTES, Event, Provider, Unverifiable, Webhook
 from notifications.providers.events import inbound_event, unparsed
-from reconcile.inbox import applying, opt_outs, storing
+from reconcile.inbox import opt_outs, services, storage
 
 log = structlog.get_logger()
 _thread = threading.local()
@@ -62,17 +62,17 @@ def receive(provider: Provider[Any], webhook: Webhook) -> bool:
 
 def _store(provider: Provider[Any], webhooks: list[list[Event]]) -> list[None]:
     events = list(chain.from_iterable(webhooks))
-    new = storing.store(
+    new = storage.store(
         provider.name, Source.WEBHOOK, events, trusted=provider.abilities.webhook_body_trusted
     )
     # An objection must hold before the next send, also when the workers are behind.
     urgent = [
         key
         for key, event in new.items()
-        if opt_outs.may_be_one(event) or event.report.reason is Reason.OPT_OUT
+        if opt_outs.may_be_opt_out(event) or event.report.reason is Reason.OPT_OUT
     ]
     if urgent:
-        applying.apply_now(urgent)
+        services.apply_now(urgent)
     return [None] * len(webhooks)
 
 

@@ -18,9 +18,9 @@ from notifications.ledger.rules import ladder
 from notifications.ledger.rules.evidence import Finding
 from notifications.providers.base import Event
 from notifications.suppression import rules
-from reconcile.inbox import opt_outs, owners, storing
-from reconcile.inbox.models import Arrival, Doubt, Fate
-from reconcile.inbox.storing import Row
+from reconcile.inbox import opt_outs, selectors, storage
+from reconcile.inbox.models import Fate, InboundEvent, ReviewReason
+from reconcile.inbox.storage import DueEvent
 from reconcile.recovery import lost_attempts
 
 BATCH = 500
@@ -33,12 +33,12 @@ _CHOSEN = f"{_ROWS} WHERE id = ANY(%s::uuid[]) AND due_at IS NOT NULL FOR UPDATE
 
 @transaction.atomic
 def apply_due() -> int:
-    return _apply_each(sql.fetch_as(Row, _DUE, [clock.now()]))
+    return _apply_each(sql.fetch_as(DueEvent, _DUE, [clock.now()]))
 
 
 @transaction.atomic
 def apply_now(ids: Collection[UUID]) -> None:
-    _apply_each(sql.fetch_as(Row, _CHOSEN, [list(ids)]))
+    _apply_each(sql.fetch_as(DueEvent, _CHOSEN, [list(ids)]))
 
 
 def wake(external_ids: list[str]) -> None:
@@ -50,27 +50,31 @@ def wake(external_ids: list[str]) -> None:
         )
 
 
-def _apply_each(rows: list[Row]) -> int:
+def _apply_each(rows: list[DueEvent]) -> int:
     if failed := together_or_alone(_apply, sorted(rows, key=lambda row: row.id))[1]:
-        Arrival.objects.filter(id__in=[row.id for row in failed]).update(due_at=clock.now() + _AFTER_A_FAULT)
+        InboundEvent.objects.filter(id__in=[row.id for row in failed]).update(
+            due_at=clock.now() + _AFTER_A_FAULT
+        )
         _refer_wishes([row.id for row in failed if row.at < clock.now() - _LONGEST_FAULT])
     return len(rows)
 
 
 def _refer_wishes(ids: list[UUID]) -> None:
     """A request to stop that keeps failing goes to a person, and not round again."""
-    for key, (event, _) in storing.read(ids).items():
-        if opt_outs.may_be_one(event):
-            result = opt_outs.to_a_person(Doubt.FAULT, opt_outs.channel_of(event), opt_outs.sender_of(event))
-            Arrival.objects.filter(id=key, fate=Fate.WAITING).update(due_at=None, **result._asdict())
+    for key, (event, _) in storage.read(ids).items():
+        if opt_outs.may_be_opt_out(event):
+            result = opt_outs.needs_review(
+                ReviewReason.FAULT, opt_outs.channel_of(event), opt_outs.sender_of(event)
+            )
+            InboundEvent.objects.filter(id=key, fate=Fate.WAITING).update(due_at=None, **result._asdict())
 
 
-def _apply(claimed: Sequence[Row]) -> list[None]:
-    stored = storing.read([row.id for row in claimed])
+def _apply(claimed: Sequence[DueEvent]) -> list[None]:
+    stored = storage.read([row.id for row in claimed])
     # Copies, since a list that fails is tried again row by row.
     rows = [replace(row) for row in claimed if row.id in stored]
     damaged = [replace(row, fate=Fate.UNREADABLE) for row in claimed if row.id not in stored]
-    found = owners.find([(row.provider, stored[row.id][0]) for row in rows])
+    found = selectors.match_attempts([(row.provider, stored[row.id][0]) for row in rows])
     strays = [(row.provider, stored[row.id][0]) for row, owner in zip(rows, found, strict=True) if not owner]
     leads = lost_attempts.candidates_named_by(strays)
     locked = LockedNotices({each.notice_id for each in (*found, *leads.values()) if each})
@@ -94,12 +98,14 @@ def _apply(claimed: Sequence[Row]) -> list[None]:
     for owner in doubted + _doubted_before(delivered):
         ladder.look_again(locked.notices[owner.notice_id].attempt(owner.id), locked.now)
     locked.write()
-    storing.hand_over([row.id for row in rows if row.notice_id])
-    sql.update(Arrival, ["fate", "due_at", "notice_id", "doubt", "channel", "recipient_key"], rows + damaged)
+    storage.delete_bodies([row.id for row in rows if row.notice_id])
+    sql.update(
+        InboundEvent, ["fate", "due_at", "notice_id", "doubt", "channel", "recipient_key"], rows + damaged
+    )
     return []
 
 
-def _doubted_before(delivered: list[owners.Owner]) -> list[owners.Owner]:
+def _doubted_before(delivered: list[selectors.MatchedAttempt]) -> list[selectors.MatchedAttempt]:
     """A delivery ends the checks, and its report may come after that of the bounce which followed it."""
     notice_ids = [owner.notice_id for owner in delivered]
     doubts = Observation.objects.filter(notice_id__in=notice_ids, code=UNVERIFIED)
@@ -107,12 +113,12 @@ def _doubted_before(delivered: list[owners.Owner]) -> list[owners.Owner]:
     return [owner for owner in delivered if owner.id in attempt_ids]
 
 
-def _without_owner(row: Row, event: Event, trusted: bool, locked: LockedNotices) -> None:
+def _without_owner(row: DueEvent, event: Event, trusted: bool, locked: LockedNotices) -> None:
     names_a_message = bool(event.reference or event.report.external_id or event.report.state)
     result = opt_outs.Result(Fate.IGNORED)
     # A wish holds whether or not we know the message that led to it. One that may be forged is left to the
     # provider's feed, which repeats what names a message.
-    if opt_outs.may_be_one(event) and row.fate == Fate.WAITING and (trusted or not names_a_message):
+    if opt_outs.may_be_opt_out(event) and row.fate == Fate.WAITING and (trusted or not names_a_message):
         result = opt_outs.honour(
             event, row.id, min(event.report.provider_time or row.at, row.at), trusted=trusted
         )

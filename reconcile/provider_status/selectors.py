@@ -11,8 +11,8 @@ from notifications.ledger.models import Throttle
 from notifications.ledger.routing import pauses as routing_pauses
 from notifications.providers.base import Abilities, Feed, Provider
 from reconcile.inbox.feeds import FAULTS
-from reconcile.inbox.models import Arrival, Bookmark
-from reconcile.provider_status.sends import RecentSends, recent
+from reconcile.inbox.models import FeedCursor, InboundEvent
+from reconcile.provider_status.recent_sends import RecentSends, recent
 
 _PROOFS = {Proof.DELIVERY: "Delivery reports", Proof.BOUNCES: "Bounces only", Proof.NONE: "Acceptance only"}
 _FEEDS = {
@@ -31,7 +31,7 @@ class FeedState:
 
 
 @dataclass(frozen=True)
-class Card:
+class ProviderSummary:
     provider: Provider[Any]
     is_default: bool
     health: tuple[str, str]
@@ -41,7 +41,7 @@ class Card:
     feeds: list[FeedState]
 
 
-def cards() -> list[Card]:
+def summaries() -> list[ProviderSummary]:
     providers = list(provider_registry.providers().values())
     defaults = list(provider_registry.defaults(providers).values())
     recent_sends = recent()
@@ -49,9 +49,9 @@ def cards() -> list[Card]:
     for provider in providers:
         sends = recent_sends.get(provider.name, RecentSends())
         feeds = _feeds(provider)
-        webhooks = Arrival.objects.filter(provider=provider.name, source=Source.WEBHOOK).order_by("-id")
+        webhooks = InboundEvent.objects.filter(provider=provider.name, source=Source.WEBHOOK).order_by("-id")
         found.append(
-            Card(
+            ProviderSummary(
                 provider,
                 provider in defaults,
                 _health(provider, sends, feeds),
@@ -65,11 +65,11 @@ def cards() -> list[Card]:
 
 
 def _feeds(provider: Provider[Any]) -> list[FeedState]:
-    marks = {mark.feed: mark for mark in Bookmark.objects.filter(provider=provider.name)}
+    marks = {mark.feed: mark for mark in FeedCursor.objects.filter(provider=provider.name)}
     return [
         FeedState(_FEEDS[feed], mark.read_at, FAULTS.get(mark.answer, ""))
         for feed in provider.abilities.feeds
-        for mark in [marks.get(feed) or Bookmark()]
+        for mark in [marks.get(feed) or FeedCursor()]
     ]
 
 

@@ -8,12 +8,12 @@ from notifications.core.addresses import recipient_key
 from notifications.core.audit.services import COMMAND_LINE, SYSTEM
 from notifications.core.enums import Source
 from notifications.ledger import auto_suppression
-from notifications.providers.base import Event, Report, Wish
+from notifications.providers.base import Event, Preference, Report
 from notifications.suppression import selectors, services
 from notifications.suppression.models import Suppression
-from reconcile.inbox import replies, storing
-from reconcile.inbox.models import Arrival, Keyword, PendingUpgrade
-from reconcile.inbox.upgrading import recover_lost_requests
+from reconcile.inbox import replies, storage
+from reconcile.inbox.models import InboundEvent, Keyword, PendingUpgrade
+from reconcile.inbox.upgrade import recover_lost_requests
 from tests.reconcile.inbox.support import fates
 from tests.world import EMAIL
 
@@ -66,11 +66,11 @@ def test_texts_that_are_still_kept_are_read_again(world, public, line):
     main = line("twilio")
     for number, words in ((A, "Please stop"), (B, "Who is this?")):
         [post] = main.webhooks(world.sandbox.reply(number, words, protocol="twilio"))
-        storing.store("main", Source.WEBHOOK, [Event(words, Report(status="received", raw=post.body))])
-    Arrival.objects.update(fate="ignored", due_at=None)
-    mexican = Event("key", Report(status="received"), wish=Wish.STOP, address="+5215555550133")
-    new = storing.store("main", Source.WEBHOOK, [mexican])
-    Arrival.objects.filter(id__in=new).update(fate="honoured", due_at=None)
+        storage.store("main", Source.WEBHOOK, [Event(words, Report(status="received", raw=post.body))])
+    InboundEvent.objects.update(fate="ignored", due_at=None)
+    mexican = Event("key", Report(status="received"), wish=Preference.STOP, address="+5215555550133")
+    new = storage.store("main", Source.WEBHOOK, [mexican])
+    InboundEvent.objects.filter(id__in=new).update(fate="honoured", due_at=None)
     assert upgrade() == [(A, "text"), ("+525555550133", "text")]
     assert fates() == ["honoured", "review", "honoured"]
-    assert replies.opened(replies.waiting())[0].event.text == "Who is this?"
+    assert replies.decrypt(replies.waiting())[0].event.text == "Who is this?"

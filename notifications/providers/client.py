@@ -11,7 +11,7 @@ import orjson
 
 from notifications.core import http
 from notifications.core.enums import Answer
-from notifications.providers import reading
+from notifications.providers import payloads
 from notifications.providers.base import Attachment
 
 # Mailgun has 420 for its limit on recipients.
@@ -44,11 +44,11 @@ class Reply:
     def retry_after(self) -> float | None:
         # Some providers say in every reply when their window ends, which is a wait only once it is used up.
         names = ("retry-after", *(_RESET_HEADERS if self.status in TOO_FAST else ()))
-        waits = (reading.seconds_to_wait(self.headers.get(name, "")) for name in names)
+        waits = (payloads.seconds_to_wait(self.headers.get(name, "")) for name in names)
         return next((wait for wait in waits if wait is not None), None)
 
 
-class Endpoint:
+class ApiClient:
     """Requests to one base URL. Only connecting is timed: the caller ends the wait for a reply."""
 
     def __init__(
@@ -109,7 +109,7 @@ class Endpoint:
         except (httpx.HTTPError, httpx.InvalidURL, ValueError):
             return Reply(fault=Answer.ERROR)
         return Reply(
-            response.status_code, response.content, reading.parse(response.content), response.headers
+            response.status_code, response.content, payloads.parse(response.content), response.headers
         )
 
     async def close(self) -> None:

@@ -10,7 +10,7 @@ MAX_RECIPIENTS = 25
 _SUPPRESSING = (Reason.INVALID_RECIPIENT, Reason.OPT_OUT, Reason.COMPLAINT)
 
 
-class Kind(StrEnum):
+class MailKind(StrEnum):
     """The gravest first."""
 
     BOUNCE = "bounce"
@@ -22,11 +22,11 @@ class Kind(StrEnum):
 
 
 # "relayed" and "expanded" are absent, since they prove no delivery.
-_KINDS = {"failed": Kind.BOUNCE, "delayed": Kind.DELAYED, "delivered": Kind.DELIVERED}
+_KINDS = {"failed": MailKind.BOUNCE, "delayed": MailKind.DELAYED, "delivered": MailKind.DELIVERED}
 
 
 @dataclass(frozen=True, repr=False)
-class Recipient:
+class RecipientEntry:
     """One address in a report. It has no repr, so that it cannot leak into a log."""
 
     # Where delivery was last tried and, if the report says, the address that led there.
@@ -39,28 +39,28 @@ class Recipient:
     disabled: bool = False
 
     @property
-    def kind(self) -> Kind:
-        return _KINDS.get(self.action, Kind.NOT_BOUNCE)
+    def kind(self) -> MailKind:
+        return _KINDS.get(self.action, MailKind.NOT_BOUNCE)
 
 
 @dataclass(frozen=True)
-class Reading:
-    kind: Kind
+class MailReport:
+    kind: MailKind
     reason: Reason | None = None
     status: str = ""
     reported_at: datetime | None = None
-    recipients: tuple[Recipient, ...] = ()
+    recipients: tuple[RecipientEntry, ...] = ()
     references: tuple[str, ...] = ()
     # Weak evidence of an invalid recipient: the mailbox may come back, so the reason is `unknown`.
     disabled: bool = False
 
     @property
     def suppress(self) -> bool:
-        return self.kind in (Kind.BOUNCE, Kind.COMPLAINT) and self.reason in _SUPPRESSING
+        return self.kind in (MailKind.BOUNCE, MailKind.COMPLAINT) and self.reason in _SUPPRESSING
 
-    def about(self, address: str) -> "Reading":
+    def about(self, address: str) -> "MailReport":
         """The report as it bears on one address, which a dead forwarding target must not condemn."""
-        if self.kind is Kind.COMPLAINT or not self.recipients:
+        if self.kind is MailKind.COMPLAINT or not self.recipients:
             return self
         address = address.casefold()
         own = [entry for entry in self.recipients if entry.final.casefold() == address]
@@ -75,9 +75,9 @@ class Reading:
         return narrowed
 
 
-def combine(recipients: list[Recipient]) -> Reading:
+def combine(recipients: list[RecipientEntry]) -> MailReport:
     """The gravest outcome among the entries. It blames an address only if no other cause is given."""
-    kind = min((entry.kind for entry in recipients), key=list(Kind).index)
+    kind = min((entry.kind for entry in recipients), key=list(MailKind).index)
     telling = min(
         (entry for entry in recipients if entry.kind is kind),
         key=lambda entry: (
@@ -86,4 +86,4 @@ def combine(recipients: list[Recipient]) -> Reading:
         ),
     )
     named = tuple(entry for entry in recipients if entry.final or entry.original)
-    return Reading(kind, telling.reason, telling.status, recipients=named, disabled=telling.disabled)
+    return MailReport(kind, telling.reason, telling.status, recipients=named, disabled=telling.disabled)

@@ -44,7 +44,7 @@ _FORGET = """
 
 
 @dataclass(slots=True)
-class Row:
+class DueEvent:
     id: UUID
     at: datetime
     provider: str
@@ -88,11 +88,11 @@ def _add(encrypted: EncryptedBatch, key: UUID, event: Event, trusted: bool) -> N
     encrypted.add_record(key, label, {"raw": event.report.raw.decode("latin-1")})
 
 
-def replace(arrival_id: UUID, event: Event, *, trusted: bool) -> None:
+def replace(event_id: UUID, event: Event, *, trusted: bool) -> None:
     """Keep a new reading of the same body."""
-    destroy([arrival_id])
+    destroy([event_id])
     encrypted = EncryptedBatch()
-    _add(encrypted, arrival_id, event, trusted)
+    _add(encrypted, event_id, event, trusted)
     encrypted.store()
 
 
@@ -106,17 +106,17 @@ def read(ids: Collection[UUID]) -> dict[UUID, tuple[Event, bool]]:
     return found
 
 
-def reveal(arrival_id: UUID, *, by: audit.Actor) -> bytes:
+def reveal(event_id: UUID, *, by: audit.Actor) -> bytes:
     """Its body, if that is still here, for a person to read. That goes on the audit trail."""
-    audit.record(by, [audit.Entry("arrival.revealed", "arrival", arrival_id)])
-    return b"".join(event.report.raw for event, _ in read([arrival_id]).values())
+    audit.record(by, [audit.Entry("arrival.revealed", "arrival", event_id)])
+    return b"".join(event.report.raw for event, _ in read([event_id]).values())
 
 
-def hand_over(ids: Sequence[UUID]) -> None:
+def delete_bodies(ids: Sequence[UUID]) -> None:
     """Drop bodies that now lie with their notices, so that erasing a notice leaves no copy."""
     if ids:
         sql.execute("DELETE FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
 
 
-def forget_old() -> None:
+def delete_expired() -> None:
     sql.execute(_FORGET, [first_id_at(clock.now() - KEPT_FOR)])

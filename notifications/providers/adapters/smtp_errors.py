@@ -1,9 +1,13 @@
 """Whom a relay's refusal is about: our account, our pace, the sender or the recipient."""
 
 import re
+import socket
+import ssl
+
+from aiosmtplib import SMTPConnectResponseError, SMTPResponseException, SMTPServerDisconnected
 
 from notifications.core.enums import Reason, State
-from notifications.providers import outcomes, quotas
+from notifications.providers import outcomes
 from notifications.providers.classifier import classify
 from notifications.providers.outcomes import Outcome
 
@@ -53,7 +57,7 @@ def refusal(phase: str, code: int, words: str) -> Outcome:
     if _EXCHANGE_ACCOUNT.search(plain):
         return outcomes.ACCOUNT_REFUSED
     if not _RECIPIENTS_SIDE.search(plain):
-        if quotas.is_used_up(plain) or _ACCOUNT.search(plain) or _EHLO_NAME.search(plain):
+        if outcomes.is_quota_used_up(plain) or _ACCOUNT.search(plain) or _EHLO_NAME.search(plain):
             return outcomes.ACCOUNT_REFUSED
         if code < 500 and _THROTTLE.search(plain):
             return outcomes.THROTTLED
@@ -82,3 +86,46 @@ def blames_ehlo_name(phase: str, words: str) -> bool:
 
 def denies_relaying(words: str) -> bool:
     return bool(_NO_RELAYING.search(words))
+
+
+_WRONG_NAME_CODES = (62, 64)
+_EXPIRED_CODE = 10
+_PAIRS = '`tls` is usually "starttls" on port 587 and "tls" on port 465.'
+
+
+def _causes(error: BaseException) -> list[BaseException]:
+    earlier = error.__cause__ or error.__context__
+    return [error, *(_causes(earlier) if earlier else [])]
+
+
+def _certificate(error: ssl.SSLCertVerificationError) -> str:
+    if error.verify_code in _WRONG_NAME_CODES:
+        return "Its certificate is for another name. Put that name in `host`."
+    if error.verify_code == _EXPIRED_CODE:
+        return "Its certificate has expired. Renew it."
+    return (
+        "Its certificate is not trusted. If it is your own, or from a private authority, start Notice Ledger"
+        " with `SSL_CERT_FILE` naming a PEM file that holds it. That file replaces the public authorities."
+    )
+
+
+def explain(error: BaseException) -> str:
+    for cause in reversed(_causes(error)):
+        match cause:
+            case ssl.SSLCertVerificationError():
+                return _certificate(cause)
+            case ssl.SSLError():
+                return f"TLS could not be agreed. Check `tls` and `port`: {_PAIRS}"
+            case socket.gaierror():
+                return "No machine has that name. Check `host`."
+            case ConnectionRefusedError():
+                return "Nothing listens there. Check `host` and `port`."
+    if isinstance(error, TimeoutError | SMTPServerDisconnected):
+        return f"It did not answer. Check `host`, `port` and any firewall. {_PAIRS}"
+    if "STARTTLS extension not supported" in str(error):
+        return f"It does not offer STARTTLS. Check `tls` and `port`: {_PAIRS}"
+    if "AUTH extension is not supported" in str(error):
+        return "It offers no sign-in on this connection. Check `tls`, or remove `username` and `password`."
+    if isinstance(error, SMTPResponseException) and not isinstance(error, SMTPConnectResponseError):
+        return f"It answered with the code {error.code}. Its own log says why."
+    return f"No SMTP session began. Check `host`, `port` and `tls`: {_PAIRS}"

@@ -8,12 +8,12 @@ from notifications.core.enums import Reason
 from notifications.providers.adapters.ses_events import bounce_outcome, is_auto_reply
 from notifications.providers.classifier import status_code
 from reconcile.bounces.causes import explain
-from reconcile.bounces.complaints import feedback
-from reconcile.bounces.findings import MAX_RECIPIENTS, Kind, Reading, Recipient, combine
+from reconcile.bounces.kinds import feedback
 from reconcile.bounces.mime import storable
+from reconcile.bounces.reports import MAX_RECIPIENTS, MailKind, MailReport, RecipientEntry, combine
 
 
-def read_json_notice(text: str) -> Reading | None:
+def read_ses_notification(text: str) -> MailReport | None:
     notice = _load(text)
     notice = _load(_text(notice, "Message")) or notice
     match _text(notice, "notificationType") or _text(notice, "eventType"):
@@ -24,22 +24,22 @@ def read_json_notice(text: str) -> Reading | None:
         case "Complaint":
             complaint = notice.get("complaint")
             if _text(complaint, "complaintSubType"):  # The address was already listed, so nothing was sent.
-                return Reading(Kind.BOUNCE, Reason.PROVIDER_SUPPRESSED)
+                return MailReport(MailKind.BOUNCE, Reason.PROVIDER_SUPPRESSED)
             return feedback(_text(complaint, "complaintFeedbackType"))
         case "Delivery":
-            return Reading(Kind.DELIVERED)
+            return MailReport(MailKind.DELIVERED)
     return None
 
 
-def _bounce(bounce: object) -> Reading:
+def _bounce(bounce: object) -> MailReport:
     kind, subtype = _text(bounce, "bounceType"), _text(bounce, "bounceSubType")
     entries = _entries(bounce, "bouncedRecipients", "failed")
     if all(is_auto_reply(kind, subtype, entry.status + entry.diagnostic) for entry in entries):
-        return Reading(Kind.AUTOREPLY)
+        return MailReport(MailKind.AUTOREPLY)
     return combine([_by_type(entry, kind, subtype) for entry in entries])
 
 
-def _by_type(entry: Recipient, kind: str, subtype: str) -> Recipient:
+def _by_type(entry: RecipientEntry, kind: str, subtype: str) -> RecipientEntry:
     """A type that clears the address outranks the receiving server's words, as it does in a webhook."""
     reason = bounce_outcome(kind, subtype, entry.diagnostic).reason
     if entry.diagnostic and reason in (Reason.INVALID_RECIPIENT, Reason.UNKNOWN):
@@ -47,10 +47,10 @@ def _by_type(entry: Recipient, kind: str, subtype: str) -> Recipient:
     return replace(entry, reason=reason, disabled=False)
 
 
-def _entries(event: object, key: str, action: str) -> list[Recipient]:
+def _entries(event: object, key: str, action: str) -> list[RecipientEntry]:
     listed = event.get(key) if isinstance(event, dict) else None
     entries = [
-        Recipient(
+        RecipientEntry(
             _text(each, "emailAddress"),
             action=action,
             status=status_code(_text(each, "status")),

@@ -7,7 +7,8 @@ from email.header import decode_header, make_header
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from notifications.providers import mail, mime
+from notifications.providers import mail
+from notifications.providers.adapters import smtp_mime
 from notifications.providers.base import Attachment, Message
 
 WORDS = st.text(
@@ -26,7 +27,7 @@ def as_read(value):
 def test_encoded_words_are_short_and_give_the_text_back(name, subject, file):
     mailbox, attachment = f"{name} <a@example.com>", Attachment(f"{file}.pdf", "application/pdf", b"%PDF")
     message = Message("0" * 32, "b@example.com", "Text", mailbox, mailbox, subject, attachments=[attachment])
-    content = mime.compose(message, "id@example.com")
+    content = smtp_mime.compose(message, "id@example.com")
     assert all(len(line) <= 76 for line in content.split(b"\r\n") if b"=?" in line)
     assert max(map(len, content.split(b"\r\n"))) <= 998
     parsed = message_from_bytes(content)

@@ -20,8 +20,8 @@ from notifications.providers import events
 from notifications.providers.base import Event, Webhook
 from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.services import Ground
-from reconcile.inbox import opt_outs, replies, storing
-from reconcile.inbox.models import Arrival, Fate, PendingUpgrade
+from reconcile.inbox import opt_outs, replies, storage
+from reconcile.inbox.models import Fate, InboundEvent, PendingUpgrade
 
 _AT_ONCE = 500
 # Numbers whose last word was STOP, and that are suppressed or were freed only by lifting an import.
@@ -71,10 +71,10 @@ def _recover_evidence() -> None:
 
 
 def _read_arrivals_again() -> None:
-    kept = Arrival.objects.filter(fate__in=[Fate.HONOURED, Fate.IGNORED])
+    kept = InboundEvent.objects.filter(fate__in=[Fate.HONOURED, Fate.IGNORED])
     for ids in ids_in_batches(kept, _AT_ONCE):
-        stored = storing.read(ids)
-        for arrival in Arrival.objects.filter(id__in=stored).order_by("id"):
+        stored = storage.read(ids)
+        for arrival in InboundEvent.objects.filter(id__in=stored).order_by("id"):
             event, trusted = stored[arrival.id]
             if not event.wish and events.is_inbound(event):
                 event = _with_words(arrival.id, arrival.provider, event, trusted)
@@ -82,7 +82,7 @@ def _read_arrivals_again() -> None:
                 continue
             at = min(event.report.provider_time or arrival.at, arrival.at)
             result = opt_outs.honour(event, arrival.id, at, trusted=trusted)
-            Arrival.objects.filter(id=arrival.id).update(**result._asdict())
+            InboundEvent.objects.filter(id=arrival.id).update(**result._asdict())
 
 
 def _was_lost(event: Event) -> bool:
@@ -94,10 +94,10 @@ def _was_lost(event: Event) -> bool:
     return bool(event.wish) and imported.exists()
 
 
-def _with_words(arrival_id: UUID, table: str, event: Event, trusted: bool) -> Event:
+def _with_words(event_id: UUID, table: str, event: Event, trusted: bool) -> Event:
     """Only the webhook's body was kept. If its table is gone, a person reads that."""
     with suppress(KeyError, ValueError):
         [read] = provider_registry.providers()[table].parse_webhook(Webhook(event.report.raw))
         event = replace(event, address=read.address, text=read.text)
-        storing.replace(arrival_id, event, trusted=trusted)
+        storage.replace(event_id, event, trusted=trusted)
     return event

@@ -15,13 +15,13 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption.records import decrypt_records
 from notifications.ledger import unsubscribe_links
 from notifications.ledger.locked_notices import read_notices
-from notifications.providers.base import Wish
+from notifications.providers.base import Preference
 from notifications.providers.events import inbound_event
 from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.erasure import erase_now
 from notifications.suppression.services import Ground, suppress
-from reconcile.inbox import opt_outs, storing
-from reconcile.inbox.models import Arrival
+from reconcile.inbox import opt_outs, storage
+from reconcile.inbox.models import InboundEvent
 from tests.providers.support import PUBLIC_URL, SECRET
 from tests.reconcile.inbox.support import attempt_of, fates, post_hook, sources, suppressed
 from tests.world import EMAIL, PHONE
@@ -59,10 +59,10 @@ def test_stop_is_found_with_no_public_address(world, line, kind):
 def test_erasure_deletes_the_text_that_said_stop_and_the_number_stays_blocked(world, public, line, kind):
     main = line(kind)
     main.deliver(main.webhooks(world.sandbox.reply(PHONE, "STOP", protocol=kind)))
-    stop = [Arrival.objects.get().id]
-    assert storing.read(stop)
+    stop = [InboundEvent.objects.get().id]
+    assert storage.read(stop)
     erase_now(DataSubject.at([PHONE]), reason="Their letter", by=SYSTEM)
-    assert (storing.read(stop), suppressed()) == ({}, STOPPED)
+    assert (storage.read(stop), suppressed()) == ({}, STOPPED)
 
 
 def test_a_bounce_that_is_stored_but_not_applied_outlives_an_erasure(world, public, line):
@@ -74,27 +74,30 @@ def test_a_bounce_that_is_stored_but_not_applied_outlives_an_erasure(world, publ
     assert set(fates()) == {"waiting"}
     erase_now(DataSubject.at(["hard-bounce@example.com"]), reason="Their letter", by=SYSTEM)
     assert suppressed() == [("email", "invalid_recipient", "all")]
-    assert storing.read(Arrival.objects.values_list("id", flat=True)) == {}
+    assert storage.read(InboundEvent.objects.values_list("id", flat=True)) == {}
     assert DataSubject.at(["hard-bounce@example.com"]).addresses() == {}
 
 
 def test_the_latest_keyword_holds_in_whatever_order_they_come(db):
     start = clock.now() - timedelta(hours=1)
     numbers = (f"+120255501{n:02}" for n in itertools.count())
-    for history in ([Wish.STOP, Wish.START], [Wish.STOP, Wish.START, Wish.STOP]):
+    for history in (
+        [Preference.STOP, Preference.START],
+        [Preference.STOP, Preference.START, Preference.STOP],
+    ):
         for order in itertools.permutations(enumerate(history)):
             number, before = next(numbers), len(suppressed())
             for minute, wish in order:
                 honour(wish, number, start + timedelta(minutes=minute))
-            assert len(suppressed()) - before == (history[-1] is Wish.STOP)
+            assert len(suppressed()) - before == (history[-1] is Preference.STOP)
 
 
 def test_start_lifts_neither_another_reason_nor_a_later_opt_out(db):
     now = clock.now()
     suppress([Ground(PHONE, "sms", reason, now) for reason in ("opt_out", "invalid_recipient")], by=SYSTEM)
-    honour(Wish.START, PHONE, now - timedelta(minutes=1))
+    honour(Preference.START, PHONE, now - timedelta(minutes=1))
     assert len(suppressed()) == 2
-    honour(Wish.START, PHONE, clock.now())
+    honour(Preference.START, PHONE, clock.now())
     assert suppressed() == [("sms", "invalid_recipient", "all")]
 
 

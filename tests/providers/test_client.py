@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 
 from notifications.core.enums import Answer, Reason, State
-from notifications.providers import http
+from notifications.providers import client
 from notifications.providers.base import Report
 from tests.providers.support import http_reply
 
@@ -110,7 +110,7 @@ def test_a_code_outranks_the_status_line(connect, canned, kind, status, data, st
     ],
 )
 def test_retry_after_is_bounded(value, seconds):
-    assert http.Reply(headers={"retry-after": value}).retry_after == seconds
+    assert client.Reply(headers={"retry-after": value}).retry_after == seconds
 
 
 @pytest.mark.parametrize("header", ["retry-after", "x-ratelimit-reset", "ratelimit-reset"])
@@ -127,12 +127,12 @@ def test_retry_after_is_bounded(value, seconds):
     ],
 )
 def test_a_wait_is_a_delay_or_a_time_in_any_unit(header, spell):
-    reply = http.Reply(429, headers={header: spell(time.time() + 600)})
+    reply = client.Reply(429, headers={header: spell(time.time() + 600)})
     assert reply.retry_after == pytest.approx(600, abs=60)
 
 
 def test_the_end_of_a_window_is_no_wait_until_it_is_used_up():
-    assert http.Reply(500, headers={"x-ratelimit-reset": "600"}).retry_after is None
+    assert client.Reply(500, headers={"x-ratelimit-reset": "600"}).retry_after is None
 
 
 @pytest.mark.parametrize("word", ["reader@example.com", "user unknown", "12025550101", "x" * 60])

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
+
 from notifications.core import sql
 from notifications.core.addresses import normalise_email, recipient_key
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 from notifications.providers.base import Event
+from reconcile.inbox.models import Fate, InboundEvent
 
 _SENT = """
     SELECT id, notice_id, provider, external_id, seen FROM ledger_attempt
@@ -29,7 +32,7 @@ _CLOCK_SKEW = timedelta(minutes=1)
 
 
 @dataclass(slots=True)
-class Owner:
+class MatchedAttempt:
     id: UUID
     notice_id: UUID
     provider: str
@@ -37,12 +40,14 @@ class Owner:
     seen: int
 
 
-def find(events: Sequence[tuple[str, Event]]) -> list[Owner | None]:
+def match_attempts(events: Sequence[tuple[str, Event]]) -> list[MatchedAttempt | None]:
     """For each provider's name and event, that provider's attempt: by our reference, its id or its address."""
     references = [parse_id(event.reference) for _, event in events]
     ids = [event.report.external_id for _, event in events]
-    known: dict[tuple[str, object], Owner] = {}
-    for owner in sql.fetch_as(Owner, _SENT, [list(filter(None, references)), list(filter(None, ids))]):
+    known: dict[tuple[str, object], MatchedAttempt] = {}
+    for owner in sql.fetch_as(
+        MatchedAttempt, _SENT, [list(filter(None, references)), list(filter(None, ids))]
+    ):
         known[owner.provider, owner.id] = owner
         if owner.external_id:
             known[owner.provider, owner.external_id] = owner
@@ -52,7 +57,7 @@ def find(events: Sequence[tuple[str, Event]]) -> list[Owner | None]:
     ]
 
 
-def _by_address(provider: str, event: Event) -> Owner | None:
+def _by_address(provider: str, event: Event) -> MatchedAttempt | None:
     """For a bounce that names only its recipient: our latest mail to them, which it may not be about."""
     if not (event.report.inferred and (at := event.report.provider_time)):
         return None
@@ -60,5 +65,18 @@ def _by_address(provider: str, event: Event) -> Owner | None:
         key = recipient_key(normalise_email(event.address))
     except Refused:
         return None
-    recent = sql.fetch_as(Owner, _SENT_TO, [key, provider, at - _LATEST_BOUNCE, at + _CLOCK_SKEW])
+    recent = sql.fetch_as(MatchedAttempt, _SENT_TO, [key, provider, at - _LATEST_BOUNCE, at + _CLOCK_SKEW])
     return recent[0] if recent else None
+
+
+# Whatever waits has a due time.
+_WAITING = Q(fate=Fate.WAITING, due_at__isnull=False)
+
+
+def waiting() -> QuerySet[InboundEvent]:
+    return InboundEvent.objects.filter(_WAITING)
+
+
+def with_bodies() -> QuerySet[InboundEvent]:
+    """The arrivals that no notice has taken over."""
+    return InboundEvent.objects.filter(_WAITING | ~Q(fate__in=[Fate.WAITING, Fate.APPLIED]))
