@@ -1,65 +1,66 @@
-"""Carries out a cancellation. The mailing's queue is held from its first moment to its last, so nothing leaves."""
+"""Cancels a mailing's notices in batches. Its priority stays paused throughout, so nothing is sent
+meanwhile.
+"""
 
 from uuid import UUID
+
+from django.db.models import Q
 
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import Actor
 from notifications.core.enums import Channel
 from notifications.ledger import actions
+from notifications.ledger.models import Attempt, Notice
 from notifications.mailings import services
-from notifications.mailings.models import Mailing
+from notifications.mailings.models import Mailing, MailingRow
 
 BATCH = 500
-# A copy that a person sent has its original's priority, and is no row of the mailing.
-_QUEUED = """
-    SELECT notice_id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = notice_id
-    WHERE provider IS NULL AND due_at IS NOT NULL AND channel = ANY(%s) AND attempt.priority = %s
-        AND follows_id IS NULL LIMIT %s
-"""
-# Whatever did not arrive can be copied, corrected or reissued, and a late bounce starts a fallback.
-_WITH_NOTICES = """
-    SELECT item.id, notice.id, notice.status <> 'delivered' OR notice.duty_id IS NOT NULL
-        OR (notice.email_hash IS NOT NULL AND notice.sms_hash IS NOT NULL)
-    FROM (
-        SELECT id, notice_id FROM mailings_row
-        WHERE upload_id = %s AND id > %s AND notice_id IS NOT NULL ORDER BY id LIMIT %s
-    ) item
-    JOIN ledger_notice notice ON notice.id = item.notice_id ORDER BY item.id
-"""
 
 
 def advance(mailing: Mailing) -> bool:
-    """Take one step for a locked mailing, and say whether another is wanted."""
+    """Cancel one batch for a locked mailing, and return whether there may be more."""
     if mailing.state == Mailing.State.CANCELLING:
         _empty_the_queue(mailing)
         return True
-    return _stop_what_has_left(mailing)
+    return _stop_sent_notices(mailing)
 
 
 def _empty_the_queue(mailing: Mailing) -> None:
-    """The queue is short however large the mailing is, and with it goes all that was still to be sent."""
-    queued = sql.fetch(_QUEUED, [[channel.value for channel in Channel], mailing.priority, BATCH])
-    _cancel(mailing, [notice_id for (notice_id,) in queued])
+    """Cancel the queued notices. Rows that were not queued yet never will be, so they need nothing."""
+    # Naming the channels lets PostgreSQL use the queue's index.
+    attempts = Attempt.objects.filter(
+        provider=None, due_at__isnull=False, channel__in=list(Channel), priority=mailing.priority
+    )
+    # A copy that a person sent has its original's priority, but is no row of the mailing.
+    queued = list(attempts.filter(notice__follows_id=None).values_list("notice_id", flat=True)[:BATCH])
+    _cancel(mailing, queued)
     if len(queued) < BATCH:
         mailing.state = Mailing.State.CANCELLED
         mailing.save()
 
 
-def _stop_what_has_left(mailing: Mailing) -> bool:
-    """Stop every notice but those that were delivered on their only channel."""
-    after = mailing.cancelled_until or UUID(int=0)
-    batches = (sql.fetch(_WITH_NOTICES, [file.id, after, BATCH]) for file in mailing.files)
-    if found := next(filter(None, batches), []):
-        _cancel(mailing, [notice_id for _, notice_id, may_go_on in found if may_go_on])
-        mailing.cancelled_until = found[-1][0]
-        mailing.save()
-    else:
+def _stop_sent_notices(mailing: Mailing) -> bool:
+    """Stop the notices that have already left, so that none is followed by a copy, a reissue or a fallback."""
+    rows = MailingRow.objects.filter(id__gt=mailing.cancelled_until or UUID(int=0), notice_id__isnull=False)
+    batches = (
+        dict(rows.filter(upload=file).order_by("id").values_list("id", "notice_id")[:BATCH])
+        for file in mailing.files
+    )
+    if not (batch := next(filter(None, batches), None)):
         services.unblock_queue(mailing)
-    return bool(found)
+        return False
+    # Only one that was delivered on its only channel can lead to nothing more: a late bounce starts a fallback.
+    is_over = Q(status="delivered", duty_id=None) & (Q(email_hash=None) | Q(sms_hash=None))
+    notices = Notice.objects.filter(id__in=sql.among(filter(None, batch.values()))).exclude(is_over)
+    _cancel(mailing, list(notices.values_list("id", flat=True)))
+    mailing.cancelled_until = max(batch)
+    mailing.save()
+    return True
 
 
 def _cancel(mailing: Mailing, notice_ids: list[UUID]) -> None:
+    """Cancel them in the name of whoever cancelled the mailing."""
     if notice_ids:
         event = AuditEvent.objects.get(object_id=str(mailing.id), action="mailing.cancelled")
         kind = "person" if event.actor_kind == "person" else "system"

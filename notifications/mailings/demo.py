@@ -30,9 +30,9 @@ def add_mailing() -> None:
         for n in range(1, 25)
     ]
     file = io.BytesIO("\n".join(["Seller ID,Email,Name,Language", *lines]).encode())
-    typed = ColumnOptions(values=[f"effective_date={clock.now().year + 1}-01-01"])
-    order = command_line.FileRequest(file, "sellers.csv", typed, template_key=template.key)
-    upload = command_line.prepare(order, name="New seller terms", by=author.actor)
+    options = ColumnOptions(values=[f"effective_date={clock.now().year + 1}-01-01"])
+    request = command_line.FileRequest(file, "sellers.csv", options, template_key=template.key)
+    upload = command_line.prepare(request, name="New seller terms", by=author.actor)
     Mailing.objects.filter(pk=upload.mailing_id).update(made_up=True)
     services.set_preparer(upload.id, by=author)
     services.confirm(upload.id, seen_digest=upload.digest, by=approver)

@@ -1,4 +1,6 @@
-"""A mailing has files, and a file has rows. A row's cells stay encrypted under its id until a notice has them."""
+"""A mailing has uploaded files, and a file has rows. A row's cells are encrypted under its id until it is
+sent.
+"""
 
 import pgtrigger
 from django.db import models
@@ -22,6 +24,8 @@ class MailingState(models.TextChoices):
 
 
 class Mailing(models.Model):
+    """One template, sent to the rows of one or more confirmed files."""
+
     State = MailingState
 
     class Pause(models.TextChoices):
@@ -41,14 +45,14 @@ class Mailing(models.Model):
     made_up = models.BooleanField(default=False)
     state = models.TextField(choices=State, default=State.DRAFT)
     pause = models.TextField(choices=Pause, blank=True)
-    # That of the file confirmed last.
+    # The revision of the file that was confirmed last.
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
-    # Its notices' place in the queue, which no other notice has.
+    # Its notices' priority in the send queue. No other notice has it, so pausing it pauses only this mailing.
     priority = models.SmallIntegerField(null=True, unique=True)
     # Notices a minute, or none for as fast as the provider takes them.
     pace = models.IntegerField(null=True, default=USUAL_PACE)
     paced_until = models.DateTimeField(null=True)
-    # What the rates of bounces and complaints are made of, since it last started or resumed.
+    # The counts behind the automatic pause, since it last started or resumed.
     running_since = models.DateTimeField(null=True)
     watched_until = models.DateTimeField(null=True)
     queued = models.IntegerField(default=0)
@@ -66,12 +70,12 @@ class Mailing(models.Model):
 
     @property
     def files(self) -> models.QuerySet["Upload"]:
-        """The confirmed ones, in order."""
+        """The confirmed uploads, in order of confirmation."""
         confirmed = self.uploads.filter(confirmation__isnull=False)
         return confirmed.select_related("confirmation", "prepared_by").order_by("confirmation__number")
 
     def files_to_feed(self) -> list["Upload"]:
-        """Those with rows that wait, the newest first, since it corrects the others."""
+        """The files with rows still to be queued. The newest is first, since it corrects the others."""
         return [
             upload
             for upload in self.files.filter(revision=self.revision_id).reverse()
@@ -80,11 +84,12 @@ class Mailing(models.Model):
 
     @property
     def draft(self) -> "Upload | None":
+        """The upload that is being prepared or awaits confirmation."""
         return self.uploads.filter(confirmation=None, discarded=False).first()
 
 
 class Upload(models.Model):
-    """One file under one matching. Its name is in the encrypted record of its id."""
+    """One file with one matching of its columns. The file's name is encrypted under this id."""
 
     id = models.UUIDField(primary_key=True)
     mailing = models.ForeignKey(Mailing, models.PROTECT, related_name="uploads")
@@ -99,7 +104,7 @@ class Upload(models.Model):
     matching = models.JSONField(null=True)
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
     counts = models.JSONField(default=dict)
-    # Set when the check ends. It stands for the file, the matching, the revision and the number of rows.
+    # Set when the check ends. It is a hash over the file, the matching, the revision and the number of rows.
     digest = models.TextField(blank=True)
     discarded = models.BooleanField(default=False)
     # What retention has removed: the data, some rows, and all rows.
@@ -139,6 +144,8 @@ class Upload(models.Model):
 
 
 class Confirmation(models.Model):
+    """A second person's consent to send a checked file."""
+
     id = models.UUIDField(primary_key=True)
     upload = models.OneToOneField(Upload, models.PROTECT, related_name="confirmation")
     mailing = models.ForeignKey(Mailing, models.PROTECT, related_name="+")
@@ -171,6 +178,8 @@ class Confirmation(models.Model):
 
 
 class MailingRow(models.Model):
+    """One row of a file. `standing` is the result of its check."""
+
     class Standing(models.TextChoices):
         READY = "ready", "To be sent"
         SUPPRESSED = "suppressed", "Suppressed"
@@ -190,7 +199,7 @@ class MailingRow(models.Model):
     column = models.TextField()
     problem = models.TextField()
     locale = models.TextField()
-    # Set while the row has its record.
+    # Set while the row has its encrypted cells.
     email_key = models.UUIDField(null=True)
     sms_key = models.UUIDField(null=True)
     # Set while it waits to be queued.
@@ -235,7 +244,7 @@ class MailingRow(models.Model):
 
 
 class RowHashes(models.Model):
-    """A hash of each of up to 1,000 rows of a confirmed file. It is sealed in their place, since they change."""
+    """The hashes of up to 1,000 rows of a confirmed file. Rows change, so these are sealed in their place."""
 
     # The ids of the first row and the last.
     id = models.UUIDField(primary_key=True)
@@ -249,7 +258,7 @@ class RowHashes(models.Model):
 
 
 class Letter(models.Model):
-    """A person's word that a letter went to a row which has no notice, and so no case to record it on."""
+    """Records a letter to the recipient of a row that has no notice, and so no case to record it on."""
 
     id = models.UUIDField(primary_key=True)
     row_id = models.UUIDField(unique=True)

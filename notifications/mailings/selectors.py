@@ -1,17 +1,34 @@
+"""Queries about mailings, their files and their progress."""
+
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.core.cache import cache
-from django.db.models import QuerySet
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models.functions import Concat
 
 from notifications.core import sql
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 from notifications.jobs.models import LongJob
-from notifications.mailings.models import Mailing, Upload
+from notifications.ledger.models import Notice
+from notifications.mailings.models import Mailing, MailingRow, Upload
+
+# The statuses of a row that has no notice.
+WAITING, UNSENT = "waiting", "unsent"
+WITHOUT_NOTICE = {
+    WAITING: "Waiting to be queued",
+    UNSENT: "Never queued",
+    "repeat": "Sent from another file",
+    "rejected": "Rejected",
+}
+# A large mailing's counts are cached, for one second per this many rows.
+_ROWS_A_SECOND = 20_000
+_BEST_FIRST = ("delivered", "review_required", "pending", "accepted", "closed")
 
 
 def get_mailing(typed_id: str) -> Mailing:
@@ -20,51 +37,45 @@ def get_mailing(typed_id: str) -> Mailing:
     raise Refused("There is no mailing with this id. `mailings list` shows them.")
 
 
-# What a row can be that has no notice. One that has is counted under the status of the notice, or of its duty.
-WAITING, UNSENT = "waiting", "unsent"
-WITHOUT_NOTICE = {
-    WAITING: "Waiting to be queued",
-    UNSENT: "Never queued",
-    "repeat": "Sent from another file",
-    "rejected": "Rejected",
-}
-# A large mailing is counted again only after a second for each of this many rows.
-_ROWS_A_SECOND = 20_000
-# The status that speaks for a duty. What went to an address that was then corrected does not count.
-_OF_THE_DUTY = """
-    SELECT status FROM ledger_notice member WHERE duty_id = notice.duty_id AND NOT EXISTS (
-        SELECT FROM ledger_notice later WHERE later.duty_id = member.duty_id AND later.id > member.id
-            AND (later.email_key, later.sms_key) IS DISTINCT FROM (member.email_key, member.sms_key)
-    )
-    ORDER BY array_position(ARRAY['delivered', 'review_required', 'pending', 'accepted', 'closed'], status::text),
-        stopped = 'copy_cancelled', id DESC LIMIT 1
-"""
-_COUNT = f"""
-    SELECT CASE
-        WHEN notice.duty_id IS NOT NULL THEN ({_OF_THE_DUTY})
-        WHEN notice.id IS NOT NULL THEN notice.status
-        WHEN standing IN ('repeat', 'rejected') THEN standing
-        WHEN due_at IS NOT NULL AND upload_id = ANY(%(running)s::uuid[]) THEN 'waiting'
-        ELSE 'unsent' END, count(*)
-    FROM mailings_row LEFT JOIN ledger_notice notice ON notice.id = notice_id
-    WHERE upload_id = ANY(%(files)s::uuid[]) GROUP BY 1
-"""
-
-
 def row_counts(mailing: Mailing) -> Counter[str]:
-    """Every row of every confirmed file, once."""
+    """Count each row of the confirmed files once: under its duty's status, or a key of `WITHOUT_NOTICE`."""
     files = list(mailing.files)
     running = [] if mailing.is_cancelled else [f.id for f in files if f.revision_id == mailing.revision_id]
-
-    def count() -> dict[str, int]:
-        return dict(sql.fetch(_COUNT, {"files": [file.id for file in files], "running": running}))
-
+    count = partial(_count_rows, [file.id for file in files], running)
     if seconds := sum(file.total for file in files) // _ROWS_A_SECOND:
         return Counter(cache.get_or_set(f"mailing:{mailing.id}:{mailing.state}:{len(files)}", count, seconds))
-    return Counter(count())
+    return count()
+
+
+@sql.one_snapshot()
+def _count_rows(files: list[UUID], running: list[UUID]) -> Counter[str]:
+    rows = MailingRow.objects.filter(upload__in=files)
+    row_status = Case(
+        When(standing__in=("repeat", "rejected"), then="standing"),
+        When(due_at__isnull=False, upload__in=running, then=Value(WAITING)),
+        default=Value(UNSENT),
+        output_field=TextField(),
+    )
+    counts = Counter(dict(rows.values_list(row_status).annotate(Count("*"))))
+    notices = Notice.objects.filter(id__in=rows.values("notice_id"))
+    status = Case(When(duty_id=None, then="status"), default=_duty_status())
+    by_status = Counter(dict(notices.values_list(status).annotate(Count("*"))))
+    # A row with a notice was counted as unsent above. It stays so if retention has removed the notice.
+    return counts - Counter({UNSENT: by_status.total()}) + by_status
+
+
+def _duty_status() -> Subquery:
+    """The best status among a duty's notices, leaving out those to an address that was later corrected."""
+    notices = Notice.objects.annotate(to=Concat("email_key", Value(" "), "sms_key", output_field=TextField()))
+    members = notices.filter(duty_id=OuterRef("duty_id"))
+    corrections = members.filter(id__gt=OuterRef("id")).exclude(to=OuterRef("to"))
+    rank = Case(*(When(status=status, then=place) for place, status in enumerate(_BEST_FIRST)))
+    best = members.filter(~Exists(corrections)).order_by(rank, Q(stopped="copy_cancelled"), "-id")
+    return Subquery(best.values("status")[:1])
 
 
 def summarise(mailing: Mailing) -> dict[str, Any]:
+    """The mailing as the API and the command list it."""
     return {
         "id": mailing.id,
         "name": mailing.name,
@@ -78,6 +89,7 @@ def summarise(mailing: Mailing) -> dict[str, Any]:
 
 
 def describe(mailing: Mailing) -> dict[str, Any]:
+    """The summary, with the confirmed files and the counts of rows."""
     files = [
         {
             "number": file.confirmation.number,
@@ -98,11 +110,9 @@ def paused_automatically() -> QuerySet[Mailing]:
 
 
 def notices_for(keys: Collection[UUID | None]) -> dict[UUID | None, tuple[UUID, UUID]]:
-    """For each row key that has been sent, its notice and the file that sent it."""
-    found = sql.fetch(
-        "SELECT key, notice_id, upload_id FROM mailings_row WHERE key = ANY(%s::uuid[]) AND notice_id IS NOT NULL",
-        [list(keys)],
-    )
+    """For each of these row keys that has been sent, the id of its notice and of the file that sent it."""
+    sent = MailingRow.objects.filter(key__in=sql.among(filter(None, keys)), notice_id__isnull=False)
+    found: Any = sent.values_list("key", "notice_id", "upload_id")
     return {key: (notice_id, upload_id) for key, notice_id, upload_id in found}
 
 
@@ -117,5 +127,5 @@ def file_name(upload: Upload) -> str:
 
 
 def job_of(job_id: UUID | None) -> LongJob | None:
-    """Erasure and time both remove jobs."""
+    """The long job, or None once it has been pruned or erased."""
     return LongJob.objects.filter(pk=job_id).first() if job_id else None

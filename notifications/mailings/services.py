@@ -21,6 +21,7 @@ _LOWEST_PRIORITY = 32_767
 
 
 def record_event(by: Actor, verb: str, mailing: Mailing, note: str = "", **detail: Any) -> None:
+    """Put `mailing.VERB` on the audit trail."""
     audit.record(by, [audit.Entry(f"mailing.{verb}", "mailing", mailing.id, detail, note)])
 
 
@@ -29,6 +30,7 @@ def lock_mailing(mailing_id: UUID) -> Mailing:
 
 
 def is_released(revision_id: int | None) -> bool:
+    """Whether this is its template's released revision."""
     if revision_id is None:
         return False
     key = catalogue.compiled(revision_id).label.partition("@")[0]
@@ -37,7 +39,9 @@ def is_released(revision_id: int | None) -> bool:
 
 
 def start(mailing: Mailing, revision_id: int | None) -> None:
-    """A file has been confirmed. That ends a pause only if the revision was its cause."""
+    """Start sending after a file is confirmed. A paused mailing resumes only if its revision caused the
+    pause.
+    """
     mailing.revision_id = revision_id
     if mailing.priority is None:
         Lock.MAILING_PRIORITIES.acquire()
@@ -129,7 +133,7 @@ def resume(mailing_id: UUID, *, reason: str, by: Actor) -> None:
 
 @transaction.atomic
 def cancel(mailing_id: UUID, *, reason: str, by: Actor) -> None:
-    """The queue is held at once, and the feeder then cancels the notices."""
+    """Stop the mailing's queue at once. `cancellation` then cancels its notices in the background."""
     if obstacle := obstacle_to_cancelling(mailing := lock_mailing(mailing_id)):
         raise Refused(obstacle)
     if draft := mailing.draft:

@@ -1,1 +1,1 @@
-"""Addresses that are not to be written to. A suppression is a fact about an address, never a state."""
+"""Addresses that must not be written to, each with its grounds: a bounce, a complaint or an opt-out."""

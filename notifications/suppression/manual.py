@@ -1,4 +1,8 @@
-"""What a person or a program asks for outright: add these addresses, lift those, lift all that match."""
+"""Additions and lifts that a person or an API caller asks for, and the undoing of imports.
+
+After an import is undone, a corrected file adds its rows again. After any other lift, only newer evidence
+suppresses the address.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,7 +29,7 @@ from notifications.suppression.services import Ground, Outcome
 
 
 def undone_among(chosen: QuerySet[Suppression]) -> list[UUID]:
-    """Those of these grounds that were chosen for the import that they came from."""
+    """Those of these grounds whose lift counts as undoing their import."""
     by_import: dict[UUID, list[UUID]] = defaultdict(list)
     for import_id, key in chosen.order_by("id").values_list("import_id", "id"):
         if import_id:
@@ -34,7 +38,9 @@ def undone_among(chosen: QuerySet[Suppression]) -> list[UUID]:
 
 
 def _is_undo(import_id: UUID, ids: list[UUID]) -> bool:
-    """They are all that the list shows of it, or a whole page of that. One row alone is about its address."""
+    """True for all of an import's listed rows, or an unbroken page of them. A single row is an ordinary
+    lift.
+    """
     passed_over = selectors.matching().filter(import_id=import_id).exclude(id__in=ids)
     if len(ids) >= PAGE_SIZE:
         return not passed_over.filter(id__range=(ids[0], ids[-1])).exists()
@@ -43,7 +49,9 @@ def _is_undo(import_id: UUID, ids: list[UUID]) -> bool:
 
 
 def imports_from(file: Mapping[int, str]) -> list[UUID]:
-    """The imports of this very file, which is given as its addresses by row. One row does not show that."""
+    """The imports that were made from this same file, given as its addresses by row. It needs two rows or
+    more.
+    """
     lines = {(row, recipient_key(form)) for row, address in file.items() for form in forms_of(address)}
     imported = Suppression.objects.filter(import_id__isnull=False)
     known = imported.filter(recipient_key__in=sql.among([key for _, key in lines]))
@@ -88,7 +96,7 @@ def checked_note(note: str) -> str:
 
 
 def keys_of(addresses: Sequence[str], *, field: str = "address") -> list[UUID]:
-    """Of every form of each address. Refuses the whole list at its first bad one, which it names by place."""
+    """The recipient keys of every spelling of these addresses. One bad address refuses the whole list."""
     country = Instance.country()
     keys: list[UUID] = []
     for place, typed in enumerate(addresses, 1):
@@ -102,7 +110,7 @@ def keys_of(addresses: Sequence[str], *, field: str = "address") -> list[UUID]:
 
 @transaction.atomic
 def add(items: Sequence[AddRequest], *, by: Actor) -> list[AddResult | Refused]:
-    """A refusal of one holds up no other. It is as of now, so it overrules any earlier lift."""
+    """Add each that is valid, and return a result or a refusal for each. It overrules any earlier lift."""
     country, now, reasons = Instance.country(), clock.now(), rules.in_force().reasons
 
     def grounds_of(item: AddRequest) -> Ground | Refused:
@@ -138,7 +146,7 @@ def add(items: Sequence[AddRequest], *, by: Actor) -> list[AddResult | Refused]:
 
 @transaction.atomic
 def add_all(addresses: Sequence[str], *, reason: str, scope: str | None, note: str, by: Actor) -> int:
-    """All of them or none. Returns how many were not yet suppressed."""
+    """Add all of them or none. Returns how many were not yet suppressed."""
     keys_of(addresses, field="addresses")
     new = 0
     for answer in add([AddRequest(address, reason, note, scope) for address in addresses], by=by):
@@ -183,19 +191,19 @@ def lift(
 
 @transaction.atomic
 def lift_chosen(rows: QuerySet[Suppression], *, note: str, by: Actor) -> list[UUID]:
-    """Lift grounds that were chosen by their ids. Choosing an import's rows wholesale undoes it."""
+    """Lift grounds that were chosen by id. Choosing all of an import's rows, or a page of them, undoes it."""
     ids = _ids(rows)
     undone = services.lift_active(undone_among(rows), note=note, by=by, undo=True)
     return undone + services.lift_active(ids, note=note, by=by)
 
 
 def lift_one(key: UUID, *, note: str, by: Actor) -> list[UUID]:
-    """Never an undo, even of an import's last row."""
+    """Lift one ground with its repeats. It never counts as undoing an import, even for its last row."""
     return services.lift_active(_ids(chosen_grounds([key])), note=checked_note(note), by=by)
 
 
 def chosen_grounds(ids: Sequence[UUID]) -> QuerySet[Suppression]:
-    """What a lift by id lifts. An id that was lifted before brings no later ground with it."""
+    """The active grounds with these ids, and their repeats."""
     return selectors.with_repeats(selectors.with_ids(ids).filter(lifted_at=None))
 
 
@@ -214,19 +222,19 @@ def still_suppressed(lifted: Sequence[UUID]) -> str:
 
 
 def liftable(filters: dict[str, Any], newest: UUID | str) -> QuerySet[Suppression]:
-    """What matched when the person looked. An opt-out that arrives afterwards is not among them."""
+    """The suppressions that match, up to the newest that the person saw. A later opt-out is left out."""
     return selectors.matching(**{**filters, "state": ""}).filter(id__lte=newest)
 
 
 def liftable_grounds(filters: dict[str, Any], newest: UUID | str) -> QuerySet[Suppression]:
-    """What lifting all of `liftable` lifts. A suppression's grounds share its channel and reason, so they match too."""
+    """Every ground of the suppressions in `liftable`. They share its channel and reason, so they match too."""
     return selectors.matching(**{**filters, "state": "all"}).filter(lifted_at=None, id__lte=newest)
 
 
 def lift_matches(
     ids: Sequence[UUID], filters: dict[str, Any], newest: UUID | str, *, note: str, by: Actor
 ) -> list[UUID]:
-    """Lift an import's own grounds, or else every ground of each."""
+    """Lift every ground of these suppressions, or only the import's own if the list is filtered by import."""
     rows, undo = selectors.with_ids(ids), bool(filters.get("import_id"))
     grounds = rows if undo else selectors.all_grounds(rows).filter(id__lte=newest)
     return services.lift_active(_ids(grounds), note=note, by=by, undo=undo)
@@ -240,6 +248,7 @@ def start_lift(filters: dict[str, Any], newest: UUID, *, note: str, by: Person) 
 
 
 def lift_matching(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    """The long job that lifts all that match, in batches."""
     filters, newest = parameters["filters"], parameters["newest"]
     for step in long_jobs.steps(job, liftable(filters, newest), _STEP):
         by = long_jobs.acting_for(job, Permission.CHANGE_SUPPRESSIONS)

@@ -28,7 +28,7 @@ class Kind(models.TextChoices):
     HAND = "hand", "Added by hand or through the API"
 
 
-# These are what somebody here said about the address. The others came from the recipient's side.
+# Grounds that staff entered. The other kinds come from the recipient or their provider.
 SECOND_HAND = (Kind.IMPORT, Kind.HAND)
 NO_ORIGIN = UUID(int=0)
 
@@ -36,7 +36,7 @@ NO_ORIGIN = UUID(int=0)
 class Suppression(models.Model):
     """One ground for not writing to an address, which is suppressed while any of its grounds is active.
 
-    The address is in the encrypted record of its id, so that erasing the address leaves the block in force.
+    The address is encrypted separately under the same id, so that erasing it leaves the block in force.
     """
 
     id = models.UUIDField(primary_key=True)
@@ -129,6 +129,8 @@ class Rules(models.Model):
 
 
 class RulesDecision(models.Model):
+    """The approval, rejection or withdrawal of a proposal."""
+
     rules = models.OneToOneField(Rules, primary_key=True, on_delete=models.PROTECT, related_name="decision")
     approved = models.BooleanField()
     person = models.ForeignKey(Person, on_delete=models.PROTECT, related_name="+")

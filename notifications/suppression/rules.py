@@ -1,4 +1,4 @@
-"""Which reasons suppress. One person proposes a change, and it holds once a second approves it."""
+"""Which reasons suppress. One person proposes a change, and it takes effect when a second approves it."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -32,6 +32,7 @@ def in_force() -> InForce:
 
 
 def waiting() -> Rules | None:
+    """The proposal that awaits a decision."""
     return Rules.objects.filter(decision=None).select_related("proposed_by").order_by("version").last()
 
 
@@ -61,7 +62,7 @@ def propose(reasons: Collection[str], *, note: str, by: Person) -> Rules:
 
 @transaction.atomic
 def decide(version: int, *, approve: bool, note: str, by: Person) -> None:
-    """Turning down one's own proposal withdraws it."""
+    """Approve or reject the waiting proposal. Rejecting one's own withdraws it."""
     _lock_rules()
     proposal = waiting()
     if not proposal or proposal.version != version:

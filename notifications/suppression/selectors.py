@@ -1,4 +1,4 @@
-"""Suppressions with their addresses, for pages, the API and the export."""
+"""Queries about suppressions, for the pages, the API and the export."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -36,7 +36,9 @@ def matching(
     recipient: UUID | str | None = None,
     import_id: UUID | str | None = None,
 ) -> QuerySet[Suppression]:
-    """An active suppression is listed once, by its oldest ground. An import's list has all of its own."""
+    """The list under these filters. An active suppression appears once, as its oldest ground, unless the
+    list is an import's.
+    """
     wanted = {"channel": channel, "reason": reason, "recipient_key": recipient, "import_id": import_id}
     rows = Suppression.objects.filter(**{name: value for name, value in wanted.items() if value})
     if state in ("all", "lifted"):
@@ -66,7 +68,7 @@ def all_grounds(rows: QuerySet[Suppression]) -> QuerySet[Suppression]:
 
 
 def with_repeats(rows: QuerySet[Suppression]) -> QuerySet[Suppression]:
-    """These grounds, and those that only say the same again, as a second STOP does. Each import stands alone."""
+    """These grounds and their repeats, such as a second STOP. A row of another import is no repeat."""
     same = _alike(rows, (*_IDENTITY, "kind", "added_by")).filter(Q(import_id=None) | Q(id=OuterRef("id")))
     return _of_same_recipients(rows).filter(Exists(same))
 
@@ -76,12 +78,12 @@ def _of_same_recipients(rows: QuerySet[Suppression]) -> QuerySet[Suppression]:
 
 
 def left_by(rows: QuerySet[Suppression]) -> QuerySet[Suppression]:
-    """The other grounds, for any reason, that suppress these addresses whether or not these are lifted."""
+    """The other active grounds of these addresses, which lifting these would leave in force."""
     return _of_same_recipients(rows).filter(~Exists(rows.filter(id=OuterRef("id"))))
 
 
 def count_by_reason(rows: QuerySet[Suppression]) -> dict[str, int]:
-    """How many suppressions these are grounds for."""
+    """How many suppressions these grounds belong to, for each reason."""
     counts: Counter[str] = Counter()
     groups = rows.values_list("reason", "scope").annotate(Count("recipient_key", distinct=True))
     for reason, _, number in groups.order_by("reason"):
@@ -98,7 +100,7 @@ def count_addresses(rows: QuerySet[Suppression]) -> int:
 
 
 def with_addresses(rows: Sequence[Suppression]) -> list[tuple[Suppression, str | None]]:
-    """The address is None once it has been erased."""
+    """Pair each with its address, which is None once it has been erased."""
     plaintexts = decrypt_records([row.id for row in rows])
     return [(row, plaintexts[row.id].metadata["address"] if row.id in plaintexts else None) for row in rows]
 
@@ -123,7 +125,7 @@ def describe(rows: Sequence[Suppression]) -> list[dict[str, Any]]:
 
 
 def disclose(rows: Sequence[Suppression], *, by: Actor) -> list[dict[str, Any]]:
-    """`described`, for a caller who is shown all of it, which goes on the audit trail."""
+    """Like `describe`, and records on the audit trail that the caller saw the addresses."""
     if len(rows) == 1:
         audit.record(by, [audit.Entry("suppression.revealed", "suppression", rows[0].id)])
     elif rows:
@@ -132,7 +134,7 @@ def disclose(rows: Sequence[Suppression], *, by: Actor) -> list[dict[str, Any]]:
 
 
 def export(filters: dict[str, Any], *, by: Actor) -> Iterator[bytes]:
-    """CSV, oldest first. The audit event is written now, before the first byte is asked for."""
+    """Stream CSV, oldest first. The audit event is written at once, before the first byte is read."""
     detail = {"state": "active"} | {name: str(value) for name, value in filters.items() if value}
     audit.record(by, [audit.Entry("suppressions.exported", "list", "suppressions", detail)])
     return stream_csv(("address", *_EXPORTED), _exported(matching(**filters)))

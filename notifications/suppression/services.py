@@ -1,4 +1,4 @@
-"""Adding, lifting and consulting suppressions."""
+"""Records and lifts grounds for suppression, and tells the sender who is suppressed."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -20,7 +20,7 @@ from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.suppression import rules
-from notifications.suppression.models import NO_ORIGIN, SECOND_HAND, Kind, Scope
+from notifications.suppression.models import NO_ORIGIN, SECOND_HAND, Kind, Scope, Suppression
 from notifications.webhooks import event_types, feed
 
 # The time of grounds that give none. They never undo a lift.
@@ -32,10 +32,12 @@ RECIPIENT_REQUESTS = (Reason.OPT_OUT, Reason.COMPLAINT)
 
 @dataclass(frozen=True, slots=True)
 class Ground:
+    """A reason to suppress an address, before it is stored as a `Suppression`."""
+
     address: str
     channel: str
     reason: str
-    # When the fact held. A lift that came later may overrule it.
+    # When it happened. A lift that came later may overrule it.
     as_of: datetime
     scope: str = Scope.ALL
     kind: str = Kind.PROVIDER
@@ -45,7 +47,7 @@ class Ground:
     # A person's reason, or what a text or an imported row said. It is encrypted with the address.
     note: str = ""
     import_row: int | None = None
-    # Stands in for the address of someone who was erased.
+    # The recipient's key, given in place of an address that has been erased.
     key: UUID | None = None
 
 
@@ -103,7 +105,9 @@ def _identity(item: Ground) -> _Identity:
 
 
 def _for_other_forms(items: Sequence[Ground]) -> list[Ground]:
-    """A wish is the person's, however their number is written. A failure may be one form's alone."""
+    """Copy each opt-out and complaint to the number's other spellings. A failure may concern one spelling
+    only.
+    """
     return [
         replace(item, address=form, key=None)
         for item in items
@@ -115,7 +119,7 @@ def _for_other_forms(items: Sequence[Ground]) -> list[Ground]:
 
 @transaction.atomic(savepoint=False)
 def suppress(items: Sequence[Ground], *, by: Actor, import_id: UUID | None = None) -> list[Outcome]:
-    """Keep each ground, once however often it arrives, and also where the address is already suppressed."""
+    """Store each ground once, even if the address is already suppressed. Returns an outcome for each."""
     if not items:
         return []
     given, items = len(items), [*items, *_for_other_forms(items)]
@@ -134,7 +138,7 @@ def suppress(items: Sequence[Ground], *, by: Actor, import_id: UUID | None = Non
     added = {key for (key,) in sql.fetch(_INSERT, [now, by.name, import_id, in_force.version, rows])}
     encrypted = EncryptedBatch()
     entries = []
-    news = []
+    events = []
     for key, index in candidates.items():
         item = items[index]
         if key not in added:
@@ -144,20 +148,20 @@ def suppress(items: Sequence[Ground], *, by: Actor, import_id: UUID | None = Non
             encrypted.add_record(key, {"address": item.address, "note": item.note})
         if outcomes[index] is Outcome.ADDED:
             facts = (item.channel, item.reason, item.scope, item.notice_id, import_id)
-            news.append((event_types.SUPPRESSION_ADDED, key, *facts))
+            events.append((event_types.SUPPRESSION_ADDED, key, *facts))
         if not import_id:
             detail = {"channel": item.channel, "reason": item.reason, "scope": item.scope}
             # A recipient's own words are shown only when the address is revealed.
             note = item.note if item.kind == Kind.HAND else ""
             entries.append(audit.Entry("suppression.added", "suppression", key, detail, note, key))
     if import_id and added:
-        # Each row names its import, so one event speaks for the list.
+        # Each row names its import, so one audit event covers them all.
         entries.append(
             audit.Entry("suppressions.imported", "suppression-import", import_id, {"added": len(added)})
         )
     encrypted.store()
     audit.record(by, entries)
-    feed.record(news, now)
+    feed.record(events, now)
     return outcomes[:given]
 
 
@@ -178,7 +182,7 @@ def _as_row(key: UUID, recipient: UUID, item: Ground) -> dict[str, object]:
 
 
 def predict(items: Sequence[Ground]) -> list[Outcome]:
-    """What `suppress` would answer. It changes nothing."""
+    """The outcomes that `suppress` would return, without changing anything."""
     return _decide_outcomes(items, [_identity(item) for item in items], rules.in_force().reasons, lock="")
 
 
@@ -211,7 +215,7 @@ def _decide_outcomes(
 
 
 def _overrules(row: _StoredGround, item: Ground, earlier: Sequence[_StoredGround]) -> bool:
-    """Whether the lift of this row answers the new ground too."""
+    """Whether the lift of this stored ground also cancels the new one, which may be older news."""
     lifted_at = row.lifted_at
     if not lifted_at or lifted_at <= item.as_of or row.undone:
         return False
@@ -235,12 +239,13 @@ def lift(ids: Collection[UUID], *, note: str, by: Actor) -> None:
 
 @transaction.atomic
 def lift_active(ids: Collection[UUID], *, note: str, by: Actor, undo: bool = False) -> list[UUID]:
-    """Lift those of these grounds that are still active, and return their ids. `undo` is for an import's."""
-    active = sql.fetch(
-        "SELECT id, channel, reason, scope, notice_id, import_id FROM suppression_suppression"
-        " WHERE id = ANY(%s::uuid[]) AND lifted_at IS NULL ORDER BY id FOR UPDATE",
-        [list(ids)],
+    """Lift those of these grounds that are still active, and return their ids. `undo` marks an undone
+    import.
+    """
+    rows = (
+        Suppression.objects.select_for_update().filter(id__in=sql.among(ids), lifted_at=None).order_by("id")
     )
+    active = list(rows.values_list("id", "channel", "reason", "scope", "notice_id", "import_id"))
     if not active:
         return []
     detail = {"import_undone": True} if undo else {}
@@ -256,8 +261,8 @@ def lift_active(ids: Collection[UUID], *, note: str, by: Actor, undo: bool = Fal
         [now, by.name, undo, lifted, audit.record(by, entries)],
     )
     # The successors come first, so that a copy which follows the feed never shows the address as free.
-    news = [(event_types.SUPPRESSION_ADDED, *row) for row in sql.fetch(_SUCCESSORS, [lifted])]
-    feed.record(news + [(event_types.SUPPRESSION_LIFTED, *row) for row in active], now)
+    events = [(event_types.SUPPRESSION_ADDED, *row) for row in sql.fetch(_SUCCESSORS, [lifted])]
+    feed.record(events + [(event_types.SUPPRESSION_LIFTED, *row) for row in active], now)
     return lifted
 
 

@@ -1,4 +1,6 @@
-"""Reads a cell as text, a number or a date. What could be read two ways is refused, and no message quotes the cell."""
+"""Reads a cell as text, a number, a date or a time. Nothing ambiguous is guessed, and no message quotes a
+cell.
+"""
 
 import re
 import warnings
@@ -25,7 +27,7 @@ _YEAR_ONE = datetime(1, 1, 1, tzinfo=UTC)
 
 
 def possible_times(cell: str) -> list[datetime]:
-    """Earliest first: none if it is no time, two for one like 01/02/2024. Without an offset it is UTC."""
+    """The times that the cell can mean, earliest first: two for 01/02/2024. Without an offset it is UTC."""
     if not 0 < len(cell) <= 64:
         return []
     try:
@@ -197,7 +199,7 @@ def read_date(cell: str, order: str = "") -> date:
 
 
 def read_moment(cell: str, order: str = "", zone: str = "") -> datetime:
-    """`zone` is for a time that has no offset."""
+    """Read a date with a time of day. `zone` is used if it has no offset."""
     day, rest = _day_and_rest(read_text(cell), order)
     if ":" not in rest:
         raise Refused("This needs a time of day, as in 2027-03-01T09:00:00+01:00.")

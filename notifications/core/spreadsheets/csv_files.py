@@ -1,4 +1,4 @@
-"""CSV, separated by commas, semicolons, tabs or bars."""
+"""Reads CSV that is separated by commas, semicolons, tabs or bars."""
 
 import codecs
 import csv
@@ -21,7 +21,7 @@ _NOT_UTF_8 = "The file is not UTF-8 text. Save it as “CSV UTF-8” or as xlsx.
 
 
 def read_csv(file: IO[bytes], is_header: IsHeader, bare_column: str) -> Table | None:
-    """The separator is the one under which the column names appear first, and then the one that gives the most."""
+    """Use the separator that shows the column names soonest and, on a tie, gives the most columns."""
     ranks = {
         separator: (table.header_row, -len(table.columns))
         for separator in _SEPARATORS

@@ -8,7 +8,9 @@ _FORMULA_STARTS = tuple("=+-@\t\r\n＝＋－＠'")
 
 
 def escape_formula(value: object) -> str:
-    """An apostrophe makes a cell text. It also keeps the plus sign and all the digits of a phone number."""
+    """Put an apostrophe before what could be a formula. That also keeps a phone number's plus sign and
+    digits.
+    """
     text = "" if value is None else str(value)
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
@@ -18,7 +20,7 @@ def unescape_formula(cell: str) -> str:
 
 
 def stream_csv(header: Sequence[str], batches: Iterable[Iterable[Sequence[object]]]) -> Iterator[bytes]:
-    """A piece for each batch of rows. The byte-order mark tells Excel that it is UTF-8."""
+    """Yield the header and then each batch of rows. The byte-order mark tells Excel that it is UTF-8."""
     yield _encode([header], "utf-8-sig")
     for rows in batches:
         yield _encode(rows, "utf-8")

@@ -1,4 +1,4 @@
-"""JSON: a list of objects, an object that wraps one, or an object on each line."""
+"""Reads JSON: a list of objects, an object that wraps such a list, or an object on each line."""
 
 import codecs
 from collections.abc import Iterator

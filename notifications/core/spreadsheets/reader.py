@@ -1,7 +1,8 @@
-"""Tells a file's format from its first bytes."""
+"""Opens a file as a table, in whichever format its first bytes show."""
 
 import codecs
 import re
+import zipfile
 from typing import IO
 
 from notifications.core.errors import Refused
@@ -9,11 +10,22 @@ from notifications.core.spreadsheets.csv_files import read_csv
 from notifications.core.spreadsheets.json_files import read_json
 from notifications.core.spreadsheets.tables import IsHeader, Table
 
+_QUICK_WORKBOOK_BYTES = 8 << 20
+
+
+def opens_quickly(file: IO[bytes]) -> bool:
+    """Whether a web request can afford to open it. A workbook's texts are all read before its first row."""
+    try:
+        return sum(part.file_size for part in zipfile.ZipFile(file).infolist()) <= _QUICK_WORKBOOK_BYTES
+    except zipfile.BadZipFile:
+        return True
+
 
 def read_table(file: IO[bytes], is_header: IsHeader, *, wanted: str, bare_column: str = "") -> Table:
     """Read from the start of the file. Its content tells its format, whatever it is called.
 
-    `is_header` knows the row of names by its keys, and `wanted` describes that row when there is none.
+    `is_header` recognises the row of column names by its keys. `wanted` describes that row, for the refusal
+    when there is none.
     With `bare_column`, a list of one value a line needs no name.
     """
     file.seek(0)

@@ -1,4 +1,4 @@
-"""What every format comes down to: column names, and rows of text below them."""
+"""The table that every file format is read into: column names, and rows of text below them."""
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
@@ -48,6 +48,7 @@ def column_key(name: str) -> str:
 
 
 def table_below_header(lines: Lines, is_header: IsHeader) -> Table | None:
+    """Find the row of column names among the first lines, and return the table under it."""
     for number, names in islice(lines, HEADER_SEARCH_ROWS):
         keys = [column_key(name) for name in names]
         if is_header(keys):
@@ -60,6 +61,7 @@ def table_below_header(lines: Lines, is_header: IsHeader) -> Table | None:
 
 
 def table_without_header(lines: Lines, column: str) -> Table | None:
+    """Read a list of one value a line as a table with this one column."""
     top = list(islice(lines, HEADER_SEARCH_ROWS))
     if not column or {sum(bool(cell.strip()) for cell in cells) for _, cells in top} - {0} != {1}:
         return None

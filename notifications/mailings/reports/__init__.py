@@ -1,1 +1,1 @@
-"""A mailing's signed report, and erasure and retention of its rows."""
+"""What became of each row: the signed report, and the follow-up of those not reached."""

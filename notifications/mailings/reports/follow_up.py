@@ -1,4 +1,6 @@
-"""The list of those not reached, and what staff send back in it: corrected addresses and the dates of letters."""
+"""Exports the recipients who were not reached, and acts on the corrected addresses and letter dates sent
+back.
+"""
 
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -55,12 +57,12 @@ _SENT, _RECORDED, _BLANK, _LEFT = (
 
 def as_cells(line: ReportLine, file_number: int) -> tuple[object, ...]:
     recipient = (line.recipient.get(name) for name in ("recipient_id", "email", "phone"))
-    story = (" ".join(line.sentences), "; ".join(line.people))
-    return (file_number, line.number, *recipient, line.locale, line.outcome, *story, line.notice_id)
+    actions_taken = (" ".join(line.sentences), "; ".join(line.people))
+    return (file_number, line.number, *recipient, line.locale, line.outcome, *actions_taken, line.notice_id)
 
 
 def export_unreached(mailing: Mailing, *, by: Actor) -> Iterator[bytes]:
-    """Each recipient once, although several rows or files may name them."""
+    """Stream the list as CSV. A recipient appears once, even if several rows or files name them."""
     reader = LineReader(mailing, clock.now())
     if any(file.rows_missing for file in reader.files.values()):
         raise Refused("Retention has removed this mailing's rows, so it cannot tell who was not reached.")
@@ -74,6 +76,7 @@ def export_unreached(mailing: Mailing, *, by: Actor) -> Iterator[bytes]:
 
 
 def _to_follow_up(lines: list[ReportLine]) -> list[ReportLine]:
+    """The lines not reached, keeping for each recipient the row that was sent, or else their first."""
     lines = [
         line
         for line in lines
@@ -103,8 +106,10 @@ def _open(file: IO[bytes]) -> spreadsheets.Table:
 
 @transaction.atomic
 def start(mailing: Mailing, file: IO[bytes], *, reason: str, date_order: str, by: Person) -> LongJob:
+    """Start the long job that acts on each row of a filled-in list."""
     sha256 = files.sha256(file)
-    _open(file)
+    if spreadsheets.opens_quickly(file):
+        _open(file)
     parameters = {"mailing": mailing.id.hex, "reason": reason, "date_order": date_order}
     job = long_jobs.start(JOB, parameters, title="Follow up a mailing", by=by)
     long_jobs.keep_upload(job, file)
@@ -113,6 +118,7 @@ def start(mailing: Mailing, file: IO[bytes], *, reason: str, date_order: str, by
 
 
 def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    """The long job: read the file, and then act on its rows in batches."""
     if job.total is None:
         yield from files.read(job, _open, _BATCH)
         job.done = 0
@@ -141,11 +147,13 @@ def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
 
 
 def rows_left(job: LongJob) -> Iterator[bytes]:
+    """Stream the rows that the job could not act on, each with the reason, as CSV."""
     return stream_csv(("row", "why"), map(orjson.loads, long_jobs.read_parts(job, "left")))
 
 
 @transaction.atomic
 def _follow_up(mailing: Mailing, row: spreadsheets.TableRow, parameters: dict[str, Any], by: Actor) -> str:
+    """Act on one row, and return the label under which it is counted."""
     address, letter = row.cells.get("correctedaddress"), row.cells.get("letterdate")
     if not address and not letter:
         return _BLANK
@@ -168,8 +176,10 @@ def _follow_up(mailing: Mailing, row: spreadsheets.TableRow, parameters: dict[st
             "It never became a notice. Add a corrected file to the mailing, for a second person to confirm."
         )
     sent_on = cells.read_date(letter, parameters["date_order"])
-    if sent_on > _today(now):
+    if sent_on > _local_date(now):
         raise Refused("The letter's date is in the future. Record it once it has been sent.")
+    if sent_on < (first_day := _local_date(mailing.created_at)):
+        raise Refused(f"The letter's date is before the mailing, which was created on {first_day}.")
     if line.latest_id:
         options = {"means": "letter", "on": sent_on.isoformat()}
         _settle(actions.record_contact, line.latest_id, parameters["reason"], by, options)
@@ -180,14 +190,16 @@ def _follow_up(mailing: Mailing, row: spreadsheets.TableRow, parameters: dict[st
     return _RECORDED
 
 
-def _today(now: datetime) -> date:
-    return now.astimezone(ZoneInfo(Instance.current().time_zone)).date()
+def _local_date(moment: datetime) -> date:
+    return moment.astimezone(ZoneInfo(Instance.current().time_zone)).date()
 
 
 def _settle(
     action: actions.CaseAction, notice_id: UUID, reason: str, by: Actor, options: dict[str, Any]
 ) -> None:
-    """A notice that failed without a case gets one, so that the decision is on its record like any other."""
+    """Apply the action to the notice's case. If it has none, open one, so that the decision is recorded as
+    usual.
+    """
     locked = LockedNotices([notice_id], whole_duties=True)
     if (notice := locked.notices.get(notice_id)) is None:
         raise Refused("Retention has removed its notice.")

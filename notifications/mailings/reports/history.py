@@ -1,4 +1,6 @@
-"""What had happened to a row's notice by a given moment, and to the notices that carried it on."""
+"""Works out what had happened to a row's notice by a given moment, with its copies, corrections and
+reissues.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -11,6 +13,7 @@ from notifications.core import sql
 from notifications.core.enums import Channel, State
 from notifications.core.labels import REASONS
 from notifications.ledger.locked_notices import read_notices
+from notifications.ledger.models import Decision, Observation
 from notifications.ledger.rules import duties, states
 from notifications.ledger.rules.enums import DecisionKind, StopReason, Told
 from notifications.ledger.rules.records import Attempt, Notice
@@ -31,31 +34,30 @@ _OUTCOMES = {
     Told.ACCEPTED: Outcome.ACCEPTED,
 }
 _WHAT = {Channel.EMAIL.value: "The email", Channel.SMS.value: "The text message"}
-_EVIDENCE = """
-    SELECT attempt_id, state, reason, at FROM ledger_observation
-    WHERE notice_id = ANY(%s::uuid[]) AND at <= %s AND state <> '' ORDER BY id
-"""
-_DECISIONS = """
-    SELECT notice_id, at, act, cause, detail, actor_name FROM ledger_decision
-    WHERE notice_id = ANY(%s::uuid[]) AND at <= %s
-        AND act IN ('cancelled', 'stopped', 'opened_case', 'resolved_case', 'sent_copy') ORDER BY id
-"""
+_DECISIONS_SHOWN = (
+    DecisionKind.CANCELLED,
+    DecisionKind.STOPPED,
+    DecisionKind.OPENED_CASE,
+    DecisionKind.RESOLVED_CASE,
+    DecisionKind.SENT_COPY,
+)
 
 
 @dataclass(slots=True)
 class NoticeHistory:
-    """A notice, with those that carried it on: copies, corrected addresses, and reissues after a withdrawal."""
+    """What happened to a notice and to the other notices of its duty."""
 
     # The notice on which a person would act.
     latest_id: UUID
     notice_ids: list[UUID]
     locale: str
     outcome: Outcome = Outcome.NOT_REACHED
+    # Each is a time, a sentence and the name of the person who acted, if one did.
     events: list[tuple[datetime, str, str]] = field(default_factory=list)
 
 
 def read_histories(first_ids: list[UUID], as_of: datetime) -> dict[UUID, NoticeHistory]:
-    """By the id of each notice in one."""
+    """The history of each of these notices, under the id of every notice that it covers."""
     firsts = [notice for notice in read_notices(first_ids).values() if notice.created_at <= as_of]
     histories: dict[UUID, NoticeHistory] = {}
     for first in firsts:
@@ -65,7 +67,12 @@ def read_histories(first_ids: list[UUID], as_of: datetime) -> dict[UUID, NoticeH
         histories |= dict.fromkeys(ids, NoticeHistory(duties.main_notice(first).id, ids, first.locale))
     _add_decisions(histories, as_of)
     evidence = defaultdict(list)
-    for attempt_id, *observation in sql.fetch(_EVIDENCE, [list(histories), as_of]):
+    observations = Observation.objects.filter(notice__in=sql.among(histories), at__lte=as_of).exclude(
+        state=""
+    )
+    for attempt_id, *observation in observations.order_by("id").values_list(
+        "attempt_id", "state", "reason", "at"
+    ):
         evidence[attempt_id].append(observation)
     for first in firsts:
         history = histories[first.id]
@@ -97,7 +104,11 @@ def _outcome(first: Notice) -> Outcome:
 
 
 def _add_decisions(histories: dict[UUID, NoticeHistory], as_of: datetime) -> None:
-    for notice_id, at, act, cause, detail, who in sql.fetch(_DECISIONS, [list(histories), as_of]):
+    decisions = Decision.objects.filter(
+        notice__in=sql.among(histories), at__lte=as_of, act__in=_DECISIONS_SHOWN
+    )
+    columns = ("notice_id", "at", "act", "cause", "detail", "actor_name")
+    for notice_id, at, act, cause, detail, who in decisions.order_by("id").values_list(*columns):
         history = histories[notice_id]
         if act == DecisionKind.RESOLVED_CASE:
             sentence = labels.RESOLUTIONS[cause].format(who=who, **detail)
@@ -117,7 +128,7 @@ def _add_decisions(histories: dict[UUID, NoticeHistory], as_of: datetime) -> Non
 
 
 def _rewind(attempt: Attempt, evidence: list[list[Any]]) -> datetime:
-    """Give the attempt the state that this evidence supports, and return since when it had that."""
+    """Set the attempt's state to what this evidence supports, and return when it reached that state."""
     assert attempt.sent_at
     seen, reason, since = states.BIT[State.SENDING], "", attempt.sent_at
     for state, new_reason, at in evidence:

@@ -1,4 +1,4 @@
-"""What had become of each row at a given moment, from the evidence and the decisions on record by then."""
+"""A report's line for each row: its outcome at a given moment, from the evidence and decisions up to then."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from uuid import UUID
 
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
+from notifications.core.batches import in_batches
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.ids import first_id_at
 from notifications.core.times import TimeFormatter, in_utc
@@ -21,14 +22,13 @@ from notifications.mailings.uploads import validation
 
 UNREACHED = (Outcome.NOT_REACHED, Outcome.REJECTED)
 _BATCH = 2000
-_ROWS = """
-    SELECT id, upload_id, number, key, standing, "column", problem, locale, notice_id FROM mailings_row
-    WHERE {} ORDER BY id LIMIT %s
-"""
+_COLUMNS = ("id", "upload_id", "number", "key", "standing", "column", "problem", "locale", "notice_id")
 
 
 @dataclass(slots=True)
 class ReportLine:
+    """A row's columns, followed by what `LineReader` finds out about it."""
+
     row_id: UUID
     upload_id: UUID
     number: int
@@ -42,7 +42,7 @@ class ReportLine:
     outcome: Outcome = Outcome.NOT_REACHED
     # The notice on which a person would act: the newest of this row's duty that is not a copy.
     latest_id: UUID | None = None
-    # Every notice that the line was told from.
+    # Every notice that the line is based on.
     notice_ids: list[UUID] = field(default_factory=list)
     recipient: dict[str, Any] = field(default_factory=dict)
     sentences: list[str] = field(default_factory=list)
@@ -50,6 +50,8 @@ class ReportLine:
 
 
 class LineReader:
+    """Reads the lines of the files that had been confirmed by `as_of`."""
+
     def __init__(self, mailing: Mailing, as_of: datetime, write_time: TimeFormatter | None = None) -> None:
         self._as_of, self._time = as_of, write_time or partial(in_utc, timespec="minutes")
         self.files = {file.id: file for file in mailing.files.filter(confirmation__at__lte=as_of)}
@@ -58,14 +60,12 @@ class LineReader:
         ).first()
 
     def of_file(self, upload: Upload) -> Iterator[list[ReportLine]]:
-        after, query = UUID(int=0), _ROWS.format("upload_id = %s AND id > %s")
-        while lines := sql.fetch_as(ReportLine, query, [upload.id, after, _BATCH]):
-            yield self._fill_in(lines)
-            after = lines[-1].row_id
+        for batch in in_batches(upload.rows.values_list(*_COLUMNS, named=True), _BATCH):
+            yield self._fill_in([ReportLine(*row) for row in batch])
 
     def of_rows(self, ids: Sequence[UUID]) -> list[ReportLine]:
-        lines = sql.fetch_as(ReportLine, _ROWS.format("id = ANY(%s::uuid[])"), [list(ids), len(ids)])
-        return self._fill_in([line for line in lines if line.upload_id in self.files])
+        rows = MailingRow.objects.filter(id__in=ids, upload__in=self.files).order_by("id")
+        return self._fill_in([ReportLine(*row) for row in rows.values_list(*_COLUMNS)])
 
     @sql.one_snapshot()
     def _fill_in(self, lines: list[ReportLine]) -> list[ReportLine]:
@@ -119,6 +119,7 @@ class LineReader:
             line.sentences.append("It was queued, and had not been handed to a provider yet.")
 
     def _add_unsent(self, line: ReportLine) -> None:
+        """Say why the row has no notice to show."""
         is_purged = line.notice_id and line.notice_id < first_id_at(self._as_of)
         line.notice_id = None
         if line.standing == MailingRow.Standing.REJECTED:

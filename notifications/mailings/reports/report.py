@@ -1,4 +1,4 @@
-"""The pack that says, for each row of a mailing, what had become of it by a given moment."""
+"""A mailing's report: the totals for its page, and the signed pack with a line for each row."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -36,6 +36,8 @@ _WORST_FIRST = (*UNREACHED, Outcome.ANOTHER_WAY, Outcome.ACCEPTED)
 
 
 class Summary:
+    """Answers “was everyone told?”, and lists the first rows of each outcome but delivered."""
+
     def __init__(self) -> None:
         self.repeats = 0
         self._counted = Counter[Outcome]()
@@ -87,6 +89,7 @@ def moment_of(day: date | None, zone: tzinfo | None = None) -> datetime:
 def line_reader(
     mailing: Mailing, as_of: datetime, write_time: times.TimeFormatter | None = None
 ) -> LineReader:
+    """Refuses if no report can be made for that moment."""
     reader = LineReader(mailing, as_of, write_time)
     if not reader.files:
         raise Refused("No file of this mailing had been confirmed by then.", field="as_of")
@@ -96,7 +99,7 @@ def line_reader(
 
 
 def totals(mailing: Mailing, as_of: datetime) -> dict[str, Any]:
-    """For the page, so in its reader's zone."""
+    """The figures for the report's page, with times in the viewer's zone."""
     reader, summary = line_reader(mailing, as_of, times.format_time), Summary()
     warnings = Warnings(mailing)
     files = [
@@ -125,7 +128,7 @@ def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
 
 
 def export(mailing: Mailing, day: date | None, *, by: Actor, zone: tzinfo | None = None) -> Iterator[bytes]:
-    """The zip, in pieces. It goes on the audit trail now, before the first byte is asked for."""
+    """Stream the pack as a zip. The audit event is written at once, before the first byte is read."""
     as_of = moment_of(day, zone)
     reader = line_reader(mailing, as_of)
     services.record_event(by, "report_exported", mailing, as_of=as_of.isoformat())

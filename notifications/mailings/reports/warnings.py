@@ -1,4 +1,4 @@
-"""Checks what a mailing's report is made from, while it is made."""
+"""Verifies the rows and evidence behind a report while it is made, and collects what is wrong."""
 
 from collections.abc import Iterable
 from uuid import UUID
@@ -39,7 +39,7 @@ class Warnings:
         self._check_evidence(lines)
 
     def _check_rows(self, file: Upload, lines: list[ReportLine]) -> None:
-        """Each part of the file is checked with the lines in which it begins, or which follow that."""
+        """Compare the rows with their stored hashes: each group of hashes that begins among these lines."""
         after, self._checked_to[file.id] = self._checked_to.get(file.id, UUID(int=0)), lines[-1].row_id
         ids = list(
             file.row_hashes.filter(id__gt=after, id__lte=lines[-1].row_id).values_list("id", flat=True)
@@ -48,12 +48,12 @@ class Warnings:
         self.add(mailing_rows.problems(ids))
 
     def _check_evidence(self, lines: list[ReportLine]) -> None:
-        """The notices and letters that these lines tell of."""
-        told_of = {key for line in lines for key in line.notice_ids}
+        """Verify the notices and letters that these lines are based on."""
+        notice_ids = {key for line in lines for key in line.notice_ids}
         # A copy that was taken out of its duty is on no line.
         ids = list(
-            told_of.union(
-                Notice.objects.filter(follows_id__in=sql.among(told_of)).values_list("id", flat=True)
+            notice_ids.union(
+                Notice.objects.filter(follows_id__in=sql.among(notice_ids)).values_list("id", flat=True)
             )
         )
         rows = sealed_rows.read_notices_rows(ids) + sealed_rows.read(

@@ -1,1 +1,1 @@
-"""From an uploaded file to checked, confirmed rows."""
+"""A mailing's files, from the upload to checked and confirmed rows."""

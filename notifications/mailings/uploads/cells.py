@@ -23,7 +23,9 @@ _WITH_DECIMALS = re.compile(r"\d+[.,]0+")
 
 
 def idempotency_key(mailing_id: UUID, recipient: dict[str, str]) -> str:
-    """The mailing and the recipient's id, or else their address. Empty if the row has neither."""
+    """The key of a row's notice, from the mailing and the recipient's id or address. Empty if it has
+    neither.
+    """
     for name in ("recipient_id", "email", "phone"):
         if value := recipient.get(name):
             who = f"{mailing_id} {name} {value if name == 'recipient_id' else value.lower()}"
@@ -70,6 +72,7 @@ def _json(cell: str) -> Any:
 
 
 def _kind(schema: Any) -> str:
+    """How to read a cell for a field with this JSON schema: its format if it is a string, else its type."""
     if not isinstance(schema, dict):
         return "string"
     kinds = schema.get("type", [])
@@ -80,7 +83,7 @@ def _kind(schema: Any) -> str:
 
 
 class CellReader:
-    """Each method raises `Refused` with the target at fault as its field."""
+    """Reads a row's cells as the template's contract wants them. A refusal's field is the target at fault."""
 
     def __init__(self, matching: Matching, document: Document, country: str) -> None:
         self._matching = matching
@@ -99,7 +102,7 @@ class CellReader:
         return {target: cells[key] for target, key in self._matching.columns.items() if cells.get(key)}
 
     def recipient(self, matched: dict[str, str]) -> tuple[dict[str, str], list[Refused]]:
-        """What can be read, and what is wrong with the rest."""
+        """The recipient's fields that can be read, and a refusal for each that cannot."""
         found, faults = {}, []
         for name, read in self._of_recipient.items():
             if name in matched:
@@ -140,6 +143,7 @@ class CellReader:
 def request_for(
     mailing_id: UUID, revision: str, recipient: dict[str, str], data: dict[str, Any]
 ) -> dict[str, Any]:
+    """The body that `POST /notices` would take for this row."""
     return {
         "idempotency_key": idempotency_key(mailing_id, recipient),
         "template": revision.partition("@")[0],

@@ -1,4 +1,4 @@
-"""Which column of a file holds what."""
+"""Finds a file's column names, and matches them to the recipient's and the template's fields."""
 
 import re
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from notifications.core.spreadsheets.tables import IsHeader
 
 MOST_COLUMNS = 200
 DATA = "data."
-# Before a target, it names the value for every row, in a form or a refusal.
+# The prefix of the form field that gives a target the same value in every row.
 FIXED = "fixed."
 ADDRESSES = {Channel.EMAIL: "email", Channel.SMS: "phone"}
 _LABELS = {
@@ -45,6 +45,8 @@ class Target:
 
 @dataclass(frozen=True)
 class Matching:
+    """Where each target's value comes from, and how the file writes numbers and dates."""
+
     # For each target, its column's key.
     columns: dict[str, str]
     # For a field of the contract, the text that every row has.
@@ -66,9 +68,9 @@ def _names_an_address(keys: Collection[str]) -> bool:
     return any(key in _USUAL_NAMES["email"] or key in _USUAL_NAMES["phone"] for key in keys)
 
 
-def _below(is_header: IsHeader, file: IO[bytes]) -> Table:
+def _read_below_header(is_header: IsHeader, file: IO[bytes]) -> Table:
     table = read_table(file, is_header, wanted=_WANTED)
-    # It is a recipient's row, and column names are stored in clear.
+    # Column names are stored in clear, so a recipient's row must never be taken for them.
     if any(_AN_ADDRESS.search(name) for name in table.columns.values()):
         raise Refused(f"The file has no {_WANTED}.")
     return table
@@ -77,16 +79,16 @@ def _below(is_header: IsHeader, file: IO[bytes]) -> Table:
 def open_table(file: IO[bytes]) -> Table:
     """The column names are the first row that names an address column, or else the first with two cells."""
     try:
-        table = _below(_names_an_address, file)
+        table = _read_below_header(_names_an_address, file)
     except Refused:
-        table = _below(lambda keys: sum(map(bool, keys)) > 1, file)
+        table = _read_below_header(lambda keys: sum(map(bool, keys)) > 1, file)
     if sum(map(bool, table.columns.values())) > MOST_COLUMNS:
         raise Refused(f"A file has at most {MOST_COLUMNS} columns.")
     return table
 
 
 def named_columns(table: Table) -> list[tuple[str, str]]:
-    """Each column's key and name, in the file's order. A name that comes again says so."""
+    """Each column's key and name, in the file's order. A repeated name gets its column number."""
     return [
         (key, f"{name[:80]} (column {place})" if "#" in key else name[:80])
         for place, (key, name) in enumerate(table.columns.items(), 1)
@@ -95,7 +97,7 @@ def named_columns(table: Table) -> list[tuple[str, str]]:
 
 
 def suggest(document: Document, keys: Collection[str]) -> dict[str, str]:
-    """A target that two columns could fill gets neither."""
+    """Guess each target's column from its name. A target that two columns could fill gets neither."""
     suggested = {}
     for target in targets(document):
         names = _USUAL_NAMES.get(target.name) or (column_key(target.label),)

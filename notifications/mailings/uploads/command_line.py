@@ -1,4 +1,4 @@
-"""Checking a file with no page and no long job, for the command line and the demo."""
+"""Checks a file in the calling process, without a long job: for the `mailings` command and the demo."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from notifications.core import clock
 from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
-from notifications.core.spreadsheets import column_key
+from notifications.core.spreadsheets import Table, column_key
 from notifications.mailings.models import USUAL_PACE, Mailing, Upload
 from notifications.mailings.selectors import get_mailing
 from notifications.mailings.uploads import column_map, files, services, validation
@@ -21,13 +21,15 @@ from notifications.mailings.uploads.column_map import DATA, FIXED, Matching
 
 @dataclass(frozen=True)
 class ColumnOptions:
+    """The options `--column FIELD=COLUMN`, `--value FIELD=TEXT`, `--decimal-mark` and `--date-order`."""
+
     columns: Sequence[str] = ()
     values: Sequence[str] = ()
     decimal_mark: str = ""
     date_order: str = ""
 
     def read(self, document: Document, names: dict[str, str]) -> Matching:
-        """`names` are the file's columns, by key. A field that was not typed gets the suggested column."""
+        """Build the matching. `names` are the file's columns by key. Other fields get the suggested column."""
         fixed = _pairs(self.values, document, only_data=True)
         columns = {t: key for t, key in column_map.suggest(document, names).items() if t not in fixed}
         for target, name in _pairs(self.columns, document).items():
@@ -76,7 +78,7 @@ class FileRequest:
 
     file: IO[bytes]
     file_name: str
-    typed: ColumnOptions
+    options: ColumnOptions
     mailing_id: str | None = None
     template_key: str | None = None
 
@@ -84,16 +86,17 @@ class FileRequest:
 def prepare(
     file_request: FileRequest, *, name: str, pace: int | None = USUAL_PACE, by: Actor, on_rows: OnRows = id
 ) -> Upload:
-    """Check the file and keep it, with nobody's name on it yet. `name` and `pace` are a new mailing's."""
+    """Check the file and store its rows, with no preparer yet. `name` and `pace` are for a new mailing."""
     with transaction.atomic():
         mailing = _mailing_for(file_request, name, pace, by)
-        chosen = file_request.typed.read(
-            services.released_revision(mailing.template).renderer.document, dict(_columns(file_request))
+        sha256, table, chosen = _open(file_request, mailing)
+        columns = column_map.named_columns(table)
+        upload = services.register_file(
+            mailing, file_request.file_name, sha256, columns, by=by, preparer=None
         )
-        upload = services.register_file(mailing, file_request.file, file_request.file_name, by, None)
         services.set_matching(upload, chosen)
     try:
-        _check_rows(upload, file_request.file, on_rows)
+        _check_rows(upload, table, on_rows)
     except Refused:
         services.abandon(upload)
         raise
@@ -102,19 +105,18 @@ def prepare(
 
 @transaction.atomic
 def dry_run(file_request: FileRequest, *, by: Actor, on_rows: OnRows) -> Upload:
-    """The same check, rolled back. It locks nothing that a running mailing needs."""
+    """Check the file and roll everything back. It takes no lock that a running mailing needs."""
     mailing, now = _mailing_for(file_request, "Check", USUAL_PACE, by), clock.now()
-    document, columns = services.released_revision(mailing.template).renderer.document, _columns(file_request)
-    chosen = file_request.typed.read(document, dict(columns))
+    sha256, table, chosen = _open(file_request, mailing)
     upload = Upload.objects.create(
         id=new_id(now),
         mailing=mailing,
         created_at=now,
-        sha256=files.sha256(file_request.file),
-        columns=columns,
+        sha256=sha256,
+        columns=column_map.named_columns(table),
     )
     services.set_matching(upload, chosen)
-    _check_rows(upload, file_request.file, on_rows)
+    _check_rows(upload, table, on_rows)
     transaction.set_rollback(True)
     return upload
 
@@ -127,12 +129,15 @@ def _mailing_for(file_request: FileRequest, name: str, pace: int | None, by: Act
     raise Refused("There is no template with this key.")
 
 
-def _columns(file_request: FileRequest) -> list[tuple[str, str]]:
-    return column_map.named_columns(column_map.open_table(file_request.file))
+def _open(file_request: FileRequest, mailing: Mailing) -> tuple[str, Table, Matching]:
+    """The file's SHA-256, its rows and its matching."""
+    document = services.released_revision(mailing.template).renderer.document
+    sha256, table = files.sha256(file_request.file), column_map.open_table(file_request.file)
+    return sha256, table, file_request.options.read(document, dict(column_map.named_columns(table)))
 
 
-def _check_rows(upload: Upload, file: IO[bytes], on_rows: OnRows) -> None:
-    for batch in files.batches(column_map.open_table(file)):
+def _check_rows(upload: Upload, table: Table, on_rows: OnRows) -> None:
+    for batch in files.batches(table):
         with transaction.atomic(savepoint=False):
             rows = validation.RowChecker(services.lock_upload(upload.id)).store(batch)
         on_rows(rows)

@@ -1,4 +1,6 @@
-"""Uploaded files. A long job keeps one encrypted, and turns it into batches of rows that later steps can resume at."""
+"""Limits on uploaded files, and their storage as encrypted batches of rows from which a long job can
+resume.
+"""
 
 import hashlib
 import io
@@ -44,7 +46,7 @@ def batches(table: Table, size: int = BATCH) -> Iterator[list[TableRow]]:
 
 
 def read(job: LongJob, open_table: Callable[[IO[bytes]], Table], size: int = BATCH) -> Iterator[None]:
-    """The steps that turn the job's file into batches. They end by setting the job's total."""
+    """Steps of a long job: store its uploaded file as batches, and then set its total."""
     with long_jobs.reading_upload(job) as file:
         for batch in islice(batches(open_table(file), size), -(-job.done // size), None):
             long_jobs.add_parts(job, "rows", [orjson.dumps([_packed(row) for row in batch])])

@@ -1,4 +1,4 @@
-"""Fixes what a confirmed file's rows said, in one statement."""
+"""Stores a hash of each row of a confirmed file, so that verification can tell if one is changed."""
 
 from datetime import datetime
 from uuid import UUID

@@ -1,4 +1,7 @@
-"""From a file to its checked rows. Nothing here queues a notice."""
+"""The steps that a mailing's file goes through: upload, match columns, check rows, confirm.
+
+No notice is queued here. Confirming a file starts the mailing, and `enqueue` does the rest.
+"""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -20,6 +23,7 @@ from notifications.core.encryption.records import EncryptedBatch, Plaintext, dec
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.core.permissions import Permission
+from notifications.core.spreadsheets import Table, opens_quickly
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.mailings import services
@@ -61,12 +65,12 @@ def obstacle_to_adding(mailing: Mailing) -> str:
 
 
 def abandon(upload: Upload) -> None:
-    """Its rows are cleared later. Unlike `discard`, it puts nothing on the record."""
+    """Mark the file as discarded, with no audit event. Its rows are deleted later."""
     Upload.objects.filter(pk=upload.pk).update(discarded=True)
 
 
 def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
-    """It replaces the mailing's unconfirmed file."""
+    """Create an upload, which replaces the mailing's unconfirmed one if it has one."""
     mailing = services.lock_mailing(mailing_id)
     if obstacle := obstacle_to_adding(mailing):
         raise Refused(obstacle)
@@ -80,8 +84,16 @@ def _new_upload(mailing_id: UUID, name: str, **columns: Any) -> Upload:
     return upload
 
 
-def register_file(mailing: Mailing, file: IO[bytes], name: str, by: Actor, preparer: Person | None) -> Upload:
-    sha256, columns = files.sha256(file), column_map.named_columns(column_map.open_table(file))
+def register_file(
+    mailing: Mailing,
+    name: str,
+    sha256: str,
+    columns: list[tuple[str, str]],
+    *,
+    by: Actor,
+    preparer: Person | None,
+) -> Upload:
+    """Record a new file of the mailing, on the audit trail too. Its rows are stored later."""
     upload = _new_upload(mailing.id, name, sha256=sha256, columns=columns, prepared_by=preparer)
     services.record_event(by, "file_added", mailing, file=str(upload.id), sha256=sha256)
     return upload
@@ -102,7 +114,13 @@ def _start_job(kind: str, title: str, upload: Upload, by: Person, **progress: An
 
 @transaction.atomic
 def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upload:
-    upload = register_file(mailing, file, name, by.actor, by)
+    """Keep the file encrypted, and start the job that reads it. Faults in its header are refused at once."""
+    try:
+        sha256 = files.sha256(file)
+        columns = column_map.named_columns(column_map.open_table(file)) if opens_quickly(file) else []
+        upload = register_file(mailing, name, sha256, columns, by=by.actor, preparer=by)
+    except Refused as refusal:
+        raise Refused(refusal.message, field="file") from None
     job = _start_job("read_mailing_file", "Read a mailing's file", upload, by)
     long_jobs.keep_upload(job, file)
     upload.reading_id = job.id
@@ -111,11 +129,23 @@ def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upl
 
 
 def read_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    yield from files.read(job, column_map.open_table)
+    """The long job that splits the file into batches of rows."""
+
+    def open_table(file: IO[bytes]) -> Table:
+        table = column_map.open_table(file)
+        # A large workbook was not opened when it was uploaded.
+        Upload.objects.filter(pk=parameters["upload"], columns=[]).update(
+            columns=column_map.named_columns(table)
+        )
+        return table
+
+    yield from files.read(job, open_table)
 
 
 def likely_matching(upload: Upload, document: Document) -> Matching:
-    """Its own, or else that of the file before it, with suggestions for the columns that are new."""
+    """What to fill the form with: this file's matching or the previous file's, and suggestions for new
+    columns.
+    """
     keys = dict(upload.columns).keys()
     earlier = upload if upload.matching else upload.mailing.files.last()
     if not earlier or not earlier.matching:
@@ -126,6 +156,7 @@ def likely_matching(upload: Upload, document: Document) -> Matching:
 
 
 def set_matching(upload: Upload, chosen: Matching) -> None:
+    """Validate the matching, and tie the file to it and to the released revision."""
     revision = released_revision(upload.mailing.template)
     document = revision.renderer.document
     column_map.check_complete(chosen, document)
@@ -161,7 +192,7 @@ def _keyed_by(columns: dict[str, str]) -> str:
 
 
 def lock_with_mailing(upload_id: UUID) -> Upload:
-    """Its mailing is locked, which every change to a mailing's files does first."""
+    """Lock the file's mailing and return the file. Every change to a mailing's files takes that lock first."""
     if found := Upload.objects.filter(pk=upload_id).first():
         services.lock_mailing(found.mailing_id)
     if upload := Upload.objects.filter(pk=upload_id, discarded=False).first():
@@ -170,6 +201,7 @@ def lock_with_mailing(upload_id: UUID) -> Upload:
 
 
 def _rows_kept(upload: Upload) -> LongJob | None:
+    """The finished job that holds the file's rows, unless it has been deleted."""
     job = job_of(upload.reading_id)
     return job if job and job.status == LongJob.Status.FINISHED else None
 
@@ -186,7 +218,7 @@ def obstacle_to_matching(upload: Upload, by: Person) -> str:
 
 @transaction.atomic
 def match(upload_id: UUID, chosen: Matching, *, by: Person) -> Upload:
-    """Start the check. Another matching makes another upload, so that one that was seen never changes."""
+    """Start checking the rows. A changed matching makes a new upload, so that a checked one never changes."""
     upload = lock_with_mailing(upload_id)
     if obstacle := obstacle_to_matching(upload, by):
         raise Refused(obstacle)
@@ -203,13 +235,14 @@ def match(upload_id: UUID, chosen: Matching, *, by: Person) -> Upload:
 
 
 def lock_upload(upload_id: UUID) -> Upload:
-    """For a step of the check, which must not hold up the mailing's sending."""
+    """Lock the file but not its mailing, so that checking rows does not delay the sending."""
     if upload := Upload.objects.select_for_update(no_key=True).filter(pk=upload_id, discarded=False).first():
         return upload
     raise Refused(REPLACED)
 
 
 def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    """The long job that checks and stores the rows, a batch at each step."""
     while True:
         upload = lock_upload(parameters["upload"])
         if upload.total == job.total:
@@ -264,6 +297,7 @@ def obstacle_to_confirming(upload: Upload, by: Person) -> str:
 
 @transaction.atomic
 def confirm(upload_id: UUID, *, seen_digest: str, by: Person) -> None:
+    """Record the second person's confirmation, and start the mailing."""
     upload = lock_with_mailing(upload_id)
     if obstacle := obstacle_to_confirming(upload, by):
         raise Refused(obstacle)
@@ -291,14 +325,16 @@ def confirm(upload_id: UUID, *, seen_digest: str, by: Person) -> None:
     if upload.prepared_by and (tie := inviters.describe_link(by, [upload.prepared_by.pk])):
         detail["tie"] = tie
     services.record_event(by.actor, "confirmed", mailing, **detail)
-    # With it go the columns that were not matched.
+    # The job's copy of the file still has the columns that were not matched.
     if upload.reading_id:
         long_jobs.discard(LongJob.objects.filter(id=upload.reading_id))
     services.start(mailing, upload.revision_id)
 
 
 def first_notices(upload: Upload, *, by: Actor) -> dict[str, dict[str, Any]]:
-    """The content by locale and channel. It holds a recipient's data, so it goes on the audit trail."""
+    """Render the first row in each language, by locale and channel. It shows personal data, so it is
+    audited.
+    """
     assert upload.revision_id
     locales = {UUID(each["sample"]): locale for locale, each in upload.counts.get("languages", {}).items()}
     if rows := decrypt_records(locales, contents=True):
@@ -308,7 +344,7 @@ def first_notices(upload: Upload, *, by: Actor) -> dict[str, dict[str, Any]]:
 
 
 def _rendered(revision: CompiledRevision, row: Plaintext) -> dict[str, Any]:
-    """Only the channels that it has an address for, since no other was checked."""
+    """Render the row for each channel that it has an address for. No other was checked."""
     locale, zone = row.metadata.get("locale", ""), row.metadata.get("time_zone", Instance.current().time_zone)
     return {
         str(channel): revision.renderer.render(channel, row.contents["data"], locale=locale, zone=zone)

@@ -29,6 +29,7 @@ _SLIPPED = (
     "The row has more cells than columns, so they may have slipped. Quote cells that hold the separator."
 )
 _MOST_CAUSES = 30
+# IS TRUE keeps the planner on the index of keys. That of the upload would read the whole file for each batch.
 _EARLIER = """
     SELECT key, number FROM mailings_row
     WHERE key = ANY(%s::uuid[]) AND notice_id IS NULL AND (upload_id = %s AND standing <> 'rejected') IS TRUE
@@ -37,7 +38,7 @@ _EARLIER = """
 
 @dataclass(slots=True)
 class CheckedRow:
-    """A `MailingRow`'s columns, and what goes into its record."""
+    """The columns of a `MailingRow`, and the recipient and data for its encrypted record."""
 
     id: UUID
     upload_id: UUID
@@ -58,7 +59,7 @@ class CheckedRow:
 
 
 def statement(upload: Upload) -> dict[str, Any]:
-    """What a second person confirms."""
+    """The facts that a second person confirms. The upload's digest is their hash."""
     assert upload.revision
     return {
         "mailing": str(upload.mailing_id),
@@ -90,7 +91,7 @@ class RowChecker:
         self._names |= {target: target.removeprefix(DATA) for target in matching.fixed}
 
     def store(self, lines: Sequence[spreadsheets.TableRow]) -> list[CheckedRow]:
-        """Call in a transaction, with the file's rows in order."""
+        """Check and store one batch. Call it in a transaction, with the batches in the file's order."""
         now = clock.now()
         rows, prepared = [], {}
         for line in lines:
@@ -159,7 +160,7 @@ class RowChecker:
                 row.standing, row.email_key, row.sms_key = MailingRow.Standing.REPEAT.value, None, None
 
     def _screen(self, pairs: list[tuple[CheckedRow, preparation.PreparedNotice]], now: datetime) -> None:
-        """A suppressed row is queued like any other, so that the ledger records why it was not sent."""
+        """Mark suppressed rows. They are still queued, so that the ledger records why they were not sent."""
         notices = {each.notice.id: each.notice for _, each in pairs}
         for notice in notices.values():
             attach_policy(notice)

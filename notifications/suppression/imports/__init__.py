@@ -1,1 +1,1 @@
-"""Takes over the lists that providers export: what a file is, what each row shows, and what follows."""
+"""Imports the suppression lists that providers export."""

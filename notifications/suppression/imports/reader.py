@@ -1,4 +1,4 @@
-"""What one row shows about an address. Nothing here consults the database."""
+"""Reads an exported list, and says what each row shows about an address."""
 
 import re
 import unicodedata
@@ -40,6 +40,8 @@ class Result(StrEnum):
 
 @dataclass(slots=True)
 class Finding:
+    """What one row shows, and later what the import did with it."""
+
     row: int
     # Empty when the row has none that can be read.
     address: str = ""
@@ -78,7 +80,7 @@ _classify_reply = lru_cache(maxsize=2000)(replies.classify)
 
 
 class RowReader:
-    """`reason` is what the person importing says of rows that give none."""
+    """Turns rows into findings, with no database. `reason` is for rows that give none."""
 
     def __init__(
         self, layout: layouts.Layout, columns: Collection[str], *, reason: str, country: str, now: float
@@ -215,6 +217,8 @@ BATCH = 5000
 
 
 class ExportFile:
+    """A provider's export, opened for reading once from top to bottom."""
+
     def __init__(self, file: IO[bytes], name: str, reason: str = "") -> None:
         self.table = read_table(
             file, layouts.is_header, wanted=layouts.WANTED, bare_column=layouts.BARE_COLUMN
@@ -232,7 +236,7 @@ class ExportFile:
         return chunked(map(self._reader.read, islice(self.table.rows, skip, None)), BATCH)
 
     def addresses(self) -> dict[int, str]:
-        """By row, whatever else it says. A row without one refuses the file."""
+        """Each row's address, by row number. A row without one refuses the file."""
         found: dict[int, str] = {}
         for batch in self.batches():
             if bad := next((finding for finding in batch if not finding.address), None):
@@ -241,7 +245,7 @@ class ExportFile:
         return found
 
     def cautions(self) -> list[str]:
-        """What the file leaves out. It is known once the rows have been read."""
+        """Warnings about what was not read. Call it after reading the rows."""
         found = []
         if self.table.extras.get("nexttoken"):
             found.append(

@@ -1,4 +1,4 @@
-"""Settles findings against the rules and the record, for real or as a dry run."""
+"""Applies an export's findings to the suppression list, for real or as a dry run."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -39,6 +39,7 @@ def label(result: Result, *, dry_run: bool) -> str:
 
 
 def note_starts(starts: Starts, findings: Iterable[Finding]) -> None:
+    """Add to `starts` the START texts among these findings."""
     for finding in findings:
         if finding.is_start and finding.times:
             starts[finding.address] = max(finding.times[0], starts.get(finding.address, 0))
@@ -88,7 +89,7 @@ def apply_findings(findings: Sequence[Finding], starts: Starts, *, by: Actor, im
 
 
 def count_once(findings: Sequence[Finding], predicted: set[int]) -> list[int]:
-    """A dry run writes nothing, so it must remember what its earlier batches would add. Returns what is new."""
+    """In a dry run, mark as already known what an earlier batch would add. Returns the new entries' hashes."""
     new = []
     for finding in findings:
         if finding.result is Result.ADDED:
@@ -127,7 +128,9 @@ def _why_older(finding: Finding) -> str:
 
 
 class FileImport:
-    """A whole file in one go. It is read through once first, so that a broken file changes nothing."""
+    """Imports a file in the calling process. It is read through once first, so that a broken file changes
+    nothing.
+    """
 
     def __init__(self, file: IO[bytes], name: str, reason: str = "") -> None:
         self._opening = (file, name, reason)
@@ -171,7 +174,9 @@ def _strength(finding: Finding) -> int:
 
 
 def summarise_by_address(batches: Iterable[list[Finding]]) -> Iterator[dict[str, object]]:
-    """In the order of first mention. An address is suppressed if any of its rows suppresses it."""
+    """One line for each address, in order of first mention. It is suppressed if any of its rows suppresses
+    it.
+    """
     # An unnamed database spills to an unlinked file, so that memory stays flat.
     with closing(sqlite3.connect("")) as scratch:
         scratch.execute(

@@ -45,7 +45,7 @@ def start_check(file: IO[bytes], *, name: str, reason: str, by: Person) -> LongJ
 
 @transaction.atomic
 def start_import(check_id: UUID, *, by: Person) -> LongJob:
-    """A second click finds the first one's job."""
+    """Start applying a finished check. If that has been started already, return the same job."""
     checked = LongJob.objects.select_for_update().get(pk=check_id, kind=CHECK, status=LongJob.Status.FINISHED)
     if earlier := LongJob.objects.filter(
         pk=checked.position.get("import"), status__in=["running", "finished"]
@@ -67,6 +67,7 @@ def start_import(check_id: UUID, *, by: Person) -> LongJob:
 
 
 def check(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    """The long job that reads the file and reports what each row would do."""
     if job.total is None:
         yield from _read(job, parameters)
     yield from _apply_batches(job, job, None)
@@ -75,6 +76,7 @@ def check(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
 
 
 def apply(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+    """The long job that applies the findings of a check."""
     checked = LongJob.objects.filter(pk=parameters["check"]).first()
     if not checked:
         raise Refused("The file is no longer kept. Upload it again.")
@@ -129,6 +131,7 @@ def totals(job: LongJob) -> Counter[str]:
 
 
 def report(job: LongJob, only: str = "", skip: int = 0) -> Iterator[list[ReportLine]]:
+    """The report's lines with the result `only`, or all, after the first `skip`."""
     for number, counts in enumerate(job.position["counts"]):
         size = counts.get(only, 0) if only else sum(counts.values())
         if size > skip:
@@ -142,7 +145,7 @@ def report(job: LongJob, only: str = "", skip: int = 0) -> Iterator[list[ReportL
 
 
 def export_report(job: LongJob, *, by: Actor) -> Iterator[bytes]:
-    """CSV. It goes on the audit trail now, before the first byte is asked for."""
+    """Stream the report as CSV. The audit event is written at once, before the first byte is read."""
     audit.record(by, [audit.Entry("suppressions.report_exported", "job", job.id, {"rows": job.done})])
     labels = {result: services.label(result, dry_run=job.kind == CHECK) for result in Result}
     batches = (

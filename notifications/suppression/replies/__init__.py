@@ -1,1 +1,1 @@
-"""Reads what a recipient wrote back. Nothing here consults the database."""
+"""Decides whether a recipient's reply asks to stop. It uses no database."""

@@ -14,6 +14,7 @@ from notifications.core import downloads
 from notifications.core.addresses import mask
 from notifications.core.forms import choice_filter, posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
+from notifications.core.spreadsheets import opens_quickly
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.suppression.forms import UploadForm
@@ -37,7 +38,8 @@ def upload(request: HttpRequest) -> HttpResponse:
         file, reason = form.cleaned_data["file"], form.cleaned_data["reason"]
         with refusals_shown_on(form):
             # What is wrong with the top of the file is said here, without a wait.
-            ExportFile(file.file, file.name, reason)
+            if opens_quickly(file.file):
+                ExportFile(file.file, file.name, reason)
             job = tasks.start_check(file.file, name=file.name, reason=reason, by=signed_in(request))
             return redirect("job", job.id)
     return render(request, "suppression/upload.html", {"form": form})

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from notifications.core.errors import Refused
-from notifications.core.spreadsheets import read_table
+from notifications.core.spreadsheets import read_table, workbooks
 from notifications.core.spreadsheets.cells import possible_times
 from notifications.core.spreadsheets.export import stream_csv, unescape_formula
 
@@ -55,6 +55,53 @@ def test_a_workbook_is_read_from_its_first_sheet_with_the_columns():
     assert table(saved.getvalue()).extras == {"sheets": "April"}
 
 
+def workbook_of(*rows, formats=(), replace=(b"", b"")):
+    workbook, saved, edited = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
+    for row in rows:
+        workbook.active.append(row)
+    for place, number_format in dict(formats).items():
+        workbook.active[place].number_format = number_format
+    workbook.save(saved)
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(edited, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(*replace))
+    return edited.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "text"),
+    [
+        (42, "00000", "00042"),
+        (0.075, "0.0%", "7.5%"),
+        (0.1 + 0.2, "General", "0.3"),
+        (46447, "dd/mm/yyyy", "2027-03-01 00:00:00"),
+        (12025550100, "dd/mm/yyyy", "#VALUE!"),
+        (True, "General", "True"),
+        ("one_x000D_\ntwo", "General", "one\r\ntwo"),
+        ("box_x1234_a", "General", "box_x1234_a"),
+    ],
+)
+def test_a_workbook_s_cell_reads_as_the_sheet_shows_it(recwarn, value, number_format, text):
+    data = workbook_of(["email", "full name"], ["a@example.com", value], formats={"B2": number_format})
+    assert cells(data) == [("a@example.com", text)]
+    assert not [each for each in recwarn if "12025550100" in str(each.message)]
+
+
+def test_a_workbook_that_understates_its_size_is_read_whole_with_its_row_numbers():
+    rows = (["email", "n"], ["a@example.com", 1], [], ["b@example.com", 2])
+    data = workbook_of(*rows, replace=(b'ref="A1:B4"', b'ref="A1"'))
+    assert [(row.number, row.cells["n"]) for row in table(data).rows] == [(2, "1"), (4, "2")]
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"), [("MAX_UNPACKED_BYTES", "unpacks to"), ("MAX_TEXT_BYTES", "of text")]
+)
+def test_a_workbook_that_is_too_large_is_refused(monkeypatch, limit, cause):
+    monkeypatch.setattr(workbooks, limit, 10)
+    with pytest.raises(Refused, match=cause):
+        cells(workbook_of(["email"], ["a@example.com"]))
+
+
 def test_rows_are_whole_and_numbered_across_the_reader_s_buffers():
     rows = list(table("email,n\r\n" + "".join(f"é{n}@example.com,{n}\r\n" for n in range(2, 20_000))).rows)
     assert [(row.number, row.cells["n"]) for row in rows] == [(n, str(n)) for n in range(2, 20_000)]
@@ -85,6 +132,7 @@ def archive():
         ('[{"email":' + "[" * 100_000, "not valid JSON"),
         (b"\xd0\xcf\x11\xe0", "old xls"),
         (archive(), "not a readable xlsx"),
+        (workbook_of(["email"], ["a@example.com"], replace=(b"</sheetData>", b"")), "not a readable xlsx"),
     ],
     ids=lambda value: str(value)[:20],
 )

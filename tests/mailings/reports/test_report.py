@@ -109,6 +109,12 @@ def test_a_follow_up_says_why_a_row_was_not_done(world, mailing):
     assert outcomes(world, mailing) == FIRST
 
 
+def test_a_letter_from_before_the_mailing_is_refused_with_or_without_a_notice(world, mailing):
+    whys = follow_up(world, mailing, {who: {"letter_date": "1999-03-01"} for who in ("S3", "S5")})
+    assert [why.partition(",")[0] for why in whys] == ["The letter's date is before the mailing"] * 2
+    assert outcomes(world, mailing) == FIRST
+
+
 def test_a_notice_that_failed_without_a_case_can_be_followed_up_once(world, assert_intact):
     world.release("news")
     mailing = confirmed(world, table(seller(1, "hard-bounce@example.com")), template="news")

@@ -6,10 +6,12 @@ import openpyxl
 import pytest
 from django.db import IntegrityError
 
+from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
+from notifications.core.spreadsheets import reader
 from notifications.jobs import long_jobs
 from notifications.jobs.models import Part
 from notifications.mailings import retention
@@ -69,6 +71,18 @@ def test_a_job_that_starts_again_at_every_step_misses_and_repeats_no_row(world, 
     upload = checked(world, table(*map(seller, range(files.BATCH + 5)), seller(0)))
     assert upload.counts["rows"] == {"ready": files.BATCH + 5, "rejected": 1}
     assert not Part.objects.filter(name="file").exists()
+
+
+def test_a_workbook_too_large_to_open_in_a_request_gets_its_columns_from_the_job(world, monkeypatch):
+    monkeypatch.setattr(reader, "_QUICK_WORKBOOK_BYTES", 0)
+    workbook, author = openpyxl.Workbook(), world.person("author")
+    for row in (["E-Mail", "Name"], ["a@example.com", "A"]):
+        workbook.active.append(row)
+    workbook.save(content := io.BytesIO())
+    mailing = services.create_mailing("Terms", Template.objects.get(key="terms-change"), by=author.actor)
+    assert services.add_file(mailing, content, "sellers.xlsx", by=author).columns == []
+    run_long_jobs()
+    assert mailing.draft.columns == [["email", "E-Mail"], ["name", "Name"]]
 
 
 def test_a_workbook_keeps_what_its_cells_mean(world):

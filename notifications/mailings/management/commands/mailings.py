@@ -21,7 +21,7 @@ from notifications.mailings.uploads.column_map import DATA, Matching
 from notifications.mailings.uploads.command_line import ColumnOptions
 from notifications.mailings.uploads.validation import CheckedRow
 
-_STEERING = {"pause": services.pause, "resume": services.resume, "cancel": services.cancel}
+_CONTROLS = {"pause": services.pause, "resume": services.resume, "cancel": services.cancel}
 _MOST_SHOWN = 20
 
 
@@ -76,7 +76,7 @@ class Command(commands.Command):
         pace = actions.add_parser("pace", help="change how fast it is sent")
         pace.add_argument("mailing", metavar="ID")
         pace.add_argument("pace", type=_pace, metavar="N", help="notices a minute, or full")
-        for verb in _STEERING:
+        for verb in _CONTROLS:
             action = actions.add_parser(verb, help=f"{verb} it")
             action.add_argument("mailing", metavar="ID")
             action.add_argument("--reason", required=True)
@@ -93,24 +93,24 @@ class Command(commands.Command):
             mailing = get_mailing(options["mailing"])
             if verb == "pace":
                 services.set_pace(mailing.id, options["pace"], by=COMMAND_LINE)
-            elif verb in _STEERING:
+            elif verb in _CONTROLS:
                 if not options["reason"].strip():
                     raise CommandError("Give a reason. It goes on the record.")
-                _STEERING[verb](mailing.id, reason=options["reason"], by=COMMAND_LINE)
+                _CONTROLS[verb](mailing.id, reason=options["reason"], by=COMMAND_LINE)
             mailing.refresh_from_db()
             self.say_json(selectors.describe(mailing))
 
     def _check(self, *, json: bool, **options: Any) -> None:
-        with _order(**options) as order, self._showing_rows(json) as show:
-            upload = command_line.dry_run(order, by=COMMAND_LINE, on_rows=show)
+        with _file_request(**options) as request, self._showing_rows(json) as show:
+            upload = command_line.dry_run(request, by=COMMAND_LINE, on_rows=show)
         if not json:
             self._summarise(upload)
         if rejected := upload.counts["rows"].get(MailingRow.Standing.REJECTED):
             raise CommandError(f"Rows rejected: {rejected:,}.")
 
     def _prepare(self, *, json: bool, name: str, pace: int | None, **options: Any) -> None:
-        with _order(**options) as order, self._showing_rows(json) as show:
-            upload = command_line.prepare(order, name=name, pace=pace, by=COMMAND_LINE, on_rows=show)
+        with _file_request(**options) as request, self._showing_rows(json) as show:
+            upload = command_line.prepare(request, name=name, pace=pace, by=COMMAND_LINE, on_rows=show)
         if not json:
             self._summarise(upload)
         (self.stderr if json else self.stdout).write(
@@ -153,7 +153,9 @@ class Command(commands.Command):
 
 
 @contextmanager
-def _order(*, file: Path, **options: Any) -> Iterator[command_line.FileRequest]:
-    typed = ColumnOptions(options["column"], options["value"], options["decimal_mark"], options["date_order"])
+def _file_request(*, file: Path, **options: Any) -> Iterator[command_line.FileRequest]:
+    columns = ColumnOptions(
+        options["column"], options["value"], options["decimal_mark"], options["date_order"]
+    )
     with files.open_input(file) as opened:
-        yield command_line.FileRequest(opened, file.name, typed, options["mailing"], options["template"])
+        yield command_line.FileRequest(opened, file.name, columns, options["mailing"], options["template"])

@@ -1,1 +1,0 @@
-"""A confirmed mailing on its way out."""
