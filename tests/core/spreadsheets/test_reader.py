@@ -65,6 +65,8 @@ def workbook_of(*rows, formats=(), replace=(b"", b"")):
     with zipfile.ZipFile(saved) as source, zipfile.ZipFile(edited, "w") as target:
         for name in source.namelist():
             target.writestr(name, source.read(name).replace(*replace))
+        if "xl/sharedStrings.xml" not in source.namelist():
+            target.writestr("xl/sharedStrings.xml", "<sst><si><t>Unused</t></si></sst>")
     return edited.getvalue()
 
 
