@@ -7,8 +7,9 @@ from typing import Any
 from uuid import UUID
 
 from django.core.cache import cache
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Concat
+from django.db.models.lookups import Exact
 
 from notifications.core import sql
 from notifications.core.encryption.records import decrypt_records
@@ -56,10 +57,10 @@ def _count_rows(files: list[UUID], running: list[UUID]) -> Counter[str]:
         default=Value(UNSENT),
         output_field=TextField(),
     )
-    counts = Counter(dict(rows.values_list(row_status).annotate(Count("*"))))
+    counts = Counter(dict(rows.values_list(row_status).annotate(number=Count("*"))))
     notices = Notice.objects.filter(id__in=rows.values("notice_id"))
     status = Case(When(duty_id=None, then="status"), default=_duty_status())
-    by_status = Counter(dict(notices.values_list(status).annotate(Count("*"))))
+    by_status = Counter(dict(notices.values_list(status).annotate(number=Count("*"))))
     # A row with a notice was counted as unsent above. It stays so if retention has removed the notice.
     return counts - Counter({UNSENT: by_status.total()}) + by_status
 
@@ -70,7 +71,7 @@ def _duty_status() -> Subquery:
     members = notices.filter(duty_id=OuterRef("duty_id"))
     corrections = members.filter(id__gt=OuterRef("id")).exclude(to=OuterRef("to"))
     rank = Case(*(When(status=status, then=place) for place, status in enumerate(_BEST_FIRST)))
-    best = members.filter(~Exists(corrections)).order_by(rank, Q(stopped="copy_cancelled"), "-id")
+    best = members.filter(~Exists(corrections)).order_by(rank, Exact(F("stopped"), "copy_cancelled"), "-id")
     return Subquery(best.values("status")[:1])
 
 
