@@ -27,10 +27,21 @@ def address_metadata(url: str, allowed: Networks) -> Metadata:
     return {"name": urlsplit(url).netloc, "url": url}
 
 
+def read_or_empty(record_id: UUID) -> Metadata:
+    plaintext = decrypt_records([record_id]).get(record_id)
+    return plaintext.metadata if plaintext else {}
+
+
 def read(record_id: UUID) -> Metadata:
-    if plaintext := decrypt_records([record_id]).get(record_id):
-        return plaintext.metadata
+    if metadata := read_or_empty(record_id):
+        return metadata
     raise Refused("This webhook has been removed, or cannot be read.")
+
+
+def names(record_ids: list[UUID]) -> dict[UUID, str]:
+    """Enough of each address to recognise it by."""
+    plaintexts = decrypt_records(record_ids)
+    return {pk: plaintexts[pk].metadata["name"] if pk in plaintexts else "Unreadable" for pk in record_ids}
 
 
 def write(record_id: UUID, metadata: Metadata) -> None:

@@ -1,5 +1,9 @@
 """The types of event, and what each holds: ids and fixed words, and nothing that a caller or a person wrote."""
 
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
 from notifications.core.labels import STATUSES
 
 CASE_OPENED = "case.opened"
@@ -24,3 +28,8 @@ FIELDS = {
     "case": ("notice_id", "case_id", "attempt_id", "cause", "resolution"),
     "suppression": ("suppression_id", "channel", "reason", "scope", "notice_id", "import_id"),
 }
+
+
+def test_payload(delivery_id: UUID, at: datetime) -> dict[str, Any]:
+    """A test event is in no feed, and takes its id from its delivery."""
+    return {"id": f"evt_{delivery_id.hex}_0", "type": TEST, "timestamp": at, "sequence": 0, "data": {}}

@@ -1,10 +1,7 @@
-from typing import Any
-
 from django import forms
 
-from notifications.core.forms import DatedFilter, choice_filter, label_with_hint
+from notifications.core.forms import DateTimeField, label_with_hint
 from notifications.webhooks.event_types import TYPES
-from notifications.webhooks.models import Delivery
 
 
 class EndpointForm(forms.Form):
@@ -45,24 +42,9 @@ class RotateForm(forms.Form):
     leaked = forms.BooleanField(label="The present secret has leaked: stop using it at once", required=False)
 
 
-def _moment(label: str, **more: Any) -> forms.DateTimeField:
-    return forms.DateTimeField(label=label, widget=forms.DateTimeInput({"type": "datetime-local"}), **more)
-
-
 class ReplayForm(forms.Form):
-    since = _moment("From", error_messages={"required": "Give the date and time to start from."})
-    until = _moment("To", required=False, help_text="Leave it empty for now.")
+    since = DateTimeField(label="From", error_messages={"required": "Give the date and time to start from."})
+    until = DateTimeField(label="To", required=False, help_text="Leave it empty for now.")
     only_failed = forms.BooleanField(
         label="Only those that are being retried or were given up", required=False
     )
-
-
-class LogFilter(DatedFilter):
-    state = choice_filter("Outcome", Delivery.State.choices)
-    subject = forms.UUIDField(
-        label="Notice or suppression id",
-        required=False,
-        error_messages={"invalid": "Give the whole id of a notice or a suppression."},
-    )
-
-    field_order = ["state", "subject"]

@@ -1,25 +1,64 @@
-"""How an endpoint is doing, and when a person should be told."""
+"""What the pages and the alerts say of endpoints and deliveries."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
+from django.db.models import Min
 from django.utils.timesince import timesince
 
-from notifications.core import sql
-from notifications.webhooks import feed
-from notifications.webhooks.models import Delivery, Endpoint
+from notifications.core import clock
+from notifications.webhooks import credentials, event_types, feed
+from notifications.webhooks.models import Batch, Delivery, Endpoint
 
 _FAILING_FOR = timedelta(minutes=15)
 _LATE_BY = timedelta(hours=1)
 
 
+@dataclass(frozen=True)
+class EndpointSummary:
+    endpoint: Endpoint
+    host: str
+    all_types: bool
+    trouble: str
+    waiting_since: datetime | None
+    backing_off: bool
+    replayed_to: datetime | None
+
+
+def summaries(endpoints: list[Endpoint]) -> list[EndpointSummary]:
+    hosts, now = credentials.names([each.id for each in endpoints]), clock.now()
+    return [
+        EndpointSummary(
+            endpoint=each,
+            host=hosts[each.id],
+            all_types=set(each.types) >= set(event_types.TYPES),
+            trouble=trouble(each, now),
+            waiting_since=waiting_since(each),
+            backing_off=each.rests_until > now,
+            replayed_to=feed.moment_of(each.replay_position) if each.replaying else None,
+        )
+        for each in endpoints
+    ]
+
+
+def payload_of(delivery: Delivery) -> dict[str, Any] | None:
+    """What was posted, unless the event is past retention."""
+    if delivery.sequence is None:
+        return event_types.test_payload(delivery.id, delivery.began_at)
+    event = feed.by_sequence([delivery.sequence]).get(delivery.sequence)
+    return event.payload if event else None
+
+
 def waiting_since(endpoint: Endpoint) -> datetime | None:
-    """When the oldest event that it has not come to yet entered the feed."""
-    [(last,)] = sql.fetch("SELECT min(last) FROM events_batch WHERE last > %s", [endpoint.position])
+    """When the oldest event that has not yet been tried entered the feed."""
+    last = Batch.objects.filter(last__gt=endpoint.position).aggregate(first=Min("last"))["first"]
     return feed.moment_of(last) if last else None
 
 
 def trouble(endpoint: Endpoint, now: datetime) -> str:
+    """Why a person should look at this endpoint. Empty if there is no need."""
     if endpoint.disabled_at:
         return "It answered 410 Gone, so it was disabled." if endpoint.gone else ""
     if endpoint.failing_since and now >= endpoint.failing_since + _FAILING_FOR:

@@ -16,8 +16,7 @@ from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.core.locks import Lock
 from notifications.webhooks import credentials, event_types, feed, rounds
-from notifications.webhooks.client import PostResult, post_once
-from notifications.webhooks.job import encode
+from notifications.webhooks.client import PostResult, encode, post_once
 from notifications.webhooks.models import Delivery, Endpoint
 
 MOST_ENDPOINTS = 20
@@ -93,15 +92,11 @@ def rotate_secret(key: UUID, *, overlap: bool = True, by: Actor) -> str:
     return credentials.rotate_secret(key, overlap=overlap)
 
 
-def test_payload(key: UUID, at: datetime) -> dict[str, Any]:
-    return {"id": f"evt_{key.hex}_0", "type": event_types.TEST, "timestamp": at, "sequence": 0, "data": {}}
-
-
 def send_test(endpoint: Endpoint, *, by: Actor) -> PostResult:
     """Post a test event now, once. If it is taken, a failing endpoint's wait is over."""
     target, now = credentials.target(credentials.read(endpoint.id), settings.WEBHOOK_NETWORKS), clock.now()
     key = new_id(now)
-    payload = test_payload(key, now)
+    payload = event_types.test_payload(key, now)
     _record("tested", endpoint, by)
     result = post_once(target, payload["id"], encode(payload))
     Delivery.objects.create(

@@ -11,6 +11,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import dateformat, timezone
 
@@ -20,6 +21,7 @@ from notifications.core.labels import CHANNELS, STATUSES
 from notifications.ledger.filters import DELIVERY_TIMES, OUTCOMES, WAYS
 from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure
+from notifications.ledger.stats.models import Tally
 from reconcile.dashboard import charts
 from reconcile.dashboard.charts import Figure, FigureRow
 from reconcile.dashboard.periods import Period, bar_number
@@ -37,25 +39,21 @@ class _Column(NamedTuple):
 
 @dataclass
 class History:
+    # Already narrowed to the period and the template.
+    rows: QuerySet[Tally]
     period: Period
+    edges: list[datetime]
     template: Template | None
-    now: datetime
 
     def __post_init__(self) -> None:
-        self._edges = self.period.edges(self.now)
         self._list = reverse("notices")
 
     def _counts(self, measure: Measure, *by: str) -> Counter[Any]:
-        rows = tallies.rows(measure, self.period.span).filter(
-            start__gte=self._edges[0], start__lt=self._edges[-1]
-        )
-        if self.template:
-            rows = rows.filter(template_id=self.template.pk)
-        return tallies.summed(rows.annotate(bar=bar_number(self._edges)), *by)
+        return tallies.summed(self.rows.filter(measure=measure).annotate(bar=bar_number(self.edges)), *by)
 
     def _url(self, **filters: str) -> str:
         whole = {
-            **_between(self._edges[0], self._edges[-1]),
+            **_between(self.edges[0], self.edges[-1]),
             "template": self.template.key if self.template else "",
         }
         return f"{self._list}?{urlencode({name: v for name, v in (whole | filters).items() if v})}"
@@ -63,7 +61,7 @@ class History:
     @cached_property
     def _columns(self) -> list[_Column]:
         columns = []
-        for start, end in pairwise(self._edges):
+        for start, end in pairwise(self.edges):
             # A day is named by its middle, since its start may be just before midnight.
             named = timezone.localtime(
                 start + (end - start) / 2 if end - start > timedelta(hours=1) else start

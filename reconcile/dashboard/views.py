@@ -1,27 +1,14 @@
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from notifications.content.models import Template
-from notifications.content.selectors import template_choices
 from notifications.core import clock
 from notifications.core.batches import skipping_on_error
-from notifications.core.forms import choice_filter
-from notifications.core.permissions import Permission, requires
+from notifications.core.permissions import Permission, htmx_of, requires
 from notifications.ledger.stats import tallies
 from reconcile.alerts.selectors import alerts_now
-from reconcile.dashboard import periods, tiles
+from reconcile.dashboard import tiles
+from reconcile.dashboard.filters import TallyFilter
 from reconcile.dashboard.history import History, percentile
-
-
-class Filters(forms.Form):
-    period = forms.ChoiceField(
-        label="Asked for in the last",
-        required=False,
-        choices=[(key, period.label) for key, period in periods.PERIODS.items()],
-        initial=periods.DEFAULT,
-    )
-    template = choice_filter("Template", template_choices)
 
 
 @requires(Permission.VIEW_CASES)
@@ -37,15 +24,13 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "tiles": tiles.current_tiles(now),
         "now": now,
     }
-    if request.headers.get("HX-Target") == "present":
+    if htmx_of(request).target == "present":
         return render(request, "dashboard/present.html", context)
-    filters = Filters({"period": periods.DEFAULT, **request.GET.dict()})
-    filters.is_valid()
-    period = periods.PERIODS[filters.cleaned_data.get("period") or periods.DEFAULT]
-    history = History(period, Template.objects.filter(key=filters.cleaned_data.get("template")).first(), now)
+    filters = TallyFilter(request.GET.dict(), now)
+    history = History(filters.qs, filters.chosen_period, filters.edges, filters.chosen_template)
     times = history.delivery_times()
     past = {
-        "filters": filters,
+        "filters": filters.form,
         "history": history,
         "statuses": history.statuses(),
         "delivery_times": times,

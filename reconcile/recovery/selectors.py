@@ -48,8 +48,12 @@ def progress(recovery: Recovery) -> Progress:
         cases.get(Cause.HANDED_OVER, 0),
         cases.get(Cause.MAY_HAVE_GONE, 0),
         cases.get(Cause.MAY_BE_A_REPEAT, 0),
-        [name for name, provider in provider_registry.providers().items() if not provider.abilities.search],
+        unsearchable_providers(),
     )
+
+
+def unsearchable_providers() -> list[str]:
+    return [name for name, provider in provider_registry.providers().items() if not provider.abilities.search]
 
 
 def gap_in_words(recovery: Recovery) -> str:

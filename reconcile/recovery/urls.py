@@ -4,5 +4,5 @@ from reconcile.recovery import views
 
 urlpatterns = [
     path("recovery/", views.overview, name="recovery"),
-    path("recovery/<uuid:pk>/resume/", views.resume, name="resume-after-restore"),
+    path("recovery/<uuid:pk>/resume/", views.ResumeView.as_view(), name="resume-after-restore"),
 ]

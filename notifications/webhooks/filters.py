@@ -1,0 +1,13 @@
+from django_filters import UUIDFilter
+
+from notifications.core.filters import ChoiceFilter, DatedFilterSet
+from notifications.webhooks.models import Delivery
+
+
+class DeliveryFilter(DatedFilterSet):
+    state = ChoiceFilter(label="Outcome", choices=Delivery.State.choices)
+    subject = UUIDFilter(
+        "subject_id",
+        label="Notice or suppression id",
+        error_messages={"invalid": "Give the whole id of a notice or a suppression."},
+    )

@@ -1,1 +1,0 @@
-"""The pages for webhook endpoints and their deliveries."""
