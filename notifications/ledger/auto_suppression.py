@@ -1,21 +1,22 @@
-"""Decides whether evidence suppresses its recipient. It is apart from the state, and safe to repeat."""
+"""Suppresses a recipient after a hard bounce, a complaint or an opt-out. It changes no state, and is safe to repeat."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
-from notifications.core import sql
+from django.db.models import Exists, OuterRef, Q
+
 from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption.records import decrypt_records
-from notifications.core.enums import Channel, Reason, State
+from notifications.core.enums import Reason, State
+from notifications.ledger import models
 from notifications.ledger.locked_notices import LockedNotices
-from notifications.ledger.models import Decision
 from notifications.ledger.rules import transitions
 from notifications.ledger.rules.enums import DecisionKind
 from notifications.ledger.rules.records import Attempt, Notice, Observation
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
-from notifications.suppression.models import Kind
+from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.services import RECIPIENT_REQUESTS, Ground, Outcome
 
 WEAK_CODE = "weak_code"
@@ -23,18 +24,19 @@ SUPPRESSION = "suppression"
 
 
 def suppress_where_due(locked: LockedNotices, observations: Sequence[Observation]) -> None:
+    """Suppress for each final failure whose reason the approved rules name, and record each decision."""
     final = [o for o in observations if o.reason and _is_final(o)]
     reasons = rules.in_force().reasons if final else ()
-    telling = [o for o in final if o.reason in reasons]
-    plaintexts = decrypt_records({observation.notice_id for observation in telling})
+    relevant = [o for o in final if o.reason in reasons]
+    plaintexts = decrypt_records({observation.notice_id for observation in relevant})
     considered, grounds = [], []
     shown: dict[UUID, tuple[Notice, str]] = {}
-    weak_here: dict[object, set[object]] = {}
-    for observation in telling:
+    weak_failures: dict[object, set[object]] = {}
+    for observation in relevant:
         notice = locked.notices[observation.notice_id]
         attempt = notice.attempt(observation.attempt_id)
         if observation.weak:
-            failed = weak_here.setdefault(notice.recipient_key(attempt.channel), set())
+            failed = weak_failures.setdefault(notice.recipient_key(attempt.channel), set())
             failed.add(notice.id)
             if len(failed) < 2 and not _failed_on_another_notice(notice, attempt, observation.reason):
                 transitions.record_decision(
@@ -77,10 +79,10 @@ def suppress_where_due(locked: LockedNotices, observations: Sequence[Observation
 
 
 def _only_show(shown: dict[UUID, tuple[Notice, str]], now: datetime) -> None:
-    """Record, once for each attempt, the suppression that observation mode holds back."""
+    """Record, once for each attempt, the suppression that observation mode prevented."""
     if not shown:
         return
-    earlier = Decision.objects.filter(notice_id__in=[notice.id for notice, _ in shown.values()])
+    earlier = models.Decision.objects.filter(notice_id__in=[notice.id for notice, _ in shown.values()])
     known = set(earlier.filter(cause=SUPPRESSION).values_list("attempt_id", flat=True))
     for attempt_id, (notice, reason) in shown.items():
         if attempt_id not in known:
@@ -108,23 +110,13 @@ def _as_of(attempt: Attempt, observation: Observation) -> datetime:
 
 def _failed_on_another_notice(notice: Notice, attempt: Attempt, reason: str) -> bool:
     """Failures from before a lift, or before a later delivery, no longer count."""
-    column = "email_key" if attempt.channel == Channel.EMAIL else "sms_key"
-    rows = sql.fetch(
-        f"""
-        SELECT attempt.state FROM ledger_notice notice JOIN ledger_attempt attempt ON attempt.notice_id = notice.id
-        WHERE notice.{column} = %(key)s AND notice.id <> %(notice)s AND attempt.channel = %(channel)s
-            AND (attempt.state = 'delivered' OR attempt.state = 'permanent_failure' AND attempt.reason = %(reason)s)
-            AND NOT EXISTS (
-                SELECT FROM suppression_suppression
-                WHERE recipient_key = %(key)s AND lifted_at > attempt.sent_at AND NOT undone
-            )
-        ORDER BY attempt.sent_at DESC LIMIT 1
-        """,
-        {
-            "key": notice.recipient_key(attempt.channel),
-            "notice": notice.id,
-            "channel": attempt.channel,
-            "reason": reason,
-        },
-    )
-    return rows == [(State.PERMANENT_FAILURE,)]
+    key = notice.recipient_key(attempt.channel)
+    assert key
+    lifted = Suppression.objects.filter(recipient_key=key, lifted_at__gt=OuterRef("sent_at"), undone=False)
+    others = models.Attempt.objects.filter(
+        Q(state=State.DELIVERED) | Q(state=State.PERMANENT_FAILURE, reason=reason),
+        ~Exists(lifted),
+        channel=attempt.channel,
+        **{f"notice__{attempt.channel}_key": key},
+    ).exclude(notice_id=notice.id)
+    return others.order_by("-sent_at").values_list("state", flat=True).first() == State.PERMANENT_FAILURE

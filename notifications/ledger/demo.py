@@ -1,4 +1,4 @@
-"""Settled notices with a past. The ledger's own rules play each one out against a script; nothing is sent."""
+"""Made-up notices for a test instance: a month of history, and a steady trickle that only the sandbox gets."""
 
 import random
 import secrets
@@ -69,7 +69,7 @@ _FATES = {"": 90, "took-and-dropped": 4, "throttled": 3, "hard-bounce": 3}
 
 
 def write_history(count: int) -> Iterator[int]:
-    """Write `count` notices, and yield how many are done as the work goes on."""
+    """Write `count` settled notices, and yield the progress. The policy runs on scripted replies; nothing is sent."""
     size = min(max(count // 200, 1), _LARGEST_GROUP)
     now = clock.now()
     for done in range(0, count, size):
@@ -151,6 +151,7 @@ def _post(template: str, fault: str) -> None:
 
 
 def run_trickle() -> None:
+    """Post a notice every few seconds, for ever."""
     for fault in _FIRST:
         _post("security-alert", fault)
     _post("payout-hold", "hard-bounce")

@@ -1,4 +1,4 @@
-"""Finds out on which channels notices may not be sent."""
+"""Marks the channels on which a notice may not be sent: suppressed, not allowed, withdrawn or altered."""
 
 from typing import Any
 from uuid import UUID
@@ -16,7 +16,7 @@ from notifications.suppression.services import active_scopes
 def mark_blocked(
     notices: dict[UUID, Notice], metadata: dict[UUID, dict[str, Any]], instance: Instance
 ) -> None:
-    """Fill in `blocked` for each notice whose metadata is given."""
+    """Fill in `Notice.blocked`. `metadata` is each notice's decrypted metadata, which has its addresses."""
     mark_blocked_recipients(notices, metadata, instance)
     revision_ids = {notice.revision_id for notice in notices.values()}
     if altered := catalogue.altered_among(revision_ids):
@@ -32,6 +32,7 @@ def mark_blocked(
 def mark_blocked_recipients(
     notices: dict[UUID, Notice], metadata: dict[UUID, dict[str, Any]], instance: Instance
 ) -> None:
+    """Check only the suppression list, and a test instance's allow-list."""
     chosen = [notices[notice_id] for notice_id in metadata]
     suppressed = active_scopes(
         {key for notice in chosen for key in (notice.email_key, notice.sms_key) if key}

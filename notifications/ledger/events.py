@@ -1,4 +1,4 @@
-"""Works out the events that one transaction's changes to notices and cases give."""
+"""Turns one transaction's changes to notices and cases into events for the feed and its webhooks."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any

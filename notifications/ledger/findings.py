@@ -1,4 +1,4 @@
-"""Records evidence and applies it. Nothing else moves an attempt beyond `sending`."""
+"""Stores what providers report as observations, and applies it. Nothing else moves an attempt beyond `sending`."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ def apply_findings(locked: LockedNotices, findings: Sequence[Finding]) -> None:
         ]
     )
     replies: dict[UUID, list[Report]] = defaultdict(list)
-    grounds = []
+    about_this_attempt = []
     for finding, notice, attempt in zip(findings, notices, attempts, strict=True):
         credible = []
         for report in finding.reports:
@@ -67,11 +67,11 @@ def apply_findings(locked: LockedNotices, findings: Sequence[Finding]) -> None:
                 credible.append(Report(state=_state_despite_clash(finding.source, report)))
             else:
                 credible.append(report)
-                grounds.append(observation)
+                about_this_attempt.append(observation)
         _apply(locked, notice, attempt, finding, credible)
         if finding.source == Source.SEND_REPLY:
             replies[notice.id].extend(credible)
-    auto_suppression.suppress_where_due(locked, grounds)
+    auto_suppression.suppress_where_due(locked, about_this_attempt)
     locked.apply_policy(replies)
 
 
@@ -111,6 +111,7 @@ def add_observation(locked: LockedNotices, attempt: Attempt, source: Source, rep
 
 
 def id_owners(external_ids: list[str]) -> dict[ProviderId, UUID]:
+    """The attempts that already have these provider ids."""
     if not external_ids:
         return {}
     rows = sql.fetch(

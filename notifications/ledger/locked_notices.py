@@ -1,4 +1,4 @@
-"""The one way in which notices are locked, changed and written back, a list at a time."""
+"""Reads and locks notices, and writes their changes back with one statement for each table."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
@@ -69,7 +69,10 @@ def attach_policy(notice: Notice) -> None:
 
 @sql.one_snapshot()
 def read_notices(ids: Collection[UUID], *, lock: bool = False) -> dict[UUID, Notice]:
-    """Locks are taken in id order, so two lists cannot deadlock. Other notices of a duty are read unlocked."""
+    """Read notices with their attempts, cases and linked notices. One that has been purged is left out.
+
+    Locks are taken in id order, so two callers cannot deadlock. Linked notices are read without a lock.
+    """
     notices = _read(ids, lock=lock)
     if related := [notice for notice in notices.values() if notice.duty_id]:
         _attach_duties(related)
@@ -179,9 +182,10 @@ class _ChangeTracker:
 
 
 class LockedNotices:
-    """Notices held under lock for one transaction. Change them, `settle` them, then `write` once.
+    """Notices locked for one transaction. Change them, call `apply_policy`, then call `write` once.
 
-    Whatever stops a duty, adds to it or decides on it needs `whole_duties`, and finds all of it in `notices`.
+    `whole_duties` also locks their copies, corrections and reissues, and puts those in `notices` too. Whatever
+    cancels a notice, links a new one to it or decides its case needs that.
     """
 
     def __init__(self, ids: Collection[UUID] = (), *, whole_duties: bool = False) -> None:
@@ -197,7 +201,7 @@ class LockedNotices:
         self._notices.remember(self.notices.values())
         self._attempts.remember(self._all_attempts())
         self._cases.remember(self._all_cases())
-        self._tallies = Changes(self.notices.values())
+        self._stats = Changes(self.notices.values())
 
     def _all_attempts(self) -> list[Attempt]:
         return [attempt for notice in self.notices.values() for attempt in notice.attempts]
@@ -210,6 +214,7 @@ class LockedNotices:
         return snapshot.read(self.now)
 
     def add(self, notice: Notice) -> None:
+        """Add a new notice, and queue its first attempt."""
         attach_policy(notice)
         policy.begin(notice, notice.created_at)
         self.notices[notice.id] = notice
@@ -217,7 +222,7 @@ class LockedNotices:
     def apply_policy(
         self, replies: dict[UUID, list[Report]] | None = None, *, skip: Collection[UUID] = ()
     ) -> None:
-        """Apply the policy to every notice but those in `skip`, which the caller settles if it changes them."""
+        """Apply the policy to every notice but those in `skip`, which are left to the caller."""
         for notice in self.notices.values():
             if notice.duty or any(map(_PROVIDER, notice.attempts)):
                 notice.provider_states = self.routing.provider_states
@@ -235,6 +240,7 @@ class LockedNotices:
         notice.paused |= choice is not None and self.routing.provider_states[choice.provider].paused
 
     def write(self, *, announce: bool = True) -> None:
+        """Store every change. `announce` also records webhook events, wakes the sender and logs."""
         attempts = self._all_attempts()
         self.encrypted.store()
         self._notices.write(self.notices.values())
@@ -242,13 +248,13 @@ class LockedNotices:
         self._cases.write(self._all_cases())
         sql.insert(models.Observation, self.observations)
         sql.insert(models.Decision, [d for notice in self.notices.values() for d in notice.new_decisions])
-        self._tallies.write(self.notices, self.observations, self.now)
+        self._stats.write(self.notices, self.observations, self.now)
         if announce:
-            news = [
+            lines = [
                 *events.of_cases(self._all_cases(), self._cases.as_read),
                 *events.of_notices(self.notices.values(), self._notices.as_read),
             ]
-            feed.record(news, self.now)
+            feed.record(lines, self.now)
             moved = [(a, old) for a in attempts if (old := self._attempts.as_read(a, "state")) != a.state]
             transaction.on_commit(partial(self._announce, moved), robust=True)
         if relatives := self._relatives_with_new_evidence():
@@ -256,10 +262,10 @@ class LockedNotices:
 
     def _relatives_with_new_evidence(self) -> set[UUID]:
         """The unsettled notices that are not locked here, and whose duty has got evidence."""
-        heard_of = (self.notices.get(observation.notice_id) for observation in self.observations)
+        observed = (self.notices.get(observation.notice_id) for observation in self.observations)
         return {
             member.id
-            for notice in heard_of
+            for notice in observed
             if notice and notice.duty
             for member in notice.duty.notices
             if member.status in UNSETTLED and member.id not in self.notices

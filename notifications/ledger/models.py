@@ -1,4 +1,4 @@
-"""The ledger's tables. Pages read them through these models; only `LockedNotices` writes them."""
+"""The ledger's tables. Only `LockedNotices` writes a notice, and `rules.records` explains the columns."""
 
 import pgtrigger
 from django.db import models
@@ -36,7 +36,10 @@ def _indexes_of_channel(channel: str) -> list[models.Index]:
 
 
 class Notice(models.Model):
-    """Its addresses, references, data and content are in the encrypted record of its id."""
+    """One request to tell one recipient.
+
+    Its addresses, references, data and content are in the encrypted record of its id.
+    """
 
     id = models.UUIDField(primary_key=True)
     key_hash = models.UUIDField(unique=True)
@@ -118,6 +121,8 @@ class Notice(models.Model):
 
 
 class Attempt(models.Model):
+    """One submission of a notice to one provider. A retry or a fallback is another attempt."""
+
     id = models.UUIDField(primary_key=True)
     notice = models.ForeignKey(Notice, models.DO_NOTHING, db_index=False, related_name="attempts")
     number = models.SmallIntegerField()
@@ -212,6 +217,8 @@ class Attempt(models.Model):
 
 
 class Observation(models.Model):
+    """One thing that was learnt about an attempt: a reply, a lookup, a webhook or a bounce."""
+
     id = models.UUIDField(primary_key=True)
     notice = models.ForeignKey(Notice, models.DO_NOTHING, related_name="observations")
     attempt_id = models.UUIDField()
@@ -233,6 +240,8 @@ class Observation(models.Model):
 
 
 class Decision(models.Model):
+    """Something that the policy or a person did to a notice, with its cause."""
+
     id = models.UUIDField(primary_key=True)
     notice = models.ForeignKey(Notice, models.DO_NOTHING, related_name="decisions")
     attempt_id = models.UUIDField(null=True)
@@ -249,6 +258,8 @@ class Decision(models.Model):
 
 
 class Case(models.Model):
+    """A question about a notice that the evidence cannot answer, and a person must."""
+
     id = models.UUIDField(primary_key=True)
     notice = models.ForeignKey(Notice, models.DO_NOTHING, related_name="cases")
     attempt_id = models.UUIDField(null=True)
@@ -291,7 +302,7 @@ class Throttle(models.Model):
 
 
 class RateLimit(models.Model):
-    """The calls that a provider's rate limit has room for. Every worker draws on the same row."""
+    """The token bucket for one provider and kind of call, shared by all workers. `room` counts its tokens."""
 
     provider = models.TextField()
     call = models.TextField()

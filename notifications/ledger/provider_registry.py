@@ -1,4 +1,4 @@
-"""The providers of this instance, as `providers.toml` last stood without a fault.
+"""This instance's providers, loaded from the last valid version of `providers.toml`.
 
 A process looks at the file again before a task or a request, and never during a task. A slice therefore finishes its
 calls with the providers that it began with.
@@ -55,7 +55,7 @@ def on_disk() -> dict[str, Provider[Any]]:
 
 
 def start() -> None:
-    """Put the file in force as it stands, or raise what is wrong with it."""
+    """Load the file at start-up. Raise `SetupError` if it is not valid."""
     global _reading
     stamp = _stamp()
     _reading = _Reading(on_disk(), stamp)
@@ -67,7 +67,7 @@ def was_edited() -> bool:
 
 
 def refresh(**_: object) -> None:
-    """Take up an edit of the file, if there has been one."""
+    """Reload the file if it has been edited. An invalid edit is logged, and changes nothing."""
     global _reading, _looked_at
     if _reading is None or time.monotonic() < _looked_at + BETWEEN_LOOKS_SECONDS:
         return
@@ -143,7 +143,7 @@ def _keep_as_last_good(stamp: _Stamp) -> None:
 
 
 def fresh_providers() -> list[Provider[Any]]:
-    """Adapters of their own for one event loop."""
+    """Copies of the adapters, for one event loop to use."""
     # The cached adapters never make a call, so a copy shares no connection.
     return [deepcopy(provider) for provider in providers().values()]
 

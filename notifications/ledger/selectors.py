@@ -1,4 +1,4 @@
-"""Finds notices by what people know about them, without decrypting any."""
+"""Queries that find notices, without decrypting any."""
 
 from collections.abc import Callable
 from uuid import UUID
@@ -33,10 +33,10 @@ def filtered(
     return notices.filter(template_id=template_id) if template_id else notices.none()
 
 
-def where_duty(candidates: QuerySet[Notice], holds: Callable[[records.Notice], bool]) -> QuerySet[Notice]:
-    """Of notices that their own attempts qualify, those of which a rule about the whole duty holds.
+def where_duty(candidates: QuerySet[Notice], rule: Callable[[records.Notice], bool]) -> QuerySet[Notice]:
+    """Narrow notices that qualify by their own attempts to those that also pass a rule about their whole duty.
 
-    Only one with relatives or a person's decision can differ, so the others are not read.
+    Only one with linked notices or a person's decision can fail it, so the others are not read.
     """
     decided = Case.objects.filter(notice_id=OuterRef("id")).exclude(resolved_by="")
     in_doubt = candidates.filter(Q(duty_id__isnull=False) | Exists(decided)).values_list("id", flat=True)
@@ -44,12 +44,13 @@ def where_duty(candidates: QuerySet[Notice], holds: Callable[[records.Notice], b
         notice.id
         for ids in chunked(in_doubt, _BATCH)
         for notice in read_notices(ids).values()
-        if not holds(notice)
+        if not rule(notice)
     ]
     return candidates.exclude(id__in=sql.among(others)) if others else candidates
 
 
 def with_keys(keys: list[UUID]) -> Q:
+    """Match the keyed hash of an address, a reference or a recipient id."""
     return (
         Q(email_key__in=keys) | Q(sms_key__in=keys) | Q(reference_key__in=keys) | Q(recipient_id_key__in=keys)
     )

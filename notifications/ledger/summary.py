@@ -1,3 +1,5 @@
+"""What lists show of a notice: its wording, its masked recipient, and whether they were told."""
+
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -15,6 +17,8 @@ from notifications.ledger.timeline import labels
 
 @dataclass(frozen=True)
 class NoticeSummary:
+    """One line of a list of notices."""
+
     notice: Notice
     revision: str
     recipient: str

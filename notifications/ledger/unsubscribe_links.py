@@ -1,4 +1,4 @@
-"""The links that unsubscribe from optional mail. A link names an attempt, never an address."""
+"""One-click unsubscribe from optional mail: making a link and acting on it. A link names an attempt, never an address."""
 
 import hmac
 from typing import Any
@@ -35,7 +35,7 @@ def for_body(key_hash: UUID, first_channel: str) -> str:
 
 
 def relink(email: dict[str, Any], original: Notice, key_hash: UUID) -> dict[str, Any]:
-    """The email for a linked notice, whose reader must not unsubscribe the original's address."""
+    """Give a copied email a link of its own, so that its reader cannot unsubscribe the original's address."""
     old = token_for(attempt_reference(original.key_hash, original.channels[0], 1))
     new = token_for(attempt_reference(key_hash, Channel.EMAIL, 1))
     return email | {part: email[part].replace(old, new) for part in ("text", "html")}
@@ -51,7 +51,7 @@ def attempt_for(token: str) -> Attempt | None:
 
 
 def is_unsubscribed(attempt: Attempt) -> bool:
-    """Only by this mail, since any other ground may be lifted or undone without a thought for this one."""
+    """Whether this very mail's link was used. Another suppression does not count, since it may be lifted."""
     key = attempt.notice.email_key
     own = active().filter(reason=Reason.OPT_OUT, origin=attempt.notice_id)
     return key is not None and own.filter(recipient_key=key).exists()
@@ -61,6 +61,6 @@ def is_unsubscribed(attempt: Attempt) -> bool:
 def unsubscribe(attempt: Attempt) -> None:
     locked = LockedNotices([attempt.notice_id])
     if not is_unsubscribed(attempt):
-        wish = Report(reason=Reason.OPT_OUT)
-        apply_findings(locked, [Finding(attempt.notice_id, attempt.id, Source.UNSUBSCRIBE, [wish])])
+        opt_out = Report(reason=Reason.OPT_OUT)
+        apply_findings(locked, [Finding(attempt.notice_id, attempt.id, Source.UNSUBSCRIBE, [opt_out])])
         locked.write()

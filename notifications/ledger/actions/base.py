@@ -1,4 +1,4 @@
-"""How a person's decision on cases is carried out: lock the notices, look again, act, sign."""
+"""What every action on a case shares: lock the notices, check again, act, and write the audit event."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Min
 
 from notifications.core import sql
 from notifications.core.audit import services as audit
@@ -23,23 +24,30 @@ NEWS = "New evidence came while you were deciding, so nothing was done. Look at 
 TAKEN = "A colleague has taken this case."
 ONCE = "Another of these cases is about the same message, which is sent only once."
 
-# A provider that repeats itself is no news.
-_WITH_NEWS = """
-    SELECT notice_id FROM ledger_observation WHERE notice_id = ANY(%(ids)s::uuid[]) AND state <> ''
-    GROUP BY notice_id, attempt_id, state HAVING min(at) > %(as_of)s
-    UNION SELECT notice_id FROM ledger_attempt WHERE notice_id = ANY(%(ids)s::uuid[]) AND created_at > %(as_of)s
-"""
+
+def _changed_since(notices: Collection[Notice], moment: datetime) -> set[UUID]:
+    """The notices of these duties that have a new attempt or new evidence."""
+    members = [member for notice in notices for member in duties.members(notice)]
+    reports = models.Observation.objects.filter(notice_id__in=sql.among([each.id for each in members]))
+    # A state that was already reported does not count.
+    first_reports = (
+        reports.exclude(state="").values("notice_id", "attempt_id", "state").annotate(first=Min("at"))
+    )
+    return {
+        *(each["notice_id"] for each in first_reports.filter(first__gt=moment)),
+        *(each.id for each in members if each.attempts[-1].created_at > moment),
+    }
 
 
 def audit_decisions(decisions: dict[UUID, list[Decision]], action: str, note: str, by: Actor) -> None:
-    """Put the actor's name to each notice's decisions, and their reason to the first."""
+    """Write an audit event for each notice. Put the actor's name on its decisions, and the note on the first."""
     entries = [
-        audit.Entry(action, "notice", notice_id, signed[0].detail, note, notice_id)
-        for notice_id, signed in decisions.items()
+        audit.Entry(action, "notice", notice_id, made[0].detail, note, notice_id)
+        for notice_id, made in decisions.items()
     ]
-    for signed, event_id in zip(decisions.values(), audit.record(by, entries), strict=True):
-        signed[0].note_id = event_id if note else None
-        for decision in signed:
+    for made, event_id in zip(decisions.values(), audit.record(by, entries), strict=True):
+        made[0].note_id = event_id if note else None
+        for decision in made:
             decision.actor_name = by.name
 
 
@@ -107,10 +115,7 @@ class CaseAction:
         spare_taken: bool,
     ) -> dict[UUID, str]:
         context = load_context(notices, by)
-        with_news = set()
-        if as_of and notices and self.decides:
-            ids = [member.id for notice in notices.values() for member in duties.members(notice)]
-            with_news = {row[0] for row in sql.fetch(_WITH_NEWS, {"ids": ids, "as_of": as_of})}
+        changed = _changed_since(notices.values(), as_of) if as_of and self.decides else set()
         obstacles = {}
         senders: dict[UUID, UUID] = {}
         for case_id, notice_id in cases.items():
@@ -120,7 +125,7 @@ class CaseAction:
                 obstacles[case_id] = RESOLVED
             elif obstacle := self.obstacle(notice, context):
                 obstacles[case_id] = obstacle
-            elif any(member.id in with_news for member in duties.members(notice)):
+            elif any(member.id in changed for member in duties.members(notice)):
                 obstacles[case_id] = NEWS
             elif spare_taken and self.decides and context.taken_by_colleague(notice):
                 obstacles[case_id] = TAKEN
@@ -132,7 +137,7 @@ class CaseAction:
         self, locked: LockedNotices, ids: set[UUID], note: str, by: Actor, options: dict[str, Any]
     ) -> None:
         for notice in locked.notices.values():
-            # What is queued is screened when it is due, and a note or a check must not cancel it sooner.
+            # What is queued is checked for suppression when it is due, and a note or a check must not cancel it sooner.
             if notice.attempts[-1].live:
                 notice.blocked = {}
         decisions = {key: self.apply(locked, locked.notices[key], by, **options) for key in sorted(ids)}

@@ -1,4 +1,4 @@
-"""The choices that an operator has on a case. What a person attests changes no attempt's state."""
+"""The actions that an operator can take on a case. What a person attests changes no attempt's state."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -32,7 +32,7 @@ def _resolve(locked: LockedNotices, notice: Notice, by: Actor, resolution: Resol
 def close_as(
     locked: LockedNotices, notice: Notice, by: Actor, resolution: Resolution, **detail: Any
 ) -> list[Decision]:
-    """Settle the notice on the person's word. Late evidence still counts."""
+    """Resolve its cases and close the notice, on the person's word. Late evidence still counts."""
     # A cancelled or replaced notice stays so, or it could be sent again later.
     if notice.stopped in _OPEN:
         notice.stopped = StopReason.CLOSED

@@ -41,7 +41,10 @@ def _decrypt_contents(notices: Collection[UUID]) -> dict[UUID, Plaintext]:
 
 
 def _free_key(original: Notice) -> tuple[str, UUID]:
-    """The same after a restore, so that a provider can recognise a repeat. A purge leaves gaps in the numbers."""
+    """An unused idempotency key for a linked notice, with its hash.
+
+    It is derived, so that after a restore a provider can recognise a repeat. A purge leaves gaps in the numbers.
+    """
     taken = {member.key_hash for member in duties.members(original)}
     earlier = sum(member.follows_id == original.id for member in duties.members(original))
     keys = (f"follow-up {number} of {original.id}" for number in count(earlier + 1))
@@ -131,7 +134,7 @@ def first_unblocked_channel(notice: Notice) -> str:
 
 
 def obstacles_to_copying(notices: dict[UUID, Notice], by: Actor, *, missed: bool = False) -> dict[UUID, str]:
-    """`missed` says that whoever asks takes them all for missed, and is warned of no duplicate."""
+    """Why each notice cannot be copied, or nothing. With `missed`, one that may have arrived is refused too."""
     context = preconditions.load_context(notices, by)
     return {key: _why_not_copy(notice, context, missed) for key, notice in notices.items()}
 

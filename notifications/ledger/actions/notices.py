@@ -1,4 +1,4 @@
-"""Cancelling notices."""
+"""Actions on a notice that need no case: cancel it, put it in review, and reveal its content."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -71,13 +71,13 @@ def refer(notice_ids: Collection[UUID], *, by: Actor, note: str) -> list[Notice]
 
 
 def reveal(notice_id: UUID, *, by: Actor) -> Plaintext | None:
-    """A notice's addresses and content, unless they were erased."""
+    """Decrypt a notice's addresses and content, and audit that. None if they were erased."""
     audit.record(by, [audit.Entry("notice.revealed", "notice", notice_id)])
     return decrypt_records([notice_id], contents=True).get(notice_id)
 
 
 def open_attachment(notice: models.Notice, number: int, *, by: Actor) -> Attachment | None:
-    """One of its email's files, counted from 1, if it has such a file."""
+    """Read one of its email's files, counted from 1, and audit that. None if there is no such file."""
     plaintext = decrypt_records([notice.id], contents=True).get(notice.id)
     listed = storage.entries(plaintext.contents) if plaintext else []
     if not 1 <= number <= len(listed):

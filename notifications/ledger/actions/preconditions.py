@@ -39,6 +39,8 @@ PURGED = "Its content was purged at the end of its retention period."
 
 @dataclass(frozen=True)
 class ActionContext:
+    """What the preconditions need to know beside the notice itself."""
+
     now: datetime
     by: Actor
     # Why a notice's content can no longer be read, for those whose content is gone.
@@ -49,7 +51,7 @@ class ActionContext:
 
 
 def load_context(notices: dict[UUID, Notice], by: Actor) -> ActionContext:
-    """Find out what the obstacles depend on beside the notices' own rows."""
+    """Load the context for these notices, and fill in their `blocked` channels."""
     metadata = {key: plaintext.metadata for key, plaintext in decrypt_records(notices).items()}
     mark_blocked(notices, metadata, Instance.current())
     purged = EncryptedRecord.objects.filter(id__in=sql.among(metadata), contents=b"").values_list(

@@ -1,1 +1,1 @@
-"""The files that go with a notice's email: taking them in, keeping them, and sending them in bounded memory."""
+"""The files that go with a notice's email: validation, storage, and a limit on the memory that sending uses."""

@@ -1,4 +1,4 @@
-"""Bounds the attachments that one job holds in memory for one provider. The rest stay queued."""
+"""Limits the bytes of attachments that one job has in memory for one provider. The rest stay queued."""
 
 from collections.abc import Coroutine, Iterable
 from dataclasses import replace
@@ -16,7 +16,7 @@ Call = Coroutine[Any, Any, None]
 
 
 class MemoryAllowance:
-    """What one claim may add."""
+    """The part of the budget that one claim of attempts may use."""
 
     def __init__(self, size: float = MOST_BYTES) -> None:
         self._left = size
@@ -37,6 +37,8 @@ class MemoryAllowance:
 
 
 class MemoryBudget:
+    """Counts the bytes of the attachments that are being sent."""
+
     def __init__(self) -> None:
         # Each has one writer: the database's thread, and the network's.
         self._loaded = 0
@@ -47,7 +49,7 @@ class MemoryBudget:
         return MOST_BYTES - self._loaded + self._unloaded
 
     def restrict(self, workload: Workload) -> Workload:
-        """When full, only the queues that have no attachments, which would otherwise wait behind the others."""
+        """Once the budget is spent, keep only the queues that have no attachments, which would otherwise wait behind the others."""
         if self.free > 0:
             return workload
         light = {
@@ -58,7 +60,7 @@ class MemoryBudget:
         return replace(workload, queues=light)
 
     def track(self, messages: Iterable[Message], call: Call) -> Call:
-        """The call, with its messages' attachments counted until it ends."""
+        """Wrap the call, so that its attachments count against the budget until it ends."""
         size = sum(len(file.content) for message in messages for file in message.attachments)
         self._loaded += size
         return self._unload_after(call, size) if size else call

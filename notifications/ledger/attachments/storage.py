@@ -1,4 +1,4 @@
-"""Reads a notice's attachments back. A caller's files lie end to end under the notice's own key."""
+"""Reads a notice's attachments back. A caller's files are stored joined together, under the notice's own key."""
 
 import base64
 import hashlib
@@ -48,7 +48,7 @@ def as_requested(notice_id: UUID, listed: list[dict[str, Any]]) -> list[dict[str
 
 
 class AttachmentReader:
-    """The notices that it reads share one copy of each of their revisions' files."""
+    """Reads the attachments of several notices, loading each file of a revision only once."""
 
     def __init__(self) -> None:
         self._fixed: dict[tuple[int, str], bytes | None] = {}
@@ -56,7 +56,7 @@ class AttachmentReader:
     def read(
         self, notice_id: UUID, template_id: int, listed: list[dict[str, Any]]
     ) -> list[Attachment] | None:
-        """Exactly the bytes that the content hash stands for, or nothing."""
+        """The files, or None if any is missing or does not match its hash."""
         given, files = given_files(notice_id, listed), []
         for entry in listed:
             key = (template_id, entry["sha256"])

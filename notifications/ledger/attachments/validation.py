@@ -1,4 +1,4 @@
-"""The files that a caller gives with a notice."""
+"""Checks and decodes the files that a caller posts, and refuses an email too large for its provider."""
 
 import base64
 import hashlib
@@ -100,7 +100,7 @@ def check_size(
 
 
 def check_revision_size(revision: CompiledRevision) -> None:
-    """Whether its own files leave every language small enough."""
+    """Refuse a revision whose own files make the email too large in any language."""
     document = revision.renderer.document
     if document.attachments:
         sample = next(iter(document.samples.values()))

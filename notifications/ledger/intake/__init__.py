@@ -1,1 +1,1 @@
-"""The first step of a notice: a request becomes a rendered, queued notice."""
+"""Intake turns a request into a rendered, queued notice. Start at `services.accept`."""

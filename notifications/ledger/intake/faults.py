@@ -1,4 +1,4 @@
-"""Looks over refused requests for their other faults, so that a valid request pays nothing for them."""
+"""Lists every fault of a request that was refused. Intake itself stops at the first, to keep valid requests fast."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime

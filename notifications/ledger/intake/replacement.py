@@ -1,4 +1,4 @@
-"""A duty is replaced once, or its recipient would get both replacements.
+"""Handles a request's `replaces`. A notice is replaced only once, or its recipient would get both replacements.
 
 A caller's replacement ends the duty and begins another. A reissue after a withdrawal carries the same duty on.
 """

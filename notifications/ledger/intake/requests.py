@@ -1,4 +1,4 @@
-"""A request for a notice: its shape, and what tells a repeat from a new one."""
+"""The schema of a request for a notice, and the hashes that tell a repeat from a new request."""
 
 from dataclasses import dataclass
 from datetime import UTC
@@ -128,7 +128,7 @@ def reference_hash(text: str) -> UUID:
 
 
 def identify(raw: object) -> RequestIdentity:
-    """Read no more than is needed to tell a repeat, which gets its notice whatever has changed since."""
+    """Hash the key and the request without validating it, so that a repeat gets its notice whatever has changed."""
     if not isinstance(raw, dict):
         raise Refused("A notice must be a JSON object.")
     key = raw.get("idempotency_key")

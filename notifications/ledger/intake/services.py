@@ -65,7 +65,7 @@ _group_commit: GroupCommit[Actor, object, Result] = GroupCommit(lambda by, items
 
 
 def accept_one(item: object, *, by: Actor) -> Result:
-    """Shares a transaction with the caller's other requests of the same moment."""
+    """Accept one notice. It shares a transaction with the caller's other requests of the same moment."""
     # The notice that it replaces may be locked, and the others must not wait for that.
     if isinstance(item, dict) and item.get("replaces"):
         return accept([item], by=by)[0]
@@ -125,7 +125,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
                 results.append(Accepted(earlier, None) if is_repeat else KeyReused())
             elif request:
                 results.append(admit(request, identity) if isinstance(request, NoticeRequest) else request)
-    # Recipients alone are screened, since no revision is withdrawn while releases are held.
+    # Only recipients are checked: no revision can be withdrawn while the lock on releases is taken.
     mark_blocked_recipients(locked.notices, metadata, instance)
     locked.apply_policy()
     locked.write()
@@ -133,7 +133,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
 
 
 def add_notice(locked: LockedNotices, prepared: PreparedNotice) -> None:
-    """Put the notice and its contents in the locked, and stop the notice that it replaces."""
+    """Add the notice and its contents to the transaction, and stop the notice that it replaces."""
     notice = prepared.notice
     if listed := storage.entries(prepared.contents):
         validation.check_size(prepared.contents["email"], notice.template_id, lambda: locked.routing)

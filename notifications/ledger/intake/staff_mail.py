@@ -1,4 +1,4 @@
-"""Messages to the console's own people. They are in the ledger like any other notice."""
+"""Sends messages to the console's users, such as invitations and tests. They are in the ledger like any other notice."""
 
 from collections.abc import Sequence
 from typing import Any

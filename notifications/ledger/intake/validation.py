@@ -19,7 +19,7 @@ _ADDRESS_FIELDS = {Channel.EMAIL: "to.email", Channel.SMS: "to.phone"}
 
 
 class RequestValidator:
-    """`addresses` and `zone` are normalised once `faults` has run through and found none."""
+    """Checks one request. Once `faults` has ended with none, `addresses` and `zone` are normalised."""
 
     def __init__(self, request: NoticeRequest, instance: Instance, now: datetime) -> None:
         self._request, self._country, self._now = request, instance.default_country, now
@@ -29,7 +29,7 @@ class RequestValidator:
         self.send_at = request.send_at or now
 
     def faults(self, revision: CompiledRevision | None) -> Iterator[Refused]:
-        """Found one by one, so that whoever wants only the first pays for no other."""
+        """Yield the faults lazily, since intake needs only the first."""
         request = self._request
         if revision and revision.fault:
             yield catalogue.refusal(revision.fault)

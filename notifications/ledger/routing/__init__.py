@@ -1,1 +1,1 @@
-"""Changes to how providers and templates are run: pauses, routes and observation mode."""
+"""Which provider sends what, and when it does not: routes, pauses and observation mode."""

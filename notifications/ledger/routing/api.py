@@ -37,7 +37,7 @@ ProviderName = Annotated[
     str, Path(description="The provider's table in `providers.toml`.", examples=["mail"])
 ]
 TemplateKey = Annotated[str, Path(description="The template's key.", examples=["payout-hold"])]
-_HELD = {409: {"description": "A person or another key paused it, so it stays paused."}}
+_PAUSED_BY_ANOTHER = {409: {"description": "A person or another key paused it, so it stays paused."}}
 
 
 class ProviderOut(Schema):
@@ -129,8 +129,8 @@ def _described(pauses: Iterable[SendingPause]) -> list[dict[str, Any]]:
 @router.get("/providers", response=ProviderList, **needs(KeyScope.READ_SENDING))
 def list_providers(request: HttpRequest) -> HttpResponse:
     """Every provider and how it is being run, in the order of `providers.toml`. No secret is shown."""
-    now, providers = snapshot.read(), provider_registry.providers()
-    waiting, defaults = waiting_since(now), provider_registry.defaults(providers.values())
+    routing, providers = snapshot.read(), provider_registry.providers()
+    waiting, defaults = waiting_since(routing), provider_registry.defaults(providers.values())
     items = [
         {
             "name": name,
@@ -138,10 +138,10 @@ def list_providers(request: HttpRequest) -> HttpResponse:
             "channel": provider.channel,
             "is_default": defaults[provider.channel] is provider,
             "sandbox": provider.settings.sandbox,
-            "paused": now.provider_states[name].paused,
-            "observing": now.provider_states[name].observing,
-            "taken_over_by": now.taken_over_by(name) or None,
-            "pace": now.paces.get(name),
+            "paused": routing.provider_states[name].paused,
+            "observing": routing.provider_states[name].observing,
+            "taken_over_by": routing.taken_over_by(name) or None,
+            "pace": routing.paces.get(name),
             "waiting_since": waiting.get(name),
         }
         for name, provider in providers.items()
@@ -193,7 +193,7 @@ def pause_provider(request: HttpRequest, name: ProviderName, body: PauseReason) 
     "/providers/{name}/resume",
     response={200: PauseChange, 409: Problem},
     summary="Resume a provider",
-    **needs(KeyScope.PAUSE_SENDING, responses=_HELD),
+    **needs(KeyScope.PAUSE_SENDING, responses=_PAUSED_BY_ANOTHER),
 )
 def resume_provider(request: HttpRequest, name: ProviderName, body: ProviderResumption) -> HttpResponse:
     """Ends this key's pause and any that provider trouble caused, and checks unknowns again. It is safe to repeat."""
@@ -215,7 +215,7 @@ def pause_template(request: HttpRequest, key: TemplateKey, body: PauseReason) ->
     "/templates/{key}/resume",
     response={200: PauseChange, 409: Problem},
     summary="Resume a template",
-    **needs(KeyScope.PAUSE_SENDING, responses=_HELD),
+    **needs(KeyScope.PAUSE_SENDING, responses=_PAUSED_BY_ANOTHER),
 )
 def resume_template(request: HttpRequest, key: TemplateKey, body: PauseReason) -> HttpResponse:
     """Ends this key's pause. It is safe to repeat."""

@@ -8,7 +8,7 @@ USUAL_PACE = 20
 
 
 class SendingPause(models.Model):
-    """A time during which a provider or a template sent nothing. Timelines read the past ones."""
+    """A period in which a provider or a template sends nothing. Timelines read the past ones."""
 
     class Cause(models.TextChoices):
         BY_PERSON = "by_person"
@@ -60,7 +60,7 @@ class SendingPause(models.Model):
 
 
 class ProviderControl(models.Model):
-    """How one provider is run. A provider with no row has the defaults."""
+    """One provider's settings in the console, and its run of failures. With no row it has the defaults."""
 
     provider = models.TextField(primary_key=True)
     failures_in_a_row = models.IntegerField(db_default=0)
@@ -89,7 +89,7 @@ class Route(models.Model):
 
 
 class PausedPriority(models.Model):
-    """Nothing is sent at this priority. Each mailing has one of its own below `bulk`, and pauses by holding it."""
+    """Nothing is sent at this priority. Each mailing has one of its own below `bulk`, and is paused by this row."""
 
     priority = models.SmallIntegerField(primary_key=True)
 

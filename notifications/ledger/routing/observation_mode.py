@@ -1,4 +1,4 @@
-"""Observation mode: a provider's evidence is gathered, and what would follow from it is only shown."""
+"""Observation mode: a provider's evidence is recorded, but retries, fallbacks and suppressions are only listed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -42,6 +42,7 @@ class EnforcementPreview:
 
 
 def shown(provider: str, since: datetime | None = None) -> QuerySet[Decision]:
+    """The decisions that were only shown, and not carried out."""
     rows = Decision.objects.filter(act=DecisionKind.ONLY_SHOWN, detail__provider=provider)
     return rows.filter(id__gte=first_id_at(since)) if since else rows
 
@@ -86,7 +87,7 @@ def _to_add(parameters: dict[str, Any]) -> QuerySet[Decision]:
 
 
 def add_shown(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    """Weigh the same evidence again, so that a lift or a change of the rules since then is respected."""
+    """The long job that adds the shown suppressions. It respects any lift or change of the rules since then."""
     while step := list(_to_add(parameters).filter(id__gt=job.position.get("after", UUID(int=0)))[:_STEP]):
         locked = LockedNotices({decision.notice_id for decision in step})
         grounds = {(decision.attempt_id, decision.detail["because"]) for decision in step}

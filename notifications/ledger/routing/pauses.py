@@ -1,4 +1,4 @@
-"""Pausing and resuming: by a person, or by what a provider's replies show."""
+"""Pauses and resumes a provider or a template: for a person, for an API key, or after a provider's replies."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,11 +12,11 @@ from notifications.core import clock, sql
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import Actor
-from notifications.core.enums import Answer, State
+from notifications.core.enums import UNSETTLED, Answer, State
 from notifications.core.errors import Refused
 from notifications.ledger import provider_registry
 from notifications.ledger.locked_notices import LockedNotices
-from notifications.ledger.models import Throttle
+from notifications.ledger.models import Attempt, Throttle
 from notifications.ledger.routing.models import ProviderControl, SendingPause
 from notifications.ledger.rules import health, transitions
 from notifications.ledger.rules.enums import DecisionKind
@@ -27,7 +27,7 @@ _BATCH = 1000
 _COUNT = """
     INSERT INTO ledger_control AS control (provider, failures_in_a_row) VALUES (%(provider)s, %(failures)s)
     ON CONFLICT (provider) DO UPDATE
-    SET failures_in_a_row = %(failures)s + CASE WHEN %(anew)s THEN 0 ELSE control.failures_in_a_row END
+    SET failures_in_a_row = %(failures)s + CASE WHEN %(reset)s THEN 0 ELSE control.failures_in_a_row END
     RETURNING failures_in_a_row
 """
 # All that a healthy provider costs: one statement that writes nothing.
@@ -36,12 +36,6 @@ _CLEAR = """
         UPDATE ledger_control SET failures_in_a_row = 0 WHERE provider = %(provider)s AND failures_in_a_row > 0
     ) SELECT 1 FROM ledger_stoppage WHERE provider = %(provider)s AND ended_at IS NULL AND probed
 """
-_OPEN_UNKNOWNS = """
-    SELECT DISTINCT notice.id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = attempt.notice_id
-    WHERE attempt.state = 'submission_unknown' AND attempt.provider = %s
-        AND notice.status IN ('pending', 'review_required')
-    ORDER BY notice.id
-"""
 
 
 def in_force() -> QuerySet[SendingPause]:
@@ -49,12 +43,12 @@ def in_force() -> QuerySet[SendingPause]:
 
 
 def locked_control(provider: str) -> ProviderControl:
-    """Changes to how one provider is run take turns on this row."""
+    """Lock the provider's row, so that changes to one provider take turns."""
     return ProviderControl.objects.select_for_update().get_or_create(provider=provider)[0]
 
 
 def lock(subject: str | Template) -> tuple[dict[str, Any], str, object]:
-    """The columns that name a provider or a template, and its kind and id for the audit trail."""
+    """Lock a provider or a template. Return the columns that name it, and its kind and id for the audit trail."""
     if isinstance(subject, Template):
         Template.objects.select_for_update(no_key=True).get(pk=subject.pk)
         return {"provider": "", "template": subject}, "template", subject.key
@@ -64,7 +58,7 @@ def lock(subject: str | Template) -> tuple[dict[str, Any], str, object]:
 
 @transaction.atomic
 def pause(subject: str | Template, *, reason: str, by: Actor) -> None:
-    """Hold a provider's or a template's notices until a person resumes it. Checks go on."""
+    """Keep a provider's or a template's notices waiting until a person resumes it. Checks go on."""
     columns, kind, name = lock(subject)
     if earlier := in_force().filter(**columns, cause=SendingPause.Cause.BY_PERSON).first():
         raise Refused(f"{earlier.by} has already paused it.")
@@ -96,11 +90,11 @@ def note_replies(provider: str, replies: Sequence[Report]) -> None:
         cause = SendingPause.Cause.ADDS_FOOTER if ADDS_FOOTER in codes else SendingPause.Cause.ACCOUNT_REFUSED
         _pause_automatically(provider, cause)
         return
-    failures, anew = health.trailing_failures(replies)
-    terms = {"provider": provider, "failures": failures, "anew": anew}
+    failures, reset = health.trailing_failures(replies)
+    terms = {"provider": provider, "failures": failures, "reset": reset}
     if failures and sql.fetch(_COUNT, terms)[0][0] >= health.FAILURES_TO_PAUSE:
         _pause_automatically(provider, SendingPause.Cause.FAILING)
-    elif anew and not failures and sql.fetch(_CLEAR, terms):
+    elif reset and not failures and sql.fetch(_CLEAR, terms):
         _resume_automatically(provider)
 
 
@@ -147,7 +141,10 @@ def _restart(provider: str) -> int:
     """Start sending at the set pace, and ask again about everything that the trouble left unknown."""
     ProviderControl.objects.filter(provider=provider).update(failures_in_a_row=0, resumed_at=clock.now())
     Throttle.objects.filter(provider=provider, cause=Answer.ACCOUNT_REFUSED).update(until=clock.now())
-    notice_ids = [row[0] for row in sql.fetch(_OPEN_UNKNOWNS, [provider])]
+    unknowns = Attempt.objects.filter(
+        provider=provider, state=State.SUBMISSION_UNKNOWN, notice__status__in=UNSETTLED
+    )
+    notice_ids = sorted(set(unknowns.values_list("notice_id", flat=True)))
     for ids in chunked(notice_ids, _BATCH):
         locked = LockedNotices(ids)
         for notice in locked.notices.values():
@@ -167,14 +164,6 @@ def current() -> list[SendingPause]:
     return list(rows.select_related("template").order_by("since"))
 
 
-# These begin again by themselves if the trouble goes on.
-_SELF_RENEWING = (
-    SendingPause.Cause.ACCOUNT_REFUSED,
-    SendingPause.Cause.FAILING,
-    SendingPause.Cause.ADDS_FOOTER,
-)
-
-
 class PausedByAnother(Refused):
     pass
 
@@ -186,7 +175,7 @@ def pauses_of(subject: str | Template) -> QuerySet[SendingPause]:
 
 @transaction.atomic
 def pause_once(subject: str | Template, *, reason: str, by: Actor) -> bool:
-    """Return whether this call began the pause."""
+    """Pause, for the API, where a repeat is no error. Return whether this call began the pause."""
     lock(subject)
     if pauses_of(subject).filter(cause=SendingPause.Cause.BY_PERSON).exists():
         return False
@@ -196,14 +185,12 @@ def pause_once(subject: str | Template, *, reason: str, by: Actor) -> bool:
 
 @transaction.atomic
 def resume_own(subject: str | Template, *, reason: str, by: Actor, pace: int | None = None) -> bool:
-    """Return whether there was a pause to end."""
+    """Resume, for the API, unless someone else paused it. Return whether there was a pause to end."""
     lock(subject)
     pauses = list(pauses_of(subject))
     for each in pauses:
-        if (
-            each.cause not in _SELF_RENEWING
-            and not AuditEvent.objects.filter(id=each.id, actor_id=by.id).exists()
-        ):
+        # An automatic pause begins again by itself if the trouble goes on.
+        if not each.automatic and not AuditEvent.objects.filter(id=each.id, actor_id=by.id).exists():
             raise PausedByAnother(
                 f"{each.by} paused it, so it stays paused. A person can resume it in the console."
             )

@@ -1,6 +1,6 @@
-"""The queue, as queues of attempts that all go the same way.
+"""Reads the waiting attempts as queues. A queue's attempts share a channel, a priority, a revision and a provider.
 
-Finding a queue takes one step down an index, so a held queue costs the same however much waits in it.
+Finding a queue takes one step down an index, so a paused queue costs the same however much waits in it.
 """
 
 from collections import defaultdict
@@ -56,7 +56,7 @@ class SendQueue:
 
 @dataclass(frozen=True, slots=True)
 class Workload:
-    """What one provider may take now, in the order in which it should."""
+    """The queues that one provider may send from now, the most urgent first."""
 
     queues: dict[SendQueue, ProviderChoice]
     is_probe: bool
@@ -91,7 +91,7 @@ def workload_for(provider: Provider[Any], routing: RoutingSnapshot, queues: list
 
 
 def lock_due(provider: Provider[Any], workload: Workload, limit: int, now: datetime) -> list[UUID]:
-    """Lock the notices of up to `limit` due attempts, passing over those that another worker holds."""
+    """Lock the notices of up to `limit` due attempts, skipping those that another worker has locked."""
     terms = {
         "priorities": [queue.priority for queue in workload.queues],
         "revisions": [queue.revision_id for queue in workload.queues],
@@ -104,12 +104,12 @@ def lock_due(provider: Provider[Any], workload: Workload, limit: int, now: datet
     return [row[0] for row in sql.fetch(_LOCK, terms)]
 
 
-def waiting_since(now: RoutingSnapshot) -> dict[str | int, datetime]:
+def waiting_since(routing: RoutingSnapshot) -> dict[str | int, datetime]:
     """When the oldest waiting attempt came due, by provider name and by template id."""
     since: dict[str | int, list[datetime]] = defaultdict(list)
-    for queue in (queue for queue in waiting() if queue.first_due_at <= now.now):
+    for queue in (queue for queue in waiting() if queue.first_due_at <= routing.now):
         since[queue.template_id].append(queue.first_due_at)
-        choice = now.choose(queue.template_id, queue.channel, queue.steer)
-        if choice and not now.is_paused(queue.template_id, queue.priority):
+        choice = routing.choose(queue.template_id, queue.channel, queue.steer)
+        if choice and not routing.is_paused(queue.template_id, queue.priority):
             since[choice.provider].append(queue.first_due_at)
     return {key: min(moments) for key, moments in since.items()}

@@ -1,4 +1,4 @@
-"""An admin's settings: which provider carries a template, and how a provider resumes and takes over."""
+"""Saves an admin's settings: which provider carries a template, and how a provider resumes and takes over."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""How the providers and templates are being run at one moment, read in one query."""
+"""The routes, pauses and provider settings at one moment, read in one query."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -59,7 +59,7 @@ def _time(text: Any) -> datetime | None:
 
 def read(now: datetime | None = None) -> RoutingSnapshot:
     now = now or clock.now()
-    controls, routes, in_force, held = (rows or [] for rows in sql.fetch(_READ)[0])
+    controls, routes, in_force, priorities = (rows or [] for rows in sql.fetch(_READ)[0])
     providers = provider_registry.providers()
     provider_states = {
         name: ProviderState(name, p.settings.sandbox, can_be_asked=p.abilities.lookup or p.abilities.search)
@@ -87,6 +87,6 @@ def read(now: datetime | None = None) -> RoutingSnapshot:
         {pause["template_id"] for pause in in_force if pause["template_id"]},
         paused - not_to_probe,
         paces,
-        set(held),
+        set(priorities),
         providers,
     )

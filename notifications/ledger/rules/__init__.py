@@ -1,1 +1,1 @@
-"""The state order and the delivery policy, as pure functions with no Django in them."""
+"""The delivery rules, as pure functions with no Django in them. Start at `policy`; `records` has their data."""

@@ -1,4 +1,4 @@
-"""The cases that time and contradictions open, and that late evidence closes."""
+"""Opens a case when evidence conflicts or a deadline passes, and closes one that late evidence answers."""
 
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from notifications.ledger.rules.records import Attempt, Case, Notice
 
 
 def open_for_conflicts(notice: Notice, now: datetime) -> None:
-    # First, since a hard bounce that ends a conflict must not find its case still holding the fallback.
+    # First, since a hard bounce that ends a conflict must not find its case still blocking the fallback.
     for case in notice.open_cases:
         if case.cause == Cause.CONFLICTING_EVIDENCE and not notice.attempt(case.attempt_id).in_conflict:
             transitions.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, now)
@@ -30,6 +30,7 @@ def blocks_sending(notice: Notice) -> bool:
 
 
 def update(notice: Notice, current: Attempt, now: datetime) -> None:
+    """Close the cases that are answered, and open those that are due."""
     for case in notice.open_cases:
         if _is_answered(notice, case, current, now):
             transitions.resolve_case(notice, case, Resolution.ANSWERED_BY_EVIDENCE, now)

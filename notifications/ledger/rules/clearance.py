@@ -14,7 +14,7 @@ class Purpose(Enum):
 
     QUEUED = auto()
     REPLAY = auto()
-    # A person asks for these. What they queue is asked about again before it leaves.
+    # A person asks for these. What they queue is checked again, as `QUEUED`, before it leaves.
     ATTEMPT = auto()
     COPY = auto()
     CORRECTION = auto()
@@ -22,14 +22,14 @@ class Purpose(Enum):
 
 
 class Obstacle(StrEnum):
-    """What stands in the way, beside the causes in `StopReason`."""
+    """A reason not to send now that, unlike a `StopReason`, cancels nothing."""
 
     SCHEDULED = "scheduled"
     QUIET_HOURS = "quiet_hours"
     PAUSED = "paused"
     # The stored wording is not the one that was approved.
     ALTERED = "altered"
-    # These are answers to a person only.
+    # These apply only to a send that a person asks for.
     IN_FLIGHT = "in_flight"
     BEING_CHECKED = "being_checked"
     IN_REVIEW = "in_review"
@@ -60,7 +60,7 @@ def obstacle(notice: Notice, channel: str, purpose: Purpose, now: datetime) -> s
         return StopReason.EXPIRED
     if not leaves_now and (cause := _obstacle_to_manual_send(notice, channel, purpose)):
         return cause
-    # A correction has another address, and a reissue is screened as a new notice.
+    # A correction has another address, and a reissue is checked as a new notice.
     if notice.blocked and purpose not in (Purpose.CORRECTION, Purpose.REISSUE) and channel in notice.blocked:
         return notice.blocked[channel]
     if not leaves_now:
@@ -96,7 +96,7 @@ def _is_delivered(notice: Notice, channel: str) -> bool:
 
 
 def _is_superseded(notice: Notice, channel: str) -> bool:
-    """Whether evidence has overtaken the reason for which the last attempt was made."""
+    """Whether later evidence has made the last attempt unnecessary."""
     if notice.duty is None and len(notice.attempts) == 1 and not notice.cases:
         return False
     if _is_delivered(notice, channel) or duties.was_corrected(notice, channel):

@@ -17,7 +17,7 @@ _ATTESTATIONS = (Resolution.TOLD_BY_LETTER, Resolution.TOLD_BY_CALL, Resolution.
 
 
 def members(notice: Notice) -> Sequence[Notice]:
-    """Oldest first."""
+    """Every notice of the duty, oldest first."""
     return notice.duty.notices if notice.duty else (notice,)
 
 
@@ -84,7 +84,7 @@ def was_corrected(notice: Notice, channel: str) -> bool:
 
 
 def told_by_another(notice: Notice) -> bool:
-    """Whether another notice told the person, and whoever made this one could not know that yet."""
+    """Whether a linked notice told the person, and that became known only after this one was made."""
     if notice.duty is None:
         return False
     known_since = [
@@ -97,7 +97,7 @@ def told_by_another(notice: Notice) -> bool:
 
 
 def _times_told(notice: Notice, duty: Duty) -> Iterator[datetime | None]:
-    """None for a report that came in this transaction."""
+    """When each proof was recorded. None stands for one that came in this transaction."""
     yield from (case.resolved_at for case in _attested(notice))
     for attempt in notice.attempts:
         if told_by(notice, attempt) == Told.DELIVERED:
@@ -105,7 +105,7 @@ def _times_told(notice: Notice, duty: Duty) -> Iterator[datetime | None]:
 
 
 def may_have_arrived(notice: Notice) -> bool:
-    """By the evidence alone, since a person who attests that nothing arrived can be wrong."""
+    """Whether anything of the duty may have arrived. Only evidence counts, since a person's word can be wrong."""
     if notice.duty and notice.duty.partly_purged:
         return True
     return any(attempt.may_have_arrived for member in members(notice) for attempt in member.attempts)

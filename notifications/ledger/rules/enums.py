@@ -1,4 +1,4 @@
-"""The causes that the ledger records."""
+"""The values that the ledger stores, for why something happened and how it ended."""
 
 from enum import StrEnum
 
@@ -31,7 +31,7 @@ class StopReason(StrEnum):
     GIVEN_UP = "given_up"
     # It is not sent from here, and a restore has lost what became of it.
     LOST = "lost"
-    # An operator called off one copy, and left the rest of its duty as it was.
+    # An operator cancelled one copy, and left the rest of its duty as it was.
     COPY_CANCELLED = "copy_cancelled"
 
 

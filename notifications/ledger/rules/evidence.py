@@ -1,4 +1,4 @@
-"""What a provider's answers do to an attempt."""
+"""Applies a provider's reports to an attempt: its state, its provider id and its next lookup."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _ANSWERED = (Answer.GIVEN, Answer.EMPTY, Answer.AMBIGUOUS)
 
 @dataclass(slots=True)
 class Finding:
-    """What one exchange, or one event, showed about one attempt."""
+    """What one call to a provider, or one event from it, showed about one attempt."""
 
     notice_id: UUID
     attempt_id: UUID
@@ -27,7 +27,7 @@ class Finding:
 
 
 def apply(notice: Notice, attempt: Attempt, source: Source, reports: Sequence[Report], now: datetime) -> bool:
-    """Raise the attempt's state as far as the reports support. Return whether its ladder began anew."""
+    """Raise the attempt's state as far as the reports support. Return whether that restarted its lookups."""
     if attempt.sent_at is None:
         return False
     before = attempt.state, attempt.taken
@@ -53,7 +53,7 @@ def apply(notice: Notice, attempt: Attempt, source: Source, reports: Sequence[Re
 
 
 def count_lookup(notice: Notice, attempt: Attempt, finding: Finding, now: datetime) -> None:
-    """Move the ladder on after a lookup that changed no state."""
+    """Schedule the next lookup after a lookup that changed no state."""
     if finding.asked_at is None:
         return
     if all(report.answer in _ANSWERED for report in finding.reports):
@@ -69,4 +69,5 @@ def count_lookup(notice: Notice, attempt: Attempt, finding: Finding, now: dateti
 
 
 def not_before(reports: Sequence[Report], now: datetime) -> datetime:
+    """When the longest Retry-After among the reports ends."""
     return now + timedelta(seconds=max((report.retry_after or 0 for report in reports), default=0))

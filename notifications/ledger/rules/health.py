@@ -1,4 +1,4 @@
-"""What replies to sends say about a provider itself, and how it is tried again after trouble."""
+"""Judges a provider's health by its replies, and says when to probe it and how fast to resume."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -12,7 +12,7 @@ FAILURES_TO_PAUSE = 50
 NOT_STARTED = "not_started"
 # The code of a timeout during which the worker itself was frozen, and so could not hear the reply.
 WORKER_FROZE = "worker_held_up"
-# The codes that tell of our worker, or of one mail, and not of the provider.
+# The codes that blame our worker or one mail. They do not count against the provider.
 LOCAL_CODES = (NOT_STARTED, WORKER_FROZE, TOO_LARGE)
 # Refusals that settle a notice, since nobody on our side could do better.
 RECIPIENT_FAULTS = (Reason.INVALID_RECIPIENT, Reason.OPT_OUT, Reason.COMPLAINT, Reason.PROVIDER_SUPPRESSED)
@@ -23,7 +23,7 @@ _LONGEST_PROBE_WAIT = timedelta(minutes=5)
 
 
 def trailing_failures(replies: Sequence[Report]) -> tuple[int, bool]:
-    """How many failures and unknowns end the list, and whether a sound reply came before them."""
+    """How many failures and unknowns end the list, and whether a healthy reply came before them."""
     failures = 0
     for reply in reversed(replies):
         if reply.answer == Answer.THROTTLED or reply.code in LOCAL_CODES:

@@ -1,4 +1,4 @@
-"""When an attempt is next looked up. Every wait here is bounded."""
+"""Schedules an attempt's lookups. The ladder is the policy's list of waits between them, and a step is one wait."""
 
 from datetime import datetime, timedelta
 

@@ -1,7 +1,7 @@
-"""A send or a lookup that has been owed for a day goes to a person, unless a pause or a stop explains it.
+"""Decides when a send or a lookup that is a day late goes to a person.
 
-The alarm rings twice: shortly before the day is over, and after a period of grace. Workers that come back from a
-stop so have time to catch up.
+The attempt is looked at twice: shortly before the day is over, and after a period of grace. That gives workers
+time to catch up after an outage. Time spent paused does not count.
 """
 
 from datetime import datetime, timedelta
@@ -12,7 +12,7 @@ from notifications.ledger.rules.enums import Cause
 from notifications.ledger.rules.records import Attempt, Notice
 
 _GRACE = timedelta(minutes=30)
-# An alarm that is answered later than this shows that the workers were stopped.
+# An `alarm_at` that is handled later than this shows that the workers were down.
 _LATE = timedelta(minutes=1)
 
 
@@ -43,7 +43,7 @@ def needs_a_person(notice: Notice, attempt: Attempt, now: datetime) -> bool:
 
 
 def restart_clock(attempt: Attempt, now: datetime) -> None:
-    """A paused attempt's day begins anew. One alert tells of all that a long pause holds."""
+    """Start a paused attempt's day again. A long pause raises one alert, in place of a case for each notice."""
     if attempt.state == State.QUEUED and is_behind(attempt, now) and attempt.created_at < now:
         attempt.owed_at = now
 
@@ -57,7 +57,7 @@ def next_alarm(attempt: Attempt, now: datetime) -> datetime | None:
 
 
 def effective_deadline(attempt: Attempt, deadline: datetime, now: datetime) -> datetime:
-    """When a deadline counts as missed. After a stop, a lookup that was owed before it is made first."""
+    """When a deadline counts as missed. After an outage, a lookup that was owed before it is made first."""
     if not (attempt.sent_at and attempt.owed_at and attempt.owed_at <= deadline):
         return deadline
     if attempt.alarm_at and attempt.alarm_at > deadline:

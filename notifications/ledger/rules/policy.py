@@ -1,6 +1,6 @@
 """What happens next to a notice, given its attempts and its approved policy.
 
-`settle` looks at the notice as it stands, so it may be called at any time and any number of times.
+`apply` looks at the notice as it stands, so it may be called at any time and any number of times.
 """
 
 from collections.abc import Sequence
@@ -34,11 +34,15 @@ _DOUBTS = {
 
 
 def begin(notice: Notice, now: datetime) -> None:
+    """Queue the first attempt."""
     transitions.queue(notice, notice.channels[0], Why.FIRST, now, now)
 
 
 def apply(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> None:
-    """`replies` are the send replies that have just arrived, which may say how long to wait."""
+    """Make every decision that is due, and then set the notice's status and when to look at it again.
+
+    `replies` are the send replies that have just arrived, which may say how long to wait.
+    """
     cases.open_for_conflicts(notice, now)
     while _advance(notice, now, replies):
         pass
@@ -54,6 +58,7 @@ def apply(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> None
 
 
 def _advance(notice: Notice, now: datetime, replies: Sequence[Report]) -> bool:
+    """Make one decision about the current attempt. Return whether another may follow."""
     attempt = status.current_attempt(notice)
     if attempt.state == State.QUEUED:
         if cause := _cause_to_cancel(notice, attempt, now):
@@ -239,7 +244,7 @@ def _on_failure(notice: Notice, attempt: Attempt, now: datetime) -> None:
 
 
 def _send_no_more(notice: Notice, attempt: Attempt, now: datetime) -> None:
-    """The notice has run out of ways. Put it in front of a person if one could do better."""
+    """No retry or fallback is left. Open a case if a person could do better."""
     if notice.stopped or attempt.reason == StopReason.NOT_ALLOWED:
         return
     if notice.policy.category == "legal":

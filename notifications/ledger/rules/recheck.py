@@ -1,4 +1,4 @@
-"""A resend or fallback that follows a doubt waits, for a short while, for a check of the earlier attempt."""
+"""Makes a resend or fallback wait briefly for one more lookup of the earlier attempt, which may have arrived."""
 
 from datetime import datetime, timedelta
 
@@ -36,7 +36,7 @@ def wait_for_check(notice: Notice, attempt: Attempt, now: datetime) -> bool:
     if (attempt.number == 1 and notice.duty is None) or attempt.step >= _MOST_WAITS:
         return False
     assert attempt.due_at
-    # It was held up, as by a pause or quiet hours, and the provider's records may have caught up meanwhile.
+    # It was delayed, as by a pause or quiet hours, and the provider's records may have caught up meanwhile.
     is_stale = now - (attempt.due_at if attempt.step else attempt.created_at) > _FRESH_FOR
     if attempt.decided == CHECK_FIRST and not is_stale:
         return False

@@ -29,11 +29,12 @@ class Attempt:
     created_at: datetime
     # Set once, when the attempt is handed to a provider.
     provider: str | None = None
+    # The best evidence that this provider can give, as a `Proof`.
     proof: str = ""
     sent_at: datetime | None = None
     lease_until: datetime | None = None
     external_id: str | None = None
-    # Derived from the evidence.
+    # Derived from the evidence. `seen` has a bit for each state that was reported: see `states`.
     state: str = State.QUEUED
     seen: int = states.BIT[State.QUEUED]
     reason: str = ""
@@ -56,6 +57,7 @@ class Attempt:
 
     @property
     def live(self) -> bool:
+        """Whether it is queued or being sent."""
         return self.state in _LIVE
 
     @property
@@ -123,7 +125,7 @@ class Observation:
 
 @dataclass(slots=True)
 class Duty:
-    """A notice with its copies, corrections and reissues. It is no row; `rules.duties` reads it."""
+    """A notice with its copies, corrections and reissues. It has no table; `rules.duties` reads it."""
 
     # Oldest first.
     notices: "list[Notice]"
@@ -136,6 +138,7 @@ class Duty:
 @dataclass(slots=True)
 class Notice:
     id: UUID
+    # Keyed hashes of the idempotency key and of the whole request.
     key_hash: UUID
     fingerprint: UUID
     template_id: int
@@ -151,6 +154,7 @@ class Notice:
     replaces_id: UUID | None = None
     # The notice whose stored content this one sends: as a copy, or to a corrected address.
     follows_id: UUID | None = None
+    # Each `_key` is a keyed hash to search by, and each `_hash` is that of the channel's rendered content.
     email_key: UUID | None = None
     sms_key: UUID | None = None
     email_hash: bytes | None = None
@@ -162,6 +166,7 @@ class Notice:
     # A person's trial of unreleased wording, sent to their own address.
     is_test: bool = False
     status: str = Status.PENDING
+    # A `StopReason`, once it may get no further attempt.
     stopped: str = ""
     # Whether it has an attempt on the channel.
     tried_email: bool = False
@@ -176,9 +181,9 @@ class Notice:
     new_decisions: list[Decision] = field(init=False, default_factory=list)
     # The channels on which the recipient may not be written to, each with its cause.
     blocked: dict[str, str] = field(init=False, default_factory=dict)
-    # How the providers that its attempts went to are being run.
+    # The providers by name, filled in once it has been sent to one.
     provider_states: dict[str, ProviderState] = field(init=False, default_factory=dict)
-    # Whether a pause holds what it would send next, and whether no provider is set up for that.
+    # Whether a pause applies to what it would send next, and whether no provider is set up for that.
     paused: bool = field(init=False, default=False)
     has_no_provider: bool = field(init=False, default=False)
     # None while it stands alone.

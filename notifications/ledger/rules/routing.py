@@ -8,7 +8,7 @@ from enum import StrEnum
 
 @dataclass(slots=True)
 class ProviderState:
-    """A provider as it is being run now."""
+    """A provider's present state: whether it is paused, observed, or may take over from another."""
 
     name: str
     stand_in: bool = False
@@ -61,7 +61,7 @@ def choose(
     only: bool = False,
     probing: str = "",
 ) -> ProviderChoice | None:
-    """`provider_states` are the channel's providers in order. One that is `probing` counts as running."""
+    """Choose among the channel's providers, given in order. One that is `probing` counts as running."""
     named = {provider_state.name: provider_state for provider_state in provider_states}
     verb, _, earlier = steer.partition(" ")
     if verb == Steer.STAY:
@@ -74,10 +74,10 @@ def choose(
         return None
     first = named.get(routed_to, provider_states[0])
     usual = ProviderChoice(first.name, ChoiceReason.ROUTED if first.name == routed_to else None)
-    line = [first] if only else [c for c in provider_states if c is first or _may_take_over(c, first)]
-    leaving = verb == Steer.LEAVE and named.get(earlier) in line
-    start = line.index(named[earlier]) + 1 if leaving else line.index(first)
-    running = [c for c in line[start:] + line[:start] if not c.paused or c.name == probing]
+    candidates = [first] if only else [c for c in provider_states if c is first or _may_take_over(c, first)]
+    leaving = verb == Steer.LEAVE and named.get(earlier) in candidates
+    start = candidates.index(named[earlier]) + 1 if leaving else candidates.index(first)
+    running = [c for c in candidates[start:] + candidates[:start] if not c.paused or c.name == probing]
     if not running or running[0] is first:
         return usual
     if first.paused or not leaving:

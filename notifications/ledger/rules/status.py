@@ -1,4 +1,4 @@
-"""Where a notice stands: its current attempt, its status, and when it must be looked at again."""
+"""Derives a notice's status from its attempts and cases, and says when the policy must run again."""
 
 from datetime import datetime
 
@@ -60,7 +60,7 @@ def deadline(notice: Notice) -> datetime | None:
 
 
 def set_alarm(notice: Notice, current: Attempt, now: datetime) -> None:
-    """Bound the wait: whatever the providers do or fail to do, the policy runs again by this time."""
+    """Set `alarm_at`, the time at which the policy runs again even if no provider says anything."""
     behind_at = None if notice.cases and overdue.has_case(notice) else overdue.next_alarm(current, now)
     alarm = current.lease_until if current.state == State.SENDING else None
     proof_due = deadline(notice)

@@ -1,4 +1,4 @@
-"""The elementary changes to a notice. Each leaves a decision that says why."""
+"""The basic changes to a notice: queue, cancel, stop, and open or resolve a case. Decisions record why."""
 
 import hashlib
 from datetime import datetime, timedelta
@@ -70,6 +70,7 @@ def cancel(notice: Notice, attempt: Attempt, cause: str, now: datetime) -> None:
 
 
 def release(notice: Notice, attempt: Attempt, now: datetime) -> None:
+    """Let an attempt go that was held after a restore."""
     attempt.owed_at = attempt.due_at = max(notice.send_at, now)
     record_decision(notice, attempt.id, DecisionKind.RELEASED, "restore", now)
 
@@ -81,7 +82,7 @@ def stop(notice: Notice, cause: StopReason, now: datetime, **detail: Any) -> Dec
 
 
 def stop_for_good(notice: Notice, cause: StopReason, now: datetime, **detail: Any) -> Decision | None:
-    """Stop a notice for good, because its duty was cancelled or replaced. Nothing if it is stopped enough."""
+    """Stop a notice whose duty was cancelled or replaced. Return None if nothing more could be sent anyway."""
     if notice.stopped in (StopReason.BY_REQUEST, StopReason.SUPERSEDED):
         return None
     # One that is closed on a person's word stays so, unless something could still be sent for it.

@@ -1,7 +1,7 @@
-"""A notice's history, one plain sentence for each entry."""
+"""A notice's history, as a list of entries with one sentence each."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -19,7 +19,6 @@ from notifications.ledger.rules import states
 from notifications.ledger.rules.enums import DecisionKind
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.timeline import sentences
-from notifications.ledger.timeline.sentences import Wait, describe_pause, describe_resumption
 
 
 @dataclass
@@ -35,6 +34,8 @@ class Entry:
     repeats: int = 1
     last_at: datetime | None = None
     linked_notice: str = ""
+    # The id of the encrypted reason that a person gave.
+    note_id: UUID | None = None
 
 
 _SOURCES = {
@@ -66,8 +67,8 @@ def build_all(notices: Sequence[Notice], *, with_raw: bool) -> dict[UUID, list[E
     for decision in models.Decision.objects.filter(notice_id__in=decisions).order_by("id"):
         decisions[decision.notice_id].append(decision)
         wanted.append(decision.note_id)
-    waits = pause_waits(notices, decisions)
-    wanted += (note_id for own in waits.values() for _, _, note_id in own)
+    waits = _pause_entries(notices, decisions)
+    wanted += (entry.note_id for own in waits.values() for entry in own)
     plain = read_ciphertexts(set(filter(None, wanted)))
     texts = {key: text.decode(errors="replace") for key, text in plain.items()}
     titles = selectors.revision_titles(notice.revision_id for notice in notices)
@@ -82,7 +83,7 @@ def _entries(
     revision: str,
     observations: list[models.Observation],
     decisions: list[models.Decision],
-    waits: list[sentences.Wait],
+    waits: list[Entry],
     texts: dict[UUID, str],
 ) -> list[Entry]:
     # At one moment, evidence comes before the decisions that it leads to.
@@ -100,10 +101,7 @@ def _entries(
             for entry in _attempt_entries(notice, attempt, observations, texts)
         ),
         *((2, entry) for decision in decisions if (entry := _decision_entry(notice, decision, texts))),
-        *(
-            (3, Entry(at, sentence, "warn", note=texts.get(key, "") if key else ""))
-            for at, sentence, key in waits
-        ),
+        *((3, replace(wait, note=texts.get(wait.note_id, "") if wait.note_id else "")) for wait in waits),
     ]
     return _grouped([entry for _, entry in sorted(ranked, key=lambda pair: (pair[1].at, pair[0]))])
 
@@ -166,37 +164,41 @@ def _since(notice: Notice) -> datetime:
     return max(notice.created_at, notice.send_at)
 
 
-def pause_waits(
+def _pause_entries(
     notices: Sequence[Notice], decisions: Mapping[UUID, list[models.Decision]]
-) -> dict[UUID, list[Wait]]:
-    """The pauses that held each notice's attempts."""
+) -> dict[UUID, list[Entry]]:
+    """Entries for the pauses that kept each notice's attempts waiting."""
     recent = SendingPause.objects.filter(Q(ended_at=None) | Q(ended_at__gt=min(map(_since, notices))))
     theirs = Q(template=None) | Q(template__in={notice.template_id for notice in notices})
-    in_force, now = list(recent.filter(theirs).select_related("template")), snapshot.read()
-    return {notice.id: list(_waits_of(notice, decisions[notice.id], in_force, now)) for notice in notices}
+    pauses, routing = list(recent.filter(theirs).select_related("template")), snapshot.read()
+    return {
+        notice.id: list(_pause_entries_of(notice, decisions[notice.id], pauses, routing))
+        for notice in notices
+    }
 
 
-def _waits_of(
+def _pause_entries_of(
     notice: Notice,
     decisions: list[models.Decision],
-    in_force: list[SendingPause],
-    now: snapshot.RoutingSnapshot,
-) -> Iterator[Wait]:
+    pauses: list[SendingPause],
+    routing: snapshot.RoutingSnapshot,
+) -> Iterator[Entry]:
     since = _since(notice)
-    in_force = [each for each in in_force if each.template_id in (None, notice.template_id)]
+    pauses = [each for each in pauses if each.template_id in (None, notice.template_id)]
     cancelled_at = {d.attempt_id: d.at for d in decisions if d.act == DecisionKind.CANCELLED}
-    told = set()
-    for attempt in notice.attempts if in_force else ():
+    listed = set()
+    for attempt in notice.attempts if pauses else ():
         began = max(attempt.created_at, since)
-        ended = attempt.sent_at or cancelled_at.get(attempt.id) or now.now
-        choice = now.choose(notice.template_id, attempt.channel, attempt.steer)
+        ended = attempt.sent_at or cancelled_at.get(attempt.id) or routing.now
+        choice = routing.choose(notice.template_id, attempt.channel, attempt.steer)
         provider = attempt.provider or (choice and choice.provider)
-        for pause in in_force:
+        for pause in pauses:
             start, end = max(pause.since, began), pause.ended_at
             if pause.provider not in ("", provider) or start >= min(ended, end or ended):
                 continue
-            if pause.id not in told:
-                told.add(pause.id)
-                yield start, f"Attempt {attempt.number} had to wait. {describe_pause(pause)}", pause.id
+            if pause.id not in listed:
+                listed.add(pause.id)
+                sentence = f"Attempt {attempt.number} had to wait. {sentences.describe_pause(pause)}"
+                yield Entry(start, sentence, "warn", note_id=pause.id)
             if end and end <= ended:
-                yield end, describe_resumption(pause), pause.end_event_id
+                yield Entry(end, sentences.describe_resumption(pause), "warn", note_id=pause.end_event_id)

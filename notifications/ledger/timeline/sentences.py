@@ -1,7 +1,6 @@
-"""The timeline's sentence for each decision."""
+"""The timeline's sentence for each decision, observation and pause."""
 
 from datetime import datetime
-from uuid import UUID
 
 from django.utils.text import get_text_list
 
@@ -21,9 +20,6 @@ from notifications.ledger.rules.routing import ChoiceReason
 from notifications.ledger.sending.alarms import LEASE_LAPSED
 from notifications.ledger.timeline import labels
 from notifications.providers.mail import ADDS_FOOTER, BOUNCE_WITHOUT_CAUSE, TOO_LARGE
-
-# A time, a sentence and the id of a person's reason.
-Wait = tuple[datetime, str, UUID | None]
 
 SHOWN: dict[str, str] = {
     Why.RETRY: "Retry",
@@ -72,12 +68,12 @@ def shown_because(decision: models.Decision) -> str:
 
 
 def _describe_routing(attempt: Attempt, decision: models.Decision) -> str:
-    """The sentence for a decision about traffic, or nothing for another."""
+    """The sentence for a decision about routing, or nothing for another."""
     what = f"Attempt {attempt.number}"
     match decision.act:
         case DecisionKind.CHOSE_PROVIDER:
-            ground = _CHOICE_REASONS[decision.cause].format(decision.detail["instead_of"])
-            return f"{what} went through “{attempt.provider}” because {ground}."
+            reason = _CHOICE_REASONS[decision.cause].format(decision.detail["instead_of"])
+            return f"{what} went through “{attempt.provider}” because {reason}."
         case DecisionKind.PROBED:
             return f"{what} was the probe that tested whether “{attempt.provider}” works again."
         case DecisionKind.RECHECKED:
@@ -102,7 +98,7 @@ _SEARCHES = {
 
 
 def _describe_recovery(what: str, decision: models.Decision) -> str:
-    """Nothing for another kind of decision."""
+    """The sentence for a decision that follows a restore, or nothing for another."""
     match decision.act:
         case DecisionKind.HELD:
             return (
@@ -212,7 +208,7 @@ def describe_decision(notice: Notice, decision: models.Decision) -> str:
 
 
 def _describe_special_source(attempt: Attempt, observation: models.Observation) -> str:
-    """Nothing where the general sentence fits."""
+    """The sentence for a bounce, a replay or another special kind of evidence, or nothing for the usual kinds."""
     who, what = f"“{attempt.provider}”", f"attempt {attempt.number}"
     match observation.source:
         case Source.SYSTEM if observation.status == DKIM_SIGNED:
@@ -280,7 +276,7 @@ def describe_observation(
 ) -> str:
     """`reached` is the bit of the highest state that the attempt had come to before it."""
     who, what = "the provider", f"attempt {attempt.number}"
-    silence, reason = (
+    no_answer, reason = (
         labels.NO_ANSWERS.get(observation.answer),
         REASONS.get(observation.reason, REASONS[Reason.UNKNOWN]),
     )
@@ -297,7 +293,7 @@ def describe_observation(
                 f"The worker stopped before it recorded a reply, so it is unknown whether {who} has {what}."
             )
         case State.SUBMISSION_UNKNOWN:
-            return f"{who} {silence or 'gave no clear answer'}, so it is unknown whether it has {what}."
+            return f"{who} {no_answer or 'gave no clear answer'}, so it is unknown whether it has {what}."
         case State.ACCEPTED if found:
             again = _sent_again(notice, attempt, observation.at)
             return found + ("It had already been sent again." if again else "It was not sent again.")
@@ -308,7 +304,7 @@ def describe_observation(
         case State.DELIVERED:
             return f"{found}{who} reported that {what} was delivered."
         case State.TRANSIENT_FAILURE if observation.source == Source.SEND_REPLY:
-            return f"{who} {silence or 'declined for now'}, and did not take {what}."
+            return f"{who} {no_answer or 'declined for now'}, and did not take {what}."
         case State.TRANSIENT_FAILURE:
             return f"{found}{who} gave up on {what}: {reason}."
         case State.PERMANENT_FAILURE:
@@ -318,8 +314,8 @@ def describe_observation(
         return f"{who} showed no record of {what}. That does not prove that it was not sent."
     if observation.answer == Answer.AMBIGUOUS:
         return f"{who}'s records hold a match that may belong to another attempt, so it was not counted."
-    if silence:
-        return f"A check failed because {who} {silence}. That says nothing about the message."
+    if no_answer:
+        return f"A check failed because {who} {no_answer}. That says nothing about the message."
     if observation.reason:
         return f"{who} reported that {reason}."
     return f"{found}{who} reported something about {what} that changes no state."
