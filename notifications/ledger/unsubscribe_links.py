@@ -1,4 +1,4 @@
-"""One-click unsubscribe from optional mail: making a link and acting on it. A link names an attempt, never an address."""
+"""Makes and acts on the one-click unsubscribe links of optional mail. A link names an attempt, never an address."""
 
 import hmac
 from typing import Any

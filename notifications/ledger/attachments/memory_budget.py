@@ -49,7 +49,7 @@ class MemoryBudget:
         return MOST_BYTES - self._loaded + self._unloaded
 
     def restrict(self, workload: Workload) -> Workload:
-        """Once the budget is spent, keep only the queues that have no attachments, which would otherwise wait behind the others."""
+        """Once the budget is spent, keep only the queues without attachments, so that those do not wait."""
         if self.free > 0:
             return workload
         light = {

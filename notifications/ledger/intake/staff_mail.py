@@ -1,4 +1,4 @@
-"""Sends messages to the console's users, such as invitations and tests. They are in the ledger like any other notice."""
+"""Sends messages to the console's users, such as invitations and tests. Each is a notice like any other."""
 
 from collections.abc import Sequence
 from typing import Any

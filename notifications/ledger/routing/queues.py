@@ -21,7 +21,9 @@ _FIRST = """
     WHERE provider IS NULL AND due_at IS NOT NULL {}
     ORDER BY channel, priority, revision_id, steer, due_at LIMIT 1
 """
-_AFTER_QUEUE = "AND (channel, priority, revision_id, steer) > (queue.channel, queue.priority, queue.revision_id, queue.steer)"
+_AFTER_QUEUE = """
+    AND (channel, priority, revision_id, steer) > (queue.channel, queue.priority, queue.revision_id, queue.steer)
+"""
 _QUEUES = f"""
     WITH RECURSIVE queue AS (
         ({_FIRST.format("")}) UNION ALL SELECT next.* FROM queue, LATERAL ({_FIRST.format(_AFTER_QUEUE)}) next

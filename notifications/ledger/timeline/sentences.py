@@ -163,7 +163,9 @@ def describe_decision(notice: Notice, decision: models.Decision) -> str:
             )
         case DecisionKind.STOPPED | DecisionKind.REPLACED:
             return {
-                StopReason.GIVEN_UP.value: "The approved policy gave up. The outcome stays unknown; nothing more is sent.",
+                StopReason.GIVEN_UP.value: (
+                    "The approved policy gave up. The outcome stays unknown; nothing more is sent."
+                ),
                 StopReason.SUPERSEDED.value: f"{who} replaced this notice with {detail.get('by_notice')}.",
                 StopReason.WITHDRAWN.value: f"{who} withdrew this notice's wording, so nothing more is sent.",
             }.get(cause, f"{who} cancelled this notice.")
