@@ -55,8 +55,8 @@ LONG_JOBS: dict[str, str] = {
     "check_mailing_file": "notifications.mailings.uploads.services.check_job",
     "follow_up_mailing": "notifications.mailings.reports.follow_up.run",
     "send_suppressed": "notifications.recipients.bulk_copies.run_job",
-    "sweep_notices": "reconcile.review.listed.run",
-    "settle_cases": "reconcile.review.bulk.run",
+    "sweep_notices": "notifications.ledger.bulk.run_list_action",
+    "settle_cases": "reconcile.review.bulk.run_job",
 }
 # The evidence that belongs to no notice yet. An erasure applies what waits, and searches the rest.
 # A start recovers the requests to stop that 0.1.0 dropped.

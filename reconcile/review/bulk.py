@@ -55,7 +55,7 @@ def start(name: str, filters: CaseFilter, arguments: dict[str, Any], by: Person)
     )
 
 
-def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     action, as_of = CHOICES[parameters["choice"]].action, datetime.fromisoformat(parameters["as_of"])
     arguments = {**parameters["arguments"], "as_of": as_of}
     for ids in long_jobs.steps(job, matching(CaseFilter(parameters["filters"], job.started_by), as_of), STEP):

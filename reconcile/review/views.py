@@ -13,6 +13,7 @@ from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
 from notifications.jobs import workers
+from notifications.ledger import bulk as ledger_bulk
 from notifications.ledger.actions import base, preconditions
 from notifications.ledger.forms import DecisionForm
 from notifications.ledger.locked_notices import read_notices
@@ -22,7 +23,7 @@ from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.summary import summaries
 from notifications.ledger.timeline import labels
 from notifications.ledger.views import notice_context, render_live
-from reconcile.review import bulk, listed, provider_records, selectors
+from reconcile.review import bulk, provider_records, selectors
 from reconcile.review.choices import CHOICES, HANDLING, RESOLUTIONS, Choice
 from reconcile.review.filters import CaseFilter
 from reconcile.review.forms import SendForm
@@ -180,18 +181,20 @@ def settle_all(request: HttpRequest, name: str) -> HttpResponse:
 
 @requires(Permission.SETTLE_CASES)
 def sweep_notices(request: HttpRequest, name: str) -> HttpResponse:
-    query, form, sweep = request.GET.dict(), DecisionForm(posted(request)), listed.SWEEPS[name]
+    query, form, sweep = request.GET.dict(), DecisionForm(posted(request)), ledger_bulk.LIST_ACTIONS[name]
     if form.is_valid():
         with refusals_shown_on(form):
-            return redirect("job", listed.start(name, query, signed_in(request), **form.arguments()).id)
-    notices = listed.matching(name, query, clock.now())
+            return redirect(
+                "job", ledger_bulk.start_list_action(name, query, signed_in(request), **form.arguments()).id
+            )
+    notices = ledger_bulk.candidates(name, query, clock.now())
     counts = list(
         notices.values_list("template__name").annotate(n=Count("id")).order_by("-n", "template__name")
     )
     context = {
         "form": form,
         "counts": counts,
-        "heading": listed.title(name, sum(number for _, number in counts)),
+        "heading": ledger_bulk.list_action_title(name, sum(number for _, number in counts)),
         "consequence": sweep.consequence,
         "obstacle": "" if counts else sweep.none,
         "verb": sweep.verb,
@@ -199,4 +202,4 @@ def sweep_notices(request: HttpRequest, name: str) -> HttpResponse:
         "way_out": "Leave them",
         "back": reverse("notices", query=query),
     }
-    return render(request, "review/listed.html", context)
+    return render(request, "ledger/list_action.html", context)

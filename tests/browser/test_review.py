@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.long_jobs import run_long_jobs
-from tests.reconcile.review.desk import stuck
+from tests.reconcile.review.support import stuck
 from tests.world import EMAIL, PHONE
 
 

@@ -24,7 +24,7 @@ from notifications.ledger.rules import cases
 from tests import attaching
 from tests.ledger.support import SHORT, report_on
 from tests.recipients.test_missed import lift, suppress
-from tests.reconcile.review.desk import SEND, act, stuck
+from tests.reconcile.review.support import SEND, act, stuck
 from tests.threads import in_parallel
 from tests.world import EMAIL, PHONE
 

@@ -10,7 +10,7 @@ from tests.ledger.support import notice_page
 from tests.ledger.test_duties import OTHER, copy, missed, page, reissue, withdraw
 from tests.long_jobs import run_long_jobs
 from tests.recipients.test_missed import suppress
-from tests.reconcile.review.desk import SEND, act
+from tests.reconcile.review.support import SEND, act
 from tests.world import EMAIL, PHONE
 
 

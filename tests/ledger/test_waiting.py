@@ -14,7 +14,7 @@ from notifications.mailings import services
 from notifications.providers.base import Report
 from tests.ledger.support import SHORT, notice_page, post_many
 from tests.mailings.support import confirmed, feed, seller, table
-from tests.reconcile.review.desk import SEND, act, stuck
+from tests.reconcile.review.support import SEND, act, stuck
 
 
 def subject(what):

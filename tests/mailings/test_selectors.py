@@ -8,7 +8,7 @@ from notifications.mailings import selectors
 from tests.ledger.support import report_on
 from tests.ledger.test_duties import OTHER, copy, reissue, withdraw
 from tests.mailings.support import confirmed, feed, outcomes, seller, table
-from tests.reconcile.review.desk import SEND, act
+from tests.reconcile.review.support import SEND, act
 
 
 def test_reissued_rows_count_as_their_reissues(world):

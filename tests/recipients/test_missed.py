@@ -5,7 +5,7 @@ from notifications.core.addresses import recipient_key
 from notifications.ledger import models
 from notifications.suppression import manual, services
 from tests.long_jobs import run_long_jobs
-from tests.reconcile.review.desk import act, as_of
+from tests.reconcile.review.support import act, as_of
 from tests.world import EMAIL
 
 

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from notifications.ledger import actions, models
-from tests.reconcile.review.desk import act, as_of, at_once, stuck
+from tests.reconcile.review.support import act, as_of, at_once, stuck
 from tests.world import EMAIL, PHONE
 
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 from notifications.core.audit.models import AuditEvent
 from notifications.ledger import models
 from reconcile.review.choices import CHOICES
-from tests.reconcile.review.desk import SEND, act, colleague, stuck
+from tests.reconcile.review.support import SEND, act, colleague, stuck
 from tests.world import EMAIL, PHONE
 
 

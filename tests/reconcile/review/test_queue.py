@@ -12,7 +12,7 @@ from notifications.ledger import actions, summary
 from notifications.ledger.api import routes
 from reconcile.review import bulk, selectors
 from tests.long_jobs import run_long_jobs, run_next_task
-from tests.reconcile.review.desk import SEND, act, as_of, colleague, stuck
+from tests.reconcile.review.support import SEND, act, as_of, colleague, stuck
 from tests.world import PHONE
 
 

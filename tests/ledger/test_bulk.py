@@ -6,7 +6,7 @@ from notifications.accounts.models import Person
 from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
 from notifications.jobs.models import LongJob
-from reconcile.review import listed
+from notifications.ledger import bulk
 from tests.evidence.conftest import assert_intact, command, own_keys  # noqa: F401
 from tests.long_jobs import run_long_jobs
 
@@ -20,7 +20,7 @@ def confirm(browser, url, as_of):
 
 
 def test_a_list_is_cancelled_as_it_was_previewed(world, monkeypatch):
-    monkeypatch.setattr(listed, "STEP", 2)
+    monkeypatch.setattr(bulk, "STEP", 2)
     world.release("news")
     gone = world.post(template="news")
     world.send()

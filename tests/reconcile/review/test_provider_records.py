@@ -9,7 +9,7 @@ from notifications.providers.base import Enquiry, MessageRecord, Report
 from reconcile.review import provider_records
 from tests.providers.support import TABLES
 from tests.reconcile.inbox.support import Line
-from tests.reconcile.review.desk import act, stuck
+from tests.reconcile.review.support import act, stuck
 from tests.world import EMAIL, PHONE
 
 SENT = datetime(2027, 3, 1, tzinfo=UTC)
