@@ -40,6 +40,7 @@ urlpatterns = [
     path("", include("notifications.mailings.urls")),
     path("", include("notifications.core.audit.urls")),
     path("", include("notifications.evidence.urls")),
+    path("", include("notifications.recipients.urls")),
     path("", include("notifications.jobs.urls")),
     path("", include("notifications.accounts.urls")),
     path("", include("noticeledger.api_docs.urls")),

@@ -5,12 +5,10 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from django.conf import settings
 from django.core.management import call_command
 from django.db import Error, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.utils.module_loading import import_string
 
 from noticeledger.database.config import APPLICATION
 from noticeledger.database.programs import OLDEST_VERSION
@@ -22,6 +20,7 @@ from notifications.core.version import VERSION
 from notifications.evidence import tasks as evidence
 from notifications.evidence import upgrade as evidence_upgrade
 from notifications.jobs.leases import install_schedules
+from reconcile.inbox.upgrade import recover_lost_requests
 from reconcile.recovery import detection
 
 _SAY_AFTER_SECONDS, _SAY_AGAIN_SECONDS = 2, 30
@@ -53,7 +52,7 @@ def prepare_database(*, upgrade: bool = True) -> None:
         install_schedules()
         evidence.install()
         detection.at_start()
-        import_string(settings.INBOX["recover"])()
+        recover_lost_requests()
 
 
 @transaction.atomic

@@ -7,7 +7,5 @@ from notifications.evidence.verification import results
 navigation.register(
     MenuItem(Section.COMPLIANCE, "Integrity", "integrity", place=2),
     MenuItem(Section.COMPLIANCE, "Check a pack", "check-pack", place=3),
-    MenuItem(Section.COMPLIANCE, "Legal holds", "holds", place=4),
-    MenuItem(Section.COMPLIANCE, "Privacy", "privacy", place=5),
 )
 banners.register(results.warnings)

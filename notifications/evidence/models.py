@@ -1,6 +1,8 @@
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 import orjson
 from django.contrib.postgres.fields import ArrayField, DateTimeRangeField
@@ -9,10 +11,11 @@ from django.db import models
 
 from notifications.content.models import Template
 from notifications.core.triggers import append_only, never_deleted
+from notifications.ledger.models import Notice
 
 
 class UnsealedRows(models.Model):
-    """The rows that one statement wrote. A trigger adds it, so it commits when they do, however late."""
+    """Rows that one statement wrote, and that await a seal. A trigger adds this, so it commits with them."""
 
     kind = models.TextField()
     ids = ArrayField(models.UUIDField())
@@ -22,6 +25,8 @@ class UnsealedRows(models.Model):
 
 
 class Seal(models.Model):
+    """A signed Merkle root over some rows of one kind. It names the seal before it, so seals form a chain."""
+
     number = models.BigIntegerField(primary_key=True)
     # The signed JSON, byte for byte. The other columns only help to find and name rows.
     statement = models.TextField()
@@ -41,7 +46,7 @@ class Seal(models.Model):
 
     @cached_property
     def says(self) -> dict[str, Any]:
-        """Empty if the statement has been damaged."""
+        """The parsed statement, which is empty if it has been damaged."""
         try:
             return dict(orjson.loads(self.statement))
         except (ValueError, TypeError):
@@ -60,10 +65,11 @@ class Seal(models.Model):
 
 
 class PurgedRows(models.Model):
-    """The rows of a seal that retention has purged. The keyed hash keeps anyone else from excusing a row."""
+    """The rows of one seal that retention has purged."""
 
     seal_number = models.BigIntegerField(primary_key=True)
     ids = ArrayField(models.UUIDField())
+    # A keyed hash of the above, so that someone with only the database cannot pass a deletion off as a purge.
     voucher = models.UUIDField()
 
     class Meta:
@@ -79,13 +85,15 @@ class WebhookProgress(models.Model):
 
 
 class Verification(models.Model):
+    """The result of one verification of the whole record."""
+
     id = models.UUIDField(primary_key=True)
     at = models.DateTimeField()
     actor_name = models.TextField()
     seals = models.BigIntegerField()
     rows = models.BigIntegerField()
     problem_count = models.BigIntegerField()
-    # The first of them.
+    # The first few hundred.
     problems = models.JSONField()
 
 
@@ -129,7 +137,7 @@ class RetentionPeriod(models.Model):
 
 
 class RetentionProgress(models.Model):
-    """The template's notices up to this id have lost their content, apart from those that had to be skipped."""
+    """How far retention has purged the content of a template's notices, and which of them it had to skip."""
 
     template = models.OneToOneField(Template, models.CASCADE, primary_key=True, related_name="+")
     done_until = models.UUIDField()
@@ -139,8 +147,35 @@ class RetentionProgress(models.Model):
         db_table = "evidence_sweep"
 
 
+class HoldQuerySet(models.QuerySet["Hold"]):
+    def active(self) -> "HoldQuerySet":
+        return self.filter(released_at=None)
+
+    def targets(self) -> set[str]:
+        return set(self.active().values_list("target", flat=True))
+
+    def naming(self, targets: Iterable[object]) -> list["Hold"]:
+        """The active holds on any of these recipient keys, notice ids or template keys, or on everything."""
+        named = models.Q(target__in={*map(str, targets)}) | models.Q(scope=Hold.Scope.EVERYTHING)
+        return list(self.active().filter(named))
+
+    def covering(self, notice_ids: Collection[UUID]) -> dict["Hold", set[UUID]]:
+        """Each active hold that covers any of these notices, with the notices that it covers."""
+        if not self.active().exists():
+            return {}
+        covered: dict[str, set[UUID]] = {"": set(notice_ids)}
+        notices = Notice.objects.filter(id__in=notice_ids)
+        for row in notices.values_list("id", "template__key", "email_key", "sms_key"):
+            for target in filter(None, row):
+                covered.setdefault(str(target), set()).add(row[0])
+        return {hold: covered[hold.target] for hold in self.naming(covered)}
+
+
 class Hold(models.Model):
-    """A legal hold. Its reason is the note of the audit event that placed it."""
+    """A legal hold, which `recipients.holds` places and releases. The table is here because retention obeys it.
+
+    Its reason is the note of the audit event that placed it.
+    """
 
     class Scope(models.TextChoices):
         RECIPIENT = "recipient", "A recipient"
@@ -158,6 +193,8 @@ class Hold(models.Model):
     released_at = models.DateTimeField(null=True)
     released_by = models.TextField(default="")
     last_stopped_purge_at = models.DateTimeField(null=True)
+
+    objects = HoldQuerySet.as_manager()
 
     class Meta:
         triggers = [never_deleted()]

@@ -1,4 +1,7 @@
-"""The three ways in which a notice loses something. Each leaves a trace, and every seal still verifies."""
+"""Removes a notice's content, its personal data or its whole record, for retention and erasure.
+
+Each removal leaves a sealed trace, by which verification tells it from a loss.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -12,27 +15,33 @@ from notifications.core import clock, sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption import records
 from notifications.core.ids import new_id
+from notifications.core.locks import Lock
 from notifications.evidence.models import Deletion, Removal
 from notifications.evidence.seals import purged_rows, sealed_rows
 from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE
 from notifications.ledger.attachments import storage
 from notifications.ledger.models import Case, Notice, Observation
 
-_DELETED = """
-    SELECT id FROM evidence_deletion WHERE id = ANY(%(ids)s::uuid[])
-    UNION SELECT notice_id FROM evidence_removal WHERE notice_id = ANY(%(ids)s::uuid[]) AND cause = 'erasure'
-"""
+
+def lock() -> None:
+    """Take the lock that purges, erasures and new legal holds share, until the transaction ends."""
+    Lock.REMOVALS.acquire()
 
 
 def record_deletions(ids: Collection[UUID]) -> None:
+    """Put on record that the encrypted data of these notes, suppressions, rows or files was deleted on purpose."""
     if ids:
         now = clock.now()
         Deletion.objects.bulk_create([Deletion(key, now) for key in ids], ignore_conflicts=True)
 
 
 def deleted_among(ids: Collection[UUID]) -> set[UUID]:
-    """Those of these that were deleted, or that are erased notices."""
-    return {key for (key,) in sql.fetch(_DELETED, {"ids": list(ids)})} if ids else set()
+    """Those of these ids that have a recorded deletion, or that are erased notices."""
+    if not ids:
+        return set()
+    deleted = Deletion.objects.filter(id__in=sql.among(ids)).values_list("id", flat=True)
+    erased = Removal.objects.filter(notice_id__in=sql.among(ids), cause=Removal.Cause.ERASURE)
+    return set(deleted.union(erased.values_list("notice_id", flat=True)))
 
 
 def _raw_replies(notice_ids: Collection[UUID]) -> list[UUID]:
@@ -43,7 +52,8 @@ def _raw_replies(notice_ids: Collection[UUID]) -> list[UUID]:
     )
 
 
-def _content_kept_apart(notice_ids: Collection[UUID]) -> list[UUID]:
+def _content_ciphertexts(notice_ids: Collection[UUID]) -> list[UUID]:
+    """The ids of their raw replies and attachments."""
     return [*_raw_replies(notice_ids), *map(storage.ciphertext_id, notice_ids)]
 
 
@@ -52,25 +62,25 @@ def notes_about(object_ids: Collection[UUID]) -> list[UUID]:
     return list(events.values_list("id", flat=True))
 
 
-def _leave_trace(notice_ids: Collection[UUID], cause: Removal.Cause) -> None:
+def _record_removals(notice_ids: Collection[UUID], cause: Removal.Cause) -> None:
     now = clock.now()
     sql.insert(Removal, [Removal(new_id(now), notice_id, now, cause.value) for notice_id in notice_ids])
 
 
 def remove_content(notice_ids: Collection[UUID]) -> None:
-    records.delete_contents(notice_ids, _content_kept_apart(notice_ids))
-    _leave_trace(notice_ids, Removal.Cause.RETENTION)
+    records.delete_contents(notice_ids, _content_ciphertexts(notice_ids))
+    _record_removals(notice_ids, Removal.Cause.RETENTION)
 
 
 def _destroy_records(notice_ids: Collection[UUID]) -> None:
     record_deletions(notes := notes_about(notice_ids))
-    # A note may have a record of its own, which shares its id.
-    records.destroy([*notice_ids, *notes], _content_kept_apart(notice_ids) + notes)
+    # A note may have an encrypted record of its own, which shares its id.
+    records.destroy([*notice_ids, *notes], _content_ciphertexts(notice_ids) + notes)
 
 
 def remove_personal_data(notice_ids: Collection[UUID]) -> None:
     _destroy_records(notice_ids)
-    _leave_trace(notice_ids, Removal.Cause.ERASURE)
+    _record_removals(notice_ids, Removal.Cause.ERASURE)
 
 
 def remove_records(notice_ids: Collection[UUID]) -> list[UUID]:
@@ -83,7 +93,7 @@ def remove_records(notice_ids: Collection[UUID]) -> list[UUID]:
         if row.seal and row.owner in sound:
             by_seal[row.seal.number].add(row.key)
     purged_rows.record(by_seal)
-    # Their removals go with them, and must still explain a suppression that never had an address.
+    # Their `Removal` rows go too, but an erasure must still explain a suppression that has no address.
     record_deletions(deleted_among(sound))
     _destroy_records(sound)
     columns: dict[type[Model], str] = {

@@ -1,7 +1,11 @@
-"""Purges settled notices once their period has passed. With no period set, nothing is ever purged."""
+"""Retention periods, and purging what is past them. With no period set, nothing is ever purged.
+
+The apps above this one register their purges in their own `retention.py`.
+"""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from uuid import UUID
@@ -13,20 +17,32 @@ from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import SYSTEM, Actor
-from notifications.core.batches import skipping_on_error, together_or_alone
+from notifications.core.batches import collecting_item_errors, skipping_on_error, together_or_alone
 from notifications.core.enums import UNSETTLED
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
+from notifications.core.registry import Registry
 from notifications.evidence import removal
 from notifications.evidence.models import Hold, Removal, RetentionPeriod, RetentionProgress
 from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.kinds import OF_A_NOTICE
 from notifications.ledger.models import Notice
-from notifications.recipients import holds
 
 LONGEST_DAYS = 36_500
 _AT_ONCE = 500
+# A hold that stops a purge goes on the audit trail at most this often.
 _BETWEEN_REFUSALS = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Purge:
+    # Names it on the console when it fails.
+    label: str
+    # Works for about as many seconds as it is given.
+    run: Callable[[float], None]
+
+
+PURGES = Registry[Purge]("retention", required=("mailing_retention", "upload_pruning"))
 
 
 def _record_change(template: Template | None, detail: dict[str, object], by: Actor) -> None:
@@ -40,7 +56,7 @@ def set_period(
 ) -> None:
     if content_days and record_days and content_days > record_days:
         raise Refused("Content goes when its record does, so it cannot be kept longer.", field="content_days")
-    holds.lock_removals()
+    removal.lock()
     days = {"content_days": content_days, "record_days": record_days}
     RetentionPeriod.objects.update_or_create(template=template, defaults=days)
     _record_change(template, {name: value or "no limit" for name, value in days.items()}, by)
@@ -48,7 +64,8 @@ def set_period(
 
 @transaction.atomic
 def follow_instance(template: Template, *, by: Actor) -> None:
-    holds.lock_removals()
+    """Drop a template's own periods, so that the default ones apply."""
+    removal.lock()
     if RetentionPeriod.objects.filter(template=template).delete()[0]:
         _record_change(template, {"periods": "the instance's"}, by)
 
@@ -60,7 +77,19 @@ def period_for(template: Template | None) -> RetentionPeriod:
     return own_first.first() or RetentionPeriod()
 
 
+def purge_now() -> None:
+    """Run every purge to its end."""
+    with collecting_item_errors() as errors:
+        for each in PURGES.values():
+            each.run(float("inf"))
+    if errors:
+        raise Refused(
+            "Some of what is due could not be purged, and the rest was. The log says where it failed."
+        )
+
+
 def purge(seconds: float = float("inf")) -> None:
+    """Purge the content or the whole record of each settled notice that is past its period."""
     if not RetentionPeriod.objects.exists():
         return
     deadline = time.monotonic() + seconds
@@ -74,10 +103,11 @@ def purge(seconds: float = float("inf")) -> None:
 
 
 def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
+    """Purge a template's notices, one batch and one transaction for each step."""
     after = UUID(int=0)
     while True:
         with transaction.atomic():
-            holds.lock_removals()
+            removal.lock()
             period, now = period_for(template), clock.now()
             if not (days := period.record_days if records else period.content_days):
                 return
@@ -92,7 +122,7 @@ def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
             ids = ids or list(old.order_by("id").values_list("id", flat=True)[:_AT_ONCE])
             if not ids:
                 return
-            if stopping_all := holds.naming([template.key]):
+            if stopping_all := Hold.objects.naming([template.key]):
                 _record_refusals(stopping_all, now)
                 return
             after = ids[-1]
@@ -107,11 +137,11 @@ def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
 
 
 def _purge(template: Template, horizon: datetime, ids: Sequence[UUID], *, records: bool) -> list[UUID]:
-    """Returns those that need no further look."""
+    """Purge those that are due and under no hold. Returns them, with those that were purged before."""
     present = set(Notice.objects.filter(id__in=ids).values_list("id", flat=True))
     removals = Removal.objects.none() if records else Removal.objects.filter(notice_id__in=ids)
     earlier = {*removals.values_list("notice_id", flat=True), *(set(ids) - present)}
-    held = holds.covering(ids)
+    held = Hold.objects.covering(ids)
     held = {hold: covered for hold, covered in held.items() if covered - earlier}
     _record_refusals(held, clock.now())
     free = set(ids).difference(earlier, *held.values())
@@ -137,3 +167,6 @@ def _record_refusals(stopping: Iterable[Hold], now: datetime) -> None:
     if fresh:
         Hold.objects.filter(pk__in=fresh).update(last_stopped_purge_at=now)
         audit.record(SYSTEM, [audit.Entry("retention.refused", "hold", key) for key in fresh])
+
+
+PURGES.register("retention", Purge("Purging notices", purge))

@@ -14,16 +14,12 @@ from notifications.evidence.verification import verifier
 from notifications.jobs import schedules
 from notifications.jobs.steps import Step, StepFailed, known_failures
 from notifications.jobs.tasks import scheduled_task
-from notifications.mailings import retention as mailing_privacy
 
 _ROUND_SECONDS = 20
 _MINUTES_BETWEEN = {"seal": 1, "purge": 5, "verify": 24 * 60}
 _MINUTE = timedelta(minutes=1)
 _SEALING = Step("sealing", "Sealing", _MINUTE)
 _POSTING = Step("seal_posting", "Posting seals to NOTICELEDGER_SEALS_URL", _MINUTE)
-_PURGING_FILES = Step("mailing_retention", "Purging mailings' files", _MINUTE)
-_PURGING = Step("retention", "Purging notices", _MINUTE)
-_CLEARING = Step("upload_pruning", "Clearing away discarded mailing files", _MINUTE)
 _VERIFYING = Step("verification", "The automatic verification", timedelta(minutes=5))
 
 
@@ -48,13 +44,11 @@ def _seal_each_kind() -> None:
 
 @scheduled_task
 def purge() -> None:
-    with _PURGING_FILES.guard():
-        mailing_privacy.purge(_ROUND_SECONDS)
-    with _PURGING.guard():
-        retention.purge(_ROUND_SECONDS)
-    with _CLEARING.guard():
-        mailing_privacy.clear_discarded()
-    _again_if_failing("purge", _PURGING_FILES, _PURGING, _CLEARING)
+    steps = [Step(name, each.label, _MINUTE) for name, each in retention.PURGES.items()]
+    for step in steps:
+        with step.guard():
+            retention.PURGES[step.name].run(_ROUND_SECONDS)
+    _again_if_failing("purge", *steps)
 
 
 @scheduled_task

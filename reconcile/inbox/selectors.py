@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
-
 from notifications.core import sql
 from notifications.core.addresses import normalise_email, recipient_key
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 from notifications.providers.base import Event
-from reconcile.inbox.models import Fate, InboundEvent
 
 _SENT = """
     SELECT id, notice_id, provider, external_id, seen FROM ledger_attempt
@@ -67,16 +64,3 @@ def _by_address(provider: str, event: Event) -> MatchedAttempt | None:
         return None
     recent = sql.fetch_as(MatchedAttempt, _SENT_TO, [key, provider, at - _LATEST_BOUNCE, at + _CLOCK_SKEW])
     return recent[0] if recent else None
-
-
-# Whatever waits has a due time.
-_WAITING = Q(fate=Fate.WAITING, due_at__isnull=False)
-
-
-def waiting() -> QuerySet[InboundEvent]:
-    return InboundEvent.objects.filter(_WAITING)
-
-
-def with_bodies() -> QuerySet[InboundEvent]:
-    """The arrivals that no notice has taken over."""
-    return InboundEvent.objects.filter(_WAITING | ~Q(fate__in=[Fate.WAITING, Fate.APPLIED]))

@@ -7,7 +7,8 @@ from notifications.content.models import Template
 from notifications.content.services import approvals, releases, templates
 from notifications.core import clock
 from notifications.core.audit.services import COMMAND_LINE
-from notifications.evidence import retention, upkeep
+from notifications.evidence import retention
+from notifications.evidence.seals import chain
 from notifications.evidence.verification import verifier
 from notifications.ledger import actions
 from notifications.ledger.routing import pauses
@@ -37,7 +38,7 @@ def _past(world, by):
     world.work(1, seconds=60)
     retention.set_period(Template.objects.get(key="short-lived"), 1, 1, by=by)
     world.wait(days=2)
-    upkeep.purge_now()
+    retention.purge_now()
 
 
 def _templates(world):
@@ -105,6 +106,6 @@ def furnish(world):
     for step in (_notices, _mailings, _decisions):
         step(world, by)
     verifier.verify_now([], by=by, on_problem=id, on_step=id)
-    upkeep.seal_now()
+    chain.seal_now()
     # So that something waits for a seal.
     note_something()

@@ -13,8 +13,9 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Reason, State
-from notifications.evidence import retention, upgrade, upkeep
+from notifications.evidence import retention, upgrade
 from notifications.evidence.packs.checker import check_pack
+from notifications.evidence.seals import chain
 from notifications.evidence.seals.kinds import KINDS
 from notifications.ledger import actions
 from notifications.ledger.routing import pauses
@@ -34,7 +35,7 @@ def test_a_pack_warns_of_a_lost_note_and_of_a_changed_pause(sealed, tamper, comm
     actions.close([sealed.open_cases(sealed.in_review)[0].id], note="They have left", by=by)
     pauses.pause("mail", reason="Doubt", by=by)
     pauses.resume("mail", reason="Cleared", by=by)
-    upkeep.seal_now()
+    chain.seal_now()
     assert not check_pack(zipped(pack_of(sealed, sealed.in_review), tmp_path)).problems
     event = AuditEvent.objects.get(object_id=str(sealed.in_review), has_note=True)
     tamper("DELETE FROM vault_ciphertext WHERE id = %s", event.id)
@@ -61,7 +62,7 @@ def test_the_purge_of_its_notice_does_not_excuse_a_suppressions_address(
 ):
     retention.set_period(None, 1, 1, by=SYSTEM)
     sealed.wait(days=2)
-    upkeep.purge_now()
+    retention.purge_now()
     assert_intact()
     key = Suppression.objects.get(notice_id=sealed.bounced).id
     tamper("DELETE FROM vault_locker WHERE id = %s", key)
@@ -101,7 +102,7 @@ def test_an_erasure_and_the_purge_after_it_leave_nothing_to_name(world, assert_i
     assert_intact()
     retention.set_period(None, 1, 1, by=SYSTEM)
     world.wait(days=2)
-    upkeep.purge_now()
+    retention.purge_now()
     assert sql.fetch("SELECT count(*) FROM ledger_notice") == [(0,)]
     assert_intact()
 
@@ -124,7 +125,7 @@ def test_a_scheduled_notices_due_time_is_the_one_that_was_asked_for(world, tampe
 def test_clearing_a_failed_result_clears_no_warning(sealed, tamper, command):
     tamper("UPDATE ledger_notice SET status = 'delivered' WHERE id = %s", sealed.bounced)
     command("audit", "verify")
-    upkeep.seal_now()
+    chain.seal_now()
     tamper("UPDATE ledger_notice SET status = 'failed' WHERE id = %s", sealed.bounced)
     for statement in (
         "UPDATE evidence_verification SET problem_count = 0",
@@ -150,7 +151,7 @@ def test_a_verification_that_passes_clears_the_warning(sealed, tamper, command, 
 
 def test_the_database_cannot_make_a_test_instance(db, tamper, command):
     services.set_up(Instance(is_test=False), by=SYSTEM)
-    upkeep.seal_now()
+    chain.seal_now()
     tamper("UPDATE accounts_instance SET is_test = true")
     assert "whether it is a test instance" in command("audit", "verify")[1]
     tamper("""UPDATE audit_auditevent SET detail = detail || '{"test_instance": true}'""")
@@ -180,7 +181,7 @@ def test_a_column_that_is_newer_than_a_seal_must_follow_from_it(
     with monkeypatch.context() as patch:
         kind = KINDS["suppression"]
         patch.setitem(KINDS, "suppression", replace(kind, versions=kind.versions[:1]))
-        upkeep.seal_now()
+        chain.seal_now()
     assert_intact()
     tamper("UPDATE suppression_suppression SET kind = 'import'")
     assert "newer than its seal" in command("audit", "verify")[1]

@@ -12,8 +12,8 @@ from django_q.models import OrmQ
 from noticeledger.database.private import NAME, PrivatePostgres
 from noticeledger.database.programs import find_programs
 from notifications.evidence import tasks
+from notifications.evidence.models import Hold
 from notifications.ledger import actions
-from notifications.recipients import holds
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression.models import Suppression
 from reconcile.inbox import mail
@@ -100,7 +100,7 @@ def test_no_mark_is_in_the_dump_the_logs_the_metrics_the_tasks_or_a_url(
 
     assert MARK.encode() in pack_of(world, notices["plain"])["report.html"]
     submit("admin", "/holds/new/", {"scope": "recipient", "target": f"{MARK}@example.com", "reason": MARK})
-    assert holds.active().exists()
+    assert Hold.objects.active().exists()
     submit(
         "admin",
         submit("admin", "/privacy/", {"address": NUMBERS["delivered"]})["Location"] + "erase/",

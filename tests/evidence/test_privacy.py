@@ -14,6 +14,7 @@ from notifications.core.encryption.models import Ciphertext, EncryptedRecord
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.core.enums import State
 from notifications.evidence import retention, tasks
+from notifications.evidence.models import Hold
 from notifications.evidence.packs.checker import check_pack
 from notifications.evidence.seals.chain import seal_waiting
 from notifications.jobs import long_jobs
@@ -148,7 +149,7 @@ def test_a_hold_stops_purge_and_erasure_on_the_record_until_released(sealed, com
     assert (sealed.bounced in with_content()) == (scope in ("template", "everything"))
     assert "legal hold" in command("privacy", "erase", EMAIL, "--reason", "They asked")[1]
     assert count("erasure.refused") == 1 and sealed.delivered in with_content()
-    sealed.browser("admin").post(f"/holds/{holds.active().get().pk}/release/", {"reason": "Settled"})
+    sealed.browser("admin").post(f"/holds/{Hold.objects.active().get().pk}/release/", {"reason": "Settled"})
     tasks.purge()
     assert with_content() == {sealed.in_review}
 

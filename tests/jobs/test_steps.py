@@ -19,7 +19,7 @@ from noticeledger.database.startup import mend_schedules
 from notifications.core import clock, sql
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.errors import Refused
-from notifications.evidence import retention, upkeep
+from notifications.evidence import retention
 from notifications.evidence import tasks as evidence_tasks
 from notifications.evidence.models import UnsealedRows
 from notifications.jobs import failures, leases, schedules, slices, tasks, workers
@@ -219,7 +219,7 @@ def test_a_notice_that_cannot_be_purged_keeps_no_other(world):
         assert_shown(world, "retention")
         assert Schedule.objects.get(name="purge again").next_run <= clock.now() + timedelta(minutes=1)
         with pytest.raises(Refused, match="could not be purged"):
-            upkeep.purge_now()
+            retention.purge_now()
     assert_clears(world)
     assert not Notice.objects.exists()
 

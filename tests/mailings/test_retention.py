@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import pytest
 from django.db import connection
@@ -13,6 +14,7 @@ from notifications.mailings.models import MailingRow, Upload
 from notifications.mailings.uploads import services
 from notifications.recipients import erasure, holds
 from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients.stores import STORES
 from tests.long_jobs import run_long_jobs
 from tests.mailings.support import checked, confirmed, lines, pack, recipients, seller, send_all, table
 
@@ -73,7 +75,7 @@ def test_a_held_row_that_only_mentions_the_person_stays_and_is_counted(world):
 
 def test_erasure_reaches_a_row_that_was_stored_while_it_ran(world, monkeypatch):
     checked(world, table(seller(1)))
-    monkeypatch.setattr(DataSubject, "mailing_rows", [])
+    monkeypatch.setitem(STORES, "mailings", replace(STORES["mailings"], erase_first=lambda subject: []))
     erase("seller-1@example.com")
     assert readable() == {}
 

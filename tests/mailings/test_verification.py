@@ -7,8 +7,9 @@ import pytest
 
 from notifications.core import sql
 from notifications.core.audit.services import SYSTEM
-from notifications.evidence import retention, upkeep
+from notifications.evidence import retention
 from notifications.evidence.packs.checker import check_upload
+from notifications.evidence.seals import chain
 from notifications.mailings import services
 from notifications.mailings.models import MailingRow
 from notifications.recipients import holds
@@ -42,7 +43,7 @@ def mailing(world):
     mailing = confirmed(world, table(seller(1), seller(2, "hard-bounce@example.com"), seller(3, "none")))
     send_all(world)
     world.work(1, seconds=60)
-    upkeep.seal_now()
+    chain.seal_now()
     return mailing
 
 
@@ -79,7 +80,7 @@ def test_only_a_purge_excuses_a_missing_notice_or_row(world, mailing, tamper, co
     assert "its notice is not its own" in command("audit", "verify")[1]
     tamper(f"UPDATE mailings_row SET notice_id = %s WHERE {BOUNCED}", own)
     holds.release(hold.id, reason="Over", by=SYSTEM)
-    upkeep.purge_now()
+    retention.purge_now()
     assert not MailingRow.objects.exists()
     assert_intact()
 

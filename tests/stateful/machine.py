@@ -13,7 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from structlog.testing import capture_logs
 
 from notifications.core.addresses import recipient_key
-from notifications.evidence import upkeep
+from notifications.evidence import retention
+from notifications.evidence.seals import chain
 from notifications.sandbox.faults import Fault, Plan
 from reconcile.job import Reconciler
 from tests.long_jobs import run_long_jobs
@@ -165,7 +166,7 @@ class Ledger(RuleBasedStateMachine):
     def move_the_clock(self, wait):
         self.acted = True
         self._pass(**wait)
-        upkeep.purge_now()
+        retention.purge_now()
 
     @rule(manner=manners, person=people, fate=fates)
     def send_missed(self, manner, person, fate):
@@ -227,5 +228,5 @@ class Ledger(RuleBasedStateMachine):
             self._open("operator", "notice", notice["id"])
         for person in PEOPLE:
             self._open("support", "recipient", recipient_key(person[0]))
-        upkeep.seal_now()
+        chain.seal_now()
         call_command("audit", "verify")

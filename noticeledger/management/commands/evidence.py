@@ -10,11 +10,13 @@ from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.errors import Refused
 from notifications.core.files import save
 from notifications.core.forms import check_filters
-from notifications.evidence.packs import choosing
+from notifications.evidence.packs import builder
 from notifications.evidence.packs.checker import check_pack
 from notifications.ledger.filters import NoticeFilter
+from notifications.ledger.selectors import all_identified_by
 from notifications.mailings.reports import report
 from notifications.mailings.selectors import get_mailing
+from notifications.recipients.data_subjects import DataSubject
 
 
 class Command(commands.Command):
@@ -65,10 +67,13 @@ class Command(commands.Command):
     def _export(self, *, pack: Path, notice: str | None, recipient: str | None, **options: Any) -> None:
         filters = NoticeFilter({name: options[name] for name in ("template", "status", "since", "until")})
         check_filters(filters)
-        save(
-            pack,
-            lambda: choosing.export(filters.notices(), notice=notice, recipient=recipient, by=COMMAND_LINE),
-        )
+        notices = filters.notices()
+        # An option that is given but empty must not mean "every notice".
+        if notice is not None:
+            notices = notices.filter(pk__in=all_identified_by(notice)[:1])
+        if recipient is not None:
+            notices &= DataSubject.at([recipient]).notices
+        save(pack, lambda: builder.export(notices, by=COMMAND_LINE))
         self.say(f"Wrote {pack}. It shows addresses and content.")
 
     def _mailing(self, *, pack: Path, mailing: str, as_of: date | None, **_: Any) -> None:

@@ -1,4 +1,7 @@
-"""Turns the queue of waiting rows into seals. Sealers wait for one another, and no writer waits for them."""
+"""Seals the rows that are waiting, and appends the seals to the chain.
+
+Processes that seal wait for one another. Nothing that writes rows waits for them.
+"""
 
 import time
 from collections.abc import Collection
@@ -36,19 +39,27 @@ _TAKE = """
 
 
 def lock_chain() -> None:
+    """Take the lock that is needed to append a seal, until the transaction ends."""
     Lock.SEALING.acquire()
 
 
-def seal_waiting(seconds: float = float("inf"), kinds: Collection[str] = tuple(KINDS)) -> int:
+def seal_waiting(seconds: float = float("inf"), kinds: Collection[str] = KINDS) -> int:
     """Seal everything that had committed when this was called, time allowing. Returns the number of rows."""
     deadline = time.monotonic() + seconds
     last = UnsealedRows.objects.aggregate(last=Max("id", default=0))["last"]
-    due = UnsealedRows.objects.filter(id__lte=last, kind__in=kinds)
+    due = UnsealedRows.objects.filter(id__lte=last, kind__in=list(kinds))
     sealed = 0
     while time.monotonic() < deadline and (names := set(due.values_list("kind", flat=True).distinct())):
         sealed += sum(_seal_oldest(kind) for name, kind in KINDS.items() if name in names)
     copies.append_to_file()
     return sealed
+
+
+def seal_now() -> int:
+    """Seal everything that is waiting, and post the seals. Returns the number of rows."""
+    rows = seal_waiting()
+    copies.post_to_webhook()
+    return rows
 
 
 @transaction.atomic

@@ -1,27 +1,36 @@
-"""What is sealed. A column list never changes once released: to seal another column, add a version."""
+"""Which columns of which tables are sealed. The apps above this one register theirs in `seals.py`.
+
+A released column list never changes: to seal another column, add a version.
+"""
 
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.apps import apps
 from django.db import models
+
+from notifications.content.models import Comment, RenderedSamples, Revision, Signature, Withdrawal
+from notifications.core.audit.models import AuditEvent
+from notifications.core.registry import Registry
+from notifications.evidence.models import Deletion, Hold, Removal, Verification
+from notifications.ledger.models import Attempt, Decision, Notice, Observation
+from notifications.ledger.routing.models import SendingPause
+from notifications.suppression.models import Rules, RulesDecision, Suppression
 
 
 @dataclass(frozen=True)
 class SealKind:
+    """Some columns of a table that are sealed together. A seal holds rows of one kind."""
+
     name: str
-    model_label: str
+    model: type[models.Model]
     # The column that dates a row.
     time: str
+    # For each version, its column names, separated by spaces.
     versions: tuple[str, ...]
     # True if its columns are filled in later, once, together with `time`.
     set_later: bool = False
     # SQL that holds for a row sealed under an older version: how the newer columns follow from the older.
     implied: str = ""
-
-    @property
-    def model(self) -> type[models.Model]:
-        return apps.get_model(self.model_label)
 
     @property
     def table(self) -> str:
@@ -32,24 +41,24 @@ class SealKind:
         return len(self.versions)
 
     @property
-    def _numbered(self) -> bool:
+    def _has_integer_id(self) -> bool:
         return not isinstance(self.model._meta.pk, models.UUIDField)
 
     @property
     def key(self) -> str:
         """SQL for a row's id as a UUID, which is how seals list rows of any table."""
         column = f"item.{self.model._meta.pk.column}"
-        return f"lpad(to_hex({column}), 32, '0')::uuid" if self._numbered else column
+        return f"lpad(to_hex({column}), 32, '0')::uuid" if self._has_integer_id else column
 
     @property
     def rows(self) -> str:
-        """SQL that a further condition can follow."""
+        """SQL for the rows of this kind, as `item`. It ends in a WHERE clause, which AND can extend."""
         return f"{self.table} item WHERE item.{self.time} IS NOT NULL"
 
     def text(self, version: int) -> str:
         """SQL for the JSON that is hashed. No setting of the server or the session changes it."""
         fields = {field.column: field for field in self.model._meta.concrete_fields}
-        values = (f'{_spelled(fields[name])} AS "{name}"' for name in self.versions[version - 1].split())
+        values = (f'{_column_sql(fields[name])} AS "{name}"' for name in self.versions[version - 1].split())
         return f"(SELECT row_to_json(sealed)::text FROM (SELECT {', '.join(values)}) sealed)"
 
     def lookup(self, version: int) -> str:
@@ -60,20 +69,30 @@ class SealKind:
         )
 
     def describe(self, key: UUID) -> str:
-        return f"{self.name} {key.int if self._numbered else key} ({self.table})"
+        return f"{self.name} {key.int if self._has_integer_id else key} ({self.table})"
 
 
-def _spelled(field: "models.Field[object, object]") -> str:
+def _column_sql(field: "models.Field[object, object]") -> str:
     column = f'item."{field.column}"'
     if isinstance(field, models.DateTimeField):
         return f"{column} AT TIME ZONE 'UTC'"
     return f"encode({column}, 'hex')" if isinstance(field, models.BinaryField) else column
 
 
-_KINDS = (
+KINDS = Registry[SealKind](
+    "seals", required=("mailing", "confirmation", "row_hashes", "letter", "recovery", "recovery_end")
+)
+
+
+def register(*kinds: SealKind) -> None:
+    for kind in kinds:
+        KINDS.register(kind.name, kind)
+
+
+register(
     SealKind(
         "revision",
-        "content.Revision",
+        Revision,
         "submitted_at",
         (
             "id template_id number hash document_json editor_ids approvals_needed summary submitted_by_id submitted_at",
@@ -81,16 +100,16 @@ _KINDS = (
     ),
     SealKind(
         "signature",
-        "content.Signature",
+        Signature,
         "at",
         ("id revision_id revision_hash person_id name meaning comment tie at",),
     ),
-    SealKind("comment", "content.Comment", "at", ("id revision_id name text at",)),
-    SealKind("withdrawal", "content.Withdrawal", "at", ("id revision_id name note_id at",)),
-    SealKind("rendered_samples", "content.RenderedSamples", "at", ("id revision_id parts_json name at",)),
+    SealKind("comment", Comment, "at", ("id revision_id name text at",)),
+    SealKind("withdrawal", Withdrawal, "at", ("id revision_id name note_id at",)),
+    SealKind("rendered_samples", RenderedSamples, "at", ("id revision_id parts_json name at",)),
     SealKind(
         "notice",
-        "ledger.Notice",
+        Notice,
         "created_at",
         (
             "id key_hash fingerprint template_id revision_id created_at actor_id actor_name locale time_zone priority"
@@ -100,16 +119,14 @@ _KINDS = (
     ),
     SealKind(
         "attempt",
-        "ledger.Attempt",
+        Attempt,
         "created_at",
         ("id notice_id number channel why revision_id content_hash priority created_at",),
     ),
-    SealKind(
-        "submission", "ledger.Attempt", "sent_at", ("id notice_id provider proof sent_at",), set_later=True
-    ),
+    SealKind("submission", Attempt, "sent_at", ("id notice_id provider proof sent_at",), set_later=True),
     SealKind(
         "observation",
-        "ledger.Observation",
+        Observation,
         "at",
         (
             "id notice_id attempt_id at source answer state reason external_id provider_time status code weak"
@@ -118,45 +135,26 @@ _KINDS = (
     ),
     SealKind(
         "decision",
-        "ledger.Decision",
+        Decision,
         "at",
         ("id notice_id attempt_id at act cause detail actor_name note_id",),
     ),
-    SealKind("stoppage", "ledger.SendingPause", "since", ("id provider template_id cause since by",)),
+    SealKind("stoppage", SendingPause, "since", ("id provider template_id cause since by",)),
     SealKind(
         "stoppage_end",
-        "ledger.SendingPause",
+        SendingPause,
         "ended_at",
         ("id ended_at ended_by end_event_id",),
         set_later=True,
     ),
-    SealKind("mailing", "mailings.Mailing", "created_at", ("id name template_id created_at made_up",)),
-    SealKind(
-        "confirmation",
-        "mailings.Confirmation",
-        "at",
-        ("id upload_id mailing_id number digest preparer_name person_id name at",),
-    ),
-    SealKind("row_hashes", "mailings.RowHashes", "at", ("id last_id upload_id hashes at",)),
-    SealKind("letter", "mailings.Letter", "at", ("id row_id sent_on name at",)),
-    SealKind("removal", "evidence.Removal", "at", ("id notice_id at cause",)),
-    SealKind("deletion", "evidence.Deletion", "at", ("id at",)),
-    SealKind("hold", "evidence.Hold", "placed_at", ("id scope target placed_at placed_by event_id",)),
-    SealKind("hold_release", "evidence.Hold", "released_at", ("id released_at released_by",), set_later=True),
-    SealKind(
-        "verification", "evidence.Verification", "at", ("id at actor_name seals rows problem_count problems",)
-    ),
-    SealKind("recovery", "recovery.Recovery", "noticed_at", ("id sign lost_from noticed_at search_from",)),
-    SealKind(
-        "recovery_end",
-        "recovery.Recovery",
-        "resumed_at",
-        ("id resumed_at resumed_by watch_until",),
-        set_later=True,
-    ),
+    SealKind("removal", Removal, "at", ("id notice_id at cause",)),
+    SealKind("deletion", Deletion, "at", ("id at",)),
+    SealKind("hold", Hold, "placed_at", ("id scope target placed_at placed_by event_id",)),
+    SealKind("hold_release", Hold, "released_at", ("id released_at released_by",), set_later=True),
+    SealKind("verification", Verification, "at", ("id at actor_name seals rows problem_count problems",)),
     SealKind(
         "suppression",
-        "suppression.Suppression",
+        Suppression,
         "created_at",
         (
             "id recipient_key channel reason scope created_at notice_id observation_id import_id import_row as_of"
@@ -173,26 +171,21 @@ _KINDS = (
     ),
     SealKind(
         "lift",
-        "suppression.Suppression",
+        Suppression,
         "lifted_at",
         ("id lifted_at lifted_by lift_note_id", "id lifted_at lifted_by lift_note_id undone"),
         set_later=True,
         implied="NOT undone OR import_id IS NOT NULL",
     ),
-    SealKind(
-        "rules", "suppression.Rules", "proposed_at", ("version reasons proposed_by_id proposed_at event_id",)
-    ),
-    SealKind(
-        "rules_decision", "suppression.RulesDecision", "at", ("rules_id approved person_id at event_id",)
-    ),
+    SealKind("rules", Rules, "proposed_at", ("version reasons proposed_by_id proposed_at event_id",)),
+    SealKind("rules_decision", RulesDecision, "at", ("rules_id approved person_id at event_id",)),
     SealKind(
         "audit_event",
-        "audit.AuditEvent",
+        AuditEvent,
         "at",
         ("id at actor_kind actor_id actor_name action object_kind object_id detail has_note",),
     ),
 )
-KINDS = {kind.name: kind for kind in _KINDS}
 # The kinds that make up one notice's record, each with the column that names the notice.
 OF_A_NOTICE = {"notice": "id"} | dict.fromkeys(
     ("attempt", "submission", "observation", "decision", "removal"), "notice_id"

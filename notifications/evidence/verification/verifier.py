@@ -1,8 +1,11 @@
-"""A whole verification, in short steps that can be resumed, for the command and for the console's job."""
+"""Verifies the whole record in short steps that can be resumed: for the command, a job or the schedule.
+
+The apps above this one register their checks in their own `verification.py`.
+"""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from datetime import timedelta
 from itertools import accumulate
 from pathlib import Path
@@ -11,16 +14,19 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Func, IntegerField, Max, QuerySet
+from django.db.models import F, Func, IntegerField, Max, Q, QuerySet, Sum
+from django.db.models.functions import Length
 from django.urls import reverse
 
 from notifications.accounts.models import Instance
-from notifications.core import clock, sql
+from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import SYSTEM, Actor
 from notifications.core.batches import ids_in_batches
+from notifications.core.errors import Refused
 from notifications.core.ids import new_id
+from notifications.core.registry import Registry
 from notifications.evidence.models import Seal, Verification
 from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.copies import check_copy
@@ -29,17 +35,13 @@ from notifications.evidence.seals.merkle import HASH_BYTES
 from notifications.evidence.verification import (
     configuration,
     contents,
-    mailing_rows,
-    mailings,
     results,
     seal_checks,
     states,
 )
 from notifications.evidence.verification.findings import Problem
-from notifications.evidence.verification.results import outcome
 from notifications.jobs.models import LongJob
 from notifications.ledger.models import Notice
-from notifications.mailings.models import Mailing, RowHashes
 from notifications.suppression.models import Suppression
 
 PROBLEMS_KEPT = 500
@@ -47,26 +49,28 @@ _ROWS_IN_A_STEP = 20_000
 _SEALS_IN_A_STEP = 1000
 
 
-class _Sweep(NamedTuple):
-    """Checks what no seal can hold, for every one of some rows."""
+class BatchCheck(NamedTuple):
+    """Checks something that no seal can cover, for all of these rows, `size` ids at a time."""
 
-    position: str
     rows: QuerySet[Any]
     size: int
     checks: tuple[Callable[[list[UUID]], list[Problem]], ...]
 
 
-_SWEEPS = (
-    _Sweep("at_notice", Notice.objects.all(), 2000, (states.problems, contents.notice_problems)),
-    _Sweep("at_note", AuditEvent.objects.filter(has_note=True), 2000, (contents.note_problems,)),
-    _Sweep("at_suppression", Suppression.objects.all(), 2000, (contents.address_problems,)),
-    _Sweep("at_mailing", Mailing.objects.all(), 10, (mailings.problems,)),
-    _Sweep("at_rows", RowHashes.objects.all(), 10, (mailing_rows.problems,)),
+CHECKS = Registry[BatchCheck]("verification", required=("mailings", "mailing_rows"))
+CHECKS.register(
+    "notices", BatchCheck(Notice.objects.all(), 2000, (states.problems, contents.notice_problems))
 )
+CHECKS.register(
+    "notes", BatchCheck(AuditEvent.objects.filter(has_note=True), 2000, (contents.note_problems,))
+)
+CHECKS.register("suppressions", BatchCheck(Suppression.objects.all(), 2000, (contents.address_problems,)))
 
 
 @dataclass
 class Progress:
+    """How far a verification has come, and what it has found. It is stored as JSON between steps."""
+
     last_seal: int
     # Rows to compare with seals, and notices whose states are to be checked.
     total: int
@@ -74,24 +78,29 @@ class Progress:
     notices: int = 0
     seals: int = 0
     at_seal: int = 0
-    # The last id that each sweep has checked.
-    at_notice: str = ""
-    at_note: str = ""
-    at_suppression: str = ""
-    at_mailing: str = ""
-    at_rows: str = ""
-    kinds_done: int = 0
+    # The last id that each of `CHECKS` has checked.
+    checked_to: dict[str, str] = field(default_factory=dict)
+    checked_kinds: list[str] = field(default_factory=list)
+    # For each kind, the time of the latest seal that left no row waiting.
     caught_up: dict[str, str] = field(default_factory=dict)
     problem_count: int = 0
     problems: list[dict[str, str]] = field(default_factory=list)
 
     @classmethod
     def begin(cls) -> "Progress":
-        last = Seal.objects.aggregate(last=Max("number", default=0))["last"]
-        [(size,)] = sql.fetch(
-            "SELECT coalesce(sum(length(leaves) * (1 + (kind = 'notice')::int)), 0) FROM evidence_seal"
+        size = Length("leaves")
+        found = Seal.objects.aggregate(
+            last=Max("number", default=0),
+            rows=Sum(size, default=0),
+            notices=Sum(size, filter=Q(kind="notice"), default=0),
         )
-        return cls(last, size // HASH_BYTES)
+        return cls(found["last"], (found["rows"] + found["notices"]) // HASH_BYTES)
+
+    @classmethod
+    def resume(cls, position: dict[str, Any] | None) -> "Progress":
+        """A position that another version stored starts again, since that version's checks were not these."""
+        is_ours = position and position.keys() == {each.name for each in fields(cls)}
+        return cls(**position) if position and is_ours else cls.begin()
 
     @property
     def done(self) -> int:
@@ -106,16 +115,16 @@ class Verifier:
     def steps(self, copies: Sequence[Path] = ()) -> Iterator[None]:
         while self._next_seals() or self._next_kind():
             yield
-        for sweep in _SWEEPS:
-            while self._next_of(sweep):
+        for name in CHECKS:
+            while self._next_batch(name):
                 yield
-        self._note(configuration.problems())
-        self._note(contents.fixed_file_problems())
-        self._note(seal_checks.start_problems())
-        self._note(seal_checks.head_problems())
-        self._note(seal_checks.fork_problems())
+        self._add(configuration.problems())
+        self._add(contents.fixed_file_problems())
+        self._add(seal_checks.start_problems())
+        self._add(seal_checks.head_problems())
+        self._add(seal_checks.fork_problems())
         for path in {*copies, *map(Path, filter(None, [settings.SEALS_FILE]))}:
-            self._note(seal_checks.copy_problems(path))
+            self._add(seal_checks.copy_problems(path))
 
     @transaction.atomic
     def conclude(self, by: Actor) -> Verification:
@@ -127,7 +136,7 @@ class Verifier:
             id=new_id(now), at=now, actor_name=by.name, problems=progress.problems, **facts
         )
 
-    def _note(self, problems: Iterable[Problem]) -> None:
+    def _add(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
             self.progress.problem_count += 1
             if len(self.progress.problems) < PROBLEMS_KEPT:
@@ -140,11 +149,7 @@ class Verifier:
         ahead = Seal.objects.filter(number__gt=progress.at_seal, number__lte=progress.last_seal).order_by(
             "number"
         )
-        sizes = list(
-            ahead.values_list(Func(F("leaves"), function="length", output_field=IntegerField()), flat=True)[
-                :_SEALS_IN_A_STEP
-            ]
-        )
+        sizes = list(ahead.values_list(Length("leaves"), flat=True)[:_SEALS_IN_A_STEP])
         if not sizes:
             return False
         count = 1 + sum(size < _ROWS_IN_A_STEP * HASH_BYTES for size in accumulate(sizes[:-1]))
@@ -154,35 +159,36 @@ class Verifier:
         sound: list[Seal] = []
         listed = Func(F("ids"), function="cardinality", output_field=IntegerField())
         for seal in ahead.defer("ids").annotate(listed=listed)[:count]:
-            self._note(seal_checks.link_problems(seal, before))
+            self._add(seal_checks.link_problems(seal, before))
             if problem := seal_checks.seal_problem(seal, seal.listed):
-                self._note([problem])
+                self._add([problem])
             else:
                 sound.append(seal)
                 if dates_are_real:
-                    self._note(seal_checks.backdated_problems(seal, progress.caught_up))
+                    self._add(seal_checks.backdated_problems(seal, progress.caught_up))
             before, progress.at_seal = seal, seal.number
             progress.seals += 1
             progress.rows += seal.listed
-        self._note(seal_checks.sealed_row_problems(sound))
+        self._add(seal_checks.sealed_row_problems(sound))
         return True
 
     @transaction.atomic
     def _next_kind(self) -> bool:
-        remaining = list(KINDS.values())[self.progress.kinds_done :]
-        if remaining:
-            self._note(seal_checks.stray_problems(remaining[0]))
-            self._note(seal_checks.premature_problems(remaining[0]))
-            self.progress.kinds_done += 1
-        return bool(remaining)
+        checked = self.progress.checked_kinds
+        if kind := next((kind for kind in KINDS.values() if kind.name not in checked), None):
+            self._add(seal_checks.stray_problems(kind))
+            self._add(seal_checks.premature_problems(kind))
+            checked.append(kind.name)
+        return bool(kind)
 
-    def _next_of(self, sweep: _Sweep) -> bool:
-        ids = next(ids_in_batches(sweep.rows, sweep.size, getattr(self.progress, sweep.position)), [])
+    def _next_batch(self, name: str) -> bool:
+        batch = CHECKS[name]
+        ids = next(ids_in_batches(batch.rows, batch.size, self.progress.checked_to.get(name)), [])
         if ids:
-            for check in sweep.checks:
-                self._note(check(ids))
-            setattr(self.progress, sweep.position, ids[-1].hex)
-            self.progress.notices += len(ids) if sweep.rows.model is Notice else 0
+            for check in batch.checks:
+                self._add(check(ids))
+            self.progress.checked_to[name] = ids[-1].hex
+            self.progress.notices += len(ids) if batch.rows.model is Notice else 0
         return bool(ids)
 
 
@@ -204,23 +210,28 @@ def verify_now(
 
 
 def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    verifier = Verifier(Progress(**job.position) if job.position else Progress.begin())
-    for _ in verifier.steps():
-        job.position, job.done, job.total = (
-            asdict(verifier.progress),
-            verifier.progress.done,
-            verifier.progress.total,
-        )
+    """The console's verification. The job fails if the record is not intact."""
+    if not job.summary:
+        progress = Progress.resume(job.position)
+        verifier = Verifier(progress)
+        for _ in verifier.steps():
+            job.position, job.done, job.total = asdict(progress), progress.done, progress.total
+            yield
+        result = verifier.conclude(job.started_by.actor)
+        job.summary = results.outcome(result)
+        job.next_url, job.next_label = reverse("integrity"), "See the result"
+        if not result.problem_count:
+            return
+        # The result has to commit first, since failing rolls the step back.
         yield
-    job.summary = outcome(verifier.conclude(job.started_by.actor))
-    job.next_url, job.next_label = reverse("integrity"), "See the result"
+    raise Refused(job.summary)
 
 
 def verify_if_due(position: dict[str, Any] | None, seconds: float) -> dict[str, Any] | None:
-    """Work for about so long, if a verification is due. Returns where to go on from, unless that is all."""
+    """Verify for about so long, if nobody has lately. Returns the position to resume from, or None when done."""
     if not _is_due():
         return None
-    verifier = Verifier(Progress(**position) if position else Progress.begin())
+    verifier = Verifier(Progress.resume(position))
     deadline = time.monotonic() + seconds
     for _ in verifier.steps():
         if time.monotonic() >= deadline:

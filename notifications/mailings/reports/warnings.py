@@ -6,8 +6,9 @@ from uuid import UUID
 from notifications.core import sql
 from notifications.evidence.packs import pack_data
 from notifications.evidence.seals import sealed_rows
-from notifications.evidence.verification import mailing_rows, mailings, states
+from notifications.evidence.verification import states
 from notifications.ledger.models import Notice
+from notifications.mailings import verification
 from notifications.mailings.models import Mailing, Upload
 from notifications.mailings.reports.lines import ReportLine
 
@@ -19,7 +20,7 @@ class Warnings:
         self._count = 0
         self._first: list[str] = []
         self._checked_to: dict[UUID, UUID] = {}
-        self.add(mailings.problems([mailing.id]))
+        self.add(verification.mailing_problems([mailing.id]))
         for revision_id in set(mailing.files.values_list("revision", flat=True)):
             self.add(pack_data.warnings_about_wording(revision_id, pack_data.revision_rows(revision_id)))
         self.add(sealed_rows.warnings_about(sealed_rows.read_with_seals("mailing", "id", [mailing.id])))
@@ -45,7 +46,7 @@ class Warnings:
             file.row_hashes.filter(id__gt=after, id__lte=lines[-1].row_id).values_list("id", flat=True)
         )
         self.add(sealed_rows.warnings_about(sealed_rows.read_with_seals("row_hashes", "id", ids)))
-        self.add(mailing_rows.problems(ids))
+        self.add(verification.row_problems(ids))
 
     def _check_evidence(self, lines: list[ReportLine]) -> None:
         """Verify the notices and letters that these lines are based on."""

@@ -20,8 +20,9 @@ from notifications.core.ids import parse_id
 from notifications.core.permissions import Permission, requires
 from notifications.evidence.views import retention
 from notifications.ledger.models import Notice
-from notifications.recipients import erasure, holds
+from notifications.recipients import erasure
 from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients.selectors import keys_of
 
 _MOST_ADDRESSES = 20
 
@@ -48,9 +49,7 @@ def find(request: HttpRequest) -> HttpResponse:
     form = FindForm(posted(request))
     if form.is_valid():
         with refusals_shown_on(form):
-            return redirect(
-                "data-subject", _joined(holds.keys_of(form.cleaned_data["address"], field="address"))
-            )
+            return redirect("data-subject", _joined(keys_of(form.cleaned_data["address"], field="address")))
     return render(request, "recipients/privacy.html", {"form": form, **retention.overview()})
 
 

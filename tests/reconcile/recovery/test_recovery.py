@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from notifications.core import clock, sql
 from notifications.core.audit.services import COMMAND_LINE
-from notifications.evidence import retention, upkeep
+from notifications.evidence import retention
 from notifications.evidence.models import Seal
 from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.verification import seal_checks
@@ -328,7 +328,7 @@ def purge_the_last_send(world, days):
     world.work(seconds=3)
     seal_waiting()
     world.wait(days=days, minutes=1)
-    upkeep.purge_now()
+    retention.purge_now()
     assert not models.Notice.objects.exists()
 
 

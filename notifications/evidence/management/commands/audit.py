@@ -8,7 +8,7 @@ from tqdm import tqdm
 from notifications.core import commands
 from notifications.core.audit import exports, selectors
 from notifications.core.audit.services import COMMAND_LINE
-from notifications.evidence import upkeep
+from notifications.evidence.seals import chain
 from notifications.evidence.verification.results import known_gaps, outcome
 from notifications.evidence.verification.verifier import Progress, verify_now
 
@@ -40,7 +40,7 @@ class Command(commands.Command):
         if verb == "verify":
             self._verify(options["seals"])
         elif verb == "seal":
-            self.say(f"Sealed {upkeep.seal_now():,} rows.")
+            self.say(f"Sealed {chain.seal_now():,} rows.")
         else:
             wanted = {name: options[name] for name in ("action", "object_id", "since", "until")}
             filters = selectors.EventFilter({**wanted, "actor_id": selectors.actor_id_of(options["person"])})

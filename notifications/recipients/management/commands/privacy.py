@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from notifications.core import commands
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.files import save
-from notifications.evidence import upkeep
+from notifications.evidence import retention
 from notifications.recipients import erasure
 from notifications.recipients.data_subjects import DataSubject
 
@@ -28,7 +28,7 @@ class Command(commands.Command):
 
     def handle(self, *, verb: str, **options: Any) -> None:
         if verb == "purge":
-            upkeep.purge_now()
+            retention.purge_now()
             self.say("Done. The audit trail says what was purged.")
             return
         subject = DataSubject.at(options["addresses"])

@@ -1,0 +1,42 @@
+"""Erases a person from the webhooks and mails that belong to no notice yet."""
+
+from collections.abc import Collection, Iterator
+from functools import partial
+from uuid import UUID
+
+from django.db.models import Q
+
+from notifications.core.encryption import records
+from notifications.recipients import mentions
+from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients.stores import STORES, Counts, ErasurePhase, PersonalDataStore
+from reconcile.inbox import services
+from reconcile.inbox.models import Fate, InboundEvent
+
+# Both follow the table's indexes, so applied events are never read. Whatever waits has a due time.
+_WAITING = Q(fate=Fate.WAITING, due_at__isnull=False)
+_WITH_BODIES = _WAITING | ~Q(fate__in=[Fate.WAITING, Fate.APPLIED])
+
+
+def _erase_first(subject: DataSubject) -> Iterator[ErasurePhase]:
+    # While the addresses can be read, or a bounce would be erased before it suppressed.
+    yield ErasurePhase("waiting events", InboundEvent.objects.filter(_WAITING), _apply)
+
+
+def _erase_last(subject: DataSubject) -> Iterator[ErasurePhase]:
+    yield ErasurePhase(
+        "unmatched events", InboundEvent.objects.filter(_WITH_BODIES), partial(_erase, keys=subject.keys)
+    )
+
+
+def _apply(ids: list[UUID]) -> Counts:
+    services.apply_now(ids)
+    return {}
+
+
+def _erase(ids: list[UUID], keys: Collection[UUID]) -> Counts:
+    records.destroy(found := mentions.in_records(ids, keys))
+    return {"Stray webhooks and mails deleted": len(found)}
+
+
+STORES.register("inbox", PersonalDataStore(_erase_first, _erase_last))
