@@ -62,9 +62,9 @@ LONG_JOBS: dict[str, str] = {
 # A start recovers the requests to stop that 0.1.0 dropped.
 INBOX = {
     "recover": "reconcile.inbox.upgrade.recover_lost_requests",
-    "waiting": "reconcile.inbox.unmatched.waiting",
+    "waiting": "reconcile.inbox.selectors.waiting",
     "apply": "reconcile.inbox.services.apply_now",
-    "with_bodies": "reconcile.inbox.unmatched.with_bodies",
+    "with_bodies": "reconcile.inbox.selectors.with_bodies",
 }
 SEND_GATE = "reconcile.recovery.gate.Gate"
 

@@ -25,8 +25,8 @@ from notifications.core.errors import Refused
 from notifications.core.version import VERSION
 from reconcile.recovery.detection import MARKER
 
-# A restore must not bring back a session that has been ended.
-_LEFT_OUT = ("django_session", "cache")
+# A restore must not bring back a session that has been ended, or what was typed into a form.
+_LEFT_OUT = ("django_session", "cache", "core_submission")
 
 
 def wrong_keys(keys: Keys | None, fingerprints: dict[str, str]) -> list[str]:

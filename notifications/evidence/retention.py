@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -75,6 +76,14 @@ def period_for(template: Template | None) -> RetentionPeriod:
         "template_id"
     )
     return own_first.first() or RetentionPeriod()
+
+
+def overview() -> dict[str, Any]:
+    """The default periods, and each template with its periods and whether they are its own."""
+    periods = {period.template_id: period for period in RetentionPeriod.objects.all()}
+    general = periods.get(None, RetentionPeriod())
+    templates = [(t, periods.get(t.pk, general), t.pk in periods) for t in Template.objects.order_by("name")]
+    return {"general": general, "templates": templates}
 
 
 def purge_now() -> None:

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from notifications.evidence.views import integrity, pack_check, packs, retention
+from notifications.evidence import views
 
 urlpatterns = [
-    path("integrity/", integrity.overview, name="integrity"),
-    path("check-a-pack/", pack_check.check, name="check-pack"),
-    path("notices/evidence/", packs.for_filter, name="notices-evidence"),
-    path("notices/<uuid:pk>/evidence/", packs.for_notice, name="notice-evidence"),
-    path("privacy/retention/", retention.change, name="retention"),
-    path("privacy/retention/<slug:key>/", retention.change, name="template-retention"),
+    path("integrity/", views.IntegrityView.as_view(), name="integrity"),
+    path("check-a-pack/", views.CheckPackView.as_view(), name="check-pack"),
+    path("notices/evidence/", views.FilteredPackView.as_view(), name="notices-evidence"),
+    path("notices/<uuid:pk>/evidence/", views.NoticePackView.as_view(), name="notice-evidence"),
+    path("privacy/retention/", views.RetentionView.as_view(), name="retention"),
+    path("privacy/retention/<slug:key>/", views.RetentionView.as_view(), name="template-retention"),
 ]

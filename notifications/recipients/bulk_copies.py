@@ -1,4 +1,4 @@
-"""A copy of every suppressed notice that matches a filter, as after a wrong import has been lifted."""
+"""Sends a copy of every suppressed notice that matches a filter, as after a wrong import has been lifted."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,9 +26,10 @@ from notifications.ledger.rules.records import Notice
 from notifications.recipients import selectors
 from notifications.suppression.models import Suppression
 
+JOB = "send_suppressed"
 STEP = 200
 MOST_EXAMINED = 2000
-_OWN_WISH = "The recipient had opted out or complained. If they want it, send it from their own page."
+_OPTED_OUT = "The recipient had opted out or complained. If they want it, send it from their own page."
 
 
 def _matching(query: dict[str, str], as_of: datetime) -> QuerySet[models.Notice]:
@@ -37,16 +38,16 @@ def _matching(query: dict[str, str], as_of: datetime) -> QuerySet[models.Notice]
 
 
 def _obstacles(notices: dict[UUID, Notice], by: Actor) -> dict[UUID, str]:
-    """A START lifts an opt-out too, and does not ask for what was stopped before it."""
+    """Why each notice gets no copy. A lifted opt-out counts too: texting START does not ask for older notices."""
     obstacles = obstacles_to_copying(notices, by, missed=True)
     keys = {pk: notice.recipient_key(first_unblocked_channel(notice)) for pk, notice in notices.items()}
-    wishes = Suppression.objects.filter(
+    opt_outs = Suppression.objects.filter(
         recipient_key__in=set(filter(None, keys.values())),
         reason__in=[Reason.OPT_OUT, Reason.COMPLAINT],
         import_id=None,
     )
-    wished = set(wishes.values_list("recipient_key", flat=True))
-    return {pk: obstacles[pk] or (_OWN_WISH if keys[pk] in wished else "") for pk in notices}
+    opted_out = set(opt_outs.values_list("recipient_key", flat=True))
+    return {pk: obstacles[pk] or (_OPTED_OUT if keys[pk] in opted_out else "") for pk in notices}
 
 
 def preview(query: dict[str, str], by: Actor) -> Preview:
@@ -58,7 +59,7 @@ def preview(query: dict[str, str], by: Actor) -> Preview:
 
 def start(query: dict[str, str], by: Person, *, as_of: datetime | None, note: str) -> LongJob:
     return bulk.start_previewed_job(
-        "send_suppressed",
+        JOB,
         {"query": query, "note": note},
         by,
         as_of=as_of,

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from notifications.core import sql
 from notifications.core.addresses import recipient_key
 from notifications.core.audit import services as audit
+from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.records import decrypt_records
 from notifications.evidence.models import Hold
@@ -70,6 +71,13 @@ class DataSubject:
 
     def audit_entries(self, action: str, detail: dict[str, object], note: str = "") -> list[audit.Entry]:
         return [audit.Entry(action, "recipient", key, detail, note) for key in self.keys]
+
+    def last_event(self, action: str) -> AuditEvent | None:
+        return (
+            AuditEvent.objects.filter(action=action, object_id__in=[*map(str, self.keys)])
+            .order_by("id")
+            .last()
+        )
 
     def export(self, *, by: Actor) -> Iterator[bytes]:
         own = [row for row in self.suppressions if row.recipient_key in self.keys]

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.urls import reverse
 
 from notifications.accounts.models import Person
+from notifications.core import submissions
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import Actor
@@ -109,6 +110,7 @@ def _steps(subject: DataSubject, by: Actor, position: dict[str, Any]) -> Iterato
             position.update(phase=phase.name, after=ids[-1].hex)
             yield phase.erase(ids)
         finished.append(phase.name)
+    submissions.forget_content()
     audit.record(by, subject.audit_entries("recipient.erased", {"notices": len(subject.notice_ids)}))
 
 

@@ -17,6 +17,8 @@ from notifications.evidence.models import Hold
 from notifications.ledger import selectors
 from notifications.recipients.selectors import keys_of
 
+ALREADY_RELEASED = "This hold has already been released."
+
 
 def _target(scope: str, typed: str) -> str:
     if scope == Hold.Scope.EVERYTHING:
@@ -50,7 +52,7 @@ def place(scope: str, typed: str, *, reason: str, by: Actor) -> Hold:
 @transaction.atomic
 def release(hold_id: UUID, *, reason: str, by: Actor) -> None:
     if not Hold.objects.active().filter(pk=hold_id).update(released_at=clock.now(), released_by=by.name):
-        raise Refused("This hold has already been released.")
+        raise Refused(ALREADY_RELEASED)
     audit.record(by, [audit.Entry("hold.released", "hold", hold_id, note=reason)])
 
 

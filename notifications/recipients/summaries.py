@@ -8,7 +8,7 @@ from notifications.core import clock, times
 from notifications.core.addresses import mask
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.records import decrypt_records
-from notifications.core.enums import Channel
+from notifications.core.enums import Channel, Status
 from notifications.core.labels import CHANNELS, StatusLabel
 from notifications.ledger.actions.copies import obstacles_to_copying
 from notifications.ledger.locked_notices import read_notices
@@ -25,6 +25,7 @@ class NoticeSummary:
     # Masked, by channel.
     addresses: dict[str, str]
     sentence: str
+    # Why no copy can be sent.
     obstacle: str
     has_attachments: bool
 
@@ -33,8 +34,8 @@ class NoticeSummary:
         return told_beside_status(self.notice)
 
     @property
-    def sent_afresh_as(self) -> Notice | None:
-        """The newest later notice of its duty that is on its way, or has or may have arrived."""
+    def resent_as(self) -> Notice | None:
+        """The newest later notice of its duty that is on its destination, or has or may have arrived."""
         later = (each for each in reversed(duties.members(self.notice)) if each.id > self.notice.id)
         return next((n for n in later if any(a.live or a.may_have_arrived for a in n.attempts)), None)
 
@@ -43,18 +44,40 @@ class NoticeSummary:
         return duties.open_cases(self.notice)
 
     @property
+    def is_worth_resending(self) -> bool:
+        """Whether to suggest a copy. What failed may fail again, and they may have opted out of what is optional."""
+        notice = self.notice
+        never_sent = not any(each.sent_at for member in duties.members(notice) for each in member.attempts)
+        is_suppressed = notice.status == Status.SUPPRESSED and (notice.duty is None or never_sent)
+        return is_suppressed and notice.policy.category != "optional"
+
+    @property
+    def risk_of_copying(self) -> str:
+        if self.resent_as:
+            risk = "It has already been copied once, so the recipient may end up with two."
+        elif not duties.never_arrived(self.notice):
+            risk = "The recipient may end up with both."
+        else:
+            risk = "The first did not arrive."
+        if self.notice.needs_attachments:
+            risk += " A text message goes without the attachments, so it does not count as telling them."
+        if self.not_before:
+            risk += f" It is scheduled, so the copy waits until {self.not_before}."
+        return risk
+
+    @property
     def not_before(self) -> str:
         """When a copy would leave, if the notice is scheduled."""
         return times.format_exact_time(self.notice.send_at) if self.notice.send_at > clock.now() else ""
 
-    def way(self, channel: str) -> str:
+    def destination(self, channel: str) -> str:
         """Where a copy on this channel goes, and what it lacks."""
         lacks = self.has_attachments and channel == Channel.SMS
         return self.addresses[channel] + (", without the attachments" if lacks else "")
 
     @property
-    def first_way(self) -> str:
-        return next((f"{CHANNELS[c]} to {self.way(c)}" for c in self.open_channels), "")
+    def first_destination(self) -> str:
+        return next((f"{CHANNELS[c]} to {self.destination(c)}" for c in self.open_channels), "")
 
     @property
     def open_channels(self) -> list[str]:
@@ -62,7 +85,7 @@ class NoticeSummary:
 
 
 def summarise(ids: list[UUID], by: Actor, *, missed: bool = False) -> list[NoticeSummary]:
-    """Newest first."""
+    """A summary of each of these notices, newest first. `missed` judges copying as for a missed notice."""
     notices, plaintexts = read_notices(ids), decrypt_records(ids)
     templates = Template.objects.in_bulk({notice.template_id for notice in notices.values()})
     delivered_at = sentences.delivery_times(ids)

@@ -11,11 +11,10 @@ from django.conf import settings
 from notifications.content.models import Template
 from notifications.core.audit.models import AuditEvent
 from notifications.core.enums import Source, State
-from notifications.evidence import retention
+from notifications.evidence import retention, views
 from notifications.evidence.packs import builder
 from notifications.evidence.packs.checker import check_pack
-from notifications.evidence.seals import signatures
-from notifications.evidence.views import pack_check
+from notifications.evidence.seals import chain, signatures
 from notifications.ledger import actions
 from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt
@@ -209,12 +208,12 @@ def test_the_console_tells_its_own_packs_from_changed_and_foreign_ones(world, tm
     changed = files | {"report.html": b"Delivered"}
     assert "report.html: it was changed" in said(zipped(changed, tmp_path))
     assert "Do not rely" in said(zipped(signed_again(changed, bytes(32)), tmp_path))
-    monkeypatch.setattr(pack_check, "keyring", SimpleNamespace(in_force=lambda use: bytes(32)))
+    monkeypatch.setattr(chain, "keyring", SimpleNamespace(in_force=lambda use: bytes(32)))
     foreign = said(zipped(files, tmp_path))
     assert "anyone can sign a pack" in foreign and "signed here" not in foreign
     (tmp_path / "report.html").write_bytes(files["report.html"])
     assert "not a zip file" in said(tmp_path / "report.html")
-    monkeypatch.setattr(pack_check, "MOST_BYTES", 1000)
+    monkeypatch.setattr(views, "MOST_BYTES", 1000)
     assert "too large" in said(zipped(files, tmp_path))
 
 

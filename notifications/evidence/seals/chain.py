@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Func, IntegerField, Max, Sum
 
 from notifications.core import clock, sql
 from notifications.core.encryption import keyring
@@ -41,6 +41,16 @@ _TAKE = """
 def lock_chain() -> None:
     """Take the lock that is needed to append a seal, until the transaction ends."""
     Lock.SEALING.acquire()
+
+
+def key_fingerprint() -> str:
+    """The fingerprint of the key that signs seals and packs now."""
+    return signatures.fingerprint(signatures.public_key(keyring.in_force("signing")))
+
+
+def count_waiting() -> int:
+    size = Func("ids", function="cardinality", output_field=IntegerField())
+    return int(UnsealedRows.objects.aggregate(rows=Sum(size, default=0))["rows"])
 
 
 def seal_waiting(seconds: float = float("inf"), kinds: Collection[str] = KINDS) -> int:

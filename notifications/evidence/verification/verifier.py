@@ -18,7 +18,7 @@ from django.db.models import F, Func, IntegerField, Max, Q, QuerySet, Sum
 from django.db.models.functions import Length
 from django.urls import reverse
 
-from notifications.accounts.models import Instance
+from notifications.accounts.models import Instance, Person
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
@@ -40,10 +40,12 @@ from notifications.evidence.verification import (
     states,
 )
 from notifications.evidence.verification.findings import Problem
+from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger.models import Notice
 from notifications.suppression.models import Suppression
 
+JOB = "verify_record"
 PROBLEMS_KEPT = 500
 _ROWS_IN_A_STEP = 20_000
 _SEALS_IN_A_STEP = 1000
@@ -207,6 +209,12 @@ def verify_now(
     for _ in verifier.steps(copies):
         on_step(verifier.progress)
     return verifier.conclude(by)
+
+
+def start_job(by: Person) -> LongJob:
+    """Start a verification in the background, unless this person has one running."""
+    running = long_jobs.running().filter(kind=JOB, started_by=by).first()
+    return running or long_jobs.start(JOB, {}, title="Verify the record", by=by)
 
 
 def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:

@@ -1,0 +1,1 @@
+"""The console pages about a recipient, legal holds and privacy."""

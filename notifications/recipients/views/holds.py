@@ -1,83 +1,65 @@
-from uuid import UUID
+"""The list of legal holds, and the pages that place and release one."""
 
-from django import forms
-from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from typing import Any
 
-from notifications.accounts.context import signed_in
+from django.db.models import QuerySet
+
+from notifications.core.actions import ActionView
 from notifications.core.encryption.records import read_ciphertexts
-from notifications.core.forms import ReasonForm, posted, refusals_shown_on
-from notifications.core.pagination import page_of
-from notifications.core.permissions import Permission, requires
+from notifications.core.filters import FilterSet
+from notifications.core.forms import ReasonForm
+from notifications.core.lists import ListView
+from notifications.core.pagination import Page
+from notifications.core.permissions import Permission
 from notifications.evidence.models import Hold
 from notifications.recipients import holds
+from notifications.recipients.forms import HoldForm
 
 
-class HoldForm(ReasonForm):
-    scope = forms.ChoiceField(label="What to hold", choices=Hold.Scope, widget=forms.RadioSelect)
-    target = forms.CharField(
-        label="Which one",
-        required=False,
-        max_length=400,
-        help_text="The recipient's address or number, the notice's id, or the template's key.",
-        widget=forms.TextInput({"autocomplete": "off"}),
-    )
+class HoldListView(ListView):
+    permission, filterset_class, template_name = Permission.VIEW_AUDIT, FilterSet, "recipients/holds.html"
 
-    field_order = ["scope", "target"]
+    @property
+    def shows_released(self) -> bool:
+        return "released" in self.request.GET
 
+    def get_queryset(self) -> QuerySet[Hold]:
+        return Hold.objects.filter(released_at__isnull=not self.shows_released)
 
-@requires(Permission.VIEW_AUDIT)
-def listing(request: HttpRequest) -> HttpResponse:
-    released = "released" in request.GET
-    page = page_of(Hold.objects.filter(released_at__isnull=not released), request)
-    reasons = read_ciphertexts(hold.event_id for hold in page.rows)
-    rows = [(hold, reasons.get(hold.event_id, b"(erased)").decode()) for hold in page.rows]
-    return render(request, "recipients/holds.html", {"page": page, "rows": rows, "released": released})
+    def get_rows(self, page: Page) -> list[Any]:
+        reasons = read_ciphertexts(hold.event_id for hold in page.rows)
+        return [(hold, reasons.get(hold.event_id, b"(erased)").decode()) for hold in page.rows]
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(released=self.shows_released, **kwargs)
 
 
-def _confirm(
-    request: HttpRequest, form: forms.Form, verb: str, consequence: str, **more: str
-) -> HttpResponse:
-    context = {
-        "heading": verb,
-        "verb": verb,
-        "consequence": consequence,
-        "form": form,
-        "back": reverse("holds"),
-    }
-    return render(request, "console/confirm.html", context | more)
+class PlaceHoldView(ActionView):
+    permission, form_class, back = Permission.ADMINISTER, HoldForm, "holds"
+    heading = verb = "Place a legal hold"
+    consequence = "Nothing that it covers is purged or erased until it is released."
+    success_message = "The hold is in force."
+
+    def act(self, form: HoldForm) -> None:
+        given = form.cleaned_data
+        holds.place(given["scope"], given["target"], reason=given["reason"], by=self.actor)
 
 
-@requires(Permission.ADMINISTER)
-def place(request: HttpRequest) -> HttpResponse:
-    form = HoldForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            given = form.cleaned_data
-            holds.place(given["scope"], given["target"], reason=given["reason"], by=signed_in(request).actor)
-            messages.success(request, "The hold is in force.")
-            return redirect("holds")
-    return _confirm(
-        request,
-        form,
-        "Place a legal hold",
-        "Nothing that it covers is purged or erased until it is released.",
-    )
-
-
-@requires(Permission.ADMINISTER)
-def release(request: HttpRequest, pk: UUID) -> HttpResponse:
-    hold, form = get_object_or_404(Hold, pk=pk), ReasonForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            holds.release(pk, reason=form.cleaned_data["reason"], by=signed_in(request).actor)
-            messages.success(request, "The hold was released.")
-            return redirect("holds")
+class ReleaseHoldView(ActionView):
+    permission, model, form_class, back = Permission.ADMINISTER, Hold, ReasonForm, "holds"
+    heading = verb = "Release the hold"
     consequence = (
-        f"This hold is on {hold.get_scope_display().lower()}. Whatever it has kept past its retention period is"
-        " purged within minutes, unless another hold covers it."
+        "This hold is on {view.scope}. Whatever it has kept past its retention period is purged within minutes,"
+        " unless another hold covers it."
     )
-    obstacle = "This hold has already been released." if hold.released_at else ""
-    return _confirm(request, form, "Release the hold", consequence, kind="danger", obstacle=obstacle)
+    kind, success_message = "danger", "The hold was released."
+
+    @property
+    def scope(self) -> str:
+        return str(self.object.get_scope_display()).lower()
+
+    def get_obstacle(self) -> str:
+        return holds.ALREADY_RELEASED if self.object.released_at else ""
+
+    def act(self, form: ReasonForm) -> None:
+        holds.release(self.object.pk, reason=form.cleaned_data["reason"], by=self.actor)

@@ -1,7 +1,9 @@
+"""A recipient's page, and the pages that send copies of their notices."""
+
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -9,78 +11,22 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from notifications.accounts.context import signed_in
+from notifications.core.actions import ActionView
 from notifications.core.addresses import mask
-from notifications.core.enums import Status
-from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.ids import parse_id
 from notifications.core.labels import CHANNELS
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, has, requires
+from notifications.jobs.models import LongJob
 from notifications.ledger import actions
 from notifications.ledger.forms import DecisionForm
-from notifications.ledger.rules import duties
 from notifications.recipients import bulk_copies, selectors
+from notifications.recipients.forms import CopyForm, MissedForm
 from notifications.recipients.summaries import NoticeSummary, summarise
 from notifications.suppression.models import Suppression
 from notifications.suppression.selectors import matching, with_addresses
 
 MOST_AT_ONCE = 100
-
-
-class MissedForm(DecisionForm):
-    notices = forms.MultipleChoiceField(
-        error_messages={
-            "required": "Tick at least one notice.",
-            "invalid_choice": "One of these can no longer be sent, or has been. Nothing was done, so look again.",
-        }
-    )
-
-    # Or the reason would take the focus, and scroll past the list.
-    field_order = ["notices"]
-
-
-def _is_wanted(entry: NoticeSummary) -> bool:
-    """What failed may fail again, and what is optional may be what they opted out of."""
-    never_left = not any(each.sent_at for member in duties.members(entry.notice) for each in member.attempts)
-    is_suppressed = entry.notice.status == Status.SUPPRESSED and (entry.notice.duty is None or never_left)
-    return is_suppressed and entry.notice.policy.category != "optional"
-
-
-@requires(Permission.SEND_COPIES)
-def send_missed(request: HttpRequest, key: UUID) -> HttpResponse:
-    by = signed_in(request).actor
-    ids = selectors.missed_by(key, MOST_AT_ONCE + 1)
-    entries = summarise(ids[:MOST_AT_ONCE], by, missed=True)
-    sendable = {str(entry.notice.id): entry for entry in entries if not entry.obstacle}
-    form = MissedForm(
-        posted(request), initial={"notices": [pk for pk, entry in sendable.items() if _is_wanted(entry)]}
-    )
-    field = form.fields["notices"]
-    assert isinstance(field, forms.ChoiceField)
-    field.choices = [(pk, pk) for pk in sendable]
-    if form.is_valid():
-        with refusals_shown_on(form):
-            arguments = form.arguments()
-            chosen = [sendable[pk] for pk in arguments.pop("notices")]
-            copies = actions.send_copies(
-                {e.notice.id: e.open_channels[0] for e in chosen}, by=by, missed=True, **arguments
-            )
-            messages.success(request, f"{len(copies)} cop{pluralize(copies, 'y is,ies are')} queued.")
-            return redirect("recipient", key)
-    context = {
-        "key": key,
-        "form": form,
-        "rows": [(entry, str(entry.notice.id) in form["notices"].value()) for entry in entries],
-        "any_sendable": bool(sendable),
-        "most": MOST_AT_ONCE if len(ids) > MOST_AT_ONCE else None,
-    }
-    return render(request, "recipients/missed.html", context)
-
-
-class CopyForm(DecisionForm):
-    channel = forms.ChoiceField(label="Send it to", required=False)
-
-    field_order = ["channel"]
 
 
 def _suppressions(keys: set[UUID | None]) -> list[tuple[Suppression, str]]:
@@ -90,8 +36,7 @@ def _suppressions(keys: set[UUID | None]) -> list[tuple[Suppression, str]]:
 
 @requires(Permission.VIEW_NOTICES)
 def recipient(request: HttpRequest, key: UUID) -> HttpResponse:
-    theirs = selectors.notices_of(key)
-    page = page_of(theirs.values_list("id", named=True), request)
+    page = page_of(selectors.notices_of(key).values_list("id", named=True), request)
     entries = summarise([row.id for row in page.rows], signed_in(request).actor)
     keys = {key, *(each for e in entries for each in (e.notice.email_key, e.notice.sms_key))}
     suppressions = _suppressions(keys) if has(request, Permission.VIEW_SUPPRESSIONS) else []
@@ -111,57 +56,97 @@ def recipient(request: HttpRequest, key: UUID) -> HttpResponse:
     return render(request, "recipients/recipient.html", context)
 
 
-def _risk_of_copying(entry: NoticeSummary) -> str:
-    if entry.sent_afresh_as:
-        risk = "It has already been copied once, so the recipient may end up with two."
-    elif not duties.never_arrived(entry.notice):
-        risk = "The recipient may end up with both."
-    else:
-        risk = "The first did not arrive."
-    if entry.notice.needs_attachments:
-        risk += " A text message goes without the attachments, so it does not count as telling them."
-    if entry.not_before:
-        risk += f" It is scheduled, so the copy waits until {entry.not_before}."
-    return risk
+class SendCopyView(ActionView):
+    """The service refuses if another copy was sent after the form's `as_of`."""
 
+    permission, form_class = Permission.SEND_COPIES, CopyForm
+    heading, verb, success_message = "Send a copy of “{object.name}”", "Send a copy", "A copy is queued."
+    consequence = (
+        "It goes as a new notice with the very content that was stored for the first, dates and amounts included."
+        " {object.risk_of_copying}"
+    )
 
-@requires(Permission.SEND_COPIES)
-def send_copy(request: HttpRequest, pk: UUID) -> HttpResponse:
-    form = CopyForm(posted(request))
-    entry = next(iter(summarise([pk], signed_in(request).actor)), None)
-    if entry is None:
+    def get_object(self) -> NoticeSummary:
+        if found := summarise([self.kwargs["pk"]], self.actor):
+            return found[0]
         raise Http404
-    notice = entry.notice
-    channels = entry.open_channels
-    field = form.fields["channel"]
-    assert isinstance(field, forms.ChoiceField)
-    field.choices = [(channel, f"{CHANNELS[channel]}: {entry.way(channel)}") for channel in channels]
-    key = parse_id(request.GET.get("recipient", "")) or notice.recipient_key(notice.channels[0])
-    back = reverse("recipient", args=[key])
-    if channels and not entry.obstacle and form.is_valid():
-        with refusals_shown_on(form):
-            arguments = form.arguments()
-            channel = arguments.pop("channel") or channels[0]
-            actions.send_copies({pk: channel}, by=signed_in(request).actor, **arguments)
-            messages.success(request, "A copy is queued.")
-            return redirect(back)
-    context = {
-        "form": form,
-        "heading": f"Send a copy of “{entry.name}”",
-        "consequence": "It goes as a new notice with the very content that was stored for the first, dates and"
-        f" amounts included. {_risk_of_copying(entry)}",
-        "obstacle": entry.obstacle,
-        "verb": "Send a copy",
-        "back": back,
-    }
-    return render(request, "console/confirm.html", context)
+
+    def get_back_url(self) -> str:
+        notice = self.object.notice
+        key = parse_id(self.request.GET.get("recipient", "")) or notice.recipient_key(notice.channels[0])
+        return reverse("recipient", args=[key])
+
+    def get_obstacle(self) -> str:
+        entry: NoticeSummary = self.object
+        return entry.obstacle or ("" if entry.open_channels else "None of its addresses can be sent to.")
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        channels = {
+            each: f"{CHANNELS[each]}: {self.object.destination(each)}" for each in self.object.open_channels
+        }
+        return super().get_form_kwargs() | {"channels": channels}
+
+    def act(self, form: CopyForm) -> None:
+        arguments = form.arguments()
+        channel = arguments.pop("channel") or self.object.open_channels[0]
+        actions.send_copies({self.kwargs["pk"]: channel}, by=self.actor, **arguments)
 
 
-@requires(Permission.SETTLE_CASES)
-def send_suppressed(request: HttpRequest) -> HttpResponse:
-    person, query, form = signed_in(request), request.GET.dict(), DecisionForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            return redirect("job", bulk_copies.start(query, person, **form.arguments()).id)
-    context = {"form": form, "preview": bulk_copies.preview(query, person.actor)}
-    return render(request, "recipients/suppressed.html", context)
+class SendMissedView(ActionView):
+    """Sends copies of the ticked notices. The form refuses one that is no longer missed."""
+
+    permission, form_class, back = Permission.SEND_COPIES, MissedForm, "recipient"
+    template_name = "recipients/missed.html"
+
+    @cached_property
+    def missed(self) -> list[UUID]:
+        return selectors.missed_by(self.kwargs["key"], MOST_AT_ONCE + 1)
+
+    @cached_property
+    def entries(self) -> list[NoticeSummary]:
+        return summarise(self.missed[:MOST_AT_ONCE], self.actor, missed=True)
+
+    @cached_property
+    def sendable(self) -> dict[str, NoticeSummary]:
+        return {str(entry.notice.id): entry for entry in self.entries if not entry.obstacle}
+
+    def get_initial(self) -> dict[str, Any]:
+        return {"notices": [pk for pk, entry in self.sendable.items() if entry.is_worth_resending]}
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"notice_ids": list(self.sendable)}
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        ticked = kwargs["form"]["notices"].value()
+        return super().get_context_data(**kwargs) | {
+            "key": self.kwargs["key"],
+            "rows": [(entry, str(entry.notice.id) in ticked) for entry in self.entries],
+            "any_sendable": bool(self.sendable),
+            "most": MOST_AT_ONCE if len(self.missed) > MOST_AT_ONCE else None,
+        }
+
+    def act(self, form: MissedForm) -> None:
+        arguments = form.arguments()
+        chosen = [self.sendable[pk] for pk in arguments.pop("notices")]
+        channels = {entry.notice.id: entry.open_channels[0] for entry in chosen}
+        copies = actions.send_copies(channels, by=self.actor, missed=True, **arguments)
+        messages.success(self.request, f"{len(copies)} cop{pluralize(copies, 'y is,ies are')} queued.")
+
+
+class SendSuppressedView(ActionView):
+    """Previews, and then starts, copies of the suppressed notices that the query's filters match."""
+
+    permission, form_class, back = Permission.SETTLE_CASES, DecisionForm, "notices"
+    template_name = "recipients/suppressed.html"
+
+    def get_state(self) -> object:
+        """The preview is out of date once anyone has started such a job."""
+        return LongJob.objects.filter(kind=bulk_copies.JOB).order_by("id").last()
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            preview=bulk_copies.preview(self.request.GET.dict(), self.actor), **kwargs
+        )
+
+    def act(self, form: DecisionForm) -> HttpResponse:
+        return redirect("job", bulk_copies.start(self.request.GET.dict(), self.person, **form.arguments()).id)
