@@ -58,14 +58,6 @@ LONG_JOBS: dict[str, str] = {
     "sweep_notices": "notifications.ledger.bulk.run_list_action",
     "settle_cases": "reconcile.review.bulk.run_job",
 }
-# The evidence that belongs to no notice yet. An erasure applies what waits, and searches the rest.
-# A start recovers the requests to stop that 0.1.0 dropped.
-INBOX = {
-    "recover": "reconcile.inbox.upgrade.recover_lost_requests",
-    "waiting": "reconcile.inbox.selectors.waiting",
-    "apply": "reconcile.inbox.services.apply_now",
-    "with_bodies": "reconcile.inbox.selectors.with_bodies",
-}
 SEND_GATE = "reconcile.recovery.gate.Gate"
 
 # Search results and banners are listed in this order.
