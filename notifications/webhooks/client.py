@@ -76,8 +76,10 @@ class WebhookClient:
             ),
         }
         try:
-            # Not `post`, which spends time merging the client's defaults into each request.
-            reply = await self._client.send(httpx.Request("POST", self._url, headers=headers, content=body))
+            # Cheaper than `post`, which merges defaults into each request and parses its headers again.
+            headers["Host"] = self._url.netloc.decode()
+            request = httpx.Request("POST", self._url, headers=headers, stream=httpx.ByteStream(body))
+            reply = await self._client.send(request)
         except httpx.TransportError as error:
             result = PostResult(fault=str(error))
         except (httpx.InvalidURL, ValueError):
