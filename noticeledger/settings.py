@@ -194,6 +194,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "notifications.core.middleware.protective_headers",
     "notifications.core.middleware.shortcut_for_programs",
+    "notifications.accounts.middleware.answer_double_clicks",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -1,10 +1,12 @@
 """What a request needs to know about the instance and the person."""
 
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
+from django.http.request import split_domain_port
 
 from notifications.accounts.authentication import sso_settings
 from notifications.accounts.models import Person
@@ -37,4 +39,13 @@ def sign_in_context(request: HttpRequest) -> dict[str, Any]:
         "must_enrol": must_enrol,
         "own_layout": "accounts/alone.html" if must_enrol else "console/base.html",
         "sso_name": provider.name if provider else "",
+        "localhost_url": partial(_localhost_url, request),
     }
+
+
+def _localhost_url(request: HttpRequest) -> str:
+    """This page at localhost, if it was opened at a loopback address, where browsers allow no passkey."""
+    host, port = split_domain_port(request.get_host())
+    if settings.PUBLIC_URL or host not in ("127.0.0.1", "[::1]"):
+        return ""
+    return f"http://localhost:{port or 80}{request.get_full_path()}"

@@ -1,5 +1,5 @@
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 import babel
@@ -7,14 +7,13 @@ import phonenumbers
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.validators import UnicodeUsernameValidator
-from django.db.models import Q, QuerySet
 
-from notifications.accounts.models import ApiKey, Person
-from notifications.accounts.roles import DESCRIPTIONS, Role
+from notifications.accounts.models import Person
+from notifications.accounts.roles import DESCRIPTIONS
 from notifications.accounts.scopes import KeyScope
 from notifications.core.addresses import normalise_any
 from notifications.core.errors import Refused
-from notifications.core.forms import choice_filter, label_with_hint, text_filter
+from notifications.core.forms import label_with_hint
 from notifications.core.times import zone_in_words
 from notifications.core.zones import zone_names
 
@@ -64,6 +63,12 @@ class JoinForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if self.initial.get("name"):
+            # The inviter vouches for the name, since it goes on signatures.
+            self.fields["name"].disabled = True
+
     def clean_password(self) -> str:
         password: str = self.cleaned_data["password"]
         validate_password(password, Person(username=self.cleaned_data.get("username", "")))
@@ -76,8 +81,8 @@ class NewPasswordForm(JoinForm):
 
 
 class OwnZoneForm(forms.Form):
-    def __init__(self, data: Any, *, own: str, usual: str) -> None:
-        super().__init__(data, initial={"time_zone": own})
+    def __init__(self, *, usual: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         self.fields["time_zone"] = forms.ChoiceField(
             required=False,
             choices=[("", f"The default: {zone_in_words(usual)}"), *_zones()],
@@ -135,34 +140,6 @@ def _allowed(entry: str, country: str) -> str:
         ) from None
 
 
-class PeopleFilter(forms.Form):
-    role = choice_filter("Role", Role.choices)
-    access = choice_filter("Access", [("on", "May sign in"), ("off", "Switched off")])
-
-    def people(self) -> QuerySet[Person]:
-        if not self.is_valid():
-            return Person.objects.none()
-        role, access = self.cleaned_data["role"], self.cleaned_data["access"]
-        people = Person.objects.filter(roles__contains=[role] if role else [])
-        return people.filter(is_active=access == "on") if access else people
-
-
-class KeyFilter(forms.Form):
-    name = text_filter("Name")
-    scope = choice_filter("Scope", [(scope, scope) for scope in KeyScope.values])
-    status = choice_filter("Status", [("active", "Active"), ("expired", "Expired"), ("revoked", "Revoked")])
-
-    def keys_at(self, now: datetime) -> QuerySet[ApiKey]:
-        if not self.is_valid():
-            return ApiKey.objects.none()
-        name, scope, status = (self.cleaned_data[field] for field in ("name", "scope", "status"))
-        revoked, lapsed = Q(revoked_at__isnull=False), Q(expires_at__lte=now)
-        having = {"": Q(), "active": ~revoked & ~lapsed, "expired": ~revoked & lapsed, "revoked": revoked}
-        return ApiKey.objects.filter(
-            having[status], name__icontains=name, scopes__contains=[scope] if scope else []
-        )
-
-
 class InviteForm(forms.Form):
     name = forms.CharField(
         label="Full name",
@@ -204,10 +181,3 @@ class ApiKeyForm(forms.Form):
         coerce=lambda days: timedelta(days=int(days)),
         help_text="The console warns two weeks before a key that is in use expires.",
     )
-
-
-def join_form(data: Any, *, first_admin: bool, name: str) -> JoinForm:
-    form = (FirstAdminForm if first_admin else JoinForm)(data, initial={"name": name})
-    # The inviter vouches for the name, since it goes on signatures.
-    form.fields["name"].disabled = bool(name)
-    return form

@@ -16,9 +16,9 @@ PAGE_SIZE = 50
 @dataclass(frozen=True)
 class Page:
     rows: list[Any]
-    # The keys from which the neighbouring pages continue.
-    before: UUID | None
-    after: UUID | None
+    # The keys from which the neighbouring pages continue, or their numbers.
+    before: UUID | int | None
+    after: UUID | int | None
 
 
 def _slice(rows: QuerySet[Any], key: UUID | None, size: int, *, descending: bool) -> tuple[list[Any], bool]:

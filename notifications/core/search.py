@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
+from notifications.core.actions import ActionView
 from notifications.core.errors import Refused
-from notifications.core.forms import posted, refusals_shown_on
-from notifications.core.permissions import Permission, may_follow, requires
+from notifications.core.permissions import Permission, may_follow
 
 # For a search by name, which may match many.
 MOST_OF_A_KIND = 10
@@ -68,21 +69,31 @@ def find(request: HttpRequest, text: str) -> list[Hit]:
     return [hit for hit in hits if not hit.last_resort] or hits[-1:]
 
 
-@requires(Permission.SIGNED_IN)
-def search(request: HttpRequest) -> HttpResponse:
+class SearchView(ActionView):
     """A POST that leads to opaque ids, so that nothing typed enters a URL or a log."""
-    form = SearchForm(posted(request))
-    if not form.is_bound:
-        hits = _allowed(request, [Hit(**hit) for hit in request.session.get(_LAST_FOUND, [])])
-        return render(request, "console/found.html", {"hits": hits})
-    hits, text = [], form.cleaned_data["sought"] if form.is_valid() else ""
-    with refusals_shown_on(form):
-        hits = find(request, text)
-    if len(hits) == 1:
-        return redirect(hits[0].url)
-    if hits:
+
+    permission = Permission.SIGNED_IN
+    form_class = SearchForm
+    template_name = "console/found.html"
+    repeatable = True
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        form = kwargs["form"]
+        if not form.is_bound:
+            return {
+                "hits": _allowed(
+                    self.request, [Hit(**hit) for hit in self.request.session.get(_LAST_FOUND, [])]
+                )
+            }
+        problems = [error for errors in form.errors.values() for error in errors]
+        return {"problems": problems, "sought": form.cleaned_data.get("sought", "")}
+
+    def act(self, form: SearchForm) -> HttpResponse:
+        hits = find(self.request, form.cleaned_data["sought"])
+        if not hits:
+            return self.show_form(form)
+        if len(hits) == 1:
+            return redirect(hits[0].url)
         # Kept in the session, so that the Back button returns to the list without posting again.
-        request.session[_LAST_FOUND] = [asdict(hit) for hit in hits]
+        self.request.session[_LAST_FOUND] = [asdict(hit) for hit in hits]
         return redirect("search")
-    context = {"problems": [error for errors in form.errors.values() for error in errors], "sought": text}
-    return render(request, "console/found.html", context)

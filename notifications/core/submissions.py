@@ -91,7 +91,7 @@ def hash_input(request: HttpRequest) -> UUID:
                 files.update(chunk)
             upload.seek(0)
     fields = {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
-    return _hash([request.GET.urlencode(), fields, files.hexdigest()])
+    return _hash([request.get_full_path(), fields, files.hexdigest()])
 
 
 @contextmanager
@@ -136,11 +136,15 @@ def cancel(pk: UUID) -> None:
     Submission.objects.filter(id=pk).delete()
 
 
+def store(pk: UUID, content: object) -> None:
+    Submission.objects.update_or_create(id=pk, defaults={"at": clock.now(), "content": _encrypt(content, pk)})
+
+
 def keep_input(request: HttpRequest, person_id: int) -> None:
     """Until this person next opens the address that it was posted to. Files and passwords are not kept."""
     pk = _hash([person_id, request.path, dict(request.GET.lists())])
     fields = {name: values for name, values in request.POST.lists() if "password" not in name}
-    Submission.objects.update_or_create(id=pk, defaults={"at": clock.now(), "content": _encrypt(fields, pk)})
+    store(pk, fields)
 
 
 def take_input(request: HttpRequest) -> QueryDict | None:

@@ -1,10 +1,10 @@
 from django.urls import path
 
 from notifications.core import views
-from notifications.core.search import search
+from notifications.core.search import SearchView
 
 urlpatterns = [
     path("", views.home, name="home"),
     path("statuses/", views.statuses, name="statuses"),
-    path("search/", search, name="search"),
+    path("search/", SearchView.as_view(), name="search"),
 ]

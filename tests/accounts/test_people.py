@@ -151,7 +151,7 @@ def test_a_long_list_of_people_comes_in_pages(world):
 
 def test_people_are_filtered_by_role_and_access(world):
     def listed(**filters):
-        return [person for person, _ in world.browser("admin").get("/people/", filters).context["people"]]
+        return [person for person, _ in world.browser("admin").get("/people/", filters).context["rows"]]
 
     assert len(listed()) == 6
     assert listed(role="auditor", access="on") == [world.person("auditor")]

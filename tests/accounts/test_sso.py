@@ -17,6 +17,7 @@ from notifications.accounts.models import Person
 from notifications.core import sql
 from notifications.core.errors import SetupError
 from tests.accounts.support import answer, code_for, events, is_in, leave_for, set_up_app, visit
+from tests.forms.support import PageForm
 from tests.tls import self_signed, speak_only_tls
 from tests.waiting import eventually
 
@@ -149,13 +150,14 @@ def test_confirming_needs_the_same_person_to_give_their_credentials_again(provid
     assert events("person.confirmed_identity")[0].detail == {"with": "single sign-on"}
 
 
-def test_a_form_that_waited_for_confirmation_is_then_sent(provider):
+def test_a_form_that_needed_confirmation_is_shown_again(provider):
     browser, remove = visit(provider).client, "/accounts/security/app/remove/"
     set_up_app(browser)
     leave_for(browser, minutes=6)
     browser.post(remove)
     assert Authenticator.objects.exists()
-    visit(provider, "one", browser, auth_time=int(time.time()), next_url=remove)
+    page = visit(provider, "one", browser, auth_time=int(time.time()), next_url=remove)
+    PageForm(browser, page, "Remove the app").submit()
     assert not Authenticator.objects.exists()
 
 

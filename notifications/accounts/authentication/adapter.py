@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.account.authentication import AUTHENTICATION_METHODS_SESSION_KEY, get_authentication_records
+from allauth.account.authentication import AUTHENTICATION_METHODS_SESSION_KEY
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
@@ -101,8 +101,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         """Someone who has just signed in may change their second factors without being asked again."""
         if app != "allauth.mfa":
             return True
-        records = get_authentication_records(self.request, self.request.user)
-        latest = max([self.request.session[sessions.STARTED_AT], *(record["at"] for record in records)])
+        latest = max(self.request.session[sessions.STARTED_AT], sessions.last_confirmed_at(self.request))
         return bool(time.time() - latest > settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
 
     def get_reauthentication_methods(self, user: Person) -> list[dict[str, str]]:

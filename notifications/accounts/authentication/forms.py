@@ -1,13 +1,21 @@
-"""django-allauth's passkey forms, with their refusals on the audit trail."""
+"""django-allauth's forms, adapted to the console."""
 
 from typing import Any
 
 from allauth.account.forms import ChangePasswordForm
 from allauth.core import context
+from allauth.mfa.totp.forms import ActivateTOTPForm
 from allauth.mfa.webauthn import forms as allauth
 from django import forms
 
 from notifications.accounts.authentication import signals
+
+
+class ActivateAppForm(ActivateTOTPForm):  # type: ignore[misc]
+    def __init__(self, data: Any = None, **kwargs: Any) -> None:
+        # The library makes a new key for each unbound form, so a reload would void the one already scanned.
+        super().__init__(data=data or {}, **kwargs)
+        self.is_bound = data is not None
 
 
 class AddPasskeyForm(allauth.AddWebAuthnForm):  # type: ignore[misc]
@@ -25,7 +33,9 @@ class AddPasskeyForm(allauth.AddWebAuthnForm):  # type: ignore[misc]
             del self.fields["passwordless"]
 
 
-class _Audited(allauth.AuthenticateWebAuthnForm):  # type: ignore[misc]
+class PasskeySecondStepForm(allauth.AuthenticateWebAuthnForm):  # type: ignore[misc]
+    """Puts a refused passkey on the audit trail."""
+
     def clean_credential(self) -> Any:
         try:
             return super().clean_credential()
@@ -36,15 +46,11 @@ class _Audited(allauth.AuthenticateWebAuthnForm):  # type: ignore[misc]
             raise forms.ValidationError("That passkey was not accepted.") from None
 
 
-class PasskeySecondStepForm(_Audited):
+class PasskeySignInForm(PasskeySecondStepForm, allauth.LoginWebAuthnForm):  # type: ignore[misc]
     pass
 
 
-class PasskeySignInForm(_Audited, allauth.LoginWebAuthnForm):  # type: ignore[misc]
-    pass
-
-
-class PasskeyConfirmForm(_Audited, allauth.ReauthenticateWebAuthnForm):  # type: ignore[misc]
+class PasskeyConfirmForm(PasskeySecondStepForm, allauth.ReauthenticateWebAuthnForm):  # type: ignore[misc]
     pass
 
 

@@ -18,7 +18,8 @@ from notifications.accounts.authentication.second_factors import KINDS
 from notifications.accounts.models import Person
 from notifications.core.audit import services as audit
 
-_METHODS = {**KINDS, "password": "password", "sso": "single sign-on"}
+SINGLE_SIGN_ON = "single sign-on"
+_METHODS = {**KINDS, "password": "password", "sso": SINGLE_SIGN_ON}
 
 
 def _method(record: dict[str, Any]) -> str:
@@ -46,10 +47,16 @@ def record_attempt(request: HttpRequest, action: str, person: Person | None, **d
     audit.record(by, [audit.Entry(action, "person", person.pk if person else "unknown", named | detail)])
 
 
+def record_confirmation(person: Person, method: str) -> None:
+    _record_own("person.confirmed_identity", person, {"with": method})
+
+
 @receiver(user_logged_in)
 def _on_sign_in(request: HttpRequest, user: Person, **_: Any) -> None:
     sessions.start(request)
     methods = list(dict.fromkeys(map(_method, get_authentication_records(request, user))))
+    if request.session.pop(sessions.SSO_PERSON, None) == user.pk:
+        methods.insert(0, SINGLE_SIGN_ON)
     _record_own("person.signed_in", user, {"with": methods or ""})
 
 
@@ -67,7 +74,7 @@ def _on_new_password(user: Person, **_: Any) -> None:
 @receiver(authentication_step_completed)
 def _on_credential(user: Person, **record: Any) -> None:
     if record.get("reauthenticated"):
-        _record_own("person.confirmed_identity", user, {"with": _method(record)})
+        record_confirmation(user, _method(record))
 
 
 @receiver(user_login_failed)

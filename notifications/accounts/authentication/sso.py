@@ -8,16 +8,15 @@ from typing import Any, NoReturn
 
 import structlog
 from allauth.account.internal.flows.login import record_authentication
-from allauth.account.internal.flows.reauthentication import resume_request
 from allauth.account.utils import get_next_redirect_url, perform_login
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
 from allauth.socialaccount.models import SocialApp, SocialLogin
 from allauth.socialaccount.providers.openid_connect.views import callback
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import urlencode
 
+from notifications.accounts import sessions
 from notifications.accounts.authentication import signals, sso_people, sso_settings
 from notifications.accounts.authentication.sso_people import Claims
 from notifications.accounts.models import Instance, Person
@@ -129,13 +128,11 @@ def _act_on(request: HttpRequest, answer: SocialLogin) -> HttpResponse:
         raise Refused(
             "None of your groups has a role here. Ask whoever manages single sign-on to add you to one."
         )
-    # The library has no public way to add a method of signing in, so these calls are its internal ones.
     if asked["confirming"]:
+        request.session[sessions.SSO_CONFIRMED_AT] = time.time()
         record_authentication(request, person, "sso", reauthenticated=True)
-        # The library looks in the query for where to go, and for the form that was waiting.
-        request.GET = QueryDict(urlencode({"next": next_url or ""}))
-        return resume_request(request) or redirect("home")
-    record_authentication(request, person, "sso")
+        return redirect(next_url or "home")
+    request.session[sessions.SSO_PERSON] = person.pk
     response: HttpResponse = perform_login(
         request, person, redirect_url=next_url, signal_kwargs={"sso": True}
     )

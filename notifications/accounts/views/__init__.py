@@ -1,1 +1,1 @@
-"""Pages for signing in, joining, people, API keys and settings."""
+"""Pages for joining, people, API keys, settings and a person's own account."""

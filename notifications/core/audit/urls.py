@@ -3,6 +3,6 @@ from django.urls import path
 from notifications.core.audit import views
 
 urlpatterns = [
-    path("audit/", views.events, name="audit"),
+    path("audit/", views.TrailView.as_view(), name="audit"),
     path("audit/export/", views.ExportView.as_view(), name="export-audit"),
 ]

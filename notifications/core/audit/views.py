@@ -4,18 +4,19 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import NoReverseMatch, reverse
 
 from notifications.core import times
 from notifications.core.actions import ButtonView
 from notifications.core.audit import exports, selectors
+from notifications.core.audit.filters import EventFilter
 from notifications.core.audit.models import AuditEvent
 from notifications.core.downloads import download
 from notifications.core.ids import parse_id
-from notifications.core.pagination import page_of
-from notifications.core.permissions import Permission, may_follow, requires
+from notifications.core.lists import ListView
+from notifications.core.pagination import Page
+from notifications.core.permissions import Permission, may_follow
 
 _REVISION = re.compile(r"([\w-]+)@(\d+)")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:\d\d")
@@ -49,7 +50,7 @@ def _object_url(request: HttpRequest, event: AuditEvent) -> str:
     return url if may_follow(request, url) else ""
 
 
-def _shown(event: AuditEvent, name: str, value: object) -> object:
+def _format_detail(event: AuditEvent, name: str, value: object) -> object:
     if name in ("kind", "cause", "reason", "resolution") and isinstance(value, str):
         return value.replace("_", " ")
     if isinstance(value, str) and _MOMENT.fullmatch(value):
@@ -63,27 +64,28 @@ def _shown(event: AuditEvent, name: str, value: object) -> object:
     return (", ".join(map(str, value)) or "none") if isinstance(value, list) else value
 
 
-@requires(Permission.VIEW_AUDIT)
-def events(request: HttpRequest) -> HttpResponse:
-    filters = selectors.EventFilter(request.GET)
-    page = page_of(filters.events(), request)
-    notes, names = selectors.notes_of(page.rows), selectors.object_names(page.rows)
-    rows = [
-        EventRow(
-            event,
-            selectors.in_words(event.action),
-            [
-                (selectors.in_words(name), _shown(event, name, value))
-                for name, value in event.detail.items()
-                if value != ""
-            ],
-            notes.get(event.id, ""),
-            _object_url(request, event),
-            names.get((event.object_kind, event.object_id), ""),
-        )
-        for event in page.rows
-    ]
-    return render(request, "audit/trail.html", {"filters": filters, "page": page, "rows": rows})
+class TrailView(ListView):
+    permission = Permission.VIEW_AUDIT
+    filterset_class = EventFilter
+    template_name = "audit/trail.html"
+
+    def get_rows(self, page: Page) -> list[EventRow]:
+        notes, names = selectors.notes_of(page.rows), selectors.object_names(page.rows)
+        return [
+            EventRow(
+                event,
+                selectors.in_words(event.action),
+                [
+                    (selectors.in_words(name), _format_detail(event, name, value))
+                    for name, value in event.detail.items()
+                    if value != ""
+                ],
+                notes.get(event.id, ""),
+                _object_url(self.request, event),
+                names.get((event.object_kind, event.object_id), ""),
+            )
+            for event in page.rows
+        ]
 
 
 class ExportForm(forms.Form):
@@ -100,5 +102,5 @@ class ExportView(ButtonView):
 
     def act(self, form: ExportForm) -> HttpResponseBase:
         file_format = form.cleaned_data["format"]
-        pieces = exports.export(selectors.EventFilter(self.request.GET), file_format, by=self.actor)
+        pieces = exports.export(EventFilter(self.request.GET), file_format, by=self.actor)
         return download(pieces, f"audit-trail.{file_format}")

@@ -105,7 +105,7 @@ def menu(context: template.Context) -> list[navigation.MenuItem]:
 
 @register.filter
 def layout(request: Any) -> str:
-    """An error page keeps the menu and the search box for someone whom every check on a view has let in."""
+    """The base template of an error page: with the menu only for someone who is fully signed in."""
     signed_in = (
         getattr(request, "resolver_match", None)
         and hasattr(request, "user")
@@ -115,7 +115,7 @@ def layout(request: Any) -> str:
 
 
 @register.filter
-def holds(item: navigation.MenuItem, path: str) -> bool:
+def is_current(item: navigation.MenuItem, path: str) -> bool:
     return path == item.url or (item.url != "/" and path.startswith(item.url))
 
 

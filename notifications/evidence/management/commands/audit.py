@@ -7,6 +7,7 @@ from tqdm import tqdm
 
 from notifications.core import commands
 from notifications.core.audit import exports, selectors
+from notifications.core.audit.filters import EventFilter
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.evidence.seals import chain
 from notifications.evidence.verification.results import known_gaps, outcome
@@ -43,7 +44,7 @@ class Command(commands.Command):
             self.say(f"Sealed {chain.seal_now():,} rows.")
         else:
             wanted = {name: options[name] for name in ("action", "object_id", "since", "until")}
-            filters = selectors.EventFilter({**wanted, "actor_id": selectors.actor_id_of(options["person"])})
+            filters = EventFilter({**wanted, "actor_id": selectors.actor_id_of(options["person"])})
             sys.stdout.buffer.writelines(exports.export(filters, options["format"], by=COMMAND_LINE))
 
     def _verify(self, copied: list[Path]) -> None:
