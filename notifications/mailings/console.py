@@ -8,13 +8,18 @@ from notifications.core import banners, navigation, search, times
 from notifications.core.ids import parse_id
 from notifications.core.navigation import MenuItem, Section
 from notifications.core.search import MOST_OF_A_KIND, Hit
+from notifications.mailings import selectors
 from notifications.mailings.models import Mailing, Upload
-from notifications.mailings.views.mailings import warnings
 
 navigation.register(
     MenuItem(Section.WRITE, "Mailings", "mailings", place=3),
 )
-banners.register(warnings)
+
+
+@banners.register
+def paused_mailings() -> list[str]:
+    paused = selectors.paused_automatically()
+    return [f"The mailing “{each.name}” needs a look. {each.get_pause_display()}" for each in paused[:3]]
 
 
 @search.register

@@ -4,13 +4,13 @@ from django import forms
 
 from notifications.content.document import Document
 from notifications.content.models import Template
-from notifications.core.forms import ReasonForm
+from notifications.core.forms import DateField, ReasonForm
 from notifications.core.spreadsheets.cells import DATE_ORDERS, DECIMAL_MARKS
 from notifications.mailings.models import USUAL_PACE
 from notifications.mailings.uploads import column_map, files
 from notifications.mailings.uploads.column_map import DATA, FIXED, Matching
 
-_REFUSE_DOUBTS = ("", "Not stated: reject what could be read two ways")
+_NOT_STATED = ("", "Not stated: reject what could be read two ways")
 
 
 def _file(about: str) -> forms.FileField:
@@ -21,7 +21,7 @@ def _file(about: str) -> forms.FileField:
 
 
 def _date_order() -> forms.ChoiceField:
-    return forms.ChoiceField(required=False, choices=[_REFUSE_DOUBTS, *DATE_ORDERS.items()])
+    return forms.ChoiceField(required=False, choices=[_NOT_STATED, *DATE_ORDERS.items()])
 
 
 class FileForm(forms.Form):
@@ -37,14 +37,14 @@ class PaceForm(forms.Form):
     )
 
 
-class _Templates(forms.ModelChoiceField[Template]):
+class _TemplateField(forms.ModelChoiceField[Template]):
     def label_from_instance(self, template: Template) -> str:
         return template.released.title if template.released else template.name
 
 
 class NewMailingForm(FileForm, PaceForm):
     name = forms.CharField(max_length=150, error_messages={"required": "Give the mailing a name."})
-    template = _Templates(
+    template = _TemplateField(
         Template.objects.filter(released__isnull=False)
         .select_related("released__template")
         .defer("released__document_json")
@@ -59,16 +59,19 @@ class NewMailingForm(FileForm, PaceForm):
 
 
 class MatchingForm(forms.Form):
-    decimal_mark = forms.ChoiceField(required=False, choices=[_REFUSE_DOUBTS, *DECIMAL_MARKS.items()])
+    decimal_mark = forms.ChoiceField(required=False, choices=[_NOT_STATED, *DECIMAL_MARKS.items()])
     date_order = _date_order()
 
     def __init__(
-        self, data: Any, document: Document, columns: list[tuple[str, str]], first: Matching
+        self, document: Document, columns: list[tuple[str, str]], suggested: Matching, **kwargs: Any
     ) -> None:
-        initial = first.columns | {FIXED + target: text for target, text in first.fixed.items()}
-        super().__init__(
-            data, initial=initial | {"decimal_mark": first.decimal_mark, "date_order": first.date_order}
-        )
+        super().__init__(**kwargs)
+        self.initial = {
+            **suggested.columns,
+            **{FIXED + target: text for target, text in suggested.fixed.items()},
+            "decimal_mark": suggested.decimal_mark,
+            "date_order": suggested.date_order,
+        }
         self._targets = column_map.targets(document)
         for target in self._targets:
             self.fields[target.name] = forms.ChoiceField(
@@ -106,3 +109,7 @@ class FollowUpForm(ReasonForm):
     date_order = _date_order()
 
     field_order = ["file", "date_order", "reason"]
+
+
+class ReportDateForm(forms.Form):
+    as_of = DateField(label="As of the end of", required=False, help_text="Empty means this moment.")

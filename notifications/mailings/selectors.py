@@ -122,6 +122,15 @@ def unconfirmed_uploads() -> QuerySet[Upload]:
     return Upload.objects.filter(confirmation=None, discarded=False, digest__gt="").order_by("id")
 
 
+def rows_by_standing(upload: Upload) -> dict[str, int]:
+    """How many rows of a checked file have each standing. The rows themselves are counted, while they are kept."""
+    if upload.rows_missing:
+        return dict(upload.counts["rows"])
+    ready = MailingRow.Standing.READY
+    others = dict(upload.rows.exclude(standing=ready).values_list("standing").annotate(Count("id")))
+    return {ready: upload.total - sum(others.values()), **others}
+
+
 def file_name(upload: Upload) -> str:
     plaintext = decrypt_records([upload.id]).get(upload.id)
     return str(plaintext.metadata["name"]) if plaintext else "A file"

@@ -3,28 +3,23 @@ from django.urls import path
 from notifications.mailings.views import mailings, reports, uploads
 
 urlpatterns = [
-    path("mailings/", mailings.listing, name="mailings"),
-    path("mailings/new/", uploads.new, name="new-mailing"),
+    path("mailings/", mailings.MailingListView.as_view(), name="mailings"),
+    path("mailings/new/", uploads.NewMailingView.as_view(), name="new-mailing"),
     path("mailings/<uuid:pk>/", mailings.detail, name="mailing"),
-    *(
-        path(f"mailings/<uuid:pk>/{verb}/", mailings.steer, {"verb": verb}, name=f"{verb}-mailing")
-        for verb in ("pause", "resume", "cancel")
-    ),
-    path("mailings/<uuid:pk>/pace/", mailings.pace, name="pace-mailing"),
-    path("mailings/<uuid:pk>/add/", uploads.add, name="add-mailing-file"),
-    path("mailings/<uuid:pk>/not-reached/", mailings.unreached, name="mailing-unreached"),
-    path("mailings/<uuid:pk>/follow-up/", mailings.follow_up, name="follow-up-mailing"),
-    path("mailings/follow-ups/<uuid:pk>/", mailings.rows_left, name="mailing-left"),
-    path("mailings/files/<uuid:pk>/", uploads.file, name="mailing-file"),
-    path("mailings/files/<uuid:pk>/match/", uploads.match, name="match-mailing-file"),
-    path("mailings/files/<uuid:pk>/problems/", uploads.problems, name="mailing-file-problems"),
-    path("mailings/files/<uuid:pk>/take-on/", uploads.take_on, name="take-on-mailing-file"),
-    path("mailings/files/<uuid:pk>/discard/", uploads.discard, name="discard-mailing-file"),
-    path("mailings/files/<uuid:pk>/confirm/", uploads.confirm, name="confirm-mailing-file"),
-]
-
-
-urlpatterns += [
+    path("mailings/<uuid:pk>/pause/", mailings.PauseView.as_view(), name="pause-mailing"),
+    path("mailings/<uuid:pk>/resume/", mailings.ResumeView.as_view(), name="resume-mailing"),
+    path("mailings/<uuid:pk>/cancel/", mailings.CancelView.as_view(), name="cancel-mailing"),
+    path("mailings/<uuid:pk>/pace/", mailings.PaceView.as_view(), name="pace-mailing"),
+    path("mailings/<uuid:pk>/add/", uploads.AddFileView.as_view(), name="add-mailing-file"),
     path("mailings/<uuid:pk>/report/", reports.page, name="mailing-report"),
-    path("mailings/<uuid:pk>/report/pack/", reports.pack, name="mailing-pack"),
+    path("mailings/<uuid:pk>/report/pack/", reports.PackView.as_view(), name="mailing-pack"),
+    path("mailings/<uuid:pk>/not-reached/", reports.UnreachedView.as_view(), name="mailing-unreached"),
+    path("mailings/<uuid:pk>/follow-up/", reports.FollowUpView.as_view(), name="follow-up-mailing"),
+    path("mailings/follow-ups/<uuid:pk>/", reports.rows_left, name="mailing-left"),
+    path("mailings/files/<uuid:pk>/", uploads.detail, name="mailing-file"),
+    path("mailings/files/<uuid:pk>/match/", uploads.MatchView.as_view(), name="match-mailing-file"),
+    path("mailings/files/<uuid:pk>/problems/", uploads.problems, name="mailing-file-problems"),
+    path("mailings/files/<uuid:pk>/take-on/", uploads.SetPreparerView.as_view(), name="take-on-mailing-file"),
+    path("mailings/files/<uuid:pk>/discard/", uploads.DiscardView.as_view(), name="discard-mailing-file"),
+    path("mailings/files/<uuid:pk>/confirm/", uploads.ConfirmView.as_view(), name="confirm-mailing-file"),
 ]

@@ -5,9 +5,10 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from notifications.core.forms import ReasonForm, choice_filter
-from notifications.core.labels import CHANNELS, REASONS
+from notifications.core.forms import ReasonForm
+from notifications.core.labels import REASONS
 from notifications.suppression import manual, rules
+from notifications.suppression.imports.reader import Result
 from notifications.suppression.models import POSSIBLE_REASONS, Scope
 
 MAX_TYPED_ADDRESSES = 5000
@@ -16,12 +17,12 @@ MAX_FILE_BYTES = 500 << 20
 MAX_WORKBOOK_BYTES = 20 << 20
 
 
-def in_words(reasons: Iterable[str]) -> list[tuple[str, str]]:
+def reason_choices(reasons: Iterable[str]) -> list[tuple[str, str]]:
     return [(str(reason), REASONS[reason].capitalize()) for reason in reasons]
 
 
-def _suppressing() -> list[tuple[str, str]]:
-    return in_words(rules.in_force().reasons)
+def _reasons_in_force() -> list[tuple[str, str]]:
+    return reason_choices(rules.in_force().reasons)
 
 
 def _note() -> forms.CharField:
@@ -32,13 +33,6 @@ def _note() -> forms.CharField:
         help_text="It goes on the record with your name.",
         error_messages={"required": "Say why."},
     )
-
-
-class Filters(forms.Form):
-    state = choice_filter("Status", [("lifted", "Lifted"), ("all", "Active or lifted")], "Active")
-    channel = choice_filter("Channel", CHANNELS.items())
-    reason = choice_filter("Reason", in_words(POSSIBLE_REASONS))
-    import_id = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
 
 class AddressesForm(forms.Form):
@@ -63,7 +57,7 @@ class AddressesForm(forms.Form):
 
 class AddForm(AddressesForm):
     reason = forms.ChoiceField(
-        choices=_suppressing, widget=forms.RadioSelect, error_messages={"required": "Choose a reason."}
+        choices=_reasons_in_force, widget=forms.RadioSelect, error_messages={"required": "Choose a reason."}
     )
     scope = forms.ChoiceField(
         label="Block",
@@ -76,9 +70,13 @@ class AddForm(AddressesForm):
 
 
 class LiftAddressesForm(AddressesForm):
-    reason = choice_filter("Lift those with this reason", in_words(POSSIBLE_REASONS))
+    reason = forms.ChoiceField(
+        label="Lift those with this reason",
+        required=False,
+        choices=[("", "Any"), *reason_choices(POSSIBLE_REASONS)],
+    )
     note = _note()
-    # What the preview showed. If the list would now lift anything else, it is shown again.
+    # A hash of the grounds that the preview showed.
     previewed = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
@@ -105,7 +103,7 @@ class UploadForm(forms.Form):
     reason = forms.ChoiceField(
         label="Reason for rows that give none",
         required=False,
-        choices=lambda: [("", "Tell it from the file"), *_suppressing()],
+        choices=lambda: [("", "Tell it from the file"), *_reasons_in_force()],
         help_text="A provider's export needs none. A plain list of addresses does.",
     )
 
@@ -118,10 +116,17 @@ class UploadForm(forms.Form):
         return file
 
 
+class ReportPageForm(forms.Form):
+    """The query string of an import's report."""
+
+    only = forms.ChoiceField(required=False, choices=[(result.value, result.value) for result in Result])
+    skip = forms.IntegerField(required=False, min_value=0)
+
+
 class RulesForm(forms.Form):
     reasons = forms.MultipleChoiceField(
         label="Suppress an address when",
-        choices=in_words(POSSIBLE_REASONS),
+        choices=reason_choices(POSSIBLE_REASONS),
         widget=forms.CheckboxSelectMultiple,
         help_text="An opt-out always suppresses.",
     )

@@ -71,6 +71,7 @@ MAX_NOTE_LENGTH = 2000
 AFTER_LIFTING_MANY = (
     f"{services.PROVIDER_MAY_STILL_BLOCK} To send what was missed, filter Notices by the status Suppressed."
 )
+NOTHING_LIFTED = "Nothing was lifted, because it had all been lifted already."
 LIFT = "lift_suppressions"
 _STEP = 2000
 
@@ -197,9 +198,14 @@ def lift_chosen(rows: QuerySet[Suppression], *, note: str, by: Actor) -> list[UU
     return undone + services.lift_active(ids, note=note, by=by)
 
 
+def lift_grounds(rows: QuerySet[Suppression], *, note: str, by: Actor, undo: bool = False) -> list[UUID]:
+    """Lift exactly these."""
+    return services.lift_active(_ids(rows), note=checked_note(note), by=by, undo=undo)
+
+
 def lift_one(key: UUID, *, note: str, by: Actor) -> list[UUID]:
     """Lift one ground with its repeats. It never counts as undoing an import, even for its last row."""
-    return services.lift_active(_ids(chosen_grounds([key])), note=checked_note(note), by=by)
+    return lift_grounds(chosen_grounds([key]), note=note, by=by)
 
 
 def chosen_grounds(ids: Sequence[UUID]) -> QuerySet[Suppression]:
@@ -210,8 +216,7 @@ def chosen_grounds(ids: Sequence[UUID]) -> QuerySet[Suppression]:
 def undo_import(import_id: UUID, *, note: str, by: Actor, reason: str | None = None) -> list[UUID]:
     if not Suppression.objects.filter(import_id=import_id).exists():
         raise Refused("No import with this id added anything.", field="import_id")
-    ids = _ids(selectors.matching(import_id=import_id, reason=reason))
-    return services.lift_active(ids, note=checked_note(note), by=by, undo=True)
+    return lift_grounds(selectors.matching(import_id=import_id, reason=reason), note=note, by=by, undo=True)
 
 
 def still_suppressed(lifted: Sequence[UUID]) -> str:
@@ -237,7 +242,7 @@ def lift_matches(
     """Lift every ground of these suppressions, or only the import's own if the list is filtered by import."""
     rows, undo = selectors.with_ids(ids), bool(filters.get("import_id"))
     grounds = rows if undo else selectors.all_grounds(rows).filter(id__lte=newest)
-    return services.lift_active(_ids(grounds), note=note, by=by, undo=undo)
+    return lift_grounds(grounds, note=note, by=by, undo=undo)
 
 
 def start_lift(filters: dict[str, Any], newest: UUID, *, note: str, by: Person) -> LongJob:
@@ -257,5 +262,5 @@ def lift_matching(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         if left := selectors.count_suppressions(selectors.all_grounds(lifted)):
             job.count("Of those, still suppressed on other grounds", left)
         yield
-    job.summary = AFTER_LIFTING_MANY
+    job.summary = AFTER_LIFTING_MANY if job.tally.get("Lifted") else NOTHING_LIFTED
     job.next_url, job.next_label = reverse("suppressions", query={"state": "lifted"}), "See what is lifted"

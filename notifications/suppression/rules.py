@@ -20,6 +20,7 @@ class InForce(NamedTuple):
     reasons: tuple[str, ...]
 
 
+DECIDED = "This version has already been decided."
 FIRST = InForce(1, (Reason.OPT_OUT, Reason.COMPLAINT, Reason.INVALID_RECIPIENT))
 
 
@@ -36,6 +37,15 @@ def waiting() -> Rules | None:
     return Rules.objects.filter(decision=None).select_related("proposed_by").order_by("version").last()
 
 
+def obstacle_to_proposing() -> str:
+    earlier = waiting()
+    return (
+        f"Version {earlier.version} is waiting for a decision. Decide or withdraw it first."
+        if earlier
+        else ""
+    )
+
+
 def _lock_rules() -> None:
     sql.execute("LOCK TABLE suppression_rules IN SHARE ROW EXCLUSIVE MODE")
 
@@ -50,8 +60,8 @@ def propose(reasons: Collection[str], *, note: str, by: Person) -> Rules:
         raise Refused("An opt-out always suppresses.", field="reasons")
     if set(chosen) == set(in_force().reasons):
         raise Refused("These are the reasons that suppress now. Change at least one.", field="reasons")
-    if earlier := waiting():
-        raise Refused(f"Version {earlier.version} is waiting for a decision. Decide or withdraw it first.")
+    if obstacle := obstacle_to_proposing():
+        raise Refused(obstacle)
     version = Rules.objects.count() + FIRST.version + 1
     entry = audit.Entry("suppression_rules.proposed", "suppression-rules", version, {"reasons": chosen}, note)
     [event_id] = audit.record(by.actor, [entry])
@@ -66,7 +76,7 @@ def decide(version: int, *, approve: bool, note: str, by: Person) -> None:
     _lock_rules()
     proposal = waiting()
     if not proposal or proposal.version != version:
-        raise Refused("This version has already been decided.")
+        raise Refused(DECIDED)
     is_own = proposal.proposed_by == by
     if approve and is_own:
         raise Refused("You proposed this version, so someone else must approve it.")

@@ -3,12 +3,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from notifications.accounts.models import Person
 from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.services import COMMAND_LINE
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob, Part
-from notifications.suppression import selectors
+from notifications.suppression import manual, selectors
 from notifications.suppression.imports import reader
 from notifications.suppression.models import Suppression
 from notifications.suppression.views import imports, lifts
+from tests.forms.support import PageForm
 from tests.long_jobs import run_long_jobs
 
 WHY = {"reason": "They asked"}
@@ -124,8 +126,8 @@ def test_an_import_is_checked_first_and_survives_a_restart_at_every_step(world, 
     assert b'"3","r3@example.com","mailbox_full"' in b"".join(
         operator.post(f"{report}download/").streaming_content
     )
-    assert world.browser("auditor").post(f"{report}download/").status_code == 404
-    assert operator.post(report).url == operator.post(report).url
+    assert operator.post(report).status_code == 302
+    assert "already been started" in operator.post(report).text
     run_long_jobs()
     job = LongJob.objects.latest("id")
     assert job.tally == {"Suppressed": 5, "Skipped": 2}
@@ -144,3 +146,37 @@ def test_a_file_that_cannot_be_read_says_why(operator):
     upload(operator, 'address,code,error\na@example.com,550,"cut')
     run_long_jobs()
     assert "Row 2 opens a quotation" in LongJob.objects.get(status="failed").summary
+
+
+def test_a_colleague_reads_an_imports_report_and_is_sent_to_no_page_of_the_starter(world, operator):
+    upload(operator, "address,code,error\na@example.com,550,")
+    run_long_jobs()
+    check = LongJob.objects.get().next_url
+    Person.objects.filter(pk=world.person("support").pk).update(roles=["operator"])
+    colleague = world.browser("support")
+    operator.post(check)
+    page = colleague.get(check).text
+    assert "Demo operator is importing this file." in page and "See how far it is" not in page
+    run_long_jobs()
+    result = LongJob.objects.latest("id").next_url
+    assert f'href="{result}"' in colleague.get(check).text
+    assert "Suppressed: 1" in colleague.get(result).text
+    assert b"a@example.com" in colleague.post(f"{result}download/").getvalue()
+    assert world.browser("author").get(result).status_code == 403
+
+
+def test_a_large_lift_shows_its_count_and_says_so_if_nothing_was_left(operator):
+    add(operator, "\n".join(f"r{n}@example.com" for n in range(1001)))
+    preview = operator.get("/suppressions/lift/")
+    assert "Lift 1,001 suppressions?" in preview.text and ">1,001</td>" in preview.text
+    PageForm(operator, preview, "Lift").submit(WHY)
+    manual.lift_grounds(selectors.active(), note="Meanwhile", by=COMMAND_LINE)
+    run_long_jobs()
+    assert LongJob.objects.get().summary == manual.NOTHING_LIFTED
+
+
+@pytest.mark.parametrize("query", ["reason=unheard-of", "state=lifted"])
+def test_filters_that_match_no_active_suppression_lift_none(operator, query):
+    add(operator, "a@example.com")
+    page = operator.post(f"/suppressions/lift/?{query}", {**WHY, "newest": Suppression.objects.get().id})
+    assert "Nothing was lifted" in page.text and selectors.active().exists()

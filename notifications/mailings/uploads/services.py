@@ -128,6 +128,14 @@ def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upl
     return upload
 
 
+@transaction.atomic
+def create_with_file(
+    name: str, template: Template, file: IO[bytes], file_name: str, *, pace: int | None, by: Person
+) -> Upload:
+    """Create a mailing with its first file. If the file is refused, no mailing is left."""
+    return add_file(create_mailing(name, template, pace=pace, by=by.actor), file, file_name, by=by)
+
+
 def read_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     """The long job that splits the file into batches of rows."""
 
@@ -255,11 +263,17 @@ def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         yield
 
 
+def obstacle_to_discarding(upload: Upload) -> str:
+    if upload.is_confirmed:
+        return "The file has been confirmed. Cancel the mailing instead."
+    return REPLACED if upload.discarded else ""
+
+
 @transaction.atomic
 def discard(upload_id: UUID, *, by: Actor) -> None:
     upload = lock_with_mailing(upload_id)
-    if upload.is_confirmed:
-        raise Refused("The file has been confirmed. Cancel the mailing instead.")
+    if obstacle := obstacle_to_discarding(upload):
+        raise Refused(obstacle)
     abandon(upload)
     services.record_event(by, "file_discarded", upload.mailing, file=str(upload.id))
 

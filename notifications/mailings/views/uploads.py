@@ -4,26 +4,23 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from notifications.accounts.context import signed_in
 from notifications.content import catalogue
 from notifications.content.languages import language_name
+from notifications.core.actions import ActionView, ButtonView
 from notifications.core.addresses import mask
 from notifications.core.batches import in_batches
 from notifications.core.downloads import download
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
-from notifications.core.forms import posted, refusals_as_messages, refusals_shown_on
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.pagination import page_of
-from notifications.core.permissions import Permission, has, requires
+from notifications.core.permissions import Permission, has, htmx_of, requires
 from notifications.core.spreadsheets.export import stream_csv
 from notifications.jobs.models import LongJob
 from notifications.mailings import selectors
@@ -35,81 +32,94 @@ from notifications.mailings.uploads.column_map import Matching
 _LISTED = (MailingRow.Standing.REJECTED, MailingRow.Standing.SUPPRESSED)
 
 
-def _upload(pk: UUID) -> Upload:
-    return get_object_or_404(Upload, pk=pk)
+class NewMailingView(ActionView):
+    permission = Permission.PREPARE_MAILINGS
+    form_class = NewMailingForm
+    back = "mailings"
+    heading, verb = "New mailing", "Upload"
+    consequence = (
+        "Next you match the columns and see what each row would do."
+        " Nothing is sent until a second person confirms."
+    )
+
+    def act(self, form: NewMailingForm) -> HttpResponse:
+        name, template, file, pace = (form.cleaned_data[key] for key in ("name", "template", "file", "pace"))
+        upload = services.create_with_file(name, template, file.file, file.name, pace=pace, by=self.person)
+        return redirect("mailing-file", upload.id)
 
 
-def _add_file(request: HttpRequest, mailing: Mailing, form: forms.Form) -> HttpResponse:
-    file = form.cleaned_data["file"]
-    try:
+class AddFileView(ActionView):
+    permission = Permission.PREPARE_MAILINGS
+    model = Mailing
+    form_class = FileForm
+    back = "mailing"
+    heading, verb = "Add a file to “{object.name}”", "Upload"
+    consequence = (
+        "Upload the whole list again or only the corrected rows. Nobody who has been sent to is sent"
+        " to again. It replaces any file that is not yet confirmed, and needs a second person's confirmation."
+    )
+
+    def get_obstacle(self) -> str:
+        return services.obstacle_to_adding(self.object)
+
+    def get_state(self) -> object:
+        return [self.object.draft]
+
+    def act(self, form: FileForm) -> HttpResponse:
+        file = form.cleaned_data["file"]
         return redirect(
-            "mailing-file", services.add_file(mailing, file.file, file.name, by=signed_in(request)).id
+            "mailing-file", services.add_file(self.object, file.file, file.name, by=self.person).id
         )
-    except Refused as refusal:
-        raise Refused(refusal.message, field="file") from None
 
 
-@requires(Permission.PREPARE_MAILINGS)
-def new(request: HttpRequest) -> HttpResponse:
-    form = NewMailingForm(posted(request), request.FILES or None)
-    if form.is_valid():
-        with refusals_shown_on(form), transaction.atomic():
-            name, template, pace = (form.cleaned_data[field] for field in ("name", "template", "pace"))
-            return _add_file(
-                request, services.create_mailing(name, template, pace=pace, by=signed_in(request).actor), form
-            )
-    lead = "Next you match the columns and see what each row would do. Nothing is sent until a second person confirms."
-    context = {"heading": "New mailing", "consequence": lead, "verb": "Upload", "back": reverse("mailings")}
-    return render(request, "console/confirm.html", {"form": form, **context})
+class MatchView(ActionView):
+    permission = Permission.PREPARE_MAILINGS
+    model = Upload
+    heading = "Match the columns"
 
+    def get_back_url(self) -> str:
+        return reverse("mailing", args=[self.object.mailing_id])
 
-@requires(Permission.PREPARE_MAILINGS)
-def add(request: HttpRequest, pk: UUID) -> HttpResponse:
-    mailing, form = get_object_or_404(Mailing, pk=pk), FileForm(posted(request), request.FILES or None)
-    if form.is_valid():
-        with refusals_shown_on(form):
-            return _add_file(request, mailing, form)
-    context = {
-        "heading": f"Add a file to “{mailing.name}”",
-        "consequence": "Upload the whole list again or only the corrected rows. Nobody who has been sent to is sent"
-        " to again. It replaces any file that is not yet confirmed, and needs a second person's confirmation.",
-        "obstacle": services.obstacle_to_adding(mailing),
-        "verb": "Upload",
-        "back": reverse("mailing", args=[pk]),
-    }
-    return render(request, "console/confirm.html", {"form": form, **context})
+    def get_obstacle(self) -> str:
+        try:
+            services.released_revision(self.object.mailing.template)
+        except Refused as refusal:
+            return refusal.message
+        return services.obstacle_to_matching(self.object, self.person)
 
+    def get_state(self) -> object:
+        return self.object.matching, self.object.mailing.template.released_id
 
-@requires(Permission.PREPARE_MAILINGS)
-def match(request: HttpRequest, pk: UUID) -> HttpResponse:
-    upload, person = _upload(pk), signed_in(request)
-    try:
-        revision = services.released_revision(upload.mailing.template)
-        if obstacle := services.obstacle_to_matching(upload, person):
-            raise Refused(obstacle)
-    except Refused as refusal:
-        messages.error(request, refusal.message)
-        return redirect("mailing", upload.mailing_id)
-    document = revision.renderer.document
-    form = MatchingForm(posted(request), document, upload.columns, services.likely_matching(upload, document))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            return redirect("mailing-file", services.match(pk, form.matching(), by=person).id)
-    context = {"upload": upload, "name": selectors.file_name(upload), "form": form}
-    return render(request, "mailings/match.html", context)
+    def get_template_names(self) -> list[str]:
+        return [self.template_name if self.obstacle else "mailings/match.html"]
+
+    def get_form(self, form_class: Any = None) -> forms.Form:
+        if self.obstacle:
+            return forms.Form(**self.get_form_kwargs())
+        document = services.released_revision(self.object.mailing.template).renderer.document
+        suggested = services.likely_matching(self.object, document)
+        return MatchingForm(document, self.object.columns, suggested, **self.get_form_kwargs())
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(upload=self.object, name=selectors.file_name(self.object), **kwargs)
+
+    def act(self, form: MatchingForm) -> HttpResponse:
+        return redirect("mailing-file", services.match(self.object.id, form.matching(), by=self.person).id)
 
 
 @requires(Permission.VIEW_MAILINGS)
-def file(request: HttpRequest, pk: UUID) -> HttpResponse:
-    upload = _upload(pk)
+def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
+    """The file's page. While a job reads or checks it, the page polls, and reloads when the job ends."""
+    upload = get_object_or_404(Upload, pk=pk)
     job = selectors.job_of(upload.checking_id or upload.reading_id)
     context = {"upload": upload, "mailing": upload.mailing, "name": selectors.file_name(upload), "job": job}
     is_own = upload.prepared_by == request.user and has(request, Permission.PREPARE_MAILINGS)
-    if request.headers.get("HX-Request") and (upload.digest or not job or not job.is_running):
+    is_poll = htmx_of(request) and not htmx_of(request).boosted
+    if is_poll and (upload.digest or not job or not job.is_running):
         return HttpResponseClientRefresh()
     if upload.digest and not upload.discarded:
         may_match = is_own and not services.obstacle_to_matching(upload, signed_in(request))
-        context |= {"may_match": may_match, **_checked(request, upload)}
+        context |= {"may_match": may_match, **_checked_context(request, upload)}
         return allow_framed_mail(render(request, "mailings/file.html", context))
     if (
         is_own
@@ -122,11 +132,12 @@ def file(request: HttpRequest, pk: UUID) -> HttpResponse:
     return render(request, "mailings/unchecked.html", context)
 
 
-def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
+def _checked_context(request: HttpRequest, upload: Upload) -> dict[str, Any]:
     assert upload.revision and upload.matching
     counts, chosen, names = upload.counts, Matching(**upload.matching), dict(upload.columns)
+    totals = selectors.rows_by_standing(upload)
     shown = request.GET.get("show") if request.GET.get("show") in _LISTED else None
-    shown = shown or next((each for each in _LISTED if each in counts["rows"]), None)
+    shown = shown or next((each for each in _LISTED if each in totals), None)
     page = page_of(upload.rows.filter(standing=shown or ""), request, newest_first=False)
     opened = decrypt_records([row.id for row in page.rows if row.email_key or row.sms_key])
     for row in page.rows:
@@ -135,7 +146,7 @@ def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
     document = catalogue.compiled(upload.revision.pk).renderer.document
     earlier = upload.mailing.revision_id not in (None, upload.revision_id)
     return {
-        "totals": [(each, counts["rows"].get(each, 0)) for each in MailingRow.Standing],
+        "totals": [(each, totals.get(each, 0)) for each in MailingRow.Standing],
         "causes": sorted(counts.get("causes", {}).items(), key=lambda cause: -cause[1]),
         "matched": [
             (target.label, names.get(chosen.columns.get(target.name)), chosen.fixed.get(target.name))
@@ -152,7 +163,7 @@ def _checked(request: HttpRequest, upload: Upload) -> dict[str, Any]:
 
 
 def _languages(request: HttpRequest, upload: Upload) -> list[dict[str, Any]]:
-    """Those who answer for a file see its first row in each language, until it is confirmed."""
+    """The counts by language. Until it is confirmed, its preparer and approvers also see a sample of each."""
     is_theirs = has(request, Permission.CONFIRM_MAILINGS) or (
         has(request, Permission.PREPARE_MAILINGS) and upload.prepared_by in (None, request.user)
     )
@@ -167,59 +178,77 @@ def _languages(request: HttpRequest, upload: Upload) -> list[dict[str, Any]]:
 
 @requires(Permission.VIEW_MAILINGS)
 def problems(request: HttpRequest, pk: UUID) -> HttpResponseBase:
-    """It names rows and columns, and quotes no cell."""
+    """The rejected and suppressed rows as CSV. It names rows and columns, and quotes no cell."""
     columns = ("number", "standing", "column", "problem")
-    rows = _upload(pk).rows.filter(standing__in=_LISTED).values_list("id", *columns, named=True)
+    rows = (
+        get_object_or_404(Upload, pk=pk)
+        .rows.filter(standing__in=_LISTED)
+        .values_list("id", *columns, named=True)
+    )
     batches = ([row[1:] for row in batch] for batch in in_batches(rows, 5000))
     return download(stream_csv(("row", "result", "column", "problem"), batches), "rows-not-sent.csv")
 
 
-@requires(Permission.PREPARE_MAILINGS)
-@require_POST
-def take_on(request: HttpRequest, pk: UUID) -> HttpResponse:
-    with refusals_as_messages(request):
-        services.set_preparer(_upload(pk).id, by=signed_in(request))
-    return redirect("mailing-file", pk)
+class SetPreparerView(ButtonView):
+    permission = Permission.PREPARE_MAILINGS
+    model = Upload
+    back = "mailing-file"
+
+    def act(self, form: forms.Form) -> None:
+        services.set_preparer(self.object.id, by=self.person)
 
 
-@requires(Permission.PREPARE_MAILINGS)
-def discard(request: HttpRequest, pk: UUID) -> HttpResponse:
-    upload, form = _upload(pk), forms.Form(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            services.discard(pk, by=signed_in(request).actor)
-            messages.success(request, "The file was discarded.")
-            return redirect("mailing", upload.mailing_id)
-    context = {
-        "heading": "Discard this file?",
-        "consequence": "Its rows are deleted, and none of them is sent.",
-        "verb": "Discard",
-        "kind": "danger",
-        "back": reverse("mailing-file", args=[pk]),
-    }
-    return render(request, "console/confirm.html", {"form": form, **context})
+class _DecisionView(ActionView):
+    """Decides what becomes of a file, and then goes to its mailing."""
+
+    model = Upload
+    back = "mailing-file"
+
+    def get_success_url(self) -> str:
+        return reverse("mailing", args=[self.object.mailing_id])
 
 
-@requires(Permission.CONFIRM_MAILINGS)
-def confirm(request: HttpRequest, pk: UUID) -> HttpResponse:
-    upload, person = _upload(pk), signed_in(request)
-    form = ConfirmForm(posted(request), initial={"digest": upload.digest})
-    if form.is_valid():
-        with refusals_shown_on(form):
-            services.confirm(pk, seen_digest=form.cleaned_data["digest"], by=person)
-            messages.success(request, "You confirmed the file.")
-            return redirect("mailing", upload.mailing_id)
-    rejected = upload.counts.get("rows", {}).get(MailingRow.Standing.REJECTED)
-    left_out = (
-        f" Rejected rows ({rejected:,}) get nothing until a corrected file is confirmed." if rejected else ""
+class DiscardView(_DecisionView):
+    permission = Permission.PREPARE_MAILINGS
+    heading, verb, kind = "Discard this file?", "Discard", "danger"
+    consequence = "Its rows are deleted, and none of them is sent."
+    success_message = "The file was discarded."
+
+    def get_obstacle(self) -> str:
+        return services.obstacle_to_discarding(self.object)
+
+    def act(self, form: forms.Form) -> None:
+        services.discard(self.object.id, by=self.actor)
+
+
+class ConfirmView(_DecisionView):
+    permission = Permission.CONFIRM_MAILINGS
+    form_class = ConfirmForm
+    heading, verb = "Send “{object.mailing.name}”?", "Confirm and send"
+    consequence = (
+        "“{object.mailing.template.name}” goes to {object.to_send:,} of the {object.total:,} rows of"
+        " {view.file_name}, under your name.{view.left_out} What a provider has taken cannot be called back."
     )
-    context = {
-        "heading": f"Send “{upload.mailing.name}”?",
-        "consequence": f"“{upload.mailing.template.name}” goes to {upload.to_send:,} of the {upload.total:,} rows"
-        f" of {selectors.file_name(upload)}, under your name.{left_out}"
-        " What a provider has taken cannot be called back.",
-        "obstacle": services.obstacle_to_confirming(upload, person),
-        "verb": "Confirm and send",
-        "back": reverse("mailing-file", args=[pk]),
-    }
-    return render(request, "console/confirm.html", {"form": form, **context})
+    success_message = "You confirmed the file."
+
+    @property
+    def file_name(self) -> str:
+        return selectors.file_name(self.object)
+
+    @property
+    def left_out(self) -> str:
+        rejected = self.object.counts.get("rows", {}).get(MailingRow.Standing.REJECTED)
+        return (
+            f" Rejected rows ({rejected:,}) get nothing until a corrected file is confirmed."
+            if rejected
+            else ""
+        )
+
+    def get_initial(self) -> dict[str, Any]:
+        return {"digest": self.object.digest}
+
+    def get_obstacle(self) -> str:
+        return services.obstacle_to_confirming(self.object, self.person)
+
+    def act(self, form: ConfirmForm) -> None:
+        services.confirm(self.object.id, seen_digest=form.cleaned_data["digest"], by=self.person)

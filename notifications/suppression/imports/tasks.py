@@ -15,6 +15,7 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission
+from notifications.core.spreadsheets import opens_quickly
 from notifications.core.spreadsheets.export import stream_csv
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
@@ -23,6 +24,7 @@ from notifications.suppression.imports.reader import ExportFile, Finding, Result
 
 CHECK = "check_suppressions"
 IMPORT = "import_suppressions"
+ALREADY_STARTED = "The import of this file has already been started."
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class ReportLine:
 
 @transaction.atomic
 def start_check(file: IO[bytes], *, name: str, reason: str, by: Person) -> LongJob:
+    """Keep the file encrypted, and start its dry run. Faults in its header are refused at once."""
+    if opens_quickly(file):
+        ExportFile(file, name, reason)
     job = long_jobs.start(
         CHECK, {"name": name, "reason": reason}, title="Check a list of suppressions", by=by
     )
@@ -43,14 +48,18 @@ def start_check(file: IO[bytes], *, name: str, reason: str, by: Person) -> LongJ
     return job
 
 
+def import_of(checked: LongJob) -> LongJob | None:
+    """The job that imports a checked file, unless it failed or was stopped."""
+    statuses = [LongJob.Status.RUNNING, LongJob.Status.FINISHED]
+    return LongJob.objects.filter(pk=checked.position.get("import"), status__in=statuses).first()
+
+
 @transaction.atomic
 def start_import(check_id: UUID, *, by: Person) -> LongJob:
-    """Start applying a finished check. If that has been started already, return the same job."""
+    """Start applying a finished check."""
     checked = LongJob.objects.select_for_update().get(pk=check_id, kind=CHECK, status=LongJob.Status.FINISHED)
-    if earlier := LongJob.objects.filter(
-        pk=checked.position.get("import"), status__in=["running", "finished"]
-    ).first():
-        return earlier
+    if import_of(checked):
+        raise Refused(ALREADY_STARTED)
     name, layout = long_jobs.parameters_of(checked)["name"], checked.position["layout"]
     job = long_jobs.start(
         IMPORT,

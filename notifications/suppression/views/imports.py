@@ -1,98 +1,102 @@
 """Uploading an export, reading what each row would do, and going ahead."""
 
 from itertools import chain, islice
+from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_POST
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
 
-from notifications.accounts.context import signed_in
 from notifications.core import downloads
+from notifications.core.actions import ActionView, ButtonView
 from notifications.core.addresses import mask
-from notifications.core.forms import choice_filter, posted, refusals_shown_on
-from notifications.core.permissions import Permission, requires
-from notifications.core.spreadsheets import opens_quickly
+from notifications.core.permissions import Permission
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
-from notifications.suppression.forms import UploadForm
+from notifications.suppression.forms import ReportPageForm, UploadForm
 from notifications.suppression.imports import tasks
-from notifications.suppression.imports.reader import ExportFile, Result
+from notifications.suppression.imports.reader import Result
 from notifications.suppression.imports.services import label
 
 PAGE_SIZE = 100
 _TONES = {Result.ADDED: "warn", Result.UNREADABLE: "bad", Result.LIFTED: "info", Result.UNCLEAR: "review"}
 
 
-class ReportQuery(forms.Form):
-    only = choice_filter("Result", [(result.value, result.value) for result in Result])
-    skip = forms.IntegerField(required=False, min_value=0)
+class UploadView(ActionView):
+    permission = Permission.CHANGE_SUPPRESSIONS
+    form_class = UploadForm
+    template_name = "suppression/upload.html"
+    back = "suppressions"
 
-
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def upload(request: HttpRequest) -> HttpResponse:
-    form = UploadForm(posted(request), request.FILES or None)
-    if form.is_valid():
+    def act(self, form: UploadForm) -> HttpResponse:
         file, reason = form.cleaned_data["file"], form.cleaned_data["reason"]
-        with refusals_shown_on(form):
-            # What is wrong with the top of the file is said here, without a wait.
-            if opens_quickly(file.file):
-                ExportFile(file.file, file.name, reason)
-            job = tasks.start_check(file.file, name=file.name, reason=reason, by=signed_in(request))
-            return redirect("job", job.id)
-    return render(request, "suppression/upload.html", {"form": form})
+        return redirect("job", tasks.start_check(file.file, name=file.name, reason=reason, by=self.person).id)
 
 
-def _own_job(request: HttpRequest, pk: UUID) -> LongJob:
+def _finished_job(pk: UUID) -> LongJob:
+    """A check or an import, whoever started it."""
     return get_object_or_404(
-        LongJob,
-        pk=pk,
-        kind__in=[tasks.CHECK, tasks.IMPORT],
-        status=LongJob.Status.FINISHED,
-        started_by=signed_in(request),
+        LongJob, pk=pk, kind__in=[tasks.CHECK, tasks.IMPORT], status=LongJob.Status.FINISHED
     )
 
 
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def report(request: HttpRequest, pk: UUID) -> HttpResponse:
-    job = _own_job(request, pk)
-    dry_run = job.kind == tasks.CHECK
-    if request.method == "POST" and dry_run:
-        return redirect("job", tasks.start_import(job.id, by=signed_in(request)).id)
-    query = ReportQuery(request.GET)
-    if not query.is_valid():
-        return redirect(reverse("suppression-report", args=[pk]))
-    only, skip = query.cleaned_data["only"], query.cleaned_data["skip"] or 0
-    lines = list(islice(chain.from_iterable(tasks.report(job, only, skip)), PAGE_SIZE + 1))
-    totals = tasks.totals(job)
-    context = {
-        "job": job,
-        "name": long_jobs.parameters_of(job)["name"],
-        "dry_run": dry_run,
-        "only": only,
-        "rows": f"{job.done:,}",
-        "to_add": totals[Result.ADDED] + totals[Result.ALREADY],
-        "already": totals[Result.ALREADY],
-        "totals": [(r.value, label(r, dry_run=dry_run), f"{totals[r]:,}") for r in Result if totals[r]],
-        "explained": [
-            (
-                line,
-                line.address and mask(line.address),
-                label(line.result, dry_run=dry_run),
-                _TONES.get(line.result, "neutral"),
-            )
-            for line in lines[:PAGE_SIZE]
-        ],
-        "previous": str(max(skip - PAGE_SIZE, 0)) if skip else "",
-        "next": skip + PAGE_SIZE if len(lines) > PAGE_SIZE else "",
-    }
-    return render(request, "suppression/report.html", context)
+class ReportView(ActionView):
+    """What each row did, or would do. Posting a dry run's report starts the import."""
+
+    permission = Permission.CHANGE_SUPPRESSIONS
+    template_name = "suppression/report.html"
+    back = "suppression-report"
+
+    def get_object(self) -> LongJob:
+        return _finished_job(self.kwargs["pk"])
+
+    def get_obstacle(self) -> str:
+        return (
+            tasks.ALREADY_STARTED if self.object.kind == tasks.IMPORT or tasks.import_of(self.object) else ""
+        )
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        job, query = self.object, ReportPageForm(self.request.GET)
+        only, skip = (
+            (query.cleaned_data["only"], query.cleaned_data["skip"] or 0) if query.is_valid() else ("", 0)
+        )
+        lines = list(islice(chain.from_iterable(tasks.report(job, only, skip)), PAGE_SIZE + 1))
+        dry_run, totals = job.kind == tasks.CHECK, tasks.totals(job)
+        return super().get_context_data(
+            job=job,
+            name=long_jobs.parameters_of(job)["name"],
+            dry_run=dry_run,
+            started=tasks.import_of(job),
+            only=only,
+            to_add=totals[Result.ADDED] + totals[Result.ALREADY],
+            already=totals[Result.ALREADY],
+            totals=[(r.value, label(r, dry_run=dry_run), totals[r]) for r in Result if totals[r]],
+            explained=[
+                (
+                    line,
+                    line.address and mask(line.address),
+                    label(line.result, dry_run=dry_run),
+                    _TONES.get(line.result, "neutral"),
+                )
+                for line in lines[:PAGE_SIZE]
+            ],
+            previous=str(max(skip - PAGE_SIZE, 0)) if skip else "",
+            next=skip + PAGE_SIZE if len(lines) > PAGE_SIZE else "",
+            **kwargs,
+        )
+
+    def act(self, form: forms.Form) -> HttpResponse:
+        return redirect("job", tasks.start_import(self.object.id, by=self.person).id)
 
 
-@requires(Permission.REVEAL)
-@require_POST
-def download(request: HttpRequest, pk: UUID) -> HttpResponseBase:
-    pieces = tasks.export_report(_own_job(request, pk), by=signed_in(request).actor)
-    return downloads.download(pieces, "import-report.csv")
+class DownloadView(ButtonView):
+    permission = Permission.REVEAL
+    back = "suppression-report"
+    repeatable = True
+
+    def get_object(self) -> LongJob:
+        return _finished_job(self.kwargs["pk"])
+
+    def act(self, form: forms.Form) -> HttpResponseBase:
+        return downloads.download(tasks.export_report(self.object, by=self.actor), "import-report.csv")

@@ -1,179 +1,211 @@
-"""Adding and lifting, one at a time or many."""
+"""Lifting one suppression, the ticked ones, all that match the filters, or those of a list of addresses."""
 
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from notifications.accounts.context import signed_in
-from notifications.core.forms import posted, refusals_shown_on
+from notifications.core.actions import ActionView
+from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 from notifications.core.labels import REASONS
-from notifications.core.permissions import Permission, requires
+from notifications.core.permissions import Permission
 from notifications.suppression import manual, selectors, services
-from notifications.suppression.forms import (
-    AddForm,
-    Filters,
-    LiftAddressesForm,
-    LiftForm,
-    LiftMatchingForm,
-    LiftOneForm,
-)
+from notifications.suppression.filters import SuppressionFilter
+from notifications.suppression.forms import LiftAddressesForm, LiftForm, LiftMatchingForm, LiftOneForm
 from notifications.suppression.models import Suppression
 
+# More than this are lifted by a long job.
 MOST_LIFTED_WHILE_WAITING = 1000
 _CONSEQUENCE = (
     "Once an address has no ground left, new notices are sent again; earlier ones are not resent by themselves. "
     + services.PROVIDER_MAY_STILL_BLOCK
 )
 _UNDOES = "This undoes what the import added, and nothing else. A corrected file can add its rows again."
+_DIFFERS = "Nothing was lifted, because this is no longer what the preview showed. Check it, then try again."
 
 
 def _counted(number: int) -> str:
-    return f"{number:,} suppression{'' if number == 1 else 's'}"
+    return f"{number:,} suppression{pluralize(number)}"
 
 
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def add(request: HttpRequest) -> HttpResponse:
-    form = AddForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            new = manual.add_all(**form.cleaned_data, by=signed_in(request).actor)
-            known = len(form.cleaned_data["addresses"]) - new
-            already = f" Already suppressed, and your reason is kept as a further ground: {known:,}."
-            messages.success(request, f"Added {_counted(new)}." + already * bool(known))
-            return redirect("suppressions")
-    context = {
-        "form": form,
-        "heading": "Add suppressions",
-        "consequence": "Notices to these addresses stop at once, those already queued included.",
-        "verb": "Suppress",
-        "back": reverse("suppressions"),
-    }
-    return render(request, "console/confirm.html", context)
-
-
-def _newest(request: HttpRequest) -> UUID:
-    """The newest ground that the person can have seen."""
-    seen = parse_id(request.POST.get("newest", ""))
-    return seen or Suppression.objects.values_list("id", flat=True).last() or UUID(int=0)
-
-
-def _report(request: HttpRequest, lifted: list[UUID], advice: str) -> None:
-    if not lifted:
-        messages.warning(request, "Nothing was lifted, because it had all been lifted already.")
-        return
-    number = selectors.count_suppressions(selectors.with_ids(lifted))
-    messages.success(request, f"Lifted {_counted(number)}. {manual.still_suppressed(lifted)}{advice}")
-
-
-def _lift(request: HttpRequest, rows: QuerySet[Suppression], note: str, *, undo: bool = False) -> list[UUID]:
-    ids = list(rows.values_list("id", flat=True))
-    return services.lift_active(ids, note=note, by=signed_in(request).actor, undo=undo)
-
-
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def lift(request: HttpRequest, pk: UUID) -> HttpResponse:
-    item, newest = get_object_or_404(Suppression, pk=pk), _newest(request)
-    chosen = manual.chosen_grounds([pk]).filter(id__lte=newest)
-    others = selectors.left_by(chosen).filter(id__lte=newest)
-    left = list(others.order_by("id"))
-    form = (LiftOneForm if left else LiftForm)(posted(request), initial={"newest": newest})
-    if form.is_valid() and not item.lifted_at:
-        rows = chosen | others if form.cleaned_data.get("everything") else chosen
-        _report(request, _lift(request, rows, form.cleaned_data["reason"]), services.PROVIDER_MAY_STILL_BLOCK)
-        return redirect("suppression", pk)
-    context = {
-        "form": form,
-        "heading": "Lift this suppression?",
-        "consequence": f"It was added because {REASONS[item.reason]}. {_CONSEQUENCE}",
-        "left": left,
-        "obstacle": "This has already been lifted." if item.lifted_at else "",
-        "verb": "Lift suppression",
-        "back": reverse("suppression", args=[pk]),
-    }
-    return render(request, "suppression/lift.html", context)
-
-
-def _preview(
-    request: HttpRequest, form: forms.Form, rows: QuerySet[Suppression], *, undo: bool = False, **more: Any
-) -> HttpResponse:
-    """`rows` are the grounds that would be lifted."""
-    counts = selectors.count_by_reason(rows)
+def _preview(grounds: QuerySet[Suppression], counts: dict[str, int], *, undo: bool = False) -> dict[str, Any]:
+    """The page's context for lifting these grounds, of which `counts` are the suppressions by reason."""
     total = sum(counts.values())
-    context = {
-        "form": form,
-        "heading": f"Lift {_counted(total)}?" if total else "Lift suppressions",
+    return {
+        "heading": f"Lift {_counted(total)}?",
         "consequence": f"{_UNDOES} {_CONSEQUENCE}" if undo else _CONSEQUENCE,
         "counts": counts.items(),
         "undo": undo,
-        "staying": selectors.count_addresses(selectors.left_by(rows)) if total else 0,
+        "staying": selectors.count_addresses(selectors.left_by(grounds)),
         "overrules_a_request": any(reason in counts for reason in services.RECIPIENT_REQUESTS),
-        "obstacle": "" if total else "No active suppression is selected.",
         "verb": f"Lift {_counted(total)}",
         "kind": "danger",
-        "back": reverse("suppressions"),
     }
-    return render(request, "suppression/lift.html", context | more)
 
 
-def _done(request: HttpRequest, lifted: list[UUID]) -> HttpResponse:
-    _report(request, lifted, manual.AFTER_LIFTING_MANY)
-    return redirect("suppressions")
+class _LiftView(ActionView):
+    permission = Permission.CHANGE_SUPPRESSIONS
+    template_name = "suppression/lift.html"
+    back = "suppressions"
+    heading, consequence = "Lift suppressions", _CONSEQUENCE
+    advice = manual.AFTER_LIFTING_MANY
+
+    @cached_property
+    def newest(self) -> UUID:
+        """The newest ground when the page was opened. One that arrives later is never lifted."""
+        seen = parse_id(self.request.POST.get("newest", ""))
+        return seen or Suppression.objects.values_list("id", flat=True).last() or UUID(int=0)
+
+    def get_initial(self) -> dict[str, Any]:
+        return {"newest": self.newest}
+
+    def report(self, lifted: list[UUID]) -> None:
+        if not lifted:
+            raise Refused(manual.NOTHING_LIFTED)
+        number = selectors.count_suppressions(selectors.with_ids(lifted))
+        messages.success(
+            self.request, f"Lifted {_counted(number)}. {manual.still_suppressed(lifted)}{self.advice}"
+        )
 
 
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def lift_selected(request: HttpRequest) -> HttpResponse:
-    ids, newest = [key for text in request.GET.getlist("id") if (key := parse_id(text))], _newest(request)
-    rows = manual.chosen_grounds(ids).filter(id__lte=newest)
-    # Chosen from an import's list, they undo that much of it.
-    if import_id := parse_id(request.GET.get("import_id", "")):
-        rows = rows.filter(import_id=import_id)
-    form = LiftForm(posted(request), initial={"newest": newest})
-    if not form.is_valid():
-        is_undo = bool(import_id) or len(manual.undone_among(rows)) == rows.count() > 0
-        return _preview(request, form, rows, undo=is_undo)
-    note = form.cleaned_data["reason"]
-    if import_id:
-        return _done(request, _lift(request, rows, note, undo=True))
-    return _done(request, manual.lift_chosen(rows, note=note, by=signed_in(request).actor))
+class LiftOneView(_LiftView):
+    model = Suppression
+    back = "suppression"
+    heading, verb = "Lift this suppression?", "Lift suppression"
+    advice = services.PROVIDER_MAY_STILL_BLOCK
+
+    @cached_property
+    def chosen(self) -> QuerySet[Suppression]:
+        return manual.chosen_grounds([self.object.id]).filter(id__lte=self.newest)
+
+    @cached_property
+    def others(self) -> QuerySet[Suppression]:
+        return selectors.left_by(self.chosen).filter(id__lte=self.newest).order_by("id")
+
+    def get_form_class(self) -> type[LiftForm]:
+        return LiftOneForm if self.others else LiftForm
+
+    def get_obstacle(self) -> str:
+        return "This has already been lifted." if self.object.lifted_at else ""
+
+    def get_state(self) -> object:
+        return self.others
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        consequence = f"It was added because {REASONS[self.object.reason]}. {_CONSEQUENCE}"
+        return super().get_context_data(consequence=consequence, left=self.others, **kwargs)
+
+    def act(self, form: LiftForm) -> None:
+        grounds = self.chosen | self.others if form.cleaned_data.get("everything") else self.chosen
+        self.report(manual.lift_grounds(grounds, note=form.cleaned_data["reason"], by=self.actor))
 
 
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def lift_matching(request: HttpRequest) -> HttpResponse:
-    filters, back = Filters(request.GET), reverse("suppressions", query=request.GET)
-    if not filters.is_valid() or filters.cleaned_data["state"] == "lifted":
-        return redirect(back)
-    chosen, newest, person = filters.cleaned_data, _newest(request), signed_in(request)
-    form = LiftMatchingForm(posted(request), initial={"newest": newest})
-    if not form.is_valid():
-        grounds = manual.liftable_grounds(chosen, newest)
-        return _preview(request, form, grounds, undo=bool(chosen["import_id"]), back=back)
-    note, rows = form.cleaned_data["reason"], manual.liftable(chosen, newest)
-    ids = list(rows.values_list("id", flat=True)[: MOST_LIFTED_WHILE_WAITING + 1])
-    if len(ids) <= MOST_LIFTED_WHILE_WAITING:
-        return _done(request, manual.lift_matches(ids, chosen, newest, note=note, by=person.actor))
-    return redirect("job", manual.start_lift(chosen, newest, note=note, by=person).id)
+class _BulkLiftView(_LiftView):
+    """Its page previews what the query string selects."""
+
+    form_class: type[LiftForm] = LiftForm
+
+    def get_grounds(self) -> QuerySet[Suppression]:
+        raise NotImplementedError
+
+    def is_undo(self) -> bool:
+        return bool(self.import_id)
+
+    @cached_property
+    def import_id(self) -> UUID | None:
+        """Lifting from an import's own list undoes that much of the import."""
+        return parse_id(self.request.GET.get("import_id", ""))
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        return selectors.count_by_reason(self.get_grounds())
+
+    def get_state(self) -> object:
+        return [self.counts]
+
+    def get_obstacle(self) -> str:
+        if self.counts:
+            return ""
+        return manual.NOTHING_LIFTED if self.request.POST else "No active suppression is selected."
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        preview = _preview(self.get_grounds(), self.counts, undo=self.is_undo()) if self.counts else {}
+        return super().get_context_data(**preview, **kwargs)
 
 
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def lift_addresses(request: HttpRequest) -> HttpResponse:
-    form = LiftAddressesForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            ids = sorted(manual.active_ids(form.cleaned_data["addresses"], form.cleaned_data["reason"]))
-            digest = sha256(b"".join(key.bytes for key in ids)).hexdigest()
-            if not ids:
-                form.add_error("addresses", "No active suppression matches these addresses.")
-            elif form.cleaned_data["previewed"] == digest:
-                return _done(request, _lift(request, selectors.with_ids(ids), form.cleaned_data["note"]))
-            else:
-                again = LiftAddressesForm(initial={**request.POST.dict(), "previewed": digest})
-                return _preview(request, again, selectors.with_ids(ids))
-    return _preview(request, form, Suppression.objects.none(), obstacle="", verb="Preview", kind="primary")
+class LiftSelectedView(_BulkLiftView):
+    def get_grounds(self) -> QuerySet[Suppression]:
+        ids = [key for text in self.request.GET.getlist("id") if (key := parse_id(text))]
+        grounds = manual.chosen_grounds(ids).filter(id__lte=self.newest)
+        return grounds.filter(import_id=self.import_id) if self.import_id else grounds
+
+    def is_undo(self) -> bool:
+        grounds = self.get_grounds()
+        return super().is_undo() or len(manual.undone_among(grounds)) == grounds.count()
+
+    def act(self, form: LiftForm) -> None:
+        grounds, note = self.get_grounds(), form.cleaned_data["reason"]
+        if self.import_id:
+            self.report(manual.lift_grounds(grounds, note=note, by=self.actor, undo=True))
+        else:
+            self.report(manual.lift_chosen(grounds, note=note, by=self.actor))
+
+
+class LiftMatchingView(_BulkLiftView):
+    form_class = LiftMatchingForm
+
+    @cached_property
+    def filters(self) -> SuppressionFilter:
+        return SuppressionFilter(self.request.GET)
+
+    def get_back_url(self) -> str:
+        return reverse("suppressions", query=self.request.GET)
+
+    def get_success_url(self) -> str:
+        return reverse("suppressions")
+
+    def get_grounds(self) -> QuerySet[Suppression]:
+        if not self.filters.is_valid() or self.filters.values["state"] == "lifted":
+            return Suppression.objects.none()
+        return manual.liftable_grounds(self.filters.values, self.newest)
+
+    def act(self, form: LiftForm) -> HttpResponse | None:
+        filters, note = self.filters.values, form.cleaned_data["reason"]
+        ids = list(
+            manual.liftable(filters, self.newest).values_list("id", flat=True)[
+                : MOST_LIFTED_WHILE_WAITING + 1
+            ]
+        )
+        if len(ids) > MOST_LIFTED_WHILE_WAITING:
+            return redirect("job", manual.start_lift(filters, self.newest, note=note, by=self.person).id)
+        self.report(manual.lift_matches(ids, filters, self.newest, note=note, by=self.actor))
+        return None
+
+
+class LiftAddressesView(_LiftView):
+    """The first post shows a preview. The second lifts, if it would still lift the same grounds."""
+
+    form_class = LiftAddressesForm
+    verb = "Preview"
+    extra_context = {"in_place": True}
+
+    def act(self, form: LiftAddressesForm) -> HttpResponse | None:
+        ids = sorted(manual.active_ids(form.cleaned_data["addresses"], form.cleaned_data["reason"]))
+        if not ids:
+            raise Refused("No active suppression matches these addresses.", field="addresses")
+        grounds, digest = selectors.with_ids(ids), sha256(b"".join(key.bytes for key in ids)).hexdigest()
+        if form.cleaned_data["previewed"] == digest:
+            self.report(manual.lift_grounds(grounds, note=form.cleaned_data["note"], by=self.actor))
+            return None
+        previewed = LiftAddressesForm({**self.request.POST.dict(), "previewed": digest})
+        if form.cleaned_data["previewed"]:
+            previewed.add_error(None, _DIFFERS)
+        return self.show_form(previewed, **_preview(grounds, selectors.count_by_reason(grounds)))

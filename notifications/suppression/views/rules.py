@@ -5,20 +5,19 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.shortcuts import get_object_or_404, render
 
-from notifications.accounts.context import signed_in
+from notifications.core.actions import ActionView
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.selectors import notes_of
-from notifications.core.forms import ReasonForm, posted, refusals_shown_on
+from notifications.core.forms import ReasonForm
 from notifications.core.labels import REASONS
 from notifications.core.permissions import Permission, requires
 from notifications.suppression import rules
 from notifications.suppression.forms import RulesForm
 from notifications.suppression.models import POSSIBLE_REASONS, Rules, RulesDecision
 
-_LEAVES_THE_PAST = "It applies to evidence from then on. Existing suppressions stay until they are lifted."
+_FROM_THEN_ON = "It applies to evidence from then on. Existing suppressions stay until they are lifted."
 
 
 def _change(before: Collection[str], after: Collection[str]) -> str:
@@ -65,51 +64,62 @@ def versions(request: HttpRequest) -> HttpResponse:
     return render(request, "suppression/rules.html", context)
 
 
-def _confirm(request: HttpRequest, **context: Any) -> HttpResponse:
-    return render(request, "console/confirm.html", {"back": reverse("suppression-rules"), **context})
+class ProposeView(ActionView):
+    permission = Permission.CHANGE_SUPPRESSIONS
+    form_class = RulesForm
+    back = "suppression-rules"
+    heading, verb = "Propose new suppression rules", "Propose"
+    consequence = f"Nothing changes until a second person approves it. {_FROM_THEN_ON}"
+
+    def get_initial(self) -> dict[str, Any]:
+        return {"reasons": rules.in_force().reasons}
+
+    def get_state(self) -> object:
+        return self.get_initial()
+
+    def get_obstacle(self) -> str:
+        return rules.obstacle_to_proposing()
+
+    def act(self, form: RulesForm) -> None:
+        proposal = rules.propose(**form.cleaned_data, by=self.person)
+        messages.success(self.request, f"Proposed version {proposal.version}. It now needs an approver.")
 
 
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def propose(request: HttpRequest) -> HttpResponse:
-    form = RulesForm(posted(request), initial={"reasons": rules.in_force().reasons})
-    if form.is_valid():
-        with refusals_shown_on(form):
-            proposal = rules.propose(**form.cleaned_data, by=signed_in(request))
-            messages.success(request, f"Proposed version {proposal.version}. It now needs an approver.")
-            return redirect("suppression-rules")
-    return _confirm(
-        request,
-        form=form,
-        heading="Propose new suppression rules",
-        consequence=f"Nothing changes until a second person approves it. {_LEAVES_THE_PAST}",
-        verb="Propose",
-    )
+class _DecisionView(ActionView):
+    permission = Permission.APPROVE_SUPPRESSION_RULES
+    model = Rules
+    form_class = ReasonForm
+    back = "suppression-rules"
+    heading = "{view.verb} version {object.version} of the suppression rules?"
+    consequence = "The rules stay as they are."
+    success_message = "Your decision on version {object.version} is on the record."
+    approves = False
+
+    def get_obstacle(self) -> str:
+        return "" if self.object == rules.waiting() else rules.DECIDED
+
+    def act(self, form: ReasonForm) -> None:
+        rules.decide(
+            self.object.version, approve=self.approves, note=form.cleaned_data["reason"], by=self.person
+        )
 
 
-def _decide(request: HttpRequest, proposal: Rules, verb: str) -> HttpResponse:
-    form = ReasonForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            note = form.cleaned_data["reason"]
-            rules.decide(proposal.version, approve=verb == "Approve", note=note, by=signed_in(request))
-            messages.success(request, f"Your decision on version {proposal.version} is on the record.")
-            return redirect("suppression-rules")
-    change = _change(rules.in_force().reasons, proposal.reasons)
-    return _confirm(
-        request,
-        form=form,
-        heading=f"{verb} version {proposal.version} of the suppression rules?",
-        consequence=f"{change} {_LEAVES_THE_PAST}" if verb == "Approve" else "The rules stay as they are.",
-        obstacle="" if proposal == rules.waiting() else "This version has already been decided.",
-        verb=verb,
-    )
+class ApproveView(_DecisionView):
+    verb, approves = "Approve", True
+    consequence = "{view.change} " + _FROM_THEN_ON
+
+    @property
+    def change(self) -> str:
+        return _change(rules.in_force().reasons, self.object.reasons)
 
 
-@requires(Permission.APPROVE_SUPPRESSION_RULES)
-def decide(request: HttpRequest, version: int, approve: bool) -> HttpResponse:
-    return _decide(request, get_object_or_404(Rules, pk=version), "Approve" if approve else "Reject")
+class RejectView(_DecisionView):
+    verb = "Reject"
 
 
-@requires(Permission.CHANGE_SUPPRESSIONS)
-def withdraw(request: HttpRequest, version: int) -> HttpResponse:
-    return _decide(request, get_object_or_404(Rules, pk=version, proposed_by=signed_in(request)), "Withdraw")
+class WithdrawView(_DecisionView):
+    permission = Permission.CHANGE_SUPPRESSIONS
+    verb = "Withdraw"
+
+    def get_object(self) -> Rules:
+        return get_object_or_404(Rules, pk=self.kwargs["pk"], proposed_by=self.person)

@@ -1,22 +1,27 @@
-"""Finding suppressions, reading one's history, and the export."""
+"""The list of suppressions, its export, adding to it, and one suppression's page."""
 
 from collections import Counter
 from typing import Any
 from uuid import UUID
 
+from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from notifications.accounts.context import signed_in
+from notifications.core.actions import ActionView, ButtonView
 from notifications.core.addresses import forms_of, mask, recipient_key
 from notifications.core.audit.models import AuditEvent
 from notifications.core.downloads import download
-from notifications.core.pagination import page_of
+from notifications.core.lists import ListView
+from notifications.core.pagination import Page
 from notifications.core.permissions import Permission, requires
-from notifications.suppression import selectors
-from notifications.suppression.forms import Filters
+from notifications.suppression import manual, selectors
+from notifications.suppression.filters import SuppressionFilter
+from notifications.suppression.forms import AddForm
 from notifications.suppression.models import Kind, Suppression
 
 
@@ -24,25 +29,23 @@ def _masked(address: str | None) -> str:
     return mask(address) if address else "Erased"
 
 
-@requires(Permission.VIEW_SUPPRESSIONS)
-def suppressions(request: HttpRequest) -> HttpResponse:
-    filters = Filters(request.GET)
-    matching = (
-        selectors.matching(**filters.cleaned_data) if filters.is_valid() else Suppression.objects.none()
-    )
-    page = page_of(matching, request)
-    in_force = selectors.active().filter(recipient_key__in=[row.recipient_key for row in page.rows])
-    grounds = Counter(in_force.values_list("recipient_key", flat=True))
-    context = {
-        "filters": filters,
-        "page": page,
-        "rows": [
+class SuppressionListView(ListView):
+    permission = Permission.VIEW_SUPPRESSIONS
+    filterset_class = SuppressionFilter
+    template_name = "suppression/list.html"
+
+    def get_rows(self, page: Page) -> list[Any]:
+        """Each with its masked address, and the number of other grounds that are in force for it."""
+        in_force = selectors.active().filter(recipient_key__in=[row.recipient_key for row in page.rows])
+        grounds = Counter(in_force.values_list("recipient_key", flat=True))
+        return [
             (row, _masked(address), grounds[row.recipient_key] - (not row.lifted_at))
             for row, address in selectors.with_addresses(page.rows)
-        ],
-        "any_active": any(not row.lifted_at for row in page.rows),
-    }
-    return render(request, "suppression/list.html", context)
+        ]
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        return context | {"any_active": any(not row.lifted_at for row in context["page"].rows)}
 
 
 @requires(Permission.VIEW_SUPPRESSIONS)
@@ -50,13 +53,32 @@ def imported(request: HttpRequest, pk: UUID) -> HttpResponse:
     return redirect(reverse("suppressions", query={"import_id": pk.hex, "state": "all"}))
 
 
-@requires(Permission.REVEAL)
-@require_POST
-def export(request: HttpRequest) -> HttpResponseBase:
-    filters = Filters(request.GET)
-    if not filters.is_valid():
-        return redirect(reverse("suppressions", query=request.GET))
-    return download(selectors.export(filters.cleaned_data, by=signed_in(request).actor), "suppressions.csv")
+class ExportView(ButtonView):
+    permission = Permission.REVEAL
+    repeatable = True
+
+    def get_back_url(self) -> str:
+        return reverse("suppressions", query=self.request.GET)
+
+    def act(self, form: forms.Form) -> HttpResponseBase:
+        filters = SuppressionFilter(self.request.GET)
+        filters.check()
+        return download(selectors.export(filters.values, by=self.actor), "suppressions.csv")
+
+
+class AddView(ActionView):
+    permission = Permission.CHANGE_SUPPRESSIONS
+    form_class = AddForm
+    back = "suppressions"
+    heading, verb = "Add suppressions", "Suppress"
+    consequence = "Notices to these addresses stop at once, those already queued included."
+
+    def act(self, form: AddForm) -> None:
+        new = manual.add_all(**form.cleaned_data, by=self.actor)
+        message = f"Added {new:,} suppression{pluralize(new)}."
+        if known := len(form.cleaned_data["addresses"]) - new:
+            message += f" Already suppressed, and your reason is kept as a further ground: {known:,}."
+        messages.success(self.request, message)
 
 
 def _history(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -93,11 +115,15 @@ def _show(request: HttpRequest, row: Suppression, *, revealed: bool) -> HttpResp
 
 
 @requires(Permission.VIEW_SUPPRESSIONS)
-def suppression(request: HttpRequest, pk: UUID) -> HttpResponse:
+def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     return _show(request, get_object_or_404(Suppression, pk=pk), revealed=False)
 
 
-@requires(Permission.REVEAL)
-@require_POST
-def reveal(request: HttpRequest, pk: UUID) -> HttpResponse:
-    return _show(request, get_object_or_404(Suppression, pk=pk), revealed=True)
+class RevealView(ButtonView):
+    permission = Permission.REVEAL
+    model = Suppression
+    back = "suppression"
+    repeatable = True
+
+    def act(self, form: forms.Form) -> HttpResponse:
+        return _show(self.request, self.object, revealed=True)

@@ -177,6 +177,15 @@ def test_the_pack_holds_the_revisions_attachments(world, command, tmp_path):
     assert command("evidence", "verify", tmp_path / "report.zip")[0] == 0
 
 
+def test_half_a_date_is_not_taken_for_now(world, mailing):
+    browser, report_url = world.browser("operator"), f"/mailings/{mailing.id}/report/"
+    for page in (
+        browser.get(f"{report_url}?as_of=2027-01"),
+        browser.post(f"{report_url}pack/?as_of=2027-01", follow=True),
+    ):
+        assert "Give a whole date" in page.text and "Download the signed report" not in page.text
+
+
 def test_who_gets_the_report(world, mailing):
     reply = world.api.get(f"/api/v1/mailings/{mailing.id}/report")
     [file] = orjson.loads(zipfile.ZipFile(io.BytesIO(reply.getvalue())).read("mailing.json"))["files"]
