@@ -1,6 +1,7 @@
-// Comforts for the editor, which works without them.
+// The editor's data buttons, links to a line, and warnings. It works without them.
 
 const editor = document.querySelector("[data-editor]");
+const previewFailed = document.getElementById("preview-failed");
 let lastField = document.getElementById("id_email_body");
 let unsaved = editor?.hasAttribute("data-unsaved");
 
@@ -41,3 +42,13 @@ editor?.addEventListener("submit", () => {
 window.addEventListener("beforeunload", (event) => {
   if (unsaved) event.preventDefault();
 });
+
+editor?.addEventListener("htmx:afterRequest", ({ detail }) => {
+  // A request that a newer one replaced has neither succeeded nor failed.
+  if (detail.successful) previewFailed.hidden = true;
+});
+for (const name of ["htmx:responseError", "htmx:sendError"]) {
+  editor?.addEventListener(name, () => {
+    previewFailed.hidden = false;
+  });
+}

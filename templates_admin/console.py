@@ -1,4 +1,4 @@
-"""Compliance's menu items, search results and banners."""
+"""The template pages' menu items, search results and banners."""
 
 from collections.abc import Iterator
 
@@ -13,11 +13,10 @@ from notifications.core.banners import Banner
 from notifications.core.navigation import MenuItem, Section
 from notifications.core.permissions import Permission
 from notifications.core.search import MOST_OF_A_KIND, Hit
-from templates_admin import status
-from templates_admin.onboarding import progress
+from templates_admin import onboarding, status
 
 navigation.register(
-    MenuItem(Section.WATCH, "Getting started", "getting-started", place=0, wanted=progress.is_unfinished),
+    MenuItem(Section.WATCH, "Getting started", "getting-started", place=0, wanted=onboarding.is_unfinished),
     MenuItem(Section.WRITE, "Templates", "templates", place=1),
     MenuItem(Section.WRITE, "Approvals", "approvals", place=2),
     MenuItem(Section.WRITE, "My addresses", "own-addresses", place=4),

@@ -56,3 +56,8 @@ def latest_revisions() -> QuerySet[Revision]:
         .prefetch_related("signatures")
         .defer("document_json")
     )
+
+
+def latest() -> list[tuple[Revision, StatusLabel]]:
+    """Each template's newest revision with its status, the oldest first."""
+    return [(each, of(each, each.number)) for each in latest_revisions().order_by("submitted_at")]

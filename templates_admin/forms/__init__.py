@@ -1,1 +1,1 @@
-"""The editor's forms, each of which changes one part of a draft."""
+"""The editor's forms: one for each tab, one for conflicts, and one for the preview's options."""

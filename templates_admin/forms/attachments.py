@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 from notifications.content import attachments
 from notifications.content.attachments import File, check_size, spell_size
 from notifications.content.languages import language_name
-from templates_admin.forms.base import Content, Section
+from templates_admin.forms.base import Content, SectionForm
 from templates_admin.preview import describe_file
 
 
@@ -38,7 +38,7 @@ class _Uploads(forms.Field):
         return read
 
 
-class AttachmentsSection(Section):
+class AttachmentsForm(SectionForm):
     title = "Attachments"
 
     remove = forms.MultipleChoiceField(

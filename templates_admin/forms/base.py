@@ -17,7 +17,7 @@ def text_area(label: str, rows: int, hint: str = "", *, code: bool = False) -> f
     )
 
 
-class Section(forms.Form):
+class SectionForm(forms.Form):
     """Shows part of a document, and gives that document back with what was typed. It saves nothing."""
 
     title = ""

@@ -12,7 +12,7 @@ from notifications.content.models import Template
 from notifications.content.services.drafts import Side
 from templates_admin import field_types
 from templates_admin.comparison import word_diff
-from templates_admin.forms.policy import PolicySection
+from templates_admin.forms.policy import PolicyForm
 from templates_admin.preview import describe_file, part_name
 
 _PREFIX = "keep_"
@@ -38,7 +38,7 @@ def box_name(path: merge.Path) -> str:
         case ["contract", keyword]:
             return f"Data fields: {keyword}"
         case ["policy", name]:
-            field = PolicySection.base_fields.get(name)
+            field = PolicyForm.base_fields.get(name)
             return str(field.label) if field else name.replace("_", " ").capitalize()
     return part_name(".".join(path))
 

@@ -7,7 +7,7 @@ from django import forms
 
 from notifications.core.errors import Refused
 from templates_admin import field_types
-from templates_admin.forms.base import Content, Section
+from templates_admin.forms.base import Content, SectionForm
 
 _SPARE_ROWS = 3
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -18,7 +18,7 @@ def _example(label: str, hint: str = "") -> forms.CharField:
     return forms.CharField(label=label, help_text=hint, required=False, widget=forms.Textarea({"rows": 1}))
 
 
-class _Rows(Section):
+class _TableForm(SectionForm):
     """A form with a row for each field or sample. A row posts its original name, by which it is matched."""
 
     def originals(self, names: list[str], spare: int) -> list[str]:
@@ -54,7 +54,7 @@ class _Rows(Section):
         return name
 
 
-class FieldsSection(_Rows):
+class FieldsForm(_TableForm):
     title = "Data fields"
     template_name = "templates_admin/section_fields.html"
 
@@ -129,7 +129,7 @@ class FieldsSection(_Rows):
                 contract[keyword] = value
 
 
-class SamplesSection(_Rows):
+class SamplesForm(_TableForm):
     title = "Samples"
     template_name = "templates_admin/section_samples.html"
 

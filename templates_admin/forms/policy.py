@@ -6,7 +6,8 @@ from django import forms
 
 from notifications.content.policy import Policy
 from notifications.core.errors import Refused
-from templates_admin.forms.base import Content, Section
+from notifications.core.forms import TimeField
+from templates_admin.forms.base import Content, SectionForm
 from templates_admin.policy_summary import OUTCOMES
 
 _LADDERS = ("retry_after", "poll_after", "watch_after")
@@ -26,11 +27,7 @@ def _text(label: str, hint: str) -> forms.CharField:
     return forms.CharField(label=label, help_text=hint, required=False, max_length=400)
 
 
-def _time(label: str) -> forms.CharField:
-    return forms.CharField(label=label, required=False, widget=forms.TextInput({"type": "time"}))
-
-
-class PolicySection(Section):
+class PolicyForm(SectionForm):
     title = "Delivery policy"
 
     category = _choice(
@@ -53,8 +50,8 @@ class PolicySection(Section):
         },
     )
     priority = _choice("Priority", {"normal": "Normal", "urgent": "Urgent", "bulk": "Bulk"})
-    quiet_hours_start = _time("Quiet hours start")
-    quiet_hours_end = _time("Quiet hours end")
+    quiet_hours_start = TimeField(label="Quiet hours start", required=False)
+    quiet_hours_end = TimeField(label="Quiet hours end", required=False)
     expires_after = _text("Do not send later than", "Such as 5 min, 2 h or 3 d. Empty for no limit.")
     deliver_within = _text("Ask a person if not delivered within", "Empty for no deadline.")
     on_failure = _choice("If a channel fails for good", {"fallback": "Try the next channel", "stop": "Stop"})
@@ -86,7 +83,7 @@ class PolicySection(Section):
     def write_into(self, content: Content) -> None:
         chosen = self.cleaned_data
         quiet_hours = {edge: chosen[f"quiet_hours_{edge}"] for edge in ("start", "end")}
-        if any(quiet_hours.values()) and not all(quiet_hours.values()):
+        if (quiet_hours["start"] is None) != (quiet_hours["end"] is None):
             raise Refused("Give both ends of the quiet hours, or neither.", field="quiet_hours_end")
         content["approvers"] = chosen["approvers"]
         content["policy"] = {

@@ -5,10 +5,10 @@ from django import forms
 from notifications.content.document import LAYOUT_SLOT
 from notifications.content.languages import direction, language_name, locale_named
 from notifications.core.errors import Refused
-from templates_admin.forms.base import Content, Section, text_area
+from templates_admin.forms.base import Content, SectionForm, text_area
 
 
-class WordingSection(Section):
+class WordingForm(SectionForm):
     template_name = "templates_admin/section_wording.html"
 
     email_subject = forms.CharField(label="Email subject", required=False, strip=False)
@@ -53,7 +53,7 @@ class WordingSection(Section):
             content["wording"][self.locale] = wording
 
 
-class LanguagesSection(Section):
+class LanguagesForm(SectionForm):
     title = "Languages"
 
     add = forms.CharField(
@@ -94,7 +94,7 @@ class LanguagesSection(Section):
             content["wording"].setdefault(self.next_tab, {})
 
 
-class SenderSection(Section):
+class SenderForm(SectionForm):
     title = "Sender and layout"
 
     name = forms.CharField(label="Sender's name", required=False)

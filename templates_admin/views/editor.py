@@ -1,40 +1,42 @@
-"""Writing a draft."""
+"""The editor: one tab of a draft, beside its preview."""
 
+from functools import cached_property
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
-from notifications.accounts.context import signed_in
-from notifications.content import selectors
+from notifications.content import merge
 from notifications.content.checks.problems import find_problems
 from notifications.content.document import Document, known_locale
 from notifications.content.engine.rendering import Renderer
 from notifications.content.languages import language_name
-from notifications.content.models import Template
+from notifications.content.models import Draft
 from notifications.content.services import drafts
-from notifications.core.forms import posted, refusals_shown_on
+from notifications.core.errors import Refused
 from notifications.core.middleware import allow_framed_mail
-from notifications.core.permissions import Permission, requires
+from notifications.core.permissions import Permission, htmx_of
 from templates_admin import field_types, policy_summary, preview
-from templates_admin.forms.attachments import AttachmentsSection
-from templates_admin.forms.base import Section
+from templates_admin.forms.attachments import AttachmentsForm
+from templates_admin.forms.base import SectionForm
 from templates_admin.forms.conflicts import ConflictForm, posted_choices
-from templates_admin.forms.data import FieldsSection, SamplesSection
-from templates_admin.forms.policy import PolicySection
-from templates_admin.forms.wording import LanguagesSection, SenderSection, WordingSection
-from templates_admin.views.base import PreviewOptions, find_template, sent_back
+from templates_admin.forms.data import FieldsForm, SamplesForm
+from templates_admin.forms.policy import PolicyForm
+from templates_admin.forms.preview import PreviewOptions
+from templates_admin.forms.wording import LanguagesForm, SenderForm, WordingForm
+from templates_admin.views.base import TemplateActionView
+from templates_admin.views.drafts import starting_point_context
 
-_SECTIONS: dict[str, type[Section]] = {
-    "languages": LanguagesSection,
-    "fields": FieldsSection,
-    "samples": SamplesSection,
-    "sender": SenderSection,
-    "attachments": AttachmentsSection,
-    "policy": PolicySection,
+# The tabs that follow those of the languages.
+_SECTIONS: dict[str, type[SectionForm]] = {
+    "languages": LanguagesForm,
+    "fields": FieldsForm,
+    "samples": SamplesForm,
+    "sender": SenderForm,
+    "attachments": AttachmentsForm,
+    "policy": PolicyForm,
 }
 
 
@@ -42,94 +44,126 @@ def _tabs(document: Document) -> dict[str, str]:
     locales = dict.fromkeys([document.default_locale, *document.wording])
     return {
         **{locale: language_name(locale) for locale in locales},
-        **{name: section.title for name, section in _SECTIONS.items()},
+        **{name: form_class.title for name, form_class in _SECTIONS.items()},
     }
 
 
-def _section_form(template: Template, section: str, data: Any, files: Any) -> tuple[Section, Document | None]:
-    """The tab's form, built on the document that its page showed, and that document unless it was discarded."""
-    current, _ = drafts.working_copy(template)
-    shown = data.get("base", "") if data is not None else current.hash
-    base = current if shown == current.hash else drafts.find_document(template, shown)
-    if section in _SECTIONS:
-        return _SECTIONS[section](data, files, document=base or current), base
+class EditorView(TemplateActionView):
+    """An old page is not refused. Its changes are merged with what was saved since, and only a conflict stops it."""
+
+    permission = Permission.WRITE_TEMPLATES
+    template_name = "templates_admin/editor.html"
+    conflicts: list[merge.Conflict] | None = None
+
+    @cached_property
+    def working_copy(self) -> tuple[Document, Draft | None]:
+        return drafts.working_copy(self.object)
+
+    @cached_property
+    def base(self) -> Document | None:
+        """The document that the page showed, or None if that has been discarded."""
+        current, _ = self.working_copy
+        shown = self.request.POST.get("base")
+        return current if shown in (None, current.hash) else drafts.find_document(self.object, str(shown))
+
+    @cached_property
+    def section(self) -> str:
+        section: str = self.kwargs.get("section") or self.working_copy[0].default_locale
+        try:
+            # Any language will do, since a colleague may have removed this one while it was being typed.
+            return section if section in _SECTIONS else known_locale(section)
+        except ValueError:
+            raise Http404 from None
+
+    def get_form(self, form_class: Any = None) -> SectionForm:
+        arguments = {**self.get_form_kwargs(), "document": self.base or self.working_copy[0]}
+        if self.section in _SECTIONS:
+            return _SECTIONS[self.section](**arguments)
+        return WordingForm(**arguments, locale=self.section)
+
+    def act(self, form: SectionForm) -> HttpResponse:
+        edited, choices = form.edited(), posted_choices(self.request.POST)
+        try:
+            saved = drafts.save_changes(
+                self.object, self.base, edited, choices=choices, files=form.uploads(), by=self.person
+            )
+        except drafts.EditConflict as conflict:
+            self.conflicts = conflict.conflicts
+            raise
+        if saved:
+            merged = "" if saved.document.hash == edited.hash else ", with what others changed meanwhile"
+            messages.success(self.request, f"The draft is saved{merged}.")
+        return redirect(self._next_url(form, saved.document if saved else self.working_copy[0]))
+
+    def _next_url(self, form: SectionForm, document: Document) -> str:
+        posted, key = self.request.POST, self.object.key
+        if (wanted := posted.get("go", "")) == "submit":
+            return reverse("submit-draft", args=[key])
+        tabs = _tabs(document)
+        tab = next(each for each in (wanted, form.next_tab, self.section, *tabs) if each in tabs)
+        options = {name: posted[name] for name in PreviewOptions.base_fields if posted.get(name)}
+        return reverse("edit-section", args=[key, tab], query=options)
+
+    def show_form(self, form: SectionForm, **context: Any) -> HttpResponse:
+        return allow_framed_mail(super().show_form(form, **context))
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        (document, draft), form = self.working_copy, kwargs["form"]
+        return super().get_context_data(
+            draft=draft,
+            tabs=_tabs(document),
+            has_history=self.object.draft_versions.exists(),
+            conflicts=self.conflicts and ConflictForm(self.object, self.conflicts, self.request.POST),
+            base_is_gone=self.base is None,
+            usages=list(field_types.usages(document).items()),
+            **starting_point_context(self.object),
+            **self.panel_context(form, _typed_document(form) or document),
+            **kwargs,
+        )
+
+    def panel_context(self, form: SectionForm, document: Document) -> dict[str, Any]:
+        """The preview, and the problems of the language and sample in view. Submitting checks them all."""
+        options = PreviewOptions(self.request.POST or self.request.GET, document, form.locale)
+        in_view = document.narrowed(options.locale, options.sample_name)
+        return {
+            "section": self.section,
+            "options": options,
+            "problems": preview.locate(find_problems(in_view), in_view),
+            "preview": options.preview(Renderer(document)),
+            "sentences": policy_summary.describe(document) if isinstance(form, PolicyForm) else None,
+        }
+
+
+class FirstTabView(EditorView):
+    """The tab of the default language. Its form posts to that language's own URL, since the default can change."""
+
+    http_method_names = ["get", "head"]
+
+
+def _typed_document(form: SectionForm) -> Document | None:
+    """The document with what was typed, unless nothing was posted or a box is invalid."""
+    if not form.is_bound or any(name in form.fields for name in form.errors):
+        return None
     try:
-        # Any language, since a colleague may have removed this one while it was being typed.
-        return WordingSection(data, document=base or current, locale=known_locale(section)), base
-    except ValueError:
-        raise Http404 from None
+        return form.edited()
+    except Refused:
+        return None
 
 
-def _panel(request: HttpRequest, section: Section, document: Document) -> dict[str, Any]:
-    """The preview, and the checks for the language and sample in view. Submitting checks them all."""
-    view = PreviewOptions(request.POST or request.GET, document, section.locale)
-    in_view = document.narrowed(view.locale, view.sample_name)
-    return {
-        "viewpoint": view,
-        "problems": preview.locate(find_problems(in_view), in_view),
-        "preview": preview.render_preview(
-            Renderer(document), view.sample_data, locale=view.locale, zone=view.time_zone
-        ),
-        "sentences": policy_summary.describe(document) if isinstance(section, PolicySection) else None,
-    }
+class PreviewView(EditorView):
+    """Previews what is typed, and saves nothing. htmx gets the preview alone, and a plain post the whole editor."""
 
+    repeatable = True
 
-def _next_page(request: HttpRequest, template: Template, section: str) -> str:
-    wanted = request.POST.get("go", "")
-    if wanted == "submit":
-        return reverse("submit-draft", args=[template.key])
-    tab = wanted if wanted in _tabs(drafts.working_copy(template)[0]) else section
-    view = {name: request.POST[name] for name in ("sample", "language", "zone") if request.POST.get(name)}
-    return reverse("edit-section", args=[template.key, tab], query=view)
+    def act(self, form: SectionForm) -> HttpResponse:
+        document = form.edited()
+        if htmx_of(self.request):
+            return self._show_panel(form, **self.panel_context(form, document))
+        return self.show_form(form)
 
+    def form_invalid(self, form: SectionForm) -> HttpResponse:
+        return self._show_panel(form) if htmx_of(self.request) else super().form_invalid(form)
 
-@requires(Permission.WRITE_TEMPLATES)
-def edit(request: HttpRequest, key: str, section: str = "") -> HttpResponse:
-    template = find_template(key)
-    document, draft = drafts.working_copy(template)
-    section = section or document.default_locale
-    (form, base), conflicts = _section_form(template, section, posted(request), request.FILES or None), None
-    if form.is_valid():
-        with refusals_shown_on(form):
-            try:
-                if drafts.save_changes(
-                    template,
-                    base,
-                    form.edited(),
-                    choices=posted_choices(request.POST),
-                    files=form.uploads(),
-                    by=signed_in(request),
-                ):
-                    messages.success(request, "The draft is saved.")
-                return redirect(_next_page(request, template, form.next_tab or section))
-            except drafts.EditConflict as conflict:
-                conflicts = ConflictForm(template, conflict.conflicts, request.POST)
-                raise
-    context: dict[str, Any] = {
-        "template": template,
-        "draft": draft,
-        "form": form,
-        "section": section,
-        "tabs": _tabs(document),
-        "start": (start := selectors.starting_point(template)),
-        **sent_back(start),
-    }
-    context |= {
-        "conflicts": conflicts,
-        "usages": list(field_types.usages(document).items()),
-        **_panel(request, form, document),
-    }
-    return allow_framed_mail(render(request, "templates_admin/editor.html", context))
-
-
-@requires(Permission.WRITE_TEMPLATES)
-@require_POST
-def live_preview(request: HttpRequest, key: str, section: str) -> HttpResponse:
-    """What the editor shows beside the form, for what is typed now. Nothing is saved."""
-    template = find_template(key)
-    form, _ = _section_form(template, section, request.POST, request.FILES)
-    context: dict[str, Any] = {"template": template, "section": section, "typed": form}
-    if form.is_valid():
-        with refusals_shown_on(form):
-            context |= _panel(request, form, form.edited())
-    return render(request, "templates_admin/panel.html", context)
+    def _show_panel(self, form: SectionForm, **context: Any) -> HttpResponse:
+        context |= {"template": self.object, "typed": form}
+        return render(self.request, "templates_admin/panel.html", context)

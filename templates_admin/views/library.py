@@ -1,30 +1,33 @@
-"""The list of templates, one template's history, and starting a new one."""
+"""The library: the list of templates, one template's page and attachments, and creating or renaming one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from django import forms
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Lower
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.text import slugify
 
-from notifications.accounts.context import signed_in
-from notifications.content import catalogue, integrity, rendered_samples, selectors
+from notifications.content import attachment_storage, catalogue, integrity, rendered_samples, selectors
 from notifications.content.document import Document, Sender, digest
-from notifications.content.models import Draft, Revision, Template
-from notifications.content.services import drafts, releases
-from notifications.content.services import templates as services_templates
-from notifications.core import clock
+from notifications.content.models import Draft, DraftVersion, Revision, Template
+from notifications.content.services import drafts, releases, templates
+from notifications.core import clock, downloads
+from notifications.core.actions import ActionView
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import read_ciphertexts
-from notifications.core.forms import choice_filter, posted, refusals_shown_on, text_filter
 from notifications.core.labels import StatusLabel
+from notifications.core.lists import ListView
 from notifications.core.middleware import allow_framed_mail
-from notifications.core.permissions import Permission, requires
-from templates_admin import field_types, policy_summary, preview, status
-from templates_admin.views.base import PreviewOptions, confirm, find_template
+from notifications.core.pagination import Page
+from notifications.core.permissions import Permission, htmx_of, requires
+from templates_admin import field_types, policy_summary, status
+from templates_admin.filters import TemplateFilter
+from templates_admin.forms.preview import PreviewOptions
+from templates_admin.views.base import TemplateActionView, find_template
 
 _EVENTS = {
     "revision.released": "released {revision}",
@@ -39,6 +42,111 @@ _EVENTS = {
 }
 
 
+@dataclass(frozen=True)
+class TemplateSummary:
+    template: Template
+    is_altered: bool
+    latest: Revision | None = None
+    latest_status: StatusLabel | None = None
+
+
+class TemplateListView(ListView):
+    permission = Permission.VIEW_TEMPLATES
+    filterset_class = TemplateFilter
+    template_name = "templates_admin/templates.html"
+
+    def get_queryset(self) -> QuerySet[Template]:
+        releases.record_due()
+        return (
+            Template.objects.exclude(key__startswith=templates.RESERVED_PREFIX)
+            .annotate(has_draft=Exists(Draft.objects.filter(template=OuterRef("pk"))))
+            .select_related("released")
+            .defer("released__document_json")
+            .order_by(Q(retired_at__isnull=False), Lower("name"))
+        )
+
+    def get_page(self, rows: QuerySet[Template]) -> Page:
+        """All of them, by name."""
+        return Page(list(rows), None, None)
+
+    def get_rows(self, page: Page) -> list[TemplateSummary]:
+        latest, now = {each.template_id: (each, word) for each, word in status.latest()}, clock.now()
+        altered = {report.key for report in integrity.of_all() if report.fault_at(now)}
+        return [TemplateSummary(each, each.key in altered, *latest.get(each.pk, ())) for each in page.rows]
+
+
+@requires(Permission.VIEW_TEMPLATES)
+def template_detail(request: HttpRequest, key: str) -> HttpResponse:
+    template = find_template(key)
+    report = integrity.of_template(template.pk)
+    fault = report.fault_at(clock.now())
+    context: dict[str, Any] = {"template": template}
+    if template.released_id and not fault:
+        context |= _in_use_context(request, template.released_id)
+        if htmx_of(request).target == "in-use":
+            return render(request, "templates_admin/template_preview.html", context)
+    history, changed = list(selectors.revision_history(template)), rendered_samples.changed_in_use(template)
+    context |= {
+        "fault": fault,
+        "key_is_altered": report.key_is_altered,
+        "can_repair": bool(report.template_fault),
+        "scheduled_fault": template.scheduled_id and report.fault_of(template.scheduled_id),
+        "renders_differently": [revision for revision in history if revision.pk in changed],
+        "events": _release_history(template),
+        "draft": Draft.objects.filter(template=template).defer("document_json").first(),
+        "has_history": template.draft_versions.exists(),
+        "revisions": [
+            (each, status.ALTERED if report.fault_of(each.pk) else status.of(each, history[0].number))
+            for each in history
+        ],
+    }
+    return allow_framed_mail(render(request, "templates_admin/template.html", context))
+
+
+def _in_use_context(request: HttpRequest, revision_id: int) -> dict[str, Any]:
+    renderer = catalogue.compiled(revision_id).renderer
+    document = renderer.document
+    options = PreviewOptions(request.GET, document)
+    return {
+        "options": options,
+        "preview": options.preview(renderer),
+        "sentences": policy_summary.describe(document),
+        "contract_hash": digest(document.contract),
+        "fields": [
+            (name, field_types.KINDS[field_types.kind_of(schema)].label, name in document.required_fields)
+            for name, schema in document.fields.items()
+        ],
+    }
+
+
+def _release_history(template: Template) -> list[tuple[AuditEvent, str, str]]:
+    """The latest events about its releases, each with a sentence and its note."""
+
+    def sentence(event: AuditEvent) -> str:
+        deed = _EVENTS[event.action].format(**event.detail).rstrip(".")
+        return f"{event.actor_name} {deed}.".replace(f"{template.key}@", "revision ")
+
+    events = AuditEvent.objects.filter(object_kind="template", object_id=template.key, action__in=_EVENTS)
+    recent = list(events.order_by("-id")[:20])
+    notes = read_ciphertexts(event.id for event in recent if event.has_note)
+    return [(event, sentence(event), notes.get(event.id, b"").decode()) for event in recent]
+
+
+@requires(Permission.VIEW_TEMPLATES)
+def download_attachment(request: HttpRequest, key: str, sha256: str, name: str) -> HttpResponse:
+    template = find_template(key)
+    files = (
+        file
+        for model in (DraftVersion, Revision)
+        for row in model.objects.filter(template=template, document_json__contains=sha256).iterator(1)
+        for file in row.document.attachments
+    )
+    is_named = any((file.sha256, file.name) == (sha256, name) for file in files)
+    if not (is_named and (content := attachment_storage.read(template.pk, sha256))):
+        raise Http404
+    return downloads.attachment(content, name)
+
+
 class NameForm(forms.Form):
     name = forms.CharField(max_length=150, help_text="What people call it, such as Payout hold.")
 
@@ -50,148 +158,42 @@ class NewTemplateForm(NameForm):
     )
 
 
-@dataclass(frozen=True)
-class Row:
-    template: Template
-    latest: Revision | None
-    has_draft: bool
-    is_altered: bool
+class NewTemplateView(ActionView):
+    permission = Permission.WRITE_TEMPLATES
+    form_class = NewTemplateForm
+    heading, verb, back = "New template", "Start writing", "templates"
 
-    @property
-    def standing(self) -> StatusLabel | None:
-        return status.of(self.latest, self.latest.number) if self.latest else None
-
-
-_STAGES: dict[str, tuple[str, Callable[[Row], object]]] = {
-    "released": ("In use", lambda row: row.template.released_id),
-    "unreleased": ("Nothing released", lambda row: not (row.template.released_id or row.template.retired_at)),
-    "draft": ("Has a draft", lambda row: row.has_draft),
-    "waiting": ("Awaiting approval", lambda row: row.standing == status.WAITING),
-    "decided": ("Reviewed, not released", lambda row: row.standing in status.NEEDS_A_STEP),
-    "retired": ("Retired", lambda row: row.template.retired_at),
-}
-
-
-class Filters(forms.Form):
-    name = text_filter("Name or key")
-    status = choice_filter("Status", [(stage, label) for stage, (label, _) in _STAGES.items()])
-
-    def keeps(self, row: Row) -> bool:
-        if not self.is_valid():
-            return False
-        text, stage = self.cleaned_data["name"].casefold(), self.cleaned_data["status"]
-        is_named = text in row.template.key or text in row.template.name.casefold()
-        return is_named and (not stage or bool(_STAGES[stage][1](row)))
-
-
-@requires(Permission.VIEW_TEMPLATES)
-def templates(request: HttpRequest) -> HttpResponse:
-    releases.record_due()
-    latest = {revision.template_id: revision for revision in status.latest_revisions()}
-    drafted = set(Draft.objects.values_list("template_id", flat=True))
-    now = clock.now()
-    altered = {report.key for report in integrity.of_all() if report.fault_at(now)}
-    own = Template.objects.exclude(key__startswith=services_templates.RESERVED_PREFIX)
-    listed = own.select_related("released").defer("released__document_json")
-    rows = [
-        Row(template, latest.get(template.pk), template.pk in drafted, template.key in altered)
-        for template in sorted(listed, key=lambda each: (bool(each.retired_at), each.name.lower()))
-    ]
-    filters = Filters(request.GET)
-    return render(
-        request,
-        "templates_admin/templates.html",
-        {"filters": filters, "rows": list(filter(filters.keeps, rows))},
-    )
+    @transaction.atomic
+    def act(self, form: NewTemplateForm) -> HttpResponse:
+        name, key = form.cleaned_data["name"], form.cleaned_data["key"]
+        template = templates.create_template(key=key or slugify(name)[:64], name=name, by=self.person)
+        drafts.save_draft(template, _first_draft(), version=0, by=self.person)
+        return redirect("edit-template", template.key)
 
 
 def _first_draft() -> Document:
-    neighbour = Revision.objects.filter(template__built_in=False).order_by("pk").last()
+    """No wording yet, one data field, and the sender of the newest revision of any template."""
+    newest = Revision.objects.filter(template__built_in=False).order_by("pk").last()
     return Document.parse(
         {
             "wording": {"en": {}},
-            "sender": catalogue.compiled(neighbour.pk).renderer.document.sender if neighbour else Sender(),
+            "sender": catalogue.compiled(newest.pk).renderer.document.sender if newest else Sender(),
             "contract": {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
             "samples": {"Typical": {"name": "Sample Customer"}},
         }
     )
 
 
-@requires(Permission.WRITE_TEMPLATES)
-def new_template(request: HttpRequest) -> HttpResponse:
-    form, person = NewTemplateForm(posted(request)), signed_in(request)
-    if form.is_valid():
-        with refusals_shown_on(form), transaction.atomic():
-            name, key = form.cleaned_data["name"], form.cleaned_data["key"]
-            template = services_templates.create_template(key=key or slugify(name)[:64], name=name, by=person)
-            drafts.save_draft(template, _first_draft(), version=0, by=person)
-            return redirect("edit-template", template.key)
-    return confirm(
-        request, heading="New template", verb="Start writing", form=form, back=reverse("templates")
-    )
+class RenameView(TemplateActionView):
+    permission = Permission.WRITE_TEMPLATES
+    form_class = NameForm
+    heading, verb = "Rename {object.name}", "Rename"
 
+    def get_initial(self) -> dict[str, Any]:
+        return {"name": self.object.name}
 
-@requires(Permission.WRITE_TEMPLATES)
-def rename(request: HttpRequest, key: str) -> HttpResponse:
-    found, back = find_template(key), reverse("template", args=[key])
-    form = NameForm(posted(request), initial={"name": found.name})
-    if form.is_valid():
-        with refusals_shown_on(form):
-            services_templates.rename(found, form.cleaned_data["name"], by=signed_in(request))
-            return redirect(back)
-    return confirm(request, heading=f"Rename {found.name}", verb="Rename", form=form, back=back)
+    def get_state(self) -> object:
+        return self.get_initial()
 
-
-def _release_history(template: Template) -> list[tuple[AuditEvent, str, str]]:
-    events = AuditEvent.objects.filter(object_kind="template", object_id=template.key, action__in=_EVENTS)
-    recent = list(events.order_by("-id")[:20])
-    notes = read_ciphertexts(event.id for event in recent if event.has_note)
-    return [
-        (
-            event,
-            f"{event.actor_name} {_EVENTS[event.action].format(**event.detail).rstrip('.')}.".replace(
-                f"{template.key}@", "revision "
-            ),
-            notes.get(event.id, b"").decode(),
-        )
-        for event in recent
-    ]
-
-
-@requires(Permission.VIEW_TEMPLATES)
-def template(request: HttpRequest, key: str) -> HttpResponse:
-    found = find_template(key)
-    history = list(selectors.revision_history(found))
-    report = integrity.of_template(found.pk)
-    fault, changed = report.fault_at(clock.now()), rendered_samples.changed_in_use(found)
-    context: dict[str, object] = {
-        "fault": fault,
-        "key_is_altered": report.key_is_altered,
-        "can_repair": bool(report.template_fault),
-        "scheduled_fault": found.scheduled_id and report.fault_of(found.scheduled_id),
-        "renders_differently": [revision for revision in history if revision.pk in changed],
-        "template": found,
-        "events": _release_history(found),
-        "draft": Draft.objects.filter(template=found).defer("document_json").first(),
-        "revisions": [
-            (each, status.ALTERED if report.fault_of(each.pk) else status.of(each, history[0].number))
-            for each in history
-        ],
-    }
-    if found.released_id and not fault:
-        renderer = catalogue.compiled(found.released_id).renderer
-        document = renderer.document
-        view = PreviewOptions(request.GET, document)
-        context |= {
-            "viewpoint": view,
-            "preview": preview.render_preview(
-                renderer, view.sample_data, locale=view.locale, zone=view.time_zone
-            ),
-            "sentences": policy_summary.describe(document),
-            "contract_hash": digest(document.contract),
-            "fields": [
-                (name, field_types.KINDS[field_types.kind_of(schema)].label, name in document.required_fields)
-                for name, schema in document.fields.items()
-            ],
-        }
-    return allow_framed_mail(render(request, "templates_admin/template.html", context))
+    def act(self, form: NameForm) -> None:
+        templates.rename(self.object, form.cleaned_data["name"], by=self.person)

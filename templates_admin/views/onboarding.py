@@ -1,5 +1,9 @@
+"""The guide to a new instance, and its starter template."""
+
 import json
 import shlex
+from functools import cached_property
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -11,12 +15,11 @@ from notifications.accounts.context import public_url, signed_in
 from notifications.accounts.services import why_admins_cannot_invite
 from notifications.content.document import Sender
 from notifications.content.models import Revision, Template
+from notifications.core.actions import ActionView
 from notifications.core.enums import Channel
-from notifications.core.forms import posted, refusals_shown_on
 from notifications.core.permissions import Permission, requires
-from templates_admin import reviewers
-from templates_admin.onboarding import progress, starter
-from templates_admin.views.base import confirm, revision_url
+from templates_admin import onboarding, reviewers
+from templates_admin.views.base import revision_url
 
 
 class SenderForm(forms.Form):
@@ -28,7 +31,7 @@ class SenderForm(forms.Form):
     )
 
 
-def _command(request: HttpRequest, revision: Revision) -> str:
+def _curl_command(request: HttpRequest, revision: Revision) -> str:
     document = revision.document
     by_email = Channel.EMAIL in document.channels
     body = {
@@ -46,11 +49,11 @@ def _command(request: HttpRequest, revision: Revision) -> str:
 
 @requires(Permission.ADMINISTER)
 def guide(request: HttpRequest) -> HttpResponse:
-    if not progress.is_unfinished():
+    if not onboarding.is_unfinished():
         messages.success(request, "The first notice is in the ledger, so the set-up is complete.")
         return redirect("home")
-    revision = progress.first_usable_revision()
-    steps = progress.steps(signed_in(request), revision)
+    revision = onboarding.first_usable_revision()
+    steps = onboarding.steps(signed_in(request), revision)
     context = {
         "steps": steps,
         "done": {step.name for step in steps if step.done},
@@ -58,30 +61,39 @@ def guide(request: HttpRequest) -> HttpResponse:
         "has_templates": Template.objects.filter(built_in=False).exists(),
         "approvers": reviewers.eligible(revision) if revision else [],
         "no_inviting": why_admins_cannot_invite(),
-        "command": _command(request, revision) if revision else "",
+        "command": _curl_command(request, revision) if revision else "",
     }
     return render(request, "templates_admin/getting_started.html", context)
 
 
-@requires(Permission.WRITE_TEMPLATES)
-def use_starter(request: HttpRequest) -> HttpResponse:
-    channel, guided = starter.starter_channel(), progress.is_guided(signed_in(request))
-    form = (SenderForm if channel == Channel.EMAIL else forms.Form)(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            revision = starter.submit_starter(Sender(**form.cleaned_data), by=signed_in(request))
-            messages.success(
-                request, f"{revision.title} is submitted. You can test it before it is approved."
-            )
-            return redirect("getting-started" if guided else revision_url(revision))
-    taken = Template.objects.filter(key=starter.KEY).exists()
-    return confirm(
-        request,
-        "templates_admin/starter.html",
-        heading="Use the starter template",
-        wording=starter.STARTER_WORDING[channel],
-        obstacle=f"It is already under Templates, as {starter.KEY}." if taken else "",
-        verb="Submit the template",
-        form=form,
-        back=reverse("getting-started" if guided else "templates"),
-    )
+class StarterView(ActionView):
+    permission = Permission.WRITE_TEMPLATES
+    template_name = "templates_admin/starter.html"
+    heading, verb = "Use the starter template", "Submit the template"
+
+    @cached_property
+    def channel(self) -> Channel:
+        return onboarding.starter_channel()
+
+    def get_form_class(self) -> type[forms.Form]:
+        return SenderForm if self.channel == Channel.EMAIL else forms.Form
+
+    def get_obstacle(self) -> str:
+        is_taken = Template.objects.filter(key=onboarding.STARTER_KEY).exists()
+        return f"It is already under Templates, as {onboarding.STARTER_KEY}." if is_taken else ""
+
+    def get_state(self) -> object:
+        return self.channel
+
+    def get_back_url(self) -> str:
+        return reverse("getting-started" if onboarding.is_guided(self.person) else "templates")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(wording=onboarding.STARTER_WORDING[self.channel], **kwargs)
+
+    def act(self, form: forms.Form) -> HttpResponse:
+        revision = onboarding.submit_starter(Sender(**form.cleaned_data), by=self.person)
+        messages.success(
+            self.request, f"{revision.title} is submitted. You can test it before it is approved."
+        )
+        return redirect("getting-started" if onboarding.is_guided(self.person) else revision_url(revision))

@@ -1,28 +1,33 @@
-"""Releasing a revision now or later, and retiring a template."""
+"""Releasing a revision now or later, calling off a scheduled release, and repairing or retiring a template."""
+
+from functools import cached_property
+from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.urls import reverse
 
-from notifications.accounts.context import signed_in
 from notifications.content import integrity, rendered_samples
-from notifications.content.models import Revision
+from notifications.content.models import Template
 from notifications.content.services import releases
 from notifications.core.errors import Refused
-from notifications.core.forms import ReasonForm, posted, refusals_shown_on
-from notifications.core.permissions import Permission, requires
-from notifications.ledger.revisions import release as revisions_release
+from notifications.core.forms import DateTimeField, ReasonForm
+from notifications.core.permissions import Permission
+from notifications.ledger.revisions.release import TrialResult, release_revision, try_on_recent_notices
 from templates_admin.comparison.compatibility import breaking_changes
-from templates_admin.views.base import confirm, find_revision, find_template, revision_url
+from templates_admin.views.base import RevisionActionView, TemplateActionView
+
+
+def release_state(template: Template) -> object:
+    """What is released, scheduled, held back or retired, and any fault in that."""
+    report = integrity.of_template(template.pk)
+    return dict(report.statement.release), report.template_fault
 
 
 class ReleaseForm(forms.Form):
-    at = forms.DateTimeField(
+    at = DateTimeField(
         label="When",
         required=False,
-        widget=forms.DateTimeInput({"type": "datetime-local"}),
         help_text="Leave it empty to release now. At a set time it is tried again, and held back if it would"
         " refuse callers that you have not allowed for.",
     )
@@ -35,107 +40,115 @@ class ReleaseForm(forms.Form):
     )
 
 
-def _obstacle(revision: Revision) -> str:
-    try:
-        releases.check_releasable(revision)
-    except Refused as refusal:
-        return refusal.message
-    if revision.template.released_id != revision.pk:
-        return ""
-    is_altered = integrity.of_template(revision.template_id).template_fault
-    return "" if is_altered else "This revision is already released."
+class ReleaseView(RevisionActionView):
+    permission = Permission.RELEASE_TEMPLATES
+    form_class = ReleaseForm
+    template_name = "templates_admin/release.html"
+    verb = "Release"
+
+    @cached_property
+    def trial(self) -> TrialResult | None:
+        return None if self.obstacle else try_on_recent_notices(self.object)
+
+    def get_obstacle(self) -> str:
+        try:
+            releases.check_releasable(self.object)
+        except Refused as refusal:
+            return refusal.message
+        template = self.object.template
+        if template.released_id != self.object.pk or integrity.of_template(template.pk).template_fault:
+            return ""
+        return "This revision is already released."
+
+    def get_state(self) -> object:
+        # The fields, not the counts, which move with each new notice. A reason covers only refusals that were shown.
+        return release_state(self.object.template), self.trial and self.trial.fields
+
+    def get_initial(self) -> dict[str, Any]:
+        """Its present time, so that opening the page again and confirming does not release it early."""
+        template = self.object.template
+        return {"at": template.scheduled_at} if template.scheduled_id == self.object.pk else {}
+
+    def get_form(self, form_class: Any = None) -> ReleaseForm:
+        form: ReleaseForm = super().get_form()
+        if not (self.request.POST.get("override") or (self.trial and self.trial.refused)):
+            del form.fields["override"]
+        return form
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        revision, current = self.object, self.object.template.released
+        return super().get_context_data(
+            heading=f"{'Go back to' if current and current.number > revision.number else 'Release'} {revision.title}",
+            trial=self.trial,
+            breaking=breaking_changes(current.document, revision.document) if current and self.trial else [],
+            renders_differently=bool(rendered_samples.differences(rendered_samples.latest(revision.pk))),
+            **kwargs,
+        )
+
+    def act(self, form: ReleaseForm) -> None:
+        release_revision(self.object, **form.cleaned_data, by=self.person)
+        outcome = "scheduled" if form.cleaned_data["at"] else "released"
+        messages.success(self.request, f"Revision {self.object.number} is {outcome}.")
+
+    def get_success_url(self) -> str:
+        return reverse("template", args=[self.kwargs["key"]])
 
 
-@requires(Permission.RELEASE_TEMPLATES)
-def release(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    revision, form = find_revision(key, number), ReleaseForm(posted(request))
-    obstacle, current = _obstacle(revision), revision.template.released
-    if not obstacle and form.is_valid():
-        with refusals_shown_on(form):
-            revisions_release.release_revision(revision, **form.cleaned_data, by=signed_in(request))
-            messages.success(
-                request,
-                f"Revision {revision.number} is {'scheduled' if form.cleaned_data['at'] else 'released'}.",
-            )
-            return redirect("template", key)
-    rehearsal = None if obstacle else revisions_release.try_on_recent_notices(revision)
-    if not (rehearsal and rehearsal.refused):
-        del form.fields["override"]
-    verb = "Go back to" if current and current.number > revision.number else "Release"
-    return confirm(
-        request,
-        "templates_admin/release.html",
-        heading=f"{verb} {revision.title}",
-        obstacle=obstacle,
-        template=revision.template,
-        rehearsal=rehearsal,
-        breaking=breaking_changes(current.document, revision.document) if current and not obstacle else [],
-        renders_differently=bool(rendered_samples.differences(rendered_samples.latest(revision.pk))),
-        verb="Release",
-        form=form,
-        back=revision_url(revision),
-    )
+class _TemplateReleaseView(TemplateActionView):
+    permission = Permission.RELEASE_TEMPLATES
+
+    def get_state(self) -> object:
+        return release_state(self.object)
 
 
-@requires(Permission.RELEASE_TEMPLATES)
-def unschedule(request: HttpRequest, key: str) -> HttpResponse:
-    template, form = find_template(key), forms.Form(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            releases.cancel_schedule(template, by=signed_in(request))
-            messages.success(request, "The scheduled release is called off.")
-            return redirect("template", key)
-    return confirm(
-        request,
-        heading=f"Call off the scheduled release of {template.name}?",
-        consequence="The revision stays approved.",
-        obstacle="" if template.scheduled_id or template.held_back_id else "No release is scheduled.",
-        verb="Call it off",
-        form=form,
-        back=reverse("template", args=[key]),
-    )
+class UnscheduleView(_TemplateReleaseView):
+    template_name = "templates_admin/unschedule.html"
+    heading, verb = "Call off the scheduled release of {object.name}?", "Call it off"
+    success_message = "The scheduled release is called off."
+
+    def get_obstacle(self) -> str:
+        return "" if self.object.scheduled_id or self.object.held_back_id else "No release is scheduled."
+
+    def act(self, form: forms.Form) -> None:
+        releases.cancel_schedule(self.object, by=self.person)
 
 
-@requires(Permission.RELEASE_TEMPLATES)
-def repair(request: HttpRequest, key: str) -> HttpResponse:
-    template, form = find_template(key), forms.Form(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            releases.repair(template, by=signed_in(request))
-            messages.success(request, f"{template.name} is repaired.")
-            return redirect("template", key)
-    fault = integrity.of_template(template.pk).template_fault
-    outcome = (
-        f"New notices will use revision {template.released.number} again."
-        if template.released
-        else "Nothing will be released, so programs are refused until you release a revision."
-    )
-    return confirm(
-        request,
-        heading=f"Repair {template.name}?",
-        consequence=fault and f"{fault} {outcome} The fault and your name go on the record.",
-        obstacle="" if fault else releases.NOTHING_TO_REPAIR,
-        verb="Repair",
-        form=form,
-        back=reverse("template", args=[key]),
-    )
+class RepairView(_TemplateReleaseView):
+    heading, verb = "Repair {object.name}?", "Repair"
+    success_message = "{object.name} is repaired."
+
+    @cached_property
+    def fault(self) -> str:
+        return integrity.of_template(self.object.pk).template_fault
+
+    def get_obstacle(self) -> str:
+        return "" if self.fault else releases.NOTHING_TO_REPAIR
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        outcome = (
+            f"New notices will use revision {self.object.released.number} again."
+            if self.object.released
+            else "Nothing will be released, so programs are refused until you release a revision."
+        )
+        consequence = self.fault and f"{self.fault} {outcome} The fault and your name go on the record."
+        return super().get_context_data(consequence=consequence, **kwargs)
+
+    def act(self, form: forms.Form) -> None:
+        releases.repair(self.object, by=self.person)
 
 
-@requires(Permission.RELEASE_TEMPLATES)
-def retire(request: HttpRequest, key: str) -> HttpResponse:
-    template, form = find_template(key), ReasonForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            releases.retire(template, **form.cleaned_data, by=signed_in(request))
-            messages.success(request, f"{template.name} is retired.")
-            return redirect("template", key)
-    return confirm(
-        request,
-        heading=f"Retire {template.name}?",
-        consequence="Programs that ask for it are refused from now on. Notices already accepted still go out."
-        " Releasing an approved revision brings it back.",
-        verb="Retire the template",
-        kind="danger",
-        form=form,
-        back=reverse("template", args=[key]),
-    )
+class RetireView(_TemplateReleaseView):
+    form_class = ReasonForm
+    template_name = "templates_admin/retire.html"
+    heading, verb, kind = "Retire {object.name}?", "Retire the template", "danger"
+
+    def get_obstacle(self) -> str:
+        return "This template is already retired." if self.object.retired_at else ""
+
+    def act(self, form: ReasonForm) -> None:
+        template = self.object
+        releases.retire(template, **form.cleaned_data, by=self.person)
+        called_off = (
+            " Its scheduled release is called off." if template.scheduled_id or template.held_back_id else ""
+        )
+        messages.success(self.request, f"{template.name} is retired.{called_off}")

@@ -1,11 +1,12 @@
-"""The inbox, and a revision beside the one before it, with its comments."""
+"""The approvals inbox, and a revision's page: what it changes, how it renders, and its comments."""
 
 from functools import lru_cache
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRefresh
 
 from notifications.accounts.context import signed_in
 from notifications.accounts.models import Person
@@ -14,16 +15,20 @@ from notifications.content.checks.problems import find_problems
 from notifications.content.document import Document
 from notifications.content.models import Meaning, Revision
 from notifications.content.services import approvals, releases
-from notifications.core.encryption.records import read_ciphertexts
-from notifications.core.forms import posted
 from notifications.core.middleware import allow_framed_mail
-from notifications.core.permissions import Permission, requires
+from notifications.core.permissions import Permission, htmx_of, requires
 from notifications.mailings import selectors
 from notifications.mailings.uploads import services as uploads_services
 from templates_admin import own_addresses, policy_summary, preview, status
 from templates_admin.comparison import documents
-from templates_admin.views import rendering
-from templates_admin.views.base import PreviewOptions, find_revision, revision_url, sent_back
+from templates_admin.forms.preview import PreviewOptions
+from templates_admin.views import rendering_changes
+from templates_admin.views.base import (
+    RevisionActionView,
+    change_request_context,
+    find_revision,
+    withdrawal_reason,
+)
 
 
 class CommentForm(forms.Form):
@@ -39,9 +44,7 @@ class CommentForm(forms.Form):
 def inbox(request: HttpRequest) -> HttpResponse:
     releases.record_due()
     person = signed_in(request)
-    latest = [
-        (each, status.of(each, each.number)) for each in status.latest_revisions().order_by("submitted_at")
-    ]
+    latest = status.latest()
     context = {
         "waiting": [
             (each, approvals.why_cannot_sign(each, person)) for each, word in latest if word == status.WAITING
@@ -61,77 +64,102 @@ def inbox(request: HttpRequest) -> HttpResponse:
     return render(request, "templates_admin/inbox.html", context)
 
 
-def _before_and_after(request: HttpRequest, earlier: Revision | None, revision: Revision) -> dict[str, Any]:
-    view = PreviewOptions(request.GET, revision.document)
+def _compared_with(request: HttpRequest, revision: Revision) -> Revision | None:
+    """The revision that the page compares with: the one that was asked for, or else its baseline."""
+    revisions = revision.template.revisions
+    numbers = {str(number): number for number in revisions.values_list("number", flat=True)}
+    against = numbers.get(request.GET.get("against", ""))
+    earlier = revisions.get(number=against) if against else documents.baseline(revision)
+    # An altered row would hide what this revision changes.
+    return None if earlier and integrity.fault_of(earlier) else earlier
 
-    def shown(each: Revision, data: dict[str, Any]) -> preview.Preview:
-        return preview.render_preview(
-            catalogue.compiled(each.pk).renderer, data, locale=view.locale, zone=view.time_zone
-        )
 
-    before = earlier and shown(earlier, view.sample_data)
-    if earlier and before and before.errors:
-        # The contract has changed too much for one sample to serve both.
-        before = shown(earlier, next(iter(earlier.document.samples.values()), {}))
-    return {"viewpoint": view, "before": before, "after": shown(revision, view.sample_data)}
+def _preview_context(request: HttpRequest, revision: Revision) -> dict[str, Any]:
+    """For `revision_preview.html`: one sample, under the earlier revision and under this one."""
+    earlier = _compared_with(request, revision)
+    context: dict[str, Any] = {"revision": revision, "template": revision.template, "earlier": earlier}
+    if revision.template.built_in:
+        return context
+    options, before = PreviewOptions(request.GET, revision.document), None
+    if earlier:
+        renderer = catalogue.compiled(earlier.pk).renderer
+        if (before := options.preview(renderer)).errors:
+            # The contract has changed too much for one sample to serve both.
+            own_sample = next(iter(earlier.document.samples.values()), {})
+            before = preview.render_preview(
+                renderer, own_sample, locale=options.locale, zone=options.time_zone
+            )
+    after = options.preview(catalogue.compiled(revision.pk).renderer)
+    return context | {"options": options, "before": before, "after": after}
 
 
 @lru_cache(maxsize=32)
-def _findings(document_json: str) -> list[preview.LocatedProblem]:
+def _problems(document_json: str) -> list[preview.LocatedProblem]:
     """What today's checks find. They may be stricter than those that the revision passed."""
     document = Document.model_validate_json(document_json)
     return preview.locate(find_problems(document), document)
 
 
-def _page(request: HttpRequest, revision: Revision, form: CommentForm) -> HttpResponse:
-    if fault := integrity.fault_of(revision):
-        altered = {"revision": revision, "template": revision.template, "fault": fault}
-        return render(request, "templates_admin/altered_revision.html", altered)
-    numbers = list(revision.template.revisions.order_by("-number").values_list("number", flat=True))
-    against = {str(number): number for number in numbers}.get(request.GET.get("against", ""))
-    earlier = revision.template.revisions.get(number=against) if against else documents.baseline(revision)
-    # An altered row would hide what this revision changes.
-    earlier = None if earlier and integrity.fault_of(earlier) else earlier
-    word = status.of(revision, numbers[0])
-    previous = revision.template.revisions.filter(number=revision.number - 1).first()
-    note_ids = [revision.withdrawal.note_id] if revision.is_withdrawn else []
-    context = {
-        "revision": revision,
-        "template": revision.template,
-        "standing": word,
+def _revision_context(request: HttpRequest, revision: Revision) -> dict[str, Any]:
+    template, person, context = revision.template, signed_in(request), _preview_context(request, revision)
+    numbers = list(template.revisions.order_by("-number").values_list("number", flat=True))
+    word, earlier = status.of(revision, numbers[0]), context["earlier"]
+    previous = template.revisions.filter(number=revision.number - 1).first()
+    return context | {
+        "status": word,
         "is_waiting": word == status.WAITING,
         "can_release": word in (status.APPROVED, status.UNREVIEWED, status.SCHEDULED),
         "can_withdraw": revision.verdict == "approved" and not revision.is_withdrawn,
-        "obstacle": approvals.why_cannot_sign(revision, signed_in(request)),
-        "can_object": not approvals.why_cannot_sign(revision, signed_in(request), Meaning.REJECTED),
+        "why_cannot_approve": approvals.why_cannot_sign(revision, person),
+        "can_object": not approvals.why_cannot_sign(revision, person, Meaning.REJECTED),
         "was_pushed": approvals.was_pushed(revision),
         "is_unconfirmed": approvals.is_unconfirmed_push(revision),
-        "earlier": earlier,
         "others": [number for number in numbers if number != revision.number],
         "changes": documents.compare(earlier.document if earlier else None, revision.document),
         "sentences": policy_summary.describe(revision.document),
         "editors": Person.objects.filter(pk__in=revision.editor_ids).order_by("name"),
         "signatures": revision.signatures.order_by("at"),
         "comments": revision.comments.order_by("at"),
-        "withdrawal_reason": b"".join(read_ciphertexts(note_ids).values()).decode(),
-        "form": form,
-        "rendering": rendering.summary(revision, signed_in(request)),
-        "findings": [] if revision.template.built_in else _findings(revision.document_json),
-        **sent_back(previous if word == status.WAITING else None),
-        **({} if revision.template.built_in else _before_and_after(request, earlier, revision)),
+        "withdrawal_reason": withdrawal_reason(revision),
+        "rendering": rendering_changes.summary(revision, person),
+        "problems": [] if template.built_in else _problems(revision.document_json),
+        **change_request_context(previous if word == status.WAITING else None),
     }
-    return allow_framed_mail(render(request, "templates_admin/revision.html", context))
 
 
 @requires(Permission.VIEW_TEMPLATES)
-def revision(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    return _page(request, find_revision(key, number), CommentForm())
+def revision_detail(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    revision, is_preview = find_revision(key, number), htmx_of(request).target == "rendered"
+    if fault := integrity.fault_of(revision):
+        if is_preview:
+            return HttpResponseClientRefresh()
+        context = {"revision": revision, "template": revision.template, "fault": fault}
+        return render(request, "templates_admin/altered_revision.html", context)
+    if is_preview:
+        return render(request, "templates_admin/revision_preview.html", _preview_context(request, revision))
+    context = _revision_context(request, revision) | {"form": CommentForm()}
+    return allow_framed_mail(render(request, "templates_admin/revision.html", context))
 
 
-@requires(Permission.REVIEW_TEMPLATES)
-def comment(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    found, form = find_revision(key, number), CommentForm(posted(request))
-    if form.is_valid():
-        approvals.add_comment(found, form.cleaned_data["text"], by=signed_in(request))
-        return redirect(revision_url(found) + "#comments")
-    return _page(request, found, form)
+class CommentView(RevisionActionView):
+    """Its form is on the revision's page, which it shows again with any error."""
+
+    permission = Permission.REVIEW_TEMPLATES
+    form_class = CommentForm
+    heading = "Comment on {object.title}"
+
+    def get_obstacle(self) -> str:
+        return integrity.fault_of(self.object)
+
+    def get_template_names(self) -> list[str]:
+        return super().get_template_names() if self.obstacle else ["templates_admin/revision.html"]
+
+    def show_form(self, form: CommentForm, **context: Any) -> HttpResponse:
+        page = {} if self.obstacle else _revision_context(self.request, self.object)
+        return allow_framed_mail(super().show_form(form, **page, **context))
+
+    def act(self, form: CommentForm) -> None:
+        approvals.add_comment(self.object, form.cleaned_data["text"], by=self.person)
+
+    def get_success_url(self) -> str:
+        return f"{self.get_back_url()}#comments"

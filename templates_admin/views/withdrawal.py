@@ -1,70 +1,67 @@
-"""Withdrawing a revision, and what follows: who got it, and issuing the rest again."""
+"""Withdrawing a revision, listing who got it and who did not, and issuing the held notices again."""
+
+from functools import cached_property
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
-from notifications.accounts.context import signed_in
 from notifications.content.models import Revision
+from notifications.core.actions import ButtonView
 from notifications.core.downloads import download
-from notifications.core.forms import ReasonForm, posted, refusals_shown_on
+from notifications.core.forms import ReasonForm
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, requires
 from notifications.ledger.models import Notice
-from notifications.ledger.revisions import reissue as revisions_reissue
-from notifications.ledger.revisions import withdrawal as revisions_withdrawal
+from notifications.ledger.revisions import withdrawal
+from notifications.ledger.revisions.reissue import reissue_notices
 from notifications.ledger.summary import NoticeSummary, summaries
-from templates_admin.views.base import confirm, find_revision, revision_url
+from templates_admin.views.base import RevisionActionView, find_revision
+from templates_admin.views.release import release_state
 
 _FIRST_ROWS = 10
 
 
-def _withdrawn(key: str, number: int) -> Revision:
+def _find_withdrawn(key: str, number: int) -> Revision:
     revision = find_revision(key, number)
     if not revision.is_withdrawn:
         raise Http404
     return revision
 
 
-def _obstacle(revision: Revision) -> str:
-    if revision.is_withdrawn:
-        return "This revision has already been withdrawn."
-    return (
-        "" if revision.verdict == "approved" else "This revision was never approved, so it was never in use."
-    )
+class WithdrawView(RevisionActionView):
+    permission = Permission.RELEASE_TEMPLATES
+    form_class = ReasonForm
+    template_name = "templates_admin/withdraw.html"
+    heading, verb, kind = "Withdraw {object.title}?", "Withdraw it now", "danger"
+    success_message = "Revision {object.number} is withdrawn."
 
+    def get_obstacle(self) -> str:
+        if self.object.is_withdrawn:
+            return "This revision has already been withdrawn."
+        if self.object.verdict != "approved":
+            return "This revision was never approved, so it was never in use."
+        return ""
 
-@requires(Permission.RELEASE_TEMPLATES)
-def withdraw(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    revision, form = find_revision(key, number), ReasonForm(posted(request))
-    obstacle = _obstacle(revision)
-    if not obstacle and form.is_valid():
-        with refusals_shown_on(form):
-            revisions_withdrawal.withdraw_revision(revision, **form.cleaned_data, by=signed_in(request))
-            messages.success(request, f"Revision {revision.number} is withdrawn.")
-            return redirect("withdrawal", key, number)
-    consequence = (
-        f"Nothing more is sent with this wording, and this cannot be undone. Notices waiting now: "
-        f"{revisions_withdrawal.waiting(revision).count():,}. They are cancelled, and you can issue them again."
-    )
-    if revision.document.policy.category == "legal":
-        consequence += " Each opens a review case, which closes when it is issued again."
-    if revision.template.released_id == revision.pk:
-        consequence += " Programs that ask for this template are refused until you release another revision."
-    return confirm(
-        request,
-        heading=f"Withdraw {revision.title}?",
-        consequence=consequence,
-        obstacle=obstacle,
-        verb="Withdraw it now",
-        kind="danger",
-        form=form,
-        back=revision_url(revision),
-    )
+    def get_state(self) -> object:
+        return release_state(self.object.template)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            waiting=withdrawal.waiting(self.object).count(),
+            is_legal=self.object.document.policy.category == "legal",
+            **kwargs,
+        )
+
+    def act(self, form: ReasonForm) -> None:
+        withdrawal.withdraw_revision(self.object, **form.cleaned_data, by=self.person)
+
+    def get_success_url(self) -> str:
+        return reverse("withdrawal", kwargs=self.kwargs)
 
 
 def _newest(notices: QuerySet[Notice]) -> list[NoticeSummary]:
@@ -72,14 +69,12 @@ def _newest(notices: QuerySet[Notice]) -> list[NoticeSummary]:
 
 
 @requires(Permission.VIEW_WITHDRAWALS)
-def withdrawal(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    revision = _withdrawn(key, number)
-    held_back, undecided = revisions_withdrawal.held_back(revision), revisions_withdrawal.undecided(revision)
+def withdrawal_detail(request: HttpRequest, key: str, number: int) -> HttpResponse:
+    revision = _find_withdrawn(key, number)
+    held_back, undecided = withdrawal.held_back(revision), withdrawal.undecided(revision)
     lists = {"held-back": held_back, "undecided": undecided}
     shown = name if (name := request.GET.get("list", "")) in lists else ""
-    page = page_of(
-        lists.get(shown, revisions_withdrawal.reached(revision)).values_list("id", named=True), request
-    )
+    page = page_of(lists.get(shown, withdrawal.reached(revision)).values_list("id", named=True), request)
     context = {
         "revision": revision,
         "template": revision.template,
@@ -94,32 +89,51 @@ def withdrawal(request: HttpRequest, key: str, number: int) -> HttpResponse:
     return render(request, "templates_admin/withdrawal.html", context)
 
 
-@requires(Permission.RELEASE_TEMPLATES)
-def reissue(request: HttpRequest, key: str, number: int) -> HttpResponse:
-    revision, form = _withdrawn(key, number), forms.Form(posted(request))
-    back, corrected = reverse("withdrawal", args=[key, number]), revision.template.released
-    if form.is_valid():
-        with refusals_shown_on(form):
-            outcome = revisions_reissue.reissue_notices(revision, by=signed_in(request))
-            messages.success(request, f"Notices issued again: {outcome.issued:,}.")
-            for refusal, count in outcome.refusals.most_common(5):
-                messages.error(request, f"Not issued: {count:,}. {refusal}")
-            return redirect(back)
-    return confirm(
-        request,
-        heading=f"Issue the notices that revision {revision.number} held back",
-        consequence=f"Notices held back: {revisions_withdrawal.held_back(revision).count():,}. Each is issued once, under"
-        f" {f'revision {corrected.number}' if corrected else 'the corrected revision'}, with its own recipient,"
-        " data and times. People who may have got the withdrawn wording are not written to.",
-        obstacle="" if corrected else "Release a corrected revision first.",
-        verb="Issue them again",
-        form=form,
-        back=back,
-    )
+class ReissueView(RevisionActionView):
+    permission = Permission.RELEASE_TEMPLATES
+    heading, verb = "Issue the notices that revision {object.number} held back", "Issue them again"
+    back = "withdrawal"
+
+    def get_object(self) -> Revision:
+        return _find_withdrawn(**self.kwargs)
+
+    @cached_property
+    def held_back(self) -> int:
+        return withdrawal.held_back(self.object).count()
+
+    def get_obstacle(self) -> str:
+        if not self.object.template.released_id:
+            return "Release a corrected revision first."
+        return "" if self.held_back else "No notice waits to be issued again."
+
+    def get_state(self) -> object:
+        return self.object.template.released_id
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        if corrected := self.object.template.released:
+            kwargs["consequence"] = (
+                f"Notices held back: {self.held_back:,}. Each is issued once, under revision {corrected.number},"
+                " with its own recipient, data and times. People who may have got the withdrawn wording are not"
+                " written to."
+            )
+        return super().get_context_data(**kwargs)
+
+    def act(self, form: forms.Form) -> None:
+        result = reissue_notices(self.object, by=self.person)
+        if result.issued or not result.refusals:
+            messages.success(self.request, f"Notices issued again: {result.issued:,}.")
+        for refusal, count in result.refusals.most_common(5):
+            messages.error(self.request, f"Not issued: {count:,}. {refusal}")
 
 
-@requires(Permission.REVEAL)
-@require_POST
-def export(request: HttpRequest, key: str, number: int) -> StreamingHttpResponse:
-    pieces = revisions_withdrawal.export_reached(_withdrawn(key, number), by=signed_in(request).actor)
-    return download(pieces, f"{key}-{number}-recipients.csv")
+class ExportRecipientsView(ButtonView):
+    permission = Permission.REVEAL
+    back = "withdrawal"
+    repeatable = True
+
+    def get_object(self) -> Revision:
+        return _find_withdrawn(**self.kwargs)
+
+    def act(self, form: forms.Form) -> StreamingHttpResponse:
+        pieces = withdrawal.export_reached(self.object, by=self.actor)
+        return download(pieces, f"{self.object.template.key}-{self.object.number}-recipients.csv")

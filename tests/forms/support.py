@@ -23,6 +23,8 @@ class Scenario:
     never_stale: str = ""
     # Buttons to press before that one, as for a preview. The fields are typed at every step.
     first: tuple = ()
+    # Completes an action that first asks for a credential. It gets the browser and the page that asks.
+    then: Callable | None = None
 
 
 def scenario(url_name):

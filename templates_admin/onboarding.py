@@ -1,24 +1,36 @@
-"""How far the set-up has come. Nothing is ticked off: every step is read from the instance."""
+"""Leads a new instance's admin to the first notice. Progress is read from the instance, and nothing is stored."""
 
 from dataclasses import dataclass
 
+from django.db import transaction
 from django.db.models import Q
 
 from notifications.accounts.models import ApiKey, Person
 from notifications.accounts.roles import Role
 from notifications.accounts.services import open_invitations
+from notifications.content.document import Document, Sender
 from notifications.content.models import Meaning, Revision, Template
+from notifications.content.services import templates
 from notifications.core import clock
-from notifications.core.enums import State
+from notifications.core.enums import Channel, State
+from notifications.core.errors import Refused
 from notifications.core.permissions import Permission
 from notifications.ledger import provider_registry
+from notifications.ledger.intake import staff_mail
 from notifications.ledger.models import Attempt, Notice
 from templates_admin import reviewers, status
 from templates_admin.models import OwnAddress
 
+STARTER_KEY, _STARTER_NAME = "first-notice", "First notice"
+_SENTENCE = "This notice shows that our messages reach you. You need not do anything."
+STARTER_WORDING = {
+    Channel.EMAIL: {"subject": "A first notice for {{ name }}", "body": "Dear {{ name }},\n\n" + _SENTENCE},
+    Channel.SMS: {"body": "Dear {{ name }}: " + _SENTENCE},
+}
+
 
 @dataclass(frozen=True)
-class Step:
+class SetupStep:
     name: str
     title: str
     done: bool
@@ -38,19 +50,19 @@ def first_usable_revision() -> Revision | None:
     """A released revision, or else the newest that could still be released."""
     if template := Template.objects.filter(released__isnull=False).order_by("pk").first():
         return template.released
-    hopeful = [
+    usable = [
         revision
         for revision in status.latest_revisions()
         if not revision.is_withdrawn and revision.verdict not in (Meaning.REJECTED, Meaning.CHANGES_REQUESTED)
     ]
-    return max(hopeful, key=lambda revision: revision.pk, default=None)
+    return max(usable, key=lambda revision: revision.pk, default=None)
 
 
 def approver_is_invited() -> bool:
     return open_invitations().filter(roles__contains=[Role.APPROVER]).exists()
 
 
-def steps(person: Person, revision: Revision | None) -> list[Step]:
+def steps(person: Person, revision: Revision | None) -> list[SetupStep]:
     taken = Attempt.objects.filter(notice__is_test=True, state__in=[State.ACCEPTED, State.DELIVERED])
     keys = ApiKey.objects.filter(Q(expires_at=None) | Q(expires_at__gt=clock.now()), revoked_at=None)
     verified = OwnAddress.objects.filter(person=person, verified=True)
@@ -67,4 +79,28 @@ def steps(person: Person, revision: Revision | None) -> list[Step]:
         ("notice", "Post the first notice", not is_unfinished()),
     ]
     first_open = next((name for name, _, done in table if not done), "")
-    return [Step(name, title, done, name == first_open) for name, title, done in table]
+    return [SetupStep(name, title, done, name == first_open) for name, title, done in table]
+
+
+def starter_channel() -> Channel:
+    """Email, unless the instance can only send texts."""
+    return next(filter(staff_mail.has_provider, STARTER_WORDING), Channel.EMAIL)
+
+
+@transaction.atomic
+def submit_starter(sender: Sender, *, by: Person) -> Revision:
+    """Create a small template to try the instance with. Whoever takes it is its author, so cannot approve it."""
+    document = Document.parse(
+        {
+            "wording": {"en": {starter_channel().value: STARTER_WORDING[starter_channel()]}},
+            "sender": sender,
+            "contract": {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
+            "samples": {"Typical": {"name": "Sample Customer"}},
+        }
+    )
+    template = templates.create_template(key=STARTER_KEY, name=_STARTER_NAME, by=by)
+    try:
+        return templates.submit(template, document, summary="The starter template.", by=by, editor_ids=[])
+    except templates.NotReady as refusal:
+        # The rest is fixed, so the fault is in the sender.
+        raise Refused(" ".join(problem.message for problem in refusal.problems)) from None

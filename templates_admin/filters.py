@@ -1,0 +1,37 @@
+"""The filters of the list of templates."""
+
+from django.db.models import Q, QuerySet
+
+from notifications.content.models import Template
+from notifications.core.filters import ChoiceFilter, FilterSet, TextFilter
+from templates_admin import status
+
+_STAGES = {
+    "released": "In use",
+    "unreleased": "Nothing released",
+    "draft": "Has a draft",
+    "waiting": "Awaiting approval",
+    "decided": "Reviewed, not released",
+    "retired": "Retired",
+}
+_BY_COLUMNS = {
+    "released": Q(released__isnull=False),
+    "unreleased": Q(released=None, retired_at=None),
+    "draft": Q(draft__isnull=False),
+    "retired": Q(retired_at__isnull=False),
+}
+_BY_LATEST_REVISION = {"waiting": (status.WAITING,), "decided": status.NEEDS_A_STEP}
+
+
+class TemplateFilter(FilterSet):
+    name = TextFilter(label="Name or key", method="filter_name")
+    status = ChoiceFilter(label="Status", choices=list(_STAGES.items()), method="filter_status")
+
+    def filter_name(self, rows: QuerySet[Template], name: str, text: str) -> QuerySet[Template]:
+        return rows.filter(Q(name__icontains=text) | Q(key__icontains=text))
+
+    def filter_status(self, rows: QuerySet[Template], name: str, stage: str) -> QuerySet[Template]:
+        if stage in _BY_COLUMNS:
+            return rows.filter(_BY_COLUMNS[stage])
+        wanted = _BY_LATEST_REVISION[stage]
+        return rows.filter(pk__in=[each.template_id for each, word in status.latest() if word in wanted])

@@ -1,1 +1,0 @@
-"""Leads an empty instance's admin to the first real notice."""

@@ -1,0 +1,120 @@
+"""Back, reload, a double click, half-filled times and an expired sign-in, in the editor and on the release page."""
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.test import Client
+from playwright.sync_api import expect
+
+from notifications.accounts.services import create_person
+from notifications.content.models import Draft, DraftVersion, Template
+from tests.templates_admin.pages import submit
+
+EDIT = "/templates/terms-change/edit"
+
+
+@pytest.fixture
+def editor(world, live_server, page, sign_in):
+    sign_in(live_server.url, world.credentials, "author")
+    page.goto(f"{live_server.url}{EDIT}/en/")
+    return page
+
+
+@pytest.fixture
+def colleague(world):
+    client = Client()
+    client.force_login(create_person(username="c", name="A colleague", password="x" * 20, roles=["author"]))
+    return client
+
+
+def draft():
+    return Draft.objects.get().document
+
+
+def test_back_and_reload_undo_nothing(editor, colleague, press):
+    editor.get_by_label("Email body").fill("Mine.")
+    press("Data fields")
+    submit(colleague, f"{EDIT}/en/", email_body="Mine. Theirs.")
+    editor.go_back()
+    press("Data fields")
+    assert draft().wording["en"].email.body == "Mine. Theirs."
+
+    editor.get_by_label("Remove name").check()
+    press("Samples")
+    editor.go_back()
+    editor.reload()
+    editor.get_by_label("Example of field 1").fill("2027-04-01")
+    with editor.expect_navigation():
+        editor.get_by_role("button", name="Save draft").dblclick()
+    expect(editor.locator("main")).to_contain_text("The draft is saved")
+    assert draft().samples["Typical"] == {"effective_date": "2027-04-01"}
+    assert DraftVersion.objects.filter(revision=None).count() == 4
+
+
+def test_back_does_not_move_a_tick_to_the_next_field(editor, press):
+    press("Data fields")
+    editor.get_by_label("Remove name").check()
+    press("Save draft")
+    press("Samples")
+    editor.go_back()
+    editor.go_back()
+    expect(editor.get_by_label("Remove effective_date")).not_to_be_checked()
+    press("Samples")
+    assert list(draft().fields) == ["effective_date"]
+
+
+def test_a_conflict_waits_for_a_choice(editor, colleague, press, assert_accessible):
+    submit(colleague, f"{EDIT}/en/", email_body="Fees rise in May.")
+    editor.get_by_label("Email body", exact=True).fill("Fees rise in June.")
+    for button in ("Save draft", "Save draft", "Save with these choices"):
+        press(button)
+        expect(editor.locator("main")).to_contain_text("Fees rise in May.")
+    assert draft().wording["en"].email.body == "Fees rise in May."
+    assert_accessible()
+    editor.get_by_label("Use mine").check()
+    press("Save with these choices")
+    assert draft().wording["en"].email.body == "Fees rise in June."
+
+
+def test_text_outlasts_an_expired_sign_in(world, editor, press):
+    Session.objects.all().delete()
+    with editor.expect_response(lambda response: response.url.endswith("/preview/")):
+        editor.get_by_label("Email body").fill("A long morning's work.")
+    expect(editor.get_by_role("alert")).to_contain_text("The preview is out of date")
+    press("Save draft")
+    for label in ("Username", "Password"):
+        editor.get_by_label(label).fill(world.credentials["users"]["author"][label.lower()])
+    press("Sign in")
+    expect(editor.get_by_label("Email body")).to_have_value("A long morning's work.")
+    press("Save draft")
+    assert draft().wording["en"].email.body == "A long morning's work."
+
+
+@pytest.mark.no_script
+def test_half_typed_times_are_refused(world, live_server, editor, press, sign_in):
+    press("Delivery policy")
+    editor.get_by_label("Quiet hours start").press_sequentially("9")
+    editor.get_by_label("Quiet hours end").press_sequentially("8")
+    press("Save draft")
+    expect(editor.get_by_role("alert")).to_contain_text("Quiet hours start")
+    assert not Draft.objects.exists()
+
+    sign_in(live_server.url, world.credentials, "approver")
+    for choice in ("Now", "At a set time"):
+        editor.goto(f"{live_server.url}/templates/payout-hold/1/release/")
+        editor.get_by_label(choice, exact=True).check()
+        editor.locator("[name=at]").press_sequentially("2030-03-01")
+        press("Release")
+        expect(editor.get_by_role("alert")).to_contain_text("time")
+    template = Template.objects.get(key="payout-hold")
+    assert (template.released.number, template.scheduled) == (3, None)
+
+
+def test_typing_a_time_chooses_later_and_back_does_not_release_now(world, live_server, page, press, sign_in):
+    sign_in(live_server.url, world.credentials, "approver")
+    page.goto(f"{live_server.url}/templates/payout-hold/1/release/")
+    page.locator("[name=at]").fill(world.later(days=2)[:16])
+    press("Release")
+    expect(page.locator("main")).to_contain_text("Revision 1 will be released")
+    page.go_back()
+    press("Release")
+    assert Template.objects.get(key="payout-hold").released.number == 3
