@@ -62,7 +62,8 @@ class TemplateListView(ListView):
             .annotate(has_draft=Exists(Draft.objects.filter(template=OuterRef("pk"))))
             .select_related("released")
             .defer("released__document_json")
-            .order_by(Q(retired_at__isnull=False), Lower("name"))
+            .alias(is_retired=Q(retired_at__isnull=False))
+            .order_by("is_retired", Lower("name"))
         )
 
     def get_page(self, rows: QuerySet[Template]) -> Page:

@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from allauth.account.adapter import get_adapter
-from allauth.account.authentication import get_authentication_records
 from django import forms
 from django.contrib import messages
 from django.db import transaction
@@ -14,6 +13,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from notifications.accounts.context import public_url, signed_in
+from notifications.accounts.sessions import last_confirmed_at
 from notifications.content.models import Meaning, Revision
 from notifications.content.services import approvals
 from notifications.core.errors import Refused
@@ -101,9 +101,8 @@ def _ask_for_credential(request: HttpRequest, revision: Revision, signed: dict[s
 
 def _gave_credential_since(request: HttpRequest, asked_at: float) -> bool:
     """A credential given before this approval was posted does not count, however recent."""
-    records = get_authentication_records(request, request.user)
     fresh = time.time() - asked_at < _PENDING_SECONDS
-    return fresh and any(record.get("reauthenticated") and record["at"] >= asked_at for record in records)
+    return fresh and last_confirmed_at(request) >= asked_at
 
 
 @requires(Permission.APPROVE_TEMPLATES)

@@ -79,7 +79,7 @@ def test_text_outlasts_an_expired_sign_in(world, editor, press):
     Session.objects.all().delete()
     with editor.expect_response(lambda response: response.url.endswith("/preview/")):
         editor.get_by_label("Email body").fill("A long morning's work.")
-    expect(editor.get_by_role("alert")).to_contain_text("The preview is out of date")
+    expect(editor.get_by_text("The preview is out of date")).to_be_visible()
     press("Save draft")
     for label in ("Username", "Password"):
         editor.get_by_label(label).fill(world.credentials["users"]["author"][label.lower()])
@@ -89,32 +89,33 @@ def test_text_outlasts_an_expired_sign_in(world, editor, press):
     assert draft().wording["en"].email.body == "A long morning's work."
 
 
-@pytest.mark.no_script
 def test_half_typed_times_are_refused(world, live_server, editor, press, sign_in):
     press("Delivery policy")
-    editor.get_by_label("Quiet hours start").press_sequentially("9")
-    editor.get_by_label("Quiet hours end").press_sequentially("8")
+    editor.get_by_role("textbox", name="Quiet hours start").press_sequentially("9:00")
+    editor.get_by_role("textbox", name="Quiet hours end").press_sequentially("8")
     press("Save draft")
-    expect(editor.get_by_role("alert")).to_contain_text("Quiet hours start")
+    expect(editor.locator(".error-summary")).to_contain_text("Quiet hours start: Give a whole time")
     assert not Draft.objects.exists()
 
+    editor.on("dialog", lambda dialog: dialog.accept())
     sign_in(live_server.url, world.credentials, "approver")
-    for choice in ("Now", "At a set time"):
-        editor.goto(f"{live_server.url}/templates/payout-hold/1/release/")
-        editor.get_by_label(choice, exact=True).check()
-        editor.locator("[name=at]").press_sequentially("2030-03-01")
-        press("Release")
-        expect(editor.get_by_role("alert")).to_contain_text("time")
-    template = Template.objects.get(key="payout-hold")
-    assert (template.released.number, template.scheduled) == (3, None)
-
-
-def test_typing_a_time_chooses_later_and_back_does_not_release_now(world, live_server, page, press, sign_in):
-    sign_in(live_server.url, world.credentials, "approver")
-    page.goto(f"{live_server.url}/templates/payout-hold/1/release/")
-    page.locator("[name=at]").fill(world.later(days=2)[:16])
+    editor.goto(f"{live_server.url}/templates/payout-hold/1/release/")
+    editor.locator("[name=at]").press_sequentially(world.later(days=2)[:10])
     press("Release")
-    expect(page.locator("main")).to_contain_text("Revision 1 will be released")
-    page.go_back()
+    expect(editor.locator(".error-summary")).to_contain_text("Give a date and a time")
+    editor.locator("[name=at]").fill(world.later(days=2)[:16])
     press("Release")
+    editor.go_back()
+    editor.goto(editor.url)
+    press("Release")
+    expect(editor.locator("main")).to_contain_text("Revision 1 will be released")
     assert Template.objects.get(key="payout-hold").released.number == 3
+
+
+def test_a_preview_follows_its_options_without_loading_the_page(live_server, editor):
+    for path, part in (("", "#in-use"), ("1/", "#rendered")):
+        editor.goto(f"{live_server.url}/templates/terms-change/{path}")
+        editor.evaluate("window.wasHere = true")
+        editor.get_by_label("Language").select_option("de")
+        expect(editor.locator(part)).to_contain_text("Unsere Verkäuferbedingungen")
+        assert editor.evaluate("window.wasHere") and "language=de" in editor.url

@@ -5,6 +5,7 @@ from notifications.content.engine.rendering import Renderer
 from notifications.content.models import RenderedSamples
 from notifications.content.services import releases
 from notifications.core import sql
+from notifications.core.actions import CHANGED
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import form_values, submit
 
@@ -41,7 +42,7 @@ def test_approvers_are_told_of_a_change_until_one_accepts_it(world, upgrade):
     assert "<del>30</del><ins>3O</ins>" in approver.get(f"{PAGE}/3/").text
     old_page = form_values(approver.get(f"{PAGE}/3/rendering/"))
     upgrade("XXX days")
-    assert "differently than you were shown" in approver.post(f"{PAGE}/3/rendering/", old_page).text
+    assert CHANGED in approver.post(f"{PAGE}/3/rendering/", old_page).text
     assert "An upgrade" not in submit(approver, f"{PAGE}/3/rendering/").text
     assert "render as they are on the record" in approver.post(f"{PAGE}/3/rendering/", old_page).text
 

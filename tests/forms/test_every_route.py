@@ -79,7 +79,7 @@ def test_a_form_acts_once_and_not_when_stale(world, url_name):
 
     before = database_contents()
     first = form.submit(plan.fields)
-    assert database_contents() != before, BeautifulSoup(first.text, "html.parser").main.get_text(
+    assert plan.then or database_contents() != before, BeautifulSoup(first.text, "html.parser").main.get_text(
         " ", strip=True
     )
     after = database_contents()
@@ -92,6 +92,9 @@ def test_a_form_acts_once_and_not_when_stale(world, url_name):
     else:
         second.redirect_chain = []
     assert outcome_of(second) == outcome_of(first)
+    if plan.then:
+        plan.then(browser, second)
+        assert database_contents() != before
 
     if other_tab:
         assert_refused(other_tab, plan)

@@ -2,6 +2,8 @@
 
 from html.parser import HTMLParser
 
+from bs4 import BeautifulSoup
+
 
 class _Form(HTMLParser):
     def __init__(self):
@@ -31,6 +33,10 @@ def form_values(response):
     form = _Form()
     form.feed(response.text)
     return form.values
+
+
+def select(response, selector):
+    return BeautifulSoup(response.text, "html.parser").select(selector)
 
 
 def submit(client, url, **typed):

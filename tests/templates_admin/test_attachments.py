@@ -42,7 +42,7 @@ def attach(client, *files, url=EDIT, **typed):
     return client.post(url, {**values, "add": uploads, **typed}, follow=True)
 
 
-def is_kept(file):
+def is_stored(file):
     return attachment_storage.is_stored(Template.objects.get(key="security-alert").pk, fixed(*file)["sha256"])
 
 
@@ -93,21 +93,21 @@ def test_a_file_that_no_revision_has_is_deleted_when_the_draft_is_discarded(worl
         len(NOTE[1]),
     ]
     attach(author, remove="/note.txt")
-    assert [is_kept(file) for file in (TERMS, replaced, NOTE)] == [True, True, True]
+    assert [is_stored(file) for file in (TERMS, replaced, NOTE)] == [True, True, True]
     submit(author, "/templates/security-alert/discard/")
-    assert [is_kept(file) for file in (TERMS, replaced, NOTE)] == [True, False, False]
+    assert [is_stored(file) for file in (TERMS, replaced, NOTE)] == [True, False, False]
 
 
 def test_a_removed_file_can_be_restored_until_the_draft_is_submitted(author):
     attach(author, NOTE)
     attach(author, remove="/note.txt")
-    submit(author, "/templates/security-alert/history/1/restore/")
+    submit(author, "/templates/security-alert/history/2/restore/")
     assert NOTE[1] == author.get(f"/templates/security-alert/files/{fixed(*NOTE)['sha256']}/note.txt").content
     attach(author, TERMS, remove="/note.txt")
     submit(author, "/templates/security-alert/submit/", summary="With the terms")
-    assert [is_kept(file) for file in (TERMS, NOTE)] == [True, False]
-    assert "Attach “note.txt” again" in author.get("/templates/security-alert/history/1/restore/").text
-    submit(author, "/templates/security-alert/history/1/restore/")
+    assert [is_stored(file) for file in (TERMS, NOTE)] == [True, False]
+    assert "Attach “note.txt” again" in author.get("/templates/security-alert/history/2/restore/").text
+    submit(author, "/templates/security-alert/history/2/restore/")
     assert "Attach it again" in submit(author, "/templates/security-alert/submit/", summary="Back").text
     attach(author, NOTE)
     assert "is submitted" in submit(author, "/templates/security-alert/submit/", summary="Back").text
@@ -122,7 +122,7 @@ def test_a_bad_upload_names_its_cause_and_saves_nothing(author):
         ([("a.txt", bytes(8_000_000)), ("b.txt", bytes(8_000_000))], "at most 15 MB"),
     ]:
         assert cause in attach(author, *files).text
-    assert not Draft.objects.exists() and not is_kept(NOTE)
+    assert not Draft.objects.exists() and not is_stored(NOTE)
 
 
 def test_the_hash_and_the_diff_cover_every_part_of_an_attachment():

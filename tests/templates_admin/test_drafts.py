@@ -1,12 +1,10 @@
 """Two people on one draft, and the draft's history."""
 
-import re
-
 import pytest
 
 from notifications.accounts.models import Person
 from notifications.content.models import Draft, DraftVersion, Revision
-from tests.templates_admin.pages import form_values, submit
+from tests.templates_admin.pages import form_values, select, submit
 
 TERMS = "/templates/terms-change"
 EDIT = f"{TERMS}/edit"
@@ -27,7 +25,7 @@ def opened(client, tab):
 
 
 def choose(client, page, side, **typed):
-    choices = dict.fromkeys(re.findall(r'name="(keep_\w+)"', page.text), side)
+    choices = {radio["name"]: side for radio in select(page, "[name^=keep_]")}
     return client.post(page.request["PATH_INFO"], {**form_values(page), **choices, **typed}, follow=True)
 
 
@@ -111,7 +109,7 @@ def test_a_translation_survives_the_removal_of_its_language(author, colleague):
 
 
 @pytest.mark.parametrize(
-    ("tab", "box", "mine", "theirs"),
+    ("tab", "name", "mine", "theirs"),
     [
         ("policy", "poll_after", "1 min, 2 min", "5 min"),
         ("fields", "kind_0", "link", "list"),
@@ -121,12 +119,12 @@ def test_a_translation_survives_the_removal_of_its_language(author, colleague):
         ("languages", "default_locale", "de", "es"),
     ],
 )
-def test_every_tab_can_show_and_settle_a_conflict(author, colleague, tab, box, mine, theirs):
+def test_every_tab_can_show_and_settle_a_conflict(author, colleague, tab, name, mine, theirs):
     save = opened(author, tab)
-    submit(colleague, f"{EDIT}/{tab}/", **{box: theirs})
-    page = save(**{box: mine})
+    submit(colleague, f"{EDIT}/{tab}/", **{name: theirs})
+    page = save(**{name: mine})
     assert "Theirs, saved by A colleague" in page.text
-    assert form_values(choose(author, page, "mine"))[box] == mine
+    assert form_values(choose(author, page, "mine"))[name] == mine
 
 
 def test_two_changes_that_are_invalid_together_are_refused(author, colleague):
@@ -168,13 +166,15 @@ def test_nobody_acts_on_a_draft_that_they_were_not_shown(author, colleague, acti
 
 
 def test_every_save_is_a_version_that_can_be_read_and_restored(author, colleague):
-    save = opened(author, "en")
+    typed = {**form_values(author.get(f"{EDIT}/en/")), "email_subject": "Mine"}
     for _ in range(2):
-        save(email_subject="Mine")
+        author.post(f"{EDIT}/en/", typed)
     submit(colleague, f"{EDIT}/en/", email_subject="Theirs", sms_body="Text")
-    history = author.get(f"{TERMS}/history/").text
-    assert re.findall(r"Version&nbsp;(\d)", history) == ["3", "2", "1"]
-    assert re.search(r"Email subject \(English\), Text message \(English\)</td>\s*<td>A colleague", history)
+    rows = [
+        " ".join(row.get_text(" ").split()) for row in select(author.get(f"{TERMS}/history/"), "tbody tr")
+    ]
+    assert [row.split()[1] for row in rows] == ["3", "2", "1"]
+    assert "Email subject (English), Text message (English) A colleague" in rows[0]
     assert "<del>Mine</del><ins>Theirs</ins>" in author.get(f"{TERMS}/history/3/").text
     assert "Restored version 2" in submit(author, f"{TERMS}/history/2/restore/").text
     assert (email().subject, draft().wording["en"].sms) == ("Mine", None)

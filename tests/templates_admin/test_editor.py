@@ -2,7 +2,7 @@ import pytest
 
 from notifications.content.models import Draft
 from tests.content.documents import document, submitted
-from tests.templates_admin.pages import form_values, submit
+from tests.templates_admin.pages import form_values, select, submit
 
 EDIT = "/templates/security-alert/edit"
 SECTIONS = ["en", "languages", "fields", "samples", "sender", "attachments", "policy"]
@@ -75,6 +75,7 @@ def test_the_table_keeps_a_richer_contract(world, author):
         ("policy", "poll_after", "soon", "Write a duration"),
         ("policy", "poll_after", "", "at least 1"),
         ("policy", "quiet_hours_start", "21:00", "both ends"),
+        ("policy", "quiet_hours_start", "9:", "Give a whole time"),
         ("languages", "add", "Elvish", "not a known language"),
         ("fields", "name_1", "due date", "no spaces"),
         ("fields", "name_1", "name", "used twice"),
@@ -146,3 +147,17 @@ def test_a_template_is_named_and_renamed_under_a_key_of_its_own(author):
         "<h1>Fees &amp; charges</h1>"
         in submit(author, "/templates/fee-change/rename/", name="Fees & charges").text
     )
+
+
+def test_without_javascript_a_preview_shows_the_whole_editor_and_saves_nothing(author):
+    typed = {**form_values(author.get(f"{EDIT}/en/")), "email_subject": "For {{ name }}"}
+    page = author.post(f"{EDIT}/en/preview/", typed)
+    assert "For Sample Customer" in select(page, "#panel")[0].text
+    assert not Draft.objects.exists()
+    author.post(select(page, "[data-editor]")[0]["action"], form_values(page))
+    assert draft().wording["en"].email.subject == "For {{ name }}"
+
+
+def test_midnight_can_end_the_quiet_hours(author):
+    page = submit(author, f"{EDIT}/policy/", quiet_hours_start="21:00", quiet_hours_end="00:00")
+    assert "From 21:00 to 00:00" in page.text

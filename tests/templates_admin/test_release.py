@@ -13,7 +13,7 @@ from notifications.core.audit.models import AuditEvent
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import withdrawal
 from tests.content.documents import approve, document, submitted
-from tests.templates_admin.pages import submit
+from tests.templates_admin.pages import form_values, submit
 from tests.waiting import eventually
 
 ALERT = "/templates/security-alert"
@@ -85,7 +85,7 @@ def test_withdrawal_cancels_lists_and_reissues_once(world, approver):
 
     world.release("security-alert")
     assert "issued again: 1" in submit(approver, f"{ALERT}/1/withdrawal/reissue/").text
-    assert "issued again: 0" in submit(approver, f"{ALERT}/1/withdrawal/reissue/").text
+    assert "No notice waits to be issued again" in submit(approver, f"{ALERT}/1/withdrawal/reissue/").text
     again = world.get(Notice.objects.get(replaces_id=held).id)
     assert (again["revision"], again["reference"], again["status"]) == ("security-alert@2", "r-1", "pending")
 
@@ -114,3 +114,30 @@ def test_a_withdrawal_during_intake_leaves_nothing_to_send(world):
         withdrawal.withdraw_revision(revision, reason="Wrong link.", by=approver)
     assert [each.result() for each in posting] == [None, None]
     assert set(Notice.objects.values_list("status", flat=True)) == {"cancelled"}
+
+
+@pytest.mark.parametrize("action", ["retire", "1/withdraw", "2/release"])
+def test_each_page_that_ends_a_scheduled_release_names_its_time(world, approver, action):
+    submit(approver, "/templates/payout-hold/1/release/", at=f"{world.later(days=2)[:10]} 09:45")
+    assert "09:45" in approver.get(f"/templates/payout-hold/{action}/").text
+
+
+def test_a_date_alone_and_a_second_visit_do_not_release_early(world, approver):
+    url = "/templates/payout-hold/1/release/"
+    day = world.later(days=2)[:10]
+    assert "Give a date and a time" in submit(approver, url, at=day).text
+    submit(approver, url, at=f"{day} 09:45")
+    assert "Revision 1 will be released" in submit(approver, url).text
+    assert released("payout-hold").number == 3
+
+
+def test_a_reason_covers_only_the_refusals_that_were_shown(world, approver):
+    world.post()
+    contract = {"properties": {"name": {}, "due": {}}, "required": ["due"]}
+    approve(world, submitted(world, document(sample={"name": "a", "due": "b"}, contract=contract)))
+    typed = {**form_values(approver.get(f"{ALERT}/2/release/")), "override": "The caller changes today."}
+    world.post(email=None, phone="+12025550100")
+    page = approver.post(f"{ALERT}/2/release/", typed)
+    assert "<code>to.email: " in page.text and released().number == 1
+    approver.post(f"{ALERT}/2/release/", form_values(page))
+    assert released().number == 2

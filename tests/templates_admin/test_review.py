@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from notifications.content.models import Revision, Signature
@@ -7,7 +5,7 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.ledger.models import Notice
 from templates_admin import console
 from tests.content.documents import submitted
-from tests.templates_admin.pages import form_values, submit
+from tests.templates_admin.pages import form_values, select, submit
 
 WAITING = "/templates/payout-hold/4/"
 
@@ -55,7 +53,7 @@ def test_an_objection_needs_a_comment_and_leaves_the_inbox(approver, action, mea
 
 
 def test_a_revision_is_compared_with_the_released_one_or_any_other(approver):
-    assert re.search("<ins>[^<]*independent mediator", approver.get(WAITING).text)
+    assert any("independent mediator" in added.text for added in select(approver.get(WAITING), "ins"))
     assert "<del>14</del><ins>30</ins>" in approver.get(WAITING, {"against": 2}).text
     first = approver.get("/templates/payout-hold/1/").text
     assert '<div class="diff" dir="auto">&lt;!doctype html&gt;' in first and "<ins>" not in first

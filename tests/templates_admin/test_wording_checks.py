@@ -1,13 +1,10 @@
-import html
-import re
-
 import pytest
 
 from notifications.content.models import Draft, Revision
 from notifications.content.services import releases, templates
 from templates_admin import field_types
 from tests.content.documents import approve, document, submitted
-from tests.templates_admin.pages import submit
+from tests.templates_admin.pages import select, submit
 from tests.templates_admin.test_files import run
 
 OLD_BODY = (
@@ -53,7 +50,7 @@ def test_its_unchanged_file_stops_no_pull_or_push(world, older, tmp_path, capsys
 
 
 def buttons(page):
-    return [html.unescape(each) for each in re.findall(r'data-insert="([^"]*)"', page.text)]
+    return [button["data-insert"] for button in select(page, "[data-insert]")]
 
 
 def test_a_money_fields_button_gives_money(world):

@@ -121,7 +121,9 @@ def accept_rendering(world):
 
 @scenario("release-revision")
 def release(world):
-    return Scenario("approver", f"{PAYOUT}/2/release/", "Release", change=lambda: schedule_first_revision(world))
+    return Scenario(
+        "approver", f"{PAYOUT}/2/release/", "Release", change=lambda: schedule_first_revision(world)
+    )
 
 
 @scenario("unschedule-release")
@@ -171,7 +173,9 @@ def export_recipients(world):
 @scenario("own-addresses")
 def send_code(world):
     fields = {"address": "me@example.com"}
-    return Scenario("author", "/my-addresses/", "Send a code", fields, never_stale="Each post asks for a code.")
+    return Scenario(
+        "author", "/my-addresses/", "Send a code", fields, never_stale="Each post asks for a code."
+    )
 
 
 @scenario("test-revision")
