@@ -28,10 +28,10 @@ def records(text: str) -> Iterator[Hit]:
         for model, kind, route in (
             (Case, "Case", "case"),
             (Alert, "Alert", "alert"),
-            (InboundEvent, "Inbox", "arrival"),
+            (InboundEvent, "Inbox", "inbound-event"),
         ):
             if model.objects.filter(pk=pk).exists():
                 yield Hit(kind, str(pk), reverse(route, args=[pk]))
     for arrival in InboundEvent.objects.filter(external_id=text, fate=Fate.UNMATCHED)[:MOST_OF_A_KIND]:
         title = f"A report from {arrival.provider} that matches no attempt"
-        yield Hit("Inbox", title, reverse("arrival", args=[arrival.id]))
+        yield Hit("Inbox", title, reverse("inbound-event", args=[arrival.id]))

@@ -11,6 +11,7 @@ for a connection that broke after the request was written. Hence the transport h
 import asyncio
 import logging
 import socket
+import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -41,6 +42,8 @@ CONNECT_SHARE_OF_TIMEOUT = 0.8
 AddressGuard = Callable[[str], str]
 
 _STATUS_ONLY_BYTES = 64 * 1024
+# As long as aiohttp keeps the addresses for a direct connection.
+_ADDRESS_KEPT_SECONDS = 10
 _NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
 _NO_ANSWER = "It closed the connection, or answered with something else than HTTP."
 _NO_SUCH_NAME = "Its name could not be looked up."
@@ -181,6 +184,8 @@ class _Transport(httpx.AsyncBaseTransport):
         self._resolver = _Resolver()
         # By proxy. None is for direct connections.
         self._sessions: dict[str | None, aiohttp.ClientSession] = {}
+        # By host: the address that the guard passed, and when to look it up again.
+        self._checked: dict[str, tuple[str, float]] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         # Credentials in the URL are left out: httpx has made a header of them.
@@ -189,7 +194,7 @@ class _Transport(httpx.AsyncBaseTransport):
         proxy, tls_name = self._proxy_for(url), None
         if proxy and self._guard:
             # The proxy is given the checked address, since its own lookup of the name might find another.
-            checked = url.with_host(await self._checked_address(url, self._guard))
+            checked = url.with_host(await self._checked_address(url.raw_host or "", self._guard))
             if _stays_on_this_machine(checked):
                 proxy = None
             else:
@@ -223,15 +228,18 @@ class _Transport(httpx.AsyncBaseTransport):
             return None
         return proxy if "://" in proxy else f"http://{proxy}"
 
-    async def _checked_address(self, url: URL, guard: AddressGuard) -> str:
+    async def _checked_address(self, host: str, guard: AddressGuard) -> str:
+        if (kept := self._checked.get(host)) and time.monotonic() < kept[1]:
+            return kept[0]
         try:
             async with asyncio.timeout(self._times.connect):
-                found = await self._resolver.resolve(url.raw_host or "")
+                found = await self._resolver.resolve(host)
         except (OSError, ValueError):
             raise httpx.ConnectError(_NO_SUCH_NAME) from None
         # IPv4 first, since the proxy may have no route for IPv6.
         addresses = [each["host"] for each in sorted(found, key=lambda each: each["family"])]
         if passed := next((address for address in addresses if not guard(address)), None):
+            self._checked[host] = passed, time.monotonic() + _ADDRESS_KEPT_SECONDS
             return passed
         raise httpx.ConnectError(guard(addresses[0]))
 

@@ -31,14 +31,14 @@ _Stamp = tuple[int, int, int] | None
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Loaded:
     providers: dict[str, Provider[Any]]
     stamp: _Stamp
     # What is wrong with the file, where these providers are from before that edit.
     fault: str = ""
 
 
-_reading: _Reading | None = None
+_loaded: _Loaded | None = None
 _looked_at = 0.0
 
 
@@ -47,6 +47,7 @@ def providers() -> dict[str, Provider[Any]]:
 
 
 def fault() -> str:
+    """What is wrong with the latest edit of the file, if anything."""
     return _current().fault
 
 
@@ -56,9 +57,9 @@ def on_disk() -> dict[str, Provider[Any]]:
 
 def start() -> None:
     """Load the file at start-up. Raise `SetupError` if it is not valid."""
-    global _reading
+    global _loaded
     stamp = _stamp()
-    _reading = _Reading(on_disk(), stamp)
+    _loaded = _Loaded(on_disk(), stamp)
     _keep_as_last_good(stamp)
 
 
@@ -68,42 +69,42 @@ def was_edited() -> bool:
 
 def refresh(**_: object) -> None:
     """Reload the file if it has been edited. An invalid edit is logged, and changes nothing."""
-    global _reading, _looked_at
-    if _reading is None or time.monotonic() < _looked_at + BETWEEN_LOOKS_SECONDS:
+    global _loaded, _looked_at
+    if _loaded is None or time.monotonic() < _looked_at + BETWEEN_LOOKS_SECONDS:
         return
     _looked_at = time.monotonic()
     if not was_edited():
         return
-    reading = _read(_reading)
-    if reading.stamp != _stamp():
+    loaded = _read(_loaded)
+    if loaded.stamp != _stamp():
         return
-    _reading = reading
-    if reading.fault:
-        log.error("providers_edit_refused", problem=reading.fault)
+    _loaded = loaded
+    if loaded.fault:
+        log.error("providers_edit_refused", problem=loaded.fault)
     else:
-        _keep_as_last_good(reading.stamp)
-        log.info("providers_reloaded", providers=list(reading.providers))
+        _keep_as_last_good(loaded.stamp)
+        log.info("providers_reloaded", providers=list(loaded.providers))
 
 
-def _current() -> _Reading:
-    global _reading
-    if _reading is None:
-        _reading = _read(None)
-    return _reading
+def _current() -> _Loaded:
+    global _loaded
+    if _loaded is None:
+        _loaded = _read(None)
+    return _loaded
 
 
-def _read(earlier: _Reading | None) -> _Reading:
+def _read(earlier: _Loaded | None) -> _Loaded:
     stamp = _stamp()
     try:
-        return _Reading(on_disk(), stamp)
+        return _Loaded(on_disk(), stamp)
     except SetupError as error:
         # From the copy, so that all processes agree, also one that missed the last good edit or starts only now.
         with suppress(SetupError, OSError):
             if _last_good().exists():
-                return _Reading(load_providers(_last_good(), settings.PUBLIC_URL), stamp, str(error))
+                return _Loaded(load_providers(_last_good(), settings.PUBLIC_URL), stamp, str(error))
         if earlier is None:
             raise
-        return _Reading(earlier.providers, stamp, str(error))
+        return _Loaded(earlier.providers, stamp, str(error))
 
 
 def _stamp() -> _Stamp:

@@ -1,1 +1,1 @@
-"""One module for each provider. Nothing here touches the database or Django."""
+"""The adapters for email and SMS providers, and what they share. Nothing here touches the database or Django."""

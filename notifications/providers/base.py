@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -26,7 +26,7 @@ _TOKEN = re.compile(r"(?!.*\d{7})[A-Za-z0-9_.:/-]{0,48}")
 
 
 def as_token(word: str) -> str:
-    """A provider's word if it is safe to store in clear. The raw reply keeps what this drops."""
+    """A provider's status or code, if it is safe to store in clear. The raw reply keeps what this drops."""
     return word if _TOKEN.fullmatch(word) else "unreadable"
 
 
@@ -88,7 +88,7 @@ class MessageRecord:
 
 @dataclass(slots=True)
 class Report:
-    """One thing that a provider said, or failed to say."""
+    """One statement by a provider about a message, or the lack of an answer."""
 
     answer: Answer = Answer.GIVEN
     # None changes no state: an unmapped status, a complaint, an empty or failed lookup.
@@ -138,8 +138,9 @@ class Event:
     key: str
     report: Report
     reference: str = ""
-    wish: Preference | None = None
-    # Whose wish, inbound text or inferred bounce it is, as the provider spells the address.
+    # Stored events have it under the key "wish".
+    preference: Annotated[Preference | None, Field(alias="wish")] = None
+    # Whose preference, inbound text or inferred bounce it is, as the provider spells the address.
     address: str = field(default="", repr=False)
     # False for what could not be parsed: keep it and show it.
     understood: bool = True
@@ -192,7 +193,7 @@ class Level(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    """One line of a check-up: what is so and, unless it is fine, what to do."""
+    """One finding of the check-up, with its remedy if it needs one."""
 
     level: Level
     message: str
@@ -200,6 +201,8 @@ class Diagnosis:
 
 @dataclass(frozen=True, slots=True)
 class Abilities:
+    """What a provider can do with its present settings."""
+
     proof: Proof
     lookup: bool
     search: bool
@@ -288,7 +291,7 @@ class Provider(ABC, Generic[SettingsT]):
         """
 
     def own_id(self, shown: str) -> str:
-        """The id that a send gives, for one that the provider's dashboard shows."""
+        """Turn an id from the provider's dashboard into the form that a send returns."""
         return shown
 
     async def lookup(self, enquiry: Enquiry) -> list[Report]:

@@ -1,4 +1,4 @@
-"""What webhooks and feeds share: dedupe keys, cursors and signature plumbing."""
+"""What webhooks and feeds share: building events, feed cursors and signature checks."""
 
 import base64
 import hashlib
@@ -20,7 +20,7 @@ RECEIVED = "received"
 
 _FAILURES = (State.TRANSIENT_FAILURE, State.PERMANENT_FAILURE)
 _READ_AS = {"STOP": Preference.STOP, "START": Preference.START}
-_WISHES = {Reason.COMPLAINT: Preference.COMPLAINT, Reason.OPT_OUT: Preference.UNSUBSCRIBE}
+_PREFERENCES = {Reason.COMPLAINT: Preference.COMPLAINT, Reason.OPT_OUT: Preference.UNSUBSCRIBE}
 
 
 def _key(*parts: str) -> str:
@@ -43,34 +43,38 @@ def message_event(
     event_id: str = "",
     may_be_delayed: bool = False,
 ) -> Event:
-    """An event about a message of ours. Without the provider's event id, what it says is its identity.
+    """An event about a message of ours. Without the provider's event id, its key is made from what it says.
 
     A bounce that came back after delivery may name only its recipient, and its message is then inferred.
     """
-    wish = _WISHES.get(report.reason) if report.reason and not report.state and _is_address(address) else None
-    if not (report.external_id or reference or wish):
+    preference = (
+        _PREFERENCES.get(report.reason)
+        if report.reason and not report.state and _is_address(address)
+        else None
+    )
+    if not (report.external_id or reference or preference):
         if may_be_delayed and report.state in _FAILURES and _is_address(address):
             key = _key(address, report.status, event_id or str(report.provider_time))
             return Event(key, replace(report, inferred=True), address=address)
         return unparsed(report.raw)
-    when = str(report.provider_time) if wish else ""
+    when = str(report.provider_time) if preference else ""
     subject = report.external_id or reference or address
     key = _key(subject, report.status, report.code, str(report.state), event_id or when)
-    return Event(key, report, reference, wish, address if wish else "")
+    return Event(key, report, reference, preference, address if preference else "")
 
 
 def inbound_event(
     message_id: str, sender: str, text: str, when: datetime | None, raw: bytes, *, read_as: str = ""
 ) -> Event:
-    """A text sent to us. Its `wish` is the provider's own reading, `read_as`; the inbox reads the words.
+    """A text sent to us. Its `preference` is the provider's own reading, `read_as`; the inbox reads the words.
 
     One without an id or a sender is kept too, since it may ask to stop.
     """
-    wish = _READ_AS.get(read_as.strip().upper())
-    reason = Reason.OPT_OUT if wish is Preference.STOP else None
+    preference = _READ_AS.get(read_as.strip().upper())
+    reason = Reason.OPT_OUT if preference is Preference.STOP else None
     report = Report(reason=reason, provider_time=when, status=RECEIVED, raw=raw)
     key = _key("inbound", message_id) if message_id else hashlib.sha256(raw).hexdigest()
-    return Event(key, report, wish=wish, address=sender if _is_address(sender) else "", text=text)
+    return Event(key, report, preference=preference, address=sender if _is_address(sender) else "", text=text)
 
 
 def is_inbound(event: Event) -> bool:
@@ -79,7 +83,7 @@ def is_inbound(event: Event) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Sweep:
-    """One pass over a feed's time window, and our place in it. A cursor is this, written down."""
+    """One pass over a feed's time window, and our place in it. A cursor is this as JSON."""
 
     start: datetime
     end: datetime

@@ -1,4 +1,4 @@
-"""What a provider's words mean, in the shapes that every adapter's tables share."""
+"""The outcomes that every adapter maps its provider's statuses and codes to."""
 
 import re
 from datetime import datetime
@@ -10,6 +10,8 @@ from notifications.providers.classifier import classify
 
 
 class Outcome(NamedTuple):
+    """What a status or code means. The fields are those of `Report`."""
+
     state: State | None = None
     reason: Reason | None = None
     weak: bool = False
@@ -83,7 +85,7 @@ _BY_REASON = {each.reason: each for each in (GAVE_UP, MAILBOX_FULL, BLOCKED, SEN
 
 
 def after_acceptance(outcome: Outcome) -> Outcome:
-    """A code from a send's table, met on a message that the provider had taken."""
+    """What a refusal's code means when it is reported for a message that the provider had accepted."""
     return SENDER_FAULT if outcome == ACCOUNT_REFUSED else outcome._replace(answer=Answer.GIVEN)
 
 
@@ -98,4 +100,8 @@ _MAX_CHARACTERS = 2000
 
 
 def is_quota_used_up(words: str) -> bool:
+    """Providers give a used-up quota and a throttle the same code, and differ only in their words.
+
+    A throttle passes in seconds. A quota refuses the account for hours, so another provider should take over.
+    """
     return bool(_QUOTA.search(words[:_MAX_CHARACTERS]))

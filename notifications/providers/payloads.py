@@ -1,4 +1,4 @@
-"""Reading what providers send. A missing, null or mistyped value reads as empty and never raises."""
+"""Reads values out of providers' JSON. A missing, null or mistyped value reads as empty and never raises."""
 
 import re
 from datetime import UTC, datetime

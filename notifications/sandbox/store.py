@@ -66,7 +66,7 @@ class Received:
         return len(self.text) + len(self.html) + sum(file.size for file in self.attachments)
 
     def begin(self, outcome: Fault) -> None:
-        """Add a outcome to what has happened so far, in place of what was still to come."""
+        """Add an outcome to what has happened so far, in place of what was still to come."""
         self.steps = self.history()
         now = time.time()
         for position, name in enumerate(OUTCOMES[outcome.name].steps):
@@ -164,4 +164,4 @@ class Store:
 
 
 def _problems_key(protocol: str) -> str:
-    return f"{protocol} with_problems"
+    return f"{protocol} problems"

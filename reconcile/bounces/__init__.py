@@ -1,1 +1,1 @@
-"""Reading the mail that comes back: bounces, complaints and automatic replies."""
+"""Parses bounces, complaints and automatic replies. `parser.read_mail` is the way in; nothing here is stored."""

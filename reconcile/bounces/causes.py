@@ -1,4 +1,4 @@
-"""Which of a bounce's words explain an entry: the closer to the refusing server, the better."""
+"""Finds why an entry failed. The refusing server's own reply counts for more than the text around it."""
 
 import re
 from collections.abc import Iterator
@@ -23,10 +23,10 @@ def explain(entry: RecipientEntry, passage: str) -> RecipientEntry:
     if entry.kind not in (MailKind.BOUNCE, MailKind.DELAYED):
         return entry
     passage = passage[:MAX_PASSAGE]
-    heard = ((found, account) for account in _accounts(entry, passage) if (found := diagnose(account)))
-    verdict, words = next(heard, (Verdict(Reason.UNKNOWN), ""))
+    diagnosed = ((found, text) for text in _explanations(entry, passage) if (found := diagnose(text)))
+    verdict, words = next(diagnosed, (Verdict(Reason.UNKNOWN), ""))
     if verdict.reason is Reason.INVALID_RECIPIENT or verdict.disabled:
-        verdict = _acquittal(entry, passage, words) or verdict
+        verdict = _other_cause(entry, passage, words) or verdict
     return replace(
         entry,
         status=status_code(f"{entry.diagnostic or words} {entry.status}"),
@@ -36,18 +36,18 @@ def explain(entry: RecipientEntry, passage: str) -> RecipientEntry:
     )
 
 
-def _acquittal(entry: RecipientEntry, passage: str, accusation: str) -> Verdict | None:
+def _other_cause(entry: RecipientEntry, passage: str, blame: str) -> Verdict | None:
     """What the rest of the report says in favour of an address that one part of it blames."""
     if failed_before_recipient(passage):
         return Verdict(Reason.SENDER_FAULT)
     if entry.status.startswith("4"):
         return Verdict(Reason.TEMPORARY)
     # A server may tell people that an account is disabled, and quote a mere "user unknown" below.
-    preface = None if entry.diagnostic else diagnose(passage.partition(accusation)[0])
+    preface = None if entry.diagnostic else diagnose(passage.partition(blame)[0])
     return preface if preface and preface.disabled else None
 
 
-def _accounts(entry: RecipientEntry, passage: str) -> Iterator[str]:
+def _explanations(entry: RecipientEntry, passage: str) -> Iterator[str]:
     if entry.diagnostic:
         yield f"{entry.diagnostic} {entry.status}"
     if transcript := _TRANSCRIPT_REPLY.search(passage):

@@ -1,4 +1,4 @@
-"""What sort of mail this is, where no report fields say."""
+"""Tells bounces, complaints and automatic replies apart, and a report's text from the original that it quotes."""
 
 import re
 
@@ -166,6 +166,7 @@ def feedback(feedback_type: str) -> MailReport:
 
 
 def read_complaint(mail: Mail, text: str) -> MailReport | None:
+    """An ARF report (RFC 5965), or one of the forms that Microsoft and Apple use instead."""
     # Where the MIME structure is broken, the fields are in the text.
     labelled = "feedback-report" in mail.header("content-type") or "abuse report" in text.lower()
     if found := _FEEDBACK_TYPE.search(f"{mail.fields}\n{text if labelled else ''}"):

@@ -50,21 +50,21 @@ def read_mail(raw: bytes) -> MailReport:
     references = find_references(mail)
     if wraps_a_report(mail):
         attached = parse_mime(mail.enclosed)
-        if (reading := _judge(attached)).kind in _ACTIONS:
+        if (report := _classify(attached)).kind in _ACTIONS:
             references = tuple(dict.fromkeys(references + find_references(attached)))
-            return replace(reading, reported_at=_date(attached), references=references)
-    return replace(_judge(mail), reported_at=_date(mail), references=references)
+            return replace(report, reported_at=_date(attached), references=references)
+    return replace(_classify(mail), reported_at=_date(mail), references=references)
 
 
 def summarise(file: str, raw: bytes) -> dict[str, str | bool | None]:
-    reading = read_mail(raw)
-    return {"file": file, "kind": reading.kind, "reason": reading.reason, "suppress": reading.suppress}
+    report = read_mail(raw)
+    return {"file": file, "kind": report.kind, "reason": report.reason, "suppress": report.suppress}
 
 
-def _judge(mail: Mail) -> MailReport:
+def _classify(mail: Mail) -> MailReport:
     text = own_words(unquote(mail.text) if is_forwarded_report(mail) else mail.text)
-    if reading := read_ses_notification(mail.text) or read_complaint(mail, text):
-        return reading
+    if report := read_ses_notification(mail.text) or read_complaint(mail, text):
+        return report
     entries = report_entries(mail.fields)
     if not entries or not all(entry.action for entry in entries):
         kind = guess_kind(mail, text)

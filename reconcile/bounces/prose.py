@@ -1,4 +1,4 @@
-"""The addresses that a bounce names in prose, and the passage about each."""
+"""Finds the addresses that a bounce names in prose, and joins each entry to the passage about it."""
 
 import re
 from dataclasses import dataclass, field, replace

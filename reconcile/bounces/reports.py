@@ -45,6 +45,8 @@ class RecipientEntry:
 
 @dataclass(frozen=True)
 class MailReport:
+    """What one returned mail says."""
+
     kind: MailKind
     reason: Reason | None = None
     status: str = ""
@@ -59,7 +61,7 @@ class MailReport:
         return self.kind in (MailKind.BOUNCE, MailKind.COMPLAINT) and self.reason in _SUPPRESSING
 
     def about(self, address: str) -> "MailReport":
-        """The report as it bears on one address, which a dead forwarding target must not condemn."""
+        """The report for one address. A dead address that it forwards to does not make it invalid."""
         if self.kind is MailKind.COMPLAINT or not self.recipients:
             return self
         address = address.casefold()

@@ -1,1 +1,1 @@
-"""Evidence that arrives unasked or in bulk: webhooks, feeds and returned mail."""
+"""What providers and recipients send to us: webhooks, feeds, returned mail, replies and unsubscribes."""

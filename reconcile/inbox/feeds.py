@@ -36,70 +36,74 @@ def due(providers: list[Provider[Any]]) -> list[tuple[Provider[Any], FeedCursor]
     if not wanted:
         return []
     now = clock.now()
-    marks = {(mark.provider, mark.feed): mark for mark in FeedCursor.objects.all()}
+    places = {(place.provider, place.feed): place for place in FeedCursor.objects.all()}
     found = []
     for provider, feed in wanted:
-        mark = marks.get((provider.name, feed))
-        if mark is None:
-            mark, _ = FeedCursor.objects.get_or_create(
+        place = places.get((provider.name, feed))
+        if place is None:
+            place, _ = FeedCursor.objects.get_or_create(
                 provider=provider.name, feed=feed, defaults={"due_at": now}
             )
-        if mark.due_at <= now or (mark.early_at and mark.early_at <= now and _saves_lookups(mark, now)):
-            found.append((provider, mark))
+        if place.due_at <= now or (place.early_at and place.early_at <= now and _saves_lookups(place, now)):
+            found.append((provider, place))
     return found
 
 
-def _saves_lookups(mark: FeedCursor, now: datetime) -> bool:
-    enough = max(_LOOKUPS_WORTH_A_SWEEP, 2 * mark.pages)
-    return bool(sql.fetch(_LOOKUPS_SOON, [mark.provider, now + _EARLY_SWEEP_EVERY, enough]) == [(enough,)])
+def _saves_lookups(place: FeedCursor, now: datetime) -> bool:
+    enough = max(_LOOKUPS_WORTH_A_SWEEP, 2 * place.pages)
+    return bool(sql.fetch(_LOOKUPS_SOON, [place.provider, now + _EARLY_SWEEP_EVERY, enough]) == [(enough,)])
 
 
-def claim(provider: Provider[Any], mark: FeedCursor) -> bool:
-    """If this worker dies, the same page comes due again."""
+def claim(provider: Provider[Any], place: FeedCursor) -> bool:
+    """Take the lease on the next page. If this worker dies, the same page comes due again."""
     lease_until = clock.now() + timedelta(seconds=provider.lease_seconds)
-    won = FeedCursor.objects.filter(pk=mark.pk, due_at=mark.due_at).update(due_at=lease_until, early_at=None)
-    mark.due_at = lease_until
+    won = FeedCursor.objects.filter(pk=place.pk, due_at=place.due_at).update(
+        due_at=lease_until, early_at=None
+    )
+    place.due_at = lease_until
     return bool(won)
 
 
-def store_page(mark: FeedCursor, page: Page) -> None:
+def store_page(place: FeedCursor, page: Page) -> None:
     """The cursor moves only once the page's events are stored. A page that is read again adds nothing."""
-    if mark.feed == Feed.MAILBOX:
-        mail.ingest([event.report.raw for event in page.events], mark.provider)
+    if place.feed == Feed.MAILBOX:
+        mail.ingest([event.report.raw for event in page.events], place.provider)
     else:
-        new = storage.store(mark.provider, Source.FEED, _news(mark, page.events))
+        new = storage.store(place.provider, Source.FEED, _new_events(place, page.events))
         # At once, so that the lookups which it answers are not made.
         services.apply_now(new)
-    _move_on(mark, page)
+    _advance(place, page)
 
 
-def _news(mark: FeedCursor, events: list[Event]) -> list[Event]:
-    """A status list repeats what we know, and names every other message of the account as well."""
-    if mark.feed != Feed.STATUS:
+def _new_events(place: FeedCursor, events: list[Event]) -> list[Event]:
+    """Leave out what a status feed repeats, and what it says of the account's other messages."""
+    if place.feed != Feed.STATUS:
         return events
-    found = selectors.match_attempts([(mark.provider, event) for event in events])
-    return [event for event, owner in zip(events, found, strict=True) if _is_news(event, owner)]
+    found = selectors.match_attempts([(place.provider, event) for event in events])
+    return [event for event, attempt in zip(events, found, strict=True) if _is_new(event, attempt)]
 
 
-def _is_news(event: Event, owner: selectors.MatchedAttempt | None) -> bool:
+def _is_new(event: Event, attempt: selectors.MatchedAttempt | None) -> bool:
     report = event.report
-    if event.wish or not event.understood:
+    if event.preference or not event.understood:
         return True
-    if owner is None:
+    if attempt is None:
         return bool(event.reference or report.state in states.FAILURES)
-    return bool(report.reason or not owner.external_id or states.BIT.get(report.state or "", 0) & ~owner.seen)
+    return bool(
+        report.reason or not attempt.external_id or states.BIT.get(report.state or "", 0) & ~attempt.seen
+    )
 
 
-def _move_on(mark: FeedCursor, page: Page) -> None:
+def _advance(place: FeedCursor, page: Page) -> None:
     now = clock.now()
     change: dict[str, Any] = {"answer": page.answer}
     if page.answer != Answer.GIVEN:
         asked = timedelta(seconds=min(page.retry_after or 0, _LONGEST_WAIT.total_seconds()))
         change["due_at"] = now + max(asked, SWEEP_EVERY)
         if page.answer == Answer.ERROR:
-            change["cursor"] = mark.sweep_cursor
+            change["cursor"] = place.sweep_cursor
     else:
-        pages = 1 + (mark.pages if mark.cursor != mark.sweep_cursor else 0)
+        pages = 1 + (place.pages if place.cursor != place.sweep_cursor else 0)
         change |= {"cursor": page.cursor, "read_at": now, "due_at": now, "pages": pages}
         if not page.more:
             rest = pages * _REST_FOR_A_PAGE
@@ -107,7 +111,7 @@ def _move_on(mark: FeedCursor, page: Page) -> None:
                 "sweep_cursor": page.cursor,
                 "due_at": now + min(max(SWEEP_EVERY, rest), _LONGEST_WAIT),
             }
-            if mark.feed == Feed.STATUS:
+            if place.feed == Feed.STATUS:
                 change["early_at"] = now + max(_EARLY_SWEEP_EVERY, rest)
     # A worker that outstayed its lease must not move a later reader's cursor.
-    FeedCursor.objects.filter(pk=mark.pk, due_at=mark.due_at).update(**change)
+    FeedCursor.objects.filter(pk=place.pk, due_at=place.due_at).update(**change)

@@ -51,7 +51,10 @@ class MailReply(NamedTuple):
 
 
 def read_reply(raw: bytes, *, answers_a_notice: bool) -> MailReply | None:
-    """None for a mail that needs nobody. One that answers no notice counts only if it speaks of stopping."""
+    """What the writer asks for, apart from any quoted notice, or None if nothing needs doing.
+
+    A mail that answers no notice counts only if it speaks of stopping.
+    """
     mail = parse_mime(raw)
     if mail.fields:
         return None
@@ -88,20 +91,20 @@ def check_size(raw: bytes) -> None:
 
 
 def ingest(mails: Sequence[bytes], provider: str = "") -> list[IngestResult]:
-    """Keep each mail, and apply it to its attempt. `provider` is the table whose mailbox it came from."""
-    return [_take(raw, _read(raw), provider) for raw in mails]
+    """Store each mail, and apply it to its attempt. `provider` is the table whose mailbox it came from."""
+    return [_ingest(raw, _read(raw), provider) for raw in mails]
 
 
 @transaction.atomic
 def ingest_upload(raw: bytes, *, by: audit.Actor) -> IngestResult:
     """A person could have written this mail themselves, so the record says who brought it."""
     check_size(raw)
-    [taken] = ingest([raw])
-    if taken.notice_id:
+    [result] = ingest([raw])
+    if result.notice_id:
         audit.record(
-            by, [audit.Entry("notice.mail_uploaded", "notice", taken.notice_id, {"kind": taken.kind})]
+            by, [audit.Entry("notice.mail_uploaded", "notice", result.notice_id, {"kind": result.kind})]
         )
-    return taken
+    return result
 
 
 def _read(raw: bytes) -> MailReport | None:
@@ -112,10 +115,10 @@ def _read(raw: bytes) -> MailReport | None:
 
 
 @transaction.atomic
-def _take(raw: bytes, reading: MailReport | None, provider: str) -> IngestResult:
-    kind, attempt = (reading.kind, _attempt(reading)) if reading else (None, None)
+def _ingest(raw: bytes, parsed: MailReport | None, provider: str) -> IngestResult:
+    kind, attempt = (parsed.kind, _attempt(parsed)) if parsed else (None, None)
     event = Event(
-        hashlib.sha256(raw).hexdigest(), Report(status=kind or "", raw=raw), understood=bool(reading)
+        hashlib.sha256(raw).hexdigest(), Report(status=kind or "", raw=raw), understood=bool(parsed)
     )
     # An automatic reply may say "remove me" too, but only a person's own words count by themselves.
     answers_a_notice = bool(attempt) and kind is MailKind.NOT_BOUNCE
@@ -124,17 +127,19 @@ def _take(raw: bytes, reading: MailReport | None, provider: str) -> IngestResult
     if reply:
         # Whoever answered, it is the notice's recipient whom we would go on writing to.
         event.address, event.text = _recipient(attempt) if attempt else reply.sender, reply.text
-    elif reading and kind is MailKind.COMPLAINT and not attempt:
-        event.wish = Preference.COMPLAINT if reading.reason is Reason.COMPLAINT else Preference.UNSUBSCRIBE
+    elif parsed and kind is MailKind.COMPLAINT and not attempt:
+        event.preference = (
+            Preference.COMPLAINT if parsed.reason is Reason.COMPLAINT else Preference.UNSUBSCRIBE
+        )
     # Stored under no table's name, so that a mail is known again by whichever way it comes.
     if not (new := list(storage.store("", Source.MAIL, [event]))):
         return IngestResult(REPEAT, kind)
-    result = opt_outs.Result(Fate.APPLIED if attempt else Fate.UNMATCHED if reading else Fate.UNREADABLE)
-    if reading and attempt:
-        _apply(attempt, reading, raw)
+    result = opt_outs.Result(Fate.APPLIED if attempt else Fate.UNMATCHED if parsed else Fate.UNREADABLE)
+    if parsed and attempt:
+        _apply(attempt, parsed, raw)
     if reply:
-        result = _answer(reply, opt_outs.sender_of(event), new[0], answers_a_notice=answers_a_notice)
-    elif event.wish:
+        result = _apply_reply(reply, opt_outs.sender_of(event), new[0], answers_a_notice=answers_a_notice)
+    elif event.preference:
         result = opt_outs.needs_review(ReviewReason.UNCONFIRMED, Channel.EMAIL, "")
     notice_id = attempt.notice_id if attempt else None
     if attempt and result.fate != Fate.REVIEW:
@@ -146,7 +151,9 @@ def _take(raw: bytes, reading: MailReport | None, provider: str) -> IngestResult
     return IngestResult(result.fate, kind, notice_id)
 
 
-def _answer(reply: MailReply, address: str, event_id: UUID, *, answers_a_notice: bool) -> opt_outs.Result:
+def _apply_reply(
+    reply: MailReply, address: str, event_id: UUID, *, answers_a_notice: bool
+) -> opt_outs.Result:
     """Anyone can write any sender on a mail, so a request counts by itself only with our reference."""
     if reply.meaning is not Meaning.STOP:
         return opt_outs.needs_review(ReviewReason.WORDS, Channel.EMAIL, address)
@@ -175,16 +182,16 @@ def _recipient(attempt: Attempt) -> str:
     return str(plaintext.metadata["to"][Channel.EMAIL]) if plaintext else ""
 
 
-def _attempt(reading: MailReport) -> Attempt | None:
+def _attempt(parsed: MailReport) -> Attempt | None:
     ours = Attempt.objects.filter(channel=Channel.EMAIL, sent_at__isnull=False).in_bulk(
-        wanted := [UUID(reference) for reference in reading.references]
+        wanted := [UUID(reference) for reference in parsed.references]
     )
     return next((ours[reference] for reference in wanted if reference in ours), None)
 
 
-def _apply(attempt: Attempt, reading: MailReport, raw: bytes) -> None:
+def _apply(attempt: Attempt, parsed: MailReport, raw: bytes) -> None:
     locked = LockedNotices([attempt.notice_id])
-    about = reading.about(_recipient(attempt))
+    about = parsed.about(_recipient(attempt))
     report = Report(provider_time=about.reported_at, status=about.kind, code=about.status, raw=raw)
     report.state, report.reason = _meaning(about)
     reports = [report]
@@ -195,15 +202,15 @@ def _apply(attempt: Attempt, reading: MailReport, raw: bytes) -> None:
     locked.write()
 
 
-def _meaning(reading: MailReport) -> tuple[State | None, Reason | None]:
-    match reading.kind:
+def _meaning(parsed: MailReport) -> tuple[State | None, Reason | None]:
+    match parsed.kind:
         case MailKind.BOUNCE:
-            state = State.TRANSIENT_FAILURE if reading.reason in _MAY_PASS else State.PERMANENT_FAILURE
-            return state, reading.reason or Reason.UNKNOWN
+            state = State.TRANSIENT_FAILURE if parsed.reason in _MAY_PASS else State.PERMANENT_FAILURE
+            return state, parsed.reason or Reason.UNKNOWN
         case MailKind.DELAYED:
             return State.ACCEPTED, Reason.TEMPORARY
         case MailKind.DELIVERED:
             return State.DELIVERED, None
-        case MailKind.COMPLAINT if reading.suppress:
-            return None, reading.reason
+        case MailKind.COMPLAINT if parsed.suppress:
+            return None, parsed.reason
     return None, None

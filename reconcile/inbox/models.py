@@ -3,11 +3,13 @@ from django.db.models import Q
 
 
 class Fate(models.TextChoices):
+    """What became of an inbound event. The console calls it the outcome."""
+
     WAITING = "waiting", "Waiting"
     UNMATCHED = "unmatched", "Matches no attempt"
     UNREADABLE = "unreadable", "Could not be read"
     APPLIED = "applied", "Applied"
-    # No notice takes its body over, so unlike an applied one it is indexed for erasure to search.
+    # Its body stays in the inbox. So, unlike an applied one, it is indexed for erasure to search.
     HONOURED = "honoured", "Recipient's wish recorded"
     IGNORED = "ignored", "Nothing to apply"
     OVERTAKEN = "overtaken", "Not applied: a later request or a lift stands"
@@ -29,7 +31,7 @@ class ReviewReason(models.TextChoices):
 
 
 class InboundEvent(models.Model):
-    """One event or mail. Its body is in the encrypted record of its id, until it is applied to a notice."""
+    """One webhook event, feed item or mail. The encrypted record with its id has its body, until it is applied."""
 
     id = models.UUIDField(primary_key=True)
     # A keyed hash that every repeat shares.
@@ -41,8 +43,8 @@ class InboundEvent(models.Model):
     fate = models.TextField(choices=Fate)
     due_at = models.DateTimeField(null=True)
     notice_id = models.UUIDField(null=True)
-    # Set when it is put before a person. The key lets them suppress a sender who is erased meanwhile.
-    doubt = models.TextField(choices=ReviewReason, blank=True, db_default="")
+    # These three are set when it needs review. The key lets a sender be suppressed even after their erasure.
+    review_reason = models.TextField(choices=ReviewReason, blank=True, db_default="")
     channel = models.TextField(blank=True, db_default="")
     recipient_key = models.UUIDField(null=True)
 
@@ -59,7 +61,7 @@ class InboundEvent(models.Model):
 
 
 class FeedCursor(models.Model):
-    """Our place in one feed or mailbox. Moving `due_at` on is the lease."""
+    """How far one feed or mailbox has been read. `due_at` is when it is next read, and a reader's lease."""
 
     provider = models.TextField()
     feed = models.TextField()
@@ -82,7 +84,7 @@ class Keyword(models.Model):
     """The latest STOP or START from a number, by the provider's time, since they arrive in any order."""
 
     recipient_key = models.UUIDField(primary_key=True)
-    wish = models.TextField()
+    preference = models.TextField(db_column="wish")
     at = models.DateTimeField()
 
 

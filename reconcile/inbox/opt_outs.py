@@ -1,4 +1,4 @@
-"""Carries replies, complaints and unsubscribes that name no attempt to the suppression list, or to a person."""
+"""Applies STOP, START, complaints and unsubscribes that name no attempt, or passes them to a person."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -29,15 +29,17 @@ _FATES = {
 
 
 class Result(NamedTuple):
+    """What to save on the `InboundEvent`."""
+
     fate: Fate
-    # For what waits for a person.
-    doubt: str = ""
+    # Only for an event that needs review.
+    review_reason: str = ""
     channel: str = ""
     recipient_key: UUID | None = None
 
 
 def may_be_opt_out(event: Event) -> bool:
-    return bool(event.wish) or events.is_inbound(event)
+    return bool(event.preference) or events.is_inbound(event)
 
 
 def channel_of(event: Event) -> Channel:
@@ -54,12 +56,12 @@ def sender_of(event: Event) -> str:
         return ""
 
 
-def needs_review(doubt: ReviewReason, channel: str, address: str) -> Result:
-    return Result(Fate.REVIEW, doubt, channel, recipient_key(address) if address else None)
+def needs_review(review_reason: ReviewReason, channel: str, address: str) -> Result:
+    return Result(Fate.REVIEW, review_reason, channel, recipient_key(address) if address else None)
 
 
 def honour(event: Event, event_id: UUID, at: datetime, *, trusted: bool = True) -> Result:
-    """`at` is when the recipient sent it."""
+    """Suppress or lift as the event asks, if that is clear. `at` is when the recipient sent it."""
     channel, address = channel_of(event), sender_of(event)
     is_text = channel is Channel.SMS
     meaning = _meaning(event) if is_text else Meaning.STOP
@@ -75,7 +77,7 @@ def honour(event: Event, event_id: UUID, at: datetime, *, trusted: bool = True) 
         return Result(_start(address, at))
     if is_text:
         return _stop(address, event.text, event_id, at)
-    reason = Reason.COMPLAINT if event.wish is Preference.COMPLAINT else Reason.OPT_OUT
+    reason = Reason.COMPLAINT if event.preference is Preference.COMPLAINT else Reason.OPT_OUT
     scope = suppressions.usual_scope(channel, reason)
     grounds = Ground(address, channel, reason, at, scope, Kind.PROVIDER, event_id)
     return Result(_FATES[suppressions.suppress([grounds], by=SYSTEM)[0]])
@@ -84,37 +86,37 @@ def honour(event: Event, event_id: UUID, at: datetime, *, trusted: bool = True) 
 def _meaning(event: Event) -> Meaning:
     """If either we or the provider read it as STOP, it is one."""
     ours = classify(event.text)
-    if event.wish is Preference.STOP or ours is Meaning.STOP:
+    if event.preference is Preference.STOP or ours is Meaning.STOP:
         return Meaning.STOP
-    return Meaning.START if event.wish is Preference.START else ours
+    return Meaning.START if event.preference is Preference.START else ours
 
 
-def _note_keyword(wish: Preference, number: str, at: datetime) -> Keyword | None:
-    """Keep it if it is the number's latest, and return what was the latest before. Of two at once, STOP wins."""
+def _note_keyword(preference: Preference, number: str, at: datetime) -> Keyword | None:
+    """Save the keyword if it is the number's latest, and return the one before. Of two at once, STOP wins."""
     key = recipient_key(forms_of(number)[0])
     last, first = Keyword.objects.select_for_update().get_or_create(
-        recipient_key=key, defaults={"wish": wish, "at": at}
+        recipient_key=key, defaults={"preference": preference, "at": at}
     )
     if first:
         return None
-    if (at, wish == Preference.STOP) > (last.at, last.wish == Preference.STOP):
-        Keyword.objects.filter(pk=key).update(wish=wish, at=at)
+    if (at, preference == Preference.STOP) > (last.at, last.preference == Preference.STOP):
+        Keyword.objects.filter(pk=key).update(preference=preference, at=at)
     return last
 
 
 def _stop(number: str, text: str, event_id: UUID, at: datetime) -> Result:
     last = _note_keyword(Preference.STOP, number, at)
-    if last and last.wish == Preference.START and last.at.replace(microsecond=0) == at:
+    if last and last.preference == Preference.START and last.at.replace(microsecond=0) == at:
         # A feed may give whole seconds, so a START in the same second is not known to be later.
         at = last.at
         _note_keyword(Preference.STOP, number, at)
-    if last and last.wish == Preference.START and last.at > at:
+    if last and last.preference == Preference.START and last.at > at:
         return Result(Fate.OVERTAKEN)
     grounds = Ground(
         number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, origin=event_id, note=text[:MAX_LENGTH]
     )
     [outcome] = suppressions.suppress([grounds], by=SYSTEM)
-    was_known = last and last.wish == Preference.STOP and at <= last.at + _SAME_TEXT
+    was_known = last and last.preference == Preference.STOP and at <= last.at + _SAME_TEXT
     if outcome is Outcome.LIFTED_SINCE and not was_known:
         return needs_review(ReviewReason.LIFTED, Channel.SMS, number)
     if _FATES[outcome] is Fate.HONOURED and names_another_channel(text, Channel.SMS):
@@ -123,9 +125,9 @@ def _stop(number: str, text: str, event_id: UUID, at: datetime) -> Result:
 
 
 def _start(number: str, at: datetime) -> Fate:
-    """It lifts the opt-outs from before it. One that a person or a program here added is theirs to lift."""
+    """START lifts earlier opt-outs, apart from those that were added in the console or through the API."""
     last = _note_keyword(Preference.START, number, at)
-    if last and last.wish == Preference.STOP and last.at >= at:
+    if last and last.preference == Preference.STOP and last.at >= at:
         return Fate.OVERTAKEN
     active = selectors.active().filter(recipient_key__in=[recipient_key(form) for form in forms_of(number)])
     opt_outs = active.filter(reason=Reason.OPT_OUT).exclude(kind=Kind.HAND)

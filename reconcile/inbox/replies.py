@@ -26,7 +26,7 @@ from reconcile.inbox.models import Fate, InboundEvent
 
 
 class Reply(NamedTuple):
-    arrival: InboundEvent
+    item: InboundEvent
     # Empty if it cannot be used, or has been erased.
     sender: str
     # None once it has been erased.
@@ -37,28 +37,30 @@ def waiting() -> QuerySet[InboundEvent]:
     return InboundEvent.objects.filter(fate=Fate.REVIEW)
 
 
-def decrypt(arrivals: Sequence[InboundEvent]) -> list[Reply]:
-    events = {key: event for key, (event, _) in storage.read([each.id for each in arrivals]).items()}
+def decrypt(items: Sequence[InboundEvent]) -> list[Reply]:
+    events = {key: event for key, (event, _) in storage.read([each.id for each in items]).items()}
     return [
         Reply(each, opt_outs.sender_of(event) if event and each.recipient_key else "", event)
-        for each in arrivals
+        for each in items
         for event in [events.get(each.id)]
     ]
 
 
-def record_reveal(arrivals: Sequence[InboundEvent], *, by: Actor) -> None:
-    audit.record(by, [audit.Entry("arrival.revealed", "arrival", each.id) for each in arrivals])
+def record_reveal(items: Sequence[InboundEvent], *, by: Actor) -> None:
+    audit.record(by, [audit.Entry("arrival.revealed", "arrival", each.id) for each in items])
 
 
 def _claim(ids: Collection[UUID]) -> list[InboundEvent]:
-    """Those that nobody has decided meanwhile."""
+    """Lock those that nobody has decided meanwhile."""
     return list(waiting().filter(id__in=ids).order_by("id").select_for_update())
 
 
-def _close(arrivals: list[InboundEvent], fate: Fate, action: str, by: Actor) -> int:
-    InboundEvent.objects.filter(id__in=[each.id for each in arrivals]).update(fate=fate)
-    audit.record(by, [audit.Entry(action, "arrival", each.id, {"doubt": each.doubt}) for each in arrivals])
-    return len(arrivals)
+def _close(items: list[InboundEvent], fate: Fate, action: str, by: Actor) -> int:
+    InboundEvent.objects.filter(id__in=[each.id for each in items]).update(fate=fate)
+    audit.record(
+        by, [audit.Entry(action, "arrival", each.id, {"review_reason": each.review_reason}) for each in items]
+    )
+    return len(items)
 
 
 @transaction.atomic
@@ -70,13 +72,13 @@ def dismiss(ids: Collection[UUID], *, by: Actor) -> int:
 @transaction.atomic
 def suppress(ids: Collection[UUID], *, by: Actor, address: str = "") -> int:
     """Returns how many were still waiting. `address` is for a reply whose own cannot be used."""
-    arrivals = _claim(ids)
-    keep_grounds([_grounds(reply, address) for reply in decrypt(arrivals)], by=by)
-    return _close(arrivals, Fate.HONOURED, "reply.suppressed", by)
+    items = _claim(ids)
+    keep_grounds([_grounds(reply, address) for reply in decrypt(items)], by=by)
+    return _close(items, Fate.HONOURED, "reply.suppressed", by)
 
 
 def keep_grounds(grounds: Sequence[Ground], *, by: Actor) -> None:
-    """A sender who was erased leaves no address. That is recorded, or verification would take it for a loss."""
+    """Suppress. For an erased sender, record that the address is gone, or verification would report it lost."""
     suppressions.suppress(grounds, by=by)
     for each in grounds:
         if each.key and not each.address:
@@ -85,9 +87,9 @@ def keep_grounds(grounds: Sequence[Ground], *, by: Actor) -> None:
 
 
 def _grounds(reply: Reply, typed: str) -> Ground:
-    """As of now, so that the person's decision overrules any earlier lift."""
-    arrival, address, event = reply
-    channel, key = arrival.channel, arrival.recipient_key
+    """The ground is dated now, so that the person's decision overrules any earlier lift."""
+    item, address, event = reply
+    channel, key = item.channel, item.recipient_key
     if not key:
         if not typed:
             raise Refused(
@@ -96,7 +98,7 @@ def _grounds(reply: Reply, typed: str) -> Ground:
         channel, address = normalise_any(typed, Instance.country(), field="address")
         key = recipient_key(address)
     is_complaint = (
-        event and event.wish is Preference.COMPLAINT and Reason.COMPLAINT in rules.in_force().reasons
+        event and event.preference is Preference.COMPLAINT and Reason.COMPLAINT in rules.in_force().reasons
     )
     reason = Reason.COMPLAINT if is_complaint else Reason.OPT_OUT
     return Ground(
@@ -105,8 +107,8 @@ def _grounds(reply: Reply, typed: str) -> Ground:
         reason,
         clock.now(),
         suppressions.usual_scope(channel, reason),
-        Kind.TEXT if arrival.channel == Channel.SMS else Kind.MAIL,
-        arrival.id,
+        Kind.TEXT if item.channel == Channel.SMS else Kind.MAIL,
+        item.id,
         note=event.text[:MAX_LENGTH] if event else "",
         key=key,
     )

@@ -34,6 +34,7 @@ class MatchedAttempt:
     notice_id: UUID
     provider: str
     external_id: str | None
+    # The states reported so far, as bits.
     seen: int
 
 
@@ -42,12 +43,12 @@ def match_attempts(events: Sequence[tuple[str, Event]]) -> list[MatchedAttempt |
     references = [parse_id(event.reference) for _, event in events]
     ids = [event.report.external_id for _, event in events]
     known: dict[tuple[str, object], MatchedAttempt] = {}
-    for owner in sql.fetch_as(
+    for attempt in sql.fetch_as(
         MatchedAttempt, _SENT, [list(filter(None, references)), list(filter(None, ids))]
     ):
-        known[owner.provider, owner.id] = owner
-        if owner.external_id:
-            known[owner.provider, owner.external_id] = owner
+        known[attempt.provider, attempt.id] = attempt
+        if attempt.external_id:
+            known[attempt.provider, attempt.external_id] = attempt
     return [
         known.get((provider, reference)) or known.get((provider, external_id)) or _by_address(provider, event)
         for (provider, event), reference, external_id in zip(events, references, ids, strict=True)

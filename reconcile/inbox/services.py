@@ -33,6 +33,7 @@ _CHOSEN = f"{_ROWS} WHERE id = ANY(%s::uuid[]) AND due_at IS NOT NULL FOR UPDATE
 
 @transaction.atomic
 def apply_due() -> int:
+    """Apply one batch of the events that are due, and return its size."""
     return _apply_each(sql.fetch_as(DueEvent, _DUE, [clock.now()]))
 
 
@@ -42,7 +43,7 @@ def apply_now(ids: Collection[UUID]) -> None:
 
 
 def wake(external_ids: list[str]) -> None:
-    """These ids have just been given to attempts, so the events that were waiting for them are due."""
+    """Make due the unmatched events with these provider ids, which have just been given to attempts."""
     if external_ids:
         sql.execute(
             "UPDATE inbox_arrival SET due_at = %s WHERE fate = 'unmatched' AND external_id = ANY(%s)",
@@ -55,12 +56,12 @@ def _apply_each(rows: list[DueEvent]) -> int:
         InboundEvent.objects.filter(id__in=[row.id for row in failed]).update(
             due_at=clock.now() + _AFTER_A_FAULT
         )
-        _refer_wishes([row.id for row in failed if row.at < clock.now() - _LONGEST_FAULT])
+        _refer_opt_outs([row.id for row in failed if row.at < clock.now() - _LONGEST_FAULT])
     return len(rows)
 
 
-def _refer_wishes(ids: list[UUID]) -> None:
-    """A request to stop that keeps failing goes to a person, and not round again."""
+def _refer_opt_outs(ids: list[UUID]) -> None:
+    """Pass possible opt-outs that keep failing to a person, and stop retrying them."""
     for key, (event, _) in storage.read(ids).items():
         if opt_outs.may_be_opt_out(event):
             result = opt_outs.needs_review(
@@ -75,49 +76,53 @@ def _apply(claimed: Sequence[DueEvent]) -> list[None]:
     rows = [replace(row) for row in claimed if row.id in stored]
     damaged = [replace(row, fate=Fate.UNREADABLE) for row in claimed if row.id not in stored]
     found = selectors.match_attempts([(row.provider, stored[row.id][0]) for row in rows])
-    strays = [(row.provider, stored[row.id][0]) for row, owner in zip(rows, found, strict=True) if not owner]
-    leads = lost_attempts.candidates_named_by(strays)
-    locked = LockedNotices({each.notice_id for each in (*found, *leads.values()) if each})
-    findings, doubted, delivered = [], [], []
+    unmatched = [
+        (row.provider, stored[row.id][0]) for row, attempt in zip(rows, found, strict=True) if not attempt
+    ]
+    candidates = lost_attempts.candidates_named_by(unmatched)
+    locked = LockedNotices({each.notice_id for each in (*found, *candidates.values()) if each})
+    findings, unverified, delivered = [], [], []
     for row, known in zip(rows, found, strict=True):
         event, trusted = stored[row.id]
-        lead = leads.get((row.provider, parse_id(event.reference))) if leads else None
-        owner = known or (lost_attempts.record_from_event(locked, lead, event) if lead else None)
-        if owner is None:
-            _without_owner(row, event, trusted, locked)
+        candidate = candidates.get((row.provider, parse_id(event.reference))) if candidates else None
+        attempt = known or (lost_attempts.record_from_event(locked, candidate, event) if candidate else None)
+        if attempt is None:
+            _apply_unmatched(row, event, trusted, locked)
             continue
-        finding = Finding(owner.notice_id, owner.id, Source(row.source), [event.report])
+        finding = Finding(attempt.notice_id, attempt.id, Source(row.source), [event.report])
         if not trusted and event.report.reason and event.report.reason in rules.in_force().reasons:
             finding.reports = [replace(event.report, state=None, reason=None, code=UNVERIFIED)]
-            doubted.append(owner)
+            unverified.append(attempt)
         elif not trusted and event.report.state == State.DELIVERED:
-            delivered.append(owner)
+            delivered.append(attempt)
         findings.append(finding)
-        row.fate, row.notice_id = Fate.APPLIED, owner.notice_id
+        row.fate, row.notice_id = Fate.APPLIED, attempt.notice_id
     apply_findings(locked, findings)
-    for owner in doubted + _doubted_before(delivered):
-        ladder.look_again(locked.notices[owner.notice_id].attempt(owner.id), locked.now)
+    for attempt in unverified + _with_unverified_failure(delivered):
+        ladder.look_again(locked.notices[attempt.notice_id].attempt(attempt.id), locked.now)
     locked.write()
     storage.delete_bodies([row.id for row in rows if row.notice_id])
     sql.update(
-        InboundEvent, ["fate", "due_at", "notice_id", "doubt", "channel", "recipient_key"], rows + damaged
+        InboundEvent,
+        ["fate", "due_at", "notice_id", "review_reason", "channel", "recipient_key"],
+        rows + damaged,
     )
     return []
 
 
-def _doubted_before(delivered: list[selectors.MatchedAttempt]) -> list[selectors.MatchedAttempt]:
-    """A delivery ends the checks, and its report may come after that of the bounce which followed it."""
-    notice_ids = [owner.notice_id for owner in delivered]
-    doubts = Observation.objects.filter(notice_id__in=notice_ids, code=UNVERIFIED)
-    attempt_ids = set(doubts.values_list("attempt_id", flat=True)) if delivered else ()
-    return [owner for owner in delivered if owner.id in attempt_ids]
+def _with_unverified_failure(delivered: list[selectors.MatchedAttempt]) -> list[selectors.MatchedAttempt]:
+    """Those with a failure still to confirm. A delivery would end their checks, though the bounce may be later."""
+    notice_ids = [attempt.notice_id for attempt in delivered]
+    failures = Observation.objects.filter(notice_id__in=notice_ids, code=UNVERIFIED)
+    attempt_ids = set(failures.values_list("attempt_id", flat=True)) if delivered else ()
+    return [attempt for attempt in delivered if attempt.id in attempt_ids]
 
 
-def _without_owner(row: DueEvent, event: Event, trusted: bool, locked: LockedNotices) -> None:
+def _apply_unmatched(row: DueEvent, event: Event, trusted: bool, locked: LockedNotices) -> None:
     names_a_message = bool(event.reference or event.report.external_id or event.report.state)
     result = opt_outs.Result(Fate.IGNORED)
-    # A wish holds whether or not we know the message that led to it. One that may be forged is left to the
-    # provider's feed, which repeats what names a message.
+    # An opt-out counts whether or not we know the message that led to it. One that may be forged is left to
+    # the provider's feed, which repeats every event that names a message.
     if opt_outs.may_be_opt_out(event) and row.fate == Fate.WAITING and (trusted or not names_a_message):
         result = opt_outs.honour(
             event, row.id, min(event.report.provider_time or row.at, row.at), trusted=trusted
@@ -126,4 +131,4 @@ def _without_owner(row: DueEvent, event: Event, trusted: bool, locked: LockedNot
         row.fate = Fate.UNMATCHED
         row.due_at = locked.now + min(max((locked.now - row.at) / 4, _SHORTEST_WAIT), _LONGEST_WAIT)
     else:
-        row.fate, row.doubt, row.channel, row.recipient_key = result
+        row.fate, row.review_reason, row.channel, row.recipient_key = result

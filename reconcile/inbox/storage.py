@@ -1,4 +1,4 @@
-"""Keeps what arrives, encrypted and once, and forgets it after 30 days unless it waits for a person."""
+"""Stores each inbound event once, encrypted, and deletes it after 30 days unless it waits for a person."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ _INSERT = """
     INSERT INTO vault_locker (id, wrapped_key, label, contents)
     SELECT id, wrapped_key, metadata, contents FROM given JOIN added USING (id) RETURNING id
 """
-_FORGET = """
+_DELETE_EXPIRED = """
     WITH gone AS (
         DELETE FROM inbox_arrival WHERE id = ANY(ARRAY(
             SELECT id FROM inbox_arrival WHERE id < %s AND fate NOT IN ('waiting', 'review')
@@ -45,6 +45,8 @@ _FORGET = """
 
 @dataclass(slots=True)
 class DueEvent:
+    """The columns of an `InboundEvent` that applying it reads and writes."""
+
     id: UUID
     at: datetime
     provider: str
@@ -52,7 +54,7 @@ class DueEvent:
     fate: str
     due_at: datetime | None = None
     notice_id: UUID | None = None
-    doubt: str = ""
+    review_reason: str = ""
     channel: str = ""
     recipient_key: UUID | None = None
 
@@ -83,13 +85,16 @@ def store(
 
 
 def _add(encrypted: EncryptedBatch, key: UUID, event: Event, trusted: bool) -> None:
-    label = {"event": _EVENT.dump_python(event, exclude={"report": {"raw"}}), "trusted": trusted}
+    metadata = {
+        "event": _EVENT.dump_python(event, by_alias=True, exclude={"report": {"raw"}}),
+        "trusted": trusted,
+    }
     # Latin-1 carries any bytes through JSON unchanged.
-    encrypted.add_record(key, label, {"raw": event.report.raw.decode("latin-1")})
+    encrypted.add_record(key, metadata, {"raw": event.report.raw.decode("latin-1")})
 
 
 def replace(event_id: UUID, event: Event, *, trusted: bool) -> None:
-    """Keep a new reading of the same body."""
+    """Store the event in place of an earlier parse of the same body."""
     destroy([event_id])
     encrypted = EncryptedBatch()
     _add(encrypted, event_id, event, trusted)
@@ -113,10 +118,10 @@ def reveal(event_id: UUID, *, by: audit.Actor) -> bytes:
 
 
 def delete_bodies(ids: Sequence[UUID]) -> None:
-    """Drop bodies that now lie with their notices, so that erasing a notice leaves no copy."""
+    """For events whose bodies are now kept with their notices, so that erasing a notice leaves no copy."""
     if ids:
         sql.execute("DELETE FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
 
 
 def delete_expired() -> None:
-    sql.execute(_FORGET, [first_id_at(clock.now() - KEPT_FOR)])
+    sql.execute(_DELETE_EXPIRED, [first_id_at(clock.now() - KEPT_FOR)])

@@ -30,7 +30,7 @@ _STOPS = """
     FROM inbox_keyword JOIN suppression_suppression USING (recipient_key)
     WHERE wish = 'stop' AND reason = 'opt_out' AND (lifted_at IS NULL OR kind = 'import' AND lifted_at > at)
 """
-# Evidence that came while an import's row stood in its place.
+# Failures that added no suppression, because the address already had an imported one.
 _EVIDENCE = """
     SELECT DISTINCT {columns} FROM suppression_suppression item
     JOIN ledger_notice notice ON notice.{channel}_key = item.recipient_key
@@ -46,7 +46,7 @@ def recover_lost_requests() -> None:
     if PendingUpgrade.objects.filter(name="lost requests").delete()[0]:
         _recover_stops()
         _recover_evidence()
-        _read_arrivals_again()
+        _read_events_again()
 
 
 def _recover_stops() -> None:
@@ -70,32 +70,32 @@ def _recover_evidence() -> None:
             locked.write()
 
 
-def _read_arrivals_again() -> None:
+def _read_events_again() -> None:
     kept = InboundEvent.objects.filter(fate__in=[Fate.HONOURED, Fate.IGNORED])
     for ids in ids_in_batches(kept, _AT_ONCE):
         stored = storage.read(ids)
-        for arrival in InboundEvent.objects.filter(id__in=stored).order_by("id"):
-            event, trusted = stored[arrival.id]
-            if not event.wish and events.is_inbound(event):
-                event = _with_words(arrival.id, arrival.provider, event, trusted)
+        for item in InboundEvent.objects.filter(id__in=stored).order_by("id"):
+            event, trusted = stored[item.id]
+            if not event.preference and events.is_inbound(event):
+                event = _with_words(item.id, item.provider, event, trusted)
             elif not _was_lost(event):
                 continue
-            at = min(event.report.provider_time or arrival.at, arrival.at)
-            result = opt_outs.honour(event, arrival.id, at, trusted=trusted)
-            InboundEvent.objects.filter(id=arrival.id).update(**result._asdict())
+            at = min(event.report.provider_time or item.at, item.at)
+            result = opt_outs.honour(event, item.id, at, trusted=trusted)
+            InboundEvent.objects.filter(id=item.id).update(**result._asdict())
 
 
 def _was_lost(event: Event) -> bool:
-    """A keyword from a number that could not be read, or a provider's report that an import stood in for."""
+    """Whether 0.1.0 kept no ground: it misread the number, or the address already had an imported suppression."""
     address = opt_outs.sender_of(event)
     if events.is_inbound(event):
         return address != event.address
     imported = Suppression.objects.filter(recipient_key=recipient_key(address), kind=Kind.IMPORT)
-    return bool(event.wish) and imported.exists()
+    return bool(event.preference) and imported.exists()
 
 
 def _with_words(event_id: UUID, table: str, event: Event, trusted: bool) -> Event:
-    """Only the webhook's body was kept. If its table is gone, a person reads that."""
+    """Parse the text out of the stored webhook. If its provider is no longer set up, a person reads the body."""
     with suppress(KeyError, ValueError):
         [read] = provider_registry.providers()[table].parse_webhook(Webhook(event.report.raw))
         event = replace(event, address=read.address, text=read.text)

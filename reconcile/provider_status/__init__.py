@@ -1,1 +1,1 @@
-"""Where evidence comes from: the providers page, the inbox page and the check-up."""
+"""How each provider is set up and how it is doing: the Providers page and the check-up that `doctor` prints."""

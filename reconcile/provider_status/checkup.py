@@ -41,7 +41,7 @@ async def _check_all(providers: Sequence[Provider[Any]]) -> list[list[Diagnosis]
 
 
 def _real_sends(recent: recent_sends.RecentSends) -> list[Diagnosis]:
-    """Credentials that are accepted say nothing of what becomes of a message."""
+    """A fault if recent sends have failed, which a trial of the credentials would not show."""
     advice = "A notice's timeline has the provider's reply. This fault stands until sends succeed again."
     return [Diagnosis(Level.FAULT, f"{recent.trouble} {advice}")] if recent.trouble else []
 

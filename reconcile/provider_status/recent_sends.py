@@ -92,7 +92,7 @@ def recent() -> dict[str, RecentSends]:
 
 
 def _out_of_view(failed_replies: int) -> RecentSends:
-    """For a quiet provider, whose evidence a busy one has pushed back."""
+    """For a quiet provider, which has no send among the newest observations."""
     in_a_row = failed_replies if failed_replies >= _FEWEST_IN_A_ROW else 0
     return RecentSends(in_a_row, failed=in_a_row, failed_in_a_row=in_a_row)
 
@@ -101,7 +101,7 @@ def _sum_up(newest_first: list[_Send]) -> RecentSends:
     faults = [send for send in newest_first if send.is_fault]
     failed = sum(send.is_failure for send in faults)
     run = list(takewhile(lambda send: send.is_failure, newest_first))
-    if not (run and _will_go_on(run, most_failed=failed * 2 > len(newest_first))):
+    if not (run and _is_lasting(run, most_failed=failed * 2 > len(newest_first))):
         run = []
     return RecentSends(
         count=len(newest_first),
@@ -114,7 +114,7 @@ def _sum_up(newest_first: list[_Send]) -> RecentSends:
     )
 
 
-def _will_go_on(run: list[_Send], *, most_failed: bool) -> bool:
+def _is_lasting(run: list[_Send], *, most_failed: bool) -> bool:
     if run[0].outcome.reason == Reason.SENDER_FAULT and most_failed:
         return True
     is_long = len(run) == _MOST_SENDS or run[0].at - run[-1].at >= _THROTTLED_FOR

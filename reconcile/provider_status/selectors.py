@@ -8,7 +8,7 @@ from notifications.core import clock
 from notifications.core.enums import Answer, Proof, Source
 from notifications.ledger import provider_registry
 from notifications.ledger.models import Throttle
-from notifications.ledger.routing import pauses as routing_pauses
+from notifications.ledger.routing import pauses
 from notifications.providers.base import Abilities, Feed, Provider
 from reconcile.inbox.feeds import FAULTS
 from reconcile.inbox.models import FeedCursor, InboundEvent
@@ -65,24 +65,24 @@ def summaries() -> list[ProviderSummary]:
 
 
 def _feeds(provider: Provider[Any]) -> list[FeedState]:
-    marks = {mark.feed: mark for mark in FeedCursor.objects.filter(provider=provider.name)}
+    places = {place.feed: place for place in FeedCursor.objects.filter(provider=provider.name)}
     return [
-        FeedState(_FEEDS[feed], mark.read_at, FAULTS.get(mark.answer, ""))
+        FeedState(_FEEDS[feed], place.read_at, FAULTS.get(place.answer, ""))
         for feed in provider.abilities.feeds
-        for mark in [marks.get(feed) or FeedCursor()]
+        for place in [places.get(feed) or FeedCursor()]
     ]
 
 
 def _health(provider: Provider[Any], sends: RecentSends, feeds: list[FeedState]) -> tuple[str, str]:
-    stopped = {stoppage.cause for stoppage in routing_pauses.in_force().filter(provider=provider.name)}
-    pauses = list(Throttle.objects.filter(provider=provider.name))
-    if Answer.ACCOUNT_REFUSED in stopped | {pause.cause for pause in pauses}:
+    pause_causes = {pause.cause for pause in pauses.in_force().filter(provider=provider.name)}
+    throttles = list(Throttle.objects.filter(provider=provider.name))
+    if Answer.ACCOUNT_REFUSED in pause_causes | {throttle.cause for throttle in throttles}:
         return "Refuses our account", "bad"
-    if stopped:
+    if pause_causes:
         return "Paused", "bad"
     if sends.failed_in_a_row:
         return "Sends are failing", "bad"
-    if any(pause.until > clock.now() for pause in pauses):
+    if any(throttle.until > clock.now() for throttle in throttles):
         return "Asked us to wait", "warn"
     if sends.trouble:
         return "Few sends get through", "bad"

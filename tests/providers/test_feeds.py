@@ -53,7 +53,7 @@ def test_stop_is_found_without_a_public_address(driver, box):
     if driver.kind == "twilio":
         assert (driver.to, "Thanks") in [(event.address, event.text) for event in events]
     else:
-        assert {event.wish for event in events} == {Preference.STOP}
+        assert {event.preference for event in events} == {Preference.STOP}
 
 
 def test_a_twilio_search_follows_pages(connect):

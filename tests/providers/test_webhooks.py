@@ -73,7 +73,7 @@ def test_an_old_signature_is_refused(hooked, box, monkeypatch):
 def test_a_complaint_carries_the_address(hooked, box):
     hooked.send(hooked.message(to="complaint@example.com"))
     _, event = parsed(hooked, webhooks(box, hooked, "complaint@example.com"))
-    assert (event.wish, event.address, event.report.state) == (
+    assert (event.preference, event.address, event.report.state) == (
         Preference.COMPLAINT,
         "complaint@example.com",
         None,
@@ -83,7 +83,12 @@ def test_a_complaint_carries_the_address(hooked, box):
 @pytest.mark.parametrize("hooked", ["twilio", "telnyx"], indirect=True)
 def test_an_inbound_text_has_its_sender_and_its_words(hooked, box):
     (event,) = parsed(hooked, webhooks(box, hooked, box.reply(hooked.to, "Don't stop", protocol=hooked.kind)))
-    assert (event.wish, event.address, event.text, event.understood) == (None, hooked.to, "Don't stop", True)
+    assert (event.preference, event.address, event.text, event.understood) == (
+        None,
+        hooked.to,
+        "Don't stop",
+        True,
+    )
 
 
 def test_twilio_agrees_with_its_own_sdk(connect):
@@ -176,5 +181,5 @@ def test_two_wishes_of_one_moment_that_name_no_message_are_two_events(connect):
         provider.parse_webhook(Webhook(json.dumps(change | {"Recipient": f"{name}@example.com"}).encode()))[0]
         for name in ("one", "two", "one")
     )
-    assert first.wish is second.wish is Preference.UNSUBSCRIBE
+    assert first.preference is second.preference is Preference.UNSUBSCRIBE
     assert second.key != first.key == repeat.key

@@ -196,7 +196,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         for event in payloads.rows(reply.data, "MessageEvents"):
             kind = text(event, "Type")
             if kind == "Bounced":
-                # Without the bounce's type, a delivery beside it would pass for the whole story.
+                # Without the bounce's type, a delivery beside it would pass for the final outcome.
                 bounce = await self.http.get(f"/bounces/{identifier(event, 'Details', 'BounceID') or 0}")
                 if not bounce.ok or not text(bounce.data, "Type"):
                     return [web.unanswered(bounce)]
@@ -213,7 +213,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
             _reference(reply.data),
             moment(reply.data, "ReceivedAt"),
         )
-        return web.with_record(reports or [_held(reply.data)], record)
+        return web.with_record(reports or [_accepted(reply.data)], record)
 
     async def search(self, enquiry: Enquiry) -> list[Report]:
         query = {"count": 10, "offset": 0, "messagestream": self.settings.stream}
@@ -221,7 +221,7 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         if (found := web.listed(reply, "Messages")) is None:
             return [web.unanswered(reply)]
         ours = [row for row in found if text(row, "Metadata", "reference") == enquiry.reference]
-        return web.or_empty([_held(row) for row in ours if identifier(row, "MessageID")])
+        return web.or_empty([_accepted(row) for row in ours if identifier(row, "MessageID")])
 
     async def read_feed(self, feed: Feed, cursor: str) -> Page:
         sweep = self._sweep(cursor)
@@ -318,7 +318,7 @@ def _refused(reply: Reply) -> Report:
     return web.not_accepted(reply, code, meaning)
 
 
-def _held(message: Any) -> Report:
+def _accepted(message: Any) -> Report:
     """A message that Postmark has. None of its statuses means delivered."""
     status = text(message, "Status")
     summary = {
@@ -343,7 +343,7 @@ def _bounce_event(bounce: Any, raw: bytes) -> Event:
 
 
 def _subscription(change: Any) -> Outcome:
-    """Postmark's list also changes for a bounce or at an admin's hand, which is no recipient's wish."""
+    """Postmark's list also changes for a bounce or at an admin's hand, which is no request by the recipient."""
     if str(dig(change, "SuppressSending")).lower() != "true":
         return outcomes.NO_CHANGE
     cause = text(change, "SuppressionReason")

@@ -1,4 +1,4 @@
-"""Whom a relay's refusal is about: our account, our pace, the sender or the recipient."""
+"""What a relay's refusal means, and why a relay could not be used."""
 
 import re
 import socket
@@ -52,7 +52,7 @@ _NO_RELAYING = re.compile(
 
 
 def refusal(phase: str, code: int, words: str) -> Outcome:
-    """`words` are the whole reply, with its code."""
+    """Whether it is about our account, our rate, the sender or the recipient. `words` are the whole reply."""
     plain = " ".join(_ADDRESS.sub("", words[:_MAX_CHARACTERS]).split())
     if _EXCHANGE_ACCOUNT.search(plain):
         return outcomes.ACCOUNT_REFUSED
@@ -110,6 +110,7 @@ def _certificate(error: ssl.SSLCertVerificationError) -> str:
 
 
 def explain(error: BaseException) -> str:
+    """Why no session began, in words that name the key to mend. It never quotes the relay."""
     for cause in reversed(_causes(error)):
         match cause:
             case ssl.SSLCertVerificationError():

@@ -1,4 +1,4 @@
-"""One spelling of a server's words, so that the phrase tables need only one."""
+"""Normalises a server's text, so that the phrase tables need only one spelling of each phrase."""
 
 import re
 import unicodedata

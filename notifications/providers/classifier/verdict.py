@@ -1,4 +1,4 @@
-"""Which of a failure's words and codes to believe."""
+"""Decides a failure's reason from its words and its codes."""
 
 import re
 from collections.abc import Callable
@@ -34,7 +34,7 @@ _DISABLED = Verdict(Reason.UNKNOWN, disabled=True)
 _BEFORE_RECIPIENT = _AnyOf(english.BEFORE_RECIPIENT)
 _MISSING = _AnyOf(english.NO_MAILBOX + english.NO_DOMAIN, other_languages.NO_MAILBOX)
 _MISSING_HINT = _AnyOf(english.NO_MAILBOX_HINT)
-# Whatever clears an address is tried before whatever condemns it. The first row that fits wins.
+# Causes that are no fault of the address are tried first. The first row that fits wins.
 _CLEARING = [
     (Verdict(Reason.PROVIDER_SUPPRESSED), _AnyOf(english.PROVIDER_LIST)),
     (Verdict(Reason.SENDER_FAULT), _AnyOf(english.SENDER, other_languages.SENDER)),

@@ -19,7 +19,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="arrival",
-            name="doubt",
+            name="review_reason",
             field=models.TextField(
                 blank=True,
                 choices=[
@@ -66,6 +66,15 @@ class Migration(migrations.Migration):
                 ]
             ),
         ),
-        migrations.AlterModelTable("arrival", "inbox_arrival"),
-        migrations.AlterModelTable("bookmark", "inbox_bookmark"),
+        # New names in Python only. The tables and columns keep theirs.
+        migrations.SeparateDatabaseAndState(
+            state_operations=[
+                migrations.AlterModelTable("arrival", "inbox_arrival"),
+                migrations.RenameModel("Arrival", "InboundEvent"),
+                migrations.AlterModelTable("bookmark", "inbox_bookmark"),
+                migrations.RenameModel("Bookmark", "FeedCursor"),
+                migrations.RenameField("keyword", "wish", "preference"),
+                migrations.AlterField("keyword", "preference", models.TextField(db_column="wish")),
+            ]
+        ),
     ]

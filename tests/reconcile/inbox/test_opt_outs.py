@@ -30,8 +30,8 @@ STOPPED = [("sms", "opt_out", "all")]
 
 
 @transaction.atomic
-def honour(wish, number, at):
-    return opt_outs.honour(inbound_event(str(uuid4()), number, wish, at, b""), uuid4(), at).fate
+def honour(preference, number, at):
+    return opt_outs.honour(inbound_event(str(uuid4()), number, preference, at, b""), uuid4(), at).fate
 
 
 @pytest.mark.parametrize("kind", ["twilio", "telnyx"])
@@ -87,8 +87,8 @@ def test_the_latest_keyword_holds_in_whatever_order_they_come(db):
     ):
         for order in itertools.permutations(enumerate(history)):
             number, before = next(numbers), len(suppressed())
-            for minute, wish in order:
-                honour(wish, number, start + timedelta(minutes=minute))
+            for minute, preference in order:
+                honour(preference, number, start + timedelta(minutes=minute))
             assert len(suppressed()) - before == (history[-1] is Preference.STOP)
 
 

@@ -95,7 +95,7 @@ def test_a_request_that_names_both_channels_stops_its_own_and_reaches_a_person(w
         [f"From: {EMAIL}\nSubject: Re: Hello\nIn-Reply-To: <{reference}@example.com>\n\n{words}".encode()]
     )
     assert sorted(suppressed()) == UNSUBSCRIBED + STOPPED
-    assert [each.doubt for each in replies.waiting()] == ["channel", "channel"]
+    assert [each.review_reason for each in replies.waiting()] == ["channel", "channel"]
 
 
 def test_a_person_reads_and_decides_once_on_the_record(world):
@@ -133,7 +133,8 @@ def test_a_stop_that_cannot_be_applied_reaches_a_person(world, sender):
     operator, stop = world.browser("operator"), receive(sender, "STOP")
     assert "Waits for a person" in operator.get(f"/inbox/{stop}/").text
     for typed, error in (("", "needs the address"), ("12", "not a whole phone number")):
-        assert error in operator.post("/replies/suppress/", {"id": stop, "address": typed}, follow=True).text
+        page = operator.post("/replies/suppress/", {"id": stop, "address": typed}).text
+        assert error in page and f'name="address" type="text" value="{typed}"' in page
     operator.post("/replies/suppress/", {"id": stop, "address": PHONE})
     assert is_blocked(world, PHONE)
 
@@ -144,7 +145,7 @@ def test_a_stop_that_keeps_failing_reaches_a_person(world, monkeypatch):
     assert fates() == ["waiting"]
     world.wait(minutes=6)
     services.apply_due()
-    assert replies.waiting().get().doubt == "fault"
+    assert replies.waiting().get().review_reason == "fault"
 
 
 def test_a_webhook_of_an_sms_provider_that_cannot_be_read_reaches_a_person(world, line, monkeypatch):
@@ -156,7 +157,7 @@ def test_a_webhook_of_an_sms_provider_that_cannot_be_read_reaches_a_person(world
 
     monkeypatch.setattr(provider, "authenticate", genuine)
     webhooks.receive(provider, Webhook(b"STOP, in a shape that is new"))
-    assert replies.waiting().get().doubt == "unreadable"
+    assert replies.waiting().get().review_reason == "unreadable"
 
 
 QUOTED = "\n\nOn 4 Jan 2027, Notices <notices@example.com> wrote:\n> Dear Reader\n> Unsubscribe: https://example.com\n"

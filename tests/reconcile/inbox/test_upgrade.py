@@ -38,14 +38,14 @@ def upgrade():
 def test_a_stop_behind_an_import_is_recovered_whether_or_not_that_was_undone(db):
     undone, _ = imported(A, B), imported(C)
     for number in (A, C):
-        Keyword.objects.create(recipient_key=recipient_key(number), wish="stop", at=clock.now())
+        Keyword.objects.create(recipient_key=recipient_key(number), preference="stop", at=clock.now())
     services.lift(undone, note="The wrong file", by=COMMAND_LINE)
     assert upgrade() == [(A, "text"), (C, "import"), (C, "text")]
     assert set(Suppression.objects.filter(undone=True).values_list("id", flat=True)) == set(undone)
 
 
 def test_a_stop_that_a_person_lifted_stays_lifted(db):
-    Keyword.objects.create(recipient_key=recipient_key(A), wish="stop", at=clock.now())
+    Keyword.objects.create(recipient_key=recipient_key(A), preference="stop", at=clock.now())
     services.suppress([services.Ground(A, "sms", "opt_out", clock.now())], by=SYSTEM)
     services.lift([Suppression.objects.get().id], note="They asked", by=COMMAND_LINE)
     assert upgrade() == []
@@ -68,7 +68,7 @@ def test_texts_that_are_still_kept_are_read_again(world, public, line):
         [post] = main.webhooks(world.sandbox.reply(number, words, protocol="twilio"))
         storage.store("main", Source.WEBHOOK, [Event(words, Report(status="received", raw=post.body))])
     InboundEvent.objects.update(fate="ignored", due_at=None)
-    mexican = Event("key", Report(status="received"), wish=Preference.STOP, address="+5215555550133")
+    mexican = Event("key", Report(status="received"), preference=Preference.STOP, address="+5215555550133")
     new = storage.store("main", Source.WEBHOOK, [mexican])
     InboundEvent.objects.filter(id__in=new).update(fate="honoured", due_at=None)
     assert upgrade() == [(A, "text"), ("+525555550133", "text")]

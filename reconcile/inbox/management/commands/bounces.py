@@ -25,8 +25,8 @@ def _read(file: str) -> bytes:
 
 def _ingest(file: str, raw: bytes) -> dict[str, Any]:
     mail.check_size(raw)
-    [taken] = mail.ingest([raw])
-    return {"file": file, "kind": taken.kind, "outcome": taken.outcome, "notice": taken.notice_id}
+    [result] = mail.ingest([raw])
+    return {"file": file, "kind": result.kind, "outcome": result.outcome, "notice": result.notice_id}
 
 
 _ACTIONS: dict[str, Callable[[str, bytes], dict[str, Any]]] = {"classify": summarise, "ingest": _ingest}
