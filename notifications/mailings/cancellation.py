@@ -28,6 +28,7 @@ def advance(mailing: Mailing) -> bool:
 
 def _empty_the_queue(mailing: Mailing) -> None:
     """Cancel the queued notices. Rows that were not queued yet never will be, so they need nothing."""
+    assert mailing.priority
     # Naming the channels lets PostgreSQL use the queue's index.
     attempts = Attempt.objects.filter(
         provider=None, due_at__isnull=False, channel__in=list(Channel), priority=mailing.priority

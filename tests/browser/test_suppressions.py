@@ -40,6 +40,20 @@ def test_an_operator_imports_a_list_and_lifts_a_row(world, live_server, page, si
     expect(page.get_by_role("main")).to_contain_text("The mailbox is back")
 
 
+def test_a_lift_is_previewed_and_done_without_loading_a_page(world, live_server, page, sign_in):
+    world.call("suppressions", {"address": "gone@example.com", "reason": "complaint", "note": "Asked"})
+    sign_in(live_server.url, world.credentials, "operator")
+    page.goto(f"{live_server.url}/suppressions/lift/addresses/")
+    page.evaluate("window.isTheSamePage = true")
+    page.get_by_label("Email addresses or phone numbers").fill("gone@example.com")
+    page.get_by_label("Why").fill("They asked")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Lift 1 suppression").click()
+    expect(page.get_by_role("status")).to_contain_text("Lifted 1 suppression.")
+    expect(page).to_have_url(f"{live_server.url}/suppressions/")
+    assert page.evaluate("window.isTheSamePage")
+
+
 @pytest.mark.no_script
 def test_an_operator_reads_a_reply_and_suppresses_its_sender(world, live_server, page, sign_in, press):
     receive(PHONE, "I would rather not hear of this")
