@@ -31,7 +31,7 @@ urlpatterns = [
     path("", include("reconcile.dashboard.urls")),
     path("", include("reconcile.alerts.urls")),
     path("", include("notifications.ledger.urls")),
-    path("", include("reconcile.urls")),
+    path("", include("reconcile.review.urls")),
     path("", include("reconcile.provider_status.urls")),
     path("", include("notifications.ledger.routing.urls")),
     path("", include("reconcile.recovery.urls")),

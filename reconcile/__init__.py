@@ -1,1 +1,1 @@
-"""The way back, and operations' desk."""
+"""Finds out what became of each notice, by polling, webhooks and bounces, and puts the rest in front of operators."""

@@ -1,4 +1,25 @@
-// Keyboard shortcuts for the review queue. Each stands for a link or button that Tab reaches too.
+// The dialog in which a case is decided, and keyboard shortcuts. Each key stands for a link or button that Tab reaches too.
+
+const openDialog = () => document.querySelector("#decision[open]");
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.id === "decision" && !target.open) target.showModal();
+});
+
+document.addEventListener("click", (event) => {
+  if (openDialog() && event.target.closest("[data-close]")) {
+    event.preventDefault();
+    openDialog().close();
+  }
+});
+
+// The page behind the dialog has been replaced, so the outcome takes the focus.
+document.addEventListener("htmx:afterSettle", ({ detail }) => {
+  const outcome = document.querySelector("main > [role=status] > .note");
+  if (outcome && detail.requestConfig?.triggeringEvent?.type === "decided") {
+    Object.assign(outcome, { tabIndex: -1 }).focus();
+  }
+});
 
 const shortcutsOn = () => localStorage.getItem("shortcuts") !== "off";
 
@@ -39,6 +60,6 @@ document.addEventListener("keydown", (event) => {
   if (key === "j" || key === "k") {
     moveFocus(key === "j" ? 1 : -1);
   } else if (!event.repeat) {
-    document.querySelector(`[data-key="${key}"]`)?.click();
+    (openDialog() ?? document).querySelector(`[data-key="${key}"]`)?.click();
   }
 });

@@ -84,7 +84,7 @@ class FilteredPackView(ButtonView):
         return reverse("notices", query=self.request.GET)
 
     def act(self, form: forms.Form) -> HttpResponseBase:
-        pieces = builder.export(NoticeFilter(self.request.GET).notices(), by=self.actor)
+        pieces = builder.export(NoticeFilter(self.request.GET).qs, by=self.actor)
         return download(pieces, f"evidence-{clock.now():%Y-%m-%d-%H%M%S}.zip")
 
 

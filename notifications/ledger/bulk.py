@@ -1,4 +1,4 @@
-"""Starts the long job that acts on everything which a preview showed."""
+"""Actions on everything in a filtered list. Each is previewed, and then runs as a long job."""
 
 from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass
@@ -20,7 +20,6 @@ from notifications.core.errors import Refused
 from notifications.core.permissions import Permission
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
-from notifications.ledger import views as views_notices
 from notifications.ledger.actions.notices import cancel_waiting, refer
 from notifications.ledger.filters import NoticeFilter
 from notifications.ledger.models import Attempt, Notice
@@ -38,7 +37,7 @@ def start_previewed_job(
     if_none: str,
     afterwards: tuple[str, str],
 ) -> LongJob:
-    """Or return the job that this very form has started already. `as_of` is the time of the preview."""
+    """Start a job on what matched at `as_of`, the time of the preview. A repeat returns the same job."""
     if as_of is None or as_of > clock.now():
         raise Refused("Open the preview again, and confirm from there.")
     parameters = {**parameters, "as_of": as_of}
@@ -63,6 +62,8 @@ def start_previewed_job(
 
 @dataclass(frozen=True)
 class Preview:
+    """How many rows match, how many of them were looked at, and why some of those would be left alone."""
+
     total: int
     examined: int
     left_alone: list[tuple[str, int]]
@@ -73,12 +74,18 @@ class Preview:
 
 
 STEP = 500
+REFERRAL_EFFECT = (
+    "Nothing is sent, and the checks go on: evidence that settles the doubt still closes the case."
+    " Otherwise a person decides, in place of any resend or fallback that the policy would make for it."
+)
 _SUCCESSOR = Attempt.objects.filter(notice_id=OuterRef("notice_id"), number__gt=OuterRef("number"))
 _BEING_CHECKED = Attempt.objects.filter(~Exists(_SUCCESSOR), state=State.SUBMISSION_UNKNOWN)
 
 
 @dataclass(frozen=True)
 class ListAction:
+    """Something that can be done to every notice of a list."""
+
     # Takes ids, looks at each again under its lock, and returns those that it acted on.
     act: Callable[..., Sized]
     candidates: Q
@@ -111,7 +118,7 @@ LIST_ACTIONS = {
         refer,
         Q(id__in=_BEING_CHECKED.values("notice_id"), status=Status.PENDING),
         "Review {} not confirmed",
-        f"Each gets a case in the review queue. {views_notices.CONSEQUENCE}",
+        f"Each gets a case in the review queue. {REFERRAL_EFFECT}",
         "Open the cases",
         "Cases opened",
         "No notice on this list is waiting for its submission to be confirmed.",
@@ -120,9 +127,8 @@ LIST_ACTIONS = {
 
 
 def candidates(name: str, query: dict[str, str], as_of: datetime) -> QuerySet[Notice]:
-    """A notice that is accepted after the preview is never swept up."""
-    notices: QuerySet[Notice] = NoticeFilter(query).notices()
-    return notices.filter(LIST_ACTIONS[name].candidates, created_at__lte=as_of)
+    """A notice that is accepted after the preview is never included."""
+    return NoticeFilter(query).qs.filter(LIST_ACTIONS[name].candidates, created_at__lte=as_of)
 
 
 def list_action_title(name: str, total: int) -> str:
@@ -146,12 +152,12 @@ def start_list_action(
 
 
 def run_list_action(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
-    sweep, as_of = LIST_ACTIONS[parameters["name"]], datetime.fromisoformat(parameters["as_of"])
+    action, as_of = LIST_ACTIONS[parameters["name"]], datetime.fromisoformat(parameters["as_of"])
     for step in long_jobs.steps(job, candidates(parameters["name"], parameters["query"], as_of), STEP):
         by = long_jobs.acting_for(job, Permission.SETTLE_CASES)
-        job.count(sweep.done, len(sweep.act(step, by=by, note=parameters["note"])))
+        job.count(action.done, len(action.act(step, by=by, note=parameters["note"])))
         yield
     job.total = job.done = max(job.total or 0, job.done)
-    acted_on = job.tally.get(sweep.done, 0)
+    acted_on = job.tally.get(action.done, 0)
     job.count("Left alone. It had moved on when its turn came.", job.total - acted_on)
-    job.summary = f"{sweep.done}: {acted_on:,} of {job.total:,}."
+    job.summary = f"{action.done}: {acted_on:,} of {job.total:,}."

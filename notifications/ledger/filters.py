@@ -1,18 +1,21 @@
-"""The filters and rows of a list of notices, wherever one is shown."""
+"""The filters of a list of notices. The dashboard and the alerts link to it with the hidden ones."""
 
+from datetime import UTC, datetime
 from typing import Any
 
+import django_filters
 from django import forms
 from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
-from notifications.content import selectors as content_selectors
-from notifications.core import times
+from notifications.content.selectors import template_choices
+from notifications.core import clock, times
 from notifications.core.enums import State
-from notifications.core.forms import DatedFilter, choice_filter
+from notifications.core.filters import ChoiceFilter, DatedFilterSet
 from notifications.core.ids import first_id_at, parse_id
 from notifications.core.labels import CHANNELS, STATES, STATUSES
-from notifications.ledger import models, selectors
+from notifications.ledger import selectors
 from notifications.ledger.models import Attempt, Notice
+from notifications.ledger.stats import backlog
 from notifications.ledger.stats.enums import DELIVERY_BANDS, Measure, UnknownOutcome, band_keys
 from notifications.ledger.stats.models import Mark
 
@@ -40,77 +43,97 @@ DELIVERY_TIMES = dict(
 )
 
 
-def _hidden_choice(label: str, choices: dict[str, str]) -> forms.ChoiceField:
-    return forms.ChoiceField(label=label, required=False, choices=choices.items(), widget=forms.HiddenInput)
+Notices = QuerySet[Notice]
+_EVER = datetime.fromtimestamp(0, UTC)
 
 
-class FigureFilter(DatedFilter):
-    channel = choice_filter("Channel", list(CHANNELS.items()))
-    outcome = _hidden_choice("Last attempt on the channel", OUTCOMES)
-    unknown = _hidden_choice("Unknown submission", WAYS)
-    delivery_time = _hidden_choice("Time to delivery", DELIVERY_TIMES)
-    start = forms.DateTimeField(label="Asked for from", required=False, widget=forms.HiddenInput)
-    end = forms.DateTimeField(label="Asked for before", required=False, widget=forms.HiddenInput)
+def _hidden(kind: type[django_filters.Filter], label: str, method: str, **options: Any) -> Any:
+    return kind(label=label, method=method, widget=forms.HiddenInput, **options)
 
-    def narrowed(self, notices: QuerySet[Notice]) -> QuerySet[Notice]:
-        values = self.cleaned_data
-        marks = [(each, values[each]) for each in (Measure.UNKNOWN, Measure.DELIVERY_TIME) if values[each]]
-        for measure, key in marks:
-            marked = Mark.objects.filter(self._period("notice_id"), measure=measure, key=key)
-            notices = notices.filter(Exists(marked.filter(notice_id=OuterRef("id"))))
-        if values["outcome"]:
-            notices = self._with_outcome(notices)
-        # The period then bounds the joined rows, and the notices get only its end, where the list starts.
-        # With both bounds on both sides, PostgreSQL would expect one row on each, and compare all with all.
-        return notices.filter(self._period("id", with_start=not (marks or values["outcome"])))
 
-    def _period(self, column: str, *, with_start: bool = True) -> Q:
-        ends = {"gte": with_start and self.cleaned_data["start"], "lt": self.cleaned_data["end"]}
-        return Q(**{f"{column}__{lookup}": first_id_at(at) for lookup, at in ends.items() if at})
+class NoticeFilter(DatedFilterSet):
+    status = ChoiceFilter(label="Status", choices=[(key, word.label) for key, word in STATUSES.items()])
+    template = ChoiceFilter(label="Template", choices=template_choices, method="filter_template")
+    channel = ChoiceFilter(label="Channel", choices=list(CHANNELS.items()), method="filter_channel")
+    # Keyed hashes from the search box, joined by dots.
+    match = _hidden(django_filters.CharFilter, "Search", "filter_match", max_length=700)
 
-    def _with_outcome(self, notices: QuerySet[Notice]) -> QuerySet[Notice]:
+    outcome = _hidden(
+        ChoiceFilter, "Last attempt on the channel", "filter_outcome", choices=list(OUTCOMES.items())
+    )
+    unknown = _hidden(ChoiceFilter, "Unknown submission", "filter_mark", choices=list(WAYS.items()))
+    delivery_time = _hidden(
+        ChoiceFilter, "Time to delivery", "filter_mark", choices=list(DELIVERY_TIMES.items())
+    )
+    start = _hidden(django_filters.DateTimeFilter, "Asked for from", "filter_start")
+    end = _hidden(django_filters.DateTimeFilter, "Asked for before", "filter_end")
+
+    stuck = _hidden(django_filters.CharFilter, "Stuck at the provider", "filter_stuck")
+    failed_with = _hidden(django_filters.CharFilter, "Failed at the provider", "filter_failed")
+    failed_since = _hidden(django_filters.DateTimeFilter, "Failed since", "filter_failed")
+
+    class Meta:
+        model = Notice
+        fields: list[str] = []
+
+    def filter_template(self, notices: Notices, name: str, key: str) -> Notices:
+        return selectors.of_template(notices, key)
+
+    def filter_channel(self, notices: Notices, name: str, channel: str) -> Notices:
+        return notices.filter(**{f"tried_{channel}": True})
+
+    def filter_match(self, notices: Notices, name: str, keys: str) -> Notices:
+        return notices.filter(
+            selectors.with_keys([key for part in keys.split(".") if (key := parse_id(part))])
+        )
+
+    def filter_outcome(self, notices: Notices, name: str, state: str) -> Notices:
         """A join, which keeps the order of the attempts' index. A notice has only one last attempt."""
-        channel = {"channel": self.cleaned_data["channel"]} if self.cleaned_data["channel"] else {}
-        wanted = {f"last__{name}": value for name, value in channel.items()}
+        channel = {"channel": self.values["channel"]} if self.values["channel"] else {}
         later = Attempt.objects.filter(
             notice_id=OuterRef("id"), number__gt=OuterRef("last__number"), **channel
         )
         return notices.alias(last=FilteredRelation("attempts")).filter(
             self._period("last__notice_id"),
             ~Exists(later),
-            last__state=self.cleaned_data["outcome"],
-            **wanted,
+            last__state=state,
+            **{f"last__{column}": value for column, value in channel.items()},
         )
 
-    def unseen_terms(self) -> list[str]:
+    def filter_mark(self, notices: Notices, name: str, key: str) -> Notices:
+        marks = Mark.objects.filter(self._period("notice_id"), measure=Measure(name), key=key)
+        return notices.filter(Exists(marks.filter(notice_id=OuterRef("id"))))
+
+    def filter_start(self, notices: Notices, name: str, start: datetime) -> Notices:
+        # With a join, the period bounds the joined rows, and the notices get only its end, where the list starts.
+        # With both bounds on both sides, PostgreSQL would expect one row on each, and compare all with all.
+        is_joined = any(self.values[each] for each in ("outcome", "unknown", "delivery_time"))
+        return notices if is_joined else notices.filter(id__gte=first_id_at(start))
+
+    def filter_end(self, notices: Notices, name: str, end: datetime) -> Notices:
+        return notices.filter(id__lt=first_id_at(end))
+
+    def filter_stuck(self, notices: Notices, name: str, provider: str) -> Notices:
+        stuck = backlog.stuck_attempts(clock.now()).filter(provider=provider)
+        return notices.filter(id__in=stuck.values("notice_id"))
+
+    def filter_failed(self, notices: Notices, name: str, value: object) -> Notices:
+        provider, since = self.values["failed_with"], self.values["failed_since"]
+        if name == "failed_since":
+            # It qualifies `failed_with`, which has applied it.
+            return notices if provider else notices.none()
+        return notices.filter(id__in=backlog.failed_attempts(provider, since or _EVER).values("notice_id"))
+
+    def _period(self, column: str) -> Q:
+        ends = {"gte": self.values["start"], "lt": self.values["end"]}
+        return Q(**{f"{column}__{lookup}": first_id_at(at) for lookup, at in ends.items() if at})
+
+    def hidden_in_words(self) -> list[str]:
         """The filters in force that have no control on the page."""
-        if not self.is_valid():
-            return []
-        return [
-            f"{self.fields[name].label}: {self._in_words(name, value)}"
-            for name in ("outcome", "unknown", "delivery_time", "start", "end")
-            if (value := self.cleaned_data[name])
-        ]
-
-    def _in_words(self, name: str, value: Any) -> str:
-        if name not in ("start", "end"):
-            return str({"outcome": OUTCOMES, "unknown": WAYS, "delivery_time": DELIVERY_TIMES}[name][value])
-        return times.format_time(value)
-
-
-class NoticeFilter(FigureFilter):
-    status = choice_filter("Status", [(status, word.label) for status, word in STATUSES.items()])
-    template = choice_filter("Template", content_selectors.template_choices)
-    match = forms.CharField(required=False, max_length=700, widget=forms.HiddenInput)
-
-    field_order = ["status", "template", "channel"]
-
-    def notices(self) -> Any:
-        if not self.is_valid():
-            return models.Notice.objects.none()
-        notices = selectors.filtered(**{name: self.cleaned_data[name] for name in self.field_order})
-        if match := self.cleaned_data["match"]:
-            notices = notices.filter(
-                selectors.with_keys([key for part in match.split(".") if (key := parse_id(part))])
-            )
-        return self.within_dates(self.narrowed(notices))
+        described = []
+        for field in self.form.hidden_fields():
+            if field.name != "match" and (value := self.values.get(field.name)):
+                choices = dict(getattr(field.field, "choices", ()))
+                words = times.format_time(value) if isinstance(value, datetime) else choices.get(value, value)
+                described.append(f"{field.label}: {words}")
+        return described

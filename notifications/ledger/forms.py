@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -7,7 +8,8 @@ from notifications.core.forms import ReasonForm
 
 
 class DecisionForm(ReasonForm):
-    # When the person opened the page, so that anything newer stops the action.
+    """A reason, and the time at which the page was shown. Anything newer than that stops the action."""
+
     as_of = forms.DateTimeField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -15,6 +17,12 @@ class DecisionForm(ReasonForm):
         # As text, since the widget would drop the microseconds and the zone.
         self.initial.setdefault("as_of", clock.now().isoformat())
         self.fields[next(iter(self.fields))].widget.attrs["autofocus"] = not self.is_bound
+
+    @property
+    def shown_at(self) -> datetime:
+        """When the page was first shown, which is now for a form that has not been posted."""
+        self.is_valid()
+        return (self.is_bound and self.cleaned_data.get("as_of")) or clock.now()
 
     def arguments(self) -> dict[str, Any]:
         arguments = {name: value for name, value in self.cleaned_data.items() if name != "accept_risk"}

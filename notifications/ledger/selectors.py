@@ -17,20 +17,15 @@ from notifications.ledger.rules import records
 _BATCH = 500
 
 
-def filtered(
-    *, status: str | None = None, template: str | None = None, channel: str | None = None
-) -> QuerySet[Notice]:
-    """With a channel, the notices that have an attempt on it."""
-    notices = Notice.objects.all()
-    if status:
-        notices = notices.filter(status=status)
-    if channel:
-        notices = notices.filter(**{f"tried_{channel}": True})
-    if not template:
-        return notices
+def of_template(notices: QuerySet[Notice], key: str) -> QuerySet[Notice]:
     # By id, so that the planner can walk that template's part of an index.
-    template_id = Template.objects.filter(key=template).values_list("pk", flat=True).first()
+    template_id = Template.objects.filter(key=key).values_list("pk", flat=True).first()
     return notices.filter(template_id=template_id) if template_id else notices.none()
+
+
+def filtered(*, status: str | None = None, template: str | None = None) -> QuerySet[Notice]:
+    notices = Notice.objects.filter(status=status) if status else Notice.objects.all()
+    return of_template(notices, template) if template else notices
 
 
 def where_duty(candidates: QuerySet[Notice], rule: Callable[[records.Notice], bool]) -> QuerySet[Notice]:

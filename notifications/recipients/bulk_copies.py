@@ -33,7 +33,7 @@ _OPTED_OUT = "The recipient had opted out or complained. If they want it, send i
 
 
 def _matching(query: dict[str, str], as_of: datetime) -> QuerySet[models.Notice]:
-    notices = NoticeFilter({**query, "status": Status.SUPPRESSED}).notices()
+    notices = NoticeFilter({**query, "status": Status.SUPPRESSED}).qs
     return selectors.still_missed(notices.filter(created_at__lte=as_of)).order_by("id")
 
 

@@ -23,15 +23,16 @@ from reconcile.review.filters import CaseFilter
 
 STEP = 500
 MOST_EXAMINED = 10_000
+NONE_LEFT = "These cases have been resolved or changed since the preview, so nothing was done."
 _IN_A_TALLY = {
     base.RESOLVED: "Already resolved, or resolved with another case of the same notice.",
     base.NEWS: "New evidence came after the preview.",
 }
 
 
-def matching(filters: CaseFilter, as_of: datetime) -> QuerySet[Case]:
-    """Only what the preview showed: a case that opens later is never swept up."""
-    return filters.cases(as_of).filter(resolved_at=None, opened_at__lte=as_of)
+def matching(query: dict[str, str], by: Person, as_of: datetime) -> QuerySet[Case]:
+    """The cases that were listed at `as_of` and are still open. One that opens later is never included."""
+    return CaseFilter(query, person=by, now=as_of).qs.filter(resolved_at=None, opened_at__lte=as_of)
 
 
 def preview(name: str, cases: QuerySet[Case], by: Person) -> Preview:
@@ -42,15 +43,15 @@ def preview(name: str, cases: QuerySet[Case], by: Person) -> Preview:
     return Preview(cases.count(), len(ids), obstacles.most_common())
 
 
-def start(name: str, filters: CaseFilter, arguments: dict[str, Any], by: Person) -> LongJob:
+def start(name: str, query: dict[str, str], arguments: dict[str, Any], by: Person) -> LongJob:
     return bulk.start_previewed_job(
         "settle_cases",
-        {"choice": name, "filters": dict(filters.data.items()), "arguments": arguments},
+        {"choice": name, "filters": query, "arguments": arguments},
         by,
         as_of=arguments["as_of"],
-        matching=partial(matching, filters),
+        matching=partial(matching, query, by),
         title=lambda total: f"{CHOICES[name].verb}: {total:,} case{'s' if total > 1 else ''}",
-        if_none="No open case matches any longer, so nothing was done.",
+        if_none=NONE_LEFT,
         afterwards=(reverse("review"), "Back to the review queue"),
     )
 
@@ -58,7 +59,7 @@ def start(name: str, filters: CaseFilter, arguments: dict[str, Any], by: Person)
 def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     action, as_of = CHOICES[parameters["choice"]].action, datetime.fromisoformat(parameters["as_of"])
     arguments = {**parameters["arguments"], "as_of": as_of}
-    for ids in long_jobs.steps(job, matching(CaseFilter(parameters["filters"], job.started_by), as_of), STEP):
+    for ids in long_jobs.steps(job, matching(parameters["filters"], job.started_by, as_of), STEP):
         obstacles = action.where_possible(
             ids, by=long_jobs.acting_for(job, Permission.SETTLE_CASES), **arguments
         )

@@ -9,6 +9,7 @@ from notifications.accounts.models import Person
 from notifications.accounts.roles import PERMISSIONS
 from notifications.core import clock
 from notifications.core.addresses import MAX_TYPED_LENGTH
+from notifications.core.forms import DateField
 from notifications.core.permissions import Permission
 from notifications.ledger.forms import DecisionForm
 
@@ -92,11 +93,7 @@ class ContactForm(DecisionForm):
     means = forms.ChoiceField(
         label="How the recipient was told", choices=[("letter", "By letter"), ("call", "In a call")]
     )
-    on = forms.DateField(
-        label="On",
-        initial=lambda: timezone.localdate(clock.now()).isoformat(),
-        widget=forms.DateInput({"type": "date"}),
-    )
+    on = DateField(label="On", initial=lambda: timezone.localdate(clock.now()))
     reason = _reason("Details, such as the tracking number or who answered")
 
     field_order = ["means", "on"]

@@ -1,4 +1,4 @@
-"""Verifies a provider id that a person found in a dashboard, before it is bound to an attempt."""
+"""Helps a person to find an attempt in the provider's dashboard, and verifies the id that they find there."""
 
 import asyncio
 import time

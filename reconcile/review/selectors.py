@@ -1,4 +1,4 @@
-"""Which cases a filter matches, in groups and by deadline."""
+"""Groups open cases, pages them by deadline, and finds the next one to decide."""
 
 from datetime import datetime
 from typing import Any

@@ -41,6 +41,25 @@ def test_an_operator_clears_the_queue_from_the_keyboard(world, live_server, page
     assert len(world.sandbox.received(PHONE)) == 3
 
 
+def test_a_case_is_decided_in_place_from_the_queue_and_from_its_notice(world, live_server, page, sign_in):
+    _, other = stuck(world, count=2)
+    sign_in(live_server.url, world.credentials, "operator")
+    dialog = page.get_by_role("dialog")
+    for path, left in (("/review/?provider=mail", 1), (f"/notices/{other.notice_id}/", 0)):
+        page.goto(live_server.url + path)
+        page.evaluate("window.samePage = true")
+        page.get_by_role("link", name="Decide").first.click()
+        expect(dialog).to_be_visible()
+        dialog.get_by_role("link", name="Attest delivered").click()
+        dialog.get_by_role("button", name="Attest delivered").click()
+        expect(dialog.get_by_text("There is a problem")).to_be_visible()
+        dialog.get_by_label("How you know").fill("They replied to it.")
+        dialog.get_by_role("button", name="Attest delivered").dblclick()
+        expect(page.get_by_text("Your attestation is recorded.")).to_be_focused()
+        expect(page.get_by_role("link", name="Decide")).to_have_count(left)
+        assert (page.url, page.evaluate("window.samePage")) == (live_server.url + path, True)
+
+
 def test_a_support_agent_reads_out_a_sentence_and_sends_a_copy(world, live_server, page, sign_in):
     world.post()
     world.work(1, minutes=1)

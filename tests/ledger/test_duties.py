@@ -24,7 +24,7 @@ from notifications.ledger.rules import cases
 from tests import attaching
 from tests.ledger.support import SHORT, report_on
 from tests.recipients.test_missed import lift, suppress
-from tests.reconcile.review.support import SEND, act, stuck
+from tests.reconcile.review.support import SEND, act, stuck, today
 from tests.threads import in_parallel
 from tests.world import EMAIL, PHONE
 
@@ -146,7 +146,7 @@ def test_a_cancellation_is_late_after_a_letter_and_still_stops_a_fallback(world)
     world.release("terms", category="legal")
     by_letter = missed(world, template="terms")
     [case] = world.open_cases(by_letter)
-    actions.record_contact([case.id], note="Posted", by=SYSTEM, means="letter", on="2027-01-01")
+    actions.record_contact([case.id], note="Posted", by=SYSTEM, means="letter", on=today())
     assert (cancel(world, by_letter), told(world, by_letter)) == (False, "attested")
     assert world.status(by_letter) == "closed"
 

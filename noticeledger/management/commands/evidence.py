@@ -9,7 +9,6 @@ from notifications.core import commands
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.errors import Refused
 from notifications.core.files import save
-from notifications.core.forms import check_filters
 from notifications.evidence.packs import builder
 from notifications.evidence.packs.checker import check_pack
 from notifications.ledger.filters import NoticeFilter
@@ -66,8 +65,8 @@ class Command(commands.Command):
 
     def _export(self, *, pack: Path, notice: str | None, recipient: str | None, **options: Any) -> None:
         filters = NoticeFilter({name: options[name] for name in ("template", "status", "since", "until")})
-        check_filters(filters)
-        notices = filters.notices()
+        filters.check()
+        notices = filters.qs
         # An option that is given but empty must not mean "every notice".
         if notice is not None:
             notices = notices.filter(pk__in=all_identified_by(notice)[:1])

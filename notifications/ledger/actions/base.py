@@ -68,6 +68,8 @@ class CaseAction:
     # False for what decides nothing, and so may be done whatever is new and whoever has the case.
     decides: bool = True
     sends: bool = False
+    # Why the further keywords do not fit a notice, if they do not.
+    check_options: Callable[..., str] | None = None
 
     def __call__(
         self,
@@ -84,7 +86,9 @@ class CaseAction:
             locked = LockedNotices(set(cases.values()), whole_duties=True)
             if len(cases) < len(set(case_ids)):
                 raise Refused("There is no such case.")
-            for obstacle in self._obstacles(cases, locked.notices, by, as_of, spare_taken=False).values():
+            for obstacle in self._obstacles(
+                cases, locked.notices, by, as_of, options, spare_taken=False
+            ).values():
                 raise Refused(obstacle)
             self._carry_out(locked, set(cases.values()), note, by, options)
 
@@ -95,7 +99,7 @@ class CaseAction:
         with transaction.atomic():
             cases = _notices_of(case_ids)
             locked = LockedNotices(set(cases.values()), whole_duties=True)
-            obstacles = self._obstacles(cases, locked.notices, by, as_of, spare_taken=True)
+            obstacles = self._obstacles(cases, locked.notices, by, as_of, options, spare_taken=True)
             clear = {notice_id for case_id, notice_id in cases.items() if case_id not in obstacles}
             self._carry_out(locked, clear, note, by, options)
         return obstacles
@@ -103,7 +107,7 @@ class CaseAction:
     def preview(self, case_ids: Collection[UUID], *, by: Actor) -> dict[UUID, str]:
         """What `where_possible` would leave alone just now."""
         cases = _notices_of(case_ids)
-        return self._obstacles(cases, read_notices(set(cases.values())), by, None, spare_taken=True)
+        return self._obstacles(cases, read_notices(set(cases.values())), by, None, {}, spare_taken=True)
 
     def _obstacles(
         self,
@@ -111,6 +115,7 @@ class CaseAction:
         notices: dict[UUID, Notice],
         by: Actor,
         as_of: datetime | None,
+        options: dict[str, Any],
         *,
         spare_taken: bool,
     ) -> dict[UUID, str]:
@@ -123,7 +128,9 @@ class CaseAction:
             notice = notices.get(notice_id)
             if notice is None or all(case.id != case_id for case in notice.open_cases):
                 obstacles[case_id] = RESOLVED
-            elif obstacle := self.obstacle(notice, context):
+            elif (obstacle := self.obstacle(notice, context)) or (
+                options and self.check_options and (obstacle := self.check_options(notice, **options))
+            ):
                 obstacles[case_id] = obstacle
             elif any(member.id in changed for member in duties.members(notice)):
                 obstacles[case_id] = NEWS

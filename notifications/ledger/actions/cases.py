@@ -159,5 +159,10 @@ attest_not_delivered_and_send = CaseAction(
     partial(_send, resolution=Resolution.ATTESTED_NOT_DELIVERED),
     sends=True,
 )
-record_contact = CaseAction("case.contact_recorded", preconditions.no_obstacle, _record_contact)
+record_contact = CaseAction(
+    "case.contact_recorded",
+    preconditions.no_obstacle,
+    _record_contact,
+    check_options=preconditions.why_not_contact_on,
+)
 close = CaseAction("case.closed", preconditions.no_obstacle, partial(close_as, resolution=Resolution.CLOSED))

@@ -1,8 +1,10 @@
 """Why an action is not possible, in words for the person who wanted it. An empty answer means that it is."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from uuid import UUID
+
+from django.utils import timezone
 
 from notifications.accounts.models import Instance
 from notifications.core import clock, sql
@@ -12,7 +14,7 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Channel, State
 from notifications.ledger import provider_registry
 from notifications.ledger.eligibility import mark_blocked
-from notifications.ledger.rules import clearance
+from notifications.ledger.rules import clearance, duties
 from notifications.ledger.rules.clearance import Obstacle, Purpose
 from notifications.ledger.rules.enums import Resolution, StopReason
 from notifications.ledger.rules.records import Attempt, Notice
@@ -128,6 +130,12 @@ def why_not_attach(notice: Notice, context: ActionContext) -> str:
 def why_not_send(notice: Notice, channel: str, purpose: Purpose, context: ActionContext) -> str:
     cause = clearance.obstacle(notice, channel, purpose, context.now)
     return context.gone.get(notice.id) or (cause and REFUSALS[cause])
+
+
+def why_not_contact_on(notice: Notice, means: str, on: str) -> str:
+    """A letter or a call cannot have told of a notice that did not exist yet."""
+    first_day = timezone.localdate(duties.members(notice)[0].created_at)
+    return "That date is before the notice was asked for." if date.fromisoformat(on) < first_day else ""
 
 
 def why_not_correct(notice: Notice, context: ActionContext) -> str:

@@ -44,7 +44,7 @@ class EnforcementPreview:
 def shown(provider: str, since: datetime | None = None) -> QuerySet[Decision]:
     """The decisions that were only shown, and not carried out."""
     rows = Decision.objects.filter(act=DecisionKind.ONLY_SHOWN, detail__provider=provider)
-    return rows.filter(id__gte=first_id_at(since)) if since else rows
+    return rows.filter(id__gte=first_id_at(since), at__gte=since) if since else rows
 
 
 def preview(provider: str, since: datetime) -> EnforcementPreview:

@@ -56,12 +56,17 @@ def lock(subject: str | Template) -> tuple[dict[str, Any], str, object]:
     return {"provider": subject}, "provider", subject
 
 
+def why_not_pause(subject: str | Template) -> str:
+    earlier = pauses_of(subject).filter(cause=SendingPause.Cause.BY_PERSON).first()
+    return f"{earlier.by} has already paused it." if earlier else ""
+
+
 @transaction.atomic
 def pause(subject: str | Template, *, reason: str, by: Actor) -> None:
     """Keep a provider's or a template's notices waiting until a person resumes it. Checks go on."""
     columns, kind, name = lock(subject)
-    if earlier := in_force().filter(**columns, cause=SendingPause.Cause.BY_PERSON).first():
-        raise Refused(f"{earlier.by} has already paused it.")
+    if obstacle := why_not_pause(subject):
+        raise Refused(obstacle)
     [event_id] = audit.record(by, [audit.Entry(f"{kind}.paused", kind, name, note=reason)])
     SendingPause.objects.create(
         id=event_id, **columns, cause=SendingPause.Cause.BY_PERSON, since=clock.now(), by=by.name
@@ -177,7 +182,7 @@ def pauses_of(subject: str | Template) -> QuerySet[SendingPause]:
 def pause_once(subject: str | Template, *, reason: str, by: Actor) -> bool:
     """Pause, for the API, where a repeat is no error. Return whether this call began the pause."""
     lock(subject)
-    if pauses_of(subject).filter(cause=SendingPause.Cause.BY_PERSON).exists():
+    if why_not_pause(subject):
         return False
     pause(subject, reason=reason, by=by)
     return True

@@ -5,8 +5,10 @@ from functools import partial
 
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from notifications.accounts.models import Person
+from notifications.core import clock
 from notifications.core.errors import Refused
 from tests.threads import in_parallel
 from tests.world import EMAIL
@@ -32,6 +34,10 @@ def colleague():
 
 def act(client, case, name, **fields):
     return client.post(reverse("settle-case", args=[case.id, name]), fields, follow=True)
+
+
+def today():
+    return timezone.localdate(clock.now()).isoformat()
 
 
 def as_of(page):

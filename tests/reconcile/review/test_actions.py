@@ -1,10 +1,12 @@
 import pytest
 from django.urls import reverse
 
+from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
-from notifications.ledger import models
+from notifications.ledger import actions, models
 from reconcile.review.choices import CHOICES
-from tests.reconcile.review.support import SEND, act, colleague, stuck
+from tests.forms.support import PageForm
+from tests.reconcile.review.support import SEND, act, colleague, stuck, today
 from tests.world import EMAIL, PHONE
 
 
@@ -54,18 +56,18 @@ def test_check_again_lets_evidence_close_the_case(world, operator):
         ("not-delivered", {}, "attested that it was not delivered"),
         (
             "contact",
-            {"means": "letter", "on": "2020-01-02"},
-            "a letter was sent to the recipient on 2020-01-02",
+            {"means": "letter"},
+            "a letter was sent to the recipient on {on}",
         ),
-        ("contact", {"means": "call", "on": "2020-01-02"}, "told in a call"),
+        ("contact", {"means": "call"}, "told in a call"),
         ("close", {}, "closed the case"),
     ],
 )
 def test_a_persons_word_is_theirs_and_never_evidence(world, operator, name, fields, said):
     [case] = stuck(world)
     observations = models.Observation.objects.count()
-    page = act(operator, case, name, reason="Spoke to them.", **fields).text
-    assert said in page
+    page = act(operator, case, name, reason="Spoke to them.", on=today(), **fields).text
+    assert said.format(on=today()) in page
     assert "Spoke to them." in page
     case.refresh_from_db()
     assert case.resolved_by == world.person("operator").name
@@ -77,10 +79,47 @@ def test_a_persons_word_is_theirs_and_never_evidence(world, operator, name, fiel
     assert not world.sandbox.received()
 
 
-def test_a_call_cannot_be_recorded_before_it_happens(world, operator):
+def test_a_letter_is_dated_between_the_notice_and_today(world, operator):
     [case] = stuck(world)
-    assert "in the future" in act(operator, case, "contact", reason="x", means="call", on="2999-01-01").text
+    letter = {"means": "letter", "reason": "Posted"}
+    assert "in the future" in act(operator, case, "contact", **letter, on="2999-01-01").text
+    assert "before the notice" in act(operator, case, "contact", **letter, on="1999-01-01").text
+    left_alone = actions.record_contact.where_possible(
+        [case.id],
+        note="Posted",
+        by=world.person("operator").actor,
+        as_of=clock.now(),
+        means="letter",
+        on="1999-01-01",
+    )
+    assert "before the notice" in left_alone[case.id]
     assert world.causes(case.notice_id)
+
+
+def test_htmx_gets_only_the_dialog_and_an_event_when_it_is_decided(world, operator):
+    [case] = stuck(world)
+    headers, url = {"HX-Request": "true", "HX-Target": "decision"}, f"/review/{case.id}/close/"
+    choices = operator.get(f"/review/{case.id}/", headers=headers)
+    assert url in choices.text and "<main" not in choices.text
+    form = PageForm(operator, operator.get(url, headers=headers), "Close")
+    refused = form.submit(headers=headers)
+    assert "Give a reason" in refused.text and "<main" not in refused.text
+    for _ in range(2):
+        done = form.submit({"reason": "They rang."}, headers=headers)
+        assert (done.status_code, done["HX-Trigger"]) == (204, '{"decided": {}}')
+    # The page's own refresh leaves the message for the reload that the event causes.
+    operator.get(f"/review/{case.id}/?version=old", headers={"HX-Request": "true"})
+    assert operator.get("/review/").text.count("The case is closed.") == 1
+
+
+def test_a_decision_is_refused_once_if_a_colleague_took_the_case_meanwhile(world, operator):
+    [case] = stuck(world)
+    form = PageForm.open(operator, f"/review/{case.id}/close/", "Close")
+    act(colleague()[1], case, "take")
+    refused = form.submit({"reason": "They rang."})
+    assert "may be working on it" in refused.text and world.causes(case.notice_id)
+    PageForm(operator, refused, "Close").submit()
+    assert not world.causes(case.notice_id)
 
 
 def test_a_legal_notice_attested_as_undelivered_stays_in_front_of_a_person(world, operator):

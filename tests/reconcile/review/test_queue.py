@@ -11,8 +11,9 @@ from notifications.jobs.models import LongJob
 from notifications.ledger import actions, summary
 from notifications.ledger.api import routes
 from reconcile.review import bulk, selectors
+from tests.forms.support import PageForm
 from tests.long_jobs import run_long_jobs, run_next_task
-from tests.reconcile.review.support import SEND, act, as_of, colleague, stuck
+from tests.reconcile.review.support import SEND, act, as_of, colleague, stuck, today
 from tests.world import PHONE
 
 
@@ -38,7 +39,12 @@ def test_the_queue_is_grouped_and_pages_by_deadline(world, operator, monkeypatch
     assert listed(operator) + listed(operator, after=order[1]) + listed(operator, after=order[3]) == order
     assert listed(operator, before=order[4]) == order[2:4]
     world.wait(hours=2)
-    for narrowed in ({"state": "late"}, {"provider": "text"}, {"template": "code"}):
+    for narrowed in (
+        {"state": "late"},
+        {"state": "late", "cause": "checks_ran_out"},
+        {"provider": "text"},
+        {"template": "code"},
+    ):
         assert listed(operator, **narrowed) == order[:2]
     act(operator, emails[0], "take")
     assert (listed(operator, owner="me"), listed(operator, owner="others")) == ([emails[0].id], [])
@@ -72,7 +78,7 @@ def test_every_bulk_choice_runs_to_its_end(world, operator, name):
     stuck(world, count=3, phone=PHONE)
     url = reverse("settle-all", args=[name])
     assert url in operator.get(reverse("all-cases")).text
-    fields = {**SEND, "means": "letter", "on": "2020-01-02", "owner": world.person("operator").pk}
+    fields = {**SEND, "means": "letter", "on": today(), "owner": world.person("operator").pk}
     operator.post(url, {**fields, "as_of": as_of(operator.get(url))})
     run_long_jobs()
     assert LongJob.objects.get().tally == {"Carried out": 3}
@@ -91,6 +97,15 @@ def test_a_bulk_action_needs_a_preview_a_sound_filter_and_the_role_throughout(wo
     Person.objects.filter(pk=world.person("operator").pk).update(roles=["support"])
     run_long_jobs()
     assert (LongJob.objects.get().status, selectors.open_cases().count()) == ("failed", 1)
+
+
+def test_a_bulk_action_on_cases_that_a_colleague_has_settled_says_so_and_keeps_the_reason(world, operator):
+    [case] = stuck(world)
+    form = PageForm.open(operator, "/review/all/close/", "Close")
+    act(colleague()[1], case, "close", reason="Mine")
+    page = form.submit({"reason": "A long explanation."}).text
+    assert bulk.NONE_LEFT in page and "A long explanation." in page and "0 cases" not in page
+    assert not LongJob.objects.exists()
 
 
 def test_a_list_with_one_resolved_case_is_refused_whole(world):
