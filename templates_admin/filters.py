@@ -27,10 +27,12 @@ class TemplateFilter(FilterSet):
     name = TextFilter(label="Name or key", method="filter_name")
     status = ChoiceFilter(label="Status", choices=list(_STAGES.items()), method="filter_status")
 
-    def filter_name(self, rows: QuerySet[Template], name: str, text: str) -> QuerySet[Template]:
-        return rows.filter(Q(name__icontains=text) | Q(key__icontains=text))
+    def filter_name(self, rows: QuerySet[Template], field: str, text: str) -> QuerySet[Template]:
+        """In Python, since how PostgreSQL folds case beyond ASCII depends on its locale."""
+        text, names = text.casefold(), rows.values_list("key", "name")
+        return rows.filter(key__in=[key for key, name in names if text in key or text in name.casefold()])
 
-    def filter_status(self, rows: QuerySet[Template], name: str, stage: str) -> QuerySet[Template]:
+    def filter_status(self, rows: QuerySet[Template], field: str, stage: str) -> QuerySet[Template]:
         if stage in _BY_COLUMNS:
             return rows.filter(_BY_COLUMNS[stage])
         wanted = _BY_LATEST_REVISION[stage]

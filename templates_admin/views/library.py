@@ -5,8 +5,7 @@ from typing import Any
 
 from django import forms
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Lower
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
@@ -62,13 +61,11 @@ class TemplateListView(ListView):
             .annotate(has_draft=Exists(Draft.objects.filter(template=OuterRef("pk"))))
             .select_related("released")
             .defer("released__document_json")
-            .alias(is_retired=Q(retired_at__isnull=False))
-            .order_by("is_retired", Lower("name"))
         )
 
     def get_page(self, rows: QuerySet[Template]) -> Page:
-        """All of them, by name."""
-        return Page(list(rows), None, None)
+        """All of them by name, with the retired last."""
+        return Page(sorted(rows, key=lambda each: (bool(each.retired_at), each.name.casefold())), None, None)
 
     def get_rows(self, page: Page) -> list[TemplateSummary]:
         latest, now = {each.template_id: (each, word) for each, word in status.latest()}, clock.now()

@@ -86,7 +86,7 @@ class ReleaseView(RevisionActionView):
         )
 
     def act(self, form: ReleaseForm) -> None:
-        release_revision(self.object, **form.cleaned_data, by=self.person)
+        release_revision(self.object, **form.cleaned_data, trial=self.trial, by=self.person)
         outcome = "scheduled" if form.cleaned_data["at"] else "released"
         messages.success(self.request, f"Revision {self.object.number} is {outcome}.")
 

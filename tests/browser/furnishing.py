@@ -102,7 +102,8 @@ def templates(world, tour, browser):
         tour.get(browser, f"/templates/appointment-reminder/edit/{section}/", keep=True)
     changed = document("مرحبًا {{ name }}، [الشروط](https://example.org)", subject=LONG)
     save_draft(Template.objects.get(key="security-alert"), changed, version=0, by=world.person("author"))
-    tour.get(browser, "/templates/security-alert/submit/")
+    for path in ("submit", "history", "history/1", "history/1/restore"):
+        tour.get(browser, f"/templates/security-alert/{path}/")
     tour.post(browser, "/my-addresses/", {"address": EMAIL})
     return [
         "/templates/fee-change/1/",

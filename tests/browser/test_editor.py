@@ -103,10 +103,10 @@ def test_half_typed_times_are_refused(world, live_server, editor, press, sign_in
     editor.locator("[name=at]").press_sequentially(world.later(days=2)[:10])
     press("Release")
     expect(editor.locator(".error-summary")).to_contain_text("Give a date and a time")
+    editor.goto(editor.url)
     editor.locator("[name=at]").fill(world.later(days=2)[:16])
     press("Release")
     editor.go_back()
-    editor.goto(editor.url)
     press("Release")
     expect(editor.locator("main")).to_contain_text("Revision 1 will be released")
     assert Template.objects.get(key="payout-hold").released.number == 3

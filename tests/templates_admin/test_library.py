@@ -1,7 +1,7 @@
 from tests.templates_admin.pages import select, submit
 
 
-def test_the_list_is_filtered_by_name_and_status(author, approver):
+def test_the_list_is_sorted_and_filtered(author, approver):
     submit(author, "/templates/terms-change/edit/en/", email_subject="Mine")
     submit(approver, "/templates/appointment-reminder/retire/", reason="Closed.")
     author.post("/new-template/", {"name": "Fee change"})

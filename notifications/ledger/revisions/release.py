@@ -84,12 +84,21 @@ def _refusal(revision: CompiledRevision, addresses: dict[str, str], contents: di
 
 
 def release_revision(
-    revision: Revision, *, at: datetime | None = None, override: str = "", by: Person
+    revision: Revision,
+    *,
+    at: datetime | None = None,
+    override: str = "",
+    trial: TrialResult | None = None,
+    by: Person,
 ) -> None:
-    """`override` is the reason for releasing although recent notices would have been refused."""
+    """Release it now, or at a set time.
+
+    `override` is the reason for releasing although recent notices would have been refused. `trial` is the result
+    of `try_on_recent_notices`, if the caller has it already.
+    """
     releases.check_releasable(revision)
     validation.check_revision_size(catalogue.compiled(revision.pk))
-    trial = try_on_recent_notices(revision)
+    trial = trial or try_on_recent_notices(revision)
     if trial.refused and not override:
         raise Refused(
             f"{trial.refused:,} of the last {trial.tried:,} notices would have been refused."

@@ -30,7 +30,9 @@ def _previews(bench, author):
             CONSOLE,
             f"Live preview of {size}",
             lambda turn, body=body: author.post(
-                f"{page}preview/", data=values | {"email_body": f"{turn} {body}"}
+                f"{page}preview/",
+                data=values | {"email_body": f"{turn} {body}"},
+                headers={"HX-Request": "true"},
             ),
         )
     bench.repeated(API, "Preview of 1 KB", lambda _: bench.api.post("templates/payout-hold/preview", json={}))
