@@ -1,1 +1,1 @@
-"""The backup file: making one, and restoring from one."""
+"""Making a backup file, and restoring from one."""

@@ -1,4 +1,4 @@
-"""The backup's format. A format that has been released is read for ever: to change it, add the next number."""
+"""The backup's file format. Every released format stays readable: to change it, add the next number."""
 
 import hashlib
 import hmac
@@ -55,8 +55,8 @@ def from_a_newer_version(version: str) -> Refused:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
-    """Every byte has been checked by the time that this yields."""
+def open_checked(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+    """Open a backup, once every file in it has been compared with its hash."""
     try:
         archive = ZipFile(path)
     except OSError as error:

@@ -26,7 +26,7 @@ from notifications.core.version import VERSION
 from reconcile.recovery.detection import MARKER
 
 # A restore must not bring back a session that has been ended, or what was typed into a form.
-_LEFT_OUT = ("django_session", "cache", "core_submission")
+_TABLES_LEFT_EMPTY = ("django_session", "cache", "core_submission")
 
 
 def wrong_keys(keys: Keys | None, fingerprints: dict[str, str]) -> list[str]:
@@ -56,7 +56,7 @@ def make(path: Path, *, with_keys: bool) -> Manifest:
             if not (folder / "postgres").exists():
                 raise Refused(f"There is no instance in {folder}. Check --data and DATABASE_URL.")
             stack.enter_context(private.in_use())
-        database = stack.enter_context(pg_tools.reached(folder))
+        database = stack.enter_context(pg_tools.open_server(folder))
         if not database.value("SELECT to_regclass('vault_keyfingerprint')"):
             raise Refused("The database holds no instance. Check --data and DATABASE_URL.")
         if database.value(f"SELECT to_regclass('{MARKER}')"):
@@ -64,7 +64,7 @@ def make(path: Path, *, with_keys: bool) -> Manifest:
                 "This database has not been started since it was restored. Run `recovery status` first."
             )
         try:
-            manifest = _write_whole(path, database, with_keys=with_keys)
+            manifest = _write_atomically(path, database, with_keys=with_keys)
         except OSError as error:
             raise Refused(f"{path} cannot be written ({error.strerror}).") from None
         # A database that awaits an upgrade is backed up as it is, and left untouched.
@@ -77,7 +77,7 @@ def make(path: Path, *, with_keys: bool) -> Manifest:
     return manifest
 
 
-def _write_whole(path: Path, database: pg_tools.Server, *, with_keys: bool) -> Manifest:
+def _write_atomically(path: Path, database: pg_tools.Server, *, with_keys: bool) -> Manifest:
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".partial")
     draft = Path(name)
     try:
@@ -104,8 +104,8 @@ def _write(file: IO[bytes], database: pg_tools.Server, *, with_keys: bool) -> Ma
                 "This database's keys are not here, and a backup is no use without them. Check --data."
             )
         options = ["--format=custom", "--compress=1", f"--snapshot={snapshot}"]
-        options += [f"--exclude-table-data={table}" for table in _LEFT_OUT]
-        with database.running("pg_dump", *options, stdout=subprocess.PIPE) as dump:
+        options += [f"--exclude-table-data={table}" for table in _TABLES_LEFT_EMPTY]
+        with database.run("pg_dump", *options, stdout=subprocess.PIPE) as dump:
             assert dump.stdout
             hashes = {archive.DUMP: archive.add(target, archive.DUMP, dump.stdout)}
         if with_keys:

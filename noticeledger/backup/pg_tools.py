@@ -1,4 +1,4 @@
-"""Reaching a database without Django, which would migrate it, and running pg_dump and pg_restore on it."""
+"""Connects to a database without Django, which would migrate it, and runs pg_dump and pg_restore on it."""
 
 import os
 import shutil
@@ -22,8 +22,8 @@ from notifications.core.errors import Refused, SetupError
 @dataclass(frozen=True)
 class Server:
     connection: psycopg.Connection[Any]
-    place: dict[str, Any]
-    # The programs that the private database runs on, which need not be in any usual place.
+    parameters: dict[str, Any]
+    # The programs that the private database runs on, which need not be in any usual parameters.
     last_used: Path | None
 
     @property
@@ -43,15 +43,20 @@ class Server:
         raise Refused(f"{name} is not installed. Install the client programs of PostgreSQL {self.version}.")
 
     @contextmanager
-    def running(self, name: str, *options: str, **pipes: Any) -> Iterator["subprocess.Popen[bytes]"]:
-        place = dict(self.place)
-        # Anyone on the machine can read a command line.
-        secret = {"PGPASSWORD": place.pop("password")} if "password" in place else {}
-        line = [str(self._program(name)), "--no-password", f"--dbname={make_conninfo(**place)}", *options]
-        with tempfile.TemporaryFile() as said:
+    def run(self, name: str, *options: str, **pipes: Any) -> Iterator["subprocess.Popen[bytes]"]:
+        parameters = dict(self.parameters)
+        # The password goes in the environment, since anyone on the machine can read a command line.
+        secret = {"PGPASSWORD": parameters.pop("password")} if "password" in parameters else {}
+        line = [
+            str(self._program(name)),
+            "--no-password",
+            f"--dbname={make_conninfo(**parameters)}",
+            *options,
+        ]
+        with tempfile.TemporaryFile() as errors:
             with (
                 suppress(BrokenPipeError),
-                subprocess.Popen(line, env=os.environ | secret, stderr=said, **pipes) as process,
+                subprocess.Popen(line, env=os.environ | secret, stderr=errors, **pipes) as process,
             ):
                 try:
                     yield process
@@ -61,13 +66,13 @@ class Server:
                     process.kill()
                     raise
             if process.returncode:
-                said.seek(0)
+                errors.seek(0)
                 # Later lines may quote a row.
-                raise Refused(f"{name} failed: {said.readline().decode(errors='replace').strip()}")
+                raise Refused(f"{name} failed: {errors.readline().decode(errors='replace').strip()}")
 
 
 @contextmanager
-def reached(folder: Path) -> Iterator[Server]:
+def open_server(folder: Path) -> Iterator[Server]:
     try:
         with connect(folder) as connection:
             connection.execute("SET idle_in_transaction_session_timeout = 0")

@@ -33,7 +33,7 @@ _OTHERS = """
 
 @dataclass(frozen=True)
 class Backup:
-    """One that is whole, that this version can read, and whose keys are at hand."""
+    """A backup that is undamaged, that this version can read, and whose keys are available."""
 
     file: ZipFile
     manifest: Manifest
@@ -42,8 +42,8 @@ class Backup:
 
 
 @contextmanager
-def examined(path: Path, keys_path: Path | None) -> Iterator[Backup]:
-    with archive.opened(path) as (file, manifest):
+def open_backup(path: Path, keys_path: Path | None) -> Iterator[Backup]:
+    with archive.open_checked(path) as (file, manifest):
         if unknown_migrations(MigrationLoader(None), manifest.migrations):
             raise archive.from_a_newer_version(manifest.version)
         keys, key_file = _keys(file, manifest, keys_path)
@@ -131,7 +131,7 @@ def _put_files(backup: Backup, folder: Path, aside: Path) -> None:
     # First, since it may lie outside the data folder, where writing can fail.
     if archive.PROVIDERS in backup.manifest.sha256 and not settings.PROVIDERS_FILE.exists():
         write_private(settings.PROVIDERS_FILE, backup.file.read(archive.PROVIDERS).decode())
-    # They are later than the backup's own, so its templates would look as if someone had put old rows back.
+    # These proofs are newer than the backup's, whose templates would then look tampered with.
     shutil.rmtree(settings.PROOFS_FOLDER, ignore_errors=True)
     if backup.key_file is not None:
         if (folder / KEY_FILE).exists():
@@ -140,7 +140,7 @@ def _put_files(backup: Backup, folder: Path, aside: Path) -> None:
 
 
 def _load(backup: Backup, folder: Path) -> None:
-    with pg_tools.reached(folder) as database:
+    with pg_tools.open_server(folder) as database:
         execute, made_by = database.connection.execute, backup.manifest.postgresql
         if database.version < made_by:
             raise Refused(f"The backup needs PostgreSQL {made_by} or later, and this is {database.version}.")
@@ -162,7 +162,7 @@ def _load(backup: Backup, folder: Path) -> None:
         )
         try:
             with (
-                database.running("pg_restore", *options, stdin=subprocess.PIPE) as loader,
+                database.run("pg_restore", *options, stdin=subprocess.PIPE) as loader,
                 backup.file.open(archive.DUMP) as dump,
             ):
                 assert loader.stdin

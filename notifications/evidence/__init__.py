@@ -1,1 +1,1 @@
-"""Seals, their verification, evidence packs, retention, erasure and key rotation."""
+"""Proof of what was recorded: seals, verification and evidence packs, with retention and key rotation."""

@@ -25,7 +25,7 @@ _AT_ONCE = 5000
 
 
 def rotate(name: str, *, by: Actor, on_progress: Callable[[int], object] = id) -> bool:
-    """True if the key file now has the new key. False if the environment does, which the operator must update."""
+    """Replace a key. Returns True if the key file has the new one, and False if the environment does."""
     if not sql.fetch("SELECT pg_try_advisory_lock(%s)", [Lock.KEY_ROTATION.value])[0][0]:
         raise Refused("Another rotation is under way.")
     try:
@@ -45,6 +45,7 @@ def rotate(name: str, *, by: Actor, on_progress: Callable[[int], object] = id) -
 
 
 def _successor(name: str, old: bytes, *, in_file: bool) -> bytes:
+    """The new key, made and written to the key file if that is where keys are kept."""
     given: bytes | None = getattr(keys.load_keys(settings.DATA_FOLDER), f"next_{name}")
     new = given if given and given != old else None
     if in_file:
@@ -59,7 +60,7 @@ def _successor(name: str, old: bytes, *, in_file: bool) -> bytes:
 
 
 def _rewrap_all(old: bytes, new: bytes, on_progress: Callable[[int], object]) -> dict[str, object]:
-    # Reading goes on. New records wait, so that none is written under the old key.
+    # Reading goes on. New encrypted records wait, so that none is written under the old key.
     sql.execute("LOCK TABLE vault_locker IN EXCLUSIVE MODE")
     after, total, damaged = UUID(int=0), 0, 0
     while ids := list(
@@ -72,6 +73,7 @@ def _rewrap_all(old: bytes, new: bytes, on_progress: Callable[[int], object]) ->
 
 
 def _hand_over(old: bytes, new: bytes) -> dict[str, object]:
+    """Add two seals: the old key names the new one, and the new one names the old."""
     chain.lock_chain()
     now, before, after = clock.now(), signatures.public_key(old), signatures.public_key(new)
     chain.append(old, signatures.HANDOVER, now, {"next_key": after})

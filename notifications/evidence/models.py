@@ -45,7 +45,7 @@ class Seal(models.Model):
         ]
 
     @cached_property
-    def says(self) -> dict[str, Any]:
+    def payload(self) -> dict[str, Any]:
         """The parsed statement, which is empty if it has been damaged."""
         try:
             return dict(orjson.loads(self.statement))
@@ -55,7 +55,7 @@ class Seal(models.Model):
     @property
     def made_at(self) -> datetime | None:
         try:
-            return datetime.fromisoformat(self.says["at"])
+            return datetime.fromisoformat(self.payload["at"])
         except (KeyError, ValueError, TypeError):
             return None
 

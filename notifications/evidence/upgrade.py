@@ -1,8 +1,8 @@
-"""Gives the templates of a database from version 0.1.0 their proofs, from what that version put on the record.
+"""Gives a database from version 0.1.0 the proofs that later versions keep: of its templates, and of being a test.
 
-It runs at every start and looks at no migration, since anyone with the database can make that look old. What keeps
-forged rows out is that only 0.1.0's own seals count. Rows that it had not sealed yet count once: while neither the
-data folder nor the seals show that a later version has run.
+It runs at every start, not as a migration, since anyone with the database can make a migration look unapplied. Forged
+rows get no proof, because only rows under 0.1.0's own seals count. Rows that 0.1.0 had not yet sealed count only on
+the first start, while neither the data folder nor the seals show that a later version has run.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from django.db.models import QuerySet
 
 from notifications.accounts.models import Instance, proof_of_test
 from notifications.content import proofs
-from notifications.content.models import Meaning, Revision, Template, Withdrawal
+from notifications.content.models import Meaning, Proof, Revision, Template, Withdrawal
 from notifications.content.proofs import AcceptedRefusals, Release, Statement
 from notifications.content.services.templates import RESERVED_PREFIX
 from notifications.core import sql
@@ -39,7 +39,6 @@ RowT = TypeVar("RowT", bound=models.Model)
 _LATER_SEAL = "software"
 _SUBMITTED, _OVERRIDDEN = "revision.submitted", "release.overridden"
 _ACTIONS = (*proofs.RELEASE_ACTIONS, _SUBMITTED, _OVERRIDDEN, *(f"revision.{each}" for each in Meaning))
-_UNPROVEN = "SELECT id FROM content_template WHERE id NOT IN (SELECT template_id FROM content_proof)"
 
 
 def adopt_templates() -> None:
@@ -54,10 +53,11 @@ def adopt_templates() -> None:
 
 
 def _statements() -> Iterator[Statement]:
-    if not (unproven := [row[0] for row in sql.fetch(_UNPROVEN)]):
+    unproven = Template.objects.exclude(pk__in=Proof.objects.values("template_id")).only("key", "built_in")
+    if not unproven:
         return
     record = _OldRecord()
-    for template in Template.objects.filter(pk__in=unproven).only("key", "built_in"):
+    for template in unproven:
         try:
             statement = _statement(template, record)
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError):
@@ -74,12 +74,14 @@ class _OldRecord:
 
     def __init__(self) -> None:
         last = Seal.objects.only("statement").order_by("number").last()
-        self._is_first_start = not settings.PROOFS_FOLDER.exists() and not (last and _LATER_SEAL in last.says)
+        self._is_first_start = not settings.PROOFS_FOLDER.exists() and not (
+            last and _LATER_SEAL in last.payload
+        )
         self._keys = {signatures.public_key(keyring.in_force("signing"))}
         self._sound: dict[tuple[str, bytes], bool] = {}
         for seal in Seal.objects.filter(kind=signatures.TAKEOVER).order_by("-number"):
-            if seal.says.get("key") in self._keys and not seal_problem(seal, len(seal.ids)):
-                self._keys.add(seal.says["previous_key"])
+            if seal.payload.get("key") in self._keys and not seal_problem(seal, len(seal.ids)):
+                self._keys.add(seal.payload["previous_key"])
 
     def supported(self, kind: str, rows: QuerySet[RowT]) -> list[RowT]:
         """Those that 0.1.0 wrote, oldest first, each made from the very text that was checked."""
@@ -94,7 +96,7 @@ class _OldRecord:
             return self._is_first_start and waiting.exists()
         whole = (seal.statement, bytes(seal.leaves))
         if whole not in self._sound:
-            is_old = seal.says.get("key") in self._keys and _LATER_SEAL not in seal.says
+            is_old = seal.payload.get("key") in self._keys and _LATER_SEAL not in seal.payload
             self._sound[whole] = is_old and not seal_problem(seal, len(seal.ids))
         return self._sound[whole] and row.is_as_sealed
 
@@ -110,7 +112,7 @@ def _from_sealed_text(model: type[RowT], text: str) -> RowT:
 
 
 def _statement(template: Template, record: _OldRecord) -> Statement | None:
-    """Nothing unless the template's whole history is 0.1.0's. A row that it does not bear out is left out."""
+    """The template's proof, from the rows that 0.1.0 wrote. None unless 0.1.0 wrote its whole audit history."""
     trail = AuditEvent.objects.filter(object_kind="template", object_id=template.key, action__in=_ACTIONS)
     events = [event for event in record.supported("audit_event", trail) if event.object_id == template.key]
     if len(events) < trail.count():
@@ -158,7 +160,7 @@ def _add_decisions(
 
 
 def _replay_releases(statement: Statement, events: list[AuditEvent]) -> None:
-    """The release that the audit trail leads to, whatever the template's row says."""
+    """The release that the audit trail leads to, whatever the template's row payload."""
     approved = {statement.label(key): key for key, facts in statement.revisions.items() if facts.is_approved}
     release = Release()
     for event in events:

@@ -1,4 +1,4 @@
-"""Finds a person's address in what belongs to no notice: stray webhooks and mail, jobs' files, people's notes."""
+"""Finds a person's address in data that belongs to no notice: unmatched webhooks and mail, jobs' files and notes."""
 
 import binascii
 import re
@@ -23,11 +23,11 @@ from notifications.jobs.models import Part
 _JSON_ESCAPE = re.compile(r"\\[nrt]")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w+-][\w.+'-]{0,63}@[\w-]+(?:\.[\w-]+)+")
 _PHONE = re.compile(r"(?<!\d)\d(?:[ ().-]{0,2}\d){6,14}")
-# The form in which their replies arrive.
+# Replies from Mexican mobiles have an extra 1 after the country code.
 _MEXICAN_MOBILE = re.compile(r"^\+521(?=\d{10}$)")
 # A mail's part, a header's encoded word or a JSON string.
 _BASE64 = re.compile(rb'(?:\n\r?\n|\?[Bb]\?|")([A-Za-z0-9+/]{8,}+(?:\r?\n[A-Za-z0-9+/]++)*+)')
-# A mail inside a bounce inside a webhook.
+# How many layers of base64 are undone: a mail inside a bounce inside a webhook.
 _DEEPEST = 3
 _LONGEST_ADDRESS = 1000
 _PIECE = 1 << 20
@@ -48,14 +48,14 @@ def mentions(text: bytes, keys: Collection[UUID], calling_code: str = "") -> boo
     return any(recipient_key(address) in keys for address in {*_EMAIL.findall(plain), *numbers})
 
 
-def _readings(raw: bytes, depth: int = _DEEPEST) -> Iterator[bytes]:
-    """As it is, and with mail's encodings undone. No structure is relied on, since stray mail is often broken."""
+def _decodings(raw: bytes, depth: int = _DEEPEST) -> Iterator[bytes]:
+    """The bytes as they are, and with mail's encodings undone. It parses nothing, since such mail is often broken."""
     yield raw
     yield binascii.a2b_qp(raw)
     for found in _BASE64.finditer(raw) if depth else ():
         letters = found[1].translate(None, b"\r\n")
         # Filled up with zeros, so that a part which was cut short is read too.
-        yield from _readings(binascii.a2b_base64(letters + b"A" * (-len(letters) % 4)), depth - 1)
+        yield from _decodings(binascii.a2b_base64(letters + b"A" * (-len(letters) % 4)), depth - 1)
 
 
 def _calling_code() -> str:
@@ -68,7 +68,7 @@ def in_records(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
     for key, plaintext in decrypt_records(ids, contents=True).items():
         # The inbox keeps a body's bytes as Latin-1.
         raw = plaintext.contents.pop("raw", "").encode("latin-1")
-        texts = {orjson.dumps([plaintext.metadata, plaintext.contents]), *_readings(raw)}
+        texts = {orjson.dumps([plaintext.metadata, plaintext.contents]), *_decodings(raw)}
         if any(mentions(text, keys, code) for text in texts):
             found.append(key)
     return found
@@ -86,7 +86,7 @@ def in_parts(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
 
 
 def _texts_of(part: Part) -> Iterator[bytes]:
-    """A part with the start of the next. The first part of a zip, such as a workbook or a pack, stands for it all."""
+    """A part's bytes with the start of the next. For a zip, such as a workbook, the first part gives every file."""
     pieces = long_jobs.read_parts(part.job, part.name, part.number)
     own = next(pieces, b"")
     if part.number or not own.startswith(_ZIP):

@@ -16,7 +16,7 @@ from notifications.ledger.rules.enums import Cause, StopReason
 
 _NOT_ARRIVED = (Status.SUPPRESSED, Status.FAILED)
 _ENDED = (Status.CANCELLED, Status.CLOSED, Status.EXPIRED)
-_TAKEN_UP = (Status.PENDING, Status.DELIVERED, Status.ACCEPTED)
+_LIVE_OR_ARRIVED = (Status.PENDING, Status.DELIVERED, Status.ACCEPTED)
 _UNTOLD = (Cause.UNDELIVERABLE, Cause.HELD_BACK)
 _BATCH = 200
 
@@ -36,7 +36,7 @@ def missed_by(key: UUID, most: int) -> list[UUID]:
     untold = Case.objects.filter(notice_id=OuterRef("id"), cause__in=_UNTOLD, resolved_at=None)
     # A copy, correction or reissue was to make up for something, so its ending counts too.
     ended = Q(status__in=_NOT_ARRIVED) | Q(status__in=_ENDED, duty_id__isnull=False) | Exists(untold)
-    candidates = _not_taken_up(notices_of(key).filter(ended))
+    candidates = _without_live_successor(notices_of(key).filter(ended))
     missed: set[UUID] = set()
     for ids in chunked(candidates.order_by("-id").values_list("id", flat=True), _BATCH):
         principals = (
@@ -53,7 +53,7 @@ def missed_by(key: UUID, most: int) -> list[UUID]:
 
 def still_missed(notices: QuerySet[Notice]) -> QuerySet[Notice]:
     """Of notices that did not arrive, one for each duty that is still missed."""
-    return selectors.where_duty(_not_taken_up(notices), _stands_for_a_missed_duty)
+    return selectors.where_duty(_without_live_successor(notices), _stands_for_a_missed_duty)
 
 
 def _stands_for_a_missed_duty(notice: records.Notice) -> bool:
@@ -62,7 +62,9 @@ def _stands_for_a_missed_duty(notice: records.Notice) -> bool:
     return duties.is_missed(notice) and next(alike, None) is notice
 
 
-def _not_taken_up(notices: QuerySet[Notice]) -> QuerySet[Notice]:
-    """Spares reading the many for which a later notice is on its way or has arrived."""
-    later = Notice.objects.filter(duty_id=OuterRef("duty_id"), id__gt=OuterRef("id"), status__in=_TAKEN_UP)
+def _without_live_successor(notices: QuerySet[Notice]) -> QuerySet[Notice]:
+    """Leaves out the many for which a later notice is on its way or has arrived, so that they are not read."""
+    later = Notice.objects.filter(
+        duty_id=OuterRef("duty_id"), id__gt=OuterRef("id"), status__in=_LIVE_OR_ARRIVED
+    )
     return notices.filter(~Exists(later))

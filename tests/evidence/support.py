@@ -1,11 +1,16 @@
 import io
 import zipfile
 
+import orjson
 from django_q.models import OrmQ
 
 from notifications.core.audit import services as audit
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption.models import Ciphertext, EncryptedRecord
+from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
+from notifications.ledger.models import Notice
 
 
 def note_something():
@@ -35,3 +40,25 @@ def finish_jobs():
         long_jobs.run_slice(job.id, job.token)
     OrmQ.objects.all().delete()
     return LongJob.objects.order_by("id").last()
+
+
+def everything_readable():
+    """All that the instance's keys can still decrypt."""
+    plaintexts = decrypt_records(
+        list(EncryptedRecord.objects.values_list("id", flat=True)), contents=True
+    ).values()
+    texts = read_ciphertexts(Ciphertext.objects.values_list("id", flat=True)).values()
+    return (
+        b" ".join([*(orjson.dumps([each.metadata, each.contents]) for each in plaintexts), *texts])
+        .decode()
+        .lower()
+    )
+
+
+def with_content():
+    found = decrypt_records(list(Notice.objects.values_list("id", flat=True)), contents=True)
+    return {key for key, plaintext in found.items() if plaintext.contents}
+
+
+def count_events(action):
+    return AuditEvent.objects.filter(action=action).count()

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
 from notifications.core import clock, sql
 from notifications.core.audit.services import SYSTEM
@@ -11,6 +12,7 @@ from notifications.evidence import retention
 from notifications.evidence.models import UnsealedRows, Verification
 from notifications.evidence.seals import chain, kinds
 from notifications.evidence.seals.chain import seal_waiting
+from notifications.evidence.verification.verifier import CHECKS, Progress
 from notifications.ledger import actions
 from tests.evidence.support import finish_jobs, note_something
 from tests.ledger.support import report_on
@@ -120,7 +122,11 @@ def test_the_console_verifies_and_names_the_row(sealed, tamper, monkeypatch):
     assert finish_jobs().summary.startswith("Intact")
     tamper("UPDATE ledger_notice SET locale = 'fr' WHERE id = %s", sealed.delivered)
     auditor.post("/integrity/")
-    assert finish_jobs().summary.startswith("Not intact: 1 problem in")
+    job = finish_jobs()
+    assert job.status == "failed" and job.summary.startswith("Not intact: 1 problem in")
+    page = auditor.get(f"/jobs/{job.id}/").text
+    assert "See the result" in page and "tag-good" not in page
+    assert Verification.objects.count() == 2
     assert f"notice {sealed.delivered}" in auditor.get("/integrity/").text
     assert "failed its last verification" in sealed.browser("support").get("/notices/").text
 
@@ -184,3 +190,17 @@ def test_a_spoilt_copy_fails_the_verification_and_a_mistyped_one_starts_none(
     settings.SEALS_FILE.write_text("spoilt\n" + settings.SEALS_FILE.read_text())
     assert "has a line that is not a seal" in command("audit", "verify")[1]
     assert Verification.objects.get().problem_count == 1
+
+
+def test_a_position_that_an_older_version_stored_starts_again(db):
+    assert Progress.resume({"last_seal": 9, "total": 9, "at_seal": 9, "kinds_done": 20}) == Progress.begin()
+
+
+@pytest.mark.parametrize(("registry", "name"), [("checks", "mailing_rows"), ("kinds", "recovery")])
+def test_verification_fails_if_an_app_has_not_registered_its_part(
+    world, monkeypatch, command, registry, name
+):
+    monkeypatch.delitem({"checks": CHECKS, "kinds": kinds.KINDS}[registry], name)
+    with pytest.raises(ImproperlyConfigured, match=name):
+        command("audit", "verify")
+    assert not Verification.objects.exists()

@@ -26,7 +26,7 @@ class Command(commands.Command):
         )
 
     def handle(self, *, file: Path, keys: Path | None, replace: bool, check: bool, **options: Any) -> None:
-        with restore.examined(file, keys) as backup:
+        with restore.open_backup(file, keys) as backup:
             notices = backup.manifest.notices
             what = f"{notices:,} notice{pluralize(notices)}, as of {in_utc(backup.manifest.made_at)}"
             if check:

@@ -1,1 +1,1 @@
-"""Keys, and the ciphertext that lives apart from the record."""
+"""The instance's keys, keyed hashes, and the encrypted records that hold all personal data."""

@@ -1,4 +1,4 @@
-"""Keyed hashes: they let us match a value without storing it, and nobody without the key can guess it."""
+"""Keyed hashes, which match a value without storing it. Nobody without the hash key can test a guess."""
 
 import hashlib
 from functools import cache

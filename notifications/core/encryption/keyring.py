@@ -1,4 +1,4 @@
-"""Which key is in force: the one whose fingerprint the database names. A running process follows a rotation."""
+"""Which key is in force: the one whose fingerprint the database has. Running processes follow a rotation."""
 
 from django.conf import settings
 
@@ -11,19 +11,21 @@ _known: dict[str, bytes] = {}
 
 
 def last_known(name: str) -> bytes:
+    """The key that was in force when this process last asked. It costs no query."""
     key: bytes = _known.get(name) or getattr(settings.KEYS, name)
     return key
 
 
 def in_force(name: str) -> bytes:
-    held = fingerprint(last_known(name))
+    """Ask the database, and read the keys again if this one has been rotated."""
+    known = fingerprint(last_known(name))
     rows = sql.fetch("SELECT fingerprint FROM vault_keyfingerprint WHERE name = %s", [name])
-    if rows and (wanted := rows[0][0]) != held:
+    if rows and (wanted := rows[0][0]) != known:
         key = (load_keys(settings.DATA_FOLDER) or settings.KEYS).matching(name, wanted)
         if key is None:
             raise SetupError(
                 f"The {name} key is not the one that this database was written with (its fingerprint is"
-                f" {held}, not {wanted}). Put back the right keys.json, or correct {variable(name)}."
+                f" {known}, not {wanted}). Put back the right keys.json, or correct {variable(name)}."
             )
         _known[name] = key
     return last_known(name)

@@ -26,8 +26,9 @@ class Keys:
     next_signing: bytes | None = None
 
     def matching(self, name: str, wanted: str) -> bytes | None:
-        held = filter(None, (getattr(self, name), getattr(self, f"next_{name}", None)))
-        return next((key for key in held if fingerprint(key) == wanted), None)
+        """This key or its successor, whichever has the wanted fingerprint."""
+        candidates = filter(None, (getattr(self, name), getattr(self, f"next_{name}", None)))
+        return next((key for key in candidates if fingerprint(key) == wanted), None)
 
 
 def fingerprint(key: bytes) -> str:
@@ -35,10 +36,12 @@ def fingerprint(key: bytes) -> str:
 
 
 def derive(key: bytes, purpose: str) -> bytes:
+    """A key for one purpose, so that no key is used for two."""
     return hashlib.blake2b(purpose.encode(), key=key, digest_size=KEY_BYTES).digest()
 
 
 def variable(name: str) -> str:
+    """The name of the environment variable that can give this key."""
     return f"NOTICELEDGER_{name.upper()}_KEY"
 
 

@@ -18,7 +18,7 @@ class EncryptedRecord(models.Model):
 
 
 class Ciphertext(models.Model):
-    """Something added later under a record's key: a raw reply or a note."""
+    """Something encrypted later under an `EncryptedRecord`'s key: a raw reply, a note or a file."""
 
     id = models.UUIDField(primary_key=True)
     record_id = models.UUIDField(db_column="locker_id")
@@ -26,7 +26,7 @@ class Ciphertext(models.Model):
 
 
 class KeyFingerprint(models.Model):
-    """Tells a wrong key from the one that this database was written with."""
+    """The fingerprint of each key in force, by which a process notices a wrong or rotated key."""
 
     name = models.TextField(primary_key=True)
     fingerprint = models.TextField()

@@ -1,4 +1,4 @@
-"""Envelope encryption: AES-256-GCM under a key for each record, itself wrapped by the master key."""
+"""Writes, reads and destroys encrypted records: AES-256-GCM under a key for each, wrapped by the master key."""
 
 import os
 from collections.abc import Collection, Iterable
@@ -54,29 +54,33 @@ class _CiphertextRow:
 
 @dataclass(slots=True, repr=False)
 class Plaintext:
+    """A decrypted record. `contents` is empty if it was not asked for, or has been purged."""
+
     metadata: dict[str, Any]
     contents: dict[str, Any]
 
 
 def decrypt_records(ids: Collection[UUID], *, contents: bool = False) -> dict[UUID, Plaintext]:
-    """Open these records. One that is gone or damaged is left out, so that it holds up no other."""
-    opened, unpack = {}, ZstdDecompressor().decompress
-    for cipher, (record_id, _, metadata, body) in _unlock(ids, "label", "contents" if contents else "NULL"):
+    """A record that is gone or damaged is left out, so that it does not stop the others."""
+    plaintexts, unpack = {}, ZstdDecompressor().decompress
+    for cipher, (record_id, _, metadata, body) in _read_with_keys(
+        ids, "label", "contents" if contents else "NULL"
+    ):
         try:
-            opened[record_id] = Plaintext(
+            plaintexts[record_id] = Plaintext(
                 orjson.loads(_decrypt(cipher, metadata, record_id)),
                 orjson.loads(unpack(_decrypt(cipher, body, record_id))) if body else {},
             )
         except (InvalidTag, ValueError):
             continue
-    return opened
+    return plaintexts
 
 
 def _keys_of(ids: Collection[UUID]) -> dict[UUID, AESGCM]:
-    return {row[0]: cipher for cipher, row in _unlock(ids)}
+    return {row[0]: cipher for cipher, row in _read_with_keys(ids)}
 
 
-def _unlock(ids: Collection[UUID], *columns: str) -> list[tuple[AESGCM, Any]]:
+def _read_with_keys(ids: Collection[UUID], *columns: str) -> list[tuple[AESGCM, Any]]:
     """Each record's key, and its row: the id, the wrapped key and these columns."""
     if not ids:
         return []
@@ -84,23 +88,24 @@ def _unlock(ids: Collection[UUID], *columns: str) -> list[tuple[AESGCM, Any]]:
     # Before the rows are read: another thread may learn of a key that is newer than they are.
     master = keyring.last_known("master")
     rows = sql.fetch(f"SELECT {wanted} FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(ids)])
-    unlocked, others = _unwrap(rows, master)
+    unwrapped, others = _unwrap(rows, master)
     # The master key may have been rotated since this process last looked.
-    return unlocked + _unwrap(others, keyring.in_force("master"))[0] if others else unlocked
+    return unwrapped + _unwrap(others, keyring.in_force("master"))[0] if others else unwrapped
 
 
 def _unwrap(rows: list[Any], master: bytes) -> tuple[list[tuple[AESGCM, Any]], list[Any]]:
-    unlocked, others, wrapper = [], [], _cipher(master)
+    """The rows whose keys this master key unwraps, each with its cipher, and the other rows."""
+    unwrapped, others, wrapper = [], [], _cipher(master)
     for row in rows:
         try:
-            unlocked.append((AESGCM(_decrypt(wrapper, row[1], row[0])), row))
+            unwrapped.append((AESGCM(_decrypt(wrapper, row[1], row[0])), row))
         except (InvalidTag, ValueError):
             others.append(row)
-    return unlocked, others
+    return unwrapped, others
 
 
 def read_ciphertexts(ids: Iterable[UUID]) -> dict[UUID, bytes]:
-    """As with records, one that is gone or damaged is left out."""
+    """Decrypt these ciphertexts. One that is gone or damaged is left out."""
     wanted = list(ids)
     query = "SELECT id, locker_id, body FROM vault_ciphertext WHERE id = ANY(%s::uuid[])"
     rows = sql.fetch(query, [wanted]) if wanted else []
@@ -158,12 +163,12 @@ class EncryptedBatch:
     def add_ciphertext(
         self, ciphertext_id: UUID, record_id: UUID, plain: bytes, *, is_content: bool = False
     ) -> None:
-        """Content is dropped if its record's own has been purged, since no purge would come for it again."""
+        """With `is_content`, it is dropped if the record's contents were purged: no purge would come again."""
         self._additions.append((ciphertext_id, record_id, plain, is_content))
 
     def store(self) -> None:
-        """Write everything. What belongs in a record that no longer exists is dropped, as its owner was erased."""
-        older = _unlock({each[1] for each in self._additions} - self._ciphers.keys(), "contents = ''")
+        """Write everything. A ciphertext whose record no longer exists is dropped, as its owner was erased."""
+        older = _read_with_keys({each[1] for each in self._additions} - self._ciphers.keys(), "contents = ''")
         ciphers = self._ciphers | {row[0]: cipher for cipher, row in older}
         purged = {row[0] for _, row in older if row[2]}
         if self._records:
@@ -204,12 +209,12 @@ def rewrap(old: bytes, new: bytes, ids: Collection[UUID]) -> int:
 
 
 def destroy(record_ids: Collection[UUID], ciphertext_ids: Collection[UUID] = ()) -> None:
-    """Whatever else was encrypted under these records' keys becomes unreadable too."""
+    """Delete these records and ciphertexts. All else that was encrypted under their keys becomes unreadable."""
     sql.execute("DELETE FROM vault_ciphertext WHERE id = ANY(%s::uuid[])", [list(ciphertext_ids)])
     sql.execute("DELETE FROM vault_locker WHERE id = ANY(%s::uuid[])", [list(record_ids)])
 
 
 def delete_contents(record_ids: Collection[UUID], ciphertext_ids: Collection[UUID]) -> None:
-    """Delete these records' contents and these ciphertexts. Keys and labels stay."""
+    """Delete these records' contents and these ciphertexts. Keys and metadata stay."""
     destroy((), ciphertext_ids)
     sql.execute("UPDATE vault_locker SET contents = '' WHERE id = ANY(%s::uuid[])", [list(record_ids)])

@@ -1,1 +1,1 @@
-"""Evidence packs: making them, and checking them with no database."""
+"""Evidence packs: signed zips that someone outside can check with no access to the instance."""

@@ -1,4 +1,4 @@
-"""A zip that is handed out as it is written, and ends with a signed manifest of every file."""
+"""Streams a zip as it is written, and ends it with a signed manifest of every file."""
 
 import hashlib
 import io
@@ -18,10 +18,10 @@ def as_json(value: object) -> bytes:
 
 class _Pipe(io.RawIOBase):
     def __init__(self) -> None:
-        self.held = bytearray()
+        self.written = bytearray()
 
     def write(self, piece: Any) -> int:
-        self.held += piece
+        self.written += piece
         return len(piece)
 
 
@@ -43,8 +43,8 @@ class Archive:
 
     def take(self) -> bytes:
         """What has been written since the last call."""
-        piece = bytes(self._pipe.held)
-        self._pipe.held.clear()
+        piece = bytes(self._pipe.written)
+        self._pipe.written.clear()
         return piece
 
     def finish(self, key: bytes, **facts: object) -> bytes:

@@ -17,7 +17,7 @@ from notifications.core.errors import Refused
 from notifications.evidence.packs import layout, pack_data, report
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.pack_data import NoticeEvidence
-from notifications.evidence.seals import signatures
+from notifications.evidence.seals import chain
 from notifications.ledger.attachments import storage
 from notifications.ledger.models import Notice
 from notifications.ledger.timeline.entries import Entry
@@ -56,12 +56,9 @@ def export(
 class _Builder:
     def __init__(self, by: Actor, ids: list[UUID], warnings: Sequence[str]) -> None:
         self._ids = ids
-        key = keyring.in_force("signing")
-        self._cover = report.Cover(
-            clock.now(), by.name, signatures.fingerprint(signatures.public_key(key)), warnings
-        )
+        self._cover = report.Cover(clock.now(), by.name, chain.key_fingerprint(), warnings)
         self._archive = Archive(self._cover.made_at)
-        self._prover = pack_data.ProofWriter()
+        self._proofs = pack_data.ProofWriter()
         self._wordings: dict[int, report.Wording] = {}
 
     def pieces(self, more_files: dict[str, Any]) -> Iterator[bytes]:
@@ -79,7 +76,7 @@ class _Builder:
             self._archive.add(layout.REPORT, report.index(self._cover, lines))
         for name, value in more_files.items():
             self._archive.add(name, as_json(value))
-        self._archive.add(layout.SEALS, as_json(self._prover.signed_seals()))
+        self._archive.add(layout.SEALS, as_json(self._proofs.signed_seals()))
         yield self._archive.finish(
             keyring.in_force("signing"),
             made_by=self._cover.made_by,
@@ -115,7 +112,7 @@ class _Builder:
                 revision_id, pack_data.warnings_about_wording(revision_id, rows)
             )
             self._archive.add(
-                f"revisions/{wording.label}.json", as_json({"rows": self._prover.entries(rows)})
+                f"revisions/{wording.label}.json", as_json({"rows": self._proofs.entries(rows)})
             )
         return self._wordings[revision_id]
 
@@ -134,7 +131,7 @@ class _Builder:
             "salt": evidence.contents.get("salt"),
             "notes": evidence.notes,
             "warnings": evidence.warnings + wording.warnings,
-            "rows": self._prover.entries(evidence.rows),
+            "rows": self._proofs.entries(evidence.rows),
         }
         self._archive.add(f"{folder}/record.json", as_json(record))
         for channel in layout.CHANNELS:

@@ -23,6 +23,7 @@ from notifications.evidence.seals import merkle, signatures
 def _mailing_problems(
     facts: dict[str, Any], sealed: list[tuple[str, dict[str, Any]]], read: Callable[[str], bytes]
 ) -> Iterator[str]:
+    """What is checked in a mailing's report, beyond its signature and its sealed rows."""
     for warning in facts.get("warnings", ()):
         yield f"the instance itself reported {warning!r}"
     if any(
@@ -62,6 +63,8 @@ _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError, csv.E
 
 @dataclass
 class Verdict:
+    """What a check found. The pack is intact if there are no `problems`."""
+
     fingerprint: str = ""
     files: int = 0
     notices: int = 0
@@ -184,17 +187,17 @@ class _Checker:
         trusted = {key}
         # Newest first, so that each key is vouched for by its successor before it is met.
         for seal in reversed(orjson.loads(self._read(layout.SEALS))):
-            says = orjson.loads(seal["statement"])
-            if says["key"] in trusted and signatures.is_signed(
-                says["key"], seal["statement"].encode(), seal["signature"]
+            payload = orjson.loads(seal["statement"])
+            if payload["key"] in trusted and signatures.is_signed(
+                payload["key"], seal["statement"].encode(), seal["signature"]
             ):
-                self._seals[says["number"]] = says
-                if says["kind"] == signatures.TAKEOVER:
-                    trusted.add(says["previous_key"])
+                self._seals[payload["number"]] = payload
+                if payload["kind"] == signatures.TAKEOVER:
+                    trusted.add(payload["previous_key"])
             else:
                 self._fault(
                     layout.SEALS,
-                    f"seal {int(says['number'])} is not signed by the pack's key or an earlier one",
+                    f"seal {int(payload['number'])} is not signed by the pack's key or an earlier one",
                 )
 
     def _proven_rows(self, name: str, entries: list[dict[str, Any]]) -> list[tuple[str, dict[str, Any]]]:

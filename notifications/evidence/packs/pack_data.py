@@ -32,6 +32,8 @@ _TREES_KEPT = 32
 
 @dataclass
 class NoticeEvidence:
+    """What a pack holds about one notice."""
+
     notice: Notice
     metadata: dict[str, Any]
     contents: dict[str, Any]
@@ -45,7 +47,7 @@ class NoticeEvidence:
 
 
 def warnings_about_wording(revision_id: int, rows: list[SealedRow]) -> list[str]:
-    """`rows` are the revision's. Its template's proof also shows a signature that was added or removed."""
+    """What is wrong with a revision, whose sealed `rows` are given, or with its signatures or its name."""
     findings = integrity.of_revisions([revision_id]).get(revision_id)
     fault = findings.fault_of(revision_id) if findings else ""
     names = configuration.name_problems(Template.objects.filter(revisions=revision_id))
@@ -60,7 +62,7 @@ def revision_rows(revision_id: int) -> list[SealedRow]:
 
 
 def _warnings_about_pauses(since: datetime | None) -> list[str]:
-    """A notice's history tells of the pauses that held it, with their reasons."""
+    """A notice's timeline shows the pauses that delayed it, with their reasons, so those are checked too."""
     if not since:
         return []
     pauses = dict(SendingPause.objects.exclude(ended_at__lte=since).values_list("id", "end_event_id"))
@@ -72,9 +74,9 @@ def _warnings_about_pauses(since: datetime | None) -> list[str]:
 
 
 def read_evidence(notice_ids: list[UUID]) -> list[NoticeEvidence]:
-    # Before the rows, so that the pack holds the evidence for every state that it shows.
+    # Read before the rows, so that the pack holds the evidence for every state that it shows.
     notices = read_notices(notice_ids)
-    # Before them too, so that it holds the record of any purge that took what it lacks.
+    # Likewise, so that the rows include any purge that explains missing content.
     plaintexts = decrypt_records(notice_ids, contents=True)
     rows = sealed_rows.read_notices_rows(notice_ids) + sealed_rows.read(
         "audit_event", "object_id", [*map(str, notice_ids)]
@@ -84,8 +86,8 @@ def read_evidence(notice_ids: list[UUID]) -> list[NoticeEvidence]:
     by_notice = defaultdict(list)
     for row in rows:
         by_notice[str(row.owner)].append(row)
-    doubts = states.problems(notice_ids) + contents.notice_problems(notice_ids)
-    doubts += contents.note_problems([row.key for row in rows if row.kind.name == "audit_event"])
+    problems = states.problems(notice_ids) + contents.notice_problems(notice_ids)
+    problems += contents.note_problems([row.key for row in rows if row.kind.name == "audit_event"])
     pauses = _warnings_about_pauses(min((notice.created_at for notice in notices.values()), default=None))
     found = []
     for notice_id in filter(notices.__contains__, notice_ids):
@@ -101,9 +103,9 @@ def read_evidence(notice_ids: list[UUID]) -> list[NoticeEvidence]:
                 evidence.raw[row.key] = texts[row.key]
             elif row.key in texts:
                 evidence.notes[str(row.key)] = texts[row.key].decode()
-        subjects = {row.kind.describe(row.key) for row in own} if doubts else set()
+        subjects = {row.kind.describe(row.key) for row in own} if problems else set()
         evidence.warnings = warnings_about(own) + [
-            str(doubt) for doubt in doubts if doubt.subject in subjects
+            str(problem) for problem in problems if problem.subject in subjects
         ]
         evidence.warnings += pauses
         found.append(evidence)

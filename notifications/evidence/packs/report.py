@@ -1,4 +1,4 @@
-"""A pack's readable part. It keeps apart what a provider accepted, what it delivered and what a person says."""
+"""A pack's HTML report. It keeps apart what a provider accepted, what it delivered and what a person attested."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from notifications.ledger.rules.enums import DecisionKind, Resolution
 from notifications.ledger.rules.records import Attempt
 from notifications.ledger.timeline import entries, labels
 
-# Closing a case, or sending again, vouches for nothing.
+# The resolutions that attest to something. Closing a case or sending again does not.
 _ATTESTATIONS: dict[str, str] = {
     Resolution.ATTESTED_DELIVERED: "it arrived",
     Resolution.ATTESTED_NOT_DELIVERED: "it did not arrive",
@@ -64,7 +64,7 @@ def _claim(attempt: Attempt, observation: dict[str, Any]) -> dict[str, Any]:
 
 
 def _claims(evidence: NoticeEvidence) -> dict[str, list[dict[str, Any]]]:
-    """For each attempt, the first evidence of each thing claimed; and each person's word."""
+    """Each attempt's first evidence of acceptance and of delivery, and what people attested."""
     observations = evidence.of_kind("observation")
     claims: dict[str, list[dict[str, Any]]] = {"accepted": [], "delivered": []}
     for attempt in evidence.notice.attempts:
@@ -121,6 +121,7 @@ def of_notice(cover: Cover, evidence: NoticeEvidence, wording: Wording, events: 
 
 
 def line(evidence: NoticeEvidence, wording: Wording) -> dict[str, Any]:
+    """A notice's line in the index of a pack of several."""
     claims = _claims(evidence)
     return {
         "id": evidence.notice.id,

@@ -1,1 +1,1 @@
-"""Seals: signed, chained Merkle roots over the rows that never change."""
+"""Seals: a signed chain of hashes over the record's rows, by which a later change shows."""

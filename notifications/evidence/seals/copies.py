@@ -1,4 +1,4 @@
-"""Copies seals out of the database, so that cutting off the end of the chain shows."""
+"""Copies seals to a file and to a URL, so that removing the latest ones from the database shows."""
 
 import fcntl
 import os
@@ -37,6 +37,7 @@ _COPYING = Step("seal_file", "Copying seals to the file on {}", every=timedelta(
 
 
 def check_settings() -> None:
+    """Refuse to start with a seals file or URL that cannot be used."""
     if settings.SEALS_FILE:
         try:
             with Path(settings.SEALS_FILE).open("a+b") as file:
@@ -93,6 +94,7 @@ def last_copied() -> CopiedSeal | None:
 
 
 def last_in_file() -> int | None:
+    """The number of the file's last seal: 0 if it has none, and None if it cannot be read."""
     try:
         with Path(settings.SEALS_FILE).open("rb") as file:
             last = _tail(file)[0]
@@ -122,18 +124,20 @@ def check_copy(path: Path) -> None:
         raise Refused(f"{path} holds no seal.")
 
 
-def unaccounted(path: Path, *, strict: bool = True) -> Iterator[tuple[CopiedSeal, bool]]:
-    """The copied seals that the database lacks and no fork explains, and whether it has another of that number."""
+def missing_from_database(path: Path, *, strict: bool = True) -> Iterator[tuple[CopiedSeal, bool]]:
+    """Each copied seal that the database lacks and no fork explains, and whether its number is in use."""
     copied = _read(path, strict=strict)
     while batch := list(islice(copied, 1000)):
         stored = dict(Seal.objects.filter(pk__in=[s.number for s in batch]).values_list("pk", "statement"))
-        strays = [seal for seal in batch if stored.get(seal.number) != seal.statement]
-        known = forks.recorded() if strays else []
-        yield from ((seal, seal.number in stored) for seal in strays if not forks.explaining(seal, known))
+        missing = [seal for seal in batch if stored.get(seal.number) != seal.statement]
+        known = forks.recorded() if missing else []
+        yield from ((seal, seal.number in stored) for seal in missing if not forks.explaining(seal, known))
 
 
 @dataclass
 class LostSeals:
+    """The seals that only the file has, because the database went back."""
+
     count: int = 0
     first_at: datetime | None = None
     last_at: datetime | None = None
@@ -143,15 +147,15 @@ class LostSeals:
 def find_divergence() -> tuple[int, LostSeals]:
     """The last seal that the database and the file share, and what only the file has after it."""
     shared, lost = Seal.objects.aggregate(last=Max("number", default=0))["last"], LostSeals()
-    for seal, _ in unaccounted(Path(settings.SEALS_FILE), strict=False):
+    for seal, _ in missing_from_database(Path(settings.SEALS_FILE), strict=False):
         shared = min(shared, seal.number - 1)
         times = min(seal.at, lost.first_at or seal.at), max(seal.at, lost.last_at or seal.at)
         lost = LostSeals(lost.count + 1, *times, signatures.digest(seal.statement))
     return shared, lost
 
 
-def _place_after(last: CopiedSeal | None) -> int | None:
-    """The number that the file goes on from. None while its end is the only sign that the database went back."""
+def _resume_after(last: CopiedSeal | None) -> int | None:
+    """The number after which to append. None until a fork is recorded for a last seal that the database lacks."""
     if last is None:
         return 0
     if Seal.objects.filter(pk=last.number, statement=last.statement).exists():
@@ -169,7 +173,7 @@ def append_to_file() -> None:
         last, torn = _tail(file)
         if torn:
             file.truncate(file.tell() - torn)
-        number = _place_after(last)
+        number = _resume_after(last)
         while number is not None and (seals := _after(number)):
             file.write(_as_lines(seals))
             file.flush()

@@ -1,4 +1,4 @@
-"""Where the chain went on from an earlier seal, because the database had gone back. Each fork is itself a seal."""
+"""Forks: seals which record that the database went back, and that the chain goes on from an earlier seal."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -22,8 +22,8 @@ class CopiedSeal:
     @classmethod
     def read(cls, line: bytes) -> "CopiedSeal":
         statement = orjson.loads(line)["statement"]
-        says = orjson.loads(statement)
-        return cls(int(says["number"]), datetime.fromisoformat(says["at"]), statement)
+        payload = orjson.loads(statement)
+        return cls(int(payload["number"]), datetime.fromisoformat(payload["at"]), statement)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Fork:
     until: datetime
     confirmed: bool
 
-    def told(self, write_time: TimeFormatter) -> str:
+    def describe(self, write_time: TimeFormatter) -> str:
         known = (
             f", with {self.lost:,} seal{'s' * (self.lost > 1)} that only the copy has" if self.lost else ""
         )
@@ -47,14 +47,14 @@ class Fork:
 
 
 def recorded() -> list[Fork]:
-    """A damaged one explains nothing, and verification names it."""
+    """Every recorded fork. A damaged one is left out, and verification reports it."""
     seals = list(Seal.objects.filter(kind__in=[FORK, CONFIRMATION]).only("statement").order_by("number"))
-    confirmed_to = max((seal.number for seal in seals if seal.says.get("kind") == CONFIRMATION), default=0)
+    confirmed_to = max((seal.number for seal in seals if seal.payload.get("kind") == CONFIRMATION), default=0)
     forks = []
     for seal in seals:
         try:
-            times = (datetime.fromisoformat(seal.says[name]) for name in ("lost_from", "until"))
-            counts = int(seal.says["shared"]), int(seal.says["lost"])
+            times = (datetime.fromisoformat(seal.payload[name]) for name in ("lost_from", "until"))
+            counts = int(seal.payload["shared"]), int(seal.payload["lost"])
             forks.append(Fork(seal.number, *counts, next(times), next(times), seal.number < confirmed_to))
         except (KeyError, ValueError, TypeError):
             continue

@@ -1,4 +1,4 @@
-"""Which sealed rows are rightly absent, because retention purged them."""
+"""Records which sealed rows retention has purged, so that verification does not report them as removed."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -23,7 +23,7 @@ def _voucher(seal_number: int, ids: list[UUID]) -> UUID:
 
 
 def purged(seal_numbers: Collection[int]) -> dict[int, set[UUID]]:
-    """A list that the instance did not write excuses nothing."""
+    """The purged rows of each of these seals. A list without a valid keyed hash is ignored."""
     gaps = PurgedRows.objects.filter(pk__in=seal_numbers)
     return {gap.pk: set(gap.ids) for gap in gaps if all(gap.ids) and gap.voucher == _voucher(gap.pk, gap.ids)}
 
@@ -36,6 +36,7 @@ def purged_notices(notice_ids: Collection[UUID]) -> set[UUID]:
 
 
 def record(rows: dict[int, set[UUID]]) -> None:
+    """Add these rows, by seal number, to those that are purged."""
     earlier = purged(rows)
     for number, keys in rows.items():
         ids = sorted(keys | earlier.get(number, set()))

@@ -1,4 +1,4 @@
-"""Reads rows as they were sealed, each with its place in a seal."""
+"""Reads rows in the form in which they are sealed, and finds the seal of each."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from notifications.evidence.seals import merkle, purged_rows
 from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE, SealKind
 
-# By the rows' times, so that no index entry has to be written for each sealed row.
+# Seals are found by the rows' times, so that no index entry has to be written for each sealed row.
 _PLACES = """
     SELECT number, listed.key, listed.place - 1 FROM evidence_seal, unnest(ids) WITH ORDINALITY listed (key, place)
     WHERE number = ANY(ARRAY(
@@ -32,13 +32,15 @@ class SealedRow:
     # The value by which it was looked up, such as its notice's id.
     owner: Any
     at: datetime
+    # Its JSON under each version of its kind.
     texts: list[str]
     seal: Seal | None = None
+    # Its place among the seal's leaves.
     index: int = 0
 
     @property
     def text(self) -> str:
-        version = self.seal.says.get("version") if self.seal else None
+        version = self.seal.payload.get("version") if self.seal else None
         return dict(enumerate(self.texts, 1)).get(version or 0, self.texts[-1])
 
     @property
@@ -49,6 +51,7 @@ class SealedRow:
 
 
 def read(kind_name: str, column: str, values: Collection[Any]) -> list[SealedRow]:
+    """The rows of a kind that have one of these values in a column. `locate` finds their seals."""
     kind = KINDS[kind_name]
     texts = ", ".join(kind.text(version + 1) for version in range(kind.version))
     found = sql.fetch(
@@ -86,6 +89,7 @@ def _ends_before(seal: Seal, row: SealedRow) -> bool:
 
 
 def locate_or_seal(rows: list[SealedRow]) -> None:
+    """As `locate`, but rows that are still waiting are sealed now."""
     locate(rows)
     if fresh := [row for row in rows if row.seal is None]:
         seal_waiting(kinds={row.kind.name for row in fresh})

@@ -1,4 +1,4 @@
-"""Triggers that note which rows await a seal. Each statement adds one row to a queue, and takes no lock."""
+"""Installs the triggers that queue new rows for sealing. Each statement adds one row to the queue, with no lock."""
 
 from django.db import transaction
 
@@ -17,7 +17,7 @@ def _enqueue(kind: SealKind, keys: str) -> str:
     )
 
 
-def _watch(kind: SealKind, operation: str, tables: str, keys: str) -> None:
+def _create_trigger(kind: SealKind, operation: str, tables: str, keys: str) -> None:
     name = f"seal_{kind.name}_on_{operation}"
     sql.execute(
         f"CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$"
@@ -30,22 +30,23 @@ def _watch(kind: SealKind, operation: str, tables: str, keys: str) -> None:
 
 
 def install() -> None:
-    """Watch each kind that is not watched yet. Call under the start-up lock."""
+    """Create the triggers of each kind that lacks them. Call under the start-up lock."""
     present = {name for (name,) in sql.fetch("SELECT tgname::text FROM pg_trigger WHERE tgname ^@ 'seal_'")}
     for kind in KINDS.values():
         if f"seal_{kind.name}_on_insert" not in present:
-            _begin_watching(kind)
+            _install_for(kind)
 
 
 @transaction.atomic
-def _begin_watching(kind: SealKind) -> None:
+def _install_for(kind: SealKind) -> None:
     new = _keys(kind, "new_rows")
-    _watch(kind, "insert", "NEW TABLE new_rows", new)
+    _create_trigger(kind, "insert", "NEW TABLE new_rows", new)
     if kind.set_later:
-        _watch(
+        _create_trigger(
             kind, "update", "OLD TABLE old_rows NEW TABLE new_rows", f"{new} EXCEPT {_keys(kind, 'old_rows')}"
         )
-    # Only for a kind that is new to sealing. Otherwise dropping a trigger would get forged rows sealed.
+    # Existing rows are queued only for a kind that is new to sealing.
+    # Otherwise dropping a trigger would get forged rows sealed.
     if not (
         Seal.objects.filter(kind=kind.name).exists() or UnsealedRows.objects.filter(kind=kind.name).exists()
     ):

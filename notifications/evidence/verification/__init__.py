@@ -1,1 +1,1 @@
-"""Compares the record with its seals, and each state with its evidence."""
+"""Verification: compares the database with its seals, and derives again what is not sealed."""

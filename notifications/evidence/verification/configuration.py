@@ -1,4 +1,4 @@
-"""Settings and names change, so they are not sealed. Each must be what the sealed audit trail last said."""
+"""Compares settings, retention periods and templates' names with what the sealed audit trail last recorded."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +25,7 @@ def problems() -> list[Problem]:
 
 
 def _latest(events: QuerySet[AuditEvent]) -> QuerySet[AuditEvent]:
-    """The last about each thing."""
+    """The last of these events about each object."""
     return events.order_by("object_kind", "object_id", "-id").distinct("object_kind", "object_id")
 
 
@@ -85,7 +85,7 @@ def name_problems(templates: QuerySet[Template]) -> list[Problem]:
         recorded = dict(events.values_list("object_id", "detail__name"))
         for key, name in names.items():
             if recorded.get(key) != name:
-                doubt = "its key and name are not those that the audit trail last recorded"
-                yield Problem("changed", f"template {key} (content_template)", doubt)
+                fault = "its key and name are not those that the audit trail last recorded"
+                yield Problem("changed", f"template {key} (content_template)", fault)
 
     return found_twice(check)

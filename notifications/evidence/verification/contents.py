@@ -1,4 +1,4 @@
-"""What is encrypted lies outside the seals. It must be there, and match the hashes that are inside them."""
+"""Checks encrypted data, which seals do not cover: it must be there unless erased, and match the sealed hashes."""
 
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -23,7 +23,7 @@ from notifications.ledger.intake.preparation import content_hash
 from notifications.suppression.models import Suppression
 
 _AT_ONCE = 200
-# A record that is gone altogether is reported with the states.
+# An encrypted record that is gone altogether is reported by `states`.
 _HASHES = """
     SELECT id, email_hash, sms_hash FROM ledger_notice notice
     WHERE id = ANY(%s::uuid[]) AND (SELECT true FROM vault_locker WHERE id = notice.id)
@@ -39,20 +39,22 @@ def notice_problems(notice_ids: list[UUID]) -> list[Problem]:
 
 def _problems(notice_ids: list[UUID]) -> Iterator[Problem]:
     plaintexts = decrypt_records(notice_ids, contents=True)
-    doubts = dict(_doubts_about_replies([key for key, plaintext in plaintexts.items() if plaintext.contents]))
+    faults = dict(_reply_faults([key for key, plaintext in plaintexts.items() if plaintext.contents]))
     for key, email, sms in sql.fetch(_HASHES, [notice_ids]):
-        if doubt := _doubt(key, plaintexts[key].contents if key in plaintexts else {}, email=email, sms=sms):
-            doubts[key] = doubt
-    if not doubts:
+        if fault := _content_fault(
+            key, plaintexts[key].contents if key in plaintexts else {}, email=email, sms=sms
+        ):
+            faults[key] = fault
+    if not faults:
         return
     # Asked last, so that a purge or an erasure that has just committed accounts for what it took.
-    removed = set(Removal.objects.filter(notice_id__in=doubts).values_list("notice_id", flat=True))
-    # No purge leaves a record that does not open.
-    for key, *_ in sql.fetch(_HASHES, [list(doubts.keys() - (plaintexts.keys() & removed))]):
-        yield Problem.of_row("changed", KINDS["notice"], key, doubts[key])
+    removed = set(Removal.objects.filter(notice_id__in=faults).values_list("notice_id", flat=True))
+    # No purge leaves an encrypted record that cannot be decrypted.
+    for key, *_ in sql.fetch(_HASHES, [list(faults.keys() - (plaintexts.keys() & removed))]):
+        yield Problem.of_row("changed", KINDS["notice"], key, faults[key])
 
 
-def _doubts_about_replies(notice_ids: list[UUID]) -> Iterator[tuple[UUID, str]]:
+def _reply_faults(notice_ids: list[UUID]) -> Iterator[tuple[UUID, str]]:
     replies = sql.fetch(_RAW_REPLIES, [notice_ids])
     texts = read_ciphertexts(key for key, _, _ in replies)
     for key, notice_id, sealed in replies:
@@ -60,7 +62,7 @@ def _doubts_about_replies(notice_ids: list[UUID]) -> Iterator[tuple[UUID, str]]:
             yield notice_id, "one of its raw replies is damaged or gone"
 
 
-def _doubt(notice_id: UUID, contents: dict[str, Any], **hashes: bytes | None) -> str:
+def _content_fault(notice_id: UUID, contents: dict[str, Any], **hashes: bytes | None) -> str:
     if not contents:
         return "its stored content is damaged or gone, and no purge is on record"
     for channel, sealed in hashes.items():
@@ -83,8 +85,8 @@ def fixed_file_problems() -> Iterator[Problem]:
         for key in {(revision.template_id, file.sha256) for file in files} - checked:
             checked.add(key)
             if attachment_storage.read(*key) is None:
-                doubt = "one of its attachments is damaged or gone"
-                yield Problem.of_row("changed", KINDS["revision"], UUID(int=revision.pk), doubt)
+                fault = "one of its attachments is damaged or gone"
+                yield Problem.of_row("changed", KINDS["revision"], UUID(int=revision.pk), fault)
 
 
 def note_problems(event_ids: list[UUID]) -> list[Problem]:
@@ -93,9 +95,9 @@ def note_problems(event_ids: list[UUID]) -> list[Problem]:
     lost = about.keys() - read_ciphertexts(about).keys()
     # A note on what had already been erased was never stored.
     erased = _erased({*lost, *filter(None, map(about.get, lost))})
-    doubt = "its note is damaged or gone, and no erasure is on record"
+    fault = "its note is damaged or gone, and no erasure is on record"
     return [
-        Problem.of_row("removed", KINDS["audit_event"], key, doubt)
+        Problem.of_row("removed", KINDS["audit_event"], key, fault)
         for key in sorted(lost)
         if erased.isdisjoint((key, about[key]))
     ]
@@ -103,15 +105,15 @@ def note_problems(event_ids: list[UUID]) -> list[Problem]:
 
 def address_problems(suppression_ids: list[UUID]) -> list[Problem]:
     rows = Suppression.objects.filter(id__in=sql.among(suppression_ids)).values_list("id", "recipient_key")
-    opened = decrypt_records(suppression_ids, contents=True)
+    plaintexts = decrypt_records(suppression_ids, contents=True)
     lost = {
         key
         for key, sealed in rows
-        if key not in opened or recipient_key(opened[key].metadata["address"]) != sealed
+        if key not in plaintexts or recipient_key(plaintexts[key].metadata["address"]) != sealed
     }
-    doubt = "its address is damaged, gone or another's, and no erasure is on record"
+    fault = "its address is damaged, gone or another's, and no erasure is on record"
     return [
-        Problem.of_row("changed", KINDS["suppression"], key, doubt) for key in sorted(lost - _erased(lost))
+        Problem.of_row("changed", KINDS["suppression"], key, fault) for key in sorted(lost - _erased(lost))
     ]
 
 

@@ -1,3 +1,5 @@
+"""What verification reports."""
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from uuid import UUID
@@ -25,6 +27,6 @@ class Problem:
 
 
 def found_twice(check: Callable[[], Iterable[Problem]]) -> list[Problem]:
-    """What a check finds twice. A change that commits between two of its reads shows only once."""
+    """The problems that two runs of a check both find. A change that commits during one run misleads only that."""
     first = set(check())
     return [problem for problem in check() if problem in first] if first else []

@@ -1,4 +1,4 @@
-"""Whether the last verification failed. The data folder notes a failure too, since its rows can be removed."""
+"""The result of the last verification. A failure is also noted in the data folder, since rows can be removed."""
 
 from pathlib import Path
 from uuid import UUID
@@ -34,7 +34,7 @@ def _last() -> tuple[UUID, int]:
 
 
 def note_failure() -> None:
-    """If the last verification failed, and this machine has not noted that yet."""
+    """Write the failure to the data folder, if the last verification failed and it is not there yet."""
     key, problem_count = _last()
     if problem_count and key > (_noted() or UUID(int=0)):
         try:
@@ -62,11 +62,12 @@ def outcome(result: Verification) -> str:
 
 
 def known_gaps(write_time: TimeFormatter = in_utc) -> list[str]:
-    """Every verification names each loss, although one that someone has answered for fails none."""
-    return [f"Seal {fork.number} records that {fork.told(write_time)}." for fork in forks.recorded()]
+    """A sentence for each time that the database went back. Once confirmed, that fails no verification."""
+    return [f"Seal {fork.number} records that {fork.describe(write_time)}." for fork in forks.recorded()]
 
 
 def warnings() -> list[str]:
+    """The console's banner."""
     if has_failed():
         return [
             "The record failed its last verification. An auditor or an admin can see why under Integrity."

@@ -1,4 +1,4 @@
-"""Checks the seals themselves: their signatures, their order, and the copies kept outside."""
+"""Checks the seals (signatures, order and copies), and compares the rows with them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,46 +18,47 @@ from notifications.evidence.verification.findings import Problem
 
 
 def link_problems(seal: Seal, before: Seal | None) -> Iterator[Problem]:
+    """Whether this seal follows the one before it."""
     expected = before.number + 1 if before else 1
     if seal.number != expected:
         yield Problem.of_seal(expected, f"the chain goes on with seal {seal.number}", "removed")
-    elif seal.says.get("previous") != (before and signatures.digest(before.statement)):
+    elif seal.payload.get("previous") != (before and signatures.digest(before.statement)):
         yield Problem.of_seal(seal.number, "it does not follow from the seal before it")
-    elif before and seal.says.get("key") != before.says.get("next_key", before.says.get("key")):
+    elif before and seal.payload.get("key") != before.payload.get("next_key", before.payload.get("key")):
         yield Problem.of_seal(seal.number, "its signing key was not handed over by the one before")
 
 
 def seal_problem(seal: Seal, listed: int) -> Problem | None:
-    """Why this seal cannot speak for its rows, if there is a reason."""
-    says: dict[str, Any] = seal.says
-    if not signatures.is_signed(says.get("key", ""), seal.statement.encode(), seal.signature):
+    """Whether the seal is signed, and lists the rows that it signed. `listed` is its number of ids."""
+    payload: dict[str, Any] = seal.payload
+    if not signatures.is_signed(payload.get("key", ""), seal.statement.encode(), seal.signature):
         return Problem.of_seal(seal.number, "its signature is wrong")
     tree = Tree(bytes(seal.leaves))
     stored = {"number": seal.number, "kind": seal.kind, "size": len(tree.leaves), "root": tree.root.hex()}
-    if listed != len(tree.leaves) or any(says.get(name) != value for name, value in stored.items()):
+    if listed != len(tree.leaves) or any(payload.get(name) != value for name, value in stored.items()):
         return Problem.of_seal(seal.number, f"its list of {seal.kind} rows is not the one that was signed")
     return None
 
 
 def start_problems() -> Iterator[Problem]:
-    """Nothing vouches for a seal before the first, which could hide rows or excuse a cut."""
+    """No later seal covers one numbered below 1, so such a seal could hide inserted rows."""
     for number in Seal.objects.filter(number__lt=1).order_by("number").values_list("number", flat=True):
         yield Problem.of_seal(number, "the chain begins with seal 1", "inserted")
 
 
 def head_problems() -> Iterator[Problem]:
-    """Each seal vouches for all before it, so the last one ties the chain to the key outside the database."""
+    """The last seal must be signed with the instance's key. It covers all earlier ones through the chain."""
     key_before = keyring.in_force("signing")
     last = Seal.objects.only("statement").order_by("number").last()
     # Asked twice, since the key may be rotated meanwhile.
     ours = {signatures.public_key(key) for key in (key_before, keyring.in_force("signing"))}
-    if last and last.says.get("key") not in ours:
+    if last and last.payload.get("key") not in ours:
         yield Problem.of_seal(last.number, "it was not signed with this instance's key")
 
 
 def copy_problems(path: Path) -> Iterator[Problem]:
     try:
-        for seal, has_another in copies.unaccounted(path):
+        for seal, has_another in copies.missing_from_database(path):
             if has_another:
                 yield Problem.of_seal(seal.number, f"it differs from its copy in {path}", "changed")
             else:
@@ -88,7 +89,7 @@ _NOT_RECOVERED = """
     )
 """
 # One statement, so that it sees rows, queue and seals at one moment.
-_STRAYS = """
+_UNLISTED = """
     SELECT {key} FROM {rows}
     EXCEPT SELECT unnest(ids) FROM evidence_waiting WHERE kind = %(kind)s
     EXCEPT (
@@ -100,10 +101,11 @@ _STRAYS = """
 
 
 def sealed_row_problems(seals: list[Seal]) -> Iterator[Problem]:
+    """Hash each row that these seals list again, and report those that were changed or removed."""
     alike: dict[tuple[str, int], dict[int, Seal]] = defaultdict(dict)
     for seal in seals:
         if seal.leaves:
-            alike[seal.kind, seal.says.get("version", 0)][seal.number] = seal
+            alike[seal.kind, seal.payload.get("version", 0)][seal.number] = seal
         elif seal.span:
             yield Problem.of_seal(seal.number, "it has a span of time, and no rows")
     for (name, version), group in alike.items():
@@ -113,7 +115,7 @@ def sealed_row_problems(seals: list[Seal]) -> Iterator[Problem]:
             )
             continue
         if version < KINDS[name].version:
-            yield from _unimplied(KINDS[name], list(group))
+            yield from _newer_column_problems(KINDS[name], list(group))
         found = sql.fetch(
             f"SELECT number, string_agg(coalesce(leaf, %b), '' ORDER BY place),"
             f" span @> tstzrange(min(at), max(at), '[]') FROM {_LISTED} {KINDS[name].lookup(version)}"
@@ -129,7 +131,7 @@ def sealed_row_problems(seals: list[Seal]) -> Iterator[Problem]:
                 )
 
 
-def _unimplied(kind: SealKind, seal_numbers: list[int]) -> Iterator[Problem]:
+def _newer_column_problems(kind: SealKind, seal_numbers: list[int]) -> Iterator[Problem]:
     listed = "SELECT unnest(ids) FROM evidence_seal WHERE number = ANY(%s)"
     query = (
         f"SELECT {kind.key} FROM {kind.rows} AND {kind.key} IN ({listed}) AND NOT ({kind.implied or 'true'})"
@@ -155,30 +157,30 @@ def _differences(kind: SealKind, seal: Seal, leaves: bytes) -> Iterator[Problem]
 
 
 def backdated_problems(seal: Seal, caught_up: dict[str, str]) -> Iterator[Problem]:
-    """A row that is dated well before a seal that took all there was has been slipped in behind that seal."""
-    if seal.kind in caught_up and seal.says.get("earliest"):
+    """A row that is dated well before a seal which left nothing waiting was inserted afterwards."""
+    if seal.kind in caught_up and seal.payload.get("earliest"):
         kind, floor = KINDS[seal.kind], datetime.fromisoformat(caught_up[seal.kind]) - LONGEST_COMMIT
-        if datetime.fromisoformat(seal.says["earliest"]) < floor:
+        if datetime.fromisoformat(seal.payload["earliest"]) < floor:
             query = f"SELECT key FROM {_LISTED} {kind.lookup(kind.version)} WHERE number = %s AND at < %s"
             if kind.name == "submission":
                 query += _NOT_RECOVERED
             for (key,) in sql.fetch(query, [seal.number, floor]):
                 explanation = f"it is dated before earlier seals, and first appears in seal {seal.number}"
                 yield Problem.of_row("inserted", kind, key, explanation)
-    if seal.says.get("caught_up") and seal.kind in KINDS:
-        caught_up[seal.kind] = seal.says["at"]
+    if seal.payload.get("caught_up") and seal.kind in KINDS:
+        caught_up[seal.kind] = seal.payload["at"]
 
 
-def stray_problems(kind: SealKind) -> Iterator[Problem]:
-    """Call in a transaction."""
+def unlisted_row_problems(kind: SealKind) -> Iterator[Problem]:
+    """Rows that are neither sealed nor waiting. Call in a transaction."""
     sql.execute(
-        f"DECLARE strays NO SCROLL CURSOR FOR {_STRAYS.format(key=kind.key, rows=kind.rows)}",
+        f"DECLARE unlisted NO SCROLL CURSOR FOR {_UNLISTED.format(key=kind.key, rows=kind.rows)}",
         {"kind": kind.name},
     )
-    while keys := sql.fetch("FETCH 1000 FROM strays"):
+    while keys := sql.fetch("FETCH 1000 FROM unlisted"):
         for (key,) in keys:
             yield Problem.of_row("inserted", kind, key, "no seal lists it, and it is not waiting for one")
-    sql.execute("CLOSE strays")
+    sql.execute("CLOSE unlisted")
 
 
 def premature_problems(kind: SealKind) -> Iterator[Problem]:

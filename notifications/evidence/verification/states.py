@@ -1,4 +1,4 @@
-"""States and statuses change, so they are not sealed. They must follow from the rows that are."""
+"""Derives each notice's and attempt's state again from the sealed rows. States change, so they are not sealed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -43,14 +43,14 @@ _EMPTIED = """
 """
 
 
-class _Observed(NamedTuple):
+class _Observation(NamedTuple):
     source: str
     state: str
     reason: str
     external_id: str
 
 
-class _Decided(NamedTuple):
+class _Decision(NamedTuple):
     attempt_id: UUID | None
     act: str
     cause: str
@@ -77,27 +77,27 @@ def problems(notice_ids: Collection[UUID]) -> list[Problem]:
 
 def _examine(notice_ids: Collection[UUID], *, lock: bool) -> Iterator[tuple[UUID, Problem]]:
     notices, wanted = read_notices(notice_ids, lock=lock), [list(notice_ids)]
-    observed: dict[UUID, list[_Observed]] = defaultdict(list)
-    decided: dict[UUID, list[_Decided]] = defaultdict(list)
+    observed: dict[UUID, list[_Observation]] = defaultdict(list)
+    decided: dict[UUID, list[_Decision]] = defaultdict(list)
     for attempt_id, *observation in sql.fetch(_OBSERVED, wanted):
-        observed[attempt_id].append(_Observed(*observation))
+        observed[attempt_id].append(_Observation(*observation))
     for notice_id, *decision in sql.fetch(_DECIDED, wanted):
-        decided[notice_id].append(_Decided(*decision))
+        decided[notice_id].append(_Decision(*decision))
     emptied = {key for (key,) in sql.fetch(_EMPTIED, wanted)}
     follows = {notice.id: earlier for notice in notices.values() if (earlier := _earlier_in_duty(notice))}
     duty_ids, now = dict(sql.fetch(_DUTIES, [list(follows.values())])) if follows else {}, clock.now()
     for notice in notices.values():
         for attempt in notice.attempts:
             own = [each for each in decided[notice.id] if each.attempt_id == attempt.id]
-            doubt = _doubt_attempt(attempt, observed[attempt.id], {(each.act, each.cause) for each in own})
-            if doubt := doubt or _doubt_due_time(notice, attempt, own, now):
-                yield notice.id, Problem.of_row("unsupported", KINDS["attempt"], attempt.id, doubt)
-        doubt = _doubt_notice(notice, decided[notice.id])
-        if doubt := doubt or _doubt_duty(notice, follows.get(notice.id), duty_ids):
-            yield notice.id, Problem.of_row("unsupported", KINDS["notice"], notice.id, doubt)
+            fault = _attempt_fault(attempt, observed[attempt.id], {(each.act, each.cause) for each in own})
+            if fault := fault or _due_time_fault(notice, attempt, own, now):
+                yield notice.id, Problem.of_row("unsupported", KINDS["attempt"], attempt.id, fault)
+        fault = _notice_fault(notice, decided[notice.id])
+        if fault := fault or _duty_fault(notice, follows.get(notice.id), duty_ids):
+            yield notice.id, Problem.of_row("unsupported", KINDS["notice"], notice.id, fault)
         if notice.id in emptied:
-            doubt = "its encrypted data is gone, and no erasure is on record"
-            yield notice.id, Problem.of_row("removed", KINDS["notice"], notice.id, doubt)
+            fault = "its encrypted data is gone, and no erasure is on record"
+            yield notice.id, Problem.of_row("removed", KINDS["notice"], notice.id, fault)
 
 
 def was_applied(attempt: Attempt, source: str, external_id: str) -> bool:
@@ -105,7 +105,7 @@ def was_applied(attempt: Attempt, source: str, external_id: str) -> bool:
     return external_id in ("", attempt.external_id) or source == Source.SEND_REPLY
 
 
-def _supported(attempt: Attempt, observed: list[_Observed]) -> tuple[int, str]:
+def _supported(attempt: Attempt, observed: list[_Observation]) -> tuple[int, str]:
     """The states that a submitted attempt has been through, as bits, and its reason."""
     seen, reason = _SUBMITTED, ""
     for each in observed:
@@ -120,7 +120,7 @@ def _supported(attempt: Attempt, observed: list[_Observed]) -> tuple[int, str]:
     return seen, reason
 
 
-def _doubt_attempt(attempt: Attempt, observed: list[_Observed], decisions: set[tuple[str, str]]) -> str:
+def _attempt_fault(attempt: Attempt, observed: list[_Observation], decisions: set[tuple[str, str]]) -> str:
     given_ids = {each.external_id for each in observed if each.external_id}
     if attempt.external_id and attempt.external_id not in given_ids:
         return "no evidence gives its provider id"
@@ -142,13 +142,13 @@ def _doubt_attempt(attempt: Attempt, observed: list[_Observed], decisions: set[t
     return ""
 
 
-def _doubt_due_time(notice: Notice, attempt: Attempt, decided: list[_Decided], now: datetime) -> str:
+def _due_time_fault(notice: Notice, attempt: Attempt, decided: list[_Decision], now: datetime) -> str:
     # A later attempt's time is the policy's decision, and 0.1.0 sent some fallbacks at once.
     is_early = attempt.number == 1 and attempt.sent_at and attempt.sent_at < notice.send_at
     if is_early and all(each.act != DecisionKind.RECOVERED for each in decided):
         return "it was sent before the time that was asked for"
     if attempt.state != State.QUEUED:
-        return _doubt_next_check(notice, attempt, now)
+        return _next_check_fault(notice, attempt, now)
     due, is_held = max(notice.send_at, attempt.created_at), False
     for each in decided:
         if each.due_at:
@@ -166,7 +166,7 @@ def _doubt_due_time(notice: Notice, attempt: Attempt, decided: list[_Decided], n
     return ""
 
 
-def _doubt_next_check(notice: Notice, attempt: Attempt, now: datetime) -> str:
+def _next_check_fault(notice: Notice, attempt: Attempt, now: datetime) -> str:
     if attempt.due_at is None:
         is_forgotten = attempt.owed_at and not ladder.is_overdue(attempt, now)
         return "a check is owed, and its due time is gone" if is_forgotten else ""
@@ -174,7 +174,7 @@ def _doubt_next_check(notice: Notice, attempt: Attempt, now: datetime) -> str:
     return "its next check is further off than its policy allows" if attempt.due_at > now + longest else ""
 
 
-def _doubt_notice(notice: Notice, decided: list[_Decided]) -> str:
+def _notice_fault(notice: Notice, decided: list[_Decision]) -> str:
     if not notice.attempts:
         return "it has no attempt"
     tried = {attempt.channel for attempt in notice.attempts}
@@ -206,7 +206,7 @@ def _earlier_in_duty(notice: Notice) -> UUID | None:
     return notice.follows_id or (notice.replaces_id if replacement.is_reissue(notice) else None)
 
 
-def _doubt_duty(notice: Notice, earlier: UUID | None, duty_ids: dict[UUID, UUID | None]) -> str:
+def _duty_fault(notice: Notice, earlier: UUID | None, duty_ids: dict[UUID, UUID | None]) -> str:
     if earlier:
         # The earlier notice may have been purged.
         is_sound = notice.duty_id is not None and notice.duty_id == duty_ids.get(earlier, notice.duty_id)

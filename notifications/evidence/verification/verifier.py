@@ -115,6 +115,7 @@ class Verifier:
         self._report = report
 
     def steps(self, copies: Sequence[Path] = ()) -> Iterator[None]:
+        """Yields whenever `progress` can be stored. `copies` are further files of seals to compare with."""
         while self._next_seals() or self._next_kind():
             yield
         for name in CHECKS:
@@ -130,6 +131,7 @@ class Verifier:
 
     @transaction.atomic
     def conclude(self, by: Actor) -> Verification:
+        """Store the result, and put it on the audit trail."""
         now, progress = clock.now(), self.progress
         facts = {"seals": progress.seals, "rows": progress.rows, "problem_count": progress.problem_count}
         audit.record(by, [audit.Entry(results.VERIFIED, "record", "record", facts)])
@@ -178,7 +180,7 @@ class Verifier:
     def _next_kind(self) -> bool:
         checked = self.progress.checked_kinds
         if kind := next((kind for kind in KINDS.values() if kind.name not in checked), None):
-            self._add(seal_checks.stray_problems(kind))
+            self._add(seal_checks.unlisted_row_problems(kind))
             self._add(seal_checks.premature_problems(kind))
             checked.append(kind.name)
         return bool(kind)

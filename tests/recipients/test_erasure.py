@@ -1,174 +1,42 @@
 import base64
 import io
 import zipfile
+from uuid import uuid4
 
-import orjson
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
 from notifications.accounts.models import Instance
-from notifications.content.models import Template
+from notifications.core import submissions
 from notifications.core.addresses import recipient_key
 from notifications.core.audit import services as audit
-from notifications.core.audit.models import AuditEvent
-from notifications.core.encryption.models import Ciphertext, EncryptedRecord
-from notifications.core.encryption.records import decrypt_records, read_ciphertexts
-from notifications.core.enums import State
+from notifications.core.models import Submission
 from notifications.evidence import retention, tasks
-from notifications.evidence.models import Hold
 from notifications.evidence.packs.checker import check_pack
 from notifications.evidence.seals.chain import seal_waiting
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions, unsubscribe_links
 from notifications.ledger.models import Notice
-from notifications.recipients import holds, mentions
+from notifications.recipients import erasure, mentions
 from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.erasure import erase_now
+from notifications.recipients.stores import STORES
 from notifications.suppression.models import Suppression
 from reconcile.inbox import mail
 from reconcile.inbox.models import InboundEvent
-from tests.evidence.support import files_of, finish_jobs, pack_of, zipped
-from tests.ledger.support import report_on
+from tests.evidence.support import (
+    count_events,
+    everything_readable,
+    files_of,
+    finish_jobs,
+    pack_of,
+    with_content,
+    zipped,
+)
 from tests.world import EMAIL, PHONE
 
 BY = audit.COMMAND_LINE
-
-
-def everything_readable():
-    """All that the instance's keys can still decrypt."""
-    plaintexts = decrypt_records(
-        list(EncryptedRecord.objects.values_list("id", flat=True)), contents=True
-    ).values()
-    texts = read_ciphertexts(Ciphertext.objects.values_list("id", flat=True)).values()
-    return (
-        b" ".join([*(orjson.dumps([each.metadata, each.contents]) for each in plaintexts), *texts])
-        .decode()
-        .lower()
-    )
-
-
-def with_content():
-    found = decrypt_records(list(Notice.objects.values_list("id", flat=True)), contents=True)
-    return {key for key, plaintext in found.items() if plaintext.contents}
-
-
-def count(action):
-    return AuditEvent.objects.filter(action=action).count()
-
-
-def test_nothing_is_purged_until_a_period_is_set(sealed):
-    sealed.wait(days=5000)
-    tasks.purge()
-    assert len(with_content()) == 3
-
-
-def test_content_goes_first_then_the_record_and_the_seals_still_verify(sealed, assert_intact, tmp_path):
-    form = {"content_days": 10, "record_days": 100, "understood": "on"}
-    assert sealed.browser("admin").post("/privacy/retention/", form).status_code == 302
-    sealed.wait(days=9)
-    tasks.purge()
-    assert len(with_content()) == 3
-    sealed.wait(days=2)
-    tasks.purge()
-    assert with_content() == {sealed.in_review}
-    files = pack_of(sealed, sealed.delivered)
-    assert b"purged at the end" in files["report.html"] and not any("/raw/" in name for name in files)
-    assert check_pack(zipped(files, tmp_path)).problems == []
-    assert "was purged" in sealed.browser("auditor").post(f"/notices/{sealed.delivered}/reveal/").text
-    assert_intact()
-    sealed.wait(days=90)
-    tasks.purge()
-    assert list(Notice.objects.values_list("id", flat=True)) == [sealed.in_review]
-    assert EMAIL not in everything_readable()
-    assert (count("retention.purged_content"), count("retention.purged_records")) == (1, 1)
-    assert_intact()
-    assert check_pack(zipped(pack_of(sealed, sealed.in_review), tmp_path)).problems == []
-    assert sealed.status(sealed.post("hard-bounce@example.com")) == "suppressed"
-
-
-def test_a_raw_reply_that_comes_after_the_purge_is_not_kept(sealed, assert_intact):
-    retention.set_period(None, 1, None, by=BY)
-    sealed.wait(days=2)
-    tasks.purge()
-    for notice_id, raw in ((sealed.delivered, b"too late"), (sealed.in_review, b"still wanted")):
-        report_on(notice_id, state=State.PERMANENT_FAILURE, raw=raw)
-    assert sealed.status(sealed.delivered) == "failed"
-    assert "too late" not in everything_readable() and "still wanted" in everything_readable()
-    assert_intact()
-
-
-def test_a_templates_own_periods_override_the_instances(sealed):
-    admin, url = sealed.browser("admin"), "/privacy/retention/security-alert/"
-    retention.set_period(None, 1, None, by=BY)
-    assert (
-        "cannot be kept longer"
-        in admin.post(url, {"own": 1, "content_days": 9, "record_days": 2, "understood": 1}).text
-    )
-    assert "Tick this for the periods" in admin.post(url, {"content_days": 9, "understood": 1}).text
-    assert "Tick this to confirm" in admin.post(url, {"own": 1}).text
-    admin.post(url, {"own": 1, "understood": 1})
-    sealed.wait(days=2)
-    tasks.purge()
-    assert len(with_content()) == 3
-    sealed.browser("admin").post(url, {"understood": 1})
-    tasks.purge()
-    assert with_content() == {sealed.in_review}
-
-
-def test_a_purged_key_can_be_used_again(world, assert_intact):
-    request = world.request()
-    retention.set_period(Template.objects.get(key="security-alert"), None, 1, by=BY)
-    for _ in range(2):
-        assert world.call("notices", request).status_code == 201
-        world.work(1, seconds=5)
-        world.wait(days=2)
-        tasks.purge()
-        assert not Notice.objects.exists()
-    assert_intact()
-
-
-def test_a_purge_leaves_a_tampered_notice_to_be_found(sealed, tamper, command):
-    tamper("UPDATE ledger_notice SET locale = 'fr' WHERE id = %s", sealed.delivered)
-    retention.set_period(None, None, 1, by=BY)
-    sealed.wait(days=2)
-    tasks.purge()
-    assert f"changed: notice {sealed.delivered}" in command("audit", "verify")[1]
-
-
-@pytest.mark.parametrize("scope", ["recipient", "notice", "template", "everything"])
-def test_a_hold_stops_purge_and_erasure_on_the_record_until_released(sealed, command, scope):
-    target = {"recipient": EMAIL.upper(), "notice": sealed.delivered, "template": "security-alert"}.get(
-        scope, ""
-    )
-    sealed.browser("admin").post("/holds/new/", {"scope": scope, "target": target, "reason": "A dispute"})
-    retention.set_period(None, 1, 5, by=BY)
-    sealed.wait(days=2)
-    tasks.purge()
-    tasks.purge()
-    assert count("retention.refused") == 1
-    assert (sealed.bounced in with_content()) == (scope in ("template", "everything"))
-    assert "legal hold" in command("privacy", "erase", EMAIL, "--reason", "They asked")[1]
-    assert count("erasure.refused") == 1 and sealed.delivered in with_content()
-    sealed.browser("admin").post(f"/holds/{Hold.objects.active().get().pk}/release/", {"reason": "Settled"})
-    tasks.purge()
-    assert with_content() == {sealed.in_review}
-
-
-def test_a_hold_placed_after_the_request_stops_the_erasure(sealed):
-    sealed.browser("admin").post(f"/privacy/held/{recipient_key(EMAIL).hex}/erase/", {"reason": "They asked"})
-    holds.place("recipient", EMAIL, reason="A dispute", by=BY)
-    assert "legal hold" in finish_jobs().summary
-    assert count("erasure.refused") == 1 and sealed.delivered in with_content()
-
-
-def test_erasure_spares_a_note_on_someone_elses_held_notice(world):
-    held, free = world.post(), world.post()
-    note = "Their neighbour is named@example.com"
-    events = audit.record(BY, [audit.Entry("notice.noted", "notice", key, note=note) for key in (held, free)])
-    holds.place("notice", str(held), reason="Dispute", by=BY)
-    tally = erase_now(DataSubject.at(["named@example.com"]), reason="Asked", by=BY)
-    assert list(read_ciphertexts(events)) == events[:1]
-    assert sorted(tally.values()) == [1, 1]
 
 
 def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
@@ -309,3 +177,25 @@ def test_the_pages_about_a_person_still_open_afterwards(sealed, command, loss):
 def test_an_erasure_in_the_wrong_data_folder_says_so(db, command):
     status, said = command("privacy", "erase", "reader@example.com", "--reason", "Asked")
     assert (status, "not set up yet" in said) == (1, True)
+
+
+def test_an_erasure_that_an_older_version_began_skips_nothing(world):
+    world.post()
+    job = erasure.start(DataSubject.at([EMAIL]), reason="Asked", by=world.person("admin"))
+    LongJob.objects.filter(pk=job.pk).update(position={"phase": 7, "after": "f" * 32})
+    assert finish_jobs().status == "finished" and EMAIL not in everything_readable()
+
+
+def test_erasure_drops_what_forms_remember(world):
+    submissions.begin(pk := uuid4(), uuid4())
+    submissions.finish(pk, {"body": EMAIL})
+    erase_now(DataSubject.at([EMAIL]), reason="Asked", by=BY)
+    assert Submission.objects.get().content is None
+
+
+@pytest.mark.parametrize("name", ["mailings", "inbox"])
+def test_erasure_fails_if_an_app_has_not_registered_its_data(world, monkeypatch, name):
+    monkeypatch.delitem(STORES, name)
+    with pytest.raises(ImproperlyConfigured, match=name):
+        erase_now(DataSubject.at([EMAIL]), reason="Asked", by=BY)
+    assert count_events("recipient.erased") == 0

@@ -1,0 +1,1 @@
+from tests.evidence.conftest import assert_intact, command, sealed  # noqa: F401
