@@ -13,6 +13,18 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// A link that fails is followed as a page. A form that fails keeps what was typed, and may be sent again.
+for (const name of ["htmx:sendError", "htmx:responseError"]) {
+  document.addEventListener(name, ({ detail: { elt, target } }) => {
+    if (target?.id !== "decision") return;
+    if (elt.href) return location.assign(elt.href);
+    if (!target.contains(elt)) return location.reload();
+    const note = target.querySelector(".no-answer") ?? elt.insertAdjacentElement("afterbegin", document.createElement("p"));
+    Object.assign(note, { className: "note note-bad no-answer", role: "alert" });
+    note.textContent = "The server did not confirm this. Send it again: it is not done twice.";
+  });
+}
+
 // The page behind the dialog has been replaced, so the outcome takes the focus.
 document.addEventListener("htmx:afterSettle", ({ detail }) => {
   const outcome = document.querySelector("main > [role=status] > .note");

@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-import orjson
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.template.defaultfilters import pluralize
@@ -14,7 +13,6 @@ from django.urls import reverse
 
 from notifications.accounts.models import Person
 from notifications.core import clock
-from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.enums import State, Status
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission
@@ -37,24 +35,17 @@ def start_previewed_job(
     if_none: str,
     afterwards: tuple[str, str],
 ) -> LongJob:
-    """Start a job on what matched at `as_of`, the time of the preview. A repeat returns the same job."""
+    """Start a job on what matched at `as_of`, the time of the preview."""
     if as_of is None or as_of > clock.now():
         raise Refused("Open the preview again, and confirm from there.")
-    parameters = {**parameters, "as_of": as_of}
-    request = keyed_hash("bulk action", orjson.dumps([kind, parameters])).hex
-    # The lock makes the second click of two wait for the first.
-    Person.objects.select_for_update(no_key=True).get(pk=by.pk)
-    if started := LongJob.objects.filter(started_by=by, position__request=request).first():
-        return started
     if not (total := matching(as_of).count()):
         raise Refused(if_none)
     return long_jobs.start(
         kind,
-        parameters,
+        {**parameters, "as_of": as_of},
         title=title(total),
         by=by,
         total=total,
-        position={"request": request},
         next_url=afterwards[0],
         next_label=afterwards[1],
     )

@@ -47,7 +47,7 @@ class CaseFilter(DatedFilterSet):
         self.person = person or getattr(self.request, "user", None)
         self.now = now or clock.now()
         # The provider that is asked for may have left providers.toml, and its cases must still be found.
-        names = {*provider_registry.providers(), NO_PROVIDER, self.data.get("provider") or NO_PROVIDER}
+        names = {*provider_registry.providers(), NO_PROVIDER, self.query.get("provider", NO_PROVIDER)}
         self.filters["provider"].extra["choices"] = [
             (name, name) for name in sorted(names) if "\0" not in name
         ]

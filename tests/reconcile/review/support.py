@@ -1,8 +1,8 @@
 """Puts cases in the queue and acts on them as an operator does."""
 
-import re
 from functools import partial
 
+from bs4 import BeautifulSoup
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -41,7 +41,7 @@ def today():
 
 
 def as_of(page):
-    return re.search(r'name="as_of" value="([^"]+)"', page.text)[1]
+    return BeautifulSoup(page.text, "html.parser").select_one("[name=as_of]")["value"]
 
 
 def at_once(*calls):

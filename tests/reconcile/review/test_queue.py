@@ -64,7 +64,8 @@ def test_a_bulk_action_covers_what_its_preview_showed_and_no_more(world, operato
     assert "has expired" in preview.text
     act(operator, settled, "close", reason="Done")
     [later] = stuck(world)
-    clicks = [operator.post(url, {**SEND, "as_of": as_of(preview)}).url for _ in range(2)]
+    form = PageForm(operator, preview, "Send again")
+    clicks = [form.submit(SEND, follow=False).url for _ in range(2)]
     assert clicks == [reverse("job", args=[LongJob.objects.get().id])] * 2
     run_long_jobs()
     world.send()
