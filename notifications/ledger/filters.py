@@ -20,7 +20,7 @@ from notifications.ledger.stats.enums import DELIVERY_BANDS, Measure, UnknownOut
 from notifications.ledger.stats.models import Mark
 
 OUTCOMES: dict[str, str] = {state: STATES[state].label for state in State}
-WAYS: dict[str, str] = {
+UNKNOWN_OUTCOMES: dict[str, str] = {
     UnknownOutcome.CHECKING: "Still being checked",
     UnknownOutcome.IN_REVIEW: "Waiting for a person",
     UnknownOutcome.LATE_REPLY: "Settled by a late reply",
@@ -61,7 +61,9 @@ class NoticeFilter(DatedFilterSet):
     outcome = _hidden(
         ChoiceFilter, "Last attempt on the channel", "filter_outcome", choices=list(OUTCOMES.items())
     )
-    unknown = _hidden(ChoiceFilter, "Unknown submission", "filter_mark", choices=list(WAYS.items()))
+    unknown = _hidden(
+        ChoiceFilter, "Unknown submission", "filter_mark", choices=list(UNKNOWN_OUTCOMES.items())
+    )
     delivery_time = _hidden(
         ChoiceFilter, "Time to delivery", "filter_mark", choices=list(DELIVERY_TIMES.items())
     )

@@ -59,8 +59,8 @@ class NoticeListView(ListView):
         # Those to act on may be on a later page.
         in_progress = bool(listed) and self.filterset.values["status"] == Status.PENDING
         return context | {
-            "some_waiting": in_progress or any(map(is_waiting, listed)),
-            "some_referable": in_progress or any(map(can_be_referred, listed)),
+            "any_waiting": in_progress or any(map(is_waiting, listed)),
+            "any_referable": in_progress or any(map(can_be_referred, listed)),
         }
 
 

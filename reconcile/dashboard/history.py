@@ -18,7 +18,7 @@ from django.utils import dateformat, timezone
 from notifications.content.models import Template
 from notifications.core.enums import State, Status
 from notifications.core.labels import CHANNELS, STATUSES
-from notifications.ledger.filters import DELIVERY_TIMES, OUTCOMES, WAYS
+from notifications.ledger.filters import DELIVERY_TIMES, OUTCOMES, UNKNOWN_OUTCOMES
 from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure
 from notifications.ledger.stats.models import Tally
@@ -114,7 +114,7 @@ class History:
         return charts.bars(_figures(measure, _occurring(labels, counts), counts, self._url()))
 
     def unknowns(self) -> list[charts.Bar]:
-        return self._bars(Measure.UNKNOWN, WAYS)
+        return self._bars(Measure.UNKNOWN, UNKNOWN_OUTCOMES)
 
     def delivery_times(self) -> list[charts.Bar]:
         return self._bars(Measure.DELIVERY_TIME, DELIVERY_TIMES)

@@ -24,9 +24,9 @@ from reconcile.review.filters import CaseFilter
 STEP = 500
 MOST_EXAMINED = 10_000
 NONE_LEFT = "These cases have been resolved or changed since the preview, so nothing was done."
-_IN_A_TALLY = {
+_IN_THE_REPORT = {
     base.RESOLVED: "Already resolved, or resolved with another case of the same notice.",
-    base.NEWS: "New evidence came after the preview.",
+    base.NEW_EVIDENCE: "New evidence came after the preview.",
 }
 
 
@@ -65,7 +65,7 @@ def run_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         )
         job.count("Carried out", len(ids) - len(obstacles))
         for obstacle in obstacles.values():
-            job.count(f"Left alone. {_IN_A_TALLY.get(obstacle, obstacle)}")
+            job.count(f"Left alone. {_IN_THE_REPORT.get(obstacle, obstacle)}")
         yield
     total = job.total = max(job.total or 0, job.done)
     job.count("Resolved or no longer matching when their turn came.", total - job.done)

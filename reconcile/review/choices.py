@@ -27,8 +27,8 @@ class Choice:
     in_bulk: bool = True
     # The risk when the evidence shows that nothing arrived, where that is another.
     risk_if_none_arrived: str = ""
-    # For a choice that must ask a provider before its action.
-    through: Callable[..., None] | None = None
+    # Called in place of the action, by a choice that must ask a provider first.
+    service: Callable[..., None] | None = None
 
     @property
     def kind(self) -> str:
@@ -93,7 +93,7 @@ CHOICES = {
         actions.attach_provider_id,
         forms.AttachForm,
         in_bulk=False,
-        through=provider_records.verify_and_attach,
+        service=provider_records.verify_and_attach,
     ),
     "send": Choice(
         SENDING,

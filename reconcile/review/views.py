@@ -205,11 +205,11 @@ class DecideView(ActionView):
 
     def form_invalid(self, form: DecisionForm) -> HttpResponse:
         # After new evidence the person must look at the case again, so the form is not offered.
-        has_news = base.NEWS in form.non_field_errors()
-        return self.show_form(form, obstacle=base.NEWS if has_news else self.obstacle)
+        has_new_evidence = base.NEW_EVIDENCE in form.non_field_errors()
+        return self.show_form(form, obstacle=base.NEW_EVIDENCE if has_new_evidence else self.obstacle)
 
     def act(self, form: DecisionForm) -> HttpResponse:
-        (self.choice.through or self.choice.action)([self.kwargs["pk"]], by=self.actor, **form.arguments())
+        (self.choice.service or self.choice.action)([self.kwargs["pk"]], by=self.actor, **form.arguments())
         messages.success(self.request, self.choice.done)
         if _is_in_dialog(self.request):
             return trigger_client_event(HttpResponse(status=204), "decided")

@@ -79,7 +79,7 @@ def test_many_notices_are_cancelled_at_once(world):
     assert (reply["not_found"], world.status(waiting)) == ([str(unknown)], "cancelled")
 
 
-def test_a_timeline_tells_the_story_and_names_no_recipient(world):
+def test_a_timeline_gives_the_history_and_names_no_recipient(world):
     notice = world.post("took-and-dropped@example.com")
     world.send()
     assert get(world, f"notices/{notice}/timeline")["outlook"].startswith("The next check is due at 2")

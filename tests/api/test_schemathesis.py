@@ -12,14 +12,14 @@ from xml.etree import ElementTree
 
 import orjson
 
-from tests.api.things import things_that_exist
+from tests.api.path_ids import existing_ids
 
 CONFIG = Path(__file__).with_name("schemathesis.toml")
 QUICK = "--max-examples 8 --seed 1 --phases examples,fuzzing"
 
 
 def test_schemathesis_finds_nothing(world, live_server, tmp_path):
-    document, ids = world.api.get("/api/v1/openapi.json").json(), things_that_exist(world)
+    document, ids = world.api.get("/api/v1/openapi.json").json(), existing_ids(world)
     calls = {
         f"{verb.upper()} {path}": call
         for path, verbs in document["paths"].items()

@@ -172,7 +172,7 @@ def test_a_revisions_file_is_stored_once_and_nothing_is_in_clear(world):
     ]
 
 
-def test_the_sender_holds_a_bounded_amount_and_lets_other_notices_pass(world, monkeypatch):
+def test_the_sender_loads_a_bounded_amount_and_lets_other_notices_pass(world, monkeypatch):
     monkeypatch.setattr(memory_budget, "MOST_BYTES", 2500)
     world.provider_options("concurrency = 5")
     release(world, ("terms.txt", b"x" * 1000))
@@ -193,7 +193,7 @@ def test_the_sender_holds_a_bounded_amount_and_lets_other_notices_pass(world, mo
     assert len(arrived(world)) == 5
 
 
-def test_what_is_urgent_gets_the_room_first(world):
+def test_what_is_urgent_gets_the_memory_first(world):
     release(world, TERMS, policy={"priority": "bulk"})
     world.post()
     release(world, TERMS, policy={"priority": "urgent"})

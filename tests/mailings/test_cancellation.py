@@ -7,8 +7,8 @@ from notifications.core.errors import Refused
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import reissue, withdrawal
 from notifications.mailings import services
+from tests.ledger.rules.test_duties import copy, offered
 from tests.ledger.support import report_on
-from tests.ledger.test_duties import copy, offered
 from tests.mailings.support import HEADER, confirmed, feed, recipients, seller, send_all, table
 from tests.recipients.test_missed import lift, suppress
 from tests.world import EMAIL, PHONE

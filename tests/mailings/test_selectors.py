@@ -5,8 +5,8 @@ from django.urls import reverse
 from notifications.core.enums import State
 from notifications.ledger.models import Notice
 from notifications.mailings import selectors
+from tests.ledger.rules.test_duties import OTHER, copy, reissue, withdraw
 from tests.ledger.support import report_on
-from tests.ledger.test_duties import OTHER, copy, reissue, withdraw
 from tests.mailings.support import confirmed, feed, outcomes, seller, table
 from tests.reconcile.review.support import SEND, act
 

@@ -20,9 +20,9 @@ from notifications.ledger.rules import duties
 from notifications.ledger.rules.records import Decision, Notice
 
 RESOLVED = "This case has already been resolved, so nothing was done."
-NEWS = "New evidence came while you were deciding, so nothing was done. Look at the case again."
+NEW_EVIDENCE = "New evidence came while you were deciding, so nothing was done. Look at the case again."
 TAKEN = "A colleague has taken this case."
-ONCE = "Another of these cases is about the same message, which is sent only once."
+SENT_ONCE = "Another of these cases is about the same message, which is sent only once."
 
 
 def _changed_since(notices: Collection[Notice], moment: datetime) -> set[UUID]:
@@ -87,7 +87,7 @@ class CaseAction:
             if len(cases) < len(set(case_ids)):
                 raise Refused("There is no such case.")
             for obstacle in self._obstacles(
-                cases, locked.notices, by, as_of, options, spare_taken=False
+                cases, locked.notices, by, as_of, options, skip_taken=False
             ).values():
                 raise Refused(obstacle)
             self._carry_out(locked, set(cases.values()), note, by, options)
@@ -99,7 +99,7 @@ class CaseAction:
         with transaction.atomic():
             cases = _notices_of(case_ids)
             locked = LockedNotices(set(cases.values()), whole_duties=True)
-            obstacles = self._obstacles(cases, locked.notices, by, as_of, options, spare_taken=True)
+            obstacles = self._obstacles(cases, locked.notices, by, as_of, options, skip_taken=True)
             clear = {notice_id for case_id, notice_id in cases.items() if case_id not in obstacles}
             self._carry_out(locked, clear, note, by, options)
         return obstacles
@@ -107,7 +107,7 @@ class CaseAction:
     def preview(self, case_ids: Collection[UUID], *, by: Actor) -> dict[UUID, str]:
         """What `where_possible` would leave alone just now."""
         cases = _notices_of(case_ids)
-        return self._obstacles(cases, read_notices(set(cases.values())), by, None, {}, spare_taken=True)
+        return self._obstacles(cases, read_notices(set(cases.values())), by, None, {}, skip_taken=True)
 
     def _obstacles(
         self,
@@ -117,7 +117,7 @@ class CaseAction:
         as_of: datetime | None,
         options: dict[str, Any],
         *,
-        spare_taken: bool,
+        skip_taken: bool,
     ) -> dict[UUID, str]:
         context = load_context(notices, by)
         changed = _changed_since(notices.values(), as_of) if as_of and self.decides else set()
@@ -133,11 +133,11 @@ class CaseAction:
             ):
                 obstacles[case_id] = obstacle
             elif any(member.id in changed for member in duties.members(notice)):
-                obstacles[case_id] = NEWS
-            elif spare_taken and self.decides and context.taken_by_colleague(notice):
+                obstacles[case_id] = NEW_EVIDENCE
+            elif skip_taken and self.decides and context.taken_by_colleague(notice):
                 obstacles[case_id] = TAKEN
             elif self.sends and notice.duty_id and senders.setdefault(notice.duty_id, notice_id) != notice_id:
-                obstacles[case_id] = ONCE
+                obstacles[case_id] = SENT_ONCE
         return obstacles
 
     def _carry_out(

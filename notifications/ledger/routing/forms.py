@@ -23,7 +23,7 @@ class ResumeProviderForm(ReasonForm):
     pace = _pace_field()
 
 
-class AdjustForm(forms.Form):
+class ProviderSettingsForm(forms.Form):
     pace = _pace_field()
     takes_over = forms.BooleanField(
         label="Take over from this channel's other providers",

@@ -26,7 +26,12 @@ from notifications.ledger.auto_suppression import SUPPRESSION
 from notifications.ledger.models import Decision
 from notifications.ledger.routing import observation_mode, pauses, services, snapshot
 from notifications.ledger.routing.filters import KINDS, ShownFilter
-from notifications.ledger.routing.forms import AdjustForm, EnforceForm, ResumeProviderForm, RouteForm
+from notifications.ledger.routing.forms import (
+    EnforceForm,
+    ProviderSettingsForm,
+    ResumeProviderForm,
+    RouteForm,
+)
 from notifications.ledger.routing.models import ProviderControl, Route, SendingPause
 from notifications.ledger.routing.queues import waiting_since
 from notifications.ledger.routing.snapshot import RoutingSnapshot
@@ -190,7 +195,7 @@ class ResumeView(RoutingActionView):
 
 
 class ProviderSettingsView(RoutingActionView):
-    form_class, heading, verb = AdjustForm, "Settings of “{view.name}”", "Save settings"
+    form_class, heading, verb = ProviderSettingsForm, "Settings of “{view.name}”", "Save settings"
     success_message = "The settings of “{view.name}” are saved."
 
     def get_initial(self) -> dict[str, Any]:
@@ -199,7 +204,7 @@ class ProviderSettingsView(RoutingActionView):
     def get_state(self) -> object:
         return self.get_initial()
 
-    def act(self, form: AdjustForm) -> None:
+    def act(self, form: ProviderSettingsForm) -> None:
         services.adjust_provider(self.name, **form.cleaned_data, by=self.actor)
 
 

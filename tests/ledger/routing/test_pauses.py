@@ -23,7 +23,7 @@ def paused():
 
 
 @pytest.mark.parametrize("subject", ["provider/mail", "template/security-alert"])
-def test_a_pause_holds_its_own_notices_until_a_person_resumes_it(world, subject):
+def test_a_pause_stops_its_own_notices_until_a_person_resumes_it(world, subject):
     act(world, "operator", f"{subject}/pause")
     held, other = world.post(), world.post(None, PHONE, "login-code", data={"code": "123456"})
     world.work(2, hours=1)

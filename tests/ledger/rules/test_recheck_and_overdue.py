@@ -33,7 +33,7 @@ def resend_during_a_pause(world, what, fault):
 
 
 @pytest.mark.parametrize("what", ["provider", "template"])
-def test_a_resend_that_was_held_up_is_dropped_if_the_first_turns_up(world, what):
+def test_a_resend_that_was_delayed_is_dropped_if_the_first_turns_up(world, what):
     notice = resend_during_a_pause(world, what, "took-and-dropped")
     assert "waits for a check of what was sent before" in notice_page(world, notice)
     world.work(2, seconds=1)
@@ -46,7 +46,7 @@ def test_it_leaves_as_soon_as_the_check_finds_nothing(world):
     assert len(world.sandbox.received()) == 1
 
 
-def test_checks_that_fail_hold_it_for_minutes_only_and_the_timeline_stays_true(world):
+def test_checks_that_fail_delay_it_for_minutes_only_and_the_timeline_stays_true(world):
     notice = resend_during_a_pause(world, "provider", "took-and-dropped")
     world.sandbox.inject("error-500", on="search", times=None)
     world.work(1, seconds=30)

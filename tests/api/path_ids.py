@@ -1,7 +1,7 @@
 from tests.mailings.support import confirmed, seller, table
 
 
-def things_that_exist(world):
+def existing_ids(world):
     """An id for each parameter in a path that takes one."""
     notice = world.post("dropped-first@example.com")
     world.post("hard-bounce@example.com")

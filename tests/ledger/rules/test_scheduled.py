@@ -6,8 +6,8 @@ from django.urls import reverse
 from notifications.core import clock
 from notifications.core.addresses import recipient_key
 from notifications.ledger.models import Attempt
+from tests.ledger.rules.test_duties import OTHER, copy, missed, page, reissue, withdraw
 from tests.ledger.support import notice_page
-from tests.ledger.test_duties import OTHER, copy, missed, page, reissue, withdraw
 from tests.long_jobs import run_long_jobs
 from tests.recipients.test_missed import suppress
 from tests.reconcile.review.support import SEND, act
