@@ -14,7 +14,7 @@ from notifications.content.models import Draft, Meaning, Revision, Template
 from notifications.content.services import approvals, base, releases, templates
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission
-from notifications.ledger.revisions import release as revisions_release
+from notifications.ledger.revisions.release import release_revision
 from templates_admin import reviewers
 from templates_admin.files import attachments
 from templates_admin.files import format as file_format
@@ -139,7 +139,7 @@ def push(files: list[TemplateFile], *, summary: str, release: bool, override: st
 
 def _release(revision: Revision, override: str, by: Person) -> None:
     try:
-        revisions_release.release_revision(revision, override=override, by=by)
+        release_revision(revision, override=override, by=by)
     except Refused as refusal:
         raise Refused(f"{revision.template.key}: {refusal.message} Use --override REASON.") from None
 

@@ -38,16 +38,18 @@ def test_different_boxes_of_one_tab_merge(author, colleague):
     assert len(Draft.objects.get().editor_ids) == 2
 
 
-@pytest.mark.parametrize("tab", ["en", "de", "languages", "fields", "samples", "sender", "policy"])
-def test_an_old_page_with_nothing_typed_changes_nothing(author, colleague, tab):
-    save = opened(author, tab)
+def test_an_old_page_with_nothing_typed_changes_nothing(author, colleague):
+    tabs = ("en", "de", "languages", "fields", "samples", "sender", "attachments", "policy")
+    old_pages = {tab: opened(author, tab) for tab in tabs}
     submit(colleague, f"{EDIT}/en/", email_body="Their body")
     submit(colleague, f"{EDIT}/languages/", remove="de", add="fr")
     submit(colleague, f"{EDIT}/fields/", remove_0="on", name_2="fee", example_2="5")
     submit(colleague, f"{EDIT}/sender/", name="Theirs")
     submit(colleague, f"{EDIT}/policy/", priority="urgent")
     before = draft()
-    assert "The draft is saved" not in save(go="samples").text
+    for tab, save in old_pages.items():
+        page = save(go="samples")
+        assert page.redirect_chain and "The draft is saved" not in page.text, tab
     submit(author, f"{EDIT}/de/")
     assert (draft(), DraftVersion.objects.filter(revision=None).count()) == (before, 5)
 
@@ -108,23 +110,20 @@ def test_a_translation_survives_the_removal_of_its_language(author, colleague):
     assert email("de").body == "Neu übersetzt"
 
 
-@pytest.mark.parametrize(
-    ("tab", "name", "mine", "theirs"),
-    [
+def test_every_tab_can_show_and_settle_a_conflict(author, colleague):
+    for tab, name, mine, theirs in (
         ("policy", "poll_after", "1 min, 2 min", "5 min"),
-        ("fields", "kind_0", "link", "list"),
         ("samples", "value_name_0", "Mine", "Theirs"),
+        ("fields", "kind_0", "link", "list"),
         ("sender", "layout", "<p>{{ content }}", "<div>{{ content }}"),
         ("attachments", "caller_attachments", "optional", "required"),
         ("languages", "default_locale", "de", "es"),
-    ],
-)
-def test_every_tab_can_show_and_settle_a_conflict(author, colleague, tab, name, mine, theirs):
-    save = opened(author, tab)
-    submit(colleague, f"{EDIT}/{tab}/", **{name: theirs})
-    page = save(**{name: mine})
-    assert "Theirs, saved by A colleague" in page.text
-    assert form_values(choose(author, page, "mine"))[name] == mine
+    ):
+        save = opened(author, tab)
+        submit(colleague, f"{EDIT}/{tab}/", **{name: theirs})
+        page = save(**{name: mine})
+        assert "Theirs, saved by A colleague" in page.text, tab
+        assert form_values(choose(author, page, "mine"))[name] == mine, tab
 
 
 def test_two_changes_that_are_invalid_together_are_refused(author, colleague):
