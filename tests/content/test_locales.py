@@ -1,6 +1,6 @@
 import pytest
 
-from tests.content.reading import text
+from tests.content.engine.support import text
 
 
 def sent(wanted, available, body=""):

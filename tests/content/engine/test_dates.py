@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from notifications.content.engine.rendering import RenderError
-from tests.content.reading import problems, refusal, text
+from tests.content.engine.support import problems, refusal, text
 
 JANUARY = {"at": "2027-01-01T01:01:01Z"}
 MARCH = {"at": "2027-03-04T15:07:09Z"}

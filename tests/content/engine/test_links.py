@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from notifications.content.engine.rendering import Renderer, RenderError
 from tests.content.documents import document
-from tests.content.reading import Page, email, problems, refusal, text
+from tests.content.engine.support import Page, email, problems, refusal, text
 
 LINKS = [
     "https://example.com/{{ v }}/x?q={{ v }}&z=1",

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notifications.content.engine.rendering import RenderError
-from tests.content.reading import problems, refusal, text
+from tests.content.engine.support import problems, refusal, text
 
 DATA = {"cents": 1299, "fee": 2.675, "tiny": 0.00001, "parts": 3, "amounts": [0.1, 0.2, "0.40"]}
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.content.reading import Page, email, problems, refusal
+from tests.content.engine.support import Page, email, problems, refusal
 
 NOT_MARKUP = [
     "4. Fees\n7. Period\n12. Disputes",

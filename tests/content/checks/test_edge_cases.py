@@ -2,7 +2,7 @@ import pytest
 
 from notifications.content.checks.problems import cautions
 from tests.content.documents import document
-from tests.content.reading import problems, refusal
+from tests.content.engine.support import problems, refusal
 
 SAMPLE = {"one": {"a": 1}, "many": ["a", "b"], "rows": [{"a": 1}]}
 
