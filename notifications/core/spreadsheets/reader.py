@@ -17,7 +17,8 @@ def opens_quickly(file: IO[bytes]) -> bool:
     """Whether a web request can afford to open it. A workbook's texts are all read before its first row."""
     try:
         return sum(part.file_size for part in zipfile.ZipFile(file).infolist()) <= _QUICK_WORKBOOK_BYTES
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, ValueError, OSError, RuntimeError):
+        # It is no workbook, or one that is refused at once.
         return True
 
 

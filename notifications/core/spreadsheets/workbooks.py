@@ -24,7 +24,12 @@ from notifications.core.spreadsheets.tables import (
 
 MAX_UNPACKED_BYTES = 1 << 30
 MAX_TEXT_BYTES = 256 << 20
-_WORKBOOK_FAULTS = (zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, TypeError, OSError)
+_LAST_ROW = 1 << 20
+# openpyxl has no error of its own for a damaged file.
+_WORKBOOK_FAULTS = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(ParseError, LookupError, ValueError, TypeError, AttributeError),
+)
 _ZERO_PADDED = re.compile("00+")
 # A control character is stored as in _x000D_, which openpyxl leaves as it is.
 _ESCAPED = re.compile("_x00([01][0-9A-Fa-f]|5[Ff])_")
@@ -71,6 +76,8 @@ def _lines(sheet: Any) -> Lines:
     sheet.reset_dimensions()
     with _refusing_faults():
         for number, row in enumerate(sheet.iter_rows(), 1):
+            if number > _LAST_ROW:
+                raise Refused(f"A sheet has at most {_LAST_ROW:,} rows. Save it as CSV.")
             yield number, [_cell_text(cell) for cell in row]
 
 
@@ -86,6 +93,6 @@ def _cell_text(cell: Any) -> str:
         value = float(f"{value:.15g}")
     if cell.number_format.endswith("%"):
         return f"{value * 100:.12g}%"
-    if isinstance(value, int) and _ZERO_PADDED.fullmatch(cell.number_format):
+    if isinstance(value, int) and value >= 0 and _ZERO_PADDED.fullmatch(cell.number_format):
         return str(value).zfill(len(cell.number_format))
     return Number(as_text(value))

@@ -62,7 +62,7 @@ def _either(choices: Iterable[str]) -> str:
 
 
 def _compile(language: Language) -> _Patterns:
-    """A language's own politeness is taken out. Everyone says stop, please and OK."""
+    """Build a language's patterns. English keywords, “please” and “OK” count in every language."""
     english = LANGUAGES["English"]
     request, keyword = _either(language.requests), _either([language.keywords, english.keywords])
     some = _either([request, keyword, language.alone])
@@ -142,7 +142,7 @@ def classify(text: str, channel: Channel = Channel.SMS) -> Meaning:
 
 
 def _without_padding(patterns: _Patterns, clauses: list[_Clause]) -> list[_Clause]:
-    """A question with "please" or "can you" in it is a request."""
+    """Remove polite words. A question that had one, such as “can you stop?”, becomes a request."""
     return [
         _Clause(left, is_question and left == words)
         for words, is_question in clauses
@@ -181,7 +181,7 @@ def _asks_to_stop(patterns: _Patterns, said: list[_Clause], whole: list[_Clause]
 
 
 def names_another_channel(text: str, channel: Channel) -> bool:
-    """Then it may ask for more than stopping the address that it came from."""
+    """Whether the reply names another channel, and so may ask to stop more than the address it came from."""
     return bool(_named(_words(_clauses(text[:MAX_LENGTH]))) - {channel})
 
 

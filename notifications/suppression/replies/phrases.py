@@ -38,7 +38,7 @@ DOUBTS_OF_A_KEYWORD = (
     "|订单|訂單|付款|扣款|转账|轉帳|地址|注文|支払|カード|住所|주문|결제|카드|주소|(ال)?(طلب|دفع|بطاق|تحويل)\\w*"
     "|ऑर्डर|भुगतान|पेमेंट|कार्ड"
 )
-# With these, a word like "cancel" is an answer or a wish about something else, and not the carriers' keyword.
+# With these, a word like "cancel" is an answer or a request about something else, and not the carriers' keyword.
 DOUBTS_OF_A_WORD = (
     "want|wish|like|need|can|could|would|will|yes|ok|okay|quiero|deseo|quisiera|pued\\w+|podría\\w*|sí|vale"
     "|quero(?= cancelar)|sim|oui|ja|да|我要|我想|帮我|幫我|好的|أريد"

@@ -46,6 +46,9 @@ def test_the_separator_is_that_of_the_first_and_widest_header(text):
 def test_a_workbook_is_read_from_its_first_sheet_with_the_columns():
     workbook, saved = openpyxl.Workbook(), io.BytesIO()
     workbook.active.append(["Notes"])
+    workbook.create_chartsheet().add_chart(openpyxl.chart.BarChart())
+    workbook.create_sheet("Hidden").append(["Email"])
+    workbook["Hidden"].sheet_state = "hidden"
     for title in ("March", "April"):
         sheet = workbook.create_sheet(title)
         for row in (["Title"], [], [None, "Email", "Full name"], [None, f"{title}@example.com", 12.0]):
@@ -96,10 +99,11 @@ def test_a_workbook_that_understates_its_size_is_read_whole_with_its_row_numbers
 
 
 @pytest.mark.parametrize(
-    ("limit", "cause"), [("MAX_UNPACKED_BYTES", "unpacks to"), ("MAX_TEXT_BYTES", "of text")]
+    ("limit", "cause"),
+    [("MAX_UNPACKED_BYTES", "unpacks to"), ("MAX_TEXT_BYTES", "of text"), ("_LAST_ROW", "at most")],
 )
 def test_a_workbook_that_is_too_large_is_refused(monkeypatch, limit, cause):
-    monkeypatch.setattr(workbooks, limit, 10)
+    monkeypatch.setattr(workbooks, limit, 1)
     with pytest.raises(Refused, match=cause):
         cells(workbook_of(["email"], ["a@example.com"]))
 
