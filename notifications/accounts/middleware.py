@@ -5,7 +5,7 @@ from http import HTTPStatus
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
 from notifications.accounts.models import Instance, Person
@@ -47,10 +47,10 @@ def answer_double_clicks(get_response: Handler) -> Handler:
             earlier = Submission.objects.filter(id=pk, at__gt=clock.now() - _DOUBLE_CLICK).first()
             first = submissions.read_content(earlier) if earlier else None
             if first and browser in first["browser"]:
-                response = HttpResponse(status=HTTPStatus.FOUND, headers={"Location": first["location"]})
+                repeated = HttpResponseRedirect(first["location"])
                 for cookie in first["cookies"]:
-                    response.cookies.load(cookie)
-                return response
+                    repeated.cookies.load(cookie)
+                return repeated
             response = get_response(request)
             if response.status_code == HTTPStatus.FOUND:
                 renewed = response.cookies.get(settings.CSRF_COOKIE_NAME)

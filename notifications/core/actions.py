@@ -255,6 +255,8 @@ class ActionView(PermissionMixin, FormView[Any]):
         for message in outcome["messages"]:
             if message not in waiting:
                 messages.add_message(self.request, *message)
+        if location := outcome["headers"].get("Location"):
+            return HttpResponseRedirect(location)
         return HttpResponse(outcome["body"], status=outcome["status"], headers=outcome["headers"])
 
     @cached_property

@@ -41,6 +41,10 @@ def test_a_passkey_is_a_second_factor_a_sign_in_and_a_signature(
     devtools = page.context.new_cdp_session(page)
     devtools.send("WebAuthn.enable")
     devtools.send("WebAuthn.addVirtualAuthenticator", {"options": _DEVICE})
+    # As from the link that `serve` prints. Browsers allow no passkey at an IP address.
+    page.goto(live_server.url.replace("localhost", "127.0.0.1"))
+    press("continue at localhost")
+    expect(page).to_have_url(f"{live_server.url}/accounts/login/?next=%2F")
     sign_in(live_server.url, world.credentials, "approver")
     press("Add a passkey")
     page.wait_for_load_state()

@@ -1,0 +1,99 @@
+"""Back, reload, a double click and half-filled dates, in a real browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from notifications.accounts import services
+from notifications.accounts.models import ApiKey
+from notifications.core.audit import services as audit
+from notifications.core.audit.services import SYSTEM
+
+
+def click_twice(page, name):
+    """The second click comes once the server has the first, whose answer the browser then drops."""
+    held = []
+
+    def hold_first(route):
+        if route.request.method != "POST" or held:
+            return route.continue_()
+        route.fetch(max_redirects=0)
+        return held.append(route)
+
+    box = page.get_by_role("button", name=name).bounding_box()
+    page.route("**/*", hold_first)
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    while not held:
+        page.wait_for_timeout(20)
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+
+
+@pytest.mark.no_script
+def test_a_double_click_a_reload_and_back_make_one_key(world, live_server, page, sign_in):
+    sign_in(live_server.url, world.credentials, "admin")
+    page.goto(f"{live_server.url}/api-keys/new/")
+    page.get_by_label("Name").fill("Billing")
+    click_twice(page, "Create key")
+    key = page.get_by_label("API key", exact=True).input_value()
+    page.reload()
+    expect(page.get_by_label("API key", exact=True)).to_have_value(key)
+    assert ApiKey.objects.filter(name="Billing").get().prefix == key[:9]
+
+    page.go_back()
+    page.get_by_label("Name").fill("Payouts")
+    page.get_by_role("button", name="Create key").click()
+    expect(page.get_by_label("API key", exact=True)).not_to_have_value(key)
+
+
+def test_back_puts_no_old_tick_into_a_fresh_page(world, live_server, page, sign_in):
+    sign_in(live_server.url, world.credentials, "admin")
+    services.set_access(world.person("support"), roles=["support"], is_active=False, by=SYSTEM)
+    page.goto(f"{live_server.url}/people/{world.person('support').pk}/")
+    page.get_by_label("May sign in").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved the access")).to_be_visible()
+    services.set_access(world.person("support"), roles=["support"], is_active=False, by=SYSTEM)
+    page.go_back()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").click()
+    assert not world.person("support").is_active
+
+
+@pytest.mark.no_script
+def test_a_date_with_no_time_releases_nothing(world, live_server, page, sign_in):
+    earlier, later = world.release("news"), world.release("news", subject="Later")
+    sign_in(live_server.url, world.credentials, "approver")
+    page.goto(f"{live_server.url}/templates/news/revisions/{earlier.number}/release/")
+    page.get_by_label("When").press_sequentially("2040-01-31")
+    page.get_by_role("button", name="Release").click()
+    expect(page.get_by_role("alert")).to_contain_text("Give a date and a time")
+    expect(page.get_by_label("When")).to_have_value("2040-01-31")
+    later.template.refresh_from_db()
+    assert (later.template.released, later.template.scheduled) == (later, None)
+
+
+def test_a_list_is_filtered_and_paged_in_place(world, live_server, page, sign_in):
+    audit.record(SYSTEM, [audit.Entry("thing.counted", "thing", number) for number in range(60)])
+    sign_in(live_server.url, world.credentials, "admin")
+    page.goto(f"{live_server.url}/audit/")
+    page.evaluate("window.isFirstLoad = true")
+    rows = page.locator("tbody tr")
+
+    page.get_by_label("From").fill("2020-01")
+    page.get_by_label("From").press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Give a whole date")
+    expect(page.get_by_role("button", name="Open the calendar")).to_have_count(2)
+    page.get_by_label("From").fill("2020-01-01")
+    page.get_by_label("Action").select_option("thing.counted")
+    page.get_by_role("button", name="Filter").press("Enter")
+    expect(rows).to_have_count(50)
+    expect(page.get_by_role("button", name="Filter")).to_be_focused()
+    assert "action=thing.counted" in page.url
+
+    page.get_by_role("link", name="Next").press("Enter")
+    expect(rows).to_have_count(10)
+    expect(page.get_by_role("heading", level=1)).to_be_focused()
+    assert page.evaluate("window.isFirstLoad")
+    page.go_back()
+    expect(rows).to_have_count(50)
+    expect(page.get_by_label("Action")).to_have_value("thing.counted")
+    page.screenshot(path="/tmp/forms-scratch/audit.png")
