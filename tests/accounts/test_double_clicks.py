@@ -35,7 +35,8 @@ def test_create_account_signs_the_person_in(world, double_click):
     page = double_click(
         Client(), f"/join/{token}/", "Create account", {"username": "new", "password": PASSWORD}
     )
-    assert (is_in(page.client), len(events("person.joined"))) == (True, 1)
+    assert is_in(page.client)
+    assert [event.actor_name for event in events("person.joined")].count("New Person") == 1
 
 
 def test_both_steps_of_signing_in_happen_once(world, double_click):

@@ -1,38 +1,38 @@
 """Back, reload, a double click and half-filled dates, in a real browser."""
 
+import threading
+
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
-from notifications.accounts import services
+from notifications.accounts import api_keys, services
 from notifications.accounts.models import ApiKey
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import SYSTEM
 
 
-def click_twice(page, name):
-    """The second click comes once the server has the first, whose answer the browser then drops."""
-    held = []
-
-    def hold_first(route):
-        if route.request.method != "POST" or held:
-            return route.continue_()
-        route.fetch(max_redirects=0)
-        return held.append(route)
-
-    box = page.get_by_role("button", name=name).bounding_box()
-    page.route("**/*", hold_first)
-    page.mouse.click(box["x"] + 9, box["y"] + 9)
-    while not held:
-        page.wait_for_timeout(20)
-    page.mouse.click(box["x"] + 9, box["y"] + 9)
+def is_post(request):
+    return request.method == "POST"
 
 
 @pytest.mark.no_script
-def test_a_double_click_a_reload_and_back_make_one_key(world, live_server, page, sign_in):
+def test_a_double_click_a_reload_and_back_make_one_key(world, live_server, page, sign_in, monkeypatch):
+    def issue_after_second_click(**arguments):
+        clicked_again.wait(20)
+        return issue_key(**arguments)
+
+    clicked_again, issue_key = threading.Event(), api_keys.issue_key
+    monkeypatch.setattr(api_keys, "issue_key", issue_after_second_click)
     sign_in(live_server.url, world.credentials, "admin")
     page.goto(f"{live_server.url}/api-keys/new/")
     page.get_by_label("Name").fill("Billing")
-    click_twice(page, "Create key")
+    page.get_by_role("button", name="Create key").hover()
+    for _ in range(2):
+        with page.expect_request(is_post):
+            page.mouse.down()
+            page.mouse.up()
+    clicked_again.set()
     key = page.get_by_label("API key", exact=True).input_value()
     page.reload()
     expect(page.get_by_label("API key", exact=True)).to_have_value(key)
@@ -62,7 +62,7 @@ def test_back_puts_no_old_tick_into_a_fresh_page(world, live_server, page, sign_
 def test_a_date_with_no_time_releases_nothing(world, live_server, page, sign_in):
     earlier, later = world.release("news"), world.release("news", subject="Later")
     sign_in(live_server.url, world.credentials, "approver")
-    page.goto(f"{live_server.url}/templates/news/revisions/{earlier.number}/release/")
+    page.goto(live_server.url + reverse("release-revision", args=["news", earlier.number]))
     page.get_by_label("When").press_sequentially("2040-01-31")
     page.get_by_role("button", name="Release").click()
     expect(page.get_by_role("alert")).to_contain_text("Give a date and a time")
@@ -96,4 +96,3 @@ def test_a_list_is_filtered_and_paged_in_place(world, live_server, page, sign_in
     page.go_back()
     expect(rows).to_have_count(50)
     expect(page.get_by_label("Action")).to_have_value("thing.counted")
-    page.screenshot(path="/tmp/forms-scratch/audit.png")

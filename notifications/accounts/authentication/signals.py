@@ -19,7 +19,7 @@ from notifications.accounts.models import Person
 from notifications.core.audit import services as audit
 
 SINGLE_SIGN_ON = "single sign-on"
-_METHODS = {**KINDS, "password": "password", "sso": SINGLE_SIGN_ON}
+_METHODS = {**KINDS, "password": "password"}
 
 
 def _method(record: dict[str, Any]) -> str:

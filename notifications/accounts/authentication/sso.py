@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, NoReturn
 
 import structlog
-from allauth.account.internal.flows.login import record_authentication
 from allauth.account.utils import get_next_redirect_url, perform_login
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
@@ -130,7 +129,7 @@ def _act_on(request: HttpRequest, answer: SocialLogin) -> HttpResponse:
         )
     if asked["confirming"]:
         request.session[sessions.SSO_CONFIRMED_AT] = time.time()
-        record_authentication(request, person, "sso", reauthenticated=True)
+        signals.record_confirmation(person, signals.SINGLE_SIGN_ON)
         return redirect(next_url or "home")
     request.session[sessions.SSO_PERSON] = person.pk
     response: HttpResponse = perform_login(
