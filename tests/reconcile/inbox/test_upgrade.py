@@ -6,6 +6,7 @@ from uuid import uuid4
 from notifications.core import clock, sql
 from notifications.core.addresses import recipient_key
 from notifications.core.audit.services import COMMAND_LINE, SYSTEM
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Source
 from notifications.ledger import auto_suppression
 from notifications.providers.base import Event, Preference, Report
@@ -60,6 +61,13 @@ def test_a_complaint_behind_an_import_is_recovered(world, public, line, monkeypa
         patch.setattr(auto_suppression, "suppress_where_due", lambda *_: None)
         main.deliver(main.webhooks())
     assert upgrade() == [(EMAIL, "import"), (EMAIL, "notice")]
+
+
+def test_an_event_is_stored_under_the_keys_of_the_first_release(world):
+    event = Event("key", Report(status="received"), preference=Preference.STOP, address=A)
+    [key] = storage.store("main", Source.WEBHOOK, [event])
+    assert decrypt_records([key])[key].metadata["event"]["wish"] == "stop"
+    assert storage.read([key]) == {key: (event, True)}
 
 
 def test_texts_that_are_still_kept_are_read_again(world, public, line):
