@@ -42,6 +42,8 @@ CONNECT_SHARE_OF_TIMEOUT = 0.8
 AddressGuard = Callable[[str], str]
 
 _STATUS_ONLY_BYTES = 64 * 1024
+# httpx would work these out for every reply, for a log line that is switched off.
+_STATUS_LINE = {"http_version": b"HTTP/1.1", "reason_phrase": b""}
 # As long as aiohttp keeps the addresses for a direct connection.
 _ADDRESS_KEPT_SECONDS = 10
 _NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
@@ -103,7 +105,8 @@ class _Response(httpx.Response):
     """A reply that has been read whole."""
 
     def __init__(self, reply: aiohttp.ClientResponse, body: bytes) -> None:
-        super().__init__(reply.status, headers=reply.raw_headers, stream=httpx.ByteStream(body))
+        stream = httpx.ByteStream(body)
+        super().__init__(reply.status, headers=reply.raw_headers, stream=stream, extensions=_STATUS_LINE)
         self._body = body
         self.read()
 
@@ -181,6 +184,8 @@ class _Transport(httpx.AsyncBaseTransport):
     def __init__(self, times: aiohttp.ClientTimeout, guard: AddressGuard | None, status_only: bool) -> None:
         self._times, self._guard, self._status_only = times, guard, status_only
         self._proxies = getproxies()
+        # Each call of `proxy_bypass` reads the whole environment.
+        self._is_exempt = cache(proxy_bypass)
         self._resolver = _Resolver()
         # By proxy. None is for direct connections.
         self._sessions: dict[str | None, aiohttp.ClientSession] = {}
@@ -224,7 +229,7 @@ class _Transport(httpx.AsyncBaseTransport):
 
     def _proxy_for(self, url: URL) -> str | None:
         proxy = self._proxies.get(url.scheme)
-        if not proxy or _stays_on_this_machine(url) or proxy_bypass(f"{url.raw_host}:{url.port}"):
+        if not proxy or _stays_on_this_machine(url) or self._is_exempt(f"{url.raw_host}:{url.port}"):
             return None
         return proxy if "://" in proxy else f"http://{proxy}"
 

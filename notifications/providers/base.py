@@ -27,7 +27,7 @@ _TOKEN = re.compile(r"(?!.*\d{7})[A-Za-z0-9_.:/-]{0,48}")
 
 def as_token(word: str) -> str:
     """A provider's status or code, if it is safe to store in clear. The raw reply keeps what this drops."""
-    return word if _TOKEN.fullmatch(word) else "unreadable"
+    return word if not word or _TOKEN.fullmatch(word) else "unreadable"
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,7 +59,8 @@ class ApiClient:
         auth: httpx.Auth | None = None,
     ) -> None:
         self.base_url = base_url.rstrip("/")
-        self._timeout, self._auth = timeout, auth
+        # With no `Auth`, httpx would look for credentials in each URL.
+        self._timeout, self._auth = timeout, auth or httpx.Auth()
         self._headers = httpx.Headers({**http.HEADERS, "Accept": http.JSON, **(headers or {})})
         self._json_headers = httpx.Headers([*self._headers.raw, (b"Content-Type", http.JSON.encode())])
         self._client: httpx.AsyncClient | None = None

@@ -127,6 +127,20 @@ def test_a_request_that_is_hung_up_on_is_not_repeated_and_may_have_arrived(serve
     assert ports == ports[:1] * (earlier + 1)
 
 
+def test_a_kept_connection_that_the_server_has_closed_is_not_written_to(server):
+    async def post_twice():
+        async with http.new_client(30) as client:
+            await client.post(server.url)
+            await asyncio.to_thread(closed.wait)
+            await asyncio.sleep(0.05)
+            return await client.post(server.url)
+
+    closed, close = threading.Event(), server.shutdown_request
+    server.closes, server.shutdown_request = True, lambda request: (close(request), closed.set())
+    assert uvloop.run(post_twice()).status_code == 200
+    assert len({port for port, _ in server.seen}) == len(server.seen) == 2
+
+
 @pytest.mark.parametrize("status", [301, 302, 303, 307, 308, 401, 429, 503])
 @pytest.mark.parametrize("location", ["/elsewhere", "http://:bad:"])
 def test_no_status_makes_a_second_request(server, status, location):
