@@ -1,4 +1,4 @@
-"""Mailgun's protocol."""
+"""The stand-in for Mailgun."""
 
 import hmac
 import secrets

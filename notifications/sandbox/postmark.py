@@ -1,4 +1,4 @@
-"""Postmark's protocol."""
+"""The stand-in for Postmark."""
 
 from collections.abc import Iterable
 from datetime import datetime

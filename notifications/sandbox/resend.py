@@ -1,4 +1,4 @@
-"""Resend's protocol."""
+"""The stand-in for Resend."""
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime

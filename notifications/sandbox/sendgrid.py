@@ -1,4 +1,4 @@
-"""SendGrid's protocol."""
+"""The stand-in for SendGrid."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""Telnyx's protocol."""
+"""The stand-in for Telnyx."""
 
 import time
 from collections.abc import Iterable

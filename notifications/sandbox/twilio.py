@@ -1,4 +1,4 @@
-"""Twilio's protocol."""
+"""The stand-in for Twilio."""
 
 import base64
 import hmac

@@ -1,4 +1,4 @@
-"""Amazon SES's event vocabulary, which comes in two spellings. Resend borrows its bounce types."""
+"""Reads Amazon SES's events, as published and as lookups give them. Resend uses the same bounce types."""
 
 from typing import Any
 
