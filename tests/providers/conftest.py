@@ -34,11 +34,12 @@ def closed_port():
 
 @pytest.fixture
 def canned():
-    """A server that answers every request with the bytes in `reply`, then hangs up. `body` is the last request's."""
+    """Answers every request with the bytes in `reply`, then hangs up. `body` and `last` are the last request."""
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             server.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            server.last = self
             server.hits += 1
             self.wfile.write(server.reply)
 

@@ -1,12 +1,16 @@
 import logging
+import re
 import time
 from email.utils import formatdate
 
 import pytest
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import Credentials
 
 from notifications.core.enums import Answer, Reason, State
 from notifications.providers import client
-from notifications.providers.base import Report
+from notifications.providers.base import Feed, Report
 from tests.providers.support import http_reply
 
 UNKNOWN, RETRY, REFUSED = State.SUBMISSION_UNKNOWN, State.TRANSIENT_FAILURE, State.PERMANENT_FAILURE
@@ -54,6 +58,30 @@ def test_tracking_and_rewriting_are_turned_off(connect, canned, kind, settings, 
     # A multipart field is read as name=value too.
     sent = canned.body.decode().replace('"\r\n\r\n', "=")
     assert [each for each in asked if each not in sent] == []
+
+
+@pytest.mark.parametrize(
+    ("service", "call"),
+    [
+        ("ses", lambda driver: driver.send()),
+        ("ses", lambda driver: driver.lookup(driver.message(), "id@=+1")),
+        ("sqs", lambda driver: driver.sweep(Feed.STATUS)),
+    ],
+)
+def test_an_aws_signature_fits_the_request_as_it_arrived(connect, canned, service, call):
+    canned.reply = http_reply(500, {})
+    call(connect("ses", canned.url, session_token="token"))
+    headers = canned.last.headers
+    names, signature = re.search(r"SignedHeaders=(.+), Signature=(.+)", headers["Authorization"]).groups()
+    covered = {name: headers[name] for name in names.split(";")}
+    arrived = AWSRequest(canned.last.command, canned.url + canned.last.path, covered, canned.body)
+    arrived.context["timestamp"] = headers["X-Amz-Date"]
+    signer = SigV4Auth(Credentials("sandbox", "key"), service, "eu-west-1")
+    assert (
+        signer.signature(signer.string_to_sign(arrived, signer.canonical_request(arrived)), arrived)
+        == signature
+    )
+    assert {"host", "x-amz-security-token"} <= set(covered)
 
 
 def test_an_oversized_reply_is_an_unknown(connect, canned, monkeypatch):
