@@ -211,7 +211,7 @@ def test_opening_one_takes_the_permission_and_is_audited(world):
     masked = operator.get(f"/notices/{notice}/").text
     assert "CSV file" in masked and STATEMENT[0] not in masked
     assert STATEMENT[0] in operator.post(f"/notices/{notice}/reveal/").text
-    assert (world.browser("author").post(url).status_code, operator.get(url).status_code) == (403, 405)
+    assert (world.browser("author").post(url).status_code, operator.get(url).status_code) == (403, 302)
     assert operator.post(f"/notices/{notice}/attachments/3/").status_code == 404
     response = operator.post(url)
     assert (response.content, response["Content-Type"]) == (STATEMENT[1], "application/octet-stream")

@@ -42,7 +42,7 @@ def test_a_bad_edit_leaves_the_last_good_one_in_force_also_for_a_new_process(wor
         page = admin.get("/providers/").text
         assert "provider-renamed" in page
         assert "<code>tokn</code> is not a key" in page
-        monkeypatch.setattr(provider_registry, "_reading", None)
+        monkeypatch.setattr(provider_registry, "_loaded", None)
     with pytest.raises(SetupError):
         provider_registry.start()
     edit("[mail]", "[mended]")

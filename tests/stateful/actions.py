@@ -109,7 +109,7 @@ class Duties(Ledger):
 
     @rule(name=st.sampled_from(["mail", "text", *POLICIES]))
     def pause(self, name):
-        self._steer(name, "pause")
+        self._pause_or_resume(name, "pause")
         self.judge.paused.add(name)
 
     @rule()

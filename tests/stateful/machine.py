@@ -132,7 +132,7 @@ class Ledger(RuleBasedStateMachine):
         for address in addresses:
             self.sandbox.inject(fate, to=address)
 
-    def _steer(self, name, verb):
+    def _pause_or_resume(self, name, verb):
         assert self._call(
             f"{'templates' if name in POLICIES else 'providers'}/{name}/{verb}", {"reason": "Agreed"}
         )
@@ -141,7 +141,7 @@ class Ledger(RuleBasedStateMachine):
         if "mail" in self.judge.paused and not self.index_lags:
             self.judge.records_caught_up()
         for name in sorted(self.judge.paused):
-            self._steer(name, "resume")
+            self._pause_or_resume(name, "resume")
         self.judge.paused.clear()
 
     @initialize(template=templates, trouble=troubles)

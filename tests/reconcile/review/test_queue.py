@@ -65,7 +65,7 @@ def test_a_bulk_action_covers_what_its_preview_showed_and_no_more(world, operato
     act(operator, settled, "close", reason="Done")
     [later] = stuck(world)
     form = PageForm(operator, preview, "Send again")
-    clicks = [form.submit(SEND, follow=False).url for _ in range(2)]
+    clicks = [form.submit(SEND, follow=False)["Location"] for _ in range(2)]
     assert clicks == [reverse("job", args=[LongJob.objects.get().id])] * 2
     run_long_jobs()
     world.send()
