@@ -51,3 +51,6 @@ def pace_after_resuming(pace: int, resumed_at: datetime | None, now: datetime) -
     if resumed_at is None or now >= resumed_at + PACED_FOR:
         return None
     return pace * 2.0 ** max((now - resumed_at) // PACE_DOUBLES_EVERY, 0)
+
+
+LEASE_LAPSED = "lease_lapsed"

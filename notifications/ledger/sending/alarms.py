@@ -12,11 +12,11 @@ from notifications.core.enums import Answer, Source, State
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.health import LEASE_LAPSED
 from notifications.ledger.sending import gate
 from notifications.ledger.sending.dispatch import postpone
 from notifications.providers.base import Report
 
-LEASE_LAPSED = "lease_lapsed"
 _RINGING = """
     SELECT notice.id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = attempt.notice_id
     WHERE attempt.alarm_at <= %s ORDER BY attempt.alarm_at LIMIT %s FOR NO KEY UPDATE OF notice SKIP LOCKED

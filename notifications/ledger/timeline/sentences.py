@@ -14,10 +14,10 @@ from notifications.ledger.routing.models import SendingPause
 from notifications.ledger.rules import duties, health, states
 from notifications.ledger.rules.clearance import Obstacle
 from notifications.ledger.rules.enums import Cause, DecisionKind, Situation, StopReason, Why
+from notifications.ledger.rules.health import LEASE_LAPSED
 from notifications.ledger.rules.recheck import CHECK_FIRST
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.rules.routing import ChoiceReason
-from notifications.ledger.sending.alarms import LEASE_LAPSED
 from notifications.ledger.timeline import labels
 from notifications.providers.mail import ADDS_FOOTER, BOUNCE_WITHOUT_CAUSE, TOO_LARGE
 
