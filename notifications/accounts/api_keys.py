@@ -20,15 +20,15 @@ ANY_SCOPE = "any"
 KEY_PREFIX = "nl_"
 EXPIRY_NOTICE = timedelta(days=14)
 
-_USE_IS_NEWS = "(last_used_at IS NULL OR last_used_at < now() - interval '1 minute')"
+_LAST_USE_IS_OLD = "(last_used_at IS NULL OR last_used_at < now() - interval '1 minute')"
 _FIND = f"""
-    SELECT id, name, scopes, expires_at, {_USE_IS_NEWS} FROM accounts_apikey
+    SELECT id, name, scopes, expires_at, {_LAST_USE_IS_OLD} FROM accounts_apikey
     WHERE token_hash = %s AND revoked_at IS NULL
 """
 # Of many calls at once, one writes and none waits for it.
 _NOTE_USE = f"""
     UPDATE accounts_apikey SET last_used_at = now()
-    WHERE id = (SELECT id FROM accounts_apikey WHERE id = %s AND {_USE_IS_NEWS} FOR UPDATE SKIP LOCKED)
+    WHERE id = (SELECT id FROM accounts_apikey WHERE id = %s AND {_LAST_USE_IS_OLD} FOR UPDATE SKIP LOCKED)
 """
 
 
@@ -75,10 +75,10 @@ class BearerKey(HttpBearer):
         rows = sql.fetch(_FIND, [hash_token(token.strip())])
         if not rows:
             return None
-        key_id, name, scopes, expires_at, use_is_news = rows[0]
+        key_id, name, scopes, expires_at, last_use_is_old = rows[0]
         if expires_at and expires_at <= clock.now():
             raise HttpError(401, f"This key expired on {expires_at:%Y-%m-%d}. An admin can create another.")
-        if use_is_news:
+        if last_use_is_old:
             sql.execute(_NOTE_USE, [key_id])
         if missing := [scope for scope in self.scopes if scope not in scopes]:
             raise HttpError(403, f"This call needs a key with the scope {', '.join(missing)}.")

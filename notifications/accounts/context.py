@@ -23,7 +23,7 @@ def public_url(request: HttpRequest, path: str) -> str:
 
 
 def printed_url(path: str) -> str:
-    """For a command, which has no request to learn the address from."""
+    """The full URL of a page, for a command, which has no request to take the host from."""
     noted = settings.LOCAL_URL_FILE.read_text() if settings.LOCAL_URL_FILE.exists() else ""
     return (settings.PUBLIC_URL or noted or "http://127.0.0.1:8000") + path
 

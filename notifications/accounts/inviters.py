@@ -1,4 +1,4 @@
-"""Whoever invites an account could keep its link, so the record does not take the two for strangers."""
+"""Who invited whom. An inviter could use the link themselves, so an invited account is not independent of them."""
 
 from collections.abc import Collection
 
@@ -10,21 +10,21 @@ def _inviters(person: Person) -> list[Person]:
 
 
 def describe_link(person: Person, others: Collection[int]) -> str:
-    """How a second person is tied to those whose work they confirm. Empty if they are not."""
+    """Sentences for the record on the invitations that link this person to the others. Empty if none does."""
     pairs = [(person, inviter) for inviter in _inviters(person) if inviter.pk in others]
     pairs += [(other, person) for other in Person.objects.filter(pk__in=others) if person in _inviters(other)]
     return " ".join(f"The account of {guest} goes back to an invitation by {host}." for guest, host in pairs)
 
 
 def obstacle(person: Person, makers: Collection[int], permission: str, used: Collection[int] = ()) -> str:
-    """An account that a maker invited is the second person only where nobody else can be."""
+    """Why this person may not confirm the work: one of its makers invited them, and someone independent could."""
 
-    def host_of(candidate: Person) -> Person | None:
+    def inviting_maker(candidate: Person) -> Person | None:
         return next((inviter for inviter in _inviters(candidate) if inviter.pk in makers), None)
 
-    if host := host_of(person):
+    if host := inviting_maker(person):
         for other in Person.objects.exclude(pk__in=[*makers, *used]).order_by("pk"):
-            if other.has_perm(permission) and not host_of(other):
+            if other.has_perm(permission) and not inviting_maker(other):
                 return (
                     f"{host} worked on this, and your account goes back to their invitation."
                     f" Someone whose account does not, such as {other}, must be the second person."

@@ -68,12 +68,12 @@ class Instance(models.Model):
 
     @classmethod
     def country(cls) -> str:
-        """The default country, for what also works before the instance is set up."""
+        """The default country, or an empty string before the instance is set up."""
         return cls.objects.values_list("default_country", flat=True).first() or ""
 
     @property
     def limits_recipients(self) -> bool:
-        """An instance whose flag and proof disagree gets a test instance's limit, and none of its liberties."""
+        """Whether the allow-list applies. It also does if `is_test` and its proof disagree."""
         return self.is_test or self._is_in_doubt
 
     def may_write_to(self, address: str) -> bool:

@@ -12,7 +12,7 @@ _BLANK_LETTERS = "\u115f\u1160"
 _DIRECTION_OVERRIDES = {"LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI"}
 
 
-def _outline(name: str) -> str:
+def _comparable(name: str) -> str:
     """The name without its case, accents, spaces, punctuation and invisible characters."""
     return "".join(
         letter
@@ -22,21 +22,21 @@ def _outline(name: str) -> str:
 
 
 def lock() -> None:
-    """No other transaction gives a name out until this one ends."""
+    """Stop other transactions from giving out a name until this one ends."""
     Lock.PEOPLES_NAMES.acquire()
 
 
 def is_taken(name: str, *, except_by: Person | None = None) -> bool:
     people = Person.objects.exclude(pk=except_by.pk) if except_by else Person.objects.all()
     others = [*people.values_list("name", flat=True), audit.SYSTEM.name, audit.COMMAND_LINE.name]
-    return _outline(name) in map(_outline, others)
+    return _comparable(name) in map(_comparable, others)
 
 
 def check(name: str) -> None:
-    if not _outline(name) or any(unicodedata.bidirectional(c) in _DIRECTION_OVERRIDES for c in name):
+    if not _comparable(name) or any(unicodedata.bidirectional(c) in _DIRECTION_OVERRIDES for c in name):
         raise Refused("Write the name in letters, with no hidden characters.", field="name")
     for word in name.split():
-        alphabets = {unicodedata.name(letter, "").partition(" ")[0] for letter in _outline(word)}
+        alphabets = {unicodedata.name(letter, "").partition(" ")[0] for letter in _comparable(word)}
         if len(alphabets & _LOOKALIKE_ALPHABETS) > 1:
             raise Refused(f"“{word}” mixes alphabets whose letters look alike. Type it again.", field="name")
     lock()

@@ -1,6 +1,5 @@
 """The base view of every form and button in the console."""
 
-from collections.abc import Callable
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any
@@ -151,8 +150,8 @@ class ActionView(PermissionMixin, FormView[Any]):
             if self.repeatable and htmx_of(request):
                 # A live preview must not take the page away from someone who is typing.
                 return HttpResponse(status=HTTPStatus.UNAUTHORIZED)
-            if (token := Token.read(request.POST)) and token.person_id:
-                submissions.keep_input(request, token.person_id)
+            if token := Token.read(request.POST):
+                submissions.keep_input(request, token)
             return _for_htmx(request, redirect(sign_in_url(request)))
         return super().dispatch(request, *args, **kwargs)
 
@@ -182,8 +181,10 @@ class ActionView(PermissionMixin, FormView[Any]):
 
     def _act_once(self) -> HttpResponseBase:
         if self._token is None:
-            # A script has posted without opening the page, so there is no copy of the form to recognise.
             form = self.get_form()
+            if submissions.TOKEN_FIELD in self.request.POST:
+                return self.refuse(form, EXPIRED)
+            # A script has posted without opening the page, so there is no copy of the form to recognise.
             return self._check(form) or self._act(form)
         pk, digest = self._token.submission_id(self.request), submissions.hash_input(self.request)
         earlier = Submission.objects.filter(id=pk).first()
@@ -197,7 +198,7 @@ class ActionView(PermissionMixin, FormView[Any]):
         if refusal := self._check(form):
             return refusal
         submissions.begin(pk, digest)
-        waiting = len(messages.get_messages(self.request))  # type: ignore[arg-type]
+        waiting = len(messages.get_messages(self.request))
         response = self._act(form)
         if self._has_acted:
             submissions.finish(pk, _outcome(self.request, response, waiting))
@@ -289,10 +290,11 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponseBase:
         # The second click on a button that has just signed this person in.
         return redirect("home")
     if token and token.person_id and user.pk in (None, token.person_id):
-        view: Callable[..., Any] | None = request.resolver_match and request.resolver_match.func
-        view_class = getattr(view, "view_class", object)
+        view_class: Any = getattr(
+            request.resolver_match and request.resolver_match.func, "view_class", object
+        )
         if issubclass(view_class, ActionView) and not (view_class.repeatable and htmx_of(request)):
-            submissions.keep_input(request, token.person_id)
+            submissions.keep_input(request, token)
             return _for_htmx(request, redirect(request.get_full_path()), in_place=False)
     return render(request, "403_csrf.html", status=HTTPStatus.FORBIDDEN)
 

@@ -126,7 +126,7 @@ def forms_of(address: str) -> list[str]:
 
 
 def recipient_key(address: str) -> UUID:
-    """Stands for a normalised address in indexes, URLs and logs."""
+    """The keyed hash that replaces a normalised address in indexes, URLs and logs."""
     return keyed_hash("recipient", address.lower().encode())
 
 

@@ -72,7 +72,7 @@ class JsonParser(Parser):
 
 
 def refuse_unknown_filters(request: HttpRequest, query: BaseModel) -> None:
-    """A filter or a value that was ignored would pass the wrong list off as its matches."""
+    """Refuse query parameters that the call would ignore, since the caller would take the list as filtered."""
     known = type(query).model_fields
     if unknown := [name for name in request.GET if name not in known]:
         raise Refused(f"There is no such filter. This call takes {', '.join(known)}.", field=unknown[0])

@@ -19,7 +19,7 @@ def now() -> datetime:
 
 @contextmanager
 def shifted(by: timedelta) -> Iterator[None]:
-    """Move this process's view of the clock, to write a test instance's made-up past."""
+    """Move this process's view of the clock, for tests and for the history that `demo` writes."""
     global _shift
     _shift += by
     try:

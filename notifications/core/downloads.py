@@ -12,7 +12,7 @@ def download(pieces: Iterator[bytes], name: str) -> StreamingHttpResponse:
 
 
 def attachment(content: bytes, name: str) -> HttpResponse:
-    """Someone's file. A browser saves it, and never shows it as part of this site."""
+    """An uploaded file, with headers that make a browser save it and never show it as part of this site."""
     headers = {
         "Content-Disposition": content_disposition_header(True, name) or "attachment",
         "Content-Security-Policy": "sandbox; default-src 'none'",

@@ -22,7 +22,7 @@ class State(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a message failed, the most telling first."""
+    """Why a message failed, the most specific first."""
 
     OPT_OUT = "opt_out"
     COMPLAINT = "complaint"

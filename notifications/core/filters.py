@@ -33,6 +33,8 @@ class DateFilter(django_filters.DateFilter):
 class FilterSet(django_filters.FilterSet):
     """Invalid filters match nothing. django-filter would leave them out, and so match more than was asked for."""
 
+    data: Any
+    queryset: QuerySet[Any]
     # The filters that come first on the page.
     field_order: list[str] = []
 

@@ -46,7 +46,7 @@ def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
         messages.error(request, refusal.message)
 
 
-class _Complete(forms.Field):
+class _PickerField(forms.Field):
     """A date or a time in a text box, to which `console.js` adds the browser's picker.
 
     A browser's own date and time boxes post nothing when they are half filled, which would pass for empty.
@@ -65,20 +65,20 @@ class _Complete(forms.Field):
         return super().to_python(value or None)
 
 
-class DateField(_Complete, forms.DateField):
+class DateField(_PickerField, forms.DateField):
     picker, pattern, placeholder = "date", r"\d{4}-\d\d-\d\d", "YYYY-MM-DD"
     widget = forms.DateInput(format="%Y-%m-%d")
     default_error_messages = {"invalid": "Give a whole date, as in 2030-01-31."}
 
 
-class TimeField(_Complete, forms.TimeField):
+class TimeField(_PickerField, forms.TimeField):
     # Two digits for the hour, since 9:00 may be meant as the evening.
     picker, pattern, placeholder = "time", r"\d\d:\d\d(:\d\d)?", "HH:MM"
     widget = forms.TimeInput(format="%H:%M")
     default_error_messages = {"invalid": "Give a whole time on the 24-hour clock, as in 08:00 or 21:30."}
 
 
-class DateTimeField(_Complete, forms.DateTimeField):
+class DateTimeField(_PickerField, forms.DateTimeField):
     picker, placeholder = "datetime-local", "YYYY-MM-DD HH:MM"
     pattern = rf"{DateField.pattern}[ T]{TimeField.pattern}(\.\d+)?(Z|[+-]\d\d:\d\d)?"
     widget = forms.DateTimeInput(format="%Y-%m-%d %H:%M")

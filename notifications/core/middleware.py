@@ -64,6 +64,6 @@ def shortcut_for_programs(get_response: Handler) -> Handler:
 
 
 def allow_framed_mail(response: HttpResponse) -> HttpResponse:
-    """A mail in a sandboxed `srcdoc` frame inherits the page's policy, and needs its inline styles."""
+    """Allow inline styles, which a mail in a sandboxed `srcdoc` frame needs. It inherits the page's policy."""
     response.headers[_HEADER] = _POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")
     return response

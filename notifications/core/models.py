@@ -6,7 +6,7 @@ class Submission(models.Model):
 
     id = models.UUIDField(primary_key=True)
     at = models.DateTimeField(db_index=True)
-    # A keyed hash of what was posted.
+    # A keyed hash of what was posted. Only a form that has begun to act has one.
     digest = models.UUIDField(null=True)
     is_finished = models.BooleanField(default=False)
     # Encrypted, and soon removed: the response, or the typed text.

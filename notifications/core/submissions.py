@@ -137,12 +137,15 @@ def cancel(pk: UUID) -> None:
 
 
 def store(pk: UUID, content: object) -> None:
+    """Keep content that uses no form up. It is deleted with its row."""
     Submission.objects.update_or_create(id=pk, defaults={"at": clock.now(), "content": _encrypt(content, pk)})
 
 
-def keep_input(request: HttpRequest, person_id: int) -> None:
-    """Until this person next opens the address that it was posted to. Files and passwords are not kept."""
-    pk = _hash([person_id, request.path, dict(request.GET.lists())])
+def keep_input(request: HttpRequest, token: Token) -> None:
+    """Keep it until the token's person next opens this address. Files and passwords are not kept."""
+    if token.person_id is None or token.has_expired():
+        return
+    pk = _hash([token.person_id, request.path, dict(request.GET.lists())])
     fields = {name: values for name, values in request.POST.lists() if "password" not in name}
     store(pk, fields)
 
@@ -167,4 +170,6 @@ def forget_content() -> None:
 def prune() -> None:
     now = clock.now()
     Submission.objects.filter(at__lt=now - TOKEN_LIFETIME - timedelta(days=1)).delete()
-    Submission.objects.filter(at__lt=now - CONTENT_LIFETIME).exclude(content=None).update(content=None)
+    old = Submission.objects.filter(at__lt=now - CONTENT_LIFETIME)
+    old.filter(digest=None).delete()
+    old.exclude(content=None).update(content=None)

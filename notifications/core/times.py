@@ -22,7 +22,7 @@ def format_exact_time(moment: datetime) -> str:
 
 
 def in_utc(moment: datetime, timespec: str = "seconds") -> str:
-    """For a file or a command, whose reader is not known."""
+    """The time in UTC, for a file or a command."""
     return f"{moment.astimezone(UTC).replace(tzinfo=None).isoformat(' ', timespec)} UTC"
 
 

@@ -57,7 +57,9 @@ def test_every_link_and_form_that_a_role_is_shown_is_theirs_to_use(world, role):
         if response.streaming or "text/html" not in response["Content-Type"]:
             continue
         here, page = response.request["PATH_INFO"], response.text
-        assert page.count("<h1") == 1, url
+        # django-ninja's reference page is drawn by its script.
+        assert page.count("<h1") == 1 or here == "/api-docs/reference/", url
+        assert page.count('method="post"') == page.count('name="form_token"'), url
         for action in re.findall(r'<form[^>]* action="([^"]+)"', page):
             target = resolve(urlsplit(urljoin(here, action)).path)
             assert has(response.wsgi_request, target.func.permission), (url, action)

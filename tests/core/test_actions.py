@@ -115,6 +115,11 @@ def test_a_form_older_than_its_record_is_refused(world, monkeypatch):
     assert (actions.EXPIRED in form.submit(NAME).text, keys_made()) == (True, 1)
 
 
+def test_a_damaged_token_is_refused(world):
+    page = key_form(world.browser("admin")).submit(NAME | {submissions.TOKEN_FIELD: "cut off"})
+    assert (actions.EXPIRED in page.text, keys_made()) == (True, 0)
+
+
 def test_an_action_that_crashed_is_not_run_again_and_holds_no_transaction(world, monkeypatch):
     def crash(**_):
         assert not connection.in_atomic_block

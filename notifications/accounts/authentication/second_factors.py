@@ -21,7 +21,7 @@ from notifications.accounts import sessions
 from notifications.accounts.authentication import sso_settings
 from notifications.accounts.models import Instance, Person
 from notifications.core.encryption.records import EncryptedBatch, decrypt_records, destroy
-from notifications.core.permissions import Permission, View
+from notifications.core.permissions import Permission, View, htmx_of
 
 KINDS = {"totp": "authenticator app", "webauthn": "passkey", "recovery_codes": "recovery codes"}
 
@@ -83,7 +83,7 @@ class EnrolmentGate(MiddlewareMixin):
         request.must_enrol = True  # type: ignore[attr-defined]
         if hasattr(view, "open_before_enrolment") or getattr(view, "permission", None) == Permission.ANYONE:
             return None
-        return HttpResponseClientRefresh() if "HX-Request" in request.headers else redirect("mfa_index")
+        return HttpResponseClientRefresh() if htmx_of(request) else redirect("mfa_index")
 
 
 @receiver(authenticator_added)

@@ -26,7 +26,7 @@ log = structlog.get_logger()
 PROVIDER_ID = "sso"
 _CLOCK_SKEW_SECONDS = 30
 _NO_ANSWER = "The provider could not be reached, or its answer was not valid. Try again."
-# What an address that is not an OpenID provider's makes the library raise.
+# What the library raises when the issuer is not an OpenID provider.
 _FAULTS = (OSError, LookupError, ValueError, TypeError, AttributeError)
 
 
