@@ -12,6 +12,8 @@ FAILURES_TO_PAUSE = 50
 NOT_STARTED = "not_started"
 # The code of a timeout during which the worker itself was frozen, and so could not hear the reply.
 WORKER_FROZE = "worker_held_up"
+# The code of an attempt whose worker stopped before it recorded a reply.
+LEASE_LAPSED = "lease_lapsed"
 # The codes that blame our worker or one mail. They do not count against the provider.
 LOCAL_CODES = (NOT_STARTED, WORKER_FROZE, TOO_LARGE)
 # Refusals that settle a notice, since nobody on our side could do better.
@@ -51,6 +53,3 @@ def pace_after_resuming(pace: int, resumed_at: datetime | None, now: datetime) -
     if resumed_at is None or now >= resumed_at + PACED_FOR:
         return None
     return pace * 2.0 ** max((now - resumed_at) // PACE_DOUBLES_EVERY, 0)
-
-
-LEASE_LAPSED = "lease_lapsed"
