@@ -112,6 +112,7 @@ def test_the_upgrade_accounts_for_what_was_erased_before_it(world, monkeypatch, 
     erase_much(world)
     assert command("audit", "verify")[0] == 1
     sql.execute(import_module("notifications.evidence.migrations.0003_record_what_was_implied").DELETIONS)
+    sql.execute(import_module("notifications.mailings.migrations.0006_record_deletions").DELETIONS)
     assert_intact()
 
 

@@ -20,11 +20,6 @@ DELETIONS = """
         )
         UNION SELECT id FROM suppression_suppression item, done
         WHERE erasure AND NOT EXISTS (SELECT FROM vault_locker WHERE id = item.id)
-        UNION SELECT id FROM mailings_row item, done
-        WHERE erasure AND notice_id IS NULL AND standing <> 'repeat'
-            AND NOT EXISTS (SELECT FROM vault_locker WHERE id = item.id)
-        UNION SELECT id FROM mailings_upload
-        WHERE rows_missing AND EXISTS (SELECT FROM audit_auditevent WHERE action = 'retention.changed')
     ) deleted
 """
 UNNAMED = """
@@ -57,7 +52,6 @@ class Migration(migrations.Migration):
     dependencies = [
         ("evidence", "0002_deletion"),
         ("audit", "0001_initial"),
-        ("mailings", "0001_initial"),
         ("suppression", "0001_initial"),
         ("ledger", "0001_initial"),
         ("vault", "0001_initial"),
