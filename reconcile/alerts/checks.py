@@ -1,4 +1,4 @@
-"""Runs each search for conditions alone, so that one which fails hides no other."""
+"""The list of checks for alert conditions. Each runs alone, so that one which fails hides no other."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -9,16 +9,18 @@ from notifications.jobs.steps import Step
 from reconcile.alerts import conditions, provider_conditions
 from reconcile.alerts.kinds import Condition, Kind
 
-_LOOKING = Step("alert_condition", "Looking for the alert “{}”", every=timedelta(minutes=1))
+_CHECKING = Step("alert_condition", "Looking for the alert “{}”", every=timedelta(minutes=1))
 
 
 @dataclass(frozen=True)
 class Check:
     find: Callable[[datetime], Iterable[Condition]]
     kinds: tuple[Kind, ...]
-    # Cheap enough to read for a page, so that a person sees at once that it has begun or ended.
+    # Cheap enough to run for every page, so that a person sees at once that it has begun or ended.
     on_pages: bool = False
     reads_tallies: bool = False
+    # Its alert counts a list, so while that is raised every page counts again.
+    has_figure: bool = False
 
 
 @dataclass
@@ -27,9 +29,9 @@ class Findings:
     # Only of these is it known that an alert which was not found has ended.
     kinds_seen: set[str] = field(default_factory=set)
 
-    def add(self, finder: Check, now: datetime) -> None:
-        self.holding |= {(each.kind.value, each.subject): each for each in finder.find(now)}
-        self.kinds_seen.update(finder.kinds)
+    def add(self, check: Check, now: datetime) -> None:
+        self.holding |= {(each.kind.value, each.subject): each for each in check.find(now)}
+        self.kinds_seen.update(check.kinds)
 
 
 CHECKS = (
@@ -41,8 +43,13 @@ CHECKS = (
     Check(provider_conditions.failing_sends, (Kind.SENDS_FAILING,), on_pages=True),
     Check(provider_conditions.refused_checks, (Kind.CHECKS_REFUSED,)),
     Check(provider_conditions.missing, (Kind.NO_PROVIDER,)),
-    Check(provider_conditions.stuck, (Kind.STUCK,)),
-    Check(provider_conditions.failures, (Kind.FAILURES_ROSE, Kind.FAILURES_STOPPED), reads_tallies=True),
+    Check(provider_conditions.stuck, (Kind.STUCK,), has_figure=True),
+    Check(
+        provider_conditions.failures,
+        (Kind.FAILURES_ROSE, Kind.FAILURES_STOPPED),
+        reads_tallies=True,
+        has_figure=True,
+    ),
     Check(provider_conditions.silent_webhooks, (Kind.SILENT_WEBHOOK,), reads_tallies=True),
     Check(conditions.paused_mailings, (Kind.MAILING_PAUSED,), on_pages=True),
     Check(conditions.waiting_replies, (Kind.REPLIES_WAITING,), on_pages=True),
@@ -59,17 +66,17 @@ CHECKS = (
 
 def for_review(now: datetime, *, tallies_are_current: bool) -> Findings:
     findings = Findings()
-    for finder in CHECKS:
-        if tallies_are_current or not finder.reads_tallies:
-            with _LOOKING.guard(finder.kinds[0].value):
-                findings.add(finder, now)
+    for check in CHECKS:
+        if tallies_are_current or not check.reads_tallies:
+            with _CHECKING.guard(check.kinds[0].value):
+                findings.add(check, now)
     return findings
 
 
-def for_page(now: datetime) -> Findings:
+def for_page(now: datetime, raised_kinds: set[str]) -> Findings:
     findings = Findings()
-    for finder in CHECKS:
-        if finder.on_pages:
+    for check in CHECKS:
+        if check.on_pages or (check.has_figure and raised_kinds.intersection(check.kinds)):
             with skipping_on_error():
-                findings.add(finder, now)
+                findings.add(check, now)
     return findings

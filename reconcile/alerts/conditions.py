@@ -17,10 +17,12 @@ from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, Span
 from notifications.ledger.stats.models import Tally
 from notifications.mailings import selectors as mailings_selectors
-from notifications.webhooks import selectors
+from notifications.webhooks import selectors as webhooks_selectors
+from reconcile.alerts import figures
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.inbox import replies
 from reconcile.recovery import selectors as recovery_selectors
+from reconcile.review.filters import CHECKS_RAN_OUT
 
 _FEWEST_REFUSALS = 50
 _OUT_OF_CHECKS = (Cause.SUBMISSION_UNKNOWN, Cause.UNCONFIRMED)
@@ -28,12 +30,8 @@ _OVERDUE_AFTER = timedelta(hours=24)
 _MOST_SUBJECTS = 3
 
 
-def many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{pluralize(count)}"
-
-
 def tallies_since(measure: Measure, moment: datetime) -> QuerySet[Tally]:
-    """The rows that hold anything from after this moment."""
+    """The five-minute tallies from the one that this moment falls in."""
     return tallies.rows(measure, Span.FIVE_MINUTES).filter(
         start__gt=moment - timedelta(seconds=Span.FIVE_MINUTES)
     )
@@ -97,31 +95,32 @@ def waiting_replies(now: datetime) -> Iterator[Condition]:
         yield Condition(Kind.REPLIES_WAITING, "", summary, reverse("replies"))
 
 
-def _open_cases(*causes: Cause) -> QuerySet[Tally]:
-    return tallies.rows(Measure.OPEN_CASE).filter(key__in=causes)
+def _providers_with_open_cases(*causes: Cause) -> list[str]:
+    """From the tallies, so that the cases themselves are counted only while there is an alert."""
+    return list(+tallies.summed(tallies.rows(Measure.OPEN_CASE).filter(key__in=causes), "provider"))
 
 
 def out_of_checks(now: datetime) -> Iterator[Condition]:
     # By cases, so that a missing receipt which the policy settles by itself wakes nobody.
-    for provider, count in (+tallies.summed(_open_cases(*_OUT_OF_CHECKS), "provider")).items():
-        summary = f"{many(count, 'case')} waiting for a person."
-        yield Condition(
-            Kind.BUDGETS_EXHAUSTED, provider, summary, reverse("review", query={"provider": provider})
-        )
+    for provider in _providers_with_open_cases(*_OUT_OF_CHECKS):
+        cases = figures.cases(cause=CHECKS_RAN_OUT, provider=provider)
+        summary = f"{cases.of('case')} waiting for a person."
+        yield Condition(Kind.BUDGETS_EXHAUSTED, provider, summary, cases.path)
 
 
 def missed_deadlines(now: datetime) -> Iterator[Condition]:
-    if count := tallies.summed(_open_cases(Cause.DEADLINE_MISSED), "key").total():
-        summary = f"{many(count, 'notice')} had no proof of delivery in time."
-        path = reverse("review", query={"cause": Cause.DEADLINE_MISSED.value})
-        yield Condition(Kind.DEADLINE_MISSED, "", summary, path)
+    if _providers_with_open_cases(Cause.DEADLINE_MISSED):
+        cases = figures.cases(cause=Cause.DEADLINE_MISSED.value)
+        summary = f"{cases.of('notice')} had no proof of delivery in time."
+        yield Condition(Kind.DEADLINE_MISSED, "", summary, cases.path)
 
 
 def overdue(now: datetime) -> Iterator[Condition]:
-    """A notice that a pause holds opens no case, so the queue is looked at too."""
-    if count := tallies.summed(_open_cases(Cause.OVERDUE), "key").total():
-        summary = f"{many(count, 'notice')} waited more than 24 hours to be sent or checked."
-        yield Condition(Kind.OVERDUE, "", summary, reverse("review", query={"cause": Cause.OVERDUE.value}))
+    """A notice that waits under a pause opens no case, so the queue is looked at too."""
+    if _providers_with_open_cases(Cause.OVERDUE):
+        cases = figures.cases(cause=Cause.OVERDUE.value)
+        summary = f"{cases.of('notice')} waited more than 24 hours to be sent or checked."
+        yield Condition(Kind.OVERDUE, "", summary, cases.path)
     elif min(backlog.due_since(now).values(), default=now) < now - _OVERDUE_AFTER:
         summary = "The first notice in the queue has been due for more than 24 hours."
         yield Condition(Kind.OVERDUE, "", summary, reverse("notices", query={"outcome": State.QUEUED.value}))
@@ -137,5 +136,5 @@ def refusals(now: datetime) -> Iterator[Condition]:
 
 
 def endpoints(now: datetime) -> Iterator[Condition]:
-    for endpoint, summary in selectors.in_trouble(now):
+    for endpoint, summary in webhooks_selectors.in_trouble(now):
         yield Condition(Kind.ENDPOINT_FAILING, endpoint.name, summary, reverse("webhook", args=[endpoint.id]))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db.models import Max
 from django.urls import reverse
@@ -16,7 +16,8 @@ from notifications.ledger.routing.models import SendingPause
 from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, Span
 from notifications.ledger.timeline import sentences
-from reconcile.alerts.conditions import many, tallies_since
+from reconcile.alerts import figures
+from reconcile.alerts.conditions import tallies_since
 from reconcile.alerts.kinds import Condition, Kind
 from reconcile.alerts.models import Alert
 from reconcile.provider_status import recent_sends
@@ -35,21 +36,19 @@ _REFUSED_LATELY = timedelta(hours=1)
 
 def paused(now: datetime) -> Iterator[Condition]:
     yield from _briefly_paused(now)
-    for provider, stoppage in {each.provider: each for each in pauses.current() if each.provider}.items():
-        yield Condition(
-            Kind.PROVIDER_PAUSED, provider, sentences.describe_pause(stoppage), reverse("sending")
-        )
+    for provider, pause in {each.provider: each for each in pauses.current() if each.provider}.items():
+        yield Condition(Kind.PROVIDER_PAUSED, provider, sentences.describe_pause(pause), reverse("sending"))
 
 
 def _briefly_paused(now: datetime) -> Iterator[Condition]:
-    """An automatic pause that began and ended between two looks still gets its alert."""
-    for stoppage in SendingPause.objects.filter(ended_at__gt=now - WINDOW).exclude(
+    """An automatic pause that began and ended between two reviews still gets its alert."""
+    for pause in SendingPause.objects.filter(ended_at__gt=now - WINDOW).exclude(
         cause=SendingPause.Cause.BY_PERSON
     ):
-        alerts = Alert.objects.filter(kind=Kind.PROVIDER_PAUSED, subject=stoppage.provider)
-        if not alerts.exclude(cleared_at__lt=stoppage.since).exists():
-            summary = f"{sentences.describe_pause(stoppage)} {sentences.describe_resumption(stoppage)}"
-            yield Condition(Kind.PROVIDER_PAUSED, stoppage.provider, summary, reverse("sending"))
+        alerts = Alert.objects.filter(kind=Kind.PROVIDER_PAUSED, subject=pause.provider)
+        if not alerts.exclude(cleared_at__lt=pause.since).exists():
+            summary = f"{sentences.describe_pause(pause)} {sentences.describe_resumption(pause)}"
+            yield Condition(Kind.PROVIDER_PAUSED, pause.provider, summary, reverse("sending"))
 
 
 def failing_sends(now: datetime) -> Iterator[Condition]:
@@ -62,9 +61,9 @@ def refused_checks(now: datetime) -> Iterator[Condition]:
     refused = Throttle.objects.filter(
         call="lookup", cause=Answer.ACCOUNT_REFUSED, until__gt=now - _REFUSED_LATELY
     )
-    for pause in refused.filter(provider__in=list(provider_registry.providers())):
+    for throttle in refused.filter(provider__in=list(provider_registry.providers())):
         summary = "It refused our account when we asked what had become of a message."
-        yield Condition(Kind.CHECKS_REFUSED, pause.provider, summary, reverse("providers"))
+        yield Condition(Kind.CHECKS_REFUSED, throttle.provider, summary, reverse("providers"))
 
 
 def missing(now: datetime) -> Iterator[Condition]:
@@ -75,17 +74,11 @@ def missing(now: datetime) -> Iterator[Condition]:
 
 
 def stuck(now: datetime) -> Iterator[Condition]:
-    by_provider: dict[str, Counter[str]] = {}
-    for group in backlog.unsettled(now):
-        if group.stuck and group.state in (State.SENDING, State.SUBMISSION_UNKNOWN):
-            by_provider.setdefault(group.provider, Counter())[group.state] = group.stuck
     minutes = backlog.STUCK_AFTER // timedelta(minutes=1)
-    for provider, states in by_provider.items():
-        summary = f"{many(states.total(), 'attempt')} still sending or not confirmed after {minutes} minutes."
-        query = (
-            {"unknown": "checking"} if states[State.SUBMISSION_UNKNOWN] else {"outcome": State.SENDING.value}
-        )
-        yield Condition(Kind.STUCK, provider, summary, reverse("notices", query=query))
+    for provider in backlog.stuck_attempts(now).values_list("provider", flat=True).distinct():
+        notices = figures.notices(stuck=str(provider))
+        summary = f"{notices.of('notice')} still sending or not confirmed after {minutes} minutes."
+        yield Condition(Kind.STUCK, str(provider), summary, notices.path)
 
 
 def failures(now: datetime) -> Iterator[Condition]:
@@ -95,7 +88,8 @@ def failures(now: datetime) -> Iterator[Condition]:
         tallies.summed(tallies_since(Measure.TRANSITION, now - WINDOW - _BASELINE), "provider", "key")
         - recent
     )
-    for name, provider in provider_registry.providers().items():
+    since = datetime.fromtimestamp(tallies.start_of(now - WINDOW), UTC)
+    for name in provider_registry.providers():
         (failed, of), (failed_earlier, of_earlier) = _failed_of(recent, name), _failed_of(earlier, name)
         known = of_earlier >= _FEWEST_FOR_A_BASELINE
         usual = failed_earlier / of_earlier if known else 0
@@ -103,18 +97,19 @@ def failures(now: datetime) -> Iterator[Condition]:
         # Half-way to all failing is a rise too, or a high rate could never be tripled.
         limit = max(min(_RISE * usual, (1 + usual) / 2), _LOWEST_FAILURE_RATE)
         if failed >= _FEWEST_FAILURES and failed >= limit * of:
-            summary = f"{failed:,} of {of:,} recent attempts failed for good ({failed / of:.0%}){before}."
-            query = {"channel": provider.channel, "outcome": State.PERMANENT_FAILURE}
-            yield Condition(Kind.FAILURES_ROSE, name, summary, reverse("notices", query=query))
+            notices = figures.notices(failed_with=name, failed_since=f"{since:%Y-%m-%dT%H:%MZ}")
+            share = f"{failed / of:.0%} of {of:,} recent attempts{before}"
+            summary = f"{notices.of('notice')} failed for good: {share}."
+            yield Condition(Kind.FAILURES_ROSE, name, summary, notices.path)
         elif not failed and usual * (delivered := recent[name, State.DELIVERED]) >= _FEWEST_MISSING_FAILURES:
             summary = f"{delivered:,} recent deliveries came with no failure at all{before}."
             yield Condition(Kind.FAILURES_STOPPED, name, summary, reverse("providers"))
 
 
-def _failed_of(moves: Counter[tuple[str, str]], provider: str) -> tuple[int, int]:
-    failed = moves[provider, State.PERMANENT_FAILURE]
+def _failed_of(transitions: Counter[tuple[str, str]], provider: str) -> tuple[int, int]:
+    failed = transitions[provider, State.PERMANENT_FAILURE]
     # Reports lag, so a window can hold more outcomes than sends.
-    return failed, max(moves[provider, State.SENDING], moves[provider, State.DELIVERED] + failed)
+    return failed, max(transitions[provider, State.SENDING], transitions[provider, State.DELIVERED] + failed)
 
 
 def silent_webhooks(now: datetime) -> Iterator[Condition]:

@@ -1,4 +1,4 @@
-"""The alerts as a page shows them. The workers look once a minute, and a person should not wait for that."""
+"""The alerts as a page shows them. The workers review them once a minute, and a person should not wait for that."""
 
 from datetime import datetime
 
@@ -9,7 +9,8 @@ from reconcile.alerts.services import by_severity, open_alerts, worth_raising
 
 def alerts_now(now: datetime) -> list[Alert]:
     """Nothing is saved. An alert that the workers have yet to raise has no `raised_at`."""
-    findings, alerts = checks.for_page(now), open_alerts()
+    alerts = open_alerts()
+    findings = checks.for_page(now, {alert.kind for alert in alerts})
     for alert in alerts:
         if condition := findings.holding.get((alert.kind, alert.subject)):
             alert.summary, alert.path, alert.calm_since = condition.summary, condition.path, None

@@ -1,9 +1,11 @@
 """The tiles at the top of the dashboard: open cases, the oldest unsettled attempt, the queue and the workers."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
 
+from django.db.models import Count
 from django.urls import reverse
 
 from notifications.core.batches import skipping_on_error
@@ -13,6 +15,7 @@ from notifications.jobs import failures, workers
 from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, UnknownOutcome
 from notifications.ledger.timeline.labels import CASES
+from reconcile.review.filters import CaseFilter
 
 _JOBS = {"send": "Sending", "reconcile": "Checking"}
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
@@ -44,7 +47,7 @@ def current_tiles(now: datetime) -> list[Tile]:
 
 
 def _cases(now: datetime) -> Tile:
-    causes = +tallies.summed(tallies.rows(Measure.OPEN_CASE), "key")
+    causes = Counter(dict(CaseFilter().qs.values_list("cause").annotate(Count("id")).order_by()))
     details = [
         (f"{CASES[cause].label}: {count:,}", reverse("review", query={"cause": cause}))
         for cause, count in causes.most_common()

@@ -151,7 +151,7 @@ def test_a_run_of_bounces_is_a_rise(world):
     world.work(1, seconds=3)
     assert raised() == {("permanent_failures_rose", "mail")}
     alert = Alert.objects.get()
-    assert alert.summary == "12 of 24 recent attempts failed for good (50%)."
+    assert alert.summary == "12 notices failed for good: 50% of 24 recent attempts."
     assert len(world.browser("operator").get(alert.path).context["rows"]) == 12
     world.wait(minutes=21)
     assert after_calm(world) == set()
