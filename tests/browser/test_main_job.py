@@ -56,7 +56,8 @@ def test_approved_wording_goes_out_once_although_the_connection_drops(page, pres
 
         page.goto(f"{instance.url}/review/")
         page.locator('tbody a[href^="/review/0"]').first.click()
-        press("Close")
+        page.wait_for_load_state()
+        page.get_by_role("link", name="Close", exact=True).press("Enter")
         page.get_by_label("Reason").fill("The recipient was told by phone.")
-        press("Close")
-        expect(page.locator("main")).to_contain_text("The recipient was told by phone.")
+        page.get_by_role("button", name="Close", exact=True).press("Enter")
+        expect(page.locator(".timeline")).to_contain_text("The recipient was told by phone.")
