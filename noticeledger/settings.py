@@ -37,28 +37,6 @@ PROOFS_FOLDER = DATA_FOLDER / "proofs"
 # Where the web server last listened, for the links that commands print.
 LOCAL_URL_FILE = DATA_FOLDER / "local-url"
 
-JOBS = {"send": "notifications.ledger.sending.sender.Sender", "reconcile": "reconcile.job.Reconciler"}
-# Run once a minute, by whichever worker is free.
-SCHEDULES = [
-    "reconcile.alerts.services.step",
-    "notifications.webhooks.tasks.prune",
-    "notifications.ledger.revisions.tasks.record_releases",
-]
-LONG_JOBS: dict[str, str] = {
-    "erase_recipient": "notifications.recipients.erasure.run_job",
-    "verify_record": "notifications.evidence.verification.verifier.run_job",
-    "check_suppressions": "notifications.suppression.imports.tasks.check",
-    "import_suppressions": "notifications.suppression.imports.tasks.apply",
-    "add_shown": "notifications.ledger.routing.observation_mode.add_shown",
-    "lift_suppressions": "notifications.suppression.manual.lift_matching",
-    "read_mailing_file": "notifications.mailings.uploads.services.read_job",
-    "check_mailing_file": "notifications.mailings.uploads.services.check_job",
-    "follow_up_mailing": "notifications.mailings.reports.follow_up.run",
-    "send_suppressed": "notifications.recipients.bulk_copies.run_job",
-    "sweep_notices": "notifications.ledger.bulk.run_list_action",
-    "settle_cases": "reconcile.review.bulk.run_job",
-}
-SEND_GATE = "reconcile.recovery.gate.Gate"
 
 # Search results and banners are listed in this order.
 INSTALLED_APPS = [
@@ -109,11 +87,11 @@ LOGGING = logs.configure(environment.log_level("NOTICELEDGER_LOG_LEVEL"))
 Q_CLUSTER: dict[str, Any] = {
     "name": "noticeledger",
     "orm": "default",
-    # Its own broker and scheduler go by the machine's clock. Ours, in `work`, go by the database's.
-    "broker_class": "notifications.jobs.broker.Broker",
-    "scheduler": False,
-    # One for each job, and as many again for slices that are finishing their calls.
-    "workers": 2 * len(JOBS),
+    # Sending, reconciliation, webhooks, mailings and a long job can all be running, with one process to spare for
+    # the short tasks and for a slice that takes over from another.
+    "workers": 6,
+    # Returns the memory that a large job took.
+    "recycle": 50,
     "timeout": 720,
     "retry": 1500,
     "queue_limit": 1,

@@ -1,20 +1,18 @@
-"""Runs long jobs in the test's own process, from the very tasks that were queued for them."""
+"""Runs long jobs in the test's own process."""
 
-from django.utils.module_loading import import_string
-from django_q.models import OrmQ
+from contextlib import closing
 
-from notifications.jobs.long_jobs import QUEUE
+from notifications.jobs.long_jobs import LongJobRunner
 
 
 def run_next_task():
-    """Run the oldest queued slice and return it, or None if there is none."""
-    queued = OrmQ.objects.filter(key=QUEUE).order_by("id").first()
-    if queued is None:
-        return None
-    task = queued.task
-    queued.delete()
-    import_string(task["func"])(*task["args"])
-    return task
+    """Run one slice of the job that has waited longest. False if none is waiting."""
+    with closing(LongJobRunner()) as runner:
+        if runner.job is None:
+            return False
+        while not runner.should_hand_over(0):
+            runner.turn(take_work=True)
+    return True
 
 
 def run_long_jobs():

@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 from uuid import UUID
@@ -9,7 +10,6 @@ from uuid import UUID
 from django.conf import settings
 from django.db import connection
 from django.test import Client
-from django.utils.module_loading import import_string
 
 from notifications.accounts.demo import create_accounts
 from notifications.accounts.models import Person
@@ -21,8 +21,12 @@ from notifications.content.services import templates as content
 from notifications.core import clock
 from notifications.jobs import steps
 from notifications.ledger import models, provider_registry
+from notifications.ledger.sending.sender import Sender
+from notifications.mailings.tasks import feed_mailings
 from notifications.sandbox.server import providers_toml
+from notifications.webhooks.tasks import deliver_webhooks
 from reconcile.inbox.models import FeedCursor
+from reconcile.tasks import reconcile
 
 _keys = itertools.count()
 EMAIL = "reader@example.com"
@@ -59,17 +63,16 @@ def assert_no_step_raised():
 def run_job(job_class, steps_may_fail=False):
     """Run a job until it has nothing left to do now."""
     steps.load_failures()
-    job = job_class()
-    job.rest = lambda *_: job.network.wait(0.05 if job.busy else 0)
-    try:
+    with closing(job_class()) as job, steps.LockTimeout(job.lock_seconds) as lock_timeout:
         idle_turns = 0
         while idle_turns < 2:
+            lock_timeout.apply()
             job.turn(take_work=True)
             if not steps_may_fail:
                 assert_no_step_raised()
+            if job.busy:
+                (job.calls.network if hasattr(job, "calls") else job).wait(0.05)
             idle_turns = 0 if job.busy else idle_turns + 1
-    finally:
-        job.close()
 
 
 class World:
@@ -168,10 +171,13 @@ class World:
         return [case.cause for case in self.open_cases(notice_id)]
 
     def send(self):
-        run_job(import_string(settings.JOBS["send"]), self.steps_may_fail)
+        run_job(Sender, self.steps_may_fail)
 
     def poll(self):
-        run_job(import_string(settings.JOBS["reconcile"]), self.steps_may_fail)
+        """Run the jobs other than sending."""
+        for task in (feed_mailings, reconcile, deliver_webhooks):
+            if task.has_work():
+                run_job(task.function, self.steps_may_fail)
 
     def later(self, **duration):
         return (clock.now() + timedelta(**duration)).isoformat()

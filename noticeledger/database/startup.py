@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.core.management import call_command
-from django.db import Error, connection, transaction
+from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
@@ -19,7 +19,6 @@ from notifications.core.locks import Lock
 from notifications.core.version import VERSION
 from notifications.evidence import tasks as evidence
 from notifications.evidence import upgrade as evidence_upgrade
-from notifications.jobs.leases import install_schedules
 from reconcile.inbox.upgrade import recover_lost_requests
 from reconcile.recovery import detection
 
@@ -49,18 +48,9 @@ def prepare_database(*, upgrade: bool = True) -> None:
         call_command("createcachetable", verbosity=0)
         check_keys()
         evidence_upgrade.adopt_templates()
-        install_schedules()
         evidence.install()
         detection.at_start()
         recover_lost_requests()
-
-
-@transaction.atomic
-def mend_schedules() -> None:
-    """Put back any built-in schedule that was deleted or changed. A command that holds the lock does so itself."""
-    if sql.fetch("SELECT pg_try_advisory_xact_lock(%s)", [Lock.STARTUP.value])[0][0]:
-        install_schedules()
-        evidence.install_schedules()
 
 
 @contextmanager

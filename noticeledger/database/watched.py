@@ -121,7 +121,7 @@ class _Silence:
     def check(self) -> None:
         if time.monotonic() < self._check_at:
             return
-        watchdog.report_waiting_for_database()
+        watchdog.report_waiting()
         if self._has_hung:
             raise ConnectionHung("The database stopped answering, or a pooler has no connection free.")
         self._has_hung = not self._is_worth_waiting()

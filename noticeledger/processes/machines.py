@@ -11,11 +11,10 @@ from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.version import VERSION
 from notifications.evidence.seals import copies
 from notifications.jobs import workers as jobs_workers
+from notifications.jobs.models import Worker
 from notifications.jobs.steps import surviving_outages
 from notifications.ledger import provider_registry
 
-# An authenticator's code lasts this long.
-_CLOCK_TOLERANCE_SECONDS = 30
 _SEAL_COPY_SECONDS = 15
 
 
@@ -35,9 +34,9 @@ def warnings() -> list[str]:
     clocks |= {f"the worker on {worker.host}": worker.seconds_ahead for worker in workers}
     lines = [
         f"The clock of {machine} is {abs(seconds):,.0f} seconds {'ahead of' if seconds > 0 else 'behind'} the"
-        " database's. Set it right: sign-in codes and providers' signatures depend on it."
+        " database's. Set it right: background work, sign-in codes and providers' signatures depend on it."
         for machine, seconds in clocks.items()
-        if abs(seconds) > _CLOCK_TOLERANCE_SECONDS
+        if abs(seconds) > Worker.CLOCK_TOLERANCE_SECONDS
     ]
     for worker in workers:
         if worker.version != VERSION:

@@ -5,9 +5,8 @@ from django.db import connection
 from django_q.signals import post_execute, post_execute_in_worker
 
 from noticeledger.database.config import private_postgres
-from noticeledger.database.startup import mend_schedules
 from noticeledger.processes import machines
-from notifications.jobs.cluster import run_cluster
+from notifications.jobs.cluster import run_worker
 from notifications.ledger import provider_registry
 
 
@@ -26,4 +25,4 @@ def run() -> int:
         post_execute_in_worker.connect(_close_connection)
         post_execute.connect(_close_connection)
     # Each worker reports its digest, so that machines which are set up differently are noticed.
-    return run_cluster(_set_up, mend_schedules)
+    return run_worker(_set_up)

@@ -3,27 +3,31 @@
 from datetime import timedelta
 from typing import Any
 
-from django_q.tasks import async_task
-
 from notifications.core.batches import skipping_on_error
 from notifications.evidence import retention, upgrade
 from notifications.evidence.seals import copies, triggers
 from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification import verifier
-from notifications.jobs import schedules
-from notifications.jobs.steps import Step, StepFailed, known_failures
-from notifications.jobs.tasks import scheduled_task
+from notifications.jobs import long_jobs
+from notifications.jobs.registry import scheduled
+from notifications.jobs.steps import Step, StepFailed
 
 _ROUND_SECONDS = 20
-_MINUTES_BETWEEN = {"seal": 1, "purge": 5, "verify": 24 * 60}
 _MINUTE = timedelta(minutes=1)
 _SEALING = Step("sealing", "Sealing", _MINUTE)
 _POSTING = Step("seal_posting", "Posting seals to NOTICELEDGER_SEALS_URL", _MINUTE)
 _VERIFYING = Step("verification", "The automatic verification", timedelta(minutes=5))
 
+long_jobs.register("verify_record", verifier.run_job)
 
-@scheduled_task
+
+@scheduled("upkeep")
+def upkeep() -> None:
+    seal()
+    purge()
+
+
 def seal() -> None:
     with _SEALING.guard():
         _seal_each_kind()
@@ -42,38 +46,23 @@ def _seal_each_kind() -> None:
                 seal_waiting(_ROUND_SECONDS / len(KINDS), [name])
 
 
-@scheduled_task
 def purge() -> None:
-    steps = [Step(name, each.label, _MINUTE) for name, each in retention.PURGES.items()]
-    for step in steps:
-        with step.guard():
-            retention.PURGES[step.name].run(_ROUND_SECONDS)
-    _again_if_failing("purge", *steps)
+    for name, each in retention.PURGES.items():
+        with Step(name, each.label, _MINUTE).guard():
+            each.run(_ROUND_SECONDS)
 
 
-@scheduled_task
+@scheduled("verify", minutes=24 * 60)
 def verify(position: dict[str, Any] | None = None) -> None:
     with _VERIFYING.guard():
         if onward := verifier.verify_if_due(position, _ROUND_SECONDS):
-            async_task(f"{__name__}.verify", onward, group="verify")
-    _again_if_failing("verify", _VERIFYING)
-
-
-def _again_if_failing(task: str, *steps: Step) -> None:
-    """Its own schedule would leave a mended fault on show for too long."""
-    failing = {failure.step for failure in known_failures()}
-    if waits := [step.every for step in steps if step.name in failing]:
-        schedules.install_once(f"{task} again", f"{__name__}.{task}", after=min(waits))
+            verify.queue(onward)
+    if _VERIFYING.has_failed_lately():
+        # Its own schedule would leave a mended fault on show for a day.
+        verify.queue_after(_VERIFYING.every)
 
 
 def install() -> None:
     copies.check_settings()
     triggers.install()
     upgrade.adopt_test_instance()
-    install_schedules()
-
-
-def install_schedules() -> None:
-    """Call under the start-up lock: schedule names are not unique."""
-    for name, minutes in _MINUTES_BETWEEN.items():
-        schedules.install(name, f"{__name__}.{name}", minutes=minutes)

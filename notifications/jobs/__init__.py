@@ -1,1 +1,1 @@
-"""Continuous background jobs on django-q2: chains of short tasks, and their network calls."""
+"""Background work on django-q2: each app's schedules, continuous jobs, long jobs and leases."""

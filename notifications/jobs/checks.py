@@ -5,11 +5,11 @@ from typing import Any
 from django.conf import settings
 from django.core.checks import Error
 
-from notifications.jobs.slices import LONGEST_DRAIN_SECONDS, LONGEST_SLICE_SECONDS
+from notifications.jobs.slices import LONGEST_DRAIN_SECONDS, LONGEST_HANDOVER_SECONDS, SLICE_SECONDS
 
 
 def check_cluster_settings(**_: Any) -> list[Error]:
-    longest = LONGEST_SLICE_SECONDS + LONGEST_DRAIN_SECONDS
+    longest = SLICE_SECONDS + LONGEST_HANDOVER_SECONDS + LONGEST_DRAIN_SECONDS
     cluster: dict[str, Any] = settings.Q_CLUSTER
     timeout, retry = cluster.get("timeout") or 0, cluster.get("retry") or 0
     # A task may wait in the cluster's buffer for as long as another one runs.

@@ -1,54 +1,80 @@
-"""Starting and stopping long jobs, and the encrypted files that they read and write."""
+"""Long jobs (bulk actions, imports, exports): starting, running and stopping them, and their encrypted files.
+
+A kind of job is a generator function, which its app passes to `register` in its `tasks` module:
+
+    def run(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
+        for chunk in chunks_after(job.position):
+            apply(chunk)
+            job.position, job.done = ..., job.done + len(chunk)
+            yield
+
+What it does between two yields is one transaction, which also saves the job, so each step takes effect once.
+A step should last about a second and may make no network call. The generator can be dropped at any yield and
+started again in another process, so it carries on from `job.position`. Raising `Refused` ends the job with
+that message.
+"""
 
 import time
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from tempfile import TemporaryFile
 from typing import IO, Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import structlog
-from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
-from django.utils.module_loading import import_string
-from django_q.tasks import async_task
 
 from notifications.accounts.models import Person
 from notifications.core import clock
 from notifications.core.audit.services import Actor
-from notifications.core.batches import ids_in_batches
+from notifications.core.batches import collecting_item_errors, ids_in_batches
 from notifications.core.encryption.models import Ciphertext, EncryptedRecord
 from notifications.core.encryption.records import EncryptedBatch, decrypt_records, read_ciphertexts
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.core.permissions import Permission
-from notifications.jobs import slices
+from notifications.jobs import registry
+from notifications.jobs.leases import Lease
 from notifications.jobs.models import LongJob, Part
+from notifications.jobs.slices import Job
 
-QUEUE = "long"
-LEASE = timedelta(seconds=10)
+log = structlog.get_logger()
+JobFunction = Callable[[LongJob, dict[str, Any]], Iterator[None]]
+
+SCHEDULE = "long_jobs"
 KEPT_FOR = timedelta(days=7)
 # The parameter that holds the starter's time zone, so that a filter's days are those of their preview.
 ZONE = "starters_zone"
 _UPLOAD = "file"
 _PIECE_BYTES = 1 << 20
-_RUN_SLICE = "notifications.jobs.tasks.run_long_slice"
+_LEASE = Lease("lease_until", timedelta(seconds=10))
+# A job's turn ends if another job is waiting, and its slice ends in any case.
+SHORTEST_TURN_SECONDS, LONGEST_TURN_SECONDS = 3, 10
+LONGEST_SLICE_SECONDS = 120
+MOST_STARTS_WITHOUT_PROGRESS = 5
+_FAULT = "It stopped because of a fault, which is in the log. What it had done by then stays done."
+_KINDS: dict[str, JobFunction] = {}
+
+
+def register(kind: str, function: JobFunction) -> None:
+    """The kind is stored with each job, so it must never change."""
+    _KINDS[kind] = function
 
 
 @transaction.atomic
 def start(kind: str, parameters: dict[str, Any], *, title: str, by: Person, **progress: Any) -> LongJob:
     """Queue a job; `progress` presets fields such as `total`. Add its parts in the same transaction."""
     now = clock.now()
-    job = LongJob(
-        id=new_id(now), kind=kind, title=title, started_by=by, started_at=now, token=uuid4(), **progress
+    job = LongJob.objects.create(
+        id=new_id(now), kind=kind, title=title, started_by=by, started_at=now, lease_until=now, **progress
     )
     encrypted = EncryptedBatch()
     encrypted.add_record(job.id, {**parameters, ZONE: timezone.get_current_timezone_name()})
     encrypted.store()
-    queue_slice(job)
+    registry.run_now(SCHEDULE)
     return job
 
 
@@ -71,12 +97,6 @@ def steps(job: LongJob, rows: QuerySet[Any], size: int) -> Iterator[list[UUID]]:
         yield ids
 
 
-def queue_slice(job: LongJob) -> None:
-    job.lease_until = clock.now() + LEASE
-    job.save()
-    async_task(_RUN_SLICE, job.id.hex, job.token.hex, cluster=QUEUE, group=job.kind, ack_failure=True)
-
-
 @transaction.atomic
 def end(job_id: UUID, status: LongJob.Status, summary: str) -> None:
     """End a job that is still running. A step that is under way commits first."""
@@ -88,13 +108,8 @@ def running() -> QuerySet[LongJob]:
     return LongJob.objects.filter(status=LongJob.Status.RUNNING)
 
 
-@transaction.atomic
-def revive() -> bool:
-    """Queue again each job whose task was lost. True if one was left alone, being locked by a step under way."""
-    lapsed = running().filter(lease_until__lte=clock.now())
-    for job in lapsed.select_for_update(skip_locked=True):
-        queue_slice(job)
-    return lapsed.exists()
+def any_waiting() -> bool:
+    return _LEASE.due(running()).exists()
 
 
 def add_parts(job: LongJob, name: str, pieces: Iterable[bytes]) -> None:
@@ -146,76 +161,77 @@ def discard(old: QuerySet[LongJob]) -> None:
     LongJob.objects.filter(id__in=ids).delete()
 
 
-log = structlog.get_logger()
+class LongJobRunner(Job):
+    """One slice: it takes the job that has waited longest, and does one step of it in each turn."""
 
-# A turn ends if another job is waiting, and a slice ends in any case.
-SHORTEST_TURN_SECONDS, LONGEST_TURN_SECONDS = 3, 10
-LONGEST_SLICE_SECONDS = 120
-MOST_STARTS_WITHOUT_PROGRESS = 5
-_FAULT = "It stopped because of a fault, which is in the log. What it had done by then stays done."
-
-
-class _Turn:
-    """It is as long as its first step, within limits, or a job that is slow to find its place would starve."""
+    lock_seconds = 0
 
     def __init__(self) -> None:
-        self._started, self._first_step = time.monotonic(), 0.0
+        registry.discover()
+        self.job = next(iter(_LEASE.take(running().order_by("lease_until"), 1)), None)
+        self._steps: Iterator[None] | None = None
+        self._zone: str | None = None
+        self._started, self._first_step_seconds = time.monotonic(), 0.0
 
-    def is_over(self, job: LongJob) -> bool:
-        seconds = time.monotonic() - self._started
-        if slices.stopping.value or seconds > LONGEST_SLICE_SECONDS:
-            return True
-        self._first_step = self._first_step or seconds
-        length = min(max(SHORTEST_TURN_SECONDS, self._first_step), LONGEST_TURN_SECONDS)
-        return seconds - self._first_step >= length and running().exclude(pk=job.pk).exists()
+    def should_hand_over(self, seconds_worked: float) -> bool:
+        return self.job is None
 
+    def turn(self, *, take_work: bool) -> float:
+        job, self.job = self.job, None
+        if job is None:
+            return 0
+        try:
+            # The job reports the rows that it skips to its starter. They are no fault of the instance.
+            with collecting_item_errors():
+                self._steps = self._steps or self._start(job)
+                with timezone.override(self._zone):
+                    self.job = job if self._step(job, self._steps) else None
+        except Refused as refusal:
+            end(job.id, LongJob.Status.FAILED, refusal.message)
+        except (OperationalError, InterfaceError):
+            # A lost connection or a deadlock: the job is taken again when its lease lapses.
+            log.exception("long_job_interrupted", job=job.id.hex, kind=job.kind)
+        except Exception:
+            log.exception("long_job_failed", job=job.id.hex, kind=job.kind)
+            end(job.id, LongJob.Status.FAILED, _FAULT)
+        return 0
 
-def run_slice(job_id: UUID, token: UUID) -> None:
-    # Taking the job changes its token, so a second delivery of this task finds nothing to do.
-    mine = uuid4()
-    taken = running().filter(pk=job_id, token=token)
-    if not taken.update(
-        token=mine,
-        lease_until=clock.now() + LEASE,
-        starts_without_progress=F("starts_without_progress") + 1,
-    ):
-        return
-    job = LongJob.objects.get(pk=job_id)
-    if job.starts_without_progress > MOST_STARTS_WITHOUT_PROGRESS:
-        log.error("long_job_keeps_dying", job=job_id.hex, kind=job.kind)
-        end(job_id, LongJob.Status.FAILED, _FAULT)
-        return
-    try:
-        run, parameters = import_string(settings.LONG_JOBS[job.kind]), parameters_of(job)
-        with timezone.override(parameters.pop(ZONE, None)), closing(run(job, parameters)) as steps:
-            turn = _Turn()
-            while _step(job, steps, turn):
-                pass
-    except Refused as refusal:
-        end(job_id, LongJob.Status.FAILED, refusal.message)
-    except (OperationalError, InterfaceError):
-        # A lost connection or a deadlock: the job is queued again when its lease lapses.
-        log.exception("long_job_interrupted", job=job_id.hex, kind=job.kind)
-    except Exception:
-        log.exception("long_job_failed", job=job_id.hex, kind=job.kind)
-        end(job_id, LongJob.Status.FAILED, _FAULT)
+    def _start(self, job: LongJob) -> Iterator[None]:
+        if job.starts_without_progress >= MOST_STARTS_WITHOUT_PROGRESS:
+            log.error("long_job_keeps_dying", job=job.id.hex, kind=job.kind)
+            raise Refused(_FAULT)
+        _LEASE.renew(job, starts_without_progress=job.starts_without_progress + 1)
+        parameters = parameters_of(job)
+        self._zone = parameters.pop(ZONE, None)
+        return _KINDS[job.kind](job, parameters)
 
-
-@transaction.atomic
-def _step(job: LongJob, steps: Generator[None], turn: _Turn) -> bool:
-    """Take one step, and say whether this slice should take another."""
-    if not running().select_for_update().filter(pk=job.pk, token=job.token).exists():
-        return False
-    job.starts_without_progress = 0
-    try:
-        next(steps)
-    except StopIteration:
-        job.status, job.ended_at = LongJob.Status.FINISHED, clock.now()
+    @transaction.atomic
+    def _step(self, job: LongJob, steps: Iterator[None]) -> bool:
+        """Take one step, and say whether this slice should take another."""
+        if not _LEASE.held(job).filter(status=LongJob.Status.RUNNING).select_for_update().exists():
+            return False
+        job.starts_without_progress = 0
+        try:
+            next(steps)
+        except StopIteration:
+            job.status, job.ended_at = LongJob.Status.FINISHED, clock.now()
         job.save()
+        if job.is_running and not self._turn_is_over(job):
+            return _LEASE.renew(job)
+        _LEASE.release(job)
         return False
-    if turn.is_over(job):
-        queue_slice(job)
-        return False
-    job.lease_until = clock.now() + LEASE
-    job.save()
-    return True
+
+    def _turn_is_over(self, job: LongJob) -> bool:
+        """A turn is as long as its first step, within limits, or a job that is slow to find its place would starve."""
+        seconds = time.monotonic() - self._started
+        if seconds > LONGEST_SLICE_SECONDS:
+            return True
+        self._first_step_seconds = first = self._first_step_seconds or seconds
+        length = min(max(SHORTEST_TURN_SECONDS, first), LONGEST_TURN_SECONDS)
+        return seconds - first >= length and running().exclude(pk=job.pk).exists()
+
+    def close(self) -> None:
+        if isinstance(self._steps, Generator):
+            self._steps.close()
+        if self.job:
+            _LEASE.release(self.job)

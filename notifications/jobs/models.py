@@ -1,25 +1,31 @@
 from django.db import models
 
 
-class Chain(models.Model):
-    """One line of tasks for a job. Only the task that holds the lease works and queues a successor."""
+class JobLease(models.Model):
+    """One worker's lease on one continuous job. Only the slice that has taken it starts new work."""
 
     job = models.TextField()
-    lane = models.IntegerField()
-    holder = models.UUIDField(null=True)
-    successor = models.UUIDField(null=True)
+    # No foreign key: the row outlasts its worker, to say when the job last ran.
+    worker_id = models.UUIDField()
     lease_until = models.DateTimeField()
     last_beat = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["job", "lane"], name="one_chain_in_a_lane")]
+        db_table = "work_chain"
+        constraints = [models.UniqueConstraint(fields=["job", "worker_id"], name="one_lease_of_a_job")]
+
+    @property
+    def is_being_handed_over(self) -> bool:
+        """Whether its last slice released it, rather than died."""
+        return self.last_beat is not None and self.last_beat >= self.lease_until
 
 
 class Worker(models.Model):
     """A running `worker` command."""
 
+    CLOCK_TOLERANCE_SECONDS = 5
+
     id = models.UUIDField(primary_key=True)
-    lane = models.IntegerField(unique=True)
     host = models.TextField()
     version = models.TextField()
     # A digest of the settings that all machines must share.
@@ -27,6 +33,10 @@ class Worker(models.Model):
     seconds_ahead = models.FloatField()
     started_at = models.DateTimeField()
     alive_until = models.DateTimeField()
+
+    @property
+    def has_wrong_clock(self) -> bool:
+        return abs(self.seconds_ahead) > self.CLOCK_TOLERANCE_SECONDS
 
 
 class StepFailure(models.Model):
@@ -75,8 +85,6 @@ class LongJob(models.Model):
     next_url = models.TextField(blank=True)
     next_label = models.TextField(blank=True)
 
-    # Only the task that carries this token may work.
-    token = models.UUIDField()
     lease_until = models.DateTimeField()
     starts_without_progress = models.IntegerField(default=0)
 

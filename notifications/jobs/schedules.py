@@ -1,77 +1,80 @@
-"""Queues django-q2's schedules by the database's clock.
+"""Keeps django-q2's schedules as the apps declare them, and keeps its tables from being used to run other code.
 
-Its own scheduler uses the machine's. One that runs ahead would fire each schedule early, and then move it out of the
-other machines' reach.
+Queued tasks are signed, but schedules and stored results are not, and the workers hold the keys. So someone who can
+write only to the database must not get a function of their choice queued, or a pickle of theirs loaded.
 """
 
-from ast import literal_eval
-from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
+from typing import Any
 
+import structlog
 from django.db import transaction
 from django.db.models import Q
-from django.utils.module_loading import import_string
+from django.utils import timezone
 from django_q.models import Schedule
-from django_q.tasks import async_task
 
-from notifications.core import clock
-from notifications.jobs.steps import Step, StepFailed
+from notifications.core import sql
+from notifications.core.locks import Lock
+from notifications.jobs.registry import Task, all_tasks
 
-# Filled by `tasks.scheduled_task`.
-TASKS: set[Callable[..., None]] = set()
-_SCHEDULING = Step("scheduling", "Starting the schedules")
-_QUEUEING = Step("schedule", "Starting the schedule “{}”")
+log = structlog.get_logger()
 
-
-def install(name: str, function: str, *arguments: object, minutes: int = 1) -> None:
-    """Call under the start-up lock: schedule names are not unique."""
-    terms = {"func": function, "args": repr(arguments), "schedule_type": Schedule.MINUTES, "minutes": minutes}
-    now = clock.now()
-    Schedule.objects.update_or_create(name=name, defaults=terms, create_defaults={**terms, "next_run": now})
-    # As after the database's clock has been put back.
-    too_late = Q(next_run=None) | Q(next_run__gt=now + 2 * timedelta(minutes=minutes))
-    Schedule.objects.filter(too_late, name=name).update(next_run=now)
+_WITHOUT_OPTIONS = Q(args=None, kwargs=None, hook=None, cluster=None, intended_date_kwarg=None, repeats=-1)
+# What the scheduler puts in a task from such a schedule.
+_PLAIN_TASK_KEYS = {"id", "name", "func", "args", "kwargs", "group", "cluster", "ack_failure", "started"}
 
 
-def install_once(name: str, function: str, *, after: timedelta) -> None:
-    """Replaces one of this name that still waits."""
-    terms = {"func": function, "schedule_type": Schedule.ONCE}
-    Schedule.objects.update_or_create(name=name, defaults={**terms, "next_run": clock.now() + after})
-
-
-def queue_due() -> None:
-    _SCHEDULING.run(_queue_each)
+class UndeclaredTask(Exception):
+    pass
 
 
 @transaction.atomic
-def _queue_each() -> None:
-    """A schedule is queued and moved on in one transaction, so each slot is queued once. Missed slots are skipped."""
-    now = clock.now()
-    for schedule in Schedule.objects.select_for_update(skip_locked=True).filter(next_run__lte=now):
-        _QUEUEING.run(_queue, schedule, now, subject=schedule.name or str(schedule.pk))
-
-
-def _is_ours(function: str, arguments: tuple[object, ...]) -> bool:
-    """Anyone with the database can write a schedule, and the workers that would run it hold the keys."""
-    # Importing a package's `__main__` runs it.
-    if "__" in function or not all(isinstance(each, str) for each in arguments):
-        return False
-    try:
-        return import_string(function) in TASKS
-    except ImportError:
-        return False
-
-
-def _queue(schedule: Schedule, now: datetime) -> None:
-    given = literal_eval(schedule.args or "()")
-    arguments = given if isinstance(given, tuple) else (given,)
-    if is_ours := _is_ours(schedule.func, arguments):
-        async_task(schedule.func, *arguments, group=schedule.name)
-    if schedule.schedule_type == Schedule.ONCE:
-        schedule.delete()
+def install() -> None:
+    """Create the declared schedules, and delete all others, since one broken row stops the whole scheduler."""
+    # Schedule names are not unique. Another process that holds the lock is doing this already.
+    if not sql.fetch("SELECT pg_try_advisory_xact_lock(%s)", [Lock.STARTUP.value])[0][0]:
         return
-    if not is_ours:
-        raise StepFailed("It names no task of this version, so it is not run.")
-    period = timedelta(minutes=schedule.minutes)
-    schedule.next_run += period * ((now - schedule.next_run) // period + 1)
-    schedule.save(update_fields=["next_run"])
+    declared = Q(pk__in=[_find_or_create(task).pk for task in all_tasks().values() if task.schedule])
+    one_off = _WITHOUT_OPTIONS & Q(schedule_type=Schedule.ONCE, func__in=list(all_tasks()))
+    others = Schedule.objects.exclude(declared | one_off)
+    if names := list(others.values_list("name", flat=True)):
+        log.warning("schedules_replaced", names=names)
+        others.delete()
+
+
+def _find_or_create(task: Task) -> Schedule:
+    # The scheduler goes by this machine's clock. One with a wrong clock may have left the next run far off.
+    now, interval = timezone.now(), timedelta(minutes=task.minutes)
+    terms = {
+        "name": task.schedule,
+        "func": task.path,
+        "schedule_type": Schedule.MINUTES,
+        "minutes": task.minutes,
+    }
+    if not (schedule := Schedule.objects.filter(_WITHOUT_OPTIONS, **terms).order_by("id").first()):
+        return Schedule.objects.create(**terms, next_run=now)
+    if not (schedule.next_run and abs(schedule.next_run - now) <= 2 * interval):
+        Schedule.objects.filter(pk=schedule.pk).update(next_run=now)
+    return schedule
+
+
+def refuse_undeclared(task: dict[str, Any], **_: object) -> None:
+    """Receives `pre_enqueue`, which is sent before a task is signed.
+
+    Our own code queues the `Task` itself. A schedule can only name one, and may add no argument or option.
+    """
+    if isinstance(task["func"], Task):
+        return
+    has_options = task["args"] or task["kwargs"] or task.keys() - _PLAIN_TASK_KEYS
+    if has_options or task["func"] not in all_tasks():
+        raise UndeclaredTask("Only a task that an app declares in its tasks.py may be queued.")
+
+
+def discard_failure(task: dict[str, Any], **_: object) -> None:
+    """Receives `post_execute_in_worker`, and reports a failure as a success, which django-q2 does not store.
+
+    To store one, it would first load any row with the task's id, unpickle it and call its hook.
+    """
+    if not task["success"]:
+        log.error("task_not_finished", function=str(task["func"]))
+        task.update(success=True, result=None)

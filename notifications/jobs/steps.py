@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import structlog
 from django.db import Error, OperationalError, connection, transaction
@@ -128,17 +128,21 @@ class Step:
 class LockTimeout:
     """Limits how long this connection waits for a lock, so that a locked table holds up only the steps that use it."""
 
-    def __init__(self, seconds: int) -> None:
+    def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._set_on: object = None
 
+    def __enter__(self) -> Self:
+        return self
+
     def apply(self) -> None:
+        """Call again after an outage, since a new connection has no limit."""
         connection.ensure_connection()
         if self._set_on is not connection.connection:
             sql.execute(f"SET lock_timeout = '{self._seconds}s'")
             self._set_on = connection.connection
 
-    def lift(self) -> None:
+    def __exit__(self, *_: object) -> None:
         if connection.connection is not None and self._set_on is connection.connection:
             with suppress(Error):
                 sql.execute("RESET lock_timeout")

@@ -14,6 +14,12 @@ _LONGEST_GAP_SECONDS = 2
 class Loop(Enum):
     CLUSTER = b"c"
     JOBS = b"j"
+    # django-q2's monitor, which takes finished tasks off the queue. It reports only when a task ends.
+    RESULTS = b"r"
+
+    @property
+    def patience(self) -> float:
+        return PATIENCE_SECONDS * (5 if self is Loop.RESULTS else 1)
 
 
 def report(*loops: Loop) -> None:
@@ -23,8 +29,8 @@ def report(*loops: Loop) -> None:
             os.write(int(pipe), b"".join(loop.value for loop in loops))
 
 
-def report_waiting_for_database() -> None:
-    """A restart would not help, and would lose the replies that wait in memory."""
+def report_waiting() -> None:
+    """The worker waits for the database, or stands aside. A restart would only lose the replies in its memory."""
     report(*Loop)
 
 
@@ -49,4 +55,4 @@ class Watchdog:
         gap, self._checked_at = min(now - self._checked_at, _LONGEST_GAP_SECONDS), now
         for loop in Loop:
             self._silence[loop] = 0 if loop.value in heard else self._silence[loop] + gap
-        return [loop for loop in Loop if self._silence[loop] > PATIENCE_SECONDS]
+        return [loop for loop in Loop if self._silence[loop] > loop.patience]

@@ -102,6 +102,10 @@ class _Due:
     sms_key: None = None
 
 
+def any_running() -> bool:
+    return bool(sql.fetch(_RUNNING))
+
+
 def step() -> float:
     """Give each running mailing a turn, and return the seconds until the next is wanted."""
     running = sql.fetch(_RUNNING)

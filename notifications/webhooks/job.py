@@ -1,8 +1,7 @@
-"""Posts events to every endpoint at once, beside a job's own work and never waiting for the network."""
+"""Posts events to every endpoint at once, never waiting for the network."""
 
 import asyncio
 import time
-from collections.abc import Callable
 from functools import cached_property
 from uuid import UUID
 
@@ -13,6 +12,7 @@ from django.db import Error
 from notifications.core import sql
 from notifications.core.batches import skipping_on_error
 from notifications.jobs.network import Network
+from notifications.jobs.slices import Job
 from notifications.jobs.steps import Step
 from notifications.webhooks import feed, rounds
 from notifications.webhooks.client import PostResult, WebhookClient
@@ -27,6 +27,10 @@ _FIRST_ROUND = 250
 _STARTING_SECONDS = 5
 _SECONDS_BETWEEN_LOOKS = 0.2
 _SECONDS_BETWEEN_LOOKS_WITH_NO_ENDPOINT = 2
+_ANY_WORK = """
+    SELECT 1 WHERE EXISTS (SELECT FROM events_endpoint WHERE disabled_at IS NULL)
+    OR (SELECT id FROM events_batch WHERE last IS NULL ORDER BY id LIMIT 1) IS NOT NULL
+"""
 _PUBLISHING = Step("event_publishing", "Adding events to the feed")
 _POSTING = Step("webhook_posting", "Posting events to webhook endpoints")
 _RECORDING = Step("webhook_recording", "Recording the posts to webhook endpoints")
@@ -36,10 +40,12 @@ def encode(payload: object) -> bytes:
     return orjson.dumps(payload, option=orjson.OPT_UTC_Z)
 
 
-class WebhookJob:
-    def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
-        """`wake` is called from another thread when there is something to record."""
-        self._wake = wake
+def has_work() -> bool:
+    return bool(sql.fetch(_ANY_WORK))
+
+
+class WebhookJob(Job):
+    def __init__(self) -> None:
         self._under_way: dict[UUID, Round] = {}
         self._ended: list[Round] = []
         self._posters: dict[UUID, WebhookClient] = {}
@@ -54,7 +60,7 @@ class WebhookJob:
     def busy(self) -> bool:
         return bool(self._under_way)
 
-    def turn(self, *, take_work: bool) -> None:
+    def turn(self, *, take_work: bool) -> float:
         if self._under_way:
             self._ended += self._network.collect()
         if self._ended:
@@ -63,6 +69,13 @@ class WebhookJob:
             self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
             _PUBLISHING.run(feed.publish)
             _POSTING.run(self._start)
+        return min(max(self._next_look - time.monotonic(), 0), 1) if take_work else _SECONDS_BETWEEN_LOOKS
+
+    def wait(self, seconds: float) -> None:
+        if self._under_way:
+            self._network.wait(seconds)
+        else:
+            time.sleep(seconds)
 
     def close(self) -> None:
         if not self._posters:
@@ -122,4 +135,3 @@ class WebhookJob:
 
         await asyncio.gather(*(work() for _ in range(min(AT_ONCE, len(each.posts)))))
         self._network.post(each)
-        self._wake()

@@ -6,12 +6,11 @@ from datetime import timedelta
 import structlog
 from django.db import transaction
 from django.db.models import QuerySet
-from django_q.tasks import async_task
 
 from notifications.core import clock
 from notifications.core.encryption.records import decrypt_records
+from notifications.jobs.registry import task
 from notifications.jobs.steps import Step, StepFailed
-from notifications.jobs.tasks import scheduled_task
 from reconcile.alerts import delivery
 from reconcile.alerts.models import Destination, Dispatch
 
@@ -23,7 +22,6 @@ _LONGEST_WAIT = timedelta(minutes=5)
 _LEASE = timedelta(seconds=delivery.LONGEST_TRY_SECONDS + 30)
 # The task borrows a worker that the jobs need for handing over, so it starts no try after this long.
 _SLICE_SECONDS = 5
-_TASK = "reconcile.alerts.delivering.deliver"
 _CLAIMING = Step("alert_queue", "Working through the alerts to pass on", timedelta(minutes=1))
 PASSING_ON = Step("alert_delivery", "Passing alerts on to one of their destinations", _LONGEST_WAIT)
 
@@ -39,10 +37,10 @@ def _due() -> QuerySet[Destination]:
 def start() -> None:
     """Queue a task for whatever is due, behind the tasks that already wait for a worker."""
     if _due().exists():
-        async_task(_TASK, ack_failure=True)
+        deliver.queue()
 
 
-@scheduled_task
+@task
 def deliver() -> None:
     pass_on_due()
 

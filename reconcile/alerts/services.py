@@ -13,7 +13,6 @@ from notifications.core.batches import together_or_alone
 from notifications.core.ids import new_id
 from notifications.core.locks import Lock
 from notifications.jobs.steps import Step
-from notifications.jobs.tasks import scheduled_task
 from notifications.ledger.stats import tallies
 from reconcile.alerts import checks, delivering
 from reconcile.alerts.kinds import Condition, Kind
@@ -38,7 +37,6 @@ _PRUNING = Step("count_pruning", "Clearing away old counts", _EVERY)
 _REVIEWING = Step("alert_review", "Raising and clearing alerts", _EVERY)
 
 
-@scheduled_task
 def step() -> None:
     """The periodic work. Any number of workers may run it at once."""
     tallies_are_current = False

@@ -1,4 +1,4 @@
-"""Serves the ladder, replays or searches for unknowns, and answers the ledger's alarms."""
+"""Makes the checks that are due: looks attempts up, and replays or searches for those whose outcome is unknown."""
 
 import asyncio
 import time
@@ -11,74 +11,50 @@ import structlog
 
 from notifications.core.batches import together_or_alone
 from notifications.core.enums import Answer, Source
-from notifications.jobs.leases import Hold
 from notifications.jobs.steps import Step
 from notifications.ledger.rules.evidence import Finding
-from notifications.ledger.sending import alarms, rate_limits, replay, throttles
-from notifications.ledger.sending.calls import TICK_SECONDS, CallResult, ProviderCalls
+from notifications.ledger.sending import rate_limits, replay, throttles
+from notifications.ledger.sending.calls import CallResult, ProviderCalls
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
 from notifications.providers.client import requests_made
-from reconcile.polling import due, matching
+from reconcile.polling import due
 
 log = structlog.get_logger()
 
-_IDLE_SECONDS = 2 * TICK_SECONDS
 _LONGEST_WAIT_TO_REPLAY = 10
-_RECORDING = Step("check_recording", "Recording the answers to checks")
 _CHECKING = Step("checking", "Checking with “{}”")
-_ALARMS = Step("alarms", "Acting on expiries, deadlines and lost replies")
 _REPLAYING = Step("replaying", "Replaying unconfirmed sends")
 
 
-class Poller(ProviderCalls):
-    call = "lookup"
-
-    def __init__(self, hold: Hold | None = None) -> None:
-        super().__init__()
-        self._next_alarms = 0.0
+class Poller:
+    def __init__(self, calls: ProviderCalls) -> None:
+        self._calls = calls
         self._replays: list[tuple[float, Provider[Any], due.Check]] = []
 
-    def turn(self, *, take_work: bool) -> None:
-        began = time.monotonic()
-        _RECORDING.run(self._collect_and_record)
-        if take_work:
-            for provider in self.providers:
-                self._take_work(provider)
-            if began >= self._next_alarms and self._may_answer_alarms():
-                self._next_alarms = began + (0 if _ALARMS.run(alarms.answer_alarms) else 1)
+    def start_checks(self) -> None:
+        for provider in self._calls.providers:
+            _CHECKING.run(self._start_checks, provider, subject=provider.name)
+
+    def start_replays(self) -> None:
+        """Those that were booked, and whose turn has come."""
         if self._replays:
             _REPLAYING.run(self._start_replays)
-        self.rest(began, 0 if take_work and self._next_alarms == began else _IDLE_SECONDS)
 
-    def _collect_and_record(self) -> None:
-        self.collect()
-        self.record()
-
-    def _take_work(self, provider: Provider[Any]) -> None:
-        _CHECKING.run(self._fill, provider, subject=provider.name)
-
-    def _may_answer_alarms(self) -> bool:
-        return True
-
-    def prepare(self, findings: list[Finding]) -> list[Finding]:
-        return [matching.screen(finding) for finding in findings]
-
-    def _fill(self, provider: Provider[Any]) -> None:
-        if room := self.take_room(provider, provider.settings.concurrency - self.in_flight[provider.name]):
-            checks = due.claim(provider, room)
+    def _start_checks(self, provider: Provider[Any]) -> None:
+        if allowed := self._calls.reserve(provider, self._calls.free_slots(provider)):
+            checks = due.claim(provider, allowed)
             at_once = [check for check in checks if not self._book_replay(provider, check)]
-            self.in_flight[provider.name] += len(at_once)
-            self.network.start([self._ask(provider, check) for check in at_once])
-            self.give_back(provider, room - sum(check.enquiry is not None for check in checks))
+            self._calls.start(provider, [self._ask(provider, check) for check in at_once])
+            self._calls.give_back(provider, allowed - sum(check.enquiry is not None for check in checks))
 
     def _book_replay(self, provider: Provider[Any], check: due.Check) -> bool:
-        """A replay is a send, so it heeds the pause on sends and waits for its turn under their rate."""
+        """A replay is a send, so it heeds the throttle on sends and waits for its turn under their rate."""
         if not check.replayable or not throttles.allowance(provider.name, "send", 1):
             return False
         if (wait := rate_limits.reserve(provider, "send", _LONGEST_WAIT_TO_REPLAY)) is None:
             return False
         self._replays.append((time.monotonic() + wait, provider, check))
-        self.in_flight[provider.name] += 1
+        self._calls.in_flight[provider.name] += 1
         return True
 
     def _start_replays(self) -> None:
@@ -86,15 +62,15 @@ class Poller(ProviderCalls):
             self._replays.sort(key=itemgetter(0))
             start_at, provider, check = self._replays[0]
             if start_at > (now := time.monotonic()):
-                self.wake_in(start_at - now)
+                self._calls.wake_in(start_at - now)
                 return
-            if (cargo := self.cargo[provider.name]).free <= 0:
+            if (memory := self._calls.memory[provider.name]).free <= 0:
                 return
             wanted = [(check.attempt_id, check.notice_id)]
             cleared, _ = together_or_alone(partial(replay.clear, provider), wanted)
             del self._replays[0]
             call = self._replay(provider, check, cleared[0] if cleared else None, now)
-            self.network.start([cargo.track(cleared, call)])
+            self._calls.network.start([memory.track(cleared, call)])
 
     async def _replay(
         self, provider: Provider[Any], check: due.Check, message: Message | None, cleared_at: float
@@ -107,7 +83,7 @@ class Poller(ProviderCalls):
             finding = Finding(check.notice_id, check.attempt_id, Source.REPLAY, [replay.as_evidence(report)])
             if report.external_id:
                 finding.asked_at = check.asked_at
-            self.network.post(CallResult(provider.name, [finding], bool(report.external_id), "send"))
+            self._calls.network.post(CallResult(provider.name, [finding], bool(report.external_id), "send"))
             if report.external_id:
                 return
         await self._ask(provider, check)
@@ -119,7 +95,7 @@ class Poller(ProviderCalls):
             ask = provider.lookup if check.source == Source.POLL else provider.search
             reports = await bounded(provider, ask(check.enquiry), provider.settings.timeout)
         finding = Finding(check.notice_id, check.attempt_id, check.source, reports, check.asked_at)
-        self.network.post(
+        self._calls.network.post(
             CallResult(provider.name, [finding], extra_requests=max(requests_made.get() - 1, 0))
         )
 

@@ -1,4 +1,4 @@
-"""What the ledger asks before anything leaves. It is named in `settings.SEND_GATE`."""
+"""What the ledger asks before anything leaves. `apps.py` registers it."""
 
 from collections.abc import Sequence
 from datetime import datetime

@@ -2,15 +2,14 @@ import io
 import zipfile
 
 import orjson
-from django_q.models import OrmQ
 
 from notifications.core.audit import services as audit
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.models import Ciphertext, EncryptedRecord
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
-from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger.models import Notice
+from tests.long_jobs import run_long_jobs
 
 
 def note_something():
@@ -36,9 +35,7 @@ def zipped(files, folder):
 
 def finish_jobs():
     """Run the long jobs to their end, and return the latest."""
-    while job := long_jobs.running().first():
-        long_jobs.run_slice(job.id, job.token)
-    OrmQ.objects.all().delete()
+    run_long_jobs()
     return LongJob.objects.order_by("id").last()
 
 

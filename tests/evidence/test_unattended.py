@@ -6,11 +6,12 @@ from notifications.core.audit import services as audit
 from notifications.evidence import tasks
 from notifications.evidence.models import Seal, Verification
 from notifications.evidence.seals.chain import seal_waiting
+from notifications.jobs import schedules
 
 
 def run_the_schedule():
     """Returns how many further tasks it took."""
-    tasks.install()
+    schedules.install()
     import_string(Schedule.objects.get(name="verify").func)()
     count = 0
     while queued := next((each for each in OrmQ.objects.all() if each.group() == "verify"), None):

@@ -21,12 +21,12 @@ def test_the_timeouts_of_a_frozen_worker_do_not_pause_the_provider(world):
         time.sleep(4.5)  # noqa: ASYNC251
 
     def all_timed_out():
-        job.turn(take_work=False)
+        job.wait(job.turn(take_work=False))
         return Attempt.objects.filter(state="submission_unknown").count() == FAILURES_TO_PAUSE
 
     with closing(Sender()) as job:
-        start = job.network.start
-        job.network.start = lambda calls: start([*calls, freeze()])
+        start = job.calls.network.start
+        job.calls.network.start = lambda calls: start([*calls, freeze()])
         job.turn(take_work=True)
         eventually(all_timed_out)
     assert pauses.current() == []

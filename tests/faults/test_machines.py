@@ -61,12 +61,14 @@ class Site:
         (machine.folder / "providers.toml").write_text(toml)
         return machine
 
-    def schedule(self, name, seconds):
-        """An hourly schedule that writes to `name`, by way of the sandbox, each time that it runs."""
-        self.sql(
-            "INSERT INTO django_q_schedule (name, func, args, schedule_type, minutes, repeats, next_run)"
-            " VALUES (%s, %s, %s, 'I', 60, -1, now() + make_interval(secs => %s))",
-            [name, "tests.faults.chime.ring", repr((self.sandbox.url, f"{name}@example.org")), seconds],
+    def workers_sending(self):
+        """How far ahead the clock of each worker that is sending is, in hours."""
+        return sorted(
+            hours
+            for (hours,) in self.sql(
+                "SELECT round(seconds_ahead / 3600) FROM work_worker JOIN work_chain ON worker_id = work_worker.id"
+                " WHERE job = 'send' AND last_beat > now() - interval '4 seconds'"
+            )
         )
 
     def copies(self, domain):
@@ -153,34 +155,23 @@ def test_workers_join_die_and_disagree_about_the_time(site):
     assert site.sql("SELECT max(n) FROM (SELECT count(*) n FROM django_migrations GROUP BY app, name) c") == [
         (1,)
     ]
-    assert site.sql("SELECT count(*) = count(DISTINCT name) FROM django_q_schedule") == [(True,)]
+    assert "worker_clock_wrong" in ahead.log.read_text()
     start(right, "worker")
-    start(behind, "worker")
     assert webs[0].run("seed", "--notices", 0).returncode == 0
     key = webs[0].credentials["api_key"]
-    site.schedule("not-yet", 3000)
 
     with traffic(webs, key) as names:
-        wait_for([right, behind], "/readyz")
-        assert site.sql("SELECT round(seconds_ahead / 3600) FROM work_worker ORDER BY 1") == [
-            (-5,),
-            (0,),
-            (5,),
-        ]
-        for number in range(12):
-            site.schedule(f"together-{number}", number / 3)
-        eventually(lambda: len(site.copies("example.org")) >= 12, PATIENCE)
+        wait_for([right], "/readyz")
+        start(behind, "worker")
+        eventually(lambda: '"standing_aside":true' in behind.log.read_text(), PATIENCE)
+        eventually(lambda: site.workers_sending() == [0], PATIENCE)
 
         # Whoever has this one dies with the request open, and whoever is left must find it, not send it again.
         post(webs[0], key, "stalled")
         eventually(lambda: site.sandbox.received("stalled@example.com"), PATIENCE)
         cut_power(ahead)
         cut_power(right)
-        site.schedule("behind-alone", 0)
-        eventually(lambda: site.sandbox.received("behind-alone@example.org"), PATIENCE)
-        start(ahead, "worker")
-        wait_for([ahead], "/readyz")
-        cut_power(behind)
+        wait_for([behind], "/readyz")
 
     def statuses():
         return dict(site.sql("SELECT status, count(*) FROM ledger_notice GROUP BY 1"))
@@ -194,9 +185,7 @@ def test_workers_join_die_and_disagree_about_the_time(site):
     unsent = {*names, "stalled", "last"} - set(received)
     assert Counter(statuses()) == Counter(delivered=len(received), review_required=len(unsent))
     assert len(unsent) < 10 < len(names)
-    assert site.copies("example.org") == dict.fromkeys(
-        ["behind-alone", *(f"together-{n}" for n in range(12))], 1
-    )
+    assert site.sql("SELECT count(*) = count(DISTINCT name) FROM django_q_schedule") == [(True,)]
 
     # A feed whose place lay in the future would skip the bounces and STOPs until then.
     [(now,)] = site.sql("SELECT now()")
@@ -205,7 +194,7 @@ def test_workers_join_die_and_disagree_about_the_time(site):
     assert max(datetime.fromisoformat(orjson.loads(cursor)[0]) for (cursor,) in places) < now
     for web in webs:
         eventually((web.folder / "seals.jsonl").read_bytes, PATIENCE)
-    ahead.processes[-1].terminate()
+    behind.processes[-1].terminate()
     wait_for(webs, "/readyz", 503)
     wait_for(webs, "/healthz")
 

@@ -9,7 +9,7 @@ from django_q.models import OrmQ
 from notifications.core import sql
 from notifications.core.encryption.models import Ciphertext, EncryptedRecord
 from notifications.core.errors import Refused
-from notifications.jobs import long_jobs, slices, tasks
+from notifications.jobs import long_jobs, tasks
 from notifications.jobs.models import LongJob
 from tests.long_jobs import run_long_jobs, run_next_task
 from tests.waiting import eventually
@@ -28,8 +28,8 @@ def spell(job, parameters):
 
 
 @pytest.fixture
-def start(world, settings):
-    settings.LONG_JOBS = {"spell": f"{__name__}.spell"}
+def start(world):
+    long_jobs.register("spell", spell)
     faults.clear()
     return lambda word: long_jobs.start(
         "spell", {"word": word}, title="Spell", by=world.person("operator"), total=len(word)
@@ -43,20 +43,20 @@ def outcome(job):
 
 def test_a_job_runs_to_its_end_and_only_its_starter_sees_it(world, start):
     job = start("abc")
-    assert OrmQ.objects.get().task["args"] == (job.id.hex, job.token.hex)
+    assert OrmQ.objects.get().func() == tasks.run_long_jobs.path
     page = reverse("job", args=[job.id])
     assert 'value="0" max="3"' in world.browser("operator").get(page).text
-    run_long_jobs()
+    tasks.run_long_jobs()
     assert outcome(job) == ("finished", "abc")
     assert "3 of 3 done" in world.browser("operator").get(page).text
     assert page in world.browser("operator").get(reverse("jobs")).text
     assert world.browser("admin").get(page).status_code == 404
 
 
-def test_jobs_take_turns_and_a_task_delivered_twice_does_nothing(start, monkeypatch):
+def test_jobs_take_turns(start, monkeypatch):
     monkeypatch.setattr(long_jobs, "LONGEST_TURN_SECONDS", 0)
     first, second = start("abc"), start("xyz")
-    tasks.run_long_slice(*run_next_task()["args"])
+    run_next_task()
     run_next_task()
     assert (outcome(first), outcome(second)) == (("running", "a"), ("running", "x"))
     run_long_jobs()
@@ -71,17 +71,16 @@ def test_a_job_whose_worker_dies_resumes_but_not_for_ever(world, start, deaths, 
         with pytest.raises(SystemExit):
             run_long_jobs()
         world.wait(seconds=11)
-        long_jobs.revive()
     run_long_jobs()
     assert outcome(job) == expected
 
 
-def test_shutdown_ends_the_slice_after_one_step_and_stop_ends_the_job(world, start, monkeypatch):
+def test_one_slice_at_a_time_has_a_job_and_stop_ends_it(world, start):
     job = start("abc")
-    with monkeypatch.context() as patch:
-        patch.setattr(slices.stopping, "value", True)
-        run_next_task()
-    assert outcome(job) == ("running", "a")
+    with closing(long_jobs.LongJobRunner()) as runner:
+        runner.turn(take_work=True)
+        assert not long_jobs.any_waiting() and not run_next_task()
+    assert long_jobs.any_waiting() and outcome(job) == ("running", "a")
     world.browser("operator").post(reverse("job", args=[job.id]))
     run_long_jobs()
     assert outcome(job) == ("stopped", "a")

@@ -3,29 +3,25 @@
 import threading
 from contextlib import contextmanager
 from datetime import timedelta
-from importlib import import_module
 from pathlib import Path
 from uuid import uuid4
 
 import pytest
-from django.conf import settings
 from django.db import connection, transaction
 from django.test import Client
-from django_q.models import OrmQ, Schedule
-from django_q.monitor import save_task
-from django_q.signals import post_execute_in_worker
+from django_q.models import Schedule
 
-from noticeledger.database.startup import mend_schedules
 from notifications.core import clock, sql
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.errors import Refused
 from notifications.evidence import retention
 from notifications.evidence import tasks as evidence_tasks
 from notifications.evidence.models import UnsealedRows
-from notifications.jobs import failures, leases, schedules, slices, tasks, workers
+from notifications.jobs import failures, slices, tasks, workers
 from notifications.jobs.models import StepFailure
 from notifications.jobs.steps import Step
 from notifications.ledger.models import Notice
+from notifications.ledger.tasks import send
 from notifications.webhooks import tasks as event_tasks
 from reconcile import job
 from reconcile.alerts import destinations, services
@@ -68,8 +64,7 @@ def minutes_of_work(world, minutes):
         world.send()
         world.wait(seconds=61)
         world.poll()
-        tasks.revive("send")
-        for task in (evidence_tasks.seal, evidence_tasks.purge, event_tasks.prune, services.step):
+        for task in (tasks.prune, evidence_tasks.upkeep, event_tasks.prune, services.step):
             task()
 
 
@@ -107,10 +102,10 @@ def assert_clears(world):
 @pytest.mark.parametrize(
     ("table", "step"),
     [
-        ("mailings_mailing", "mailings"),
+        ("mailings_mailing", "job_revival"),
         ("inbox_arrival", "inbox"),
         ("inbox_bookmark", "feeds"),
-        ("events_endpoint", "webhook_posting"),
+        ("events_endpoint", "job_revival"),
         ("evidence_period", "retention"),
         ("events_delivery", "event_pruning"),
         ("work_longjob", "task_pruning"),
@@ -172,40 +167,15 @@ def test_a_slice_whose_replies_are_lost_risks_one_more_notice(world):
 
 
 def test_a_slow_statement_holds_up_only_its_own_step(world, monkeypatch):
-    monkeypatch.setattr(job, "_SIDE_STATEMENT_SECONDS", 0.3)
+    monkeypatch.setattr(job, "_INBOX_STATEMENT_SECONDS", 0.3)
     notice = world.post()
     world.send()
-    mailings.confirmed(world, mailings.table(mailings.seller(1)))
-    with refusing("UPDATE", "mailings_mailing", how="PERFORM pg_sleep(20); RETURN new"):
+    with refusing("INSERT", "inbox_bookmark", how="PERFORM pg_sleep(20); RETURN new"):
         world.wait(seconds=10)
         world.poll()
     assert world.status(notice) == "delivered"
-    assert "QueryCanceled" in StepFailure.objects.get(step="mailing").cause
+    assert "QueryCanceled" in StepFailure.objects.get(step="feeds").cause
     assert sql.fetch("SHOW statement_timeout") == [("0",)]
-
-
-def test_built_in_schedules_that_were_deleted_changed_or_put_off_come_back(world):
-    def due():
-        return set(Schedule.objects.filter(next_run__lte=clock.now()).values_list("name", "func", "minutes"))
-
-    Schedule.objects.all().delete()
-    mend_schedules()
-    built_in = due()
-    assert {"seal", "send", *settings.SCHEDULES} <= {name for name, *_ in built_in}
-    Schedule.objects.filter(name="seal").update(next_run=clock.now() + timedelta(days=365))
-    Schedule.objects.filter(name="purge").update(next_run=None)
-    Schedule.objects.filter(name="verify").update(func="other", minutes=0)
-    mend_schedules()
-    assert due() == built_in
-
-
-def test_a_failed_task_loads_no_row_that_was_put_in_its_place(db, django_assert_num_queries):
-    import_module("notifications.jobs.cluster")
-    task = {"func": "any", "success": False, "result": "reader@example.com"}
-    post_execute_in_worker.send(sender="django_q", func=None, task=task)
-    with django_assert_num_queries(0):
-        save_task(task, None)
-    assert task["result"] is None
 
 
 def test_a_notice_that_cannot_be_purged_keeps_no_other(world):
@@ -217,7 +187,6 @@ def test_a_notice_that_cannot_be_purged_keeps_no_other(world):
         minutes_of_work(world, 2)
         assert [notice.id for notice in Notice.objects.all()] == [bad]
         assert_shown(world, "retention")
-        assert Schedule.objects.get(name="purge again").next_run <= clock.now() + timedelta(minutes=1)
         with pytest.raises(Refused, match="could not be purged"):
             retention.purge_now()
     assert_clears(world)
@@ -302,40 +271,19 @@ def test_a_verification_that_fails_is_tried_again_soon(world):
         evidence_tasks.verify()
     world.wait(minutes=5)
     assert failing() == {"verification"}
-    schedules.queue_due()
-    assert "notifications.evidence.tasks.verify" in [queued.func() for queued in OrmQ.objects.all()]
+    assert Schedule.objects.get(name="verify again").func == evidence_tasks.verify.path
     evidence_tasks.verify()
     assert failing() == set()
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"args": "("},
-        {"func": "builtins.print"},
-        {"func": "notifications.evidence.tasks.async_task", "args": "'builtins.print'"},
-        {"func": "notifications.evidence.tasks.verify", "args": "{'seal': 9}"},
-    ],
-)
-def test_a_schedule_that_is_broken_or_not_ours_is_not_run_and_shows(world, change):
-    Schedule.objects.all().delete()
-    schedules.install("broken", settings.SCHEDULES[0])
-    Schedule.objects.update(**change)
-    for _ in range(2):
-        world.wait(seconds=10)
-        schedules.queue_due()
-    assert not OrmQ.objects.exists()
-    assert_shown(world, "schedule", is_outside=change != {"args": "("})
-
-
 def test_a_locked_table_holds_up_only_the_step_that_needs_it(world, monkeypatch):
-    monkeypatch.setattr(job, "_LOCK_SECONDS", 0.05)
+    monkeypatch.setattr(slices.Job, "lock_seconds", 0.05)
     notice, locked, done = world.post(), threading.Event(), threading.Event()
     world.send()
 
     def hold():
         with transaction.atomic():
-            sql.execute("LOCK TABLE mailings_mailing")
+            sql.execute("LOCK TABLE inbox_bookmark")
             locked.set()
             done.wait(20)
         connection.close()
@@ -348,7 +296,7 @@ def test_a_locked_table_holds_up_only_the_step_that_needs_it(world, monkeypatch)
         world.poll()
     done.set()
     holder.join()
-    assert (world.status(notice), failing()) == ("delivered", {"mailings"})
+    assert (world.status(notice), failing()) == ("delivered", {"feeds"})
     assert sql.fetch("SHOW lock_timeout") == [("0",)]
 
 
@@ -361,10 +309,10 @@ def test_a_step_that_loses_its_connection_each_time_stops_no_other(world):
     assert (world.status(notice), failing()) == ("delivered", {"mailing"})
 
 
-def test_a_job_that_cannot_start_shows_although_its_heart_beats(world, settings):
-    settings.JOBS = {"send": "builtins.next"}
+def test_a_job_that_cannot_start_shows_although_its_heart_beats(world, monkeypatch):
+    monkeypatch.setattr(send, "function", next)
     for _ in range(2):
-        slices.run(leases.Hold(0, "send", uuid4(), clock.now(), handed_over=False))
+        send()
         world.wait(seconds=6)
     assert_shown(world, "job_start")
 

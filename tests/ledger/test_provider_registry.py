@@ -21,9 +21,9 @@ def edit(world, monkeypatch):
 
 def test_a_slice_keeps_its_providers_and_the_next_has_the_edit(world, edit):
     sender = Sender()
-    assert not sender.outdated
+    assert not sender.should_hand_over(0)
     edit("[mail]", "[renamed]")
-    assert sender.outdated
+    assert sender.should_hand_over(0)
     assert list(provider_registry.providers()) == ["mail", "text"]
     sender.close()
     pre_execute.send("django_q")

@@ -144,7 +144,9 @@ def test_nothing_else_waits_while_a_provider_stalls(world):
     others = [world.post("other@example.com"), world.post(None, PHONE)]
     job = Sender()
     try:
-        eventually(lambda: job.turn(take_work=True) or all(world.states(n) == ["accepted"] for n in others))
+        eventually(
+            lambda: job.wait(job.turn(take_work=True)) or all(world.states(n) == ["accepted"] for n in others)
+        )
         assert job.busy
     finally:
         job.close()

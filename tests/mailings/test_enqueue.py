@@ -8,10 +8,8 @@ from notifications.ledger.routing.models import PausedPriority
 from notifications.mailings import demo, enqueue, selectors, services
 from notifications.mailings.models import Mailing
 from reconcile.inbox import mail
-from reconcile.job import Reconciler
 from tests.mailings.support import confirmed, feed, fresh, outcomes, recipients, seller, send_all, table
 from tests.reconcile.inbox.test_mail import report
-from tests.world import run_job
 
 
 @pytest.fixture
@@ -155,7 +153,7 @@ def test_it_pauses_itself_and_counts_afresh_when_resumed(world, monkeypatch, fau
     world.poll()
     if fault == "complaint":
         services.set_pace(mailing.id, 1, by=world.person("operator").actor)
-        run_job(Reconciler)
+        world.poll()
     world.wait(seconds=3)
     feed()
     assert fresh(mailing).pause == cause
@@ -214,9 +212,9 @@ def test_a_fault_pauses_the_mailing_and_loses_no_row(world, settings):
     assert (fresh(mailing).pause, selectors.row_counts(mailing)) == ("fault", {"waiting": 1})
 
 
-def test_the_demos_mailing_is_sent_by_the_reconcile_job(world):
+def test_the_demos_mailing_is_sent_by_the_mailings_job(world):
     demo.add_mailing()
     demo.add_mailing()
-    run_job(Reconciler)
+    world.poll()
     send_all(world)
     assert (Mailing.objects.get().state, len(recipients(world))) == ("finished", 23)

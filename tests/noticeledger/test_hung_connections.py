@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from uuid import uuid4
 
 import psycopg
 import pytest
@@ -13,7 +14,7 @@ from noticeledger.database.backend import base
 from noticeledger.database.private import PrivatePostgres
 from notifications.core import clock, sql
 from notifications.core.locks import Lock
-from notifications.jobs.models import Chain
+from notifications.jobs.models import JobLease
 from notifications.jobs.steps import surviving_outages
 from tests.relay import pgbouncer, relaying
 from tests.waiting import eventually
@@ -75,21 +76,21 @@ def hang_while_rows_are_copied(relay):
     [hang_before_a_query, hang_while_a_large_reply_comes, hang_while_rows_are_copied, lambda r: r.hang()],
 )
 def test_a_hung_connection_is_replaced_and_its_locks_are_freed(relay, direct, hang):
-    Chain.objects.create(job="send", lane=0, lease_until=clock.now())
+    JobLease.objects.create(job="first", worker_id=uuid4(), lease_until=clock.now())
     sql.execute("SELECT pg_advisory_lock(%s)", [Lock.KEY_ROTATION.value])
     with capture_logs() as lines, surviving_outages(), transaction.atomic():
-        Chain.objects.update(lane=1)
+        JobLease.objects.update(job="second")
         hang(relay)
     assert "database_connection_hung" in [line["event"] for line in lines]
     eventually(lambda: is_free(direct, Lock.KEY_ROTATION))
-    assert Chain.objects.filter(lane=0).update(lane=2) == 1
+    assert JobLease.objects.filter(job="first").update(job="third") == 1
 
 
 def test_a_request_on_a_hung_connection_is_answered_on_a_new_one(relay):
     relay.hang()
     # As Django does when a request starts.
     connection.close_if_unusable_or_obsolete()
-    assert Chain.objects.count() == 0
+    assert JobLease.objects.count() == 0
 
 
 def test_a_connection_that_the_server_has_just_closed_is_not_trusted(direct, monkeypatch):

@@ -1,60 +1,16 @@
 import os
-from uuid import UUID
 
 import pytest
 from django.core.management import call_command
-from django_q.models import OrmQ, Schedule
-from django_q.signing import SignedPackage
 
 from noticeledger.database.config import database_settings
 from noticeledger.database.private import PrivatePostgres
 from notifications.core.errors import SetupError
-from notifications.jobs import leases
-from notifications.jobs.checks import check_cluster_settings
 
 
 def test_no_migration_is_missing(db, capsys):
     call_command("makemigrations", "--check", "--dry-run")
     assert "No changes detected" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize("change", [{"timeout": None}, {"retry": 300}, {"timeout": 30}])
-def test_cluster_settings_that_would_repeat_a_task_are_refused(settings, change):
-    assert check_cluster_settings() == []
-    settings.Q_CLUSTER = {**settings.Q_CLUSTER, **change}
-    assert [error.id for error in check_cluster_settings()] == ["work.E001"]
-
-
-def last_task():
-    chain_id, token = SignedPackage.loads(OrmQ.objects.latest("id").payload)["args"]
-    return chain_id, UUID(token)
-
-
-def test_a_task_delivered_twice_takes_its_chain_once(world):
-    for _ in range(3):
-        leases.revive("send")
-    assert OrmQ.objects.count() == 1
-    hold = leases.take(*last_task())
-    assert leases.take(*last_task()) is None
-    assert leases.call_successor(hold)
-    assert leases.renew(hold)
-    assert leases.take(*last_task()).handed_over
-    assert not leases.renew(hold)
-
-
-def test_a_chain_whose_worker_died_is_revived(world):
-    leases.revive("send")
-    dead = leases.take(*last_task())
-    world.wait(seconds=6)
-    leases.revive("send")
-    assert not leases.take(*last_task()).handed_over
-    assert not leases.call_successor(dead)
-
-
-def test_schedules_are_installed_once(db, settings):
-    leases.install_schedules()
-    leases.install_schedules()
-    assert Schedule.objects.filter(name__in=settings.JOBS).count() == len(settings.JOBS)
 
 
 @pytest.mark.parametrize(

@@ -2,70 +2,19 @@
 
 import time
 from datetime import timedelta
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 import psycopg
 import pytest
 from django.db import connection
-from django.test import Client
-from django_q.models import OrmQ, Schedule
 
 from noticeledger.database import startup
 from noticeledger.database.private import PrivatePostgres
 from noticeledger.processes import machines
 from notifications.core import clock, sql, wall_clock
 from notifications.core.errors import SetupError
-from notifications.core.locks import Lock
-from notifications.jobs import leases, schedules, workers
+from notifications.jobs import workers
 from notifications.jobs.models import Worker
-
-
-def start_slices():
-    for queued in OrmQ.objects.filter(key__startswith="lane"):
-        chain_id, token = queued.args()
-        leases.take(chain_id, UUID(token))
-
-
-def status(path):
-    return Client().get(path, headers={"Host": "10.0.0.5:8000"}).status_code
-
-
-def test_readiness_needs_a_worker_whose_every_job_is_running(world, settings):
-    workers.join(worker := uuid4(), "")
-    for job in settings.JOBS:
-        assert (status("/healthz"), status("/readyz")) == (200, 503)
-        leases.revive(job)
-        start_slices()
-    assert status("/readyz") == 200
-    workers.leave(worker)
-    workers.join(uuid4(), "")
-    assert status("/readyz") == 503
-
-
-def test_each_worker_has_a_lane_and_a_dead_one_gives_its_up(world):
-    first, second, third = uuid4(), uuid4(), uuid4()
-    assert [workers.join(worker, "") for worker in (first, second, first)] == [0, 1, 0]
-    leases.revive("send")
-    assert sorted(OrmQ.objects.values_list("key", flat=True)) == ["lane-0", "lane-1"]
-    world.wait(seconds=11)
-    assert workers.join(third, "") == 0
-    assert not workers.stay(first, "")
-
-
-def test_a_schedule_is_queued_once_for_all_its_missed_slots_and_a_broken_one_stops_no_other(db):
-    ring, prune = "tests.faults.chime.ring", "notifications.webhooks.tasks.prune"
-    schedules.install("broken", ring)
-    schedules.install("sound", ring, "word")
-    Schedule.objects.filter(name="broken").update(args="(")
-    Schedule.objects.update(next_run=clock.now() - timedelta(hours=1))
-    Schedule.objects.create(func=prune, schedule_type=Schedule.ONCE, next_run=clock.now())
-    for _ in range(2):
-        schedules.queue_due()
-    assert {queued.func(): queued.args() for queued in OrmQ.objects.all()} == {
-        ring: ("word",),
-        prune: (),
-    }
-    assert OrmQ.objects.count() == 2
 
 
 @pytest.mark.parametrize(
@@ -125,10 +74,3 @@ def test_the_private_database_keeps_its_old_programs_and_says_what_to_do_without
         program.chmod(0o755)
     private.remember(tmp_path / "old")
     assert private.programs() == tmp_path / "old"
-
-
-def test_a_worker_joins_while_another_is_sealing(db):
-    with psycopg.connect(**connection.get_connection_params()) as sealer:
-        sealer.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.SEALING.value])
-        sql.execute("SET lock_timeout = '5s'")
-        assert workers.join(uuid4(), "") == 0

@@ -45,7 +45,7 @@ def after_a_minute(dog, each_second):
 def test_each_loop_must_report_unless_the_database_is_what_it_waits_for(dog):
     assert after_a_minute(dog, lambda: watchdog.report(Loop.JOBS)) == [Loop.CLUSTER]
     assert after_a_minute(dog, lambda: watchdog.report(Loop.CLUSTER)) == [Loop.JOBS]
-    assert after_a_minute(dog, watchdog.report_waiting_for_database) == []
+    assert after_a_minute(dog, watchdog.report_waiting) == []
 
 
 def test_time_that_the_supervisor_slept_through_is_not_held_against_a_worker(dog):

@@ -42,7 +42,7 @@ def test_the_worker_posts_what_the_feed_gives_signed(world, receiver):
     _, secret = add(receiver.url)
     world.post()
     world.work(seconds=5)
-    run_job(Reconciler)
+    world.poll()
     [(body, headers)] = receiver.requests
     event = Webhook(secret).verify(body, headers)
     assert [event] == world.api.get("/api/v1/events").json()["items"]
@@ -111,14 +111,16 @@ def test_a_dead_endpoint_stores_no_backlog_raises_an_alert_and_catches_up(world,
 def test_an_endpoint_that_hangs_holds_up_neither_another_nor_polling(world, receiver):
     released = threading.Event()
     receiver.answer = lambda _: released.wait(30) and 204
-    with receiving() as quick, closing(Reconciler()) as job:
+    with receiving() as quick, closing(WebhookJob()) as job:
         add(receiver.url, "Slow")
         add(quick.url, "Quick")
         happen(100)
         notice = world.post()
         world.send()
         world.wait(seconds=5)
-        eventually(lambda: job.turn(take_work=True) or len(quick.requests) == 101)
+        turn(job)
+        run_job(Reconciler)
+        eventually(lambda: turn(job) or len(quick.requests) == 101)
         assert world.status(notice) == "delivered"
         assert len(receiver.requests) <= AT_ONCE
         released.set()

@@ -25,7 +25,7 @@ _RINGING = """
 
 @transaction.atomic
 def answer_alarms(limit: int = 500) -> int:
-    all_paused = gate.look().shut
+    all_paused = gate.current().shut
     notice_ids = [row[0] for row in sql.fetch(_RINGING, [clock.now(), limit])]
     postpone("alarm_at", together_or_alone(partial(_answer, all_paused), notice_ids)[1])
     return len(notice_ids)

@@ -47,19 +47,19 @@ def claim(
     room: MemoryAllowance | None = None,
 ) -> list[Submission]:
     """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
-    if (way_out := gate.look()).shut:
+    if (send_gate := gate.current()).shut:
         return []
     load = load or queues.workload_for(provider, snapshot.read(), queues.waiting())
     probed = pauses.take_probe(provider.name) if load.is_probe else None
     if load.is_probe and not probed:
         return []
     now = clock.now()
-    notice_ids = way_out.admit(queues.lock_due(provider, load, 1 if probed else limit, now))
+    notice_ids = send_gate.admit(queues.lock_due(provider, load, 1 if probed else limit, now))
     submissions, failed = together_or_alone(
         partial(_start, provider, load, room or MemoryAllowance()), notice_ids
     )
     if submissions:
-        way_out.passed([(each.attempt_id, each.notice) for each in submissions], now)
+        send_gate.passed([(each.attempt_id, each.notice) for each in submissions], now)
     if probed and submissions:
         pauses.note_probe(probed)
     postpone("due_at", failed)

@@ -1,14 +1,15 @@
-"""The last word on whether anything may leave, which a folder above the ledger has."""
+"""Blocks sending while a restore is being checked. The recovery app supplies the gate; without one nothing is sent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
-from django.conf import settings
-from django.utils.module_loading import import_string
+from django.core.exceptions import ImproperlyConfigured
 
 from notifications.ledger.rules.records import Notice
+
+_make_gate: Callable[[], "Gate"] | None = None
 
 
 class Gate(Protocol):
@@ -23,7 +24,13 @@ class Gate(Protocol):
         """These attempts, each with its notice, leave once the transaction commits."""
 
 
-def look() -> Gate:
+def register(make_gate: Callable[[], Gate]) -> None:
+    global _make_gate
+    _make_gate = make_gate
+
+
+def current() -> Gate:
     """Call in the transaction that sends."""
-    gate: Gate = import_string(settings.SEND_GATE)()
-    return gate
+    if _make_gate is None:
+        raise ImproperlyConfigured("No send gate is registered, so nothing may be sent.")
+    return _make_gate()

@@ -30,7 +30,7 @@ def in_window(provider: Provider[Any], sent_at: datetime, now: datetime) -> bool
 
 def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> list[Message]:
     """Of these attempts, each with its notice's id, the messages of those that may be replayed now."""
-    way_out = gate.look()
+    send_gate = gate.current()
     locked = LockedNotices({notice_id for _, notice_id in attempts})
     plaintexts = decrypt_records(locked.notices, contents=True)
     mark_blocked(
@@ -50,7 +50,7 @@ def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> lis
         )
         # The first request may never have arrived, so whatever would stop a send stops a replay.
         cause = clearance.obstacle(notice, attempt.channel, clearance.Purpose.REPLAY, locked.now)
-        if cause := cause or ("" if way_out.may_replay(attempt.sent_at) else RESTORED):
+        if cause := cause or ("" if send_gate.may_replay(attempt.sent_at) else RESTORED):
             transitions.record_decision(notice, attempt.id, DecisionKind.DID_NOT_REPLAY, cause, locked.now)
         elif submission := submission_of(notice, attempt, content, AttachmentReader()):
             transitions.record_decision(notice, attempt.id, DecisionKind.REPLAYED, attempt.state, locked.now)

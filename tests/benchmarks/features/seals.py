@@ -27,7 +27,7 @@ def _round(bench, size, *, sealing):
 def run(bench):
     size, rounds = bench.large(4000), {False: [], True: []}
     with bench.serving(ONE_A_REQUEST):
-        sql.execute("DELETE FROM django_q_schedule WHERE name = 'seal'")
+        sql.execute("DELETE FROM django_q_schedule WHERE name = 'upkeep'")
         seal_waiting()
         for sealing in (False, True, True, False, False, True):
             rounds[sealing].append(_round(bench, size, sealing=sealing))

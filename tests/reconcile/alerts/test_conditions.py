@@ -10,7 +10,7 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Source, State
 from notifications.core.ids import new_id
 from notifications.evidence.models import Verification
-from notifications.jobs.models import Chain
+from notifications.jobs.models import JobLease
 from notifications.ledger import models, provider_registry
 from notifications.ledger.findings import record_findings
 from notifications.ledger.routing import pauses
@@ -220,7 +220,7 @@ def test_a_template_that_was_changed_in_the_database(world):
 
 def test_a_failed_verification_and_a_stalled_job(world):
     now = clock.now()
-    Chain.objects.create(job="send", lane=0, lease_until=now, last_beat=now)
+    JobLease.objects.create(job="send", worker_id=new_id(now), lease_until=now, last_beat=now)
     Verification.objects.create(id=new_id(now), at=now, seals=1, rows=1, problem_count=1, problems=[])
     assert raised() == {("verification_failed", "")}
     world.wait(seconds=61)

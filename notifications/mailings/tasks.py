@@ -1,0 +1,23 @@
+from notifications.jobs import long_jobs
+from notifications.jobs.slices import Job, continuous
+from notifications.jobs.steps import Step
+from notifications.mailings import enqueue
+from notifications.mailings.reports import follow_up
+from notifications.mailings.uploads import services as uploads
+
+long_jobs.register("read_mailing_file", uploads.read_job)
+long_jobs.register("check_mailing_file", uploads.check_job)
+long_jobs.register("follow_up_mailing", follow_up.run)
+
+_FEEDING = Step("mailings", "Feeding the mailings")
+
+
+class MailingJob(Job):
+    def turn(self, *, take_work: bool) -> float:
+        seconds = _FEEDING.run(enqueue.step)
+        return 1 if seconds is None else seconds
+
+
+@continuous("mailings", only_while=enqueue.any_running)
+def feed_mailings() -> Job:
+    return MailingJob()

@@ -1,0 +1,7 @@
+from notifications.jobs import long_jobs
+from notifications.suppression import manual
+from notifications.suppression.imports import tasks as imports
+
+long_jobs.register("check_suppressions", imports.check)
+long_jobs.register("import_suppressions", imports.apply)
+long_jobs.register("lift_suppressions", manual.lift_matching)
