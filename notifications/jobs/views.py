@@ -1,45 +1,54 @@
 """The progress page that every kind of long job shares, and a person's list of their jobs."""
 
+from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 
-from notifications.core.forms import DatedFilter, choice_filter
-from notifications.core.pagination import page_of
+from notifications.core.actions import ButtonView
+from notifications.core.filters import ChoiceFilter, DatedFilterSet
+from notifications.core.lists import ListView
 from notifications.core.permissions import Permission, requires
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 
 
-class Filters(DatedFilter):
-    status = choice_filter("Status", LongJob.Status.choices)
-
-    field_order = ["status"]
-
-    def among(self, found: QuerySet[LongJob]) -> QuerySet[LongJob]:
-        if not self.is_valid():
-            return found.none()
-        status = self.cleaned_data["status"]
-        return self.within_dates(found.filter(status=status) if status else found)
+def _own_jobs(request: HttpRequest) -> QuerySet[LongJob]:
+    return LongJob.objects.filter(started_by_id=request.user.pk)
 
 
-@requires(Permission.SIGNED_IN)
-def own_jobs(request: HttpRequest) -> HttpResponse:
-    filters = Filters(request.GET)
-    page = page_of(filters.among(LongJob.objects.filter(started_by_id=request.user.pk)), request)
-    return render(
-        request, "work/jobs.html", {"filters": filters, "page": page, "days": long_jobs.KEPT_FOR.days}
-    )
+class JobFilter(DatedFilterSet):
+    status = ChoiceFilter(label="Status", choices=LongJob.Status.choices)
+
+
+class JobListView(ListView):
+    permission, filterset_class, template_name = Permission.SIGNED_IN, JobFilter, "work/jobs.html"
+    extra_context = {"days": long_jobs.KEPT_FOR.days}
+
+    def get_queryset(self) -> QuerySet[LongJob]:
+        return _own_jobs(self.request)
 
 
 @requires(Permission.SIGNED_IN)
 def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
-    job = get_object_or_404(LongJob, pk=pk, started_by_id=request.user.pk)
-    if request.method == "POST":
-        long_jobs.end(job.id, LongJob.Status.STOPPED, "You stopped it. What it had done by then stays done.")
-        return redirect("job", job.id)
+    job = get_object_or_404(_own_jobs(request), pk=pk)
     tally = [(label, f"{number:,}") for label, number in sorted(job.tally.items(), key=lambda line: -line[1])]
     figures = f"{job.done:,}" if job.total is None else f"{job.done:,} of {job.total:,}"
     return render(request, "work/job.html", {"job": job, "tally": tally, "figures": figures})
+
+
+class StopJobView(ButtonView):
+    permission, back = Permission.SIGNED_IN, "job"
+
+    def get_object(self) -> Any:
+        return get_object_or_404(_own_jobs(self.request), pk=self.kwargs["pk"])
+
+    def get_obstacle(self) -> str:
+        return "" if self.object.is_running else "This job has already ended."
+
+    def act(self, form: forms.Form) -> None:
+        summary = "You stopped it. What it had done by then stays done."
+        long_jobs.end(self.object.id, LongJob.Status.STOPPED, summary)

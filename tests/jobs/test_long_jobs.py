@@ -81,7 +81,7 @@ def test_one_slice_at_a_time_has_a_job_and_stop_ends_it(world, start):
         runner.turn(take_work=True)
         assert not long_jobs.any_waiting() and not run_next_task()
     assert long_jobs.any_waiting() and outcome(job) == ("running", "a")
-    world.browser("operator").post(reverse("job", args=[job.id]))
+    world.browser("operator").post(reverse("stop-job", args=[job.id]))
     run_long_jobs()
     assert outcome(job) == ("stopped", "a")
 
