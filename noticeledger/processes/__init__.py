@@ -1,1 +1,1 @@
-"""The processes of an instance: starting them, keeping them up, and asking how they are."""
+"""The processes of an instance: starting them, keeping them up, and checking their health."""

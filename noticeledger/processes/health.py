@@ -1,4 +1,4 @@
-"""What load balancers and monitors ask: can it take notices, and is anything sending them?"""
+"""/healthz says whether the instance can take notices, and /readyz whether a worker is sending them."""
 
 import socket
 import threading

@@ -1,4 +1,4 @@
-"""What the machines of one instance must have in common, and what each keeps for itself."""
+"""For an instance on several machines: warns when they differ, and keeps each one's copy of the seals up to date."""
 
 import time
 

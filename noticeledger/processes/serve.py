@@ -7,10 +7,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from uuid import UUID, uuid4
 
+import httpx
 import structlog
 from django.conf import settings
 from django.core.management.base import CommandParser
@@ -67,14 +67,14 @@ def worker_child(worker_id: UUID | None = None) -> Child:
 class Web:
     def __init__(self, host: str, port: int, processes: int) -> None:
         self.host, self.port, self._processes = host, claim_port(host, port), processes
-        self._reachable_at = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
-        name = f"[{self._reachable_at}]" if ":" in self._reachable_at else self._reachable_at
+        address = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+        name = f"[{address}]" if ":" in address else address
         os.environ["NOTICELEDGER_HOST"] = name
-        local_url = f"http://{name}:{self.port}"
-        self.url = settings.PUBLIC_URL or local_url
+        self._local_url = f"http://{name}:{self.port}"
+        self.url = settings.PUBLIC_URL or self._local_url
         # A full disk must not stop the server over this.
         with suppress(OSError):
-            settings.LOCAL_URL_FILE.write_text(local_url)
+            settings.LOCAL_URL_FILE.write_text(self._local_url)
 
     def child(self) -> Child:
         options = {
@@ -93,14 +93,12 @@ class Web:
         return Child("web", [*PYTHON, "granian", *flags])
 
     def is_up(self) -> bool:
-        probe = HTTPConnection(self._reachable_at, self.port, timeout=1)
-        try:
-            probe.request("GET", "/healthz")
-            return probe.getresponse().status == 200
-        except (OSError, HTTPException):
-            return False
-        finally:
-            probe.close()
+        # Plain HTTP to our own port, so no certificates need loading.
+        with suppress(httpx.TransportError):
+            return httpx.get(
+                f"{self._local_url}/healthz", timeout=1, trust_env=False, verify=False
+            ).is_success
+        return False
 
     def greeting(self) -> str:
         lines = [f"Notice Ledger is at {self.url}/"]
@@ -130,7 +128,7 @@ class ServingCommand(commands.Command):
         private = private_postgres(settings.DATA_FOLDER)
         if not private:
             threading.Thread(target=machines.keep_copying_seals, daemon=True).start()
-        unsaid = [greeting]
+        greetings = [greeting]
 
         def each_round() -> None:
             try:
@@ -138,8 +136,8 @@ class ServingCommand(commands.Command):
                     private.ensure_running()
             except SetupError as error:
                 log.error("database_not_restarted", problem=str(error))
-            if unsaid and is_up():
-                self.say(unsaid.pop())
+            if greetings and is_up():
+                self.say(greetings.pop())
 
         supervise(children, each_round)
 

@@ -10,13 +10,13 @@ from notifications.jobs.models import StepFailure
 
 # One deadlock or lost connection wakes nobody: the step must fail again, or go without a success for a while.
 _AGAIN_AFTER = timedelta(seconds=5)
-_UNMENDED_FOR = timedelta(minutes=2)
+_NO_SUCCESS_FOR = timedelta(minutes=2)
 _MOST_BANNERS = 3
 
 
 def lasting() -> list[StepFailure]:
     now = clock.now()
-    lasts = Q(last_at__gte=F("since") + _AGAIN_AFTER) | Q(since__lte=now - _UNMENDED_FOR)
+    lasts = Q(last_at__gte=F("since") + _AGAIN_AFTER) | Q(since__lte=now - _NO_SUCCESS_FOR)
     return list(StepFailure.objects.filter(lasts, expires_at__gt=now).order_by("since", "id"))
 
 

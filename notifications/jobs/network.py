@@ -22,9 +22,9 @@ class Network(Generic[ResultT]):
         self._loop = uvloop.new_event_loop()
         self._tasks: set[asyncio.Task[None]] = set()
         self._results: deque[ResultT] = deque()
-        self._bell, self._bell_push = socket.socketpair()
-        self._bell.setblocking(False)
-        self._rung = False
+        self._wake_reader, self._wake_writer = socket.socketpair()
+        self._wake_reader.setblocking(False)
+        self._is_woken = False
         self._thread = threading.Thread(target=self._loop.run_forever, name="network", daemon=True)
         self._thread.start()
 
@@ -40,21 +40,21 @@ class Network(Generic[ResultT]):
 
     def post(self, result: ResultT) -> None:
         self._results.append(result)
-        if not self._rung:
-            self._rung = True
-            self._bell_push.send(b"!")
+        if not self._is_woken:
+            self._is_woken = True
+            self._wake_writer.send(b"!")
 
     def wait(self, seconds: float, others: Iterable[int] = ()) -> None:
         """Sleep until a result is posted, one of the other descriptors is readable, or the time is up."""
         poller = select.poll()
-        for descriptor in (self._bell.fileno(), *others):
+        for descriptor in (self._wake_reader.fileno(), *others):
             poller.register(descriptor, select.POLLIN)
         poller.poll(seconds * 1000)
 
     def collect(self) -> list[ResultT]:
         with suppress(BlockingIOError):
-            self._bell.recv(1024)
-        self._rung = False
+            self._wake_reader.recv(1024)
+        self._is_woken = False
         return [self._results.popleft() for _ in range(len(self._results))]
 
     def close(self, last_calls: list[Call]) -> None:
@@ -68,5 +68,5 @@ class Network(Generic[ResultT]):
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
-        self._bell.close()
-        self._bell_push.close()
+        self._wake_reader.close()
+        self._wake_writer.close()

@@ -47,9 +47,9 @@ class _DatabaseAway(OperationalError):
 class Step:
     """A `subject` tells apart the providers, mailings or machines that one step serves. It is stored in clear."""
 
-    # As the log, the alert and the metric have it.
+    # For the log, the alert and the metric.
     name: str
-    # As the console has it. `{}` stands for the subject.
+    # For the console. `{}` stands for the subject.
     label: str
     # The longest time between tries, unless a job tries it on every turn.
     every: timedelta = timedelta(0)

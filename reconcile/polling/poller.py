@@ -67,7 +67,7 @@ class Poller:
             if (memory := self._calls.memory[provider.name]).free <= 0:
                 return
             wanted = [(check.attempt_id, check.notice_id)]
-            cleared, _ = together_or_alone(partial(replay.clear, provider), wanted)
+            cleared, _ = together_or_alone(partial(replay.prepare, provider), wanted)
             del self._replays[0]
             call = self._replay(provider, check, cleared[0] if cleared else None, now)
             self._calls.network.start([memory.track(cleared, call)])

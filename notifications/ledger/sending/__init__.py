@@ -1,1 +1,1 @@
-"""The second step of a notice: a queued attempt is claimed and handed to a provider."""
+"""Sending: claims queued attempts, submits each once, and keeps to the providers' limits."""

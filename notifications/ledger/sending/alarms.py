@@ -1,4 +1,4 @@
-"""Looks at the notices whose time has come: a lapsed lease, an expiry, a deadline, a day's delay."""
+"""Applies the policy again to attempts whose `alarm_at` has passed: a lapsed lease, an expiry or a deadline."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +17,7 @@ from notifications.ledger.sending import gate
 from notifications.ledger.sending.dispatch import postpone
 from notifications.providers.base import Report
 
-_RINGING = """
+_DUE = """
     SELECT notice.id FROM ledger_attempt attempt JOIN ledger_notice notice ON notice.id = attempt.notice_id
     WHERE attempt.alarm_at <= %s ORDER BY attempt.alarm_at LIMIT %s FOR NO KEY UPDATE OF notice SKIP LOCKED
 """
@@ -26,7 +26,7 @@ _RINGING = """
 @transaction.atomic
 def answer_alarms(limit: int = 500) -> int:
     all_paused = gate.current().shut
-    notice_ids = [row[0] for row in sql.fetch(_RINGING, [clock.now(), limit])]
+    notice_ids = [row[0] for row in sql.fetch(_DUE, [clock.now(), limit])]
     postpone("alarm_at", together_or_alone(partial(_answer, all_paused), notice_ids)[1])
     return len(notice_ids)
 

@@ -85,18 +85,18 @@ def _start(
         {notice_id: plaintext.metadata for notice_id, plaintext in plaintexts.items()},
         Instance.current(),
     )
-    cleared = _cleared(
+    sendable = _sendable(
         locked, provider_paused=not load.is_probe and locked.routing.provider_states[provider.name].paused
     )
     # Cancels what must never go, and puts off what is too early.
-    locked.apply_policy(skip=cleared)
+    locked.apply_policy(skip=sendable)
     submissions, unreadable, reader = [], [], AttachmentReader()
     proof, lease = provider.abilities.proof, provider.lease_seconds
     choices = {
         (queue.channel, queue.revision_id, queue.steer): choice for queue, choice in load.queues.items()
     }
     # The most urgent first, in case there is not room for every attachment.
-    for notice in filter(None, map(cleared.get, notice_ids)):
+    for notice in filter(None, map(sendable.get, notice_ids)):
         attempt = notice.attempts[-1]
         is_due = attempt.state == State.QUEUED and attempt.due_at and attempt.due_at <= locked.now
         if not (is_due and (choice := choices.get((attempt.channel, attempt.revision_id, attempt.steer)))):
@@ -139,14 +139,14 @@ def _start(
     return submissions
 
 
-def _cleared(locked: LockedNotices, *, provider_paused: bool) -> dict[UUID, Notice]:
+def _sendable(locked: LockedNotices, *, provider_paused: bool) -> dict[UUID, Notice]:
     """The screened notices that may be sent now."""
-    cleared = {}
+    sendable = {}
     for key, notice in locked.notices.items():
         notice.paused = provider_paused or locked.routing.is_paused(notice.template_id, notice.priority)
         if not clearance.obstacle(notice, notice.attempts[-1].channel, clearance.Purpose.QUEUED, locked.now):
-            cleared[key] = notice
-    return cleared
+            sendable[key] = notice
+    return sendable
 
 
 def submission_of(

@@ -6,7 +6,7 @@ from notifications.core import sql
 from notifications.ledger.sending.throttles import Call
 from notifications.providers.base import Provider
 
-# Unused room is kept for this long, so a burst is never more than a tenth of a second's calls.
+# Unused tokens are kept for this long, so a burst is never more than a tenth of a second's calls.
 _BURST_SECONDS = 0.1
 # Each is one statement outside a transaction, so a frozen worker cannot keep the row locked.
 _TAKE = """
@@ -19,7 +19,7 @@ _TAKE = """
     UPDATE ledger_pace pace SET room = taken.room - taken.calls, at = clock_timestamp()
     FROM taken WHERE pace.id = taken.id RETURNING taken.calls::int, pace.room
 """
-_OPEN = """
+_CREATE = """
     INSERT INTO ledger_pace (provider, call, room, at)
     VALUES (%(provider)s, %(call)s, %(burst)s, clock_timestamp()) ON CONFLICT DO NOTHING
 """
@@ -31,11 +31,11 @@ def _rate(provider: Provider[Any], call: Call, ceiling: float | None = None) -> 
     return min(filter(None, (own, ceiling)), default=None)
 
 
-def _draw(provider: str, call: Call, rate: float, wanted: int, credit: float) -> tuple[int, float]:
+def _take_tokens(provider: str, call: Call, rate: float, wanted: int, credit: float) -> tuple[int, float]:
     terms = {"provider": provider, "call": call, "rate": rate, "wanted": wanted, "credit": credit}
     terms["burst"] = max(1.0, rate * _BURST_SECONDS)
     while not (rows := sql.fetch(_TAKE, terms)):
-        sql.execute(_OPEN, terms)
+        sql.execute(_CREATE, terms)
     return rows[0][0], rows[0][1]
 
 
@@ -43,7 +43,7 @@ def take(provider: Provider[Any], call: Call, wanted: int, ceiling: float | None
     """How many of the wanted calls may start now and, if that is not all, the seconds until the next may."""
     if not (rate := _rate(provider, call, ceiling)):
         return wanted, 0
-    granted, room = _draw(provider.name, call, rate, wanted, 0)
+    granted, room = _take_tokens(provider.name, call, rate, wanted, 0)
     return granted, (1 - room) / rate
 
 
@@ -51,7 +51,7 @@ def reserve(provider: Provider[Any], call: Call, within: float) -> float | None:
     """Book one call ahead of those who `take`. Return the seconds until it may start, or None if too many."""
     if not (rate := _rate(provider, call)):
         return 0
-    granted, room = _draw(provider.name, call, rate, 1, rate * within)
+    granted, room = _take_tokens(provider.name, call, rate, 1, rate * within)
     return max(0, -room / rate) if granted else None
 
 

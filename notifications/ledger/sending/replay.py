@@ -28,7 +28,7 @@ def in_window(provider: Provider[Any], sent_at: datetime, now: datetime) -> bool
     return window is not None and now + timedelta(seconds=provider.lease_seconds) <= sent_at + window
 
 
-def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> list[Message]:
+def prepare(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> list[Message]:
     """Of these attempts, each with its notice's id, the messages of those that may be replayed now."""
     send_gate = gate.current()
     locked = LockedNotices({notice_id for _, notice_id in attempts})
@@ -43,7 +43,7 @@ def clear(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> lis
         content = notice_id in plaintexts and plaintexts[notice_id].contents.get(attempt.channel)
         if not (content and attempt.sent_at and in_window(provider, attempt.sent_at, locked.now)):
             continue
-        if not _is_open_question(notice, attempt):
+        if not _is_still_unknown(notice, attempt):
             continue
         notice.paused = locked.routing.provider_states[provider.name].paused or locked.routing.is_paused(
             notice.template_id, notice.priority
@@ -68,6 +68,6 @@ def as_evidence(report: Report) -> Report:
     return report if report.state == State.ACCEPTED else replace(report, state=None, reason=None)
 
 
-def _is_open_question(notice: Notice, attempt: Attempt) -> bool:
+def _is_still_unknown(notice: Notice, attempt: Attempt) -> bool:
     resolved = any(case.resolved_at and case.attempt_id == attempt.id for case in notice.cases)
     return attempt.state == State.SUBMISSION_UNKNOWN and attempt is notice.attempts[-1] and not resolved

@@ -1,4 +1,4 @@
-"""Holds calls to a provider that has asked us to wait or refuses the account's lookups."""
+"""Delays calls to a provider that has asked us to wait, or that refuses the account's lookups."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -16,12 +16,12 @@ from notifications.providers.base import Report
 Call = Literal["send", "lookup"]
 
 PROBE_EVERY = timedelta(seconds=30)
-_BREATHER = timedelta(seconds=1)
+_SHORTEST_WAIT = timedelta(seconds=1)
 _LONGEST_WAIT = timedelta(hours=1)
 
 
 def allowance(provider: str, call: Call, wanted: int) -> int:
-    """How many calls may start now: none while paused, and one as a probe while the account is refused."""
+    """How many calls may start now: none while throttled, and one as a probe while the account is refused."""
     rows = sql.fetch(
         "SELECT cause, until FROM ledger_pause WHERE provider = %s AND call = %s", [provider, call]
     )
@@ -34,38 +34,39 @@ def allowance(provider: str, call: Call, wanted: int) -> int:
 
 
 def note_answers(provider: str, call: Call, reports: Sequence[Report]) -> None:
+    """Throttle or pause the provider, or lift that, as its answers call for."""
     answers = {report.answer for report in reports}
     if call == "send":
         pauses.note_replies(provider, reports)
     if call == "lookup" and Answer.ACCOUNT_REFUSED in answers:
-        _pause(provider, call, Answer.ACCOUNT_REFUSED, PROBE_EVERY)
+        _throttle(provider, call, Answer.ACCOUNT_REFUSED, PROBE_EVERY)
     elif Answer.THROTTLED in answers:
-        # A throttled send waits out its own Retry-After; holding every send that long would delay urgent ones.
+        # A throttled send waits out its own Retry-After; stopping every send that long would delay urgent ones.
         asked = timedelta(
             seconds=max(report.retry_after or 0 for report in reports) if call == "lookup" else 0
         )
-        _pause(provider, call, Answer.THROTTLED, min(max(asked, _BREATHER), _LONGEST_WAIT))
+        _throttle(provider, call, Answer.THROTTLED, min(max(asked, _SHORTEST_WAIT), _LONGEST_WAIT))
     elif call == "lookup" and answers & {Answer.GIVEN, Answer.EMPTY}:
-        _resume(provider, call)
+        _lift(provider, call)
 
 
 @transaction.atomic
-def _pause(provider: str, call: Call, cause: Answer, wait: timedelta) -> None:
+def _throttle(provider: str, call: Call, cause: Answer, wait: timedelta) -> None:
     until = clock.now() + wait
-    pause, created = Throttle.objects.select_for_update().get_or_create(
+    throttle, created = Throttle.objects.select_for_update().get_or_create(
         provider=provider, call=call, defaults={"cause": cause, "until": until}
     )
-    if cause == Answer.ACCOUNT_REFUSED and (created or pause.cause != cause):
-        pause.cause = cause
+    if cause == Answer.ACCOUNT_REFUSED and (created or throttle.cause != cause):
+        throttle.cause = cause
         audit.record(
             audit.SYSTEM,
             [audit.Entry("provider.lookups_paused", "provider", provider, {"cause": cause})],
         )
-    pause.until = max(pause.until, until)
-    pause.save()
+    throttle.until = max(throttle.until, until)
+    throttle.save()
 
 
-def _resume(provider: str, call: Call) -> None:
+def _lift(provider: str, call: Call) -> None:
     if not sql.fetch("SELECT 1 FROM ledger_pause WHERE provider = %s AND call = %s", [provider, call]):
         return
     with transaction.atomic():

@@ -1,4 +1,4 @@
-"""Gives large requests the time to leave on a slow line, so that their size alone makes no unknown."""
+"""Extends the timeout of large requests, so that a slow upload does not end as an unknown outcome."""
 
 from collections.abc import Sequence
 

@@ -95,7 +95,10 @@ class Storm(ExitStack):
         self._census = self.havoc.census()
 
     def _both_clusters_work(self):
-        return self.instance.sql("SELECT count(*) FROM work_worker WHERE alive_until > now()") == [(2,)]
+        return self.instance.sql(
+            "SELECT count(*) FROM work_worker JOIN work_chain ON worker_id = work_worker.id"
+            " WHERE alive_until > now() AND job = 'send' AND last_beat >= started_at"
+        ) == [(2,)]
 
     def expect(self, condition, trouble, every=0.02, seconds=PATIENCE_SECONDS):
         if not (came_true := comes_true(condition, seconds, every)):
