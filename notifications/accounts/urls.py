@@ -11,7 +11,7 @@ from notifications.accounts.authentication.second_factors import open_before_enr
 from notifications.accounts.views import admin, links, profile
 from notifications.core.permissions import Permission, View, requires
 
-anyone, signed_in = requires(Permission.ANYONE), requires(Permission.SIGNED_IN)
+anyone, signed_in = requires(Permission.ANYONE, posts=True), requires(Permission.SIGNED_IN, posts=True)
 
 
 def enrolling(view: View) -> View:
@@ -34,7 +34,7 @@ _own = [
     path("login/passkey/", anyone(passkeys.login_webauthn), name="mfa_login_webauthn"),
     path("logout/", anyone(allauth.logout), name="account_logout"),
     path("logout/elsewhere/", profile.SignOutElsewhereView.as_view(), name="sign-out-elsewhere"),
-    path("inactive/", anyone(allauth.account_inactive), name="account_inactive"),
+    path("inactive/", requires(Permission.ANYONE)(allauth.account_inactive), name="account_inactive"),
     path("password/", profile.change_password, name="account_change_password"),
     path("password/<str:token>/", links.ChoosePasswordView.as_view(), name="choose-password"),
     path("reauthenticate/", enrolling(allauth.reauthenticate), name="account_reauthenticate"),
@@ -45,12 +45,16 @@ _own = [
         name="mfa_reauthenticate_webauthn",
     ),
     path("reauthenticate/sso/", open_before_enrolment(profile.sso_confirm), name="sso-confirm"),
-    path("security/", enrolling(factors.index), name="mfa_index"),
+    path("security/", open_before_enrolment(requires(Permission.SIGNED_IN)(factors.index)), name="mfa_index"),
     path("security/app/", enrolling(_add_app), name="mfa_activate_totp"),
     path("security/app/remove/", signed_in(_remove_app), name="mfa_deactivate_totp"),
     path("security/passkeys/add/", enrolling(_add_passkey), name="mfa_add_webauthn"),
     path("security/passkeys/<int:pk>/remove/", signed_in(_remove_passkey), name="mfa_remove_webauthn"),
-    path("security/codes/", signed_in(profile.RecoveryCodesView.as_view()), name="mfa_view_recovery_codes"),
+    path(
+        "security/codes/",
+        requires(Permission.SIGNED_IN)(profile.RecoveryCodesView.as_view()),
+        name="mfa_view_recovery_codes",
+    ),
     path("security/codes/new/", signed_in(_replace_codes), name="mfa_generate_recovery_codes"),
     path("sso/", profile.sso_sign_in, name="sso"),
     path("sso/callback/", profile.sso_callback, {"provider_id": "sso"}, name="openid_connect_callback"),

@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.urls import resolve, reverse
 from django.views import generic
+from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
@@ -66,13 +67,21 @@ def deny(request: HttpRequest) -> HttpResponseBase:
     return HttpResponseClientRefresh() if htmx_of(request) else HttpResponseRedirect(sign_in_url(request))
 
 
-def requires(permission: Permission) -> Callable[[View], View]:
+def requires(permission: Permission, *, posts: bool = False) -> Callable[[View], View]:
+    """Guards a function view, which only shows a page: forms belong on `ActionView`.
+
+    It takes a POST only with `posts`, which is for django-allauth's views, or if programs call it without CSRF.
+    """
+
     def decorate(view: View) -> View:
+        takes_posts = posts or hasattr(view, "csrf_exempt")
+        allowed = view if takes_posts else require_safe(view)
+
         @wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            return view(request, *args, **kwargs) if has(request, permission) else deny(request)
+            return allowed(request, *args, **kwargs) if has(request, permission) else deny(request)
 
-        guarded.permission = permission  # type: ignore[attr-defined]
+        guarded.__dict__.update(permission=permission, takes_posts=takes_posts)
         return guarded
 
     return decorate
@@ -86,7 +95,7 @@ class PermissionMixin(generic.View):
     @classmethod
     def as_view(cls, **initkwargs: Any) -> View:
         view = super().as_view(**initkwargs)
-        view.permission = cls.permission  # type: ignore[attr-defined]
+        view.__dict__.update(permission=cls.permission, takes_posts=hasattr(cls, "post"))
         return view
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:

@@ -8,15 +8,26 @@ import pytest
 from bs4 import BeautifulSoup
 from django.db import connection
 from django.test import Client
-from django.urls import resolve
+from django.urls import get_resolver, resolve
 
+from notifications.core.actions import ActionView
 from notifications.core.submissions import TOKEN_FIELD
+from tests.core.test_access import routes
 from tests.forms import scenarios
 from tests.forms.support import SCENARIOS, PageForm
 
 for module in pkgutil.iter_modules(scenarios.__path__):
     importlib.import_module(f"{scenarios.__name__}.{module.name}")
 
+# Programs call these, and each has its own tests for a repeated call. None is for unknown API paths.
+_FOR_PROGRAMS = {None, "hook", "unsubscribe"}
+# django-allauth's own views. `tests/accounts/test_double_clicks.py` tests what answers their second click.
+_ALLAUTH = {
+    *("account_login", "account_logout", "account_change_password", "account_reauthenticate"),
+    *("mfa_authenticate", "mfa_login_webauthn", "mfa_reauthenticate", "mfa_reauthenticate_webauthn"),
+    *("mfa_activate_totp", "mfa_deactivate_totp", "mfa_add_webauthn", "mfa_remove_webauthn"),
+    "mfa_generate_recovery_codes",
+}
 _BOOKKEEPING = {"django_session", "cache", "core_submission"}
 
 
@@ -61,6 +72,19 @@ def assert_refused(form, plan):
         assert page.select(".note-bad, .note-warn:not(.standing)"), "A stale form was not told so."
         for name in ("reason", "note", "comment"):
             assert plan.fields.get(name, "") in page.decode(formatter=None), "Typed text was lost."
+
+
+def test_every_route_that_takes_a_post_is_on_the_base_view_and_has_a_scenario():
+    posted = [route for route in routes(get_resolver().url_patterns) if route.callback.takes_posts]
+    on_base = [
+        route for route in posted if issubclass(getattr(route.callback, "view_class", object), ActionView)
+    ]
+    assert {route.name for route in posted if route not in on_base} == _FOR_PROGRAMS | _ALLAUTH
+    assert {route.name for route in on_base} == set(SCENARIOS)
+
+
+def test_a_function_view_takes_no_post(world):
+    assert world.browser("support").post("/statuses/").status_code == 405
 
 
 @pytest.mark.parametrize("url_name", sorted(SCENARIOS))

@@ -94,7 +94,7 @@ def changes_second_factor(view: View) -> View:
     return wrapped
 
 
-@requires(Permission.SIGNED_IN)
+@requires(Permission.SIGNED_IN, posts=True)
 @transaction.atomic
 def change_password(request: HttpRequest) -> Any:
     person = signed_in(request)
