@@ -40,6 +40,7 @@ class ActionView(PermissionMixin, FormView[Any]):
     The template puts `{% form_token %}` in the form. The view opens no transaction: services open their own.
     """
 
+    http_method_names = ["get", "head", "post"]
     form_class: type[Any] = forms.Form
     template_name = "console/confirm.html"
     # `self.object` is the row whose primary key is the URL's `pk`.
@@ -173,9 +174,6 @@ class ActionView(PermissionMixin, FormView[Any]):
             return _for_htmx(request, self._check(form) or self._act(form))
         with submissions.locked(self.get_lock_name()):
             return _for_htmx(request, self._act_once())
-
-    def put(self, *args: Any, **kwargs: Any) -> HttpResponse:
-        return self.http_method_not_allowed(self.request)
 
     # The steps of a post.
 

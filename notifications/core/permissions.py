@@ -95,7 +95,8 @@ class PermissionMixin(generic.View):
     @classmethod
     def as_view(cls, **initkwargs: Any) -> View:
         view = super().as_view(**initkwargs)
-        view.__dict__.update(permission=cls.permission, takes_posts=hasattr(cls, "post"))
+        takes_posts = hasattr(cls, "post") and "post" in cls.http_method_names
+        view.__dict__.update(permission=cls.permission, takes_posts=takes_posts)
         return view
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
