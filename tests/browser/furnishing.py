@@ -229,7 +229,7 @@ def errors(world, tour, settings):
         tour.post(Client(), "/accounts/login/", status=429)
     broken = world.browser("operator")
     broken.raise_request_exception = False
-    with patch.object(banners, "sources", [lambda: 1 / 0]):
+    with patch.object(banners, "for_page", side_effect=ZeroDivisionError):
         tour.get(broken, "/notices/", status=500)
 
 
