@@ -8,6 +8,7 @@ from notifications.content import catalogue
 from notifications.content.models import Template
 from notifications.content.services import releases
 from notifications.core import clock
+from notifications.ledger import tasks
 from notifications.ledger.revisions import alerts, release
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import submit
@@ -34,7 +35,8 @@ def used_when_due(world):
     """With no worker, and the same once one has put it on the record."""
     world.wait(hours=1)
     before = world.get(world.post(data=WITH_DUE))["revision"]
-    releases.record_due()
+    tasks.record_releases()
+    assert not Template.objects.filter(scheduled__isnull=False).exists()
     assert world.get(world.post(data=WITH_DUE))["revision"] == before
     return int(before.partition("@")[2])
 
