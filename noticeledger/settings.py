@@ -120,7 +120,7 @@ ALLOWED_HOSTS = [
     *filter(None, [_public.hostname, os.environ.get("NOTICELEDGER_HOST")]),
 ]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-CSRF_FAILURE_VIEW = "notifications.core.actions.csrf_failure"
+CSRF_FAILURE_VIEW = "notifications.core.action_views.csrf_failure"
 # The server speaks plain HTTP, so an https address means that there is a proxy in front.
 _https = _public.scheme == "https"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https

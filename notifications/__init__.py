@@ -1,1 +1,1 @@
-"""The record, and the way out."""
+"""The apps on which the rest builds: templates, providers, the ledger, suppression, mailings and evidence."""

@@ -10,7 +10,7 @@ from notifications.core.navigation import MenuItem, Section
 from notifications.core.search import MOST_OF_A_KIND, Hit
 from notifications.ledger.models import Case
 from reconcile.alerts.models import Alert
-from reconcile.inbox.models import Fate, InboundEvent
+from reconcile.inbox.models import EventOutcome, InboundEvent
 
 navigation.register(
     MenuItem(Section.WATCH, "Dashboard", "dashboard", place=1),
@@ -32,6 +32,8 @@ def records(text: str) -> Iterator[Hit]:
         ):
             if model.objects.filter(pk=pk).exists():
                 yield Hit(kind, str(pk), reverse(route, args=[pk]))
-    for arrival in InboundEvent.objects.filter(external_id=text, fate=Fate.UNMATCHED)[:MOST_OF_A_KIND]:
+    for arrival in InboundEvent.objects.filter(external_id=text, fate=EventOutcome.UNMATCHED)[
+        :MOST_OF_A_KIND
+    ]:
         title = f"A report from {arrival.provider} that matches no attempt"
         yield Hit("Inbox", title, reverse("inbound-event", args=[arrival.id]))

@@ -73,7 +73,7 @@ def skipping_on_error() -> Iterator[None]:
         _skip(error)
 
 
-def together_or_alone(
+def run_batch_or_each(
     operation: Callable[[Sequence[ItemT]], list[ResultT]], items: Sequence[ItemT]
 ) -> tuple[list[ResultT], list[ItemT]]:
     """Run the operation on the list, or item by item if that fails. Return its results and the failed items."""
@@ -88,5 +88,5 @@ def together_or_alone(
         if len(items) == 1:
             _skip(error)
             return [], list(items)
-    outcomes = [together_or_alone(operation, [item]) for item in items]
+    outcomes = [run_batch_or_each(operation, [item]) for item in items]
     return [r for results, _ in outcomes for r in results], [i for _, failed in outcomes for i in failed]

@@ -86,7 +86,7 @@ class Answer(StrEnum):
     ERROR = "error"
 
 
-class Proof(StrEnum):
+class EvidenceLevel(StrEnum):
     """The best evidence that a provider, as configured, can give."""
 
     DELIVERY = "delivery"

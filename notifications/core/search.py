@@ -8,7 +8,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission, may_follow
 

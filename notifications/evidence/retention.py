@@ -18,7 +18,7 @@ from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import SYSTEM, Actor
-from notifications.core.batches import collecting_item_errors, skipping_on_error, together_or_alone
+from notifications.core.batches import collecting_item_errors, run_batch_or_each, skipping_on_error
 from notifications.core.enums import UNSETTLED
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
@@ -135,7 +135,7 @@ def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
                 _record_refusals(stopping_all, now)
                 return
             after = ids[-1]
-            done = set(together_or_alone(partial(_purge, template, horizon, records=records), ids)[0])
+            done = set(run_batch_or_each(partial(_purge, template, horizon, records=records), ids)[0])
             if not records:
                 mark.done_until, mark.skipped = (
                     max(mark.done_until, after),

@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from notifications.content.models import Template
 from notifications.core import clock, times
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.downloads import download
 from notifications.core.permissions import Permission
 from notifications.evidence import retention

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from notifications.core.actions import ButtonView
+from notifications.core.action_views import ButtonView
 from notifications.core.filters import ChoiceFilter, DatedFilterSet
 from notifications.core.lists import ListView
 from notifications.core.permissions import Permission, requires

@@ -9,5 +9,5 @@ A notice passes through these modules, in this order:
 5. `rules.policy.apply` decides what follows: another check, a retry, a fallback, a case or nothing.
 6. `actions` are what a person can do about it, and `timeline` tells its history in sentences.
 
-Every step changes notices through `locked_notices.LockedNotices`. The `evidence` app seals the rows afterwards.
+Every change of state goes through `locked_notices.LockedNotices`. The `evidence` app seals the rows afterwards.
 """

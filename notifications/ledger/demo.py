@@ -14,14 +14,14 @@ from notifications.accounts.models import Instance
 from notifications.content import catalogue
 from notifications.core import clock
 from notifications.core.audit.services import Actor
-from notifications.core.enums import Answer, Proof, Reason, Source, State
+from notifications.core.enums import Answer, EvidenceLevel, Reason, Source, State
 from notifications.core.errors import Refused
 from notifications.jobs.steps import surviving_outages
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.intake import preparation, requests, services
 from notifications.ledger.locked_notices import LockedNotices
-from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt
+from notifications.ledger.rules.reports import Finding
 from notifications.ledger.sending.dispatch import mark_sending
 from notifications.ledger.stats import tallies
 from notifications.providers.base import Report
@@ -106,7 +106,9 @@ def _write_group(size: int, moment: datetime) -> None:
         for notice in (notice for due_at, notice in waiting if due_at == asked_at):
             attempt = notice.attempts[-1]
             if attempt.state == State.QUEUED:
-                mark_sending(notice, attempt, _PROVIDERS[attempt.channel], Proof.DELIVERY, 40, asked_at)
+                mark_sending(
+                    notice, attempt, _PROVIDERS[attempt.channel], EvidenceLevel.DELIVERY, 40, asked_at
+                )
             findings.append(_answer(attempt, fates[notice.id], asked_at))
         locked.now += timedelta(milliseconds=200)
         apply_findings(locked, findings)

@@ -6,16 +6,17 @@ from dataclasses import replace
 from uuid import UUID
 
 from notifications.core import sql
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.enums import Source, State
 from notifications.core.ids import new_id
 from notifications.ledger import auto_suppression
 from notifications.ledger.locked_notices import LockedNotices
-from notifications.ledger.rules import cases, evidence, states, transitions
+from notifications.ledger.rules import cases, states, transitions
+from notifications.ledger.rules import reports as rules_reports
 from notifications.ledger.rules.enums import Cause
-from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt, Notice, Observation
+from notifications.ledger.rules.reports import Finding
 from notifications.providers.base import Report
 
 ProviderId = tuple[str | None, str]
@@ -26,7 +27,7 @@ UNVERIFIED = "unverified"
 
 def record_findings(findings: Sequence[Finding]) -> list[Finding]:
     """Apply findings from whatever source, and return those that could not be recorded."""
-    return together_or_alone(_record_findings, findings)[1]
+    return run_batch_or_each(_record_findings, findings)[1]
 
 
 def _record_findings(findings: Sequence[Finding]) -> list[None]:
@@ -78,8 +79,8 @@ def apply_findings(locked: LockedNotices, findings: Sequence[Finding]) -> None:
 def _apply(
     locked: LockedNotices, notice: Notice, attempt: Attempt, finding: Finding, reports: list[Report]
 ) -> None:
-    if not evidence.apply(notice, attempt, finding.source, reports, locked.now):
-        evidence.count_lookup(notice, attempt, finding, locked.now)
+    if not rules_reports.apply(notice, attempt, finding.source, reports, locked.now):
+        rules_reports.count_lookup(notice, attempt, finding, locked.now)
 
 
 def raw_hash(raw: bytes) -> UUID | None:

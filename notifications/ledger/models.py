@@ -1,4 +1,4 @@
-"""The ledger's tables. Only `LockedNotices` writes a notice, and `rules.records` explains the columns."""
+"""The ledger's tables. `LockedNotices` creates and updates notices, and `rules.records` explains the columns."""
 
 import pgtrigger
 from django.db import models

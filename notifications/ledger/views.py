@@ -17,7 +17,7 @@ from notifications.content import selectors
 from notifications.content.attachments import spell_size
 from notifications.content.languages import language_name
 from notifications.core import downloads
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.addresses import mask
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.models import EncryptedRecord

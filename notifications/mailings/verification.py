@@ -20,7 +20,7 @@ from notifications.core.ids import first_id_at, milliseconds_of
 from notifications.evidence import removal
 from notifications.evidence.seals import purged_rows
 from notifications.evidence.seals.kinds import KINDS
-from notifications.evidence.verification.findings import Problem, found_twice
+from notifications.evidence.verification.problems import Problem, found_twice
 from notifications.evidence.verification.verifier import CHECKS, BatchCheck
 from notifications.ledger.models import Notice
 from notifications.ledger.routing.models import PausedPriority

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from notifications.core.enums import Answer, Channel, Proof, Reason, State
+from notifications.core.enums import Answer, Channel, EvidenceLevel, Reason, State
 
 # How long past its timeout a send may still be answered.
 LATE_REPLY_SECONDS = 30
@@ -203,7 +203,7 @@ class Diagnosis:
 class Abilities:
     """What a provider can do with its present settings."""
 
-    proof: Proof
+    proof: EvidenceLevel
     lookup: bool
     search: bool
     # How long the provider keeps a message where a lookup can find it.

@@ -1,4 +1,4 @@
-"""Requests to a provider's API. A network fault comes back as a `Reply`, and is never raised."""
+"""Requests to a provider's API. A network fault comes back as a `HttpReply`, and is never raised."""
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
@@ -27,7 +27,7 @@ _parse_url = lru_cache(maxsize=32)(httpx.URL)
 
 
 @dataclass(slots=True)
-class Reply:
+class HttpReply:
     """An HTTP reply or, with `fault` set and a status of 0, the lack of one."""
 
     status: int = 0
@@ -65,24 +65,24 @@ class ApiClient:
         self._json_headers = httpx.Headers([*self._headers.raw, (b"Content-Type", http.JSON.encode())])
         self._client: httpx.AsyncClient | None = None
 
-    async def get(self, path: str, query: Mapping[str, Any] | None = None) -> Reply:
+    async def get(self, path: str, query: Mapping[str, Any] | None = None) -> HttpReply:
         return await self.request(
             "GET", path, self._headers, params=query or None, stream=httpx.ByteStream(b"")
         )
 
-    async def post_json(self, path: str, data: Any, headers: Mapping[str, str] | None = None) -> Reply:
+    async def post_json(self, path: str, data: Any, headers: Mapping[str, str] | None = None) -> HttpReply:
         merged = self._json_headers
         if headers:
             merged = merged.copy()
             merged.update(headers)
         return await self.request("POST", path, merged, stream=httpx.ByteStream(orjson.dumps(data)))
 
-    async def post_form(self, path: str, fields: Mapping[str, str]) -> Reply:
+    async def post_form(self, path: str, fields: Mapping[str, str]) -> HttpReply:
         return await self.request("POST", path, self._headers, data=fields)
 
     async def post_multipart(
         self, path: str, fields: Mapping[str, str], files: Mapping[str, Sequence[Attachment]]
-    ) -> Reply:
+    ) -> HttpReply:
         # httpx writes multipart only for `files`. A part with no file name is a plain field.
         parts = [
             *((name, (None, value)) for name, value in fields.items()),
@@ -90,7 +90,7 @@ class ApiClient:
         ]
         return await self.request("POST", path, self._headers, files=parts)
 
-    async def request(self, method: str, path: str, headers: httpx.Headers, **options: Any) -> Reply:
+    async def request(self, method: str, path: str, headers: httpx.Headers, **options: Any) -> HttpReply:
         """`options` are those of `httpx.Request`.
 
         This is the hot path. `client.request` would merge URLs, headers and cookies each time, and a body given
@@ -103,13 +103,13 @@ class ApiClient:
             request = httpx.Request(method, _parse_url(self.base_url + path), headers=headers, **options)
             response = await self._client.send(request)
         except httpx.ConnectError:
-            return Reply(fault=Answer.UNREACHABLE)
+            return HttpReply(fault=Answer.UNREACHABLE)
         except (httpx.ReadError, httpx.ReadTimeout):
-            return Reply(fault=Answer.DROPPED)
+            return HttpReply(fault=Answer.DROPPED)
         # A path may come partly from a provider's earlier reply.
         except (httpx.HTTPError, httpx.InvalidURL, ValueError):
-            return Reply(fault=Answer.ERROR)
-        return Reply(
+            return HttpReply(fault=Answer.ERROR)
+        return HttpReply(
             response.status_code, response.content, payloads.parse(response.content), response.headers
         )
 

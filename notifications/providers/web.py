@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from notifications.core import wall_clock
-from notifications.core.enums import Answer, Channel, Proof
+from notifications.core.enums import Answer, Channel, EvidenceLevel
 from notifications.core.http import is_loopback
 from notifications.providers import mail, outcomes, payloads
 from notifications.providers.base import (
@@ -26,7 +26,7 @@ from notifications.providers.base import (
     ProviderSettings,
     Report,
 )
-from notifications.providers.client import ApiClient, Reply
+from notifications.providers.client import ApiClient, HttpReply
 from notifications.providers.events import Sweep
 from notifications.providers.outcomes import Outcome
 from notifications.providers.setting_types import Url, is_public
@@ -52,7 +52,7 @@ def present(fields: Mapping[str, Any] | None = None, /, **more: Any) -> dict[str
     return {name: value for name, value in {**(fields or {}), **more}.items() if value}
 
 
-def not_accepted(reply: Reply, code: str = "", meaning: Outcome | None = None) -> Report:
+def not_accepted(reply: HttpReply, code: str = "", meaning: Outcome | None = None) -> Report:
     """A send that gave no id. `meaning` is what the provider's code says, and counts only under a 4xx."""
     if not 400 <= reply.status < 500 or reply.status == 408:
         outcome = _BY_FAULT.get(reply.fault or Answer.ERROR, outcomes.UNREADABLE)
@@ -73,7 +73,7 @@ def not_accepted(reply: Reply, code: str = "", meaning: Outcome | None = None) -
     return send_report(reply, outcome, code)
 
 
-def send_report(reply: Reply, outcome: Outcome, code: str = "") -> Report:
+def send_report(reply: HttpReply, outcome: Outcome, code: str = "") -> Report:
     report = outcome.report(status=f"http-{reply.status}" if reply.status else "", code=code, raw=reply.body)
     # A refused account is paused and probed. Its wait must not keep the notice from another provider.
     if outcome != outcomes.ACCOUNT_REFUSED:
@@ -81,7 +81,7 @@ def send_report(reply: Reply, outcome: Outcome, code: str = "") -> Report:
     return report
 
 
-def unanswered(reply: Reply) -> Report:
+def unanswered(reply: HttpReply) -> Report:
     """A read that failed or could not be understood. It says nothing about the message."""
     by_status = {429: Answer.THROTTLED, 401: Answer.ACCOUNT_REFUSED, 403: Answer.ACCOUNT_REFUSED}
     report = send_report(reply, Outcome(answer=reply.fault or by_status.get(reply.status, Answer.ERROR)))
@@ -90,12 +90,12 @@ def unanswered(reply: Reply) -> Report:
     return report
 
 
-def not_found(reply: Reply) -> Report:
+def not_found(reply: HttpReply) -> Report:
     """A lookup by id that gave no message."""
     return Report(Answer.EMPTY, raw=reply.body) if reply.status == 404 else unanswered(reply)
 
 
-def listed(reply: Reply, key: str) -> list[Any] | None:
+def listed(reply: HttpReply, key: str) -> list[Any] | None:
     """The rows of a list call, or None if it failed: a reply without its list is not an empty one."""
     found = payloads.dig(reply.data, key)
     return found if reply.ok and isinstance(found, list) else None
@@ -111,7 +111,7 @@ def with_record(reports: list[Report], record: MessageRecord) -> list[Report]:
     return reports
 
 
-def failed_page(reply: Reply, cursor: str) -> Page:
+def failed_page(reply: HttpReply, cursor: str) -> Page:
     return Page([], cursor, answer=unanswered(reply).answer, retry_after=reply.retry_after)
 
 
@@ -143,10 +143,10 @@ class WebProvider(Provider[WebSettingsT]):
     async def _send_one(self, message: Message) -> Report: ...
 
     @abstractmethod
-    async def _probe(self) -> Reply:
+    async def _probe(self) -> HttpReply:
         """A harmless read that needs the rights that polling needs."""
 
-    async def _review(self, probe: Reply) -> list[Diagnosis]:
+    async def _review(self, probe: HttpReply) -> list[Diagnosis]:
         """What else in the account would fail every send, change the content or lose evidence.
 
         A key may lack the right to a further read, so only a clear answer makes a finding.
@@ -156,7 +156,7 @@ class WebProvider(Provider[WebSettingsT]):
     def _abilities(self, **own: Any) -> Abilities:
         """What most HTTP providers can do, then this one's differences, then the table's rates."""
         rates = self.settings.model_dump(include={"send_rate", "lookup_rate"}, exclude_none=True)
-        return Abilities(**{"proof": Proof.DELIVERY, "lookup": True, "search": True, **own, **rates})
+        return Abilities(**{"proof": EvidenceLevel.DELIVERY, "lookup": True, "search": True, **own, **rates})
 
     @property
     def _is_reachable(self) -> bool:
@@ -190,13 +190,13 @@ class WebProvider(Provider[WebSettingsT]):
         probe = await self._in_time(self._probe())
         return [self._access(probe), *(await self._review(probe) if probe.ok else ()), *self._webhook_gaps()]
 
-    async def _in_time(self, read: Awaitable[Reply]) -> Reply:
+    async def _in_time(self, read: Awaitable[HttpReply]) -> HttpReply:
         try:
             return await asyncio.wait_for(read, self.settings.timeout)
         except TimeoutError:
-            return Reply(fault=Answer.TIMED_OUT)
+            return HttpReply(fault=Answer.TIMED_OUT)
 
-    def _access(self, probe: Reply) -> Diagnosis:
+    def _access(self, probe: HttpReply) -> Diagnosis:
         if probe.ok:
             return Diagnosis(Level.OK, "The provider accepts the credentials.")
         if probe.status in _ACCOUNT_STATUSES:

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.core.ids import new_id
 from notifications.core.locks import Lock
 from notifications.jobs.steps import Step
@@ -73,7 +73,7 @@ def review(*, tallies_are_current: bool = True) -> None:
     for alert in alerts:
         if alert.kind in findings.kinds_seen:
             _follow(alert, findings.holding.get((alert.kind, alert.subject)), now)
-    together_or_alone(partial(_raise, now), worth_raising(findings, alerts))
+    run_batch_or_each(partial(_raise, now), worth_raising(findings, alerts))
 
 
 def worth_raising(findings: checks.Findings, raised: list[Alert]) -> list[Condition]:

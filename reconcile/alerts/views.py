@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from notifications.core import clock
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.lists import ListView
 from notifications.core.permissions import Permission, requires
 from notifications.ledger.stats import tallies

@@ -11,11 +11,11 @@ from notifications.recipients import mentions
 from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.stores import STORES, Counts, ErasurePhase, PersonalDataStore
 from reconcile.inbox import services
-from reconcile.inbox.models import Fate, InboundEvent
+from reconcile.inbox.models import EventOutcome, InboundEvent
 
 # Both follow the table's indexes, so applied events are never read. Whatever waits has a due time.
-_WAITING = Q(fate=Fate.WAITING, due_at__isnull=False)
-_WITH_BODIES = _WAITING | ~Q(fate__in=[Fate.WAITING, Fate.APPLIED])
+_WAITING = Q(fate=EventOutcome.WAITING, due_at__isnull=False)
+_WITH_BODIES = _WAITING | ~Q(fate__in=[EventOutcome.WAITING, EventOutcome.APPLIED])
 
 
 def _erase_first(subject: DataSubject) -> Iterator[ErasurePhase]:

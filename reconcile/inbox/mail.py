@@ -18,7 +18,7 @@ from notifications.core.errors import Refused
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.models import Attempt
-from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.reports import Finding
 from notifications.providers.base import Event, Preference, Report
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind as GroundKind
@@ -33,7 +33,7 @@ from reconcile.bounces.mime import MAX_BYTES, parse_mime
 from reconcile.bounces.parser import read_mail
 from reconcile.bounces.reports import MailKind, MailReport
 from reconcile.inbox import opt_outs, storage
-from reconcile.inbox.models import Fate, InboundEvent, ReviewReason
+from reconcile.inbox.models import EventOutcome, InboundEvent, ReviewReason
 
 # Where the quoted notice or a signature begins. An attribution has a date or an address, and ends in a colon.
 _END_OF_OWN_WORDS = re.compile(
@@ -77,7 +77,7 @@ _MAY_PASS = (Reason.TEMPORARY, Reason.MAILBOX_FULL)
 
 @dataclass(frozen=True, slots=True)
 class IngestResult:
-    # A `Fate`, or `REPEAT` for a mail that came before.
+    # A `EventOutcome`, or `REPEAT` for a mail that came before.
     outcome: str
     kind: MailKind | None = None
     notice_id: UUID | None = None
@@ -134,7 +134,9 @@ def _ingest(raw: bytes, parsed: MailReport | None, provider: str) -> IngestResul
     # Stored under no table's name, so that a mail is known again by whichever way it comes.
     if not (new := list(storage.store("", Source.MAIL, [event]))):
         return IngestResult(REPEAT, kind)
-    result = opt_outs.Result(Fate.APPLIED if attempt else Fate.UNMATCHED if parsed else Fate.UNREADABLE)
+    result = opt_outs.Result(
+        EventOutcome.APPLIED if attempt else EventOutcome.UNMATCHED if parsed else EventOutcome.UNREADABLE
+    )
     if parsed and attempt:
         _apply(attempt, parsed, raw)
     if reply:
@@ -142,7 +144,7 @@ def _ingest(raw: bytes, parsed: MailReport | None, provider: str) -> IngestResul
     elif event.preference:
         result = opt_outs.needs_review(ReviewReason.UNCONFIRMED, Channel.EMAIL, "")
     notice_id = attempt.notice_id if attempt else None
-    if attempt and result.fate != Fate.REVIEW:
+    if attempt and result.fate != EventOutcome.REVIEW:
         storage.delete_bodies(new)
     # A reference exists before its mail leaves, so a mail that matches nothing now never will.
     InboundEvent.objects.filter(id__in=new).update(
@@ -173,7 +175,7 @@ def _apply_reply(
     suppressions.suppress([grounds], by=audit.SYSTEM)
     if names_another_channel(reply.text, Channel.EMAIL):
         return opt_outs.needs_review(ReviewReason.CHANNEL, Channel.EMAIL, address)
-    return opt_outs.Result(Fate.HONOURED)
+    return opt_outs.Result(EventOutcome.HONOURED)
 
 
 def _recipient(attempt: Attempt) -> str:

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 
-class Fate(models.TextChoices):
+class EventOutcome(models.TextChoices):
     """What became of an inbound event. The console calls it the outcome."""
 
     WAITING = "waiting", "Waiting"
@@ -40,7 +40,7 @@ class InboundEvent(models.Model):
     provider = models.TextField()
     source = models.TextField()
     external_id = models.TextField()
-    fate = models.TextField(choices=Fate)
+    fate = models.TextField(choices=EventOutcome)
     due_at = models.DateTimeField(null=True)
     notice_id = models.UUIDField(null=True)
     # These three are set when it needs review. The key lets a sender be suppressed even after their erasure.

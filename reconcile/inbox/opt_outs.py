@@ -16,22 +16,22 @@ from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind
 from notifications.suppression.replies.classifier import MAX_LENGTH, Meaning, classify, names_another_channel
 from notifications.suppression.services import Ground, Outcome
-from reconcile.inbox.models import Fate, Keyword, ReviewReason
+from reconcile.inbox.models import EventOutcome, Keyword, ReviewReason
 
 # A provider's list and its webhook date the same text a little apart.
 _SAME_TEXT = timedelta(seconds=5)
 _FATES = {
-    Outcome.ADDED: Fate.HONOURED,
-    Outcome.ALREADY_ACTIVE: Fate.HONOURED,
-    Outcome.LIFTED_SINCE: Fate.OVERTAKEN,
-    Outcome.NOT_A_SUPPRESSING_REASON: Fate.IGNORED,
+    Outcome.ADDED: EventOutcome.HONOURED,
+    Outcome.ALREADY_ACTIVE: EventOutcome.HONOURED,
+    Outcome.LIFTED_SINCE: EventOutcome.OVERTAKEN,
+    Outcome.NOT_A_SUPPRESSING_REASON: EventOutcome.IGNORED,
 }
 
 
 class Result(NamedTuple):
     """What to save on the `InboundEvent`."""
 
-    fate: Fate
+    fate: EventOutcome
     # Only for an event that needs review.
     review_reason: str = ""
     channel: str = ""
@@ -57,7 +57,7 @@ def sender_of(event: Event) -> str:
 
 
 def needs_review(review_reason: ReviewReason, channel: str, address: str) -> Result:
-    return Result(Fate.REVIEW, review_reason, channel, recipient_key(address) if address else None)
+    return Result(EventOutcome.REVIEW, review_reason, channel, recipient_key(address) if address else None)
 
 
 def honour(event: Event, event_id: UUID, at: datetime, *, trusted: bool = True) -> Result:
@@ -66,7 +66,7 @@ def honour(event: Event, event_id: UUID, at: datetime, *, trusted: bool = True) 
     is_text = channel is Channel.SMS
     meaning = _meaning(event) if is_text else Meaning.STOP
     if meaning is Meaning.HARMLESS or (meaning is Meaning.START and not address):
-        return Result(Fate.IGNORED)
+        return Result(EventOutcome.IGNORED)
     if not address or ("@" in address) == is_text:
         return needs_review(
             ReviewReason.SENDER if event.address or event.text else ReviewReason.UNREADABLE, channel, ""
@@ -111,7 +111,7 @@ def _stop(number: str, text: str, event_id: UUID, at: datetime) -> Result:
         at = last.at
         _note_keyword(Preference.STOP, number, at)
     if last and last.preference == Preference.START and last.at > at:
-        return Result(Fate.OVERTAKEN)
+        return Result(EventOutcome.OVERTAKEN)
     grounds = Ground(
         number, Channel.SMS, Reason.OPT_OUT, at, kind=Kind.TEXT, origin=event_id, note=text[:MAX_LENGTH]
     )
@@ -119,18 +119,24 @@ def _stop(number: str, text: str, event_id: UUID, at: datetime) -> Result:
     was_known = last and last.preference == Preference.STOP and at <= last.at + _SAME_TEXT
     if outcome is Outcome.LIFTED_SINCE and not was_known:
         return needs_review(ReviewReason.LIFTED, Channel.SMS, number)
-    if _FATES[outcome] is Fate.HONOURED and names_another_channel(text, Channel.SMS):
+    if _FATES[outcome] is EventOutcome.HONOURED and names_another_channel(text, Channel.SMS):
         return needs_review(ReviewReason.CHANNEL, Channel.SMS, number)
     return Result(_FATES[outcome])
 
 
-def _start(number: str, at: datetime) -> Fate:
+def _start(number: str, at: datetime) -> EventOutcome:
     """START lifts earlier opt-outs, apart from those that were added in the console or through the API."""
     last = _note_keyword(Preference.START, number, at)
     if last and last.preference == Preference.STOP and last.at >= at:
-        return Fate.OVERTAKEN
+        return EventOutcome.OVERTAKEN
     active = selectors.active().filter(recipient_key__in=[recipient_key(form) for form in forms_of(number)])
     opt_outs = active.filter(reason=Reason.OPT_OUT).exclude(kind=Kind.HAND)
     earlier = [item.id for item in opt_outs if (item.as_of or item.created_at) <= at]
     lifted = suppressions.lift_active(earlier, note="The recipient texted START.", by=SYSTEM)
-    return Fate.STILL_SUPPRESSED if active.exists() else Fate.HONOURED if lifted else Fate.IGNORED
+    return (
+        EventOutcome.STILL_SUPPRESSED
+        if active.exists()
+        else EventOutcome.HONOURED
+        if lifted
+        else EventOutcome.IGNORED
+    )

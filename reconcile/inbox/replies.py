@@ -22,7 +22,7 @@ from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.replies.classifier import MAX_LENGTH
 from notifications.suppression.services import Ground
 from reconcile.inbox import opt_outs, storage
-from reconcile.inbox.models import Fate, InboundEvent
+from reconcile.inbox.models import EventOutcome, InboundEvent
 
 
 class Reply(NamedTuple):
@@ -34,7 +34,7 @@ class Reply(NamedTuple):
 
 
 def waiting() -> QuerySet[InboundEvent]:
-    return InboundEvent.objects.filter(fate=Fate.REVIEW)
+    return InboundEvent.objects.filter(fate=EventOutcome.REVIEW)
 
 
 def decrypt(items: Sequence[InboundEvent]) -> list[Reply]:
@@ -55,7 +55,7 @@ def _claim(ids: Collection[UUID]) -> list[InboundEvent]:
     return list(waiting().filter(id__in=ids).order_by("id").select_for_update())
 
 
-def _close(items: list[InboundEvent], fate: Fate, action: str, by: Actor) -> int:
+def _close(items: list[InboundEvent], fate: EventOutcome, action: str, by: Actor) -> int:
     InboundEvent.objects.filter(id__in=[each.id for each in items]).update(fate=fate)
     audit.record(
         by, [audit.Entry(action, "arrival", each.id, {"review_reason": each.review_reason}) for each in items]
@@ -66,7 +66,7 @@ def _close(items: list[InboundEvent], fate: Fate, action: str, by: Actor) -> int
 @transaction.atomic
 def dismiss(ids: Collection[UUID], *, by: Actor) -> int:
     """Returns how many were still waiting."""
-    return _close(_claim(ids), Fate.DISMISSED, "reply.dismissed", by)
+    return _close(_claim(ids), EventOutcome.DISMISSED, "reply.dismissed", by)
 
 
 @transaction.atomic
@@ -74,7 +74,7 @@ def suppress(ids: Collection[UUID], *, by: Actor, address: str = "") -> int:
     """Returns how many were still waiting. `address` is for a reply whose own cannot be used."""
     items = _claim(ids)
     keep_grounds([_grounds(reply, address) for reply in decrypt(items)], by=by)
-    return _close(items, Fate.HONOURED, "reply.suppressed", by)
+    return _close(items, EventOutcome.HONOURED, "reply.suppressed", by)
 
 
 def keep_grounds(grounds: Sequence[Ground], *, by: Actor) -> None:

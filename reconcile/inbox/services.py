@@ -8,18 +8,18 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.core import clock, sql
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.core.enums import Source, State
 from notifications.core.ids import parse_id
 from notifications.ledger.findings import UNVERIFIED, apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.models import Observation
 from notifications.ledger.rules import ladder
-from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.reports import Finding
 from notifications.providers.base import Event
 from notifications.suppression import rules
 from reconcile.inbox import opt_outs, selectors, storage
-from reconcile.inbox.models import Fate, InboundEvent, ReviewReason
+from reconcile.inbox.models import EventOutcome, InboundEvent, ReviewReason
 from reconcile.inbox.storage import DueEvent
 from reconcile.recovery import lost_attempts
 
@@ -52,7 +52,7 @@ def wake(external_ids: list[str]) -> None:
 
 
 def _apply_each(rows: list[DueEvent]) -> int:
-    if failed := together_or_alone(_apply, sorted(rows, key=lambda row: row.id))[1]:
+    if failed := run_batch_or_each(_apply, sorted(rows, key=lambda row: row.id))[1]:
         InboundEvent.objects.filter(id__in=[row.id for row in failed]).update(
             due_at=clock.now() + _AFTER_A_FAULT
         )
@@ -67,14 +67,16 @@ def _refer_opt_outs(ids: list[UUID]) -> None:
             result = opt_outs.needs_review(
                 ReviewReason.FAULT, opt_outs.channel_of(event), opt_outs.sender_of(event)
             )
-            InboundEvent.objects.filter(id=key, fate=Fate.WAITING).update(due_at=None, **result._asdict())
+            InboundEvent.objects.filter(id=key, fate=EventOutcome.WAITING).update(
+                due_at=None, **result._asdict()
+            )
 
 
 def _apply(claimed: Sequence[DueEvent]) -> list[None]:
     stored = storage.read([row.id for row in claimed])
     # Copies, since a list that fails is tried again row by row.
     rows = [replace(row) for row in claimed if row.id in stored]
-    damaged = [replace(row, fate=Fate.UNREADABLE) for row in claimed if row.id not in stored]
+    damaged = [replace(row, fate=EventOutcome.UNREADABLE) for row in claimed if row.id not in stored]
     found = selectors.match_attempts([(row.provider, stored[row.id][0]) for row in rows])
     unmatched = [
         (row.provider, stored[row.id][0]) for row, attempt in zip(rows, found, strict=True) if not attempt
@@ -96,7 +98,7 @@ def _apply(claimed: Sequence[DueEvent]) -> list[None]:
         elif not trusted and event.report.state == State.DELIVERED:
             delivered.append(attempt)
         findings.append(finding)
-        row.fate, row.notice_id = Fate.APPLIED, attempt.notice_id
+        row.fate, row.notice_id = EventOutcome.APPLIED, attempt.notice_id
     apply_findings(locked, findings)
     for attempt in unverified + _with_unverified_failure(delivered):
         ladder.look_again(locked.notices[attempt.notice_id].attempt(attempt.id), locked.now)
@@ -120,15 +122,19 @@ def _with_unverified_failure(delivered: list[selectors.MatchedAttempt]) -> list[
 
 def _apply_unmatched(row: DueEvent, event: Event, trusted: bool, locked: LockedNotices) -> None:
     names_a_message = bool(event.reference or event.report.external_id or event.report.state)
-    result = opt_outs.Result(Fate.IGNORED)
+    result = opt_outs.Result(EventOutcome.IGNORED)
     # An opt-out counts whether or not we know the message that led to it. One that may be forged is left to
     # the provider's feed, which repeats every event that names a message.
-    if opt_outs.may_be_opt_out(event) and row.fate == Fate.WAITING and (trusted or not names_a_message):
+    if (
+        opt_outs.may_be_opt_out(event)
+        and row.fate == EventOutcome.WAITING
+        and (trusted or not names_a_message)
+    ):
         result = opt_outs.honour(
             event, row.id, min(event.report.provider_time or row.at, row.at), trusted=trusted
         )
-    if names_a_message and result.fate != Fate.REVIEW:
-        row.fate = Fate.UNMATCHED
+    if names_a_message and result.fate != EventOutcome.REVIEW:
+        row.fate = EventOutcome.UNMATCHED
         row.due_at = locked.now + min(max((locked.now - row.at) / 4, _SHORTEST_WAIT), _LONGEST_WAIT)
     else:
         row.fate, row.review_reason, row.channel, row.recipient_key = result

@@ -14,7 +14,7 @@ from notifications.core.encryption.records import EncryptedBatch, decrypt_record
 from notifications.core.enums import Source
 from notifications.core.ids import first_id_at, new_id
 from notifications.providers.base import Event
-from reconcile.inbox.models import Fate
+from reconcile.inbox.models import EventOutcome
 
 KEPT_FOR = timedelta(days=30)
 _EVENT = TypeAdapter(Event)
@@ -76,7 +76,7 @@ def store(
     for row, event in zip(rows, events, strict=True):
         row["key"] = keyed_hash("event", (prefix + event.key).encode())
         row["external_id"] = event.report.external_id
-        row["fate"] = Fate.WAITING if event.understood else Fate.UNREADABLE
+        row["fate"] = EventOutcome.WAITING if event.understood else EventOutcome.UNREADABLE
     values = [sql.as_json(rows), encrypted.master_fingerprint, now, provider, source, now]
     added = sql.fetch(_INSERT, values, keep_plan=True)
     if not added and encrypted.is_stale():

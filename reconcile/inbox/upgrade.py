@@ -21,7 +21,7 @@ from notifications.providers.base import Event, Webhook
 from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.services import Ground
 from reconcile.inbox import opt_outs, replies, storage
-from reconcile.inbox.models import Fate, InboundEvent, PendingUpgrade
+from reconcile.inbox.models import EventOutcome, InboundEvent, PendingUpgrade
 
 _AT_ONCE = 500
 # Numbers whose last word was STOP, and that are suppressed or were freed only by lifting an import.
@@ -71,7 +71,7 @@ def _recover_evidence() -> None:
 
 
 def _read_events_again() -> None:
-    kept = InboundEvent.objects.filter(fate__in=[Fate.HONOURED, Fate.IGNORED])
+    kept = InboundEvent.objects.filter(fate__in=[EventOutcome.HONOURED, EventOutcome.IGNORED])
     for ids in ids_in_batches(kept, _AT_ONCE):
         stored = storage.read(ids)
         for item in InboundEvent.objects.filter(id__in=stored).order_by("id"):

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.csrf import csrf_exempt
 
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.addresses import mask
 from notifications.core.enums import Source
 from notifications.core.errors import Refused
@@ -24,23 +24,23 @@ from reconcile.bounces.mime import MAX_BYTES
 from reconcile.inbox import mail, replies, storage
 from reconcile.inbox.filters import InboundEventFilter
 from reconcile.inbox.forms import RepliesForm, UploadForm
-from reconcile.inbox.models import Fate, InboundEvent
+from reconcile.inbox.models import EventOutcome, InboundEvent
 
 _SOURCES: dict[str, str] = {Source.WEBHOOK: "Webhook", Source.FEED: "Feed", Source.MAIL: "Returned mail"}
 _TONES: dict[str, str] = {
-    Fate.UNMATCHED: "warn",
-    Fate.UNREADABLE: "bad",
-    Fate.APPLIED: "good",
-    Fate.HONOURED: "good",
-    Fate.REVIEW: "review",
-    Fate.STILL_SUPPRESSED: "warn",
+    EventOutcome.UNMATCHED: "warn",
+    EventOutcome.UNREADABLE: "bad",
+    EventOutcome.APPLIED: "good",
+    EventOutcome.HONOURED: "good",
+    EventOutcome.REVIEW: "review",
+    EventOutcome.STILL_SUPPRESSED: "warn",
 }
 _UPLOADED: dict[str, str] = {
-    Fate.APPLIED: "The mail is now evidence on this notice.",
-    Fate.UNMATCHED: "The mail carries no reference of ours, so it changes nothing. It is kept for 30 days.",
-    Fate.UNREADABLE: "The file could not be read as a mail. It is kept for 30 days.",
-    Fate.HONOURED: "The mail asks to stop, so optional email to its sender is suppressed.",
-    Fate.REVIEW: "The mail may ask to stop, so it waits for a person under Replies.",
+    EventOutcome.APPLIED: "The mail is now evidence on this notice.",
+    EventOutcome.UNMATCHED: "The mail carries no reference of ours, so it changes nothing. It is kept for 30 days.",
+    EventOutcome.UNREADABLE: "The file could not be read as a mail. It is kept for 30 days.",
+    EventOutcome.HONOURED: "The mail asks to stop, so optional email to its sender is suppressed.",
+    EventOutcome.REVIEW: "The mail may ask to stop, so it waits for a person under Replies.",
     mail.REPEAT: "This mail came before, so nothing was added.",
 }
 _SHOWN_BYTES = 200_000
@@ -122,7 +122,7 @@ class UploadMailView(ActionView):
     def act(self, form: UploadForm) -> HttpResponse | None:
         result = mail.ingest_upload(form.cleaned_data["file"].read(MAX_BYTES + 1), by=self.actor)
         messages.success(self.request, _UPLOADED[result.outcome])
-        return redirect("notice", result.notice_id) if result.outcome == Fate.APPLIED else None
+        return redirect("notice", result.notice_id) if result.outcome == EventOutcome.APPLIED else None
 
 
 def _render_replies(request: HttpRequest, page: Page, *, revealed: bool) -> HttpResponse:
@@ -164,7 +164,7 @@ class DecideRepliesView(ButtonView):
     # What is said of the replies that were decided now.
     done: str
     # The other decision, and what is said of replies that a colleague has decided so.
-    other_fate: Fate
+    other_fate: EventOutcome
     other_advice: str
 
     def decide(self, ids: list[UUID], address: str) -> int:
@@ -194,7 +194,7 @@ class DecideRepliesView(ButtonView):
 
 class SuppressRepliesView(DecideRepliesView):
     done = "Suppressed whoever sent {}."
-    other_fate = Fate.DISMISSED
+    other_fate = EventOutcome.DISMISSED
     other_advice = (
         "Dismissed, and so not suppressed: {:,}. Find them in the Inbox, and add any that asks to stop"
         " under Suppressions."
@@ -209,7 +209,7 @@ class SuppressRepliesView(DecideRepliesView):
 
 class DismissRepliesView(DecideRepliesView):
     done = "Dismissed {}."
-    other_fate = Fate.HONOURED
+    other_fate = EventOutcome.HONOURED
     other_advice = "Suppressed: {:,}. If that is wrong, lift it under Suppressions."
 
     def decide(self, ids: list[UUID], address: str) -> int:

@@ -1,4 +1,4 @@
-"""Claims the attempts whose next check is due."""
+"""Claims the attempts whose next check is due: a lookup by provider id, or a search if there is no id."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

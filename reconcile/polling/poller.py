@@ -9,10 +9,10 @@ from typing import Any
 
 import structlog
 
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.core.enums import Answer, Source
 from notifications.jobs.steps import Step
-from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules.reports import Finding
 from notifications.ledger.sending import rate_limits, replay, throttles
 from notifications.ledger.sending.calls import CallResult, ProviderCalls
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
@@ -67,7 +67,7 @@ class Poller:
             if (memory := self._calls.memory[provider.name]).free <= 0:
                 return
             wanted = [(check.attempt_id, check.notice_id)]
-            cleared, _ = together_or_alone(partial(replay.prepare, provider), wanted)
+            cleared, _ = run_batch_or_each(partial(replay.prepare, provider), wanted)
             del self._replays[0]
             call = self._replay(provider, check, cleared[0] if cleared else None, now)
             self._calls.network.start([memory.track(cleared, call)])

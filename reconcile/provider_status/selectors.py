@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from notifications.core import clock
-from notifications.core.enums import Answer, Proof, Source
+from notifications.core.enums import Answer, EvidenceLevel, Source
 from notifications.ledger import provider_registry
 from notifications.ledger.models import Throttle
 from notifications.ledger.routing import pauses
@@ -14,7 +14,11 @@ from reconcile.inbox.feeds import FAULTS
 from reconcile.inbox.models import FeedCursor, InboundEvent
 from reconcile.provider_status.recent_sends import RecentSends, recent
 
-_PROOFS = {Proof.DELIVERY: "Delivery reports", Proof.BOUNCES: "Bounces only", Proof.NONE: "Acceptance only"}
+_PROOFS = {
+    EvidenceLevel.DELIVERY: "Delivery reports",
+    EvidenceLevel.BOUNCES: "Bounces only",
+    EvidenceLevel.NONE: "Acceptance only",
+}
 _FEEDS = {
     Feed.STATUS: "Status feed",
     Feed.BOUNCES: "Bounce feed",

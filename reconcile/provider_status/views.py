@@ -3,7 +3,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from notifications.core.actions import ButtonView
+from notifications.core.action_views import ButtonView
 from notifications.core.permissions import Permission, requires
 from notifications.ledger import provider_registry
 from notifications.providers.base import Level

@@ -6,7 +6,7 @@ class RecoveryConfig(AppConfig):
 
     def ready(self) -> None:
         # These import models, which are not loaded until now.
-        from notifications.ledger.sending import gate
+        from notifications.ledger.sending import recovery_gate
         from reconcile.recovery.gate import Gate
 
-        gate.register(Gate)
+        recovery_gate.register(Gate)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending.dispatch import postpone
 from reconcile.recovery import detection, held_notices, journal, last_send
@@ -23,7 +23,7 @@ class Gate:
     def admit(self, notice_ids: list[UUID]) -> list[UUID]:
         if not self._recovery or not (doubted := held_notices.possibly_affected(self._recovery, notice_ids)):
             return notice_ids
-        held, failed = together_or_alone(partial(held_notices.hold_unless_clear, self._recovery), doubted)
+        held, failed = run_batch_or_each(partial(held_notices.hold_unless_clear, self._recovery), doubted)
         postpone("due_at", failed)
         kept_back = {*held, *failed}
         return [notice_id for notice_id in notice_ids if notice_id not in kept_back]

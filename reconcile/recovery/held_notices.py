@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from notifications.core import sql
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.core.enums import UNSETTLED, State
 from notifications.core.ids import first_id_at
 from notifications.ledger import models
@@ -175,7 +175,7 @@ def _hold_next_batch(recovery: Recovery) -> bool:
         for notice_id in later.filter(status=status).values_list("id", flat=True)[:_AT_ONCE]
     )[:_AT_ONCE]
     if ids:
-        together_or_alone(partial(hold_unless_clear, row), ids)
+        run_batch_or_each(partial(hold_unless_clear, row), ids)
         row.swept_to = ids[-1]
         row.save(update_fields=["swept_to"])
     return len(ids) == _AT_ONCE

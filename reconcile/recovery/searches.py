@@ -10,16 +10,16 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.core import clock, sql
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, Source, State
 from notifications.core.ids import first_id_at
 from notifications.ledger import models, provider_registry
 from notifications.ledger.findings import apply_findings, id_owners
 from notifications.ledger.locked_notices import LockedNotices
-from notifications.ledger.rules import evidence
-from notifications.ledger.rules.evidence import Finding
+from notifications.ledger.rules import reports as rules_reports
 from notifications.ledger.rules.records import Notice
+from notifications.ledger.rules.reports import Finding
 from notifications.providers.base import Enquiry, Provider, Report
 from reconcile.inbox import services
 from reconcile.inbox.storage import KEPT_FOR
@@ -84,7 +84,7 @@ def forget_old() -> None:
 @transaction.atomic
 def record(recovery: Recovery, searches: list[Search]) -> None:
     """A search that cannot be recorded comes due again when its lease ends."""
-    together_or_alone(partial(_record, recovery), searches)
+    run_batch_or_each(partial(_record, recovery), searches)
 
 
 def _record(recovery: Recovery, searches: Sequence[Search]) -> list[None]:
@@ -148,7 +148,7 @@ def _note_miss(locked: LockedNotices, candidate: Candidate, own: list[Candidate]
         wait = locked.now + _WAITS_AFTER_A_FAILURE[candidate.failures]
         candidate.failures, candidate.due_at = (
             candidate.failures + 1,
-            max(wait, evidence.not_before(search.reports, locked.now)),
+            max(wait, rules_reports.not_before(search.reports, locked.now)),
         )
     else:
         for other in own:

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from notifications.core import clock
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.permissions import Permission, requires
 from reconcile.recovery import detection, selectors, services
 from reconcile.recovery.forms import ResumeForm

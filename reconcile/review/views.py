@@ -18,7 +18,7 @@ from django_htmx.http import trigger_client_event
 
 from notifications.accounts.context import signed_in
 from notifications.core import clock
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.lists import ListView
 from notifications.core.pagination import Page
 from notifications.core.permissions import Permission, htmx_of, requires

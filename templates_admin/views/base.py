@@ -9,7 +9,7 @@ from notifications.content import integrity
 from notifications.content.models import Meaning, Revision, Template
 from notifications.content.services import releases
 from notifications.content.services.templates import RESERVED_PREFIX
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.encryption.records import read_ciphertexts
 
 

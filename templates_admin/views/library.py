@@ -15,7 +15,7 @@ from notifications.content.document import Document, Sender, digest
 from notifications.content.models import Draft, DraftVersion, Revision, Template
 from notifications.content.services import drafts, releases, templates
 from notifications.core import clock, downloads
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.labels import StatusLabel

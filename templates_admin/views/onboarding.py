@@ -15,7 +15,7 @@ from notifications.accounts.context import public_url, signed_in
 from notifications.accounts.services import why_admins_cannot_invite
 from notifications.content.document import Sender
 from notifications.content.models import Revision, Template
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.enums import Channel
 from notifications.core.permissions import Permission, requires
 from templates_admin import onboarding, reviewers

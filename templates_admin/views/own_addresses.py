@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from notifications.accounts.models import Person
 from notifications.content.document import Document
 from notifications.content.languages import language_name
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.audit.models import AuditEvent
 from notifications.core.enums import State
 from notifications.core.labels import CHANNELS

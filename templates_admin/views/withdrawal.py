@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from notifications.content.models import Revision
-from notifications.core.actions import ButtonView
+from notifications.core.action_views import ButtonView
 from notifications.core.downloads import download
 from notifications.core.forms import ReasonForm
 from notifications.core.pagination import page_of

@@ -5,7 +5,7 @@ from notifications.content.engine.rendering import Renderer
 from notifications.content.models import RenderedSamples
 from notifications.content.services import releases
 from notifications.core import sql
-from notifications.core.actions import CHANGED
+from notifications.core.action_views import CHANGED
 from tests.content.documents import approve, document, submitted
 from tests.templates_admin.pages import form_values, submit
 

@@ -11,7 +11,7 @@ from django.test import Client
 
 from notifications.accounts import api_keys, services
 from notifications.accounts.models import ApiKey
-from notifications.core import actions, submissions
+from notifications.core import action_views, submissions
 from notifications.core.audit.services import SYSTEM
 from notifications.core.forms import DateField, DateTimeField, TimeField
 from notifications.core.models import Submission
@@ -57,7 +57,7 @@ def test_of_two_people_who_saw_the_same_state_one_acts(world):
     tabs = [PageForm.open(world.browser(role), page, "Save") for role in ("admin", "auditor")]
     roles = [{"roles": ["author"]}, {"roles": ["operator"]}]
     responses = in_parallel(*map(partial, [tab.submit for tab in tabs], roles))
-    assert sorted(actions.CHANGED in response.text for response in responses) == [False, True]
+    assert sorted(action_views.CHANGED in response.text for response in responses) == [False, True]
     assert len(events("person.access_changed")) == 2
 
 
@@ -66,7 +66,7 @@ def test_an_old_tab_does_not_switch_a_person_on_again_even_at_a_second_click(wor
     old_tab = PageForm.open(browser, f"/people/{world.person('support').pk}/", "Save")
     services.set_access(world.person("support"), roles=["support"], is_active=False, by=SYSTEM)
     refusal = old_tab.submit({"roles": ["support", "author"]})
-    assert actions.CHANGED in refusal.text
+    assert action_views.CHANGED in refusal.text
     PageForm(browser, refusal, "Save").submit()
     assert (world.person("support").is_active, world.person("support").roles) == (
         False,
@@ -88,7 +88,7 @@ def test_an_invalid_post_does_not_use_the_form_up_and_other_input_is_not_given_t
     assert "There is a problem" in form.submit().text
     first = shown_key(form.submit(NAME))
     again = form.submit({"name": "Another"})
-    assert (actions.OTHER_INPUT in again.text, first in again.text, keys_made()) == (True, False, 1)
+    assert (action_views.OTHER_INPUT in again.text, first in again.text, keys_made()) == (True, False, 1)
     assert shown_key(PageForm(browser, again, "Create key").submit()) != first
 
 
@@ -102,7 +102,7 @@ def test_an_outcome_is_forgotten_and_the_form_stays_used(world, ending):
     else:
         submissions.forget_content()
     assert Submission.objects.get().content is None
-    assert (actions.ALREADY_DONE in form.submit(NAME).text, keys_made()) == (True, 1)
+    assert (action_views.ALREADY_DONE in form.submit(NAME).text, keys_made()) == (True, 1)
 
 
 def test_a_form_older_than_its_record_is_refused(world, monkeypatch):
@@ -112,12 +112,12 @@ def test_a_form_older_than_its_record_is_refused(world, monkeypatch):
     submissions.prune()
     assert not Submission.objects.exists()
     monkeypatch.setattr(submissions, "TOKEN_LIFETIME", timedelta(0))
-    assert (actions.EXPIRED in form.submit(NAME).text, keys_made()) == (True, 1)
+    assert (action_views.EXPIRED in form.submit(NAME).text, keys_made()) == (True, 1)
 
 
 def test_a_damaged_token_is_refused(world):
     page = key_form(world.browser("admin")).submit(NAME | {submissions.TOKEN_FIELD: "cut off"})
-    assert (actions.EXPIRED in page.text, keys_made()) == (True, 0)
+    assert (action_views.EXPIRED in page.text, keys_made()) == (True, 0)
 
 
 def test_an_action_that_crashed_is_not_run_again_and_holds_no_transaction(world, monkeypatch):
@@ -129,7 +129,7 @@ def test_an_action_that_crashed_is_not_run_again_and_holds_no_transaction(world,
     monkeypatch.setattr(api_keys, "issue_key", crash)
     with pytest.raises(OSError):
         form.submit(NAME)
-    assert actions.INTERRUPTED in form.submit(NAME).text
+    assert action_views.INTERRUPTED in form.submit(NAME).text
 
 
 def test_another_person_is_not_shown_the_outcome(world):
@@ -150,7 +150,7 @@ def test_typed_text_outlasts_a_sign_in(world, signed_in_meanwhile):
     page = form.submit(NAME)
     if not signed_in_meanwhile:
         page = sign_in(world, "admin", browser, page.wsgi_request.get_full_path())
-    assert (actions.SIGNED_OUT in page.text, keys_made()) == (True, 0)
+    assert (action_views.SIGNED_OUT in page.text, keys_made()) == (True, 0)
     PageForm(browser, page, "Create key").submit()
     assert ApiKey.objects.filter(**NAME).count() == 1
 
@@ -162,7 +162,7 @@ def test_a_form_that_comes_back_after_a_sign_in_is_still_stale(world):
     form.submit()
     services.set_access(world.person("support"), roles=["support"], is_active=False, by=SYSTEM)
     page = sign_in(world, "admin", browser, f"/accounts/login/?next={url}")
-    assert actions.CHANGED in PageForm(browser, page, "Save").submit().text
+    assert action_views.CHANGED in PageForm(browser, page, "Save").submit().text
 
 
 def test_typed_text_is_not_shown_to_the_next_person(world):
@@ -182,7 +182,7 @@ def test_a_download_after_a_sign_in_leads_back_to_its_list(world):
     leave_for(browser, minutes=31)
     page = sign_in(world, "admin", browser, form.submit().wsgi_request.get_full_path())
     assert page.wsgi_request.get_full_path() == "/audit/?action=person.signed_in"
-    assert actions.SIGNED_OUT in page.text
+    assert action_views.SIGNED_OUT in page.text
 
 
 def test_htmx_is_told_where_to_go(world):

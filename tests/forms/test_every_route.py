@@ -10,7 +10,7 @@ from django.db import connection
 from django.test import Client
 from django.urls import get_resolver, resolve
 
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.submissions import TOKEN_FIELD
 from tests.core.test_access import routes
 from tests.forms import scenarios

@@ -1,9 +1,9 @@
 from notifications.jobs.models import StepFailure
-from notifications.ledger.sending import gate
+from notifications.ledger.sending import recovery_gate
 
 
 def test_nothing_is_sent_while_no_gate_is_registered(world, monkeypatch):
-    monkeypatch.setattr(gate, "_make_gate", None)
+    monkeypatch.setattr(recovery_gate, "_make_gate", None)
     world.steps_may_fail = True
     notice = world.post()
     world.send()

@@ -7,7 +7,7 @@ import pytest
 from notifications.core.enums import Answer, State
 from notifications.providers.adapters import postmark, smtp_session
 from notifications.providers.base import Level
-from notifications.providers.client import Reply
+from notifications.providers.client import HttpReply
 from notifications.providers.mail import ADDS_FOOTER
 from notifications.sandbox import smtp
 from tests.providers.support import PUBLIC_URL, http_reply
@@ -61,7 +61,7 @@ def test_a_stream_that_cannot_be_read_stops_nothing(connect, canned, status):
     driver = connect("postmark", canned.url, stream=f"notices-{status}")
 
     async def odd():
-        return Reply(status)
+        return HttpReply(status)
 
     driver.provider._read_stream = odd
     assert driver.send().state is State.ACCEPTED

@@ -138,7 +138,7 @@ def test_a_code_outranks_the_status_line(connect, canned, kind, status, data, st
     ],
 )
 def test_retry_after_is_bounded(value, seconds):
-    assert client.Reply(headers={"retry-after": value}).retry_after == seconds
+    assert client.HttpReply(headers={"retry-after": value}).retry_after == seconds
 
 
 @pytest.mark.parametrize("header", ["retry-after", "x-ratelimit-reset", "ratelimit-reset"])
@@ -155,12 +155,12 @@ def test_retry_after_is_bounded(value, seconds):
     ],
 )
 def test_a_wait_is_a_delay_or_a_time_in_any_unit(header, spell):
-    reply = client.Reply(429, headers={header: spell(time.time() + 600)})
+    reply = client.HttpReply(429, headers={header: spell(time.time() + 600)})
     assert reply.retry_after == pytest.approx(600, abs=60)
 
 
 def test_the_end_of_a_window_is_no_wait_until_it_is_used_up():
-    assert client.Reply(500, headers={"x-ratelimit-reset": "600"}).retry_after is None
+    assert client.HttpReply(500, headers={"x-ratelimit-reset": "600"}).retry_after is None
 
 
 @pytest.mark.parametrize("word", ["reader@example.com", "user unknown", "12025550101", "x" * 60])

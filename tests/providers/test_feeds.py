@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from notifications.core.enums import Answer, Proof, Reason, State
+from notifications.core.enums import Answer, EvidenceLevel, Reason, State
 from notifications.providers.adapters import mailgun, postmark, resend, telnyx, twilio
 from notifications.providers.base import Feed, Preference
 
@@ -94,7 +94,7 @@ def test_an_expiry_is_passed_on_within_the_providers_range(connect, box, kind, h
 def test_bare_ses_promises_no_evidence(connect):
     abilities = connect("ses", insights=False, queue_url=None, topic_arn=None).provider.abilities
     assert (abilities.proof, abilities.lookup, abilities.feeds, abilities.webhooks) == (
-        Proof.NONE,
+        EvidenceLevel.NONE,
         False,
         (),
         False,

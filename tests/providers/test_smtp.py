@@ -2,7 +2,7 @@ import dkim
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
-from notifications.core.enums import Answer, Proof, Reason, State
+from notifications.core.enums import Answer, EvidenceLevel, Reason, State
 from notifications.providers.adapters import smtp_mime
 from notifications.providers.base import Level
 from notifications.providers.mail import split_mailbox
@@ -139,5 +139,5 @@ def test_microsoft_gets_no_more_connections_than_it_allows(relay):
 
 
 def test_proof_follows_the_set_up(relay):
-    assert relay().provider.abilities.proof is Proof.NONE
-    assert relay(bounces_monitored=True).provider.abilities.proof is Proof.BOUNCES
+    assert relay().provider.abilities.proof is EvidenceLevel.NONE
+    assert relay(bounces_monitored=True).provider.abilities.proof is EvidenceLevel.BOUNCES

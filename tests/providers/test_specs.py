@@ -13,7 +13,7 @@ from botocore.validate import ParamValidator
 
 from notifications.providers import payloads
 from notifications.providers.base import Attachment
-from notifications.providers.client import Reply
+from notifications.providers.client import HttpReply
 from tests.providers.support import PUBLIC_URL
 
 SPECS = Path(__file__).parents[3] / "shared" / "providers" / "specs"
@@ -31,7 +31,7 @@ def exchanges(driver, box, monkeypatch):
 
     async def recorded(self, request):
         response = await real(self, request)
-        reply = Reply(response.status_code, data=payloads.parse(response.content))
+        reply = HttpReply(response.status_code, data=payloads.parse(response.content))
         seen.append((request.method.lower(), urlsplit(str(request.url)), request.content, reply))
         return response
 

@@ -20,7 +20,7 @@ from notifications.accounts.forms import AccessForm, ApiKeyForm, InviteForm, Set
 from notifications.accounts.models import ApiKey, Instance, Invitation, Person
 from notifications.accounts.scopes import KeyScope
 from notifications.core import clock
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.lists import ListView
 from notifications.core.pagination import Page
 from notifications.core.permissions import Permission

@@ -11,7 +11,7 @@ from notifications.accounts import services
 from notifications.accounts.forms import FirstAdminForm, JoinForm, NewPasswordForm
 from notifications.accounts.models import Instance, Invitation, PasswordLink
 from notifications.accounts.roles import Role
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.permissions import Permission
 
 _LINK_SPENT = "accounts/link_spent.html"

@@ -25,7 +25,7 @@ from notifications.accounts.context import signed_in
 from notifications.accounts.forms import OwnZoneForm
 from notifications.accounts.models import Instance
 from notifications.accounts.roles import DESCRIPTIONS, Role
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.permissions import Permission, View, requires
 
 _CODES_SHOWN_FOR = timedelta(minutes=10)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import NoReverseMatch, reverse
 
 from notifications.core import times
-from notifications.core.actions import ButtonView
+from notifications.core.action_views import ButtonView
 from notifications.core.audit import exports, selectors
 from notifications.core.audit.filters import EventFilter
 from notifications.core.audit.models import AuditEvent

@@ -12,7 +12,7 @@ from notifications.content.models import Template
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import read_ciphertext
 from notifications.evidence.models import RetentionPeriod
-from notifications.evidence.verification.findings import Problem, found_twice
+from notifications.evidence.verification.problems import Problem, found_twice
 
 _INSTANCE = "the instance's settings (accounts_instance)"
 _NAMING = ("template.created", "template.named", "template.renamed")

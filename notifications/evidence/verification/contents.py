@@ -16,7 +16,7 @@ from notifications.core.ids import parse_id
 from notifications.evidence import removal
 from notifications.evidence.models import Removal
 from notifications.evidence.seals.kinds import KINDS
-from notifications.evidence.verification.findings import Problem
+from notifications.evidence.verification.problems import Problem
 from notifications.ledger.attachments import storage
 from notifications.ledger.findings import raw_hash
 from notifications.ledger.intake.preparation import content_hash

@@ -14,7 +14,7 @@ from notifications.evidence.models import Seal
 from notifications.evidence.seals import copies, forks, purged_rows, signatures
 from notifications.evidence.seals.kinds import KINDS, SealKind
 from notifications.evidence.seals.merkle import HASH_BYTES, Tree, split
-from notifications.evidence.verification.findings import Problem
+from notifications.evidence.verification.problems import Problem
 
 
 def link_problems(seal: Seal, before: Seal | None) -> Iterator[Problem]:

@@ -12,7 +12,7 @@ from django.db import Error, transaction
 from notifications.core import clock, sql
 from notifications.core.enums import Channel, Source, State
 from notifications.evidence.seals.kinds import KINDS
-from notifications.evidence.verification.findings import Problem
+from notifications.evidence.verification.problems import Problem
 from notifications.ledger.intake import replacement
 from notifications.ledger.locked_notices import read_notices
 from notifications.ledger.rules import ladder, states, status

@@ -39,7 +39,7 @@ from notifications.evidence.verification import (
     seal_checks,
     states,
 )
-from notifications.evidence.verification.findings import Problem
+from notifications.evidence.verification.problems import Problem
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger.models import Notice

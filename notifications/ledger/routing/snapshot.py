@@ -35,7 +35,7 @@ class RoutingSnapshot:
     providers: dict[str, Provider[Any]]
 
     def is_paused(self, template_id: int, priority: int) -> bool:
-        """Whether the template or the mailing is paused."""
+        """Whether the template or the mailing is paused. Each mailing has a priority of its own."""
         return template_id in self.paused_templates or priority in self.paused_priorities
 
     def choose(

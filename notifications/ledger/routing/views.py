@@ -14,7 +14,7 @@ from django.urls import reverse
 
 from notifications.content.models import Template
 from notifications.core import downloads
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.enums import Channel
 from notifications.core.forms import ReasonForm

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from notifications.content.policy import Policy
-from notifications.core.enums import Proof, State
+from notifications.core.enums import EvidenceLevel, State
 from notifications.ledger.rules.records import Attempt
 
 OVERDUE_AFTER = timedelta(hours=24)
@@ -17,10 +17,10 @@ _BACK_OFF_WHEN_AWAITED = timedelta(seconds=10)
 def steps(attempt: Attempt, policy: Policy) -> tuple[timedelta, ...]:
     """The waits before each lookup, for the attempt's present state."""
     if attempt.state == State.SUBMISSION_UNKNOWN:
-        watch = () if attempt.proof == Proof.NONE else policy.watch_after
+        watch = () if attempt.proof == EvidenceLevel.NONE else policy.watch_after
         return steps_of_an_unknown(attempt, policy) + watch
-    if attempt.state == State.ACCEPTED and attempt.proof != Proof.NONE:
-        return policy.poll_after + (policy.watch_after if attempt.proof == Proof.DELIVERY else ())
+    if attempt.state == State.ACCEPTED and attempt.proof != EvidenceLevel.NONE:
+        return policy.poll_after + (policy.watch_after if attempt.proof == EvidenceLevel.DELIVERY else ())
     if attempt.state == State.DELIVERED and attempt.owed_at:
         return policy.poll_after
     if attempt.state == State.TRANSIENT_FAILURE and attempt.taken:
@@ -30,13 +30,13 @@ def steps(attempt: Attempt, policy: Policy) -> tuple[timedelta, ...]:
 
 def steps_of_an_unknown(attempt: Attempt, policy: Policy) -> tuple[timedelta, ...]:
     """The waits before `on_unknown` applies. Where no evidence can come, only a late reply is waited for."""
-    if attempt.proof == Proof.NONE and attempt.sent_at and attempt.lease_until:
+    if attempt.proof == EvidenceLevel.NONE and attempt.sent_at and attempt.lease_until:
         return (attempt.lease_until - attempt.sent_at,)
     return policy.poll_after
 
 
 def is_due(attempt: Attempt, now: datetime) -> bool:
-    """Whether a lookup is due or being made. One that is neither has its `due_at` at its `owed_at`."""
+    """Whether a check is due, running or waiting for a retry. The last two move `due_at` away from `owed_at`."""
     return attempt.due_at is not None and (attempt.due_at <= now or attempt.due_at != attempt.owed_at)
 
 

@@ -6,15 +6,15 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from notifications.core.enums import Answer, Proof, State
+from notifications.core.enums import Answer, EvidenceLevel, State
 from notifications.ledger.rules import (
     cases,
     clearance,
     duties,
-    evidence,
     health,
     ladder,
     recheck,
+    reports,
     status,
     transitions,
 )
@@ -151,7 +151,7 @@ def _provider_state(notice: Notice, attempt: Attempt) -> ProviderState:
 def _queue_successor(
     notice: Notice, earlier: Attempt, channel: str, why: Why, due_at: datetime, now: datetime
 ) -> Attempt | None:
-    """Queue a successor, unless observation mode only shows it."""
+    """Queue the next attempt. In observation mode, only record that it would have been queued."""
     provider_state = _provider_state(notice, earlier)
     if why not in _UNCOUNTED and earlier.sent_at and provider_state.only_shows(earlier.sent_at):
         detail = {"provider": provider_state.name, "channel": channel, "because": earlier.decided}
@@ -205,7 +205,7 @@ def _on_unknown(notice: Notice, attempt: Attempt, now: datetime) -> None:
 
 def _on_unconfirmed(notice: Notice, attempt: Attempt, now: datetime) -> None:
     choice = notice.policy.on_unconfirmed
-    if attempt.proof != Proof.DELIVERY or choice == "settle":
+    if attempt.proof != EvidenceLevel.DELIVERY or choice == "settle":
         transitions.record_decision(notice, attempt.id, DecisionKind.SETTLED_UNPROVEN, attempt.proof, now)
     elif not (choice == "fallback" and _fall_back(notice, attempt, now)):
         transitions.open_case(notice, attempt, Cause.UNCONFIRMED, now)
@@ -213,7 +213,7 @@ def _on_unconfirmed(notice: Notice, attempt: Attempt, now: datetime) -> None:
 
 def _on_never_taken(notice: Notice, attempt: Attempt, now: datetime, replies: Sequence[Report]) -> None:
     answers = {reply.answer for reply in replies if reply.code != health.NOT_STARTED}
-    not_before = evidence.not_before(replies, now)
+    not_before = reports.not_before(replies, now)
     waits = notice.policy.retry_after[_count(notice, attempt, Why.RETRY) :]
     if Answer.ACCOUNT_REFUSED in answers or _provider_state(notice, attempt).paused:
         why = Why.RETRY_AFTER_ACCOUNT_REFUSAL if Answer.ACCOUNT_REFUSED in answers else Why.RETRY_DURING_PAUSE

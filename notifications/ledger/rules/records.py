@@ -38,7 +38,7 @@ class Attempt:
     state: str = State.QUEUED
     seen: int = states.BIT[State.QUEUED]
     reason: str = ""
-    # How many lookups were answered since the state last rose.
+    # How many checks were answered since the state last rose, which is its place in the schedule of checks.
     step: int = 0
     # When the send or lookup that is owed was first due, and when it is next tried.
     owed_at: datetime | None = None

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from notifications.core.enums import Channel, Proof, State, Status
+from notifications.core.enums import Channel, EvidenceLevel, State, Status
 from notifications.ledger.rules import duties, overdue
 from notifications.ledger.rules.enums import Cause, StopReason
 from notifications.ledger.rules.records import Attempt, Notice
@@ -53,7 +53,8 @@ def deadline(notice: Notice) -> datetime | None:
     if notice.duty and duties.told(notice) in duties.TOLD:
         return None
     if any(
-        attempt.state == State.ACCEPTED and attempt.proof != Proof.DELIVERY for attempt in notice.attempts
+        attempt.state == State.ACCEPTED and attempt.proof != EvidenceLevel.DELIVERY
+        for attempt in notice.attempts
     ):
         return None
     return notice.send_at + notice.policy.deliver_within

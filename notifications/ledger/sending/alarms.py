@@ -7,13 +7,13 @@ from uuid import UUID
 from django.db import transaction
 
 from notifications.core import clock, sql
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.core.enums import Answer, Source, State
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.locked_notices import LockedNotices
-from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.health import LEASE_LAPSED
-from notifications.ledger.sending import gate
+from notifications.ledger.rules.reports import Finding
+from notifications.ledger.sending import recovery_gate
 from notifications.ledger.sending.dispatch import postpone
 from notifications.providers.base import Report
 
@@ -25,9 +25,9 @@ _DUE = """
 
 @transaction.atomic
 def answer_alarms(limit: int = 500) -> int:
-    all_paused = gate.current().shut
+    all_paused = recovery_gate.current().shut
     notice_ids = [row[0] for row in sql.fetch(_DUE, [clock.now(), limit])]
-    postpone("alarm_at", together_or_alone(partial(_answer, all_paused), notice_ids)[1])
+    postpone("alarm_at", run_batch_or_each(partial(_answer, all_paused), notice_ids)[1])
     return len(notice_ids)
 
 

@@ -1,4 +1,4 @@
-"""Hands queued attempts to a provider: `sending` is committed here, before the first byte leaves."""
+"""Claims queued attempts and commits `sending`, before `sender` calls the provider."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from django.db import transaction
 
 from notifications.accounts.models import Instance
 from notifications.core import clock, sql
-from notifications.core.batches import together_or_alone
+from notifications.core.batches import run_batch_or_each
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, Channel, Reason, Source, State
 from notifications.ledger import unsubscribe_links
@@ -23,16 +23,16 @@ from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.routing import pauses, queues, snapshot
 from notifications.ledger.rules import clearance, ladder, policy, recheck, states, status, transitions
 from notifications.ledger.rules.enums import DecisionKind
-from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.sending import gate, uploads
+from notifications.ledger.rules.reports import Finding
+from notifications.ledger.sending import recovery_gate, upload_timeouts
 from notifications.providers.base import LATE_REPLY_SECONDS, LONGEST_LEASE_SECONDS, Message, Provider, Report
 
 _POSTPONEMENT = timedelta(minutes=1)
 
 
 @dataclass(slots=True)
-class Submission:
+class ClaimedAttempt:
     notice_id: UUID
     attempt_id: UUID
     message: Message
@@ -45,9 +45,9 @@ def claim(
     limit: int,
     load: queues.Workload | None = None,
     room: MemoryAllowance | None = None,
-) -> list[Submission]:
+) -> list[ClaimedAttempt]:
     """Mark up to `limit` due attempts as sending. Claim no more than can be submitted at once."""
-    if (send_gate := gate.current()).shut:
+    if (send_gate := recovery_gate.current()).shut:
         return []
     load = load or queues.workload_for(provider, snapshot.read(), queues.waiting())
     probed = pauses.take_probe(provider.name) if load.is_probe else None
@@ -55,7 +55,7 @@ def claim(
         return []
     now = clock.now()
     notice_ids = send_gate.admit(queues.lock_due(provider, load, 1 if probed else limit, now))
-    submissions, failed = together_or_alone(
+    submissions, failed = run_batch_or_each(
         partial(_start, provider, load, room or MemoryAllowance()), notice_ids
     )
     if submissions:
@@ -77,7 +77,7 @@ def postpone(column: str, notice_ids: list[UUID]) -> None:
 
 def _start(
     provider: Provider[Any], load: queues.Workload, room: MemoryAllowance, notice_ids: Sequence[UUID]
-) -> list[Submission]:
+) -> list[ClaimedAttempt]:
     locked = LockedNotices(notice_ids)
     plaintexts = decrypt_records(notice_ids, contents=True)
     mark_blocked(
@@ -127,7 +127,7 @@ def _start(
                 Answer.ERROR, State.PERMANENT_FAILURE, Reason.SENDER_FAULT, code="content_unreadable"
             )
             unreadable.append(Finding(notice.id, attempt.id, Source.SYSTEM, [lost]))
-    uploads.allow_time([each.message for each in submissions], provider.batch_size, room.in_flight)
+    upload_timeouts.allow_time([each.message for each in submissions], provider.batch_size, room.in_flight)
     for each in submissions:
         if each.message.upload_seconds:
             attempt = each.notice.attempt(each.attempt_id)
@@ -140,7 +140,7 @@ def _start(
 
 
 def _sendable(locked: LockedNotices, *, provider_paused: bool) -> dict[UUID, Notice]:
-    """The screened notices that may be sent now."""
+    """The notices that may be sent now. Call `mark_blocked` first."""
     sendable = {}
     for key, notice in locked.notices.items():
         notice.paused = provider_paused or locked.routing.is_paused(notice.template_id, notice.priority)
@@ -151,7 +151,7 @@ def _sendable(locked: LockedNotices, *, provider_paused: bool) -> dict[UUID, Not
 
 def submission_of(
     notice: Notice, attempt: Attempt, content: dict[str, Any], reader: AttachmentReader
-) -> Submission | None:
+) -> ClaimedAttempt | None:
     """Nothing if an attachment cannot be read: an email never goes without one."""
     if "attachments" in content:
         if not (files := reader.read(notice.id, notice.template_id, content["attachments"])):
@@ -160,7 +160,7 @@ def submission_of(
     message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
     if attempt.channel == Channel.EMAIL and notice.policy.category == "optional":
         message.unsubscribe_url = unsubscribe_links.url_for(attempt.id)
-    return Submission(notice.id, attempt.id, message, notice)
+    return ClaimedAttempt(notice.id, attempt.id, message, notice)
 
 
 def mark_sending(

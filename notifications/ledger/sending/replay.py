@@ -15,7 +15,7 @@ from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import clearance, transitions
 from notifications.ledger.rules.enums import DecisionKind
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.sending import gate, uploads
+from notifications.ledger.sending import recovery_gate, upload_timeouts
 from notifications.ledger.sending.dispatch import submission_of
 from notifications.providers.base import Message, Provider, Report
 
@@ -30,7 +30,7 @@ def in_window(provider: Provider[Any], sent_at: datetime, now: datetime) -> bool
 
 def prepare(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> list[Message]:
     """Of these attempts, each with its notice's id, the messages of those that may be replayed now."""
-    send_gate = gate.current()
+    send_gate = recovery_gate.current()
     locked = LockedNotices({notice_id for _, notice_id in attempts})
     plaintexts = decrypt_records(locked.notices, contents=True)
     mark_blocked(
@@ -54,7 +54,7 @@ def prepare(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> l
             transitions.record_decision(notice, attempt.id, DecisionKind.DID_NOT_REPLAY, cause, locked.now)
         elif submission := submission_of(notice, attempt, content, AttachmentReader()):
             transitions.record_decision(notice, attempt.id, DecisionKind.REPLAYED, attempt.state, locked.now)
-            uploads.allow_time([submission.message])
+            upload_timeouts.allow_time([submission.message])
             if attempt.due_at:
                 # Or it would be replayed again while it is leaving.
                 attempt.due_at += timedelta(seconds=submission.message.upload_seconds)

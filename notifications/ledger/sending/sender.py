@@ -17,11 +17,11 @@ from notifications.ledger import provider_registry
 from notifications.ledger.attachments.memory_budget import MemoryAllowance
 from notifications.ledger.locked_notices import SEND_SIGNAL
 from notifications.ledger.routing import queues, snapshot
-from notifications.ledger.rules.evidence import Finding
 from notifications.ledger.rules.health import NOT_STARTED, WORKER_FROZE
+from notifications.ledger.rules.reports import Finding
 from notifications.ledger.sending import dispatch
 from notifications.ledger.sending.calls import CallResult, ProviderCalls
-from notifications.ledger.sending.dispatch import Submission
+from notifications.ledger.sending.dispatch import ClaimedAttempt
 from notifications.providers.base import Provider, Report
 
 log = structlog.get_logger()
@@ -129,7 +129,7 @@ class Sender(Job):
             size, most = provider.batch_size, max(_LARGEST_CLAIM // provider.batch_size, 1)
         if not (allowed := self.calls.reserve(provider, min(self._free_requests(provider), most), pace)):
             return False
-        # Taken before the claim, so it can only fall short of the lease that the database grants.
+        # Measured before the claim, so this is never later than the lease that the database grants.
         lease_ends = time.monotonic() + provider.lease_seconds
         memory = self.calls.memory[provider.name]
         claimed = dispatch.claim(provider, allowed * size, load, for_files := MemoryAllowance(memory.free))
@@ -147,7 +147,7 @@ class Sender(Job):
         return len(requests) == most or for_files.ran_out
 
     async def _submit(
-        self, provider: Provider[Any], submissions: list[Submission], lease_ends: float
+        self, provider: Provider[Any], submissions: list[ClaimedAttempt], lease_ends: float
     ) -> None:
         def post(reports: list[Report], *, call_ended: bool = True) -> None:
             findings = [
@@ -161,7 +161,7 @@ class Sender(Job):
 
         messages = [submission.message for submission in submissions]
         timeout = provider.timeout_for(messages)
-        # The lease has grown by as much as the timeout.
+        # A large request extends its timeout and its lease by the same time.
         lease_left = lease_ends + (timeout - provider.settings.timeout) - time.monotonic()
         # Too little of the lease is left to hear a reply. Nothing has left, so this is no unknown.
         if lease_left <= timeout:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from notifications.core import sql
-from notifications.core.enums import Answer, Proof, Source, State
+from notifications.core.enums import Answer, EvidenceLevel, Source, State
 from notifications.ledger.rules.enums import Situation
 from notifications.ledger.rules.records import Attempt, Notice, Observation
 from notifications.ledger.rules.states import BIT
@@ -146,5 +146,5 @@ def _line(measure: Measure, notice: Notice, key: str) -> tallies.Line:
 
 def _ran_out_of_checks(attempt: Attempt) -> bool:
     if attempt.decided == Situation.UNCONFIRMED:
-        return attempt.proof == Proof.DELIVERY
+        return attempt.proof == EvidenceLevel.DELIVERY
     return attempt.decided == Situation.UNKNOWN

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from notifications.core.enums import Answer, Proof
+from notifications.core.enums import Answer, EvidenceLevel
 from notifications.core.labels import StatusLabel
 from notifications.ledger.rules.enums import Cause, Resolution, Situation, StopReason, Told, Why
 
@@ -175,9 +175,9 @@ NO_ANSWERS: dict[str, str] = {
 }
 
 UNPROVEN: dict[str, str] = {
-    Proof.DELIVERY: "accepted, with no delivery report",
-    Proof.BOUNCES: "accepted, no bounce",
-    Proof.NONE: "accepted, bounces not monitored",
+    EvidenceLevel.DELIVERY: "accepted, with no delivery report",
+    EvidenceLevel.BOUNCES: "accepted, no bounce",
+    EvidenceLevel.NONE: "accepted, bounces not monitored",
 }
 
 NOT_SUPPRESSED: dict[str, str] = {

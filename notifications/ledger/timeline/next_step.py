@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from notifications.content import catalogue
-from notifications.core.enums import Channel, Proof, State, Status
+from notifications.core.enums import Channel, EvidenceLevel, State, Status
 from notifications.core.labels import STATES, STATUSES
 from notifications.ledger import provider_registry
 from notifications.ledger.routing import snapshot
@@ -63,6 +63,6 @@ def describe(notice: Notice) -> NextStep | None:
         return NextStep("The next check is due at", due_at)
     is_unknown = checked.state == State.SUBMISSION_UNKNOWN
     waits = (ladder.steps_of_an_unknown if is_unknown else ladder.steps)(checked, notice.policy)
-    awaited = "A late reply" if checked.proof == Proof.NONE else "A report or a bounce"
+    awaited = "A late reply" if checked.proof == EvidenceLevel.NONE else "A report or a bounce"
     until = due_at + sum(waits[checked.step + 1 :], timedelta())
     return NextStep(f"Its provider cannot be asked about it. {awaited} is waited for until", until)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.selectors import notes_of
 from notifications.core.forms import ReasonForm

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.timezone import get_current_timezone
 
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.downloads import download
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission, requires

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from notifications.accounts.context import signed_in
 from notifications.content import catalogue
 from notifications.content.languages import language_name
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.addresses import mask
 from notifications.core.batches import in_batches
 from notifications.core.downloads import download

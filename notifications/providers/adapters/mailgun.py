@@ -25,7 +25,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.client import TOO_FAST, Reply
+from notifications.providers.client import TOO_FAST, HttpReply
 from notifications.providers.outcomes import Outcome
 from notifications.providers.payloads import dig, identifier, moment, text
 from notifications.providers.setting_types import Domain, Secret, reveal
@@ -141,7 +141,7 @@ class Mailgun(web.WebProvider[MailgunSettings]):
         page = [_event(item, payloads.dump(item)) for item in found]
         return sweep.page(page, text(reply.data, "pagination", "next") if found else "", INDEX_LAG)
 
-    async def _logs(self, start: datetime, end: datetime, message_id: str = "", token: str = "") -> Reply:
+    async def _logs(self, start: datetime, end: datetime, message_id: str = "", token: str = "") -> HttpReply:
         terms = web.present(domain=self.settings.domain, message_id=message_id)
         conditions = [
             {"attribute": name, "comparator": "=", "values": [{"label": value, "value": value}]}
@@ -170,11 +170,11 @@ class Mailgun(web.WebProvider[MailgunSettings]):
         item = dig(payloads.parse(webhook.body), "event-data")
         return [_event(item, payloads.dump(item)) if item else events.unparsed(webhook.body)]
 
-    async def _probe(self) -> Reply:
+    async def _probe(self) -> HttpReply:
         now = wall_clock.now()
         return await self._logs(now - timedelta(minutes=1), now)
 
-    async def _review(self, probe: Reply) -> list[Diagnosis]:
+    async def _review(self, probe: HttpReply) -> list[Diagnosis]:
         paths = (f"/v4/domains/{self.settings.domain}", f"/v3/domains/{self.settings.domain}/tracking")
         domain, tracking = await asyncio.gather(*(self._in_time(self.http.get(path)) for path in paths))
         unsubscribe = dig(tracking.data, "tracking", "unsubscribe")
@@ -194,7 +194,7 @@ class Mailgun(web.WebProvider[MailgunSettings]):
         )
 
 
-def _refused(reply: Reply) -> Report:
+def _refused(reply: HttpReply) -> Report:
     """Mailgun's errors have no code, and say in words how long to wait."""
     words, meaning = text(reply.data, "message"), None
     if re.match(r"'?to'? parameter is not a valid address", words):

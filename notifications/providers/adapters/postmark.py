@@ -24,7 +24,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.client import Reply
+from notifications.providers.client import HttpReply
 from notifications.providers.outcomes import Outcome
 from notifications.providers.payloads import dig, identifier, moment, text
 from notifications.providers.setting_types import Secret, Word, reveal
@@ -149,9 +149,9 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         reply = await self.http.post_json("/email/batch", [self._payload(message) for message in messages])
         results = payloads.rows(reply.data)
         if reply.ok and len(results) == len(messages):
-            return [_sent(Reply(reply.status, payloads.dump(result), result)) for result in results]
+            return [_sent(HttpReply(reply.status, payloads.dump(result), result)) for result in results]
         if reply.ok:  # Results match messages by position alone.
-            reply = Reply(reply.status)
+            reply = HttpReply(reply.status)
         reports = [_refused(reply) for _ in messages]
         for report in reports:
             if report.reason is outcomes.INVALID.reason:  # Nothing says whose address it was.
@@ -254,13 +254,13 @@ class Postmark(web.WebProvider[PostmarkSettings]):
         report = outcome.report(identifier(data, "MessageID"), kind, "", when, webhook.body)
         return [events.message_event(report, reference=_reference(data), address=text(data, "Recipient"))]
 
-    async def _probe(self) -> Reply:
+    async def _probe(self) -> HttpReply:
         return await self.http.get("/server")
 
-    async def _read_stream(self) -> Reply:
+    async def _read_stream(self) -> HttpReply:
         return await self._in_time(self.http.get(f"/message-streams/{self.settings.stream}"))
 
-    async def _review(self, probe: Reply) -> list[Diagnosis]:
+    async def _review(self, probe: HttpReply) -> list[Diagnosis]:
         stream = await self._read_stream()
         findings = web.faults(
             {
@@ -299,7 +299,7 @@ def _adds_footer(stream: Any) -> bool:
     return text(stream, "MessageStreamType") == "Broadcasts" and handling.lower() not in ("custom", "none")
 
 
-def _sent(reply: Reply) -> Report:
+def _sent(reply: HttpReply) -> Report:
     message_id = identifier(reply.data, "MessageID")
     # During service delays a good reply has no ErrorCode.
     if reply.ok and message_id and text(reply.data, "ErrorCode") in ("", "0"):
@@ -307,7 +307,7 @@ def _sent(reply: Reply) -> Report:
     return _refused(reply)
 
 
-def _refused(reply: Reply) -> Report:
+def _refused(reply: HttpReply) -> Report:
     code = text(reply.data, "ErrorCode")
     meaning = REFUSALS.get(code)
     if code == INVALID_REQUEST and re.match(r"(Invalid|Error parsing) 'To'", text(reply.data, "Message")):

@@ -24,7 +24,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.client import Reply
+from notifications.providers.client import HttpReply
 from notifications.providers.payloads import dig, identifier, moment, rows, text
 from notifications.providers.setting_types import Secret, readable_by, reveal
 
@@ -177,7 +177,7 @@ class Resend(web.WebProvider[ResendSettings]):
             page = [events.message_event(_listed(row), address=text(row, "email")) for row in caused]
         return sweep.page(page, _next(reply, sweep.start), timedelta(minutes=15))
 
-    async def _list(self, path: str, after: str) -> Reply:
+    async def _list(self, path: str, after: str) -> HttpReply:
         return await self.http.get(path, web.present(limit=PAGE_SIZE, after=after))
 
     async def _is_genuine(self, webhook: Webhook) -> bool:
@@ -208,10 +208,10 @@ class Resend(web.WebProvider[ResendSettings]):
         reference = payloads.reference(data, "tags", "reference")
         return [events.message_event(report, reference=reference, address=text(data, "to", 0))]
 
-    async def _probe(self) -> Reply:
+    async def _probe(self) -> HttpReply:
         return await self.http.get("/emails", {"limit": 1})
 
-    async def _review(self, probe: Reply) -> list[Diagnosis]:
+    async def _review(self, probe: HttpReply) -> list[Diagnosis]:
         listed = web.listed(await self._in_time(self.http.get("/domains")), "data") or []
         domains = [await self._with_tracking(row) for row in listed[: web.MAX_CANDIDATES]]
         tracked = [row for row in domains if True in (dig(row, "open_tracking"), dig(row, "click_tracking"))]
@@ -253,7 +253,7 @@ def _listed(entry: Any) -> Report:
     )
 
 
-def _next(reply: Reply, since: datetime) -> str:
+def _next(reply: HttpReply, since: datetime) -> str:
     """Where a newest-first list goes on, unless it has ended or has gone back past `since`."""
     last = (rows(reply.data, "data") or [None])[-1]
     oldest = moment(last, "created_at")

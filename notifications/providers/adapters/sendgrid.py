@@ -24,7 +24,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.client import Reply
+from notifications.providers.client import HttpReply
 from notifications.providers.outcomes import Outcome
 from notifications.providers.payloads import identifier, moment, rows, text
 from notifications.providers.setting_types import Secret, readable_by, reveal
@@ -156,7 +156,7 @@ class SendGrid(web.WebProvider[SendGridSettings]):
                 reports.append(held)
         return web.or_empty(reports)
 
-    async def _logs(self, start: datetime, end: datetime, condition: str) -> Reply:
+    async def _logs(self, start: datetime, end: datetime, condition: str) -> HttpReply:
         created = "sg_message_id_created_at"
         terms = [
             f'{created} >= TIMESTAMP "{payloads.stamp(start)}"',
@@ -197,10 +197,10 @@ class SendGrid(web.WebProvider[SendGridSettings]):
             return [events.unparsed(webhook.body)]
         return [_event(item) for item in batch]
 
-    async def _probe(self) -> Reply:
+    async def _probe(self) -> HttpReply:
         return await self.http.post_json("/v3/logs", {"limit": 1})
 
-    async def _review(self, probe: Reply) -> list[Diagnosis]:
+    async def _review(self, probe: HttpReply) -> list[Diagnosis]:
         scopes = web.listed(await self._in_time(self.http.get("/v3/scopes")), "scopes")
         may_not_send = scopes is not None and "mail.send" not in scopes
         return web.faults({"The key may not send. Give it the Mail Send permission.": may_not_send})

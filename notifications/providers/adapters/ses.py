@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import httpx
 from pydantic import model_validator
 
-from notifications.core.enums import Channel, Proof
+from notifications.core.enums import Channel, EvidenceLevel
 from notifications.core.http import is_loopback
 from notifications.providers import mail, outcomes, payloads, web
 from notifications.providers.adapters import ses_events, sns
@@ -27,7 +27,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.client import ApiClient, Reply
+from notifications.providers.client import ApiClient, HttpReply
 from notifications.providers.payloads import dig, identifier, rows, text
 from notifications.providers.setting_types import Secret, Url, Word, reveal, shaped
 
@@ -102,7 +102,7 @@ class Ses(web.WebProvider[SesSettings]):
     def abilities(self) -> Abilities:
         own = self.settings
         return self._abilities(
-            proof=Proof.DELIVERY if own.insights or self._gets_events else Proof.NONE,
+            proof=EvidenceLevel.DELIVERY if own.insights or self._gets_events else EvidenceLevel.NONE,
             lookup=own.insights,
             search=False,
             retention=timedelta(days=30) if own.insights else None,
@@ -133,7 +133,7 @@ class Ses(web.WebProvider[SesSettings]):
         origin = self.http.base_url if stand_in else f"https://sns.{self.settings.region}.amazonaws.com"
         return sns.Topic(self.settings.topic_arn or "", origin, self.settings.timeout)
 
-    async def _call_queue(self, action: str, **arguments: Any) -> Reply:
+    async def _call_queue(self, action: str, **arguments: Any) -> HttpReply:
         headers = {"Content-Type": SQS_JSON, "X-Amz-Target": f"AmazonSQS.{action}"}
         return await self._sqs.post_json("/", {"QueueUrl": self.settings.queue_url, **arguments}, headers)
 
@@ -211,10 +211,10 @@ class Ses(web.WebProvider[SesSettings]):
     def parse_webhook(self, webhook: Webhook) -> list[Event]:
         return [ses_events.published_event(webhook.body)]
 
-    async def _probe(self) -> Reply:
+    async def _probe(self) -> HttpReply:
         return await self.http.get("/v2/email/account")
 
-    async def _review(self, probe: Reply) -> list[Diagnosis]:
+    async def _review(self, probe: HttpReply) -> list[Diagnosis]:
         own, account = self.settings, probe.data
         quota, sent = (dig(account, "SendQuota", key) for key in ("Max24HourSend", "SentLast24Hours"))
         findings = web.faults(
@@ -261,11 +261,11 @@ class Ses(web.WebProvider[SesSettings]):
         await self._sqs.close()
 
 
-def _error_name(reply: Reply) -> str:
+def _error_name(reply: HttpReply) -> str:
     """AWS gives it in a header or in the body, and may put a namespace before it and a URL after it."""
     given = reply.headers.get("x-amzn-errortype") or text(reply.data, "__type") or text(reply.data, "code")
     return given.partition(":")[0].rpartition("#")[2]
 
 
-def _words(reply: Reply) -> str:
+def _words(reply: HttpReply) -> str:
     return (text(reply.data, "message") or text(reply.data, "Message")).lower()

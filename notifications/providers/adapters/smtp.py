@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import dkim
 from aiosmtplib import SMTPException, SMTPResponse, SMTPResponseException
 
-from notifications.core.enums import Answer, Channel, Proof, Reason
+from notifications.core.enums import Answer, Channel, EvidenceLevel, Reason
 from notifications.core.http import CONNECT_SHARE_OF_TIMEOUT
 from notifications.providers import mail, outcomes
 from notifications.providers.adapters import smtp_errors, smtp_mime
@@ -49,7 +49,7 @@ class Smtp(Provider[SmtpSettings]):
     @property
     def abilities(self) -> Abilities:
         feeds = (Feed.MAILBOX,) if self.settings.imap_host else ()
-        proof = Proof.BOUNCES if feeds or self.settings.bounces_monitored else Proof.NONE
+        proof = EvidenceLevel.BOUNCES if feeds or self.settings.bounces_monitored else EvidenceLevel.NONE
         return Abilities(proof, lookup=False, search=False, send_rate=self.settings.send_rate, feeds=feeds)
 
     async def send(self, messages: Sequence[Message]) -> list[Report]:

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from notifications.providers.base import Unverifiable
-from notifications.providers.client import ApiClient, Reply
+from notifications.providers.client import ApiClient, HttpReply
 from notifications.providers.payloads import dig, text
 
 SIGNED_FIELDS = ("Message", "MessageId", "Subject", "SubscribeURL", "Timestamp", "Token", "TopicArn", "Type")
@@ -62,13 +62,13 @@ class Topic:
         self._keys[path] = fetched
         return fetched
 
-    async def _get(self, path: str, query: dict[str, str] | None = None) -> Reply:
+    async def _get(self, path: str, query: dict[str, str] | None = None) -> HttpReply:
         # A connection of its own, since each webhook may be handled on another loop.
         endpoint = ApiClient(self.origin, self.timeout)
         try:
             reply = await asyncio.wait_for(endpoint.get(path, query), self.timeout)
         except TimeoutError:
-            reply = Reply()
+            reply = HttpReply()
         finally:
             await endpoint.close()
         if not 0 < reply.status < 500 or reply.status == 429:

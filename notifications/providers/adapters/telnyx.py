@@ -25,7 +25,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.client import Reply
+from notifications.providers.client import HttpReply
 from notifications.providers.outcomes import Outcome
 from notifications.providers.payloads import dig, identifier, moment, text
 from notifications.providers.setting_types import Secret, TextSender, Word, readable_by, reveal
@@ -201,10 +201,10 @@ class Telnyx(web.WebProvider[TelnyxSettings]):
             )
         ]
 
-    async def _probe(self) -> Reply:
+    async def _probe(self) -> HttpReply:
         return await self.http.get("/v2/messaging_optouts", {"page[size]": 1})
 
-    async def _review(self, probe: Reply) -> list[Diagnosis]:
+    async def _review(self, probe: HttpReply) -> list[Diagnosis]:
         if self._is_reachable and self.settings.webhook_public_key:
             return []
         gap = "Polling finds only Telnyx's own STOP keywords: no START, and no request in other words."

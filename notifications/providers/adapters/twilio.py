@@ -24,7 +24,7 @@ from notifications.providers.base import (
     Report,
     Webhook,
 )
-from notifications.providers.client import Reply
+from notifications.providers.client import HttpReply
 from notifications.providers.payloads import identifier, moment, text
 from notifications.providers.setting_types import Secret, TextSender, Word, reveal, shaped
 
@@ -190,10 +190,10 @@ class Twilio(web.WebProvider[TwilioSettings]):
         reference = payloads.reference(dict(parse_qsl(webhook.query)), "reference")
         return [events.message_event(_status(record, webhook.body), reference=reference)]
 
-    async def _probe(self) -> Reply:
+    async def _probe(self) -> HttpReply:
         return await self.http.get(f"{self._messages}.json", {"PageSize": 1})
 
-    async def _review(self, probe: Reply) -> list[Diagnosis]:
+    async def _review(self, probe: HttpReply) -> list[Diagnosis]:
         if not (number := self.settings.sender or "").startswith("+"):
             return []
         read = self.http.get(f"{self._account}/IncomingPhoneNumbers.json", {"PhoneNumber": number})
@@ -229,7 +229,7 @@ def _inbound(record: Any) -> Event:
     return events.inbound_event(sid, text(record, "from"), text(record, "body"), when, payloads.dump(record))
 
 
-def _next_page(reply: Reply) -> str:
+def _next_page(reply: HttpReply) -> str:
     """Only the paging fields of the next URL: the rest may hold a number, and a cursor is stored in clear."""
     fields = text(reply.data, "next_page_uri").partition("?")[2].split("&")
     return "&".join(field for field in fields if field.startswith(("Page=", "PageToken=")))

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.filters import FilterSet
 from notifications.core.forms import ReasonForm

@@ -11,7 +11,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from notifications.accounts.context import signed_in
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.addresses import mask
 from notifications.core.ids import parse_id
 from notifications.core.labels import CHANNELS

@@ -39,7 +39,7 @@ class Result(StrEnum):
 
 
 @dataclass(slots=True)
-class Finding:
+class ImportRow:
     """What one row shows, and later what the import did with it."""
 
     row: int
@@ -57,7 +57,7 @@ class Finding:
     explanation: str = ""
     is_start: bool = False
 
-    def with_result(self, result: Result, explanation: str) -> "Finding":
+    def with_result(self, result: Result, explanation: str) -> "ImportRow":
         self.result, self.explanation = result, explanation
         return self
 
@@ -110,8 +110,8 @@ class RowReader:
                 field="reason",
             )
 
-    def read(self, row: TableRow) -> Finding:
-        finding = Finding(row.number)
+    def read(self, row: TableRow) -> ImportRow:
+        finding = ImportRow(row.number)
         if row.overflows:
             return finding.with_result(
                 Result.UNREADABLE, "It has more cells than the header. Look for a separator outside quotes."
@@ -137,7 +137,7 @@ class RowReader:
             raise Refused("It has no email address or phone number.")
         return normalise_any(unescape_formula(typed), self._country, field="address")
 
-    def _entry(self, finding: Finding, cells: dict[str, str]) -> Finding:
+    def _entry(self, finding: ImportRow, cells: dict[str, str]) -> ImportRow:
         typed = next(filter(None, map(cells.get, self._addresses)), "")
         finding.channel, finding.address = self._address(typed)
         diagnostic = " ".join(filter(None, map(cells.get, self._diagnostics)))
@@ -168,7 +168,7 @@ class RowReader:
             )
         return finding
 
-    def _message(self, finding: Finding, cells: dict[str, str]) -> Finding:
+    def _message(self, finding: ImportRow, cells: dict[str, str]) -> ImportRow:
         inbound = column_key(cells.get("direction") or cells.get("status", "")) in ("inbound", "received")
         typed = cells.get("from" if inbound else "to", "")
         # The log has whole numbers, from which a spreadsheet drops the plus sign.
@@ -186,7 +186,7 @@ class RowReader:
         return finding
 
 
-def _reply(finding: Finding, body: str) -> Finding:
+def _reply(finding: ImportRow, body: str) -> ImportRow:
     if not body:
         return finding.with_result(Result.SKIPPED, "The log does not show what the recipient wrote.")
     meaning = _classify_reply(body)
@@ -232,7 +232,7 @@ class ExportFile:
             now=clock.now().timestamp(),
         )
 
-    def batches(self, skip: int = 0) -> Iterator[list[Finding]]:
+    def batches(self, skip: int = 0) -> Iterator[list[ImportRow]]:
         return chunked(map(self._reader.read, islice(self.table.rows, skip, None)), BATCH)
 
     def addresses(self) -> dict[int, str]:

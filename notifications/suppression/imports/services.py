@@ -16,7 +16,7 @@ from notifications.core.ids import new_id
 from notifications.core.labels import REASONS
 from notifications.suppression import services
 from notifications.suppression.imports import layouts
-from notifications.suppression.imports.reader import ExportFile, Finding, Result
+from notifications.suppression.imports.reader import ExportFile, ImportRow, Result
 from notifications.suppression.models import NO_ORIGIN, Kind, Scope
 from notifications.suppression.services import UNDATED, Ground, Outcome
 
@@ -38,7 +38,7 @@ def label(result: Result, *, dry_run: bool) -> str:
     }[result]
 
 
-def note_starts(starts: Starts, findings: Iterable[Finding]) -> None:
+def note_starts(starts: Starts, findings: Iterable[ImportRow]) -> None:
     """Add to `starts` the START texts among these findings."""
     for finding in findings:
         if finding.is_start and finding.times:
@@ -52,7 +52,9 @@ def record_start(import_id: UUID, *, name: str, layout: str, rows: int, by: Acto
     )
 
 
-def apply_findings(findings: Sequence[Finding], starts: Starts, *, by: Actor, import_id: UUID | None) -> None:
+def apply_findings(
+    findings: Sequence[ImportRow], starts: Starts, *, by: Actor, import_id: UUID | None
+) -> None:
     """Give each finding its result. Without an import's id, nothing is changed."""
     if starts:
         _undo_stops(findings, starts)
@@ -88,7 +90,7 @@ def apply_findings(findings: Sequence[Finding], starts: Starts, *, by: Actor, im
             finding.with_result(Result.SKIPPED, f"{cause}, which is not a reason that suppresses.")
 
 
-def count_once(findings: Sequence[Finding], predicted: set[int]) -> list[int]:
+def count_once(findings: Sequence[ImportRow], predicted: set[int]) -> list[int]:
     """In a dry run, mark as already known what an earlier batch would add. Returns the new entries' hashes."""
     new = []
     for finding in findings:
@@ -102,12 +104,12 @@ def count_once(findings: Sequence[Finding], predicted: set[int]) -> list[int]:
     return new
 
 
-def _mark_as_known(finding: Finding) -> None:
+def _mark_as_known(finding: ImportRow) -> None:
     cause = _CAUSES[finding.reason or Reason.UNKNOWN]
     finding.with_result(Result.ALREADY, f"{cause}. That is already on record, or on an earlier row.")
 
 
-def _undo_stops(findings: Sequence[Finding], starts: Starts) -> None:
+def _undo_stops(findings: Sequence[ImportRow], starts: Starts) -> None:
     for finding in findings:
         if finding.result or finding.reason != Reason.OPT_OUT or finding.address not in starts:
             continue
@@ -117,7 +119,7 @@ def _undo_stops(findings: Sequence[Finding], starts: Starts) -> None:
             finding.explanation = "The log has a START too, but its date does not show that it came later."
 
 
-def _why_older(finding: Finding) -> str:
+def _why_older(finding: ImportRow) -> str:
     if not finding.times:
         return "the row has no readable date to show that it is newer"
     if finding.times[0] != finding.times[1]:
@@ -147,7 +149,7 @@ class FileImport:
             self.rows = sum(1 for _ in source.table.rows)
         self.cautions = source.cautions()
 
-    def run(self, *, dry_run: bool, by: Actor) -> Iterator[list[Finding]]:
+    def run(self, *, dry_run: bool, by: Actor) -> Iterator[list[ImportRow]]:
         """Each batch commits on its own. Importing the file again adds what an interrupted run left out."""
         import_id = self.id = None if dry_run else new_id(clock.now())
         if import_id:
@@ -167,13 +169,13 @@ _KEEP_STRONGEST = """
 _SUPPRESSES = 2
 
 
-def _strength(finding: Finding) -> int:
+def _strength(finding: ImportRow) -> int:
     if finding.result in (Result.ADDED, Result.ALREADY):
         return _SUPPRESSES + (finding.scope == Scope.ALL)
     return int(finding.reason is not None)
 
 
-def summarise_by_address(batches: Iterable[list[Finding]]) -> Iterator[dict[str, object]]:
+def summarise_by_address(batches: Iterable[list[ImportRow]]) -> Iterator[dict[str, object]]:
     """One line for each address, in order of first mention. It is suppressed if any of its rows suppresses
     it.
     """

@@ -20,7 +20,7 @@ from notifications.core.spreadsheets.export import stream_csv
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.suppression.imports import services
-from notifications.suppression.imports.reader import ExportFile, Finding, Result
+from notifications.suppression.imports.reader import ExportFile, ImportRow, Result
 
 CHECK = "check_suppressions"
 IMPORT = "import_suppressions"
@@ -107,9 +107,9 @@ def _read(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     job.total, job.done, job.summary = job.done, 0, "Comparing it with the record."
 
 
-def _findings(job: LongJob, name: str, first: int = 0) -> Iterator[list[Finding]]:
+def _findings(job: LongJob, name: str, first: int = 0) -> Iterator[list[ImportRow]]:
     return (
-        [Finding(**item) for item in orjson.loads(part)] for part in long_jobs.read_parts(job, name, first)
+        [ImportRow(**item) for item in orjson.loads(part)] for part in long_jobs.read_parts(job, name, first)
     )
 
 

@@ -9,7 +9,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from notifications.core import downloads
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.addresses import mask
 from notifications.core.permissions import Permission
 from notifications.jobs import long_jobs

@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from notifications.core.actions import ActionView
+from notifications.core.action_views import ActionView
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 from notifications.core.labels import REASONS

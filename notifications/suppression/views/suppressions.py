@@ -12,7 +12,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from notifications.accounts.context import signed_in
-from notifications.core.actions import ActionView, ButtonView
+from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.addresses import forms_of, mask, recipient_key
 from notifications.core.audit.models import AuditEvent
 from notifications.core.downloads import download

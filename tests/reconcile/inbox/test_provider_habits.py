@@ -12,7 +12,7 @@ from notifications.core import clock
 from notifications.core.enums import Source
 from notifications.ledger import provider_registry
 from notifications.ledger.models import Observation
-from notifications.ledger.sending import uploads
+from notifications.ledger.sending import upload_timeouts
 from notifications.providers.base import Attachment, Message, Webhook
 from notifications.sandbox import smtp
 from reconcile.inbox import services, storage
@@ -133,7 +133,7 @@ def test_requests_share_the_line_and_a_small_one_keeps_its_timeout():
         return Message("", "", "", attachments=[Attachment("a.pdf", "", bytes(size))] if size else ())
 
     messages = [message(750_000), message(750_000), message()]
-    uploads.allow_time(messages, files_in_flight=1_500_000)
+    upload_timeouts.allow_time(messages, files_in_flight=1_500_000)
     assert [each.upload_seconds for each in messages] == [32, 32, 0]
-    uploads.allow_time(messages, batch_size=3, files_in_flight=10**9)
+    upload_timeouts.allow_time(messages, batch_size=3, files_in_flight=10**9)
     assert [each.upload_seconds for each in messages] == [480] * 3

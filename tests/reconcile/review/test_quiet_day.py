@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from notifications.content.policy import Policy
-from notifications.core.enums import Answer, Proof, Source, State
-from notifications.ledger.rules import evidence, policy
+from notifications.core.enums import Answer, EvidenceLevel, Source, State
+from notifications.ledger.rules import policy
+from notifications.ledger.rules import reports as rules_reports
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending.dispatch import mark_sending
 from notifications.providers.base import Report
@@ -22,18 +23,18 @@ def play(number, rules, channel, delivered_after, reply_lost):
     notice.policy, notice.channels = rules, (channel,)
     policy.begin(notice, now)
     [attempt] = notice.attempts
-    mark_sending(notice, attempt, "provider", Proof.DELIVERY, 40, now)
+    mark_sending(notice, attempt, "provider", EvidenceLevel.DELIVERY, 40, now)
     accepted = Report(state=State.ACCEPTED, external_id="id")
     reply = Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN) if reply_lost else accepted
-    evidence.apply(notice, attempt, Source.SEND_REPLY, [reply], now)
+    rules_reports.apply(notice, attempt, Source.SEND_REPLY, [reply], now)
     policy.apply(notice, now)
     while now := min(filter(None, (attempt.due_at, attempt.alarm_at)), default=None):
         source = Source.POLL if attempt.external_id else Source.SEARCH
         arrived = attempt.external_id and now >= attempt.sent_at + delivered_after
         reports = [Report(state=State.DELIVERED) if arrived else accepted]
-        if not evidence.apply(notice, attempt, source, reports, now):
-            evidence.count_lookup(
-                notice, attempt, evidence.Finding(key, attempt.id, source, reports, now), now
+        if not rules_reports.apply(notice, attempt, source, reports, now):
+            rules_reports.count_lookup(
+                notice, attempt, rules_reports.Finding(key, attempt.id, source, reports, now), now
             )
         policy.apply(notice, now)
     return notice

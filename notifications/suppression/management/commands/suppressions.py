@@ -12,7 +12,7 @@ from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
 from notifications.suppression import manual, selectors, services
 from notifications.suppression.imports import services as imports_services
-from notifications.suppression.imports.reader import ExportFile, Finding, Result
+from notifications.suppression.imports.reader import ExportFile, ImportRow, Result
 from notifications.suppression.imports.services import summarise_by_address
 from notifications.suppression.models import POSSIBLE_REASONS, Scope
 
@@ -65,7 +65,7 @@ class Command(commands.Command):
     def _import(self, *, file: Path, dry_run: bool, json: bool, reason: str, **_: Any) -> None:
         counts: Counter[Result] = Counter()
 
-        def explained(batch: list[Finding]) -> list[Finding]:
+        def explained(batch: list[ImportRow]) -> list[ImportRow]:
             counts.update(finding.result for finding in batch if finding.result)
             for finding in batch:
                 if finding.result in (Result.UNREADABLE, Result.UNCLEAR):
