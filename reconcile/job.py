@@ -7,7 +7,7 @@ from notifications.core.enums import Source
 from notifications.jobs.slices import Job
 from notifications.jobs.steps import Step, statement_timeout
 from notifications.ledger import provider_registry
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.sending import alarms
 from notifications.ledger.sending.calls import ProviderCalls
 from reconcile.inbox import services, storage

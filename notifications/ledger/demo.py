@@ -20,8 +20,8 @@ from notifications.jobs.steps import surviving_outages
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.intake import preparation, requests, services
 from notifications.ledger.locked_notices import LockedNotices
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.rules.records import Attempt
-from notifications.ledger.rules.reports import Finding
 from notifications.ledger.sending.dispatch import mark_sending
 from notifications.ledger.stats import tallies
 from notifications.providers.base import Report

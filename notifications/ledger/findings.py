@@ -12,11 +12,10 @@ from notifications.core.enums import Source, State
 from notifications.core.ids import new_id
 from notifications.ledger import auto_suppression
 from notifications.ledger.locked_notices import LockedNotices
-from notifications.ledger.rules import cases, states, transitions
-from notifications.ledger.rules import reports as rules_reports
+from notifications.ledger.rules import cases, provider_reports, states, transitions
 from notifications.ledger.rules.enums import Cause
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.rules.records import Attempt, Notice, Observation
-from notifications.ledger.rules.reports import Finding
 from notifications.providers.base import Report
 
 ProviderId = tuple[str | None, str]
@@ -79,8 +78,8 @@ def apply_findings(locked: LockedNotices, findings: Sequence[Finding]) -> None:
 def _apply(
     locked: LockedNotices, notice: Notice, attempt: Attempt, finding: Finding, reports: list[Report]
 ) -> None:
-    if not rules_reports.apply(notice, attempt, finding.source, reports, locked.now):
-        rules_reports.count_lookup(notice, attempt, finding, locked.now)
+    if not provider_reports.apply(notice, attempt, finding.source, reports, locked.now):
+        provider_reports.count_lookup(notice, attempt, finding, locked.now)
 
 
 def raw_hash(raw: bytes) -> UUID | None:

@@ -13,8 +13,8 @@ from notifications.core.ids import parse_id
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.models import Attempt
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.rules.records import Notice
-from notifications.ledger.rules.reports import Finding
 from notifications.ledger.rules.transitions import attempt_reference
 from notifications.providers.base import Report
 from notifications.suppression.selectors import active

@@ -19,7 +19,7 @@ from notifications.recipients import sentences
 
 
 @dataclass(frozen=True)
-class NoticeSummary:
+class RecipientNotice:
     notice: Notice
     name: str
     # Masked, by channel.
@@ -84,7 +84,7 @@ class NoticeSummary:
         return [c for c in self.notice.channels if c not in self.notice.blocked and c in self.addresses]
 
 
-def summarise(ids: list[UUID], by: Actor, *, missed: bool = False) -> list[NoticeSummary]:
+def summarise(ids: list[UUID], by: Actor, *, missed: bool = False) -> list[RecipientNotice]:
     """A summary of each of these notices, newest first. `missed` judges copying as for a missed notice."""
     notices, plaintexts = read_notices(ids), decrypt_records(ids)
     templates = Template.objects.in_bulk({notice.template_id for notice in notices.values()})
@@ -97,6 +97,6 @@ def summarise(ids: list[UUID], by: Actor, *, missed: bool = False) -> list[Notic
         masked = {channel: mask(address) for channel, address in metadata.get("to", {}).items()}
         sentence = sentences.sentence(notice, name, delivered_at)
         entries.append(
-            NoticeSummary(notice, name, masked, sentence, obstacles[notice.id], "attachments" in metadata)
+            RecipientNotice(notice, name, masked, sentence, obstacles[notice.id], "attachments" in metadata)
         )
     return entries

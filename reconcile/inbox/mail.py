@@ -18,7 +18,7 @@ from notifications.core.errors import Refused
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.models import Attempt
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.providers.base import Event, Preference, Report
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Kind as GroundKind

@@ -15,7 +15,7 @@ from notifications.ledger.findings import UNVERIFIED, apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.models import Observation
 from notifications.ledger.rules import ladder
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.providers.base import Event
 from notifications.suppression import rules
 from reconcile.inbox import opt_outs, selectors, storage

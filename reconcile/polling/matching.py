@@ -9,7 +9,7 @@ from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, State
 from notifications.ledger.findings import id_owners
 from notifications.ledger.models import Attempt
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.providers.base import Report
 
 

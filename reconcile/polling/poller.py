@@ -12,7 +12,7 @@ import structlog
 from notifications.core.batches import run_batch_or_each
 from notifications.core.enums import Answer, Source
 from notifications.jobs.steps import Step
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.sending import rate_limits, replay, throttles
 from notifications.ledger.sending.calls import CallResult, ProviderCalls
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report

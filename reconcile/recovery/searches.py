@@ -17,9 +17,9 @@ from notifications.core.ids import first_id_at
 from notifications.ledger import models, provider_registry
 from notifications.ledger.findings import apply_findings, id_owners
 from notifications.ledger.locked_notices import LockedNotices
-from notifications.ledger.rules import reports as rules_reports
+from notifications.ledger.rules import provider_reports
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.rules.records import Notice
-from notifications.ledger.rules.reports import Finding
 from notifications.providers.base import Enquiry, Provider, Report
 from reconcile.inbox import services
 from reconcile.inbox.storage import KEPT_FOR
@@ -148,7 +148,7 @@ def _note_miss(locked: LockedNotices, candidate: Candidate, own: list[Candidate]
         wait = locked.now + _WAITS_AFTER_A_FAILURE[candidate.failures]
         candidate.failures, candidate.due_at = (
             candidate.failures + 1,
-            max(wait, rules_reports.not_before(search.reports, locked.now)),
+            max(wait, provider_reports.not_before(search.reports, locked.now)),
         )
     else:
         for other in own:

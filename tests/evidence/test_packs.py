@@ -18,7 +18,7 @@ from notifications.evidence.seals import chain, signatures
 from notifications.ledger import actions
 from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.providers.base import Report
 from tests.evidence.support import files_of, pack_of, zipped
 from tests.ledger.support import report_on

@@ -5,7 +5,7 @@ import html
 from notifications.core.enums import Source
 from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.server import providers_toml
 

@@ -14,8 +14,8 @@ from notifications.ledger.findings import apply_findings, id_owners
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import duties, ladder, status, transitions
 from notifications.ledger.rules.enums import Cause, DecisionKind, Resolution, Situation, StopReason, Why
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.rules.records import Decision, Notice
-from notifications.ledger.rules.reports import Finding
 from notifications.ledger.rules.routing import Steer
 from notifications.providers.base import Report
 

@@ -13,8 +13,8 @@ from notifications.ledger.rules import (
     duties,
     health,
     ladder,
+    provider_reports,
     recheck,
-    reports,
     status,
     transitions,
 )
@@ -213,7 +213,7 @@ def _on_unconfirmed(notice: Notice, attempt: Attempt, now: datetime) -> None:
 
 def _on_never_taken(notice: Notice, attempt: Attempt, now: datetime, replies: Sequence[Report]) -> None:
     answers = {reply.answer for reply in replies if reply.code != health.NOT_STARTED}
-    not_before = reports.not_before(replies, now)
+    not_before = provider_reports.not_before(replies, now)
     waits = notice.policy.retry_after[_count(notice, attempt, Why.RETRY) :]
     if Answer.ACCOUNT_REFUSED in answers or _provider_state(notice, attempt).paused:
         why = Why.RETRY_AFTER_ACCOUNT_REFUSAL if Answer.ACCOUNT_REFUSED in answers else Why.RETRY_DURING_PAUSE

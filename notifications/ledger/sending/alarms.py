@@ -12,7 +12,7 @@ from notifications.core.enums import Answer, Source, State
 from notifications.ledger.findings import apply_findings
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules.health import LEASE_LAPSED
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.sending import recovery_gate
 from notifications.ledger.sending.dispatch import postpone
 from notifications.providers.base import Report

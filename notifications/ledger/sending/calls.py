@@ -15,7 +15,7 @@ from notifications.jobs.steps import Step
 from notifications.ledger import provider_registry
 from notifications.ledger.attachments.memory_budget import MemoryBudget
 from notifications.ledger.findings import record_findings
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.sending import rate_limits, throttles
 from notifications.providers.base import Provider, Report
 

@@ -23,8 +23,8 @@ from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.routing import pauses, queues, snapshot
 from notifications.ledger.rules import clearance, ladder, policy, recheck, states, status, transitions
 from notifications.ledger.rules.enums import DecisionKind
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.rules.records import Attempt, Notice
-from notifications.ledger.rules.reports import Finding
 from notifications.ledger.sending import recovery_gate, upload_timeouts
 from notifications.providers.base import LATE_REPLY_SECONDS, LONGEST_LEASE_SECONDS, Message, Provider, Report
 

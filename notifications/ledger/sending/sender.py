@@ -18,7 +18,7 @@ from notifications.ledger.attachments.memory_budget import MemoryAllowance
 from notifications.ledger.locked_notices import SEND_SIGNAL
 from notifications.ledger.routing import queues, snapshot
 from notifications.ledger.rules.health import NOT_STARTED, WORKER_FROZE
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.sending import dispatch
 from notifications.ledger.sending.calls import CallResult, ProviderCalls
 from notifications.ledger.sending.dispatch import ClaimedAttempt

@@ -22,7 +22,7 @@ from notifications.ledger import actions
 from notifications.ledger.forms import DecisionForm
 from notifications.recipients import bulk_copies, selectors
 from notifications.recipients.forms import CopyForm, MissedForm
-from notifications.recipients.summaries import NoticeSummary, summarise
+from notifications.recipients.summaries import RecipientNotice, summarise
 from notifications.suppression.models import Suppression
 from notifications.suppression.selectors import matching, with_addresses
 
@@ -66,7 +66,7 @@ class SendCopyView(ActionView):
         " {object.risk_of_copying}"
     )
 
-    def get_object(self) -> NoticeSummary:
+    def get_object(self) -> RecipientNotice:
         if found := summarise([self.kwargs["pk"]], self.actor):
             return found[0]
         raise Http404
@@ -77,7 +77,7 @@ class SendCopyView(ActionView):
         return reverse("recipient", args=[key])
 
     def get_obstacle(self) -> str:
-        entry: NoticeSummary = self.object
+        entry: RecipientNotice = self.object
         return entry.obstacle or ("" if entry.open_channels else "None of its addresses can be sent to.")
 
     def get_form_kwargs(self) -> dict[str, Any]:
@@ -103,11 +103,11 @@ class SendMissedView(ActionView):
         return selectors.missed_by(self.kwargs["key"], MOST_AT_ONCE + 1)
 
     @cached_property
-    def entries(self) -> list[NoticeSummary]:
+    def entries(self) -> list[RecipientNotice]:
         return summarise(self.missed[:MOST_AT_ONCE], self.actor, missed=True)
 
     @cached_property
-    def sendable(self) -> dict[str, NoticeSummary]:
+    def sendable(self) -> dict[str, RecipientNotice]:
         return {str(entry.notice.id): entry for entry in self.entries if not entry.obstacle}
 
     def get_initial(self) -> dict[str, Any]:

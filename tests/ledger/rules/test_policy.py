@@ -10,7 +10,7 @@ from notifications.core.enums import Reason, Source, State
 from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt, Decision
 from notifications.ledger.routing import pauses
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression.models import Suppression

@@ -8,7 +8,7 @@ from notifications.core.enums import Source, State
 from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt, Case
 from notifications.ledger.routing import pauses
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.sending import alarms
 from notifications.mailings import services
 from notifications.providers.base import Report

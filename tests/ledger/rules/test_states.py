@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from notifications.content.policy import Policy, QuietHours
 from notifications.core.enums import Reason, Source, State
-from notifications.ledger.rules import policy, states
-from notifications.ledger.rules import reports as rules_reports
+from notifications.ledger.rules import policy, provider_reports, states
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending.dispatch import mark_sending
 from notifications.providers.base import Report
@@ -37,7 +36,7 @@ def outcome(channel, sequence):
     notice = sent_notice(channel)
     attempt, ranks = notice.attempts[0], []
     for report in sequence:
-        rules_reports.apply(notice, attempt, Source.WEBHOOK, [report], NOW)
+        provider_reports.apply(notice, attempt, Source.WEBHOOK, [report], NOW)
         policy.apply(notice, NOW)
         ranks.append(states.ORDER.index(attempt.state))
         assert sum(each.live for each in notice.attempts) <= 1

@@ -14,7 +14,7 @@ from notifications.jobs.models import JobLease
 from notifications.ledger import models, provider_registry
 from notifications.ledger.findings import record_findings
 from notifications.ledger.routing import pauses
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.sending import dispatch
 from notifications.ledger.stats import tallies
 from notifications.ledger.stats.enums import Measure

@@ -7,7 +7,7 @@ import pytest
 from notifications.core.enums import Answer, Reason, Source, State
 from notifications.ledger import provider_registry
 from notifications.ledger.findings import record_findings
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.ledger.sending import dispatch, throttles
 from notifications.providers import outcomes
 from notifications.providers.base import Report

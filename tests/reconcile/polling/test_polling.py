@@ -10,7 +10,7 @@ from notifications.core.enums import Reason, Source, State
 from notifications.ledger import locked_notices
 from notifications.ledger.findings import record_findings
 from notifications.ledger.models import Attempt, Decision, Observation
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.providers.base import Report
 from notifications.sandbox.faults import NUMBERS
 from notifications.suppression import services as suppressions

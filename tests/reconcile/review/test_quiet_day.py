@@ -7,8 +7,7 @@ from uuid import UUID
 
 from notifications.content.policy import Policy
 from notifications.core.enums import Answer, EvidenceLevel, Source, State
-from notifications.ledger.rules import policy
-from notifications.ledger.rules import reports as rules_reports
+from notifications.ledger.rules import policy, provider_reports
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.sending.dispatch import mark_sending
 from notifications.providers.base import Report
@@ -26,15 +25,15 @@ def play(number, rules, channel, delivered_after, reply_lost):
     mark_sending(notice, attempt, "provider", EvidenceLevel.DELIVERY, 40, now)
     accepted = Report(state=State.ACCEPTED, external_id="id")
     reply = Report(Answer.TIMED_OUT, State.SUBMISSION_UNKNOWN) if reply_lost else accepted
-    rules_reports.apply(notice, attempt, Source.SEND_REPLY, [reply], now)
+    provider_reports.apply(notice, attempt, Source.SEND_REPLY, [reply], now)
     policy.apply(notice, now)
     while now := min(filter(None, (attempt.due_at, attempt.alarm_at)), default=None):
         source = Source.POLL if attempt.external_id else Source.SEARCH
         arrived = attempt.external_id and now >= attempt.sent_at + delivered_after
         reports = [Report(state=State.DELIVERED) if arrived else accepted]
-        if not rules_reports.apply(notice, attempt, source, reports, now):
-            rules_reports.count_lookup(
-                notice, attempt, rules_reports.Finding(key, attempt.id, source, reports, now), now
+        if not provider_reports.apply(notice, attempt, source, reports, now):
+            provider_reports.count_lookup(
+                notice, attempt, provider_reports.Finding(key, attempt.id, source, reports, now), now
             )
         policy.apply(notice, now)
     return notice

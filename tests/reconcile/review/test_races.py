@@ -8,7 +8,7 @@ from notifications.core import clock
 from notifications.core.enums import Source, State
 from notifications.ledger import actions, models
 from notifications.ledger.findings import record_findings
-from notifications.ledger.rules.reports import Finding
+from notifications.ledger.rules.provider_reports import Finding
 from notifications.providers.base import Report
 from tests.reconcile.review.support import SEND, act, as_of, at_once, colleague, stuck
 from tests.world import PHONE
