@@ -57,8 +57,9 @@ _long_list_lock = threading.Lock()
 
 @contextmanager
 def in_turn(items: int) -> Iterator[None]:
-    """Two threads that each hash and encrypt a long list hand the interpreter's lock to and fro at every
-    item, which costs half as much again as the work. A short list never waits, and a long one not for long.
+    """Let one thread at a time work on a long list. A short list never waits, and a long one not for long.
+
+    Two threads that each hash and encrypt would trade the GIL at every item, which costs half as much again.
     """
     has_turn = items >= _LONG_LIST and _long_list_lock.acquire(timeout=_LONGEST_WAIT_SECONDS)
     try:

@@ -1,4 +1,7 @@
-"""Stores what providers report as observations, and applies it. Nothing else moves an attempt beyond `sending`."""
+"""Stores what providers report, and applies it. Nothing else moves an attempt beyond `sending`.
+
+A `Report` is one statement by a provider. A `Finding` ties reports to an attempt. An `Observation` is a stored report.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
