@@ -87,9 +87,9 @@ LOGGING = logs.configure(environment.log_level("NOTICELEDGER_LOG_LEVEL"))
 Q_CLUSTER: dict[str, Any] = {
     "name": "noticeledger",
     "orm": "default",
-    # Sending, reconciliation, webhooks, mailings and a long job can all be running, with one process to spare for
-    # the short tasks and for a slice that takes over from another.
-    "workers": 6,
+    # Sending and reconciliation always take one each. Mailings, webhooks and long jobs take one while they have work,
+    # and give it up after each slice, so the short tasks get their turn. Each costs about 30 MB.
+    "workers": 5,
     # Returns the memory that a large job took.
     "recycle": 50,
     "timeout": 720,

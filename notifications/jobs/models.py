@@ -111,4 +111,5 @@ class Part(models.Model):
     number = models.IntegerField()
 
     class Meta:
+        db_table = "work_part"
         constraints = [models.UniqueConstraint(fields=["job", "name", "number"], name="one_part_in_a_place")]
