@@ -38,7 +38,7 @@ from notifications.core.ids import new_id
 from notifications.core.permissions import Permission
 from notifications.jobs import registry
 from notifications.jobs.leases import Lease
-from notifications.jobs.models import LongJob, Part
+from notifications.jobs.models import FilePart, LongJob
 from notifications.jobs.slices import Job
 
 log = structlog.get_logger()
@@ -114,22 +114,22 @@ def any_waiting() -> bool:
 
 def add_parts(job: LongJob, name: str, pieces: Iterable[bytes]) -> None:
     """Append to one of the job's files. Keep each piece to a megabyte or so."""
-    last = Part.objects.filter(job=job, name=name).aggregate(last=Max("number", default=-1))["last"]
+    last = FilePart.objects.filter(job=job, name=name).aggregate(last=Max("number", default=-1))["last"]
     encrypted = EncryptedBatch()
     for number, piece in enumerate(pieces, last + 1):
-        part = Part.objects.create(id=new_id(job.started_at), job=job, name=name, number=number)
+        part = FilePart.objects.create(id=new_id(job.started_at), job=job, name=name, number=number)
         encrypted.add_ciphertext(part.id, job.id, piece)
         encrypted.store()
 
 
 def read_parts(job: LongJob, name: str, first: int = 0) -> Iterator[bytes]:
-    parts = Part.objects.filter(job=job, name=name, number__gte=first).order_by("number")
+    parts = FilePart.objects.filter(job=job, name=name, number__gte=first).order_by("number")
     for part_id in list(parts.values_list("id", flat=True)):
         yield read_ciphertexts([part_id])[part_id]
 
 
 def drop_parts(job_id: UUID, name: str) -> None:
-    parts = Part.objects.filter(job=job_id, name=name)
+    parts = FilePart.objects.filter(job=job_id, name=name)
     Ciphertext.objects.filter(id__in=parts.values("id")).delete()
     parts.delete()
 
@@ -156,7 +156,7 @@ def prune() -> None:
 def discard(old: QuerySet[LongJob]) -> None:
     """Delete these jobs, with their parameters and their files. A step that is under way commits first."""
     ids = list(old.select_for_update().order_by("id").values_list("id", flat=True))
-    Ciphertext.objects.filter(id__in=Part.objects.filter(job__in=ids).values("id")).delete()
+    Ciphertext.objects.filter(id__in=FilePart.objects.filter(job__in=ids).values("id")).delete()
     EncryptedRecord.objects.filter(id__in=ids).delete()
     LongJob.objects.filter(id__in=ids).delete()
 

@@ -102,7 +102,7 @@ class LongJob(models.Model):
             self.tally[label] = self.tally.get(label, 0) + number
 
 
-class Part(models.Model):
+class FilePart(models.Model):
     """A piece of a long job's input or output. Its bytes are the ciphertext that shares its id."""
 
     id = models.UUIDField(primary_key=True)

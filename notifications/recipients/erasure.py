@@ -21,7 +21,7 @@ from notifications.core.errors import Refused
 from notifications.evidence import removal
 from notifications.evidence.models import Hold
 from notifications.jobs import long_jobs
-from notifications.jobs.models import LongJob, Part
+from notifications.jobs.models import FilePart, LongJob
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import transitions
 from notifications.ledger.rules.enums import Resolution, StopReason
@@ -127,7 +127,7 @@ def _phases(subject: DataSubject, by: Actor) -> Iterator[ErasurePhase]:
     )
     yield ErasurePhase(
         "jobs' files",
-        Part.objects.all(),
+        FilePart.objects.all(),
         lambda ids: _discard_jobs(part__in=mentions.in_parts(ids, keys)),
         # A part is up to a megabyte.
         batch_size=1,

@@ -18,7 +18,7 @@ from notifications.accounts.models import Instance
 from notifications.core.addresses import recipient_key
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.jobs import long_jobs
-from notifications.jobs.models import Part
+from notifications.jobs.models import FilePart
 
 _JSON_ESCAPE = re.compile(r"\\[nrt]")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w+-][\w.+'-]{0,63}@[\w-]+(?:\.[\w-]+)+")
@@ -81,11 +81,11 @@ def in_ciphertexts(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
 
 def in_parts(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
     code = _calling_code()
-    parts = Part.objects.filter(id__in=ids).select_related("job")
+    parts = FilePart.objects.filter(id__in=ids).select_related("job")
     return [part.id for part in parts if any(mentions(text, keys, code) for text in _texts_of(part))]
 
 
-def _texts_of(part: Part) -> Iterator[bytes]:
+def _texts_of(part: FilePart) -> Iterator[bytes]:
     """A part's bytes with the start of the next. For a zip, such as a workbook, the first part gives every file."""
     pieces = long_jobs.read_parts(part.job, part.name, part.number)
     own = next(pieces, b"")

@@ -9,7 +9,7 @@ from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.evidence import retention, tasks
-from notifications.jobs.models import Part
+from notifications.jobs.models import FilePart
 from notifications.mailings.models import MailingRow, Upload
 from notifications.mailings.uploads import services
 from notifications.recipients import erasure, holds
@@ -32,7 +32,7 @@ def test_no_cell_is_in_the_database_in_clear_and_the_file_goes_when_it_is_confir
         seller(1, "marked@example.com"), seller(2, "marked@@marked.example"), seller(3, day="marked")
     )
     confirmed(world, content)
-    assert not Part.objects.exists()
+    assert not FilePart.objects.exists()
     for name in connection.introspection.table_names():
         assert not sql.fetch(f"SELECT FROM {name} item WHERE item::text ~* 'marked|6d61726b6564'"), name
     send_all(world)
@@ -54,7 +54,7 @@ def test_erasure_reaches_waiting_and_rejected_rows_and_the_totals_stay(world):
 def test_erasure_reaches_a_file_that_is_not_confirmed(world):
     checked(world, table(seller(1)))
     erase("seller-1@example.com")
-    assert (readable(), Part.objects.count()) == ({}, 0)
+    assert (readable(), FilePart.objects.count()) == ({}, 0)
 
 
 def test_a_hold_on_the_template_covers_a_row_that_is_no_notice(world):
@@ -85,7 +85,7 @@ def test_a_file_whose_reading_failed_is_not_kept(world):
     services.add_file(mailing, io.BytesIO(table(seller(2), '"never closed')), "sellers.csv", by=author)
     run_long_jobs()
     assert "never closes it" in world.browser("author").get(f"/mailings/files/{mailing.draft.id}/").text
-    assert not Part.objects.exists()
+    assert not FilePart.objects.exists()
 
 
 def test_rows_are_sent_after_the_master_key_is_rotated(world, own_keys, command):

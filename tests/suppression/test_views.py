@@ -5,7 +5,7 @@ from notifications.accounts.models import Person
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.jobs import long_jobs
-from notifications.jobs.models import LongJob, Part
+from notifications.jobs.models import FilePart, LongJob
 from notifications.suppression import manual, selectors
 from notifications.suppression.imports import reader
 from notifications.suppression.models import Suppression
@@ -119,7 +119,7 @@ def test_an_import_is_checked_first_and_survives_a_restart_at_every_step(world, 
     upload(operator, f"address,code,error\n{rows}")
     run_long_jobs()
     report = LongJob.objects.get().next_url
-    assert not Suppression.objects.exists() and not Part.objects.filter(name="file").exists()
+    assert not Suppression.objects.exists() and not FilePart.objects.filter(name="file").exists()
     page = operator.get(report, {"only": "added", "skip": 2})
     assert [line[0].row for line in page.context["explained"]] == [5, 7]
     assert b"r5@example.com" not in page.content

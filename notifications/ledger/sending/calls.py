@@ -34,7 +34,7 @@ class CallResult:
     # False for a timeout, after which the call still listens for a late reply.
     call_ended: bool = True
     # Set where it is not the job's usual kind of call.
-    call: throttles.Call | None = None
+    call: throttles.CallKind | None = None
     # Requests beyond the one that the rate limit allowed for. Later calls wait for them.
     extra_requests: int = 0
 
@@ -48,7 +48,7 @@ class ProviderCalls:
 
     def __init__(
         self,
-        call: throttles.Call,
+        call: throttles.CallKind,
         *,
         screen: Callable[[Finding], Finding] = lambda finding: finding,
         on_recorded: Callable[[str, list[Finding]], None],
@@ -60,7 +60,7 @@ class ProviderCalls:
         self.memory = {provider.name: MemoryBudget() for provider in self.providers}
         self._unrecorded: list[Finding] = []
         self._findings_from: dict[str, list[Finding]] = defaultdict(list)
-        self._heard: dict[tuple[str, throttles.Call], list[Report]] = defaultdict(list)
+        self._heard: dict[tuple[str, throttles.CallKind], list[Report]] = defaultdict(list)
         # When a rate limit that is holding work back next has room.
         self._wake_at = math.inf
         self._collected_at = 0.0

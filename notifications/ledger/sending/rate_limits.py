@@ -3,7 +3,7 @@
 from typing import Any
 
 from notifications.core import sql
-from notifications.ledger.sending.throttles import Call
+from notifications.ledger.sending.throttles import CallKind
 from notifications.providers.base import Provider
 
 # Unused tokens are kept for this long, so a burst is never more than a tenth of a second's calls.
@@ -25,13 +25,13 @@ _CREATE = """
 """
 
 
-def _rate(provider: Provider[Any], call: Call, ceiling: float | None = None) -> float | None:
+def _rate(provider: Provider[Any], call: CallKind, ceiling: float | None = None) -> float | None:
     """The provider's own limit, or the ceiling that holds while it recovers if that is lower."""
     own = provider.abilities.send_rate if call == "send" else provider.abilities.lookup_rate
     return min(filter(None, (own, ceiling)), default=None)
 
 
-def _take_tokens(provider: str, call: Call, rate: float, wanted: int, credit: float) -> tuple[int, float]:
+def _take_tokens(provider: str, call: CallKind, rate: float, wanted: int, credit: float) -> tuple[int, float]:
     terms = {"provider": provider, "call": call, "rate": rate, "wanted": wanted, "credit": credit}
     terms["burst"] = max(1.0, rate * _BURST_SECONDS)
     while not (rows := sql.fetch(_TAKE, terms)):
@@ -39,7 +39,9 @@ def _take_tokens(provider: str, call: Call, rate: float, wanted: int, credit: fl
     return rows[0][0], rows[0][1]
 
 
-def take(provider: Provider[Any], call: Call, wanted: int, ceiling: float | None = None) -> tuple[int, float]:
+def take(
+    provider: Provider[Any], call: CallKind, wanted: int, ceiling: float | None = None
+) -> tuple[int, float]:
     """How many of the wanted calls may start now and, if that is not all, the seconds until the next may."""
     if not (rate := _rate(provider, call, ceiling)):
         return wanted, 0
@@ -47,7 +49,7 @@ def take(provider: Provider[Any], call: Call, wanted: int, ceiling: float | None
     return granted, (1 - room) / rate
 
 
-def reserve(provider: Provider[Any], call: Call, within: float) -> float | None:
+def reserve(provider: Provider[Any], call: CallKind, within: float) -> float | None:
     """Book one call ahead of those who `take`. Return the seconds until it may start, or None if too many."""
     if not (rate := _rate(provider, call)):
         return 0
@@ -55,7 +57,7 @@ def reserve(provider: Provider[Any], call: Call, within: float) -> float | None:
     return max(0, -room / rate) if granted else None
 
 
-def give_back(provider: Provider[Any], call: Call, unused: int, ceiling: float | None = None) -> None:
+def give_back(provider: Provider[Any], call: CallKind, unused: int, ceiling: float | None = None) -> None:
     if unused and _rate(provider, call, ceiling):
         sql.execute(
             "UPDATE ledger_pace SET room = room + %s WHERE provider = %s AND call = %s",

@@ -13,14 +13,14 @@ from notifications.ledger.models import Throttle
 from notifications.ledger.routing import pauses
 from notifications.providers.base import Report
 
-Call = Literal["send", "lookup"]
+CallKind = Literal["send", "lookup"]
 
 PROBE_EVERY = timedelta(seconds=30)
 _SHORTEST_WAIT = timedelta(seconds=1)
 _LONGEST_WAIT = timedelta(hours=1)
 
 
-def allowance(provider: str, call: Call, wanted: int) -> int:
+def allowance(provider: str, call: CallKind, wanted: int) -> int:
     """How many calls may start now: none while throttled, and one as a probe while the account is refused."""
     rows = sql.fetch(
         "SELECT cause, until FROM ledger_pause WHERE provider = %s AND call = %s", [provider, call]
@@ -33,7 +33,7 @@ def allowance(provider: str, call: Call, wanted: int) -> int:
     return min(wanted, 1) if cause == Answer.ACCOUNT_REFUSED else wanted
 
 
-def note_answers(provider: str, call: Call, reports: Sequence[Report]) -> None:
+def note_answers(provider: str, call: CallKind, reports: Sequence[Report]) -> None:
     """Throttle or pause the provider, or lift that, as its answers call for."""
     answers = {report.answer for report in reports}
     if call == "send":
@@ -51,7 +51,7 @@ def note_answers(provider: str, call: Call, reports: Sequence[Report]) -> None:
 
 
 @transaction.atomic
-def _throttle(provider: str, call: Call, cause: Answer, wait: timedelta) -> None:
+def _throttle(provider: str, call: CallKind, cause: Answer, wait: timedelta) -> None:
     until = clock.now() + wait
     throttle, created = Throttle.objects.select_for_update().get_or_create(
         provider=provider, call=call, defaults={"cause": cause, "until": until}
@@ -66,7 +66,7 @@ def _throttle(provider: str, call: Call, cause: Answer, wait: timedelta) -> None
     throttle.save()
 
 
-def _lift(provider: str, call: Call) -> None:
+def _lift(provider: str, call: CallKind) -> None:
     if not sql.fetch("SELECT 1 FROM ledger_pause WHERE provider = %s AND call = %s", [provider, call]):
         return
     with transaction.atomic():

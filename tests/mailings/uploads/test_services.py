@@ -13,7 +13,7 @@ from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.core.spreadsheets import reader
 from notifications.jobs import long_jobs
-from notifications.jobs.models import Part
+from notifications.jobs.models import FilePart
 from notifications.mailings import retention
 from notifications.mailings.models import Confirmation, Mailing, MailingRow, Upload
 from notifications.mailings.uploads import files, services
@@ -70,7 +70,7 @@ def test_a_job_that_starts_again_at_every_step_misses_and_repeats_no_row(world, 
     monkeypatch.setattr(long_jobs, "LONGEST_SLICE_SECONDS", -1)
     upload = checked(world, table(*map(seller, range(files.BATCH + 5)), seller(0)))
     assert upload.counts["rows"] == {"ready": files.BATCH + 5, "rejected": 1}
-    assert not Part.objects.filter(name="file").exists()
+    assert not FilePart.objects.filter(name="file").exists()
 
 
 def test_a_workbook_too_large_to_open_in_a_request_gets_its_columns_from_the_job(world, monkeypatch):
