@@ -39,4 +39,5 @@ class Migration(migrations.Migration):
         migrations.RemoveField("worker", "lane"),
         migrations.RemoveField("longjob", "token"),
         migrations.AlterModelTable("part", "work_part"),
+        migrations.RenameModel("Part", "FilePart"),
     ]
