@@ -42,6 +42,7 @@ def events(text: str) -> Iterator[Hit]:
         return
     if named and (event := feed.by_id(pk, int(named[2]))):
         yield from _of_event(event)
-    for model, route in ((Endpoint, "webhook"), (Delivery, "webhook-delivery")):
-        if model.objects.filter(pk=pk).exists():
+    of_events = Delivery.objects.filter(summary=None)
+    for rows, route in ((Endpoint.objects.all(), "webhook"), (of_events, "webhook-delivery")):
+        if rows.filter(pk=pk).exists():
             yield Hit("Webhook", str(pk), reverse(route, args=[pk]))

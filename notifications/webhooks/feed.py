@@ -1,4 +1,4 @@
-"""Numbers events once they have committed, and reads them in that order.
+"""The event feed: stores events, numbers them once they have committed, and reads them in that order.
 
 A number given inside the writer's transaction could become visible after a higher one, and a reader would pass it
 by. Numbers also never fall below the time in microseconds, so a restored database gives none out a second time: a
@@ -18,6 +18,9 @@ from notifications.core.errors import Refused
 from notifications.core.ids import milliseconds_of, new_id
 from notifications.webhooks.event_types import FIELDS
 from notifications.webhooks.models import Extent
+
+# A type, and then the values that `event_types.FIELDS` names.
+EventValues = tuple[object, ...]
 
 RETENTION = timedelta(days=30)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -130,6 +133,15 @@ def extent() -> Extent:
     return Extent.objects.first() or Extent()
 
 
+def record(lines: Sequence[EventValues], now: datetime) -> None:
+    """Store events in the transaction of their change. Lock their subjects first, to keep each one's in order."""
+    if lines:
+        sql.execute(
+            "INSERT INTO events_batch (token, at, size, lines) VALUES (%s, %s, %s, %b)",
+            [new_id(now), now, len(lines), orjson.dumps(lines)],
+        )
+
+
 def publish() -> None:
     """Number what has committed. Any number of processes may do so at once."""
     if sql.fetch("SELECT id FROM events_batch WHERE last IS NULL ORDER BY id LIMIT 1"):
@@ -209,16 +221,3 @@ def follow(cursor: int | None, limit: int, types: Collection[str] | None = None)
                 last_before(cursor),
             )
         return read(cursor, limit, types)
-
-
-# A type, and then the values that `kinds.FIELDS` names.
-EventValues = tuple[object, ...]
-
-
-def record(lines: Sequence[EventValues], now: datetime) -> None:
-    """Call with the subjects locked, so that the events about each are stored in the order of its changes."""
-    if lines:
-        sql.execute(
-            "INSERT INTO events_batch (token, at, size, lines) VALUES (%s, %s, %s, %b)",
-            [new_id(now), now, len(lines), orjson.dumps(lines)],
-        )

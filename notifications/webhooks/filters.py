@@ -5,7 +5,10 @@ from notifications.webhooks.models import Delivery
 
 
 class DeliveryFilter(DatedFilterSet):
-    state = ChoiceFilter(label="Outcome", choices=Delivery.State.choices)
+    state = ChoiceFilter(
+        label="Outcome",
+        choices=[each for each in Delivery.State.choices if each[0] != Delivery.State.UNCONFIRMED],
+    )
     subject = UUIDFilter(
         "subject_id",
         label="Notice or suppression id",

@@ -1,11 +1,10 @@
-"""Posts events to every endpoint at once, never waiting for the network."""
+"""The `webhooks` job: adds new events to the feed, and posts them to all endpoints side by side."""
 
 import asyncio
 import time
 from functools import cached_property
 from uuid import UUID
 
-import orjson
 import structlog
 from django.db import Error
 
@@ -15,7 +14,8 @@ from notifications.jobs.network import Network
 from notifications.jobs.slices import Job
 from notifications.jobs.steps import Step
 from notifications.webhooks import feed, rounds
-from notifications.webhooks.client import PostResult, WebhookClient
+from notifications.webhooks.client import PostResult, WebhookClient, encode
+from notifications.webhooks.models import Endpoint
 from notifications.webhooks.rounds import Round
 
 log = structlog.get_logger()
@@ -36,11 +36,8 @@ _POSTING = Step("webhook_posting", "Posting events to webhook endpoints")
 _RECORDING = Step("webhook_recording", "Recording the posts to webhook endpoints")
 
 
-def encode(payload: object) -> bytes:
-    return orjson.dumps(payload, option=orjson.OPT_UTC_Z)
-
-
 def has_work() -> bool:
+    """Whether an endpoint is enabled, or an event waits for its number."""
     return bool(sql.fetch(_ANY_WORK))
 
 
@@ -48,7 +45,7 @@ class WebhookJob(Job):
     def __init__(self) -> None:
         self._under_way: dict[UUID, Round] = {}
         self._ended: list[Round] = []
-        self._posters: dict[UUID, WebhookClient] = {}
+        self._clients: dict[UUID, WebhookClient] = {}
         self._sizes: dict[UUID, int] = {}
         self._next_look = 0.0
 
@@ -78,9 +75,9 @@ class WebhookJob(Job):
             time.sleep(seconds)
 
     def close(self) -> None:
-        if not self._posters:
+        if not self._clients:
             return
-        self._network.close([poster.close() for poster in self._posters.values()])
+        self._network.close([client.close() for client in self._clients.values()])
         # What a round that was cut short did deliver is not posted again.
         self._ended = list(self._under_way.values())
         try:
@@ -89,17 +86,17 @@ class WebhookJob(Job):
             log.exception("webhook_round_not_recorded")
 
     def _start(self) -> None:
-        if not sql.fetch("SELECT id FROM events_endpoint WHERE disabled_at IS NULL LIMIT 1"):
+        if not Endpoint.objects.filter(disabled_at=None).exists():
             self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS_WITH_NO_ENDPOINT
             return
         for each in rounds.claim(self._sizes, _FIRST_ROUND, list(self._under_way)):
             key = each.endpoint.id
-            poster = self._posters.get(key)
-            if poster is None or poster.target != each.target:
-                self._network.start([poster.close()] if poster else [])
-                poster = self._posters[key] = WebhookClient(each.target)
+            client = self._clients.get(key)
+            if client is None or client.target != each.target:
+                self._network.start([client.close()] if client else [])
+                client = self._clients[key] = WebhookClient(each.target)
             self._under_way[key] = each
-            self._network.start([self._run(each, poster)])
+            self._network.start([self._run(each, client)])
 
     def _record(self) -> None:
         """If the database is away this raises, and the rounds wait here for the next turn."""
@@ -114,7 +111,7 @@ class WebhookJob(Job):
             if tried >= AT_ONCE or done.new.more or done.replay.more:
                 self._next_look = 0
 
-    async def _run(self, each: Round, poster: WebhookClient) -> None:
+    async def _run(self, each: Round, client: WebhookClient) -> None:
         waiting = iter(each.posts)
         failures_in_a_row = 0
 
@@ -125,7 +122,7 @@ class WebhookJob(Job):
                     return
                 post.result = PostResult(fault="The try was cut short on our side.")
                 try:
-                    post.result = await poster.post(post.event.id, encode(post.event.payload))
+                    post.result = await client.post(post.event.id, encode(post.event.payload))
                 except Exception:
                     log.exception("webhook_post_failed", endpoint=each.endpoint.id)
                 failures_in_a_row = 0 if post.result.ok else failures_in_a_row + 1

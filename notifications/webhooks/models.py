@@ -9,7 +9,7 @@ class Batch(models.Model):
     token = models.UUIDField()
     at = models.DateTimeField()
     size = models.IntegerField()
-    # JSON: a list for each event, as `kinds.FIELDS` lays it out.
+    # JSON: a list for each event, as `event_types.FIELDS` lays it out.
     lines = models.BinaryField()
     # The sequence number of its last event, given once it has committed.
     last = models.BigIntegerField(null=True)
@@ -31,14 +31,24 @@ class Extent(models.Model):
     last = models.BigIntegerField(default=0)
 
 
-class Endpoint(models.Model):
-    """Its address and secret are in the encrypted record of its id. Its backlog is the feed after `position`."""
+class Receiver(models.Model):
+    """Something that deliveries go to. Its address and secret are in the encrypted record of the same id."""
 
     id = models.UUIDField(primary_key=True)
+    # One worker at a time delivers to it.
+    lease_until = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+
+
+class Endpoint(Receiver):
+    """A receiver of events. Its backlog is the feed after `position`."""
+
     name = models.TextField(unique=True)
     types = ArrayField(models.TextField())
     position = models.BigIntegerField()
-    # A range that is being replayed. None is while the two are equal.
+    # The range that is being replayed. The two are equal when there is none.
     replay_position = models.BigIntegerField(default=0)
     replay_through = models.BigIntegerField(default=0)
     disabled_at = models.DateTimeField(null=True)
@@ -47,10 +57,8 @@ class Endpoint(models.Model):
     # Since when no try has succeeded, and what the last one met.
     failing_since = models.DateTimeField(null=True)
     fault = models.TextField(blank=True)
+    # Nothing is posted to it before this, after a failure or a `Retry-After`.
     rests_until = models.DateTimeField()
-    # One worker at a time posts to it.
-    holder = models.UUIDField(null=True)
-    lease_until = models.DateTimeField()
 
     @property
     def replaying(self) -> bool:
@@ -58,21 +66,25 @@ class Endpoint(models.Model):
 
 
 class Delivery(models.Model):
-    """One event to one endpoint, from its first try on."""
+    """One message to one receiver: an event from its first try on, or an alert from when it is queued."""
 
     class State(models.TextChoices):
         DELIVERED = "delivered"
         RETRYING = "retrying"
         GIVEN_UP = "given_up", "Given up"
+        # Only for an alert's mail, which may have gone and so is not sent again.
+        UNCONFIRMED = "unconfirmed", "Not confirmed"
 
     id = models.UUIDField(primary_key=True)
-    # No foreign key: the log of a removed endpoint goes as it ages.
+    # The receiver. No foreign key: the log of a removed endpoint goes as it ages.
     endpoint_id = models.UUIDField()
-    # Null for a test.
+    # The event's number in the feed. Null for a test or an alert.
     sequence = models.BigIntegerField(null=True)
     type = models.TextField()
-    # The notice or the suppression.
+    # The notice, the suppression or the alert.
     subject_id = models.UUIDField(null=True)
+    # What the alert said when this was queued. Null for an event.
+    summary = models.TextField(null=True)
     state = models.TextField(choices=State)
     # When the present run of tries began, and when its next is due.
     began_at = models.DateTimeField()
@@ -96,3 +108,8 @@ class Delivery(models.Model):
                 condition=models.Q(due_at__isnull=False),
             ),
         ]
+
+    @property
+    def remark(self) -> str:
+        """What came of the last try."""
+        return str(self.tries[-1][1]) if self.tries else ""

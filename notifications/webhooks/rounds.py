@@ -8,41 +8,28 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import structlog
 from django.conf import settings
 from django.db import transaction
+from django.db.models import F, Q, Subquery
 
 from notifications.core import clock, sql
 from notifications.core.audit import services as audit
 from notifications.core.batches import report_item_error
 from notifications.core.ids import new_id
-from notifications.webhooks import credentials, feed
+from notifications.webhooks import credentials, feed, outbox
 from notifications.webhooks.client import PostResult, Target
 from notifications.webhooks.feed import Event
-from notifications.webhooks.models import Delivery, Endpoint
+from notifications.webhooks.models import Delivery, Endpoint, Extent
+from notifications.webhooks.outbox import RetryPolicy
 
 log = structlog.get_logger()
 
-LEASE = timedelta(seconds=60)
-GIVE_UP_AFTER = timedelta(days=3)
-_SHORTEST_WAIT = timedelta(seconds=5)
+RETRIES = RetryPolicy(timedelta(seconds=5), timedelta(hours=1), give_up_after=timedelta(days=3))
+# The longest that an endpoint which takes nothing is left alone.
 _LONGEST_REST = timedelta(minutes=5)
-_LONGEST_WAIT = timedelta(hours=1)
-_TRIES_KEPT = 20
-_CHANGES = ("state", "due_at", "try_count", "tries")
-
-_CLAIM = """
-    UPDATE events_endpoint SET holder = %(holder)s, lease_until = %(until)s WHERE id = ANY(ARRAY(
-        SELECT id FROM events_endpoint endpoint
-        WHERE disabled_at IS NULL AND lease_until <= %(now)s AND rests_until <= %(now)s AND id <> ALL(%(busy)s::uuid[])
-        AND (
-            position < (SELECT max(last) FROM events_extent) OR replay_position < replay_through
-            OR (SELECT min(due_at) FROM events_delivery WHERE endpoint_id = endpoint.id) <= %(now)s
-        ) FOR UPDATE SKIP LOCKED
-    )) RETURNING *
-"""
 
 
 @dataclass(slots=True)
@@ -55,7 +42,7 @@ class Post:
 
 @dataclass(slots=True)
 class FeedRange:
-    """The posts for a stretch of the feed, and the position that it ends at."""
+    """The posts for a range of the feed, and the position that it ends at."""
 
     posts: list[Post]
     end: int
@@ -84,12 +71,15 @@ class Round:
 
 @dataclass(slots=True)
 class _NewDelivery:
+    """The columns of a `Delivery`. It is much cheaper to make than a model instance."""
+
     id: UUID
     endpoint_id: UUID
     sequence: int
     type: str
     subject_id: UUID
     began_at: datetime
+    summary: None = None
     state: str = ""
     due_at: datetime | None = None
     try_count: int = 0
@@ -97,15 +87,22 @@ class _NewDelivery:
 
 
 def claim(sizes: dict[UUID, int], usual_size: int, busy: list[UUID]) -> list[Round]:
-    """A round for each endpoint that has something due and that no worker holds."""
+    """A round for each endpoint that has something due and that no other worker has leased."""
     claimed, now = time.monotonic(), clock.now()
-    values = {"holder": uuid4(), "now": now, "until": now + LEASE, "busy": busy}
+    has_work = (
+        Q(position__lt=Subquery(Extent.objects.values("last")[:1]))
+        | Q(replay_position__lt=F("replay_through"))
+        | Q(next_due_at__lte=now)
+    )
+    ready = Endpoint.objects.alias(next_due_at=outbox.next_due_at()).filter(
+        has_work, disabled_at=None, rests_until__lte=now
+    )
     rounds = []
-    for endpoint in list(Endpoint.objects.raw(_CLAIM, values)):
+    for endpoint in outbox.LEASE.take(ready.exclude(id__in=busy)):
         # One that is failing gets one event at a time, until it takes one.
         size = 1 if endpoint.failing_since else sizes.get(endpoint.id, usual_size)
         try:
-            rounds.append(_gather(endpoint, size, claimed, now))
+            rounds.append(_plan_round(endpoint, size, claimed, now))
         except Exception as error:
             log.exception("webhook_round_not_begun", endpoint=endpoint.id)
             report_item_error(error)
@@ -116,21 +113,21 @@ def claim(sizes: dict[UUID, int], usual_size: int, busy: list[UUID]) -> list[Rou
     return rounds
 
 
-def _gather(endpoint: Endpoint, size: int, claimed: float, now: datetime) -> Round:
+def _plan_round(endpoint: Endpoint, size: int, claimed: float, now: datetime) -> Round:
     target = credentials.target(credentials.read(endpoint.id), settings.WEBHOOK_NETWORKS)
-    _pass_what_is_gone(endpoint)
+    _skip_expired_events(endpoint)
     # Retries and a replay each have a share, so that a steady flow of new events starves neither. The single
     # try of a failing endpoint is a new event if there is one: the trouble may lie with the old one.
     retries = _retries(endpoint, size // 4, now)
-    replay = _stretch(endpoint, endpoint.replay_position, size // 4, endpoint.replay_through)
-    new = _stretch(endpoint, endpoint.position, size - len(retries) - len(replay.posts))
+    replay = _feed_range(endpoint, endpoint.replay_position, size // 4, endpoint.replay_through)
+    new = _feed_range(endpoint, endpoint.position, size - len(retries) - len(replay.posts))
     if not new.posts:
         retries = _retries(endpoint, size, now)
-        replay = _stretch(endpoint, endpoint.replay_position, size - len(retries), endpoint.replay_through)
+        replay = _feed_range(endpoint, endpoint.replay_position, size - len(retries), endpoint.replay_through)
     return Round(endpoint, target, claimed, new, retries, replay)
 
 
-def _pass_what_is_gone(endpoint: Endpoint) -> None:
+def _skip_expired_events(endpoint: Endpoint) -> None:
     if endpoint.position < (dropped := feed.extent().dropped):
         with transaction.atomic():
             Endpoint.objects.filter(id=endpoint.id, position__lt=dropped).update(position=dropped)
@@ -138,7 +135,7 @@ def _pass_what_is_gone(endpoint: Endpoint) -> None:
             audit.record(audit.SYSTEM, [audit.Entry("webhook.missed_events", "webhook", endpoint.id, detail)])
 
 
-def _stretch(endpoint: Endpoint, after: int, size: int, through: int | None = None) -> FeedRange:
+def _feed_range(endpoint: Endpoint, after: int, size: int, through: int | None = None) -> FeedRange:
     if size <= 0 or (through is not None and after >= through):
         return FeedRange([], after)
     page = feed.read(after, size, endpoint.types, through)
@@ -147,38 +144,35 @@ def _stretch(endpoint: Endpoint, after: int, size: int, through: int | None = No
 
 
 def _retries(endpoint: Endpoint, size: int, now: datetime) -> list[Post]:
-    due = list(Delivery.objects.filter(endpoint_id=endpoint.id, due_at__lte=now).order_by("due_at")[:size])
+    due = list(outbox.waiting(endpoint.id).filter(due_at__lte=now).order_by("due_at")[:size])
     events = feed.by_sequence([each.sequence for each in due if each.sequence])
     if expired := [each.id for each in due if each.sequence not in events]:
         Delivery.objects.filter(id__in=expired).update(state=Delivery.State.GIVEN_UP, due_at=None)
     return [Post(events[each.sequence], each) for each in due if each.sequence in events]
 
 
-def as_try(result: PostResult, now: datetime) -> list[Any]:
-    return [int(now.timestamp()), result.remark, result.milliseconds]
-
-
 @transaction.atomic
 def record(done: Round) -> None:
+    """Save the tries, move the endpoint on and end its lease, unless another worker has taken it since."""
     # A worker that freezes in here must not keep the endpoint from the others.
     sql.execute("SET LOCAL idle_in_transaction_session_timeout = '30s'")
     held = done.endpoint
-    endpoint = Endpoint.objects.select_for_update().filter(id=held.id, holder=held.holder).first()
+    endpoint = outbox.LEASE.held(held).select_for_update().first()
     if endpoint is None:
         return
     now = clock.now()
-    _log(done, now)
+    _save_deliveries(done, now)
     endpoint.position = max(endpoint.position, done.new.reached)
     # Someone may have stopped the replay meanwhile, or begun another.
     if (endpoint.replay_position, endpoint.replay_through) == (held.replay_position, held.replay_through):
         endpoint.replay_position = done.replay.reached
     if results := [post.result for post in done.posts if post.result]:
-        _judge(endpoint, results, now)
-    endpoint.holder, endpoint.lease_until = None, now
+        _update_health(endpoint, results, now)
+    endpoint.lease_until = now
     endpoint.save()
 
 
-def _log(done: Round, now: datetime) -> None:
+def _save_deliveries(done: Round, now: datetime) -> None:
     new: list[_NewDelivery] = []
     changed: list[Delivery] = []
     for post in done.posts:
@@ -188,34 +182,20 @@ def _log(done: Round, now: datetime) -> None:
         row: Any = post.delivery or _NewDelivery(
             new_id(now), done.endpoint.id, event.sequence, event.type, UUID(event.line[1]), now
         )
-        row.try_count += 1
-        row.tries = [*row.tries, as_try(result, now)][-_TRIES_KEPT:]
-        if result.ok:
-            row.state, row.due_at = Delivery.State.DELIVERED, None
-        elif now >= row.began_at + GIVE_UP_AFTER:
-            row.state, row.due_at = Delivery.State.GIVEN_UP, None
-        else:
-            row.state, row.due_at = (
-                Delivery.State.RETRYING,
-                now + _back_off(now - row.began_at, _LONGEST_WAIT),
-            )
+        state = Delivery.State.DELIVERED if result.ok else Delivery.State.RETRYING
+        RETRIES.note_try(row, state, result.remark, result.milliseconds, now)
         (changed if post.delivery else new).append(row)
     sql.insert(Delivery, new)
-    sql.update(Delivery, _CHANGES, changed)
+    outbox.save_tries(changed)
 
 
-def _back_off(failing_for: timedelta, longest: timedelta) -> timedelta:
-    """Waiting as long again as the trouble has lasted doubles the wait each time."""
-    return min(max(failing_for, _SHORTEST_WAIT), longest)
-
-
-def _judge(endpoint: Endpoint, results: list[PostResult], now: datetime) -> None:
+def _update_health(endpoint: Endpoint, results: list[PostResult], now: datetime) -> None:
     rest = timedelta(seconds=max(result.retry_after or 0 for result in results))
     if any(result.ok for result in results):
         endpoint.failing_since, endpoint.fault = None, ""
     else:
         endpoint.failing_since, endpoint.fault = endpoint.failing_since or now, results[-1].remark
-        rest = max(rest, _back_off(now - endpoint.failing_since, _LONGEST_REST))
+        rest = max(rest, min(RETRIES.wait(now - endpoint.failing_since), _LONGEST_REST))
         log.warning("webhook_failing", endpoint=endpoint.id, fault=endpoint.fault)
     endpoint.rests_until = now + rest
     if any(result.status == HTTPStatus.GONE for result in results) and not endpoint.disabled_at:

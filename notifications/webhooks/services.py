@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from notifications.core import clock
 from notifications.core.audit import services as audit
@@ -28,7 +29,7 @@ def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoi
         **credentials.address_metadata(url, settings.WEBHOOK_NETWORKS),
         "secret": credentials.new_secret(),
     }
-    position = _present()
+    position = _end_of_feed()
     with transaction.atomic():
         now = clock.now()
         endpoint = Endpoint(
@@ -39,75 +40,72 @@ def add(*, name: str, url: str, types: Sequence[str], by: Actor) -> tuple[Endpoi
             raise Refused(f"There are at most {MOST_ENDPOINTS} endpoints. Remove one, or read the feed.")
         endpoint.save()
         credentials.write(endpoint.id, metadata)
-        _record("added", endpoint, by, host=metadata["name"], types=endpoint.types)
+        _audit("added", endpoint, by, host=metadata["name"], types=endpoint.types)
     return endpoint, metadata["secret"]
 
 
 @transaction.atomic
-def edit(key: UUID, *, name: str, url: str, types: Sequence[str], by: Actor) -> None:
+def edit(pk: UUID, *, name: str, url: str, types: Sequence[str], by: Actor) -> None:
     """An empty `url` keeps the address."""
-    endpoint = _locked(key)
+    endpoint = _locked(pk)
     endpoint.name, endpoint.types, endpoint.rests_until = name, list(types), clock.now()
     _check_name(endpoint)
     moved = {}
     if url:
-        metadata = {**credentials.read(key), **credentials.address_metadata(url, settings.WEBHOOK_NETWORKS)}
-        credentials.write(key, metadata)
+        metadata = {**credentials.read(pk), **credentials.address_metadata(url, settings.WEBHOOK_NETWORKS)}
+        credentials.write(pk, metadata)
         moved = {"host": metadata["name"]}
     endpoint.save()
-    _record("changed", endpoint, by, types=endpoint.types, **moved)
+    _audit("changed", endpoint, by, types=endpoint.types, **moved)
 
 
 @transaction.atomic
-def disable(key: UUID, *, by: Actor) -> None:
-    endpoint = _locked(key)
+def disable(pk: UUID, *, by: Actor) -> None:
+    endpoint = _locked(pk)
     endpoint.disabled_at, endpoint.gone = endpoint.disabled_at or clock.now(), False
     endpoint.save()
-    _record("disabled", endpoint, by)
+    _audit("disabled", endpoint, by)
 
 
-def enable(key: UUID, *, skip: bool = False, by: Actor) -> None:
+def enable(pk: UUID, *, skip: bool = False, by: Actor) -> None:
     """It goes on from where it stopped, or with `skip` from now."""
-    position = _present() if skip else 0
+    position = _end_of_feed() if skip else 0
     with transaction.atomic():
-        endpoint = _locked(key)
+        endpoint = _locked(pk)
         endpoint.disabled_at, endpoint.gone, endpoint.rests_until = None, False, clock.now()
         endpoint.failing_since, endpoint.fault = None, ""
         endpoint.position = max(endpoint.position, position)
         endpoint.save()
-        _record("enabled", endpoint, by, skipped=skip)
+        _audit("enabled", endpoint, by, skipped=skip)
 
 
 @transaction.atomic
-def remove(key: UUID, *, by: Actor) -> None:
-    endpoint = _locked(key)
-    _record("removed", endpoint, by)
-    destroy([key])
+def remove(pk: UUID, *, by: Actor) -> None:
+    endpoint = _locked(pk)
+    _audit("removed", endpoint, by)
+    destroy([pk])
     endpoint.delete()
 
 
 @transaction.atomic
-def rotate_secret(key: UUID, *, overlap: bool = True, by: Actor) -> str:
-    _record("secret_rotated", _locked(key), by, overlap=overlap)
-    return credentials.rotate_secret(key, overlap=overlap)
+def rotate_secret(pk: UUID, *, overlap: bool = True, by: Actor) -> str:
+    _audit("secret_rotated", _locked(pk), by, overlap=overlap)
+    return credentials.rotate_secret(pk, overlap=overlap)
 
 
 def send_test(endpoint: Endpoint, *, by: Actor) -> PostResult:
     """Post a test event now, once. If it is taken, a failing endpoint's wait is over."""
     target, now = credentials.target(credentials.read(endpoint.id), settings.WEBHOOK_NETWORKS), clock.now()
-    key = new_id(now)
-    payload = event_types.test_payload(key, now)
-    _record("tested", endpoint, by)
+    pk = new_id(now)
+    payload = event_types.test_payload(pk, now)
+    _audit("tested", endpoint, by)
     result = post_once(target, payload["id"], encode(payload))
-    Delivery.objects.create(
-        id=key,
-        endpoint_id=endpoint.id,
-        type=event_types.TEST,
-        state=Delivery.State.DELIVERED if result.ok else Delivery.State.GIVEN_UP,
-        began_at=now,
-        try_count=1,
-        tries=[rounds.as_try(result, now)],
+    delivery = Delivery(
+        id=pk, endpoint_id=endpoint.id, type=event_types.TEST, began_at=now, try_count=0, tries=[]
     )
+    state = Delivery.State.DELIVERED if result.ok else Delivery.State.GIVEN_UP
+    rounds.RETRIES.note_try(delivery, state, result.remark, result.milliseconds, now)
+    delivery.save(force_insert=True)
     if result.ok:
         Endpoint.objects.filter(id=endpoint.id).update(rests_until=now, failing_since=None, fault="")
     return result
@@ -115,17 +113,17 @@ def send_test(endpoint: Endpoint, *, by: Actor) -> PostResult:
 
 @transaction.atomic
 def replay(delivery: Delivery, *, by: Actor) -> None:
-    endpoint = _woken(delivery.endpoint_id)
+    endpoint = _lock_and_end_rest(delivery.endpoint_id)
     if not (delivery.sequence and feed.by_sequence([delivery.sequence])):
         raise Refused("This event is not in the feed, so it cannot be sent again.")
-    _try_afresh(Delivery.objects.filter(id=delivery.id))
-    _record("replayed", endpoint, by, sequence=delivery.sequence)
+    _restart_tries(Delivery.objects.filter(id=delivery.id))
+    _audit("replayed", endpoint, by, sequence=delivery.sequence)
 
 
 @transaction.atomic
-def replay_range(key: UUID, *, since: datetime, until: datetime | None, only_failed: bool, by: Actor) -> None:
+def replay_range(pk: UUID, *, since: datetime, until: datetime | None, only_failed: bool, by: Actor) -> None:
     """Send again the events that entered the feed in this period, which may be from before it was added."""
-    endpoint = _woken(key)
+    endpoint = _lock_and_end_rest(pk)
     if until and until <= since:
         raise Refused("The end must be after the start.", field="until")
     after = feed.sequence_at(since)
@@ -133,11 +131,11 @@ def replay_range(key: UUID, *, since: datetime, until: datetime | None, only_fai
     through = min(feed.sequence_at(until), endpoint.position) if until else endpoint.position
     if only_failed:
         failed = Delivery.objects.filter(
-            endpoint_id=key,
+            endpoint_id=pk,
             state__in=[Delivery.State.RETRYING, Delivery.State.GIVEN_UP],
             sequence__range=(after, through),
         )
-        if not _try_afresh(failed):
+        if not _restart_tries(failed):
             raise Refused("No delivery of an event from that period has failed.")
     else:
         if endpoint.replaying:
@@ -149,35 +147,35 @@ def replay_range(key: UUID, *, since: datetime, until: datetime | None, only_fai
         endpoint.replay_through = through
         endpoint.save()
     period = {"since": since.isoformat(), "until": (until or clock.now()).isoformat()}
-    _record("replayed", endpoint, by, only_failed=only_failed, **period)
+    _audit("replayed", endpoint, by, only_failed=only_failed, **period)
 
 
 @transaction.atomic
-def stop_replay(key: UUID, *, by: Actor) -> None:
-    endpoint = _locked(key)
+def stop_replay(pk: UUID, *, by: Actor) -> None:
+    endpoint = _locked(pk)
     endpoint.replay_position = endpoint.replay_through = 0
     endpoint.save()
-    _record("replay_stopped", endpoint, by)
+    _audit("replay_stopped", endpoint, by)
 
 
-def _try_afresh(deliveries: Any) -> int:
+def _restart_tries(deliveries: QuerySet[Delivery]) -> int:
     now = clock.now()
-    return int(deliveries.update(state=Delivery.State.RETRYING, began_at=now, due_at=now))
+    return deliveries.update(state=Delivery.State.RETRYING, began_at=now, due_at=now)
 
 
-def _present() -> int:
+def _end_of_feed() -> int:
     feed.publish()
     return feed.extent().last
 
 
-def _locked(key: UUID) -> Endpoint:
-    if endpoint := Endpoint.objects.select_for_update().filter(id=key).first():
+def _locked(pk: UUID) -> Endpoint:
+    if endpoint := Endpoint.objects.select_for_update().filter(id=pk).first():
         return endpoint
     raise Refused("This endpoint has been removed.")
 
 
-def _woken(key: UUID) -> Endpoint:
-    endpoint = _locked(key)
+def _lock_and_end_rest(pk: UUID) -> Endpoint:
+    endpoint = _locked(pk)
     if endpoint.disabled_at:
         raise Refused("This endpoint is disabled. Enable it first.")
     endpoint.rests_until = clock.now()
@@ -191,7 +189,7 @@ def _check_name(endpoint: Endpoint) -> None:
         raise Refused("Another endpoint has this name.", field="name")
 
 
-def _record(verb: str, endpoint: Endpoint, by: Actor, **detail: Any) -> None:
+def _audit(verb: str, endpoint: Endpoint, by: Actor, **detail: Any) -> None:
     audit.record(
         by, [audit.Entry(f"webhook.{verb}", "webhook", endpoint.id, {"name": endpoint.name, **detail})]
     )

@@ -25,12 +25,12 @@ class Check:
 
 @dataclass
 class Findings:
-    holding: dict[tuple[str, str], Condition] = field(default_factory=dict)
+    conditions: dict[tuple[str, str], Condition] = field(default_factory=dict)
     # Only of these is it known that an alert which was not found has ended.
     kinds_seen: set[str] = field(default_factory=set)
 
     def add(self, check: Check, now: datetime) -> None:
-        self.holding |= {(each.kind.value, each.subject): each for each in check.find(now)}
+        self.conditions |= {(each.kind.value, each.subject): each for each in check.find(now)}
         self.kinds_seen.update(check.kinds)
 
 

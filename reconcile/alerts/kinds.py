@@ -33,7 +33,14 @@ class Kind(StrEnum):
     TEST = "test"
 
 
-# Those whose subject is a provider.
+class News(StrEnum):
+    """What a destination is told of an alert. Also the `type` of the webhook, and the action on the audit trail."""
+
+    RAISED = "alert.raised"
+    CLEARED = "alert.cleared"
+
+
+# The kinds whose subject is a provider.
 OF_A_PROVIDER = (
     Kind.PROVIDER_PAUSED,
     Kind.SENDS_FAILING,

@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
+from notifications.webhooks.models import Receiver
 from reconcile.alerts.kinds import DESCRIPTIONS, Description
 
 
@@ -33,45 +34,11 @@ class Alert(models.Model):
         return self.about.title.format(self.subject)
 
 
-class Destination(models.Model):
-    """Where alerts go. Its address and secret are in the encrypted record of its id."""
+class Destination(Receiver):
+    """Where alerts go. It is told of them in order, so its lease also lasts through the wait before a retry."""
 
     class Route(models.TextChoices):
         WEBHOOK = "webhook"
         MAIL = "mail"
 
-    id = models.UUIDField(primary_key=True)
     route = models.TextField(choices=Route)
-    # Moving this on is the lease: one worker at a time writes to a destination, so its news stays in order.
-    free_at = models.DateTimeField()
-
-
-class Dispatch(models.Model):
-    """Tells one destination that one alert was raised, or cleared."""
-
-    class Event(models.TextChoices):
-        RAISED = "raised"
-        CLEARED = "cleared"
-
-    class Outcome(models.TextChoices):
-        WAITING = "waiting"
-        ACCEPTED = "accepted"
-        UNCONFIRMED = "unconfirmed", "Not confirmed"
-        GIVEN_UP = "given_up", "Given up"
-
-    id = models.UUIDField(primary_key=True)
-    alert = models.ForeignKey(Alert, models.CASCADE)
-    destination = models.ForeignKey(Destination, models.CASCADE)
-    event = models.TextField(choices=Event)
-    at = models.DateTimeField()
-    summary = models.TextField()
-    outcome = models.TextField(choices=Outcome, default=Outcome.WAITING)
-    # How the last try went, in our own words.
-    remark = models.TextField()
-
-    class Meta:
-        indexes = [
-            models.Index(
-                fields=["destination", "id"], name="dispatch_waiting", condition=Q(outcome="waiting")
-            )
-        ]

@@ -14,13 +14,13 @@ from notifications.core.ids import new_id
 from notifications.core.locks import Lock
 from notifications.jobs.steps import Step
 from notifications.ledger.stats import tallies
-from reconcile.alerts import checks, delivering
-from reconcile.alerts.kinds import Condition, Kind
-from reconcile.alerts.models import Alert, Destination, Dispatch
+from reconcile.alerts import checks, delivery
+from reconcile.alerts.kinds import Condition, Kind, News
+from reconcile.alerts.models import Alert, Destination
 
 log = structlog.get_logger()
 
-# Short of the minute between steps: an alert clears when two in a row find its condition gone.
+# Short of the minute between reviews: an alert clears when two in a row find its condition gone.
 CALM_FOR = timedelta(seconds=45)
 _MOST_FOLDS = 100
 # The pause already says so, and one outage should wake a person once.
@@ -37,8 +37,8 @@ _PRUNING = Step("count_pruning", "Clearing away old counts", _EVERY)
 _REVIEWING = Step("alert_review", "Raising and clearing alerts", _EVERY)
 
 
-def step() -> None:
-    """The periodic work. Any number of workers may run it at once."""
+def count_and_review() -> None:
+    """Update the tallies, then raise and clear alerts. Any number of workers may run this at once."""
     tallies_are_current = False
     with _COUNTING.guard():
         tallies_are_current = tallies.fold(_MOST_FOLDS)
@@ -46,7 +46,6 @@ def step() -> None:
         review(tallies_are_current=tallies_are_current)
     with _PRUNING.guard():
         tallies.prune()
-    delivering.pass_on_due()
 
 
 def open_alerts() -> list[Alert]:
@@ -57,8 +56,8 @@ def by_severity(alerts: list[Alert]) -> list[Alert]:
     return sorted(alerts, key=lambda alert: list(Kind).index(Kind(alert.kind)))
 
 
-def take_turn() -> None:
-    """Until the transaction ends, no alert is raised or cleared by another."""
+def lock_alerts() -> None:
+    """Until the transaction ends, no alert is raised or cleared elsewhere."""
     Lock.ALERT_REVIEW.acquire()
 
 
@@ -72,7 +71,7 @@ def review(*, tallies_are_current: bool = True) -> None:
     findings, alerts = checks.for_review(now, tallies_are_current=tallies_are_current), open_alerts()
     for alert in alerts:
         if alert.kind in findings.kinds_seen:
-            _follow(alert, findings.holding.get((alert.kind, alert.subject)), now)
+            _update_or_clear(alert, findings.conditions.get((alert.kind, alert.subject)), now)
     run_batch_or_each(partial(_raise, now), worth_raising(findings, alerts))
 
 
@@ -80,10 +79,10 @@ def worth_raising(findings: checks.Findings, raised: list[Alert]) -> list[Condit
     known = {(alert.kind, alert.subject) for alert in raised}
     return [
         condition
-        for key, condition in findings.holding.items()
+        for key, condition in findings.conditions.items()
         if key not in known
         if condition.kind not in _EXPLAINED_BY_A_PAUSE
-        or (Kind.PROVIDER_PAUSED, condition.subject) not in findings.holding
+        or (Kind.PROVIDER_PAUSED, condition.subject) not in findings.conditions
     ]
 
 
@@ -97,11 +96,11 @@ def _raise(now: datetime, conditions: Sequence[Condition]) -> list[None]:
             path=new.path,
             raised_at=now,
         )
-        _announce(alert, Dispatch.Event.RAISED, now)
+        _announce(alert, News.RAISED, now)
     return []
 
 
-def _follow(alert: Alert, condition: Condition | None, now: datetime) -> None:
+def _update_or_clear(alert: Alert, condition: Condition | None, now: datetime) -> None:
     if condition:
         if (alert.summary, alert.path, alert.calm_since) == (condition.summary, condition.path, None):
             return
@@ -110,24 +109,12 @@ def _follow(alert: Alert, condition: Condition | None, now: datetime) -> None:
         alert.calm_since = now
     elif now >= alert.calm_since + CALM_FOR:
         alert.cleared_at = now
-        _announce(alert, Dispatch.Event.CLEARED, now)
+        _announce(alert, News.CLEARED, now)
     alert.save()
 
 
-def _announce(alert: Alert, event: Dispatch.Event, now: datetime) -> None:
+def _announce(alert: Alert, news: News, now: datetime) -> None:
     detail = {"kind": alert.kind, "provider": alert.subject}
-    audit.record(audit.SYSTEM, [audit.Entry(f"alert.{event}", "alert", alert.id, detail)])
-    queue([alert], list(Destination.objects.all()), event, now)
-    transaction.on_commit(lambda: log.warning(f"alert_{event}", alert=alert.id, **detail))
-
-
-def queue(
-    alerts: Sequence[Alert], destinations: Sequence[Destination], event: Dispatch.Event, now: datetime
-) -> None:
-    Dispatch.objects.bulk_create(
-        Dispatch(
-            id=new_id(now), alert=alert, destination=destination, event=event, at=now, summary=alert.summary
-        )
-        for alert in alerts
-        for destination in destinations
-    )
+    audit.record(audit.SYSTEM, [audit.Entry(news.value, "alert", alert.id, detail)])
+    delivery.enqueue([alert], list(Destination.objects.all()), news, now)
+    transaction.on_commit(lambda: log.warning(news.replace(".", "_"), alert=alert.id, **detail))

@@ -37,7 +37,7 @@ class AlertListView(ListView):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         tallies.fold()
         return super().get_context_data(
-            alerts=selectors.alerts_now(clock.now()), destinations=destinations.listed(), **kwargs
+            alerts=selectors.alerts_now(clock.now()), destinations=selectors.destination_summaries(), **kwargs
         )
 
 
@@ -47,11 +47,7 @@ def alert(request: HttpRequest, pk: UUID) -> HttpResponse:
     if found.cleared_at is None:
         tallies.fold()
         found = next((each for each in selectors.alerts_now(clock.now()) if each.id == pk), found)
-    dispatches = list(found.dispatch_set.select_related("destination").order_by("id"))
-    names = destinations.names([dispatch.destination for dispatch in dispatches])
-    return render(
-        request, "alerts/alert.html", {"alert": found, "rows": list(zip(dispatches, names, strict=True))}
-    )
+    return render(request, "alerts/alert.html", {"alert": found, "rows": selectors.deliveries_of(found)})
 
 
 class _DestinationAction(ActionView):
@@ -112,7 +108,7 @@ class RemoveDestinationView(_DestinationAction):
 
     @cached_property
     def name(self) -> str:
-        return destinations.names([self.object])[0]
+        return credentials.names([self.object.id])[self.object.id]
 
     def act(self, form: forms.Form) -> None:
         # Read first, since the name is destroyed with the address.

@@ -14,6 +14,7 @@ from notifications.core.batches import run_batch_or_each
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.enums import Answer, Source, State
 from notifications.core.ids import first_id_at
+from notifications.jobs.leases import Lease
 from notifications.ledger import models, provider_registry
 from notifications.ledger.findings import apply_findings, id_owners
 from notifications.ledger.locked_notices import LockedNotices
@@ -29,14 +30,6 @@ from reconcile.recovery.models import Candidate, Recovery, SearchResult
 # A provider's clock is not ours.
 _MARGIN = timedelta(minutes=1)
 _WAITS_AFTER_A_FAILURE = tuple(timedelta(seconds=seconds) for seconds in (2, 10, 60, 300))
-_CLAIM = """
-    UPDATE recovery_lead SET due_at = %(lease_until)s
-    WHERE id = ANY(ARRAY(
-        SELECT id FROM recovery_lead WHERE provider = %(provider)s AND due_at <= %(now)s
-        ORDER BY priority, due_at LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED
-    ))
-    RETURNING id, notice_id, reference
-"""
 
 
 @dataclass(slots=True)
@@ -50,18 +43,16 @@ class Search:
 
 @transaction.atomic
 def claim(recovery: Recovery, provider: Provider[Any], limit: int) -> list[Search]:
-    now = clock.now()
-    lease_until = now + timedelta(seconds=provider.lease_seconds)
-    rows = sql.fetch(
-        _CLAIM, {"provider": provider.name, "now": now, "lease_until": lease_until, "limit": limit}
-    )
-    plaintexts = decrypt_records({row[1] for row in rows}, contents=True) if rows else {}
+    lease = Lease("due_at", timedelta(seconds=provider.lease_seconds))
+    taken = lease.take(Candidate.objects.filter(provider=provider.name).order_by("priority", "due_at"), limit)
+    plaintexts = decrypt_records({each.notice_id for each in taken}, contents=True) if taken else {}
     window = recovery.search_from - _MARGIN, recovery.noticed_at + _MARGIN
     searches = []
-    for candidate_id, notice_id, reference in rows:
-        content = plaintexts[notice_id].contents.get(provider.channel) if notice_id in plaintexts else None
-        enquiry = Enquiry(reference.hex, *window, to=content["to"], text=content["text"]) if content else None
-        searches.append(Search(candidate_id, notice_id, enquiry))
+    for each in taken:
+        plaintext, enquiry = plaintexts.get(each.notice_id), None
+        if content := plaintext and plaintext.contents.get(provider.channel):
+            enquiry = Enquiry(each.reference.hex, *window, to=content["to"], text=content["text"])
+        searches.append(Search(each.id, each.notice_id, enquiry))
     return searches
 
 

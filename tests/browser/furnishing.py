@@ -22,7 +22,7 @@ from notifications.mailings.models import Mailing
 from notifications.mailings.uploads import services as uploads_services
 from notifications.suppression.models import Suppression
 from reconcile.alerts import destinations
-from reconcile.alerts import services as alerts_services
+from reconcile.alerts.tasks import review_alerts
 from reconcile.inbox.models import InboundEvent
 from reconcile.inbox.services import apply_due
 from reconcile.recovery import detection
@@ -163,7 +163,7 @@ def operations(world, tour, browser, settings):
             tour.get(browser, f"/sending/{action}/")
             tour.post(browser, f"/sending/{action}/", WHY)
         receiver.answer = lambda _: 204
-        alerts_services.step()
+        review_alerts()
     return []
 
 

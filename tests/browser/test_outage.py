@@ -8,7 +8,8 @@ from django.db import connection
 from playwright.sync_api import expect
 
 from notifications.core.audit.services import SYSTEM
-from reconcile.alerts import destinations, services
+from reconcile.alerts import destinations
+from reconcile.alerts.tasks import review_alerts
 from tests.long_jobs import run_long_jobs
 from tests.receiver import receiving
 from tests.waiting import eventually
@@ -18,7 +19,7 @@ TAKEN, LOST, WAITING = 20, 30, 10
 
 def look_for_alerts():
     def step():
-        services.step()
+        review_alerts()
         connection.close()
 
     # Playwright's event loop has this thread, and passing an alert on needs one of its own.

@@ -41,7 +41,7 @@ CANNOT_MISLEAD = {
         " mailings_mailing.queued mailings_mailing.bounces mailings_mailing.complaints mailings_row.counted"
     ),
     "Counts, alerts and events that are copied from the record. No pack or report reads them": (
-        "tallies_delta tallies_mark tallies_tally alerts_alert alerts_destination alerts_dispatch"
+        "tallies_delta tallies_mark tallies_tally alerts_alert alerts_destination"
         " events_batch events_delivery events_endpoint events_extent content_template.rendering_changed"
     ),
 }

@@ -26,6 +26,7 @@ from notifications.webhooks import tasks as event_tasks
 from reconcile import job
 from reconcile.alerts import destinations, services
 from reconcile.alerts.models import Destination
+from reconcile.alerts.tasks import review_alerts
 from reconcile.provider_status import checkup
 from reconcile.recovery import detection
 from tests.mailings import support as mailings
@@ -64,7 +65,7 @@ def minutes_of_work(world, minutes):
         world.send()
         world.wait(seconds=61)
         world.poll()
-        for task in (tasks.prune, evidence_tasks.upkeep, event_tasks.prune, services.step):
+        for task in (tasks.prune, evidence_tasks.upkeep, event_tasks.prune, review_alerts):
             task()
 
 
@@ -248,7 +249,7 @@ def test_an_alert_whose_condition_cannot_be_read_is_not_cleared(world):
     with missing("ledger_attempt"):
         for _ in range(3):
             world.wait(seconds=61)
-            services.step()
+            review_alerts()
     raised = {(alert.kind, alert.subject) for alert in services.open_alerts() if not alert.calm_since}
     assert raised == {("no_provider", "email"), ("step_failing", "alert_condition")}
 

@@ -13,7 +13,7 @@ from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import SYSTEM
 from notifications.core.errors import Refused
-from notifications.webhooks import event_types, feed, rounds, selectors, services, tasks
+from notifications.webhooks import event_types, feed, outbox, rounds, selectors, services, tasks
 from notifications.webhooks.client import PostResult
 from notifications.webhooks.job import AT_ONCE, WebhookJob
 from notifications.webhooks.models import Delivery, Endpoint
@@ -148,7 +148,7 @@ def test_a_dead_workers_round_is_taken_over_and_its_late_record_changes_nothing(
     [lost] = rounds.claim({}, 100, [])
     deliver()
     assert receiver.requests == []
-    wait(seconds=rounds.LEASE.total_seconds())
+    wait(seconds=outbox.LEASE.duration.total_seconds())
     deliver()
     assert receiver.subjects == sorted(made)
     lost.posts[0].result = PostResult(500)

@@ -24,13 +24,14 @@ from reconcile.alerts import services as alerts_services
 from reconcile.alerts.checks import CHECKS
 from reconcile.alerts.kinds import Kind
 from reconcile.alerts.models import Alert
+from reconcile.alerts.tasks import review_alerts
 from tests.mailings.support import confirmed, feed, seller, table
 from tests.threads import in_parallel
 from tests.world import PHONE
 
 
 def raised():
-    alerts_services.step()
+    review_alerts()
     return {(alert.kind, alert.subject) for alert in alerts_services.open_alerts()}
 
 
@@ -84,7 +85,7 @@ def test_a_healthy_instance_raises_nothing(world):
 def test_a_pause_raises_one_alert_however_many_workers_look(world):
     post(world, 5, "bad-credentials")
     world.send()
-    in_parallel(*[alerts_services.step] * 8)
+    in_parallel(*[review_alerts] * 8)
     [alert] = Alert.objects.all()
     assert (alert.kind, alert.subject) == ("provider_paused", "mail")
     assert "refused our account" in world.browser("operator").get("/dashboard/").text

@@ -7,8 +7,11 @@ from standardwebhooks import Webhook
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import SYSTEM
 from notifications.ledger.routing import pauses
-from reconcile.alerts import destinations, services
-from reconcile.alerts.models import Destination, Dispatch
+from notifications.webhooks import tasks as webhook_tasks
+from notifications.webhooks.models import Delivery
+from reconcile.alerts import destinations, selectors
+from reconcile.alerts.models import Destination
+from reconcile.alerts.tasks import review_alerts
 from tests.receiver import receiving
 
 ON_CALL = "on-call@example.com"
@@ -16,7 +19,7 @@ ON_CALL = "on-call@example.com"
 
 def work(world, **duration):
     world.wait(**duration)
-    services.step()
+    review_alerts()
 
 
 def pause(provider="mail"):
@@ -65,7 +68,7 @@ def test_a_failing_webhook_is_tried_again_in_order_and_holds_up_no_other(world, 
 
 def test_a_rotated_secret_signs_beside_the_new_one_for_a_day(world, receiver):
     old = destinations.add_webhook(url=receiver.url, by=SYSTEM)
-    [row] = destinations.listed()
+    [row] = selectors.destination_summaries()
     new = (
         world.browser("admin")
         .post(reverse("rotate-alert-secret", args=[row.destination.id]))
@@ -86,19 +89,28 @@ def test_trying_ends_after_a_day(world, receiver):
     pause()
     work(world)
     work(world, hours=25)
-    assert Dispatch.objects.get().outcome == "given_up"
+    assert Delivery.objects.get().state == "given_up"
+
+
+def test_who_was_told_outlasts_the_log_of_events(world, receiver):
+    destinations.add_webhook(url=receiver.url, by=SYSTEM)
+    pause()
+    work(world)
+    world.wait(days=40)
+    webhook_tasks.prune()
+    assert Delivery.objects.get().state == "delivered"
 
 
 def test_mail_avoids_the_paused_provider(world, settings):
     destinations.add_mail(to=ON_CALL, sender="alerts@example.com", by=SYSTEM)
     pause()
     work(world)
-    assert Dispatch.objects.get().remark.startswith("No mail provider is free")
+    assert Delivery.objects.get().remark.startswith("No mail provider is free")
     add_relay(world, settings)
     work(world, minutes=1)
     [mail] = world.sandbox.received(ON_CALL)
     assert mail.subject == "[Test instance] Alert: “mail” is paused"
-    assert Dispatch.objects.get().remark == "“relay” took it."
+    assert Delivery.objects.get().remark == "“relay” took it."
 
 
 def test_mail_that_may_have_gone_is_not_sent_that_way_again(world):
@@ -107,7 +119,7 @@ def test_mail_that_may_have_gone_is_not_sent_that_way_again(world):
     for _ in range(3):
         work(world, minutes=10)
     assert len(world.sandbox.received()) == 1
-    assert Dispatch.objects.get().outcome == "unconfirmed"
+    assert Delivery.objects.get().state == "unconfirmed"
 
 
 def test_an_admin_tries_and_removes_a_destination(world, receiver):
@@ -122,7 +134,7 @@ def test_an_admin_tries_and_removes_a_destination(world, receiver):
     import_string(OrmQ.objects.last().func())()
     assert [kind for _, kind in receiver.news] == ["provider_paused", "test"]
     admin.post(f"{base}/remove/")
-    assert not Destination.objects.exists()
+    assert not Destination.objects.exists() and not Delivery.objects.exists()
 
 
 @pytest.mark.parametrize(

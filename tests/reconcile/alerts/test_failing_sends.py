@@ -12,6 +12,7 @@ from notifications.ledger.sending import dispatch, throttles
 from notifications.providers import outcomes
 from notifications.providers.base import Report
 from reconcile.alerts import services
+from reconcile.alerts.tasks import review_alerts
 from reconcile.provider_status import recent_sends
 
 
@@ -27,7 +28,7 @@ def send(world, count, reply, later=None):
 
 
 def places_that_warn(world):
-    services.step()
+    review_alerts()
     operator = world.browser("operator")
     providers = operator.get("/providers/")
     card = next(card for card in providers.context["cards"] if card.provider.name == "mail")
@@ -101,5 +102,5 @@ def test_checks_that_are_refused_raise_an_alert(world):
     world.sandbox.inject("bad-credentials", on="lookup", times=None)
     world.post()
     world.work(seconds=3)
-    services.step()
+    review_alerts()
     assert [(alert.kind, alert.subject) for alert in services.open_alerts()] == [("checks_refused", "mail")]

@@ -5,8 +5,8 @@ from bs4 import BeautifulSoup
 
 from notifications.ledger import provider_registry
 from notifications.ledger.sending import dispatch
-from reconcile.alerts import services
 from reconcile.alerts.models import Alert
+from reconcile.alerts.tasks import review_alerts
 from tests.world import PHONE
 
 
@@ -34,7 +34,7 @@ def test_checks_that_ran_out_leave_out_the_providers_other_cases(world, figure_a
     post(world, 3, "no-receipt", template="timely")
     world.work(5, seconds=11)
     world.work(1, minutes=6)
-    services.step()
+    review_alerts()
     assert figure_and_list("budgets_exhausted") == (2, 2)
     assert figure_and_list("deadline_missed") == (3, 3)
 
@@ -45,7 +45,7 @@ def test_stuck_leaves_out_younger_attempts_and_is_counted_again_for_the_page(wor
         post(world, count, "reader")
         dispatch.claim(mail, count)
         world.wait(minutes=minutes)
-    services.step()
+    review_alerts()
     assert figure_and_list("stuck") == (3, 3)
     world.wait(minutes=6)
     assert figure_and_list("stuck") == (5, 5)
@@ -58,5 +58,5 @@ def test_a_rise_leaves_out_earlier_failures_and_keeps_those_whose_fallback_arriv
     post(world, 11, "hard-bounce")
     world.post("hard-bounce@example.com", PHONE)
     world.work(2, seconds=3)
-    services.step()
+    review_alerts()
     assert figure_and_list("permanent_failures_rose") == (12, 12)
