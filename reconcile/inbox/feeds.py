@@ -1,16 +1,20 @@
 """When each feed and mailbox is next read, and storing a page together with its cursor."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from notifications.core import clock, sql
 from notifications.core.enums import Answer, Source
+from notifications.jobs.leases import Lease
 from notifications.ledger.rules import states
 from notifications.providers.base import Event, Feed, Page, Provider
 from reconcile.inbox import mail, selectors, services, storage
 from reconcile.inbox.models import FeedCursor
 
 SWEEP_EVERY = timedelta(minutes=1)
+# Its length is set for each provider.
+_LEASE = Lease("due_at", timedelta())
 _EARLY_SWEEP_EVERY = timedelta(seconds=10)
 # Long sweeps are spaced further apart, so that they cannot use up the rate that lookups need.
 _REST_FOR_A_PAGE = timedelta(seconds=2)
@@ -56,12 +60,8 @@ def _saves_lookups(place: FeedCursor, now: datetime) -> bool:
 
 def claim(provider: Provider[Any], place: FeedCursor) -> bool:
     """Take the lease on the next page. If this worker dies, the same page comes due again."""
-    lease_until = clock.now() + timedelta(seconds=provider.lease_seconds)
-    won = FeedCursor.objects.filter(pk=place.pk, due_at=place.due_at).update(
-        due_at=lease_until, early_at=None
-    )
-    place.due_at = lease_until
-    return bool(won)
+    # A feed may be read ahead of `due_at`, so this is no `take`. It fails if another worker has moved that on.
+    return replace(_LEASE, duration=timedelta(seconds=provider.lease_seconds)).renew(place, early_at=None)
 
 
 def store_page(place: FeedCursor, page: Page) -> None:
@@ -114,4 +114,4 @@ def _advance(place: FeedCursor, page: Page) -> None:
             if place.feed == Feed.STATUS:
                 change["early_at"] = now + max(_EARLY_SWEEP_EVERY, rest)
     # A worker that outstayed its lease must not move a later reader's cursor.
-    FeedCursor.objects.filter(pk=place.pk, due_at=place.due_at).update(**change)
+    _LEASE.held(place).update(**change)
