@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.cache import cache
-from django.db.models import Case, Count, Exists, F, OuterRef, QuerySet, Subquery, TextField, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Concat
 from django.db.models.lookups import Exact
 
@@ -17,6 +17,7 @@ from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 from notifications.jobs.models import LongJob
 from notifications.ledger.models import Notice
+from notifications.ledger.routing.models import PausedPriority
 from notifications.mailings.models import Mailing, MailingRow, Upload
 
 # The statuses of a row that has no notice.
@@ -104,6 +105,14 @@ def describe(mailing: Mailing) -> dict[str, Any]:
         for file in mailing.files
     ]
     return {**summarise(mailing), "files": files, "counts": dict(row_counts(mailing))}
+
+
+def running_mailings() -> QuerySet[Mailing]:
+    """Those with background work left. A cancelled one's priority stays paused until its notices are stopped."""
+    being_stopped = Q(state=Mailing.State.CANCELLED, priority__in=PausedPriority.objects.values("priority"))
+    return Mailing.objects.filter(
+        Q(state__in=(Mailing.State.SENDING, Mailing.State.CANCELLING)) | being_stopped
+    )
 
 
 def paused_automatically() -> QuerySet[Mailing]:

@@ -1,7 +1,9 @@
+"""The `mailings` schedule, which queues confirmed rows, and the long jobs of mailings."""
+
 from notifications.jobs import long_jobs
 from notifications.jobs.slices import Job, continuous
 from notifications.jobs.steps import Step
-from notifications.mailings import enqueue
+from notifications.mailings import enqueue, selectors
 from notifications.mailings.reports import follow_up
 from notifications.mailings.uploads import services as uploads
 
@@ -18,6 +20,6 @@ class MailingJob(Job):
         return 1 if seconds is None else seconds
 
 
-@continuous("mailings", only_while=enqueue.any_running)
+@continuous("mailings", only_while=lambda: selectors.running_mailings().exists())
 def feed_mailings() -> Job:
     return MailingJob()

@@ -27,46 +27,6 @@ from notifications.suppression import rules, selectors, services
 from notifications.suppression.models import Kind, Suppression
 from notifications.suppression.services import Ground, Outcome
 
-
-def undone_among(chosen: QuerySet[Suppression]) -> list[UUID]:
-    """Those of these grounds whose lift counts as undoing their import."""
-    by_import: dict[UUID, list[UUID]] = defaultdict(list)
-    for import_id, key in chosen.order_by("id").values_list("import_id", "id"):
-        if import_id:
-            by_import[import_id].append(key)
-    return [key for import_id, ids in by_import.items() if _is_undo(import_id, ids) for key in ids]
-
-
-def _is_undo(import_id: UUID, ids: list[UUID]) -> bool:
-    """True for all of an import's listed rows, or an unbroken page of them. A single row is an ordinary
-    lift.
-    """
-    passed_over = selectors.matching().filter(import_id=import_id).exclude(id__in=ids)
-    if len(ids) >= PAGE_SIZE:
-        return not passed_over.filter(id__range=(ids[0], ids[-1])).exists()
-    rows = Suppression.objects.filter(Q(lifted_at=None) | Q(undone=True), import_id=import_id)
-    return not passed_over.exists() and rows.count() > 1
-
-
-def imports_from(file: Mapping[int, str]) -> list[UUID]:
-    """The imports that were made from this same file, given as its addresses by row. It needs two rows or
-    more.
-    """
-    lines = {(row, recipient_key(form)) for row, address in file.items() for form in forms_of(address)}
-    imported = Suppression.objects.filter(import_id__isnull=False)
-    known = imported.filter(recipient_key__in=sql.among([key for _, key in lines]))
-    found = Counter(
-        import_id
-        for import_id, row, key in known.values_list("import_id", "import_row", "recipient_key")
-        if (row, key) in lines
-    )
-    return [
-        import_id
-        for import_id, number in found.items()
-        if import_id and 1 < number == imported.filter(import_id=import_id).count()
-    ]
-
-
 MAX_NOTE_LENGTH = 2000
 AFTER_LIFTING_MANY = (
     f"{services.PROVIDER_MAY_STILL_BLOCK} To send what was missed, filter Notices by the status Suppressed."
@@ -264,3 +224,42 @@ def lift_matching(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
         yield
     job.summary = AFTER_LIFTING_MANY if job.tally.get("Lifted") else NOTHING_LIFTED
     job.next_url, job.next_label = reverse("suppressions", query={"state": "lifted"}), "See what is lifted"
+
+
+def undone_among(chosen: QuerySet[Suppression]) -> list[UUID]:
+    """Those of these grounds whose lift counts as undoing their import."""
+    by_import: dict[UUID, list[UUID]] = defaultdict(list)
+    for import_id, key in chosen.order_by("id").values_list("import_id", "id"):
+        if import_id:
+            by_import[import_id].append(key)
+    return [key for import_id, ids in by_import.items() if _is_undo(import_id, ids) for key in ids]
+
+
+def _is_undo(import_id: UUID, ids: list[UUID]) -> bool:
+    """True for all of an import's listed rows, or an unbroken page of them. A single row is an ordinary
+    lift.
+    """
+    passed_over = selectors.matching().filter(import_id=import_id).exclude(id__in=ids)
+    if len(ids) >= PAGE_SIZE:
+        return not passed_over.filter(id__range=(ids[0], ids[-1])).exists()
+    rows = Suppression.objects.filter(Q(lifted_at=None) | Q(undone=True), import_id=import_id)
+    return not passed_over.exists() and rows.count() > 1
+
+
+def imports_from(file: Mapping[int, str]) -> list[UUID]:
+    """The imports that were made from this same file, given as its addresses by row. It needs two rows or
+    more.
+    """
+    lines = {(row, recipient_key(form)) for row, address in file.items() for form in forms_of(address)}
+    imported = Suppression.objects.filter(import_id__isnull=False)
+    known = imported.filter(recipient_key__in=sql.among([key for _, key in lines]))
+    found = Counter(
+        import_id
+        for import_id, row, key in known.values_list("import_id", "import_row", "recipient_key")
+        if (row, key) in lines
+    )
+    return [
+        import_id
+        for import_id, number in found.items()
+        if import_id and 1 < number == imported.filter(import_id=import_id).count()
+    ]

@@ -1,3 +1,5 @@
+"""Registers the long jobs of suppression."""
+
 from notifications.jobs import long_jobs
 from notifications.suppression import manual
 from notifications.suppression.imports import tasks as imports

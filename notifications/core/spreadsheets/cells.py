@@ -24,48 +24,8 @@ _DAY_AND_MONTH_FIRST = re.compile(r"\d\d?[/.-]\d\d?[/.-]")
 _NAME_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-])")
 # The parser fills what is missing from this, so a cell with no year comes out implausible.
 _YEAR_ONE = datetime(1, 1, 1, tzinfo=UTC)
-
-
-def possible_times(cell: str) -> list[datetime]:
-    """The times that the cell can mean, earliest first: two for 01/02/2024. Without an offset it is UTC."""
-    if not 0 < len(cell) <= 64:
-        return []
-    try:
-        found = [moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in _readings(cell)]
-        return sorted({moment.astimezone(UTC) for moment in found if moment.year in _YEARS})
-    except (ValueError, OverflowError, OSError):
-        return []
-
-
-def _readings(cell: str) -> list[datetime]:
-    if _NUMBER.fullmatch(cell) and not (len(cell) == 8 and cell.isdigit()):
-        number = float(cell.replace(",", "."))
-        if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
-            return [_SPREADSHEET_EPOCH + timedelta(days=number)]
-        return [datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)]
-    if cell[4:5] == "-" and cell[7:8] == "-" and not cell.endswith(("C", "M", "T")):
-        return [datetime.fromisoformat(cell)]
-    if cell[3:4] == ",":
-        return [parsedate_to_datetime(cell)]
-    orders = (True, False) if _DAY_AND_MONTH_FIRST.match(cell) else (False,)
-    return [parse_written(cell, _YEAR_ONE, day_first=order) for order in orders]
-
-
-def parse_written(text: str, default: datetime, *, day_first: bool = False) -> datetime:
-    """A time in any spelling, with what it lacks taken from `default`. Raises ValueError."""
-    try:
-        # An unknown zone name is only a warning to the parser, and would shift the time silently.
-        with warnings.catch_warnings(action="error"):
-            moment = parser.parse(_NAME_BEFORE_OFFSET.sub("", text), default=default, dayfirst=day_first)
-    except (ArithmeticError, Warning):
-        raise ValueError("not a time") from None
-    moment.utcoffset()  # Raises for an offset of a day or more, which the parser lets through.
-    return moment
-
-
 DECIMAL_MARKS = {"point": "Point, as in 1,250.50", "comma": "Comma, as in 1.250,50"}
 DATE_ORDERS = {"dmy": "Day first, as in 31/03/2027", "mdy": "Month first, as in 03/31/2027"}
-
 _EXACT_DIGITS = 15
 _ERROR = re.compile(r"#(?:N/A|VALUE!|REF!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|##+)|Err:\d{3}")
 _SHORTENED = re.compile(r"[+-]?\d(?:[.,]\d+E[+-]?|E[+-])\d+", re.IGNORECASE)
@@ -211,4 +171,41 @@ def read_moment(cell: str, order: str = "", zone: str = "") -> datetime:
     moment = moment.replace(tzinfo=ZoneInfo(zone))
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise Refused("The clocks change at this time, so it could be read two ways. Add its offset.")
+    return moment
+
+
+def possible_times(cell: str) -> list[datetime]:
+    """The times that the cell can mean, earliest first: two for 01/02/2024. Without an offset it is UTC."""
+    if not 0 < len(cell) <= 64:
+        return []
+    try:
+        found = [moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in _readings(cell)]
+        return sorted({moment.astimezone(UTC) for moment in found if moment.year in _YEARS})
+    except (ValueError, OverflowError, OSError):
+        return []
+
+
+def _readings(cell: str) -> list[datetime]:
+    if _NUMBER.fullmatch(cell) and not (len(cell) == 8 and cell.isdigit()):
+        number = float(cell.replace(",", "."))
+        if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
+            return [_SPREADSHEET_EPOCH + timedelta(days=number)]
+        return [datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)]
+    if cell[4:5] == "-" and cell[7:8] == "-" and not cell.endswith(("C", "M", "T")):
+        return [datetime.fromisoformat(cell)]
+    if cell[3:4] == ",":
+        return [parsedate_to_datetime(cell)]
+    orders = (True, False) if _DAY_AND_MONTH_FIRST.match(cell) else (False,)
+    return [parse_written(cell, _YEAR_ONE, day_first=order) for order in orders]
+
+
+def parse_written(text: str, default: datetime, *, day_first: bool = False) -> datetime:
+    """A time in any spelling, with what it lacks taken from `default`. Raises ValueError."""
+    try:
+        # An unknown zone name is only a warning to the parser, and would shift the time silently.
+        with warnings.catch_warnings(action="error"):
+            moment = parser.parse(_NAME_BEFORE_OFFSET.sub("", text), default=default, dayfirst=day_first)
+    except (ArithmeticError, Warning):
+        raise ValueError("not a time") from None
+    moment.utcoffset()  # Raises for an offset of a day or more, which the parser lets through.
     return moment

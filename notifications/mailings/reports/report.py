@@ -33,6 +33,8 @@ from notifications.mailings.uploads import validation
 
 MOST_ROWS_LISTED = 200
 _WORST_FIRST = (*UNREACHED, Outcome.ANOTHER_WAY, Outcome.ACCEPTED)
+LINES_IN_A_PART = 50_000
+_EVENTS_SHOWN = ("confirmed", "paused", "resumed", "cancelled", "finished", "followed_up")
 
 
 class Summary:
@@ -72,10 +74,6 @@ class Summary:
     @property
     def unlisted(self) -> int:
         return self.rows - self._counted[Outcome.DELIVERED] - len(self.listed)
-
-
-LINES_IN_A_PART = 50_000
-_STEPS = ("confirmed", "paused", "resumed", "cancelled", "finished", "followed_up")
 
 
 def moment_of(day: date | None, zone: tzinfo | None = None) -> datetime:
@@ -192,7 +190,7 @@ def _counted_cells(
 
 
 def _history(mailing: Mailing, as_of: datetime) -> list[tuple[AuditEvent, str]]:
-    actions = [f"mailing.{step}" for step in _STEPS]
+    actions = [f"mailing.{step}" for step in _EVENTS_SHOWN]
     events = AuditEvent.objects.filter(object_id=str(mailing.id), action__in=actions, at__lte=as_of)
     return [
         (

@@ -18,6 +18,8 @@ from notifications.mailings.selectors import get_mailing
 from notifications.mailings.uploads import column_map, files, services, validation
 from notifications.mailings.uploads.column_map import DATA, FIXED, Matching
 
+OnRows = Callable[[list[validation.CheckedRow]], object]
+
 
 @dataclass(frozen=True)
 class ColumnOptions:
@@ -67,9 +69,6 @@ def _pairs(typed: Sequence[str], document: Document, *, only_data: bool = False)
             )
         pairs[target] = text.strip()
     return pairs
-
-
-OnRows = Callable[[list[validation.CheckedRow]], object]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from notifications.suppression.replies import classifier as replies
 from notifications.suppression.services import usual_scope
 
 MAX_NOTE_LENGTH = 1000
+BATCH = 5000
 
 
 class Result(StrEnum):
@@ -211,9 +212,6 @@ def _error_code(cell: str) -> str:
     if code := re.fullmatch(r"(\d\d)[.,']?(\d{3})([.,]0+)?", text):
         return code[1] + code[2]
     raise Refused("Its error code is not one of five digits.")
-
-
-BATCH = 5000
 
 
 class ExportFile:

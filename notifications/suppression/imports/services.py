@@ -25,6 +25,11 @@ Starts = dict[str, float]
 
 _BLOCKS: dict[str, str] = {Scope.ALL: "All notices are", Scope.OPTIONAL: "Optional notices are"}
 _CAUSES = {reason: words.capitalize() for reason, words in REASONS.items()}
+_KEEP_STRONGEST = """
+    INSERT INTO line VALUES (?, ?, ?, ?) ON CONFLICT (address)
+    DO UPDATE SET reason = excluded.reason, strength = excluded.strength WHERE excluded.strength > strength
+"""
+_SUPPRESSES = 2
 
 
 def label(result: Result, *, dry_run: bool) -> str:
@@ -160,13 +165,6 @@ class FileImport:
             if dry_run:
                 count_once(batch, predicted)
             yield batch
-
-
-_KEEP_STRONGEST = """
-    INSERT INTO line VALUES (?, ?, ?, ?) ON CONFLICT (address)
-    DO UPDATE SET reason = excluded.reason, strength = excluded.strength WHERE excluded.strength > strength
-"""
-_SUPPRESSES = 2
 
 
 def _strength(finding: ImportRow) -> int:
