@@ -78,7 +78,7 @@ class _DueRow:
     sms_key: None = None
 
 
-def step() -> float:
+def advance_mailings() -> float:
     """Advance each running mailing by one batch, and return the seconds to wait before the next call."""
     running = list(selectors.running_mailings().order_by("id").values_list("id", flat=True))
     has_more = [_FEEDING.run(_advance_or_pause, key, subject=str(key)) for key in running]

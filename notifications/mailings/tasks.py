@@ -16,7 +16,7 @@ _FEEDING = Step("mailings", "Feeding the mailings")
 
 class MailingJob(Job):
     def turn(self, *, take_work: bool) -> float:
-        seconds = _FEEDING.run(enqueue.step)
+        seconds = _FEEDING.run(enqueue.advance_mailings)
         return 1 if seconds is None else seconds
 
 

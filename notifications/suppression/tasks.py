@@ -2,7 +2,7 @@
 
 from notifications.jobs import long_jobs
 from notifications.suppression import manual
-from notifications.suppression.imports import tasks as imports
+from notifications.suppression.imports import jobs as imports
 
 long_jobs.register("check_suppressions", imports.check)
 long_jobs.register("import_suppressions", imports.apply)

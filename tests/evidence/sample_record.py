@@ -82,7 +82,7 @@ def _mailings(world, by):
     follow_up.start(mailing, file, reason="Post room", date_order="", by=operator)
     run_long_jobs()
     paused = confirmed(world, table(seller(5), seller(6), seller(7, "erased@example.com")), pace=1)
-    enqueue.step()
+    enqueue.advance_mailings()
     mailings_services.pause(paused.id, reason="Wait", by=by)
 
 

@@ -52,7 +52,7 @@ def fresh(mailing):
 
 
 def feed():
-    while enqueue.step() == 0:
+    while enqueue.advance_mailings() == 0:
         pass
 
 

@@ -85,7 +85,7 @@ def test_cancelling_stops_the_queued_the_waiting_and_the_fallbacks(
     send_all(world)
     steer(world, services.cancel, mailing)
     world.send()
-    enqueue.step()
+    enqueue.advance_mailings()
     assert fresh(mailing).state == "cancelled"
     assert selectors.row_counts(fresh(mailing)) == {"pending": 2, "cancelled": 2, "unsent": 2}
     if not bounce_comes_first:

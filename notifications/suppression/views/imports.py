@@ -15,7 +15,7 @@ from notifications.core.permissions import Permission
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.suppression.forms import ReportPageForm, UploadForm
-from notifications.suppression.imports import tasks
+from notifications.suppression.imports import jobs
 from notifications.suppression.imports.reader import Result
 from notifications.suppression.imports.services import label
 
@@ -31,13 +31,13 @@ class UploadView(ActionView):
 
     def act(self, form: UploadForm) -> HttpResponse:
         file, reason = form.cleaned_data["file"], form.cleaned_data["reason"]
-        return redirect("job", tasks.start_check(file.file, name=file.name, reason=reason, by=self.person).id)
+        return redirect("job", jobs.start_check(file.file, name=file.name, reason=reason, by=self.person).id)
 
 
 def _finished_job(pk: UUID) -> LongJob:
     """A check or an import, whoever started it."""
     return get_object_or_404(
-        LongJob, pk=pk, kind__in=[tasks.CHECK, tasks.IMPORT], status=LongJob.Status.FINISHED
+        LongJob, pk=pk, kind__in=[jobs.CHECK, jobs.IMPORT], status=LongJob.Status.FINISHED
     )
 
 
@@ -52,22 +52,20 @@ class ReportView(ActionView):
         return _finished_job(self.kwargs["pk"])
 
     def get_obstacle(self) -> str:
-        return (
-            tasks.ALREADY_STARTED if self.object.kind == tasks.IMPORT or tasks.import_of(self.object) else ""
-        )
+        return jobs.ALREADY_STARTED if self.object.kind == jobs.IMPORT or jobs.import_of(self.object) else ""
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         job, query = self.object, ReportPageForm(self.request.GET)
         only, skip = (
             (query.cleaned_data["only"], query.cleaned_data["skip"] or 0) if query.is_valid() else ("", 0)
         )
-        lines = list(islice(chain.from_iterable(tasks.report(job, only, skip)), PAGE_SIZE + 1))
-        dry_run, totals = job.kind == tasks.CHECK, tasks.totals(job)
+        lines = list(islice(chain.from_iterable(jobs.report(job, only, skip)), PAGE_SIZE + 1))
+        dry_run, totals = job.kind == jobs.CHECK, jobs.totals(job)
         return super().get_context_data(
             job=job,
             name=long_jobs.parameters_of(job)["name"],
             dry_run=dry_run,
-            started=tasks.import_of(job),
+            started=jobs.import_of(job),
             only=only,
             to_add=totals[Result.ADDED] + totals[Result.ALREADY],
             already=totals[Result.ALREADY],
@@ -87,7 +85,7 @@ class ReportView(ActionView):
         )
 
     def act(self, form: forms.Form) -> HttpResponse:
-        return redirect("job", tasks.start_import(self.object.id, by=self.person).id)
+        return redirect("job", jobs.start_import(self.object.id, by=self.person).id)
 
 
 class DownloadView(ButtonView):
@@ -99,4 +97,4 @@ class DownloadView(ButtonView):
         return _finished_job(self.kwargs["pk"])
 
     def act(self, form: forms.Form) -> HttpResponseBase:
-        return downloads.download(tasks.export_report(self.object, by=self.actor), "import-report.csv")
+        return downloads.download(jobs.export_report(self.object, by=self.actor), "import-report.csv")

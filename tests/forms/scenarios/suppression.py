@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.suppression import manual, rules
-from notifications.suppression.imports import tasks
+from notifications.suppression.imports import jobs
 from tests.forms.support import Scenario, scenario
 from tests.long_jobs import run_long_jobs
 
@@ -19,7 +19,7 @@ def suppress(*addresses):
 
 
 def report(world):
-    job = tasks.start_check(io.BytesIO(BOUNCES), name="list.csv", reason="", by=world.person("operator"))
+    job = jobs.start_check(io.BytesIO(BOUNCES), name="list.csv", reason="", by=world.person("operator"))
     run_long_jobs()
     return f"/suppressions/import/{job.id}/"
 
