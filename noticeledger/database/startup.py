@@ -17,8 +17,8 @@ from notifications.core.encryption.keyring import check_keys
 from notifications.core.errors import SetupError
 from notifications.core.locks import Lock
 from notifications.core.version import VERSION
-from notifications.evidence import tasks as evidence
 from notifications.evidence import upgrade as evidence_upgrade
+from notifications.evidence.seals import copies, triggers
 from reconcile.inbox.upgrade import recover_lost_requests
 from reconcile.recovery import detection
 
@@ -48,7 +48,9 @@ def prepare_database(*, upgrade: bool = True) -> None:
         call_command("createcachetable", verbosity=0)
         check_keys()
         evidence_upgrade.adopt_templates()
-        evidence.install()
+        copies.check_settings()
+        triggers.install()
+        evidence_upgrade.adopt_test_instance()
         detection.at_start()
         recover_lost_requests()
 

@@ -1,4 +1,4 @@
-"""What each release wrote must still open. Only the command and HTTP are used, as by someone who upgrades."""
+"""What each release wrote must still open. It is driven by the command and HTTP, as by someone who upgrades."""
 
 import base64
 import csv
@@ -12,7 +12,9 @@ import httpx
 import pytest
 
 from notifications.core.version import VERSION
+from notifications.jobs.registry import all_tasks
 from tests.instance import new_instance
+from tests.waiting import eventually
 
 STORED = Path(__file__).parent / "stored"
 VERSIONS = sorted(path.parent.name for path in STORED.glob("*/facts.json"))
@@ -57,6 +59,15 @@ def check_the_console(browser, facts, fixed_file):
     assert f"Dear {request['data']['name']}" in revealed and request["to"]["email"] in revealed
     assert post(f"{page}/attachments/1/").content == fixed_file
     assert post(f"{page}/attachments/2/").content == base64.b64decode(request["attachments"][0]["content"])
+
+
+def check_the_worker(instance):
+    """The stored schedules give way to this version's, which seal what the checks above have added."""
+    [(newest,)] = instance.sql("SELECT max(id) FROM evidence_waiting")
+    assert newest
+    instance.start("worker")
+    eventually(lambda: not instance.sql("SELECT 1 FROM evidence_waiting WHERE id <= %s", [newest]), 90)
+    assert {func for (func,) in instance.sql("SELECT func FROM django_q_schedule")} <= all_tasks().keys()
 
 
 def outcomes(report):
@@ -105,6 +116,7 @@ def test_its_backup_restores_and_all_that_it_holds_can_be_used(stored, facts, tm
             base_url=instance.url, follow_redirects=True, trust_env=False, timeout=60
         ) as browser:
             check_the_console(browser, facts, fixed_file.read_bytes())
+        check_the_worker(instance)
         assert outcomes(report) == outcomes(stored / "mailing-report.zip")
         succeeds(instance, "evidence", "verify", tmp_path / "pack.zip", "--key", facts["fingerprint"])
         succeeds(instance, "audit", "verify", "--seals", stored / "seals.jsonl")
