@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "reconcile",
     "reconcile.inbox",
     "reconcile.alerts",
+    "reconcile.dashboard",
     "notifications.evidence",
     "notifications.recipients",
     "notifications.ledger",

@@ -15,6 +15,7 @@ from notifications.jobs import failures, workers
 from notifications.ledger.stats import backlog, tallies
 from notifications.ledger.stats.enums import Measure, UnknownOutcome
 from notifications.ledger.timeline.labels import CASES
+from reconcile.alerts import figures
 from reconcile.review.filters import CaseFilter
 
 _JOBS = {"send": "Sending", "reconcile": "Checking"}
@@ -53,9 +54,9 @@ def _cases(now: datetime) -> Tile:
         for cause, count in causes.most_common()
     ]
     details = details or [("Nothing needs a person.", "")]
-    if checking := backlog.unknowns_being_checked():
-        url = reverse("notices", query={"unknown": UnknownOutcome.CHECKING})
-        details.append((f"Still being checked, no case yet: {checking:,}", url))
+    checking = figures.notices(unknown=UnknownOutcome.CHECKING.value)
+    if checking.total:
+        details.append((f"Still being checked, no case yet: {checking.total:,}", checking.path))
     tone = "review" if causes else "neutral"
     return Tile("Open cases", f"{causes.total():,}", reverse("review"), tone, details)
 
@@ -75,6 +76,7 @@ def _oldest(now: datetime) -> Tile:
 
 
 def _queue(now: datetime) -> Tile:
+    # From the tallies, like the charts, since the queue may hold a million.
     queued = tallies.summed(tallies.rows(Measure.OUTCOME), "key")[State.QUEUED]
     due = min(backlog.due_since(now).values(), default=None)
     if due:

@@ -1,4 +1,4 @@
-"""What the ledger asks before anything leaves. `apps.py` registers it."""
+"""Blocks all sending while a restore is being checked, and notes each send outside the database."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,7 +14,7 @@ from reconcile.recovery import detection, held_notices, journal, last_send
 
 
 class Gate:
-    """Made in the transaction that sends, so that it has looked at the very database that is sent from."""
+    """Made in the transaction that sends, so that it checks the very database that is sent from."""
 
     def __init__(self) -> None:
         self._recovery = detection.in_force()

@@ -8,10 +8,10 @@ from django.urls import reverse
 from notifications.core import times
 from notifications.core.banners import Banner
 from notifications.ledger import provider_registry
-from notifications.ledger.models import Case
 from notifications.ledger.rules.enums import AFTER_A_RESTORE, Cause
 from reconcile.recovery import detection
 from reconcile.recovery.models import Candidate, Recovery, SearchResult
+from reconcile.review.filters import CaseFilter
 
 LOST = {
     "Idempotency keys": "Notices accepted in the gap are gone, though they may have been sent."
@@ -40,7 +40,7 @@ class Progress:
 
 def progress(recovery: Recovery) -> Progress:
     candidates = Candidate.objects.filter(id__gt=recovery.id)
-    undecided = Case.objects.filter(resolved_at=None, cause__in=AFTER_A_RESTORE)
+    undecided = CaseFilter().qs.filter(cause__in=AFTER_A_RESTORE).order_by()
     cases = dict(undecided.values_list("cause").annotate(Count("id")))
     return Progress(
         candidates.filter(due_at__isnull=False).count(),

@@ -21,6 +21,8 @@ def test_an_admin_adds_tests_and_replays_an_endpoint(world, live_server, page, s
         settings.WEBHOOK_NETWORKS = [ip_network("127.0.0.1")]
         press("Add endpoint")
         secret = page.get_by_label("Signing secret").input_value()
+        page.reload()
+        expect(page.get_by_label("Signing secret")).to_have_value(secret)
         press("Done")
         press("Send a test")
         expect(page.get_by_text("The test was delivered.")).to_be_visible()

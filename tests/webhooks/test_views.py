@@ -2,7 +2,9 @@ import pytest
 
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.models import EncryptedRecord
+from notifications.webhooks import credentials
 from notifications.webhooks.models import Delivery, Endpoint
+from tests.forms.support import PageForm
 from tests.receiver import receiving
 from tests.webhooks.helpers import add, deliver, happen
 
@@ -31,6 +33,15 @@ def test_editing_moves_it_and_removing_destroys_its_secret(world, receiver):
     admin.post(f"{here}remove/")
     assert not EncryptedRecord.objects.filter(id=endpoint.id).exists()
     assert admin.get(here).status_code == 404
+
+
+def test_a_repeated_or_stale_rotation_keeps_the_secret_in_use_signing(world, receiver):
+    admin, (endpoint, in_use) = world.browser("admin"), add(receiver.url)
+    form, other_tab = (PageForm.open(admin, f"/webhooks/{endpoint.id}/rotate/", "Rotate") for _ in range(2))
+    new = form.submit().context["secret"]
+    assert new in form.submit().text
+    assert "Nothing was done" in other_tab.submit().text
+    assert credentials.target(credentials.read(endpoint.id), []).secrets == [new, in_use]
 
 
 def test_an_operator_reads_and_filters_the_log_and_changes_nothing(world, receiver):

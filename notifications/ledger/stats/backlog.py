@@ -10,8 +10,6 @@ from notifications.core.enums import State
 from notifications.core.ids import first_id_at
 from notifications.ledger.models import Attempt, Observation
 from notifications.ledger.routing import queues
-from notifications.ledger.stats import tallies
-from notifications.ledger.stats.enums import Measure, UnknownOutcome
 from notifications.providers.base import LONGEST_LEASE_SECONDS
 
 _LONGEST_LEASE = timedelta(seconds=LONGEST_LEASE_SECONDS)
@@ -77,11 +75,6 @@ def failed_attempts(provider: str, since: datetime) -> QuerySet[Attempt]:
         state=State.PERMANENT_FAILURE,
     )
     return Attempt.objects.filter(Exists(reports), provider=provider, state=State.PERMANENT_FAILURE)
-
-
-def unknowns_being_checked() -> int:
-    """Notices that are not confirmed and have no case yet, as of the last fold."""
-    return tallies.summed(tallies.rows(Measure.UNKNOWN), "key")[UnknownOutcome.CHECKING]
 
 
 def due_since(now: datetime) -> dict[str, datetime]:

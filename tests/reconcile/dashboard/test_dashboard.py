@@ -51,6 +51,8 @@ def test_it_shows_how_things_stand_and_never_says_just_sent(world):
     text, tiles = words_of(response.text), {tile.label: tile for tile in response.context["tiles"]}
     assert [tile.value for tile in tiles.values()] == ["2", "5 minutes", "1", "Stalled"]
     assert world.browser("operator").get(tiles["Oldest unsettled attempt"].url).context["notice"].open_cases
+    for label in ("Open cases", "Queued"):
+        assert len(world.browser("operator").get(tiles[label].url).context["rows"]) == int(tiles[label].value)
     assert "Settled by a search 50% 1" in text
     assert "Waiting for a person 50% 1" in text
     assert "No worker has reported for a minute" in text
@@ -75,7 +77,7 @@ def test_of_the_ledger_it_reads_only_the_open_work(world):
     statements = [query["sql"] for query in queries]
     assert any("tallies_tally" in each for each in statements)
     of_the_ledger = [each for each in statements if re.search(r"ledger_(notice|attempt|observation)\b", each)]
-    assert [each for each in of_the_ledger if "due_at IS NOT NULL" not in each] == []
+    assert [each for each in of_the_ledger if not re.search("due_at IS NOT NULL|tallies_mark", each)] == []
 
 
 def test_it_is_the_first_page_for_those_who_may_see_it(world):
