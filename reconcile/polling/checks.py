@@ -37,7 +37,7 @@ class Check:
 
 
 @transaction.atomic
-def claim(provider: Provider[Any], limit: int) -> list[Check]:
+def claim_due(provider: Provider[Any], limit: int) -> list[Check]:
     now = clock.now()
     lease_until = now + timedelta(seconds=provider.lease_seconds)
     rows = sql.fetch(

@@ -17,7 +17,7 @@ from notifications.ledger.sending import rate_limits, replay, throttles
 from notifications.ledger.sending.calls import CallResult, ProviderCalls
 from notifications.providers.base import LATE_REPLY_SECONDS, Message, Provider, Report
 from notifications.providers.client import requests_made
-from reconcile.polling import checks as polling_checks
+from reconcile.polling.checks import Check, claim_due
 
 log = structlog.get_logger()
 
@@ -29,7 +29,7 @@ _REPLAYING = Step("replaying", "Replaying unconfirmed sends")
 class Poller:
     def __init__(self, calls: ProviderCalls) -> None:
         self._calls = calls
-        self._replays: list[tuple[float, Provider[Any], polling_checks.Check]] = []
+        self._replays: list[tuple[float, Provider[Any], Check]] = []
 
     def start_checks(self) -> None:
         for provider in self._calls.providers:
@@ -42,12 +42,12 @@ class Poller:
 
     def _start_checks(self, provider: Provider[Any]) -> None:
         if allowed := self._calls.reserve(provider, self._calls.free_slots(provider)):
-            checks = polling_checks.claim(provider, allowed)
+            checks = claim_due(provider, allowed)
             at_once = [check for check in checks if not self._book_replay(provider, check)]
             self._calls.start(provider, [self._ask(provider, check) for check in at_once])
             self._calls.give_back(provider, allowed - sum(check.enquiry is not None for check in checks))
 
-    def _book_replay(self, provider: Provider[Any], check: polling_checks.Check) -> bool:
+    def _book_replay(self, provider: Provider[Any], check: Check) -> bool:
         """A replay is a send, so it heeds the throttle on sends and waits for its turn under their rate."""
         if not check.replayable or not throttles.allowance(provider.name, "send", 1):
             return False
@@ -73,7 +73,7 @@ class Poller:
             self._calls.network.start([memory.track(cleared, call)])
 
     async def _replay(
-        self, provider: Provider[Any], check: polling_checks.Check, message: Message | None, cleared_at: float
+        self, provider: Provider[Any], check: Check, message: Message | None, cleared_at: float
     ) -> None:
         """Replay if that is allowed, and search if it brings no id."""
         # A worker that froze after the checks must not act on them.
@@ -88,7 +88,7 @@ class Poller:
                 return
         await self._ask(provider, check)
 
-    async def _ask(self, provider: Provider[Any], check: polling_checks.Check) -> None:
+    async def _ask(self, provider: Provider[Any], check: Check) -> None:
         reports: list[Report] = []
         requests_made.set(0)
         if check.enquiry:
