@@ -123,12 +123,12 @@ def _phases(subject: DataSubject, by: Actor) -> Iterator[ErasurePhase]:
     yield ErasurePhase("suppressions", subject.suppressions, _erase_suppressions)
     yield ErasurePhase("notes", AuditEvent.objects.filter(has_note=True), partial(_erase_notes, keys=keys))
     yield ErasurePhase(
-        "jobs", LongJob.objects.all(), lambda ids: _discard_jobs(id__in=mentions.in_records(ids, keys))
+        "jobs", LongJob.objects.all(), lambda ids: _discard_jobs(mentions.in_records(ids, keys))
     )
     yield ErasurePhase(
         "jobs' files",
         FilePart.objects.all(),
-        lambda ids: _discard_jobs(part__in=mentions.in_parts(ids, keys)),
+        lambda ids: _discard_jobs(mentions.in_job_files(ids, keys)),
         # A part is up to a megabyte.
         batch_size=1,
     )
@@ -151,8 +151,8 @@ def _erase_notes(ids: list[UUID], keys: Collection[UUID]) -> Counts:
     return {"Notes that named them deleted": len(found - held), KEPT_UNDER_HOLD: len(held)}
 
 
-def _discard_jobs(**which: list[UUID]) -> Counts:
-    found = list(LongJob.objects.filter(**which).exclude(kind=JOB).values_list("id", flat=True))
+def _discard_jobs(ids: list[UUID]) -> Counts:
+    found = list(LongJob.objects.filter(id__in=ids).exclude(kind=JOB).values_list("id", flat=True))
     if found:
         long_jobs.discard(LongJob.objects.filter(id__in=found))
     return {"Background jobs deleted, with their files": len(found)}

@@ -79,10 +79,11 @@ def in_ciphertexts(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
     return [key for key, text in read_ciphertexts(ids).items() if mentions(text, keys, code)]
 
 
-def in_parts(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
+def in_job_files(ids: list[UUID], keys: Collection[UUID]) -> list[UUID]:
+    """The jobs that these parts of files belong to, if the part mentions one of the recipients."""
     code = _calling_code()
     parts = FilePart.objects.filter(id__in=ids).select_related("job")
-    return [part.id for part in parts if any(mentions(text, keys, code) for text in _texts_of(part))]
+    return [part.job_id for part in parts if any(mentions(text, keys, code) for text in _texts_of(part))]
 
 
 def _texts_of(part: FilePart) -> Iterator[bytes]:
