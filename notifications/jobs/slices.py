@@ -80,7 +80,7 @@ class ContinuousTask(Task):
         if stopping.value or not self.has_work():
             return
         mine = {"job": self.schedule, "worker_id": workers.own_id()}
-        before, _ = JobLease.objects.get_or_create(**mine, defaults={"lease_until": clock.now})
+        before, _ = JobLease.objects.get_or_create(**mine, defaults={"lease_until": clock.now()})
         if taken := self.lease.take(JobLease.objects.filter(**mine)):
             Slice(self, taken[0]).run(is_handover=before.is_being_handed_over)
             return
