@@ -10,7 +10,6 @@ from fnmatch import fnmatch
 from django.db import connection, transaction
 
 from notifications.core import sql
-from notifications.evidence.verification import verifier as verification_verifier
 from notifications.evidence.verification.verifier import Progress, Verifier
 from tests.evidence.sample_record import furnish
 
@@ -29,7 +28,7 @@ CANNOT_MISLEAD = {
         " evidence_waiting.id evidence_period.id accounts_instance.id evidence_hold.last_stopped_purge_at"
         " ledger_stoppage.probe_at ledger_stoppage.probed ledger_case.id ledger_case.provider"
         " ledger_case.deadline ledger_case.owner_id mailings_upload.reading_id mailings_upload.checking_id"
-        " mailings_upload.content_purged mailings_mailing.cancelled_until"
+        " mailings_upload.content_purged mailings_mailing.cancelled_until core_submission"
     ),
     "When an attempt is next looked at. What a look finds or decides is sealed": (
         "ledger_attempt.lease_until ledger_attempt.step ledger_attempt.owed_at ledger_attempt.alarm_at"
@@ -152,7 +151,7 @@ def drop_the_constraints():
 
 def test_every_change_to_the_database_is_named_or_cannot_mislead(world, monkeypatch):
     furnish(world)
-    monkeypatch.setattr(verification_verifier, "_SEALS_IN_A_STEP", 6)
+    monkeypatch.setattr("notifications.evidence.verification.verifier._SEALS_IN_A_STEP", 6)
     assert first_failing_step() is None
     tables = [table for table in connection.introspection.table_names() if not is_listed(table)]
     assert [table for table in tables if not one_of_each_sort(table)] == [], "furnish these tables"
