@@ -105,7 +105,7 @@ def _deliver_oldest(destination: Destination) -> None:
 def _try(destination: Destination, delivery: Delivery) -> Outcome:
     send = _by_mail if destination.route == Destination.Route.MAIL else _by_webhook
     try:
-        alert = Alert.objects.filter(id=delivery.subject_id).get()
+        alert = Alert.objects.get(id=str(delivery.subject_id))
         return send(alert, delivery, credentials.read(destination.id))
     except Exception:
         log.exception("alert_route_failed", destination=destination.id)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
+from django.utils.safestring import SafeString
+
 PLOT_HEIGHT = 160
 _GRID_LINES = 4
 _MOST_LABELS = 7
@@ -55,6 +57,16 @@ class Bar:
     width: float
     y: float = 0
     height: float = 0
+
+    # A page has hundreds of bars, and each value that a template prints costs more than joining them here.
+
+    @property
+    def attributes(self) -> SafeString:
+        return SafeString(f'x="{self.x}%" width="{self.width}%" y="{self.y}" height="{self.height}"')
+
+    @property
+    def title(self) -> str:
+        return f"{self.caption}. {self.figure.label}: {self.figure.text}"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from django.shortcuts import render
 from notifications.core import clock
 from notifications.core.batches import skipping_on_error
 from notifications.core.permissions import Permission, htmx_of, requires
+from notifications.evidence.models import RetentionPeriod
 from notifications.ledger.stats import tallies
 from reconcile.alerts.selectors import alerts_now
 from reconcile.dashboard import tiles
@@ -34,6 +35,9 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "history": history,
         "statuses": history.statuses(),
         "delivery_times": times,
+        "some_purged": RetentionPeriod.objects.filter(
+            record_days__lte=(now - filters.edges[0]).days
+        ).exists(),
         "median": percentile(times, 0.5),
         "slow": percentile(times, 0.95),
     }

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifications.accounts.models import Instance
+from notifications.evidence.models import RetentionPeriod
 from notifications.ledger.demo import write_history
 from reconcile.dashboard.periods import PERIODS
 from tests.world import PHONE
@@ -57,6 +58,14 @@ def test_it_shows_how_things_stand_and_never_says_just_sent(world):
     assert "Waiting for a person 50% 1" in text
     assert "No worker has reported for a minute" in text
     assert "sent" not in re.findall(r"\w+", text[text.index("Dashboard As of") :].lower())
+
+
+def test_a_period_that_retention_reaches_into_says_that_its_lists_can_be_shorter(world):
+    world.post()
+    RetentionPeriod.objects.create(record_days=10)
+    browser = world.browser("operator")
+    pages = [browser.get("/dashboard/", {"period": period}).text for period in ("7d", "30d")]
+    assert ["a list can be shorter" in page for page in pages] == [False, True]
 
 
 def test_a_template_narrows_every_chart(world):
