@@ -239,7 +239,7 @@ class ActionView(PermissionMixin, FormView[Any]):
             else:
                 saved = field.initial if isinstance(field.initial, list | tuple) else [field.initial]
                 form.data.setlist(field.html_name, [str(value) for value in saved if value is not None])
-                notes[field.name] = "This has been changed. It now shows what is saved."
+                notes[field.name] = f"“{field.label}” has been changed. It now shows what is saved."
         for name, note in notes.items():
             form.add_error(name, note)
         return self.refuse(form, self.obstacle or CHANGED)

@@ -41,7 +41,9 @@ _NEEDS_MORE_THAN_A_KEYBOARD = """(source) => {
 # With no tabindex but 0 and -1, what takes the focus is what Tab reaches. Links that look alike are tried once.
 _TAKES_NO_VISIBLE_FOCUS = """(known) => {
   for (const folded of document.querySelectorAll("details")) folded.open = true;
-  const skipped = [...known, "[hidden]", ":disabled", "[type=hidden]", ".plot", ".menu-button"].join();
+  // The invisible box whose calendar a picker's button opens.
+  const pickerSource = ".picker > input:not([data-picker])";
+  const skipped = [...known, "[hidden]", ":disabled", "[type=hidden]", ".plot", ".menu-button", pickerSource].join();
   const tried = new Set();
   return [...document.querySelectorAll("a[href], button, input, select, textarea, summary, [tabindex='0']")]
     .filter((each) => {

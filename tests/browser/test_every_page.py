@@ -16,7 +16,14 @@ NOT_PAGES = {
     *("download-suppression-report", "mailing-left", "mailing-pack", "mailing-unreached"),
     *("notice-attachment", "notice-evidence", "notices-evidence", "template-file"),
     *("comment-revision", "finish-approval", "unschedule-release", "take-on-mailing-file"),
-    *("end-sessions", "revoke-invitation", "sign-out-elsewhere", "suppress-replies", "dismiss-replies"),
+    *(
+        "end-sessions",
+        "stop-job",
+        "revoke-invitation",
+        "sign-out-elsewhere",
+        "suppress-replies",
+        "dismiss-replies",
+    ),
     *("replay-webhook-delivery", "stop-webhook-replay", "test-webhook", "test-alert-destination"),
 }
 
@@ -33,7 +40,9 @@ def tour(world, settings):
 
 def test_every_page_is_accessible(tour, page):
     inspector = Inspector(page)
-    faults = [fault for response in tour.pages for fault in inspector.faults(response)]
+    # django-ninja draws its own reference page.
+    ours = [response for response in tour.pages if response.request["PATH_INFO"] != "/api-docs/reference/"]
+    faults = [fault for response in ours for fault in inspector.faults(response)]
     names = {route.name for route in routes(get_resolver().url_patterns)}
     faults += [f"{name} is never reached: see furnishing.py" for name in names - tour.reached - NOT_PAGES]
     faults += [f"{name} is no route" for name in NOT_PAGES - names]

@@ -81,8 +81,13 @@ def test_a_list_is_filtered_and_paged_in_place(world, live_server, page, sign_in
     page.get_by_label("From").fill("2020-01")
     page.get_by_label("From").press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Give a whole date")
-    expect(page.get_by_role("button", name="Open the calendar")).to_have_count(2)
-    page.get_by_label("From").fill("2020-01-01")
+    page.get_by_label("From").fill("2020-01-02")
+    page.get_by_role("button", name="Open the calendar").first.click()
+    # The browser's calendar is out of Playwright's reach, so this stands for choosing a day in it.
+    choose = "box => { box.stepDown(); box.dispatchEvent(new Event('input')) }"
+    page.locator("input[type=date]").first.evaluate(choose)
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("From")).to_have_value("2020-01-01")
     page.get_by_label("Action").select_option("thing.counted")
     page.get_by_role("button", name="Filter").press("Enter")
     expect(rows).to_have_count(50)
