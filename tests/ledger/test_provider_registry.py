@@ -14,6 +14,8 @@ from notifications.sandbox.server import providers_toml
 def edit(world, monkeypatch):
     monkeypatch.setattr(provider_registry, "SETTLE_SECONDS", 0)
     monkeypatch.setattr(provider_registry, "BETWEEN_LOOKS_SECONDS", 0)
+    # An earlier test may have moved the monotonic clock on.
+    monkeypatch.setattr(provider_registry, "_looked_at", 0)
     return lambda old, new: settings.PROVIDERS_FILE.write_text(
         providers_toml(world.sandbox.url).replace(old, new)
     )
