@@ -16,14 +16,8 @@ NOT_PAGES = {
     *("download-suppression-report", "mailing-left", "mailing-pack", "mailing-unreached"),
     *("notice-attachment", "notice-evidence", "notices-evidence", "template-file"),
     *("comment-revision", "finish-approval", "unschedule-release", "take-on-mailing-file"),
-    *(
-        "end-sessions",
-        "stop-job",
-        "revoke-invitation",
-        "sign-out-elsewhere",
-        "suppress-replies",
-        "dismiss-replies",
-    ),
+    *("end-sessions", "revoke-invitation", "sign-out-elsewhere", "suppress-replies", "dismiss-replies"),
+    "stop-job",
     *("replay-webhook-delivery", "stop-webhook-replay", "test-webhook", "test-alert-destination"),
 }
 

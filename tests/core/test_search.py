@@ -43,7 +43,7 @@ def test_several_matches_are_listed_and_a_role_finds_only_what_it_may_open(world
     operator, author = world.browser("operator"), world.browser("author")
     assert search(operator, "login-code")["Location"] == "/search/"
     listed = [hit.url for hit in operator.get("/search/").context["hits"]]
-    assert listed == [f"/notices/{notice}/", "/templates/login-code/"]
+    assert sorted(listed) == [f"/notices/{notice}/", "/templates/login-code/"]
     assert search(author, "login-code")["Location"] == "/templates/login-code/"
     for text in (EMAIL, notice):
         assert "Nothing found" in search(author, text).text

@@ -29,7 +29,8 @@ def views(patterns):
 
 
 def answers_with_a_file(view):
-    if not inspect.isfunction(inspect.unwrap(view)):
+    view = getattr(view, "view_class", None) or inspect.unwrap(view)
+    if not (inspect.isfunction(view) or inspect.isclass(view)):
         return False
     source = textwrap.dedent(inspect.getsource(view))
     calls = [ast.unparse(node.func) for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]

@@ -187,7 +187,7 @@ def premature_problems(kind: SealKind) -> Iterator[Problem]:
     """The columns that are filled in later are not sealed until then, so until then they must be empty."""
     if not kind.set_later:
         return
-    first = next(other for other in KINDS.values() if other.table == kind.table)
+    first = next(other for other in KINDS.values() if other.table == kind.table and not other.set_later)
     later = set(kind.versions[-1].split()) - set(first.versions[-1].split())
     filled = " OR ".join(f"""item."{name}"::text NOT IN ('', 'false')""" for name in sorted(later))
     query = f"SELECT {kind.key} FROM {kind.table} item WHERE item.{kind.time} IS NULL AND ({filled})"

@@ -20,7 +20,8 @@ NOTICES = [
 ]
 RETIRE = """
 from notifications.accounts.models import Person
-from notifications.content import models, releases
+from notifications.content import models
+from notifications.content.services import releases
 releases.retire(models.Template.objects.get(key="security-alert"), reason="A test", by=Person.objects.first())
 """
 RESUME = """
