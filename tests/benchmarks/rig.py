@@ -9,7 +9,6 @@ from contextlib import contextmanager
 import django
 import httpx
 
-from notifications.content.services import approvals, releases
 from notifications.sandbox.server import providers_toml
 from tests.benchmarks import load
 from tests.instance import free_port, new_instance
@@ -164,7 +163,7 @@ def _release_templates():
     from notifications.accounts.models import Person
     from notifications.content.document import Document
     from notifications.content.models import Meaning, Template
-    from notifications.content.services import drafts, templates
+    from notifications.content.services import approvals, drafts, releases, templates
 
     author, approver = (Person.objects.get(roles=[role]) for role in ("author", "approver"))
     example = Template.objects.get(key="payout-hold").released.document.model_dump(mode="json")
