@@ -18,7 +18,7 @@ from notifications.evidence.packs import builder
 from notifications.evidence.seals import sealed_rows
 from notifications.evidence.verification import contents
 from notifications.ledger.models import Notice
-from notifications.recipients.selectors import keys_of
+from notifications.ledger.recipients import keys_of
 from notifications.recipients.stores import STORES
 from notifications.suppression import selectors
 from notifications.suppression.models import Suppression

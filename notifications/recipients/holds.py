@@ -15,7 +15,7 @@ from notifications.core.ids import new_id
 from notifications.evidence import removal
 from notifications.evidence.models import Hold
 from notifications.ledger import selectors
-from notifications.recipients.selectors import keys_of
+from notifications.ledger.recipients import keys_of
 
 ALREADY_RELEASED = "This hold has already been released."
 

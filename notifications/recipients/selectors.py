@@ -5,8 +5,6 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from more_itertools import chunked
 
-from notifications.accounts.models import Instance
-from notifications.core.addresses import forms_of, normalise_any, recipient_key
 from notifications.core.enums import Status
 from notifications.ledger import selectors
 from notifications.ledger.locked_notices import read_notices
@@ -19,12 +17,6 @@ _ENDED = (Status.CANCELLED, Status.CLOSED, Status.EXPIRED)
 _LIVE_OR_ARRIVED = (Status.PENDING, Status.DELIVERED, Status.ACCEPTED)
 _UNTOLD = (Cause.UNDELIVERABLE, Cause.HELD_BACK)
 _BATCH = 200
-
-
-def keys_of(typed: str, *, field: str = "") -> list[UUID]:
-    """The recipient key of a typed address or number, then those of other forms of the same number."""
-    address = normalise_any(typed, Instance.current().default_country, field=field)[1]
-    return list(map(recipient_key, dict.fromkeys((address, *forms_of(address)))))
 
 
 def notices_of(key: UUID) -> QuerySet[Notice]:

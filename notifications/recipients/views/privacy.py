@@ -20,10 +20,10 @@ from notifications.core.ids import parse_id
 from notifications.core.permissions import Permission, requires
 from notifications.evidence import retention
 from notifications.ledger.models import Notice
+from notifications.ledger.recipients import keys_of
 from notifications.recipients import erasure
 from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.forms import FindForm
-from notifications.recipients.selectors import keys_of
 
 _MOST_ADDRESSES = 20
 
