@@ -1,7 +1,7 @@
 """Writes, reads and destroys encrypted records: AES-256-GCM under a key for each, wrapped by the master key."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -118,6 +118,16 @@ def read_ciphertexts(ids: Iterable[UUID]) -> dict[UUID, bytes]:
 
 def read_ciphertext(ciphertext_id: UUID) -> bytes | None:
     return read_ciphertexts([ciphertext_id]).get(ciphertext_id)
+
+
+def replace_ciphertexts(texts: Mapping[UUID, bytes]) -> None:
+    """Encrypt new texts in these ciphertexts' place, under the same keys. One that is gone is left out."""
+    rows = list(Ciphertext.objects.filter(id__in=texts).only("record_id"))
+    keys = _keys_of({row.record_id for row in rows})
+    readable = [row for row in rows if row.record_id in keys]
+    for row in readable:
+        row.body = _encrypt(keys[row.record_id], texts[row.id], row.id)
+    Ciphertext.objects.bulk_update(readable, ["body"])
 
 
 class EncryptedBatch:

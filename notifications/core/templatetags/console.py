@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from notifications.core import banners, labels, navigation, permissions, tables, times
+from notifications.core.notes.masking import mask_text
 from notifications.core.submissions import TOKEN_FIELD, Token, hash_state
 
 register = template.Library()
@@ -43,6 +44,30 @@ def form_token(context: template.Context, state: object = None) -> SafeString:
         token = Token.issue(request, {})
     field = '<input type="hidden" name="{}" value="{}" autocomplete="off">'
     return format_html(field * 2, "csrfmiddlewaretoken", get_token(request), TOKEN_FIELD, token)
+
+
+@register.filter
+def masked(text: str | None) -> str:
+    """Typed text with its addresses and phone numbers masked."""
+    return mask_text(text or "")
+
+
+@register.simple_tag(takes_context=True)
+def note(context: template.Context, text: str | None, event_id: object = None, revealed: bool = False) -> str:
+    """A note as a masked quotation. Given its audit event, those who may can reveal it, so it goes in no form."""
+    if not text:
+        return ""
+    shown = text if revealed else mask_text(text)
+    quotation = format_html('<blockquote dir="auto">{}</blockquote>', shown)
+    request = context.get("request")
+    if shown == text or not (event_id and request and may(request, permissions.Permission.REVEAL)):
+        return quotation
+    return quotation + format_html(
+        '<form method="post" action="{}" class="small reveal">{}'
+        '<button class="as-link">Reveal this note</button></form>',
+        reverse("reveal-note", args=[event_id], query={"back": request.get_full_path()}),
+        form_token(context),
+    )
 
 
 @register.simple_tag
