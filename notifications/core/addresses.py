@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache, partial
+from typing import Literal
 from uuid import UUID
 
 import phonenumbers
@@ -11,6 +12,9 @@ from email_validator import EmailNotValidError, validate_email
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
+
+# How to read text that could be a recipient id or a phone number.
+MeantAs = Literal["id", "address"]
 
 MAX_TYPED_LENGTH = 400
 # Copying from a contact card or a web page brings these along.

@@ -2,9 +2,10 @@
 
 from argparse import ArgumentParser
 
+from notifications.core.addresses import MeantAs
 from notifications.core.errors import Refused
 from notifications.ledger import recipients
-from notifications.ledger.recipients import IdOrNumber, Kind, Recipient
+from notifications.ledger.recipients import IdOrNumber, Recipient
 
 
 def add_as_option(parser: ArgumentParser) -> None:
@@ -17,7 +18,7 @@ def add_as_option(parser: ArgumentParser) -> None:
     )
 
 
-def find_recipient(who: str, meant_as: Kind | None) -> Recipient:
+def find_recipient(who: str, meant_as: MeantAs | None) -> Recipient:
     try:
         return recipients.find(who, meant_as)
     except IdOrNumber as question:
