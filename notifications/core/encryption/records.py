@@ -218,15 +218,6 @@ def rewrap(old: bytes, new: bytes, ids: Collection[UUID]) -> int:
     return len(rows) - len(wrapped)
 
 
-def replace_ciphertexts(texts: Mapping[UUID, bytes]) -> None:
-    """Encrypt each text in place of the ciphertext with its id, under the same key."""
-    owners = dict(Ciphertext.objects.filter(id__in=texts).values_list("id", "record_id"))
-    ciphers = _keys_of(set(owners.values()))
-    for key, record_id in owners.items():
-        if cipher := ciphers.get(record_id):
-            Ciphertext.objects.filter(id=key).update(body=_encrypt(cipher, texts[key], key))
-
-
 def replace_metadata(metadata: Mapping[UUID, dict[str, Any]]) -> None:
     """Give these records new metadata. Their keys and contents stay."""
     for key, cipher in _keys_of(metadata).items():
