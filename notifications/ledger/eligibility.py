@@ -1,4 +1,4 @@
-"""Marks the channels on which a notice may not be sent: suppressed, not allowed, withdrawn or altered."""
+"""Marks the channels on which a notice may not be sent: suppressed, not allowed, withdrawn, altered or cancelled."""
 
 from typing import Any
 from uuid import UUID
@@ -6,6 +6,7 @@ from uuid import UUID
 from notifications.accounts.models import Instance
 from notifications.content import catalogue
 from notifications.content.services.releases import withdrawn_among
+from notifications.ledger.routing.models import CancelledMailing
 from notifications.ledger.rules.clearance import Obstacle
 from notifications.ledger.rules.enums import StopReason
 from notifications.ledger.rules.records import Notice
@@ -27,6 +28,11 @@ def mark_blocked(
         for notice in notices.values():
             if notice.revision_id in withdrawn:
                 notice.blocked = dict.fromkeys(notice.channels, StopReason.WITHDRAWN)
+    if mailing_ids := {notice.mailing_id for notice in notices.values() if notice.mailing_id}:
+        cancelled = set(CancelledMailing.objects.filter(pk__in=mailing_ids).values_list("pk", flat=True))
+        for notice in notices.values():
+            if notice.mailing_id in cancelled:
+                notice.blocked = dict.fromkeys(notice.channels, StopReason.BY_REQUEST)
 
 
 def mark_blocked_recipients(

@@ -236,7 +236,7 @@ class LockedNotices:
     def _mark_why_it_waits(self, notice: Notice, attempt: Attempt) -> None:
         choice = self.routing.choose(notice.template_id, attempt.channel, attempt.steer)
         notice.has_no_provider = choice is None
-        notice.paused |= self.routing.is_paused(notice.template_id, notice.priority)
+        notice.paused |= self.routing.is_paused(notice.template_id, notice.mailing_id) or attempt.awaits_pace
         notice.paused |= choice is not None and self.routing.provider_states[choice.provider].paused
 
     def write(self, *, announce: bool = True) -> None:

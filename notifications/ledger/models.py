@@ -1,8 +1,11 @@
 """The ledger's tables. `LockedNotices` creates and updates notices, and `rules.records` explains the columns."""
 
+from uuid import UUID
+
 import pgtrigger
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 
 from notifications.content.models import Revision, Template
 from notifications.core.enums import State
@@ -13,6 +16,8 @@ from notifications.ledger.rules.states import ORDER
 _ORDER = "ARRAY[" + ", ".join(f"'{state}'" for state in ORDER) + "]"
 # Every notice passes through this status, and would pay for an index twice.
 _NOT_PENDING = ~Q(status="pending")
+# Stands for null in the index of the send queue, since rows with a null cannot be compared.
+NO_MAILING = UUID(int=0)
 
 
 def _index_where_set(field: str) -> models.Index:
@@ -75,6 +80,8 @@ class Notice(models.Model):
     tried_sms = models.BooleanField()
     # The first notice of its duty. Null until that has a copy, a correction or a reissue.
     duty_id = models.UUIDField(null=True)
+    # Set for the notice of a mailing's row, and for its copies, corrections and reissues.
+    mailing_id = models.UUIDField(null=True)
 
     class Meta:
         indexes = [
@@ -86,6 +93,7 @@ class Notice(models.Model):
             *map(_index_where_set, ("email_key", "sms_key", "reference_key", "recipient_id_key")),
             _index_where_set("follows_id"),
             _index_where_set("duty_id"),
+            _index_where_set("mailing_id"),
             *_indexes_of_channel("email"),
             *_indexes_of_channel("sms"),
         ]
@@ -113,7 +121,7 @@ class Notice(models.Model):
                         "replaces_id",
                     ),
                     *("email_key", "sms_key", "email_hash", "sms_hash", "reference_key", "recipient_id_key"),
-                    *("follows_id", "made_up", "is_test"),
+                    *("follows_id", "made_up", "is_test", "mailing_id"),
                 ),
             ),
             never_deleted(),
@@ -146,6 +154,8 @@ class Attempt(models.Model):
     alarm_at = models.DateTimeField(null=True)
     decided = models.TextField()
     steer = models.TextField(db_default="")
+    mailing_id = models.UUIDField(null=True)
+    awaits_pace = models.BooleanField(db_default=False)
 
     class Meta:
         constraints = [
@@ -165,7 +175,8 @@ class Attempt(models.Model):
         ]
         indexes = [
             models.Index(
-                fields=["channel", "priority", "revision_id", "steer", "due_at"],
+                Coalesce("mailing_id", NO_MAILING),
+                *("awaits_pace", "channel", "revision_id", "steer", "due_at"),
                 name="attempt_to_send",
                 # The queued ones, but not named by state: on statistics from before a backlog, a query
                 # that named it would be planned through `one_live_attempt`, and read all of that.
@@ -197,6 +208,7 @@ class Attempt(models.Model):
                 "content_hash",
                 "priority",
                 "created_at",
+                "mailing_id",
             ),
             refuse(
                 "state_only_rises",

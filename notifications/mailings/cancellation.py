@@ -1,4 +1,4 @@
-"""Cancels a mailing's notices in batches. Its priority stays paused throughout, so nothing is sent
+"""Cancels a mailing's notices in batches. Its queue stays paused throughout, so nothing is sent
 meanwhile.
 """
 
@@ -9,9 +9,9 @@ from django.db.models import Q
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import Actor
-from notifications.core.enums import Channel
 from notifications.ledger import actions
-from notifications.ledger.models import Attempt, Notice
+from notifications.ledger.models import Notice
+from notifications.ledger.routing import queues
 from notifications.mailings import services
 from notifications.mailings.models import Mailing, MailingRow
 
@@ -28,13 +28,7 @@ def advance(mailing: Mailing) -> bool:
 
 def _empty_the_queue(mailing: Mailing) -> None:
     """Cancel the queued notices. Rows that were not queued yet never will be, so they need nothing."""
-    assert mailing.priority
-    # Naming the channels lets PostgreSQL use the queue's index.
-    attempts = Attempt.objects.filter(
-        provider=None, due_at__isnull=False, channel__in=list(Channel), priority=mailing.priority
-    )
-    # A copy that a person sent has its original's priority, but is no row of the mailing.
-    queued = list(attempts.filter(notice__follows_id=None).values_list("notice_id", flat=True)[:BATCH])
+    queued = list(queues.attempts_of(mailing.id).values_list("notice_id", flat=True)[:BATCH])
     _cancel(mailing, queued)
     if len(queued) < BATCH:
         mailing.state = Mailing.State.CANCELLED

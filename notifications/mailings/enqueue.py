@@ -5,6 +5,7 @@ It keeps only a few seconds ahead of the sender. The mailing's row lock lets sev
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from uuid import UUID
 
 import structlog
@@ -15,11 +16,13 @@ from notifications.content import catalogue
 from notifications.core import clock, sql
 from notifications.core.audit.services import SYSTEM, Actor
 from notifications.core.encryption import records
-from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
 from notifications.jobs.steps import Step
 from notifications.ledger.intake import services as intake
+from notifications.ledger.locked_notices import SEND_SIGNAL
+from notifications.ledger.models import Attempt
+from notifications.ledger.routing import queues
 from notifications.mailings import cancellation, selectors, services
 from notifications.mailings.models import ERASED, Mailing, MailingRow, Upload
 from notifications.mailings.uploads import cells
@@ -39,7 +42,7 @@ _COUNT_BOUNCES = """
         GROUP BY notice_id
     ), ours AS MATERIALIZED (
         SELECT key_hash, complained FROM failed JOIN ledger_notice notice ON notice.id = notice_id
-        WHERE notice.priority = %(priority)s AND notice.created_at >= %(running_since)s
+        WHERE notice.mailing_id = %(mailing)s AND notice.created_at >= %(running_since)s
     ), counted AS (
         UPDATE mailings_row SET counted = true FROM ours
         WHERE key = key_hash AND notice_id IS NOT NULL AND NOT counted RETURNING complained
@@ -54,12 +57,6 @@ MOST_AHEAD = 2000
 _SECONDS_AHEAD = 2
 _IDLE_SECONDS, _WAITING_SECONDS = 1.0, 0.2
 _FEEDING = Step("mailing", "Feeding the mailing {}")
-_QUEUED = """
-    SELECT count(*) FILTER (WHERE due_at <= %s), count(*) FROM (
-        SELECT due_at FROM ledger_attempt
-        WHERE provider IS NULL AND due_at IS NOT NULL AND channel = ANY(%s) AND priority = %s LIMIT 50000
-    ) queued
-"""
 _DUE = """
     SELECT id, key, standing, problem, due_at FROM mailings_row
     WHERE upload_id = %s AND due_at <= %s ORDER BY due_at, id LIMIT %s
@@ -106,23 +103,27 @@ def _advance(mailing_id: UUID) -> bool:
     mailing = Mailing.objects.select_for_update(skip_locked=True, no_key=True).filter(pk=mailing_id).first()
     if mailing and mailing.is_cancelled:
         return cancellation.advance(mailing)
+    queued = queues.attempts_of(mailing_id)
+    if mailing and mailing.state == Mailing.State.FINISHED and queued.filter(awaits_pace=True).exists():
+        services.reopen(mailing)
     if not mailing or mailing.state != Mailing.State.SENDING:
         return False
     catalogue.block_releases()
     now = clock.now()
     files = mailing.files_to_feed()
-    [(due, queued)] = sql.fetch(_QUEUED, [now, [channel.value for channel in Channel], mailing.priority])
     cause = _cause_to_pause(mailing, now)
     if files and not services.is_released(mailing.revision_id):
         cause = Mailing.Pause.REVISION
-    if not files and not queued:
+    if not files and not queued.exists():
         mailing.state = Mailing.State.FINISHED
         services.record_event(SYSTEM, "finished", mailing)
     elif cause:
         counts = {name: getattr(mailing, name) for name in ("queued", "bounces", "complaints")}
         services.pause_locked(mailing, cause, by=SYSTEM, **counts)
         return False
-    allowance, taken, queued_before = _allowance(mailing, due, now), 0, mailing.queued
+    due = queued.filter(awaits_pace=False, due_at__lte=now)[:MOST_AHEAD].count()
+    allowance, queued_before = _allowance(mailing, due, now), mailing.queued
+    taken = _release_reissues(mailing, allowance, now) if allowance else 0
     for upload in files:
         if taken < allowance:
             taken += _enqueue_rows(mailing, upload, allowance - taken, now)
@@ -141,6 +142,31 @@ def _allowance(mailing: Mailing, due: int, now: datetime) -> int:
     mailing.paced_until = max(mailing.paced_until or earliest, earliest)
     ahead = min(MOST_AHEAD, mailing.pace * _SECONDS_AHEAD // 60 + 1)
     return max(0, min(BATCH, ahead - due, (now - mailing.paced_until) // between))
+
+
+def _release_reissues(mailing: Mailing, allowance: int, now: datetime) -> int:
+    """Let the sender have up to this many of the reissues that are due, and return how many."""
+    ids: list[UUID] = []
+    for queue in queues.waiting():
+        if queue.mailing_id == mailing.id and queue.awaits_pace:
+            due = (
+                queues.attempts_of(mailing.id)
+                .filter(
+                    awaits_pace=True,
+                    channel=queue.channel,
+                    revision_id=queue.revision_id,
+                    steer=queue.steer,
+                    due_at__lte=now,
+                )
+                .order_by("due_at")
+            )
+            locked = due.select_for_update(skip_locked=True, no_key=True).values_list("id", flat=True)
+            ids += locked[: allowance - len(ids)]
+    if ids:
+        Attempt.objects.filter(id__in=sql.among(ids)).update(awaits_pace=False)
+        _count_queued(mailing, len(ids))
+        transaction.on_commit(partial(sql.execute, f"NOTIFY {SEND_SIGNAL}"), robust=True)
+    return len(ids)
 
 
 def _enqueue_rows(mailing: Mailing, upload: Upload, allowance: int, now: datetime) -> int:
@@ -186,7 +212,7 @@ def _accept(mailing: Mailing, upload: Upload, rows: list[tuple[_DueRow, records.
         ],
         by=Actor("person", str(confirmation.person_id), confirmation.name),
         made_up=mailing.made_up,
-        priority=mailing.priority,
+        mailing_id=mailing.id,
     )
     for (row, _), result in zip(rows, results, strict=True):
         # It passed the same checks before it was confirmed, so it is the instance that has changed.
@@ -194,9 +220,13 @@ def _accept(mailing: Mailing, upload: Upload, rows: list[tuple[_DueRow, records.
             log.error("mailing_row_refused", mailing=mailing.id.hex, row=row.id.hex, field=result.field)
             raise result
         row.notice_id = result.notice.id
-    mailing.queued += len(rows)
+    _count_queued(mailing, len(rows))
+
+
+def _count_queued(mailing: Mailing, notices: int) -> None:
+    mailing.queued += notices
     if mailing.pace and mailing.paced_until:
-        mailing.paced_until += timedelta(minutes=len(rows)) / mailing.pace
+        mailing.paced_until += timedelta(minutes=notices) / mailing.pace
 
 
 def _cause_to_pause(mailing: Mailing, now: datetime) -> Mailing.Pause | None:
@@ -206,7 +236,7 @@ def _cause_to_pause(mailing: Mailing, now: datetime) -> Mailing.Pause | None:
         since = first_id_at(mailing.watched_until - _OVERLAP)
         [(bounces, complaints)] = sql.fetch(
             _COUNT_BOUNCES,
-            {"since": since, "priority": mailing.priority, "running_since": mailing.running_since},
+            {"since": since, "mailing": mailing.id, "running_since": mailing.running_since},
         )
         mailing.bounces += bounces
         mailing.complaints += complaints

@@ -47,7 +47,7 @@ class Mailing(models.Model):
     pause = models.TextField(choices=Pause, blank=True)
     # The revision of the file that was confirmed last.
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
-    # Its notices' priority in the send queue. No other notice has it, so pausing it pauses only this mailing.
+    # Only version 0.1.0 set this. Its notices were sealed with it, in place of the mailing's id.
     priority = models.SmallIntegerField(null=True, unique=True)
     # Notices a minute, or none for as fast as the provider takes them.
     pace = models.IntegerField(null=True, default=USUAL_PACE)

@@ -17,7 +17,8 @@ from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 from notifications.jobs.models import LongJob
 from notifications.ledger.models import Notice
-from notifications.ledger.routing.models import PausedPriority
+from notifications.ledger.routing import queues
+from notifications.ledger.routing.models import PausedMailing
 from notifications.mailings.models import Mailing, MailingRow, Upload
 
 # The statuses of a row that has no notice.
@@ -108,10 +109,13 @@ def describe(mailing: Mailing) -> dict[str, Any]:
 
 
 def running_mailings() -> QuerySet[Mailing]:
-    """Those with background work left. A cancelled one's priority stays paused until its notices are stopped."""
-    being_stopped = Q(state=Mailing.State.CANCELLED, priority__in=PausedPriority.objects.values("priority"))
+    """Those with background work left. A cancelled one's queue stays paused until its notices are stopped."""
+    being_stopped = Q(state=Mailing.State.CANCELLED, id__in=PausedMailing.objects.values("mailing_id"))
+    reissued = Q(
+        state=Mailing.State.FINISHED, id__in={q.mailing_id for q in queues.waiting() if q.awaits_pace}
+    )
     return Mailing.objects.filter(
-        Q(state__in=(Mailing.State.SENDING, Mailing.State.CANCELLING)) | being_stopped
+        Q(state__in=(Mailing.State.SENDING, Mailing.State.CANCELLING)) | being_stopped | reissued
     )
 
 

@@ -4,20 +4,16 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max
 
 from notifications.content import catalogue
 from notifications.core import clock
 from notifications.core.audit import services as audit
-from notifications.core.audit.services import Actor
+from notifications.core.audit.services import SYSTEM, Actor
 from notifications.core.errors import Refused
-from notifications.core.locks import Lock
-from notifications.ledger.intake.preparation import PRIORITIES
-from notifications.ledger.routing.models import PausedPriority
+from notifications.ledger.routing.models import CancelledMailing, PausedMailing
 from notifications.mailings.models import Mailing, Upload
 
 FASTEST_PACE = 600_000
-_LOWEST_PRIORITY = 32_767
 
 
 def record_event(by: Actor, verb: str, mailing: Mailing, note: str = "", **detail: Any) -> None:
@@ -43,13 +39,6 @@ def start(mailing: Mailing, revision_id: int | None) -> None:
     pause.
     """
     mailing.revision_id = revision_id
-    if mailing.priority is None:
-        Lock.MAILING_PRIORITIES.acquire()
-        mailing.priority = (
-            Mailing.objects.aggregate(last=Max("priority", default=PRIORITIES["bulk"]))["last"] + 1
-        )
-        if mailing.priority > _LOWEST_PRIORITY:
-            raise Refused("This instance has sent as many mailings as it can.")
     if (
         mailing.state in (Mailing.State.DRAFT, Mailing.State.FINISHED)
         or mailing.pause == Mailing.Pause.REVISION
@@ -65,14 +54,18 @@ def _set_sending(mailing: Mailing) -> None:
     unblock_queue(mailing)
 
 
+def reopen(mailing: Mailing) -> None:
+    """A finished mailing, which the caller has locked, is sending again while its reissues go out."""
+    _set_sending(mailing)
+    record_event(SYSTEM, "resumed", mailing, because="reissue")
+
+
 def _block_queue(mailing: Mailing) -> None:
-    assert mailing.priority
-    PausedPriority.objects.get_or_create(priority=mailing.priority)
+    PausedMailing.objects.get_or_create(mailing_id=mailing.id)
 
 
 def unblock_queue(mailing: Mailing) -> None:
-    assert mailing.priority
-    PausedPriority.objects.filter(priority=mailing.priority).delete()
+    PausedMailing.objects.filter(mailing_id=mailing.id).delete()
 
 
 def pause_locked(
@@ -138,9 +131,10 @@ def cancel(mailing_id: UUID, *, reason: str, by: Actor) -> None:
         raise Refused(obstacle)
     if draft := mailing.draft:
         Upload.objects.filter(pk=draft.pk).update(discarded=True)
-    if mailing.priority:
+    if mailing.revision_id:
         _block_queue(mailing)
-    mailing.state = Mailing.State.CANCELLING if mailing.priority else Mailing.State.CANCELLED
+    CancelledMailing.objects.create(mailing_id=mailing.id)
+    mailing.state = Mailing.State.CANCELLING if mailing.revision_id else Mailing.State.CANCELLED
     mailing.pause = ""
     mailing.save()
     record_event(by, "cancelled", mailing, reason)

@@ -22,8 +22,7 @@ from notifications.evidence.seals import purged_rows
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification.problems import Problem, found_twice
 from notifications.evidence.verification.verifier import CHECKS, BatchCheck
-from notifications.ledger.models import Notice
-from notifications.ledger.routing.models import PausedPriority
+from notifications.ledger.routing.models import CancelledMailing, PausedMailing
 from notifications.mailings.models import ERASED, Confirmation, Mailing, MailingRow, RowHashes, Upload
 from notifications.mailings.uploads import row_hashes, validation
 from notifications.mailings.uploads.row_hashes import FIXED_BYTES, HASH, HASH_BYTES
@@ -39,13 +38,14 @@ _STATE_AFTER = {
 _LONGEST_WAIT = timedelta(hours=26)
 _ROWS = f"""
     SELECT item.id, number, {HASH}, standing, problem, due_at, notice_id, item.email_key, item.sms_key,
-        notice.id, notice.revision_id = %(revision)s AND notice.created_at >= %(confirmed_at)s,
+        notice.id,
+        notice.mailing_id = %(mailing)s AND notice.revision_id = %(revision)s AND notice.created_at >= %(confirmed_at)s,
         notice_id IS NULL AND (
             SELECT true FROM mailings_row other JOIN mailings_confirmation USING (upload_id)
             WHERE other.key = item.key AND other.notice_id IS NOT NULL LIMIT 1
         ) IS TRUE
     FROM mailings_row item LEFT JOIN LATERAL (
-        SELECT id, revision_id, created_at FROM ledger_notice WHERE key_hash = item.key LIMIT 1
+        SELECT id, mailing_id, revision_id, created_at FROM ledger_notice WHERE key_hash = item.key LIMIT 1
     ) notice ON true
     WHERE upload_id = %(upload)s AND item.id BETWEEN %(first)s AND %(last)s ORDER BY item.id
 """
@@ -137,14 +137,9 @@ def _state_fault(mailing: Mailing) -> str:
 def _queue_fault(mailing: Mailing, latest: Upload | None) -> str:
     if mailing.revision_id != (latest and latest.revision_id):
         return "its revision is not that of the file confirmed last"
-    sent = (
-        MailingRow.objects.filter(upload=latest, notice_id__isnull=False)
-        .order_by("id")
-        .values("notice_id")[:1]
-    )
-    if Notice.objects.filter(id__in=sent).exclude(priority=mailing.priority or 0).exists():
-        return "its place in the queue is not that of its notices"
-    is_held = PausedPriority.objects.filter(priority=mailing.priority or 0).exists()
+    if CancelledMailing.objects.filter(mailing_id=mailing.id).exists() != mailing.is_cancelled:
+        return f"it is {mailing.state}, and the sender does not take it for that (ledger_cancelledmailing)"
+    is_held = PausedMailing.objects.filter(mailing_id=mailing.id).exists()
     must_be_held = mailing.state in (_STATE.PAUSED, _STATE.CANCELLING)
     # A cancelled one is held until all of its notices are stopped.
     if is_held != must_be_held and mailing.state != _STATE.CANCELLED:
@@ -176,7 +171,11 @@ class _RowChecker:
     def __init__(self, part: RowHashes, confirmation: Confirmation) -> None:
         self._part, self._confirmation, self._file = part, confirmation, confirmation.upload
         terms: dict[str, object] = {"upload": part.upload_id, "first": part.id, "last": part.last_id}
-        terms |= {"revision": self._file.revision_id, "confirmed_at": confirmation.at}
+        terms |= {
+            "revision": self._file.revision_id,
+            "mailing": confirmation.mailing_id,
+            "confirmed_at": confirmation.at,
+        }
         self._rows = sql.fetch_as(_StoredRow, _ROWS, terms)
         unsent = [row.id for row in self._rows if not row.is_done]
         self._plaintexts = decrypt_records(unsent, contents=True)

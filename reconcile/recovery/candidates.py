@@ -6,6 +6,7 @@ from itertools import accumulate
 from notifications.core.enums import State
 from notifications.core.ids import new_id
 from notifications.ledger import provider_registry
+from notifications.ledger.rules.enums import PRIORITIES
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.rules.transitions import attempt_reference
 from reconcile.recovery.models import Candidate, Recovery, SearchResult
@@ -28,6 +29,8 @@ def plan(notice: Notice, attempts: int, now: datetime) -> list[Candidate]:
     ahead: list[Candidate] = []
     behind: list[Candidate] = []
     asked_by_text = set()
+    # As in the send queue, a mailing comes after the single notices of its priority.
+    priority = 2 * PRIORITIES[notice.policy.priority] + bool(notice.mailing_id)
     for number in range(first, first + attempts):
         for channel in notice.channels if number > 1 else notice.channels[:1]:
             for provider in (p for p in carriers if p.channel == channel):
@@ -47,7 +50,7 @@ def plan(notice: Notice, attempts: int, now: datetime) -> list[Candidate]:
                     channel=channel,
                     number=number,
                     provider=provider.name,
-                    priority=notice.priority,
+                    priority=priority,
                     result=result,
                     failures=0,
                 )

@@ -17,7 +17,6 @@ from django.conf import settings
 from notifications.content import catalogue
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.jobs.steps import Step
-from notifications.ledger.intake.preparation import PRIORITIES
 from notifications.ledger.rules.records import Notice
 
 KEPT_FOR = timedelta(days=35)
@@ -27,9 +26,9 @@ _LINE = re.compile(r"([0-9a-f]{32}) ([0-9a-f]{32}) ([0-9a-f]{32}|-)\n")
 Entry = tuple[UUID, UUID, UUID | None]
 
 
-def audience_hash(revision_id: int, priority: int, recipient: UUID | None) -> UUID | None:
+def audience_hash(revision_id: int, mailing_id: UUID | None, recipient: UUID | None) -> UUID | None:
     """Recognises a notice of a mailing that is uploaded again, which has another key. None for other notices."""
-    if priority <= PRIORITIES["bulk"] or not recipient:
+    if not (mailing_id and recipient):
         return None
     template = catalogue.compiled(revision_id).label.partition("@")[0]
     return keyed_hash("audience", recipient.bytes + template.encode())
@@ -38,7 +37,7 @@ def audience_hash(revision_id: int, priority: int, recipient: UUID | None) -> UU
 def lines_for(leaving: Sequence[tuple[UUID, Notice]]) -> str:
     lines = []
     for attempt_id, notice in leaving:
-        mark = audience_hash(notice.revision_id, notice.priority, notice.email_key or notice.sms_key)
+        mark = audience_hash(notice.revision_id, notice.mailing_id, notice.email_key or notice.sms_key)
         lines.append(f"{attempt_id.hex} {notice.key_hash.hex} {mark.hex if mark else '-'}\n")
     return "".join(lines)
 

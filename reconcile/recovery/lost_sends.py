@@ -53,11 +53,11 @@ def import_journal(recovery: Recovery) -> None:
 def among(notice_ids: Collection[UUID]) -> set[UUID]:
     """The notices whose message was handed to a provider in a gap. Each lost send stands for one notice."""
     notices = Notice.objects.filter(id__in=notice_ids).values_list(
-        "id", "key_hash", "revision_id", "priority", "email_key", "sms_key"
+        "id", "key_hash", "revision_id", "mailing_id", "email_key", "sms_key"
     )
     rows = [
-        (notice_id, key_hash, journal.audience_hash(revision_id, priority, email_key or sms_key))
-        for notice_id, key_hash, revision_id, priority, email_key, sms_key in notices
+        (notice_id, key_hash, journal.audience_hash(revision_id, mailing_id, email_key or sms_key))
+        for notice_id, key_hash, revision_id, mailing_id, email_key, sms_key in notices
     ]
     if not rows:
         return set()

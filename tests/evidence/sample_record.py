@@ -81,6 +81,8 @@ def _mailings(world, by):
     file, operator = io.BytesIO(letter.encode()), world.person("operator")
     follow_up.start(mailing, file, reason="Post room", date_order="", by=operator)
     run_long_jobs()
+    mailings_services.cancel(confirmed(world, table(seller(8))).id, reason="Not needed", by=by)
+    send_all(world)
     paused = confirmed(world, table(seller(5), seller(6), seller(7, "erased@example.com")), pace=1)
     enqueue.advance_mailings()
     mailings_services.pause(paused.id, reason="Wait", by=by)

@@ -39,6 +39,7 @@ CANNOT_MISLEAD = {
         " mailings_mailing.paced_until mailings_mailing.running_since mailings_mailing.watched_until"
         " mailings_mailing.queued mailings_mailing.bounces mailings_mailing.complaints mailings_row.counted"
     ),
+    "Read only to verify the notices that 0.1.0 sealed with it, which fail if it changes": "mailings_mailing.priority",
     "Counts, alerts and events that are copied from the record. No pack or report reads them": (
         "tallies_delta tallies_mark tallies_tally alerts_alert alerts_destination"
         " events_batch events_delivery events_endpoint events_extent content_template.rendering_changed"

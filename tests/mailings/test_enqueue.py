@@ -4,7 +4,7 @@ from notifications.core import clock
 from notifications.core.errors import Refused
 from notifications.ledger.models import Notice
 from notifications.ledger.revisions import reissue, withdrawal
-from notifications.ledger.routing.models import PausedPriority
+from notifications.ledger.routing.models import PausedMailing
 from notifications.mailings import demo, enqueue, selectors, services
 from notifications.mailings.models import Mailing
 from reconcile.inbox import mail
@@ -64,14 +64,17 @@ def test_a_pause_holds_what_is_queued_and_nothing_else(world, two_ahead):
     assert (len(set(recipients(world))), fresh(mailing).state) == (6, "finished")
 
 
-def test_other_notices_go_first(world):
+def test_a_mailing_has_its_templates_priority_and_follows_single_notices_of_the_same(world):
     world.provider_options("concurrency = 1")
-    world.release("code", priority="urgent")
-    confirmed(world, table(*map(seller, range(3))), template="code")
-    feed()
-    world.post(template="terms-change", data={"name": "Reader", "effective_date": "2027-03-01"})
+    for priority in ("bulk", "normal", "urgent"):
+        world.release(priority, priority=priority)
+        confirmed(world, table(seller(1, f"{priority}-mailing@example.com")), template=priority)
+        feed()
+        world.post(f"{priority}-single@example.com", template=priority)
     world.send()
-    assert world.sandbox.received()[0].to == "reader@example.com"
+    assert [message.to.partition("@")[0] for message in world.sandbox.received()] == [
+        f"{priority}-{kind}" for priority in ("urgent", "normal", "bulk") for kind in ("single", "mailing")
+    ]
 
 
 @pytest.mark.parametrize("bounce_comes_first", [False, True])
@@ -94,7 +97,7 @@ def test_cancelling_stops_the_queued_the_waiting_and_the_fallbacks(
     send_all(world)
     assert len(recipients(world)) == 2
     assert selectors.row_counts(fresh(mailing)) == {"cancelled": 4, "unsent": 2}
-    assert not PausedPriority.objects.exists()
+    assert not PausedMailing.objects.exists()
     assert_intact()
 
 
@@ -108,7 +111,7 @@ def test_a_bounce_long_after_the_last_check_starts_no_fallback_of_a_cancelled_ma
     [notice] = Notice.objects.filter(status="accepted")
     steer(world, services.cancel, mailing)
     send_all(world)
-    assert (world.status(notice.id), PausedPriority.objects.exists()) == ("accepted", False)
+    assert (world.status(notice.id), PausedMailing.objects.exists()) == ("accepted", False)
     mail.ingest([report(notice.id, "no-receipt+0@example.com")])
     send_all(world)
     assert recipients(world) == ["no-receipt+0@example.com"]

@@ -20,6 +20,7 @@ def test_reissued_rows_count_as_their_reissues(world):
     world.release("news")
     reissue(world, wrong)
     assert selectors.row_counts(mailing) == {"pending": 2}
+    feed()
     world.work(1, minutes=1)
     assert (selectors.row_counts(mailing), outcomes(world, mailing)) == ({"delivered": 2}, ["delivered"] * 2)
 

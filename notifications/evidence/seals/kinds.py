@@ -115,7 +115,18 @@ register(
             "id key_hash fingerprint template_id revision_id created_at actor_id actor_name locale time_zone priority"
             " send_at expires_at replaces_id follows_id email_key sms_key email_hash sms_hash reference_key"
             " recipient_id_key made_up is_test",
+            "id key_hash fingerprint template_id revision_id created_at actor_id actor_name locale time_zone priority"
+            " send_at expires_at replaces_id follows_id email_key sms_key email_hash sms_hash reference_key"
+            " recipient_id_key made_up is_test mailing_id",
         ),
+        # 0.1.0 gave each mailing a priority of its own. A reissue had none, and is compared with what it replaces.
+        implied="""
+            CASE WHEN item.priority > 2
+                THEN mailing_id IS NOT DISTINCT FROM (SELECT id FROM mailings_mailing WHERE priority = item.priority)
+                    AND mailing_id IS NOT NULL
+                ELSE mailing_id IS NULL OR (duty_id <> item.id) IS TRUE
+            END
+        """,
     ),
     SealKind(
         "attempt",

@@ -35,7 +35,7 @@ _DECIDED = """
         OR detail ? 'due_at'
     ) ORDER BY id
 """
-_DUTIES = "SELECT id, duty_id FROM ledger_notice WHERE id = ANY(%s::uuid[])"
+_DUTIES = "SELECT id, duty_id, mailing_id FROM ledger_notice WHERE id = ANY(%s::uuid[])"
 _EMPTIED = """
     SELECT key FROM unnest(%s::uuid[]) key
     WHERE (SELECT true FROM vault_locker WHERE id = key) IS NULL
@@ -85,15 +85,16 @@ def _examine(notice_ids: Collection[UUID], *, lock: bool) -> Iterator[tuple[UUID
         decided[notice_id].append(_Decision(*decision))
     emptied = {key for (key,) in sql.fetch(_EMPTIED, wanted)}
     follows = {notice.id: earlier for notice in notices.values() if (earlier := _earlier_in_duty(notice))}
-    duty_ids, now = dict(sql.fetch(_DUTIES, [list(follows.values())])) if follows else {}, clock.now()
+    found = sql.fetch(_DUTIES, [list(follows.values())]) if follows else []
+    links, now = {key: (duty_id, mailing_id) for key, duty_id, mailing_id in found}, clock.now()
     for notice in notices.values():
         for attempt in notice.attempts:
             own = [each for each in decided[notice.id] if each.attempt_id == attempt.id]
             fault = _attempt_fault(attempt, observed[attempt.id], {(each.act, each.cause) for each in own})
-            if fault := fault or _due_time_fault(notice, attempt, own, now):
+            if fault := fault or _due_time_fault(notice, attempt, own, now) or _queue_fault(notice, attempt):
                 yield notice.id, Problem.of_row("unsupported", KINDS["attempt"], attempt.id, fault)
         fault = _notice_fault(notice, decided[notice.id])
-        if fault := fault or _duty_fault(notice, follows.get(notice.id), duty_ids):
+        if fault := fault or _duty_fault(notice, follows.get(notice.id), links):
             yield notice.id, Problem.of_row("unsupported", KINDS["notice"], notice.id, fault)
         if notice.id in emptied:
             fault = "its encrypted data is gone, and no erasure is on record"
@@ -166,6 +167,14 @@ def _due_time_fault(notice: Notice, attempt: Attempt, decided: list[_Decision], 
     return ""
 
 
+def _queue_fault(notice: Notice, attempt: Attempt) -> str:
+    if attempt.mailing_id != notice.mailing_id:
+        return "its mailing is not that of its notice"
+    if attempt.awaits_pace and not (notice.mailing_id and notice.replaces_id):
+        return "it waits for a mailing's pace, and is no reissue in a mailing"
+    return ""
+
+
 def _next_check_fault(notice: Notice, attempt: Attempt, now: datetime) -> str:
     if attempt.due_at is None:
         is_forgotten = attempt.owed_at and not ladder.is_overdue(attempt, now)
@@ -206,10 +215,17 @@ def _earlier_in_duty(notice: Notice) -> UUID | None:
     return notice.follows_id or (notice.replaces_id if replacement.is_reissue(notice) else None)
 
 
-def _duty_fault(notice: Notice, earlier: UUID | None, duty_ids: dict[UUID, UUID | None]) -> str:
+def _duty_fault(
+    notice: Notice, earlier: UUID | None, links: dict[UUID, tuple[UUID | None, UUID | None]]
+) -> str:
     if earlier:
         # The earlier notice may have been purged.
-        is_sound = notice.duty_id is not None and notice.duty_id == duty_ids.get(earlier, notice.duty_id)
+        own = notice.duty_id, notice.mailing_id
+        is_sound = notice.duty_id is not None and own == links.get(earlier, own)
     else:
         is_sound = notice.duty_id in (None, notice.id)
-    return "" if is_sound else "its duty does not follow from what it copies, corrects or reissues"
+    return (
+        ""
+        if is_sound
+        else "its duty or its mailing does not follow from what it copies, corrects or reissues"
+    )

@@ -27,7 +27,7 @@ from notifications.ledger.intake.preparation import PreparedNotice, content_hash
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import duties, transitions
 from notifications.ledger.rules.clearance import Obstacle, Purpose
-from notifications.ledger.rules.enums import DecisionKind, Resolution
+from notifications.ledger.rules.enums import PRIORITIES, DecisionKind, Resolution
 from notifications.ledger.rules.records import Decision, Notice
 
 BETWEEN_COPIES = timedelta(minutes=5)
@@ -81,7 +81,7 @@ def _add_linked_notice(
         actor_name=by.name,
         locale=original.locale,
         time_zone=original.time_zone,
-        priority=original.priority,
+        priority=PRIORITIES[original.policy.priority],
         send_at=max(original.send_at, locked.now),
         expires_at=original.expires_at,
         follows_id=original.id,
@@ -93,6 +93,7 @@ def _add_linked_notice(
         recipient_id_key=original.recipient_id_key,
         made_up=original.made_up,
         is_test=original.is_test,
+        mailing_id=original.mailing_id,
     )
     addresses = {**stored.metadata["to"], channel: address}
     metadata = {**stored.metadata, "to": addresses, "idempotency_key": key, "triggered_by": None}

@@ -18,9 +18,8 @@ from notifications.ledger import unsubscribe_links
 from notifications.ledger.attachments import validation
 from notifications.ledger.intake.requests import NoticeRequest, RequestIdentity, reference_hash
 from notifications.ledger.intake.validation import RequestValidator
+from notifications.ledger.rules.enums import PRIORITIES
 from notifications.ledger.rules.records import Notice
-
-PRIORITIES = {"urgent": 0, "normal": 1, "bulk": 2}
 
 
 @dataclass(slots=True)

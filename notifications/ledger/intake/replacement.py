@@ -52,6 +52,7 @@ def replace(locked: LockedNotices, notice: Notice) -> None:
         if clearance.obstacle(replaced, "", clearance.Purpose.REISSUE, locked.now):
             raise Refused("It is no longer held back: it was cancelled, or the person may have been told.")
         duties.join(notice, replaced)
+        notice.mailing_id = replaced.mailing_id
         detail["linked_notice"] = str(notice.id)
     for member in earlier:
         decision = (

@@ -45,20 +45,20 @@ Result = Accepted | Refused
 
 
 def accept(
-    items: Sequence[object], *, by: Actor, made_up: bool = False, priority: int | None = None
+    items: Sequence[object], *, by: Actor, made_up: bool = False, mailing_id: UUID | None = None
 ) -> list[Result]:
     """One result for each item, in order. A refused item leaves the others accepted.
 
-    `made_up` marks the demo's notices, which go only to the sandbox. `priority` replaces the policy's.
+    `made_up` marks the demo's notices, which go only to the sandbox.
     """
     for _ in range(_TRIES - 1):
         try:
-            return _accept(items, by, made_up, priority)
+            return _accept(items, by, made_up, mailing_id)
         except DatabaseError as error:
             # Another request with one of these keys committed first, and the next try finds it.
             if not isinstance(error.__cause__, _LOST_A_RACE):
                 raise
-    return _accept(items, by, made_up, priority)
+    return _accept(items, by, made_up, mailing_id)
 
 
 _group_commit: GroupCommit[Actor, object, Result] = GroupCommit(lambda by, items: accept(items, by=by))
@@ -73,7 +73,7 @@ def accept_one(item: object, *, by: Actor) -> Result:
 
 
 @transaction.atomic
-def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | None) -> list[Result]:
+def _accept(items: Sequence[object], by: Actor, made_up: bool, mailing_id: UUID | None) -> list[Result]:
     # Repeats are found before anything is parsed, so they get their notice whatever has changed since.
     identities = [_identify(item) for item in items]
     key_hashes = [identity.key_hash for identity in identities if isinstance(identity, RequestIdentity)]
@@ -100,9 +100,7 @@ def _accept(items: Sequence[object], by: Actor, made_up: bool, priority: int | N
             prepared = preparation.prepare(
                 request, identity, revision, instance=instance, by=by, now=locked.now
             )
-            prepared.notice.made_up = made_up
-            if priority is not None:
-                prepared.notice.priority = priority
+            prepared.notice.made_up, prepared.notice.mailing_id = made_up, mailing_id
             add_notice(locked, prepared)
         except Refused as refusal:
             return refusal

@@ -88,10 +88,13 @@ class Route(models.Model):
         constraints = [models.UniqueConstraint(fields=["template", "channel"], name="one_route")]
 
 
-class PausedPriority(models.Model):
-    """Nothing is sent at this priority. Each mailing has one of its own below `bulk`, and is paused by this row."""
+class PausedMailing(models.Model):
+    """The sender leaves this mailing's queues alone: it is paused, or its notices are being cancelled."""
 
-    priority = models.SmallIntegerField(primary_key=True)
+    mailing_id = models.UUIDField(primary_key=True)
 
-    class Meta:
-        db_table = "ledger_heldpriority"
+
+class CancelledMailing(models.Model):
+    """No notice of this mailing is ever sent again."""
+
+    mailing_id = models.UUIDField(primary_key=True)

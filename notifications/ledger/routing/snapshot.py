@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from notifications.core import clock, sql
 from notifications.ledger import provider_registry
@@ -15,7 +16,7 @@ _READ = """
         (SELECT json_agg(control) FROM ledger_control control),
         (SELECT json_agg(route) FROM ledger_route route),
         (SELECT json_agg(pause) FROM ledger_stoppage pause WHERE ended_at IS NULL),
-        (SELECT json_agg(priority) FROM ledger_heldpriority)
+        (SELECT json_agg(mailing_id) FROM ledger_pausedmailing)
 """
 
 
@@ -30,13 +31,12 @@ class RoutingSnapshot:
     probes_due: set[str]
     # Requests a second, for the providers that resumed a short while ago.
     paces: dict[str, float]
-    paused_priorities: set[int]
+    paused_mailings: set[UUID]
     # Those that `provider_states` was made from, since a request on another thread may take up an edit.
     providers: dict[str, Provider[Any]]
 
-    def is_paused(self, template_id: int, priority: int) -> bool:
-        """Whether the template or the mailing is paused. Each mailing has a priority of its own."""
-        return template_id in self.paused_templates or priority in self.paused_priorities
+    def is_paused(self, template_id: int, mailing_id: UUID | None) -> bool:
+        return template_id in self.paused_templates or mailing_id in self.paused_mailings
 
     def choose(
         self, template_id: int, channel: str, steer: str = "", *, probing: str = ""
@@ -59,7 +59,7 @@ def _time(text: Any) -> datetime | None:
 
 def read(now: datetime | None = None) -> RoutingSnapshot:
     now = now or clock.now()
-    controls, routes, in_force, priorities = (rows or [] for rows in sql.fetch(_READ)[0])
+    controls, routes, in_force, mailings = (rows or [] for rows in sql.fetch(_READ)[0])
     providers = provider_registry.providers()
     provider_states = {
         name: ProviderState(name, p.settings.sandbox, can_be_asked=p.abilities.lookup or p.abilities.search)
@@ -87,6 +87,6 @@ def read(now: datetime | None = None) -> RoutingSnapshot:
         {pause["template_id"] for pause in in_force if pause["template_id"]},
         paused - not_to_probe,
         paces,
-        set(priorities),
+        set(map(UUID, mailings)),
         providers,
     )

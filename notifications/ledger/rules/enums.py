@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+# The lowest is sent first.
+PRIORITIES = {"urgent": 0, "normal": 1, "bulk": 2}
+
 
 class Why(StrEnum):
     """Why an attempt exists."""

@@ -35,7 +35,9 @@ _DOUBTS = {
 
 def begin(notice: Notice, now: datetime) -> None:
     """Queue the first attempt."""
-    transitions.queue(notice, notice.channels[0], Why.FIRST, now, now)
+    attempt = transitions.queue(notice, notice.channels[0], Why.FIRST, now, now)
+    if notice.mailing_id and notice.replaces_id:
+        attempt.awaits_pace = True
 
 
 def apply(notice: Notice, now: datetime, replies: Sequence[Report] = ()) -> None:

@@ -49,6 +49,10 @@ class Attempt:
     decided: str = ""
     # Empty, or a `routing.Steer` and the provider of the attempt before.
     steer: str = ""
+    # Its notice's.
+    mailing_id: UUID | None = None
+    # A reissue in a mailing is not sent until that mailing lets it go, at its pace.
+    awaits_pace: bool = False
 
     @property
     def taken(self) -> bool:
@@ -172,6 +176,7 @@ class Notice:
     tried_email: bool = False
     tried_sms: bool = False
     duty_id: UUID | None = None
+    mailing_id: UUID | None = None
 
     # Not columns: what the rules need beside the row.
     policy: Policy = field(init=False)

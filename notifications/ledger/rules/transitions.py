@@ -46,6 +46,7 @@ def queue(notice: Notice, channel: str, why: Why, due_at: datetime, now: datetim
         now,
         owed_at=due_at,
         due_at=due_at,
+        mailing_id=notice.mailing_id,
     )
     notice.attempts.append(attempt)
     setattr(notice, f"tried_{channel}", True)

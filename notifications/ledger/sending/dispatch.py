@@ -143,7 +143,7 @@ def _sendable(locked: LockedNotices, *, provider_paused: bool) -> dict[UUID, Not
     """The notices that may be sent now. Call `mark_blocked` first."""
     sendable = {}
     for key, notice in locked.notices.items():
-        notice.paused = provider_paused or locked.routing.is_paused(notice.template_id, notice.priority)
+        notice.paused = provider_paused or locked.routing.is_paused(notice.template_id, notice.mailing_id)
         if not clearance.obstacle(notice, notice.attempts[-1].channel, clearance.Purpose.QUEUED, locked.now):
             sendable[key] = notice
     return sendable

@@ -46,7 +46,7 @@ def prepare(provider: Provider[Any], attempts: Sequence[tuple[UUID, UUID]]) -> l
         if not _is_still_unknown(notice, attempt):
             continue
         notice.paused = locked.routing.provider_states[provider.name].paused or locked.routing.is_paused(
-            notice.template_id, notice.priority
+            notice.template_id, notice.mailing_id
         )
         # The first request may never have arrived, so whatever would stop a send stops a replay.
         cause = clearance.obstacle(notice, attempt.channel, clearance.Purpose.REPLAY, locked.now)

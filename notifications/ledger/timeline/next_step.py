@@ -43,12 +43,14 @@ def describe(notice: Notice) -> NextStep | None:
         routing = snapshot.read()
         if notice.template_id in routing.paused_templates:
             return NextStep("It is waiting because its template is paused.")
-        if notice.priority in routing.paused_priorities:
+        if notice.mailing_id in routing.paused_mailings:
             return NextStep("It is waiting because its mailing is paused.")
         if not (choice := routing.choose(notice.template_id, attempt.channel, attempt.steer)):
             return NextStep("It is waiting because the only provider that may carry it is no longer set up.")
         if routing.provider_states[choice.provider].paused:
             return NextStep(f"It is waiting because “{choice.provider}” is paused. That uses up no retries.")
+        if attempt.awaits_pace:
+            return NextStep("It is waiting for its turn, at its mailing's pace.")
         if recheck.is_waiting(attempt):
             return NextStep(
                 "It waits for a check of what was sent before, and leaves at the latest at", attempt.due_at

@@ -78,7 +78,7 @@ def _show_waits(bench, template, asked):
 
 
 def _send(bench, approver, mailing, page):
-    attempts = "ledger_attempt WHERE priority > 2"
+    attempts = "ledger_attempt WHERE mailing_id IS NOT NULL"
     seconds = _SECONDS_OF_SENDING * bench.scale
     with bench.timed(WORKER, f"Send it at full speed for {seconds:.0f} s") as remarks:
         fill(approver, f"{page}confirm/")

@@ -1,14 +1,16 @@
 """A paused backlog: sending beside it, resuming it and cancelling it."""
 
 from notifications.core import sql
+from notifications.ledger.models import NO_MAILING
 from tests.benchmarks import load
 from tests.benchmarks.features.bench import API, CONSOLE, fill
 from tests.benchmarks.rig import until
 
 _HELD = "payout-hold"
-_UNSENT = """
+_UNSENT = f"""
     SELECT FROM ledger_attempt WHERE provider IS NULL AND due_at IS NOT NULL
-        AND channel = 'email' AND priority = %s AND revision_id = %s LIMIT 1
+        AND coalesce(mailing_id, '{NO_MAILING}') = '{NO_MAILING}' AND NOT awaits_pace
+        AND channel = 'email' AND revision_id = %s LIMIT 1
 """
 
 
@@ -16,7 +18,7 @@ def _send_others(bench, operator, held):
     size = bench.large(5000)
     with bench.timed(API, f"Post and send {size:,} notices beside {held:,} paused"):
         bench.rig.post(size)
-        [lane] = sql.fetch("SELECT priority, revision_id FROM ledger_notice ORDER BY id DESC LIMIT 1")
+        [lane] = sql.fetch("SELECT revision_id FROM ledger_notice ORDER BY id DESC LIMIT 1")
         until(lambda: not sql.fetch(_UNSENT, lane))
     bench.repeated(CONSOLE, f"The sending page, {held:,} paused", lambda _: operator.get("/sending/"))
 
