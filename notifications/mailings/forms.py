@@ -6,6 +6,7 @@ from notifications.content.document import Document
 from notifications.content.models import Template
 from notifications.core.forms import DateField, ReasonForm
 from notifications.core.spreadsheets.cells import DATE_ORDERS, DECIMAL_MARKS
+from notifications.core.spreadsheets.tables import HEADER_SEARCH_ROWS
 from notifications.mailings.models import USUAL_PACE
 from notifications.mailings.uploads import column_map, files
 from notifications.mailings.uploads.column_map import DATA, FIXED, Matching
@@ -26,6 +27,13 @@ def _date_order() -> forms.ChoiceField:
 
 class FileForm(forms.Form):
     file = _file("A row of column names, then a row for each recipient.")
+    header_row = forms.IntegerField(
+        label="Row of the column names (optional)",
+        required=False,
+        min_value=1,
+        max_value=HEADER_SEARCH_ROWS,
+        help_text="Leave it empty, unless the wrong row was found below a title.",
+    )
 
 
 class PaceForm(forms.Form):
@@ -55,12 +63,13 @@ class NewMailingForm(FileForm, PaceForm):
         error_messages={"required": "Choose a template."},
     )
 
-    field_order = ["name", "template", "file", "pace"]
+    field_order = ["name", "template", "file", "header_row", "pace"]
 
 
 class MatchingForm(forms.Form):
     decimal_mark = forms.ChoiceField(required=False, choices=[_NOT_STATED, *DECIMAL_MARKS.items()])
     date_order = _date_order()
+    include_hidden_rows = forms.BooleanField(label="Send to the hidden rows too", required=False)
 
     def __init__(
         self, document: Document, columns: list[tuple[str, str]], suggested: Matching, **kwargs: Any
@@ -71,6 +80,7 @@ class MatchingForm(forms.Form):
             **{FIXED + target: text for target, text in suggested.fixed.items()},
             "decimal_mark": suggested.decimal_mark,
             "date_order": suggested.date_order,
+            "include_hidden_rows": suggested.include_hidden_rows,
         }
         self._targets = column_map.targets(document)
         for target in self._targets:
@@ -97,6 +107,7 @@ class MatchingForm(forms.Form):
             {t.name: given[FIXED + t.name] for t in self._targets if FIXED + t.name in given},
             self.cleaned_data["decimal_mark"],
             self.cleaned_data["date_order"],
+            self.cleaned_data["include_hidden_rows"],
         )
 
 

@@ -139,6 +139,10 @@ class Upload(models.Model):
         return int(self.counts.get("rows", {}).get(MailingRow.Standing.READY, 0))
 
     @property
+    def hidden_rows_left_out(self) -> int:
+        return 0 if (self.matching or {}).get("include_hidden_rows") else int(self.counts.get("hidden", 0))
+
+    @property
     def is_confirmed(self) -> bool:
         return hasattr(self, "confirmation")
 

@@ -5,6 +5,7 @@ cell.
 import re
 import warnings
 from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -12,8 +13,10 @@ from zoneinfo import ZoneInfo
 from dateutil import parser
 
 from notifications.core.errors import Refused
+from notifications.core.spreadsheets import number_formats
 from notifications.core.spreadsheets.export import unescape_formula
-from notifications.core.spreadsheets.tables import Number
+from notifications.core.spreadsheets.number_formats import Settings
+from notifications.core.spreadsheets.tables import UNCALCULATED, Moment, Number
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = (20_000, 80_000)
@@ -27,6 +30,7 @@ _YEAR_ONE = datetime(1, 1, 1, tzinfo=UTC)
 DECIMAL_MARKS = {"point": "Point, as in 1,250.50", "comma": "Comma, as in 1.250,50"}
 DATE_ORDERS = {"dmy": "Day first, as in 31/03/2027", "mdy": "Month first, as in 03/31/2027"}
 _EXACT_DIGITS = 15
+_USUAL_SETTINGS = Settings()
 _ERROR = re.compile(r"#(?:N/A|VALUE!|REF!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|##+)|Err:\d{3}")
 _SHORTENED = re.compile(r"[+-]?\d(?:[.,]\d+E[+-]?|E[+-])\d+", re.IGNORECASE)
 _WITH_EXPONENT = re.compile(r"[+-]?\d[.,](\d{1,14})E([+-]?\d\d?)", re.IGNORECASE)
@@ -56,16 +60,39 @@ _YES_OR_NO = {
 }
 
 
-def read_text(cell: str) -> str:
+def _stored_number(cell: Number) -> Decimal:
+    if not (number := Decimal(cell)).is_finite() or len(number.as_tuple().digits) > _EXACT_DIGITS:
+        raise Refused(f"A spreadsheet keeps only {_EXACT_DIGITS} digits of a number. {_AS_TEXT}")
+    return number
+
+
+def _stored_moment(cell: Moment) -> datetime:
+    try:
+        return datetime.fromisoformat(cell if cell[4:5] == "-" else f"1899-12-30 {cell}")
+    except ValueError:
+        raise Refused(f"This is a length of time. {_AS_TEXT}") from None
+
+
+def read_text(cell: str, settings: Settings = _USUAL_SETTINGS) -> str:
     if isinstance(cell, Number):
-        if len(cell.lstrip("-0.").replace(".", "")) > _EXACT_DIGITS:
-            raise Refused(f"A spreadsheet keeps only {_EXACT_DIGITS} digits of a number. {_AS_TEXT}")
-        return str(cell)
+        return number_formats.show_number(_stored_number(cell), cell.number_format, settings)
+    if isinstance(cell, Moment):
+        return number_formats.show_moment(_stored_moment(cell), cell.number_format, settings)
+    if cell == UNCALCULATED:
+        raise Refused("This is a formula whose result the file does not hold. Open it in Excel, and save it.")
     if _ERROR.fullmatch(cell):
         raise Refused("The cell holds a spreadsheet's error instead of a value.")
     if _SHORTENED.fullmatch(cell):
         raise Refused(f"A spreadsheet has shortened this number to the form 1.23E+11. {_AS_TEXT}")
     return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else unescape_formula(cell)
+
+
+def read_identifier(cell: str) -> str:
+    """An id or a phone number. It keeps the zeros and signs that its format adds, but not an amount's separators."""
+    if isinstance(cell, Moment):
+        raise Refused(f"A spreadsheet has turned this into a date. {_AS_TEXT}")
+    is_amount = isinstance(cell, Number) and number_formats.is_for_amounts(cell.number_format)
+    return read_text(Number(cell) if is_amount else cell)
 
 
 def read_yes_or_no(cell: str) -> bool:
@@ -75,18 +102,19 @@ def read_yes_or_no(cell: str) -> bool:
 
 
 def read_number(cell: str, decimal_mark: str = "") -> int | float:
+    if isinstance(cell, Number):
+        return _whole_if_possible(float(number_formats.shown_value(_stored_number(cell), cell.number_format)))
+    if isinstance(cell, Moment):
+        raise Refused("The sheet shows this as a date or a time, and a number is needed.")
     # With a digit for every place down to the units, the exponent has hidden nothing.
     if (exact := _WITH_EXPONENT.fullmatch(cell)) and int(exact[2]) <= len(exact[1]):
         return _whole_if_possible(float(cell.replace(",", ".")))
     text = read_text(cell).translate(_SPACES_AND_MINUS)
-    if isinstance(cell, Number):
-        readings = {float(text)}
-    else:
-        found = (_NUMBERS[name].fullmatch(text) for name in ([decimal_mark] if decimal_mark else _NUMBERS))
-        parts = [(m[1], re.sub(r"\D", "", m[2]), m[3] or "") for m in found if m and (m[2] or m[3])]
-        if any(len(whole.lstrip("0")) > _EXACT_DIGITS for _, whole, _ in parts):
-            raise Refused(f"A number has at most {_EXACT_DIGITS} digits.")
-        readings = {float(f"{sign}0{whole}.{fraction}") for sign, whole, fraction in parts}
+    found = (_NUMBERS[name].fullmatch(text) for name in ([decimal_mark] if decimal_mark else _NUMBERS))
+    parts = [(m[1], re.sub(r"\D", "", m[2]), m[3] or "") for m in found if m and (m[2] or m[3])]
+    if any(len(whole.lstrip("0")) > _EXACT_DIGITS for _, whole, _ in parts):
+        raise Refused(f"A number has at most {_EXACT_DIGITS} digits.")
+    readings = {float(f"{sign}0{whole}.{fraction}") for sign, whole, fraction in parts}
     if len(readings) > 1:
         raise Refused("This could be read two ways, as 1.250 and 1,250 can. Choose the file's decimal mark.")
     if not readings:
@@ -151,8 +179,14 @@ def _day_and_rest(text: str, order: str) -> tuple[date, str]:
     return days.pop(), text[match.end() :]
 
 
+def _date_text(cell: str) -> str:
+    if isinstance(cell, Moment):
+        return number_formats.shown_moment(_stored_moment(cell), cell.number_format)
+    return read_identifier(cell)
+
+
 def read_date(cell: str, order: str = "") -> date:
-    day, rest = _day_and_rest(read_text(cell), order)
+    day, rest = _day_and_rest(_date_text(cell), order)
     if not _MIDNIGHT.fullmatch(rest):
         raise Refused("This has a time of day, so its date depends on the zone. Write the date alone.")
     return day
@@ -160,7 +194,7 @@ def read_date(cell: str, order: str = "") -> date:
 
 def read_moment(cell: str, order: str = "", zone: str = "") -> datetime:
     """Read a date with a time of day. `zone` is used if it has no offset."""
-    day, rest = _day_and_rest(read_text(cell), order)
+    day, rest = _day_and_rest(_date_text(cell), order)
     if ":" not in rest:
         raise Refused("This needs a time of day, as in 2027-03-01T09:00:00+01:00.")
     moment = _parse(f"{day} {rest.lstrip('T, ')}", datetime.min)  # noqa: DTZ901

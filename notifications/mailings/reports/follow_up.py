@@ -157,6 +157,8 @@ def _follow_up(mailing: Mailing, row: spreadsheets.TableRow, parameters: dict[st
     address, letter = row.cells.get("correctedaddress"), row.cells.get("letterdate")
     if not address and not letter:
         return _BLANK
+    if row.hidden:
+        raise Refused("The sheet hides this row. Unhide it, and upload the list again.")
     if address and letter:
         raise Refused("Give a corrected address or a letter's date, not both.")
     if isinstance(address, Number):
@@ -168,7 +170,7 @@ def _follow_up(mailing: Mailing, row: spreadsheets.TableRow, parameters: dict[st
     if line.outcome not in UNREACHED:
         raise Refused(f"The recipient now counts as “{line.outcome}”.")
     if address and line.latest_id:
-        options = {"address": cells.read_text(address)}
+        options = {"address": cells.read_identifier(address)}
         _settle(actions.send_to_corrected_address, line.latest_id, parameters["reason"], by, options)
         return _SENT
     if not letter:

@@ -15,6 +15,7 @@ from notifications.core.addresses import normalise_email, normalise_phone
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import cells as reading
+from notifications.core.spreadsheets.number_formats import Settings
 from notifications.core.spreadsheets.tables import Number
 from notifications.core.zones import normalise_zone
 from notifications.mailings.uploads.column_map import DATA, Matching
@@ -34,13 +35,13 @@ def idempotency_key(mailing_id: UUID, recipient: dict[str, str]) -> str:
 
 
 def _identifier(cell: str) -> str:
-    if _WITH_DECIMALS.fullmatch(cell):
+    if _WITH_DECIMALS.fullmatch(text := reading.read_identifier(cell)):
         raise Refused("This id has been turned into a number with decimals. Export the column as text.")
-    return reading.read_text(cell)
+    return text
 
 
 def _email(cell: str) -> str:
-    text = reading.read_text(cell)
+    text = reading.read_identifier(cell)
     try:
         return normalise_email(text)
     except Refused:
@@ -49,25 +50,26 @@ def _email(cell: str) -> str:
 
 
 def _phone(cell: str, country: str) -> str:
-    if isinstance(cell, Number):
+    text = _identifier(cell)
+    if isinstance(cell, Number) and text == cell:
         raise Refused(
             "A spreadsheet has stored this as a number, which drops a plus sign or a leading zero."
             " Format the column as text, and write it as in +12025550100."
         )
-    return normalise_phone(_identifier(cell), country)
+    return normalise_phone(text, country)
 
 
 @lru_cache(maxsize=256)
 def _locale(cell: str) -> str:
     try:
-        return locale_named(cell)
+        return locale_named(reading.read_identifier(cell))
     except ValueError as error:
         raise Refused(str(error)) from None
 
 
 def _json(cell: str) -> Any:
     with suppress(ValueError):
-        return orjson.loads(cell)
+        return orjson.loads(reading.read_identifier(cell))
     raise Refused("This field is a list or an object, so its cell must hold JSON.")
 
 
@@ -87,6 +89,7 @@ class CellReader:
 
     def __init__(self, matching: Matching, document: Document, country: str) -> None:
         self._matching = matching
+        self._settings = Settings(matching.decimal_mark, matching.date_order, document.default_locale)
         self._required = document.required_fields
         self._kinds = {name: _kind(schema) for name, schema in document.fields.items()}
         self._of_recipient: dict[str, Callable[[str], str]] = {
@@ -94,7 +97,7 @@ class CellReader:
             "email": _email,
             "phone": partial(_phone, country=country),
             "locale": _locale,
-            "time_zone": partial(normalise_zone, field=""),
+            "time_zone": lambda cell: normalise_zone(reading.read_identifier(cell), field=""),
         }
 
     def matched(self, cells: dict[str, str]) -> dict[str, str]:
@@ -135,7 +138,7 @@ class CellReader:
                     return reading.read_yes_or_no(cell)
                 case "array" | "object":
                     return _json(cell)
-            return reading.read_text(cell).replace("\r\n", "\n")
+            return reading.read_text(cell, self._settings).replace("\r\n", "\n")
         except Refused as refusal:
             raise Refused(refusal.message, field=target) from None
 

@@ -9,7 +9,8 @@ from notifications.content.document import Document
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import Table, column_key, read_table
-from notifications.core.spreadsheets.tables import IsHeader
+from notifications.core.spreadsheets.reader import NoHeader
+from notifications.core.spreadsheets.tables import FindHeader, IsHeader, Line, has_address
 
 MOST_COLUMNS = 200
 DATA = "data."
@@ -30,7 +31,8 @@ _USUAL_NAMES = {
     "locale": ("locale", "language", "lang", "languagecode"),
     "time_zone": ("timezone", "tz"),
 }
-_AN_ADDRESS = re.compile(r"\S@\S|\d(?:[ ().-]{0,2}\d){8}")
+_ONLY_AN_ADDRESS = re.compile(r"[^\s,;|@]+@[^\s,;|@]+|\+?\(?\d(?:[ ().-]{0,2}\d){8,14}")
+_ADDRESS_WORD = re.compile(r"e-?mail|phone|mobil|telefon|courriel|correo", re.IGNORECASE)
 _WANTED = "row of column names, such as email and name, above its recipients"
 
 
@@ -53,6 +55,7 @@ class Matching:
     fixed: dict[str, str] = field(default_factory=dict)
     decimal_mark: str = ""
     date_order: str = ""
+    include_hidden_rows: bool = False
 
 
 def targets(document: Document) -> list[Target]:
@@ -68,20 +71,60 @@ def _names_an_address(keys: Collection[str]) -> bool:
     return any(key in _USUAL_NAMES["email"] or key in _USUAL_NAMES["phone"] for key in keys)
 
 
-def _read_below_header(is_header: IsHeader, file: IO[bytes]) -> Table:
-    table = read_table(file, is_header, wanted=_WANTED)
-    # Column names are stored in clear, so a recipient's row must never be taken for them.
-    if any(_AN_ADDRESS.search(name) for name in table.columns.values()):
-        raise Refused(f"The file has no {_WANTED}.")
-    return table
+def _has_two_names(keys: Collection[str]) -> bool:
+    return sum(map(bool, keys)) > 1
 
 
-def open_table(file: IO[bytes]) -> Table:
-    """The column names are the first row that names an address column, or else the first with two cells."""
+def _above_the_recipients(top: list[Line]) -> Line | None:
+    """The likeliest row of names among those that have a name above the first recipient's address."""
+    names: list[Line] = []
+    for line in top:
+        places = [place for place, cell in enumerate(line[1]) if _ONLY_AN_ADDRESS.fullmatch(cell.strip())]
+        if fitting := [each for each in names if any("".join(each[1][p : p + 1]).strip() for p in places)]:
+            return max(fitting, key=lambda each: _likeness_to_names(each[1]))
+        if not any(map(has_address, line[1])):
+            names.append(line)
+    return None
+
+
+def _likeness_to_names(cells: list[str]) -> tuple[int, bool, bool]:
+    text = " ".join(cells)
+    return (
+        sum(bool(cell.strip()) for cell in cells),
+        bool(_ADDRESS_WORD.search(text)),
+        not re.search(r"\d", text),
+    )
+
+
+def _read_below_header(
+    file: IO[bytes], is_header: IsHeader, find_header: FindHeader | None = None
+) -> Table | None:
     try:
-        table = _read_below_header(_names_an_address, file)
-    except Refused:
-        table = _read_below_header(lambda keys: sum(map(bool, keys)) > 1, file)
+        table = read_table(file, is_header, wanted=_WANTED, find_header=find_header)
+    except NoHeader:
+        return None
+    # A recipient's row must never be taken for the names, since everyone who opens the mailing sees those.
+    return None if any(map(has_address, table.columns.values())) else table
+
+
+def open_table(file: IO[bytes], header_row: int | None = None) -> Table:
+    """Unless `header_row` is given, the column names are the first row that names an address column, or else the
+    likeliest above the recipients.
+    """
+    if header_row:
+        table = _read_below_header(
+            file, _has_two_names, lambda top: next((t for t in top if t[0] == header_row and any(t[1])), None)
+        )
+    else:
+        table = (
+            _read_below_header(file, _names_an_address)
+            or _read_below_header(file, _has_two_names, _above_the_recipients)
+            or _read_below_header(file, _has_two_names)
+        )
+    if not table:
+        raise Refused(
+            f"Row {header_row} is not a {_WANTED}." if header_row else f"The file has no {_WANTED}."
+        )
     if sum(map(bool, table.columns.values())) > MOST_COLUMNS:
         raise Refused(f"A file has at most {MOST_COLUMNS} columns.")
     return table

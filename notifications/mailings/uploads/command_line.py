@@ -23,12 +23,14 @@ OnRows = Callable[[list[validation.CheckedRow]], object]
 
 @dataclass(frozen=True)
 class ColumnOptions:
-    """The options `--column FIELD=COLUMN`, `--value FIELD=TEXT`, `--decimal-mark` and `--date-order`."""
+    """The options `--column FIELD=COLUMN`, `--value FIELD=TEXT`, and those that say how the file is written."""
 
     columns: Sequence[str] = ()
     values: Sequence[str] = ()
     decimal_mark: str = ""
     date_order: str = ""
+    include_hidden_rows: bool = False
+    header_row: int | None = None
 
     def read(self, document: Document, names: dict[str, str]) -> Matching:
         """Build the matching. `names` are the file's columns by key. Other fields get the suggested column."""
@@ -40,7 +42,7 @@ class ColumnOptions:
                 raise Refused(f"The file has no column {name}. It has {', '.join(names.values())}.")
             columns[target] = key
         filled = {target: key for target, key in columns.items() if key}
-        chosen = Matching(filled, fixed, self.decimal_mark, self.date_order)
+        chosen = Matching(filled, fixed, self.decimal_mark, self.date_order, self.include_hidden_rows)
         try:
             column_map.check_complete(chosen, document)
         except Refused as refusal:
@@ -131,7 +133,8 @@ def _mailing_for(file_request: FileRequest, name: str, pace: int | None, by: Act
 def _open(file_request: FileRequest, mailing: Mailing) -> tuple[str, Table, Matching]:
     """The file's SHA-256, its rows and its matching."""
     document = services.released_revision(mailing.template).renderer.document
-    sha256, table = files.sha256(file_request.file), column_map.open_table(file_request.file)
+    sha256 = files.sha256(file_request.file)
+    table = column_map.open_table(file_request.file, file_request.options.header_row)
     return sha256, table, file_request.options.read(document, dict(column_map.named_columns(table)))
 
 

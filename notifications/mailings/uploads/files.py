@@ -13,13 +13,14 @@ from more_itertools import chunked
 
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import Table, TableRow
-from notifications.core.spreadsheets.tables import Number
+from notifications.core.spreadsheets.tables import Formatted, Moment, Number
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 
 MOST_ROWS = 1_000_000
 MOST_BYTES = 256 << 20
 BATCH = 1000
+HIDDEN = "Rows that the sheet hides"
 
 
 def sha256(file: IO[bytes]) -> str:
@@ -51,18 +52,31 @@ def read(job: LongJob, open_table: Callable[[IO[bytes]], Table], size: int = BAT
         for batch in islice(batches(open_table(file), size), -(-job.done // size), None):
             long_jobs.add_parts(job, "rows", [orjson.dumps([_packed(row) for row in batch])])
             job.done += len(batch)
+            if hidden := sum(row.hidden for row in batch):
+                job.count(HIDDEN, hidden)
             yield
     job.total = job.done
 
 
 def _packed(row: TableRow) -> list[object]:
     numbers = [key for key, cell in row.cells.items() if isinstance(cell, Number)]
-    return [row.number, row.cells, row.overflows, numbers]
+    formats = {key: cell.number_format for key, cell in row.cells.items() if isinstance(cell, Formatted)}
+    return [row.number, row.cells, row.overflows, numbers, formats, row.hidden]
+
+
+def _unpacked(
+    number: int,
+    cells: dict[str, str],
+    overflows: bool,
+    numbers: list[str],
+    formats: dict[str, str] | None = None,
+    hidden: bool = False,
+) -> TableRow:
+    for key, number_format in (dict.fromkeys(numbers, "General") | (formats or {})).items():
+        cells[key] = (Number if key in numbers else Moment)(cells[key], number_format)
+    return TableRow(number, cells, overflows, hidden)
 
 
 def stored_batches(job: LongJob, first: int) -> Iterator[list[TableRow]]:
     for part in long_jobs.read_parts(job, "rows", first):
-        yield [
-            TableRow(number, cells | {key: Number(cells[key]) for key in numbers}, overflows)
-            for number, cells, overflows, numbers in orjson.loads(part)
-        ]
+        yield [_unpacked(*packed) for packed in orjson.loads(part)]

@@ -99,11 +99,13 @@ def register_file(
     return upload
 
 
-def _start_job(kind: str, title: str, upload: Upload, by: Person, **progress: Any) -> LongJob:
+def _start_job(
+    kind: str, title: str, upload: Upload, by: Person, *, header_row: int | None = None, **progress: Any
+) -> LongJob:
     back = reverse("mailing", args=[upload.mailing_id])
     return long_jobs.start(
         kind,
-        {"upload": upload.id.hex},
+        {"upload": upload.id.hex, "header_row": header_row},
         title=title,
         by=by,
         next_url=back,
@@ -113,15 +115,19 @@ def _start_job(kind: str, title: str, upload: Upload, by: Person, **progress: An
 
 
 @transaction.atomic
-def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upload:
+def add_file(
+    mailing: Mailing, file: IO[bytes], name: str, *, by: Person, header_row: int | None = None
+) -> Upload:
     """Keep the file encrypted, and start the job that reads it. Faults in its header are refused at once."""
     try:
         sha256 = files.sha256(file)
-        columns = column_map.named_columns(column_map.open_table(file)) if opens_quickly(file) else []
+        columns = (
+            column_map.named_columns(column_map.open_table(file, header_row)) if opens_quickly(file) else []
+        )
         upload = register_file(mailing, name, sha256, columns, by=by.actor, preparer=by)
     except Refused as refusal:
         raise Refused(refusal.message, field="file") from None
-    job = _start_job("read_mailing_file", "Read a mailing's file", upload, by)
+    job = _start_job("read_mailing_file", "Read a mailing's file", upload, by, header_row=header_row)
     long_jobs.keep_upload(job, file)
     upload.reading_id = job.id
     upload.save(update_fields=["reading_id"])
@@ -130,17 +136,26 @@ def add_file(mailing: Mailing, file: IO[bytes], name: str, *, by: Person) -> Upl
 
 @transaction.atomic
 def create_with_file(
-    name: str, template: Template, file: IO[bytes], file_name: str, *, pace: int | None, by: Person
+    name: str,
+    template: Template,
+    file: IO[bytes],
+    file_name: str,
+    *,
+    pace: int | None,
+    by: Person,
+    header_row: int | None = None,
 ) -> Upload:
     """Create a mailing with its first file. If the file is refused, no mailing is left."""
-    return add_file(create_mailing(name, template, pace=pace, by=by.actor), file, file_name, by=by)
+    return add_file(
+        create_mailing(name, template, pace=pace, by=by.actor), file, file_name, by=by, header_row=header_row
+    )
 
 
 def read_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     """The long job that splits the file into batches of rows."""
 
     def open_table(file: IO[bytes]) -> Table:
-        table = column_map.open_table(file)
+        table = column_map.open_table(file, parameters.get("header_row"))
         # A large workbook was not opened when it was uploaded.
         Upload.objects.filter(pk=parameters["upload"], columns=[]).update(
             columns=column_map.named_columns(table)
@@ -160,7 +175,10 @@ def likely_matching(upload: Upload, document: Document) -> Matching:
         return Matching(column_map.suggest(document, keys))
     before = Matching(**earlier.matching)
     kept = {target: key for target, key in before.columns.items() if key in keys}
-    return replace(before, columns=column_map.suggest(document, keys - dict(earlier.columns).keys()) | kept)
+    columns = column_map.suggest(document, keys - dict(earlier.columns).keys()) | kept
+    return replace(
+        before, columns=columns, include_hidden_rows=earlier is upload and before.include_hidden_rows
+    )
 
 
 def set_matching(upload: Upload, chosen: Matching) -> None:
@@ -214,6 +232,11 @@ def _rows_kept(upload: Upload) -> LongJob | None:
     return job if job and job.status == LongJob.Status.FINISHED else None
 
 
+def hidden_rows(upload: Upload) -> int:
+    job = _rows_kept(upload)
+    return int(job.tally.get(files.HIDDEN, 0)) if job else 0
+
+
 def obstacle_to_matching(upload: Upload, by: Person) -> str:
     if upload.is_confirmed:
         return "The file has been confirmed."
@@ -253,13 +276,13 @@ def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     """The long job that checks and stores the rows, a batch at each step."""
     while True:
         upload = lock_upload(parameters["upload"])
-        if upload.total == job.total:
+        if job.done == job.total:
             return validation.finish(upload)
         if not (source := _rows_kept(upload)):
             raise Refused(GONE)
-        job.done += len(
-            validation.RowChecker(upload).store(next(files.stored_batches(source, job.done // files.BATCH)))
-        )
+        batch = next(files.stored_batches(source, job.done // files.BATCH))
+        validation.RowChecker(upload).store(batch)
+        job.done += len(batch)
         yield
 
 

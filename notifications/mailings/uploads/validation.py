@@ -73,6 +73,8 @@ def statement(upload: Upload) -> dict[str, Any]:
 
 
 def finish(upload: Upload) -> None:
+    if not upload.total:
+        raise Refused("The sheet hides every row. Clear its filter, or include the hidden rows.")
     upload.digest = digest(statement(upload))
     upload.save(update_fields=["digest"])
 
@@ -84,6 +86,7 @@ class RowChecker:
         self._revision = catalogue.compiled(upload.revision_id).usable()
         self._instance = Instance.current()
         matching, names = Matching(**upload.matching), dict(upload.columns)
+        self._includes_hidden = matching.include_hidden_rows
         self._reader = cells.CellReader(
             matching, self._revision.renderer.document, self._instance.default_country
         )
@@ -95,6 +98,10 @@ class RowChecker:
         now = clock.now()
         rows, prepared = [], {}
         for line in lines:
+            if line.hidden:
+                self._upload.counts["hidden"] = self._upload.counts.get("hidden", 0) + 1
+                if not self._includes_hidden:
+                    continue
             rows.append(row := CheckedRow(new_id(now), self._upload.id, line.number))
             try:
                 prepared[row.id] = self._prepare(row, line, now)

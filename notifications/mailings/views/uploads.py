@@ -44,7 +44,15 @@ class NewMailingView(ActionView):
 
     def act(self, form: NewMailingForm) -> HttpResponse:
         name, template, file, pace = (form.cleaned_data[key] for key in ("name", "template", "file", "pace"))
-        upload = services.create_with_file(name, template, file.file, file.name, pace=pace, by=self.person)
+        upload = services.create_with_file(
+            name,
+            template,
+            file.file,
+            file.name,
+            pace=pace,
+            by=self.person,
+            header_row=form.cleaned_data["header_row"],
+        )
         return redirect("mailing-file", upload.id)
 
 
@@ -66,10 +74,9 @@ class AddFileView(ActionView):
         return [self.object.draft]
 
     def act(self, form: FileForm) -> HttpResponse:
-        file = form.cleaned_data["file"]
-        return redirect(
-            "mailing-file", services.add_file(self.object, file.file, file.name, by=self.person).id
-        )
+        file, header_row = form.cleaned_data["file"], form.cleaned_data["header_row"]
+        upload = services.add_file(self.object, file.file, file.name, by=self.person, header_row=header_row)
+        return redirect("mailing-file", upload.id)
 
 
 class MatchView(ActionView):
@@ -101,7 +108,12 @@ class MatchView(ActionView):
         return MatchingForm(document, self.object.columns, suggested, **self.get_form_kwargs())
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(upload=self.object, name=selectors.file_name(self.object), **kwargs)
+        return super().get_context_data(
+            upload=self.object,
+            name=selectors.file_name(self.object),
+            hidden=services.hidden_rows(self.object),
+            **kwargs,
+        )
 
     def act(self, form: MatchingForm) -> HttpResponse:
         return redirect("mailing-file", services.match(self.object.id, form.matching(), by=self.person).id)
@@ -238,11 +250,12 @@ class ConfirmView(_DecisionView):
     @property
     def left_out(self) -> str:
         rejected = self.object.counts.get("rows", {}).get(MailingRow.Standing.REJECTED)
+        hidden = self.object.hidden_rows_left_out
         return (
             f" Rejected rows ({rejected:,}) get nothing until a corrected file is confirmed."
             if rejected
             else ""
-        )
+        ) + (f" Rows that the sheet hides ({hidden:,}) are left out." if hidden else "")
 
     def get_initial(self) -> dict[str, Any]:
         return {"digest": self.object.digest}

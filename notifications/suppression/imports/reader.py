@@ -17,8 +17,9 @@ from notifications.core.addresses import CHANNEL_PREFIX, normalise_any
 from notifications.core.enums import Reason
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import TableRow, column_key, read_table
-from notifications.core.spreadsheets.cells import possible_times
+from notifications.core.spreadsheets.cells import possible_times, read_identifier
 from notifications.core.spreadsheets.export import unescape_formula
+from notifications.core.spreadsheets.tables import UNCALCULATED, Formatted
 from notifications.providers.adapters import twilio
 from notifications.providers.classifier import classify
 from notifications.suppression.imports import layouts
@@ -117,6 +118,8 @@ class RowReader:
             return finding.with_result(
                 Result.UNREADABLE, "It has more cells than the header. Look for a separator outside quotes."
             )
+        if row.hidden:
+            return finding.with_result(Result.UNREADABLE, "The sheet hides it. Unhide it to import it.")
         for key in self._times:
             if cell := row.cells.get(key):
                 found = [t for moment in possible_times(cell) if (t := moment.timestamp()) <= self._latest]
@@ -130,6 +133,8 @@ class RowReader:
             return finding.with_result(Result.UNREADABLE, refusal.message)
 
     def _address(self, typed: str) -> tuple[str, str]:
+        if isinstance(typed, Formatted) or typed == UNCALCULATED:
+            typed = read_identifier(typed)
         if "@" not in typed and _SHORTENED_NUMBER.fullmatch(typed):
             raise Refused(
                 "A spreadsheet has rounded this number. Format the column as text and export again."

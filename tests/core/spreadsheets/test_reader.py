@@ -8,8 +8,9 @@ import pytest
 
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import read_table, workbooks
-from notifications.core.spreadsheets.cells import possible_times
+from notifications.core.spreadsheets.cells import possible_times, read_text
 from notifications.core.spreadsheets.export import stream_csv, unescape_formula
+from notifications.core.spreadsheets.tables import UNCALCULATED
 
 
 def table(data):
@@ -59,18 +60,27 @@ def test_a_workbook_is_read_from_its_first_sheet_with_the_columns():
 
 
 def workbook_of(*rows, formats=(), replace=(b"", b"")):
-    workbook, saved, edited = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
+    workbook, saved = openpyxl.Workbook(), io.BytesIO()
     for row in rows:
         workbook.active.append(row)
     for place, number_format in dict(formats).items():
         workbook.active[place].number_format = number_format
     workbook.save(saved)
-    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(edited, "w") as target:
+    return edited(saved.getvalue(), replace)
+
+
+def edited(data, replace):
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(result := io.BytesIO(), "w") as target:
         for name in source.namelist():
             target.writestr(name, source.read(name).replace(*replace))
         if "xl/sharedStrings.xml" not in source.namelist():
             target.writestr("xl/sharedStrings.xml", "<sst><si><t>Unused</t></si></sst>")
-    return edited.getvalue()
+    return result.getvalue()
+
+
+def cell_of(value, number_format="General", **options):
+    data = workbook_of(["email", "x"], ["a@example.com", value], formats={"B2": number_format}, **options)
+    return next(table(data).rows).cells["x"]
 
 
 @pytest.mark.parametrize(
@@ -79,17 +89,68 @@ def workbook_of(*rows, formats=(), replace=(b"", b"")):
         (42, "00000", "00042"),
         (0.075, "0.0%", "7.5%"),
         (0.1 + 0.2, "General", "0.3"),
-        (46447, "dd/mm/yyyy", "2027-03-01 00:00:00"),
-        (12025550100, "dd/mm/yyyy", "#VALUE!"),
+        (46447, "dd/mm/yyyy", "01/03/2027"),
         (True, "General", "True"),
         ("one_x000D_\ntwo", "General", "one\r\ntwo"),
         ("box_x1234_a", "General", "box_x1234_a"),
+        ("17", '"No. "@', "No. 17"),
+        ("secret", ";;;", ""),
     ],
 )
-def test_a_workbook_s_cell_reads_as_the_sheet_shows_it(recwarn, value, number_format, text):
-    data = workbook_of(["email", "full name"], ["a@example.com", value], formats={"B2": number_format})
-    assert cells(data) == [("a@example.com", text)]
+def test_a_workbook_s_cell_reads_as_the_sheet_shows_it(value, number_format, text):
+    assert read_text(cell_of(value, number_format)) == text
+
+
+def test_a_number_that_is_no_date_is_an_error_and_is_not_quoted_in_a_warning(recwarn):
+    assert cell_of(12025550100, "dd/mm/yyyy") == "#VALUE!"
     assert not [each for each in recwarn if "12025550100" in str(each.message)]
+
+
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        (b"><f>1+1</f><v>2</v>", "2"),
+        (b' t="str"><f>1+1</f><v></v>', ""),
+        (b"><f>1+1</f><v></v>", UNCALCULATED),
+        (b"><f>1+1</f>", UNCALCULATED),
+        (b"><f>1+1</f><v>0</v>", UNCALCULATED),
+    ],
+)
+def test_a_formula_gives_its_stored_result_and_is_never_taken_for_empty(stored, text):
+    assert cell_of(7, replace=(b' t="n"><v>7</v>', stored)) == text
+
+
+def test_a_zero_that_excel_calculated_is_a_result():
+    data = workbook_of(["email", "x"], ["a@example.com", 7], replace=(b"<v>7</v>", b"<f>1-1</f><v>0</v>"))
+    assert next(table(edited(data, (b'fullCalcOnLoad="1"', b""))).rows).cells["x"] == "0"
+
+
+def test_hidden_rows_are_marked_and_a_merged_cell_shows_in_each_of_its_rows():
+    workbook, saved = openpyxl.Workbook(), io.BytesIO()
+    sheet = workbook.active
+    for row in (["email", "x"], ["a@x.eu", "March"], ["b@x.eu"], ["c@x.eu"], ["d@x.eu"], ["=A2"]):
+        sheet.append(row)
+    sheet.merge_cells("B2:B4")
+    sheet.row_dimensions[3].hidden = True
+    sheet.row_dimensions[5].height = 7
+    workbook.save(saved)
+    assert [
+        (*row.cells.values(), row.hidden)
+        for row in table(edited(saved.getvalue(), (b'ht="7"', b'ht="0"'))).rows
+    ] == [
+        ("a@x.eu", "March", False),
+        ("b@x.eu", "March", True),
+        ("c@x.eu", "March", False),
+        ("d@x.eu", True),
+        (UNCALCULATED, False),
+    ]
+
+
+def test_a_cell_of_several_lines_is_one_cell():
+    text = (
+        'email,full name,x\na@example.com,"1 Road, Flat 2\nb@example.com\nTown, County",1\nc@example.com,C,2'
+    )
+    assert [email for email, _ in cells(text)] == ["a@example.com", "c@example.com"]
 
 
 def test_a_workbook_that_understates_its_size_is_read_whole_with_its_row_numbers():
@@ -132,7 +193,9 @@ def archive():
         ("name,town\na,b", "no email column"),
         ("email\nzoë@example.com".encode("cp1252"), "not UTF-8"),
         ("email\na@example.com".encode("utf-16"), "not UTF-8"),
-        ('email,x\na@example.com,"open\nb@example.com,y\n', "Row 2 opens a quotation"),
+        ('email,x\na@example.com,"open\nb@example.com,y\n', "Line 2 opens a quotation"),
+        ('email,x\na@x.eu,"two\nlines"\nb@x.eu,"open\nc@x.eu,"C"\n', "Line 4 opens a quotation"),
+        ('email,x\na@x.eu,"open\nb@x.eu,B\nc@x.eu,24"\n', "Line 2 opens a quotation"),
         ("email\n" + "x" * 2_000_000, "longer than"),
         ('[{"email": "a@example.com"},', "not valid JSON after item 1"),
         ('[{"email":' + "[" * 100_000, "not valid JSON"),

@@ -1,6 +1,8 @@
 import io
 
+import openpyxl
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from notifications.content.document import Document
 from notifications.core.errors import Refused
@@ -8,7 +10,7 @@ from notifications.mailings.models import Upload
 from notifications.mailings.uploads import column_map, services
 from notifications.mailings.uploads.command_line import ColumnOptions
 from tests.long_jobs import run_long_jobs
-from tests.mailings.support import checked, confirmed, seller, table
+from tests.mailings.support import checked, confirmed, recipients, seller, send_all, table
 
 
 @pytest.mark.parametrize(
@@ -66,3 +68,47 @@ def test_a_replaced_file_is_not_offered_for_confirmation(world):
     checked(world, table(seller(2)), first.mailing)
     page = world.browser("approver").get(f"/mailings/files/{first.id}/confirm/").text
     assert "replaced" in page and "Confirm and send" not in page
+
+
+@pytest.mark.parametrize(
+    "title", ["Seller list,Exported 4 January,,\n,,,", "Email campaign,March,v2", "Sellers"]
+)
+@pytest.mark.parametrize("separator", ",;")
+def test_a_title_is_not_taken_for_the_column_names(title, separator):
+    content = f"{title}\nContact email,Name,Day\nnone,B,2027-03-01\na@example.com,A,2027-03-01"
+    found = column_map.open_table(io.BytesIO(content.replace(",", separator).encode()))
+    assert (list(found.columns.values()), len(list(found.rows))) == (["Contact email", "Name", "Day"], 2)
+
+
+def test_the_row_of_column_names_can_be_chosen(world):
+    content = b"Sellers,North,Active\nTo,Name,Effective date\na@example.com,A,2027-03-01"
+
+    def upload(row):
+        form = {"name": "Terms", "template": "terms-change", "header_row": row}
+        return world.browser("author").post(
+            "/mailings/new/", form | {"file": SimpleUploadedFile("a.csv", content)}
+        )
+
+    assert "Row 3 is not a row of column names" in upload(3).text
+    upload(2)
+    run_long_jobs()
+    assert [name for _, name in Upload.objects.get().columns] == ["To", "Name", "Effective date"]
+
+
+@pytest.mark.parametrize("include", [False, True])
+def test_hidden_rows_are_left_out_and_counted_unless_they_are_included(world, include):
+    workbook, saved = openpyxl.Workbook(), io.BytesIO()
+    workbook.active.append(["email", "name", "amount", "currency", "release date"])
+    for n, amount in enumerate([10.005, 2, "=1+2"]):
+        workbook.active.append([f"{n}@example.com", "A", amount, "EUR", 46447.4])
+        workbook.active.cell(n + 2, 3).number_format = '#,##0.00 "€"'
+        workbook.active.cell(n + 2, 5).number_format = "mm-dd-yy"
+    workbook.active.row_dimensions[3].hidden = True
+    workbook.save(saved)
+    mailing = confirmed(world, saved.getvalue(), template="payout-hold", include_hidden_rows=include)
+    send_all(world)
+    assert recipients(world) == ["0@example.com", "1@example.com"][: 1 + include]
+    assert any("€10.01" in message.text for message in world.sandbox.received())
+    page = world.browser("author").get(f"/mailings/files/{mailing.files.get().id}/").text
+    assert f"hides 1 row. It is {'included' if include else 'left out'}" in page
+    assert "formula whose result" in page

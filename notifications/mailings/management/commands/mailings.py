@@ -60,6 +60,17 @@ class Command(commands.Command):
             )
             action.add_argument("--decimal-mark", choices=DECIMAL_MARKS, default="")
             action.add_argument("--date-order", choices=DATE_ORDERS, default="")
+            action.add_argument(
+                "--header-row",
+                type=int,
+                metavar="N",
+                help="the row of column names, if the wrong one is found",
+            )
+            action.add_argument(
+                "--include-hidden-rows",
+                action="store_true",
+                help="also the rows that the sheet hides or filters out",
+            )
             action.add_argument("--json", action="store_true", help="a line for each row, with what was read")
         action.add_argument("--name", default="", help="of a new mailing")
         action.add_argument(
@@ -103,16 +114,14 @@ class Command(commands.Command):
     def _check(self, *, json: bool, **options: Any) -> None:
         with _file_request(**options) as request, self._showing_rows(json) as show:
             upload = command_line.dry_run(request, by=COMMAND_LINE, on_rows=show)
-        if not json:
-            self._summarise(upload)
+        self._summarise(upload, as_json=json)
         if rejected := upload.counts["rows"].get(MailingRow.Standing.REJECTED):
             raise CommandError(f"Rows rejected: {rejected:,}.")
 
     def _prepare(self, *, json: bool, name: str, pace: int | None, **options: Any) -> None:
         with _file_request(**options) as request, self._showing_rows(json) as show:
             upload = command_line.prepare(request, name=name, pace=pace, by=COMMAND_LINE, on_rows=show)
-        if not json:
-            self._summarise(upload)
+        self._summarise(upload, as_json=json)
         (self.stderr if json else self.stdout).write(
             f"Mailing {upload.mailing_id}. Nothing has been sent. One person puts their name to the file, and"
             f" another confirms it, at\n{printed_url(reverse('mailing-file', args=[upload.id]))}",
@@ -137,7 +146,13 @@ class Command(commands.Command):
         with tqdm(unit=" rows", disable=None, leave=False) as bar:
             yield show
 
-    def _summarise(self, upload: Upload) -> None:
+    def _summarise(self, upload: Upload, *, as_json: bool) -> None:
+        if hidden := upload.hidden_rows_left_out:
+            (self.stderr if as_json else self.stdout).write(
+                f"Hidden rows left out: {hidden:,}. --include-hidden-rows takes them too.", str
+            )
+        if as_json:
+            return
         if (unshown := upload.counts["rows"].get(MailingRow.Standing.REJECTED, 0) - _MOST_SHOWN) > 0:
             self.say(f"And {unshown:,} more, which --json lists.")
         names = dict(upload.columns)
@@ -155,7 +170,12 @@ class Command(commands.Command):
 @contextmanager
 def _file_request(*, file: Path, **options: Any) -> Iterator[command_line.FileRequest]:
     columns = ColumnOptions(
-        options["column"], options["value"], options["decimal_mark"], options["date_order"]
+        options["column"],
+        options["value"],
+        options["decimal_mark"],
+        options["date_order"],
+        options["include_hidden_rows"],
+        options["header_row"],
     )
     with files.open_input(file) as opened:
         yield command_line.FileRequest(opened, file.name, columns, options["mailing"], options["template"])
