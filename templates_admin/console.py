@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from django.db.models import Q
 from django.urls import reverse
 
-from notifications.content import selectors
 from notifications.content.models import Revision, Template
 from notifications.core import banners, navigation, search
-from notifications.core.audit.selectors import register_object_names
 from notifications.core.banners import Banner
 from notifications.core.navigation import MenuItem, Section
 from notifications.core.permissions import Permission
@@ -21,7 +19,6 @@ navigation.register(
     MenuItem(Section.WRITE, "Approvals", "approvals", place=2),
     MenuItem(Section.WRITE, "My addresses", "own-addresses", place=4),
 )
-register_object_names("template", selectors.template_names)
 
 
 @search.register

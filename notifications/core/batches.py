@@ -8,16 +8,27 @@ from uuid import UUID
 
 import structlog
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from psycopg.errors import DeadlockDetected, DiskFull, LockNotAvailable, QueryCanceled
 
 
-def in_batches(rows: QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:
+def first_rows(rows: QuerySet[Any, Any], order: str, size: int, *, any_of: Sequence[Q] = ()) -> list[Any]:
+    """The first rows in this order that meet any of the conditions, if there are some.
+
+    Each condition is read through its own index. For an OR, PostgreSQL would sort every match, or read the table.
+    """
+    if any_of:
+        first, *rest = (rows.filter(each).order_by(order).values("id")[:size] for each in any_of)
+        rows = rows.filter(id__in=first.union(*rest, all=True) if rest else first)
+    return list(rows.order_by(order)[:size])
+
+
+def in_batches(rows: QuerySet[Any, Any], size: int, *, any_of: Sequence[Q] = ()) -> Iterator[list[Any]]:
     """Rows that have an `id`, in its order, with no cursor or transaction held between batches."""
-    batch = list(rows.order_by("id")[:size])
+    batch = first_rows(rows, "id", size, any_of=any_of)
     while batch:
         yield batch
-        batch = list(rows.filter(id__gt=batch[-1].id).order_by("id")[:size])
+        batch = first_rows(rows.filter(id__gt=batch[-1].id), "id", size, any_of=any_of)
 
 
 def ids_in_batches(rows: QuerySet[Any], size: int, after: UUID | str | None = None) -> Iterator[list[UUID]]:

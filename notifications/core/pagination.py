@@ -1,12 +1,14 @@
 """Pages a list by key, so that the millionth row costs what the first does. There is no total."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from notifications.core.batches import first_rows
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 
@@ -21,16 +23,22 @@ class Page:
     after: UUID | int | None
 
 
-def _slice(rows: QuerySet[Any], key: UUID | None, size: int, *, descending: bool) -> tuple[list[Any], bool]:
+def _slice(
+    rows: QuerySet[Any], key: UUID | None, size: int, *, descending: bool, any_of: Sequence[Q] = ()
+) -> tuple[list[Any], bool]:
     if key:
         rows = rows.filter(id__lt=key) if descending else rows.filter(id__gt=key)
-    found = list(rows.order_by("-id" if descending else "id")[: size + 1])
+    found = first_rows(rows, "-id" if descending else "id", size + 1, any_of=any_of)
     return found[:size], len(found) > size
 
 
-def page_of(rows: QuerySet[Any], request: HttpRequest, *, newest_first: bool = True) -> Page:
+def page_of(
+    rows: QuerySet[Any], request: HttpRequest, *, newest_first: bool = True, any_of: Sequence[Q] = ()
+) -> Page:
     before, after = (parse_id(request.GET.get(name, "")) for name in ("before", "after"))
-    found, more = _slice(rows, before or after, PAGE_SIZE, descending=newest_first != bool(before))
+    found, more = _slice(
+        rows, before or after, PAGE_SIZE, descending=newest_first != bool(before), any_of=any_of
+    )
     if before:
         found.reverse()
     has_before, has_after = (more, True) if before else (bool(after), more)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from notifications.core.action_views import ActionView
+from notifications.core.audit import services as audit
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission, may_follow
 
@@ -27,6 +29,8 @@ class Hit:
     detail: str = ""
     # Such as an address that nothing was sent to. It is shown only when nothing else is found.
     last_resort: bool = False
+    # The key of the person whom it finds, so that the search goes on the audit trail.
+    recipient: UUID | None = None
 
 
 Finder = Callable[[str], Iterable[Hit]]
@@ -53,11 +57,15 @@ def _allowed(request: HttpRequest, hits: list[Hit]) -> list[Hit]:
     return [hit for hit in {hit.url: hit for hit in hits}.values() if may_follow(request, hit.url)]
 
 
+def readings(text: str) -> list[str]:
+    return list(filter(None, dict.fromkeys([text, text.strip(_WRAPPING)])))
+
+
 def find(request: HttpRequest, text: str) -> list[Hit]:
     """What the text names, among the pages that this person may open. Failing that, why it cannot be read."""
     found: list[Hit] = []
     refusal = None
-    for reading in filter(None, dict.fromkeys([text, text.strip(_WRAPPING)])):
+    for reading in readings(text):
         for finder in _finders:
             try:
                 found.extend(finder(reading))
@@ -90,10 +98,11 @@ class SearchView(ActionView):
 
     def act(self, form: SearchForm) -> HttpResponse:
         hits = find(self.request, form.cleaned_data["sought"])
+        audit.record_lookup(self.actor, [hit.recipient for hit in hits if hit.recipient], audit.Via.SEARCH)
         if not hits:
             return self.show_form(form)
         if len(hits) == 1:
             return redirect(hits[0].url)
         # Kept in the session, so that the Back button returns to the list without posting again.
-        self.request.session[_LAST_FOUND] = [asdict(hit) for hit in hits]
+        self.request.session[_LAST_FOUND] = [asdict(hit) | {"recipient": None} for hit in hits]
         return redirect("search")

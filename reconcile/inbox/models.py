@@ -30,6 +30,10 @@ class ReviewReason(models.TextChoices):
     LIFTED = "lifted", "It asks to stop, but was sent before a suppression was lifted"
 
 
+# Applying an event deletes its body.
+KEEPS_ITS_BODY = ~Q(fate__in=["waiting", "applied"])
+
+
 class InboundEvent(models.Model):
     """One webhook event, feed item or mail. The encrypted record with its id has its body, until it is applied."""
 
@@ -53,8 +57,10 @@ class InboundEvent(models.Model):
         indexes = [
             models.Index(fields=["due_at"], name="arrival_due", condition=Q(due_at__isnull=False)),
             models.Index(fields=["provider", "id"], name="arrival_webhook", condition=Q(source="webhook")),
+            models.Index(fields=["fate", "id"], name="arrival_by_fate", condition=KEEPS_ITS_BODY),
+            models.Index(fields=["notice_id"], name="arrival_by_notice", condition=KEEPS_ITS_BODY),
             models.Index(
-                fields=["fate", "id"], name="arrival_by_fate", condition=~Q(fate__in=["waiting", "applied"])
+                fields=["recipient_key"], name="arrival_by_sender", condition=Q(recipient_key__isnull=False)
             ),
             models.Index(fields=["external_id"], name="arrival_unmatched", condition=Q(fate="unmatched")),
         ]

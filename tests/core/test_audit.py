@@ -27,10 +27,10 @@ def test_the_trail_is_filtered_by_person_object_action_and_date(world):
         "until=2020-01-01": [],
     }.items():
         assert [event["action"] for event in exported(auditor, query)] == actions
-        assert len(auditor.get(f"/audit/?{query}").context["rows"]) == len(actions)
+        assert len(auditor.get(f"/audit/?{query}", follow=True).context["rows"]) == len(actions)
     assert AuditEvent.objects.filter(action="audit.exported").count() == 4
     assert auditor.post("/audit/export/?since=soon", {"format": "csv"}).status_code == 302
-    assert auditor.get("/audit/?actor_id=%00&object_id=%00").status_code == 200
+    assert auditor.get("/audit/?actor_id=%00&object_id=%00", follow=True).status_code == 200
     assert world.browser("support").post("/audit/export/", {"format": "csv"}).status_code == 403
 
 

@@ -1,17 +1,12 @@
-"""Reading the audit trail: who and what is on it, its notes, and the names of its objects."""
+"""Reading the audit trail: who and what is on it, and its notes."""
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.contrib.auth import get_user_model
 
 from notifications.core import sql
-from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.errors import Refused
-
-NameLookup = Callable[[Iterable[str]], dict[str, str]]
-_name_lookups: dict[str, NameLookup] = {}
 
 
 def _distinct(column: str) -> str:
@@ -55,17 +50,3 @@ def notes_of(events: list[Any]) -> dict[Any, str]:
     noted = [event.id for event in events if event.has_note]
     texts = read_ciphertexts(noted)
     return {key: texts.get(key, b"(erased or unreadable)").decode() for key in noted}
-
-
-def register_object_names(kind: str, look_up: NameLookup) -> None:
-    """Have the trail show objects of this kind by name. `look_up` maps their ids to names."""
-    _name_lookups[kind] = look_up
-
-
-def object_names(events: list[AuditEvent]) -> dict[tuple[str, str], str]:
-    """What the events' objects are called today, by kind and id."""
-    return {
-        (kind, key): name
-        for kind, look_up in _name_lookups.items()
-        for key, name in look_up({event.object_id for event in events if event.object_kind == kind}).items()
-    }

@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import StrEnum
 from typing import Any, Literal
 from uuid import UUID
 
@@ -13,7 +15,10 @@ from django.db import transaction
 from notifications.core import clock, sql
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import EncryptedBatch
-from notifications.core.ids import new_id
+from notifications.core.ids import first_id_at, new_id
+
+LOOKED_UP = "recipient.looked_up"
+ONE_LOOKUP_WITHIN = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +31,18 @@ class Actor:
 SYSTEM = Actor("system", "system", "Notice Ledger")
 COMMAND_LINE = Actor("system", "command", "The command line")
 VISITOR = Actor("visitor", "visitor", "Someone not signed in")
+
+
+class Via(StrEnum):
+    """How a recipient was looked up."""
+
+    SEARCH = "search"
+    PAGE = "page"
+    PRIVACY = "privacy"
+    SUPPRESSIONS = "suppressions"
+    NOTICES = "notices"
+    AUDIT = "audit"
+    COMMAND = "command"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +86,20 @@ def record(actor: Actor, entries: Sequence[Entry]) -> list[UUID]:
     encrypted.store()
     sql.insert(AuditEvent, events)
     return [event.id for event in events]
+
+
+def record_lookup(actor: Actor, keys: Iterable[UUID], via: Via) -> None:
+    """One event for each viewer and recipient key within some minutes, so that reloads and paging add none."""
+    if not (wanted := set(map(str, keys))):
+        return
+    recent = AuditEvent.objects.filter(
+        object_id__in=wanted,
+        id__gte=first_id_at(clock.now() - ONE_LOOKUP_WITHIN),
+        action=LOOKED_UP,
+        actor_id=actor.id,
+    )
+    fresh = wanted.difference(recent.values_list("object_id", flat=True))
+    record(actor, [Entry(LOOKED_UP, "recipient", key, {"via": via.value}) for key in sorted(fresh)])
 
 
 def record_command(arguments: Sequence[str]) -> None:

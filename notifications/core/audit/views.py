@@ -1,67 +1,29 @@
-import re
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponseBase
-from django.urls import NoReverseMatch, reverse
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
 
-from notifications.core import times
-from notifications.core.action_views import ButtonView
-from notifications.core.audit import exports, selectors
+from notifications.core.action_views import ActionView, ButtonView
+from notifications.core.audit import exports, history, selectors
+from notifications.core.audit import services as audit
 from notifications.core.audit.filters import EventFilter
-from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.history import History
+from notifications.core.audit.sentences import describe
 from notifications.core.downloads import download
-from notifications.core.ids import parse_id
+from notifications.core.errors import Refused
 from notifications.core.lists import ListView
-from notifications.core.pagination import Page
-from notifications.core.permissions import Permission, may_follow
+from notifications.core.pagination import Page, page_of
+from notifications.core.permissions import Permission, has
+from notifications.core.search import SearchForm
 
-_REVISION = re.compile(r"([\w-]+)@(\d+)")
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:\d\d")
-
-
-@dataclass(frozen=True)
-class EventRow:
-    event: AuditEvent
-    what: str
-    details: list[tuple[str, object]]
-    note: str
-    url: str
-    name: str
-
-    @property
-    def object(self) -> str:
-        kind, key = selectors.in_words(self.event.object_kind), self.event.object_id
-        if self.name:
-            return self.name
-        if parse_id(key):
-            return f"{kind} …{key[-6:]}"
-        return f"{kind} {key}" if key.isdigit() else key
-
-
-def _object_url(request: HttpRequest, event: AuditEvent) -> str:
-    """An object's page is the route named after its kind."""
-    try:
-        url = reverse(event.object_kind, args=[event.object_id])
-    except NoReverseMatch:
-        return ""
-    return url if may_follow(request, url) else ""
-
-
-def _format_detail(event: AuditEvent, name: str, value: object) -> object:
-    if name in ("kind", "cause", "reason", "resolution") and isinstance(value, str):
-        return value.replace("_", " ")
-    if isinstance(value, str) and _MOMENT.fullmatch(value):
-        with suppress(ValueError):
-            return times.format_time(datetime.fromisoformat(value))
-    if revision := _REVISION.fullmatch(str(value)):
-        key, number = revision.groups()
-        return number if key == event.object_id else f"{number} of {key}"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return (", ".join(map(str, value)) or "none") if isinstance(value, list) else value
+_NOT_FOUND = (
+    "That link names nothing that the audit trail knows, so this is the whole trail. Search for it here."
+)
 
 
 class TrailView(ListView):
@@ -69,23 +31,57 @@ class TrailView(ListView):
     filterset_class = EventFilter
     template_name = "audit/trail.html"
 
-    def get_rows(self, page: Page) -> list[EventRow]:
-        notes, names = selectors.notes_of(page.rows), selectors.object_names(page.rows)
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if "object_id" in request.GET or "about" in self.filterset.errors:
+            return self._without_typed_text()
+        if about := self.filterset.history:
+            audit.record_lookup(request.user.actor, about.recipient_keys, audit.Via.AUDIT)  # type: ignore[union-attr]
+        return super().get(request, *args, **kwargs)
+
+    def _without_typed_text(self) -> HttpResponse:
+        """A bookmark may hold an address, which the page's links would repeat."""
+        query = self.request.GET.copy()
+        typed, kind = (query.pop(name, [""])[-1] for name in ("object_id", "object_kind"))
+        found = []
+        with suppress(Refused):
+            named = History.parse(f"{kind}.{typed}")
+            found = [named] if named else list(history.find(typed))
+        had_about = query.pop("about", None)
+        if len(found) == 1:
+            query["about"] = str(found[0])
+        elif typed or had_about:
+            messages.warning(self.request, _NOT_FOUND)
+        return redirect(reverse("audit", query=query))
+
+    def get_page(self, rows: QuerySet[Any]) -> Page:
+        return page_of(rows, self.request, any_of=self.filterset.any_of)
+
+    def get_rows(self, page: Page) -> list[Any]:
+        notes = selectors.notes_of(page.rows)
         return [
-            EventRow(
-                event,
-                selectors.in_words(event.action),
-                [
-                    (selectors.in_words(name), _format_detail(event, name, value))
-                    for name, value in event.detail.items()
-                    if value != ""
-                ],
-                notes.get(event.id, ""),
-                _object_url(self.request, event),
-                names.get((event.object_kind, event.object_id), ""),
-            )
-            for event in page.rows
+            (row, notes.get(row.event.id), History(row.event.object_kind, row.event.object_id))
+            for row in describe(page.rows)
         ]
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(about=self.filterset.history, **kwargs)
+
+
+class SearchView(ActionView):
+    """A POST that leads to an opaque id, so that nothing typed enters a URL or a log."""
+
+    permission, form_class, back = Permission.VIEW_AUDIT, SearchForm, "audit"
+    template_name = "audit/found.html"
+    repeatable = True
+
+    def act(self, form: SearchForm) -> HttpResponse:
+        found = history.find(form.cleaned_data["sought"])
+        audit.record_lookup(
+            self.actor, [key for each in found for key in each.recipient_keys], audit.Via.AUDIT
+        )
+        if len(found) == 1:
+            return redirect(next(iter(found)).url())
+        return self.show_form(form, found=list(found.items()), has_searched=True)
 
 
 class ExportForm(forms.Form):
@@ -101,6 +97,6 @@ class ExportView(ButtonView):
         return reverse("audit", query=self.request.GET)
 
     def act(self, form: ExportForm) -> HttpResponseBase:
-        file_format = form.cleaned_data["format"]
-        pieces = exports.export(EventFilter(self.request.GET), file_format, by=self.actor)
+        file_format, reveal = form.cleaned_data["format"], has(self.request, Permission.REVEAL)
+        pieces = exports.export(EventFilter(self.request.GET), file_format, by=self.actor, reveal=reveal)
         return download(pieces, f"audit-trail.{file_format}")

@@ -68,6 +68,11 @@ def change_settings(world):
     return Scenario("admin", "/settings/", "Save", {"time_zone": "Europe/Berlin"})
 
 
+@scenario("search-audit")
+def search_audit(world):
+    return Scenario("admin", "/audit/", "Find the history", {"sought": "security-alert"})
+
+
 @scenario("export-audit")
 def export_audit(world):
     return Scenario("admin", "/audit/", "Export CSV")

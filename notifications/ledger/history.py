@@ -1,0 +1,99 @@
+"""Finds the audit events about a recipient or a notice. Higher apps add theirs in their `audit_trail.py`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import or_
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from notifications.content.models import Revision
+from notifications.core import sql
+from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.registry import events_on
+from notifications.core.registry import Registry
+from notifications.ledger.models import Notice
+from notifications.ledger.recipients import Recipient
+from notifications.ledger.revisions import withdrawal
+from notifications.suppression.audit_trail import events_about
+from notifications.suppression.models import Suppression
+
+_KEYS = ("recipient_id_key", "email_key", "sms_key")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The notices that a history is about, and their recipient if it is about one."""
+
+    notices: QuerySet[Notice]
+    recipient: Recipient | None = None
+
+    @cached_property
+    def rows(self) -> list[Any]:
+        return list(self.notices.values_list("id", "revision_id", *_KEYS, named=True))
+
+    @cached_property
+    def notice_ids(self) -> list[UUID]:
+        return [row.id for row in self.rows]
+
+    @cached_property
+    def own_keys(self) -> set[UUID]:
+        return self.recipient.keys if self.recipient else set()
+
+    @cached_property
+    def keys(self) -> set[UUID]:
+        """Every key by which one of the notices can be looked up, held or erased."""
+        return self.own_keys | {key for row in self.rows for name in _KEYS if (key := getattr(row, name))}
+
+
+# Each condition must be one that an index of the audit trail serves.
+PARTS = Registry[Callable[[Subject], Iterable[Q]]](
+    "audit_trail", required=("holds", "removals", "mailings", "inbox")
+)
+
+
+def of_recipient(key: str) -> list[Q]:
+    recipient = Recipient(UUID(key))
+    subject = Subject(recipient.notices, recipient)
+    return [_all_about(subject, events_on("recipient", subject.keys))]
+
+
+def of_notice(pk: str) -> list[Q]:
+    duty_id = Notice.objects.filter(id=pk).values_list("duty_id", flat=True).first()
+    return [
+        _all_about(Subject(Notice.objects.filter(Q(id=pk) | Q(duty_id=duty_id) if duty_id else Q(id=pk))))
+    ]
+
+
+def _all_about(subject: Subject, *more: Q) -> Q:
+    """The ids are read first. With an order and a limit, PostgreSQL might walk the whole trail to find them."""
+    conditions = [
+        events_on("notice", subject.notice_ids),
+        *more,
+        *_of_suppressions(subject),
+        *_of_revisions(subject),
+        *(condition for part in PARTS.values() for condition in part(subject)),
+    ]
+    return Q(
+        id__in=sql.among(AuditEvent.objects.filter(reduce(or_, conditions)).values_list("id", flat=True))
+    )
+
+
+def _of_suppressions(subject: Subject) -> Iterator[Q]:
+    """Those of their own addresses, and those that the notices caused."""
+    caused = Q(recipient_key__in=subject.keys, notice_id__in=sql.among(subject.notice_ids))
+    return events_about(Suppression.objects.filter(Q(recipient_key__in=subject.own_keys) | caused))
+
+
+def _of_revisions(subject: Subject) -> Iterator[Q]:
+    """The withdrawal of wording that the notices used, and the exports of its recipients that listed them."""
+    withdrawn = Revision.objects.filter(
+        pk__in={row.revision_id for row in subject.rows}, withdrawal__isnull=False
+    )
+    for revision in withdrawn.select_related("template", "withdrawal"):
+        actions = ["revision.withdrawn"]
+        if withdrawal.reached(revision).filter(id__in=sql.among(subject.notice_ids)).exists():
+            actions.append("recipients.exported")
+        yield Q(action__in=actions, object_id=revision.template.key, detail__revision=str(revision))

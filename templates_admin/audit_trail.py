@@ -1,0 +1,78 @@
+"""Templates, with their drafts, revisions and releases, on the audit trail."""
+
+from collections.abc import Collection, Iterator
+
+from django.db.models import Q
+from django.urls import reverse
+
+from notifications.content.models import Template
+from notifications.content.selectors import template_names
+from notifications.core.audit.registry import KINDS, Name, ObjectKind, register_sentences
+from notifications.core.search import MOST_OF_A_KIND
+
+register_sentences(
+    {
+        "template.created": "created {object}",
+        "template.named": "put the name of {object} on record",
+        "template.renamed": "renamed {object} from “{was}” to “{name}”",
+        "template.retired": "retired {object}[, which ended the use of {revision:revision}]",
+        "template.repaired": "repaired the release of {object}",
+        "draft.saved": "saved [version {version} of ]the draft of {object}",
+        "draft.discarded": "discarded the draft of {object}",
+        "revision.submitted": lambda detail: (
+            "submitted {revision:revision}[ from a {source}][ in the name of {in_the_name_of}]"
+            + (", skipping approval" if detail.get("approval_skipped") else "")
+        ),
+        "revision.push_confirmed": "confirmed having pushed {revision:revision}",
+        "revision.commented": "commented on {revision:revision}",
+        "revision.tested": "sent a test of {revision:revision}[, as {notice:notice}]",
+        "revision.approved": "approved {revision:revision}",
+        "revision.changes_requested": "asked for changes to {revision:revision}",
+        "revision.rejected": "rejected {revision:revision}",
+        "revision.rendering_accepted": "accepted how {revision:revision} is now rendered",
+        "revision.released": (
+            "released {revision:revision}[ in place of {replaced:revision}][, as scheduled for {since}]"
+        ),
+        "revision.withdrawn": "withdrew {revision:revision}",
+        "revision.reissued": "issued afresh notices that had used {revision:revision}",
+        "release.scheduled": "scheduled the release of {revision:revision} for {at}",
+        "release.cancelled": "cancelled the scheduled release of {revision:revision}",
+        "release.held_back": "held back the scheduled release of {revision:revision}",
+        "release.overridden": "let {revision:revision} through, though it refused {refused} of {tried} recent requests",
+        "address.code_sent": "asked for a code to verify an address of their own",
+        "address.verified": "verified an address of their own",
+    }
+)
+register_sentences({"recipients.exported": "exported the recipients of {revision:revision}"}, are_looks=True)
+
+
+def _templates(keys: Collection[str]) -> dict[str, Name]:
+    return {
+        key: Name(f"the template “{name}”", reverse("template", args=[key]))
+        for key, name in template_names(keys).items()
+    }
+
+
+def _revisions(labels: Collection[str]) -> dict[str, Name]:
+    """A label reads `key@number`."""
+    parts = [label.split("@") for label in labels if label.partition("@")[2].isdecimal()]
+    names = template_names(key for key, _ in parts)
+    return {
+        f"{key}@{number}": Name(
+            f"revision {number} of “{names[key]}”", reverse("revision", args=[key, number])
+        )
+        for key, number in parts
+        if key in names
+    }
+
+
+def _find(text: str) -> Iterator[tuple[str, str]]:
+    key, _, number = text.lower().partition("@")
+    exact = Template.objects.filter(Q(key=key if number.isdecimal() else text.lower()) | Q(name__iexact=text))
+    similar = Template.objects.filter(Q(key__icontains=text) | Q(name__icontains=text)).order_by("key")
+    for template in exact or similar[:MOST_OF_A_KIND]:
+        yield template.key, f"Its key is {template.key}"
+
+
+KINDS.register("template", ObjectKind("the template {}", _templates, _find))
+KINDS.register("revision", ObjectKind("revision {}", _revisions))
