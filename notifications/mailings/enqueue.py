@@ -6,6 +6,7 @@ It keeps only a few seconds ahead of the sender. The mailing's row lock lets sev
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 import structlog
@@ -25,7 +26,7 @@ from notifications.ledger.models import Attempt
 from notifications.ledger.routing import queues
 from notifications.mailings import cancellation, selectors, services
 from notifications.mailings.models import ERASED, Mailing, MailingRow, Upload
-from notifications.mailings.uploads import cells
+from notifications.mailings.uploads import cells, row_keys
 
 log = structlog.get_logger()
 
@@ -58,7 +59,7 @@ _SECONDS_AHEAD = 2
 _IDLE_SECONDS, _WAITING_SECONDS = 1.0, 0.2
 _FEEDING = Step("mailing", "Feeding the mailing {}")
 _DUE = """
-    SELECT id, key, standing, problem, due_at FROM mailings_row
+    SELECT id, person_key, version, key, standing, problem, due_at FROM mailings_row
     WHERE upload_id = %s AND due_at <= %s ORDER BY due_at, id LIMIT %s
 """
 
@@ -66,13 +67,21 @@ _DUE = """
 @dataclass(slots=True)
 class _DueRow:
     id: UUID
+    person_key: UUID
+    version: int
     key: UUID
     standing: str
     problem: str
     due_at: datetime | None
     notice_id: UUID | None = None
-    email_key: None = None
-    sms_key: None = None
+
+    def request(self, mailing_id: UUID, revision: str, stored: records.Plaintext) -> dict[str, Any]:
+        key = (
+            row_keys.later_key(mailing_id, self.person_key, self.version)
+            if self.version
+            else row_keys.first_key(mailing_id, stored.metadata)
+        )
+        return cells.request_for(mailing_id, key, revision, stored.metadata, stored.contents["data"])
 
 
 def advance_mailings() -> float:
@@ -194,9 +203,7 @@ def _enqueue_rows(mailing: Mailing, upload: Upload, allowance: int, now: datetim
     _accept(mailing, upload, [(row, plaintexts[row.id]) for row in wanted])
     done = [row for row in rows if row.due_at is None]
     sql.update(MailingRow, ("due_at",), later)
-    sql.update(MailingRow, ("standing", "problem", "due_at", "notice_id", "email_key", "sms_key"), done)
-    # The notice now holds all that the row did, under its own retention and erasure.
-    records.destroy([row.id for row in done])
+    sql.update(MailingRow, ("standing", "problem", "due_at", "notice_id"), done)
     return len(rows)
 
 
@@ -206,10 +213,7 @@ def _accept(mailing: Mailing, upload: Upload, rows: list[tuple[_DueRow, records.
     confirmation, label = upload.confirmation, str(upload.revision)
     named = {"triggered_by": f"The mailing “{mailing.name}”"}
     results = intake.accept(
-        [
-            cells.request_for(mailing.id, label, plaintext.metadata, plaintext.contents["data"]) | named
-            for _, plaintext in rows
-        ],
+        [row.request(mailing.id, label, plaintext) | named for row, plaintext in rows],
         by=Actor("person", str(confirmation.person_id), confirmation.name),
         made_up=mailing.made_up,
         mailing_id=mailing.id,

@@ -52,7 +52,7 @@ def _erase(ids: list[UUID]) -> Counts:
     readable = list(records.decrypt_records([key for key in ids if key not in held]))
     rows = MailingRow.objects.filter(id__in=readable)
     rows.exclude(due_at=None).update(due_at=None, problem=ERASED)
-    rows.update(email_key=None, sms_key=None)
+    rows.update(email_key=None, sms_key=None, recipient_id_key=None)
     records.destroy(readable)
     removal.record_deletions(readable)
     return {"Rows of mailings erased": len(readable), KEPT_UNDER_HOLD: len(held)}

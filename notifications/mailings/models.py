@@ -1,6 +1,4 @@
-"""A mailing has uploaded files, and a file has rows. A row's cells are encrypted under its id until it is
-sent.
-"""
+"""A mailing has uploaded files, and a file has rows. A row's cells are encrypted under its id."""
 
 import pgtrigger
 from django.db import models
@@ -8,6 +6,7 @@ from django.db.models import Q
 
 from notifications.content.models import Revision, Template
 from notifications.core.triggers import append_only, refuse
+from notifications.mailings.uploads.choices import Choices, EarlierFiles
 
 USUAL_PACE = 3000
 ERASED = "Its data had been erased before it could be sent."
@@ -103,8 +102,10 @@ class Upload(models.Model):
     checking_id = models.UUIDField(null=True)
     matching = models.JSONField(null=True)
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
+    # The fields of `Choices`. A file that 0.1.0 checked has none.
+    choices = models.JSONField(null=True)
     counts = models.JSONField(default=dict)
-    # Set when the check ends. It is a hash over the file, the matching, the revision and the number of rows.
+    # Set when the check ends. It is the hash of `validation.statement`.
     digest = models.TextField(blank=True)
     discarded = models.BooleanField(default=False)
     # What retention has removed: the data, some rows, and all rows.
@@ -121,6 +122,12 @@ class Upload(models.Model):
                 "OLD.digest <> '' AND"
                 " (OLD.digest, OLD.mailing_id, OLD.sha256, OLD.matching, OLD.revision_id, OLD.counts)"
                 " IS DISTINCT FROM (NEW.digest, NEW.mailing_id, NEW.sha256, NEW.matching, NEW.revision_id, NEW.counts)",
+            ),
+            refuse(
+                "choices_stay",
+                "A file that has been checked keeps its choices",
+                pgtrigger.Update,
+                "OLD.digest <> '' AND OLD.choices IS DISTINCT FROM NEW.choices",
             ),
             refuse(
                 "preparer_stays",
@@ -141,6 +148,15 @@ class Upload(models.Model):
     @property
     def hidden_rows_left_out(self) -> int:
         return 0 if (self.matching or {}).get("include_hidden_rows") else int(self.counts.get("hidden", 0))
+
+    @property
+    def chosen(self) -> Choices:
+        return Choices(**self.choices or {})
+
+    @property
+    def replaces(self) -> bool:
+        """Whether it drops the people of earlier files who are not in it."""
+        return self.chosen.earlier_files == EarlierFiles.REPLACE
 
     @property
     def is_confirmed(self) -> bool:
@@ -182,13 +198,25 @@ class Confirmation(models.Model):
 
 
 class MailingRow(models.Model):
-    """One row of a file. `standing` is the result of its check."""
+    """One row of a file. A person's row in a later file replaces their earlier ones."""
 
     class Standing(models.TextChoices):
         READY = "ready", "To be sent"
         SUPPRESSED = "suppressed", "Suppressed"
         REPEAT = "repeat", "Already sent from another file"
         REJECTED = "rejected", "Rejected"
+        # It was waiting when a later file replaced or dropped it.
+        REPLACED = "replaced", "Replaced by a later file"
+
+    class Change(models.TextChoices):
+        """How it compares with the earlier files. The last three are look-alikes."""
+
+        NEW = "new"
+        UNCHANGED = "unchanged"
+        CHANGED = "changed"
+        SAME_PERSON = "same_person"
+        OTHER_PERSON = "other_person"
+        UNDECIDED = "undecided"
 
     id = models.UUIDField(primary_key=True)
     # A constraint would be checked for each of half a million rows.
@@ -196,8 +224,19 @@ class MailingRow(models.Model):
         Upload, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="rows"
     )
     number = models.IntegerField()
-    # A keyed hash of the mailing and the recipient's id or address. It is also that of its notice's key.
+    # Equal on all rows of one person, in every file. Someone with two distinct notices has two.
+    person_key = models.UUIDField()
+    # How often the person's row had changed. An unchanged row keeps it, and so keeps `key`.
+    version = models.IntegerField(default=0)
+    # The hash of its notice's idempotency key, so of the rows that share it only one is sent.
     key = models.UUIDField(null=True)
+    # Empty for a row that 0.1.0 checked.
+    change = models.TextField(choices=Change, blank=True)
+    # The row of an earlier file that it was matched with, or looks like.
+    earlier_id = models.UUIDField(null=True)
+    # Keyed hashes for comparing: of all that its notice is made from, and of its data columns alone.
+    fingerprint = models.UUIDField(null=True)
+    data_hash = models.UUIDField(null=True)
     standing = models.TextField(choices=Standing)
     # Why it is not sent. Neither quotes a cell.
     column = models.TextField()
@@ -206,6 +245,7 @@ class MailingRow(models.Model):
     # Set while the row has its encrypted cells.
     email_key = models.UUIDField(null=True)
     sms_key = models.UUIDField(null=True)
+    recipient_id_key = models.UUIDField(null=True)
     # Set while it waits to be queued.
     due_at = models.DateTimeField(null=True)
     notice_id = models.UUIDField(null=True)
@@ -221,6 +261,7 @@ class MailingRow(models.Model):
         ]
         indexes = [
             models.Index(fields=["upload", "id"], name="row_by_upload"),
+            models.Index(fields=["person_key"], name="row_by_person"),
             models.Index(fields=["key"], name="row_by_key", condition=Q(notice_id=None)),
             models.Index(
                 fields=["upload", "standing", "id"], name="row_not_ready", condition=~Q(standing="ready")
@@ -230,6 +271,11 @@ class MailingRow(models.Model):
             ),
             models.Index(fields=["email_key"], name="row_by_email", condition=Q(email_key__isnull=False)),
             models.Index(fields=["sms_key"], name="row_by_phone", condition=Q(sms_key__isnull=False)),
+            models.Index(
+                fields=["recipient_id_key"],
+                name="row_by_recipient_id",
+                condition=Q(recipient_id_key__isnull=False),
+            ),
         ]
         triggers = [
             pgtrigger.Trigger(

@@ -66,11 +66,7 @@ def purge(seconds: float = float("inf")) -> None:
 
 
 def _purge(file: Upload, deadline: float, *, whole_record: bool) -> None:
-    rows = (
-        file.rows.all()
-        if whole_record
-        else file.rows.filter(notice_id=None).exclude(email_key=None, sms_key=None)
-    )
+    rows = file.rows.all()
     is_complete = True
     for batch in in_batches(
         rows.values_list("id", "email_key", "sms_key", "notice_id", named=True), _PURGE_BATCH

@@ -22,6 +22,7 @@ from notifications.evidence.seals import purged_rows
 from notifications.evidence.seals.kinds import KINDS
 from notifications.evidence.verification.problems import Problem, found_twice
 from notifications.evidence.verification.verifier import CHECKS, BatchCheck
+from notifications.ledger.intake.requests import reference_hash
 from notifications.ledger.routing.models import CancelledMailing, PausedMailing
 from notifications.mailings.models import ERASED, Confirmation, Mailing, MailingRow, RowHashes, Upload
 from notifications.mailings.uploads import row_hashes, validation
@@ -36,8 +37,41 @@ _STATE_AFTER = {
 }
 # Only quiet hours put a row off, and they end within a day, though the clocks may change in it.
 _LONGEST_WAIT = timedelta(hours=26)
+# 0.1.0 knew a person by the row's key. A row that repeated a key at another address is someone else.
+# Once either address has been erased, that cannot be derived again.
+_OLD_PERSON = f"""
+    CASE WHEN NOT starts_with(item.problem, '{validation.DUPLICATE}') THEN coalesce(item.key, item.id) ELSE coalesce((
+        SELECT CASE WHEN first.addresses = concat(item.email_key, item.sms_key) THEN item.key
+            ELSE md5(concat(item.key, item.email_key, item.sms_key))::uuid END
+        FROM (
+            SELECT concat(email_key, sms_key) AS addresses, 1 AS place FROM mailings_row
+            WHERE person_key = item.key AND (upload_id = item.upload_id AND standing <> 'rejected') IS TRUE
+            UNION ALL SELECT concat(email_key, sms_key), 2 FROM ledger_notice WHERE key_hash = item.key
+        ) first
+        WHERE first.addresses <> '' AND concat(item.email_key, item.sms_key) <> '' ORDER BY place LIMIT 1
+    ), item.person_key) END
+"""
+_IS_REPLACED = """
+    EXISTS (
+        SELECT FROM mailings_confirmation later JOIN mailings_upload file ON file.id = later.upload_id
+        WHERE later.mailing_id = %(mailing)s AND later.number > %(number)s AND (
+            file.choices ->> 'earlier_files' = 'replace' OR file.rows_missing
+            OR file.id = ANY(ARRAY(SELECT upload_id FROM mailings_row WHERE person_key = item.person_key))
+        )
+    )
+"""
+_WAS_TOLD = """
+    EXISTS (
+        SELECT FROM mailings_row other WHERE other.person_key = item.person_key AND other.id <> item.id
+        AND (other.notice_id IS NOT NULL OR EXISTS (SELECT FROM mailings_letter WHERE row_id = other.id))
+    )
+"""
 _ROWS = f"""
     SELECT item.id, number, {HASH}, standing, problem, due_at, notice_id, item.email_key, item.sms_key,
+        item.recipient_id_key, change = '', change <> '' OR (version, earlier_id) IS NOT DISTINCT FROM (0, NULL)
+            AND person_key = {_OLD_PERSON},
+        CASE WHEN standing = 'replaced' THEN {_IS_REPLACED} END,
+        CASE WHEN standing = 'repeat' AND change <> '' THEN {_WAS_TOLD} END,
         notice.id,
         notice.mailing_id = %(mailing)s AND notice.revision_id = %(revision)s AND notice.created_at >= %(confirmed_at)s,
         notice_id IS NULL AND (
@@ -62,15 +96,21 @@ class _StoredRow:
     notice_id: UUID | None
     email_key: UUID | None
     sms_key: UUID | None
+    recipient_id_key: UUID | None
+    # Whether 0.1.0 checked it. Its hash then leaves out its person.
+    is_old: bool
+    has_its_person: bool
+    has_later_file: bool | None
+    has_earlier_notice: bool | None
     # The notice that was sealed with this row's key, and whether this file can have sent it.
     keyed_notice_id: UUID | None
     fits_file: bool | None
     sent_by_another_row: bool
 
     @property
-    def is_done(self) -> bool:
-        """Whether a notice has taken its data over."""
-        return bool(self.notice_id) or self.standing == MailingRow.Standing.REPEAT
+    def may_lack_data(self) -> bool:
+        """0.1.0 kept none of a row that it had sent, or found to be a repeat."""
+        return self.is_old and (bool(self.notice_id) or self.standing == MailingRow.Standing.REPEAT)
 
 
 def mailing_problems(mailing_ids: list[UUID]) -> list[Problem]:
@@ -174,17 +214,18 @@ class _RowChecker:
         terms |= {
             "revision": self._file.revision_id,
             "mailing": confirmation.mailing_id,
+            "number": confirmation.number,
             "confirmed_at": confirmation.at,
         }
         self._rows = sql.fetch_as(_StoredRow, _ROWS, terms)
-        unsent = [row.id for row in self._rows if not row.is_done]
-        self._plaintexts = decrypt_records(unsent, contents=True)
+        ids = [row.id for row in self._rows]
+        self._plaintexts = decrypt_records(ids, contents=True)
         # Read after the rows, so that a purge or an erasure that has just committed accounts for what it took.
         files = set(
             Confirmation.objects.filter(mailing=confirmation.mailing_id).values_list("upload", flat=True)
         )
         self._purged_files = removal.deleted_among(files)
-        self._erased = removal.deleted_among([key for key in unsent if key not in self._plaintexts])
+        self._erased = removal.deleted_among([key for key in ids if key not in self._plaintexts])
         self._purged_notices = purged_rows.purged_notices(
             [row.notice_id for row in self._rows if row.notice_id and not row.keyed_notice_id]
         )
@@ -195,7 +236,9 @@ class _RowChecker:
         place = f"file {self._confirmation.number} of mailing {self._confirmation.mailing_id}"
         for row in self._rows:
             confirmed = hashes.get(row.hash[:FIXED_BYTES])
-            if not confirmed or (confirmed != row.hash and row.id not in self._erased):
+            if not (confirmed and row.has_its_person) or (
+                confirmed != row.hash and row.id not in self._erased
+            ):
                 what, fault = "changed", "it differs from what was confirmed"
             else:
                 what, fault = (
@@ -215,7 +258,8 @@ class _RowChecker:
             was_purged = not row.keyed_notice_id and row.notice_id in self._purged_notices
             return "" if is_its_own or was_purged else "its notice is not its own"
         was_sent = row.keyed_notice_id or row.standing == MailingRow.Standing.REPEAT
-        if was_sent and not (row.sent_by_another_row or self._purged_files):
+        is_explained = row.sent_by_another_row or (row.has_earlier_notice and not row.keyed_notice_id)
+        if was_sent and not (is_explained or self._purged_files):
             return "no row has the notice that was sent for its recipient"
         return ""
 
@@ -227,14 +271,13 @@ class _RowChecker:
             MailingRow.Standing.READY.value: is_erased or not row.problem,
             MailingRow.Standing.SUPPRESSED.value: bool(row.problem),
             MailingRow.Standing.REPEAT.value: True,
+            MailingRow.Standing.REPLACED.value: row.has_later_file,
         }
         if not may_stand.get(row.standing):
             return "its check did not give it this result"
-        if (
-            sum(map(bool, (row.due_at, row.notice_id, row.standing == MailingRow.Standing.REPEAT, is_erased)))
-            != 1
-        ):
-            return "it is not exactly one of waiting, sent, a repeat and erased"
+        is_left_out = row.standing in (MailingRow.Standing.REPEAT, MailingRow.Standing.REPLACED)
+        if sum(map(bool, (row.due_at, row.notice_id, is_left_out, is_erased))) != 1:
+            return "it is not exactly one of waiting, sent, a repeat, replaced and erased"
         if row.due_at and not self._file.created_at <= row.due_at <= self._latest_due:
             return "its due time is not one that it can have been given"
         return ""
@@ -242,11 +285,14 @@ class _RowChecker:
     def _data_fault(self, row: _StoredRow) -> str:
         plaintext = self._plaintexts.get(row.id)
         is_whole = plaintext and row.problem != ERASED and (plaintext.contents or self._file.content_purged)
-        if not (is_whole or row.is_done or row.id in self._erased):
+        if not (is_whole or (row.may_lack_data and not plaintext) or row.id in self._erased):
             return "its data is damaged or gone, and no erasure is on record"
         addresses = (plaintext and plaintext.metadata.get(name) for name in ("email", "phone"))
         keys = [recipient_key(address) if address else None for address in addresses]
-        if row.standing != MailingRow.Standing.REJECTED and keys != [row.email_key, row.sms_key]:
+        their_id = plaintext and plaintext.metadata.get("recipient_id")
+        if row.recipient_id_key != (reference_hash(their_id) if their_id else None) or (
+            row.standing != MailingRow.Standing.REJECTED and keys != [row.email_key, row.sms_key]
+        ):
             return "the keys by which erasure and holds find it are not those of its addresses"
         return ""
 

@@ -35,8 +35,6 @@ def test_no_cell_is_in_the_database_in_clear_and_the_file_goes_when_it_is_confir
     assert not FilePart.objects.exists()
     for name in connection.introspection.table_names():
         assert not sql.fetch(f"SELECT FROM {name} item WHERE item::text ~* 'marked|6d61726b6564'"), name
-    send_all(world)
-    assert len(readable()) == 2
 
 
 def test_erasure_reaches_waiting_and_rejected_rows_and_the_totals_stay(world):

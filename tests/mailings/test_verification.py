@@ -28,7 +28,8 @@ FORGERIES = {
     f"DELETE FROM mailings_row WHERE {BOUNCED}": "removed: 1 row of file 1",
     "DELETE FROM mailings_row": "confirmed with 3 rows, and has 0",
     "INSERT INTO mailings_row SELECT gen_random_uuid(), number + 9, NULL, standing, '', '', locale, NULL, NULL, NULL,"
-    f" notice_id, false, upload_id FROM mailings_row WHERE {DELIVERED}": "and has 4",
+    f" notice_id, false, upload_id, change, NULL, NULL, NULL, person_key, NULL, 0"
+    f" FROM mailings_row WHERE {DELIVERED}": "and has 4",
     "UPDATE mailings_mailing SET name = 'Price rise'": "(mailings_mailing)",
     "UPDATE content_template SET name = 'Price rise'": "its key and name",
     "UPDATE content_revision SET document_json = '{'": "was changed in the database",

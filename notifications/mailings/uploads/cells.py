@@ -12,7 +12,6 @@ import orjson
 from notifications.content.document import Document
 from notifications.content.languages import locale_named
 from notifications.core.addresses import normalise_email, normalise_phone
-from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import cells as reading
 from notifications.core.spreadsheets.number_formats import Settings
@@ -21,17 +20,6 @@ from notifications.core.zones import normalise_zone
 from notifications.mailings.uploads.column_map import DATA, Matching
 
 _WITH_DECIMALS = re.compile(r"\d+[.,]0+")
-
-
-def idempotency_key(mailing_id: UUID, recipient: dict[str, str]) -> str:
-    """The key of a row's notice, from the mailing and the recipient's id or address. Empty if it has
-    neither.
-    """
-    for name in ("recipient_id", "email", "phone"):
-        if value := recipient.get(name):
-            who = f"{mailing_id} {name} {value if name == 'recipient_id' else value.lower()}"
-            return f"mailing:{mailing_id}:{keyed_hash('mailing row', who.encode()).hex}"
-    return ""
 
 
 def _identifier(cell: str) -> str:
@@ -115,14 +103,19 @@ class CellReader:
                     faults.append(Refused(refusal.message, field=name))
         return found, faults
 
-    def data(self, matched: dict[str, str], zone: str) -> dict[str, Any]:
-        data = {}
+    def data(self, matched: dict[str, str], zone: str) -> tuple[dict[str, Any], list[Refused]]:
+        """The template's fields, as typed where they cannot be read, and a refusal for each fault."""
+        data, faults = {}, []
         for name in self._kinds:
             if cell := matched.get(DATA + name) or self._matching.fixed.get(DATA + name):
-                data[name] = self.value(DATA + name, cell, zone)
+                try:
+                    data[name] = self.value(DATA + name, cell, zone)
+                except Refused as refusal:
+                    data[name] = str(cell)
+                    faults.append(refusal)
             elif name in self._required:
-                raise Refused("This is empty, and the template needs it.", field=DATA + name)
-        return data
+                faults.append(Refused("This is empty, and the template needs it.", field=DATA + name))
+        return data, faults
 
     def value(self, target: str, cell: str, zone: str) -> Any:
         kind, order = self._kinds[target.removeprefix(DATA)], self._matching.date_order
@@ -144,11 +137,11 @@ class CellReader:
 
 
 def request_for(
-    mailing_id: UUID, revision: str, recipient: dict[str, str], data: dict[str, Any]
+    mailing_id: UUID, key: str, revision: str, recipient: dict[str, str], data: dict[str, Any]
 ) -> dict[str, Any]:
     """The body that `POST /notices` would take for this row."""
     return {
-        "idempotency_key": idempotency_key(mailing_id, recipient),
+        "idempotency_key": key,
         "template": revision.partition("@")[0],
         "revision": revision,
         "to": {name: recipient.get(name) for name in ("email", "phone")},

@@ -7,12 +7,15 @@ from notifications.core import sql
 
 HASH_BYTES, FIXED_BYTES = 32, 16
 # First the columns that nothing changes, then those that only an erasure does. Stored hashes rest on this SQL.
+# A row that 0.1.0 checked has no `change`, and verification derives its person.
 # Most rows have no problem, and PostgreSQL works their second half out once.
 HASH = """
     substr(sha256(convert_to(json_build_array(
         item.id, item.upload_id, item.number, item.key, item."column", item.locale,
         CASE WHEN item.standing = 'rejected' THEN item.problem END
-    )::text, 'UTF8')), 1, 16) || substr(CASE
+    )::text || CASE WHEN item.change = '' THEN '' ELSE json_build_array(
+        item.person_key, item.version, item.change, item.earlier_id, item.fingerprint, item.data_hash
+    )::text END, 'UTF8')), 1, 16) || substr(CASE
         WHEN item.problem = '' AND item.standing <> 'rejected' THEN sha256('["", null]')
         ELSE sha256(convert_to(json_build_array(
             item.problem, CASE WHEN item.standing = 'rejected' THEN ARRAY[item.email_key, item.sms_key] END

@@ -189,7 +189,8 @@ def set_matching(upload: Upload, chosen: Matching) -> None:
     _check_fixed_values(chosen, document)
     _check_same_keys(upload.mailing, chosen)
     upload.matching, upload.revision_id = asdict(chosen), revision.id
-    upload.save(update_fields=["matching", "revision"])
+    upload.choices = asdict(upload.chosen)
+    upload.save(update_fields=["matching", "revision", "choices"])
 
 
 def _check_fixed_values(chosen: Matching, document: Document) -> None:

@@ -21,41 +21,56 @@ from notifications.ledger.locked_notices import attach_policy
 from notifications.ledger.timeline.labels import STOPS
 from notifications.mailings.models import MailingRow, Upload
 from notifications.mailings.selectors import notices_for
-from notifications.mailings.uploads import cells
+from notifications.mailings.uploads import cells, row_keys
+from notifications.mailings.uploads.choices import SeveralRows
 from notifications.mailings.uploads.column_map import DATA, Matching
 
 DUPLICATE = "It repeats the recipient of row"
+SEVERAL = "It has the same recipient as row"
 _SLIPPED = (
     "The row has more cells than columns, so they may have slipped. Quote cells that hold the separator."
 )
+_CAUSES = (
+    (DUPLICATE, "It repeats an earlier row."),
+    (SEVERAL, "It has the same recipient as an earlier row, but other details."),
+)
 _MOST_CAUSES = 30
-# IS TRUE keeps the planner on the index of keys. That of the upload would read the whole file for each batch.
+# IS TRUE keeps the planner on the index of people. That of the upload would read the whole file for each batch.
 _EARLIER = """
-    SELECT key, number FROM mailings_row
-    WHERE key = ANY(%s::uuid[]) AND notice_id IS NULL AND (upload_id = %s AND standing <> 'rejected') IS TRUE
+    SELECT person_key, fingerprint, number FROM mailings_row
+    WHERE person_key = ANY(%s::uuid[]) AND (upload_id = %s) IS TRUE ORDER BY number
 """
 
 
 @dataclass(slots=True)
 class CheckedRow:
-    """The columns of a `MailingRow`, and the recipient and data for its encrypted record."""
+    """The columns of a `MailingRow`, and the recipient, data and cells for its encrypted record."""
 
     id: UUID
     upload_id: UUID
     number: int
+    person_key: UUID | None = None
+    version: int = 0
     key: UUID | None = None
+    change: str = MailingRow.Change.NEW.value
+    earlier_id: None = None
+    fingerprint: UUID | None = None
+    data_hash: UUID | None = None
     standing: str = MailingRow.Standing.READY.value
     column: str = ""
     problem: str = ""
     locale: str = ""
     email_key: UUID | None = None
     sms_key: UUID | None = None
+    recipient_id_key: UUID | None = None
     due_at: datetime | None = None
     notice_id: None = None
     counted: bool = False
 
     recipient: dict[str, str] = field(default_factory=dict)
     data: dict[str, Any] = field(default_factory=dict)
+    cells: dict[str, str] = field(default_factory=dict)
+    first_key: str = ""
 
 
 def statement(upload: Upload) -> dict[str, Any]:
@@ -69,6 +84,7 @@ def statement(upload: Upload) -> dict[str, Any]:
         "revision": str(upload.revision),
         "revision_hash": upload.revision.hash,
         "rows": upload.total,
+        **({} if upload.choices is None else {"choices": upload.choices}),
     }
 
 
@@ -92,6 +108,7 @@ class RowChecker:
         )
         self._names = {target: names[key] for target, key in matching.columns.items()}
         self._names |= {target: target.removeprefix(DATA) for target in matching.fixed}
+        self._data_columns = [each.removeprefix(DATA) for each in matching.columns if each.startswith(DATA)]
 
     def store(self, lines: Sequence[spreadsheets.TableRow]) -> list[CheckedRow]:
         """Check and store one batch. Call it in a transaction, with the batches in the file's order."""
@@ -107,41 +124,56 @@ class RowChecker:
                 prepared[row.id] = self._prepare(row, line, now)
             except Refused as refusal:
                 self._reject(row, refusal)
-        self._find_repeats([row for row in rows if row.id in prepared])
+        self._find_people(rows)
         self._screen(
             [(row, prepared[row.id]) for row in rows if row.standing == MailingRow.Standing.READY], now
         )
         encrypted = EncryptedBatch()
         for row in rows:
-            if row.standing != MailingRow.Standing.REPEAT:
-                encrypted.add_record(row.id, row.recipient, {"data": row.data})
+            encrypted.add_record(row.id, row.recipient, {"data": row.data, "cells": row.cells})
             self._count(row)
         encrypted.store()
         sql.insert(MailingRow, rows)
         self._upload.save(update_fields=["counts"])
         return rows
 
-    def _prepare(
-        self, row: CheckedRow, line: spreadsheets.TableRow, now: datetime
-    ) -> preparation.PreparedNotice:
-        matched = self._reader.matched(line.cells)
+    def _read(self, row: CheckedRow, line: spreadsheets.TableRow) -> list[Refused]:
+        """Fill in all that can be read, so that a later file can be matched with a rejected row too."""
+        mailing_id, matched = self._upload.mailing_id, self._reader.matched(line.cells)
         recipient, faults = self._reader.recipient(matched)
         # What could not be read is kept as it was typed, for whoever corrects it.
         row.recipient = {fault.field: str(matched[fault.field][:400]) for fault in faults} | recipient
+        row.cells = {key: str(cell) for key, cell in line.cells.items()}
         row.email_key, row.sms_key = (
             recipient_key(recipient[name]) if name in recipient else None for name in ("email", "phone")
         )
+        if "recipient_id" in matched:
+            row.recipient_id_key = requests.reference_hash(row.recipient["recipient_id"])
+        row.data, faults_of_data = self._reader.data(matched, recipient.get("time_zone", ""))
+        # Two rows that have slipped are identical only if every cell is.
+        row.fingerprint = row_keys.fingerprint(
+            mailing_id, row.recipient, row.cells if line.overflows else row.data
+        )
+        row.data_hash = row_keys.data_hash(mailing_id, row.data, self._data_columns)
         if line.overflows:
-            raise Refused(_SLIPPED)
-        key = cells.idempotency_key(self._upload.mailing_id, recipient)
-        if key and ("recipient_id" in recipient) == ("recipient_id" in matched):
-            row.key = requests.idempotency_hash(key)
-        if faults:
-            raise faults[0]
+            return [Refused(_SLIPPED)]
+        row.first_key = row_keys.first_key(mailing_id, recipient)
+        if row.first_key and ("recipient_id" in recipient) == ("recipient_id" in matched):
+            row.key = requests.idempotency_hash(row.first_key)
         if not (row.email_key or row.sms_key):
-            raise Refused("The row has no address.", field="email" if "email" in self._names else "phone")
-        row.data = self._reader.data(matched, recipient.get("time_zone", ""))
-        raw = cells.request_for(self._upload.mailing_id, self._revision.label, recipient, row.data)
+            faults.append(
+                Refused("The row has no address.", field="email" if "email" in self._names else "phone")
+            )
+        return faults + faults_of_data
+
+    def _prepare(
+        self, row: CheckedRow, line: spreadsheets.TableRow, now: datetime
+    ) -> preparation.PreparedNotice:
+        for fault in self._read(row, line):
+            raise fault
+        raw = cells.request_for(
+            self._upload.mailing_id, row.first_key, self._revision.label, row.recipient, row.data
+        )
         return preparation.prepare(
             requests.parse(raw),
             requests.identify(raw),
@@ -156,15 +188,41 @@ class RowChecker:
         row.standing, row.problem, row.data = MailingRow.Standing.REJECTED.value, refusal.message, {}
         row.column = self._names.get(target, "")
 
-    def _find_repeats(self, rows: list[CheckedRow]) -> None:
-        keys = [row.key for row in rows]
-        first, sent = dict(sql.fetch(_EARLIER, [keys, self._upload.id])), notices_for(keys)
+    def _find_people(self, rows: list[CheckedRow]) -> None:
+        """Give each row a person within this file. Only identical rows share one.
+
+        The first good row of an id or address takes its key as the person's, and any other its fingerprint.
+        """
+        wanted = [key for row in rows for key in (row.key, row.fingerprint) if key]
+        people, identical = {}, {}
+        for person_key, fingerprint, number in sql.fetch(_EARLIER, [wanted, self._upload.id]):
+            people.setdefault(person_key, number)
+            identical.setdefault(fingerprint, (person_key, number))
         for row in rows:
-            if (number := first.setdefault(row.key, row.number)) != row.number:
-                by = next(name for name in ("recipient_id", "email", "phone") if name in row.recipient)
+            by = next((name for name in ("recipient_id", "email", "phone") if name in row.recipient), "")
+            row.person_key = row.fingerprint
+            if row.fingerprint in identical:
+                row.person_key, number = identical[row.fingerprint]
                 self._reject(row, Refused(f"{DUPLICATE} {number}.", field=by))
-            elif row.key in sent:
-                row.standing, row.email_key, row.sms_key = MailingRow.Standing.REPEAT.value, None, None
+            elif row.standing == MailingRow.Standing.READY:
+                if (number := people.setdefault(row.key, row.number)) == row.number:
+                    row.person_key = row.key
+                elif self._upload.chosen.several_rows == SeveralRows.EACH:
+                    self._give_own_key(row)
+                else:
+                    self._reject(row, Refused(f"{SEVERAL} {number}, but other details.", field=by))
+                if number != row.number:
+                    self._upload.counts["several"] = self._upload.counts.get("several", 0) + 1
+            identical.setdefault(row.fingerprint, (row.person_key, row.number))
+        sent = notices_for([row.key for row in rows])
+        for row in rows:
+            if row.key in sent and row.standing == MailingRow.Standing.READY:
+                row.standing = MailingRow.Standing.REPEAT.value
+
+    def _give_own_key(self, row: CheckedRow) -> None:
+        assert row.person_key
+        row.version = 1
+        row.key = row_keys.later_key_hash(self._upload.mailing_id, row.person_key, row.version)
 
     def _screen(self, pairs: list[tuple[CheckedRow, preparation.PreparedNotice]], now: datetime) -> None:
         """Mark suppressed rows. They are still queued, so that the ledger records why they were not sent."""
@@ -191,11 +249,7 @@ class RowChecker:
                 f"{row.locale}-"
             )
         elif row.standing == MailingRow.Standing.REJECTED:
-            problem = (
-                "It repeats the recipient of an earlier row."
-                if row.problem.startswith(DUPLICATE)
-                else row.problem
-            )
+            problem = next((said for start, said in _CAUSES if row.problem.startswith(start)), row.problem)
             causes, cause = counts.setdefault("causes", {}), f"{row.column}: {problem}".removeprefix(": ")
             cause = cause if cause in causes or len(causes) < _MOST_CAUSES else "Other causes."
             causes[cause] = causes.get(cause, 0) + 1

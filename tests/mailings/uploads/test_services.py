@@ -50,7 +50,7 @@ def test_each_row_is_counted_once_and_a_bad_one_names_its_column(world):
     expected = {
         5: ("", "suppressed"),
         6: ("email", "not one email address"),
-        7: ("recipient_id", "repeats the recipient of row 2"),
+        7: ("recipient_id", "same recipient as row 2, but other details"),
         8: ("effective_date", "two ways"),
         9: ("recipient_id", "shortened"),
         10: ("name", "empty"),

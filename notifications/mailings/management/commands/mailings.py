@@ -160,7 +160,7 @@ class Command(commands.Command):
         self.say(
             f"Columns: {', '.join(f'{target.removeprefix(DATA)}={names[key]}' for target, key in matched)}"
         )
-        for standing in MailingRow.Standing:
+        for standing in list(MailingRow.Standing)[:4]:
             self.say(f"{standing.label}: {upload.counts['rows'].get(standing, 0):,}")
         for locale, language in sorted(upload.counts.get("languages", {}).items()):
             lacking = f" ({language['lacking']:,} asked for a language that the template lacks)"
