@@ -24,6 +24,7 @@ from notifications.core.api import (
     refuse_unknown_filters,
     respond,
 )
+from notifications.core.audit import services as audit
 from notifications.core.enums import Status
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at, parse_id
@@ -217,9 +218,11 @@ def list_notices(request: HttpRequest, query: Query[NoticeQuery]) -> HttpRespons
 def search_notices(request: HttpRequest, search: NoticeSearch) -> HttpResponse:
     """Newest first, matching all that is given. It is a POST so that these values stay out of URLs."""
     notices = selectors.filtered(status=search.status, template=search.template)
+    looked_up = [reference_hash(search.recipient_id)] if search.recipient_id else []
     if search.address:
         channel, address = normalise_any(search.address, Instance.current().default_country, field="address")
         notices = notices.filter(**{f"{channel}_key": recipient_key(address)})
+        looked_up.append(recipient_key(address))
     if search.idempotency_key:
         notices = notices.filter(key_hash=idempotency_hash(search.idempotency_key))
     if search.idempotency_keys:
@@ -227,6 +230,7 @@ def search_notices(request: HttpRequest, search: NoticeSearch) -> HttpResponse:
     for name in ("recipient_id", "reference"):
         if value := getattr(search, name):
             notices = notices.filter(**{f"{name}_key": reference_hash(value)})
+    audit.record_lookup(caller(request), looked_up, audit.Via.NOTICES)
     return _list(search, notices)
 
 
