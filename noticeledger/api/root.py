@@ -22,6 +22,7 @@ from notifications.evidence.api import router as evidence_router
 from notifications.ledger.api.routes import router as notices_router
 from notifications.ledger.routing.api import router as routing_router
 from notifications.mailings.api import router as mailings_router
+from notifications.mailings.control_api import router as mailing_control_router
 from notifications.suppression.api import router as suppressions_router
 from notifications.webhooks.api import router as events_router
 from reconcile.dashboard.metrics import router as metrics_router
@@ -53,6 +54,7 @@ ROUTERS = (
     suppressions_router,
     events_router,
     mailings_router,
+    mailing_control_router,
     templates_router,
     routing_router,
     accounts_router,

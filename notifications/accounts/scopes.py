@@ -12,5 +12,6 @@ class KeyScope(models.TextChoices):
     READ_TEMPLATES = "templates:read", "Read and preview templates"
     READ_SENDING = "sending:read", "See providers and pauses"
     PAUSE_SENDING = "sending:pause", "Pause providers and templates, and end its own pauses"
+    CONTROL_MAILINGS = "mailings:control", "Pause and cancel mailings, and end its own pauses"
     READ_EVENTS = "events:read", "Read the feed of events, which holds no personal data"
     READ_METRICS = "metrics:read", "Scrape the metrics"

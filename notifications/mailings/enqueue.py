@@ -141,6 +141,11 @@ def _advance(mailing_id: UUID) -> bool:
     return taken == BATCH or taken > mailing.queued - queued_before
 
 
+def most_ahead(mailing: Mailing) -> int:
+    """The most notices that it has due in the send queue."""
+    return min(MOST_AHEAD, mailing.pace * _SECONDS_AHEAD // 60 + 1) if mailing.pace else MOST_AHEAD
+
+
 def _allowance(mailing: Mailing, due: int, now: datetime) -> int:
     """How many rows may be queued now, given the pace and the `due` notices that wait already."""
     if not mailing.pace:
@@ -149,8 +154,7 @@ def _allowance(mailing: Mailing, due: int, now: datetime) -> int:
     # After an idle time, it catches up by at most one second's notices.
     earliest = now - max(between, timedelta(seconds=1))
     mailing.paced_until = max(mailing.paced_until or earliest, earliest)
-    ahead = min(MOST_AHEAD, mailing.pace * _SECONDS_AHEAD // 60 + 1)
-    return max(0, min(BATCH, ahead - due, (now - mailing.paced_until) // between))
+    return max(0, min(BATCH, most_ahead(mailing) - due, (now - mailing.paced_until) // between))
 
 
 def _release_reissues(mailing: Mailing, allowance: int, now: datetime) -> int:

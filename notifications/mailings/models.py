@@ -57,7 +57,7 @@ class Mailing(models.Model):
     queued = models.IntegerField(default=0)
     bounces = models.IntegerField(default=0)
     complaints = models.IntegerField(default=0)
-    # The last row whose notice a cancellation has reached.
+    # The last notice that a cancellation has reached.
     cancelled_until = models.UUIDField(null=True)
 
     class Meta:

@@ -12,6 +12,7 @@ from django.db.models.functions import Concat
 from django.db.models.lookups import Exact
 
 from notifications.core import sql
+from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
@@ -19,6 +20,7 @@ from notifications.jobs.models import LongJob
 from notifications.ledger.models import Notice
 from notifications.ledger.routing import queues
 from notifications.ledger.routing.models import PausedMailing
+from notifications.ledger.rules.enums import StopReason
 from notifications.mailings.models import Mailing, MailingRow, Upload
 
 # The statuses of a row that has no notice.
@@ -116,6 +118,19 @@ def running_mailings() -> QuerySet[Mailing]:
     )
     return Mailing.objects.filter(
         Q(state__in=(Mailing.State.SENDING, Mailing.State.CANCELLING)) | being_stopped | reissued
+    )
+
+
+def unfinished_notices(mailing: Mailing) -> QuerySet[Notice]:
+    """Its notices that can still lead to a message: a late bounce starts a fallback, and staff can send again."""
+    arrived = Q(status="delivered") & (Q(email_hash=None) | Q(sms_hash=None))
+    ended = Q(stopped__in=(StopReason.BY_REQUEST, StopReason.SUPERSEDED, StopReason.COPY_CANCELLED))
+    return Notice.objects.filter(mailing_id=mailing.id).exclude(arrived | ended)
+
+
+def last_event(mailing: Mailing, verb: str) -> AuditEvent | None:
+    return (
+        AuditEvent.objects.filter(object_id=str(mailing.id), action=f"mailing.{verb}").order_by("id").last()
     )
 
 

@@ -11,9 +11,11 @@ from notifications.core.audit import services as audit
 from notifications.core.audit.services import SYSTEM, Actor
 from notifications.core.errors import Refused
 from notifications.ledger.routing.models import CancelledMailing, PausedMailing
+from notifications.mailings import selectors
 from notifications.mailings.models import Mailing, Upload
 
 FASTEST_PACE = 600_000
+_NOTHING_LEFT = "It has finished, and nothing of it can still leave."
 
 
 def record_event(by: Actor, verb: str, mailing: Mailing, note: str = "", **detail: Any) -> None:
@@ -78,12 +80,17 @@ def pause_locked(
     record_event(by, "paused", mailing, reason, cause=cause.value, **detail)
 
 
+def can_still_send(mailing: Mailing) -> bool:
+    """Whether anything of it could still leave. After it has finished, that is a retry, a fallback or the like."""
+    if mailing.state == Mailing.State.FINISHED:
+        return bool(selectors.unfinished_notices(mailing).order_by("id").values("id")[:1])
+    return not mailing.is_cancelled
+
+
 def obstacle_to_pausing(mailing: Mailing) -> str:
-    return (
-        ""
-        if mailing.state == Mailing.State.SENDING
-        else f"It is not being sent: its state is {mailing.state}."
-    )
+    if mailing.state not in (Mailing.State.SENDING, Mailing.State.FINISHED):
+        return f"It is not being sent: its state is {mailing.state}."
+    return "" if can_still_send(mailing) else _NOTHING_LEFT
 
 
 def _wording_fault(mailing: Mailing) -> str:
@@ -103,9 +110,9 @@ def obstacle_to_resuming(mailing: Mailing) -> str:
 
 
 def obstacle_to_cancelling(mailing: Mailing) -> str:
-    if mailing.state == Mailing.State.FINISHED:
-        return "It has finished, so there is nothing left to cancel."
-    return "It has already been cancelled." if mailing.is_cancelled else ""
+    if mailing.is_cancelled:
+        return "It has already been cancelled."
+    return "" if can_still_send(mailing) else _NOTHING_LEFT
 
 
 @transaction.atomic
@@ -122,6 +129,17 @@ def resume(mailing_id: UUID, *, reason: str, by: Actor) -> None:
     _set_sending(mailing)
     mailing.save()
     record_event(by, "resumed", mailing, reason)
+
+
+@transaction.atomic
+def resume_own(mailing_id: UUID, *, reason: str, by: Actor) -> None:
+    """Resume, for the API, unless someone else paused it or it paused itself."""
+    mailing = lock_mailing(mailing_id)
+    if mailing.pause and (event := selectors.last_event(mailing, "paused")) and event.actor_id != by.id:
+        raise Refused(
+            f"{event.actor_name} paused it, so it stays paused. A person can resume it in the console."
+        )
+    resume(mailing_id, reason=reason, by=by)
 
 
 @transaction.atomic

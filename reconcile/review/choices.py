@@ -184,7 +184,7 @@ RESOLUTIONS: dict[str, str] = {
     Resolution.ANSWERED_BY_EVIDENCE: "Answered by later events",
     Resolution.SENT_AGAIN: "Sent again",
     Resolution.SENT_FALLBACK: "Fallback sent",
-    Resolution.ADDRESS_CORRECTED: "Sent to a corrected address",
+    Resolution.ADDRESS_CORRECTED: "Address corrected",
     Resolution.ATTESTED_DELIVERED: "Attested as delivered",
     Resolution.ATTESTED_NOT_DELIVERED: "Attested as not delivered",
     Resolution.TOLD_BY_LETTER: "Letter recorded",

@@ -31,7 +31,7 @@ from notifications.ledger.rules import duties
 from notifications.ledger.rules.records import Notice
 from notifications.ledger.stats.enums import UnknownOutcome
 from notifications.ledger.summary import NoticeSummary, summaries
-from notifications.ledger.timeline import labels
+from notifications.ledger.timeline import labels, next_step
 from notifications.ledger.views import notice_context, render_live
 from reconcile.review import bulk, provider_records, selectors
 from reconcile.review.choices import CHOICES, HANDLING, RESOLUTIONS, Choice
@@ -210,7 +210,8 @@ class DecideView(ActionView):
 
     def act(self, form: DecisionForm) -> HttpResponse:
         (self.choice.service or self.choice.action)([self.kwargs["pk"]], by=self.actor, **form.arguments())
-        messages.success(self.request, self.choice.done)
+        waits = next_step.pause_note([self.notice]) if self.choice.action.sends else ""
+        messages.success(self.request, self.choice.done + waits)
         if _is_in_dialog(self.request):
             return trigger_client_event(HttpResponse(status=204), "decided")
         return redirect(self.get_back_url())

@@ -122,6 +122,11 @@ class ReissueView(RevisionActionView):
         result = reissue_notices(self.object, by=self.person)
         if result.issued or not result.refusals:
             messages.success(self.request, f"Notices issued again: {result.issued:,}.")
+        if result.in_mailings:
+            messages.info(
+                self.request,
+                f"Of a mailing: {result.in_mailings:,}. Those leave at its pace, and wait while it is paused.",
+            )
         for refusal, count in result.refusals.most_common(5):
             messages.error(self.request, f"Not issued: {count:,}. {refusal}")
 

@@ -128,6 +128,8 @@ def why_not_attach(notice: Notice, context: ActionContext) -> str:
 
 
 def why_not_send(notice: Notice, channel: str, purpose: Purpose, context: ActionContext) -> str:
+    if StopReason.BY_REQUEST in notice.blocked.values():
+        return "Its mailing was cancelled."
     cause = clearance.obstacle(notice, channel, purpose, context.now)
     return context.gone.get(notice.id) or (cause and REFUSALS[cause])
 

@@ -26,6 +26,8 @@ from notifications.ledger.rules import duties
 @dataclass
 class ReissueResult:
     issued: int = 0
+    # How many of those belong to a mailing, whose pace and pause they keep to.
+    in_mailings: int = 0
     refusals: Counter[str] = field(default_factory=Counter)
 
 
@@ -79,11 +81,12 @@ def _reissue_batch(
         outcome.refusals.update(
             f"{r.field}: {r.message}" if r.field else r.message for r in results if isinstance(r, Refused)
         )
-        if issued := sum(isinstance(r, intake_services.Accepted) and bool(r.prepared) for r in results):
+        if issued := [r.notice for r in results if isinstance(r, intake_services.Accepted) and r.prepared]:
             base.record_event(
-                by.actor, "revision.reissued", revision.template, revision=str(revision), notices=issued
+                by.actor, "revision.reissued", revision.template, revision=str(revision), notices=len(issued)
             )
-        outcome.issued += issued
+        outcome.issued += len(issued)
+        outcome.in_mailings += sum(notice.mailing_id is not None for notice in issued)
 
 
 def _files(notice_id: UUID, plaintexts: dict[UUID, Plaintext]) -> list[dict[str, str]]:

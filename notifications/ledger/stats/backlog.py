@@ -79,5 +79,6 @@ def failed_attempts(provider: str, since: datetime) -> QuerySet[Attempt]:
 
 def due_since(now: datetime) -> dict[str, datetime]:
     """For each channel with a queued attempt that is due, when the first came due."""
-    latest_first = sorted(queues.waiting(), key=lambda queue: queue.first_due_at, reverse=True)
+    waiting = (queue for queue in queues.waiting() if not queue.awaits_pace)
+    latest_first = sorted(waiting, key=lambda queue: queue.first_due_at, reverse=True)
     return {queue.channel: queue.first_due_at for queue in latest_first if queue.first_due_at <= now}

@@ -1,5 +1,6 @@
 """Says what a notice is waiting for, and what happens to it next."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -29,6 +30,20 @@ def status_meaning(notice: Notice) -> str:
     if notice.status == Status.PENDING and not attempt.held:
         return STATES[attempt.state].meaning
     return STATUSES[notice.status].meaning
+
+
+def pause_note(notices: Collection[Notice]) -> str:
+    """What to add to "it is queued" if a pause holds what is sent for any of these notices."""
+    routing = snapshot.read()
+    if any(notice.mailing_id in routing.paused_mailings for notice in notices):
+        what = "mailing"
+    elif any(notice.template_id in routing.paused_templates for notice in notices):
+        what = "template"
+    else:
+        return ""
+    if len(notices) == 1:
+        return f" It waits until its {what} is resumed."
+    return f" Those of a paused {what} wait until it is resumed."
 
 
 def describe(notice: Notice) -> NextStep | None:

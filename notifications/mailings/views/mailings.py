@@ -9,13 +9,12 @@ from django.shortcuts import get_object_or_404, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from notifications.core.action_views import ActionView
-from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.selectors import notes_of
 from notifications.core.forms import ReasonForm
 from notifications.core.labels import STATUSES
 from notifications.core.lists import ListView
 from notifications.core.permissions import Permission, htmx_of, requires
-from notifications.mailings import selectors, services
+from notifications.mailings import selectors, services, time_left
 from notifications.mailings.filters import MailingFilter
 from notifications.mailings.forms import PaceForm
 from notifications.mailings.models import Mailing
@@ -42,13 +41,14 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     counts, draft = selectors.row_counts(mailing), mailing.draft
     labels = {status: word.label for status, word in STATUSES.items()} | selectors.WITHOUT_NOTICE
     queued = sum(counts[status] for status in STATUSES)
-    pause = AuditEvent.objects.filter(object_id=str(pk), action="mailing.paused").order_by("id").last()
+    pause = selectors.last_event(mailing, "paused")
     context = {
         "mailing": mailing,
         "counts": [(label, counts[name]) for name, label in labels.items() if counts[name]],
         "queued": queued,
         "to_queue": queued + counts[selectors.WAITING] + counts[selectors.UNSENT],
-        "minutes_left": mailing.pace and -(-counts[selectors.WAITING] // mailing.pace),
+        "time_left": time_left.describe(mailing, counts[selectors.WAITING]),
+        "can_still_send": services.can_still_send(mailing),
         "is_moving": mailing.state in (Mailing.State.SENDING, Mailing.State.CANCELLING) or counts["pending"],
         "files": [(file, selectors.file_name(file)) for file in mailing.files],
         "draft": draft,
@@ -56,6 +56,12 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
         "pause_note": pause and notes_of([pause]).get(pause.id),
         "why_not_resume": mailing.pause and services.obstacle_to_resuming(mailing),
     }
+    if mailing.is_cancelled and (cancelled := selectors.last_event(mailing, "cancelled")):
+        context |= {
+            "cancelled": cancelled,
+            "cancelled_note": notes_of([cancelled]).get(cancelled.id),
+            "stopped": selectors.last_event(mailing, "stopped"),
+        }
     return render(request, "mailings/mailing.html", context)
 
 
@@ -69,7 +75,8 @@ class _ControlView(ActionView):
 class PauseView(_ControlView):
     heading, verb = "Pause “{object.name}”?", "Pause the mailing"
     consequence = (
-        "Nothing more is handed to a provider, not even what is queued. Checks of what was sent go on."
+        "Nothing more is handed to a provider: no queued notice, and no retry, fallback, copy or reissue."
+        " Checks of what was sent go on."
     )
 
     def get_obstacle(self) -> str:
@@ -97,7 +104,7 @@ class ResumeView(_ControlView):
 class CancelView(_ControlView):
     heading, verb, kind = "Cancel “{object.name}”?", "Cancel the mailing", "danger"
     consequence = (
-        "No further row, retry or fallback is sent."
+        "No further row, retry, fallback, copy or reissue is sent, and no corrected file or address can be added."
         " This cannot be undone, and what a provider has stays sent."
     )
     extra_context = {"way_out": "Keep it"}

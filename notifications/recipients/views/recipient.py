@@ -20,6 +20,7 @@ from notifications.core.permissions import Permission, has, requires
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions
 from notifications.ledger.forms import DecisionForm
+from notifications.ledger.timeline.next_step import pause_note
 from notifications.recipients import bulk_copies, selectors
 from notifications.recipients.forms import CopyForm, MissedForm
 from notifications.recipients.summaries import RecipientNotice, summarise
@@ -60,7 +61,7 @@ class SendCopyView(ActionView):
     """The service refuses if another copy was sent after the form's `as_of`."""
 
     permission, form_class = Permission.SEND_COPIES, CopyForm
-    heading, verb, success_message = "Send a copy of “{object.name}”", "Send a copy", "A copy is queued."
+    heading, verb = "Send a copy of “{object.name}”", "Send a copy"
     consequence = (
         "It goes as a new notice with the very content that was stored for the first, dates and amounts included."
         " {object.risk_of_copying}"
@@ -89,7 +90,8 @@ class SendCopyView(ActionView):
     def act(self, form: CopyForm) -> None:
         arguments = form.arguments()
         channel = arguments.pop("channel") or self.object.open_channels[0]
-        actions.send_copies({self.kwargs["pk"]: channel}, by=self.actor, **arguments)
+        copies = actions.send_copies({self.kwargs["pk"]: channel}, by=self.actor, **arguments)
+        messages.success(self.request, f"A copy is queued.{pause_note(copies)}")
 
 
 class SendMissedView(ActionView):
@@ -130,7 +132,9 @@ class SendMissedView(ActionView):
         chosen = [self.sendable[pk] for pk in arguments.pop("notices")]
         channels = {entry.notice.id: entry.open_channels[0] for entry in chosen}
         copies = actions.send_copies(channels, by=self.actor, missed=True, **arguments)
-        messages.success(self.request, f"{len(copies)} cop{pluralize(copies, 'y is,ies are')} queued.")
+        messages.success(
+            self.request, f"{len(copies)} cop{pluralize(copies, 'y is,ies are')} queued.{pause_note(copies)}"
+        )
 
 
 class SendSuppressedView(ActionView):
