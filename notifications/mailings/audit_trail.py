@@ -32,6 +32,7 @@ register_sentences(
         "mailing.paused": "paused {object}",
         "mailing.resumed": "resumed {object}",
         "mailing.cancelled": "cancelled {object}",
+        "mailing.stopped": "emptied the queue of {object} after its cancellation",
         "mailing.pace_set": "set the pace of {object}",
         "mailing.finished": "finished {object}",
         "mailing.followed_up": "recorded what was done for those whom {object} did not reach",
