@@ -19,6 +19,7 @@ from notifications.core.locks import Lock
 from notifications.core.version import VERSION
 from notifications.evidence import upgrade as evidence_upgrade
 from notifications.evidence.seals import copies, triggers
+from notifications.mailings.notes import encrypt_unconfirmed_values
 from reconcile.inbox.upgrade import recover_lost_requests
 from reconcile.recovery import detection
 
@@ -53,6 +54,7 @@ def prepare_database(*, upgrade: bool = True) -> None:
         evidence_upgrade.adopt_test_instance()
         detection.at_start()
         recover_lost_requests()
+        encrypt_unconfirmed_values()
 
 
 @contextmanager

@@ -136,6 +136,7 @@ class Revision(DocumentModel):
     hash = models.TextField()
     # 0 marks a revision that a test instance released straight from a file.
     approvals_needed = models.SmallIntegerField(default=1)
+    # Only version 0.1.0 wrote this, and `Signature.comment`. Each is now the note of an audit event: see `notes`.
     summary = models.TextField(blank=True)
     submitted_by = models.ForeignKey(Person, null=True, on_delete=models.PROTECT, related_name="+")
     submitted_at = models.DateTimeField()
@@ -216,6 +217,8 @@ class RenderedSamples(models.Model):
 
 
 class Comment(models.Model):
+    """A comment that version 0.1.0 sealed in clear. A comment is now the note of an audit event."""
+
     revision = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="comments")
     name = models.TextField()
     text = models.TextField()

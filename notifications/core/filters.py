@@ -20,7 +20,7 @@ class ChoiceFilter(django_filters.ChoiceFilter):
 
 
 class TextFilter(django_filters.CharFilter):
-    """Only for names that are stored in clear, since what is typed goes into the URL."""
+    """Only for names of things, never for a person or a note, since what is typed goes into the URL."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **{"max_length": 150, "lookup_expr": "icontains", **kwargs})

@@ -79,6 +79,7 @@ def list_mailings(request: HttpRequest, query: Query[MailingQuery]) -> HttpRespo
     rows, cursor = api_page(
         mailings.filter(state=query.state) if query.state else mailings, query.cursor, query.limit
     )
+    Mailing.read_names(rows)
     return respond({"items": [selectors.summarise(mailing) for mailing in rows], "next": cursor})
 
 

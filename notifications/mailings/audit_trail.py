@@ -18,7 +18,6 @@ from notifications.core.audit.registry import (
     register_sentences,
     uuids,
 )
-from notifications.core.notes.masking import mask_text
 from notifications.ledger import history
 from notifications.mailings.models import Mailing, MailingRow, Upload
 
@@ -26,6 +25,7 @@ register_sentences(
     {
         "mailing.created": "created {object}[ for {template:template}]",
         "mailing.file_added": "added a file to {object}",
+        "mailing.value_given": "gave {field} one value for every row of a file of {object}",
         "mailing.file_discarded": "discarded a file of {object}",
         "mailing.file_taken_on": "took on a file of {object} as its preparer",
         "mailing.confirmed": "confirmed a file of {object}[, with {revision:revision}]",
@@ -50,9 +50,11 @@ register_sentences(
 
 
 def _mailings(ids: Collection[str]) -> dict[UUID, Name]:
+    mailings = list(Mailing.objects.filter(pk__in=uuids(ids)))
+    Mailing.read_names(mailings)
     return {
-        mailing.id: Name(f"the mailing “{mask_text(mailing.name)}”", reverse("mailing", args=[mailing.id]))
-        for mailing in Mailing.objects.filter(pk__in=uuids(ids))
+        mailing.id: Name(f"the mailing “{mailing.name}”", reverse("mailing", args=[mailing.id]))
+        for mailing in mailings
     }
 
 

@@ -7,6 +7,7 @@ from django.urls import reverse
 from notifications.core import banners, navigation, search, times
 from notifications.core.ids import parse_id
 from notifications.core.navigation import MenuItem, Section
+from notifications.core.notes.masking import mask_text
 from notifications.core.search import MOST_OF_A_KIND, Hit
 from notifications.mailings import selectors
 from notifications.mailings.models import Mailing, Upload
@@ -24,8 +25,11 @@ def paused_mailings() -> list[str]:
 
 @search.register
 def mailings(text: str) -> Iterator[Hit]:
+    if mask_text(text) != text:
+        # No name matches by an address, so a search for a person need not read them all.
+        return
     pk = parse_id(text)
-    found = Mailing.objects.filter(pk=pk) if pk else Mailing.objects.filter(name__icontains=text)
+    found = Mailing.objects.filter(pk=pk) if pk else selectors.named(Mailing.objects.all(), text)
     for mailing in found.order_by("-id")[:MOST_OF_A_KIND]:
         detail = f"Created {times.format_time(mailing.created_at)}."
         yield Hit("Mailing", mailing.name, reverse("mailing", args=[mailing.id]), detail)

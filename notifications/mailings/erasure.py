@@ -6,10 +6,11 @@ from uuid import UUID
 from django.db.models import Q
 
 from notifications.core.encryption import records
+from notifications.core.notes.masking import mask_text
 from notifications.evidence import removal
 from notifications.evidence.models import Hold
 from notifications.mailings import verification
-from notifications.mailings.models import ERASED, MailingRow
+from notifications.mailings.models import ERASED, Mailing, MailingRow
 from notifications.recipients import mentions
 from notifications.recipients.data_subjects import DataSubject
 from notifications.recipients.stores import (
@@ -74,13 +75,12 @@ def _export(subject: DataSubject) -> Export:
     ids = _rows_of(subject)
     plaintexts = records.decrypt_records(ids, contents=True)
     rows = MailingRow.objects.filter(id__in=plaintexts)
+    names = Mailing.read_names(list(Mailing.objects.filter(id__in=rows.values("upload__mailing"))))
     described = [
-        {"mailing": mailing, "row": number, "problem": problem}
+        {"mailing": mask_text(names[mailing].text), "row": number, "problem": problem}
         | plaintexts[key].metadata
         | plaintexts[key].contents
-        for key, mailing, number, problem in rows.values_list(
-            "id", "upload__mailing__name", "number", "problem"
-        )
+        for key, mailing, number, problem in rows.values_list("id", "upload__mailing", "number", "problem")
     ]
     warnings = [str(problem) for problem in verification.problems_near_rows(ids)]
     return Export({"mailing-rows.json": described} if described else {}, warnings)

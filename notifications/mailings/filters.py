@@ -9,7 +9,7 @@ _TO_CONFIRM = "to_confirm"
 
 
 class MailingFilter(DatedFilterSet):
-    name = TextFilter(label="Name")
+    name = TextFilter(label="Name", method="filter_name")
     template = ChoiceFilter("template__key", label="Template", choices=template_choices)
     status = ChoiceFilter(
         label="Status",
@@ -20,6 +20,9 @@ class MailingFilter(DatedFilterSet):
     class Meta:
         model = Mailing
         fields: list[str] = []
+
+    def filter_name(self, mailings: QuerySet[Mailing], name: str, text: str) -> QuerySet[Mailing]:
+        return selectors.named(mailings, text)
 
     def filter_status(self, mailings: QuerySet[Mailing], name: str, status: str) -> QuerySet[Mailing]:
         if status == _TO_CONFIRM:

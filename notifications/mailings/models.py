@@ -1,10 +1,19 @@
 """A mailing has uploaded files, and a file has rows. A row's cells are encrypted under its id."""
 
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
 import pgtrigger
 from django.db import models
 from django.db.models import Q
 
 from notifications.content.models import Revision, Template
+from notifications.core.audit.models import AuditEvent
+from notifications.core.encryption.records import read_ciphertexts
+from notifications.core.notes.masking import mask_text
+from notifications.core.notes.selectors import Note, clear_note_id, note_of_each
 from notifications.core.triggers import append_only, refuse
 from notifications.mailings.uploads.choices import Choices, EarlierFiles
 
@@ -38,7 +47,8 @@ class Mailing(models.Model):
         FAULT = "fault", "It paused itself because of a fault, which is in the log."
 
     id = models.UUIDField(primary_key=True)
-    name = models.CharField(max_length=150)
+    # Only version 0.1.0 wrote this. A name is now the note of the audit event that created the mailing.
+    clear_name = models.CharField(max_length=150, db_column="name")
     template = models.ForeignKey(Template, models.PROTECT, related_name="+")
     created_at = models.DateTimeField()
     made_up = models.BooleanField(default=False)
@@ -62,6 +72,29 @@ class Mailing(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["state"], name="mailing_by_state")]
+
+    @cached_property
+    def name_note(self) -> Note:
+        return self.read_names([self])[self.id]
+
+    @property
+    def name(self) -> str:
+        """As pages show it, with any address masked."""
+        return mask_text(self.name_note.text)
+
+    @staticmethod
+    def read_names(mailings: Collection["Mailing"]) -> dict[UUID, Note]:
+        """Read all their names at once. Each mailing keeps its own, for `name`."""
+        encrypted = [str(each.id) for each in mailings if not each.clear_name]
+        events = AuditEvent.objects.filter(object_id__in=encrypted, action="mailing.created")
+        notes = {note.object_id: note for note in note_of_each(events).values()}
+        for each in mailings:
+            key, text = str(each.id), each.clear_name or "Unnamed"
+            place = f"The name of the mailing “{mask_text(text)}”" if each.clear_name else ""
+            each.name_note = notes.get(key) or Note(
+                clear_note_id(each.id), text, "", each.created_at, "mailing", key, place
+            )
+        return {each.id: each.name_note for each in mailings}
 
     @property
     def is_cancelled(self) -> bool:
@@ -100,7 +133,8 @@ class Upload(models.Model):
     # The long jobs that read it and check it.
     reading_id = models.UUIDField(null=True)
     checking_id = models.UUIDField(null=True)
-    matching = models.JSONField(null=True)
+    # A `Matching`, with a reference in place of each fixed value: see `notes`.
+    stored_matching = models.JSONField(null=True, db_column="matching")
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
     # The fields of `Choices`. A file that 0.1.0 checked has none.
     choices = models.JSONField(null=True)
@@ -136,6 +170,32 @@ class Upload(models.Model):
                 "OLD.prepared_by_id IS NOT NULL AND OLD.prepared_by_id IS DISTINCT FROM NEW.prepared_by_id",
             ),
         ]
+
+    @property
+    def matching(self) -> dict[str, Any] | None:
+        """The fields of its `Matching`, with the fixed values decrypted."""
+        if not self.stored_matching:
+            return None
+        return dict(self.stored_matching, fixed=self.clear_values | self.encrypted_values())
+
+    @property
+    def stored_values(self) -> dict[str, Any]:
+        return dict((self.stored_matching or {}).get("fixed", {}))
+
+    @property
+    def clear_values(self) -> dict[str, str]:
+        """The fixed values of a file from version 0.1.0. The digest that was confirmed covers their text."""
+        return {target: each for target, each in self.stored_values.items() if isinstance(each, str)}
+
+    @property
+    def value_note_ids(self) -> dict[str, UUID]:
+        stored = self.stored_values.items()
+        return {target: UUID(each["note_id"]) for target, each in stored if isinstance(each, dict)}
+
+    def encrypted_values(self) -> dict[str, str]:
+        """One that has been deleted is empty."""
+        texts = read_ciphertexts(self.value_note_ids.values())
+        return {target: texts.get(key, b"").decode() for target, key in self.value_note_ids.items()}
 
     @property
     def total(self) -> int:

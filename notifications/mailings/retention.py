@@ -15,7 +15,7 @@ from notifications.evidence import removal, retention
 from notifications.evidence.models import Hold
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
-from notifications.mailings import services
+from notifications.mailings import notes, services
 from notifications.mailings.models import Mailing, Upload
 
 UNCONFIRMED_FOR = timedelta(days=30)
@@ -44,6 +44,7 @@ def clear_discarded(seconds: float = float("inf")) -> None:
                 return
         with transaction.atomic():
             records.destroy([upload.id])
+            notes.delete_values(upload)
             upload.delete()
             if upload.reading_id and not Upload.objects.filter(reading_id=upload.reading_id).exists():
                 long_jobs.discard(LongJob.objects.filter(id=upload.reading_id))
@@ -88,7 +89,9 @@ def _purge(file: Upload, deadline: float, *, whole_record: bool) -> None:
     if is_complete:
         with transaction.atomic():
             Upload.objects.filter(pk=file.pk).update(content_purged=True, purged=whole_record)
-            records.destroy([file.id] if whole_record else [])
+            if whole_record:
+                records.destroy([file.id])
+                notes.delete_values(file)
             services.record_event(
                 SYSTEM,
                 "purged",

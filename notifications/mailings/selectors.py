@@ -79,11 +79,18 @@ def _duty_status() -> Subquery:
     return Subquery(best.values("status")[:1])
 
 
+def named(mailings: QuerySet[Mailing], text: str) -> QuerySet[Mailing]:
+    """Those with the text in their name. Names are encrypted, so each is read. What is masked matches nothing."""
+    every, wanted = list(mailings.select_related(None).only("clear_name", "created_at")), text.casefold()
+    Mailing.read_names(every)
+    return mailings.filter(id__in=[each.id for each in every if wanted in each.name.casefold()])
+
+
 def summarise(mailing: Mailing) -> dict[str, Any]:
     """The mailing as the API and the command list it."""
     return {
         "id": mailing.id,
-        "name": mailing.name,
+        "name": mailing.name_note.text,
         "template": mailing.template.key,
         "revision": str(mailing.revision) if mailing.revision else None,
         "created_at": mailing.created_at,

@@ -83,9 +83,9 @@ def failing_steps(now: datetime) -> Iterator[Condition]:
 
 
 def paused_mailings(now: datetime) -> Iterator[Condition]:
-    # By id, since two mailings can have one name.
     for mailing in mailings_selectors.paused_automatically():
-        summary = f"“{mailing.name}”: {mailing.get_pause_display()}"
+        # An alert is stored and posted in clear, so it leaves out the mailing's own name.
+        summary = f"A mailing of “{mailing.template.name}”: {mailing.get_pause_display()}"
         yield Condition(Kind.MAILING_PAUSED, str(mailing.id), summary, reverse("mailing", args=[mailing.id]))
 
 

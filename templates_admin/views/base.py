@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from notifications.content import integrity
 from notifications.content.models import Meaning, Revision, Template
+from notifications.content.notes import notes_on
 from notifications.content.services import releases
 from notifications.content.services.templates import RESERVED_PREFIX
 from notifications.core.action_views import ActionView
@@ -44,7 +45,8 @@ def change_request_context(revision: Revision | None) -> dict[str, Any]:
     if not revision:
         return {}
     request = revision.signatures.filter(meaning=Meaning.CHANGES_REQUESTED).first()
-    return {"sent_back": request, "sent_back_to": f"revision {revision.number}"}
+    comment = request and notes_on([revision])[revision.pk].of_signers.get(request.person_id)
+    return {"sent_back": request, "sent_back_comment": comment, "sent_back_to": f"revision {revision.number}"}
 
 
 def withdrawal_reason(revision: Revision | None) -> str:

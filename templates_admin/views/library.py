@@ -13,6 +13,7 @@ from django.utils.text import slugify
 from notifications.content import attachment_storage, catalogue, integrity, rendered_samples, selectors
 from notifications.content.document import Document, Sender, digest
 from notifications.content.models import Draft, DraftVersion, Revision, Template
+from notifications.content.notes import notes_on
 from notifications.content.services import drafts, releases, templates
 from notifications.core import clock, downloads
 from notifications.core.action_views import ActionView
@@ -84,6 +85,7 @@ def template_detail(request: HttpRequest, key: str) -> HttpResponse:
         if htmx_of(request).target == "in-use":
             return render(request, "templates_admin/template_preview.html", context)
     history, changed = list(selectors.revision_history(template)), rendered_samples.changed_in_use(template)
+    notes = notes_on(history)
     context |= {
         "fault": fault,
         "key_is_altered": report.key_is_altered,
@@ -94,7 +96,11 @@ def template_detail(request: HttpRequest, key: str) -> HttpResponse:
         "draft": Draft.objects.filter(template=template).defer("document_json").first(),
         "has_history": template.draft_versions.exists(),
         "revisions": [
-            (each, status.ALTERED if report.fault_of(each.pk) else status.of(each, history[0].number))
+            (
+                each,
+                status.ALTERED if report.fault_of(each.pk) else status.of(each, history[0].number),
+                notes[each.pk].summary,
+            )
             for each in history
         ],
     }

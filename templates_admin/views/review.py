@@ -14,6 +14,7 @@ from notifications.content import catalogue, integrity
 from notifications.content.checks.problems import find_problems
 from notifications.content.document import Document
 from notifications.content.models import Meaning, Revision
+from notifications.content.notes import notes_on
 from notifications.content.services import approvals, releases
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, htmx_of, requires
@@ -45,9 +46,11 @@ def inbox(request: HttpRequest) -> HttpResponse:
     releases.record_due()
     person = signed_in(request)
     latest = status.latest()
+    waiting = [each for each, word in latest if word == status.WAITING]
+    notes = notes_on(waiting)
     context = {
         "waiting": [
-            (each, approvals.why_cannot_sign(each, person)) for each, word in latest if word == status.WAITING
+            (each, notes[each.pk].summary, approvals.why_cannot_sign(each, person)) for each in waiting
         ],
         "decided": [
             (each, word)
@@ -105,6 +108,7 @@ def _revision_context(request: HttpRequest, revision: Revision) -> dict[str, Any
     numbers = list(template.revisions.order_by("-number").values_list("number", flat=True))
     word, earlier = status.of(revision, numbers[0]), context["earlier"]
     previous = template.revisions.filter(number=revision.number - 1).first()
+    notes = notes_on([revision])[revision.pk]
     return context | {
         "status": word,
         "is_waiting": word == status.WAITING,
@@ -118,8 +122,10 @@ def _revision_context(request: HttpRequest, revision: Revision) -> dict[str, Any
         "changes": documents.compare(earlier.document if earlier else None, revision.document),
         "sentences": policy_summary.describe(revision.document),
         "editors": Person.objects.filter(pk__in=revision.editor_ids).order_by("name"),
-        "signatures": revision.signatures.order_by("at"),
-        "comments": revision.comments.order_by("at"),
+        "signatures": [
+            (each, notes.of_signers.get(each.person_id)) for each in revision.signatures.order_by("at")
+        ],
+        "notes": notes,
         "withdrawal_reason": withdrawal_reason(revision),
         "rendering": rendering_changes.summary(revision, person),
         "problems": [] if template.built_in else _problems(revision.document_json),

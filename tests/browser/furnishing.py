@@ -119,7 +119,7 @@ def bulk_sends(world, tour, browser):
     )
     running = mailings.confirmed(world, rows)
     mailings.send_all(world)
-    Mailing.objects.update(name=LONG)
+    Mailing.objects.update(clear_name=LONG)
     waiting = mailings.checked(world, rows)
     unread = uploads_services.create_mailing(
         LONG, running.template, pace=None, by=world.person("author").actor

@@ -5,7 +5,7 @@ from django.db import IntegrityError
 
 from notifications.accounts.models import Instance
 from notifications.accounts.services import create_person
-from notifications.content.models import Meaning, Revision, Signature, Template, Withdrawal
+from notifications.content.models import Comment, Meaning, Revision, Signature, Template, Withdrawal
 from notifications.content.services import approvals, releases, templates
 from notifications.core import clock, sql
 from notifications.core.audit.models import AuditEvent
@@ -50,7 +50,7 @@ def test_the_database_refuses_a_signature_by_an_editor_or_for_another_hash(world
 
 def test_the_database_keeps_the_record_as_it_is(world):
     revision = submitted(world)
-    approvals.add_comment(revision, "Fine.", by=world.person("approver"))
+    Comment.objects.create(revision=revision, name="Demo Approver", text="Fine.", at=clock.now())
     releases.mark_withdrawn(revision, reason="Wrong.", by=world.person("approver"))
     for table in ("revision", "signature", "comment", "withdrawal"):
         for statement in (f"UPDATE content_{table} SET id = id", f"DELETE FROM content_{table}"):

@@ -32,7 +32,7 @@ def test_templates_are_filtered_by_name_key_and_status(world):
 
 def test_mailings_and_their_jobs_are_filtered(world):
     mailings.confirmed(world, mailings.table(mailings.seller(1)))
-    Mailing.objects.update(name="Sent in spring")
+    Mailing.objects.update(clear_name="Sent in spring")
     mailings.checked(world, mailings.table(mailings.seller(2)))
     author = world.browser("author")
     for query, names in {

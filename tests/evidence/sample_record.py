@@ -3,7 +3,7 @@
 import io
 from datetime import timedelta
 
-from notifications.content.models import Template
+from notifications.content.models import Comment, Template
 from notifications.content.services import approvals, releases, templates
 from notifications.core import clock
 from notifications.core.audit.services import COMMAND_LINE
@@ -45,6 +45,8 @@ def _templates(world):
     approver = world.person("approver")
     withdrawn = world.release("fees")
     approvals.add_comment(withdrawn, "Too dear", by=approver)
+    # As version 0.1.0 stored one.
+    Comment.objects.create(revision=withdrawn, name=approver.name, text="Too long", at=clock.now())
     releases.mark_withdrawn(withdrawn, reason="Wrong fee", by=approver)
     releases.retire(world.release("old").template, reason="Unused", by=approver)
     later = world.release("rates", body="Rates rise, {{ name }}")

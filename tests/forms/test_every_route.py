@@ -15,6 +15,7 @@ from notifications.core.submissions import TOKEN_FIELD
 from tests.core.test_access import routes
 from tests.forms import scenarios
 from tests.forms.support import SCENARIOS, PageForm
+from tests.notes import ADDRESS, tables_holding
 
 for module in pkgutil.iter_modules(scenarios.__path__):
     importlib.import_module(f"{scenarios.__name__}.{module.name}")
@@ -61,6 +62,12 @@ def open_form(browser, plan, url_name):
     return form
 
 
+def with_an_address_in_each_note(fields):
+    """A reason that starts with a small letter is a choice."""
+    notes = fields.keys() & {"reason", "note", "comment", "text", "summary"}
+    return fields | {name: f"{fields[name]} {ADDRESS}" for name in notes if fields[name][:1].isupper()}
+
+
 def assert_refused(form, plan):
     before = database_contents()
     response = form.submit(plan.fields, follow=False)
@@ -90,6 +97,7 @@ def test_a_function_view_takes_no_post(world):
 @pytest.mark.parametrize("url_name", sorted(SCENARIOS))
 def test_a_form_acts_once_and_not_when_stale(world, url_name):
     plan = SCENARIOS[url_name](world)
+    plan.fields = with_an_address_in_each_note(plan.fields)
     browser = world.browser(plan.role) if plan.role else Client()
     form = open_form(browser, plan, url_name)
     if resolve(urlsplit(form.url).path).func.view_class.repeatable:
@@ -120,6 +128,9 @@ def test_a_form_acts_once_and_not_when_stale(world, url_name):
         plan.then(browser, second)
         assert database_contents() != before
 
+    if ADDRESS in str(plan.fields):
+        assert tables_holding(ADDRESS) == [], "A note was stored in clear."
+        assert plan.then or ADDRESS not in second.text, "A note was shown unmasked."
     if other_tab:
         assert_refused(other_tab, plan)
 

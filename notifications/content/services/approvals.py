@@ -5,7 +5,7 @@ from django.db import transaction
 from notifications.accounts import inviters
 from notifications.accounts.models import Instance, Person
 from notifications.content import integrity, proofs, rendered_samples
-from notifications.content.models import Comment, Meaning, Revision, Signature
+from notifications.content.models import Meaning, Revision, Signature
 from notifications.content.services.base import lock_template, record_event
 from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
@@ -78,14 +78,15 @@ def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str =
         raise Refused(obstacle)
     if seen_hash != revision.hash or not revision.is_intact:
         raise Refused("This is not the wording that you were shown. Open the revision again.")
-    record_event(by.actor, f"revision.{meaning}", template, revision=str(revision), hash=revision.hash)
+    record_event(
+        by.actor, f"revision.{meaning}", template, comment, revision=str(revision), hash=revision.hash
+    )
     signature = Signature.objects.create(
         revision=revision,
         revision_hash=revision.hash,
         person=by,
         name=by.name,
         meaning=meaning,
-        comment=comment,
         tie=inviters.describe_link(by, [*revision.editor_ids, *_signers(revision)]),
         at=clock.now(),
     )
@@ -99,8 +100,7 @@ def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str =
 @transaction.atomic
 def add_comment(revision: Revision, text: str, *, by: Person) -> None:
     """A comment does not make its writer an editor, so they may still approve."""
-    Comment.objects.create(revision=revision, name=by.name, text=text, at=clock.now())
-    record_event(by.actor, "revision.commented", revision.template, revision=str(revision))
+    record_event(by.actor, "revision.commented", revision.template, text, revision=str(revision))
 
 
 def why_cannot_accept_rendering(revision: Revision, person: Person) -> str:

@@ -121,7 +121,6 @@ def submit(
         document,
         editor_ids=sorted({by.pk, *editors, *(editor for each in same for editor in each.editor_ids)}),
         approvals_needed=0 if skip_approval else _approvals_needed(template, document),
-        summary=summary,
         submitted_by=by,
     )
     pushed = editor_ids is None
@@ -129,5 +128,7 @@ def submit(
         {"source": "file", "in_the_name_of": by.name, "approval_skipped": skip_approval} if pushed else {}
     )
     actor = audit.COMMAND_LINE if pushed else by.actor
-    record_event(actor, "revision.submitted", template, revision=str(revision), hash=revision.hash, **origin)
+    record_event(
+        actor, "revision.submitted", template, summary, revision=str(revision), hash=revision.hash, **origin
+    )
     return revision

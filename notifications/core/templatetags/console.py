@@ -53,20 +53,27 @@ def masked(text: str | None) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def note(context: template.Context, text: str | None, event_id: object = None, revealed: bool = False) -> str:
-    """A note as a masked quotation. Given its audit event, those who may can reveal it, so it goes in no form."""
+def note(context: template.Context, text: str | None, note_id: object = None, revealed: bool = False) -> str:
+    """A note as a masked quotation. Given its id it may add a form to reveal it, so it then goes in no form."""
     if not text:
         return ""
-    shown = text if revealed else mask_text(text)
-    quotation = format_html('<blockquote dir="auto">{}</blockquote>', shown)
+    if revealed:
+        return format_html('<blockquote dir="auto">{}</blockquote>', text)
+    button = reveal_button(context, text, note_id)
+    return format_html('<blockquote dir="auto">{}</blockquote>{}', mask_text(text), button)
+
+
+@register.simple_tag(takes_context=True)
+def reveal_button(context: template.Context, text: str, note_id: object, what: str = "this note") -> str:
+    """Nothing if the text has nothing to mask, or for those who may not reveal it."""
     request = context.get("request")
-    if shown == text or not (event_id and request and may(request, permissions.Permission.REVEAL)):
-        return quotation
-    return quotation + format_html(
-        '<form method="post" action="{}" class="small reveal">{}'
-        '<button class="as-link">Reveal this note</button></form>',
-        reverse("reveal-note", args=[event_id], query={"back": request.get_full_path()}),
+    if not (note_id and request and may(request, permissions.Permission.REVEAL)) or mask_text(text) == text:
+        return ""
+    return format_html(
+        '<form method="post" action="{}" class="small reveal">{}<button class="as-link">Reveal {}</button></form>',
+        reverse("reveal-note", args=[note_id], query={"back": request.get_full_path()}),
         form_token(context),
+        what,
     )
 
 

@@ -112,7 +112,7 @@ class _Builder:
                 revision_id, pack_data.warnings_about_wording(revision_id, rows)
             )
             self._archive.add(
-                f"revisions/{wording.label}.json", as_json({"rows": self._proofs.entries(rows)})
+                f"revisions/{wording.label}.json", as_json(self._proofs.revision_file(revision_id, rows))
             )
         return self._wordings[revision_id]
 

@@ -20,14 +20,24 @@ from notifications.evidence.packs import layout
 from notifications.evidence.seals import merkle, signatures
 
 
+def _is_confirmed(given: dict[str, Any], statement: dict[str, Any], target: str) -> bool:
+    """A value that the pack itself marks as not whole claims nothing."""
+    confirmed = statement["matching"]["fixed"][target]
+    if isinstance(confirmed, str):
+        return bool(given["value"] == confirmed)
+    return not given["is_whole"] or layout.value_hash(given["salt"], given["value"]) == confirmed["hash"]
+
+
 def _mailing_problems(
     facts: dict[str, Any], sealed: list[tuple[str, dict[str, Any]]], read: Callable[[str], bytes]
 ) -> Iterator[str]:
     """What is checked in a mailing's report, beyond its signature and its sealed rows."""
     for warning in facts.get("warnings", ()):
         yield f"the instance itself reported {warning!r}"
+    # Only version 0.1.0 sealed the name. It is now a note, which the pack's signature covers.
     if any(
-        kind == "mailing" and (row["id"], row["name"]) != (facts["id"], facts["name"]) for kind, row in sealed
+        kind == "mailing" and (row["id"] != facts["id"] or row["name"] not in ("", facts["name"]))
+        for kind, row in sealed
     ):
         yield "its name is not that of the sealed mailing"
     confirmations = {row["number"]: row for kind, row in sealed if kind == "confirmation"}
@@ -41,6 +51,10 @@ def _mailing_problems(
         stated = (digest, facts["id"], file["prepared_by"], file["confirmed_by"])
         if stated != tuple(confirmation[key] for key in ("digest", "mailing_id", "preparer_name", "name")):
             yield f"{name} is not what the sealed confirmation stands for"
+        if not all(
+            _is_confirmed(given, statement, target) for target, given in file.get("values", {}).items()
+        ):
+            yield f"a value given for every row of {name} is not the one that was confirmed"
         revision = orjson.loads(read(f"revisions/{statement['revision']}.json"))["rows"][0]["row"]
         if orjson.loads(revision)["hash"] != statement["revision_hash"]:
             yield f"{name} was confirmed for other wording than the pack holds"
@@ -221,8 +235,11 @@ class _Checker:
         if hashlib.sha256(document).hexdigest() != revision["hash"]:
             self._fault(name, "the wording is not what the revision's hash stands for")
         self._check_attachments(orjson.loads(document), listed)
-        for _, row in others:
-            if (row["revision_id"], row.get("revision_hash", revision["hash"])) != (
+        for kind, row in others:
+            if kind == "audit_event":
+                if row["detail"]["hash"] != revision["hash"]:
+                    self._fault(name, "it holds a comment on other wording")
+            elif (row["revision_id"], row.get("revision_hash", revision["hash"])) != (
                 revision["id"],
                 revision["hash"],
             ):

@@ -1,5 +1,6 @@
 """The names of a pack's files."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -25,3 +26,8 @@ def attachment(file: Mapping[str, Any], notice_id: object = None) -> str:
 
 
 MAILING = "mailing.json"
+
+
+def value_hash(salt: str, value: str) -> str:
+    """What a confirmed file's statement has in place of a value that was given for every row."""
+    return hashlib.sha256(f"{salt}{value}".encode()).hexdigest()

@@ -10,8 +10,9 @@ from uuid import UUID
 import orjson
 from django.db.models import Q
 
-from notifications.content import integrity
-from notifications.content.models import Template
+from notifications.content import integrity, notes
+from notifications.content.models import Revision, Template
+from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import decrypt_records, read_ciphertexts
 from notifications.evidence.models import Seal
 from notifications.evidence.seals import sealed_rows, signatures
@@ -46,12 +47,19 @@ class NoticeEvidence:
         return [orjson.loads(row.text) for row in self.rows if row.kind.name == name]
 
 
+def _noted_events(revision_id: int) -> list[AuditEvent]:
+    """The events whose notes are a revision's summary and its signers' comments."""
+    revision = Revision.objects.filter(pk=revision_id).defer("document_json")
+    return list(notes.events_with_notes(list(revision)).exclude(action=notes.COMMENTED))
+
+
 def warnings_about_wording(revision_id: int, rows: list[SealedRow]) -> list[str]:
     """What is wrong with a revision, whose sealed `rows` are given, or with its signatures or its name."""
     findings = integrity.of_revisions([revision_id]).get(revision_id)
     fault = findings.fault_of(revision_id) if findings else ""
     names = configuration.name_problems(Template.objects.filter(revisions=revision_id))
-    return [*warnings_about(rows), *filter(None, [fault]), *map(str, names)]
+    lost = contents.note_problems([event.id for event in _noted_events(revision_id)])
+    return [*warnings_about(rows), *filter(None, [fault]), *map(str, [*names, *lost])]
 
 
 def revision_rows(revision_id: int) -> list[SealedRow]:
@@ -128,6 +136,14 @@ class ProofWriter:
         wanted = Q(number__in=self.seal_numbers) | Q(kind__in=(signatures.HANDOVER, signatures.TAKEOVER))
         seals = Seal.objects.filter(wanted).only("statement", "signature").order_by("number")
         return [seal.signed for seal in seals]
+
+    def revision_file(self, revision_id: int, rows: list[SealedRow]) -> dict[str, Any]:
+        """A revision's sealed `rows`, with its summary and its signers' comments under their audit events' ids."""
+        ids = [event.id for event in _noted_events(revision_id)]
+        return {
+            "rows": self.entries([*rows, *read_with_seals("audit_event", "id", ids)]),
+            "notes": {str(key): text.decode() for key, text in read_ciphertexts(ids).items()},
+        }
 
     def entries(self, rows: list[SealedRow]) -> list[dict[str, Any]]:
         self.seal_numbers.update(row.seal.number for row in rows if row.seal)

@@ -157,7 +157,11 @@ def _decision_entry(notice: Notice, decision: models.Decision, notes: dict[UUID,
     )
     note = notes.get(decision.note_id, "") if decision.note_id else ""
     linked = decision.detail.get("linked_notice") or decision.detail.get("by_notice", "")
-    return Entry(decision.at, sentence, tone, note=note, linked_notice=linked) if sentence else None
+    return (
+        Entry(decision.at, sentence, tone, note=note, note_id=decision.note_id, linked_notice=linked)
+        if sentence
+        else None
+    )
 
 
 def _since(notice: Notice) -> datetime:

@@ -23,7 +23,7 @@ from notifications.evidence.packs import layout, pack_data
 from notifications.evidence.packs.archive import Archive, as_json
 from notifications.evidence.packs.report import Cover
 from notifications.evidence.seals import sealed_rows, signatures
-from notifications.mailings import services
+from notifications.mailings import notes, services
 from notifications.mailings.models import Mailing, Upload
 from notifications.mailings.reports import follow_up
 from notifications.mailings.reports.history import Outcome
@@ -121,6 +121,7 @@ def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
         "confirmed_by": confirmation.name,
         "confirmed_at": confirmation.at,
         "statement": validation.statement(file),
+        "values": notes.proven_values(file),
         "totals": {outcome.value: counted[outcome] for outcome in Outcome},
     }
 
@@ -157,7 +158,7 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
             ):
                 archive.add(name, content)
         rows = pack_data.revision_rows(revision.pk)
-        archive.add(f"revisions/{revision}.json", as_json({"rows": prover.entries(rows)}))
+        archive.add(f"revisions/{revision}.json", as_json(prover.revision_file(revision.pk, rows)))
     rows = sealed_rows.read_with_seals("confirmation", "upload_id", list(reader.files))
     events = sealed_rows.read_with_seals("audit_event", "object_id", [str(mailing.id)])
     rows += [event for event in events if event.at <= as_of]
@@ -165,7 +166,7 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
     rows += sealed_rows.read_with_seals("mailing", "id", [mailing.id])
     facts = {
         "id": mailing.id,
-        "name": mailing.name,
+        "name": mailing.name_note.text,
         "as_of": as_of,
         "files": files,
         "warnings": warnings.listed,

@@ -4,15 +4,17 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from notifications.core import sql
+from notifications.core.audit.models import AuditEvent
 from notifications.evidence.packs import pack_data
 from notifications.evidence.seals import sealed_rows
-from notifications.evidence.verification import states
+from notifications.evidence.verification import contents, states
 from notifications.ledger.models import Notice
 from notifications.mailings import verification
 from notifications.mailings.models import Mailing, Upload
 from notifications.mailings.reports.lines import ReportLine
 
 MOST_WARNINGS_LISTED = 100
+_NOTES_SHOWN = ("mailing.created", "mailing.value_given")
 
 
 class Warnings:
@@ -24,6 +26,8 @@ class Warnings:
         for revision_id in set(mailing.files.values_list("revision", flat=True)):
             self.add(pack_data.warnings_about_wording(revision_id, pack_data.revision_rows(revision_id)))
         self.add(sealed_rows.warnings_about(sealed_rows.read_with_seals("mailing", "id", [mailing.id])))
+        noted = AuditEvent.objects.filter(object_id=str(mailing.id), action__in=_NOTES_SHOWN)
+        self.add(contents.note_problems(list(noted.values_list("id", flat=True))))
 
     @property
     def listed(self) -> list[str]:

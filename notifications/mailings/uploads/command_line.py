@@ -95,7 +95,7 @@ def prepare(
         upload = services.register_file(
             mailing, file_request.file_name, sha256, columns, by=by, preparer=None
         )
-        services.set_matching(upload, chosen)
+        services.set_matching(upload, chosen, by=by)
     try:
         _check_rows(upload, table, on_rows)
     except Refused:
@@ -116,7 +116,7 @@ def dry_run(file_request: FileRequest, *, by: Actor, on_rows: OnRows) -> Upload:
         sha256=sha256,
         columns=column_map.named_columns(table),
     )
-    services.set_matching(upload, chosen)
+    services.set_matching(upload, chosen, by=by)
     _check_rows(upload, table, on_rows)
     transaction.set_rollback(True)
     return upload

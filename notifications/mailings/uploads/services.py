@@ -26,7 +26,7 @@ from notifications.core.permissions import Permission
 from notifications.core.spreadsheets import Table, opens_quickly
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
-from notifications.mailings import services
+from notifications.mailings import notes, services
 from notifications.mailings.models import USUAL_PACE, Confirmation, Mailing, Upload
 from notifications.mailings.selectors import file_name, job_of
 from notifications.mailings.uploads import cells, column_map, files, row_hashes, validation
@@ -49,8 +49,8 @@ def create_mailing(name: str, template: Template, *, pace: int | None = USUAL_PA
     if not (0 < len(name := " ".join(name.split())) <= 150 and name.isprintable()):
         raise Refused("Give the mailing a name of up to 150 characters.", field="name")
     now = clock.now()
-    mailing = Mailing.objects.create(id=new_id(now), name=name, template=template, created_at=now, pace=pace)
-    services.record_event(by, "created", mailing, template=template.key)
+    mailing = Mailing.objects.create(id=new_id(now), template=template, created_at=now, pace=pace)
+    services.record_event(by, "created", mailing, name, template=template.key)
     return mailing
 
 
@@ -181,16 +181,17 @@ def likely_matching(upload: Upload, document: Document) -> Matching:
     )
 
 
-def set_matching(upload: Upload, chosen: Matching) -> None:
+def set_matching(upload: Upload, chosen: Matching, *, by: Actor) -> None:
     """Validate the matching, and tie the file to it and to the released revision."""
     revision = released_revision(upload.mailing.template)
     document = revision.renderer.document
     column_map.check_complete(chosen, document)
     _check_fixed_values(chosen, document)
     _check_same_keys(upload.mailing, chosen)
-    upload.matching, upload.revision_id = asdict(chosen), revision.id
+    upload.stored_matching = asdict(chosen) | {"fixed": notes.store_values(upload, chosen.fixed, by=by)}
+    upload.revision_id = revision.id
     upload.choices = asdict(upload.chosen)
-    upload.save(update_fields=["matching", "revision", "choices"])
+    upload.save(update_fields=["stored_matching", "revision", "choices"])
 
 
 def _check_fixed_values(chosen: Matching, document: Document) -> None:
@@ -257,7 +258,7 @@ def match(upload_id: UUID, chosen: Matching, *, by: Person) -> Upload:
     if upload.matching:
         same = {name: getattr(upload, name) for name in ("sha256", "columns", "prepared_by", "reading_id")}
         upload = _new_upload(upload.mailing_id, file_name(upload), **same)
-    set_matching(upload, chosen)
+    set_matching(upload, chosen, by=by.actor)
     total = source.total if (source := _rows_kept(upload)) else None
     upload.checking_id = _start_job(
         "check_mailing_file", "Check a mailing's rows", upload, by, total=total
@@ -324,6 +325,10 @@ def obstacle_to_confirming(upload: Upload, by: Person) -> str:
         return "Its rows have not been checked yet."
     if not services.is_released(upload.revision_id):
         return "The revision that it was checked against is no longer released. Check it again."
+    if not all(each["is_whole"] for each in notes.proven_values(upload).values()):
+        return (
+            "A value given for every row has been blanked by an erasure, or is damaged. Change the matching."
+        )
     if not upload.rows.exclude(due_at=None).exists():
         return "No row of this file would be sent."
     if not upload.prepared_by:

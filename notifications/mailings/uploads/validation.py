@@ -80,7 +80,7 @@ def statement(upload: Upload) -> dict[str, Any]:
         "mailing": str(upload.mailing_id),
         "file_sha256": upload.sha256,
         "columns": upload.columns,
-        "matching": upload.matching,
+        "matching": upload.stored_matching,
         "revision": str(upload.revision),
         "revision_hash": upload.revision.hash,
         "rows": upload.total,

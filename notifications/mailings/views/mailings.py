@@ -13,6 +13,7 @@ from notifications.core.audit.selectors import notes_of
 from notifications.core.forms import ReasonForm
 from notifications.core.labels import STATUSES
 from notifications.core.lists import ListView
+from notifications.core.pagination import Page
 from notifications.core.permissions import Permission, htmx_of, requires
 from notifications.mailings import selectors, services, time_left
 from notifications.mailings.filters import MailingFilter
@@ -27,6 +28,10 @@ class MailingListView(ListView):
 
     def get_queryset(self) -> QuerySet[Mailing]:
         return Mailing.objects.select_related("template")
+
+    def get_rows(self, page: Page) -> list[Mailing]:
+        Mailing.read_names(page.rows)
+        return page.rows
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         to_confirm = set(selectors.unconfirmed_uploads().values_list("mailing_id", flat=True))

@@ -23,7 +23,7 @@ from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, has, htmx_of, requires
 from notifications.core.spreadsheets.export import stream_csv
 from notifications.jobs.models import LongJob
-from notifications.mailings import selectors
+from notifications.mailings import notes, selectors
 from notifications.mailings.forms import ConfirmForm, FileForm, MatchingForm, NewMailingForm
 from notifications.mailings.models import Mailing, MailingRow, Upload
 from notifications.mailings.uploads import column_map, services
@@ -156,17 +156,24 @@ def _checked_context(request: HttpRequest, upload: Upload) -> dict[str, Any]:
         if row.id in opened:
             row.address = mask(opened[row.id].metadata["email" if row.email_key else "phone"])
     document = catalogue.compiled(upload.revision.pk).renderer.document
+    note_ids = notes.note_ids(upload)
     earlier = upload.mailing.revision_id not in (None, upload.revision_id)
     return {
         "totals": [(each, totals.get(each, 0)) for each in MailingRow.Standing],
         "causes": sorted(counts.get("causes", {}).items(), key=lambda cause: -cause[1]),
         "matched": [
-            (target.label, names.get(chosen.columns.get(target.name)), chosen.fixed.get(target.name))
+            (
+                target.label,
+                names.get(chosen.columns.get(target.name)),
+                chosen.fixed.get(target.name),
+                note_ids.get(target.name),
+            )
             for target in column_map.targets(document)
         ],
         "attachments": document.attachments,
         "chosen": chosen,
         "languages": _languages(request, upload),
+        "is_previewed": _may_preview(request, upload),
         "shown": shown,
         "page": page,
         "changes_revision": earlier and not upload.is_confirmed,
@@ -174,12 +181,17 @@ def _checked_context(request: HttpRequest, upload: Upload) -> dict[str, Any]:
     }
 
 
-def _languages(request: HttpRequest, upload: Upload) -> list[dict[str, Any]]:
-    """The counts by language. Until it is confirmed, its preparer and approvers also see a sample of each."""
+def _may_preview(request: HttpRequest, upload: Upload) -> bool:
+    """Until a file is confirmed, its preparer and approvers see what it would send, on the audit trail."""
     is_theirs = has(request, Permission.CONFIRM_MAILINGS) or (
         has(request, Permission.PREPARE_MAILINGS) and upload.prepared_by in (None, request.user)
     )
-    may_see = is_theirs and not upload.is_confirmed
+    return is_theirs and not upload.is_confirmed
+
+
+def _languages(request: HttpRequest, upload: Upload) -> list[dict[str, Any]]:
+    """The counts by language, with a sample of each for those who may preview."""
+    may_see = _may_preview(request, upload)
     contents = services.first_notices(upload, by=signed_in(request).actor) if may_see else {}
     languages = sorted(upload.counts.get("languages", {}).items(), key=lambda each: -each[1]["rows"])
     return [

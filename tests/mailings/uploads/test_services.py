@@ -140,7 +140,7 @@ def test_the_preparer_cannot_confirm_and_the_database_agrees(world):
     with pytest.raises(IntegrityError, match="second person"):
         upload.rows.update(notice_id=new_id(now))
     with pytest.raises(IntegrityError, match="keeps its matching"):
-        Upload.objects.update(matching={})
+        Upload.objects.update(stored_matching={})
     with pytest.raises(IntegrityError, match="keeps the person"):
         Upload.objects.update(prepared_by=approver)
 

@@ -1,0 +1,87 @@
+"""A revision's summary, and its signers' and readers' comments. Each is the note of an audit event."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Model, QuerySet
+
+from notifications.content.models import Comment, Meaning, Revision, Signature
+from notifications.core.audit.models import AuditEvent
+from notifications.core.notes.selectors import CLEAR_NOTES, Note, clear_note_id, note_of_each
+
+SUBMITTED, COMMENTED = "revision.submitted", "revision.commented"
+_SIGNED = tuple(f"revision.{meaning}" for meaning in Meaning)
+
+
+@dataclass
+class RevisionNotes:
+    summary: Note | None = None
+    # By the signer's id.
+    of_signers: dict[int, Note] = field(default_factory=dict)
+    comments: list[Note] = field(default_factory=list)
+
+
+def events_with_notes(revisions: Collection[Revision]) -> QuerySet[AuditEvent]:
+    return AuditEvent.objects.filter(
+        object_kind="template",
+        object_id__in={revision.template.key for revision in revisions},
+        action__in=(SUBMITTED, COMMENTED, *_SIGNED),
+        detail__revision__in=[str(revision) for revision in revisions],
+        has_note=True,
+    ).order_by("id")
+
+
+def notes_on(revisions: Collection[Revision]) -> dict[int, RevisionNotes]:
+    """By the revision's id."""
+    found = defaultdict(RevisionNotes, _in_clear(Revision.objects.filter(pk__in=[r.pk for r in revisions])))
+    ids = {str(revision): revision.pk for revision in revisions}
+    for event, note in note_of_each(events_with_notes(revisions)).items():
+        notes = found[ids[event.detail["revision"]]]
+        if event.action == SUBMITTED:
+            notes.summary = note
+        elif event.action == COMMENTED:
+            notes.comments.append(note)
+        elif event.actor_id.isdecimal():
+            notes.of_signers[int(event.actor_id)] = note
+    return {pk: found[pk] for pk in ids.values()}
+
+
+def _in_clear(revisions: QuerySet[Revision]) -> dict[int, RevisionNotes]:
+    """What version 0.1.0 wrote into the sealed rows themselves."""
+
+    def note(row: Model, revision: Revision, what: str, text: str, author: str, at: datetime) -> Note:
+        note_id, key = clear_note_id(row._meta.db_table, row.pk), revision.template.key
+        return Note(note_id, text, author, at, "template", key, f"{what} {revision.title}")
+
+    found = defaultdict[int, RevisionNotes](RevisionNotes)
+    for each in (
+        revisions.exclude(summary="").select_related("template", "submitted_by").defer("document_json")
+    ):
+        author = str(each.submitted_by or "")
+        found[each.pk].summary = note(each, each, "The summary of", each.summary, author, each.submitted_at)
+    signatures, comments = (
+        model.objects.filter(revision__in=revisions)
+        .select_related("revision__template")
+        .defer("revision__document_json")
+        .order_by("at")
+        for model in (Signature, Comment)
+    )
+    for row in signatures.exclude(comment=""):
+        found[row.revision_id].of_signers[row.person_id] = note(
+            row, row.revision, f"The comment with {row.name}’s signature on", row.comment, row.name, row.at
+        )
+    for row in comments:
+        found[row.revision_id].comments.append(
+            note(row, row.revision, f"A comment by {row.name} on", row.text, row.name, row.at)
+        )
+    return found
+
+
+def _all_in_clear() -> Iterator[Note]:
+    for notes in _in_clear(Revision.objects.all()).values():
+        yield from filter(None, [notes.summary, *notes.of_signers.values(), *notes.comments])
+
+
+CLEAR_NOTES.register("revisions", _all_in_clear)
