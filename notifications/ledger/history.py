@@ -12,7 +12,9 @@ from django.db.models import Q, QuerySet
 from notifications.content.models import Revision
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
-from notifications.core.audit.registry import events_on
+from notifications.core.audit.registry import events_on, look_actions
+from notifications.core.audit.sentences import DescribedEvent, describe
+from notifications.core.batches import first_rows
 from notifications.core.registry import Registry
 from notifications.ledger.models import Notice
 from notifications.ledger.recipients import Recipient
@@ -21,6 +23,9 @@ from notifications.suppression.audit_trail import events_about
 from notifications.suppression.models import Suppression
 
 _KEYS = ("recipient_id_key", "email_key", "sms_key")
+_COLUMNS = ("id", "revision_id", "mailing_id", "replaces_id", "actor_id", "is_test")
+# The recipient's page must stay quick for someone with thousands of notices.
+LOOKS_COVER_NOTICES = 500
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Subject:
 
     @cached_property
     def rows(self) -> list[Any]:
-        return list(self.notices.values_list("id", "revision_id", *_KEYS, named=True))
+        return list(self.notices.values_list(*_COLUMNS, *_KEYS, named=True))
 
     @cached_property
     def notice_ids(self) -> list[UUID]:
@@ -56,8 +61,26 @@ PARTS = Registry[Callable[[Subject], Iterable[Q]]](
 
 def of_recipient(key: str) -> list[Q]:
     recipient = Recipient(UUID(key))
-    subject = Subject(recipient.notices, recipient)
-    return [_all_about(subject, events_on("recipient", subject.keys))]
+    return [_all_about(Subject(recipient.notices, recipient))]
+
+
+@dataclass(frozen=True)
+class Looks:
+    rows: list[DescribedEvent]
+    has_more: bool
+    # How many of their notices were covered, if not all.
+    newest_notices: int | None
+
+
+def latest_looks(recipient: Recipient, most: int) -> Looks:
+    """Who last looked this recipient up, or revealed or exported their data."""
+    ids = Notice.objects.values_list("id", flat=True)
+    newest = first_rows(ids, "-id", LOOKS_COVER_NOTICES + 1, any_of=recipient.conditions)
+    subject = Subject(Notice.objects.filter(id__in=sql.among(newest[:LOOKS_COVER_NOTICES])), recipient)
+    looks = AuditEvent.objects.filter(_all_about(subject), action__in=look_actions())
+    events = list(looks.order_by("-id")[: most + 1])
+    covered = LOOKS_COVER_NOTICES if len(newest) > LOOKS_COVER_NOTICES else None
+    return Looks(describe(events[:most]), len(events) > most, covered)
 
 
 def of_notice(pk: str) -> list[Q]:
@@ -67,11 +90,12 @@ def of_notice(pk: str) -> list[Q]:
     ]
 
 
-def _all_about(subject: Subject, *more: Q) -> Q:
+def _all_about(subject: Subject) -> Q:
     """The ids are read first. With an order and a limit, PostgreSQL might walk the whole trail to find them."""
     conditions = [
         events_on("notice", subject.notice_ids),
-        *more,
+        events_on("recipient", subject.keys if subject.recipient else ()),
+        Q(action="revision.tested", detail__notice__in=[str(row.id) for row in subject.rows if row.is_test]),
         *_of_suppressions(subject),
         *_of_revisions(subject),
         *(condition for part in PARTS.values() for condition in part(subject)),
@@ -88,7 +112,7 @@ def _of_suppressions(subject: Subject) -> Iterator[Q]:
 
 
 def _of_revisions(subject: Subject) -> Iterator[Q]:
-    """The withdrawal of wording that the notices used, and the exports of its recipients that listed them."""
+    """The withdrawal of wording that the notices used, and the exports and reissues that included them."""
     withdrawn = Revision.objects.filter(
         pk__in={row.revision_id for row in subject.rows}, withdrawal__isnull=False
     )
@@ -96,4 +120,12 @@ def _of_revisions(subject: Subject) -> Iterator[Q]:
         actions = ["revision.withdrawn"]
         if withdrawal.reached(revision).filter(id__in=sql.among(subject.notice_ids)).exists():
             actions.append("recipients.exported")
-        yield Q(action__in=actions, object_id=revision.template.key, detail__revision=str(revision))
+        of_revision = Q(object_id=revision.template.key, detail__revision=str(revision))
+        yield of_revision & Q(action__in=actions)
+        used = {row.id for row in subject.rows if row.revision_id == revision.pk}
+        for row in (row for row in subject.rows if row.replaces_id in used):
+            # A batch of reissues records its event straight after its notices.
+            later = AuditEvent.objects.filter(
+                of_revision, action="revision.reissued", actor_id=row.actor_id, id__gt=row.id
+            )
+            yield Q(id__in=[*later.order_by("id").values_list("id", flat=True)[:1]])

@@ -1,13 +1,13 @@
 """Mailings on the audit trail."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import reduce
-from operator import or_
 from uuid import UUID
 
 from django.db.models import Q
 from django.urls import reverse
 
+from notifications.core import sql
 from notifications.core.audit.registry import (
     KINDS,
     RELATED,
@@ -19,6 +19,7 @@ from notifications.core.audit.registry import (
     uuids,
 )
 from notifications.ledger import history
+from notifications.ledger.models import Notice
 from notifications.mailings.models import Mailing, MailingRow, Upload
 
 register_sentences(
@@ -58,24 +59,31 @@ def _mailings(ids: Collection[str]) -> dict[UUID, Name]:
     }
 
 
+def _rows_of(subject: history.Subject) -> dict[UUID, UUID]:
+    """Each row's file, by the row's id. A row that was sent is found through its notice, even after an erasure."""
+    conditions = list(subject.recipient.conditions) if subject.recipient else []
+    if mailed := [row.id for row in subject.rows if row.mailing_id]:
+        keys = Notice.objects.filter(id__in=sql.among(mailed)).values("key_hash")
+        conditions.append(Q(key__in=keys, notice_id__isnull=False))
+    rows = MailingRow.objects.values_list("id", "upload_id")
+    return {pk: upload_id for each in conditions for pk, upload_id in rows.filter(each)}
+
+
 def _of_rows(subject: history.Subject) -> Iterator[Q]:
-    """What was done to the files that hold their rows, and to those files' mailings from then on."""
-    sent = MailingRow.objects.filter(key__in=subject.notices.values("key_hash"), notice_id__isnull=False)
-    rows = dict(sent.values_list("id", "upload_id"))
-    if subject.recipient:
-        keys = subject.recipient.own_keys
-        rows |= dict(
-            MailingRow.objects.filter(reduce(or_, [Q(email_key__in=keys), Q(sms_key__in=keys)])).values_list(
-                "id", "upload_id"
-            )
-        )
-    for upload in Upload.objects.filter(pk__in=set(rows.values())).only("mailing_id", "created_at", "counts"):
-        on_file = Q(detail__file=str(upload.id))
+    """What was done to the files that hold their rows, and to their mailings since they came into them."""
+    rows = _rows_of(subject)
+    since: dict[UUID, list[UUID]] = defaultdict(list)
+    for notice in subject.rows:
+        if notice.mailing_id:
+            since[notice.mailing_id].append(notice.id)
+    for upload in Upload.objects.filter(pk__in=set(rows.values())).only("mailing_id", "counts"):
+        since[upload.mailing_id].append(upload.id)
+        on_file = events_on("mailing", [upload.mailing_id]) & Q(detail__file=str(upload.id))
         # A preview shows one row in each language.
-        if not any(UUID(each["sample"]) in rows for each in upload.counts.get("languages", {}).values()):
-            on_file &= ~Q(action="mailing.previewed")
-        on_mailing = Q(at__gte=upload.created_at) & ~Q(detail__has_key="file")
-        yield events_on("mailing", [upload.mailing_id]) & (on_file | on_mailing)
+        is_sample = any(UUID(each["sample"]) in rows for each in upload.counts.get("languages", {}).values())
+        yield on_file if is_sample else on_file & ~Q(action="mailing.previewed")
+    for mailing_id, ids in since.items():
+        yield events_on("mailing", [mailing_id]) & Q(id__gte=min(ids)) & ~Q(detail__has_key="file")
 
 
 def _of_template(key: str) -> list[Q]:

@@ -69,8 +69,10 @@ def events_about(suppressions: QuerySet[Suppression]) -> Iterator[Q]:
             batches = AuditEvent.objects.filter(of_import, id__gte=first_id_at(row.created_at))
             yield Q(id__in=[*batches.order_by("id").values_list("id", flat=True)[:1]])
             yield events_on("job", [row.import_id])
-    exports = AuditEvent.objects.filter(action="suppressions.exported") if rows else ()
-    yield Q(id__in=[event.id for event in exports if any(_was_exported(row, event) for row in rows)])
+    if rows:
+        since = first_id_at(min(row.created_at for row in rows))
+        exports = AuditEvent.objects.filter(action="suppressions.exported", id__gte=since)
+        yield Q(id__in=[event.id for event in exports if any(_was_exported(row, event) for row in rows)])
 
 
 def _was_exported(row: Suppression, export: AuditEvent) -> bool:

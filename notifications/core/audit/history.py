@@ -9,9 +9,7 @@ from django.urls import reverse
 
 from notifications.core import search
 from notifications.core.audit.models import AuditEvent
-from notifications.core.audit.registry import KINDS, RELATED, Name, look_actions, names_of
-from notifications.core.audit.sentences import DescribedEvent, describe
-from notifications.core.batches import first_rows
+from notifications.core.audit.registry import KINDS, RELATED, Name, names_of
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 
@@ -77,10 +75,3 @@ def find(text: str) -> dict[History, str]:
     if refusal and not found:
         raise refusal
     return found
-
-
-def latest_looks(recipient_key: UUID, most: int) -> tuple[list[DescribedEvent], bool]:
-    """Who last looked this recipient up, or revealed or exported their data, and whether there are more."""
-    looks = AuditEvent.objects.filter(action__in=look_actions())
-    events = first_rows(looks, "-id", most + 1, any_of=History("recipient", str(recipient_key)).conditions)
-    return describe(events[:most]), len(events) > most
