@@ -40,18 +40,20 @@ def describe(mailing: Mailing, rows: int) -> str:
         return ""
     if mailing.template_id in routing.paused_templates:
         return "It waits, because its template is paused."
-    routes = {(queue.channel, queue.steer) for queue in own} or {(revision.channels[0], "")}
-    limits = []
+    routes = {(queue.channel, queue.steer) for queue in own}
+    if rows:
+        routes.add((revision.channels[0], ""))
+    waits, limits = "It waits" if len(routes) == 1 else "Some of it waits", []
     for channel, steer in sorted(routes):
         if not (choice := routing.choose(mailing.template_id, channel, steer)):
-            return "It waits, because no provider is set up to carry it."
+            return f"{waits}, because no provider is set up to carry it."
         if routing.provider_states[choice.provider].paused:
-            return f"It waits, because “{choice.provider}” is paused."
+            return f"{waits}, because “{choice.provider}” is paused."
         if choice.provider in routing.paces:
             return f"“{choice.provider}” is speeding up after a pause."
         provider = routing.providers[choice.provider]
         limits.append((provider.abilities.send_rate or 0) * provider.batch_size * 60)
-    return _while_sending(mailing, rows, own, routing, min(filter(None, limits), default=None))
+    return _while_sending(mailing, rows, own, routing, max(limits) if all(limits) else None)
 
 
 def _while_sending(
@@ -100,7 +102,7 @@ def _speed(
     measured = _measured_speed(mailing, due, now)
     if not measured and (not mailing.pace or has_stalled or 2 * due > enqueue.most_ahead(mailing)):
         return None
-    return min(filter(None, (mailing.pace, limit, measured)))
+    return min(filter(None, (mailing.pace, measured or limit)))
 
 
 def _measured_speed(mailing: Mailing, due: int, now: datetime) -> float | None:
