@@ -13,7 +13,7 @@ from notifications.core.errors import Refused
 from notifications.ledger.routing.api import PauseReason
 from notifications.mailings import selectors, services
 from notifications.mailings.api import MailingSummary, mailing_or_404
-from notifications.mailings.models import Mailing
+from notifications.mailings.models import Mailing, MailingState
 
 router = Router(tags=["Mailings"])
 _REPLIES = {200: MailingSummary, 404: Problem, 409: Problem}
@@ -21,7 +21,7 @@ _NOT_NOW = {409: {"description": "The mailing's state does not allow it, and the
 
 
 def _change(
-    request: HttpRequest, mailing_id: str, body: PauseReason, act: Callable[..., None], *done: Mailing.State
+    request: HttpRequest, mailing_id: str, body: PauseReason, act: Callable[..., None], *done: MailingState
 ) -> HttpResponse:
     """A mailing that is in one of the states `done` is left as it is, so that a call can be repeated."""
     key = mailing_or_404(mailing_id).id

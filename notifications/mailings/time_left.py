@@ -107,7 +107,7 @@ def _speed(
 
 def _measured_speed(mailing: Mailing, due: int, now: datetime) -> float | None:
     paced = selectors.last_event(mailing, "pace_set")
-    since = max(filter(None, (now - _WINDOW, mailing.running_since, paced and paced.at)))
+    since = max(filter(None, (now - _WINDOW, mailing.running_since, paced.at if paced else None)))
     sends = sql.fetch(_LATEST_SENDS, [mailing.id, due + _MOST_SENDS, since, _MOST_SENDS])
     if len(sends) < _FEWEST_SENDS:
         return None

@@ -7,7 +7,7 @@ import pgtrigger.compiler
 import pgtrigger.migrations
 from django.db import migrations, models
 
-FILL = [
+FILL = (
     """
     UPDATE ledger_notice notice SET mailing_id = mailing.id
     FROM mailings_mailing mailing WHERE notice.priority = mailing.priority
@@ -24,7 +24,7 @@ FILL = [
     """,
     "INSERT INTO ledger_pausedmailing SELECT id FROM mailings_mailing JOIN ledger_heldpriority USING (priority)",
     "INSERT INTO ledger_cancelledmailing SELECT id FROM mailings_mailing WHERE state IN ('cancelling', 'cancelled')",
-]
+)
 
 
 class Migration(migrations.Migration):
