@@ -1,7 +1,7 @@
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import orjson
@@ -10,8 +10,12 @@ from django.contrib.postgres.indexes import GistIndex
 from django.db import models
 
 from notifications.content.models import Template
+from notifications.core import sql
+from notifications.core.audit.models import AuditEvent
 from notifications.core.triggers import append_only, never_deleted
+from notifications.ledger import recipients
 from notifications.ledger.models import Notice
+from notifications.ledger.recipients import Recipient
 
 
 class UnsealedRows(models.Model):
@@ -147,12 +151,27 @@ class RetentionProgress(models.Model):
         db_table = "evidence_sweep"
 
 
+class Keyed(NamedTuple):
+    """What a hold can name of a notice, a mailing's row or a suppression."""
+
+    id: UUID
+    template_key: str | None = None
+    recipient_id_key: UUID | None = None
+    email_key: UUID | None = None
+    sms_key: UUID | None = None
+
+    @classmethod
+    def read(cls, rows: models.QuerySet[Any], template: str = "template") -> list["Keyed"]:
+        return list(map(cls._make, rows.values_list("id", f"{template}__key", *cls._fields[2:])))
+
+    @property
+    def address_keys(self) -> list[UUID]:
+        return [key for key in (self.email_key, self.sms_key) if key]
+
+
 class HoldQuerySet(models.QuerySet["Hold"]):
     def active(self) -> "HoldQuerySet":
         return self.filter(released_at=None)
-
-    def targets(self) -> set[str]:
-        return set(self.active().values_list("target", flat=True))
 
     def naming(self, targets: Iterable[object]) -> list["Hold"]:
         """The active holds on any of these recipient keys, notice ids or template keys, or on everything."""
@@ -163,12 +182,22 @@ class HoldQuerySet(models.QuerySet["Hold"]):
         """Each active hold that covers any of these notices, with the notices that it covers."""
         if not self.active().exists():
             return {}
-        covered: dict[str, set[UUID]] = {"": set(notice_ids)}
-        notices = Notice.objects.filter(id__in=notice_ids)
-        for row in notices.values_list("id", "template__key", "email_key", "sms_key"):
-            for target in filter(None, row):
-                covered.setdefault(str(target), set()).add(row[0])
-        return {hold: covered[hold.target] for hold in self.naming(covered)}
+        return self.covering_rows(Keyed.read(Notice.objects.filter(id__in=sql.among(notice_ids))))
+
+    def covering_rows(self, rows: Collection[Keyed]) -> dict["Hold", set[UUID]]:
+        """Each active hold that covers any of these rows, with the ids of those that it covers."""
+        holds = list(self.active()) if rows else []
+        named = {str(name) for row in rows for name in row if name}
+        # A hold on an id also covers what went to its addresses with no id.
+        without_id = {key for row in rows if not row.recipient_id_key for key in row.address_keys}
+        held = {UUID(hold.target) for hold in holds if hold.scope == Hold.Scope.RECIPIENT}
+        named.update(map(str, recipients.ids_using(without_id, among=held)))
+        covered = {
+            hold: {row.id for row in rows if hold.covers(row)}
+            for hold in holds
+            if hold.target in named or hold.scope == Hold.Scope.EVERYTHING
+        }
+        return {hold: ids for hold, ids in covered.items() if ids}
 
 
 class Hold(models.Model):
@@ -185,7 +214,7 @@ class Hold(models.Model):
 
     id = models.UUIDField(primary_key=True)
     scope = models.TextField(choices=Scope)
-    # An opaque recipient key, a notice's id or a template's key.
+    # A `Recipient`'s key, a notice's id or a template's key.
     target = models.TextField()
     placed_at = models.DateTimeField()
     placed_by = models.TextField()
@@ -198,3 +227,26 @@ class Hold(models.Model):
 
     class Meta:
         triggers = [never_deleted()]
+
+    @cached_property
+    def recipient(self) -> Recipient:
+        return Recipient(UUID(self.target))
+
+    @cached_property
+    def left_out(self) -> frozenset[UUID]:
+        """The addresses and notices that a hold on a recipient does not cover. Its audit event seals them."""
+        detail = AuditEvent.objects.filter(id=self.event_id).values_list("detail", flat=True).first() or {}
+        return frozenset(map(UUID, detail.get("left_out", ())))
+
+    def covers(self, row: Keyed) -> bool:
+        match self.scope:
+            case Hold.Scope.RECIPIENT:
+                is_theirs = self.recipient.covers(
+                    row.recipient_id_key, *row.address_keys, without=self.left_out
+                )
+                return is_theirs and row.id not in self.left_out
+            case Hold.Scope.NOTICE:
+                return self.target == str(row.id)
+            case Hold.Scope.TEMPLATE:
+                return self.target == row.template_key
+        return True

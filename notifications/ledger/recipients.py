@@ -138,11 +138,12 @@ class Recipient:
     def notices(self) -> QuerySet[Notice]:
         return Notice.objects.filter(reduce(or_, self.conditions))
 
-    def covers(self, id_key: UUID | None, *address_keys: UUID | None) -> bool:
-        """Whether a notice or a row with these keys is theirs."""
+    def covers(self, id_key: UUID | None, *address_keys: UUID | None, without: Collection[UUID] = ()) -> bool:
+        """Whether a notice or a row with these keys is theirs. It is not, if it has only addresses in `without`."""
+        kept = [key for key in address_keys if key and key not in without]
         if self.is_id and id_key:
-            return id_key == self.key
-        return not self.own_keys.isdisjoint(address_keys)
+            return id_key == self.key and bool(kept or not any(address_keys))
+        return not self.own_keys.isdisjoint(kept)
 
     def addresses(self) -> dict[UUID, str]:
         """Their addresses in clear, by key. One that has been erased is left out."""
@@ -189,6 +190,18 @@ def of_notice(id_key: UUID | None, email_key: UUID | None, sms_key: UUID | None)
     addresses = [Recipient(key) for key in (email_key, sms_key) if key]
     ids = {each for address in addresses for each in address.linked_ids(2)}
     return ids.pop() if len(ids) == 1 else addresses[0]
+
+
+def ids_using(address_keys: Collection[UUID], *, among: Collection[UUID]) -> set[UUID]:
+    """Those of the ids `among` that one of these addresses was used under."""
+    return {
+        key
+        for rows in _binding_rows()
+        for column in (_EMAIL, _SMS)
+        for key in rows.filter(_among(column, address_keys), _among(_ID, among))
+        .values_list(_ID, flat=True)
+        .distinct()
+    }
 
 
 def known_ids(keys: Collection[UUID]) -> set[UUID]:
@@ -259,6 +272,15 @@ def at_address(typed: str, *, field: str = "") -> Recipient:
     """Of a number's two forms, it has the key of one that is on record, through which it finds the other."""
     forms = [Recipient(key) for key in keys_of(typed, field=field)]
     return next((form for form in forms if len(forms) > 1 and form.is_known), forms[0])
+
+
+def as_stored(typed: str, found: Recipient) -> str:
+    """The id or the normalised address for which `find` gave this recipient."""
+    text = typed.encode(errors="replace").decode().strip()
+    if reference_hash(text) == found.key:
+        return text
+    forms = forms_of(normalise_any(typed, Instance.country(), field="")[1])
+    return next(form for form in forms if recipient_key(form) == found.key)
 
 
 def find(typed: str, kind: MeantAs | None = None, *, field: str = "") -> Recipient:

@@ -1,19 +1,24 @@
-"""Erases and exports a person's rows in uploaded files. A row holds personal data until it becomes a notice."""
+"""Erases and exports a person's rows in uploaded files."""
 
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, QuerySet
 
+from notifications.core import sql
 from notifications.core.encryption import records
 from notifications.core.notes.masking import mask_text
 from notifications.evidence import removal
-from notifications.evidence.models import Hold
-from notifications.mailings import verification
-from notifications.mailings.models import ERASED, Mailing, MailingRow
-from notifications.recipients import mentions
-from notifications.recipients.data_subjects import DataSubject
+from notifications.evidence.models import Keyed
+from notifications.jobs import long_jobs
+from notifications.jobs.models import LongJob
+from notifications.ledger.models import Notice
+from notifications.mailings import retention, verification
+from notifications.mailings.models import ERASED, Mailing, MailingRow, Upload
+from notifications.recipients.coverage import Coverage, still_readable
+from notifications.recipients.mentions import MentionFinder
 from notifications.recipients.stores import (
+    JOBS_DELETED,
     KEPT_UNDER_HOLD,
     STORES,
     Counts,
@@ -22,57 +27,80 @@ from notifications.recipients.stores import (
     PersonalDataStore,
 )
 
-_TEMPLATE_KEY = "upload__mailing__template__key"
+
+def _with_ids(ids: list[UUID]) -> QuerySet[MailingRow]:
+    return MailingRow.objects.filter(id__in=sql.among(ids))
 
 
-def _rows_of(subject: DataSubject) -> list[UUID]:
-    """The rows with one of their addresses, and those that a corrected file sent to one."""
-    sent = list(subject.notices.values_list("key_hash", flat=True))
-    theirs = Q(email_key__in=subject.keys) | Q(sms_key__in=subject.keys) | Q(key__in=sent, notice_id=None)
-    return sorted(MailingRow.objects.filter(theirs).values_list("id", flat=True))
+def _ids(rows: list[Keyed]) -> list[UUID]:
+    return sorted(row.id for row in rows)
 
 
-def _erase_first(subject: DataSubject) -> Iterator[ErasurePhase]:
+def _of_the_same_people(ids: list[UUID]) -> QuerySet[MailingRow]:
+    return MailingRow.objects.filter(
+        person_key__in=sql.among(_with_ids(ids).values_list("person_key", flat=True))
+    )
+
+
+def _rows(coverage: Coverage) -> list[Keyed]:
+    """A row that was sent goes with its notice. One with no usable address goes with the row that mended it."""
+    unsent = retention.keyed(MailingRow.objects.filter(coverage.condition, notice_id=None))
+    keys = coverage.notices.exclude(mailing_id=None).values_list("key_hash", flat=True)
+    sent = MailingRow.objects.filter(key__in=sql.among(keys), notice_id__isnull=False)
+    # Retention may remove a notice before its row.
+    orphans = MailingRow.objects.filter(coverage.condition, notice_id__isnull=False).exclude(
+        Exists(Notice.objects.filter(id=OuterRef("notice_id")))
+    )
+    ids = [
+        *_ids(list(filter(coverage.covers, unsent + retention.keyed(orphans)))),
+        *sent.values_list("id", flat=True),
+    ]
+    later = _with_ids(ids).filter(person_key=OuterRef("person_key"), id__gt=OuterRef("id"))
+    mended = _of_the_same_people(ids).filter(Exists(later), email_key=None, sms_key=None, notice_id=None)
+    return retention.keyed(_with_ids(still_readable([*ids, *mended.values_list("id", flat=True)])))
+
+
+def _linked_keys(coverage: Coverage) -> set[UUID]:
+    rows = retention.keyed(_of_the_same_people(_ids(coverage.rows)))
+    return {key for row in rows for key in (row.recipient_id_key, *row.address_keys) if key}
+
+
+def _erase_first(coverage: Coverage) -> Iterator[ErasurePhase]:
     # Before their notices, so that no row becomes a notice meanwhile.
-    yield ErasurePhase("mailing rows", _rows_of(subject), _erase)
+    yield ErasurePhase("mailing rows", _ids(_rows(coverage)), _erase)
 
 
-def _erase_last(subject: DataSubject) -> Iterator[ErasurePhase]:
+def _erase_last(coverage: Coverage, finder: MentionFinder) -> Iterator[ErasurePhase]:
     # A file that was being checked went on storing rows until the erasure deleted its job.
-    yield ErasurePhase("newer mailing rows", _rows_of(subject), _erase)
+    yield ErasurePhase("newer mailing rows", _ids(_rows(coverage.fresh())), _erase)
     # A rejected row may have the address in a cell that could not be read, such as one that holds two.
     rejected = MailingRow.objects.filter(standing=MailingRow.Standing.REJECTED)
-    yield ErasurePhase(
-        "rejected mailing rows", rejected, lambda ids: _erase(mentions.in_records(ids, subject.keys))
-    )
+    yield ErasurePhase("rejected mailing rows", rejected, lambda ids: _erase(finder.in_records(ids)))
 
 
 def _erase(ids: list[UUID]) -> Counts:
     """The rows themselves stay, so that a mailing's totals still equal its file."""
-    held = _under_hold(ids)
+    held = retention.rows_under_hold(ids)
     readable = list(records.decrypt_records([key for key in ids if key not in held]))
-    rows = MailingRow.objects.filter(id__in=readable)
+    rows = _with_ids(readable)
+    # Until a file is confirmed, the job that read it keeps all of it. A search would miss a short id there.
+    unconfirmed = Upload.objects.filter(id__in=rows.values("upload"), confirmation=None)
+    jobs = LongJob.objects.filter(id__in=unconfirmed.values("reading_id"))
+    if deleted := len(jobs):
+        long_jobs.discard(jobs)
     rows.exclude(due_at=None).update(due_at=None, problem=ERASED)
     rows.update(email_key=None, sms_key=None, recipient_id_key=None)
     records.destroy(readable)
     removal.record_deletions(readable)
-    return {"Rows of mailings erased": len(readable), KEPT_UNDER_HOLD: len(held)}
+    return {"Rows of mailings erased": len(readable), JOBS_DELETED: deleted, KEPT_UNDER_HOLD: len(held)}
 
 
-def _under_hold(ids: list[UUID]) -> set[UUID]:
-    """The rows under a legal hold on their template or on one of their addresses."""
-    targets = Hold.objects.targets()
-    rows = MailingRow.objects.filter(id__in=ids if targets else ())
-    named = rows.values_list("id", _TEMPLATE_KEY, "email_key", "sms_key")
-    return {key for key, *names in named if not targets.isdisjoint(map(str, names))}
+def _noted_objects(ids: list[UUID]) -> list[Keyed]:
+    return [Keyed(*each) for each in Mailing.objects.filter(id__in=ids).values_list("id", "template__key")]
 
 
-def _template_keys(subject: DataSubject) -> set[str]:
-    return set(MailingRow.objects.filter(id__in=_rows_of(subject)).values_list(_TEMPLATE_KEY, flat=True))
-
-
-def _export(subject: DataSubject) -> Export:
-    ids = _rows_of(subject)
+def _export(coverage: Coverage) -> Export:
+    ids = _ids(coverage.rows)
     plaintexts = records.decrypt_records(ids, contents=True)
     rows = MailingRow.objects.filter(id__in=plaintexts)
     names = Mailing.read_names(list(Mailing.objects.filter(id__in=rows.values("upload__mailing"))))
@@ -86,4 +114,6 @@ def _export(subject: DataSubject) -> Export:
     return Export({"mailing-rows.json": described} if described else {}, warnings)
 
 
-STORES.register("mailings", PersonalDataStore(_erase_first, _erase_last, _template_keys, _export))
+STORES.register(
+    "mailings", PersonalDataStore(_erase_first, _erase_last, _rows, _linked_keys, _export, _noted_objects)
+)

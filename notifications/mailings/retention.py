@@ -6,21 +6,36 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from notifications.core import clock, sql
 from notifications.core.audit.services import SYSTEM
-from notifications.core.batches import in_batches, skipping_on_error
+from notifications.core.batches import ids_in_batches, skipping_on_error
 from notifications.core.encryption import records
 from notifications.evidence import removal, retention
-from notifications.evidence.models import Hold
+from notifications.evidence.models import Hold, Keyed
 from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.mailings import notes, services
-from notifications.mailings.models import Mailing, Upload
+from notifications.mailings.models import Mailing, MailingRow, Upload
 
 UNCONFIRMED_FOR = timedelta(days=30)
 _DELETE_BATCH = 5000
 _PURGE_BATCH = 2000
+
+
+def keyed(rows: QuerySet[MailingRow]) -> list[Keyed]:
+    return Keyed.read(rows, template="upload__mailing__template")
+
+
+def rows_under_hold(ids: Collection[UUID]) -> set[UUID]:
+    """Those under a legal hold on their template, their recipient or their notice."""
+    if not ids or not Hold.objects.active().exists():
+        return set()
+    rows = MailingRow.objects.filter(id__in=sql.among(ids))
+    by_notice = dict(rows.exclude(notice_id=None).values_list("notice_id", "id"))
+    through_notices = {by_notice[key] for keys in Hold.objects.covering(by_notice).values() for key in keys}
+    return through_notices.union(*Hold.objects.covering_rows(keyed(rows)).values())
 
 
 def _delete_rows(ids: Collection[UUID]) -> None:
@@ -69,15 +84,12 @@ def purge(seconds: float = float("inf")) -> None:
 def _purge(file: Upload, deadline: float, *, whole_record: bool) -> None:
     rows = file.rows.all()
     is_complete = True
-    for batch in in_batches(
-        rows.values_list("id", "email_key", "sms_key", "notice_id", named=True), _PURGE_BATCH
-    ):
+    for batch in ids_in_batches(rows, _PURGE_BATCH):
         with transaction.atomic():
             removal.lock()
             if time.monotonic() > deadline or Hold.objects.naming([file.mailing.template.key]):
                 return
-            held = Hold.objects.targets()
-            free = [row.id for row in batch if held.isdisjoint(map(str, row[1:]))]
+            free = set(batch) - rows_under_hold(batch)
             is_complete &= len(free) == len(batch)
             if whole_record:
                 # From the first row that goes, the totals would no longer equal the file.

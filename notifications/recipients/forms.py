@@ -2,27 +2,31 @@ from typing import Any
 
 from django import forms
 
+from notifications.core.addresses import MAX_TYPED_LENGTH
 from notifications.core.forms import ReasonForm
 from notifications.evidence.models import Hold
-from notifications.ledger.forms import DecisionForm
+from notifications.ledger.forms import DecisionForm, IdOrNumberMixin
+from notifications.recipients.coverage import Coverage
 
 
-class HoldForm(ReasonForm):
+class HoldForm(IdOrNumberMixin, ReasonForm):
+    """For a recipient, it gives `cleaned_data["coverage"]`."""
+
     scope = forms.ChoiceField(label="What to hold", choices=Hold.Scope, widget=forms.RadioSelect)
     target = forms.CharField(
         label="Which one",
         required=False,
-        max_length=400,
-        help_text="The recipient's address or number, the notice's id, or the template's key.",
+        max_length=MAX_TYPED_LENGTH,
+        help_text="The recipient's id, address or number, the notice's id, or the template's key.",
     )
 
     field_order = ["scope", "target"]
 
-
-class FindForm(forms.Form):
-    address = forms.CharField(
-        label="Email address or phone number", widget=forms.SearchInput({"autocomplete": "off"})
-    )
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if given.get("scope") == Hold.Scope.RECIPIENT and (recipient := self.find_recipient("target")):
+            given["coverage"] = Coverage.found({given["target"]: recipient})
+        return given
 
 
 class CopyForm(DecisionForm):

@@ -1,6 +1,7 @@
-"""Places and releases legal holds. Placing one waits for a purge or erasure under way, and stops later ones."""
+"""Places, describes and releases legal holds. Placing one waits for a purge or erasure under way."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
@@ -8,16 +9,21 @@ from django.db import transaction
 from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.audit import services as audit
-from notifications.core.audit.models import AuditEvent
 from notifications.core.audit.services import Actor
+from notifications.core.encryption.records import EncryptedBatch, decrypt_records
 from notifications.core.errors import Refused
-from notifications.core.ids import new_id
+from notifications.core.ids import new_id, parse_id
 from notifications.evidence import removal
-from notifications.evidence.models import Hold
-from notifications.ledger import selectors
-from notifications.ledger.recipients import keys_of
+from notifications.evidence.models import Hold, Keyed
+from notifications.ledger import recipients, selectors
+from notifications.ledger.models import Notice
+from notifications.ledger.recipients import Recipient
+from notifications.recipients.coverage import NOBODY, Coverage, counted
+from notifications.recipients.stores import STORES
+from notifications.suppression.models import Suppression
 
 ALREADY_RELEASED = "This hold has already been released."
+_MOST_COUNTED = 10_000
 
 
 def _target(scope: str, typed: str) -> str:
@@ -27,8 +33,6 @@ def _target(scope: str, typed: str) -> str:
                 "A hold on everything names nothing. Empty this, or choose what it is.", field="target"
             )
         return ""
-    if scope == Hold.Scope.RECIPIENT:
-        return str(keys_of(typed, field="target")[0])
     if scope == Hold.Scope.NOTICE and (notice_id := selectors.identified_by(typed)):
         return str(notice_id)
     if scope == Hold.Scope.TEMPLATE and Template.objects.filter(key=typed).exists():
@@ -36,13 +40,14 @@ def _target(scope: str, typed: str) -> str:
     raise Refused(f"There is no such {scope}.", field="target")
 
 
-@transaction.atomic
-def place(scope: str, typed: str, *, reason: str, by: Actor) -> Hold:
+def _create(scope: str, target: str, reason: str, by: Actor, **more: object) -> Hold:
+    if not reason.strip():
+        raise Refused("Give a reason.")
     removal.lock()
-    now, target = clock.now(), _target(scope, typed.strip())
+    now = clock.now()
     hold_id = new_id(now)
     [event_id] = audit.record(
-        by, [audit.Entry("hold.placed", "hold", hold_id, {"scope": scope, "on": target}, reason)]
+        by, [audit.Entry("hold.placed", "hold", hold_id, {"scope": scope, "on": target, **more}, reason)]
     )
     return Hold.objects.create(
         id=hold_id, scope=scope, target=target, placed_at=now, placed_by=by.name, event_id=event_id
@@ -50,18 +55,125 @@ def place(scope: str, typed: str, *, reason: str, by: Actor) -> Hold:
 
 
 @transaction.atomic
+def place(scope: str, typed: str, *, reason: str, by: Actor) -> Hold:
+    if scope == Hold.Scope.RECIPIENT:
+        return place_on(Coverage.of([typed]), reason=reason, by=by)[0]
+    return _create(scope, _target(scope, typed.strip()), reason, by)
+
+
+@transaction.atomic
+def place_on(coverage: Coverage, *, reason: str, by: Actor) -> list[Hold]:
+    """One hold for each recipient, and for each notice that was added."""
+    if not coverage.recipients:
+        raise Refused(NOBODY)
+    more = {"left_out": sorted(map(str, coverage.left_out))} if coverage.left_out else {}
+    placed = [
+        _create(Hold.Scope.RECIPIENT, str(each.key), reason, by, **more) for each in coverage.recipients
+    ]
+    # Nothing else can name a recipient who is not on record yet.
+    encrypted, labels = EncryptedBatch(), coverage.labels(coverage.typed)
+    for hold in placed:
+        if label := labels.get(hold.recipient.key):
+            encrypted.add_record(hold.id, {"label": label})
+    encrypted.store()
+    added = sorted(coverage.added_notices.intersection(coverage.notice_ids))
+    return placed + [_create(Hold.Scope.NOTICE, str(key), reason, by) for key in added]
+
+
+@transaction.atomic
 def release(hold_id: UUID, *, reason: str, by: Actor) -> None:
+    if not reason.strip():
+        raise Refused("Give a reason.")
     if not Hold.objects.active().filter(pk=hold_id).update(released_at=clock.now(), released_by=by.name):
-        raise Refused(ALREADY_RELEASED)
+        is_known = Hold.objects.filter(pk=hold_id).exists()
+        raise Refused(ALREADY_RELEASED if is_known else "There is no such hold.")
     audit.record(by, [audit.Entry("hold.released", "hold", hold_id, note=reason)])
 
 
-def covered_notes(event_ids: Collection[UUID]) -> set[UUID]:
-    """The audit events that are about something held, or that placed a hold which still stands."""
-    events = list(AuditEvent.objects.filter(id__in=event_ids).only("object_kind", "object_id"))
-    notices = Hold.objects.covering(
-        [UUID(event.object_id) for event in events if event.object_kind == "notice"]
-    )
-    held = {str(key) for keys in notices.values() for key in keys}
-    held.update(name for hold in Hold.objects.active() for name in (hold.target, str(hold.id)))
-    return {event.id for event in events if event.object_id in held}
+@dataclass(frozen=True)
+class DescribedHold:
+    hold: Hold
+    # Masked.
+    label: str
+    # What it covers now. Empty if that is nothing.
+    covers: str
+
+    def __str__(self) -> str:
+        if self.covers:
+            return f"The hold on {self.label} is in force. It covers {self.covers}."
+        check = " Check that it is spelled right." if self.hold.scope == Hold.Scope.RECIPIENT else ""
+        return f"The hold on {self.label} covers nothing now, and will cover what comes later.{check}"
+
+
+def labels(holds: Sequence[Hold]) -> dict[Hold, str]:
+    """What each is on, masked."""
+    keys = {hold: hold.recipient.key for hold in holds if hold.scope == Hold.Scope.RECIPIENT}
+    on_record, typed = recipients.labels(keys.values()), decrypt_records([hold.id for hold in keys])
+    return {
+        hold: typed[hold.id].metadata["label"]
+        if hold.id in typed
+        else on_record[keys[hold]]
+        if hold in keys
+        else f"{hold.scope} {hold.target}".strip()
+        for hold in holds
+    }
+
+
+def describe(holds: Sequence[Hold]) -> list[DescribedHold]:
+    return [
+        DescribedHold(hold, label, "" if hold.released_at else _covers(hold))
+        for hold, label in labels(holds).items()
+    ]
+
+
+def _covers(hold: Hold) -> str:
+    match hold.scope:
+        case Hold.Scope.RECIPIENT:
+            contents = Coverage((hold.recipient,), hold.left_out).contents
+            return str(contents) if contents else ""
+        case Hold.Scope.NOTICE:
+            notices = Notice.objects.filter(id=hold.target)
+        case Hold.Scope.TEMPLATE:
+            notices = Notice.objects.filter(template__key=hold.target)
+        case _:
+            return "every notice, mailing and note"
+    number = notices[: _MOST_COUNTED + 1].count()
+    if number > _MOST_COUNTED:
+        return f"more than {_MOST_COUNTED:,} notices"
+    return counted(number, "notice") if number else ""
+
+
+def on(recipient: Recipient) -> list[Hold]:
+    """The holds that cover them or any notice of theirs, oldest first. It does not read every notice."""
+    active = list(Hold.objects.active())
+    if not active:
+        return []
+    held_notices = [hold.target for hold in active if hold.scope == Hold.Scope.NOTICE]
+    alike = recipient.notices.values_list(
+        "template__key", "recipient_id_key", "email_key", "sms_key"
+    ).distinct()
+    rows = [
+        *(Keyed(recipient.key, *keys) for keys in alike),
+        *(Keyed(key, email_key=key) for key in recipient.own_keys),
+        *Keyed.read(recipient.notices.filter(id__in=held_notices)),
+    ]
+    found = {*Hold.objects.naming(recipient.keys), *Hold.objects.covering_rows(rows)}
+    return sorted(found, key=lambda hold: hold.id)
+
+
+def held_among(objects: Collection[tuple[str, str]]) -> set[str]:
+    """Of these objects of audit events, by kind and id, the ids of those that are held, or are a hold in force."""
+    active = list(Hold.objects.active()) if objects else []
+    if not active:
+        return set()
+    ids = [key for _, text in objects if (key := parse_id(text))]
+    suppressions = Suppression.objects.filter(id__in=ids).values_list("id", "recipient_key")
+    people = [key for kind, text in objects if kind == "recipient" and (key := parse_id(text))]
+    rows = [
+        *Keyed.read(Notice.objects.filter(id__in=ids)),
+        *(Keyed(key, email_key=address) for key, address in suppressions),
+        *(Keyed(key, email_key=key) for key in people),
+        *(row for store in STORES.values() for row in store.noted_objects(ids)),
+    ]
+    held = {str(key) for keys in Hold.objects.covering_rows(rows).values() for key in keys}
+    return held.union(name for hold in active for name in (hold.target, str(hold.id)))

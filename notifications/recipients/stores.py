@@ -11,13 +11,16 @@ from more_itertools import chunked
 
 from notifications.core.batches import ids_in_batches
 from notifications.core.registry import Registry
+from notifications.evidence.models import Keyed
 
 if TYPE_CHECKING:
-    from notifications.recipients.data_subjects import DataSubject
+    from notifications.recipients.coverage import Coverage
+    from notifications.recipients.mentions import MentionFinder
 
 # How many things were erased, by the label that the outcome shows.
 Counts = dict[str, int]
-KEPT_UNDER_HOLD = "Notes and rows that name them, kept under a legal hold on something else"
+JOBS_DELETED = "Background jobs deleted, with their files"
+KEPT_UNDER_HOLD = "Notes and rows that mention them, kept under a legal hold on something else"
 
 
 @dataclass(frozen=True)
@@ -45,22 +48,19 @@ class Export:
     warnings: list[str] = field(default_factory=list)
 
 
-def _no_templates(subject: "DataSubject") -> set[str]:
-    return set()
-
-
-def _no_export(subject: "DataSubject") -> Export:
-    return Export()
-
-
 @dataclass(frozen=True)
 class PersonalDataStore:
     # The phases that run while the person's notices can still be read, and those that run last.
-    erase_first: Callable[["DataSubject"], Iterable[ErasurePhase]]
-    erase_last: Callable[["DataSubject"], Iterable[ErasurePhase]]
-    # The keys of the templates whose legal holds cover the person's data in this store.
-    template_keys: Callable[["DataSubject"], set[str]] = _no_templates
-    export: Callable[["DataSubject"], Export] = _no_export
+    erase_first: Callable[["Coverage"], Iterable[ErasurePhase]] = lambda coverage: ()
+    erase_last: Callable[["Coverage", "MentionFinder"], Iterable[ErasurePhase]] = lambda coverage, finder: ()
+    # Its rows that are covered, and the keys of ids and addresses that it links to those.
+    rows: Callable[["Coverage"], list[Keyed]] = lambda coverage: []
+    linked_keys: Callable[["Coverage"], set[UUID]] = lambda coverage: set()
+    export: Callable[["Coverage"], Export] = lambda coverage: Export()
+    # What a hold can name of its objects with these ids, so that a hold keeps the notes on them too.
+    noted_objects: Callable[[list[UUID]], list[Keyed]] = lambda ids: []
+    # Texts that erasure cannot change, each after the words for its place.
+    lasting_texts: Callable[[], Iterable[tuple[str, str]]] = lambda: ()
 
 
 STORES = Registry[PersonalDataStore]("erasure", required=("mailings", "inbox"))

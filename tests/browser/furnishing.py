@@ -66,7 +66,7 @@ def notices(world, tour, browser):
         found = tour.post(browser, "/search/", {"sought": text})
     for pack in (browser.post(f"/notices/{delivered}/evidence/").getvalue(), b"No zip"):
         tour.post(browser, "/check-a-pack/", {"pack": SimpleUploadedFile("pack.zip", pack)})
-    held = tour.post(browser, "/privacy/", {"address": EMAIL})
+    held = tour.post(browser, "/privacy/", {"who": EMAIL})
     tour.post(browser, "/holds/new/", {"scope": "notice", "target": str(delivered), **WHY})
     return [found.request["PATH_INFO"], held.request["PATH_INFO"]]
 

@@ -16,7 +16,7 @@ from notifications.mailings import enqueue
 from notifications.mailings import services as mailings_services
 from notifications.mailings.reports import follow_up
 from notifications.recipients import erasure, holds
-from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients.coverage import Coverage
 from notifications.suppression import rules
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
@@ -100,7 +100,7 @@ def _decisions(world, by):
     pauses.pause(template, reason="New doubt", by=by)
     holds.release(holds.place("everything", "", reason="Audit", by=by).id, reason="Over", by=by)
     holds.place("template", "fees", reason="Dispute", by=by)
-    erasure.erase_now(DataSubject.at(["erased@example.com"]), reason="Their letter", by=by)
+    erasure.erase_now(Coverage.of(["erased@example.com"]), reason="Their letter", by=by)
 
 
 def furnish(world):

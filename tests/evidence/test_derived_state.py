@@ -19,8 +19,8 @@ from notifications.evidence.seals import chain
 from notifications.evidence.seals.kinds import KINDS
 from notifications.ledger import actions
 from notifications.ledger.routing import pauses
-from notifications.recipients import erasure
-from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients import erasure, exports
+from notifications.recipients.coverage import Coverage
 from notifications.suppression import services as suppressions
 from notifications.suppression.models import Suppression
 from tests import attaching
@@ -74,7 +74,7 @@ def test_a_privacy_export_warns_of_a_changed_suppression_and_row(world, tamper, 
     confirmed(world, table(seller(1, EMAIL, day="soon"), seller(2)))
 
     def problems():
-        (tmp_path / "export.zip").write_bytes(b"".join(DataSubject.at([EMAIL]).export(by=SYSTEM)))
+        (tmp_path / "export.zip").write_bytes(b"".join(exports.export(Coverage.of([EMAIL]), by=SYSTEM)))
         return check_pack(tmp_path / "export.zip").problems
 
     assert not problems()
@@ -92,7 +92,7 @@ def erase_much(world):
     audit.record(by, [audit.Entry("thing.done", "thing", 1, note=f"Ask {EMAIL}")])
     world.call("suppressions", {"address": EMAIL, "reason": "opt_out", "note": "Asked"})
     confirmed(world, table(seller(1, EMAIL), seller(2, EMAIL, day="soon"), seller(3)))
-    erasure.erase_now(DataSubject.at([EMAIL]), reason="Their letter", by=by)
+    erasure.erase_now(Coverage.of([EMAIL]), reason="Their letter", by=by)
     report_on(notice, reason=Reason.COMPLAINT, state=State.DELIVERED)
     suppressions.lift([Suppression.objects.get(reason="complaint").id], note="In error", by=by)
 
@@ -192,9 +192,9 @@ def test_an_erasure_takes_every_form_of_a_number(world, assert_intact):
     world.call("suppressions", {"address": "+5491155550100", "reason": "opt_out", "note": "Asked"})
     audit.record(SYSTEM, [audit.Entry("thing.done", "thing", 1, note="Ring +5215555550133")])
     done = erasure.erase_now(
-        DataSubject.at(["+541155550100", "+525555550133"]), reason="Their letter", by=SYSTEM
+        Coverage.of(["+541155550100", "+525555550133"]), reason="Their letter", by=SYSTEM
     )
-    assert done == {"Addresses taken off suppressions": 2, "Notes that named them deleted": 1}
+    assert done == {"Addresses taken off suppressions": 2, "Notes in which a mention was blanked": 1}
     assert_intact()
 
 

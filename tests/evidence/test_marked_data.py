@@ -99,11 +99,11 @@ def test_no_mark_is_in_the_dump_the_logs_the_metrics_the_tasks_or_a_url(
     line.reconcile(hours=1)
 
     assert MARK.encode() in pack_of(world, notices["plain"])["report.html"]
-    submit("admin", "/holds/new/", {"scope": "recipient", "target": f"{MARK}@example.com", "reason": MARK})
+    assert command("privacy", "hold", f"{MARK}@example.com", "--reason", MARK)[0] == 0
     assert Hold.objects.active().exists()
     submit(
         "admin",
-        submit("admin", "/privacy/", {"address": NUMBERS["delivered"]})["Location"] + "erase/",
+        submit("admin", "/privacy/", {"who": NUMBERS["delivered"]})["Location"] + "erase/",
         {"reason": MARK},
     )
     world.api.post("/accounts/login/", {"login": f"{MARK}@example.com", "password": MARK})

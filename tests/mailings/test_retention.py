@@ -13,7 +13,7 @@ from notifications.jobs.models import FilePart
 from notifications.mailings.models import MailingRow, Upload
 from notifications.mailings.uploads import services
 from notifications.recipients import erasure, holds
-from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients.coverage import Coverage
 from notifications.recipients.stores import STORES
 from tests.long_jobs import run_long_jobs
 from tests.mailings.support import checked, confirmed, lines, pack, recipients, seller, send_all, table
@@ -24,7 +24,7 @@ def readable():
 
 
 def erase(address):
-    return erasure.erase_now(DataSubject.at([address]), reason="Asked", by=COMMAND_LINE)
+    return erasure.erase_now(Coverage.of([address]), reason="Asked", by=COMMAND_LINE)
 
 
 def test_no_cell_is_in_the_database_in_clear_and_the_file_goes_when_it_is_confirmed(world):

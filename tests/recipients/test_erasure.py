@@ -18,8 +18,8 @@ from notifications.jobs import long_jobs
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions, unsubscribe_links
 from notifications.ledger.models import Notice
-from notifications.recipients import erasure, mentions
-from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients import erasure
+from notifications.recipients.coverage import Coverage
 from notifications.recipients.erasure import erase_now
 from notifications.recipients.stores import STORES
 from notifications.suppression.models import Suppression
@@ -52,7 +52,7 @@ def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
     audit.record(BY, [audit.Entry("thing.done", "thing", 1, note=f"Spoke to {address}.")])
     mail.ingest([f"From: {address}\nSubject: Hello\n\nThis is Markedname.".encode()])
     seal_waiting()
-    url = admin.post("/privacy/", {"address": address.upper()})["Location"]
+    url = admin.post("/privacy/", {"who": address.upper()})["Location"]
     assert "2 notices" in admin.get(url).text
     exported = files_of(admin.post(f"{url}export/"))
     assert (
@@ -76,15 +76,6 @@ def test_erasure_leaves_nothing_to_read_and_keeps_the_proof_and_the_block(
     assert sealed.status(sealed.post(address)) == "suppressed"
 
 
-def test_a_person_with_many_addresses_links_to_their_notices(world):
-    notice_id, admin = world.post(), world.browser("admin")
-    keys = ".".join(
-        recipient_key(address).hex for address in (EMAIL, PHONE, "a@example.com", "b@example.com")
-    )
-    assert f'"/notices/?match={keys}"' in admin.get(f"/privacy/held/{keys}/").text
-    assert str(notice_id) in admin.get(f"/notices/?match={keys}").text
-
-
 def test_erasure_of_a_notice_that_is_still_being_checked(world, command, assert_intact):
     notice_id = world.post()
     world.send()
@@ -92,21 +83,6 @@ def test_erasure_of_a_notice_that_is_still_being_checked(world, command, assert_
     world.work(2, hours=20)
     assert world.status(notice_id) == "closed" and EMAIL not in everything_readable()
     assert_intact()
-
-
-@pytest.mark.parametrize(
-    ("text", "found"),
-    [
-        ("To: <Reader@Example.com>.", True),
-        ('"To:\\nreader@example.com"', True),
-        ("to=reader%40example.com&x=1", True),
-        ("From=%2B12025550100", True),
-        ("'+1 (202) 555-0100", True),
-        ("proofreader@example.com reader@example.com.au +120255501001", False),
-    ],
-)
-def test_an_address_is_found_however_it_is_written(text, found):
-    assert mentions.mentions(text.encode(), {recipient_key(EMAIL), recipient_key(PHONE)}) == found
 
 
 def test_erasure_reads_encoded_mail_split_and_zipped_files_and_national_numbers(world, command):
@@ -134,16 +110,6 @@ def test_an_unsubscribe_after_erasure_still_suppresses(world, command, settings,
     assert EMAIL not in everything_readable()
     assert world.browser("operator").get(f"/suppressions/{Suppression.objects.get().id}/").status_code == 200
     assert world.status(world.post(template="news")) == "suppressed"
-    assert_intact()
-
-
-@pytest.mark.parametrize("known_by", ["hard-bounce+terms@example.com", "corrected@example.com"])
-def test_erasure_follows_a_notice_to_its_corrected_address(sealed, command, assert_intact, known_by):
-    cases = [case.id for case in sealed.open_cases(sealed.in_review)]
-    by = sealed.person("operator").actor
-    actions.send_to_corrected_address(cases, note="By telephone", by=by, address="corrected@example.com")
-    assert "Notices erased: 2" in command("privacy", "erase", known_by, "--reason", "They asked")[1]
-    assert [mark for mark in ("+terms@", "corrected@", "telephone") if mark in everything_readable()] == []
     assert_intact()
 
 
@@ -181,7 +147,8 @@ def test_an_erasure_in_the_wrong_data_folder_says_so(db, command):
 
 def test_an_erasure_that_an_older_version_began_skips_nothing(world):
     world.post()
-    job = erasure.start(DataSubject.at([EMAIL]), reason="Asked", by=world.person("admin"))
+    keys = {"keys": [recipient_key(EMAIL).hex]}
+    job = long_jobs.start(erasure.JOB, keys, title="Erase a person", by=world.person("admin"))
     LongJob.objects.filter(pk=job.pk).update(position={"phase": 7, "after": "f" * 32})
     assert finish_jobs().status == "finished" and EMAIL not in everything_readable()
 
@@ -189,7 +156,7 @@ def test_an_erasure_that_an_older_version_began_skips_nothing(world):
 def test_erasure_drops_what_forms_remember(world):
     submissions.begin(pk := uuid4(), uuid4())
     submissions.finish(pk, {"body": EMAIL})
-    erase_now(DataSubject.at([EMAIL]), reason="Asked", by=BY)
+    erase_now(Coverage.of([EMAIL]), reason="Asked", by=BY)
     assert Submission.objects.get().content is None
 
 
@@ -197,5 +164,5 @@ def test_erasure_drops_what_forms_remember(world):
 def test_erasure_fails_if_an_app_has_not_registered_its_data(world, monkeypatch, name):
     monkeypatch.delitem(STORES, name)
     with pytest.raises(ImproperlyConfigured, match=name):
-        erase_now(DataSubject.at([EMAIL]), reason="Asked", by=BY)
+        erase_now(Coverage.of([EMAIL]), reason="Asked", by=BY)
     assert count_events("recipient.erased") == 0

@@ -217,7 +217,8 @@ class Privacy(Ledger):
         def placed(_):
             self.holds.append(person)
 
-        self._submit(self._open("admin", "place-hold"), then=placed, scope="recipient", target=person[0])
+        page = self._open("admin", "place-hold", recipient=recipient_key(person[0]))
+        self._submit(page, then=placed, leave_out=[], add=[], add_notice=[])
 
     @rule()
     def release_a_hold(self):
@@ -234,7 +235,9 @@ class Privacy(Ledger):
                 if duty.addresses == person:
                     duty.ended = "an erasure"
 
-        self._submit(self._open("admin", "erase-data-subject", recipient_key(person[0]).hex), manner, erased)
+        key = recipient_key(person[0]).hex
+        corrections = self._open("admin", "data-subject", key).choices("add_notice")
+        self._submit(self._open("admin", "erase-data-subject", key, add_notice=corrections), manner, erased)
 
 
 class Everything(Duties, Stops, Privacy):

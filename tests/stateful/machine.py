@@ -83,8 +83,8 @@ class Ledger(RuleBasedStateMachine):
     def _list(self, path):
         return self.world.api.get(f"/api/v1/{path}?limit=1000").json()["items"][::-1]
 
-    def _open(self, role, name, *arguments):
-        return Page.open(partial(self.browser, role), reverse(name, args=arguments))
+    def _open(self, role, name, *arguments, **query):
+        return Page.open(partial(self.browser, role), reverse(name, args=arguments, query=query))
 
     def _submit(self, page, manner="once", then=lambda after: None, **typed):
         """`then` hears of the first submission that goes through: one page is one decision."""

@@ -15,7 +15,7 @@ from notifications.ledger.filters import NoticeFilter
 from notifications.ledger.selectors import all_identified_by
 from notifications.mailings.reports import report
 from notifications.mailings.selectors import get_mailing
-from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients.coverage import Coverage
 
 
 class Command(commands.Command):
@@ -71,7 +71,7 @@ class Command(commands.Command):
         if notice is not None:
             notices = notices.filter(pk__in=all_identified_by(notice)[:1])
         if recipient is not None:
-            notices &= DataSubject.at([recipient]).notices
+            notices &= Coverage.of([recipient]).notices
         save(pack, lambda: builder.export(notices, by=COMMAND_LINE))
         self.say(f"Wrote {pack}. It shows addresses and content.")
 

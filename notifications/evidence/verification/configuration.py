@@ -11,6 +11,7 @@ from notifications.content import integrity
 from notifications.content.models import Template
 from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption.records import read_ciphertext
+from notifications.core.notes import services as notes
 from notifications.evidence.models import RetentionPeriod
 from notifications.evidence.verification.problems import Problem, found_twice
 
@@ -43,9 +44,14 @@ def _instance_problems() -> Iterator[Problem]:
     is_flagged = Instance.objects.filter(is_test=True).exists()
     if is_flagged != instance.is_test or events.exclude(detail__test_instance=is_flagged).exists():
         yield Problem("changed", _INSTANCE, "whether it is a test instance is not as it was set up")
-    # An erasure may have deleted the note, which lists addresses.
-    elif last.detail != detail or read_ciphertext(last.id) not in (None, note.encode()):
+    elif last.detail != detail or not _may_be_the_note(last, note):
         yield Problem("changed", _INSTANCE, "they are not those that the audit trail last recorded")
+
+
+def _may_be_the_note(event: AuditEvent, text: str) -> bool:
+    """It lists addresses, so an erasure may have blanked one, or deleted the note."""
+    stored = read_ciphertext(event.id)
+    return stored is None or notes.matches(stored.decode(), text)
 
 
 def _period_problems() -> Iterator[Problem]:

@@ -35,12 +35,12 @@ def send_suppressed(world):
 
 @scenario("privacy")
 def find_a_person(world):
-    return Scenario("admin", "/privacy/", "Show what is held", {"address": EMAIL})
+    return Scenario("admin", "/privacy/", "Show what is held", {"who": EMAIL})
 
 
 @scenario("export-data-subject")
 def export(world):
-    return Scenario("admin", f"/privacy/held/{recipient_key(EMAIL).hex}/", "Export")
+    return Scenario("admin", f"/privacy/held/{recipient_key(EMAIL).hex}/export/", "Export")
 
 
 @scenario("erase-data-subject")

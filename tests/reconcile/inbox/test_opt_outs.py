@@ -15,9 +15,10 @@ from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption.records import decrypt_records
 from notifications.ledger import unsubscribe_links
 from notifications.ledger.locked_notices import read_notices
+from notifications.ledger.recipients import find
 from notifications.providers.base import Preference
 from notifications.providers.events import inbound_event
-from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients.coverage import Coverage
 from notifications.recipients.erasure import erase_now
 from notifications.suppression.services import Ground, suppress
 from reconcile.inbox import opt_outs, storage
@@ -61,7 +62,7 @@ def test_erasure_deletes_the_text_that_said_stop_and_the_number_stays_blocked(wo
     main.deliver(main.webhooks(world.sandbox.reply(PHONE, "STOP", protocol=kind)))
     stop = [InboundEvent.objects.get().id]
     assert storage.read(stop)
-    erase_now(DataSubject.at([PHONE]), reason="Their letter", by=SYSTEM)
+    erase_now(Coverage.of([PHONE]), reason="Their letter", by=SYSTEM)
     assert (storage.read(stop), suppressed()) == ({}, STOPPED)
 
 
@@ -72,10 +73,10 @@ def test_a_bounce_that_is_stored_but_not_applied_outlives_an_erasure(world, publ
     for post in main.webhooks("hard-bounce@example.com"):
         post_hook(post.body, post.headers)
     assert set(fates()) == {"waiting"}
-    erase_now(DataSubject.at(["hard-bounce@example.com"]), reason="Their letter", by=SYSTEM)
+    erase_now(Coverage.of(["hard-bounce@example.com"]), reason="Their letter", by=SYSTEM)
     assert suppressed() == [("email", "invalid_recipient", "all")]
     assert storage.read(InboundEvent.objects.values_list("id", flat=True)) == {}
-    assert DataSubject.at(["hard-bounce@example.com"]).addresses() == {}
+    assert find("hard-bounce@example.com").addresses() == {}
 
 
 def test_the_latest_keyword_holds_in_whatever_order_they_come(db):

@@ -13,7 +13,7 @@ from notifications.core.enums import Source
 from notifications.evidence.verification import contents
 from notifications.providers.base import Webhook
 from notifications.providers.events import inbound_event
-from notifications.recipients.data_subjects import DataSubject
+from notifications.recipients.coverage import Coverage
 from notifications.recipients.erasure import erase_now
 from notifications.suppression import selectors
 from reconcile.inbox import mail, opt_outs, replies, services, storage, webhooks
@@ -117,7 +117,7 @@ def test_a_person_reads_and_decides_once_on_the_record(world):
 
 def test_a_reply_outlasts_age_and_erasure_while_it_waits(world):
     waiting, _ = receive(PHONE, "Enough of this"), receive(PHONE, "Thanks")
-    erase_now(DataSubject.at([PHONE]), reason="Their letter", by=SYSTEM)
+    erase_now(Coverage.of([PHONE]), reason="Their letter", by=SYSTEM)
     with clock.shifted(timedelta(days=400)):
         storage.delete_expired()
     assert (fates(), storage.read([waiting])) == (["review"], {})
