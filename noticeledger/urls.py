@@ -47,5 +47,7 @@ urlpatterns = [
     path("", include("notifications.webhooks.urls")),
 ]
 
+handler404 = "notifications.evidence.views.not_found"
+
 # Each app's menu items, search results and banners.
 autodiscover_modules("console")

@@ -16,8 +16,10 @@ from notifications.accounts.api import router as accounts_router
 from notifications.accounts.api_keys import KEY_PREFIX, BearerKey
 from notifications.core.api import JsonParser, problem_response
 from notifications.core.errors import Refused
+from notifications.core.ids import parse_id
 from notifications.core.permissions import View
 from notifications.core.validation import plain_message
+from notifications.evidence import purged_notices
 from notifications.evidence.api import router as evidence_router
 from notifications.ledger.api.routes import router as notices_router
 from notifications.ledger.routing.api import router as routing_router
@@ -120,6 +122,9 @@ def _why_no_key(request: HttpRequest) -> str:
 
 def _why_not_found(request: HttpRequest) -> str:
     parts = request.resolver_match.kwargs if request.resolver_match else {}
+    notice_id = parse_id(str(parts.get("notice_id")))
+    if notice_id and (purged := purged_notices.find(notice_id)):
+        return f"This notice is gone. {purged}"
     return next((_NOT_FOUND[name] for name in parts if name in _NOT_FOUND), "There is nothing with this id.")
 
 

@@ -1,12 +1,21 @@
 """Packs, verification, keys and retention on the audit trail."""
 
 from collections.abc import Iterator
+from uuid import UUID
 
 from django.db.models import Q
 
 from notifications.core import sql
-from notifications.core.audit.registry import KINDS, ObjectKind, events_on, register_sentences
+from notifications.core.audit.registry import (
+    KINDS,
+    RELATED,
+    ObjectKind,
+    RelatedEvents,
+    events_on,
+    register_sentences,
+)
 from notifications.core.ids import first_id_at
+from notifications.evidence import purged_notices
 from notifications.evidence.models import Removal
 from notifications.ledger import history
 
@@ -48,6 +57,15 @@ def _of_removals(subject: history.Subject) -> Iterator[Q]:
         yield events_on("recipient", subject.keys) & Q(action__in=("erasure.requested", "recipient.erased"))
 
 
+def _of_purged_notice(pk: str) -> Iterator[Q]:
+    """Its own events, which no row leads to any more, and its purge."""
+    if purged := purged_notices.find(UUID(pk)):
+        yield events_on("notice", [pk])
+        if purged.event:
+            yield Q(id=purged.event.id)
+
+
+RELATED.register("purged notice", RelatedEvents("notice", _of_purged_notice))
 KINDS.register("record", ObjectKind("the record"))
 KINDS.register("key", ObjectKind("the {} key"))
 history.PARTS.register("removals", _of_removals)

@@ -6,7 +6,7 @@ from uuid import UUID
 
 import orjson
 from django.contrib.postgres.fields import ArrayField, DateTimeRangeField
-from django.contrib.postgres.indexes import GistIndex
+from django.contrib.postgres.indexes import GinIndex, GistIndex
 from django.db import models
 
 from notifications.content.models import Template
@@ -78,6 +78,16 @@ class PurgedRows(models.Model):
 
     class Meta:
         db_table = "evidence_gap"
+
+
+class PurgeBatch(models.Model):
+    """The notices whose records one purge removed. Its audit event says when, and under which period."""
+
+    event_id = models.UUIDField(primary_key=True)
+    notice_ids = ArrayField(models.UUIDField())
+
+    class Meta:
+        indexes = [GinIndex(fields=["notice_ids"], name="purge_by_notice")]
 
 
 class WebhookProgress(models.Model):

@@ -3,6 +3,7 @@
 Each removal leaves a sealed trace, by which verification tells it from a loss.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from uuid import UUID
@@ -16,11 +17,14 @@ from notifications.core.audit.models import AuditEvent
 from notifications.core.encryption import records
 from notifications.core.ids import new_id
 from notifications.core.locks import Lock
+from notifications.core.notes.masking import mask_text
 from notifications.evidence.models import Deletion, Removal
 from notifications.evidence.seals import purged_rows, sealed_rows
 from notifications.evidence.seals.kinds import KINDS, OF_A_NOTICE
 from notifications.ledger.attachments import storage
 from notifications.ledger.models import Case, Notice, Observation
+
+PURGED = "[purged]"
 
 
 def lock() -> None:
@@ -72,8 +76,9 @@ def remove_content(notice_ids: Collection[UUID]) -> None:
     _record_removals(notice_ids, Removal.Cause.RETENTION)
 
 
-def _destroy_records(notice_ids: Collection[UUID]) -> None:
-    record_deletions(notes := notes_about(notice_ids))
+def _destroy_records(notice_ids: Collection[UUID], kept_notes: Collection[UUID] = ()) -> None:
+    notes = notes_about(notice_ids)
+    record_deletions(set(notes).difference(kept_notes))
     # A note may have an encrypted record of its own, which shares its id.
     records.destroy([*notice_ids, *notes], _content_ciphertexts(notice_ids) + notes)
 
@@ -81,6 +86,30 @@ def _destroy_records(notice_ids: Collection[UUID]) -> None:
 def remove_personal_data(notice_ids: Collection[UUID]) -> None:
     _destroy_records(notice_ids)
     _record_removals(notice_ids, Removal.Cause.ERASURE)
+
+
+def _notes_to_keep(notice_ids: Collection[UUID]) -> dict[UUID, str]:
+    """The reasons that people gave, without any address or number, or the notice's recipient id or reference."""
+    events = AuditEvent.objects.filter(id__in=notes_about(notice_ids)).values_list("id", "object_id")
+    owners = {key: UUID(object_id) for key, object_id in events}
+    plaintexts, kept = records.decrypt_records(set(owners.values())), {}
+    for key, note in records.read_ciphertexts(owners).items():
+        metadata = plaintexts[owners[key]].metadata if owners[key] in plaintexts else {}
+        text = mask_text(note.decode(), lambda address: PURGED)
+        for value in filter(None, map(metadata.get, ("recipient_id", "reference"))):
+            text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", PURGED, text)
+        kept[key] = text
+    return kept
+
+
+def _destroy_records_but_keep_reasons(notice_ids: Collection[UUID]) -> None:
+    """Audit events outlive a notice, so each note moves from the notice's key to a key of its own."""
+    kept, encrypted = _notes_to_keep(notice_ids), records.EncryptedBatch()
+    _destroy_records(notice_ids, kept)
+    for key, text in kept.items():
+        encrypted.add_record(key, {})
+        encrypted.add_ciphertext(key, key, text.encode())
+    encrypted.store()
 
 
 def remove_records(notice_ids: Collection[UUID]) -> list[UUID]:
@@ -95,7 +124,7 @@ def remove_records(notice_ids: Collection[UUID]) -> list[UUID]:
     purged_rows.record(by_seal)
     # Their `Removal` rows go too, but an erasure must still explain a suppression that has no address.
     record_deletions(deleted_among(sound))
-    _destroy_records(sound)
+    _destroy_records_but_keep_reasons(sound)
     columns: dict[type[Model], str] = {
         Case: "notice_id",
         **{KINDS[name].model: column for name, column in OF_A_NOTICE.items()},

@@ -24,7 +24,7 @@ from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
 from notifications.core.registry import Registry
 from notifications.evidence import removal
-from notifications.evidence.models import Hold, Removal, RetentionPeriod, RetentionProgress
+from notifications.evidence.models import Hold, PurgeBatch, Removal, RetentionPeriod, RetentionProgress
 from notifications.evidence.seals.chain import seal_waiting
 from notifications.evidence.seals.kinds import OF_A_NOTICE
 from notifications.ledger.models import Notice
@@ -135,7 +135,7 @@ def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
                 _record_refusals(stopping_all, now)
                 return
             after = ids[-1]
-            done = set(run_batch_or_each(partial(_purge, template, horizon, records=records), ids)[0])
+            done = set(run_batch_or_each(partial(_purge, template, period, horizon, records=records), ids)[0])
             if not records:
                 mark.done_until, mark.skipped = (
                     max(mark.done_until, after),
@@ -145,7 +145,9 @@ def _sweep(template: Template, *, records: bool) -> Iterator[bool]:
         yield True
 
 
-def _purge(template: Template, horizon: datetime, ids: Sequence[UUID], *, records: bool) -> list[UUID]:
+def _purge(
+    template: Template, period: RetentionPeriod, horizon: datetime, ids: Sequence[UUID], *, records: bool
+) -> list[UUID]:
     """Purge those that are due and under no hold. Returns them, with those that were purged before."""
     present = set(Notice.objects.filter(id__in=ids).values_list("id", flat=True))
     removals = Removal.objects.none() if records else Removal.objects.filter(notice_id__in=ids)
@@ -162,8 +164,12 @@ def _purge(template: Template, horizon: datetime, ids: Sequence[UUID], *, record
         removal.remove_content(due)
     if due:
         detail = {"notices": len(due), "first": str(min(due)), "last": str(max(due))}
+        days = period.record_days if records else period.content_days
+        detail |= {"days": days, "own_period": period.template_id is not None}
         action = "retention.purged_records" if records else "retention.purged_content"
-        audit.record(SYSTEM, [audit.Entry(action, "template", template.key, detail)])
+        [event_id] = audit.record(SYSTEM, [audit.Entry(action, "template", template.key, detail)])
+        if records:
+            PurgeBatch.objects.create(event_id=event_id, notice_ids=due)
     return [*earlier, *due]
 
 

@@ -1,20 +1,22 @@
 """The console pages for integrity, packs and retention."""
 
 from functools import cached_property
+from http import HTTPStatus
 from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.defaults import page_not_found
 
 from notifications.content.models import Template
 from notifications.core import clock, times
 from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.downloads import download
-from notifications.core.permissions import Permission
-from notifications.evidence import retention
+from notifications.core.permissions import Permission, has
+from notifications.evidence import purged_notices, retention
 from notifications.evidence.forms import MOST_BYTES, PackForm, PeriodForm
 from notifications.evidence.models import Seal, Verification
 from notifications.evidence.packs import builder, checker
@@ -128,3 +130,14 @@ class RetentionView(ActionView):
             retention.follow_instance(self.object, by=self.actor)
         else:
             retention.set_period(self.object, given["content_days"], given["record_days"], by=self.actor)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The console's 404. Every address under a purged notice's page says what became of it."""
+    match = request.resolver_match
+    is_notices = (
+        match and match.route.startswith("notices/<uuid:pk>/") and has(request, Permission.VIEW_NOTICES)
+    )
+    if match and is_notices and (purged := purged_notices.find(match.kwargs["pk"])):
+        return render(request, "evidence/purged_notice.html", {"purged": purged}, status=HTTPStatus.GONE)
+    return page_not_found(request, exception)

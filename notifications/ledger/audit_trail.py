@@ -90,6 +90,8 @@ def _find_notices(text: str) -> Iterator[tuple[UUID, str]]:
     found = selectors.all_identified_by(text)
     if pk := parse_id(text):
         found += Case.objects.filter(pk=pk).values_list("notice_id", flat=True)
+        # A purged notice leaves its events.
+        found = found or [pk] * AuditEvent.objects.filter(events_on("notice", [pk])).exists()
     return ((each, f"Its id is {each}") for each in found)
 
 

@@ -20,6 +20,9 @@ CANNOT_MISLEAD = {
         " accounts_passwordlink accounts_apikey templates_admin_ownaddress mailings_upload.prepared_by_id"
     ),
     "A draft is sent only as a revision, which a second person reads and signs": "content_draft content_draftversion",
+    "Only names the audit event of a purge on the notice's page, and only if that event's range has the notice": (
+        "evidence_purgebatch"
+    ),
     "With another fingerprint, the instance refuses to start or to sign": ("vault_keyfingerprint"),
     "Work in hand: queues, leases and bookmarks. What comes of it is recorded in sealed rows": (
         "django_* cache work_chain work_longjob work_part work_stepfailure work_worker inbox_arrival"

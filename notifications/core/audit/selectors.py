@@ -49,4 +49,4 @@ def actor_id_of(username: str | None) -> str:
 def notes_of(events: list[Any]) -> dict[Any, str]:
     noted = [event.id for event in events if event.has_note]
     texts = read_ciphertexts(noted)
-    return {key: texts.get(key, b"(erased or unreadable)").decode() for key in noted}
+    return {key: texts.get(key, b"(erased, purged or unreadable)").decode() for key in noted}

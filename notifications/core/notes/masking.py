@@ -1,7 +1,7 @@
 """Finds the addresses and phone numbers in free text, and masks them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ _AFTER_PHONE_WORD = re.compile(
 )
 _AFTER_REFERENCE_WORD = re.compile(
     r"(?:\b(?:ticket|case|ref|reference|order|invoice|incident|issue|request|claim|matter|account|payout|payment"
-    rf"|zendesk|jira)s?{_BETWEEN}|(?:#\s?|[a-z][_-]?)$)",
+    rf"|batch|zendesk|jira)s?{_BETWEEN}|(?:#\s?|[a-z][_-]?)$)",
     re.I,
 )
 _COMPACT_DATE = re.compile(rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
@@ -105,12 +105,12 @@ def _filler(found: re.Match[str]) -> str:
     return "\0" * len(found[0])
 
 
-def mask_text(text: str) -> str:
+def mask_text(text: str, hide: Callable[[str], str] = mask) -> str:
     """The text with its addresses and phone numbers masked. Dates, amounts and ticket numbers stay readable."""
     pieces, done = [], 0
     for start, end, address in _likely_addresses(text):
         # A bracket that the number does not close belongs to the sentence.
         bracket = "(" if text[start] == "(" and ")" not in text[start:end] else ""
-        pieces += [text[done:start], bracket, mask(address)]
+        pieces += [text[done:start], bracket, hide(address)]
         done = end
     return "".join([*pieces, text[done:]])
