@@ -128,7 +128,8 @@ def bulk_sends(world, tour, browser):
     tour.get(browser, f"/mailings/files/{upload.id}/")
     paused = mailings.confirmed(world, mailings.table(mailings.seller(4)))
     tour.get(browser, f"/mailings/{paused.id}/pause/")
-    browser.post(f"/mailings/{paused.id}/pause/", WHY)
+    browser.post(f"/mailings/{paused.id}/pause/", {"reason": f"{LONG} {EMAIL}"})
+    tour.post(browser, f"/notes/{paused.name_note.id}/reveal/")
     tour.walk(world.browser("author"), f"/mailings/files/{waiting.id}/", only_new=True)
     return [f"/mailings/{running.id}/", f"/mailings/{paused.id}/", f"/mailings/files/{waiting.id}/"]
 

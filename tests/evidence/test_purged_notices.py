@@ -42,7 +42,8 @@ def test_its_address_says_that_it_was_purged_and_under_which_period(sealed, tamp
     PurgeBatch.objects.all().delete()
     assert "Which period that was is not on record" in operator.get(f"/notices/{own}/").text
 
-    tamper("DELETE FROM ledger_notice WHERE id = %s", sealed.in_review)
+    for table, column in (("notice", "id"), ("attempt", "notice_id"), ("case", "notice_id")):
+        tamper(f"DELETE FROM ledger_{table} WHERE {column} = %s", sealed.in_review)
     for other in (sealed.in_review, uuid4(), "ffffffff-ffff-ffff-ffff-ffffffffffff"):
         page = operator.get(f"/notices/{other}/")
         assert page.status_code == 404 and "purged" not in page.text
