@@ -22,7 +22,11 @@ register_sentences(
     {
         "invitation.created": "made an invitation[ for {name}][, as {roles}]",
         "invitation.revoked": "revoked an invitation[ for {name}][, as {roles}]",
-        "person.joined": "joined[ as {roles}][ through {through}][, with {invitation:invitation} from {invited_by}]",
+        "person.joined": lambda detail: (
+            "joined[ as {roles}][ through {through}][, invited by {invited_by}]"
+            if detail.get("invitation") or detail.get("through")
+            else "created the account of {object}[, as {roles}]"
+        ),
         "person.signed_in": "signed in[ with {with}]",
         "person.signed_out": "signed out",
         "person.timed_out": "was signed out[ after {after}]",

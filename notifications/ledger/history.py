@@ -26,6 +26,11 @@ _KEYS = ("recipient_id_key", "email_key", "sms_key")
 _COLUMNS = ("id", "revision_id", "mailing_id", "replaces_id", "actor_id", "is_test")
 # The recipient's page must stay quick for someone with thousands of notices.
 LOOKS_COVER_NOTICES = 500
+# OFFSET keeps it one look into the index for each notice. Given thousands, PostgreSQL would read the whole trail.
+_ON_NOTICES = """
+    SELECT event.id FROM unnest(%s::uuid[]) notice (id), LATERAL
+        (SELECT id FROM audit_auditevent WHERE object_id = notice.id::text OFFSET 0) event
+"""
 
 
 @dataclass(frozen=True)
@@ -93,16 +98,14 @@ def of_notice(pk: str) -> list[Q]:
 def _all_about(subject: Subject) -> Q:
     """The ids are read first. With an order and a limit, PostgreSQL might walk the whole trail to find them."""
     conditions = [
-        events_on("notice", subject.notice_ids),
         events_on("recipient", subject.keys if subject.recipient else ()),
         Q(action="revision.tested", detail__notice__in=[str(row.id) for row in subject.rows if row.is_test]),
         *_of_suppressions(subject),
         *_of_revisions(subject),
         *(condition for part in PARTS.values() for condition in part(subject)),
     ]
-    return Q(
-        id__in=sql.among(AuditEvent.objects.filter(reduce(or_, conditions)).values_list("id", flat=True))
-    )
+    others = AuditEvent.objects.filter(reduce(or_, conditions)).values_list("id", flat=True)
+    return Q(id__in=sql.among([*(pk for (pk,) in sql.fetch(_ON_NOTICES, [subject.notice_ids])), *others]))
 
 
 def _of_suppressions(subject: Subject) -> Iterator[Q]:
