@@ -46,8 +46,23 @@ class MailingFile(Schema):
     confirmed_at: datetime = Field(description="When they confirmed it.")
 
 
+class MailingPeople(Schema):
+    total: int = Field(
+        description="Each person once, however many files have them. The next six add up to it."
+    )
+    delivered: int = Field(description="A provider reported delivery to their address.")
+    accepted: int = Field(description="A provider took it, and has reported neither delivery nor failure.")
+    reached_another_way: int = Field(description="At a corrected address, or on a named person's word.")
+    not_reached: int = Field(description="It failed, was suppressed, is unconfirmed or has not been sent.")
+    rejected: int = Field(description="Their newest row could not be used, and nothing else reached them.")
+    dropped: int = Field(description="Left out on purpose, by a file that replaced the list or by a person.")
+    under_way: int = Field(description="Those of `not_reached` who are still being sent to or checked.")
+    in_review: int = Field(description="Those of `not_reached` who have an open case.")
+
+
 class MailingOut(MailingSummary):
     files: list[MailingFile] = Field(description="The confirmed ones.")
+    people: MailingPeople = Field(description="The figures of its page and its report.")
     counts: dict[str, int] = Field(
         description="Each of their rows, under its duty's status or as `waiting`, `unsent`, `repeat` or `rejected`."
     )
@@ -109,7 +124,7 @@ class ReportQuery(Schema):
 def get_mailing_report(
     request: HttpRequest, mailing_id: PathId, query: Query[ReportQuery]
 ) -> StreamingHttpResponse:
-    """A signed pack with a line for each row, as of the end of a day or now. The call goes on the audit trail."""
+    """A signed pack with a line for each person, as of the end of a day or now. The call goes on the audit trail."""
     refuse_unknown_filters(request, query)
     mailing = mailing_or_404(mailing_id)
     return download(report.export(mailing, query.as_of, by=caller(request)), f"mailing-{mailing.id}.zip")

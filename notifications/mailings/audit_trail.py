@@ -37,6 +37,7 @@ register_sentences(
         "mailing.pace_set": "set the pace of {object}",
         "mailing.finished": "finished {object}",
         "mailing.followed_up": "recorded what was done for those whom {object} did not reach",
+        "mailing_row.settled": "settled the recipient of {object}",
         "mailing.purged": "purged the {what} of a file of {object}",
     }
 )
@@ -59,6 +60,19 @@ def _mailings(ids: Collection[str]) -> dict[UUID, Name]:
     }
 
 
+def _rows(ids: Collection[str]) -> dict[UUID, Name]:
+    rows = MailingRow.objects.filter(pk__in=uuids(ids)).select_related(
+        "upload__mailing", "upload__confirmation"
+    )
+    return {
+        row.id: Name(
+            f"file {row.upload.confirmation.number}, row {row.number} of “{row.upload.mailing.name}”",
+            reverse("mailing-report", args=[row.upload.mailing_id]),
+        )
+        for row in rows
+    }
+
+
 def _rows_of(subject: history.Subject) -> dict[UUID, UUID]:
     """Each row's file, by the row's id. A row that was sent is found through its notice, even after an erasure."""
     conditions = list(subject.recipient.conditions) if subject.recipient else []
@@ -72,6 +86,8 @@ def _rows_of(subject: history.Subject) -> dict[UUID, UUID]:
 def _of_rows(subject: history.Subject) -> Iterator[Q]:
     """What was done to the files that hold their rows, and to their mailings since they came into them."""
     rows = _rows_of(subject)
+    if rows:
+        yield events_on("mailing_row", rows)
     since: dict[UUID, list[UUID]] = defaultdict(list)
     for notice in subject.rows:
         if notice.mailing_id:
@@ -91,5 +107,6 @@ def _of_template(key: str) -> list[Q]:
 
 
 KINDS.register("mailing", ObjectKind("a mailing that is gone", _mailings))
+KINDS.register("mailing_row", ObjectKind("a mailing's row that is gone", _rows))
 RELATED.register("template's mailings", RelatedEvents("template", _of_template))
 history.PARTS.register("mailings", _of_rows)

@@ -116,7 +116,9 @@ class ConfirmForm(forms.Form):
 
 
 class FollowUpForm(ReasonForm):
-    file = _file("The list of those not reached, with corrected_address or letter_date filled in.")
+    file = _file(
+        "The list of those not reached, with corrected_address, letter_date, call_date or not_needed filled in."
+    )
     date_order = _date_order()
 
     field_order = ["file", "date_order", "reason"]

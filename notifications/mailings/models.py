@@ -19,6 +19,7 @@ from notifications.mailings.uploads.choices import Choices, EarlierFiles
 
 USUAL_PACE = 3000
 ERASED = "Its data had been erased before it could be sent."
+DUPLICATE = "It repeats the recipient of row"
 _REFUSE = "RAISE integrity_constraint_violation USING MESSAGE ="
 
 
@@ -367,14 +368,27 @@ class RowHashes(models.Model):
         triggers = append_only()
 
 
-class Letter(models.Model):
-    """Records a letter to the recipient of a row that has no notice, and so no case to record it on."""
+class Settlement(models.Model):
+    """A named person's word about someone whom the mailing did not reach. It counts for all of their rows.
+
+    A letter or a call to someone who has a notice is recorded on that notice's case instead.
+    """
+
+    class Means(models.TextChoices):
+        LETTER = "letter"
+        CALL = "call"
+        # The notice that went to an address which a later file changed did reach them.
+        ATTESTED = "attested"
+        NOT_NEEDED = "not_needed"
 
     id = models.UUIDField(primary_key=True)
-    row_id = models.UUIDField(unique=True)
-    sent_on = models.DateField()
+    row_id = models.UUIDField(db_index=True)
+    means = models.TextField(choices=Means)
+    # The day of the letter or the call, or else of the decision.
+    on = models.DateField(db_column="sent_on")
     name = models.TextField()
     at = models.DateTimeField()
 
     class Meta:
+        db_table = "mailings_letter"
         triggers = append_only()

@@ -22,15 +22,10 @@ from notifications.ledger.routing import queues
 from notifications.ledger.routing.models import PausedMailing
 from notifications.ledger.rules.enums import StopReason
 from notifications.mailings.models import Mailing, MailingRow, Upload
+from notifications.mailings.reports import progress
 
 # The statuses of a row that has no notice.
 WAITING, UNSENT = "waiting", "unsent"
-WITHOUT_NOTICE = {
-    WAITING: "Waiting to be queued",
-    UNSENT: "Never queued",
-    "repeat": "Sent from another file",
-    "rejected": "Rejected",
-}
 # A large mailing's counts are cached, for one second per this many rows.
 _ROWS_A_SECOND = 20_000
 _BEST_FIRST = ("delivered", "review_required", "pending", "accepted", "closed")
@@ -43,7 +38,7 @@ def get_mailing(typed_id: str) -> Mailing:
 
 
 def row_counts(mailing: Mailing) -> Counter[str]:
-    """Count each row of the confirmed files once: under its duty's status, or a key of `WITHOUT_NOTICE`."""
+    """Count each row of the confirmed files once: under its duty's status, or as why it has no notice."""
     files = list(mailing.files)
     running = [] if mailing.is_cancelled else [f.id for f in files if f.revision_id == mailing.revision_id]
     count = partial(_count_rows, [file.id for file in files], running)
@@ -101,7 +96,7 @@ def summarise(mailing: Mailing) -> dict[str, Any]:
 
 
 def describe(mailing: Mailing) -> dict[str, Any]:
-    """The summary, with the confirmed files and the counts of rows."""
+    """The summary, with the confirmed files and the counts of people and of rows."""
     files = [
         {
             "number": file.confirmation.number,
@@ -114,7 +109,9 @@ def describe(mailing: Mailing) -> dict[str, Any]:
         }
         for file in mailing.files
     ]
-    return {**summarise(mailing), "files": files, "counts": dict(row_counts(mailing))}
+    counted = progress.count_people(mailing)
+    people = {figure.value: counted[figure] for figure in progress.PUBLISHED}
+    return {**summarise(mailing), "files": files, "people": people, "counts": dict(row_counts(mailing))}
 
 
 def running_mailings() -> QuerySet[Mailing]:

@@ -3,6 +3,7 @@ import io
 import zipfile
 
 from notifications.content.models import Template
+from notifications.jobs.models import LongJob
 from notifications.mailings import enqueue
 from notifications.mailings.models import Mailing, Upload
 from notifications.mailings.reports import report
@@ -74,11 +75,45 @@ def rows_of(content):
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
 
 
-def lines(world, mailing, day=None, file=1):
-    return rows_of(
-        zipfile.ZipFile(io.BytesIO(pack(world, mailing, day))).read(f"lines/file-{file}-part-1.csv")
-    )
+def lines(world, mailing, day=None):
+    with zipfile.ZipFile(io.BytesIO(pack(world, mailing, day))) as signed:
+        return [
+            line
+            for name in signed.namelist()
+            if name.startswith("lines/")
+            for line in rows_of(signed.read(name))
+        ]
 
 
-def outcomes(world, mailing, day=None, file=1):
-    return [line["outcome"] for line in lines(world, mailing, day, file)]
+def outcomes(world, mailing, day=None):
+    return [line["outcome"] for line in lines(world, mailing, day)]
+
+
+def people(world, mailing):
+    """The API's figures that are not zero."""
+    counted = world.api.get(f"/api/v1/mailings/{mailing.id}").json()["people"]
+    return {name: number for name, number in counted.items() if number}
+
+
+def unreached(world, mailing):
+    return rows_of(world.browser("operator").post(f"/mailings/{mailing.id}/not-reached/").getvalue())
+
+
+def as_csv(rows):
+    writer = csv.DictWriter(text := io.StringIO(), rows[0])
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
+
+
+def follow_up(world, mailing, changes, by="recipient_id"):
+    """Fill in the exported list, upload it, and return why any row was not done."""
+    browser = world.browser("operator")
+    file = io.BytesIO(as_csv([row | changes.get(row[by], {}) for row in unreached(world, mailing)]))
+    file.name = "list.csv"
+    posted = browser.post(f"/mailings/{mailing.id}/follow-up/", {"file": file, "reason": "Post room"})
+    assert posted.status_code == 302
+    run_long_jobs()
+    job = LongJob.objects.latest("id")
+    assert job.status == "finished"
+    return [row["why"] for row in rows_of(browser.get(f"/mailings/follow-ups/{job.id}/").getvalue())]

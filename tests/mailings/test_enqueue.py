@@ -192,7 +192,7 @@ def test_new_wording_is_sent_only_after_a_new_confirmation(world, two_ahead, wit
         5,
         3 if withdrawn else 1,
     )
-    assert outcomes(world, mailing) == outcomes(world, mailing, file=2) == ["accepted"] * 5
+    assert outcomes(world, mailing) == ["accepted"] * 5
 
 
 def test_what_is_already_queued_can_be_resumed_after_a_new_release(world):

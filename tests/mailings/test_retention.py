@@ -45,7 +45,7 @@ def test_erasure_reaches_waiting_and_rejected_rows_and_the_totals_stay(world):
     send_all(world)
     assert recipients(world) == ["seller-2@example.com"]
     report = lines(world, mailing)
-    assert [line["email"] for line in report] == ["", "seller-2@example.com", "", ""]
+    assert [line["email"] for line in report] == ["", "seller-2@example.com", ""]
     assert "erased" in report[0]["what_was_done"]
 
 

@@ -52,11 +52,14 @@ class Command(commands.Command):
             self.say(problem)
         if verdict.problems:
             raise CommandError("The pack is not intact.")
-        holds_what = (
-            f"Notices: {verdict.notices:,}"
-            if verdict.lines is None
-            else f"Lines, one for each uploaded row: {verdict.lines:,}"
-        )
+        if verdict.lines is None:
+            holds_what = f"Notices: {verdict.notices:,}"
+        elif verdict.lines == verdict.uploaded_rows:
+            holds_what = f"Lines, one for each uploaded row: {verdict.lines:,}"
+        else:
+            holds_what = (
+                f"Lines, one for each person: {verdict.lines:,}. Uploaded rows: {verdict.uploaded_rows:,}"
+            )
         self.say(f"Intact. {holds_what}. Sealed rows: {verdict.rows:,}. Files: {verdict.files:,}.")
         if not key:
             self.say(

@@ -4,9 +4,10 @@ import csv
 import hashlib
 import io
 import lzma
+import re
 import zipfile
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -58,17 +59,37 @@ def _mailing_problems(
         revision = orjson.loads(read(f"revisions/{statement['revision']}.json"))["rows"][0]["row"]
         if orjson.loads(revision)["hash"] != statement["revision_hash"]:
             yield f"{name} was confirmed for other wording than the pack holds"
-        counted, last, in_order = Counter[str](), 0, True
+    yield from _line_problems(facts, read)
+
+
+def _line_problems(facts: dict[str, Any], read: Callable[[str], bytes]) -> Iterator[str]:
+    """Each uploaded row must be on exactly one line, and the totals must be those of the lines."""
+    numbers, everyone = defaultdict[int, list[int]](list), Counter[str]()
+    for file in facts["files"]:
+        counted = Counter[str]()
         for part in file["lines"]:
             for line in csv.DictReader(io.TextIOWrapper(io.BytesIO(read(part)), "utf-8-sig", newline="")):
                 counted[line["outcome"]] += 1
-                in_order, last = in_order and int(line["row"]) > last, int(line["row"])
-        if not in_order or counted.total() != statement["rows"]:
-            yield f"{name} does not have one line for each of its {int(statement['rows']):,} rows"
+                # 0.1.0 wrote a line for each row.
+                places = (
+                    _PLACE.findall(line["all_rows"])
+                    if "all_rows" in line
+                    else [(file["number"], line["row"])]
+                )
+                for number, row in places:
+                    numbers[int(number)].append(int(row))
+        everyone += counted
         if counted != Counter(file["totals"]):
-            yield f"the totals of {name} are not those of its lines"
+            yield f"the totals of file {int(file['number'])} are not those of its lines"
+    if everyone != Counter(facts.get("totals", everyone)):
+        yield "its totals are not those of its lines"
+    for file in facts["files"]:
+        found, rows = numbers[file["number"]], int(file["statement"]["rows"])
+        if not len(found) == len(set(found)) == rows:
+            yield f"file {int(file['number'])} does not have one line for each of its {rows:,} rows"
 
 
+_PLACE = re.compile(r"file (\d+), row (\d+)")
 _LARGEST_FILE = 256 * 1024 * 1024
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _NOT_A_ZIP = (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
@@ -85,6 +106,7 @@ class Verdict:
     rows: int = 0
     # For a mailing's report.
     lines: int | None = None
+    uploaded_rows: int = 0
     problems: list[str] = field(default_factory=list)
 
 
@@ -258,7 +280,8 @@ class _Checker:
         facts = orjson.loads(self._read(name))
         for problem in _mailing_problems(facts, self._proven_rows(name, facts["rows"]), self._read):
             self._fault(name, problem)
-        self._verdict.lines = sum(file["statement"]["rows"] for file in facts["files"])
+        self._verdict.lines = sum(sum(file["totals"].values()) for file in facts["files"])
+        self._verdict.uploaded_rows = sum(file["statement"]["rows"] for file in facts["files"])
 
     def _check_notice(self, name: str, listed: dict[str, str]) -> None:
         self._verdict.notices += 1

@@ -61,10 +61,14 @@ class SealKind:
         values = (f'{_column_sql(fields[name])} AS "{name}"' for name in self.versions[version - 1].split())
         return f"(SELECT row_to_json(sealed)::text FROM (SELECT {', '.join(values)}) sealed)"
 
+    def leaf(self, version: int) -> str:
+        """SQL for the row's hash, as a seal lists it."""
+        return f"sha256('\\x00'::bytea || convert_to({self.text(version)}, 'UTF8'))"
+
     def lookup(self, version: int) -> str:
         """SQL that joins each `listed.key` to its row's `leaf` and time, `at`."""
         return (
-            f"LEFT JOIN LATERAL (SELECT sha256('\\x00'::bytea || convert_to({self.text(version)}, 'UTF8')) AS leaf,"
+            f"LEFT JOIN LATERAL (SELECT {self.leaf(version)} AS leaf,"
             f" item.{self.time} AS at FROM {self.rows} AND {self.key} = listed.key LIMIT 1) found ON true"
         )
 

@@ -23,6 +23,24 @@ _PLACES = """
     )) AND listed.key IN (SELECT unnest(%(keys)s::uuid[]))
     ORDER BY number
 """
+# The owners of the rows whose hash is not the one in the first seal that lists them. IS TRUE makes PostgreSQL hash
+# each list. For a join it would guess that a seal has ten rows, and compare every pair.
+_DOUBTFUL = """
+    WITH found AS MATERIALIZED (
+        SELECT * FROM {rows} AND item.{column} = ANY(%(owners)s::uuid[])
+    ), seals AS MATERIALIZED (
+        SELECT number, ids, leaves || '' AS leaves FROM evidence_seal WHERE number = ANY(ARRAY(
+            SELECT DISTINCT near.number FROM (SELECT DISTINCT {time} AS at FROM found) moment,
+            LATERAL (SELECT number, kind FROM evidence_seal WHERE span @> moment.at OFFSET 0) near
+            WHERE near.kind = %(kind)s
+        ))
+    ), sealed AS MATERIALIZED (
+        SELECT DISTINCT ON (key) uuid_send(key) || substr(leaves, place::int * 32 - 31, 32) AS leaf
+        FROM seals, unnest(ids) WITH ORDINALITY listed (key, place)
+        WHERE (key IN (SELECT id FROM found)) IS TRUE ORDER BY key, number
+    )
+    SELECT DISTINCT {column} FROM found item WHERE ({is_sealed}) IS NOT TRUE
+"""
 
 
 @dataclass(slots=True)
@@ -64,6 +82,21 @@ def read(kind_name: str, column: str, values: Collection[Any]) -> list[SealedRow
 
 def read_notices_rows(notice_ids: Collection[UUID]) -> list[SealedRow]:
     return [row for name, column in OF_A_NOTICE.items() for row in read(name, column, notice_ids)]
+
+
+def read_doubtful_rows(notice_ids: list[UUID]) -> list[SealedRow]:
+    """As `read_notices_rows`, leaving out what the database finds to be as sealed, which is much quicker."""
+    rows = []
+    for name, column in OF_A_NOTICE.items():
+        kind = KINDS[name]
+        is_sealed = " OR ".join(
+            f"uuid_send(item.id) || {kind.leaf(version)} IN (SELECT leaf FROM sealed)"
+            for version in range(kind.version, 0, -1)
+        )
+        query = _DOUBTFUL.format(rows=kind.rows, column=column, time=kind.time, is_sealed=is_sealed)
+        if owners := [owner for (owner,) in sql.fetch(query, {"owners": notice_ids, "kind": name})]:
+            rows += read(name, column, owners)
+    return rows
 
 
 def locate(rows: list[SealedRow]) -> None:

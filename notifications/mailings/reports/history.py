@@ -13,9 +13,9 @@ from notifications.core import sql
 from notifications.core.enums import Channel, State
 from notifications.core.labels import REASONS
 from notifications.ledger.locked_notices import read_notices
-from notifications.ledger.models import Decision, Observation
+from notifications.ledger.models import Decision
 from notifications.ledger.rules import duties, states
-from notifications.ledger.rules.enums import DecisionKind, StopReason, Told
+from notifications.ledger.rules.enums import DecisionKind, Resolution, StopReason, Told
 from notifications.ledger.rules.records import Attempt, Notice
 from notifications.ledger.timeline import labels
 
@@ -26,6 +26,7 @@ class Outcome(StrEnum):
     ANOTHER_WAY = "reached another way"
     NOT_REACHED = "not reached"
     REJECTED = "rejected"
+    DROPPED = "dropped"
 
 
 _OUTCOMES = {
@@ -41,19 +42,50 @@ _DECISIONS_SHOWN = (
     DecisionKind.RESOLVED_CASE,
     DecisionKind.SENT_COPY,
 )
+_CONTACTS = (Resolution.TOLD_BY_LETTER, Resolution.TOLD_BY_CALL)
+_EVIDENCE = """
+    SELECT attempt_id, state, reason, at FROM ledger_observation
+    WHERE notice_id = ANY(%s::uuid[]) AND at <= %s AND state <> '' ORDER BY id
+"""
 
 
 @dataclass(slots=True)
 class NoticeHistory:
     """What happened to a notice and to the other notices of its duty."""
 
-    # The notice on which a person would act.
-    latest_id: UUID
-    notice_ids: list[UUID]
-    locale: str
+    first: Notice
+    # These three are as of now, whatever the moment that was asked for.
+    is_queued: bool
+    is_under_way: bool
+    in_review: bool
     outcome: Outcome = Outcome.NOT_REACHED
     # Each is a time, a sentence and the name of the person who acted, if one did.
     events: list[tuple[datetime, str, str]] = field(default_factory=list)
+
+    @property
+    def latest_id(self) -> UUID:
+        """The notice on which a person would act."""
+        return duties.main_notice(self.first).id
+
+    @property
+    def notice_ids(self) -> list[UUID]:
+        return [each.id for each in duties.members(self.first)]
+
+    @property
+    def by_letter_or_call(self) -> bool:
+        return any(case.resolution in _CONTACTS for each in duties.members(self.first) for case in each.cases)
+
+    def went_elsewhere(self, email_key: UUID | None, sms_key: UUID | None) -> bool:
+        """Whether something may have arrived, and all of that went to other addresses than these."""
+        keys = {Channel.EMAIL.value: email_key, Channel.SMS.value: sms_key}
+        answers = [
+            keys[attempt.channel]
+            not in (None, notice.recipient_key(attempt.channel), self.first.recipient_key(attempt.channel))
+            for notice in duties.members(self.first)
+            for attempt in notice.attempts
+            if duties.told_by(notice, attempt) != Told.NO
+        ]
+        return bool(answers) and all(answers)
 
 
 def read_histories(first_ids: list[UUID], as_of: datetime) -> dict[UUID, NoticeHistory]:
@@ -61,18 +93,14 @@ def read_histories(first_ids: list[UUID], as_of: datetime) -> dict[UUID, NoticeH
     firsts = [notice for notice in read_notices(first_ids).values() if notice.created_at <= as_of]
     histories: dict[UUID, NoticeHistory] = {}
     for first in firsts:
+        is_queued = any(attempt.live for each in duties.members(first) for attempt in each.attempts)
+        history = NoticeHistory(first, is_queued, duties.is_under_way(first), bool(duties.open_cases(first)))
         if first.duty:
             first.duty.notices = [each for each in first.duty.notices if each.created_at <= as_of]
-        ids = [each.id for each in duties.members(first)]
-        histories |= dict.fromkeys(ids, NoticeHistory(duties.main_notice(first).id, ids, first.locale))
+        histories |= dict.fromkeys(history.notice_ids, history)
     _add_decisions(histories, as_of)
     evidence = defaultdict(list)
-    observations = Observation.objects.filter(notice__in=sql.among(histories), at__lte=as_of).exclude(
-        state=""
-    )
-    for attempt_id, *observation in observations.order_by("id").values_list(
-        "attempt_id", "state", "reason", "at"
-    ):
+    for attempt_id, *observation in sql.fetch(_EVIDENCE, [list(histories), as_of]):
         evidence[attempt_id].append(observation)
     for first in firsts:
         history = histories[first.id]

@@ -1,13 +1,13 @@
-"""A mailing's report: the totals for its page, and the signed pack with a line for each row."""
+"""A mailing's report: the totals for its page, and the signed pack with a line for each person."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time, tzinfo
-from itertools import chain, islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.template.loader import render_to_string
+from more_itertools import ichunked
 
 from notifications.accounts.models import Instance
 from notifications.content import attachment_storage, catalogue
@@ -25,55 +25,63 @@ from notifications.evidence.packs.report import Cover
 from notifications.evidence.seals import sealed_rows, signatures
 from notifications.mailings import notes, services
 from notifications.mailings.models import Mailing, Upload
-from notifications.mailings.reports import follow_up
+from notifications.mailings.reports import progress
+from notifications.mailings.reports.descriptions import COLUMNS, Describer
 from notifications.mailings.reports.history import Outcome
 from notifications.mailings.reports.lines import UNREACHED, LineReader, ReportLine
 from notifications.mailings.reports.warnings import Warnings
 from notifications.mailings.uploads import validation
 
-MOST_ROWS_LISTED = 200
-_WORST_FIRST = (*UNREACHED, Outcome.ANOTHER_WAY, Outcome.ACCEPTED)
+MOST_LISTED = 200
+_WORST_FIRST = (*UNREACHED, Outcome.DROPPED, Outcome.ANOTHER_WAY, Outcome.ACCEPTED)
 LINES_IN_A_PART = 50_000
 _EVENTS_SHOWN = ("confirmed", "paused", "resumed", "cancelled", "finished", "followed_up")
 
 
 class Summary:
-    """Answers “was everyone told?”, and lists the first rows of each outcome but delivered."""
+    """Answers “was everyone told?”, and lists the first people of each outcome but delivered."""
 
-    def __init__(self) -> None:
-        self.repeats = 0
-        self._counted = Counter[Outcome]()
-        self._listed = defaultdict[Outcome, list[tuple[int, ReportLine]]](list)
+    def __init__(self, counted: Mapping[Outcome, int] | None = None) -> None:
+        self.counted = Counter(counted)
+        self._listed = defaultdict[Outcome, list[ReportLine]](list)
 
-    def add(self, file_number: int, line: ReportLine) -> ReportLine:
-        if line.outcome == Outcome.REJECTED and line.problem.startswith(validation.DUPLICATE):
-            # Its recipient is accounted for by the row that it repeats.
-            self.repeats += 1
-            return line
-        self._counted[line.outcome] += 1
-        if line.outcome in _WORST_FIRST and self._counted[line.outcome] <= MOST_ROWS_LISTED:
-            self._listed[line.outcome].append((file_number, line))
-        return line
+    def add(self, lines: list[ReportLine]) -> None:
+        for line in lines:
+            self.counted[line.outcome] += 1
+            if line.outcome != Outcome.DELIVERED and self.counted[line.outcome] <= MOST_LISTED:
+                self._listed[line.outcome].append(line)
 
     @property
-    def rows(self) -> int:
-        return self._counted.total()
+    def totals(self) -> list[tuple[progress.Figure, int]]:
+        return [(figure, self.counted[outcome]) for outcome, figure in progress.OUTCOMES.items()]
+
+    @property
+    def people(self) -> int:
+        return self.counted.total()
+
+    @property
+    def dropped(self) -> int:
+        return self.counted[Outcome.DROPPED]
+
+    @property
+    def to_tell(self) -> int:
+        return self.people - self.dropped
 
     @property
     def unreached(self) -> int:
-        return sum(self._counted[outcome] for outcome in UNREACHED)
+        return sum(self.counted[outcome] for outcome in UNREACHED)
 
     @property
     def accepted(self) -> int:
-        return self._counted[Outcome.ACCEPTED]
+        return self.counted[Outcome.ACCEPTED]
 
     @property
-    def listed(self) -> list[tuple[int, ReportLine]]:
+    def listed(self) -> list[ReportLine]:
         return [each for outcome in _WORST_FIRST for each in self._listed[outcome]]
 
     @property
     def unlisted(self) -> int:
-        return self.rows - self._counted[Outcome.DELIVERED] - len(self.listed)
+        return self.people - self.counted[Outcome.DELIVERED] - len(self.listed)
 
 
 def moment_of(day: date | None, zone: tzinfo | None = None) -> datetime:
@@ -84,33 +92,37 @@ def moment_of(day: date | None, zone: tzinfo | None = None) -> datetime:
     return min(now, datetime.combine(day, time.max, zone)) if day else now
 
 
-def line_reader(
-    mailing: Mailing, as_of: datetime, write_time: times.TimeFormatter | None = None
-) -> LineReader:
+def line_reader(mailing: Mailing, as_of: datetime) -> LineReader:
     """Refuses if no report can be made for that moment."""
-    reader = LineReader(mailing, as_of, write_time)
+    reader = LineReader(mailing, as_of)
     if not reader.files:
         raise Refused("No file of this mailing had been confirmed by then.", field="as_of")
-    if any(file.rows_missing for file in reader.files.values()):
+    if any(file.rows_missing for file in reader.files):
         raise Refused("Retention has removed this mailing's rows, so no report can be made.")
     return reader
 
 
-def totals(mailing: Mailing, as_of: datetime) -> dict[str, Any]:
-    """The figures for the report's page, with times in the viewer's zone."""
-    reader, summary = line_reader(mailing, as_of, times.format_time), Summary()
-    warnings = Warnings(mailing)
-    files = [
-        _facts(file, Counter(line.outcome for line in _lines(reader, file, summary, warnings)))
-        for file in reader.files.values()
-    ]
-    return {"files": files, "summary": summary, "warnings": warnings.listed}
+def totals(reader: LineReader) -> dict[str, Any]:
+    """The checked figures for the report's page, with times in the viewer's zone."""
+    summary, warnings = Summary(), Warnings(reader.mailing)
+    for file in reader.files:
+        for lines in _checked_lines(reader, file, warnings):
+            summary.add(lines)
+    listed = Describer(reader, times.format_time).describe(summary.listed)
+    return {"summary": summary, "listed": listed, "warnings": warnings.listed}
 
 
-def _lines(reader: LineReader, file: Upload, summary: Summary, warnings: Warnings) -> Iterator[ReportLine]:
-    for batch in reader.of_file(file):
-        warnings.check_lines(file, batch)
-        yield from (summary.add(file.confirmation.number, line) for line in batch)
+def unchecked_totals(mailing: Mailing) -> Summary:
+    """The figures as things stand, for a mailing that is too large to check while a page waits."""
+    counts = progress.count_people(mailing)
+    return Summary({outcome: counts[figure] for outcome, figure in progress.OUTCOMES.items()})
+
+
+def _checked_lines(reader: LineReader, file: Upload, warnings: Warnings) -> Iterator[list[ReportLine]]:
+    warnings.check_rows(file)
+    for lines in reader.first_in(file):
+        warnings.check_lines(lines)
+        yield lines
 
 
 def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
@@ -122,8 +134,12 @@ def _facts(file: Upload, counted: Counter[Outcome]) -> dict[str, Any]:
         "confirmed_at": confirmation.at,
         "statement": validation.statement(file),
         "values": notes.proven_values(file),
-        "totals": {outcome.value: counted[outcome] for outcome in Outcome},
+        "totals": _by_name(counted),
     }
+
+
+def _by_name(counted: Counter[Outcome]) -> dict[str, int]:
+    return {outcome.value: counted[outcome] for outcome in Outcome}
 
 
 def export(mailing: Mailing, day: date | None, *, by: Actor, zone: tzinfo | None = None) -> Iterator[bytes]:
@@ -138,17 +154,16 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
     key = keyring.in_force("signing")
     cover = Cover(clock.now(), by.name, signatures.fingerprint(signatures.public_key(key)))
     archive, prover, files = Archive(cover.made_at), pack_data.ProofWriter(), []
-    summary, warnings = Summary(), Warnings(mailing)
-    for file in reader.files.values():
-        number, counted, parts = file.confirmation.number, Counter[Outcome](), list[str]()
-        lines = _lines(reader, file, summary, warnings)
-        for first in lines:
-            parts.append(f"lines/file-{number}-part-{len(parts) + 1}.csv")
-            part = _counted_cells(chain([first], islice(lines, LINES_IN_A_PART - 1)), number, counted)
-            archive.add(parts[-1], b"".join(stream_csv(follow_up.COLUMNS, [part])))
+    summary, warnings, describer = Summary(), Warnings(mailing), Describer(reader)
+    for file in reader.files:
+        before, parts = summary.counted.copy(), list[str]()
+        cells = _counted_cells(_checked_lines(reader, file, warnings), describer, summary)
+        for part in ichunked(cells, LINES_IN_A_PART):
+            parts.append(f"lines/file-{file.confirmation.number}-part-{len(parts) + 1}.csv")
+            archive.add(parts[-1], b"".join(stream_csv(COLUMNS, [part])))
             yield archive.take()
-        files.append(_facts(file, counted) | {"lines": parts})
-    revisions = {file.revision_id: file.revision for file in reader.files.values() if file.revision}
+        files.append(_facts(file, summary.counted - before) | {"lines": parts})
+    revisions = {file.revision_id: file.revision for file in reader.files if file.revision}
     documents = {each: catalogue.compiled(each.pk).renderer.document for each in revisions.values()}
     for revision, document in documents.items():
         for attached in document.attachments:
@@ -159,7 +174,7 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
                 archive.add(name, content)
         rows = pack_data.revision_rows(revision.pk)
         archive.add(f"revisions/{revision}.json", as_json(prover.revision_file(revision.pk, rows)))
-    rows = sealed_rows.read_with_seals("confirmation", "upload_id", list(reader.files))
+    rows = sealed_rows.read_with_seals("confirmation", "upload_id", reader.file_ids)
     events = sealed_rows.read_with_seals("audit_event", "object_id", [str(mailing.id)])
     rows += [event for event in events if event.at <= as_of]
     warnings.add(sealed_rows.warnings_about(rows))
@@ -168,11 +183,13 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
         "id": mailing.id,
         "name": mailing.name_note.text,
         "as_of": as_of,
+        "totals": _by_name(summary.counted),
         "files": files,
         "warnings": warnings.listed,
     }
     archive.add(layout.MAILING, as_json(facts | {"rows": prover.entries(rows)}))
     page = facts | {"cover": cover, "history": _history(mailing, as_of), "summary": summary}
+    page |= {"listed": describer.describe(summary.listed), "rows": sum(file.total for file in reader.files)}
     page["revisions"] = [
         (revision, [(language_name(locale), each) for locale, each in document.wording.items()])
         for revision, document in documents.items()
@@ -183,11 +200,11 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
 
 
 def _counted_cells(
-    lines: Iterator[ReportLine], file_number: int, counted: Counter[Outcome]
-) -> Iterator[tuple[object, ...]]:
-    for line in lines:
-        counted[line.outcome] += 1
-        yield follow_up.as_cells(line, file_number)
+    batches: Iterator[list[ReportLine]], describer: Describer, summary: Summary
+) -> Iterator[list[object]]:
+    for lines in batches:
+        summary.add(lines)
+        yield from (list(about.as_cells().values()) for about in describer.describe(lines))
 
 
 def _history(mailing: Mailing, as_of: datetime) -> list[tuple[AuditEvent, str]]:

@@ -1,10 +1,10 @@
 """Verifies the rows and evidence behind a report while it is made, and collects what is wrong."""
 
 from collections.abc import Iterable
-from uuid import UUID
 
 from notifications.core import sql
 from notifications.core.audit.models import AuditEvent
+from notifications.core.batches import ids_in_batches
 from notifications.evidence.packs import pack_data
 from notifications.evidence.seals import sealed_rows
 from notifications.evidence.verification import contents, states
@@ -21,7 +21,6 @@ class Warnings:
     def __init__(self, mailing: Mailing) -> None:
         self._count = 0
         self._first: list[str] = []
-        self._checked_to: dict[UUID, UUID] = {}
         self.add(verification.mailing_problems([mailing.id]))
         for revision_id in set(mailing.files.values_list("revision", flat=True)):
             self.add(pack_data.warnings_about_wording(revision_id, pack_data.revision_rows(revision_id)))
@@ -39,31 +38,20 @@ class Warnings:
         self._count += len(found)
         self._first += found[: MOST_WARNINGS_LISTED - len(self._first)]
 
-    def check_lines(self, file: Upload, lines: list[ReportLine]) -> None:
-        self._check_rows(file, lines)
-        self._check_evidence(lines)
+    def check_rows(self, file: Upload) -> None:
+        """Compare a file's rows with their stored hashes."""
+        for ids in ids_in_batches(file.row_hashes.all(), 10):
+            self.add(sealed_rows.warnings_about(sealed_rows.read_with_seals("row_hashes", "id", ids)))
+            self.add(verification.row_problems(ids))
 
-    def _check_rows(self, file: Upload, lines: list[ReportLine]) -> None:
-        """Compare the rows with their stored hashes: each group of hashes that begins among these lines."""
-        after, self._checked_to[file.id] = self._checked_to.get(file.id, UUID(int=0)), lines[-1].row_id
-        ids = list(
-            file.row_hashes.filter(id__gt=after, id__lte=lines[-1].row_id).values_list("id", flat=True)
-        )
-        self.add(sealed_rows.warnings_about(sealed_rows.read_with_seals("row_hashes", "id", ids)))
-        self.add(verification.row_problems(ids))
-
-    def _check_evidence(self, lines: list[ReportLine]) -> None:
-        """Verify the notices and letters that these lines are based on."""
-        notice_ids = {key for line in lines for key in line.notice_ids}
+    def check_lines(self, lines: list[ReportLine]) -> None:
+        """Verify the notices and settlements that these lines are based on."""
+        notice_ids = {key for line in lines for history in line.histories for key in history.notice_ids}
         # A copy that was taken out of its duty is on no line.
-        ids = list(
-            notice_ids.union(
-                Notice.objects.filter(follows_id__in=sql.among(notice_ids)).values_list("id", flat=True)
-            )
-        )
-        rows = sealed_rows.read_notices_rows(ids) + sealed_rows.read(
-            "letter", "row_id", [line.row_id for line in lines]
-        )
+        copies = Notice.objects.filter(follows_id__in=sql.among(notice_ids)).values_list("id", flat=True)
+        ids = list(notice_ids.union(copies))
+        settlements = [each.id for line in lines for each in line.settlements]
+        rows = sealed_rows.read_doubtful_rows(ids) + sealed_rows.read("letter", "id", settlements)
         sealed_rows.locate_or_seal(rows)
         self.add(sealed_rows.warnings_about(rows))
         self.add(states.problems(ids))

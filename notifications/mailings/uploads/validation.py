@@ -19,13 +19,12 @@ from notifications.ledger.eligibility import mark_blocked_recipients
 from notifications.ledger.intake import preparation, requests
 from notifications.ledger.locked_notices import attach_policy
 from notifications.ledger.timeline.labels import STOPS
-from notifications.mailings.models import MailingRow, Upload
+from notifications.mailings.models import DUPLICATE, MailingRow, Upload
 from notifications.mailings.selectors import notices_for
 from notifications.mailings.uploads import cells, row_keys
 from notifications.mailings.uploads.choices import SeveralRows
 from notifications.mailings.uploads.column_map import DATA, Matching
 
-DUPLICATE = "It repeats the recipient of row"
 SEVERAL = "It has the same recipient as row"
 _SLIPPED = (
     "The row has more cells than columns, so they may have slipped. Quote cells that hold the separator."

@@ -11,7 +11,6 @@ from django_htmx.http import HttpResponseClientRefresh
 from notifications.core.action_views import ActionView
 from notifications.core.audit.selectors import notes_of
 from notifications.core.forms import ReasonForm
-from notifications.core.labels import STATUSES
 from notifications.core.lists import ListView
 from notifications.core.pagination import Page
 from notifications.core.permissions import Permission, htmx_of, requires
@@ -19,6 +18,8 @@ from notifications.mailings import selectors, services, time_left
 from notifications.mailings.filters import MailingFilter
 from notifications.mailings.forms import PaceForm
 from notifications.mailings.models import Mailing
+from notifications.mailings.reports import progress
+from notifications.mailings.reports.progress import Figure
 
 
 class MailingListView(ListView):
@@ -43,18 +44,18 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     mailing = get_object_or_404(Mailing, pk=pk)
     if htmx_of(request) and request.GET.get("state") != mailing.state:
         return HttpResponseClientRefresh()
-    counts, draft = selectors.row_counts(mailing), mailing.draft
-    labels = {status: word.label for status, word in STATUSES.items()} | selectors.WITHOUT_NOTICE
-    queued = sum(counts[status] for status in STATUSES)
+    counts, draft = progress.count_people(mailing), mailing.draft
     pause = selectors.last_event(mailing, "paused")
     context = {
         "mailing": mailing,
-        "counts": [(label, counts[name]) for name, label in labels.items() if counts[name]],
-        "queued": queued,
-        "to_queue": queued + counts[selectors.WAITING] + counts[selectors.UNSENT],
-        "time_left": time_left.describe(mailing, counts[selectors.WAITING]),
+        "people": counts[Figure.TOTAL],
+        "tally": progress.tally(counts),
+        "queued": counts[Figure.QUEUED],
+        "to_queue": counts[Figure.QUEUED] + counts[Figure.WAITING] + counts[Figure.UNSENT],
+        "time_left": time_left.describe(mailing, counts[Figure.WAITING]),
         "can_still_send": services.can_still_send(mailing),
-        "is_moving": mailing.state in (Mailing.State.SENDING, Mailing.State.CANCELLING) or counts["pending"],
+        "is_moving": mailing.state in (Mailing.State.SENDING, Mailing.State.CANCELLING)
+        or counts[Figure.UNSETTLED],
         "files": [(file, selectors.file_name(file)) for file in mailing.files],
         "draft": draft,
         "pause": pause,

@@ -3,8 +3,11 @@ import io
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from notifications.content.models import Template
+from notifications.core import clock
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.mailings import services
+from notifications.mailings.models import MailingRow
+from notifications.mailings.reports import settling
 from notifications.mailings.uploads import command_line
 from notifications.mailings.uploads import services as uploads
 from tests.forms.support import Scenario, scenario
@@ -109,6 +112,18 @@ def pack(world):
 @scenario("mailing-unreached")
 def unreached(world):
     return Scenario("operator", f"/mailings/{running(world)}/", "Export those not reached")
+
+
+@scenario("settle-mailing-row")
+def settle(world):
+    mailing_id = running(world)
+    row_id = MailingRow.objects.get(standing="rejected").id
+
+    def drop():
+        settling.settle(mailing_id, row_id, "not_needed", **WHY, by=COMMAND_LINE)
+
+    fields = {"way": "letter", "on": clock.now().date().isoformat(), **WHY}
+    return Scenario("operator", f"/mailings/rows/{row_id}/settle/", "Settle", fields, change=drop)
 
 
 @scenario("follow-up-mailing")

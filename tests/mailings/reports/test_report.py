@@ -1,4 +1,3 @@
-import csv
 import io
 import zipfile
 from datetime import timedelta
@@ -10,25 +9,23 @@ from notifications.core import clock
 from notifications.core.encryption import keyring
 from notifications.evidence.packs import layout
 from notifications.evidence.packs.archive import Archive
-from notifications.jobs.models import LongJob
 from notifications.ledger.models import Case
 from notifications.mailings.reports import report
 from tests import attaching
-from tests.long_jobs import run_long_jobs
 from tests.mailings.support import (
     confirmed,
+    follow_up,
     lines,
     outcomes,
     pack,
     recipients,
-    rows_of,
     seller,
     send_all,
     suppress,
     table,
 )
 
-FIRST = ["delivered", "accepted", "not reached", "not reached", "rejected", "rejected", "not reached"]
+FIRST = ["delivered", "accepted", "not reached", "not reached", "rejected", "not reached"]
 
 
 @pytest.fixture
@@ -49,25 +46,6 @@ def mailing(world):
     return mailing
 
 
-def follow_up(world, mailing, changes):
-    """Fill in the exported list by recipient id, upload it, and return why any row was not done."""
-    browser = world.browser("operator")
-    rows = rows_of(browser.post(f"/mailings/{mailing.id}/not-reached/").getvalue())
-    writer = csv.DictWriter(text := io.StringIO(), rows[0])
-    writer.writeheader()
-    writer.writerows(row | changes.get(row["recipient_id"], {}) for row in rows)
-    file = io.BytesIO(text.getvalue().encode())
-    file.name = "list.csv"
-    assert (
-        browser.post(f"/mailings/{mailing.id}/follow-up/", {"file": file, "reason": "Post room"}).status_code
-        == 302
-    )
-    run_long_jobs()
-    job = LongJob.objects.latest("id")
-    assert job.status == "finished"
-    return [row["why"] for row in rows_of(browser.get(f"/mailings/follow-ups/{job.id}/").getvalue())]
-
-
 def test_follow_ups_settle_cases_and_an_earlier_date_shows_none_of_them(world, mailing, assert_intact):
     then = clock.now().date()
     assert outcomes(world, mailing) == FIRST
@@ -79,15 +57,7 @@ def test_follow_ups_settle_cases_and_an_earlier_date_shows_none_of_them(world, m
     world.work(1, minutes=1)
     after = lines(world, mailing)
     other = "reached another way"
-    assert [line["outcome"] for line in after] == [
-        "delivered",
-        "accepted",
-        other,
-        other,
-        other,
-        "rejected",
-        other,
-    ]
+    assert [line["outcome"] for line in after] == ["delivered", "accepted", *[other] * 4]
     assert "the address does not exist" in after[2]["what_was_done"]
     assert "Demo operator sent the same content to a corrected address" in after[2]["what_was_done"]
     assert after[3]["by_whom"] == "Demo author; Demo approver; Demo operator"
@@ -141,13 +111,6 @@ def test_a_late_bounce_changes_the_report_only_from_its_date(world):
     assert (outcomes(world, mailing, then), outcomes(world, mailing)) == (["accepted"], ["not reached"])
 
 
-def test_a_rejected_row_that_a_later_file_corrected_says_so(world, mailing):
-    confirmed(world, table(seller(5)), mailing)
-    send_all(world)
-    line = lines(world, mailing)[4]
-    assert (line["outcome"], "sent to from file 2" in line["what_was_done"]) == ("accepted", True)
-
-
 def test_the_pack_verifies_in_parts_and_a_dropped_line_fails_even_when_signed_again(
     world, mailing, command, tmp_path, monkeypatch
 ):
@@ -155,11 +118,11 @@ def test_the_pack_verifies_in_parts_and_a_dropped_line_fails_even_when_signed_ag
     path = tmp_path / "report.zip"
     assert command("evidence", "mailing", mailing.id, path)[0] == 0
     status, said = command("evidence", "verify", path)
-    assert (status, "each uploaded row: 7" in said) == (0, True), said
+    assert (status, "each person: 6. Uploaded rows: 7" in said) == (0, True), said
     original, forged = zipfile.ZipFile(io.BytesIO(pack(world, mailing))), Archive(clock.now())
     for name in set(original.namelist()) - {layout.MANIFEST, layout.SIGNATURE}:
         content = original.read(name)
-        forged.add(name, content.splitlines(True)[0] if name.endswith("part-3.csv") else content)
+        forged.add(name, content.splitlines(True)[0] if name.endswith("part-2.csv") else content)
     path.write_bytes(forged.finish(keyring.in_force("signing"), mailing=mailing.id))
     status, said = command("evidence", "verify", path)
     assert (status, "one line for each of its 7 rows" in said) == (1, True)
@@ -189,7 +152,7 @@ def test_half_a_date_is_not_taken_for_now(world, mailing):
 def test_who_gets_the_report(world, mailing):
     reply = world.api.get(f"/api/v1/mailings/{mailing.id}/report")
     [file] = orjson.loads(zipfile.ZipFile(io.BytesIO(reply.getvalue())).read("mailing.json"))["files"]
-    assert list(file["totals"].values()) == [1, 1, 0, 3, 2]
+    assert list(file["totals"].values()) == [1, 1, 0, 3, 1, 0]
     for day in ("2001-01-01", "2999-01-01", "soon"):
         assert world.api.get(f"/api/v1/mailings/{mailing.id}/report?as_of={day}").status_code == 422
     assert world.api.get("/api/v1/mailings/nothing/report").status_code == 404
@@ -200,16 +163,16 @@ def test_who_gets_the_report(world, mailing):
 def test_the_readable_report_says_who_was_not_reached_and_the_page_names_no_address(
     world, mailing, monkeypatch
 ):
-    monkeypatch.setattr(report, "MOST_ROWS_LISTED", 2)
+    monkeypatch.setattr(report, "MOST_LISTED", 2)
     signed = zipfile.ZipFile(io.BytesIO(pack(world, mailing))).read("report.html").decode()
     page = world.browser("author").get(f"/mailings/{mailing.id}/report/").text
     for text in (signed, page):
-        assert "4 of 6 rows were rejected or not reached" in text
-        assert "leaves aside 1 rejected row" in text
+        assert "4 of 6 people were rejected or not reached" in text
+        assert "They have 7 rows in 1 file" in text
         assert "the address does not exist" in text
         assert " 1 more." in text
     assert "hard-bounce+3@example.com" in signed
-    assert "@example.com" not in page
+    assert "h•••@example.com" in page and "bounce+3" not in page
 
 
 def test_a_repeated_row_is_nobody_left_out_and_a_value_for_every_row_is_shown(world):
