@@ -134,6 +134,11 @@ def recipient_key(address: str) -> UUID:
     return keyed_hash("recipient", address.lower().encode())
 
 
+def keys_of_forms(address: str) -> list[UUID]:
+    """The key of a normalised address, and then that of the same number's other form, if it has one."""
+    return list(map(recipient_key, dict.fromkeys((address, *forms_of(address)))))
+
+
 def mask(address: str) -> str:
     local, at, domain = address.rpartition("@")
     if at:

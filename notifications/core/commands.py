@@ -2,12 +2,24 @@
 
 import io
 import sys
-from typing import Any
+from argparse import ArgumentParser
+from typing import Any, get_args
 
 import orjson
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from notifications.core.errors import Refused, SetupError
+from notifications.core.addresses import MeantAs
+from notifications.core.errors import IdOrNumber, Refused, SetupError
+
+
+def add_as_option(parser: ArgumentParser) -> None:
+    """Adds `--as`, whose value is the option `meant_as`."""
+    parser.add_argument(
+        "--as",
+        dest="meant_as",
+        choices=get_args(MeantAs),
+        help="how to read WHO, when a recipient id could also be a phone number",
+    )
 
 
 class Command(BaseCommand):
@@ -30,6 +42,8 @@ class Command(BaseCommand):
             sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
         try:
             return super().execute(*args, **options)
+        except IdOrNumber as question:
+            raise CommandError(f"{question} Add --as id or --as address.") from None
         except (Refused, SetupError) as error:
             raise CommandError(str(error)) from None
         except BrokenPipeError:

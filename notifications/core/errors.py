@@ -13,5 +13,13 @@ class Refused(Exception):
         self.field = field
 
 
+class IdOrNumber(Refused):
+    """The text is one person's `recipient_id`, and may be another's phone number."""
+
+    def __init__(self, where: str = "", *, field: str = "") -> None:
+        message = "This is a recipient's id, and could also be a phone number. Say which."
+        super().__init__(where + message, field=field)
+
+
 class SetupError(Exception):
     """The instance cannot start as configured. The message says what to mend."""

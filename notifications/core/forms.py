@@ -1,12 +1,18 @@
 """What the console's forms share."""
 
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+
+from notifications.core.addresses import MeantAs
+from notifications.core.errors import IdOrNumber, Refused
+
+FoundT = TypeVar("FoundT")
 
 
 class Renderer(TemplatesSetting):
@@ -62,6 +68,43 @@ class ReasonForm(forms.Form):
         help_text="It goes on the record with your name.",
         error_messages={"required": "Give a reason."},
     )
+
+
+class _EmptyHiddenInput(forms.HiddenInput):
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class IdOrNumberForm(forms.Form):
+    """Asks "id or phone number?", but only about text that could be either."""
+
+    meant_as = forms.ChoiceField(
+        label="Which do you mean?",
+        choices={"id": "The recipient with this id", "address": "The phone number"},
+        required=False,
+        # An answer is kept only while the question shows, so that it does not carry over to other text.
+        widget=_EmptyHiddenInput,
+    )
+
+    def read_recipients(self, field: str, read: Callable[[Any, MeantAs | None], FoundT]) -> FoundT | None:
+        """Call it from `clean`. `read` takes the field's value and the answer. None means that there is an error."""
+        if field not in self.cleaned_data:
+            return None
+        try:
+            try:
+                return read(self.cleaned_data[field], None)
+            except IdOrNumber:
+                self._ask_after(field)
+                return read(self.cleaned_data[field], self.cleaned_data.get("meant_as") or None)
+        except Refused as refusal:
+            self.add_error("meant_as" if isinstance(refusal, IdOrNumber) else field, refusal.message)
+            return None
+
+    def _ask_after(self, field: str) -> None:
+        question: Any = self.fields["meant_as"]
+        question.widget = forms.RadioSelect(choices=question.choices)
+        names = [name for name in self.fields if name != "meant_as"]
+        self.order_fields([*names[: names.index(field) + 1], "meant_as"])
 
 
 def label_with_hint(name: str, meaning: str) -> SafeString:

@@ -33,11 +33,16 @@ def _slice(
 
 
 def page_of(
-    rows: QuerySet[Any], request: HttpRequest, *, newest_first: bool = True, any_of: Sequence[Q] = ()
+    rows: QuerySet[Any],
+    request: HttpRequest,
+    *,
+    newest_first: bool = True,
+    any_of: Sequence[Q] = (),
+    size: int | None = None,
 ) -> Page:
     before, after = (parse_id(request.GET.get(name, "")) for name in ("before", "after"))
     found, more = _slice(
-        rows, before or after, PAGE_SIZE, descending=newest_first != bool(before), any_of=any_of
+        rows, before or after, size or PAGE_SIZE, descending=newest_first != bool(before), any_of=any_of
     )
     if before:
         found.reverse()

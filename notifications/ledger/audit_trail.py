@@ -19,10 +19,10 @@ from notifications.core.audit.registry import (
     uuids,
 )
 from notifications.core.encryption.records import decrypt_records
+from notifications.core.errors import IdOrNumber
 from notifications.core.ids import parse_id
 from notifications.ledger import history, recipients, selectors
 from notifications.ledger.models import Case, Notice
-from notifications.ledger.recipients import IdOrNumber
 from notifications.suppression.models import Suppression
 
 _ERASED = "a recipient (now erased)"

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
 import django_filters
 from django import forms
@@ -15,6 +16,7 @@ from notifications.core.ids import first_id_at, parse_id
 from notifications.core.labels import CHANNELS, STATES, STATUSES
 from notifications.ledger import selectors
 from notifications.ledger.models import Attempt, Notice
+from notifications.ledger.recipients import Recipient
 from notifications.ledger.stats import backlog
 from notifications.ledger.stats.enums import DELIVERY_BANDS, Measure, UnknownOutcome, band_keys
 from notifications.ledger.stats.models import Mark
@@ -57,6 +59,7 @@ class NoticeFilter(DatedFilterSet):
     channel = ChoiceFilter(label="Channel", choices=list(CHANNELS.items()), method="filter_channel")
     # Keyed hashes from the search box, joined by dots.
     match = _hidden(django_filters.CharFilter, "Search", "filter_match", max_length=700)
+    recipient = _hidden(django_filters.UUIDFilter, "Recipient", "filter_recipient")
 
     outcome = _hidden(
         ChoiceFilter, "Last attempt on the channel", "filter_outcome", choices=list(OUTCOMES.items())
@@ -88,6 +91,9 @@ class NoticeFilter(DatedFilterSet):
         return notices.filter(
             selectors.with_keys([key for part in keys.split(".") if (key := parse_id(part))])
         )
+
+    def filter_recipient(self, notices: Notices, name: str, key: UUID) -> Notices:
+        return notices & Recipient(key).notices
 
     def filter_outcome(self, notices: Notices, name: str, state: str) -> Notices:
         """A join, which keeps the order of the attempts' index. A notice has only one last attempt."""
@@ -136,6 +142,8 @@ class NoticeFilter(DatedFilterSet):
         for field in self.form.hidden_fields():
             if field.name != "match" and (value := self.values.get(field.name)):
                 choices = dict(getattr(field.field, "choices", ()))
+                if field.name == "recipient":
+                    value = Recipient(value).label()
                 words = times.format_time(value) if isinstance(value, datetime) else choices.get(value, value)
                 described.append(f"{field.label}: {words}")
         return described

@@ -5,10 +5,9 @@ from django import forms
 
 from notifications.core import clock
 from notifications.core.addresses import MAX_TYPED_LENGTH
-from notifications.core.errors import Refused
-from notifications.core.forms import ReasonForm
+from notifications.core.forms import IdOrNumberForm, ReasonForm
 from notifications.ledger import recipients
-from notifications.ledger.recipients import IdOrNumber, Recipient
+from notifications.ledger.recipients import Recipient
 
 
 class DecisionForm(ReasonForm):
@@ -34,37 +33,10 @@ class DecisionForm(ReasonForm):
         return arguments
 
 
-class IdOrNumberMixin(forms.Form):
-    """Finds the recipient that a field names, and asks "id or phone number?" if the text could be either."""
-
-    meant_as = forms.ChoiceField(
-        label="Which do you mean?",
-        choices={"id": "The recipient with this id", "address": "The phone number"},
-        required=False,
-        widget=forms.HiddenInput,
-    )
-
+class IdOrNumberMixin(IdOrNumberForm):
     def find_recipient(self, field: str) -> Recipient | None:
         """Call it from `clean`. None means that the form has an error."""
-        if field not in self.cleaned_data:
-            return None
-        try:
-            return recipients.find(self.cleaned_data[field])
-        except IdOrNumber as question:
-            self._ask_after(field)
-            # Read only here, so that an answer does not carry over to other text.
-            if answer := self.cleaned_data.get("meant_as"):
-                return recipients.find(self.cleaned_data[field], answer)
-            self.add_error("meant_as", question.message)
-        except Refused as refusal:
-            self.add_error(field, refusal.message)
-        return None
-
-    def _ask_after(self, field: str) -> None:
-        question: Any = self.fields["meant_as"]
-        question.widget = forms.RadioSelect(choices=question.choices)
-        names = [name for name in self.fields if name != "meant_as"]
-        self.order_fields([*names[: names.index(field) + 1], "meant_as"])
+        return self.read_recipients(field, recipients.find)
 
 
 class RecipientForm(IdOrNumberMixin):

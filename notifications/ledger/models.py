@@ -1,5 +1,6 @@
 """The ledger's tables. `LockedNotices` creates and updates notices, and `rules.records` explains the columns."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 import pgtrigger
@@ -16,14 +17,19 @@ from notifications.ledger.rules.states import ORDER
 _ORDER = "ARRAY[" + ", ".join(f"'{state}'" for state in ORDER) + "]"
 # Every notice passes through this status, and would pay for an index twice.
 _NOT_PENDING = ~Q(status="pending")
+_RECIPIENT_KEYS = ("email_key", "sms_key", "recipient_id_key")
 # Stands for null in the index of the send queue, since rows with a null cannot be compared.
 NO_MAILING = UUID(int=0)
 
 
-def _index_where_set(field: str) -> models.Index:
-    return models.Index(
-        fields=[field, "id"], name=f"notice_by_{field}", condition=Q(**{f"{field}__isnull": False})
-    )
+def _index_where_set(field: str, include: Sequence[str] = ()) -> models.Index:
+    is_set = Q(**{f"{field}__isnull": False})
+    return models.Index(fields=[field, "id"], name=f"notice_by_{field}", condition=is_set, include=include)
+
+
+def _index_of_recipient(key: str) -> models.Index:
+    """A recipient's addresses, and which notices they missed, are read from these indexes alone."""
+    return _index_where_set(key, [*(other for other in _RECIPIENT_KEYS if other != key), "status"])
 
 
 def _indexes_of_channel(channel: str) -> list[models.Index]:
@@ -90,7 +96,8 @@ class Notice(models.Model):
             models.Index(
                 fields=["status", "template", "id"], name="notice_by_outcome", condition=_NOT_PENDING
             ),
-            *map(_index_where_set, ("email_key", "sms_key", "reference_key", "recipient_id_key")),
+            *map(_index_of_recipient, _RECIPIENT_KEYS),
+            _index_where_set("reference_key"),
             _index_where_set("follows_id"),
             _index_where_set("duty_id"),
             _index_where_set("mailing_id"),

@@ -3,32 +3,30 @@
 It is derived from the keys on notices and mailings' rows, so it has no table and costs intake nothing.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from notifications.accounts.models import Instance
 from notifications.core import sql
-from notifications.core.addresses import MeantAs, forms_of, mask, normalise_any, recipient_key
+from notifications.core.addresses import MeantAs, keys_of_forms, mask, normalise_any, recipient_key
 from notifications.core.encryption.records import decrypt_records
+from notifications.core.errors import IdOrNumber as IdOrNumber
 from notifications.core.errors import Refused
 from notifications.core.registry import Registry
 from notifications.ledger.intake.requests import reference_hash
 from notifications.ledger.models import Notice
+from notifications.suppression import recipient_ids
 from notifications.suppression.models import Suppression
 
 _ID, _EMAIL, _SMS = "recipient_id_key", "email_key", "sms_key"
 # More keys than this go to PostgreSQL as one array.
-_FEW = 50
-
-
-class IdOrNumber(Refused):
-    """The text is one person's `recipient_id`, and may be another's phone number."""
+_FEW = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class KeyedTable:
     binding: Q
 
 
-TABLES: Registry[KeyedTable] = Registry("recipients", required=("notices",))
+TABLES: Registry[KeyedTable] = Registry("recipients", required=("notices", "mailing rows"))
 TABLES.register("notices", KeyedTable(Notice.objects.all(), binding=Q()))
 
 
@@ -48,8 +46,12 @@ def _binding_rows() -> list[QuerySet[Any]]:
     return [table.rows.filter(table.binding).order_by() for table in TABLES.values()]
 
 
-def _among(column: str, keys: Collection[UUID]) -> Q:
-    return Q(**{f"{column}__in": keys if len(keys) <= _FEW else sql.among(keys)})
+def _distinct(queries: Iterable[QuerySet[Any, Any]], most: int | None = None) -> set[Any]:
+    """The distinct rows of these queries, or the commonest of each, read in one statement."""
+    # With DISTINCT and a limit, PostgreSQL may walk a whole other index in the hope of stopping early.
+    counted = (query.annotate(times=Count("*")) for query in queries)
+    parts = [query.order_by("-times")[:most] if most else query for query in counted]
+    return {row[:-1] for row in parts[0].union(*parts[1:], all=True)} if parts else set()
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ class Recipient:
 
     @cached_property
     def _pairs_under_id(self) -> set[tuple[UUID | None, UUID | None]]:
-        queries = (rows.filter(recipient_id_key=self.key) for rows in _binding_rows())
-        return {pair for rows in queries for pair in rows.values_list(_EMAIL, _SMS).distinct()}
+        return _distinct(
+            rows.filter(recipient_id_key=self.key).values_list(_EMAIL, _SMS) for rows in _binding_rows()
+        )
 
     @cached_property
     def is_id(self) -> bool:
@@ -75,7 +78,7 @@ class Recipient:
     def is_known(self) -> bool:
         """Whether any notice, mailing or suppression names them."""
         keys = self.address_keys
-        named = _among(_EMAIL, keys) | _among(_SMS, keys)
+        named = Q(email_key__in=keys) | Q(sms_key__in=keys)
         return (
             self.is_id
             or any(table.rows.filter(named).exists() for table in TABLES.values())
@@ -91,7 +94,7 @@ class Recipient:
     def _forms(self) -> dict[UUID, set[UUID]]:
         """For each address used, its own key and those of the other forms of the same number."""
         numbers = read_addresses(self.used_keys - {email for email, _ in self._pairs_under_id})
-        forms = {key: set(map(recipient_key, forms_of(number))) for key, number in numbers.items()}
+        forms = {key: set(keys_of_forms(number)) for key, number in numbers.items()}
         return {key: forms.get(key, {key}) for key in self.used_keys}
 
     @cached_property
@@ -104,17 +107,23 @@ class Recipient:
         if not self.is_id:
             return set()
         shared = {
-            key
-            for column, rows in self._under_other_ids()
-            for key in rows.values_list(column, flat=True).distinct()
+            key for (key,) in _distinct(rows.values_list(column) for column, rows in self._under_other_ids())
         }
         return {key for forms in self._forms.values() if forms & shared for key in forms}
 
+    def _at(self, keys: set[UUID]) -> list[tuple[str, Q]]:
+        """Conditions that find these addresses, each with its column. A single key's index is in order of id."""
+        emails = {email for email, _ in self._pairs_under_id}
+        columns = {_EMAIL: keys & emails, _SMS: keys - emails} if emails else {_EMAIL: keys, _SMS: keys}
+        if len(keys) > _FEW:
+            return [(column, Q(**{f"{column}__in": sql.among(own)})) for column, own in columns.items()]
+        return [(column, Q(**{column: key})) for column, own in columns.items() for key in sorted(own)]
+
     def _under_other_ids(self) -> Iterator[tuple[str, QuerySet[Any]]]:
+        other = Q(recipient_id_key__isnull=False) & ~Q(recipient_id_key=self.key)
         for rows in _binding_rows():
-            others = rows.filter(recipient_id_key__isnull=False).exclude(recipient_id_key=self.key)
-            for column in (_EMAIL, _SMS):
-                yield column, others.filter(_among(column, self.address_keys))
+            for column, condition in self._at(self.address_keys):
+                yield column, rows.filter(other, condition)
 
     @property
     def own_keys(self) -> set[UUID]:
@@ -129,14 +138,21 @@ class Recipient:
     @property
     def conditions(self) -> list[Q]:
         """A notice or a mailing's row is theirs if it meets any of these. Each reads one index."""
-        if not self.is_id:
-            return [_among(column, self.address_keys) for column in (_EMAIL, _SMS)]
-        without_id = [Q(recipient_id_key=None) & _among(column, self.own_keys) for column in (_EMAIL, _SMS)]
-        return [Q(recipient_id_key=self.key), *without_id]
+        return [Q(recipient_id_key=self.key), *self._by_address] if self.is_id else self._by_address
+
+    @property
+    def _by_address(self) -> list[Q]:
+        without_id = Q(recipient_id_key=None) if self.is_id else Q()
+        return [condition & without_id for _, condition in self._at(self.own_keys)]
 
     @property
     def notices(self) -> QuerySet[Notice]:
         return Notice.objects.filter(reduce(or_, self.conditions))
+
+    def notice_ids(self, **filters: Any) -> QuerySet[Any]:
+        """The ids of `notices`, some perhaps twice. It reads only indexes, also with a filter on `status`."""
+        first, *others = (Notice.objects.filter(each, **filters).values("id") for each in self.conditions)
+        return first.union(*others, all=True)
 
     def covers(self, id_key: UUID | None, *address_keys: UUID | None, without: Collection[UUID] = ()) -> bool:
         """Whether a notice or a row with these keys is theirs. It is not, if it has only addresses in `without`."""
@@ -159,22 +175,15 @@ class Recipient:
     def linked_ids(self, most: int | None = None) -> list["Recipient"]:
         """The ids, other than their own, that one of their addresses was used under."""
         keys = {
-            key
-            for _, rows in self._under_other_ids()
-            for key in rows.values_list(_ID, flat=True).distinct().order_by(_ID)[:most]
+            key for (key,) in _distinct((rows.values_list(_ID) for _, rows in self._under_other_ids()), most)
         }
         return [Recipient(key) for key in sorted(keys)[:most]]
 
     def linked_addresses(self, most: int | None = None) -> list["Recipient"]:
         """The addresses that are not theirs, but stand beside one of theirs on a notice or a row of theirs."""
-        keys = {
-            key
-            for rows in _binding_rows()
-            for condition in self.conditions
-            for pair in rows.filter(condition).values_list(_EMAIL, _SMS).distinct()
-            for key in pair
-            if key and key not in self.address_keys
-        }
+        queries = (rows.filter(each) for rows in _binding_rows() for each in self._by_address)
+        pairs = _distinct((rows.values_list(_EMAIL, _SMS) for rows in queries), most and most + 2)
+        keys = {key for pair in pairs for key in pair if key} - self.address_keys
         return [Recipient(key) for key in sorted(keys)[:most]]
 
     @property
@@ -264,8 +273,7 @@ def mask_id(recipient_id: str) -> str:
 
 def keys_of(typed: str, *, field: str = "") -> list[UUID]:
     """The recipient key of a typed address or number, then those of other forms of the same number."""
-    address = normalise_any(typed, Instance.country(), field=field)[1]
-    return list(map(recipient_key, dict.fromkeys((address, *forms_of(address)))))
+    return keys_of_forms(normalise_any(typed, Instance.country(), field=field)[1])
 
 
 def at_address(typed: str, *, field: str = "") -> Recipient:
@@ -287,7 +295,7 @@ def find(typed: str, kind: MeantAs | None = None, *, field: str = "") -> Recipie
     """The recipient with this address or `recipient_id`, who may have no notices. `kind` says which it is."""
     if not typed.strip():
         raise Refused("Give an email address, a phone number or a recipient id.", field=field)
-    by_id = Recipient(reference_hash(typed.encode(errors="replace").decode()))
+    by_id = Recipient(_id_key(typed))
     if kind == "id":
         return by_id
     try:
@@ -305,4 +313,27 @@ def find(typed: str, kind: MeantAs | None = None, *, field: str = "") -> Recipie
     # A caller may use the number itself as the id. Then both readings cover the same.
     if by_id.own_keys == by_id.address_keys == by_address.address_keys:
         return by_address
-    raise IdOrNumber("This is a recipient's id, and could also be a phone number. Say which.", field=field)
+    raise IdOrNumber(field=field)
+
+
+def _id_key(typed: str) -> UUID:
+    return reference_hash(typed.encode(errors="replace").decode())
+
+
+def _ids_among(texts: Sequence[str]) -> dict[str, recipient_ids.KnownId]:
+    keys = {text: _id_key(text) for text in texts}
+    known = known_ids(set(keys.values()))
+    return {text: _as_known_id(text, Recipient(key)) for text, key in keys.items() if key in known}
+
+
+def _as_known_id(typed: str, by_id: Recipient) -> recipient_ids.KnownId:
+    try:
+        # Suppressing an address must work before anything is sent to it.
+        read_as: MeantAs | None = "id" if "@" not in typed and find(typed).is_id else "address"
+    except IdOrNumber:
+        read_as = None
+    addresses = sorted(read_addresses(by_id.used_keys).values())
+    return recipient_ids.KnownId(addresses, bool(by_id.shared_keys), read_as)
+
+
+recipient_ids.FINDERS.register("ledger", _ids_among)

@@ -29,7 +29,7 @@ from notifications.core.lists import ListView
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.pagination import Page
 from notifications.core.permissions import Permission, htmx_of, requires
-from notifications.ledger import bulk, models
+from notifications.ledger import bulk, models, recipients
 from notifications.ledger.actions import notices
 from notifications.ledger.actions.notices import can_be_referred, cancel_waiting, is_waiting, refer
 from notifications.ledger.attachments import storage
@@ -141,6 +141,7 @@ def notice_context(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict
         "suppressions": _suppressions_in_the_way(notice),
         "next": upcoming,
         "metadata": metadata,
+        "recipient": recipients.of_notice(notice.recipient_id_key, notice.email_key, notice.sms_key),
         "addresses": {
             channel: to if revealed else mask(to) for channel, to in metadata.get("to", {}).items()
         },

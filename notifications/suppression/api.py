@@ -26,7 +26,7 @@ from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
 from notifications.core.pagination import api_page
 from notifications.core.validation import refusals
-from notifications.suppression import manual, selectors, services
+from notifications.suppression import manual, recipient_ids, selectors, services
 from notifications.suppression.models import Suppression
 
 router = Router(tags=["Suppressions"])
@@ -38,6 +38,7 @@ Note = Annotated[
         examples=["Asked by phone."],
     ),
 ]
+RecipientId = Annotated[str, Field(max_length=255, coerce_numbers_to_str=True)]
 Address = Annotated[
     str, Field(description="An email address or a phone number.", examples=["former@example.com"])
 ]
@@ -90,7 +91,12 @@ class SuppressionQuery(Paged):
 
 
 class SuppressionSearch(Strict, Paged):
-    address: Address
+    """Give `address` or `recipient_id`."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"address": "former@example.com"}]})
+
+    address: Address | None = None
+    recipient_id: RecipientId | None = Field(None, description="For every address used under it.")
     limit: BodyLimit = MAX_PAGE_SIZE
 
 
@@ -127,7 +133,7 @@ class Lift(Strict):
 
 
 class Lifts(Lift):
-    """Give `ids`, `addresses` or both, or else `import_id`."""
+    """Give any of `ids`, `addresses` and `recipient_ids`, or else `import_id`."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -143,6 +149,11 @@ class Lifts(Lift):
     )
     addresses: list[str] = Field(
         [], max_length=MAX_PAGE_SIZE, description="Addresses to lift every ground from."
+    )
+    recipient_ids: list[RecipientId] = Field(
+        [],
+        max_length=MAX_PAGE_SIZE,
+        description="Each stands for its addresses. One that is unknown or shares an address is refused.",
     )
     reason: Reason | None = Field(
         None, description="Of the addresses' suppressions, lift only those with this reason."
@@ -219,8 +230,13 @@ def _add(request: HttpRequest, items: list[Addition]) -> list[dict[str, Any]]:
     "/suppressions/search", response={200: SuppressionList, 422: Problem}, **needs(KeyScope.READ_SUPPRESSIONS)
 )
 def search_suppressions(request: HttpRequest, body: SuppressionSearch) -> HttpResponse:
-    """An address's history, newest first. It is a POST so that the address is in no URL."""
-    rows, cursor = api_page(manual.history([body.address]), body.cursor, body.limit)
+    """The history of an address or of a recipient id, newest first. It is a POST so that neither is in a URL."""
+    if (body.address is None) == (body.recipient_id is None):
+        raise Refused("Give either `address` or `recipient_id`.", field="address")
+    addresses = (
+        recipient_ids.addresses_of(body.recipient_id or "") if body.address is None else [body.address]
+    )
+    rows, cursor = api_page(manual.history(addresses), body.cursor, body.limit)
     return respond({"items": selectors.disclose(rows, by=caller(request)), "next": cursor})
 
 
@@ -231,17 +247,22 @@ def search_suppressions(request: HttpRequest, body: SuppressionSearch) -> HttpRe
     **needs(KeyScope.WRITE_SUPPRESSIONS),
 )
 def lift_suppressions(request: HttpRequest, body: Lifts) -> HttpResponse:
-    """Lift by id, by address or both, or undo an import. The reply lists the grounds that were active."""
+    """Lift by id, by address or by recipient id, or undo an import. The reply lists the grounds that were active."""
     if body.import_id:
-        if body.ids or body.addresses or body.reason:
+        if body.ids or body.addresses or body.recipient_ids or body.reason:
             raise Refused(
                 "An import is undone whole, so give `import_id` and `note` alone.", field="import_id"
             )
         return _lifted(manual.undo_import(body.import_id, note=body.note, by=caller(request)))
-    if not (body.ids or body.addresses):
-        raise Refused("Give `ids`, `addresses` or `import_id`.", field="ids")
+    if not (body.ids or body.addresses or body.recipient_ids):
+        raise Refused("Give `ids`, `addresses`, `recipient_ids` or `import_id`.", field="ids")
+    under_ids = recipient_ids.expand(body.recipient_ids, "id", to_change=True, field="recipient_ids")
     lifted = manual.lift(
-        ids=body.ids, addresses=body.addresses, reason=body.reason, note=body.note, by=caller(request)
+        ids=body.ids,
+        addresses=[*body.addresses, *under_ids],
+        reason=body.reason,
+        note=body.note,
+        by=caller(request),
     )
     return _lifted(lifted)
 

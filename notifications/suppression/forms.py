@@ -5,9 +5,9 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from notifications.core.forms import ReasonForm
+from notifications.core.forms import IdOrNumberForm, ReasonForm
 from notifications.core.labels import REASONS
-from notifications.suppression import manual, rules
+from notifications.suppression import manual, recipient_ids, rules
 from notifications.suppression.imports.reader import Result
 from notifications.suppression.models import POSSIBLE_REASONS, Scope
 
@@ -35,12 +35,12 @@ def _note() -> forms.CharField:
     )
 
 
-class AddressesForm(forms.Form):
+class AddressesForm(IdOrNumberForm):
     addresses = forms.CharField(
-        label="Email addresses or phone numbers",
+        label="Email addresses, phone numbers or recipient ids",
         max_length=MAX_TYPED_ADDRESSES * 200,
         widget=forms.Textarea({"rows": 5, "autocomplete": "off", "spellcheck": "false"}),
-        help_text=f"One on each line, up to {MAX_TYPED_ADDRESSES:,}.",
+        help_text=f"One on each line, up to {MAX_TYPED_ADDRESSES:,}. An id stands for each of its addresses.",
         error_messages={"required": "Give at least one address."},
     )
 
@@ -53,6 +53,13 @@ class AddressesForm(forms.Form):
                 f"Give between 1 and {MAX_TYPED_ADDRESSES:,} addresses. A file can hold more."
             )
         return found
+
+    def clean(self) -> dict[str, Any]:
+        addresses = self.read_recipients(
+            "addresses", lambda typed, answer: recipient_ids.expand(typed, if_unclear=answer, to_change=True)
+        )
+        self.cleaned_data.pop("meant_as", None)
+        return self.cleaned_data | {"addresses": addresses}
 
 
 class AddForm(AddressesForm):

@@ -15,7 +15,7 @@ from django.urls import reverse
 
 from notifications.accounts.models import Instance, Person
 from notifications.core import clock, sql
-from notifications.core.addresses import forms_of, normalise_any, recipient_key
+from notifications.core.addresses import keys_of_forms, normalise_any, recipient_key
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.errors import Refused
@@ -62,7 +62,7 @@ def keys_of(addresses: Sequence[str], *, field: str = "address") -> list[UUID]:
     keys: list[UUID] = []
     for place, typed in enumerate(addresses, 1):
         try:
-            keys += map(recipient_key, forms_of(normalise_any(typed, country, field=field)[1]))
+            keys += keys_of_forms(normalise_any(typed, country, field=field)[1])
         except Refused as refusal:
             where = f"Address {place:,}: " if len(addresses) > 1 else ""
             raise Refused(where + refusal.message, field=field) from None
@@ -250,7 +250,7 @@ def imports_from(file: Mapping[int, str]) -> list[UUID]:
     """The imports that were made from this same file, given as its addresses by row. It needs two rows or
     more.
     """
-    lines = {(row, recipient_key(form)) for row, address in file.items() for form in forms_of(address)}
+    lines = {(row, key) for row, address in file.items() for key in keys_of_forms(address)}
     imported = Suppression.objects.filter(import_id__isnull=False)
     known = imported.filter(recipient_key__in=sql.among([key for _, key in lines]))
     found = Counter(

@@ -1,10 +1,10 @@
 import pytest
 
 from notifications.core.addresses import recipient_key
-from notifications.core.errors import Refused
+from notifications.core.errors import IdOrNumber, Refused
 from notifications.ledger import recipients
 from notifications.ledger.models import Notice
-from notifications.ledger.recipients import IdOrNumber, find
+from notifications.ledger.recipients import find
 from tests.world import EMAIL, PHONE
 
 WITH_NINE, WITHOUT_NINE = "+5491123456789", "+541123456789"

@@ -1,9 +1,13 @@
 from functools import partial
 
 import pytest
+from bs4 import BeautifulSoup
 from django.urls import reverse
 
+from notifications.evidence.packs.checker import check_pack
 from notifications.ledger import actions, models
+from notifications.ledger.recipients import find
+from notifications.recipients import holds, overview
 from tests.reconcile.review.support import act, as_of, at_once, stuck
 from tests.world import EMAIL, PHONE
 
@@ -120,3 +124,68 @@ def test_an_unsent_copy_goes_with_its_original(world, support, how):
     follower = models.Notice.objects.get(follows_id=notice)
     assert follower.status == "cancelled"
     assert f"{how} this notice" in support.get(reverse("notice", args=[follower.id])).text
+
+
+def card(page, heading):
+    soup = BeautifulSoup(page.text, "html.parser")
+    found = soup.find("h2", string=heading)
+    return " ".join(found.parent.get_text().split()) if found else None
+
+
+def test_the_page_of_an_id_has_every_address_and_an_addresses_page_joins_nothing(world, support):
+    [case] = stuck(world, recipient_id="Customer-17")
+    mine = world.post("hard-bounce@example.com", PHONE, recipient_id="Customer-17")
+    without_id = world.post("hard-bounce@example.com")
+    theirs = world.post("other@example.com", PHONE, recipient_id="Customer-18")
+    world.work(1, minutes=1)
+    page = look_up(support, "customer-17")
+    assert [entry.notice.id for entry in page.context["entries"]] == [without_id, mine, case.notice_id]
+    assert card(page, "Addresses") == (
+        "Addresses h•••@example.com r•••@example.com +1•••100 Shared with another id"
+    )
+    assert "Id •••-18 shares an address" in card(page, "Linked")
+    assert "h•••@example.com" in card(page, "Suppressions")
+    assert card(page, "Cases") is card(page, "Who has looked") is None
+    url = page.redirect_chain[0][0]
+    assert url in support.get(reverse("notice", args=[without_id])).text
+
+    holds.place("recipient", EMAIL, reason="A dispute.", by=world.person("admin").actor)
+    page = world.browser("auditor").get(url)
+    assert "On r•••@example.com In force" in card(page, "Legal holds")
+    assert "Not confirmed Open" in card(page, "Cases")
+    assert world.person("support").name in card(page, "Who has looked")
+
+    page = look_up(support, PHONE)
+    assert [entry.notice.id for entry in page.context["entries"]] == [theirs, mine]
+    assert all(each in card(page, "Linked") for each in ("•••-17", "•••-18", "o•••@example.com"))
+    assert card(page, "Suppressions") == "Suppressions None."
+
+
+def test_a_long_history_is_paged_and_its_closed_cases_come_apart(world, monkeypatch):
+    monkeypatch.setattr(overview, "_MANY_NOTICES", 10)
+    [case] = stuck(world, recipient_id="C-1")
+    act(world.browser("operator"), case, "delivered", reason="They replied.")
+    ids = [case.notice_id, *(world.post(recipient_id="C-1" if n % 2 else None) for n in range(22))]
+    auditor = world.browser("auditor")
+    first = look_up(auditor, "C-1")
+    url = first.redirect_chain[0][0]
+    second = auditor.get(url, {"after": first.context["page"].after})
+    assert [e.notice.id for page in (first, second) for e in page.context["entries"]] == ids[::-1]
+    assert "None is open" in card(first, "Cases")
+    assert "Not confirmed Closed" in card(auditor.get(f"{url}?full"), "Cases")
+
+
+def test_the_search_asks_even_if_nothing_was_sent_to_the_number(world, support):
+    world.post(recipient_id=PHONE)
+    assert [hit.kind for hit in look_up(support, PHONE).context["hits"]] == ["Recipient", "Phone number"]
+
+
+def test_the_list_and_the_pack_of_an_id_are_its_page(world, command, tmp_path):
+    mine = [world.post(recipient_id=PHONE), world.post("new@example.com", recipient_id=PHONE), world.post()]
+    world.post("other@example.com", PHONE)
+    page = world.browser("support").get(reverse("notices"), {"recipient": find(PHONE, "id").key.hex})
+    assert [row.notice.id for row in page.context["rows"]] == mine[::-1]
+    export = partial(command, "evidence", "export", tmp_path / "pack.zip", "--recipient", PHONE)
+    assert "Add --as id or --as address" in export()[1]
+    assert export("--as", "id")[0] == 0
+    assert check_pack(tmp_path / "pack.zip").notices == 3

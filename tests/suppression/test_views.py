@@ -44,7 +44,7 @@ def test_an_address_is_found_and_its_history_shown_masked(world, operator):
     add(operator, "reader@example.com\nother@example.com", "opt_out")
     support = world.browser("support")
     found = support.post("/search/", {"sought": " Reader@Example.com"}, follow=True)
-    assert len(found.context["suppressions"]) == 2
+    assert len(found.context["person"].suppressions.items) == 2
     page = support.get(f"/suppressions/{found.context['suppressions'][1][0].id}/").content.decode()
     assert all(words in page for words in ("&lt;Told&gt;", "They asked", "still suppressed"))
     assert "reader@example.com" not in page

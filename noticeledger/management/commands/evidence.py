@@ -11,11 +11,11 @@ from notifications.core.errors import Refused
 from notifications.core.files import save
 from notifications.evidence.packs import builder
 from notifications.evidence.packs.checker import check_pack
+from notifications.ledger import recipients
 from notifications.ledger.filters import NoticeFilter
 from notifications.ledger.selectors import all_identified_by
 from notifications.mailings.reports import report
 from notifications.mailings.selectors import get_mailing
-from notifications.recipients.coverage import Coverage
 
 
 class Command(commands.Command):
@@ -31,7 +31,8 @@ class Command(commands.Command):
         export = actions.add_parser("export", help="make a pack of the notices that meet every option")
         export.add_argument("pack", type=Path, metavar="PACK", help="the zip to create")
         export.add_argument("--notice", metavar="ID", help="its id, idempotency key or provider id")
-        export.add_argument("--recipient", metavar="ADDRESS")
+        export.add_argument("--recipient", metavar="WHO", help="an address or a recipient id")
+        commands.add_as_option(export)
         export.add_argument("--template", metavar="KEY")
         export.add_argument("--status")
         export.add_argument("--since", metavar="DAY", help="as in 2027-03-01, in UTC")
@@ -74,7 +75,7 @@ class Command(commands.Command):
         if notice is not None:
             notices = notices.filter(pk__in=all_identified_by(notice)[:1])
         if recipient is not None:
-            notices &= Coverage.of([recipient]).notices
+            notices &= recipients.find(recipient, options["meant_as"]).notices
         save(pack, lambda: builder.export(notices, by=COMMAND_LINE))
         self.say(f"Wrote {pack}. It shows addresses and content.")
 

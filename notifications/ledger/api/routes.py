@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field, SkipValidation, model_validator
 from notifications.accounts.api_keys import caller, needs
 from notifications.accounts.models import Instance
 from notifications.accounts.scopes import KeyScope
-from notifications.core.addresses import normalise_any, recipient_key
+from notifications.core.addresses import keys_of_forms, normalise_any, recipient_key
 from notifications.core.api import (
     BodyLimit,
     Paged,
@@ -221,7 +221,7 @@ def search_notices(request: HttpRequest, search: NoticeSearch) -> HttpResponse:
     looked_up = [reference_hash(search.recipient_id)] if search.recipient_id else []
     if search.address:
         channel, address = normalise_any(search.address, Instance.current().default_country, field="address")
-        notices = notices.filter(**{f"{channel}_key": recipient_key(address)})
+        notices = notices.filter(**{f"{channel}_key__in": keys_of_forms(address)})
         looked_up.append(recipient_key(address))
     if search.idempotency_key:
         notices = notices.filter(key_hash=idempotency_hash(search.idempotency_key))

@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from notifications.accounts.context import signed_in
 from notifications.core.action_views import ActionView
-from notifications.core.addresses import mask
+from notifications.core.audit import services as audit
 from notifications.core.ids import parse_id
 from notifications.core.labels import CHANNELS
 from notifications.core.pagination import page_of
@@ -20,39 +20,35 @@ from notifications.core.permissions import Permission, has, requires
 from notifications.jobs.models import LongJob
 from notifications.ledger import actions
 from notifications.ledger.forms import DecisionForm
+from notifications.ledger.models import Notice
+from notifications.ledger.recipients import Recipient
 from notifications.ledger.timeline.next_step import pause_note
 from notifications.recipients import bulk_copies, selectors
 from notifications.recipients.forms import CopyForm, MissedForm
+from notifications.recipients.overview import Overview
 from notifications.recipients.summaries import RecipientNotice, summarise
-from notifications.suppression.models import Suppression
-from notifications.suppression.selectors import matching, with_addresses
 
 MOST_AT_ONCE = 100
-
-
-def _suppressions(keys: set[UUID | None]) -> list[tuple[Suppression, str]]:
-    rows = list(Suppression.objects.filter(recipient_key__in=list(filter(None, keys))).order_by("-id"))
-    return [(row, mask(address) if address else "Erased") for row, address in with_addresses(rows)]
+_CARDS_ON_A_PAGE = 20
 
 
 @requires(Permission.VIEW_NOTICES)
 def recipient(request: HttpRequest, key: UUID) -> HttpResponse:
-    page = page_of(selectors.notices_of(key).values_list("id", named=True), request)
-    entries = summarise([row.id for row in page.rows], signed_in(request).actor)
-    keys = {key, *(each for e in entries for each in (e.notice.email_key, e.notice.sms_key))}
-    suppressions = _suppressions(keys) if has(request, Permission.VIEW_SUPPRESSIONS) else []
-    addresses = [address for entry in entries for address in entry.addresses.values()]
-    searched = [a for e in entries for c, a in e.addresses.items() if e.notice.recipient_key(c) == key]
+    person, actor = Recipient(key), signed_in(request).actor
+    audit.record_lookup(actor, [key], audit.Via.PAGE)
+    overview = Overview(person, in_full="full" in request.GET)
+    page = page_of(
+        Notice.objects.values_list("id", named=True), request, any_of=person.conditions, size=_CARDS_ON_A_PAGE
+    )
     context: dict[str, Any] = {
         "key": key,
+        "person": overview,
         "page": page,
-        "entries": entries,
-        "title": next(iter([*searched, *addresses, *(address for _, address in suppressions)]), ""),
-        "addresses": dict.fromkeys(addresses),
-        "missed": len(selectors.missed_by(key, MOST_AT_ONCE + 1)),
+        "entries": summarise([row.id for row in page.rows], actor),
+        "missed": len(selectors.missed_by(person, MOST_AT_ONCE + 1))
+        if has(request, Permission.SEND_COPIES)
+        else 0,
         "most": MOST_AT_ONCE,
-        "suppressions": suppressions,
-        "blocks": list(matching().filter(id__in=[row.id for row, _ in suppressions])),
     }
     return render(request, "recipients/recipient.html", context)
 
@@ -102,7 +98,7 @@ class SendMissedView(ActionView):
 
     @cached_property
     def missed(self) -> list[UUID]:
-        return selectors.missed_by(self.kwargs["key"], MOST_AT_ONCE + 1)
+        return selectors.missed_by(Recipient(self.kwargs["key"]), MOST_AT_ONCE + 1)
 
     @cached_property
     def entries(self) -> list[RecipientNotice]:

@@ -14,7 +14,7 @@ from notifications.core.errors import Refused
 from notifications.evidence.seals import chain
 from notifications.evidence.verification.results import known_gaps, outcome
 from notifications.evidence.verification.verifier import Progress, verify_now
-from notifications.ledger import command_line
+from notifications.ledger import recipients
 
 
 class Command(commands.Command):
@@ -41,7 +41,7 @@ class Command(commands.Command):
         about.add_argument(
             "--colleague", metavar="USERNAME", help="what they did, and what was done to their account"
         )
-        command_line.add_as_option(export)
+        commands.add_as_option(export)
         export.add_argument("--person", metavar="USERNAME", help="only what they did")
         export.add_argument("--action", help="as in notice.revealed")
         export.add_argument("--object", dest="object_id", metavar="ID")
@@ -85,7 +85,7 @@ class Command(commands.Command):
 
 def _history(options: dict[str, Any]) -> History | None:
     if (who := options["recipient"]) is not None:
-        recipient = command_line.find_recipient(who, options["meant_as"])
+        recipient = recipients.find(who, options["meant_as"])
         if not recipient.is_known:
             sys.stderr.write("No notice, mailing or suppression names this recipient.\n")
         return History("recipient", str(recipient.key))

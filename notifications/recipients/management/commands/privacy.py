@@ -16,7 +16,7 @@ from notifications.core.files import save
 from notifications.core.ids import parse_id
 from notifications.evidence import retention
 from notifications.evidence.models import Hold
-from notifications.ledger.command_line import add_as_option, find_recipient
+from notifications.ledger import recipients
 from notifications.ledger.models import Notice
 from notifications.recipients import erasure, exports, holds, remains
 from notifications.recipients.coverage import Coverage
@@ -41,7 +41,7 @@ class Command(commands.Command):
                 metavar="WHO",
                 help="a recipient id, which covers its addresses, or an address or number, which covers itself",
             )
-            add_as_option(action)
+            commands.add_as_option(action)
             action.add_argument(
                 "--leave-out",
                 action="append",
@@ -127,11 +127,11 @@ class Command(commands.Command):
 
 
 def _coverage(who: list[str], meant_as: MeantAs | None, leave_out: list[str]) -> Coverage:
-    whole = Coverage.found({text: find_recipient(text, meant_as) for text in who})
+    whole = Coverage.found({text: recipients.find(text, meant_as) for text in who})
     left_out = set()
     for number, text in enumerate(leave_out, 1):
         is_notice = (key := parse_id(text)) and Notice.objects.filter(id=key).exists()
-        keys = {key} if key and is_notice else find_recipient(text, "address").address_keys
+        keys = {key} if key and is_notice else recipients.find(text, "address").address_keys
         # A slip here would erase what was meant to stay.
         if keys.isdisjoint(
             [*whole.notice_ids, *whole.keys, *(k for r in whole.chosen for k in r.address_keys)]

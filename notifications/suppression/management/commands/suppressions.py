@@ -7,10 +7,11 @@ from uuid import UUID
 from django.core.management.base import CommandParser
 
 from notifications.core import commands, files
+from notifications.core.addresses import MeantAs
 from notifications.core.audit.services import COMMAND_LINE
 from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
-from notifications.suppression import manual, selectors, services
+from notifications.suppression import manual, recipient_ids, selectors, services
 from notifications.suppression.imports import services as imports_services
 from notifications.suppression.imports.reader import ExportFile, ImportRow, Result
 from notifications.suppression.imports.services import summarise_by_address
@@ -56,7 +57,14 @@ class Command(commands.Command):
         for each in (add, lift, undo):
             each.add_argument("--note", type=_typed, required=True, help="why; it goes on the record")
         for each in (show, add, lift):
-            each.add_argument("addresses", type=_typed, nargs="*", metavar="ADDRESS")
+            each.add_argument(
+                "addresses",
+                type=_typed,
+                nargs="*",
+                metavar="WHO",
+                help="an address, or a recipient id for each of its addresses",
+            )
+            commands.add_as_option(each)
             each.add_argument("--file", type=Path, help="read the addresses from a list or a table")
 
     def handle(self, *, action: str, **options: Any) -> None:
@@ -106,17 +114,25 @@ class Command(commands.Command):
             self.stdout.write(piece.decode(), ending="")
 
     def _show(self, **options: Any) -> None:
-        for item in manual.disclose_all(self._addresses(**options), by=COMMAND_LINE):
+        for item in manual.disclose_all(self._addresses(to_change=False, **options), by=COMMAND_LINE):
             self.say_json(item)
 
     def _add(self, *, reason: str, scope: str | None, note: str, **options: Any) -> None:
-        addresses = self._addresses(**options)
+        addresses = self._addresses(to_change=True, **options)
         new = manual.add_all(addresses, reason=reason, scope=scope, note=note, by=COMMAND_LINE)
         self.say(f"Suppressed: {new:,}. Already suppressed: {len(addresses) - new:,}.")
 
     def _lift(
-        self, *, addresses: list[str], file: Path | None, reason: str | None, note: str, **_: Any
+        self,
+        *,
+        addresses: list[str],
+        meant_as: MeantAs | None,
+        file: Path | None,
+        reason: str | None,
+        note: str,
+        **_: Any,
     ) -> None:
+        addresses = recipient_ids.expand(addresses, meant_as, to_change=True)
         listed = self._listed(addresses, file)
         if imports := manual.imports_from(listed):
             self.stderr.write(_WAS_IMPORTED, str)
@@ -136,8 +152,11 @@ class Command(commands.Command):
         number = selectors.count_suppressions(selectors.with_ids(lifted))
         self.say(f"Lifted: {number:,}. {manual.still_suppressed(lifted)}{services.PROVIDER_MAY_STILL_BLOCK}")
 
-    def _addresses(self, *, addresses: list[str], file: Path | None, **_: Any) -> list[str]:
-        return [*addresses, *self._listed(addresses, file).values()]
+    def _addresses(
+        self, *, addresses: list[str], meant_as: MeantAs | None, file: Path | None, to_change: bool, **_: Any
+    ) -> list[str]:
+        given = recipient_ids.expand(addresses, meant_as, to_change=to_change)
+        return [*given, *self._listed(addresses, file).values()]
 
     def _listed(self, addresses: list[str], file: Path | None) -> dict[int, str]:
         found: dict[int, str] = {}
