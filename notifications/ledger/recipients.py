@@ -14,7 +14,7 @@ from django.db.models import Count, Q, QuerySet
 
 from notifications.accounts.models import Instance
 from notifications.core import sql
-from notifications.core.addresses import MeantAs, keys_of_forms, mask, normalise_any, recipient_key
+from notifications.core.addresses import MeantAs, forms_of, keys_of_forms, mask, normalise_any, recipient_key
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import IdOrNumber as IdOrNumber
 from notifications.core.errors import Refused
@@ -44,6 +44,10 @@ TABLES.register("notices", KeyedTable(Notice.objects.all(), binding=Q()))
 
 def _binding_rows() -> list[QuerySet[Any]]:
     return [table.rows.filter(table.binding).order_by() for table in TABLES.values()]
+
+
+def _among(column: str, keys: Collection[UUID]) -> Q:
+    return Q(**{f"{column}__in": keys if len(keys) <= _FEW else sql.among(keys)})
 
 
 def _distinct(queries: Iterable[QuerySet[Any, Any]], most: int | None = None) -> set[Any]:
@@ -116,7 +120,7 @@ class Recipient:
         emails = {email for email, _ in self._pairs_under_id}
         columns = {_EMAIL: keys & emails, _SMS: keys - emails} if emails else {_EMAIL: keys, _SMS: keys}
         if len(keys) > _FEW:
-            return [(column, Q(**{f"{column}__in": sql.among(own)})) for column, own in columns.items()]
+            return [(column, _among(column, own)) for column, own in columns.items()]
         return [(column, Q(**{column: key})) for column, own in columns.items() for key in sorted(own)]
 
     def _under_other_ids(self) -> Iterator[tuple[str, QuerySet[Any]]]:
@@ -153,6 +157,10 @@ class Recipient:
         """The ids of `notices`, some perhaps twice. It reads only indexes, also with a filter on `status`."""
         first, *others = (Notice.objects.filter(each, **filters).values("id") for each in self.conditions)
         return first.union(*others, all=True)
+
+    def distinct_values(self, *columns: str) -> set[tuple[Any, ...]]:
+        """The distinct values of these columns of `notices`. The three keys are read from indexes alone."""
+        return _distinct(Notice.objects.filter(each).values_list(*columns) for each in self.conditions)
 
     def covers(self, id_key: UUID | None, *address_keys: UUID | None, without: Collection[UUID] = ()) -> bool:
         """Whether a notice or a row with these keys is theirs. It is not, if it has only addresses in `without`."""

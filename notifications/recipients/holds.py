@@ -149,11 +149,13 @@ def on(recipient: Recipient) -> list[Hold]:
     if not active:
         return []
     held_notices = [hold.target for hold in active if hold.scope == Hold.Scope.NOTICE]
-    alike = recipient.notices.values_list(
-        "template__key", "recipient_id_key", "email_key", "sms_key"
-    ).distinct()
+    keys = recipient.distinct_values("recipient_id_key", "email_key", "sms_key")
+    # This reads the notices' rows, so it is done only if it can matter.
+    any_template = any(hold.scope == Hold.Scope.TEMPLATE for hold in active)
+    templates = recipient.distinct_values("template__key") if any_template else set()
     rows = [
-        *(Keyed(recipient.key, *keys) for keys in alike),
+        *(Keyed(recipient.key, None, *each) for each in keys),
+        *(Keyed(recipient.key, *each) for each in templates),
         *(Keyed(key, email_key=key) for key in recipient.own_keys),
         *Keyed.read(recipient.notices.filter(id__in=held_notices)),
     ]
