@@ -119,7 +119,8 @@ def test_a_lasting_database_error_stops_only_its_own_steps(world, table, step):
         minutes_of_work(world, 2)
         assert world.status(notice) == "delivered" and step in alerts()
         assert not UnsealedRows.objects.filter(kind="notice").exists()
-        if step != "counting":
+        # The dashboard reads these two tables itself.
+        if step not in ("counting", "retention"):
             assert_shown(world, step)
     assert_clears(world)
 
