@@ -11,9 +11,7 @@ from django.conf import settings
 from django.db import connection
 from django.test import Client
 
-from notifications.accounts.demo import create_accounts
 from notifications.accounts.models import Person
-from notifications.content.demo import install_examples
 from notifications.content.document import Document
 from notifications.content.models import Meaning, Template
 from notifications.content.services import approvals, drafts, releases
@@ -27,11 +25,11 @@ from notifications.sandbox.server import providers_toml
 from notifications.webhooks.tasks import deliver_webhooks
 from reconcile.inbox.models import FeedCursor
 from reconcile.tasks import reconcile
+from tests.seed import KEPT_TABLES, seed
 
 _keys = itertools.count()
 EMAIL = "reader@example.com"
 PHONE = "+12025550100"
-_KEPT_TABLES = {"django_migrations", "django_content_type", "auth_permission", "vault_keyfingerprint"}
 # Read now, since a test may point the settings elsewhere.
 _RESTORE_FILES = Path(settings.SEALS_FILE), Path(settings.LAST_SEND_FILE)
 _SENT_FOLDER = Path(settings.SENT_FOLDER)
@@ -40,7 +38,7 @@ _SENT_FOLDER = Path(settings.SENT_FOLDER)
 def empty_instance():
     """Remove every row, and the files that would then show the database to have gone back."""
     connection.close()
-    tables = set(connection.introspection.table_names()) - _KEPT_TABLES
+    tables = set(connection.introspection.table_names()) - KEPT_TABLES
     with connection.cursor() as cursor:
         # Replica mode switches off the triggers that protect the record.
         cursor.execute(
@@ -80,8 +78,7 @@ class World:
         self.sandbox = sandbox
         self._stack = stack
         self.steps_may_fail = False
-        self.credentials = create_accounts()
-        install_examples()
+        self.credentials = seed()
         self.api = Client(headers={"Authorization": f"Bearer {self.credentials['api_key']}"})
         self.use_providers(providers_toml(sandbox.url))
         stack.callback(self.use_providers, "")
