@@ -173,7 +173,7 @@ def _describe_connect_error(error: Exception) -> str:
 async def _send_once(
     request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """aiohttp repeats a GET whose connection broke, but only if it sees one of its own errors."""
+    """aiohttp repeats a request other than a POST whose connection broke, but only if it sees its own error."""
     try:
         return await send(request)
     except aiohttp.ClientConnectionError:
@@ -212,6 +212,7 @@ class _Transport(httpx.AsyncBaseTransport):
                 data=request.read() or None,
                 allow_redirects=False,
                 server_hostname=tls_name,
+                middlewares=() if request.method == "POST" else (_send_once,),
             ) as reply:
                 body = await (_discard_body(reply) if self._status_only else _read_body(reply))
         except TimeoutError:
@@ -267,7 +268,6 @@ class _Transport(httpx.AsyncBaseTransport):
                 connector=connector,
                 proxy=proxy_url,
                 timeout=self._times,
-                middlewares=(_send_once,),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 auto_decompress=False,
             )

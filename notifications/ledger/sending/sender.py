@@ -171,13 +171,17 @@ class Sender(Job):
                 )
             )
             return
-        # The timeout is recorded as an unknown, while the call listens on for a late reply.
-        times_out = time.monotonic() + timeout
-        timer = asyncio.get_running_loop().call_later(
-            timeout, lambda: post(for_all(_timed_out(times_out)), call_ended=False)
-        )
+        loop, listening = asyncio.get_running_loop(), asyncio.timeout(None)
+        times_out, stop_listening_at = time.monotonic() + timeout, loop.time() + lease_left
+
+        def time_out() -> None:
+            """The timeout is recorded as an unknown, while the call listens on for a late reply."""
+            post(for_all(_timed_out(times_out)), call_ended=False)
+            listening.reschedule(stop_listening_at)
+
+        timer = loop.call_later(timeout, time_out)
         try:
-            async with asyncio.timeout(lease_left):
+            async with listening:
                 post(await provider.send(messages))
         except TimeoutError:
             self.calls.network.post(CallResult(provider.name, []))
