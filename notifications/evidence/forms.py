@@ -26,7 +26,8 @@ class PeriodForm(forms.Form):
         "Days to keep content", "Then the message, its data and providers' raw replies are purged."
     )
     record_days = _days(
-        "Days to keep the record", "Then the whole notice is purged, with its address and its evidence."
+        "Days to keep the record",
+        "Then the whole notice is purged, with its address and its evidence. Reasons stay on the audit trail.",
     )
     understood = forms.BooleanField(
         label="I understand that whatever is older is purged within minutes, for good", required=False

@@ -12,6 +12,9 @@ from notifications.core.search import MOST_OF_A_KIND, Hit
 from notifications.mailings import selectors
 from notifications.mailings.models import Mailing, Upload
 
+# Every search decrypts these names. The list's own filter reads them all.
+_NAMES_SEARCHED = 300
+
 navigation.register(
     MenuItem(Section.WRITE, "Mailings", "mailings", place=3),
 )
@@ -26,10 +29,11 @@ def paused_mailings() -> list[str]:
 @search.register
 def mailings(text: str) -> Iterator[Hit]:
     if mask_text(text) != text:
-        # No name matches by an address, so a search for a person need not read them all.
+        # An address matches no name.
         return
     pk = parse_id(text)
-    found = Mailing.objects.filter(pk=pk) if pk else selectors.named(Mailing.objects.all(), text)
+    newest = Mailing.objects.filter(id__in=Mailing.objects.order_by("-id").values("id")[:_NAMES_SEARCHED])
+    found = Mailing.objects.filter(pk=pk) if pk else selectors.named(newest, text)
     for mailing in found.order_by("-id")[:MOST_OF_A_KIND]:
         detail = f"Created {times.format_time(mailing.created_at)}."
         yield Hit("Mailing", mailing.name, reverse("mailing", args=[mailing.id]), detail)

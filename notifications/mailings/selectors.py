@@ -78,7 +78,8 @@ def named(mailings: QuerySet[Mailing], text: str) -> QuerySet[Mailing]:
     """Those with the text in their name. Names are encrypted, so each is read. What is masked matches nothing."""
     every, wanted = list(mailings.select_related(None).only("clear_name", "created_at")), text.casefold()
     Mailing.read_names(every)
-    return mailings.filter(id__in=[each.id for each in every if wanted in each.name.casefold()])
+    likely = (each for each in every if wanted in each.name_note.text.casefold())
+    return mailings.filter(id__in=[each.id for each in likely if wanted in each.name.casefold()])
 
 
 def summarise(mailing: Mailing) -> dict[str, Any]:

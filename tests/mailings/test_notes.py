@@ -62,6 +62,7 @@ def test_they_are_encrypted_masked_and_proven(world, upload):
         page = world.browser("support").get(path).text
         assert MASKED in page and ADDRESS not in page and "Reveal" not in page
     assert "No mailing matches" in world.browser("support").get("/mailings/?name=ada.l").text
+    assert world.browser("support").post("/search/", {"sought": "terms, FOR"})["Location"] == mailing
     assert revealed(world, mailing) == [NAME] and revealed(world, file) == [VALUE]
     assert world.api.get(f"/api/v1/mailings/{upload.mailing_id}").json()["name"] == NAME
     facts = report_of(world, upload)

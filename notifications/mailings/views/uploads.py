@@ -19,6 +19,7 @@ from notifications.core.downloads import download
 from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.middleware import allow_framed_mail
+from notifications.core.notes.masking import mask_text
 from notifications.core.pagination import page_of
 from notifications.core.permissions import Permission, has, htmx_of, requires
 from notifications.core.spreadsheets.export import stream_csv
@@ -257,7 +258,7 @@ class ConfirmView(_DecisionView):
 
     @property
     def file_name(self) -> str:
-        return selectors.file_name(self.object)
+        return mask_text(selectors.file_name(self.object))
 
     @property
     def left_out(self) -> str:
