@@ -37,7 +37,8 @@ class CommentForm(forms.Form):
         label="Comment",
         max_length=10_000,
         widget=forms.Textarea({"rows": 3}),
-        help_text="Suggesting a change here is not editing, so you can still approve. Addresses and phone numbers are shown masked.",
+        help_text="Suggesting a change here is not editing, so you can still approve."
+        " Addresses and phone numbers are shown masked.",
     )
 
 
