@@ -146,6 +146,10 @@ def suggest(document: Document, keys: Collection[str]) -> dict[str, str]:
         names = _USUAL_NAMES.get(target.name) or (column_key(target.label),)
         if len(fitting := [key for key in keys if key.partition("#")[0] in names]) == 1:
             suggested[target.name] = fitting[0]
+    # Beside another address column, one such as "Manager email" may be someone else's.
+    like_email = [key for key in keys if key.endswith(("email", "emailaddress"))]
+    if Channel.EMAIL in document.channels and len(like_email) == 1 and not _names_an_address(keys):
+        suggested["email"] = like_email[0]
     return suggested
 
 

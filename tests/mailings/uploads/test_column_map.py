@@ -112,3 +112,11 @@ def test_hidden_rows_are_left_out_and_counted_unless_they_are_included(world, in
     page = world.browser("author").get(f"/mailings/files/{mailing.files.get().id}/").text
     assert f"hides 1 row. It is {'included' if include else 'left out'}" in page
     assert "formula whose result" in page
+
+
+def test_a_column_that_ends_in_email_is_suggested_only_as_the_one_address():
+    document = Document.parse(
+        {"wording": {"en": {"email": {"subject": "A", "body": "B"}, "sms": {"body": "B"}}}}
+    )
+    assert column_map.suggest(document, ["contactemail"]) == {"email": "contactemail"}
+    assert column_map.suggest(document, ["manageremail", "phone"]) == {"phone": "phone"}
