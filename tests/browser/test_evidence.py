@@ -34,7 +34,7 @@ def test_one_search_and_one_click_give_a_readable_pack(
             assert page.evaluate(SIDEWAYS) == []
 
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.get_by_role("row", name="In progress").get_by_text("No proof")).to_have_count(2)
+    expect(page.get_by_role("row", name="Not sent so far")).to_have_count(1)
     assert_readable()
     page.get_by_role("link").first.click()
     expect(page.get_by_role("row", name="Delivered, by the provider's report")).to_contain_text("Yes.")

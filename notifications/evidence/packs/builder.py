@@ -62,15 +62,15 @@ class _Builder:
         self._wordings: dict[int, report.Wording] = {}
 
     def pieces(self, more_files: dict[str, Any]) -> Iterator[bytes]:
-        lines = []
+        lines, in_pack = [], set(self._ids)
         for ids in chunked(self._ids, _AT_ONCE):
             batch = pack_data.read_evidence(ids)
             histories = report.histories(batch)
             for evidence in batch:
                 yield from self._attachments(evidence)
                 wording = self._wording(evidence.notice.revision_id)
-                self._add_notice(evidence, wording, histories[evidence.notice.id])
-                lines.append(report.line(evidence, wording))
+                lines.append(report.Summary.of(evidence, wording, in_pack))
+                self._add_notice(evidence, lines[-1], histories[evidence.notice.id])
             yield self._archive.take()
         if len(self._ids) != 1:
             self._archive.add(layout.REPORT, report.index(self._cover, lines))
@@ -109,18 +109,18 @@ class _Builder:
         if revision_id not in self._wordings:
             rows = pack_data.revision_rows(revision_id)
             wording = self._wordings[revision_id] = report.Wording.of(
-                revision_id, pack_data.warnings_about_wording(revision_id, rows)
+                revision_id, rows, pack_data.warnings_about_wording(revision_id, rows)
             )
             self._archive.add(
                 f"revisions/{wording.label}.json", as_json(self._proofs.revision_file(revision_id, rows))
             )
         return self._wordings[revision_id]
 
-    def _add_notice(self, evidence: NoticeEvidence, wording: report.Wording, events: list[Entry]) -> None:
+    def _add_notice(self, evidence: NoticeEvidence, summary: report.Summary, events: list[Entry]) -> None:
         notice, folder = evidence.notice, layout.folder_of(evidence.notice.id)
         record = {
             "id": notice.id,
-            "revision": wording.label,
+            "revision": summary.wording.label,
             "status": notice.status,
             "attempts": [
                 {"id": a.id, "evidence_state": a.state, "reason": a.reason, "external_id": a.external_id}
@@ -130,7 +130,7 @@ class _Builder:
             "data": evidence.contents.get("data"),
             "salt": evidence.contents.get("salt"),
             "notes": evidence.notes,
-            "warnings": evidence.warnings + wording.warnings,
+            "warnings": summary.warnings,
             "rows": self._proofs.entries(evidence.rows),
         }
         self._archive.add(f"{folder}/record.json", as_json(record))
@@ -142,4 +142,4 @@ class _Builder:
         for observation_id, raw in evidence.raw.items():
             self._archive.add(f"{folder}/raw/{observation_id}.txt", raw)
         name = layout.REPORT if len(self._ids) == 1 else f"{folder}/{layout.REPORT}"
-        self._archive.add(name, report.of_notice(self._cover, evidence, wording, events))
+        self._archive.add(name, report.of_notice(self._cover, evidence, summary, events))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
@@ -44,7 +44,15 @@ class NoticeEvidence:
     warnings: list[str] = field(default_factory=list)
 
     def of_kind(self, name: str) -> list[dict[str, Any]]:
-        return [orjson.loads(row.text) for row in self.rows if row.kind.name == name]
+        return of_kind(self.rows, name)
+
+
+def of_kind(rows: list[SealedRow], name: str) -> list[dict[str, Any]]:
+    return [orjson.loads(row.text) for row in rows if row.kind.name == name]
+
+
+def sealed_time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
 def _noted_events(revision_id: int) -> list[AuditEvent]:

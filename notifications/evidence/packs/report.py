@@ -1,6 +1,6 @@
 """A pack's HTML report. It keeps apart what a provider accepted, what it delivered and what a person attested."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -10,23 +10,24 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from notifications.content.languages import language_name
-from notifications.content.models import Revision, Signature
-from notifications.core.enums import State
+from notifications.content.models import Meaning, Revision
 from notifications.core.labels import STATES, STATUSES
-from notifications.evidence.packs import layout
-from notifications.evidence.packs.pack_data import NoticeEvidence
-from notifications.evidence.verification.states import was_applied
+from notifications.evidence.packs import layout, outcomes
+from notifications.evidence.packs.pack_data import NoticeEvidence, of_kind, sealed_time
+from notifications.evidence.seals.sealed_rows import SealedRow
 from notifications.ledger.attachments import storage
-from notifications.ledger.rules.enums import DecisionKind, Resolution
-from notifications.ledger.rules.records import Attempt
+from notifications.ledger.rules import duties
+from notifications.ledger.rules.enums import Told
 from notifications.ledger.timeline import entries, labels
 
-# The resolutions that attest to something. Closing a case or sending again does not.
-_ATTESTATIONS: dict[str, str] = {
-    Resolution.ATTESTED_DELIVERED: "it arrived",
-    Resolution.ATTESTED_NOT_DELIVERED: "it did not arrive",
-    Resolution.TOLD_BY_LETTER: "the recipient was told by letter",
-    Resolution.TOLD_BY_CALL: "the recipient was told by telephone",
+# A pack may lack the linked notices, so these speak of one notice alone.
+_TOLD: dict[str, str] = {
+    Told.DELIVERED: "A provider reported that this notice was delivered.",
+    Told.ATTESTED: "A person attests that the recipient was told. No provider's report shows it.",
+    Told.ACCEPTED: "A provider accepted this notice, and has reported no delivery.",
+    Told.UNKNOWN: "It is not known whether this notice reached the recipient.",
+    Told.INCOMPLETE: "Only a text message went, without this notice's attachments.",
+    Told.NO: "This notice has not reached the recipient.",
 }
 
 
@@ -45,52 +46,73 @@ class Wording:
     name: str
     title: str
     hash: str
-    signatures: list[Signature]
+    needs_approval: bool
+    signatures: list[dict[str, Any]]
+    withdrawal: dict[str, Any] | None
     warnings: list[str]
 
     @classmethod
-    def of(cls, revision_id: int, warnings: list[str]) -> "Wording":
+    def of(cls, revision_id: int, rows: list[SealedRow], warnings: list[str]) -> "Wording":
+        """`rows` are the revision's sealed rows that go into the pack, so the report says no more than they do."""
         revision = Revision.objects.get(pk=revision_id)
-        signatures = list(revision.signatures.order_by("at"))
-        return cls(str(revision), revision.template.name, revision.title, revision.hash, signatures, warnings)
+        signatures, withdrawals = (
+            [row | {"at": sealed_time(row["at"])} for row in of_kind(rows, kind)]
+            for kind in ("signature", "withdrawal")
+        )
+        return cls(
+            str(revision),
+            revision.template.name,
+            revision.title,
+            revision.hash,
+            revision.approvals_needed > 0,
+            [row | {"label": dict(Meaning.choices).get(row["meaning"])} for row in signatures],
+            next(iter(withdrawals), None),
+            warnings,
+        )
+
+    @property
+    def approvals(self) -> list[dict[str, Any]]:
+        return [row for row in self.signatures if row["meaning"] == Meaning.APPROVED]
 
 
-def _time(text: str) -> datetime:
-    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+@dataclass(frozen=True)
+class Summary:
+    """What opens a notice's report, and is its line in the index of a pack of several."""
 
+    id: UUID
+    asked_at: datetime
+    recipient_id: str
+    told: str
+    channels: list[outcomes.ChannelOutcome]
+    attestations: list[outcomes.Attestation]
+    # Each with its relation, and whether it is in the pack.
+    links: list[tuple[UUID, str, bool]]
+    wording: Wording
+    last_sent_at: datetime | None
+    # "a test" or "made up for a demonstration", if it is no real notice.
+    caveat: str
+    warnings: list[str]
 
-def _claim(attempt: Attempt, observation: dict[str, Any]) -> dict[str, Any]:
-    return {"attempt": attempt, "at": _time(observation["at"]), "inferred": observation["inferred"]}
+    @classmethod
+    def of(cls, evidence: NoticeEvidence, wording: Wording, in_pack: Collection[UUID]) -> "Summary":
+        notice = evidence.notice
+        return cls(
+            notice.id,
+            notice.created_at,
+            evidence.metadata.get("recipient_id") or "",
+            _TOLD[duties.told_by_notice(notice)],
+            outcomes.of_channels(evidence, outcomes.of_attempts(evidence)),
+            outcomes.attestations(evidence),
+            [(key, relation, key in in_pack) for key, relation in outcomes.links(evidence).items()],
+            wording,
+            max(filter(None, (attempt.sent_at for attempt in notice.attempts)), default=None),
+            "made up for a demonstration" if notice.made_up else "a test" if notice.is_test else "",
+            evidence.warnings + wording.warnings,
+        )
 
-
-def _claims(evidence: NoticeEvidence) -> dict[str, list[dict[str, Any]]]:
-    """Each attempt's first evidence of acceptance and of delivery, and what people attested."""
-    observations = evidence.of_kind("observation")
-    claims: dict[str, list[dict[str, Any]]] = {"accepted": [], "delivered": []}
-    for attempt in evidence.notice.attempts:
-        own = [
-            o
-            for o in observations
-            if o["attempt_id"] == str(attempt.id) and was_applied(attempt, o["source"], o["external_id"])
-        ]
-        taken = [o for o in own if o["external_id"] or o["state"] in (State.ACCEPTED, State.DELIVERED)]
-        if taken:
-            claims["accepted"].append(_claim(attempt, taken[0]))
-        if delivered := [o for o in own if o["state"] == State.DELIVERED]:
-            stands = attempt.state == State.DELIVERED and not attempt.in_conflict
-            in_full = evidence.notice.is_complete_on(attempt.channel)
-            claims["delivered"].append(_claim(attempt, delivered[0]) | {"stands": stands, "in_full": in_full})
-    claims["attested"] = [
-        {
-            "name": decision["actor_name"],
-            "at": _time(decision["at"]),
-            "that": _ATTESTATIONS[decision["cause"]],
-            "note": evidence.notes.get(decision["note_id"], ""),
-        }
-        for decision in evidence.of_kind("decision")
-        if decision["act"] == DecisionKind.RESOLVED_CASE and decision["cause"] in _ATTESTATIONS
-    ]
-    return claims
+    @property
+    def sent(self) -> list[outcomes.ChannelOutcome]:
+        return [each for each in self.channels if each.was_sent]
 
 
 def histories(batch: list[NoticeEvidence]) -> dict[UUID, list[entries.Entry]]:
@@ -98,45 +120,38 @@ def histories(batch: list[NoticeEvidence]) -> dict[UUID, list[entries.Entry]]:
         return entries.build_all([evidence.notice for evidence in batch], with_raw=False)
 
 
-def of_notice(cover: Cover, evidence: NoticeEvidence, wording: Wording, events: list[entries.Entry]) -> bytes:
-    notice = evidence.notice
+def of_notice(cover: Cover, evidence: NoticeEvidence, summary: Summary, events: list[entries.Entry]) -> bytes:
+    notice, attempts = evidence.notice, outcomes.of_attempts(evidence)
+    contents = [
+        (each, evidence.contents[each.channel])
+        for each in summary.channels
+        if each.channel in evidence.contents
+    ]
     with timezone.override(UTC):
         context = {
             "cover": cover,
             "notice": notice,
             "evidence": evidence,
-            "wording": wording,
+            "summary": summary,
+            "wording": summary.wording,
             "language": language_name(notice.locale),
-            "warnings": evidence.warnings + wording.warnings,
             "status": STATUSES[notice.status],
-            "claims": _claims(evidence),
+            "accepted": [each.accepted for each in attempts if each.accepted],
+            "delivered": [
+                (each, notice.is_complete_on(each.attempt.channel)) for each in attempts if each.delivered
+            ],
             "attempts": [(a, STATES[a.state], labels.WHYS[a.why]) for a in notice.attempts],
             "events": events,
+            "sent": [pair for pair in contents if pair[0].was_sent],
+            "unsent": [pair for pair in contents if not pair[0].was_sent],
             "attachments": [
                 (file, layout.attachment(file, notice.id)) for file in storage.entries(evidence.contents)
             ],
-            "removals": [(row["cause"], _time(row["at"])) for row in evidence.of_kind("removal")],
+            "removals": [(row["cause"], sealed_time(row["at"])) for row in evidence.of_kind("removal")],
         }
         return render_to_string("evidence/pack/notice.html", context).encode()
 
 
-def line(evidence: NoticeEvidence, wording: Wording) -> dict[str, Any]:
-    """A notice's line in the index of a pack of several."""
-    claims = _claims(evidence)
-    return {
-        "id": evidence.notice.id,
-        "at": evidence.notice.created_at,
-        "to": ", ".join(evidence.metadata.get("to", {}).values()) or "Erased",
-        "revision": wording.title,
-        "status": STATUSES[evidence.notice.status].label,
-        "doubtful": bool(evidence.warnings or wording.warnings),
-        "accepted": bool(claims["accepted"]),
-        "delivered": bool(standing := [claim for claim in claims["delivered"] if claim["stands"]]),
-        "in_part": bool(standing) and not any(claim["in_full"] for claim in standing),
-        "attested": "; ".join(dict.fromkeys(claim["that"] for claim in claims["attested"])),
-    }
-
-
-def index(cover: Cover, lines: list[dict[str, Any]]) -> bytes:
+def index(cover: Cover, summaries: list[Summary]) -> bytes:
     with timezone.override(UTC):
-        return render_to_string("evidence/pack/index.html", {"cover": cover, "lines": lines}).encode()
+        return render_to_string("evidence/pack/index.html", {"cover": cover, "lines": summaries}).encode()

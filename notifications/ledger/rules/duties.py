@@ -34,12 +34,16 @@ def join(notice: Notice, earlier: Notice) -> None:
 
 def told(notice: Notice) -> Told:
     """Whether the person was told: the best that any notice of the duty can show."""
-    answers = {Told.UNKNOWN if notice.duty and notice.duty.partly_purged else Told.NO}
-    for member in members(notice):
-        answers.update(told_by(member, attempt) for attempt in member.attempts)
-        if member.cases and _attested(member):
-            answers.add(Told.ATTESTED)
-    return min(answers, key=_BEST_FIRST.index)
+    floor = Told.UNKNOWN if notice.duty and notice.duty.partly_purged else Told.NO
+    return min(floor, *map(told_by_notice, members(notice)), key=_BEST_FIRST.index)
+
+
+def told_by_notice(notice: Notice) -> Told:
+    """What one notice adds to `told`."""
+    answers = [told_by(notice, attempt) for attempt in notice.attempts]
+    if notice.cases and _attested(notice):
+        answers.append(Told.ATTESTED)
+    return min(answers, key=_BEST_FIRST.index, default=Told.NO)
 
 
 def told_by(notice: Notice, attempt: Attempt) -> Told:
