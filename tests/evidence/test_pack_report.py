@@ -12,6 +12,7 @@ from notifications.ledger.models import Notice
 from notifications.ledger.revisions import withdrawal
 from tests.evidence.support import files_of, pack_of, zipped
 from tests.ledger.support import report_on
+from tests.reconcile.review.support import today
 from tests.world import EMAIL, PHONE
 
 
