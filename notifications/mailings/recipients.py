@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from notifications.ledger.recipients import TABLES, KeyedTable, Recipient
-from notifications.mailings.models import MailingRow
+from notifications.mailings.models import Mailing, MailingRow
 from notifications.recipients.overview import MOST_LISTED, UNSENT, Unsent
 
 # A file that nobody has confirmed may be matched wrongly, and a replaced row's address may be a stranger's.
@@ -21,9 +21,11 @@ def _rows_without_a_notice(recipient: Recipient) -> list[Unsent]:
     unsent = rows.exclude(standing=MailingRow.Standing.REPEAT).select_related(
         "upload__mailing", "upload__confirmation"
     )
+    newest = list(unsent.order_by("-upload__created_at", "number")[: MOST_LISTED + 1])
+    Mailing.read_names([row.upload.mailing for row in newest])
     return [
         Unsent(row.upload.mailing.name, reverse("mailing", args=[row.upload.mailing_id]), _status(row))
-        for row in unsent.order_by("-upload__created_at", "number")[: MOST_LISTED + 1]
+        for row in newest
     ]
 
 

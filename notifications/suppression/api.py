@@ -95,7 +95,7 @@ class SuppressionSearch(Strict, Paged):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"address": "former@example.com"}]})
 
-    address: Address | None = None
+    address: str | None = Field(None, description="An email address or a phone number.")
     recipient_id: RecipientId | None = Field(None, description="For every address used under it.")
     limit: BodyLimit = MAX_PAGE_SIZE
 

@@ -10,6 +10,7 @@ from tests.benchmarks.rig import ONE_A_REQUEST, UNPOLLED, until
 
 _SIZES = "SELECT relname::text, pg_total_relation_size(relid) FROM pg_stat_user_tables"
 _SUPPRESSED = "suppressed-seller@example.com"
+_RECIPIENT_ID = "suppressed-seller"
 
 
 def _rates(rig, count, rounds):
@@ -30,13 +31,14 @@ def _show_bytes(rig, before):
 def open_cases(rig, count=2000):
     """Seeded history is all settled. A legal notice to a suppressed address opens a case."""
     rig.instance.api("suppressions", {"address": _SUPPRESSED, "reason": "opt_out", "note": "Benchmark."})
-    notices = [{**load.request(UNPOLLED), "to": {"email": _SUPPRESSED}} for _ in range(count)]
+    recipient = {"to": {"email": _SUPPRESSED}, "recipient_id": _RECIPIENT_ID}
+    notices = [load.request(UNPOLLED) | recipient for _ in range(count)]
     rig.post_bodies(
         orjson.dumps({"notices": notices[n : n + load.BATCH]}) for n in range(0, count, load.BATCH)
     )
     first = notices[0]["idempotency_key"]
     [notice] = rig.instance.api("notices/search", {"idempotency_key": first})["items"]
-    return [_SUPPRESSED, first, notice["id"], "nobody@example.com"]
+    return [_SUPPRESSED, first, notice["id"], "nobody@example.com", _RECIPIENT_ID]
 
 
 def _pages(rig, sizes):
@@ -44,6 +46,7 @@ def _pages(rig, sizes):
     rig.grow_to(sizes[0])
     with rig.serving(ONE_A_REQUEST):
         calls = pages.find(rig, open_cases(rig))
+        calls += pages.of_recipients(rig, [_RECIPIENT_ID, _SUPPRESSED])
     rig.settle_down()
     with rig.twin() as small:
         rig.grow_to(sizes[1])

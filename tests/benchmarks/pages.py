@@ -129,6 +129,17 @@ def find(rig, terms):
         return [*calls, *(c for c in asked if c[2] or browser.get(c[1], headers=rig.key).status_code != 422)]
 
 
+def of_recipients(rig, terms):
+    """These recipients' pages, for the roles that see most on them. The crawl keeps only one such page."""
+    with rig.browser("operator") as browser:
+        token = {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        urls = [
+            browser.post("/search/", data={"sought": term, **token}).headers["Location"] for term in terms
+        ]
+    # The query only gives each role's times a name of their own.
+    return [(role, f"{url}?role={role}", None) for role in ("operator", "auditor") for url in urls]
+
+
 def _time(rig, browser, role, url, fields):
     began = time.perf_counter()
     if role and fields:

@@ -7,7 +7,8 @@ from django.urls import reverse
 from notifications.evidence.packs.checker import check_pack
 from notifications.ledger import actions, models
 from notifications.ledger.recipients import find
-from notifications.recipients import holds, overview
+from notifications.recipients import holds, overview, selectors
+from tests.mailings.support import checked, confirmed, seller, table
 from tests.reconcile.review.support import act, as_of, at_once, stuck
 from tests.world import EMAIL, PHONE
 
@@ -189,3 +190,27 @@ def test_the_list_and_the_pack_of_an_id_are_its_page(world, command, tmp_path):
     assert "Add --as id or --as address" in export()[1]
     assert export("--as", "id")[0] == 0
     assert check_pack(tmp_path / "pack.zip").notices == 3
+
+
+def test_a_row_of_a_mailing_counts_before_it_is_a_notice_but_only_once_confirmed(world, support):
+    without_id = world.post("seller-1@example.com")
+    checked(world, table(seller(7, "seller-1@example.com")))
+    page = look_up(support, "S7")
+    assert "has not been confirmed" in card(page, "In mailings, with no notice")
+    assert page.context["entries"] == []
+
+    confirmed(world, table(seller(1), seller(2, day="soon")))
+    page = look_up(support, "s1")
+    assert [entry.notice.id for entry in page.context["entries"]] == [without_id]
+    assert card(page, "Addresses") == "Addresses s•••@example.com"
+    assert "Row 2: waiting." in card(page, "In mailings, with no notice")
+    assert "Row 3: rejected." in card(look_up(support, "S2"), "In mailings, with no notice")
+
+
+def test_missed_notices_are_those_of_the_id_at_any_of_its_addresses(world):
+    world.call("suppressions", {"address": EMAIL, "reason": "complaint", "note": "Asked"})
+    missed = [world.post(recipient_id="C-1"), world.post()]
+    world.post("other@example.com", recipient_id="C-1")
+    assert selectors.missed_by(find("C-1"), 10) == missed[::-1]
+    world.post(recipient_id="C-2")
+    assert selectors.missed_by(find("C-1"), 10) == missed[:1]
