@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TypeVar
 
 from django.db.models import Model, QuerySet
 
 from notifications.content.models import Comment, Meaning, Revision, Signature
 from notifications.core.audit.models import AuditEvent
 from notifications.core.notes.selectors import CLEAR_NOTES, Note, clear_note_id, note_of_each
+
+RowT = TypeVar("RowT", Signature, Comment)
 
 SUBMITTED, COMMENTED = "revision.submitted", "revision.commented"
 _SIGNED = tuple(f"revision.{meaning}" for meaning in Meaning)
@@ -48,6 +51,11 @@ def notes_on(revisions: Collection[Revision]) -> dict[int, RevisionNotes]:
     return {pk: found[pk] for pk in ids.values()}
 
 
+def _rows_on(revisions: QuerySet[Revision], model: type[RowT]) -> QuerySet[RowT]:
+    rows = model.objects.filter(revision__in=revisions).select_related("revision__template")
+    return rows.defer("revision__document_json").order_by("at")
+
+
 def _in_clear(revisions: QuerySet[Revision]) -> dict[int, RevisionNotes]:
     """What version 0.1.0 wrote into the sealed rows themselves."""
 
@@ -61,18 +69,12 @@ def _in_clear(revisions: QuerySet[Revision]) -> dict[int, RevisionNotes]:
     ):
         author = str(each.submitted_by or "")
         found[each.pk].summary = note(each, each, "The summary of", each.summary, author, each.submitted_at)
-    signatures, comments = (
-        model.objects.filter(revision__in=revisions)
-        .select_related("revision__template")
-        .defer("revision__document_json")
-        .order_by("at")
-        for model in (Signature, Comment)
-    )
-    for row in signatures.exclude(comment=""):
-        found[row.revision_id].of_signers[row.person_id] = note(
-            row, row.revision, f"The comment with {row.name}’s signature on", row.comment, row.name, row.at
+    for signature in _rows_on(revisions, Signature).exclude(comment=""):
+        what = f"The comment with {signature.name}’s signature on"
+        found[signature.revision_id].of_signers[signature.person_id] = note(
+            signature, signature.revision, what, signature.comment, signature.name, signature.at
         )
-    for row in comments:
+    for row in _rows_on(revisions, Comment):
         found[row.revision_id].comments.append(
             note(row, row.revision, f"A comment by {row.name} on", row.text, row.name, row.at)
         )

@@ -6,11 +6,11 @@ import zipfile
 import orjson
 import pgtrigger
 import pytest
+from django.core.management import call_command
 
 from notifications.content.document import digest
 from notifications.content.models import Template
 from notifications.core.audit.services import SYSTEM
-from notifications.core.encryption import records
 from notifications.core.encryption.models import Ciphertext
 from notifications.core.errors import Refused
 from notifications.core.notes.selectors import clear_notes
@@ -80,9 +80,10 @@ def test_a_pack_with_another_value_is_refused(world, upload, monkeypatch):
 
 
 def test_a_blanked_value_leaves_the_record_sound_and_a_swapped_one_does_not(world, upload):
-    confirm(world, upload)
+    services.confirm(upload.id, seen_digest=upload.digest, by=world.person("approver"))
     value_id, name_id = upload.value_note_ids["data.name"], fresh(upload.mailing).name_note.id
-    records.replace_ciphertexts({value_id: b"Customer of [erased]"})
+    call_command("privacy", "erase", ADDRESS, "--reason", "Asked")
+    assert fresh(upload.mailing).name == "Terms, for [erased]"
     given = report_of(world, upload)["files"][0]["values"]["data.name"]
     assert given == {"value": "Customer of [erased]", "is_whole": False, "salt": None}
     assert verification_problems() == []
@@ -93,7 +94,7 @@ def test_a_blanked_value_leaves_the_record_sound_and_a_swapped_one_does_not(worl
 
 
 def test_a_file_whose_value_was_blanked_is_not_confirmed(world, upload):
-    records.replace_ciphertexts({upload.value_note_ids["data.name"]: b"Customer of [erased]"})
+    call_command("privacy", "erase", ADDRESS, "--reason", "Asked")
     with pytest.raises(Refused, match="blanked by an erasure"):
         confirm(world, upload)
 

@@ -18,6 +18,14 @@ _GROUP = re.compile(r"\(?\+?\(?(\d+)")
 _DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
 _CURRENCY = r"(?:[$€£¥₹]|\b(?:EUR|USD|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|kr)\b)"
 _SUM = r"(?:[1-9]\d{0,2}(?:[ \xa0\u202f.,']\d{3})+|[1-9]\d*)(?:[.,]\d\d?)?"
+_MONTH_NAME = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    "|(?:nov|dec)(?:ember)?)"
+)
+_REFERENCE_WORD = (
+    "(?:ticket|case|ref|reference|order|invoice|incident|issue|request|claim|matter|account|payout|payment|batch"
+    "|zendesk|jira)s?"
+)
 # Figures that are no phone number, and no part of one that stands beside them.
 _OTHER_FIGURE = re.compile(
     rf"""
@@ -31,6 +39,8 @@ _OTHER_FIGURE = re.compile(
         | (?<!\d[ ]) [1-9]\d? (?: \.\d{{3}} ){{2}}
     ) (?! \d | [./-]\d\d? (?![\d./-]) | \.\d )
     | {_CURRENCY} \s? {_SUM} (?!\d)
+    | \b (?i: {_MONTH_NAME} ) \.? [ ] (?: {_DAY} ,? [ ] )? {_YEAR} \b
+    | \b (?i: {_REFERENCE_WORD} ) \W{{0,3}} [1-9]\d{{3,5}} (?= [ ] (?: [ ().-]{{0,3}} \d ){{9}} )
     | \b [\da-f]{{8}} (?: -[\da-f]{{4}} ){{3}} - [\da-f]{{12}} \b
     """,
     re.VERBOSE,
@@ -40,11 +50,8 @@ _AFTER_PHONE_WORD = re.compile(
     rf"\b(?:(?:tele)?phoned?|tel|mob|mobile|cell|sms|whatsapp|fax|call|called|rang|text|texted){_BETWEEN}",
     re.I,
 )
-_AFTER_REFERENCE_WORD = re.compile(
-    r"(?:\b(?:ticket|case|ref|reference|order|invoice|incident|issue|request|claim|matter|account|payout|payment"
-    rf"|batch|zendesk|jira)s?{_BETWEEN}|(?:#\s?|[a-z][_-]?)$)",
-    re.I,
-)
+_AFTER_REFERENCE_WORD = re.compile(rf"\b{_REFERENCE_WORD}{_BETWEEN}|(?:#\s?|[a-z][_-]?)$", re.I)
+_NATIONAL_NUMBER = re.compile(r"0[1-9]\d{8,9}")
 _COMPACT_DATE = re.compile(rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 _WORDS_BEFORE = 40
 
@@ -86,7 +93,7 @@ def _is_phone_number(text: str, number: Span) -> bool:
     if len(digits) < _FEWEST_DIGITS:
         return False
     typed, before = text[number.start : number.end], text[max(number.start - _WORDS_BEFORE, 0) : number.start]
-    if "+" in typed or _AFTER_PHONE_WORD.search(before):
+    if "+" in typed or _NATIONAL_NUMBER.fullmatch(typed) or _AFTER_PHONE_WORD.search(before):
         return True
     if _AFTER_REFERENCE_WORD.search(before) and re.fullmatch(r"\d+(?:[/-]\d+)?", typed):
         return False
