@@ -64,7 +64,8 @@ class MailingOut(MailingSummary):
     files: list[MailingFile] = Field(description="The confirmed ones.")
     people: MailingPeople = Field(description="The figures of its page and its report.")
     counts: dict[str, int] = Field(
-        description="Each of their rows, under its duty's status or as `waiting`, `unsent`, `repeat` or `rejected`."
+        description="Each of their rows, under its duty's status or as `waiting`, `unsent`, `repeat`, `replaced` or"
+        " `rejected`."
     )
 
 

@@ -15,7 +15,7 @@ from django.db import Error, transaction
 from notifications.accounts.models import Instance
 from notifications.content import catalogue
 from notifications.core import clock, sql
-from notifications.core.audit.services import SYSTEM, Actor
+from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption import records
 from notifications.core.errors import Refused
 from notifications.core.ids import first_id_at
@@ -26,7 +26,7 @@ from notifications.ledger.models import Attempt
 from notifications.ledger.routing import queues
 from notifications.mailings import cancellation, selectors, services
 from notifications.mailings.models import ERASED, Mailing, MailingRow, Upload
-from notifications.mailings.uploads import cells, row_keys
+from notifications.mailings.uploads import cells, replacement, row_keys
 
 log = structlog.get_logger()
 
@@ -59,7 +59,7 @@ _SECONDS_AHEAD = 2
 _IDLE_SECONDS, _WAITING_SECONDS = 1.0, 0.2
 _FEEDING = Step("mailing", "Feeding the mailing {}")
 _DUE = """
-    SELECT id, person_key, version, key, standing, problem, due_at FROM mailings_row
+    SELECT id, person_key, version, standing, problem, due_at FROM mailings_row
     WHERE upload_id = %s AND due_at <= %s ORDER BY due_at, id LIMIT %s
 """
 
@@ -69,7 +69,6 @@ class _DueRow:
     id: UUID
     person_key: UUID
     version: int
-    key: UUID
     standing: str
     problem: str
     due_at: datetime | None
@@ -188,11 +187,11 @@ def _enqueue_rows(mailing: Mailing, upload: Upload, allowance: int, now: datetim
     revision, zone = catalogue.compiled(upload.revision_id), Instance.current().time_zone
     rows = sql.fetch_as(_DueRow, _DUE + " FOR NO KEY UPDATE", [upload.id, now, allowance])
     plaintexts = records.decrypt_records([row.id for row in rows], contents=True)
-    sent = selectors.notices_for([row.key for row in rows])
+    owed = replacement.owed_among(upload, {row.id: row.person_key for row in rows})
     wanted, later = [], []
     for row in rows:
         row.due_at = None
-        if row.key in sent:
+        if row.id not in owed:
             row.standing = MailingRow.Standing.REPEAT.value
         elif row.id not in plaintexts:
             row.problem = ERASED
@@ -218,7 +217,7 @@ def _accept(mailing: Mailing, upload: Upload, rows: list[tuple[_DueRow, records.
     named = {"triggered_by": f"The mailing “{mailing.name}”"}
     results = intake.accept(
         [row.request(mailing.id, label, plaintext) | named for row, plaintext in rows],
-        by=Actor("person", str(confirmation.person_id), confirmation.name),
+        by=confirmation.actor,
         made_up=mailing.made_up,
         mailing_id=mailing.id,
     )

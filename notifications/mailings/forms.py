@@ -1,3 +1,5 @@
+import re
+from dataclasses import asdict, replace
 from typing import Any
 
 from django import forms
@@ -7,11 +9,15 @@ from notifications.content.models import Template
 from notifications.core.forms import DateField, ReasonForm
 from notifications.core.spreadsheets.cells import DATE_ORDERS, DECIMAL_MARKS
 from notifications.core.spreadsheets.tables import HEADER_SEARCH_ROWS
-from notifications.mailings.models import USUAL_PACE
+from notifications.mailings.models import USUAL_PACE, MailingRow, Upload
 from notifications.mailings.uploads import column_map, files
+from notifications.mailings.uploads.choices import Choices, EarlierFiles, LookAlikes, SendAgain, SeveralRows
 from notifications.mailings.uploads.column_map import DATA, FIXED, Matching
 
 _NOT_STATED = ("", "Not stated: reject what could be read two ways")
+_UNLESS_IN_DOUBT = (
+    "They are the same people where there is little doubt. The preparer must decide any others."
+)
 
 
 def _file(about: str) -> forms.FileField:
@@ -109,6 +115,72 @@ class MatchingForm(forms.Form):
             self.cleaned_data["date_order"],
             self.cleaned_data["include_hidden_rows"],
         )
+
+
+def _radios(label: str, choices: Any, about: str = "", *, required: bool = True) -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label=label, choices=choices, help_text=about, required=required, widget=forms.RadioSelect
+    )
+
+
+class ChoicesForm(forms.Form):
+    """Asks only what the checked file calls for."""
+
+    earlier_files = _radios("Earlier files", EarlierFiles)
+    look_alikes = _radios(
+        "Look-alikes",
+        [("", _UNLESS_IN_DOUBT), *LookAlikes.choices],
+        "Rows that look like someone in an earlier file, under another id or address.",
+        required=False,
+    )
+    except_rows = forms.RegexField(
+        r"^\d{1,7}([\s,;]+\d{1,7})*$",
+        label="Except for rows",
+        required=False,
+        strip=True,
+        max_length=10_000,
+        help_text="Optional. The numbers of the look-alikes for which the opposite holds.",
+        error_messages={"invalid": "Write row numbers, as in 4, 17, 230."},
+    )
+    send_again = _radios(
+        "People already told", SendAgain, "That includes those whose notice may have arrived."
+    )
+    several_rows = _radios(
+        "Several rows for one recipient",
+        SeveralRows,
+        "Rows of this file that differ, and have the same id or, without ids, the same address.",
+    )
+
+    def __init__(self, upload: Upload, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._chosen = chosen = upload.chosen
+        self.initial = asdict(chosen) | {"except_rows": ", ".join(map(str, chosen.except_rows))}
+        has_look_alikes = not set(MailingRow.LOOK_ALIKES).isdisjoint(upload.counts.get("changes", ()))
+        asked = {
+            "earlier_files": upload.is_compared,
+            "look_alikes": has_look_alikes,
+            "except_rows": has_look_alikes,
+            "send_again": upload.is_compared,
+            "several_rows": upload.counts.get("several"),
+        }
+        self.fields = {name: field for name, field in self.fields.items() if asked[name]}
+
+    def answers(self) -> list[tuple[str, str]]:
+        """Each question, with the file's answer in words."""
+        said = (
+            (
+                str(field.label),
+                dict(getattr(field, "choices", ())).get(self.initial[name], self.initial[name]),
+            )
+            for name, field in self.fields.items()
+        )
+        return [(question, answer) for question, answer in said if answer]
+
+    def clean_except_rows(self) -> list[int]:
+        return sorted(set(map(int, re.findall(r"\d+", self.cleaned_data["except_rows"]))))
+
+    def choices(self) -> Choices:
+        return replace(self._chosen, **self.cleaned_data)
 
 
 class ConfirmForm(forms.Form):

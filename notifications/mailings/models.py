@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from notifications.content.models import Revision, Template
 from notifications.core.audit.models import AuditEvent
+from notifications.core.audit.services import Actor
 from notifications.core.encryption.records import read_ciphertexts
 from notifications.core.notes.masking import mask_text
 from notifications.core.notes.selectors import Note, clear_note_id, note_of_each
@@ -215,6 +216,11 @@ class Upload(models.Model):
         return Choices(**self.choices or {})
 
     @property
+    def is_compared(self) -> bool:
+        """Whether it is a further file, whose check compared it with the earlier ones."""
+        return "changes" in self.counts
+
+    @property
     def replaces(self) -> bool:
         """Whether it drops the people of earlier files who are not in it."""
         return self.chosen.earlier_files == EarlierFiles.REPLACE
@@ -257,6 +263,10 @@ class Confirmation(models.Model):
             ),
         ]
 
+    @property
+    def actor(self) -> Actor:
+        return Actor("person", str(self.person_id), self.name)
+
 
 class MailingRow(models.Model):
     """One row of a file. A person's row in a later file replaces their earlier ones."""
@@ -270,7 +280,7 @@ class MailingRow(models.Model):
         REPLACED = "replaced", "Replaced by a later file"
 
     class Change(models.TextChoices):
-        """How it compares with the earlier files. The last three are look-alikes."""
+        """How it compares with the earlier files."""
 
         NEW = "new"
         UNCHANGED = "unchanged"
@@ -278,6 +288,9 @@ class MailingRow(models.Model):
         SAME_PERSON = "same_person"
         OTHER_PERSON = "other_person"
         UNDECIDED = "undecided"
+
+    CHECK_RESULTS = (Standing.READY, Standing.SUPPRESSED, Standing.REPEAT, Standing.REJECTED)
+    LOOK_ALIKES = (Change.SAME_PERSON, Change.OTHER_PERSON, Change.UNDECIDED)
 
     id = models.UUIDField(primary_key=True)
     # A constraint would be checked for each of half a million rows.
@@ -295,7 +308,7 @@ class MailingRow(models.Model):
     change = models.TextField(choices=Change, blank=True)
     # The row of an earlier file that it was matched with, or looks like.
     earlier_id = models.UUIDField(null=True)
-    # Keyed hashes for comparing: of all that its notice is made from, and of its data columns alone.
+    # Keyed hashes for comparing: of its addresses with all that its notice says, and of its data columns alone.
     fingerprint = models.UUIDField(null=True)
     data_hash = models.UUIDField(null=True)
     standing = models.TextField(choices=Standing)

@@ -1,7 +1,6 @@
 """Queries about mailings, their files and their progress."""
 
 from collections import Counter
-from collections.abc import Collection
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -51,7 +50,7 @@ def row_counts(mailing: Mailing) -> Counter[str]:
 def _count_rows(files: list[UUID], running: list[UUID]) -> Counter[str]:
     rows = MailingRow.objects.filter(upload__in=files)
     row_status = Case(
-        When(standing__in=("repeat", "rejected"), then="standing"),
+        When(standing__in=("repeat", "rejected", "replaced"), then="standing"),
         When(due_at__isnull=False, upload__in=running, then=Value(WAITING)),
         default=Value(UNSENT),
         output_field=TextField(),
@@ -141,13 +140,6 @@ def last_event(mailing: Mailing, verb: str) -> AuditEvent | None:
 
 def paused_automatically() -> QuerySet[Mailing]:
     return Mailing.objects.filter(state=Mailing.State.PAUSED).exclude(pause=Mailing.Pause.BY_PERSON)
-
-
-def notices_for(keys: Collection[UUID | None]) -> dict[UUID | None, tuple[UUID, UUID]]:
-    """For each of these row keys that has been sent, the id of its notice and of the file that sent it."""
-    sent = MailingRow.objects.filter(key__in=sql.among(filter(None, keys)), notice_id__isnull=False)
-    found: Any = sent.values_list("key", "notice_id", "upload_id")
-    return {key: (notice_id, upload_id) for key, notice_id, upload_id in found}
 
 
 def unconfirmed_uploads() -> QuerySet[Upload]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notifications.mailings.views import mailings, reports, uploads
+from notifications.mailings.views import comparison, mailings, reports, uploads
 
 urlpatterns = [
     path("mailings/", mailings.MailingListView.as_view(), name="mailings"),
@@ -20,6 +20,10 @@ urlpatterns = [
     path("mailings/follow-ups/<uuid:pk>/", reports.rows_left, name="mailing-left"),
     path("mailings/files/<uuid:pk>/", uploads.detail, name="mailing-file"),
     path("mailings/files/<uuid:pk>/match/", uploads.MatchView.as_view(), name="match-mailing-file"),
+    path(
+        "mailings/files/<uuid:pk>/choices/", comparison.ChoicesView.as_view(), name="choose-for-mailing-file"
+    ),
+    path("mailings/files/<uuid:pk>/compared/", comparison.rows, name="mailing-file-compared"),
     path("mailings/files/<uuid:pk>/problems/", uploads.problems, name="mailing-file-problems"),
     path("mailings/files/<uuid:pk>/take-on/", uploads.SetPreparerView.as_view(), name="take-on-mailing-file"),
     path("mailings/files/<uuid:pk>/discard/", uploads.DiscardView.as_view(), name="discard-mailing-file"),

@@ -24,7 +24,15 @@ from notifications.evidence.verification.problems import Problem, found_twice
 from notifications.evidence.verification.verifier import CHECKS, BatchCheck
 from notifications.ledger.intake.requests import reference_hash
 from notifications.ledger.routing.models import CancelledMailing, PausedMailing
-from notifications.mailings.models import ERASED, Confirmation, Mailing, MailingRow, RowHashes, Upload
+from notifications.mailings.models import (
+    DUPLICATE,
+    ERASED,
+    Confirmation,
+    Mailing,
+    MailingRow,
+    RowHashes,
+    Upload,
+)
 from notifications.mailings.uploads import row_hashes, validation
 from notifications.mailings.uploads.row_hashes import FIXED_BYTES, HASH, HASH_BYTES
 
@@ -40,7 +48,7 @@ _LONGEST_WAIT = timedelta(hours=26)
 # 0.1.0 knew a person by the row's key. A row that repeated a key at another address is someone else.
 # Once either address has been erased, that cannot be derived again.
 _OLD_PERSON = f"""
-    CASE WHEN NOT starts_with(item.problem, '{validation.DUPLICATE}') THEN coalesce(item.key, item.id) ELSE coalesce((
+    CASE WHEN NOT starts_with(item.problem, '{DUPLICATE}') THEN coalesce(item.key, item.id) ELSE coalesce((
         SELECT CASE WHEN first.addresses = concat(item.email_key, item.sms_key) THEN item.key
             ELSE md5(concat(item.key, item.email_key, item.sms_key))::uuid END
         FROM (

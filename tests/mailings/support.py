@@ -26,7 +26,7 @@ def suppress(world, address):
     world.call("suppressions", {"address": address, "reason": "complaint", "note": "Asked"})
 
 
-def checked(world, content, mailing=None, template="terms-change", pace=None, **options):
+def checked(world, content, mailing=None, template="terms-change", pace=None, choices=None, **options):
     """Upload and match as the author."""
     author = world.person("author")
     mailing = mailing or services.create_mailing(
@@ -37,7 +37,7 @@ def checked(world, content, mailing=None, template="terms-change", pace=None, **
     columns = column_map.suggest(
         services.released_revision(mailing.template).renderer.document, dict(upload.columns)
     )
-    services.match(upload.id, Matching(columns, **options), by=author)
+    services.match(upload.id, Matching(columns, **options), choices, by=author)
     run_long_jobs()
     return Upload.objects.get(pk=upload.id)
 

@@ -13,7 +13,7 @@ from notifications.ledger.rules.states import BIT
 
 TOLD = (Told.DELIVERED, Told.ATTESTED)
 _BEST_FIRST = tuple(Told)
-_ATTESTATIONS = (Resolution.TOLD_BY_LETTER, Resolution.TOLD_BY_CALL, Resolution.ATTESTED_DELIVERED)
+ATTESTATIONS = (Resolution.TOLD_BY_LETTER, Resolution.TOLD_BY_CALL, Resolution.ATTESTED_DELIVERED)
 
 
 def members(notice: Notice) -> Sequence[Notice]:
@@ -73,7 +73,7 @@ def _attested(notice: Notice) -> list[Case]:
     """The cases that a person settled by saying that the recipient was told, unless a later word denies it."""
     attested: list[Case] = []
     for case in notice.cases:
-        if case.resolution in _ATTESTATIONS:
+        if case.resolution in ATTESTATIONS:
             attested.append(case)
         elif case.resolution == Resolution.ATTESTED_NOT_DELIVERED:
             attested = [each for each in attested if each.resolution != Resolution.ATTESTED_DELIVERED]

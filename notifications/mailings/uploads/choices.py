@@ -1,6 +1,7 @@
 """What a preparer decides about a file, besides its matching. The second person confirms it with the file."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from django.db import models
 
@@ -33,8 +34,9 @@ class Choices:
     # Empty joins only those that hardly leave a doubt. Any other keeps the file from being confirmed.
     look_alikes: str = ""
     # The numbers of the rows for which the opposite of `look_alikes` holds.
-    except_rows: list[int] = field(default_factory=list)
+    except_rows: Sequence[int] = ()
     # Which changed rows are sent to people who were already told.
     send_again: str = SendAgain.NOBODY.value
     # What becomes of rows of this file that differ, and have one id or, without ids, one address.
-    several_rows: str = SeveralRows.FIRST.value
+    # Empty until it is filled in from the file before.
+    several_rows: str = ""

@@ -1,8 +1,9 @@
 """Checks a file in the calling process, without a long job: for the `mailings` command and the demo."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import IO
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import IO, Any
 
 from django.db import transaction
 
@@ -10,15 +11,19 @@ from notifications.content.document import Document
 from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.audit.services import Actor
+from notifications.core.batches import in_batches
+from notifications.core.encryption.records import decrypt_records
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.core.spreadsheets import Table, column_key
 from notifications.mailings.models import USUAL_PACE, Mailing, Upload
 from notifications.mailings.selectors import get_mailing
-from notifications.mailings.uploads import column_map, files, services, validation
+from notifications.mailings.uploads import column_map, files, forecast, services, validation
+from notifications.mailings.uploads.choices import Choices
 from notifications.mailings.uploads.column_map import DATA, FIXED, Matching
 
-OnRows = Callable[[list[validation.CheckedRow]], object]
+# Called with the number of rows in each batch that has been checked.
+OnProgress = Callable[[int], object]
 
 
 @dataclass(frozen=True)
@@ -48,9 +53,9 @@ class ColumnOptions:
         except Refused as refusal:
             if refusal.field.startswith(FIXED):
                 raise
-            field = _as_typed(refusal.field, document)
+            name = _as_typed(refusal.field, document)
             raise Refused(
-                f"{refusal} Use --column {field}=COLUMN. The file has {', '.join(names.values())}."
+                f"{refusal} Use --column {name}=COLUMN. The file has {', '.join(names.values())}."
             ) from None
         return chosen
 
@@ -64,8 +69,8 @@ def _as_typed(target: str, document: Document) -> str:
 def _pairs(typed: Sequence[str], document: Document, *, only_data: bool = False) -> dict[str, str]:
     known = [t.name for t in column_map.targets(document) if t.name.startswith(DATA) or not only_data]
     pairs = {}
-    for field, equals, text in (each.partition("=") for each in typed):
-        if not equals or not (target := next((t for t in (field, DATA + field) if t in known), None)):
+    for name, equals, text in (each.partition("=") for each in typed):
+        if not equals or not (target := next((t for t in (name, DATA + name) if t in known), None)):
             raise Refused(
                 f"Write FIELD=..., where FIELD is one of {', '.join(_as_typed(t, document) for t in known)}."
             )
@@ -82,10 +87,16 @@ class FileRequest:
     options: ColumnOptions
     mailing_id: str | None = None
     template_key: str | None = None
+    choices: Choices = field(default_factory=Choices)
 
 
 def prepare(
-    file_request: FileRequest, *, name: str, pace: int | None = USUAL_PACE, by: Actor, on_rows: OnRows = id
+    file_request: FileRequest,
+    *,
+    name: str,
+    pace: int | None = USUAL_PACE,
+    by: Actor,
+    on_progress: OnProgress = id,
 ) -> Upload:
     """Check the file and store its rows, with no preparer yet. `name` and `pace` are for a new mailing."""
     with transaction.atomic():
@@ -95,31 +106,27 @@ def prepare(
         upload = services.register_file(
             mailing, file_request.file_name, sha256, columns, by=by, preparer=None
         )
-        services.set_matching(upload, chosen, by=by)
+        services.set_matching(upload, chosen, file_request.choices, by=by)
     try:
-        _check_rows(upload, table, on_rows)
+        return _check_rows(upload, table, on_progress)
     except Refused:
         services.abandon(upload)
         raise
-    return upload
 
 
-@transaction.atomic
-def dry_run(file_request: FileRequest, *, by: Actor, on_rows: OnRows) -> Upload:
-    """Check the file and roll everything back. It takes no lock that a running mailing needs."""
-    mailing, now = _mailing_for(file_request, "Check", USUAL_PACE, by), clock.now()
-    sha256, table, chosen = _open(file_request, mailing)
-    upload = Upload.objects.create(
-        id=new_id(now),
-        mailing=mailing,
-        created_at=now,
-        sha256=sha256,
-        columns=column_map.named_columns(table),
-    )
-    services.set_matching(upload, chosen, by=by)
-    _check_rows(upload, table, on_rows)
-    transaction.set_rollback(True)
-    return upload
+@contextmanager
+def dry_run(file_request: FileRequest, *, by: Actor, on_progress: OnProgress) -> Iterator[Upload]:
+    """Check the file, and roll everything back afterwards. It takes no lock that a running mailing needs."""
+    with transaction.atomic():
+        mailing, now = _mailing_for(file_request, "Check", USUAL_PACE, by), clock.now()
+        sha256, table, chosen = _open(file_request, mailing)
+        columns = column_map.named_columns(table)
+        upload = Upload.objects.create(
+            id=new_id(now), mailing=mailing, created_at=now, sha256=sha256, columns=columns
+        )
+        services.set_matching(upload, chosen, file_request.choices, by=by)
+        yield _check_rows(upload, table, on_progress)
+        transaction.set_rollback(True)
 
 
 def _mailing_for(file_request: FileRequest, name: str, pace: int | None, by: Actor) -> Mailing:
@@ -138,10 +145,27 @@ def _open(file_request: FileRequest, mailing: Mailing) -> tuple[str, Table, Matc
     return sha256, table, file_request.options.read(document, dict(column_map.named_columns(table)))
 
 
-def _check_rows(upload: Upload, table: Table, on_rows: OnRows) -> None:
+def _check_rows(upload: Upload, table: Table, on_progress: OnProgress) -> Upload:
     for batch in files.batches(table):
         with transaction.atomic(savepoint=False):
-            rows = validation.RowChecker(services.lock_upload(upload.id)).store(batch)
-        on_rows(rows)
-    upload.refresh_from_db()
-    validation.finish(upload)
+            validation.RowChecker(services.lock_upload(upload.id)).store(batch)
+        on_progress(len(batch))
+    with transaction.atomic(savepoint=False):
+        services.finish(upload := services.lock_upload(upload.id))
+    return upload
+
+
+def results(upload: Upload) -> Iterator[dict[str, Any]]:
+    """What each row would do, with what was read from it."""
+    rows = forecast.rows_of(upload) if upload.is_compared else upload.rows.all()
+    for batch in in_batches(rows, files.BATCH):
+        plaintexts = decrypt_records([row.id for row in batch], contents=True)
+        for row in batch:
+            result = {"row": row.number, "result": row.standing}
+            if upload.is_compared:
+                result["compared"] = row.group
+            if row.problem:
+                result |= {"column": row.column, "problem": row.problem}
+            if plaintext := plaintexts.get(row.id):
+                result |= plaintext.metadata | {"data": plaintext.contents["data"]}
+            yield result

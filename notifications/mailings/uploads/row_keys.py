@@ -7,8 +7,9 @@ import orjson
 
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.ledger.intake.requests import idempotency_hash
+from notifications.mailings.uploads.column_map import DATA, Matching
 
-_COMPARED = ("recipient_id", "email", "phone", "locale", "time_zone")
+_COMPARED = ("email", "phone", "locale", "time_zone")
 
 
 def first_key(mailing_id: UUID, recipient: dict[str, str]) -> str:
@@ -30,15 +31,20 @@ def later_key_hash(mailing_id: UUID, person_key: UUID, version: int) -> UUID:
 
 
 def fingerprint(mailing_id: UUID, recipient: dict[str, str], data: dict[str, Any]) -> UUID:
-    """Equal for rows that would give the same notice."""
+    """Equal for rows that would send the same words to the same addresses."""
     compared = {name: recipient.get(name) or "" for name in _COMPARED}
     compared["email"] = compared["email"].lower()
     return _hash(mailing_id, [compared, data])
 
 
-def data_hash(mailing_id: UUID, data: dict[str, Any], fields: list[str]) -> UUID | None:
-    """A hash of those of these fields that the row has, if it has any."""
-    own = {name: data[name] for name in fields if name in data}
+def with_id(mailing_id: UUID, fingerprint: UUID, recipient: dict[str, str]) -> UUID:
+    """Equal for identical rows."""
+    return _hash(mailing_id, [fingerprint, recipient.get("recipient_id")])
+
+
+def data_hash(mailing_id: UUID, data: dict[str, Any], matching: Matching) -> UUID | None:
+    """A hash of the row's own data, if it has any. Values that are given for every row tell nobody apart."""
+    own = {name: value for name, value in data.items() if DATA + name in matching.columns}
     return _hash(mailing_id, own) if own else None
 
 

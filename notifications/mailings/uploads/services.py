@@ -15,7 +15,7 @@ from notifications.accounts import inviters
 from notifications.accounts.models import Instance, Person
 from notifications.content import catalogue
 from notifications.content.catalogue import CompiledRevision
-from notifications.content.document import Document
+from notifications.content.document import Document, digest
 from notifications.content.models import Template
 from notifications.core import clock
 from notifications.core.audit.services import Actor
@@ -29,11 +29,21 @@ from notifications.jobs.models import LongJob
 from notifications.mailings import notes, services
 from notifications.mailings.models import USUAL_PACE, Confirmation, Mailing, Upload
 from notifications.mailings.selectors import file_name, job_of
-from notifications.mailings.uploads import cells, column_map, files, row_hashes, validation
+from notifications.mailings.uploads import (
+    cells,
+    column_map,
+    comparison,
+    files,
+    replacement,
+    row_hashes,
+    validation,
+)
+from notifications.mailings.uploads.choices import Choices, SeveralRows
 from notifications.mailings.uploads.column_map import ADDRESSES, DATA, FIXED, Matching
 
 GONE = "The file is no longer kept. Upload it again."
 REPLACED = "This file has been replaced or discarded."
+_UNCHECKED = "Its rows have not been checked yet."
 
 
 def released_revision(template: Template) -> CompiledRevision:
@@ -181,16 +191,21 @@ def likely_matching(upload: Upload, document: Document) -> Matching:
     )
 
 
-def set_matching(upload: Upload, chosen: Matching, *, by: Actor) -> None:
-    """Validate the matching, and tie the file to it and to the released revision."""
+def set_matching(upload: Upload, chosen: Matching, choices: Choices, *, by: Actor) -> None:
+    """Validate the matching, and tie the file to it, to the choices and to the released revision."""
     revision = released_revision(upload.mailing.template)
     document = revision.renderer.document
     column_map.check_complete(chosen, document)
     _check_fixed_values(chosen, document)
-    _check_same_keys(upload.mailing, chosen)
+    _check_comparable(upload.mailing, chosen)
+    if choices.except_rows and not choices.look_alikes:
+        raise Refused("Say what the other look-alikes are, or name no exceptions.", field="look_alikes")
     upload.stored_matching = asdict(chosen) | {"fixed": notes.store_values(upload, chosen.fixed, by=by)}
     upload.revision_id = revision.id
-    upload.choices = asdict(upload.chosen)
+    # A file that has the same rows again must not silently stop those that an earlier one sends.
+    last = upload.mailing.files.last()
+    several_rows = choices.several_rows or (last and last.chosen.several_rows) or SeveralRows.FIRST.value
+    upload.choices = asdict(replace(choices, several_rows=several_rows))
     upload.save(update_fields=["stored_matching", "revision", "choices"])
 
 
@@ -205,18 +220,15 @@ def _check_fixed_values(chosen: Matching, document: Document) -> None:
             raise Refused(f"The value for {name} cannot be used. {refusal}", field=FIXED + target) from None
 
 
-def _check_same_keys(mailing: Mailing, chosen: Matching) -> None:
-    first = mailing.files.first()
-    if first and first.matching and _keyed_by(first.matching["columns"]) != _keyed_by(chosen.columns):
-        raise Refused(
-            f"The mailing's first file told recipients apart by their {_keyed_by(first.matching['columns'])}."
-            " This one must too, or they would be sent to twice.",
-            field="recipient_id",
-        )
-
-
-def _keyed_by(columns: dict[str, str]) -> str:
-    return "id" if "recipient_id" in columns else "email address" if "email" in columns else "phone number"
+def _check_comparable(mailing: Mailing, chosen: Matching) -> None:
+    own = chosen.columns.keys() & {"recipient_id", "email", "phone"}
+    for file in mailing.files:
+        if own.isdisjoint(Matching(**file.matching or {}).columns):
+            raise Refused(
+                f"This file has no column of ids or addresses in common with file {file.confirmation.number},"
+                " so people could be sent to twice.",
+                field="recipient_id",
+            )
 
 
 def lock_with_mailing(upload_id: UUID) -> Upload:
@@ -245,20 +257,38 @@ def obstacle_to_matching(upload: Upload, by: Person) -> str:
     if upload.discarded:
         return REPLACED
     if upload.prepared_by != by:
-        return "Only the person who uploaded a file matches its columns."
+        return "Only the person who uploaded a file says how it is used."
     return "" if _rows_kept(upload) else GONE
 
 
+def obstacle_to_choosing(upload: Upload, by: Person) -> str:
+    if not upload.reading_id and not (upload.is_confirmed or upload.discarded):
+        return "It came from the command line. Prepare it again with other options, or upload it here."
+    return obstacle_to_matching(upload, by) or (_obstacle_in_values(upload) if upload.digest else _UNCHECKED)
+
+
+def _obstacle_in_values(upload: Upload) -> str:
+    if all(each["is_whole"] for each in notes.proven_values(upload).values()):
+        return ""
+    return "A value given for every row has been blanked by an erasure, or is damaged. Change the matching."
+
+
 @transaction.atomic
-def match(upload_id: UUID, chosen: Matching, *, by: Person) -> Upload:
-    """Start checking the rows. A changed matching makes a new upload, so that a checked one never changes."""
+def match(upload_id: UUID, chosen: Matching, choices: Choices | None = None, *, by: Person) -> Upload:
+    """Start checking the rows. Doing so again makes a new upload, so that a checked one never changes."""
     upload = lock_with_mailing(upload_id)
     if obstacle := obstacle_to_matching(upload, by):
         raise Refused(obstacle)
+    if choices is None:
+        # Another matching may find other people, so what depended on them is chosen afresh.
+        earlier_files = "" if upload.counts.get("suggested") else upload.chosen.earlier_files
+        choices = replace(upload.chosen, earlier_files=earlier_files, look_alikes="", except_rows=[])
+    if upload.digest:
+        comparison.check_exceptions(upload, choices.except_rows)
     if upload.matching:
         same = {name: getattr(upload, name) for name in ("sha256", "columns", "prepared_by", "reading_id")}
         upload = _new_upload(upload.mailing_id, file_name(upload), **same)
-    set_matching(upload, chosen, by=by.actor)
+    set_matching(upload, chosen, choices, by=by.actor)
     total = source.total if (source := _rows_kept(upload)) else None
     upload.checking_id = _start_job(
         "check_mailing_file", "Check a mailing's rows", upload, by, total=total
@@ -279,13 +309,22 @@ def check_job(job: LongJob, parameters: dict[str, Any]) -> Iterator[None]:
     while True:
         upload = lock_upload(parameters["upload"])
         if job.done == job.total:
-            return validation.finish(upload)
+            return finish(upload)
         if not (source := _rows_kept(upload)):
             raise Refused(GONE)
         batch = next(files.stored_batches(source, job.done // files.BATCH))
         validation.RowChecker(upload).store(batch)
         job.done += len(batch)
         yield
+
+
+def finish(upload: Upload) -> None:
+    """End the check of a locked file: compare it with the earlier files, and fix what is to be confirmed."""
+    if not upload.total:
+        raise Refused("The sheet hides every row. Clear its filter, or include the hidden rows.")
+    comparison.compare(upload)
+    upload.digest = digest(validation.statement(upload))
+    upload.save(update_fields=["digest"])
 
 
 def obstacle_to_discarding(upload: Upload) -> str:
@@ -322,15 +361,11 @@ def obstacle_to_confirming(upload: Upload, by: Person) -> str:
     if upload.discarded:
         return REPLACED
     if not upload.digest:
-        return "Its rows have not been checked yet."
+        return _UNCHECKED
     if not services.is_released(upload.revision_id):
         return "The revision that it was checked against is no longer released. Check it again."
-    if not all(each["is_whole"] for each in notes.proven_values(upload).values()):
-        return (
-            "A value given for every row has been blanked by an erasure, or is damaged. Change the matching."
-        )
-    if not upload.rows.exclude(due_at=None).exists():
-        return "No row of this file would be sent."
+    if obstacle := _obstacle_in_values(upload) or comparison.obstacle(upload):
+        return obstacle
     if not upload.prepared_by:
         return "It came from the command line. One person puts their name to it, and another confirms it."
     if upload.prepared_by == by:
@@ -358,17 +393,18 @@ def confirm(upload_id: UUID, *, seen_digest: str, by: Person) -> None:
         name=by.name,
         at=now,
     )
+    replacement.take_over(upload, now)
     row_hashes.record(upload.id, now)
     detail: dict[str, Any] = {
         "file": str(upload.id),
         "digest": upload.digest,
         "revision": str(upload.revision),
         "rows": upload.total,
+        **({"earlier_files": upload.chosen.earlier_files} if upload.confirmation.number > 1 else {}),
     }
     if upload.prepared_by and (tie := inviters.describe_link(by, [upload.prepared_by.pk])):
         detail["tie"] = tie
     services.record_event(by.actor, "confirmed", mailing, **detail)
-    # The job's copy of the file still has the columns that were not matched.
     if upload.reading_id:
         long_jobs.discard(LongJob.objects.filter(id=upload.reading_id))
     services.start(mailing, upload.revision_id)

@@ -8,19 +8,17 @@ from uuid import UUID
 
 from notifications.accounts.models import Instance
 from notifications.content import catalogue
-from notifications.content.document import digest
 from notifications.core import clock, spreadsheets, sql
 from notifications.core.addresses import recipient_key
 from notifications.core.audit.services import SYSTEM
 from notifications.core.encryption.records import EncryptedBatch
 from notifications.core.errors import Refused
-from notifications.core.ids import new_id
+from notifications.core.ids import new_id, parse_id
 from notifications.ledger.eligibility import mark_blocked_recipients
 from notifications.ledger.intake import preparation, requests
 from notifications.ledger.locked_notices import attach_policy
 from notifications.ledger.timeline.labels import STOPS
 from notifications.mailings.models import DUPLICATE, MailingRow, Upload
-from notifications.mailings.selectors import notices_for
 from notifications.mailings.uploads import cells, row_keys
 from notifications.mailings.uploads.choices import SeveralRows
 from notifications.mailings.uploads.column_map import DATA, Matching
@@ -36,8 +34,8 @@ _CAUSES = (
 _MOST_CAUSES = 30
 # IS TRUE keeps the planner on the index of people. That of the upload would read the whole file for each batch.
 _EARLIER = """
-    SELECT person_key, fingerprint, number FROM mailings_row
-    WHERE person_key = ANY(%s::uuid[]) AND (upload_id = %s) IS TRUE ORDER BY number
+    SELECT person_key, number, fingerprint FROM mailings_row
+    WHERE person_key = ANY(%s::uuid[]) AND (upload_id = %s) IS TRUE ORDER BY number DESC
 """
 
 
@@ -52,7 +50,7 @@ class CheckedRow:
     version: int = 0
     key: UUID | None = None
     change: str = MailingRow.Change.NEW.value
-    earlier_id: None = None
+    earlier_id: UUID | None = None
     fingerprint: UUID | None = None
     data_hash: UUID | None = None
     standing: str = MailingRow.Standing.READY.value
@@ -87,13 +85,6 @@ def statement(upload: Upload) -> dict[str, Any]:
     }
 
 
-def finish(upload: Upload) -> None:
-    if not upload.total:
-        raise Refused("The sheet hides every row. Clear its filter, or include the hidden rows.")
-    upload.digest = digest(statement(upload))
-    upload.save(update_fields=["digest"])
-
-
 class RowChecker:
     def __init__(self, upload: Upload) -> None:
         assert upload.revision_id and upload.matching
@@ -101,22 +92,23 @@ class RowChecker:
         self._revision = catalogue.compiled(upload.revision_id).usable()
         self._instance = Instance.current()
         matching, names = Matching(**upload.matching), dict(upload.columns)
-        self._includes_hidden = matching.include_hidden_rows
         self._reader = cells.CellReader(
             matching, self._revision.renderer.document, self._instance.default_country
         )
         self._names = {target: names[key] for target, key in matching.columns.items()}
         self._names |= {target: target.removeprefix(DATA) for target in matching.fixed}
-        self._data_columns = [each.removeprefix(DATA) for each in matching.columns if each.startswith(DATA)]
+        self._matching = matching
+        self._sends_each = upload.chosen.several_rows == SeveralRows.EACH
+        self._is_further = upload.mailing.files.exists()
 
-    def store(self, lines: Sequence[spreadsheets.TableRow]) -> list[CheckedRow]:
+    def store(self, lines: Sequence[spreadsheets.TableRow]) -> None:
         """Check and store one batch. Call it in a transaction, with the batches in the file's order."""
         now = clock.now()
         rows, prepared = [], {}
         for line in lines:
             if line.hidden:
                 self._upload.counts["hidden"] = self._upload.counts.get("hidden", 0) + 1
-                if not self._includes_hidden:
+                if not self._matching.include_hidden_rows:
                     continue
             rows.append(row := CheckedRow(new_id(now), self._upload.id, line.number))
             try:
@@ -134,7 +126,6 @@ class RowChecker:
         encrypted.store()
         sql.insert(MailingRow, rows)
         self._upload.save(update_fields=["counts"])
-        return rows
 
     def _read(self, row: CheckedRow, line: spreadsheets.TableRow) -> list[Refused]:
         """Fill in all that can be read, so that a later file can be matched with a rejected row too."""
@@ -149,16 +140,22 @@ class RowChecker:
         if "recipient_id" in matched:
             row.recipient_id_key = requests.reference_hash(row.recipient["recipient_id"])
         row.data, faults_of_data = self._reader.data(matched, recipient.get("time_zone", ""))
-        # Two rows that have slipped are identical only if every cell is.
-        row.fingerprint = row_keys.fingerprint(
-            mailing_id, row.recipient, row.cells if line.overflows else row.data
-        )
-        row.data_hash = row_keys.data_hash(mailing_id, row.data, self._data_columns)
+        row.first_key = row_keys.first_key(mailing_id, recipient)
+        if (
+            row.first_key
+            and not line.overflows
+            and ("recipient_id" in recipient) == ("recipient_id" in matched)
+        ):
+            row.key = requests.idempotency_hash(row.first_key)
+        # Where the matched cells do not say who it is, two rows are identical only if every cell is.
+        row.fingerprint = row_keys.fingerprint(mailing_id, row.recipient, row.data if row.key else row.cells)
+        row.data_hash = row_keys.data_hash(mailing_id, row.data, self._matching)
+        row.person_key = row_keys.with_id(mailing_id, row.fingerprint, row.recipient)
+        # The list of those not reached names each one's row, and may come back mended.
+        if self._is_further and "rowid" in row.cells:
+            row.earlier_id = parse_id(row.cells["rowid"])
         if line.overflows:
             return [Refused(_SLIPPED)]
-        row.first_key = row_keys.first_key(mailing_id, recipient)
-        if row.first_key and ("recipient_id" in recipient) == ("recipient_id" in matched):
-            row.key = requests.idempotency_hash(row.first_key)
         if not (row.email_key or row.sms_key):
             faults.append(
                 Refused("The row has no address.", field="email" if "email" in self._names else "phone")
@@ -190,33 +187,27 @@ class RowChecker:
     def _find_people(self, rows: list[CheckedRow]) -> None:
         """Give each row a person within this file. Only identical rows share one.
 
-        The first good row of an id or address takes its key as the person's, and any other its fingerprint.
+        The first good row of an id or address takes its key as the person's. Any other keeps the hash of its cells.
         """
-        wanted = [key for row in rows for key in (row.key, row.fingerprint) if key]
-        people, identical = {}, {}
-        for person_key, fingerprint, number in sql.fetch(_EARLIER, [wanted, self._upload.id]):
-            people.setdefault(person_key, number)
-            identical.setdefault(fingerprint, (person_key, number))
+        wanted = [key for row in rows for key in (row.key, row.person_key) if key]
+        found = sql.fetch(_EARLIER, [wanted, self._upload.id])
+        people = {person_key: (number, fingerprint) for person_key, number, fingerprint in found}
         for row in rows:
             by = next((name for name in ("recipient_id", "email", "phone") if name in row.recipient), "")
-            row.person_key = row.fingerprint
-            if row.fingerprint in identical:
-                row.person_key, number = identical[row.fingerprint]
-                self._reject(row, Refused(f"{DUPLICATE} {number}.", field=by))
-            elif row.standing == MailingRow.Standing.READY:
-                if (number := people.setdefault(row.key, row.number)) == row.number:
-                    row.person_key = row.key
-                elif self._upload.chosen.several_rows == SeveralRows.EACH:
+            first = people.get(row.key)
+            if first and first[1] == row.fingerprint:
+                row.person_key = row.key
+            if row.person_key in people:
+                self._reject(row, Refused(f"{DUPLICATE} {people[row.person_key][0]}.", field=by))
+            elif row.standing == MailingRow.Standing.READY and not first:
+                row.person_key = row.key
+            elif row.standing == MailingRow.Standing.READY and first:
+                self._upload.counts["several"] = self._upload.counts.get("several", 0) + 1
+                if self._sends_each:
                     self._give_own_key(row)
                 else:
-                    self._reject(row, Refused(f"{SEVERAL} {number}, but other details.", field=by))
-                if number != row.number:
-                    self._upload.counts["several"] = self._upload.counts.get("several", 0) + 1
-            identical.setdefault(row.fingerprint, (row.person_key, row.number))
-        sent = notices_for([row.key for row in rows])
-        for row in rows:
-            if row.key in sent and row.standing == MailingRow.Standing.READY:
-                row.standing = MailingRow.Standing.REPEAT.value
+                    self._reject(row, Refused(f"{SEVERAL} {first[0]}, but other details.", field=by))
+            people.setdefault(row.person_key, (row.number, row.fingerprint))
 
     def _give_own_key(self, row: CheckedRow) -> None:
         assert row.person_key
@@ -241,14 +232,20 @@ class RowChecker:
         rows = counts.setdefault("rows", {})
         rows[row.standing] = rows.get(row.standing, 0) + 1
         if row.standing == MailingRow.Standing.READY:
-            first = {"rows": 0, "lacking": 0, "sample": row.id.hex}
-            language = counts.setdefault("languages", {}).setdefault(row.locale, first)
-            language["rows"] += 1
-            language["lacking"] += not f"{row.recipient.get('locale', row.locale)}-".startswith(
-                f"{row.locale}-"
-            )
+            count_language(counts, row.id, row.locale, row.recipient)
         elif row.standing == MailingRow.Standing.REJECTED:
-            problem = next((said for start, said in _CAUSES if row.problem.startswith(start)), row.problem)
-            causes, cause = counts.setdefault("causes", {}), f"{row.column}: {problem}".removeprefix(": ")
-            cause = cause if cause in causes or len(causes) < _MOST_CAUSES else "Other causes."
-            causes[cause] = causes.get(cause, 0) + 1
+            count_cause(counts, row.column, row.problem)
+
+
+def count_language(counts: dict[str, Any], row_id: UUID, locale: str, recipient: dict[str, str]) -> None:
+    first = {"rows": 0, "lacking": 0, "sample": row_id.hex}
+    language = counts.setdefault("languages", {}).setdefault(locale, first)
+    language["rows"] += 1
+    language["lacking"] += not f"{recipient.get('locale', locale)}-".startswith(f"{locale}-")
+
+
+def count_cause(counts: dict[str, Any], column: str, problem: str, rows: int = 1) -> None:
+    problem = next((said for start, said in _CAUSES if problem.startswith(start)), problem)
+    causes, cause = counts.setdefault("causes", {}), f"{column}: {problem}".removeprefix(": ")
+    cause = cause if cause in causes or len(causes) < _MOST_CAUSES else "Other causes."
+    causes[cause] = causes.get(cause, 0) + rows

@@ -1,5 +1,6 @@
 """Uploading a file, matching its columns, reading what each row would do, and confirming it."""
 
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -29,6 +30,7 @@ from notifications.mailings.forms import ConfirmForm, FileForm, MatchingForm, Ne
 from notifications.mailings.models import Mailing, MailingRow, Upload
 from notifications.mailings.uploads import column_map, services
 from notifications.mailings.uploads.column_map import Matching
+from notifications.mailings.views import comparison
 
 _LISTED = (MailingRow.Standing.REJECTED, MailingRow.Standing.SUPPRESSED)
 
@@ -64,8 +66,9 @@ class AddFileView(ActionView):
     back = "mailing"
     heading, verb = "Add a file to “{object.name}”", "Upload"
     consequence = (
-        "Upload the whole list again or only the corrected rows. Nobody who has been sent to is sent"
-        " to again. It replaces any file that is not yet confirmed, and needs a second person's confirmation."
+        "Upload the whole list again or only the corrected rows. You then see how it compares with the"
+        " earlier files, and choose whether it replaces them. It takes the place of any file that is not yet"
+        " confirmed, and needs a second person's confirmation."
     )
 
     def get_obstacle(self) -> str:
@@ -132,7 +135,11 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
         return HttpResponseClientRefresh()
     if upload.digest and not upload.discarded:
         may_match = is_own and not services.obstacle_to_matching(upload, signed_in(request))
-        context |= {"may_match": may_match, **_checked_context(request, upload)}
+        context |= {
+            "may_match": may_match,
+            **_checked_context(request, upload),
+            **comparison.context_for(upload),
+        }
         return allow_framed_mail(render(request, "mailings/file.html", context))
     if (
         is_own
@@ -249,9 +256,10 @@ class DiscardView(_DecisionView):
 class ConfirmView(_DecisionView):
     permission = Permission.CONFIRM_MAILINGS
     form_class = ConfirmForm
+    template_name = "mailings/confirm_file.html"
     heading, verb = "Send “{object.mailing.name}”?", "Confirm and send"
     consequence = (
-        "“{object.mailing.template.name}” goes to {object.to_send:,} of the {object.total:,} rows of"
+        "“{object.mailing.template.name}” goes to {view.to_send:,} of the {object.total:,} rows of"
         " {view.file_name}, under your name.{view.left_out} What a provider has taken cannot be called back."
     )
     success_message = "You confirmed the file."
@@ -259,6 +267,17 @@ class ConfirmView(_DecisionView):
     @property
     def file_name(self) -> str:
         return mask_text(selectors.file_name(self.object))
+
+    @cached_property
+    def compared(self) -> dict[str, Any]:
+        return {} if self.obstacle else comparison.context_for(self.object)
+
+    @property
+    def to_send(self) -> int:
+        return int(self.compared.get("forecast", self.object).to_send)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**self.compared | kwargs)
 
     @property
     def left_out(self) -> str:

@@ -12,7 +12,7 @@ from notifications.mailings.uploads import command_line
 from notifications.mailings.uploads import services as uploads
 from tests.forms.support import Scenario, scenario
 from tests.long_jobs import run_long_jobs
-from tests.mailings.support import seller, table
+from tests.mailings.support import checked, seller, table
 
 WHY = {"reason": "Checking the list"}
 SELLERS = table(seller(1), seller(2, "nobody"))
@@ -60,6 +60,13 @@ def match(world):
     )
     run_long_jobs()
     return Scenario("author", f"/mailings/files/{upload.id}/match/", "Check the rows")
+
+
+@scenario("choose-for-mailing-file")
+def choose(world):
+    upload = checked(world, table(seller(1), seller(1, "other@example.com")))
+    page = f"/mailings/files/{upload.id}/choices/"
+    return Scenario("author", page, "Check the rows again", {"several_rows": "each"})
 
 
 @scenario("take-on-mailing-file")

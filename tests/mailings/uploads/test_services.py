@@ -162,10 +162,10 @@ def test_what_was_seen_cannot_be_confirmed_once_the_matching_or_the_revision_has
         services.confirm(second.id, seen_digest=second.digest, by=approver)
 
 
-def test_a_later_file_must_tell_recipients_apart_in_the_same_way(world):
-    mailing = confirmed(world, table(seller(1)))
+def test_a_later_file_must_have_an_id_or_address_column_in_common(world):
+    mailing = confirmed(world, b"email,name\nseller-1@example.com,A", template="security-alert")
     with pytest.raises(Refused, match="sent to twice"):
-        checked(world, b"email,name,effective_date\nseller-1@example.com,A,2027-03-01", mailing)
+        checked(world, b"phone,name\n+12025550101,A", mailing)
 
 
 def test_the_command_prepares_and_two_people_are_still_needed(world, command, tmp_path):
