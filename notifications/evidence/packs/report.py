@@ -65,7 +65,7 @@ class Wording:
             revision.title,
             revision.hash,
             revision.approvals_needed > 0,
-            [row | {"label": dict(Meaning.choices).get(row["meaning"])} for row in signatures],
+            [row | {"label": dict(Meaning.choices).get(str(row["meaning"]))} for row in signatures],
             next(iter(withdrawals), None),
             warnings,
         )

@@ -35,7 +35,7 @@ def join(notice: Notice, earlier: Notice) -> None:
 def told(notice: Notice) -> Told:
     """Whether the person was told: the best that any notice of the duty can show."""
     floor = Told.UNKNOWN if notice.duty and notice.duty.partly_purged else Told.NO
-    return min(floor, *map(told_by_notice, members(notice)), key=_BEST_FIRST.index)
+    return min([floor, *map(told_by_notice, members(notice))], key=_BEST_FIRST.index)
 
 
 def told_by_notice(notice: Notice) -> Told:
