@@ -50,13 +50,14 @@ def pick(things, position):
     return things[-1 - position % len(things)] if things else None
 
 
-class Ledger(RuleBasedStateMachine):
-    def __init__(self, sandbox):
+class Instance(RuleBasedStateMachine):
+    """A subclass adds rules, `_judge_step` and `_judge_at_rest`."""
+
+    def __init__(self, sandbox, judge):
         super().__init__()
-        self.stack, self.sandbox, self.judge = ExitStack(), sandbox, Judge()
+        self.stack, self.sandbox, self.judge = ExitStack(), sandbox, judge
         self.numbers = itertools.count()
-        self.revisions = {key: [] for key in POLICIES}
-        self.notices, self.open_pages, self.holds = [], [], []
+        self.open_pages = []
         self.index_lags = self.acted = self.in_order = False
 
     def _set_up(self):
@@ -68,8 +69,6 @@ class Ledger(RuleBasedStateMachine):
         self.world.provider_options("send_rate = 10000\nlookup_rate = 10000")
         self.browser = cache(self.world.browser)
         self.sandbox.direct(self._choose_fault, lambda message, plan: None)
-        for key in POLICIES:
-            self._release(key)
 
     def _choose_fault(self, operation, to):
         return Plan(Fault("empty")) if self.index_lags and "search" in operation.split() else Plan()
@@ -99,11 +98,6 @@ class Ledger(RuleBasedStateMachine):
         if after := next(filter(None, outcomes), None):
             then(after)
 
-    def _release(self, key):
-        word = f"wording{next(self.numbers)}x"
-        revision = self.world.release(key, body=f"Dear {{{{ name }}}}, {word}", **POLICIES[key])
-        self.revisions[key].append((revision.number, word))
-
     def _send(self):
         self.world.send()
         self.judge.received(self.sandbox.received())
@@ -121,13 +115,6 @@ class Ledger(RuleBasedStateMachine):
             self.move_clock(**{unit: amount / 4 for unit, amount in duration.items()})
             self._work()
 
-    def _post(self, person, template, **more):
-        duty = self.judge.new_duty(template, person, more.get("send_at"))
-        request = self.world.request(*person, template, data={"name": duty.word}, reference=duty.word, **more)
-        if not (accepted := self._call("notices", request)):
-            del self.judge.duties[duty.word]
-        return accepted
-
     def _fate(self, addresses, fate):
         for address in addresses:
             self.sandbox.inject(fate, to=address)
@@ -136,6 +123,62 @@ class Ledger(RuleBasedStateMachine):
         assert self._call(
             f"{'templates' if name in POLICIES else 'providers'}/{name}/{verb}", {"reason": "Agreed"}
         )
+
+    @rule(wait=st.sampled_from(WAITS))
+    def move_the_clock(self, wait):
+        self.acted = True
+        self._pass(**wait)
+        retention.purge_now()
+
+    @rule()
+    def submit_a_page_that_was_left_open(self):
+        if self.open_pages:
+            self.open_pages.pop(0)()
+
+    @invariant()
+    def the_promises_hold(self):
+        if self.acted:
+            self._judge_all()
+
+    def _judge_all(self):
+        self.acted = self.in_order = False
+        # Providers give times in whole seconds, so two steps never share one.
+        self.move_clock(seconds=2)
+        self._work()
+        self._judge_step()
+        assert not [line for line in self.log if line["log_level"] == "error"], "A worker met an error"
+        self.in_order = True
+
+    def teardown(self):
+        with self.stack:
+            if self.in_order and not sys.exception():
+                self._judge_at_rest()
+                chain.seal_now()
+                call_command("audit", "verify")
+
+
+class Ledger(Instance):
+    def __init__(self, sandbox):
+        super().__init__(sandbox, Judge())
+        self.revisions = {key: [] for key in POLICIES}
+        self.notices, self.holds = [], []
+
+    def _set_up(self):
+        super()._set_up()
+        for key in POLICIES:
+            self._release(key)
+
+    def _release(self, key):
+        word = f"wording{next(self.numbers)}x"
+        revision = self.world.release(key, body=f"Dear {{{{ name }}}}, {word}", **POLICIES[key])
+        self.revisions[key].append((revision.number, word))
+
+    def _post(self, person, template, **more):
+        duty = self.judge.new_duty(template, person, more.get("send_at"))
+        request = self.world.request(*person, template, data={"name": duty.word}, reference=duty.word, **more)
+        if not (accepted := self._call("notices", request)):
+            del self.judge.duties[duty.word]
+        return accepted
 
     def _resume(self):
         if "mail" in self.judge.paused and not self.index_lags:
@@ -162,12 +205,6 @@ class Ledger(RuleBasedStateMachine):
         self._fate(person, fate)
         self._post(person, template, **({"send_at": self.world.later(hours=2)} if scheduled else {}))
 
-    @rule(wait=st.sampled_from(WAITS))
-    def move_the_clock(self, wait):
-        self.acted = True
-        self._pass(**wait)
-        retention.purge_now()
-
     @rule(manner=manners, person=people, fate=fates)
     def send_missed(self, manner, person, fate):
         page = self._open("support", "send-missed", recipient_key(person[0]))
@@ -175,21 +212,7 @@ class Ledger(RuleBasedStateMachine):
             self._fate(person[:1], fate)
         self._submit(page, manner)
 
-    @rule()
-    def submit_a_page_that_was_left_open(self):
-        if self.open_pages:
-            self.open_pages.pop(0)()
-
-    @invariant()
-    def the_promises_hold(self):
-        if self.acted:
-            self._judge_all()
-
-    def _judge_all(self):
-        self.acted = self.in_order = False
-        # Providers give times in whole seconds, so two steps never share one.
-        self.move_clock(seconds=2)
-        self._work()
+    def _judge_step(self):
         before = {notice["id"] for notice in self.notices if notice["reference"]}
         self.notices = self._list("notices")
         self.judge.listed(self.notices)
@@ -201,8 +224,6 @@ class Ledger(RuleBasedStateMachine):
             found = self.world.call("suppressions/search", {"address": address}).json()["items"]
             active = any(item["lifted_at"] is None for item in found)
             assert active or not self.judge.grounds[address], "A request to stop is not in force"
-        assert not [line for line in self.log if line["log_level"] == "error"], "A worker met an error"
-        self.in_order = True
 
     def _judge_missed(self, address):
         page = self._open("support", "send-missed", recipient_key(address))
@@ -211,12 +232,7 @@ class Ledger(RuleBasedStateMachine):
         if "Nothing was missed" in page.text:
             self.judge.nothing_missed(address)
 
-    def teardown(self):
-        with self.stack:
-            if self.in_order and not sys.exception():
-                self._come_to_rest()
-
-    def _come_to_rest(self):
+    def _judge_at_rest(self):
         self._resume()
         for _ in range(MOST_DAYS_TO_SETTLE):
             self._judge_all()
@@ -228,5 +244,3 @@ class Ledger(RuleBasedStateMachine):
             self._open("operator", "notice", notice["id"])
         for person in PEOPLE:
             self._open("support", "recipient", recipient_key(person[0]))
-        chain.seal_now()
-        call_command("audit", "verify")

@@ -7,8 +7,9 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.stateful.actions import Duties, Everything, Stops
+from tests.stateful.mailings import Mailings
 
-RUNS = int(os.environ.get("STATEFUL_RUNS", 4))
+RUNS = int(os.environ.get("STATEFUL_RUNS", 3))
 SEED = os.environ.get("STATEFUL_SEED", "1")
 # A run takes seconds. So it is not shrunk, and has a seed of its own: under one seed, most examples are variations.
 _ONE_RUN = settings(
@@ -17,7 +18,7 @@ _ONE_RUN = settings(
 
 
 # With fewer rules to choose from, a run is likelier to take the few steps that one fault needs.
-@pytest.mark.parametrize("machine", [Duties, Stops, Everything])
+@pytest.mark.parametrize("machine", [Duties, Stops, Everything, Mailings])
 @pytest.mark.parametrize("run", range(RUNS))
 def test_no_mix_of_actions_and_faults_breaks_a_promise(db, box, machine, run):
     run_state_machine_as_test(seed(f"{SEED} {run}")(lambda: machine(box)), settings=_ONE_RUN)

@@ -153,7 +153,11 @@ class Describer:
                 if about.recipient or line.current.is_rejected
                 else "A later file changed their row, which was then erased, so the address may have been wrong."
             )
-        elif history.outcome != Outcome.NOT_REACHED and row.version != line.current.version:
+        elif (
+            history.outcome != Outcome.NOT_REACHED
+            and not line.current.is_rejected
+            and row.differs_from(line.current)
+        ):
             about.sentences.append(f"It has the values of file {row.file}, which a later file changed.")
 
     def _add_unsent(self, about: Description, row: LineRow) -> None:

@@ -10,6 +10,7 @@ from uuid import UUID
 from notifications.core import sql
 from notifications.mailings.models import DUPLICATE, Mailing, MailingRow, Settlement, Upload
 from notifications.mailings.reports.history import NoticeHistory, Outcome, read_histories
+from notifications.mailings.uploads.choices import SendAgain
 
 UNREACHED = (Outcome.NOT_REACHED, Outcome.REJECTED)
 BATCH = 2000
@@ -25,6 +26,7 @@ class LineRow:
     person_key: UUID
     number: int
     version: int
+    fingerprint: UUID | None
     change: str
     standing: str
     column: str
@@ -53,6 +55,10 @@ class LineRow:
     @property
     def was_to_be_sent(self) -> bool:
         return self.standing not in (_REJECTED, _REPEAT)
+
+    def differs_from(self, other: "LineRow") -> bool:
+        """Whether the two would give different notices. A row that 0.1.0 checked has no fingerprint."""
+        return self.version != other.version and self.fingerprint != other.fingerprint
 
     @property
     def is_duplicate(self) -> bool:
@@ -106,6 +112,10 @@ class ReportLine:
     @property
     def is_under_way(self) -> bool:
         return self.is_waiting or any(history.is_under_way for history in self.histories)
+
+    @property
+    def in_review(self) -> bool:
+        return any(history.in_review for history in self.histories)
 
     @property
     def can_be_settled(self) -> bool:
@@ -174,7 +184,7 @@ class LineReader:
         return line
 
     def _outcome(self, line: ReportLine) -> Outcome:
-        counted = _notices_that_count(line)
+        counted = self._notices_that_count(line)
         for outcome in _REACHED:
             line.told_by = next((row for row, history in counted if history.outcome == outcome), None)
             if line.told_by or (outcome == Outcome.ANOTHER_WAY and _was_told_by_hand(line)):
@@ -182,6 +192,29 @@ class LineReader:
         if line.dropped_by or any(self._still_holds(each, line) for each in line.settlements):
             return Outcome.DROPPED
         return Outcome.REJECTED if line.current.is_rejected else Outcome.NOT_REACHED
+
+    def _notices_that_count(self, line: ReportLine) -> list[tuple[LineRow, NoticeHistory]]:
+        """Newest first. Left out are those to an address that a later file changed, which may be a stranger's,
+        and those that two people chose to follow with a changed row.
+        """
+        sent = [(row, row.history) for row in reversed(line.rows) if row.history]
+        if not sent or sent[-1][0] is line.rows[-1]:
+            return sent
+        line.readdressed = tuple(row for row, history in sent if _was_readdressed(row, history, line.rows))
+        # A row that was replaced while it waited is owed to nobody.
+        owed = [
+            row.version
+            for row in line.rows
+            if row.was_to_be_sent
+            and (row.notice_id or row is line.current)
+            and not line.dropped_by
+            and self.file_of(row).chosen.send_again == SendAgain.CHANGED
+        ]
+        return [
+            (row, history)
+            for row, history in sent
+            if row not in line.readdressed and row.version >= max(owed, default=0)
+        ]
 
     def _still_holds(self, not_needed: Settlement, line: ReportLine) -> bool:
         """A file that is confirmed later, to be sent to them, says that they need the notice after all."""
@@ -194,24 +227,6 @@ def _was_told_by_hand(line: ReportLine) -> bool:
     return any(each.means != Settlement.Means.NOT_NEEDED for each in line.settlements) or any(
         history.by_letter_or_call for history in line.histories
     )
-
-
-def _notices_that_count(line: ReportLine) -> list[tuple[LineRow, NoticeHistory]]:
-    """Newest first. Left out are those to an address that a later file changed, which may be a stranger's,
-    and those that a changed row was chosen to follow.
-    """
-    sent = [(row, row.history) for row in reversed(line.rows) if row.history]
-    if not sent or sent[-1][0] is line.rows[-1]:
-        return sent
-    line.readdressed = tuple(row for row, history in sent if _was_readdressed(row, history, line.rows))
-    # A row that was replaced while it waited is owed to nobody.
-    chosen = (row for row in line.rows if row.was_to_be_sent and (row.notice_id or row is line.current))
-    owed = max((row.version for row in chosen), default=0)
-    return [
-        (row, history)
-        for row, history in sent
-        if row not in line.readdressed and (row.version >= owed or line.dropped_by)
-    ]
 
 
 def _was_readdressed(row: LineRow, history: NoticeHistory, rows: list[LineRow]) -> bool:

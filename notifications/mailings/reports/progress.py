@@ -97,7 +97,7 @@ def figures_of(line: ReportLine) -> set[Figure]:
     if any(history.is_under_way for history in line.histories):
         figures.add(Figure.UNSETTLED)
     if line.outcome == Outcome.NOT_REACHED:
-        if any(history.in_review for history in line.histories):
+        if line.in_review:
             figures.add(Figure.IN_REVIEW)
         elif line.is_under_way:
             figures.add(Figure.UNDER_WAY)

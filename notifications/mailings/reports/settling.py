@@ -48,7 +48,7 @@ def obstacle_to_correcting(mailing: Mailing, line: ReportLine) -> str:
     if line.outcome == Outcome.DROPPED:
         return "They were dropped. Add a file that has them, for a second person to confirm."
     sent = [row for row in line.rows if row.history]
-    if not sent or line.current.is_rejected or sent[-1].version != line.current.version:
+    if not sent or line.current.is_rejected or sent[-1].differs_from(line.current):
         return (
             "Their newest row never became a notice. Mend it and add it to the mailing as a corrected file,"
             " for a second person to confirm."
@@ -59,7 +59,8 @@ def obstacle_to_correcting(mailing: Mailing, line: ReportLine) -> str:
 def obstacle_to(means: str, line: ReportLine) -> str:
     if means == Settlement.Means.ATTESTED and not line.readdressed:
         return "No notice of theirs went to an address that a later file changed."
-    if means == Settlement.Means.NOT_NEEDED and line.outcome == Outcome.DROPPED:
+    # A file that drops someone leaves the case of their failed notice open.
+    if means == Settlement.Means.NOT_NEEDED and line.outcome == Outcome.DROPPED and not line.in_review:
         return "They have already been dropped."
     if means == Settlement.Means.NOT_NEEDED and line.is_waiting:
         return f"{_STILL_WAITING} To stop that, add a file without them that replaces the list."
