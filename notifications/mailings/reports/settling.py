@@ -21,7 +21,7 @@ from notifications.ledger.rules.enums import Cause
 from notifications.ledger.timeline import next_step
 from notifications.mailings import services
 from notifications.mailings.models import Mailing, Settlement
-from notifications.mailings.reports.history import Outcome
+from notifications.mailings.reports.history import NoticeHistory, Outcome
 from notifications.mailings.reports.lines import LineReader, ReportLine
 
 _STILL_WAITING = "It is still waiting to be sent."
@@ -100,8 +100,7 @@ def settle(
     if is_contact:
         _check_day(on, means, mailing, now)
     day, unsettled = on if on and is_contact else _local_date(now), line.histories
-    # The ledger takes no contact from before its notice, such as a letter sent while the row was rejected.
-    if is_contact and unsettled and day >= _local_date(unsettled[-1].first.created_at):
+    if is_contact and unsettled and _takes_contact(unsettled[-1], day):
         latest_id = unsettled.pop().latest_id
         _decide(actions.record_contact, latest_id, reason, by, means=str(means), on=day.isoformat())
     else:
@@ -111,8 +110,13 @@ def settle(
             by, [audit.Entry("mailing_row.settled", "mailing_row", row.id, {"means": means}, reason)]
         )
     for history in unsettled:
-        if history.in_review or history.is_under_way:
+        if history.in_review or (history.is_under_way and history.outcome == Outcome.NOT_REACHED):
             _decide(actions.close, history.latest_id, reason, by)
+
+
+def _takes_contact(history: NoticeHistory, day: date) -> bool:
+    """A notice that arrived can have no case, and none takes a letter from before it was made."""
+    return history.outcome == Outcome.NOT_REACHED and day >= _local_date(history.first.created_at)
 
 
 def _check_day(on: date | None, means: str, mailing: Mailing, now: datetime) -> None:
@@ -145,4 +149,6 @@ def _decide(action: actions.CaseAction, notice_id: UUID, reason: str, by: Actor,
         transitions.open_case(notice, None, Cause.NOT_REACHED, locked.now)
         locked.apply_policy()
         locked.write()
+    if not notice.open_cases:
+        raise Refused("A provider has reported that its notice was delivered.")
     action([case.id for case in notice.open_cases], note=reason, by=by, **options)

@@ -9,7 +9,7 @@ from notifications.core import clock
 from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import column_key
-from notifications.core.spreadsheets.export import stream_csv
+from notifications.core.spreadsheets.export import stream_csv, unescape_formula
 from notifications.mailings import services
 from notifications.mailings.models import Mailing, Upload
 from notifications.mailings.reports import progress
@@ -75,7 +75,8 @@ def _headings(file: Upload) -> dict[str, str]:
 def _uploaded_cells(file: Upload, about: Description) -> dict[str, object]:
     """By column key. 0.1.0 kept only the values of the matched columns."""
     if "cells" in about.contents:
-        return dict(about.contents["cells"])
+        # The file may have been an export, whose cells are escaped already.
+        return {key: unescape_formula(cell) for key, cell in about.contents["cells"].items()}
     values = about.recipient | {DATA + name: value for name, value in about.contents.get("data", {}).items()}
     return {
         key: value if isinstance(value := values[target], str) else orjson.dumps(value).decode()
