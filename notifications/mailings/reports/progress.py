@@ -50,12 +50,13 @@ def _shape_of(notice: str) -> str:
     """SQL for all that the rules read of one notice. Where they compare times, an id makes it unique."""
     return f"""concat(
         {notice}.revision_id, {notice}.locale, (
-            SELECT array_agg((channel, state, seen, reason, owed_at IS NULL, sent_at IS NULL) ORDER BY number)
-            FROM ledger_attempt WHERE notice_id = {notice}.id
+            SELECT string_agg(
+                concat_ws(' ', number, channel, state, seen, reason, owed_at IS NULL, sent_at IS NULL), ','
+            ) FROM ledger_attempt WHERE notice_id = {notice}.id
         ), (
-            SELECT array_agg((
-                cause, resolution, CASE WHEN resolution = '{Resolution.ATTESTED_NOT_DELIVERED}' THEN id END
-            ) ORDER BY id) FROM ledger_case WHERE notice_id = {notice}.id
+            SELECT string_agg(concat_ws(
+                ' ', cause, resolution, CASE WHEN resolution = '{Resolution.ATTESTED_NOT_DELIVERED}' THEN id END
+            ), ',') FROM ledger_case WHERE notice_id = {notice}.id
         )
     )"""
 
@@ -69,20 +70,24 @@ _DUTY = f"""
         ), '+' ORDER BY member.id) FROM ledger_notice member WHERE member.duty_id = notice.duty_id
     ) END FROM ledger_notice notice WHERE notice.id = item.notice_id
 """
-# Someone with a settlement, or with several addresses, is a group alone.
+_SETTLED = """
+    SELECT string_agg(concat(means, (
+        SELECT count(*) FROM mailings_confirmation WHERE upload_id = ANY(%(files)s::uuid[]) AND at > settlement.at
+    )), ',') FROM mailings_letter settlement WHERE row_id = item.id
+"""
+# Someone with several addresses is a group alone.
 _PEOPLE = f"""
-    SELECT min(first_row), count(*), CASE WHEN %(with_rows)s THEN string_agg(first_row, ' ') END FROM (
-        SELECT min(item.id::text COLLATE "C") AS first_row, concat(
+    SELECT min(first_row), count(*), string_agg(first_row, ' ') FILTER (WHERE %(with_rows)s) FROM (
+        SELECT min(id::text COLLATE "C") AS first_row, concat(
             string_agg(concat_ws(
                 ' ', array_position(%(files)s::uuid[], upload_id), version, change = '', standing,
                 starts_with(problem, %(duplicate)s), due_at IS NULL, email_key IS NULL, sms_key IS NULL,
-                settlement.id, CASE WHEN notice_id IS NOT NULL THEN ({_DUTY}) END
-            ), '|' ORDER BY item.id),
+                ({_SETTLED}), CASE WHEN notice_id IS NOT NULL THEN ({_DUTY}) END
+            ), '|'),
             CASE WHEN min(email_key::text COLLATE "C") <> max(email_key::text COLLATE "C")
                 OR min(sms_key::text COLLATE "C") <> max(sms_key::text COLLATE "C") THEN person_key END
-        ) AS shape
-        FROM mailings_row item LEFT JOIN mailings_letter settlement ON settlement.row_id = item.id
-        WHERE upload_id = ANY(%(files)s::uuid[]) GROUP BY person_key
+        ) COLLATE "C" AS shape
+        FROM mailings_row item WHERE upload_id = ANY(%(files)s::uuid[]) GROUP BY person_key
     ) people GROUP BY shape
 """
 
