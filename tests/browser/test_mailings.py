@@ -59,7 +59,7 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     sign_in(live_server.url, world.credentials, "auditor")
     page.goto(mailing_page)
     press("Report")
-    expect(page.get_by_role("row", name="File 1 0 3 0 0 1 4")).to_be_visible()
+    expect(page.get_by_role("row", name="0 3 accepted 0 0 1 rejected 0 4")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the signed report").press("Enter")
     assert "lines/file-1-part-1.csv" in zipfile.ZipFile(download.value.path()).namelist()

@@ -15,7 +15,7 @@ from notifications.core.addresses import normalise_email, normalise_phone
 from notifications.core.errors import Refused
 from notifications.core.spreadsheets import cells as reading
 from notifications.core.spreadsheets.number_formats import Settings
-from notifications.core.spreadsheets.tables import Number
+from notifications.core.spreadsheets.tables import Formatted, Number
 from notifications.core.zones import normalise_zone
 from notifications.mailings.uploads.column_map import DATA, Matching
 
@@ -80,6 +80,11 @@ class CellReader:
         self._settings = Settings(matching.decimal_mark, matching.date_order, document.default_locale)
         self._required = document.required_fields
         self._kinds = {name: _kind(schema) for name, schema in document.fields.items()}
+        self._kind_of_column = {
+            matching.columns[DATA + name]: kind
+            for name, kind in self._kinds.items()
+            if DATA + name in matching.columns
+        }
         self._of_recipient: dict[str, Callable[[str], str]] = {
             "recipient_id": _identifier,
             "email": _email,
@@ -91,6 +96,26 @@ class CellReader:
     def matched(self, cells: dict[str, str]) -> dict[str, str]:
         """The cells that are not empty, by target."""
         return {target: cells[key] for target, key in self._matching.columns.items() if cells.get(key)}
+
+    def as_text(self, cells: dict[str, str]) -> dict[str, str]:
+        """The cells as the sheet shows them, but a field's number or date as a CSV file would give it."""
+        return {
+            key: self._as_text(self._kind_of_column.get(key, ""), cell)
+            if isinstance(cell, Formatted)
+            else cell
+            for key, cell in cells.items()
+        }
+
+    def _as_text(self, kind: str, cell: Formatted) -> str:
+        with suppress(Refused):
+            if kind in ("number", "integer"):
+                mark = "," if self._matching.decimal_mark == "comma" else "."
+                return str(reading.read_number(cell)).replace(".", mark)
+            if kind in ("date", "date-time") and not isinstance(cell, Number):
+                return str(cell)
+        with suppress(Refused):
+            return reading.read_text(cell, self._settings)
+        return str(cell)
 
     def recipient(self, matched: dict[str, str]) -> tuple[dict[str, str], list[Refused]]:
         """The recipient's fields that can be read, and a refusal for each that cannot."""

@@ -133,7 +133,7 @@ class RowChecker:
         recipient, faults = self._reader.recipient(matched)
         # What could not be read is kept as it was typed, for whoever corrects it.
         row.recipient = {fault.field: str(matched[fault.field][:400]) for fault in faults} | recipient
-        row.cells = {key: str(cell) for key, cell in line.cells.items()}
+        row.cells = self._reader.as_text(line.cells)
         row.email_key, row.sms_key = (
             recipient_key(recipient[name]) if name in recipient else None for name in ("email", "phone")
         )

@@ -1,5 +1,9 @@
 """Progress, the report and the export count each person once, and everyone can be settled."""
 
+import io
+from datetime import date
+
+import openpyxl
 import pytest
 from bs4 import BeautifulSoup
 
@@ -204,3 +208,14 @@ def test_a_changed_observation_is_a_warning_on_the_report(world, tamper):
     assert ALL_REACHED in report_text(world, mailing)
     tamper("UPDATE ledger_observation SET code = 'x' WHERE id = (SELECT id FROM ledger_observation LIMIT 1)")
     assert report_text(world, mailing).count("does not match a seal") == 1
+
+
+def test_the_export_has_a_workbook_as_it_showed(world):
+    sheet = (book := openpyxl.Workbook()).active
+    sheet.append(["Email", "Name", "Amount", "Currency", "Release date", "Postcode"])
+    sheet.append(["nobody", "One", 1250.456, "EUR", date(2027, 3, 1), 1067])
+    sheet["C2"].number_format, sheet["F2"].number_format = '#,##0.00 "€"', "00000"
+    sheet.append(["two@example.com", "Two", 1, "EUR", date(2027, 3, 1)])
+    book.save(file := io.BytesIO())
+    row = unreached(world, confirmed(world, file.getvalue(), template="payout-hold", decimal_mark="comma"))[0]
+    assert (row["Amount"], row["Release date"][:10], row["Postcode"]) == ("1250,46", "2027-03-01", "01067")
