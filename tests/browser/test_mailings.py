@@ -19,7 +19,7 @@ def test_from_a_file_to_the_signed_report(world, live_server, page, sign_in, pre
     sign_in(live_server.url, world.credentials, "author")
     press("Mailings")
     press("New mailing")
-    page.get_by_label("Name").fill("New terms")
+    page.get_by_label("Name", exact=True).fill("New terms")
     page.get_by_label("Template").select_option("terms-change")
     page.get_by_label("File").set_input_files(
         {"name": "sellers.csv", "mimeType": "text/csv", "buffer": FILE.encode()}
