@@ -62,7 +62,9 @@ class MailingPeople(Schema):
 
 class MailingOut(MailingSummary):
     files: list[MailingFile] = Field(description="The confirmed ones.")
-    people: MailingPeople = Field(description="The figures of its page and its report.")
+    people: MailingPeople = Field(
+        description="The figures of its page and its report. They leave out rows that retention has removed."
+    )
     counts: dict[str, int] = Field(
         description="Each of their rows, under its duty's status or as `waiting`, `unsent`, `repeat`, `replaced` or"
         " `rejected`."

@@ -78,6 +78,17 @@ def _record_id(row: LineRow) -> UUID:
     return row.id if row.change else row.notice_id or row.id
 
 
+def _add_later_ids(described: list[Description]) -> None:
+    """A file may fill in the id of someone who had been sent to without one."""
+    without = {
+        each.line.current.id: each
+        for each in described
+        if each.row.version != each.line.current.version and not each.recipient.get("recipient_id")
+    }
+    for row_id, plaintext in decrypt_records(without).items():
+        without[row_id].recipient["recipient_id"] = plaintext.metadata.get("recipient_id")
+
+
 class Describer:
     def __init__(self, reader: LineReader, write_time: TimeFormatter | None = None) -> None:
         self._reader = reader
@@ -99,6 +110,7 @@ class Describer:
                 each.recipient = {"email": to.get("email"), "phone": to.get("sms")} | plaintext.metadata
                 each.contents = plaintext.contents
             self._tell(each)
+        _add_later_ids(described)
         return described
 
     def _tell(self, about: Description) -> None:

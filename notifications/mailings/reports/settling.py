@@ -14,6 +14,7 @@ from notifications.core.audit.services import Actor
 from notifications.core.errors import Refused
 from notifications.core.ids import new_id
 from notifications.ledger import actions
+from notifications.ledger.actions import preconditions
 from notifications.ledger.actions.base import TAKEN
 from notifications.ledger.locked_notices import LockedNotices
 from notifications.ledger.rules import duties, transitions
@@ -116,7 +117,8 @@ def settle(
 
 def _takes_contact(history: NoticeHistory, day: date) -> bool:
     """A notice that arrived can have no case, and none takes a letter from before it was made."""
-    return history.outcome == Outcome.NOT_REACHED and day >= _local_date(history.first.created_at)
+    is_too_early = preconditions.why_not_contact_on(history.first, "", day.isoformat())
+    return history.outcome == Outcome.NOT_REACHED and not is_too_early
 
 
 def _check_day(on: date | None, means: str, mailing: Mailing, now: datetime) -> None:

@@ -31,8 +31,6 @@ def export(mailing: Mailing, *, by: Actor) -> Iterator[bytes]:
     headings = {file: _headings(file) for file in reader.files}
     # Two files may spell one heading in two ways.
     uploaded = {column_key(name): name for names in headings.values() for name in names.values()}
-    # Nothing more can be sent for a cancelled mailing.
-    to_fill_in = _TO_FILL_IN[mailing.is_cancelled :]
 
     def as_cells(about: Description) -> list[object]:
         file = reader.file_of(about.row)
@@ -40,10 +38,10 @@ def export(mailing: Mailing, *, by: Actor) -> Iterator[bytes]:
         theirs = {column_key(name): cells.get(key) for key, name in headings[file].items()}
         # The language that they asked for, so that an unchanged row is the same when it is uploaded again.
         own = about.as_cells() | {"locale": about.recipient.get("locale") or about.contents.get("locale")}
-        return [about.line.current.id, *own.values(), *[""] * len(to_fill_in), *map(theirs.get, uploaded)]
+        return [about.line.current.id, *own.values(), *[""] * len(_TO_FILL_IN), *map(theirs.get, uploaded)]
 
     batches = (map(as_cells, batch) for batch in _described(reader))
-    return stream_csv(("row_id", *COLUMNS, *to_fill_in, *uploaded.values()), batches)
+    return stream_csv(("row_id", *COLUMNS, *_TO_FILL_IN, *uploaded.values()), batches)
 
 
 def _described(reader: LineReader) -> Iterator[list[Description]]:

@@ -49,6 +49,7 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     context = {
         "mailing": mailing,
         "people": counts[Figure.TOTAL],
+        "rows_missing": mailing.files.filter(rows_missing=True).exists(),
         "tally": progress.tally(counts),
         "queued": counts[Figure.QUEUED],
         "to_queue": counts[Figure.QUEUED] + counts[Figure.WAITING] + counts[Figure.UNSENT],

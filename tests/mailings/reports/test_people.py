@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 
 from notifications.core import clock
 from notifications.core.audit.services import COMMAND_LINE
+from notifications.evidence import retention, tasks
 from notifications.ledger import actions
 from notifications.ledger.models import Case, Notice
 from notifications.mailings import services
@@ -200,6 +201,31 @@ def test_the_export_keeps_the_uploaded_columns_and_can_be_mended_and_added(world
     assert outcomes(world, mailing) == ["delivered", "delivered", "not reached"]
     [again] = unreached(world, mailing)
     assert (list(again), again["Street"]) == (list(listed[1]), "'+3 Low St")
+
+
+def test_the_uploaded_columns_are_erased_and_purged_with_the_rest(world, command):
+    rows = seller(1, "hard-bounce+1@example.com"), seller(2, "hard-bounce+2@example.com"), seller(3, "nobody")
+    mailing = confirmed(world, table(*rows))
+    deliver(world)
+    assert command("privacy", "erase", "S1", "--reason", "Asked")[0] == 0
+    assert [row["name"] for row in unreached(world, mailing)] == ["", "Seller 2", "Seller 3"]
+    retention.set_period(None, 1, 10, by=COMMAND_LINE)
+    world.wait(days=2)
+    tasks.purge()
+    assert [row["name"] for row in unreached(world, mailing)] == [""] * 3
+    world.wait(days=10)
+    tasks.purge()
+    assert "can no longer be counted" in page(world, f"/mailings/{mailing.id}/").text
+
+
+def test_an_id_that_was_filled_in_later_names_the_line(world):
+    mailing = confirmed(world, table(seller(1), seller(2).removeprefix("S2")))
+    deliver(world)
+    confirmed(world, table(seller(1), seller(2)), mailing)
+    assert [(line["recipient_id"], line["outcome"]) for line in lines(world, mailing)] == [
+        ("S1", "delivered"),
+        ("S2", "delivered"),
+    ]
 
 
 def test_a_changed_observation_is_a_warning_on_the_report(world, tamper):
