@@ -33,7 +33,7 @@ def rows_under_hold(ids: Collection[UUID]) -> set[UUID]:
     if not ids or not Hold.objects.active().exists():
         return set()
     rows = MailingRow.objects.filter(id__in=sql.among(ids))
-    by_notice = dict(rows.exclude(notice_id=None).values_list("notice_id", "id"))
+    by_notice = {notice_id: key for notice_id, key in rows.values_list("notice_id", "id") if notice_id}
     through_notices = {by_notice[key] for keys in Hold.objects.covering(by_notice).values() for key in keys}
     return through_notices.union(*Hold.objects.covering_rows(keyed(rows)).values())
 

@@ -70,7 +70,9 @@ class Links:
     @cached_property
     def _of_the_same_duties(self) -> QuerySet[Notice]:
         duties = self._coverage.notices.exclude(duty_id=None).values_list("duty_id", flat=True)
-        members = Notice.objects.filter(duty_id__in=sql.among(duties)).values_list("id", flat=True)
+        members = Notice.objects.filter(duty_id__in=sql.among(filter(None, duties))).values_list(
+            "id", flat=True
+        )
         return Notice.objects.filter(id__in=sql.among(set(members) - self._coverage.contents.notices))
 
     @cached_property
@@ -99,7 +101,8 @@ class Links:
             found += [(key, "on a corrected notice, or the one that it corrects") for key in keys]
         for store in STORES.values():
             found += [(key, "on their rows in a mailing") for key in sorted(store.linked_keys(coverage))]
-        reasons, covered = {}, set(coverage.keys)
+        reasons: dict[UUID, str] = {}
+        covered = set(coverage.keys)
         for key, why in found:
             if key not in covered:
                 reasons.setdefault(key, why)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import models
 from django.db.models import Case, Count, Q, QuerySet, Value, When
@@ -79,7 +80,7 @@ _SENT = (
 )
 
 
-def rows_of(upload: Upload) -> QuerySet[MailingRow]:
+def rows_of(upload: Upload) -> QuerySet[Any]:
     """The file's rows, each with its `group`."""
     unchanged, same = Q(change=_CHANGE.UNCHANGED), Q(change=_CHANGE.SAME_PERSON)
     rejected = Q(standing=_STANDING.REJECTED)
@@ -107,7 +108,7 @@ def _first(cases: Sequence[tuple[Q, Group | Case]], otherwise: Group) -> Case:
     return Case(*whens, default=Value(otherwise.value))
 
 
-def absent_from(upload: Upload) -> QuerySet[MailingRow]:
+def absent_from(upload: Upload) -> QuerySet[Any]:
     """The latest row of each person who is still in the mailing and not in this file, with its `group`."""
     files = list(upload.mailing.files.filter(id__lt=upload.id))
     since = max((place for place, file in enumerate(files) if file.replaces), default=0)

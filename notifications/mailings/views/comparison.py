@@ -64,7 +64,8 @@ def rows(request: HttpRequest, pk: UUID) -> HttpResponse:
         return redirect("mailing-file", pk)
     page = page_of(_rows_in(upload, group), request, newest_first=False)
     is_absent = group in (_ABSENT, *forecast.ABSENT)
-    earlier = MailingRow.objects.in_bulk([] if is_absent else [row.earlier_id for row in page.rows])
+    earlier_ids = [] if is_absent else [row.earlier_id for row in page.rows]
+    earlier: dict[UUID, Any] = MailingRow.objects.in_bulk(earlier_ids)
     opened = pairing.read_rows({row.id: row.notice_id for row in (*page.rows, *earlier.values())})
     files = {file.id: file.confirmation.number for file in upload.mailing.files}
     for row in (*page.rows, *earlier.values()):
