@@ -72,7 +72,7 @@ def start(kind: str, parameters: dict[str, Any], *, title: str, by: Person, **pr
         id=new_id(now), kind=kind, title=title, started_by=by, started_at=now, lease_until=now, **progress
     )
     encrypted = EncryptedBatch()
-    encrypted.add_record(job.id, {**parameters, ZONE: timezone.get_current_timezone_name()})
+    encrypted.add_record(job.id, {**parameters, ZONE: str(timezone.get_current_timezone())})
     encrypted.store()
     registry.run_now(SCHEDULE)
     return job

@@ -13,12 +13,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from notifications.accounts.context import signed_in
 from notifications.content import selectors
 from notifications.content.attachments import spell_size
 from notifications.content.languages import language_name
 from notifications.core import downloads
 from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.addresses import mask
+from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
 from notifications.core.encryption.models import EncryptedRecord
 from notifications.core.encryption.records import Plaintext, decrypt_records
@@ -46,6 +48,11 @@ from notifications.suppression.models import Suppression
 
 class NoticeListView(ListView):
     permission, filterset_class, template_name = Permission.VIEW_NOTICES, NoticeFilter, "ledger/notices.html"
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if key := self.filterset.values.get("recipient"):
+            audit.record_lookup(signed_in(request).actor, [key], audit.Via.NOTICES)
+        return super().get(request, *args, **kwargs)
 
     def get_page(self, rows: QuerySet[Any]) -> Page:
         return super().get_page(rows.values_list("id", named=True))

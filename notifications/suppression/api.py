@@ -21,6 +21,7 @@ from notifications.core.api import (
     refuse_unknown_filters,
     respond,
 )
+from notifications.core.audit import services as audit
 from notifications.core.enums import Channel, Reason
 from notifications.core.errors import Refused
 from notifications.core.ids import parse_id
@@ -236,6 +237,7 @@ def search_suppressions(request: HttpRequest, body: SuppressionSearch) -> HttpRe
     addresses = (
         recipient_ids.addresses_of(body.recipient_id or "") if body.address is None else [body.address]
     )
+    audit.record_lookup(caller(request), manual.keys_of(addresses), audit.Via.SUPPRESSIONS)
     rows, cursor = api_page(manual.history(addresses), body.cursor, body.limit)
     return respond({"items": selectors.disclose(rows, by=caller(request)), "next": cursor})
 

@@ -67,6 +67,8 @@ def notices(world, tour, browser):
     for pack in (browser.post(f"/notices/{delivered}/evidence/").getvalue(), b"No zip"):
         tour.post(browser, "/check-a-pack/", {"pack": SimpleUploadedFile("pack.zip", pack)})
     held = tour.post(browser, "/privacy/", {"who": EMAIL})
+    tour.get(browser, held.request["PATH_INFO"] + "erase/")
+    tour.post(browser, "/audit/search/", {"sought": "nothing by this name"})
     tour.post(browser, "/holds/new/", {"scope": "notice", "target": str(delivered), **WHY})
     return [found.request["PATH_INFO"], held.request["PATH_INFO"]]
 
@@ -121,6 +123,8 @@ def bulk_sends(world, tour, browser):
     mailings.send_all(world)
     Mailing.objects.update(clear_name=LONG)
     waiting = mailings.checked(world, rows)
+    further = mailings.checked(world, mailings.table(mailings.seller(1, day="2027-04-01")), running)
+    tour.walk(world.browser("author"), f"/mailings/files/{further.id}/", only_new=True)
     unread = uploads_services.create_mailing(
         LONG, running.template, pace=None, by=world.person("author").actor
     )

@@ -74,7 +74,7 @@ def test_an_admin_manages_people_keys_and_personal_data(world, live_server, page
     expect(page.get_by_role("row", name="Billing")).to_contain_text("Revoked")
 
     press("Privacy")
-    fill("Email address or phone number", EMAIL, "Show what is held", "Erase")
+    fill("Email address, phone number or recipient id", EMAIL, "Show what is held", "Erase")
     fill("Reason", "Their letter", "Erase for good")
     run_long_jobs()
     press("Notices")

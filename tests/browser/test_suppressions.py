@@ -45,7 +45,7 @@ def test_a_lift_is_previewed_and_done_without_loading_a_page(world, live_server,
     sign_in(live_server.url, world.credentials, "operator")
     page.goto(f"{live_server.url}/suppressions/lift/addresses/")
     page.evaluate("window.isTheSamePage = true")
-    page.get_by_label("Email addresses or phone numbers").fill("gone@example.com")
+    page.get_by_label("Email addresses, phone numbers or recipient ids").fill("gone@example.com")
     page.get_by_label("Why").fill("They asked")
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Lift 1 suppression").click()

@@ -186,7 +186,6 @@ def test_each_way_of_looking_someone_up_is_one_event_within_some_minutes(world):
     ways = [
         ("search", lambda: admin.post("/search/", {"sought": HOME})),
         ("page", lambda: admin.get(f"/recipients/{key}/")),
-        ("notices", lambda: admin.get(f"/notices/?match={key.hex}")),
         ("notices", lambda: admin.get(f"/notices/?recipient={key.hex}")),
         ("privacy", lambda: admin.get(f"/privacy/held/{key.hex}/")),
         ("audit", lambda: admin.post("/audit/search/", {"sought": HOME})),

@@ -108,7 +108,9 @@ def test_a_callers_file_goes_with_its_notice_and_the_revisions_stays(
         retention.purge()
     assert not Ciphertext.objects.filter(id=storage.ciphertext_id(notice))
     operator = world.browser("operator")
-    assert operator.post(f"/notices/{notice}/attachments/2/").status_code == 404
+    assert operator.post(f"/notices/{notice}/attachments/2/").status_code == (
+        410 if loss == "record" else 404
+    )
     if loss != "record":
         files = pack_of(world, notice)
         assert STATEMENT[1] not in files.values() and problems(files, tmp_path) == []

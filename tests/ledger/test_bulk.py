@@ -2,6 +2,8 @@
 
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from notifications.accounts.models import Person
 from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
@@ -37,9 +39,9 @@ def test_a_list_is_cancelled_as_it_was_previewed(world, monkeypatch):
     assert "No notice on this list" in operator.get("/notices/cancel/?template=misspelt").text
 
 
-def test_the_job_reads_the_filters_days_in_the_zone_of_the_preview(world):
-    # A zone in which it is not the day that it is in UTC.
-    zone = "Pacific/Kiritimati" if clock.now().hour >= 11 else "Etc/GMT+12"
+# At any hour, one of the two is on another day than UTC.
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Etc/GMT+12"])
+def test_the_job_reads_the_filters_days_in_the_zone_of_the_preview(world, zone):
     Person.objects.filter(pk=world.person("operator").pk).update(time_zone=zone)
     notice, day = world.post(), clock.now().astimezone(ZoneInfo(zone)).date()
     url = f"/notices/cancel/?since={day}&until={day}"

@@ -80,9 +80,10 @@ def test_erasure_reaches_a_row_that_was_stored_while_it_ran(world, monkeypatch):
 
 def test_a_file_whose_reading_failed_is_not_kept(world):
     mailing, author = confirmed(world, table(seller(1))), world.person("author")
-    services.add_file(mailing, io.BytesIO(table(seller(2), '"never closed')), "sellers.csv", by=author)
+    broken_late = table(*map(seller, range(2, 300)), '"never closed')
+    services.add_file(mailing, io.BytesIO(broken_late), "sellers.csv", by=author)
     run_long_jobs()
-    assert "never closes it" in world.browser("author").get(f"/mailings/files/{mailing.draft.id}/").text
+    assert "does not close it" in world.browser("author").get(f"/mailings/files/{mailing.draft.id}/").text
     assert not FilePart.objects.exists()
 
 

@@ -45,7 +45,9 @@ def test_an_address_is_found_and_its_history_shown_masked(world, operator):
     support = world.browser("support")
     found = support.post("/search/", {"sought": " Reader@Example.com"}, follow=True)
     assert len(found.context["person"].suppressions.items) == 2
-    page = support.get(f"/suppressions/{found.context['suppressions'][1][0].id}/").content.decode()
+    page = support.get(
+        f"/suppressions/{found.context['person'].suppressions.items[1][0].id}/"
+    ).content.decode()
     assert all(words in page for words in ("&lt;Told&gt;", "They asked", "still suppressed"))
     assert "reader@example.com" not in page
 
@@ -143,9 +145,9 @@ def test_an_import_is_checked_first_and_survives_a_restart_at_every_step(world, 
 def test_a_file_that_cannot_be_read_says_why(operator):
     assert b"no column of addresses" in upload(operator, "a,b\n1,2").content
     assert b"Give the reason" in upload(operator, "a@example.com").content
-    upload(operator, 'address,code,error\na@example.com,550,"cut')
+    upload(operator, "address,code,error\n" + "a@example.com,550,\n" * 300 + 'a@example.com,550,"cut')
     run_long_jobs()
-    assert "Row 2 opens a quotation" in LongJob.objects.get(status="failed").summary
+    assert "Line 302 opens a quotation" in LongJob.objects.get(status="failed").summary
 
 
 def test_a_colleague_reads_an_imports_report_and_is_sent_to_no_page_of_the_starter(world, operator):

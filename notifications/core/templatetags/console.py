@@ -79,7 +79,7 @@ def reveal_button(context: template.Context, text: str, note_id: object, what: s
 
 @register.simple_tag
 def zone() -> str:
-    return times.zone_in_words(timezone.get_current_timezone_name())
+    return times.zone_in_words(str(timezone.get_current_timezone()))
 
 
 @register.simple_tag

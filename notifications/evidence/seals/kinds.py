@@ -210,5 +210,6 @@ OF_A_NOTICE = {"notice": "id"} | dict.fromkeys(
 LEFT_OUT = {
     "evidence_seal": "Each is signed, and chained to the one before.",
     "content_template": "Sealed audit events give its key and name, and verification compares them.",
+    "ledger_attempt": "Its mailing is its notice's, which is sealed, and verification compares the two.",
     "ledger_case": "Sealed decisions open and resolve each case, and verification compares the two.",
 }

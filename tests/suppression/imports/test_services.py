@@ -85,7 +85,7 @@ def test_a_list_that_gives_no_reason_needs_one(imported):
 
 def test_a_file_that_breaks_near_its_end_changes_nothing(imported, monkeypatch):
     monkeypatch.setattr(reader, "BATCH", 1)
-    with pytest.raises(CommandError, match="Row 4"):
+    with pytest.raises(CommandError, match="Line 4 opens a quotation"):
         imported(f'{BOUNCES}{A},550,,\n{B},550,,\nc@example.com,550,"cut')
     assert not Suppression.objects.exists()
 
