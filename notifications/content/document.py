@@ -86,6 +86,29 @@ class FixedFile(File):
     locale: Locale | None = None
 
 
+class SharedText(DocumentPart):
+    """A clause has a body, and a layout has HTML."""
+
+    body: Source = ""
+    html: Source = ""
+
+
+class SharedWording(DocumentPart):
+    """The exact text of a clause or a layout."""
+
+    kind: Literal["clause", "layout"]
+    wording: dict[Locale, SharedText] = Field(default_factory=dict, max_length=100)
+    images: tuple[File, ...] = ()
+
+    @property
+    def hash(self) -> str:
+        return digest(self.model_dump(mode="json"))
+
+
+def _is_empty(value: object) -> bool:
+    return not value
+
+
 class Document(DocumentPart):
     """A draft may be incomplete: `checks.find_problems` says what keeps it from being submitted."""
 
@@ -97,8 +120,13 @@ class Document(DocumentPart):
     samples: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=20)
     policy: Policy = Field(default_factory=Policy)
     approvers: Literal[1, 2] = 1
-    # Left out while unused, so that a document without attachments has the hash that it always had.
-    attachments: tuple[FixedFile, ...] = Field(default=(), max_length=200, exclude_if=lambda files: not files)
+    # Those below are left out while unused, so that a document without them has the hash that it always had.
+    named_approvers: tuple[str, ...] = Field(default=(), max_length=50, exclude_if=_is_empty)
+    shared_layout: str = Field(default="", max_length=64, exclude_if=_is_empty)
+    # Each clause and layout that the wording uses, by its key.
+    shared: dict[str, SharedWording] = Field(default_factory=dict, exclude_if=_is_empty)
+    images: tuple[File, ...] = Field(default=(), max_length=20, exclude_if=_is_empty)
+    attachments: tuple[FixedFile, ...] = Field(default=(), max_length=200, exclude_if=_is_empty)
     caller_attachments: Literal["refused", "optional", "required"] = Field(
         default="refused", exclude_if=lambda rule: rule == "refused"
     )
