@@ -14,7 +14,7 @@ from notifications.core.errors import Refused
 CUSTOM = "custom"
 # A format that only the editor reads: it allows every number.
 MONEY = "money"
-_AS_MONEY = re.compile(r"""{{-?\s*([\w-]+)\s*\|\s*money\s*:\s*("\w+"|'\w+'|[\w.-]+)\s*-?}}""")
+_AS_MONEY = re.compile(r"""{{-?\s*([\w.-]+)\s*\|\s*money\s*:\s*("\w+"|'\w+'|[\w.-]+)\s*-?}}""")
 _NUMBER = re.compile(r"-?\d{1,18}(\.\d{1,18})?", re.ASCII)
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 _ANNOTATIONS = ("title", "description", "examples", "$comment")
@@ -68,11 +68,11 @@ def kind_of(schema: object) -> str:
     )
 
 
-def usages(document: Document) -> dict[str, str]:
-    """What each field's button puts in the wording. A number that the wording shows as money stays money."""
-    kinds = {name: kind_of(schema) for name, schema in document.fields.items()}
+def usages(document: Document, kinds: dict[str, str]) -> dict[str, str]:
+    """How wording shows each of these fields. A number that the wording shows as money stays money."""
     in_use = dict(pair for _, source in sources(document) for pair in _AS_MONEY.findall(source))
-    currencies = (name for name, kind in kinds.items() if kind == "currency" or name == "currency")
+    outside_lists = {name: kind for name, kind in kinds.items() if "[]" not in name}
+    currencies = (name for name, kind in outside_lists.items() if "currency" in (kind, name))
     currency = next(currencies, "") or next(iter(in_use.values()), '"EUR"')
     return {
         name: Template(KINDS["money" if name in in_use else kind].usage).substitute(

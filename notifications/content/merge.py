@@ -2,6 +2,7 @@
 
 A document is turned into a tree. Its leaves are the boxes, each as JSON text. Its branches group the boxes that are
 removed together, such as those of one language. A box or branch that a document lacks is None.
+The tree leaves out `shared`, which is no part of a draft.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -15,7 +16,14 @@ from notifications.content.document import Document, digest
 Path = tuple[str, ...]
 Node = dict[str, Any] | bytes | None
 
-_SINGLE_BOXES = ("default_locale", "layout", "approvers", "caller_attachments")
+_SINGLE_BOXES = (
+    "default_locale",
+    "layout",
+    "shared_layout",
+    "approvers",
+    "named_approvers",
+    "caller_attachments",
+)
 _FIELD_KEYWORDS = ("properties", "required")
 
 
@@ -110,6 +118,7 @@ def _to_tree(document: Document) -> dict[str, Any]:
         "attachments": _dump(
             {f"{locale}/{name}": file for locale, named in files.items() for name, file in named.items()}
         ),
+        "images": _dump({image["name"].casefold(): image for image in content.get("images", ())}),
         "fields": fields,
         "contract": _dump({k: v for k, v in document.contract.items() if k not in _FIELD_KEYWORDS}),
         "samples": {title: _dump(data) for title, data in content["samples"].items()},
@@ -145,6 +154,7 @@ def _from_tree(tree: dict[str, Any], theirs: Document, mine: Document) -> dict[s
             for locale, language in tree["wording"].items()
         },
         "attachments": sorted(files, key=lambda f: file_order.index((f["locale"], f["name"].casefold()))),
+        "images": list(_load(tree["images"]).values()),
         "contract": contract,
         "samples": {title: _load(data) for title, data in tree["samples"].items()},
         "sender": _load(tree["sender"]),

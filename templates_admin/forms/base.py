@@ -10,8 +10,15 @@ from notifications.core.errors import Refused
 Content = dict[str, Any]
 
 
-def text_area(label: str, rows: int, hint: str = "", *, code: bool = False) -> forms.CharField:
-    attributes = {"rows": rows, "dir": "auto", **({"class": "code", "spellcheck": "false"} if code else {})}
+def text_area(
+    label: str, rows: int, hint: str = "", *, code: bool = False, wording: str = ""
+) -> forms.CharField:
+    """`wording` is "markup", "text" or "html", for a box that `wording_editor.html` turns into an editor."""
+    attributes = {"rows": rows, "dir": "auto"}
+    if code or wording == "html":
+        attributes |= {"class": "code", "spellcheck": "false"}
+    if wording:
+        attributes["data-wording"] = wording
     return forms.CharField(
         label=label, help_text=hint, required=False, strip=False, widget=forms.Textarea(attributes)
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from django import forms
 
 from notifications.content import merge
+from notifications.content.attachments import spell_size
 from notifications.content.document import FixedFile
 from notifications.content.languages import language_name
 from notifications.content.models import Template
@@ -27,6 +28,12 @@ def box_name(path: merge.Path) -> str:
             return f"Attachment “{name}” ({language_name(locale)})"
         case ["attachments", key]:
             return f"Attachment “{key.partition('/')[2]}”"
+        case ["images", name]:
+            return f"Image “{name}”"
+        case ["shared_layout"]:
+            return "Shared layout"
+        case ["named_approvers"]:
+            return "Who may approve"
         case ["fields", name, "required"]:
             return f"Whether “{name}” is required"
         case ["fields", name, *_]:
@@ -46,11 +53,13 @@ def box_name(path: merge.Path) -> str:
 def _as_text(path: merge.Path, value: Any) -> str:
     if path[0] == "attachments" or (path[0], path[-2:-1]) == ("wording", ("attachments",)):
         return f"{describe_file(FixedFile(**value))}, SHA-256 {value['sha256'][:12]}"
+    if path[0] == "images":
+        return f"{value['name']} ({spell_size(value['size'])}), SHA-256 {value['sha256'][:12]}"
     if path[0] == "fields" and path[-1] == "schema":
         return f"{field_types.KINDS[field_types.kind_of(value)].label} {field_types.further_rules(value)}".strip()
     if isinstance(value, dict) and path[0] == "policy":
         return " to ".join(value.values())
-    if isinstance(value, list) and path[0] == "policy":
+    if isinstance(value, list) and path[0] in ("policy", "named_approvers"):
         return ", ".join(value)
     if isinstance(value, bool):
         return "yes" if value else "no"

@@ -18,7 +18,7 @@ from notifications.content.services import drafts
 from notifications.core.errors import Refused
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, htmx_of
-from templates_admin import field_types, policy_summary, preview
+from templates_admin import policy_summary, preview, vocabulary
 from templates_admin.forms.attachments import AttachmentsForm
 from templates_admin.forms.base import SectionForm
 from templates_admin.forms.conflicts import ConflictForm, posted_choices
@@ -115,7 +115,9 @@ class EditorView(TemplateActionView):
             has_history=self.object.draft_versions.exists(),
             conflicts=self.conflicts and ConflictForm(self.object, self.conflicts, self.request.POST),
             base_is_gone=self.base is None,
-            usages=list(field_types.usages(document).items()),
+            usages=[
+                (each["path"], each["usage"]) for each in vocabulary.build([document], {}, "en")["fields"]
+            ],
             **starting_point_context(self.object),
             **self.panel_context(form, _typed_document(form) or document),
             **kwargs,
