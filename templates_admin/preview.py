@@ -7,6 +7,7 @@ from notifications.content.attachments import spell_size
 from notifications.content.checks.problems import Problem, sources
 from notifications.content.document import Document, FixedFile
 from notifications.content.engine.rendering import Renderer
+from notifications.content.image_display import for_display
 from notifications.content.languages import language_name
 from notifications.content.sms import Measure, measure
 from notifications.core.enums import Channel
@@ -57,7 +58,7 @@ def render_preview(renderer: Renderer, data: dict[str, Any], *, locale: str, zon
             )
             continue
         if channel == Channel.EMAIL:
-            preview.email = content
+            preview.email = for_display(content)
         else:
             preview.sms, preview.size = content["text"], measure(content["text"])
     return preview
@@ -93,7 +94,7 @@ def locate(problems: list[Problem], document: Document) -> list[LocatedProblem]:
             )
         lines = texts.get(problem.part, "").split("\n")
         excerpt = "".join(lines[problem.line - 1 : problem.line]) if problem.line else ""
-        name = "add" if head == "attachments" else (rest or head).replace(".", "_")
+        name = {"attachments": "add", "images": "add_images"}.get(head) or (rest or head).replace(".", "_")
         located.append(
             LocatedProblem(problem, part_name(problem.part), excerpt[:_LONGEST_EXCERPT], section, name)
         )

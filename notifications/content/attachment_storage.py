@@ -11,7 +11,6 @@ from notifications.core.encryption import records
 from notifications.core.encryption.hashing import keyed_hash
 from notifications.core.encryption.models import EncryptedRecord
 
-# It changes whenever either row is written.
 _STAMP = """
     SELECT concat(text.xmin, text.ctid, record.xmin, record.ctid)
     FROM vault_ciphertext text JOIN vault_locker record ON record.id = locker_id WHERE text.id = %s
@@ -48,15 +47,20 @@ def read(template_id: int, sha256: str) -> bytes | None:
     return content if content and hashlib.sha256(content).hexdigest() == sha256 else None
 
 
+def row_stamp(template_id: int, sha256: str) -> str:
+    """Changes whenever the file's rows are written. Empty if they are gone."""
+    stamps = sql.fetch(_STAMP, [_ciphertext_id(template_id, sha256)], keep_plan=True)
+    return stamps[0][0] if stamps else ""
+
+
 def is_intact(template_id: int, sha256: str) -> bool:
     """Whether the file can be read. It is decrypted again only if its rows have changed since the last call."""
-    stamps = sql.fetch(_STAMP, [_ciphertext_id(template_id, sha256)], keep_plan=True)
-    return bool(stamps) and _is_intact(template_id, sha256, stamps[0][0])
+    return _is_intact(template_id, sha256, row_stamp(template_id, sha256))
 
 
 @lru_cache(maxsize=1024)
 def _is_intact(template_id: int, sha256: str, stamp: str) -> bool:
-    return read(template_id, sha256) is not None
+    return bool(stamp) and read(template_id, sha256) is not None
 
 
 def delete_unsubmitted(template_id: int, hashes: Iterable[str]) -> None:

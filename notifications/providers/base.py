@@ -1,5 +1,6 @@
 """What the ledger asks of a provider, and the shape of every answer."""
 
+import base64
 import math
 import re
 from abc import ABC, abstractmethod
@@ -7,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -38,6 +40,20 @@ class Attachment:
     content: bytes = field(repr=False)
 
 
+@dataclass(frozen=True)
+class InlineImage:
+    """An image that the HTML part shows as `cid:` and its id. Many messages share one, so it is encoded once."""
+
+    name: str
+    type: str
+    content_id: str
+    content: bytes = field(repr=False)
+
+    @cached_property
+    def as_base64(self) -> str:
+        return base64.b64encode(self.content).decode()
+
+
 @dataclass(slots=True)
 class Message:
     """The stored content of one attempt, to be sent unchanged."""
@@ -55,6 +71,7 @@ class Message:
     # Gives an email `List-Unsubscribe` and the one-click header.
     unsubscribe_url: str = ""
     attachments: Sequence[Attachment] = ()
+    images: Sequence[InlineImage] = ()
     # How much longer than usual its timeout and its lease are, for the request to leave.
     upload_seconds: int = 0
 

@@ -16,12 +16,12 @@ def _handle(locale: str | None, name: str) -> str:
     return f"{locale or ''}/{name.casefold()}"
 
 
-class _Files(forms.FileInput):
+class SeveralFiles(forms.FileInput):
     allow_multiple_selected = True
 
 
 class _Uploads(forms.Field):
-    widget = _Files({"accept": ",".join(f".{ending}" for ending in attachments.TYPES)})
+    widget = SeveralFiles({"accept": ",".join(f".{ending}" for ending in attachments.TYPES)})
 
     def clean(self, value: "list[UploadedFile[Any]] | None") -> dict[File, bytes]:
         uploads, read = value or [], {}

@@ -1,0 +1,70 @@
+"""Makes an email's images visible in a browser, and finds the remote ones, which are never fetched."""
+
+import base64
+import html
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from notifications.content import image_storage, images
+from notifications.content.document import Document
+
+# A loop can repeat an image thousands of times, and each time is a whole copy in the page.
+_MOST_CHARACTERS = 12_000_000
+_CONTENT_ID = re.compile(r"""(?:(?<=[=(])|(?<=[=(]["']))cid:([\w@.]+)""")
+# An address on the web, or one that data supplies.
+_REMOTE = r"""(?=https?:|//|\{[{%])((?:\{[{%][^{}]{0,200}\}\}?|[^\s"'<>()]){1,2000})"""
+_IN_HTML = re.compile(
+    rf"""(?:\b(?:src|srcset|background|poster)\s*+=|\burl\()\s*+(?:["']|&quot;)?\s*+{_REMOTE}""",
+    re.IGNORECASE,
+)
+_IN_MARKUP = re.compile(rf"!\[[^\]]{{0,1000}}\]\(\s*<?{_REMOTE}", re.IGNORECASE)
+
+
+def data_url(media_type: str, sha256: str) -> str:
+    """Empty if the image is gone or damaged."""
+    content = image_storage.read(sha256)
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}" if content else ""
+
+
+def with_images(markup: str, listed: Iterable[Mapping[str, Any]]) -> str:
+    """The HTML with each of these images written into it, in the place of its `cid:`."""
+    urls = {each["content_id"]: data_url(each["type"], each["sha256"]) for each in listed}
+    room = _MOST_CHARACTERS
+
+    def written_in(found: re.Match[str]) -> str:
+        nonlocal room
+        room -= len(url := urls.get(found[1], ""))
+        return url if url and room > 0 else found[0]
+
+    return _CONTENT_ID.sub(written_in, markup) if urls else markup
+
+
+def for_display(email: Mapping[str, Any]) -> dict[str, Any]:
+    """A rendered email for `console/email.html`, with the names of its lost images and its remote ones."""
+    listed = images.entries(email)
+    return {
+        **email,
+        "html": with_images(email["html"], listed),
+        "lost_images": [each["name"] for each in listed if not image_storage.read(each["sha256"])],
+        "remote_images": remote_in_html(email["html"]),
+    }
+
+
+def remote_in_html(markup: str) -> list[str]:
+    """The addresses of the images that a mail program would fetch."""
+    return list(dict.fromkeys(html.unescape(each).strip('"') for each in _IN_HTML.findall(markup)))
+
+
+def remote_in_document(document: Document) -> list[str]:
+    """The remote images in any language or branch of the wording, its clauses and its layout, as they are typed."""
+    return list(dict.fromkeys(_remote_in_sources(document)))
+
+
+def _remote_in_sources(document: Document) -> Iterator[str]:
+    emails = [wording.email for wording in document.wording.values() if wording.email]
+    shared = [text for each in document.shared.values() for text in each.wording.values()]
+    if not document.shared_layout and not all(email.html for email in emails):
+        yield from remote_in_html(document.layout)
+    for text in (*emails, *shared):
+        yield from remote_in_html(text.html) if text.html else _IN_MARKUP.findall(text.body)
