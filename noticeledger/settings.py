@@ -55,6 +55,8 @@ INSTALLED_APPS = [
     "templates_admin",
     "notifications.mailings",
     "notifications.content",
+    "notifications.content.house_rules",
+    "notifications.content.register",
     "notifications.jobs",
     "notifications.accounts",
     "notifications.core",

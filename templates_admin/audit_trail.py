@@ -15,6 +15,7 @@ register_sentences(
         "template.created": "created {object}",
         "template.named": "put the name of {object} on record",
         "template.renamed": "renamed {object} from “{was}” to “{name}”",
+        "template.tagged": "changed the tags of {object}[, adding {added}][, removing {removed}]",
         "template.retired": "retired {object}[, which ended the use of {revision:revision}]",
         "template.repaired": "repaired the release of {object}",
         "draft.saved": "saved [version {version} of ]the draft of {object}",

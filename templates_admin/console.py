@@ -13,9 +13,11 @@ from notifications.core.permissions import Permission
 from notifications.core.search import MOST_OF_A_KIND, Hit
 from templates_admin import onboarding, status
 
+_LIBRARY = ("/shared-wording/", "/house-rules/", "/translations/")
+
 navigation.register(
     MenuItem(Section.WATCH, "Getting started", "getting-started", place=0, wanted=onboarding.is_unfinished),
-    MenuItem(Section.WRITE, "Templates", "templates", place=1),
+    MenuItem(Section.WRITE, "Templates", "templates", place=1, also_under=_LIBRARY),
     MenuItem(Section.WRITE, "Approvals", "approvals", place=2),
     MenuItem(Section.WRITE, "My addresses", "own-addresses", place=4),
 )

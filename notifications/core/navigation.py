@@ -31,6 +31,8 @@ class MenuItem:
     place: int
     # Asked at each page, and only for those who may follow the item.
     wanted: Callable[[], bool] = lambda: True
+    # The starts of other paths under which the item is the current one.
+    also_under: tuple[str, ...] = ()
 
     @cached_property
     def url(self) -> str:

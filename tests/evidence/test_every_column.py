@@ -20,6 +20,9 @@ CANNOT_MISLEAD = {
         " accounts_passwordlink accounts_apikey templates_admin_ownaddress mailings_upload.prepared_by_id"
     ),
     "A draft is sent only as a revision, which a second person reads and signs": "content_draft content_draftversion",
+    "House rules and tags only decide what may be submitted. Each change of them is a sealed audit event": (
+        "house_rules_houserule register_registerentry"
+    ),
     "Only names the audit event of a purge on the notice's page, and only if that event's range has the notice": (
         "evidence_purgebatch"
     ),

@@ -148,7 +148,7 @@ def layout(request: Any) -> str:
 
 @register.filter
 def is_current(item: navigation.MenuItem, path: str) -> bool:
-    return path == item.url or (item.url != "/" and path.startswith(item.url))
+    return path == item.url or (item.url != "/" and path.startswith((item.url, *item.also_under)))
 
 
 @register.simple_tag(takes_context=True)
