@@ -16,6 +16,7 @@ from django.urls import reverse
 from notifications.accounts.context import signed_in
 from notifications.content import selectors
 from notifications.content.attachments import spell_size
+from notifications.content.image_display import for_display
 from notifications.content.languages import language_name
 from notifications.core import downloads
 from notifications.core.action_views import ActionView, ButtonView
@@ -130,7 +131,7 @@ def notice_context(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict
         if revealed_to
         else decrypt_records([notice_id]).get(notice_id)
     )
-    metadata = plaintext.metadata if plaintext else {}
+    metadata, contents = (plaintext.metadata, plaintext.contents) if plaintext else ({}, {})
     events = entries.build(notice, with_raw=revealed)
     upcoming = next_step.describe(notice)
     statuses = [each.status for each in duties.members(notice)]
@@ -152,7 +153,8 @@ def notice_context(notice_id: UUID, *, revealed_to: Actor | None = None) -> dict
         "addresses": {
             channel: to if revealed else mask(to) for channel, to in metadata.get("to", {}).items()
         },
-        "contents": plaintext.contents if plaintext else {},
+        "contents": contents,
+        "email": for_display(contents["email"]) if "email" in contents else None,
         "attachments": _attachment_summaries(notice_id, plaintext) if plaintext else [],
         "revealed": revealed,
         "events": events,

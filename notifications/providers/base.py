@@ -44,6 +44,7 @@ class Attachment:
 class InlineImage:
     """An image that the HTML part shows as `cid:` and its id. Many messages share one, so it is encoded once."""
 
+    # Only ASCII letters, digits and `_.-`.
     name: str
     type: str
     content_id: str

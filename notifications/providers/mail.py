@@ -13,7 +13,7 @@ import idna
 
 from notifications.core import wall_clock
 from notifications.providers import outcomes
-from notifications.providers.base import Attachment, Message, Report
+from notifications.providers.base import Attachment, InlineImage, Message, Report
 
 TOO_LARGE = "message-too-large"
 ADDS_FOOTER = "adds-footer"
@@ -94,7 +94,8 @@ def encoded_size(bodies: Iterable[str], file_sizes: Iterable[int]) -> int:
 
 
 def size_of(message: Message) -> int:
-    return encoded_size((message.text, message.html), (len(file.content) for file in message.attachments))
+    files: list[Attachment | InlineImage] = [*message.attachments, *message.images]
+    return encoded_size((message.text, message.html), (len(file.content) for file in files))
 
 
 def exceeds(message: Message, limit: float) -> bool:

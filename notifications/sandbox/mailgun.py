@@ -101,8 +101,8 @@ class Mailgun(Protocol):
             html,
             form.get("v:reference", ""),
             headers,
-            attachments=files,
         )
+        message.add_files(files)
         return await self.submit(
             request, message, answer({"id": f"<{message_id}>", "message": "Queued. Thank you."})
         )
@@ -151,9 +151,10 @@ async def _form(request: web.Request) -> tuple[dict[str, str], list[File]]:
     for part in (b"\r\n" + await request.read()).split(f"\r\n--{boundary}".encode())[1:-1]:
         raw_head, _, value = part.partition(b"\r\n\r\n")
         head = raw_head.decode()
-        if (name := _parameter(head, "name")) == "attachment":
+        if (name := _parameter(head, "name")) in ("attachment", "inline"):
             kind = head.partition("Content-Type: ")[2].partition("\r\n")[0]
-            files.append(File(_parameter(head, "filename"), kind, value))
+            file_name = _parameter(head, "filename")
+            files.append(File(file_name, kind, value, file_name if name == "inline" else ""))
         else:
             fields[name] = value.decode()
     return fields, files

@@ -24,6 +24,8 @@ COLUMNS = (
     "Copies with this reference",
     "All to this recipient",
 )
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif")
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:"
 STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
 body { margin: 2rem auto; padding: 0 1rem; max-width: 80rem }
@@ -33,6 +35,7 @@ table { border-collapse: collapse; width: 100%; table-layout: fixed }
 caption { text-align: left; font-size: 1.25rem; font-weight: 600; padding-bottom: .5rem }
 th, td { text-align: left; vertical-align: top; padding: .5rem .75rem; border-bottom: 1px solid #8886 }
 th:is(:nth-child(3), :nth-child(4), :nth-child(6)):not(:last-child) { width: 16% }
+img { max-width: 100%; max-height: 3rem }
 pre { white-space: pre-wrap; font: inherit }
 input, button { font: inherit; padding: .25rem .5rem }
 @media (max-width: 60rem) {
@@ -53,7 +56,7 @@ def _chosen(store: Store, request: web.Request, rows: int) -> list[Received]:
 
 
 def _files(message: Received) -> list[tuple[str, File]]:
-    return [(f"/attachments/{message.number}/{n}", file) for n, file in enumerate(message.attachments)]
+    return [(f"/attachments/{message.number}/{n}", file) for n, file in enumerate(message.files)]
 
 
 def attachment(store: Store, request: web.Request) -> web.Response:
@@ -63,15 +66,39 @@ def attachment(store: Store, request: web.Request) -> web.Response:
         raise web.HTTPNotFound(text="The sandbox does not hold this file. It keeps only the newest.")
     disposition = f"attachment; filename*=utf-8''{quote(file.name, safe='')}"
     headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
-    return web.Response(body=file.content, headers=headers)
+    kind = file.type if file.content_id and file.type in IMAGE_TYPES else None
+    return web.Response(body=file.content, headers=headers, content_type=kind)
+
+
+def html_part(store: Store, request: web.Request) -> web.Response:
+    """As a mail program shows it, but it runs no script and fetches nothing from elsewhere."""
+    message = store.by_number.get(int(request.match_info["number"]))
+    if not (message and message.html):
+        raise web.HTTPNotFound(text="The sandbox does not hold this HTML part. It keeps only the newest.")
+    html = message.html
+    for url, file in _files(message):
+        html = html.replace(f"cid:{file.content_id}", url) if file.content_id else html
+    return _html(html, f"sandbox; {POLICY}; base-uri 'none'")
+
+
+def _html(document: str, policy: str) -> web.Response:
+    headers = {"Content-Security-Policy": policy}
+    return web.Response(
+        body=document.encode(errors="replace"), content_type="text/html", charset="utf-8", headers=headers
+    )
 
 
 def _describe(store: Store, message: Received) -> dict[str, Any]:
+    files = [
+        (
+            file.content_id,
+            {"name": file.name, "type": file.type, "size": file.size, "sha256": file.sha256, "url": url},
+        )
+        for url, file in _files(message)
+    ]
     return {name: message[name] for name in FIELDS} | {
-        "attachments": [
-            {"name": file.name, "type": file.type, "size": file.size, "sha256": file.sha256, "url": url}
-            for url, file in _files(message)
-        ],
+        "attachments": [file for content_id, file in files if not content_id],
+        "images": [file | {"content_id": content_id} for content_id, file in files if content_id],
         "received_at": iso(message.created),
         "outcome": message.latest().name,
         "copies_with_reference": store.copies(message.reference),
@@ -97,9 +124,13 @@ def _table(caption: str, columns: Sequence[str], rows: Iterable[Iterable[str]]) 
 def _row(store: Store, message: Received) -> list[str]:
     summary = escape(message.subject or message.text[:60] or "No text")
     files = "".join(
-        f'<div><a href="{url}">{escape(file.name)}</a>, {file.size:,} bytes</div>'
+        f'<div><img src="{url}" alt="Inline image {escape(file.name)}" loading="lazy"></div>'
+        if file.content_id
+        else f'<div><a href="{url}">{escape(file.name)}</a>, {file.size:,} bytes</div>'
         for url, file in _files(message)
     )
+    if message.html:
+        files += f'<div><a href="/html/{message.number}">HTML part</a></div>'
     return [
         iso(message.created)[:19].replace("T", " "),
         message.protocol,
@@ -143,7 +174,4 @@ Taken so far: <strong>{store.total:,}</strong>. <a href="/messages.json">The sam
 {_table("Newest messages", COLUMNS, rows) if rows else nothing}
 {_table("Recipients that cause a fault", ("Email", "Number", "What the sandbox does"), faults)}
 </main></html>"""
-    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
-    return web.Response(
-        body=document.encode(errors="replace"), content_type="text/html", charset="utf-8", headers=policy
-    )
+    return _html(document, POLICY)

@@ -87,7 +87,9 @@ class Postmark(Protocol):
         message = Received(
             self.name, new_uuid(), data["To"], text, data["From"], subject, html, reference, headers
         )
-        message.attachments = attached(data.get("Attachments", ()), "Name", "ContentType", "Content")
+        message.add_files(
+            attached(data.get("Attachments", ()), "Name", "ContentType", "Content", _content_id)
+        )
         return message
 
     async def send(self, request: web.Request) -> web.Response:
@@ -177,6 +179,10 @@ def _stamp(at: float) -> str:
 def _page(request: web.Request) -> slice:
     offset = int(request.query["offset"])
     return slice(offset, offset + int(request.query["count"]))
+
+
+def _content_id(row: Any) -> str:
+    return optional(row.get("ContentID")).removeprefix("cid:")
 
 
 def _receipt(message: Received) -> dict[str, Any]:

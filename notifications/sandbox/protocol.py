@@ -108,12 +108,18 @@ def optional(value: Any) -> str:
     return value or ""
 
 
-def attached(rows: Iterable[Any], name: str, kind: str, content: str) -> list[File]:
-    """The files in a JSON request, given the provider's keys for their name, type and base64."""
+def attached(
+    rows: Iterable[Any], name: str, kind: str, content: str, content_id: Callable[[Any], str]
+) -> list[File]:
+    """The files in a JSON request, given the provider's keys for their name, type and base64.
+
+    `content_id` reads the id of a row that is inline.
+    """
     files = []
     for row in rows:
         required(row[name], row[kind], row[content])
-        files.append(File(row[name], row[kind], base64.b64decode(row[content], validate=True)))
+        decoded = base64.b64decode(row[content], validate=True)
+        files.append(File(row[name], row[kind], decoded, optional(content_id(row))))
     return files
 
 

@@ -98,7 +98,9 @@ class Resend(Protocol):
             reference,
             dict(data.get("headers", {})),
         )
-        message.attachments = attached(data.get("attachments", ()), "filename", "content_type", "content")
+        message.add_files(
+            attached(data.get("attachments", ()), "filename", "content_type", "content", _content_id)
+        )
         message.replay = (key, hash(body)) if key else None
         return await self.submit(request, message, answer({"id": message.id}))
 
@@ -153,6 +155,10 @@ def _page(request: web.Request, found: list[Received], describe: Callable[[Recei
     start = [message.id for message in newest].index(after) + 1 if after else 0
     rows = [describe(message) for message in newest[start : start + size]]
     return answer({"object": "list", "has_more": len(newest) > start + size, "data": rows})
+
+
+def _content_id(row: Any) -> str:
+    return optional(row.get("content_id"))
 
 
 def _row(message: Received) -> dict[str, Any]:

@@ -97,8 +97,8 @@ class SendGrid(Protocol):
             sender = f'"{name}" <{sender}>'
         message = Received(self.name, self.new_id(), to, parts.get("text/plain", ""), sender, data["subject"])
         message.html, message.headers = parts.get("text/html", ""), dict(data.get("headers", {}))
-        message.attachments = attached(data.get("attachments", ()), "filename", "type", "content")
-        for file in message.attachments:
+        message.add_files(attached(data.get("attachments", ()), "filename", "type", "content", _content_id))
+        for file in message.files:
             if ";" in file.name:
                 raise ValueError("a file's name holds a semicolon")
             file.name = as_read(file.name)
@@ -183,3 +183,7 @@ def _event(message: Received, step: Step) -> dict[str, Any]:
     return (
         event | {"response": words, "ip": "127.0.0.1"} | ({"attempt": "1"} if step.name == "deferred" else {})
     )
+
+
+def _content_id(row: Any) -> str:
+    return optional(row["content_id"]) if row.get("disposition") == "inline" else ""

@@ -60,9 +60,13 @@ async def _serving(host: str, port: int, latency: float, smtp_port: int | None) 
     async def download(request: web.Request) -> web.Response:
         return page.attachment(store, request)
 
+    async def show_html(request: web.Request) -> web.Response:
+        return page.html_part(store, request)
+
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
     app.add_routes([web.get("/", show), web.get("/messages.json", show)])
     app.router.add_get(r"/attachments/{number:\d{1,12}}/{position}", download)
+    app.router.add_get(r"/html/{number:\d{1,12}}", show_html)
     for protocol in protocols.values():
         for method, path, handler in protocol.routes():
             app.router.add_route(method, path, protocol.guarded(handler))

@@ -96,8 +96,8 @@ class Ses(Protocol):
         )
         subject, reference = optional(content["Subject"]["Data"]), optional(tags.get("reference"))
         message = Received(self.name, self.new_id(), to, text, sender, subject, html, reference, headers)
-        message.attachments = attached(
-            content.get("Attachments", ()), "FileName", "ContentType", "RawContent"
+        message.add_files(
+            attached(content.get("Attachments", ()), "FileName", "ContentType", "RawContent", _content_id)
         )
         return await self.submit(request, message, answer({"MessageId": message.id}))
 
@@ -169,6 +169,10 @@ def envelope(origin: str, fields: dict[str, str]) -> dict[str, str]:
 
 def _shout(word: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word).upper()
+
+
+def _content_id(row: Any) -> str:
+    return optional(row["ContentId"]) if row.get("ContentDisposition") == "INLINE" else ""
 
 
 def _insight(step: Step) -> dict[str, Any]:

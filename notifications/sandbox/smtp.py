@@ -4,6 +4,7 @@ import asyncio
 import re
 from contextlib import suppress
 from email import message_from_bytes
+from email.message import MIMEPart
 from email.policy import default
 from typing import cast
 
@@ -134,11 +135,20 @@ class _Talk:
         # Python's own reading puts a space between a name's encoded words.
         sender, subject = mailbox_as_read(dict(mail.raw_items()).get("From", "")), headers.get("Subject", "")
         message = Received("smtp", message_id, self.to, text, sender, subject, html, reference, headers)
-        message.attachments = [
-            File(part.get_filename(""), part.get_content_type(), cast(bytes, part.get_payload(decode=True)))
-            for part in mail.iter_attachments()
+        message.attachments = [_file(part) for part in mail.iter_attachments()]
+        message.images = [
+            _file(part, part["Content-ID"].strip("<>"))
+            for related in mail.walk()
+            if related.get_content_type() == "multipart/related"
+            for part in related.walk()
+            if "Content-ID" in part
         ]
         return message
+
+
+def _file(part: MIMEPart, content_id: str = "") -> File:
+    content = cast(bytes, part.get_payload(decode=True))
+    return File(part.get_filename(""), part.get_content_type(), content, content_id)
 
 
 def _path(line: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from notifications.sandbox.faults import OUTCOMES, Fault, Faults, Plan, named_by
 
 MAX_MESSAGES = 200_000
-# Older mails keep their envelope and outcome, and lose their bodies and their attachments' bytes.
+# Older mails keep their envelope and outcome, and lose their bodies and their files' bytes.
 MAX_BODY_CHARACTERS = 100_000_000
 
 
@@ -26,6 +26,8 @@ class File:
     name: str
     type: str
     content: bytes = field(repr=False)
+    # Set for an inline image.
+    content_id: str = ""
     size: int = field(init=False)
     sha256: str = field(init=False)
 
@@ -46,6 +48,7 @@ class Received:
     headers: dict[str, str] = field(default_factory=dict)
     callback_url: str = ""
     attachments: Sequence[File] = ()
+    images: Sequence[File] = ()
     # A text from a recipient to us.
     inbound: bool = False
     created: float = field(default_factory=time.time)
@@ -63,7 +66,16 @@ class Received:
 
     @property
     def body_size(self) -> int:
-        return len(self.text) + len(self.html) + sum(file.size for file in self.attachments)
+        return len(self.text) + len(self.html) + sum(file.size for file in self.files)
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        return (*self.attachments, *self.images)
+
+    def add_files(self, files: Sequence[File]) -> None:
+        if files:
+            self.attachments = [file for file in files if not file.content_id]
+            self.images = [file for file in files if file.content_id]
 
     def begin(self, outcome: Fault) -> None:
         """Add an outcome to what has happened so far, in place of what was still to come."""
@@ -151,7 +163,7 @@ class Store:
             old = self._with_bodies.popleft()
             self._body_size -= old.body_size
             old.text = old.html = ""
-            for file in old.attachments:
+            for file in old.files:
                 file.content = b""
         if len(self.by_number) > self.capacity:
             _, old = self.by_number.popitem(last=False)

@@ -12,7 +12,7 @@ from botocore.session import Session
 from botocore.validate import ParamValidator
 
 from notifications.providers import payloads
-from notifications.providers.base import Attachment
+from notifications.providers.base import Attachment, InlineImage
 from notifications.providers.client import HttpReply
 from tests.providers.support import PUBLIC_URL
 
@@ -42,6 +42,7 @@ def exchanges(driver, box, monkeypatch):
         message = driver.message(reply_to="help@example.com", unsubscribe_url="https://example.com/u")
         if driver.is_email:
             message.attachments = [Attachment("条款.pdf", "application/pdf", b"%PDF-1.7")]
+            message.images = [InlineImage("logo.png", "image/png", "a1@inline.png", b"PNG")]
         driver.lookup(message, driver.send(message).external_id)
         if driver.provider.abilities.search:
             driver.search(message)

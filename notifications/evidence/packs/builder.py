@@ -8,7 +8,8 @@ import orjson
 from django.db.models import QuerySet
 from more_itertools import chunked
 
-from notifications.content import attachment_storage, catalogue
+from notifications.content import attachment_storage, catalogue, images
+from notifications.content.image_storage import NO_TEMPLATE
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.audit.services import Actor
@@ -53,6 +54,23 @@ def export(
     return _Builder(by, ids, warnings).pieces(more_files or {})
 
 
+def add_revision_files(archive: Archive, revision_id: int) -> Iterator[bytes]:
+    """Add the revision's attachments and images that the pack lacks, and yield the zip's next pieces."""
+    revision = catalogue.compiled(revision_id)
+    document = revision.renderer.document
+    files = [
+        *(
+            (layout.attachment(file.entry(fixed=True)), revision.template_id, file)
+            for file in document.attachments
+        ),
+        *((layout.image(images.entry(file)), NO_TEMPLATE, file) for file in images.of_document(document)),
+    ]
+    for name, template_id, file in files:
+        if name not in archive and (content := attachment_storage.read(template_id, file.sha256)):
+            archive.add(name, content)
+            yield archive.take()
+
+
 class _Builder:
     def __init__(self, by: Actor, ids: list[UUID], warnings: Sequence[str]) -> None:
         self._ids = ids
@@ -88,22 +106,19 @@ class _Builder:
         """A revision's files go in once. Each file is handed out at once, so that memory stays flat."""
         notice, listed = evidence.notice, storage.entries(evidence.contents)
         if notice.revision_id not in self._wordings:
-            for file in catalogue.compiled(notice.revision_id).renderer.document.attachments:
-                if (name := layout.attachment(file.entry(fixed=True))) not in self._archive:
-                    yield self._add_file(name, attachment_storage.read(notice.template_id, file.sha256))
+            yield from add_revision_files(self._archive, notice.revision_id)
+        for name in map(layout.image, images.entries(evidence.contents.get("email", {}))):
+            if name not in self._archive:
+                evidence.warnings.append(f"image {name} can no longer be read")
         given = storage.given_files(notice.id, listed)
         for entry in listed:
             if (name := layout.attachment(entry, notice.id)) in self._archive:
                 continue
             if content := None if entry["fixed"] else given.get(entry["sha256"]):
-                yield self._add_file(name, content)
+                self._archive.add(name, content)
+                yield self._archive.take()
             else:
                 evidence.warnings.append(f"attachment {name} can no longer be read")
-
-    def _add_file(self, name: str, content: bytes | None) -> bytes:
-        if content:
-            self._archive.add(name, content)
-        return self._archive.take()
 
     def _wording(self, revision_id: int) -> report.Wording:
         if revision_id not in self._wordings:
@@ -142,4 +157,4 @@ class _Builder:
         for observation_id, raw in evidence.raw.items():
             self._archive.add(f"{folder}/raw/{observation_id}.txt", raw)
         name = layout.REPORT if len(self._ids) == 1 else f"{folder}/{layout.REPORT}"
-        self._archive.add(name, report.of_notice(self._cover, evidence, summary, events))
+        self._archive.add(name, report.of_notice(self._cover, evidence, summary, events, len(self._ids)))

@@ -25,6 +25,10 @@ def attachment(file: Mapping[str, Any], notice_id: object = None) -> str:
     return f"{folder}/{file['sha256']}.{file['name'].rpartition('.')[2].lower()}"
 
 
+def image(file: Mapping[str, Any]) -> str:
+    return f"images/{file['sha256']}.{file['name'].rpartition('.')[2].lower()}"
+
+
 MAILING = "mailing.json"
 
 

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from notifications.content import image_display, images
 from notifications.content.languages import language_name
 from notifications.content.models import Meaning, Revision
 from notifications.core.labels import STATES, STATUSES
@@ -21,6 +22,8 @@ from notifications.ledger.rules.enums import Told
 from notifications.ledger.timeline import entries, labels
 
 # A pack may lack the linked notices, so these speak of one notice alone.
+# Each report that shows an image holds a copy of it.
+_MOST_IMAGE_BYTES = 200_000_000
 _TOLD: dict[str, str] = {
     Told.DELIVERED: "A provider reported that this notice was delivered.",
     Told.ATTESTED: "A person attests that the recipient was told. No provider's report shows it.",
@@ -120,7 +123,13 @@ def histories(batch: list[NoticeEvidence]) -> dict[UUID, list[entries.Entry]]:
         return entries.build_all([evidence.notice for evidence in batch], with_raw=False)
 
 
-def of_notice(cover: Cover, evidence: NoticeEvidence, summary: Summary, events: list[entries.Entry]) -> bytes:
+def of_notice(
+    cover: Cover,
+    evidence: NoticeEvidence,
+    summary: Summary,
+    events: list[entries.Entry],
+    notices_in_pack: int,
+) -> bytes:
     notice, attempts = evidence.notice, outcomes.of_attempts(evidence)
     contents = [
         (each, evidence.contents[each.channel])
@@ -147,9 +156,21 @@ def of_notice(cover: Cover, evidence: NoticeEvidence, summary: Summary, events: 
             "attachments": [
                 (file, layout.attachment(file, notice.id)) for file in storage.entries(evidence.contents)
             ],
+            **_email_context(evidence.contents.get("email", {}), notices_in_pack),
             "removals": [(row["cause"], sealed_time(row["at"])) for row in evidence.of_kind("removal")],
         }
         return render_to_string("evidence/pack/notice.html", context).encode()
+
+
+def _email_context(email: dict[str, Any], notices_in_pack: int) -> dict[str, Any]:
+    html, listed = email.get("html", ""), images.entries(email)
+    shows_images = sum(each["size"] for each in listed) * notices_in_pack <= _MOST_IMAGE_BYTES
+    return {
+        "html": image_display.with_images(html, listed) if shows_images else html,
+        "images": [(each, layout.image(each)) for each in listed],
+        "shows_images": shows_images,
+        "remote_images": image_display.remote_in_html(html),
+    }
 
 
 def index(cover: Cover, summaries: list[Summary]) -> bytes:

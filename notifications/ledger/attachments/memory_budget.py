@@ -1,18 +1,30 @@
-"""Limits the bytes of attachments that one job has in memory for one provider. The rest stay queued."""
+"""Limits the bytes of attachments and large images that one job has in memory for one provider. The rest wait."""
 
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from notifications.content import catalogue
+from notifications.content import catalogue, images
+from notifications.content.document import Document
 from notifications.ledger.routing.queues import Workload
 from notifications.providers.base import Message
 
 # The message that crosses this still goes, so that none is too large for its turn.
 MOST_BYTES = 24_000_000
 
+# A mail's images count only above this, so that mail with a logo never waits behind attachments.
+SMALL_IMAGES_BYTES = 100_000
+
 Call = Coroutine[Any, Any, None]
+
+
+def _counted(image_sizes: Iterable[int]) -> int:
+    return size if (size := sum(image_sizes)) > SMALL_IMAGES_BYTES else 0
+
+
+def _is_light(document: Document) -> bool:
+    return not (document.may_have_attachments or _counted(file.size for file in images.of_document(document)))
 
 
 class MemoryAllowance:
@@ -26,12 +38,14 @@ class MemoryAllowance:
         self._admitted: set[UUID] = set()
         self.ran_out = False
 
-    def admits(self, attempt_id: UUID, listed: list[dict[str, Any]]) -> bool:
-        if attempt_id not in self._admitted:
+    def admits(self, attempt_id: UUID, email: Mapping[str, Any]) -> bool:
+        size = sum(entry["size"] for entry in email.get("attachments", ()))
+        size += _counted(entry["size"] for entry in images.entries(email))
+        if size and attempt_id not in self._admitted:
             if self._left <= 0:
                 self.ran_out = True
                 return False
-            self._left -= sum(entry["size"] for entry in listed)
+            self._left -= size
             self._admitted.add(attempt_id)
         return True
 
@@ -55,13 +69,18 @@ class MemoryBudget:
         light = {
             queue: choice
             for queue, choice in workload.queues.items()
-            if not catalogue.compiled(queue.revision_id).renderer.document.may_have_attachments
+            if _is_light(catalogue.compiled(queue.revision_id).renderer.document)
         }
         return replace(workload, queues=light)
 
     def track(self, messages: Iterable[Message], call: Call) -> Call:
         """Wrap the call, so that its attachments count against the budget until it ends."""
-        size = sum(len(file.content) for message in messages for file in message.attachments)
+        size = sum(
+            sum(len(file.content) for file in message.attachments)
+            + _counted(len(image.content) for image in message.images)
+            for message in messages
+            if message.attachments or message.images
+        )
         self._loaded += size
         return self._unload_after(call, size) if size else call
 

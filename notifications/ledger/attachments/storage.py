@@ -3,12 +3,16 @@
 import base64
 import hashlib
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 from uuid import UUID, uuid5
 
-from notifications.content import attachment_storage
+from notifications.content import attachment_storage, image_storage
 from notifications.core.encryption.records import read_ciphertext
-from notifications.providers.base import Attachment
+from notifications.providers.base import Attachment, InlineImage
+
+# Messages share one object, and with it the image's base64.
+_shared_image = lru_cache(maxsize=32)(InlineImage)
 
 
 def ciphertext_id(notice_id: UUID) -> UUID:
@@ -48,10 +52,11 @@ def as_requested(notice_id: UUID, listed: list[dict[str, Any]]) -> list[dict[str
 
 
 class AttachmentReader:
-    """Reads the attachments of several notices, loading each file of a revision only once."""
+    """Reads the attachments and images of several notices, loading each file of a revision only once."""
 
     def __init__(self) -> None:
         self._fixed: dict[tuple[int, str], bytes | None] = {}
+        self._images: dict[tuple[str, str], InlineImage | None] = {}
 
     def read(
         self, notice_id: UUID, template_id: int, listed: list[dict[str, Any]]
@@ -67,3 +72,19 @@ class AttachmentReader:
                 return None
             files.append(Attachment(entry["name"], entry["type"], content))
         return files
+
+    def read_images(self, listed: list[dict[str, Any]]) -> list[InlineImage] | None:
+        """The images, or None if any is missing or does not match its hash."""
+        found = []
+        for entry in listed:
+            if (key := (entry["name"], entry["sha256"])) not in self._images:
+                content = image_storage.read(entry["sha256"])
+                self._images[key] = (
+                    _shared_image(entry["name"], entry["type"], entry["content_id"], content)
+                    if content
+                    else None
+                )
+            if (image := self._images[key]) is None:
+                return None
+            found.append(image)
+        return found

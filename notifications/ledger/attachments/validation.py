@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from notifications.content import images
 from notifications.content.attachments import TYPES, File, Name, check_together, spell_size
 from notifications.content.catalogue import CompiledRevision
 from notifications.core.enums import Channel
@@ -86,7 +87,8 @@ def _decode(text: str) -> bytes:
 def check_size(
     email: Mapping[str, Any], template_id: int, read_routing: Callable[[], snapshot.RoutingSnapshot]
 ) -> None:
-    size = mail.encoded_size((email["text"], email["html"]), (each["size"] for each in email["attachments"]))
+    files = (*email["attachments"], *images.entries(email))
+    size = mail.encoded_size((email["text"], email["html"]), (each["size"] for each in files))
     if all(size <= provider.largest_mail for provider in provider_registry.providers().values()):
         return
     routing = read_routing()

@@ -104,7 +104,11 @@ def _start(
         if recheck.wait_for_check(notice, attempt, locked.now):
             continue
         content = (plaintext := plaintexts.get(notice.id)) and plaintext.contents.get(attempt.channel)
-        if content and "attachments" in content and not room.admits(attempt.id, content["attachments"]):
+        if (
+            content
+            and ("attachments" in content or "images" in content)
+            and not room.admits(attempt.id, content)
+        ):
             continue
         if choice.reason:
             transitions.record_decision(
@@ -152,11 +156,15 @@ def _sendable(locked: LockedNotices, *, provider_paused: bool) -> dict[UUID, Not
 def submission_of(
     notice: Notice, attempt: Attempt, content: dict[str, Any], reader: AttachmentReader
 ) -> ClaimedAttempt | None:
-    """Nothing if an attachment cannot be read: an email never goes without one."""
+    """Nothing if an attachment or an image cannot be read: an email never goes without one."""
     if "attachments" in content:
         if not (files := reader.read(notice.id, notice.template_id, content["attachments"])):
             return None
         content = {**content, "attachments": files}
+    if "images" in content:
+        if not (images := reader.read_images(content["images"])):
+            return None
+        content = {**content, "images": images}
     message = Message(attempt.id.hex, expires_at=notice.expires_at, **content)
     if attempt.channel == Channel.EMAIL and notice.policy.category == "optional":
         message.unsubscribe_url = unsubscribe_links.url_for(attempt.id)

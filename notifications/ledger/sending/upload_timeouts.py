@@ -27,6 +27,7 @@ def allow_time(messages: Sequence[Message], batch_size: int = 1, files_in_flight
 
 def _size(message: Message) -> int:
     files = sum(len(file.content) for file in message.attachments)
+    files += sum(len(image.content) for image in message.images)
     return len(message.text) + len(message.html) + _as_base64(files)
 
 

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from more_itertools import ichunked
 
 from notifications.accounts.models import Instance
-from notifications.content import attachment_storage, catalogue
+from notifications.content import catalogue
 from notifications.content.languages import language_name
 from notifications.core import clock, times
 from notifications.core.audit.models import AuditEvent
@@ -21,6 +21,7 @@ from notifications.core.errors import Refused
 from notifications.core.spreadsheets.export import stream_csv
 from notifications.evidence.packs import layout, pack_data
 from notifications.evidence.packs.archive import Archive, as_json
+from notifications.evidence.packs.builder import add_revision_files
 from notifications.evidence.packs.report import Cover
 from notifications.evidence.seals import sealed_rows, signatures
 from notifications.mailings import notes, services
@@ -165,13 +166,8 @@ def _pieces(mailing: Mailing, reader: LineReader, as_of: datetime, by: Actor) ->
         files.append(_facts(file, summary.counted - before) | {"lines": parts})
     revisions = {file.revision_id: file.revision for file in reader.files if file.revision}
     documents = {each: catalogue.compiled(each.pk).renderer.document for each in revisions.values()}
-    for revision, document in documents.items():
-        for attached in document.attachments:
-            name = layout.attachment(attached.entry(fixed=True))
-            if name not in archive and (
-                content := attachment_storage.read(revision.template_id, attached.sha256)
-            ):
-                archive.add(name, content)
+    for revision in documents:
+        yield from add_revision_files(archive, revision.pk)
         rows = pack_data.revision_rows(revision.pk)
         archive.add(f"revisions/{revision}.json", as_json(prover.revision_file(revision.pk, rows)))
     rows = sealed_rows.read_with_seals("confirmation", "upload_id", reader.file_ids)

@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from notifications.accounts.context import signed_in
 from notifications.content import catalogue
+from notifications.content.image_display import for_display
 from notifications.content.languages import language_name
 from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.addresses import mask
@@ -201,6 +202,9 @@ def _languages(request: HttpRequest, upload: Upload) -> list[dict[str, Any]]:
     """The counts by language, with a sample of each for those who may preview."""
     may_see = _may_preview(request, upload)
     contents = services.first_notices(upload, by=signed_in(request).actor) if may_see else {}
+    for content in contents.values():
+        if "email" in content:
+            content["email"] = for_display(content["email"])
     languages = sorted(upload.counts.get("languages", {}).items(), key=lambda each: -each[1]["rows"])
     return [
         {"name": language_name(locale), "code": locale, **language, **contents.get(locale, {})}

@@ -15,6 +15,7 @@ from notifications.core.enums import Answer, Channel
 from notifications.providers import events, mail, outcomes, payloads, web
 from notifications.providers.base import (
     Abilities,
+    Attachment,
     Diagnosis,
     Enquiry,
     Event,
@@ -103,7 +104,11 @@ class Mailgun(web.WebProvider[MailgunSettings]):
             html=message.html,
         )
         path = f"/v3/{self.settings.domain}/messages"
-        reply = await self.http.post_multipart(path, fields, {"attachment": message.attachments})
+        # Mailgun makes an inline file's name its Content-ID.
+        inline = [Attachment(image.content_id, image.type, image.content) for image in message.images]
+        reply = await self.http.post_multipart(
+            path, fields, {"attachment": message.attachments, "inline": inline}
+        )
         if reply.ok and (message_id := identifier(text(reply.data, "id").strip("<>"))):
             return outcomes.ACCEPTED.report(message_id, "queued", raw=reply.body)
         return _refused(reply)

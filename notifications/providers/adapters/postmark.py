@@ -183,6 +183,15 @@ class Postmark(web.WebProvider[PostmarkSettings]):
                 {"Name": file.name, "ContentType": file.type, "Content": mail.as_base64(file)}
                 for file in message.attachments
             ]
+        for image in message.images:
+            payload.setdefault("Attachments", []).append(
+                {
+                    "Name": image.name,
+                    "ContentType": image.type,
+                    "Content": image.as_base64,
+                    "ContentID": f"cid:{image.content_id}",
+                }
+            )
         return payload
 
     async def lookup(self, enquiry: Enquiry) -> list[Report]:

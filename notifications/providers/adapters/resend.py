@@ -105,6 +105,15 @@ class Resend(web.WebProvider[ResendSettings]):
             ],
             tags=[{"name": "reference", "value": message.reference}],
         )
+        for image in message.images:
+            payload.setdefault("attachments", []).append(
+                {
+                    "filename": image.name,
+                    "content_type": image.type,
+                    "content": image.as_base64,
+                    "content_id": image.content_id,
+                }
+            )
         reply = await self.http.post_json("/emails", payload, {"Idempotency-Key": message.reference})
         if reply.ok and (email_id := identifier(reply.data, "id")):
             return outcomes.ACCEPTED.report(email_id, raw=reply.body)

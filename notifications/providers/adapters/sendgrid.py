@@ -109,6 +109,16 @@ class SendGrid(web.WebProvider[SendGridSettings]):
             tracking_settings=NO_TRACKING,
             mail_settings={"footer": {"enable": False}},
         )
+        for image in message.images:
+            payload.setdefault("attachments", []).append(
+                {
+                    "filename": image.name,
+                    "type": image.type,
+                    "content": image.as_base64,
+                    "disposition": "inline",
+                    "content_id": image.content_id,
+                }
+            )
         reply = await self.http.post_json("/v3/mail/send", payload)
         if reply.ok and (message_id := identifier(reply.headers.get("x-message-id"))):
             return outcomes.ACCEPTED.report(message_id, f"http-{reply.status}", raw=reply.body)

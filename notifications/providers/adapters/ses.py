@@ -168,6 +168,17 @@ class Ses(web.WebProvider[SesSettings]):
                 }
                 for file in message.attachments
             ]
+        for image in message.images:
+            content.setdefault("Attachments", []).append(
+                {
+                    "FileName": image.name,
+                    "ContentType": image.type,
+                    "RawContent": image.as_base64,
+                    "ContentDisposition": "INLINE",
+                    "ContentId": image.content_id,
+                    "ContentTransferEncoding": "BASE64",
+                }
+            )
         return web.present(
             FromEmailAddress=mail.ascii_mailbox(message.sender),
             Destination={"ToAddresses": [mail.ascii_address(message.to)]},

@@ -8,9 +8,10 @@ from email.mime.multipart import MIMEMultipart
 from email.mime.nonmultipart import MIMENonMultipart
 from email.policy import compat32
 from email.utils import formatdate
+from functools import lru_cache
 
 from notifications.providers import mail
-from notifications.providers.base import Attachment, Message
+from notifications.providers.base import Attachment, InlineImage, Message
 
 # No refolding: it would break the URL in List-Unsubscribe.
 _POLICY = compat32.clone(linesep="\r\n", max_line_length=0, mangle_from_=False)
@@ -23,8 +24,14 @@ _FOLD = "\n "
 def compose(message: Message, message_id: str) -> bytes:
     """ASCII lines that end in CRLF. Raises ValueError for an address or header that cannot be written."""
     root = _part(message.text, "plain")
+    # Each stands in for an image's lines, which the generator would otherwise write one by one for every mail.
+    markers = {secrets.token_hex(16): image for image in message.images}
     if message.html:
-        root = MIMEMultipart("alternative", _subparts=[root, _part(message.html, "html")])
+        html = _part(message.html, "html")
+        if markers:
+            inline = [_inline(image, marker) for marker, image in markers.items()]
+            html = MIMEMultipart("related", secrets.token_hex(16), [html, *inline], type="text/html")
+        root = MIMEMultipart("alternative", _subparts=[root, html])
     if message.attachments:
         # With a boundary given, the generator does not search megabytes for a clash.
         root = MIMEMultipart("mixed", secrets.token_hex(16), [root, *map(_attached, message.attachments)])
@@ -45,7 +52,10 @@ def compose(message: Message, message_id: str) -> bytes:
     for name, value in headers.items():
         if value:
             root[name] = value
-    return root.as_bytes(policy=_POLICY).removesuffix(b"\r\n") + b"\r\n"
+    written = root.as_bytes(policy=_POLICY).removesuffix(b"\r\n") + b"\r\n"
+    for marker, image in reversed(markers.items()):
+        written = written.replace(marker.encode(), _base64_lines(image.content), 1)
+    return written
 
 
 def _part(content: str, subtype: str) -> Part:
@@ -63,6 +73,21 @@ def _attached(file: Attachment) -> Part:
     part.add_header("Content-Disposition", "attachment", filename=file.name)
     part.set_payload(base64.encodebytes(file.content).decode())
     return part
+
+
+def _inline(image: InlineImage, payload: str) -> Part:
+    part = Part()
+    part["Content-Type"] = f'{image.type}; name="{image.name}"'
+    part["Content-Transfer-Encoding"] = "base64"
+    part["Content-ID"] = f"<{image.content_id}>"
+    part["Content-Disposition"] = f'inline; filename="{image.name}"'
+    part.set_payload(payload)
+    return part
+
+
+@lru_cache(maxsize=32)
+def _base64_lines(content: bytes) -> bytes:
+    return base64.encodebytes(content).replace(b"\n", b"\r\n")
 
 
 def _subject(subject: str) -> str:
