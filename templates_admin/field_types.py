@@ -41,6 +41,7 @@ KINDS = {
     "link": Kind("Link", {"type": "string", "format": "uri"}, "Starting with https://."),
     "currency": Kind("Currency code", {"type": "string", "pattern": "^[A-Z]{3}$"}, "As in EUR."),
     "text": Kind("Text", {"type": "string"}),
+    "either": Kind("Text or number", {"type": ["string", "number"]}),
     "money": Kind(
         "Money", {"type": "number", "format": MONEY}, "As in 1250.50.", "{{ $name | money: $currency }}"
     ),
@@ -73,7 +74,8 @@ def usages(document: Document, kinds: dict[str, str]) -> dict[str, str]:
     in_use = dict(pair for _, source in sources(document) for pair in _AS_MONEY.findall(source))
     outside_lists = {name: kind for name, kind in kinds.items() if "[]" not in name}
     currencies = (name for name, kind in outside_lists.items() if "currency" in (kind, name))
-    currency = next(currencies, "") or next(iter(in_use.values()), '"EUR"')
+    used = (currency for name, currency in in_use.items() if name in kinds)
+    currency = next(currencies, "") or next(used, '"EUR"')
     return {
         name: Template(KINDS["money" if name in in_use else kind].usage).substitute(
             name=name, currency=in_use.get(name, currency)

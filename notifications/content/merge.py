@@ -154,9 +154,17 @@ def _from_tree(tree: dict[str, Any], theirs: Document, mine: Document) -> dict[s
             for locale, language in tree["wording"].items()
         },
         "attachments": sorted(files, key=lambda f: file_order.index((f["locale"], f["name"].casefold()))),
-        "images": list(_load(tree["images"]).values()),
+        "images": _in_order(list(_load(tree["images"]).values()), theirs, mine),
         "contract": contract,
         "samples": {title: _load(data) for title, data in tree["samples"].items()},
         "sender": _load(tree["sender"]),
         "policy": _load(tree["policy"]),
     }
+
+
+def _in_order(images: list[dict[str, Any]], *sides: Document) -> list[dict[str, Any]]:
+    """By name, unless they are one side's images, whose order a file may have chosen."""
+    names = sorted(image["name"] for image in images)
+    orders = ([image.name for image in side.images] for side in sides)
+    order = next((each for each in orders if sorted(each) == names), names)
+    return sorted(images, key=lambda image: order.index(image["name"]))

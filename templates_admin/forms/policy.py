@@ -4,9 +4,11 @@ import re
 
 from django import forms
 
+from notifications.accounts.models import Person
 from notifications.content.policy import Policy
 from notifications.core.errors import Refused
 from notifications.core.forms import TimeField
+from notifications.core.permissions import Permission
 from templates_admin.forms.base import Content, SectionForm
 from templates_admin.policy_summary import OUTCOMES
 
@@ -38,6 +40,12 @@ class PolicyForm(SectionForm):
         choices=[(1, "One"), (2, "Two")],
         coerce=int,
         help_text="Going from two to one takes two approvals.",
+    )
+    named_approvers = forms.MultipleChoiceField(
+        label="Who may approve",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With nobody ticked, any approver may.",
     )
     channels = _choice(
         "Channels",
@@ -74,6 +82,8 @@ class PolicyForm(SectionForm):
         policy = self.document.policy.model_dump(mode="json")
         self.initial.update(policy, approvers=self.document.approvers, channels=",".join(policy["channels"]))
         self.initial.update({name: ", ".join(policy[name]) for name in _LADDERS})
+        self.initial["named_approvers"] = list(self.document.named_approvers)
+        self.fields["named_approvers"].choices = _approver_choices(self.document.named_approvers)  # type: ignore[attr-defined]
         # So that the default follows a change of kind.
         if policy["on_unconfirmed"] == Policy(category=policy["category"]).on_unconfirmed:
             self.initial["on_unconfirmed"] = ""
@@ -86,12 +96,27 @@ class PolicyForm(SectionForm):
         if (quiet_hours["start"] is None) != (quiet_hours["end"] is None):
             raise Refused("Give both ends of the quiet hours, or neither.", field="quiet_hours_end")
         content["approvers"] = chosen["approvers"]
+        if set(chosen["named_approvers"]) != set(self.document.named_approvers):
+            content["named_approvers"] = sorted(set(chosen["named_approvers"]))
         content["policy"] = {
             **{name: chosen[name] for name in _CHOICES if chosen[name]},
             **{name: chosen[name] or None for name in _SPANS},
             **{name: _items(chosen[name]) for name in (*_LADDERS, "channels")},
             "quiet_hours": quiet_hours if quiet_hours["start"] else None,
         }
+
+
+def _approver_choices(named: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Someone who is named but can no longer approve stays in the list, so that saving does not drop them."""
+    people = Person.objects.filter(is_active=True).order_by("name")
+    able = {
+        person.username.lower(): person for person in people if person.has_perm(Permission.APPROVE_TEMPLATES)
+    }
+    spelt = {name.lower(): name for name in named}
+    return [
+        *((spelt.get(key, each.username), f"{each.name} ({each.username})") for key, each in able.items()),
+        *((name, f"{name} (cannot approve)") for name in named if name.lower() not in able),
+    ]
 
 
 def _items(text: str) -> list[str]:

@@ -11,19 +11,23 @@ from templates_admin.forms.base import Content, SectionForm, text_area
 class WordingForm(SectionForm):
     template_name = "templates_admin/section_wording.html"
 
-    email_subject = forms.CharField(label="Email subject", required=False, strip=False)
+    email_subject = forms.CharField(
+        label="Email subject", required=False, strip=False, widget=forms.TextInput({"data-wording": "text"})
+    )
     email_body = text_area(
         "Email body",
-        16,
-        "An empty line starts a paragraph. Apart from the markup below, everything arrives as you type it.",
+        14,
+        "An empty line starts a paragraph.",
+        wording="markup",
     )
     email_html = text_area(
         "HTML",
         12,
-        "Sent in place of the layout and the body's HTML. The body stays as the text part.",
-        code=True,
+        "Sent in place of the body and its layout. Leave the body empty, and the text part is made from this."
+        " If you write both, the body is the text part.",
+        wording="html",
     )
-    sms_body = text_area("Text message", 4, "Leave it empty to send no SMS.")
+    sms_body = text_area("Text message", 4, "Leave it empty to send no SMS.", wording="text")
 
     def set_up(self) -> None:
         self.title = f"Wording in {language_name(self.locale)}"
@@ -32,7 +36,7 @@ class WordingForm(SectionForm):
                 self.initial.update({f"{channel}_{name}": text for name, text in parts.items()})
         if "\n" in self.initial.get("email_subject", ""):
             # A one-line input would drop the line breaks between a file's Liquid tags.
-            self.fields["email_subject"] = text_area("Email subject", 3)
+            self.fields["email_subject"] = text_area("Email subject", 3, wording="text")
         for name in ("email_subject", "email_body", "sms_body"):
             self.fields[name].widget.attrs |= {"lang": self.locale, "dir": direction(self.locale)}
         default = self.document.default_locale

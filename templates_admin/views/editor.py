@@ -23,8 +23,9 @@ from templates_admin.forms.attachments import AttachmentsForm
 from templates_admin.forms.base import SectionForm
 from templates_admin.forms.conflicts import ConflictForm, posted_choices
 from templates_admin.forms.data import FieldsForm, SamplesForm
+from templates_admin.forms.images import ImagesForm
 from templates_admin.forms.policy import PolicyForm
-from templates_admin.forms.preview import PreviewOptions
+from templates_admin.forms.preview import EditorPreviewOptions
 from templates_admin.forms.wording import LanguagesForm, SenderForm, WordingForm
 from templates_admin.views.base import TemplateActionView
 from templates_admin.views.drafts import starting_point_context
@@ -35,6 +36,7 @@ _SECTIONS: dict[str, type[SectionForm]] = {
     "fields": FieldsForm,
     "samples": SamplesForm,
     "sender": SenderForm,
+    "images": ImagesForm,
     "attachments": AttachmentsForm,
     "policy": PolicyForm,
 }
@@ -101,7 +103,7 @@ class EditorView(TemplateActionView):
             return reverse("submit-draft", args=[key])
         tabs = _tabs(document)
         tab = next(each for each in (wanted, form.next_tab, self.section, *tabs) if each in tabs)
-        options = {name: posted[name] for name in PreviewOptions.base_fields if posted.get(name)}
+        options = {name: posted[name] for name in EditorPreviewOptions.base_fields if posted.get(name)}
         return reverse("edit-section", args=[key, tab], query=options)
 
     def show_form(self, form: SectionForm, **context: Any) -> HttpResponse:
@@ -115,9 +117,7 @@ class EditorView(TemplateActionView):
             has_history=self.object.draft_versions.exists(),
             conflicts=self.conflicts and ConflictForm(self.object, self.conflicts, self.request.POST),
             base_is_gone=self.base is None,
-            usages=[
-                (each["path"], each["usage"]) for each in vocabulary.build([document], {}, "en")["fields"]
-            ],
+            vocabulary=form.locale and vocabulary.build([document], {}, form.locale, images=document.images),
             **starting_point_context(self.object),
             **self.panel_context(form, _typed_document(form) or document),
             **kwargs,
@@ -125,7 +125,7 @@ class EditorView(TemplateActionView):
 
     def panel_context(self, form: SectionForm, document: Document) -> dict[str, Any]:
         """The preview, and the problems of the language and sample in view. Submitting checks them all."""
-        options = PreviewOptions(self.request.POST or self.request.GET, document, form.locale)
+        options = EditorPreviewOptions(self.request.POST or self.request.GET, document, form.locale)
         in_view = document.narrowed(options.locale, options.sample_name)
         return {
             "section": self.section,

@@ -25,7 +25,7 @@ SIDEWAYS = """() => {
 # hidden or disabled. A chart's links are out of the tab order, since its table repeats them.
 _NEEDS_MORE_THAN_A_KEYBOARD = """(source) => {
   const sent = new DOMParser().parseFromString(source, "text/html");
-  const comfort = ":is([hidden], :disabled):is([data-copy], [data-insert], [data-own-zone], [data-passkey]), .plot";
+  const comfort = ":is([hidden], :disabled):is([data-copy], [data-own-zone], [data-passkey]), .plot";
   const all = (selector) => [...sent.querySelectorAll(selector)].filter((each) => !each.closest(comfort));
   return [
     ...all("button:not([popovertarget])").filter((button) => !button.form || button.type === "button"),

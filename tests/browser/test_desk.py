@@ -89,5 +89,7 @@ def test_the_preview_follows_the_typing(world, live_server, page, sign_in):
     page.get_by_label("Email body").fill("Fees change on {{ start }}.")
     expect(page.locator("#panel")).to_contain_text("line 1: “start” is not a field")
     page.get_by_label("Email body").fill("Fees rise on ")
-    page.get_by_role("button", name="{{ effective_date | date }}").click()
+    page.locator(".wording-markup").get_by_role("button", name="Field").click()
+    page.get_by_role("dialog").get_by_label("Field").select_option("effective_date")
+    page.get_by_role("button", name="Insert").click()
     expect(page.frame_locator("iframe").locator("body")).to_contain_text("Fees rise on March 1, 2027")

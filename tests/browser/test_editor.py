@@ -84,7 +84,7 @@ def test_text_outlasts_an_expired_sign_in(world, editor, press):
     for label in ("Username", "Password"):
         editor.get_by_label(label).fill(world.credentials["users"]["author"][label.lower()])
     press("Sign in")
-    expect(editor.get_by_label("Email body")).to_have_value("A long morning's work.")
+    expect(editor.get_by_label("Email body")).to_have_text("A long morning's work.")
     press("Save draft")
     assert draft().wording["en"].email.body == "A long morning's work."
 

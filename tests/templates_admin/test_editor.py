@@ -5,7 +5,7 @@ from tests.content.documents import document, submitted
 from tests.templates_admin.pages import form_values, select, submit
 
 EDIT = "/templates/security-alert/edit"
-SECTIONS = ["en", "languages", "fields", "samples", "sender", "attachments", "policy"]
+SECTIONS = ["en", "languages", "fields", "samples", "sender", "images", "attachments", "policy"]
 RICH = {
     "$defs": {"row": {"type": "object", "properties": {"n": {"type": "integer"}}}},
     "type": "object",

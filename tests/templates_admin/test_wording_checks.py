@@ -50,7 +50,7 @@ def test_its_unchanged_file_stops_no_pull_or_push(world, older, tmp_path, capsys
 
 
 def buttons(page):
-    return [button["data-insert"] for button in select(page, "[data-insert]")]
+    return [usage.text for usage in select(page, "[data-usage]")]
 
 
 def test_a_money_fields_button_gives_money(world):
