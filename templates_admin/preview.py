@@ -24,6 +24,17 @@ _PARTS = {
     "contract": "Data fields",
     "default_locale": "Default language",
     "caller_attachments": "Files from the programs that send this notice",
+    "named_approvers": "Who may approve",
+    "shared_layout": "Shared layout",
+}
+# The editor's tab for each part that has none of its own name.
+_SECTIONS = {
+    "contract": "fields",
+    "layout": "sender",
+    "shared_layout": "sender",
+    "default_locale": "languages",
+    "approvers": "policy",
+    "named_approvers": "policy",
 }
 _LONGEST_EXCERPT = 160
 
@@ -89,9 +100,7 @@ def locate(problems: list[Problem], document: Document) -> list[LocatedProblem]:
         if head == "wording":
             section, _, rest = (rest or document.default_locale).partition(".")
         else:
-            section = {"contract": "fields", "layout": "sender", "default_locale": "languages"}.get(
-                head, head
-            )
+            section = _SECTIONS.get(head, head)
         lines = texts.get(problem.part, "").split("\n")
         excerpt = "".join(lines[problem.line - 1 : problem.line]) if problem.line else ""
         name = {"attachments": "add", "images": "add_images"}.get(head) or (rest or head).replace(".", "_")

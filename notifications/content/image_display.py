@@ -1,9 +1,10 @@
 """Makes an email's images visible in a browser, and finds the remote ones, which are never fetched."""
 
 import base64
-import html
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from html.parser import HTMLParser
 from typing import Any
 
 from notifications.content import image_storage, images
@@ -14,11 +15,33 @@ _MOST_CHARACTERS = 12_000_000
 _CONTENT_ID = re.compile(r"""(?:(?<=[=(])|(?<=[=(]["']))cid:([\w@.]+)""")
 # An address on the web, or one that data supplies.
 _REMOTE = r"""(?=https?:|//|\{[{%])((?:\{[{%][^{}]{0,200}\}\}?|[^\s"'<>()]){1,2000})"""
-_IN_HTML = re.compile(
-    rf"""(?:\b(?:src|srcset|background|poster)\s*+=|\burl\()\s*+(?:["']|&quot;)?\s*+{_REMOTE}""",
-    re.IGNORECASE,
-)
-_IN_MARKUP = re.compile(rf"!\[[^\]]{{0,1000}}\]\(\s*<?{_REMOTE}", re.IGNORECASE)
+_IN_MARKUP = re.compile(rf"!\[[^\[\]]*+\]\(\s*+<?{_REMOTE}", re.IGNORECASE)
+_IN_ATTRIBUTE = re.compile(rf"\s*+{_REMOTE}", re.IGNORECASE)
+_IN_STYLE = re.compile(rf"""(?:background|image)[^;{{}}(]{{0,200}}url\(\s*+["']?{_REMOTE}""", re.IGNORECASE)
+
+
+class _RemoteImages(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        for name, value in attrs:
+            if name == "style":
+                self.found += _IN_STYLE.findall(value or "")
+            elif name in ("src", "srcset", "background", "poster") and (
+                found := _IN_ATTRIBUTE.match(value or "")
+            ):
+                self.found.append(found[1])
+
+    def handle_data(self, data: str) -> None:
+        if self.cdata_elem == "style":
+            self.found += _IN_STYLE.findall(data)
+
+    def handle_comment(self, data: str) -> None:
+        # Outlook reads what is in conditional comments.
+        if data.startswith("[if") and "<!--" not in data:
+            self.found += remote_in_html(data)
 
 
 def data_url(media_type: str, sha256: str) -> str:
@@ -53,7 +76,11 @@ def for_display(email: Mapping[str, Any]) -> dict[str, Any]:
 
 def remote_in_html(markup: str) -> list[str]:
     """The addresses of the images that a mail program would fetch."""
-    return list(dict.fromkeys(html.unescape(each).strip('"') for each in _IN_HTML.findall(markup)))
+    reader = _RemoteImages()
+    # Python's parser refuses a section such as <![x, which the check of the wording reports.
+    with suppress(AssertionError):
+        reader.feed(markup)
+    return list(dict.fromkeys(reader.found))
 
 
 def remote_in_document(document: Document) -> list[str]:

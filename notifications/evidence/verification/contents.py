@@ -6,7 +6,8 @@ from uuid import UUID
 
 from more_itertools import chunked
 
-from notifications.content import attachment_storage
+from notifications.content import attachment_storage, images
+from notifications.content.image_storage import NO_TEMPLATE
 from notifications.content.models import Revision
 from notifications.core import sql
 from notifications.core.addresses import recipient_key
@@ -78,14 +79,18 @@ def fixed_file_problems() -> Iterator[Problem]:
     checked: set[tuple[int, str]] = set()
     for revision in Revision.objects.filter(document_json__contains='"sha256"').order_by("pk").iterator():
         try:
-            files = revision.document.attachments
+            document = revision.document
         except ValueError:
             # Its seal reports a damaged revision.
             continue
-        for key in {(revision.template_id, file.sha256) for file in files} - checked:
+        files = {(revision.template_id, file.sha256) for file in document.attachments}
+        files |= {(NO_TEMPLATE, file.sha256) for file in images.of_document(document)}
+        for key in files - checked:
             checked.add(key)
             if attachment_storage.read(*key) is None:
-                fault = "one of its attachments is damaged or gone"
+                fault = (
+                    f"one of its {'images' if key[0] == NO_TEMPLATE else 'attachments'} is damaged or gone"
+                )
                 yield Problem.of_row("changed", KINDS["revision"], UUID(int=revision.pk), fault)
 
 
