@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from django.db import DataError
 
-from notifications.content import attachment_storage, integrity
+from notifications.content import attachment_storage, image_storage, integrity
 from notifications.content.document import Document, digest
 from notifications.content.engine.rendering import Renderer
 from notifications.content.integrity import IntegrityReport
@@ -141,6 +141,11 @@ def fault_in_sending(revision_id: int, report: IntegrityReport) -> str:
                 f"The attachment “{file.name}” of {revision.label} is damaged or gone."
                 " Attaching the same file to a draft mends it."
             )
+    if image := image_storage.first_damaged(revision.renderer.images.values()):
+        return (
+            f"The image “{image.name}” of {revision.label} is damaged or gone."
+            " Uploading the same file to a draft mends it."
+        )
     return revision.fault
 
 

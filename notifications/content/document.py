@@ -62,7 +62,7 @@ Source = Annotated[str, Field(max_length=MAX_SOURCE_CHARACTERS), AfterValidator(
 class EmailWording(DocumentPart):
     subject: Source = ""
     body: Source = ""
-    # Replaces the HTML made from the body, and the layout around it.
+    # Replaces the HTML made from the body, and the plain layout. Without a body, the text part is derived from it.
     html: Source = ""
 
 
@@ -86,6 +86,18 @@ class FixedFile(File):
     locale: Locale | None = None
 
 
+def _is_empty(value: object) -> bool:
+    return not value
+
+
+def _in_order(fields: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    return {locale: tuple(sorted(set(names))) for locale, names in fields.items() if names}
+
+
+# By locale, the fields that a translation is meant to leave out.
+OmittedFields = Annotated[dict[Locale, tuple[str, ...]], AfterValidator(_in_order)]
+
+
 class SharedText(DocumentPart):
     """A clause has a body, and a layout has HTML."""
 
@@ -99,14 +111,13 @@ class SharedWording(DocumentPart):
     kind: Literal["clause", "layout"]
     wording: dict[Locale, SharedText] = Field(default_factory=dict, max_length=100)
     images: tuple[File, ...] = ()
+    # The language that the others are translated from.
+    default_locale: Locale = Field(default="en", exclude_if=lambda locale: locale == "en")
+    omitted_fields: OmittedFields = Field(default_factory=dict, exclude_if=_is_empty)
 
     @property
     def hash(self) -> str:
         return digest(self.model_dump(mode="json"))
-
-
-def _is_empty(value: object) -> bool:
-    return not value
 
 
 class Document(DocumentPart):
@@ -126,6 +137,7 @@ class Document(DocumentPart):
     # Each clause and layout that the wording uses, by its key.
     shared: dict[str, SharedWording] = Field(default_factory=dict, exclude_if=_is_empty)
     images: tuple[File, ...] = Field(default=(), max_length=20, exclude_if=_is_empty)
+    omitted_fields: OmittedFields = Field(default_factory=dict, exclude_if=_is_empty)
     attachments: tuple[FixedFile, ...] = Field(default=(), max_length=200, exclude_if=_is_empty)
     caller_attachments: Literal["refused", "optional", "required"] = Field(
         default="refused", exclude_if=lambda rule: rule == "refused"

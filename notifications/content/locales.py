@@ -61,6 +61,12 @@ def closest(wanted: str, available: tuple[str, ...]) -> str:
 
 
 @lru_cache(maxsize=4096)
+def in_same_language(wanted: str, available: tuple[str, ...]) -> str:
+    """As `closest`, but no other language or script stands in."""
+    return closest(wanted, tuple(each for each in available if _key(each)[:2] == _key(wanted)[:2]))
+
+
+@lru_cache(maxsize=4096)
 def formats_for(wanted: str, chosen: str) -> str:
     """The locale for dates and numbers: that of the chosen wording, in the recipient's region if it covers that."""
     if not _is_tag(wanted):

@@ -11,7 +11,7 @@ from typing import Any
 from notifications.content import sms
 from notifications.content.checks import edge_cases, static_analysis
 from notifications.content.document import Document
-from notifications.content.engine import links, markdown, markup, own_html
+from notifications.content.engine import links, markdown, markup, own_html, shared
 from notifications.content.engine.rendering import Renderer, RenderError
 from notifications.content.engine.skeleton import Skeleton, line_at
 from notifications.content.engine.slots import SLOT, has_slot, to_format_string
@@ -48,19 +48,25 @@ def dead_links(found: links.Links, values: list[str] | None, *, is_html: bool) -
             yield line, f"{fault} {markup.IF_NO_LINK}" if may_be_text else fault
 
 
-def _mistakes(part: str, run: Skeleton, *, is_sample: bool) -> Iterator[tuple[int, str]]:
+def _mistakes(run: Skeleton, *, is_sample: bool) -> Iterator[tuple[int, str]]:
     yield from run.problems
-    found, in_frame = links.in_plain_text(run.frame), []
+    found, in_frame = None, []
     # Rendering refuses what cannot be converted.
     with suppress(RecursionError, AssertionError):
         if run.is_html:
             found = own_html.convert(run.frame).links
-        elif part.endswith("email.body"):
+        elif run.is_markup:
             parts = markdown.convert(run.frame)
             found, in_frame = parts.links, list(parts.problems)
+    found = found or links.in_plain_text(run.frame)
     in_frame += dead_links(found, run.values if is_sample else None, is_html=run.is_html)
     lines = run.source_lines() if in_frame else {}
-    yield from ((lines.get(line, 1), message) for line, message in in_frame)
+    # A clause that was read apart knows the line better.
+    in_clauses = [each for clause in run.clauses for each in _mistakes(clause, is_sample=is_sample)]
+    yield from in_clauses
+    for line, message in in_frame:
+        if not any(known.startswith(message) for _, known in in_clauses):
+            yield lines.get(line, 1), message
     for slot, value in enumerate(found.encode(run.values)):
         is_joined = edge_cases.TEXT in value and value != edge_cases.TEXT
         if is_joined and (
@@ -74,7 +80,7 @@ def _mistakes(part: str, run: Skeleton, *, is_sample: bool) -> Iterator[tuple[in
 
 
 class DryRunRenderer(Renderer):
-    """A renderer that keeps each intermediate result, so that it can be inspected."""
+    """A renderer that keeps each intermediate result, so that it can be inspected. Lines are those of expansions."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -89,7 +95,7 @@ class DryRunRenderer(Renderer):
         result, self._runs = DryRun(), []
         for channel in self.document.channels:
             try:
-                content = self.render(channel, data, locale=locale, zone="UTC")
+                content = self._render(channel, data, locale, "UTC")
                 if channel == Channel.SMS and is_sample:
                     _check_segments(content["text"], locale)
             except RenderError as error:
@@ -98,7 +104,7 @@ class DryRunRenderer(Renderer):
                     break
         for part, run in self._runs:
             result.frames.add(run.frame)
-            result.mistakes += [(part, *mistake) for mistake in _mistakes(part, run, is_sample=is_sample)]
+            result.mistakes += [(part, *mistake) for mistake in _mistakes(run, is_sample=is_sample)]
         return result
 
     def with_edge_cases(self, locale: str) -> Iterator[tuple[str, DryRun]]:
@@ -124,9 +130,11 @@ class DryRunRenderer(Renderer):
 
     def _compared(self, locale: str) -> dict[str, list[Any]]:
         compared: dict[str, list[Any]] = {}
-        for parts in self.document.wording[locale].model_dump(exclude_none=True).values():
-            for source in parts.values():
-                for name, values in static_analysis.compared_values(self.compile(source, "")):
+        for part in shared.parts(self.document):
+            if part.split(".")[1] == locale:
+                for name, values in static_analysis.compared_values(
+                    self.compile(self.expansion(part).text, part)
+                ):
                     compared[name] = list(dict.fromkeys([*compared.get(name, ()), *values]))
         return compared
 

@@ -12,10 +12,11 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from notifications.content.engine import links, markup
+from notifications.content.engine import image_addresses, links, markup
 from notifications.content.engine.slots import slots_in, to_format_string
 
 _INDENTATION = re.compile(r"(?<=\n)[ \t]+")
+_LONE_PARAGRAPH = re.compile(r"<p>((?:(?!</p>).)*)</p>\n", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,7 @@ class Parts:
     links: links.Links
     in_attributes: frozenset[int]
     problems: tuple[markup.LineProblem, ...]
+    images: tuple[str, ...]
 
 
 class _Html(RendererHTML):
@@ -40,8 +42,8 @@ class _Html(RendererHTML):
 _HTML = _Html()
 
 
-@lru_cache(maxsize=256)
-def convert(frame: str) -> Parts:
+def _read(frame: str) -> tuple[str, str, Parts]:
+    """The text and the HTML with their slots, and the same ready to be filled."""
     tokens, problems, lines = markup.parse(frame)
     tree = SyntaxTreeNode(tokens)
     targets: list[tuple[int, str]] = []
@@ -50,15 +52,39 @@ def convert(frame: str) -> Parts:
         if node.type == "ordered_list":
             _keep_numbers(node)
         elif node.type in ("link", "image") and node.map:
-            targets.append((lines[node.map[0]], _target(node)))
+            if not _is_inline_image(node):
+                targets.append((lines[node.map[0]], _target(node)))
             in_attributes |= slots_in(node.content if node.type == "image" else "")
-    return Parts(
-        text=to_format_string(_blocks(tree, "\n\n") + "\n"),
-        html=to_format_string(_HTML.render(tokens, markup.PARSER.options, {})),
+    text, html = _blocks(tree, "\n\n"), _HTML.render(tokens, markup.PARSER.options, {})
+    html_format, images = image_addresses.to_fields(to_format_string(html))
+    parts = Parts(
+        text=to_format_string(text + "\n"),
+        html=html_format,
         links=links.Links(frame, targets),
         in_attributes=frozenset(in_attributes),
         problems=tuple((lines[line], message) for line, message in problems),
+        images=images,
     )
+    return text, html, parts
+
+
+@lru_cache(maxsize=256)
+def convert(frame: str) -> Parts:
+    return _read(frame)[2]
+
+
+@lru_cache(maxsize=256)
+def convert_clause(frame: str, *, as_html: bool) -> str:
+    """The skeleton of a clause for HTML or for plain text. A lone paragraph can stand inside a sentence."""
+    text, html, _ = _read(frame)
+    if not as_html:
+        return text
+    paragraph = _LONE_PARAGRAPH.fullmatch(html)
+    return paragraph[1] if paragraph else html
+
+
+def _is_inline_image(node: SyntaxTreeNode) -> bool:
+    return node.type == "image" and image_addresses.is_fixed(_target(node))
 
 
 def _keep_numbers(numbered: SyntaxTreeNode) -> None:
@@ -86,7 +112,7 @@ def _link(node: SyntaxTreeNode) -> str:
     label, target = _blocks(node, ""), _target(node)
     if "title" in node.attrs:
         target += f' "{node.attrs["title"]}"'
-    if node.markup == "autolink" or label == target.removeprefix("mailto:"):
+    if node.markup == "autolink" or _is_inline_image(node) or label == target.removeprefix("mailto:"):
         return label
     return f"{label} ({target})".lstrip()
 

@@ -2,24 +2,38 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from html.parser import HTMLParser
 
+from notifications.content.engine import html_text, image_addresses
 from notifications.content.engine.links import Links
-from notifications.content.engine.slots import AFTER_TAG, has_slot, slots_in, to_format_string
+from notifications.content.engine.slots import AFTER_TAG, CONTENT, has_slot, slots_in, to_format_string
 
 _LINK_ATTRIBUTES = {"href", "src", "background", "action", "poster"}
 _TEXT_ATTRIBUTES = {"alt", "title", "aria-label", "lang", "dir", "class", "width", "height"}
 _QUOTED = re.compile(r"""=\s*(?:"[^"]*"|'[^']*')""")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class OwnPart:
+    frame: str
+    # A format string that takes the skeleton's values.
     html: str
+    images: tuple[str, ...]
     links: Links
     in_attributes: frozenset[int]
     # The slots for which escaping is not enough: in styles, scripts, comments or unquoted attributes.
     misplaced: frozenset[int]
+
+    @cached_property
+    def text(self) -> str:
+        """The text part, as a format string. It comes from the skeleton, so data is never read as HTML."""
+        return to_format_string(text_of(self.frame))
+
+
+def text_of(frame: str) -> str:
+    # The line breaks keep a layout's message apart from the words beside it.
+    return html_text.to_text(frame.replace(AFTER_TAG, "").replace(CONTENT, f"<br>{CONTENT}<br>"))
 
 
 class _Reader(HTMLParser):
@@ -33,8 +47,10 @@ class _Reader(HTMLParser):
         if has_slot(_QUOTED.sub("", self.get_starttag_text() or "")):
             return
         for name, value in attrs:
-            if name in _LINK_ATTRIBUTES:
-                self.targets.append((self.getpos()[0] - 1, (value or "").strip()))
+            target = (value or "").strip()
+            is_image = name in ("src", "background") and image_addresses.is_fixed(target)
+            if name in _LINK_ATTRIBUTES and not is_image:
+                self.targets.append((self.getpos()[0] - 1, target))
             if value and name in _LINK_ATTRIBUTES | _TEXT_ATTRIBUTES:
                 self.in_attributes |= slots_in(value)
 
@@ -57,7 +73,8 @@ def convert(frame: str) -> OwnPart:
     # The newline makes the parser hand over text that ends the document.
     reader.feed(frame.replace(AFTER_TAG, "") + "\n")
     return OwnPart(
-        to_format_string(frame),
+        frame,
+        *image_addresses.to_fields(to_format_string(frame)),
         Links(frame, reader.targets),
         frozenset(reader.in_attributes),
         frozenset(slots_in(frame) - reader.in_text - reader.in_attributes),

@@ -3,18 +3,32 @@
 import html
 import re
 from email.headerregistry import Address
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from liquid import BoundTemplate
 from liquid.exceptions import LiquidError, LoopIterationLimitError, ResourceLimitError, UndefinedError
 
-from notifications.content import languages, locales
+from notifications.content import images, languages, locales
+from notifications.content.attachments import File
 from notifications.content.contract import Contract
-from notifications.content.document import LAYOUT_SLOT, Document
-from notifications.content.engine import filters, links, markdown, own_html, skeleton, unsubscribe
-from notifications.content.engine.limits import MAX_LOOP_ITERATIONS, check_closed
+from notifications.content.document import DEFAULT_LAYOUT, LAYOUT_SLOT, Document
+from notifications.content.engine import (
+    filters,
+    image_addresses,
+    layouts,
+    links,
+    markdown,
+    own_html,
+    shared,
+    skeleton,
+    syntax,
+    unsubscribe,
+)
+from notifications.content.engine.layouts import Filled
+from notifications.content.engine.limits import MAX_LOOP_ITERATIONS
 from notifications.content.engine.skeleton import Skeleton, line_at
+from notifications.content.engine.slots import CONTENT, to_format_string
 from notifications.core.addresses import normalise_email
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
@@ -87,6 +101,7 @@ class Renderer:
     def __init__(self, document: Document) -> None:
         self.document = document
         self._templates: dict[str, BoundTemplate] = {}
+        self._expansions: dict[str, shared.Expansion] = {}
 
     @cached_property
     def contract(self) -> Contract:
@@ -101,46 +116,102 @@ class Renderer:
         reply_to = sender.reply_to and normalise_email(sender.reply_to, field="sender.reply_to")
         return {"sender": str(Address(sender.name, local, domain)), "reply_to": reply_to}
 
+    @cached_property
+    def images(self) -> dict[str, File]:
+        return {file.name: file for file in images.of_document(self.document)}
+
+    @cached_property
+    def _image_addresses(self) -> dict[str, str]:
+        return {name: f"cid:{images.content_id(file)}" for name, file in self.images.items()}
+
+    @cached_property
+    def _plain_layout(self) -> Filled:
+        text, page, names = _read_plain_layout(self.document.layout)
+        return Filled(text, self._with_images(page, names, [], "layout"), names)
+
+    def expansion(self, part: str) -> shared.Expansion:
+        if part not in self._expansions:
+            self._expansions[part] = shared.expand(self.document, part)
+        return self._expansions[part]
+
+    def locate(self, part: str, line: int | None, message: str) -> tuple[str, int | None, str]:
+        """A place in an expansion as its author knows it, with the clause or layout named in the message."""
+        if part not in self._expansions:
+            return part, line, message
+        expansion = self._expansions[part]
+        return shared.LAYOUT if expansion.layout else part, *expansion.locate(line, message)
+
     def compile(self, source: str, part: str) -> BoundTemplate:
         if source not in self._templates:
-            try:
-                check_closed(source)
-                self._templates[source] = skeleton.ENVIRONMENT.from_string(source)
-            except LiquidError as error:
-                line = _explain(error, part, {}).line
-                raise RenderError(
-                    f"This is not valid Liquid: {error.message}.", part=part, line=line
-                ) from None
-            except RecursionError:
-                raise RenderError("This is nested too deeply.", part=part) from None
+            if fault := syntax.fault(source):
+                raise RenderError(fault[1], part=part, line=fault[0])
+            self._templates[source] = syntax.parse(source)
         return self._templates[source]
 
     def render(
         self, channel: str, data: dict[str, Any], *, locale: str, zone: str, unsubscribe_url: str = ""
     ) -> dict[str, Any]:
         """One channel's content, as the fields of a `Message` with its files listed. Check the contract first."""
+        try:
+            return self._render(channel, data, locale, zone, unsubscribe_url)
+        except RenderError as error:
+            part, line, message = self.locate(error.part, error.line, error.message)
+            located = RenderError(message, part=part, line=line, field=error.field)
+            located.runaway = error.runaway
+            raise located from None
+
+    def _render(
+        self, channel: str, data: dict[str, Any], locale: str, zone: str, unsubscribe_url: str = ""
+    ) -> dict[str, Any]:
+        """An error's line is that in its part's expansion."""
         chosen = self.document.locale_for(locale)
-        wording = getattr(self.document.wording[chosen], channel)
         variables = {**data, filters.LOCALE: locales.formats_for(locale, chosen), filters.ZONE: zone}
-        part = f"wording.{chosen}.{channel}"
         if channel == Channel.SMS:
-            return {"text": self._plain(wording.body, f"{part}.body", variables, MAX_SMS_CHARACTERS)}
+            return {"text": self._plain(f"wording.{chosen}.sms.body", variables, MAX_SMS_CHARACTERS)}
         email: dict[str, Any] = {
             **self.sender,
-            "subject": self._plain(wording.subject, f"{part}.subject", variables, MAX_SUBJECT_CHARACTERS),
-            **self._body(wording.body, f"{part}.body", variables, chosen),
-            **(self._own_html(wording.html, f"{part}.html", variables) if wording.html else {}),
+            "subject": self._plain(f"wording.{chosen}.email.subject", variables, MAX_SUBJECT_CHARACTERS),
         }
+        message = self._message(chosen, variables)
+        email["text"], email["html"] = message.text, message.html
         if self.document.policy.category == "optional":
             unsubscribe.add_link(email, unsubscribe_url or unsubscribe.SAMPLE_URL, chosen)
+        if message.images:
+            used = {self.images[name].sha256: self.images[name] for name in message.images}
+            email["images"] = [images.entry(file) for file in used.values()]
         if self.document.attachments and (files := self.document.attachments_for(chosen)):
             email["attachments"] = [file.entry(fixed=True) for file in files]
         return email
 
+    def _message(self, locale: str, variables: dict[str, Any]) -> Filled:
+        wording, part = self.document.wording[locale].email, f"wording.{locale}.email"
+        assert wording
+        has_shared_layout, is_rtl = bool(self.document.shared_layout), languages.direction(locale) == "rtl"
+        if wording.html:
+            text = self._body(f"{part}.body", variables).text if wording.body else None
+            message = self._html(f"{part}.html", variables, with_text=text is None)
+            message.text = f"{message.text}\n" if text is None else text
+        else:
+            message = self._body(f"{part}.body", variables)
+        if has_shared_layout:
+            message = layouts.around(message, self._html(shared.layout_part(locale), variables))
+        if is_rtl and (has_shared_layout or not wording.html):
+            message.html = layouts.right_to_left(message.html, locale)
+        return message if has_shared_layout or wording.html else layouts.around(message, self._plain_layout)
+
+    def _run(self, part: str, variables: dict[str, Any]) -> Skeleton:
+        expansion = self.expansion(part)
+        for line, message in expansion.faults:
+            raise RenderError(message, part=part, line=line)
+        return self.run(expansion.text, part, variables)
+
     def run(self, source: str, part: str, variables: dict[str, Any]) -> Skeleton:
+        """`source` has its clauses written out."""
         template = self.compile(source, part)
         try:
-            return skeleton.run(template, variables, is_html=part.endswith(".html"))
+            return skeleton.run(
+                template, variables, is_html=part.endswith(".html"), is_markup=part.endswith("email.body")
+            )
         except LiquidError as error:
             explained = _explain(error, part, variables)
             explained.runaway = isinstance(error, ResourceLimitError)
@@ -148,8 +219,8 @@ class Renderer:
         except (ArithmeticError, LookupError, ValueError, TypeError, AttributeError, RecursionError):
             raise RenderError("A filter in the wording cannot use this data.", part=part) from None
 
-    def _plain(self, source: str, part: str, variables: dict[str, Any], limit: int) -> str:
-        run = self.run(source, part, variables)
+    def _plain(self, part: str, variables: dict[str, Any], limit: int) -> str:
+        run = self._run(part, variables)
         text, is_subject = run.as_text(strip=True), part.endswith("subject")
         if not 0 < len(text.strip()) <= len(text) <= limit:
             name = "subject" if is_subject else "text message"
@@ -166,34 +237,58 @@ class Renderer:
             else RenderError(message, part=part)
         )
 
-    def _body(self, source: str, part: str, variables: dict[str, Any], locale: str) -> dict[str, str]:
-        run = self.run(source, part, variables)
+    def _body(self, part: str, variables: dict[str, Any]) -> Filled:
+        run = self._run(part, variables)
         try:
             parts = markdown.convert(run.frame)
         except RecursionError:
             raise RenderError("This is nested too deeply.", part=part) from None
         values = _linked(parts.links, run, part, variables)
-        body = parts.html.format(*_as_html(values, parts.in_attributes))
-        if languages.direction(locale) == "rtl":
-            # All languages share the layout, and mail programs drop attributes of <html> and <body>.
-            body = f'<div dir="rtl" lang="{locale}">{body}</div>'
-        return {"text": parts.text.format(*values), "html": self.document.layout.replace(LAYOUT_SLOT, body)}
+        page = self._with_images(parts.html, parts.images, _as_html(values, parts.in_attributes), part)
+        return Filled(parts.text.format(*values), page, parts.images)
 
-    def _own_html(self, source: str, part: str, variables: dict[str, Any]) -> dict[str, str]:
-        run = self.run(source, part, variables)
+    def _html(self, part: str, variables: dict[str, Any], *, with_text: bool = True) -> Filled:
+        """An own HTML part, or a shared layout."""
+        run = self._run(part, variables)
         try:
             own = own_html.convert(run.frame)
+            text = own.text if with_text else ""
         except AssertionError:
             # How Python's parser refuses a section such as <![x.
             raise RenderError("The HTML has a <![ that cannot be read.", part=part) from None
+        except RecursionError:
+            raise RenderError("This is nested too deeply.", part=part) from None
         if own.misplaced:
             raise RenderError(
                 "Data can stand in text, and in a quoted link, alt or title; not in a style, script or comment.",
                 part=part,
                 line=line_at(run.statement_of(min(own.misplaced))),
             )
+        if part.startswith(shared.LAYOUT) and text.count(CONTENT) != 1:
+            raise RenderError(f"The layout must show {LAYOUT_SLOT} once, where readers see it.", part=part)
+        if with_text and not text:
+            raise RenderError("The HTML shows no words, so the text part would be empty.", part=part)
         values = _linked(own.links, run, part, variables)
-        return {"html": own.html.format(*_as_html(values, own.in_attributes))}
+        page = self._with_images(own.html, own.images, _as_html(values, own.in_attributes), part)
+        return Filled(text.format(*values), page, own.images)
+
+    def _with_images(self, page: str, names: tuple[str, ...], values: list[str], part: str) -> str:
+        for name in names:
+            if name not in self.images:
+                raise RenderError(f"There is no image “{name}”.", part=part)
+        return page.format(*values, images=self._image_addresses)
+
+
+@lru_cache(maxsize=64)
+def _read_plain_layout(layout: str) -> tuple[str, str, tuple[str, ...]]:
+    """Its text, its HTML as a format string, and the names of its images."""
+    frame = layout.replace(LAYOUT_SLOT, CONTENT)
+    try:
+        text = CONTENT if layout == DEFAULT_LAYOUT else own_html.text_of(frame)
+    except RecursionError:
+        # Such a layout may have been released.
+        text = CONTENT
+    return text, *image_addresses.to_fields(to_format_string(frame))
 
 
 def _as_html(values: list[str], in_attributes: frozenset[int]) -> list[str]:

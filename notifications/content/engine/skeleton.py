@@ -5,26 +5,34 @@ sees the skeleton, so data cannot become markup, and notices with the same skele
 """
 
 import re
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any, TextIO
 
 from liquid import BoundTemplate, Environment, Node, RenderContext
+from liquid.ast import BlockNode
 from liquid.builtin.content import ContentNode, Literal
 from liquid.builtin.output import Output, OutputNode
 from liquid.builtin.tags.capture_tag import CaptureNode, CaptureTag
 from liquid.exceptions import LiquidError, LiquidInterrupt, LiquidSyntaxError
 from liquid.filter import with_context
+from liquid.parser import get_parser
+from liquid.stream import TokenStream
 from liquid.stringify import to_liquid_string
-from liquid.token import Token
+from liquid.tag import Tag
+from liquid.token import TOKEN_EXPRESSION, TOKEN_TAG, Token
 from liquid.undefined import FalsyStrictUndefined
 
-from notifications.content.engine import arithmetic, expressions, filters, limits, links
+from notifications.content.engine import arithmetic, expressions, filters, limits, links, markdown
 from notifications.content.engine.limits import MAX_LOOP_ITERATIONS, MAX_OUTPUT_CHARACTERS
-from notifications.content.engine.slots import AFTER_TAG, cached_format_string, slot
+from notifications.content.engine.slots import AFTER_TAG, SLOT, cached_format_string, slot
 
 LOOKS_LIKE_HTML = re.compile(r"</?[a-z][^<>]*>|&#?\w+;", re.IGNORECASE)
 _REST_OF_LINE = re.compile(r"[ \t]*\n")
+# The block that a clause's text is written out in. Nobody can type it.
+CLAUSE_TAG = "clause" + secrets.token_hex(6)
+_QUOTED_KEY = re.compile(r"""(["'])[\w-]+\1""")
 _COLLECTIONS = (dict, list, tuple, range)
 BARE = "A list or an object would be sent as code or run together. Use join, a for loop or one of its fields."
 # These read their input and arguments as text.
@@ -43,7 +51,6 @@ _REMOVED_TAGS = (
     "include",
     "increment",
     "liquid",
-    "render",
     "tablerow",
 )
 # These make HTML, which would only be shown as text.
@@ -57,8 +64,10 @@ def line_at(token: Token) -> int:
 class Skeleton:
     """Takes the place of Liquid's output buffer."""
 
-    def __init__(self, *, is_html: bool) -> None:
-        self.is_html = is_html
+    def __init__(self, *, is_html: bool = False, is_markup: bool = False) -> None:
+        self.is_html, self.is_markup = is_html, is_markup
+        # The skeleton of each clause whose markup was read apart, since this text takes none.
+        self.clauses: list[Skeleton] = []
         self.values: list[str] = []
         # What is valid but would go out wrong, each with its line in the wording.
         self.problems: list[tuple[int, str]] = []
@@ -93,11 +102,23 @@ class Skeleton:
     def copy_into(self, other: "Skeleton") -> int:
         values = iter(self.values)
         return sum(
-            other.write_text(piece, node)
-            if isinstance(node, TextNode)
-            else other.write_value(next(values), node)
+            other.write_value(next(values), node)
+            if isinstance(node, OutputNode)
+            else other.write_text(piece, node)
             for piece, node in zip(self._pieces, self._nodes, strict=True)
         )
+
+    def write_clause(self, clause: "Skeleton", node: Node) -> None:
+        """Writes it as HTML or as text. Its values stay slots."""
+        self.clauses.append(clause)
+        statements = [each for each in clause._nodes if isinstance(each, OutputNode)]
+        for index, piece in enumerate(
+            SLOT.split(markdown.convert_clause(clause.frame, as_html=self.is_html))
+        ):
+            if index % 2:
+                self.write_value(str(clause.values[int(piece)]), statements[int(piece)])
+            else:
+                self.write_text(piece, node)
 
     def as_text(self, *, strip: bool = False) -> str:
         frame = self.frame.replace(AFTER_TAG, "")
@@ -116,7 +137,7 @@ class Skeleton:
             first = node.line if isinstance(node, TextNode) else 0
             for offset, text in enumerate(piece.split("\n")):
                 if number + offset not in lines and text.strip(f" \t{AFTER_TAG}"):
-                    lines[number + offset] = (first or line_at(node.token)) + offset
+                    lines[number + offset] = first + offset if first else line_at(node.token)
             number += piece.count("\n")
         return lines
 
@@ -183,8 +204,55 @@ class _CaptureNode(CaptureNode):
         if inner.is_html and LOOKS_LIKE_HTML.search(inner.frame):
             text = _CapturedHtml(text)
             text.skeleton = inner
+        context.skeleton.clauses += inner.clauses
         context.assign(self.name, text)
         return 0
+
+
+class ClauseNode(Node):
+    """A clause, written out where `render` named it."""
+
+    def __init__(self, token: Token, key: str, block: BlockNode | None) -> None:
+        super().__init__(token)
+        self.key, self.block, self.blank = key, block, False
+
+    def children(self, static_context: RenderContext, *, include_partials: bool = True) -> Iterator[Node]:
+        if self.block:
+            yield self.block
+
+    def render_to_output(self, context: RenderContext, buffer: Any) -> int:
+        if self.block is None:
+            raise LiquidSyntaxError(f"there is no clause “{self.key}”", token=self.token)
+        if buffer.is_markup:
+            return self.block.render(context, buffer)
+        clause: Any = Skeleton(is_markup=True)
+        try:
+            return self.block.render(context, clause)
+        finally:
+            # Also what it wrote before a `break`.
+            buffer.write_clause(clause, self)
+
+
+class _RenderTag(Tag):
+    """As it is typed. `shared.Expansion` replaces it before wording is rendered."""
+
+    name, block = "render", False
+
+    def parse(self, stream: TokenStream) -> ClauseNode:
+        token = stream.eat(TOKEN_TAG)
+        if stream.current.kind != TOKEN_EXPRESSION or not _QUOTED_KEY.fullmatch(stream.current.value):
+            raise LiquidSyntaxError(
+                'render takes only a clause\'s key, as in {% render "legal-footer" %}', token=token
+            )
+        return ClauseNode(token, stream.current.value[1:-1], None)
+
+
+class _ClauseTag(Tag):
+    name, end = CLAUSE_TAG, f"end{CLAUSE_TAG}"
+
+    def parse(self, stream: TokenStream) -> ClauseNode:
+        token, key = stream.eat(TOKEN_TAG), stream.eat(TOKEN_EXPRESSION).value[1:-1]
+        return ClauseNode(token, key, get_parser(self.env).parse_block(stream, (self.end,)))
 
 
 class _TextTag(Literal):
@@ -226,7 +294,7 @@ class _Environment(Environment):
 
     def setup_tags_and_filters(self, *, extra: bool = False) -> None:
         super().setup_tags_and_filters(extra=extra)
-        for own in (_TextTag, _SlotTag, _CaptureTag):
+        for own in (_TextTag, _SlotTag, _CaptureTag, _RenderTag, _ClauseTag):
             self.add_tag(own)
         self.filters["url_encode"] = links.url_encode
         self.filters.update({name: limits.bounded(name, each) for name, each in self.filters.items()})
@@ -246,9 +314,11 @@ class _Environment(Environment):
 ENVIRONMENT = _Environment(undefined=FalsyStrictUndefined)
 
 
-def run(template: BoundTemplate, variables: dict[str, Any], *, is_html: bool = False) -> Skeleton:
+def run(
+    template: BoundTemplate, variables: dict[str, Any], *, is_html: bool = False, is_markup: bool = False
+) -> Skeleton:
     context = _Context(template, globals=variables)
-    context.skeleton = Skeleton(is_html=is_html)
+    context.skeleton = Skeleton(is_html=is_html, is_markup=is_markup)
     buffer: Any = context.skeleton
     # Not by `template.render`, which would put a variable of its own over data named "partial".
     for node in template.nodes:

@@ -8,6 +8,8 @@ from functools import lru_cache
 MARK = "slot" + secrets.token_hex(6)
 SLOT = re.compile(rf"{MARK}(\d+)x")
 AFTER_TAG = "\0"
+# Where a layout takes the message.
+CONTENT = "content" + secrets.token_hex(6)
 
 
 def slot(number: int) -> str:

@@ -1,14 +1,13 @@
 """The unsubscribe link that ends each optional email, since many mail programs hide the one in its headers."""
 
 import html
-import re
 from typing import Any
 
 from notifications.content import locales
+from notifications.content.engine.layouts import END_OF_BODY
 
 # What previews show in place of a recipient's own link.
 SAMPLE_URL = "https://example.com/unsubscribe/"
-_END_OF_BODY = re.compile(r"</body\s*>|\Z", re.IGNORECASE)
 _WORDS = {
     "ar": "إلغاء الاشتراك",
     "cs": "Odhlásit odběr",
@@ -38,4 +37,6 @@ def add_link(email: dict[str, Any], url: str, locale: str) -> None:
     word = _WORDS[locales.closest(locale, tuple(_WORDS)) or "en"]
     link = f'<p style="text-align:center;font-size:14px"><a href="{html.escape(url)}">{word}</a></p>'
     email["text"] += f"\n{word}: {url}\n"
-    email["html"] = _END_OF_BODY.sub(lambda end: link + end[0], email["html"], count=1)
+    page = email["html"]
+    end = found.start() if (found := END_OF_BODY.search(page)) else len(page)
+    email["html"] = page[:end] + link + page[end:]
