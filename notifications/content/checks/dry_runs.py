@@ -11,7 +11,7 @@ from typing import Any
 from notifications.content import sms
 from notifications.content.checks import edge_cases, static_analysis
 from notifications.content.document import Document
-from notifications.content.engine import links, markdown, markup, own_html, shared
+from notifications.content.engine import links, markdown, markup, own_html
 from notifications.content.engine.rendering import Renderer, RenderError
 from notifications.content.engine.skeleton import Skeleton, line_at
 from notifications.content.engine.slots import SLOT, has_slot, to_format_string
@@ -130,11 +130,9 @@ class DryRunRenderer(Renderer):
 
     def _compared(self, locale: str) -> dict[str, list[Any]]:
         compared: dict[str, list[Any]] = {}
-        for part in shared.parts(self.document):
+        for part, source in self.expanded():
             if part.split(".")[1] == locale:
-                for name, values in static_analysis.compared_values(
-                    self.compile(self.expansion(part).text, part)
-                ):
+                for name, values in static_analysis.compared_values(self.compile(source, part)):
                     compared[name] = list(dict.fromkeys([*compared.get(name, ()), *values]))
         return compared
 

@@ -3,20 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from contextlib import suppress
-from itertools import islice, product
+from itertools import chain, islice, product
 
-from notifications.content import images
 from notifications.content.attachments import check_together
 from notifications.content.checks import static_analysis
 from notifications.content.checks.dry_runs import DryRunRenderer, dead_links
 from notifications.content.checks.hidden_characters import find_hidden
+from notifications.content.checks.layout_and_images import image_faults, layout_faults
 from notifications.content.checks.static_analysis import DataPath
-from notifications.content.document import DEFAULT_LAYOUT, LAYOUT_SLOT, Document
+from notifications.content.checks.to_dos import find_to_dos
+from notifications.content.document import LAYOUT_SLOT, Document
 from notifications.content.engine import own_html, shared
 from notifications.content.engine.rendering import Renderer, RenderError
-from notifications.content.engine.skeleton import ENVIRONMENT, TextNode
-from notifications.content.engine.slots import CONTENT
+from notifications.content.engine.skeleton import ENVIRONMENT, line_of
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
 
@@ -25,8 +24,6 @@ _MAX_PROBLEMS = 100
 _MAX_CAUTIONS = 10
 _LOOP = re.compile(r"{%-?\s*for\b")
 _TAG = re.compile(r"{[{%]")
-_WHOLE_PAGE = re.compile(r"<(?:html|body)\b", re.IGNORECASE)
-_IMAGE = re.compile(r"""(\]\(|=|\burl\()\s*["'<]?\s*image:([^\s"'<>)]*)""")
 _SINGLE_BRACES = re.compile(r"(?<!{){ ?([\w-]+) ?}(?!})")
 _MISTYPED_SCHEME = re.compile(
     r"\b(?!https?://)(?:h[tp]{1,4}s{0,2}|t{1,2}ps?)(?::/{1,2}|;?//)(?=\w)", re.IGNORECASE
@@ -44,21 +41,15 @@ class Problem:
 sources = shared.sources
 
 
-def _expanded(renderer: Renderer) -> Iterator[tuple[str, str]]:
-    """Each part with its clauses written out. The lines of problems count in these until `find_problems` returns."""
-    return ((part, renderer.expansion(part).text) for part in shared.parts(renderer.document))
-
-
-def _located(renderer: Renderer, problems: list[Problem]) -> list[Problem]:
-    places = dict.fromkeys(renderer.locate(each.part, each.line, each.message) for each in problems)
-    return [Problem(part, message, line) for part, line, message in places]
-
-
 def find_problems(document: Document) -> list[Problem]:
     """A problem in a clause has the line that uses the clause, and its message names the clause and the line there."""
     renderer = DryRunRenderer(document)
-    problems = [*_missing_parts(document), *_settings(renderer), *_liquid(renderer), *_attachments(document)]
-    problems += [*_shared_layout(renderer), *_images(renderer)]
+    problems = [
+        *_missing_parts(document),
+        *_settings(renderer),
+        *_unusable(renderer),
+        *_attachments(document),
+    ]
     hidden = list(islice(_hidden(renderer), _MAX_HIDDEN))
     # Rendering a document that has the problems above would only report them again.
     if not problems:
@@ -68,69 +59,31 @@ def find_problems(document: Document) -> list[Problem]:
             each for each in _rendered(renderer, statement_faults) if (each.part, each.line) not in faulty
         ]
         problems = [*statement_faults, *typos, *rendered]
-    return _located(renderer, [*problems[:_MAX_PROBLEMS], *hidden])
+    # Up to here, lines count in the parts' expansions.
+    places = (
+        renderer.locate(each.part, each.line, each.message) for each in (*problems[:_MAX_PROBLEMS], *hidden)
+    )
+    return [Problem(part, message, line) for part, line, message in dict.fromkeys(places)]
+
+
+def problems_without_data(renderer: Renderer) -> list[Problem]:
+    """Those in the wording that show without a sample, with their lines in the parts' expansions."""
+    problems = _unusable(renderer) or [*_statements(renderer), *_typos(renderer)]
+    return [*problems[:_MAX_PROBLEMS], *islice(_hidden(renderer), _MAX_HIDDEN)]
+
+
+def _unusable(renderer: Renderer) -> list[Problem]:
+    faults = (*layout_faults(renderer), *image_faults(renderer))
+    return [*_liquid(renderer), *(Problem(*fault) for fault in faults)]
 
 
 def _hidden(renderer: Renderer) -> Iterator[Problem]:
     document = renderer.document
     others = {"layout": document.layout, "sender.name": document.sender.name}
-    for part, text in (*_expanded(renderer), *others.items()):
+    for part, text in (*renderer.expanded(), *others.items()):
         locale = document.default_locale if part in others else part.split(".")[1]
-        for line, message in find_hidden(text, locale):
+        for line, message in chain(find_hidden(text, locale), find_to_dos(text)):
             yield Problem(part, message, line)
-
-
-def _shared_layout(renderer: Renderer) -> Iterator[Problem]:
-    document = renderer.document
-    if not document.shared_layout:
-        return
-    with suppress(RecursionError):
-        if document.layout != DEFAULT_LAYOUT and own_html.text_of(document.layout.replace(LAYOUT_SLOT, "")):
-            message = "The shared layout takes the place of this one, so its words would not be sent."
-            yield Problem("layout", f"{message} Leave only {LAYOUT_SLOT} here, or use no shared layout.")
-    for part, source in _expanded(renderer):
-        if part.endswith("email.html") and (page := _WHOLE_PAGE.search(source)):
-            message = "This is a whole page, and the shared layout is one too."
-            advice = "Keep only what is inside <body>, or use no shared layout."
-            yield Problem(part, f"{message} {advice}", _line(source, page.start()))
-        elif part.startswith(shared.LAYOUT) and not renderer.expansion(part).faults:
-            with suppress(RenderError):
-                nodes = renderer.compile(source, part).nodes
-                if not any(isinstance(node, TextNode) and CONTENT in node.text for node in nodes):
-                    message = f"{LAYOUT_SLOT} cannot stand inside a condition, a loop or a comment."
-                    yield Problem(part, message, _line(source, source.index(CONTENT)))
-
-
-def _images(renderer: Renderer) -> Iterator[Problem]:
-    document = renderer.document
-    for file in images.of_document(document):
-        if renderer.images[file.name] != file:
-            owners = [
-                f"“{key}”"
-                for key, each in document.shared.items()
-                if file.name in {f.name for f in each.images}
-            ]
-            where = f" See {' and '.join(owners)}." if owners else ""
-            yield Problem("images", f"Two different images are named “{file.name}”. Rename one.{where}")
-    used: dict[str, set[str]] = {locale: set() for locale in document.wording}
-    for part, source in (*_expanded(renderer), ("layout", document.layout)):
-        for found in _IMAGE.finditer(source) if "image:" in source else ():
-            if found[1] == "url(":
-                message = 'A style cannot show an uploaded image. Write <img src="image:NAME">.'
-            elif _TAG.search(found[2]):
-                message = "Data cannot be part of an image's name. Choose between images with if."
-            elif found[2] not in renderer.images:
-                message = f"There is no image “{found[2]}”. Correct the name, or upload it."
-            else:
-                for locale in used if part == "layout" else [part.split(".")[1]]:
-                    used[locale].add(found[2])
-                continue
-            yield Problem(part, message, _line(source, found.start()))
-    for locale, names in used.items():
-        try:
-            images.check_together(renderer.images[name] for name in names)
-        except ValueError as error:
-            yield Problem("images", f"{error} ({locale}).")
 
 
 def _missing_parts(document: Document) -> Iterator[Problem]:
@@ -171,7 +124,7 @@ def _settings(renderer: Renderer) -> Iterator[Problem]:
         yield Problem(
             "layout",
             "The layout cannot hold data. Put it in the wording.",
-            _line(stray.string, stray.start()),
+            line_of(stray.string, stray.start()),
         )
     for compiled in ("contract", "sender") if has_email else ("contract",):
         try:
@@ -182,7 +135,7 @@ def _settings(renderer: Renderer) -> Iterator[Problem]:
 
 def _liquid(renderer: Renderer) -> Iterator[Problem]:
     declared = renderer.document.fields
-    for part, source in _expanded(renderer):
+    for part, source in renderer.expanded():
         if faults := renderer.expansion(part).faults:
             yield from (Problem(part, message, line) for line, message in faults)
             continue
@@ -199,32 +152,32 @@ def _liquid(renderer: Renderer) -> Iterator[Problem]:
                 yield Problem(
                     part,
                     f"“{name}” is not a field of this template. Correct it, or add it to the data fields.",
-                    _line(source, uses[0].span.index),
+                    line_of(source, uses[0].span.index),
                 )
         for name, spans in analysis.filters.items():
             if name not in ENVIRONMENT.filters:
-                yield Problem(part, f"There is no filter named “{name}”.", _line(source, spans[0].index))
+                yield Problem(part, f"There is no filter named “{name}”.", line_of(source, spans[0].index))
 
 
 def _statements(renderer: Renderer) -> Iterator[Problem]:
     """Valid Liquid that would still give a wrong message."""
     contract = renderer.document.contract
     data = DataPath(contract, [contract], list(renderer.document.samples.values()))
-    for part, source in _expanded(renderer):
+    for part, source in renderer.expanded():
         template = renderer.compile(source, part)
         for line, message in static_analysis.faults(template, source, data, is_html=part.endswith(".html")):
             yield Problem(part, message, line)
 
 
 def _typos(renderer: Renderer) -> Iterator[Problem]:
-    for part, source in _expanded(renderer):
+    for part, source in renderer.expanded():
         for found in _SINGLE_BRACES.finditer(source):
             if found[1] in renderer.document.fields:
                 message = f"Data needs double braces: {{{{ {found[1]} }}}}."
-                yield Problem(part, message, _line(source, found.start()))
+                yield Problem(part, message, line_of(source, found.start()))
         for found in _MISTYPED_SCHEME.finditer(source):
             message = f"A link must start with https:// or http://, and this one has {found[0]}."
-            yield Problem(part, message, _line(source, found.start()))
+            yield Problem(part, message, line_of(source, found.start()))
 
 
 def _layout_links(document: Document) -> Iterator[Problem]:
@@ -267,10 +220,6 @@ def cautions(document: Document) -> list[str]:
     return list(found.values())[:_MAX_CAUTIONS]
 
 
-def _line(source: str, index: int) -> int:
-    return source.count("\n", 0, index) + 1
-
-
 def _rendered(renderer: DryRunRenderer, known: list[Problem]) -> list[Problem]:
     """The problems that only rendering shows, each once, with the first data that caused it."""
     document = renderer.document
@@ -308,8 +257,8 @@ def _rendered(renderer: DryRunRenderer, known: list[Problem]) -> list[Problem]:
 
 def _likely_line(renderer: Renderer, error: RenderError) -> int:
     """Where Liquid names no line: the first use of the field at fault, else the first loop."""
-    source = dict(_expanded(renderer)).get(error.part, "")
+    source = dict(renderer.expanded()).get(error.part, "")
     name = error.field.partition(".")[2]
     found = (name and re.search(rf"{{[{{%][^}}]*\b{re.escape(name)}\b", source)) or _LOOP.search(source)
     found = found or _TAG.search(source)
-    return _line(source, found.start()) if found else 1
+    return line_of(source, found.start()) if found else 1

@@ -9,8 +9,22 @@ from notifications.content.engine import html_text, image_addresses
 from notifications.content.engine.links import Links
 from notifications.content.engine.slots import AFTER_TAG, CONTENT, has_slot, slots_in, to_format_string
 
-_LINK_ATTRIBUTES = {"href", "src", "background", "action", "poster"}
-_TEXT_ATTRIBUTES = {"alt", "title", "aria-label", "lang", "dir", "class", "width", "height"}
+_LINK_ATTRIBUTES = {"href", "src", "background", "action", "poster", "o:href"}
+_TEXT_ATTRIBUTES = {
+    "alt",
+    "title",
+    "aria-label",
+    "lang",
+    "dir",
+    "class",
+    "width",
+    "height",
+    "id",
+    "name",
+    "rel",
+    "target",
+    "value",
+}
 _QUOTED = re.compile(r"""=\s*(?:"[^"]*"|'[^']*')""")
 
 
@@ -51,7 +65,11 @@ class _Reader(HTMLParser):
             is_image = name in ("src", "background") and image_addresses.is_fixed(target)
             if name in _LINK_ATTRIBUTES and not is_image:
                 self.targets.append((self.getpos()[0] - 1, target))
-            if value and name in _LINK_ATTRIBUTES | _TEXT_ATTRIBUTES:
+            # Elsewhere, `content` can send the reader to another page.
+            is_note = name.startswith("data-") or (
+                name == "content" and dict(attrs).keys() == {"itemprop", name}
+            )
+            if value and (is_note or name in _LINK_ATTRIBUTES | _TEXT_ATTRIBUTES):
                 self.in_attributes |= slots_in(value)
 
     def handle_data(self, data: str) -> None:

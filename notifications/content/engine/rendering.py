@@ -134,6 +134,10 @@ class Renderer:
             self._expansions[part] = shared.expand(self.document, part)
         return self._expansions[part]
 
+    def expanded(self) -> list[tuple[str, str]]:
+        """Each part's path, and its Liquid with the clauses written out."""
+        return [(part, self.expansion(part).text) for part in shared.parts(self.document)]
+
     def locate(self, part: str, line: int | None, message: str) -> tuple[str, int | None, str]:
         """A place in an expansion as its author knows it, with the clause or layout named in the message."""
         if part not in self._expansions:

@@ -57,8 +57,12 @@ _REMOVED_TAGS = (
 _REMOVED_FILTERS = ("newline_to_br", "safe")
 
 
+def line_of(source: str, index: int) -> int:
+    return source.count("\n", 0, index) + 1
+
+
 def line_at(token: Token) -> int:
-    return token.source.count("\n", 0, token.start_index) + 1
+    return line_of(token.source, token.start_index)
 
 
 class Skeleton:

@@ -7,7 +7,7 @@ from liquid import BoundTemplate
 from liquid.exceptions import LiquidError
 
 from notifications.content.engine.limits import check_closed
-from notifications.content.engine.skeleton import ENVIRONMENT, line_at
+from notifications.content.engine.skeleton import ENVIRONMENT, line_at, line_of
 
 _STATEMENT = re.compile(r"{[{%][^{}]*[}%]}")
 
@@ -36,5 +36,5 @@ def fault(source: str) -> tuple[int, str] | None:
     # Liquid names no line for an expression that ends too soon, so each is tried alone.
     for statement in _STATEMENT.finditer(source):
         if (alone := _fault(statement[0])) and alone[1] == found[1]:
-            return source.count("\n", 0, statement.start()) + 1, found[1]
+            return line_of(source, statement.start()), found[1]
     return 1, found[1]
