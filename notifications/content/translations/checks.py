@@ -94,7 +94,10 @@ def _differences(pair: Pair) -> Iterator[str]:
     sides = ((pair.source, pair.source_locale), (pair.text, pair.locale))
     numbers = [list(numbers_in(text, pair.part, locale)) for text, locale in sides]
     links = [
-        [(without_language(link, pair.source_locale, pair.locale), link) for link in links_in(text, pair.part)]
+        [
+            (without_language(link, pair.source_locale, pair.locale), link)
+            for link in links_in(text, pair.part)
+        ]
         for text, _ in sides
     ]
     clauses = [[(key, f"“{key}”") for key in _RENDER.findall(text)] for text, _ in sides]
@@ -103,7 +106,9 @@ def _differences(pair: Pair) -> Iterator[str]:
             (language_name(pair.source_locale), _surplus(source, own)),
             (language_name(pair.locale), _surplus(own, source)),
         )
-        if said := [f"only the {language} has {_listed(spellings)}" for language, spellings in only if spellings]:
+        if said := [
+            f"only the {language} has {_listed(spellings)}" for language, spellings in only if spellings
+        ]:
             yield f"The {what} differ: {', and '.join(said)}."
 
 

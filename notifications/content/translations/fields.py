@@ -56,7 +56,9 @@ class _Reader:
             is_alias = isinstance(value, FilteredExpression) and isinstance(value.left, Path)
             self._assign(node.name, names, is_alias=is_alias and len(names) == 1)
         elif isinstance(node, ForNode):
-            self._assign(node.expression.identifier, set(self._names(node.expression.iterable)), is_alias=True)
+            self._assign(
+                node.expression.identifier, set(self._names(node.expression.iterable)), is_alias=True
+            )
         inner = set() if isinstance(node, CaptureNode) else shown
         for child in child_nodes(node, self.template):
             self.read(child, inner)

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from notifications.content.translations.placeholders import LIQUID, Placeholder, placeholders_in
 
-_ATTRIBUTE = re.compile(rf"""\s(?:href|src)\s*=\s*(["'])((?:{LIQUID}|(?!\1).)*)\1""", re.IGNORECASE | re.DOTALL)
+_ATTRIBUTE = re.compile(
+    rf"""\s(?:href|src)\s*=\s*(["'])((?:{LIQUID}|(?!\1).)*)\1""", re.IGNORECASE | re.DOTALL
+)
 _TITLE = re.compile(r"""\s+"[^"]*"$""")
 
 

@@ -77,7 +77,10 @@ class Pair:
     @cached_property
     def key(self) -> str:
         """The same whichever side is the source, so that changing the default locale confirms nothing."""
-        sides = [(self.locale, without_spacing(self.text)), (self.source_locale, without_spacing(self.source))]
+        sides = [
+            (self.locale, without_spacing(self.text)),
+            (self.source_locale, without_spacing(self.source)),
+        ]
         return digest([self.part, sorted(sides)])[:32]
 
 
@@ -91,6 +94,11 @@ def _parts(wording: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from _parts(value, f"{name}.")
         elif value and isinstance(value, str):
             yield prefix + name, value
+
+
+def part_in_sentence(part: str) -> str:
+    name = PART_NAMES[part]
+    return name if name.isupper() else name[0].lower() + name[1:]
 
 
 def is_html(part: str) -> bool:
