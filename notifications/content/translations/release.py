@@ -9,7 +9,6 @@ from notifications.content.models import Revision
 from notifications.content.services.base import record_event
 from notifications.content.translations import selectors
 from notifications.content.translations.history import Outdated
-from notifications.core.enums import Category
 from notifications.core.errors import Refused
 
 OVERRIDDEN = "release.translations_overridden"
@@ -17,7 +16,7 @@ OVERRIDDEN = "release.translations_overridden"
 
 def _outdated_legal(revisions: Collection[Revision]) -> dict[int, list[Outdated]]:
     legal = [
-        each.pk for each in revisions if each.is_intact and each.document.policy.category == Category.LEGAL
+        each.pk for each in revisions if each.is_intact and each.document.policy.category == "legal"
     ]
     return {pk: outdated for pk, outdated in selectors.in_revisions(legal).items() if outdated}
 
