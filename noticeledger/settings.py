@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "templates_admin",
     "notifications.mailings",
     "notifications.content",
+    "notifications.content.shared",
     "notifications.content.house_rules",
     "notifications.content.register",
     "notifications.jobs",

@@ -92,6 +92,8 @@ class RevisionFacts(BaseModel):
     signatures: dict[int, tuple[str, str]] = {}
     # The row's digest, if it was withdrawn.
     withdrawal: str = ""
+    # A change set made it, so it has the rule on approvers of an earlier revision.
+    in_change_set: bool = False
 
     @property
     def is_approved(self) -> bool:
@@ -120,9 +122,12 @@ class Statement(BaseModel):
         facts = self.revisions.get(revision_id or 0)
         return f"{self.key}@{facts.number}" if facts else ""
 
-    def add_revision(self, revision: Revision) -> None:
+    def add_revision(self, revision: Revision, *, in_change_set: bool = False) -> None:
         self.revisions[revision.pk] = RevisionFacts(
-            number=revision.number, digest=digest_of(revision), approvals_needed=revision.approvals_needed
+            number=revision.number,
+            digest=digest_of(revision),
+            approvals_needed=revision.approvals_needed,
+            in_change_set=in_change_set,
         )
         self._note_approval(revision)
 
@@ -131,7 +136,8 @@ class Statement(BaseModel):
         self._note_approval(revision)
 
     def _note_approval(self, revision: Revision) -> None:
-        if self.revisions[revision.pk].is_approved:
+        facts = self.revisions[revision.pk]
+        if facts.is_approved and not facts.in_change_set:
             self.approvers = revision.document.approvers
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Lower
 
 from notifications.content import integrity
@@ -42,10 +42,24 @@ def revision_history(template: Template) -> QuerySet[Revision]:
 
 
 def starting_point(template: Template) -> Revision | None:
-    """What a new draft starts from: the latest revision that was not rejected, and never altered wording."""
+    """What a new draft starts from: the latest revision that was not rejected, and never altered wording.
+
+    A change set's revision counts only once it is approved, and only in place of the one that it was made from.
+    """
     report = integrity.of_template(template.pk)
-    rejected_last = sorted(revision_history(template), key=lambda each: each.verdict == Meaning.REJECTED)
-    return next(filter(report.is_as_submitted, rejected_last), None)
+    history = list(revision_history(template).annotate(base_id=F("in_change_set__base_id")))
+    own = [each for each in history if each.base_id is None]
+    rejected_last = sorted(own, key=lambda each: each.verdict == Meaning.REJECTED)
+    start = next(filter(report.is_as_submitted, rejected_last), None)
+    for each in reversed(history):
+        if (
+            start
+            and each.base_id == start.pk
+            and each.verdict == Meaning.APPROVED
+            and report.is_as_submitted(each)
+        ):
+            start = each
+    return start
 
 
 def inherited_editors(template: Template) -> list[int]:

@@ -10,6 +10,7 @@ class Lock(Enum):
     # A number never changes its meaning, since two versions may run side by side.
     STARTUP = 7_400
     RELEASES = 7_401
+    SHARED_WORDING = 7_402
     SEALING = 7_410
     REMOVALS = 7_411
     KEY_ROTATION = 7_412

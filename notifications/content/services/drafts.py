@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from typing import Literal
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from notifications.accounts.models import Person
-from notifications.content import attachment_storage, integrity, merge
+from notifications.content import attachment_storage, image_storage, integrity, merge
 from notifications.content.attachments import check_together
 from notifications.content.document import Document
 from notifications.content.models import Draft, DraftVersion, Revision, Template
 from notifications.content.selectors import inherited_editors, starting_point
 from notifications.content.services.base import lock_template, record_event
 from notifications.content.services.templates import submit
+from notifications.content.shared.selectors import without_shared
 from notifications.core import clock
 from notifications.core.errors import Refused
 
@@ -34,16 +35,17 @@ def working_copy(template: Template) -> tuple[Document, Draft | None]:
     if draft := Draft.objects.filter(template=template).select_related("saved_by").first():
         return draft.document, draft
     start = starting_point(template)
-    return start.document if start else Document(), None
+    return without_shared(start.document) if start else Document(), None
 
 
 def find_document(template: Template, content_hash: str) -> Document | None:
     """The working copy that had this hash, unless it was discarded."""
     if version := template.draft_versions.filter(hash=content_hash).last():
         return version.document
-    revisions = template.revisions.filter(hash=content_hash)
-    if revision := next(filter(integrity.of_template(template.pk).is_as_submitted, revisions), None):
-        return revision.document
+    revisions = template.revisions.filter(Q(hash=content_hash) | Q(document_json__contains='"shared":'))
+    for revision in filter(integrity.of_template(template.pk).is_as_submitted, revisions.order_by("-number")):
+        if (document := without_shared(revision.document)).hash == content_hash:
+            return document
     return blank if (blank := Document()).hash == content_hash else None
 
 
@@ -72,6 +74,7 @@ def save_changes(
     if uploaded := {file.sha256: files[file.sha256] for file in merged.attachments if file.sha256 in files}:
         _check_attachments(merged)
         attachment_storage.store(template.pk, uploaded)
+    image_storage.store(merged.images, files)
     if not merge.changed_paths(current, merged):
         return None
     return save_draft(template, merged, version=draft.version if draft else 0, by=by)
@@ -101,7 +104,7 @@ def save_draft(
 ) -> Draft:
     """Replace the whole draft, as a new version. `version` is the draft's present one, or 0 if there is no draft."""
     draft = _lock_draft(template, version) or Draft(template=template, editor_ids=inherited_editors(template))
-    before, _ = working_copy(template)
+    (before, _), document = working_copy(template), without_shared(document)
     saved = DraftVersion.objects.create(
         template=template,
         number=template.draft_versions.aggregate(last=Max("number", default=0))["last"] + 1,

@@ -1,15 +1,17 @@
 """Creating and renaming a template, and submitting a document as its next revision."""
 
 import re
+from collections.abc import Mapping
 
 from django.db import transaction
 from django.db.models import Max
 
 from notifications.accounts.models import Person
-from notifications.content import attachment_storage, integrity, proofs
+from notifications.content import attachment_storage, image_storage, images, integrity, proofs
 from notifications.content.checks.problems import Problem, find_problems
-from notifications.content.document import Document
+from notifications.content.document import Document, SharedWording
 from notifications.content.engine.rendering import BREAKS_A_HEADER
+from notifications.content.engine.shared import with_shared
 from notifications.content.models import Meaning, Revision, Template
 from notifications.content.proofs import Statement
 from notifications.content.selectors import inherited_editors, revision_history
@@ -17,6 +19,7 @@ from notifications.content.services.base import (
     lock_template,
     record_event,
 )
+from notifications.content.shared import selectors as shared
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.errors import Refused
@@ -72,7 +75,9 @@ def rename(template: Template, name: str, *, by: Person, pushed: bool = False) -
         Template.objects.filter(pk=template.pk).update(name=name)
 
 
-def add_revision(template: Template, document: Document, **columns: object) -> Revision:
+def add_revision(
+    template: Template, document: Document, *, in_change_set: bool = False, **columns: object
+) -> Revision:
     """Store the next revision and add it to the proof. The caller locks the template."""
     with proofs.editing(template) as statement:
         last = template.revisions.aggregate(last=Max("number", default=0))["last"]
@@ -84,13 +89,18 @@ def add_revision(template: Template, document: Document, **columns: object) -> R
             submitted_at=clock.now(),
             **columns,
         )
-        statement.add_revision(revision)
+        statement.add_revision(revision, in_change_set=in_change_set)
     return revision
 
 
 def _approvals_needed(template: Template, document: Document) -> int:
     """Going from two approvers to one is itself a change that takes two."""
     return max(document.approvers, integrity.of_template(template.pk).statement.approvers)
+
+
+def problems_of(template: Template, document: Document) -> list[Problem]:
+    """Everything that keeps a document from being submitted. Its shared wording must be filled in."""
+    return find_problems(document)
 
 
 @transaction.atomic
@@ -102,33 +112,65 @@ def submit(
     by: Person,
     editor_ids: list[int] | None = None,
     skip_approval: bool = False,
+    library: Mapping[str, SharedWording] | None = None,
 ) -> Revision:
-    """Freeze a document as the next revision. `editor_ids` is None for one that was pushed from a file."""
-    lock_template(template.pk)
-    if problems := find_problems(document):
+    """Freeze a document as the next revision, with the clauses and the layout in use, or else those of `library`.
+
+    `editor_ids` is None for one that was pushed from a file.
+    """
+    released = lock_template(template.pk).released
+    document = with_shared(shared.without_shared(document), shared.library() if library is None else library)
+    if problems := problems_of(template, document):
         raise NotReady(problems)
     for file in document.attachments:
         if not attachment_storage.is_stored(template.pk, file.sha256):
             raise Refused(f"The content of “{file.name}” is not stored. Attach it again.")
+    image_storage.check_stored(images.of_document(document))
+    held = released.document if released and not integrity.fault_of(released) else None
+    pushed = editor_ids is None
+    editors = inherited_editors(template) if editor_ids is None else editor_ids
+    return store_submitted(
+        template,
+        document,
+        editor_ids={*editors, *shared.editors_of(document, held)},
+        by=by,
+        actor=audit.COMMAND_LINE if pushed else by.actor,
+        pushed=pushed,
+        skip_approval=skip_approval,
+        summary=summary,
+    )
+
+
+def store_submitted(
+    template: Template,
+    document: Document,
+    *,
+    editor_ids: set[int],
+    by: Person,
+    actor: audit.Actor,
+    pushed: bool,
+    skip_approval: bool,
+    summary: str = "",
+    change_set_id: int | None = None,
+) -> Revision:
+    """Store a checked document as a revision that waits for approval. The caller locks the template."""
     same = [
         each
         for each in revision_history(template).filter(hash=document.hash)
         if each.verdict != Meaning.APPROVED
     ]
-    editors = inherited_editors(template) if editor_ids is None else editor_ids
     revision = add_revision(
         template,
         document,
-        editor_ids=sorted({by.pk, *editors, *(editor for each in same for editor in each.editor_ids)}),
+        in_change_set=change_set_id is not None,
+        editor_ids=sorted({by.pk, *editor_ids, *(editor for each in same for editor in each.editor_ids)}),
         approvals_needed=0 if skip_approval else _approvals_needed(template, document),
         submitted_by=by,
     )
-    pushed = editor_ids is None
-    origin = (
-        {"source": "file", "in_the_name_of": by.name, "approval_skipped": skip_approval} if pushed else {}
-    )
-    actor = audit.COMMAND_LINE if pushed else by.actor
-    record_event(
-        actor, "revision.submitted", template, summary, revision=str(revision), hash=revision.hash, **origin
-    )
+    detail: dict[str, object] = {"revision": str(revision), "hash": revision.hash}
+    if pushed:
+        detail |= {"source": "file", "in_the_name_of": by.name, "approval_skipped": skip_approval}
+    if change_set_id:
+        detail["change_set"] = str(change_set_id)
+    record_event(actor, "revision.submitted", template, summary, **detail)
     return revision

@@ -9,7 +9,9 @@ from notifications.core import clock
 from notifications.core.audit import services as audit
 
 
-def record_event(by: audit.Actor, action: str, change_set: ChangeSet, note: str = "", /, **detail: object) -> UUID:
+def record_event(
+    by: audit.Actor, action: str, change_set: ChangeSet, note: str = "", /, **detail: object
+) -> UUID:
     return audit.record(by, [audit.Entry(action, "change_set", change_set.pk, detail, note)])[0]
 
 

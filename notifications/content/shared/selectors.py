@@ -1,13 +1,18 @@
 """Queries for clauses and layouts: their versions, which of them is in use, and who wrote what a revision holds."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
+from operator import or_
 
 from django.db.models import Q, QuerySet
 
 from notifications.content.document import Document, SharedWording
 from notifications.content.engine.shared import with_shared
-from notifications.content.models import Meaning, Revision
-from notifications.content.shared.models import ACCEPTED, ChangeSet, Outcome, SharedVersion
+from notifications.content.models import Meaning, Revision, Template
+from notifications.content.shared.models import ACCEPTED, ChangeSet, ChangeSetRevision, Outcome, SharedVersion
+from notifications.core.audit.models import AuditEvent
+
+PUSH_CONFIRMED = "change_set.push_confirmed"
 
 
 def _versions() -> QuerySet[SharedVersion]:
@@ -20,7 +25,9 @@ def versions_of(key: str) -> QuerySet[SharedVersion]:
 
 
 def _newest(condition: Q) -> dict[str, SharedVersion]:
-    return {each.key: each for each in _versions().filter(condition).order_by("key", "-number").distinct("key")}
+    return {
+        each.key: each for each in _versions().filter(condition).order_by("key", "-number").distinct("key")
+    }
 
 
 def versions_in_use() -> dict[str, SharedVersion]:
@@ -110,6 +117,52 @@ def current_versions(change_set: ChangeSet) -> list[SharedVersion]:
     return [each for each in versions if not change_set.outcome or in_use.get(each.key) == each]
 
 
+def bases_for(wordings: Mapping[str, SharedWording]) -> list[Revision]:
+    """The released and the scheduled revisions that hold other text under one of these keys."""
+    templates = Template.objects.filter(built_in=False)
+    in_use = Q(pk__in=templates.values("released_id")) | Q(pk__in=templates.values("scheduled_id"))
+    using = reduce(or_, map(revisions_using, wordings), Revision.objects.none())
+    return [
+        revision
+        for revision in using.filter(in_use).select_related("template").order_by("template_id", "number")
+        if any(revision.document.shared.get(key, wording) != wording for key, wording in wordings.items())
+    ]
+
+
+def left_out(change_set: ChangeSet) -> list[Revision]:
+    """The released and the scheduled revisions that lack its change, and from which it has no usable revision."""
+    usable = change_set.members.filter(revision__withdrawal=None).exclude(
+        revision__signatures__meaning__in=(Meaning.REJECTED, Meaning.CHANGES_REQUESTED)
+    )
+    covered = set(usable.values_list("base_id", flat=True))
+    bases = bases_for({each.key: each.wording for each in current_versions(change_set)})
+    return [base for base in bases if base.pk not in covered]
+
+
+def is_unconfirmed_push(change_set: ChangeSet) -> bool:
+    confirmations = AuditEvent.objects.filter(object_id=str(change_set.pk), action=PUSH_CONFIRMED)
+    return change_set.pushed and not confirmations.exists()
+
+
+def why_replaced(revision: Revision) -> str:
+    """Why an undecided revision can no longer be signed, or an empty string.
+
+    A change set's revision stands beside the author's own: neither replaces the other.
+    """
+    member = (
+        ChangeSetRevision.objects.filter(revision=revision).select_related("change_set__decision").first()
+    )
+    if member is None:
+        later = revision.template.revisions.filter(number__gt=revision.number, in_change_set=None)
+        return "A later revision has replaced this one." if later.exists() else ""
+    template = revision.template
+    if member.base_id not in (template.released_id, template.scheduled_id):
+        return "The revision that it was made from is no longer in use."
+    if member.change_set.outcome and not current_versions(member.change_set):
+        return "Its change set was turned down, or a later one has replaced it."
+    return ""
+
+
 def change_set_of(revision: Revision) -> ChangeSet | None:
     return ChangeSet.objects.filter(members__revision=revision).select_related("decision").first()
 
@@ -135,5 +188,7 @@ def release_warnings(revision: Revision) -> list[str]:
                 f" text back, in place of version {current.number}."
             )
         elif held.change_set.outcome:
-            warnings.append(f"It holds version {held.number} of the {wording.kind} “{key}”, which was turned down.")
+            warnings.append(
+                f"It holds version {held.number} of the {wording.kind} “{key}”, which was turned down."
+            )
     return warnings
