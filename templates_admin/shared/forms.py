@@ -32,7 +32,10 @@ class SharedWordingForm(ImageFields):
     base = forms.IntegerField(required=False, widget=forms.HiddenInput)
     added_images = forms.CharField(required=False, widget=forms.HiddenInput)
     add_language = forms.CharField(
-        label="Add a language", required=False, max_length=60, help_text="Its name or code, as in German or es-MX."
+        label="Add a language",
+        required=False,
+        max_length=60,
+        help_text="Its name or code, as in German or es-MX.",
     )
     summary = forms.CharField(
         label="What changed, and why", required=False, max_length=2000, widget=forms.Textarea({"rows": 2})
@@ -51,7 +54,9 @@ class SharedWordingForm(ImageFields):
         for locale in self.locales:
             name, text = f"text_{locale}", self.start.wording.get(locale)
             self.fields[name] = text_area(
-                language_name(locale), *((14,) if kind == "layout" else (6,)), wording="html" if kind == "layout" else "markup"
+                language_name(locale),
+                *((14,) if kind == "layout" else (6,)),
+                wording="html" if kind == "layout" else "markup",
             )
             self.initial[name] = getattr(text, self.part, "")
             if self.is_bound:
@@ -142,7 +147,9 @@ class SharedWordingForm(ImageFields):
             added = [file for file in chosen if file not in self.start.images]
             names = {file.name for file in chosen}
             self.data["added_images"] = _FILES.dump_json(added).decode()
-            self.data.setlist("remove_images", [file.name for file in self.start.images if file.name not in names])
+            self.data.setlist(
+                "remove_images", [file.name for file in self.start.images if file.name not in names]
+            )
             self.show_images(self._images())
         if self.cleaned_data.get("add_language"):
             self.data["add_language"] = ""

@@ -12,14 +12,17 @@ from notifications.content.checks.problems import Problem, find_problems
 from notifications.content.document import Document, SharedWording
 from notifications.content.engine.rendering import BREAKS_A_HEADER
 from notifications.content.engine.shared import with_shared
+from notifications.content.house_rules.checks import violations
 from notifications.content.models import Meaning, Revision, Template
 from notifications.content.proofs import Statement
+from notifications.content.register.selectors import tags_of
 from notifications.content.selectors import inherited_editors, revision_history
 from notifications.content.services.base import (
     lock_template,
     record_event,
 )
 from notifications.content.shared import selectors as shared
+from notifications.content.translations import checks as translation_checks
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.errors import Refused
@@ -100,7 +103,11 @@ def _approvals_needed(template: Template, document: Document) -> int:
 
 def problems_of(template: Template, document: Document) -> list[Problem]:
     """Everything that keeps a document from being submitted. Its shared wording must be filled in."""
-    return find_problems(document)
+    return [
+        *find_problems(document),
+        *translation_checks.problems(document),
+        *violations(document, tags_of(template)),
+    ]
 
 
 @transaction.atomic

@@ -1,5 +1,6 @@
 """Changing clauses and layouts. A change makes a change set, with a new revision of each template that uses them."""
 
+import re
 from collections.abc import Collection, Mapping
 
 from django.db import transaction
@@ -7,6 +8,7 @@ from django.db import transaction
 from notifications.accounts.models import Person
 from notifications.content import image_storage, integrity
 from notifications.content.checks.problems import Problem
+from notifications.content.checks.shared_wording import find_shared_problems
 from notifications.content.document import Document, SharedWording
 from notifications.content.engine.shared import with_shared
 from notifications.content.models import Revision, Template
@@ -15,6 +17,7 @@ from notifications.content.services.base import lock_template
 from notifications.content.shared import selectors
 from notifications.content.shared.decisions import decide, record_event
 from notifications.content.shared.models import ChangeSet, ChangeSetRevision, Outcome
+from notifications.content.translations import checks as translation_checks
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.errors import Refused
@@ -31,6 +34,11 @@ class DependentsFail(Refused):
             f"Nothing was submitted, because {count:,} template{'s' * (count > 1)} would fail the check."
         )
         self.failures = failures
+
+
+def problems_of(key: str, wording: SharedWording, library: Mapping[str, SharedWording]) -> list[Problem]:
+    """What is wrong with a clause or a layout by itself."""
+    return [*find_shared_problems(key, wording, library), *translation_checks.problems(wording)]
 
 
 def changed_among(wordings: Mapping[str, SharedWording]) -> dict[str, SharedWording]:
@@ -146,8 +154,12 @@ def new_problems(template: Template, base: Document, document: Document) -> list
     """The problems that the change brings. A check that is newer than the released wording does not stop it."""
     if not (problems := templates.problems_of(template, document)):
         return []
-    known = {(each.part, each.message) for each in templates.problems_of(template, base)}
-    return [each for each in problems if (each.part, each.message) not in known]
+    known = set(map(_without_lines, templates.problems_of(template, base)))
+    return [each for each in problems if _without_lines(each) not in known]
+
+
+def _without_lines(problem: Problem) -> tuple[str, str]:
+    return problem.part, re.sub(r", line \d+:", ":", problem.message)
 
 
 def _add_revisions(

@@ -41,7 +41,11 @@ class Use:
         return [
             other
             for other, wording in self.document.shared.items()
-            if any(use.key == key for each in wording.wording.values() for use in engine.uses(each.body + each.html))
+            if any(
+                use.key == key
+                for each in wording.wording.values()
+                for use in engine.uses(each.body + each.html)
+            )
         ]
 
 

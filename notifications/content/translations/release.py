@@ -15,9 +15,7 @@ OVERRIDDEN = "release.translations_overridden"
 
 
 def _outdated_legal(revisions: Collection[Revision]) -> dict[int, list[Outdated]]:
-    legal = [
-        each.pk for each in revisions if each.is_intact and each.document.policy.category == "legal"
-    ]
+    legal = [each.pk for each in revisions if each.is_intact and each.document.policy.category == "legal"]
     return {pk: outdated for pk, outdated in selectors.in_revisions(legal).items() if outdated}
 
 

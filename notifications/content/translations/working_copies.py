@@ -50,7 +50,8 @@ def named(keys: Collection[str]) -> list[WorkingCopy]:
     """Those with these keys, and the clauses and layouts that the templates use. No keys means all but the retired."""
     versions, templates = shared.starting_versions(), Template.objects.filter(built_in=False).order_by("key")
     copies = [
-        WorkingCopy.of(each) for each in (templates.filter(key__in=keys) if keys else templates.filter(retired_at=None))
+        WorkingCopy.of(each)
+        for each in (templates.filter(key__in=keys) if keys else templates.filter(retired_at=None))
     ]
     if unknown := set(keys) - {each.key for each in copies} - versions.keys():
         raise Refused(f"There is no template, clause or layout with the key {min(unknown)}.")

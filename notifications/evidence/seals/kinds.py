@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db import models
 
 from notifications.content.models import Comment, RenderedSamples, Revision, Signature, Withdrawal
+from notifications.content.shared.models import ChangeSet, ChangeSetDecision, ChangeSetRevision, SharedVersion
 from notifications.core.audit.models import AuditEvent
 from notifications.core.registry import Registry
 from notifications.evidence.models import Deletion, Hold, Removal, Verification
@@ -111,6 +112,10 @@ register(
     SealKind("comment", Comment, "at", ("id revision_id name text at",)),
     SealKind("withdrawal", Withdrawal, "at", ("id revision_id name note_id at",)),
     SealKind("rendered_samples", RenderedSamples, "at", ("id revision_id parts_json name at",)),
+    SealKind("change_set", ChangeSet, "at", ("id editor_ids submitted_by_id pushed at",)),
+    SealKind("shared_version", SharedVersion, "at", ("id change_set_id key number wording_json hash at",)),
+    SealKind("change_set_revision", ChangeSetRevision, "at", ("id change_set_id revision_id base_id at",)),
+    SealKind("change_set_decision", ChangeSetDecision, "at", ("id change_set_id outcome name at",)),
     SealKind(
         "notice",
         Notice,
