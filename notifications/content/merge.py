@@ -106,6 +106,7 @@ def _to_tree(document: Document) -> dict[str, Any]:
         locale: {
             **{channel: _dump(_non_empty(parts or {})) for channel, parts in channels.items()},
             "attachments": _dump(files.pop(locale, {})),
+            "omitted_fields": _dump(dict.fromkeys(document.omitted_fields.get(locale, ()), True)),
         }
         for locale, channels in content["wording"].items()
     }
@@ -155,6 +156,9 @@ def _from_tree(tree: dict[str, Any], theirs: Document, mine: Document) -> dict[s
         },
         "attachments": sorted(files, key=lambda f: file_order.index((f["locale"], f["name"].casefold()))),
         "images": _in_order(list(_load(tree["images"]).values()), theirs, mine),
+        "omitted_fields": {
+            locale: list(language["omitted_fields"]) for locale, language in tree["wording"].items()
+        },
         "contract": contract,
         "samples": {title: _load(data) for title, data in tree["samples"].items()},
         "sender": _load(tree["sender"]),

@@ -26,6 +26,8 @@ def box_name(path: merge.Path) -> str:
             return f"The language {language_name(locale)}"
         case ["wording", locale, "attachments", name]:
             return f"Attachment “{name}” ({language_name(locale)})"
+        case ["wording", locale, "omitted_fields", name]:
+            return f"Whether “{name}” is left out on purpose ({language_name(locale)})"
         case ["attachments", key]:
             return f"Attachment “{key.partition('/')[2]}”"
         case ["images", name]:

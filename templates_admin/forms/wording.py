@@ -2,10 +2,18 @@
 
 from django import forms
 
-from notifications.content.document import LAYOUT_SLOT
+from notifications.content.document import DEFAULT_LAYOUT, LAYOUT_SLOT
 from notifications.content.languages import direction, language_name, locale_named
+from notifications.content.shared.selectors import library
 from notifications.core.errors import Refused
 from templates_admin.forms.base import Content, SectionForm, text_area
+
+
+class _FieldNames(forms.MultipleChoiceField):
+    """The names on offer follow the typing, so any is taken."""
+
+    def valid_value(self, value: str) -> bool:
+        return True
 
 
 class WordingForm(SectionForm):
@@ -28,6 +36,12 @@ class WordingForm(SectionForm):
         wording="html",
     )
     sms_body = text_area("Text message", 4, "Leave it empty to send no SMS.", wording="text")
+    omitted_fields = _FieldNames(
+        label="Left out on purpose",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="A translation that leaves out a field cannot be submitted unless you tick it here.",
+    )
 
     def set_up(self) -> None:
         self.title = f"Wording in {language_name(self.locale)}"
@@ -39,12 +53,21 @@ class WordingForm(SectionForm):
             self.fields["email_subject"] = text_area("Email subject", 3, wording="text")
         for name in ("email_subject", "email_body", "sms_body"):
             self.fields[name].widget.attrs |= {"lang": self.locale, "dir": direction(self.locale)}
+        self.initial["omitted_fields"] = list(self.document.omitted_fields.get(self.locale, ()))
         default = self.document.default_locale
         self.original = self.document.wording.get(default) if self.locale != default else None
         self.original_language, self.is_blank = (
             language_name(default),
             not (wording and (wording.email or wording.sms)),
         )
+
+    def offer_omissions(self, left_out: list[str]) -> None:
+        """Give a tick box to each field that the translation leaves out, and to each that is marked."""
+        names = sorted({*left_out, *self.initial["omitted_fields"], *(self["omitted_fields"].value() or ())})
+        self.fields["omitted_fields"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
+        self.offered = " ".join(names)
+        # A live preview replaces the boxes only then, or it could undo a tick that was made meanwhile.
+        self.offer_has_changed = self.offered != self.data.get("offered", self.offered)
 
     def write_into(self, content: Content) -> None:
         wording = {}
@@ -55,6 +78,7 @@ class WordingForm(SectionForm):
         # Opening the tab of a language that was removed must not add it again.
         if wording or self.locale in content["wording"]:
             content["wording"][self.locale] = wording
+            content.setdefault("omitted_fields", {})[self.locale] = self.cleaned_data["omitted_fields"]
 
 
 class LanguagesForm(SectionForm):
@@ -87,6 +111,7 @@ class LanguagesForm(SectionForm):
         content["default_locale"] = chosen["default_locale"]
         for locale in chosen["remove"]:
             content["wording"].pop(locale, None)
+            content.get("omitted_fields", {}).pop(locale, None)
         content["attachments"] = [
             file for file in content.get("attachments", ()) if file["locale"] not in chosen["remove"]
         ]
@@ -100,19 +125,38 @@ class LanguagesForm(SectionForm):
 
 class SenderForm(SectionForm):
     title = "Sender and layout"
+    template_name = "templates_admin/section_sender.html"
 
     name = forms.CharField(label="Sender's name", required=False)
     address = forms.CharField(
         label="Sender's address", required=False, help_text="One that your provider may send from."
     )
     reply_to = forms.CharField(label="Reply-to address", required=False, help_text="If replies go elsewhere.")
+    shared_layout = forms.ChoiceField(
+        label="Layout",
+        required=False,
+        help_text="What surrounds every email. A shared layout is kept in one place for all its templates.",
+    )
     layout = text_area(
-        "Layout", 10, f"The HTML around every email. {LAYOUT_SLOT} marks where the body goes.", code=True
+        "HTML of its own layout",
+        10,
+        f"{LAYOUT_SLOT} marks where the body goes. Empty it for a plain page, or to use a shared layout.",
+        code=True,
     )
 
     def set_up(self) -> None:
-        self.initial.update(self.document.sender.model_dump(), layout=self.document.layout)
+        document, chosen = self.document, self.document.shared_layout
+        self.initial.update(document.sender.model_dump(), layout=document.layout, shared_layout=chosen)
+        self.has_own_layout = document.layout != DEFAULT_LAYOUT
+        choices = {key: f"Shared: {key}" for key, shared in library().items() if shared.kind == "layout"}
+        if chosen:
+            choices.setdefault(chosen, f"Shared: {chosen} (there is no such layout in use)")
+        own = "Its own layout" if self.has_own_layout else "A plain page, or its own layout"
+        self.fields["shared_layout"].choices = [("", own), *sorted(choices.items())]  # type: ignore[attr-defined]
 
     def write_into(self, content: Content) -> None:
         content["sender"] = {name: self.cleaned_data[name] for name in content["sender"]}
-        content["layout"] = self.cleaned_data["layout"]
+        content["shared_layout"] = self.cleaned_data["shared_layout"]
+        content["layout"] = (
+            self.cleaned_data["layout"] if self.cleaned_data["layout"].strip() else DEFAULT_LAYOUT
+        )

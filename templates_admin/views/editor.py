@@ -8,13 +8,16 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from notifications.content import merge
-from notifications.content.checks.problems import find_problems
+from notifications.content import images, merge
 from notifications.content.document import Document, known_locale
 from notifications.content.engine.rendering import Renderer
+from notifications.content.engine.shared import with_shared
 from notifications.content.languages import language_name
 from notifications.content.models import Draft
 from notifications.content.services import drafts
+from notifications.content.services.templates import problems_of
+from notifications.content.shared.selectors import library, with_current
+from notifications.content.translations import checks as translation_checks
 from notifications.core.errors import Refused
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, htmx_of
@@ -117,23 +120,52 @@ class EditorView(TemplateActionView):
             has_history=self.object.draft_versions.exists(),
             conflicts=self.conflicts and ConflictForm(self.object, self.conflicts, self.request.POST),
             base_is_gone=self.base is None,
-            vocabulary=form.locale and vocabulary.build([document], {}, form.locale, images=document.images),
+            vocabulary=form.locale and self._vocabulary(document, form.locale),
             **starting_point_context(self.object),
             **self.panel_context(form, _typed_document(form) or document),
             **kwargs,
         )
 
+    def _vocabulary(self, document: Document, locale: str) -> dict[str, Any]:
+        shared = library()
+        files = images.of_document(with_shared(document, shared))
+        return vocabulary.build([document], shared, locale, images=files)
+
     def panel_context(self, form: SectionForm, document: Document) -> dict[str, Any]:
         """The preview, and the problems of the language and sample in view. Submitting checks them all."""
+        document = with_current(document)
         options = EditorPreviewOptions(self.request.POST or self.request.GET, document, form.locale)
-        in_view = document.narrowed(options.locale, options.sample_name)
+        in_view, pair = (
+            document.narrowed(options.locale, options.sample_name),
+            _with_sources(document, options.locale),
+        )
+        left_out, flags = (
+            [each for each in check(pair) if each.part.startswith(f"wording.{options.locale}.")]
+            for check in (translation_checks.problems, translation_checks.flags)
+        )
+        if isinstance(form, WordingForm):
+            form.offer_omissions(translation_checks.left_out(pair, form.locale))
+        email = in_view.wording[options.locale].email
         return {
             "section": self.section,
             "options": options,
-            "problems": preview.locate(find_problems(in_view), in_view),
+            "problems": preview.locate([*problems_of(self.object, in_view), *left_out], in_view),
+            "flags": preview.locate(flags, in_view),
+            "text_is_derived": email and email.html and not email.body,
             "preview": options.preview(Renderer(document)),
             "sentences": policy_summary.describe(document) if isinstance(form, PolicyForm) else None,
         }
+
+
+def _with_sources(document: Document, locale: str) -> Document:
+    """Only this locale and those that it can be translated from, so that the check keeps up with typing."""
+    language = locale.partition("-")[0]
+    wording = {
+        each: parts
+        for each, parts in document.wording.items()
+        if each == document.default_locale or each.partition("-")[0] == language
+    }
+    return document.model_copy(update={"wording": wording})
 
 
 class FirstTabView(EditorView):
