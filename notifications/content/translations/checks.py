@@ -1,17 +1,18 @@
 """Compares each translation with its source. Needs no database."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import reduce
+from operator import or_
 from typing import TypeVar
 
 from liquid.exceptions import LiquidError
 
 from notifications.content.checks.problems import Problem
 from notifications.content.document import Document, SharedWording
+from notifications.content.engine.shared import keys_used, text_of, uses
 from notifications.content.languages import language_name
-from notifications.content.locales import closest
 from notifications.content.translations.fields import Fields, fields_in
 from notifications.content.translations.links import links_in, without_language
 from notifications.content.translations.numbers import numbers_in
@@ -19,7 +20,6 @@ from notifications.content.translations.texts import ATTACHMENTS, Pair, Texts, T
 
 KeyT = TypeVar("KeyT")
 
-_RENDER = re.compile(r"""\{%-?\s*render\s+["']([^"']+)["']\s*-?%\}""")
 _MOST_NAMED = 8
 
 
@@ -79,13 +79,8 @@ def _omissions(content: Translatable, locale: str = "") -> Iterator[tuple[Pair, 
 
 def _fields_of_clauses(text: str, locale: str, shared: Mapping[str, SharedWording]) -> Fields:
     """A translation may take from a clause what the source spells out."""
-    fields, waiting, unread = Fields(), _RENDER.findall(text), dict(shared)
-    while waiting:
-        clause = unread.pop(waiting.pop(), None)
-        if clause and (chosen := closest(locale, tuple(clause.wording))):
-            fields |= fields_in(clause.wording[chosen].body)
-            waiting += _RENDER.findall(clause.wording[chosen].body)
-    return fields
+    keys = keys_used(text, locale, shared) & shared.keys()
+    return reduce(or_, (fields_in(text_of(shared[key], locale)) for key in keys), Fields())
 
 
 def _differences(pair: Pair) -> Iterator[str]:
@@ -100,7 +95,7 @@ def _differences(pair: Pair) -> Iterator[str]:
         ]
         for text, _ in sides
     ]
-    clauses = [[(key, f"“{key}”") for key in _RENDER.findall(text)] for text, _ in sides]
+    clauses = [[(use.key, f"“{use.key}”") for use in uses(text)] for text, _ in sides]
     for what, (source, own) in (("numbers", numbers), ("links", links), ("clauses", clauses)):
         only = (
             (language_name(pair.source_locale), _surplus(source, own)),

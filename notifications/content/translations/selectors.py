@@ -12,7 +12,7 @@ from django.utils.text import get_text_list
 
 from notifications.content.document import Document, digest
 from notifications.content.languages import language_name
-from notifications.content.locales import closest
+from notifications.content.locales import in_same_language
 from notifications.content.models import DraftVersion, Revision, Template
 from notifications.content.shared.models import SharedVersion
 from notifications.content.translations.history import History, Outdated
@@ -58,7 +58,7 @@ def _held(texts: Texts, shared: dict[str, Any]) -> list[_Held]:
         _Held(
             key,
             digest(each),
-            frozenset(closest(locale, tuple(each["wording"])) for locale in texts.by_locale),
+            frozenset(in_same_language(locale, tuple(each["wording"])) for locale in texts.by_locale),
         )
         for key, each in shared.items()
         if len(each["wording"]) > 1

@@ -1,0 +1,1 @@
+"""The pages about translations, and exchanging wording with translators as XLIFF."""
