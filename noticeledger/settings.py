@@ -156,6 +156,7 @@ DOWNLOADS = {
     "export-recipients",
     "export-shown",
     "export-suppressions",
+    "export-translations",
     "get_evidence",
     "get_mailing_report",
     "mailing-file-problems",

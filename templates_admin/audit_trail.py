@@ -40,6 +40,11 @@ register_sentences(
         "release.cancelled": "cancelled the scheduled release of {revision:revision}",
         "release.held_back": "held back the scheduled release of {revision:revision}",
         "release.overridden": "let {revision:revision} through, though it refused {refused} of {tried} recent requests",
+        "release.translations_overridden": (
+            "let {revision:revision} through, though its wording in {languages} was out of date"
+        ),
+        "translation.confirmed": "confirmed a translation of {object}[ ({locale}, {part})]",
+        "translation.imported": "imported a translation of {object}[ into {locale}][ in the name of {in_the_name_of}]",
         "address.code_sent": "asked for a code to verify an address of their own",
         "address.verified": "verified an address of their own",
     }

@@ -3,11 +3,11 @@
 from typing import Any
 
 from django import template
-from notifications.content.shared.models import SharedVersion
-from notifications.content.shared.selectors import with_current
 
 from notifications.content.models import Revision, Template
 from notifications.content.services import drafts
+from notifications.content.shared.models import SharedVersion
+from notifications.content.shared.selectors import with_current
 from notifications.content.translations import checks, selectors
 from notifications.content.translations.history import Outdated
 from notifications.content.translations.selectors import SHARED, TEMPLATE

@@ -7,18 +7,17 @@ from typing import Any
 
 import langcodes
 from django.db import transaction
-from notifications.content.shared import selectors as shared
-from notifications.content.shared import services as shared_services
-from notifications.content.shared.models import ChangeSet
 from pydantic import ValidationError
 
 from notifications.accounts.models import Person
-from notifications.content.checks.shared_wording import find_shared_problems
 from notifications.content.document import Document, SharedWording, known_locale
 from notifications.content.languages import language_name
 from notifications.content.models import Template
 from notifications.content.services import drafts
 from notifications.content.services.base import lock_template
+from notifications.content.shared import selectors as shared
+from notifications.content.shared import services as shared_services
+from notifications.content.shared.models import ChangeSet
 from notifications.content.translations import checks
 from notifications.content.translations.selectors import SHARED, TEMPLATE
 from notifications.content.translations.texts import ATTACHMENTS, PART_NAMES, Translatable, without_spacing
@@ -218,7 +217,7 @@ def _submit_shared(
         return None
     library = {key: version.wording for key, version in shared.starting_versions().items()} | changed
     for key, wording in list(changed.items()):
-        if problems := [*find_shared_problems(key, wording, library), *checks.problems(wording)]:
+        if problems := shared_services.problems_of(key, wording, library):
             _refuse([each for each in results if each.key == key], " ".join(p.message for p in problems[:3]))
             del changed[key]
     try:

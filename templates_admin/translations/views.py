@@ -9,8 +9,6 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from notifications.content.shared import selectors as shared
-from notifications.content.shared.models import SharedVersion
 
 from notifications.content.document import Document
 from notifications.content.languages import language_name, locale_named
@@ -18,6 +16,8 @@ from notifications.content.models import Draft, Template
 from notifications.content.selectors import starting_point, template_choices, template_names
 from notifications.content.services import releases
 from notifications.content.services.templates import RESERVED_PREFIX
+from notifications.content.shared import selectors as shared
+from notifications.content.shared.models import SharedVersion
 from notifications.content.translations import checks, selectors, services
 from notifications.content.translations.history import Outdated
 from notifications.content.translations.selectors import SHARED, TEMPLATE

@@ -13,10 +13,11 @@ from django.urls import reverse
 
 from notifications.accounts.context import public_url
 from notifications.content import attachment_storage, selectors
-from notifications.content.checks.problems import cautions, find_problems, optional_but_needed
+from notifications.content.checks.problems import Problem, cautions, optional_but_needed
 from notifications.content.document import Document
 from notifications.content.models import Draft, DraftVersion, Revision, Template
-from notifications.content.services import drafts
+from notifications.content.services import drafts, templates
+from notifications.content.shared.selectors import with_current
 from notifications.core.pagination import PAGE_SIZE
 from notifications.core.permissions import Permission, requires
 from templates_admin import preview, reviewers
@@ -80,6 +81,24 @@ class SubmitForm(forms.Form):
 class SubmitView(DraftActionView):
     form_class = SubmitForm
     heading = "Submit {object.name} for approval"
+    # Those that only submitting found.
+    problems: list[Problem] | None = None
+
+    @cached_property
+    def document(self) -> Document:
+        """With the clauses and the layout that submitting would put in."""
+        return with_current(self.working_copy[0])
+
+    def get_state(self) -> object:
+        return {"draft": (self.working_copy[0].hash, self.draft_version), "shared": self.document.hash}
+
+    def form_stale(self, form: Any, changed: set[str]) -> HttpResponse:
+        if changed == {"shared"} and not self.obstacle:
+            return self.refuse(
+                form,
+                "A clause or the layout that it uses changed after you opened this page. Look at it again.",
+            )
+        return super().form_stale(form, changed)
 
     def get_obstacle(self) -> str:
         return (
@@ -93,10 +112,11 @@ class SubmitView(DraftActionView):
         context, document = super().get_context_data(**kwargs), self.document
         if self.obstacle:
             return context
-        if problems := find_problems(document):
+        if problems := self.problems or templates.problems_of(self.object, document):
             return context | {"problems": preview.locate(problems, document)}
         released = self.object.released
         return context | {
+            "document": document,
             "changes": compare(released.document if released else None, document),
             "needed": optional_but_needed(document),
             "cautions": cautions(document),
@@ -105,9 +125,13 @@ class SubmitView(DraftActionView):
 
     @transaction.atomic
     def act(self, form: SubmitForm) -> HttpResponse:
-        revision = drafts.submit_draft(
-            self.object, version=self.draft_version, summary=form.cleaned_data["summary"], by=self.person
-        )
+        try:
+            revision = drafts.submit_draft(
+                self.object, version=self.draft_version, summary=form.cleaned_data["summary"], by=self.person
+            )
+        except templates.NotReady as refusal:
+            self.problems = refusal.problems
+            raise
         notified = reviewers.notify(revision, public_url(self.request, revision_url(revision)))
         messages.success(self.request, _submitted_message(revision, notified))
         return redirect(revision_url(revision))
