@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import regex
 
-from notifications.content import locales
 from notifications.content.attachments import File
 from notifications.content.checks.edge_cases import alternatives
 from notifications.content.document import Document, SharedWording
+from notifications.content.engine.shared import text_of
 from notifications.content.engine.skeleton import ENVIRONMENT
 from templates_admin import field_types
 
@@ -49,8 +49,7 @@ def build(
 
 
 def _clause_excerpt(clause: SharedWording, locale: str) -> str:
-    text = clause.wording.get(locales.closest(locale, tuple(clause.wording)))
-    return _excerpt(text.body) if text else "(not in this language)"
+    return _excerpt(text_of(clause, locale)) or "(not in this language)"
 
 
 def _excerpt(text: str) -> str:

@@ -8,12 +8,14 @@ from notifications.content.shared.selectors import library
 from notifications.core.errors import Refused
 from templates_admin.forms.base import Content, SectionForm, text_area
 
+_LONGEST_NAME = 500
+
 
 class _FieldNames(forms.MultipleChoiceField):
     """The names on offer follow the typing, so any is taken."""
 
     def valid_value(self, value: str) -> bool:
-        return True
+        return value.isprintable() and len(value) <= _LONGEST_NAME
 
 
 class WordingForm(SectionForm):

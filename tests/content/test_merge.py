@@ -22,6 +22,10 @@ BASE = Document.parse(
 REMOVE = object()
 
 
+def image(name):
+    return {"name": name, "size": 1, "sha256": "0" * 64}
+
+
 def changed(*changes, document=BASE):
     content = document.model_dump(mode="json")
     for path, value in changes:
@@ -53,6 +57,10 @@ SEPARATE = [
     ("samples.Long", REMOVE),
     ("attachments", [fixed(*TERMS, "es"), fixed(*NOTE), fixed("more.txt", b"x", "en")]),
     ("caller_attachments", "optional"),
+    ("shared_layout", "brand"),
+    ("named_approvers", ["b", "a"]),
+    ("images", [image("seal.png"), image("logo.png")]),
+    ("omitted_fields", {"es": ["name"]}),
 ]
 
 
@@ -107,3 +115,13 @@ def test_a_renamed_sample_keeps_its_place():
 def test_changed_paths_name_the_boxes():
     after = changed(("wording.en.email.body", "Other"), ("samples.Long", REMOVE))
     assert changed_paths(BASE, after) == [("wording", "en", "email", "body"), ("samples", "Long")]
+
+
+def test_images_and_left_out_fields_merge_by_name():
+    mine = changed(("images", [image("seal.png")]), ("omitted_fields", {"es": ["name"]}))
+    theirs = changed(("images", [image("logo.png")]), ("omitted_fields", {"es": ["fee"]}))
+    both = changed(
+        ("images", [image("logo.png"), image("seal.png")]), ("omitted_fields", {"es": ["fee", "name"]})
+    )
+    content, conflicts = merge(BASE, mine, theirs)
+    assert (Document.parse(content).hash, conflicts) == (both.hash, [])

@@ -1,6 +1,9 @@
 import pytest
 
+from notifications.accounts.models import Person
+from notifications.content.document import SharedWording
 from notifications.content.models import Draft
+from notifications.content.shared import services as shared
 from tests.content.documents import document, submitted
 from tests.templates_admin.pages import form_values, select, submit
 
@@ -161,3 +164,51 @@ def test_without_javascript_a_preview_shows_the_whole_editor_and_saves_nothing(a
 def test_midnight_can_end_the_quiet_hours(author):
     page = submit(author, f"{EDIT}/policy/", quiet_hours_start="21:00", quiet_hours_end="00:00")
     assert "From 21:00 to 00:00" in page.text
+
+
+def live(author, url, **typed):
+    return author.post(f"{url}preview/", form_values(author.get(url)) | typed, headers={"HX-Request": "true"})
+
+
+def test_the_preview_takes_a_regional_form_that_gets_this_wording(author):
+    url = "/templates/payout-hold/edit/en/"
+    assert "1 March 2027" in live(author, url, language="en-GB").text
+    assert "March 1, 2027" in live(author, url, language="de-AT").text
+    page = submit(author, url, language="en-GB", width="phone", go="samples")
+    assert (form_values(page)["language"], form_values(page)["width"]) == ("en-GB", "phone")
+
+
+def test_shared_wording_is_previewed_and_each_tab_keeps_the_new_parts(world, author):
+    wordings = {
+        "plain": SharedWording(kind="layout", wording={"en": {"html": "<p>Top</p>{{ content }}"}}),
+        "thanks": SharedWording(kind="clause", wording={"en": {"body": "With thanks"}}),
+    }
+    shared.submit(wordings, summary="First.", by=world.person("author"))
+    approver = world.person("approver").username
+    submit(author, f"{EDIT}/sender/", shared_layout="plain")
+    submit(author, f"{EDIT}/policy/", named_approvers=approver)
+    page = submit(author, f"{EDIT}/en/", email_body="", email_html='<p>Hello</p>{% render "thanks" %}')
+    assert select(page, ".text-part")[0].text.split() == ["Top", "Hello", "With", "thanks"]
+    assert "plain text is made from the HTML" in page.text and not select(page, ".problems")
+    before = draft()
+    assert (before.shared_layout, before.named_approvers, before.shared) == ("plain", (approver,), {})
+
+    Person.objects.filter(username=approver).update(is_active=False)
+    for section in SECTIONS:
+        submit(author, f"{EDIT}/{section}/")
+    assert draft() == before
+    history = author.get("/templates/security-alert/history/").text
+    assert "Shared layout" in history and "Who may approve" in history
+
+
+def test_a_field_that_a_translation_leaves_out_is_marked_as_meant(author):
+    url, body = "/templates/terms-change/edit/de/", "Ab {{ effective_date | date }}, in 30 Tagen."
+    panel = live(author, url, email_body=body)
+    assert "leaves out “name”" in select(panel, "[data-problem-for=id_email_body]")[0].text
+    assert "The numbers differ" in panel.text
+    assert select(panel, "[hx-swap-oob] [type=checkbox]")[0]["value"] == "name"
+    assert not select(live(author, url, email_body=body, offered="name"), "[hx-swap-oob]")
+    assert not select(submit(author, url, email_body=body, omitted_fields="name"), "[data-problem-for]")
+    assert draft().omitted_fields == {"de": ("name",)}
+    submit(author, "/templates/terms-change/edit/languages/", remove="de")
+    assert draft().omitted_fields == {}
