@@ -76,6 +76,14 @@ class AttachmentOut(Schema):
     fixed: bool = Field(description="True for a file that is part of the revision.")
 
 
+class ImageOut(Schema):
+    name: str = Field(description="The image's name.")
+    type: str = Field(description="Its media type.")
+    size: int = Field(description="In bytes.")
+    sha256: str = Field(description="Of its bytes, in hex.")
+    content_id: str = Field(description="What follows `cid:` in the HTML.")
+
+
 class EmailOut(Schema):
     sender: str = Field(description="The From header.")
     reply_to: str = Field(description="The Reply-To header, or empty.")
@@ -85,6 +93,7 @@ class EmailOut(Schema):
     attachments: list[AttachmentOut] = Field(
         [], description="The revision's own files. Absent if it has none."
     )
+    images: list[ImageOut] = Field([], description="Those that travel inside it. Absent if it has none.")
 
 
 class SmsOut(Schema):

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import babel
 import orjson
@@ -25,6 +25,8 @@ DEFAULT_LAYOUT = f"""<!doctype html>
 <div style="max-width:600px;margin:0 auto">
 {LAYOUT_SLOT}
 </div></body></html>"""
+
+PartT = TypeVar("PartT", bound=DocumentPart)
 
 _LOCALE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?", re.IGNORECASE | re.ASCII)
 
@@ -98,6 +100,27 @@ def _in_order(fields: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
 OmittedFields = Annotated[dict[Locale, tuple[str, ...]], AfterValidator(_in_order)]
 
 
+def _parse(model: type[PartT], content: object, what: str) -> PartT:
+    try:
+        given = model.model_validate(content)
+        size = len(orjson.dumps(given.model_dump(mode="json")))
+        # As it will be once stored: dates as text, for one.
+        stored = model.model_validate_json(given.model_dump_json())
+    except ValidationError as error:
+        raise refusals(error)[0] from None
+    except (orjson.JSONEncodeError, ValueError) as error:
+        raise Refused(f"The template cannot be stored as JSON: {error}.") from None
+    if size > MAX_DOCUMENT_BYTES:
+        raise Refused(f"{what} holds at most {MAX_DOCUMENT_BYTES:,} bytes.")
+    return stored
+
+
+def _refuse_duplicate_locales(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    if len(wording := validate(given)) < len(given):
+        raise ValueError("A locale is here twice, in two spellings")
+    return wording
+
+
 class SharedText(DocumentPart):
     """A clause has a body, and a layout has HTML."""
 
@@ -110,10 +133,16 @@ class SharedWording(DocumentPart):
 
     kind: Literal["clause", "layout"]
     wording: dict[Locale, SharedText] = Field(default_factory=dict, max_length=100)
-    images: tuple[File, ...] = ()
+    images: tuple[File, ...] = Field(default=(), max_length=20)
     # The language that the others are translated from.
     default_locale: Locale = Field(default="en", exclude_if=lambda locale: locale == "en")
     omitted_fields: OmittedFields = Field(default_factory=dict, exclude_if=_is_empty)
+
+    _locales_once = field_validator("wording", mode="wrap")(_refuse_duplicate_locales)
+
+    @classmethod
+    def parse(cls, content: object) -> "SharedWording":
+        return _parse(cls, content, "A clause or a layout")
 
     @property
     def hash(self) -> str:
@@ -143,27 +172,11 @@ class Document(DocumentPart):
         default="refused", exclude_if=lambda rule: rule == "refused"
     )
 
-    @field_validator("wording", mode="wrap")
-    @classmethod
-    def _refuse_duplicate_locales(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        if len(wording := validate(given)) < len(given):
-            raise ValueError("A locale is here twice, in two spellings")
-        return wording
+    _locales_once = field_validator("wording", mode="wrap")(_refuse_duplicate_locales)
 
     @classmethod
     def parse(cls, content: object) -> "Document":
-        try:
-            document = cls.model_validate(content)
-            size = len(document.canonical)
-            # As it will be once stored: dates as text, for one.
-            stored = cls.model_validate_json(document.model_dump_json())
-        except ValidationError as error:
-            raise refusals(error)[0] from None
-        except (orjson.JSONEncodeError, ValueError) as error:
-            raise Refused(f"The template cannot be stored as JSON: {error}.") from None
-        if size > MAX_DOCUMENT_BYTES:
-            raise Refused(f"A template holds at most {MAX_DOCUMENT_BYTES:,} bytes.")
-        return stored
+        return _parse(cls, content, "A template")
 
     @property
     def canonical(self) -> bytes:

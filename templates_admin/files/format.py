@@ -1,26 +1,27 @@
-"""Reads and writes a template as a TOML file. A round trip keeps the document's hash."""
+"""Reads and writes a template, a clause or a layout as a TOML file. A round trip keeps its hash."""
 
 import json
 import re
 import tomllib
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from pydantic_core import from_json
 
-from notifications.content.checks.problems import find_problems
-from notifications.content.document import DEFAULT_LAYOUT, MAX_DOCUMENT_BYTES, Document
+from notifications.content.checks.problems import Problem, find_problems
+from notifications.content.document import DEFAULT_LAYOUT, MAX_DOCUMENT_BYTES, Document, SharedWording
+from notifications.content.locales import in_same_language
+from notifications.content.register.entry import Entry
 from notifications.content.services.templates import check_key, check_name
+from notifications.content.translations import checks as translations
 from notifications.core.errors import Refused
 from templates_admin.files import attachments
+from templates_admin.files.source import Source
 
 MAX_FILE_BYTES = 4 * MAX_DOCUMENT_BYTES
 _NEEDS_ESCAPES = re.compile("'''|[\x00-\x08\x0b-\x1f\x7f]")
-_HEADER = re.compile(r"\s*\[\[?([^\[\]]+)\]\]?\s*(?:#.*)?")
-_KEY = re.compile(r"""\s*([\w."' -]+?)\s*=\s*('''|\"\"\")?(.*)""")
 
 
 class BadFile(Refused):
@@ -32,8 +33,33 @@ class TemplateFile:
     key: str
     name: str
     document: Document
-    # The attachments' bytes, by their SHA-256.
+    # The bytes of its attachments and images, by their SHA-256.
     contents: dict[str, bytes] = field(default_factory=dict, repr=False)
+    # None leaves the template's entry as it is.
+    entry: Entry | None = None
+    source: Source = field(default=Source(), repr=False, compare=False)
+
+    @property
+    def hash(self) -> str:
+        return self.document.hash
+
+    def problems(self) -> list[Problem]:
+        return [*find_problems(self.document), *translations.problems(self.document)]
+
+
+@dataclass(frozen=True)
+class SharedFile:
+    key: str
+    wording: SharedWording
+    contents: dict[str, bytes] = field(default_factory=dict, repr=False)
+    source: Source = field(default=Source(), repr=False, compare=False)
+
+    @property
+    def hash(self) -> str:
+        return self.wording.hash
+
+
+AnyFile = TemplateFile | SharedFile
 
 
 def _string(text: str) -> Any:
@@ -49,6 +75,28 @@ def _as_json(value: object) -> Any:
     return _string(json.dumps(value, indent=2, ensure_ascii=False))
 
 
+def _given(**values: object) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value}
+
+
+def write_shared(file: SharedFile, stem: str) -> str:
+    content = file.wording.model_dump(mode="json")
+    wording = {
+        locale: {name: _string(text) for name, text in texts.items() if text}
+        for locale, texts in content["wording"].items()
+    }
+    return tomlkit.dumps(
+        _given(
+            kind=content["kind"],
+            key=file.key,
+            default_locale=content.get("default_locale"),
+            wording=wording,
+            omitted_fields=content.get("omitted_fields"),
+            images=attachments.image_tables(stem, file.wording.images),
+        )
+    )
+
+
 def write(file: TemplateFile) -> str:
     content = file.document.model_dump(mode="json")
     wording = {
@@ -60,7 +108,7 @@ def write(file: TemplateFile) -> str:
         for locale, channels in content["wording"].items()
     }
     layout = {} if content["layout"] == DEFAULT_LAYOUT else {"layout": _string(content["layout"])}
-    callers = {name: content[name] for name in ("caller_attachments",) if name in content}
+    optional = ("named_approvers", "caller_attachments", "shared_layout")
     files = [attachments.as_table(file.key, each) for each in file.document.attachments]
     return tomlkit.dumps(
         {
@@ -68,45 +116,21 @@ def write(file: TemplateFile) -> str:
             "name": file.name,
             "default_locale": content["default_locale"],
             "approvers": content["approvers"],
-            **callers,
+            **{name: content[name] for name in optional if name in content},
             **layout,
             "contract": _as_json(content["contract"]),
+            **_given(register=file.entry and file.entry.model_dump(exclude_defaults=True)),
             "sender": {name: value for name, value in content["sender"].items() if value},
             "wording": wording,
             "samples": {name: _as_json(data) for name, data in content["samples"].items()},
             "policy": {name: value for name, value in content["policy"].items() if value is not None},
-            **({"attachments": files} if files else {}),
+            **_given(
+                omitted_fields=content.get("omitted_fields"),
+                attachments=files,
+                images=attachments.image_tables(file.key, file.document.images),
+            ),
         }
     )
-
-
-def _starting_lines(text: str) -> dict[str, int]:
-    """The line on which each table and each value's text starts. No TOML library reports these."""
-    lines: dict[str, int] = {}
-    table, open_quotes = "", ""
-    for number, line in enumerate(text.split("\n"), start=1):
-        if open_quotes:
-            open_quotes = "" if open_quotes in line else open_quotes
-        elif header := _HEADER.fullmatch(line):
-            table = _plain(header[1]) + "."
-            lines.setdefault(table[:-1], number)
-        elif key := _KEY.match(line):
-            quotes, rest = key[2] or "", key[3]
-            open_quotes = quotes if quotes not in rest else ""
-            lines[table + _plain(key[1])] = number + bool(quotes and not rest)
-    return lines
-
-
-def _plain(path: str) -> str:
-    return re.sub(r"""["'\s]""", "", path).replace("_", "-").lower()
-
-
-def _place(path: Path, lines: dict[str, int], part: str, line: int | None = None) -> str:
-    wanted = _plain(part)
-    while wanted and wanted not in lines and not any(known.startswith(f"{wanted}.") for known in lines):
-        wanted, line = wanted.rpartition(".")[0], None
-    start = lines.get(wanted) or next((n for known, n in lines.items() if known.startswith(f"{wanted}.")), 1)
-    return f"{path}:{start + (line or 1) - 1}: {part}"
 
 
 def _text_of(path: Path) -> str:
@@ -127,30 +151,61 @@ def _from_json(value: object, part: str) -> object:
         raise Refused(f"This is not valid JSON: {error} of the JSON.", field=part) from None
 
 
-def parse(content: dict[str, Any], folder: Path = Path()) -> TemplateFile:
+def _take_key(content: dict[str, Any]) -> str:
     key = content.pop("key", None)
     if not isinstance(key, str):
         raise Refused('The file must start with its key, as in key = "payout-hold".', field="key")
     check_key(key)
+    return key
+
+
+def parse(content: dict[str, Any], folder: Path = Path()) -> TemplateFile:
+    key = _take_key(content)
     name = check_name(content.pop("name", key))
+    entry = Entry.parse(content.pop("register")) if "register" in content else None
+    if "shared" in content:
+        raise Refused("Each clause and layout has a file of its own.", field="shared")
+    if isinstance(approvers := content.get("named_approvers"), list):
+        content["named_approvers"] = [each.lower() if isinstance(each, str) else each for each in approvers]
     if "contract" in content:
         content["contract"] = _from_json(content["contract"], "contract")
     if isinstance(samples := content.get("samples"), dict):
         content["samples"] = {title: _from_json(data, f"samples.{title}") for title, data in samples.items()}
     content["attachments"], contents = attachments.load(content.get("attachments", []), folder)
-    return TemplateFile(key, name, Document.parse(content), contents)
+    content["images"], images = attachments.load_images(content.get("images", []), folder)
+    return TemplateFile(key, name, Document.parse(content), contents | images, entry)
 
 
-def read(path: Path, is_known: Callable[[TemplateFile], bool] | None = None) -> TemplateFile:
-    """Read a file, and run the checks that a draft must pass unless `is_known` says that it is a revision."""
-    text = _text_of(path)
+def parse_shared(content: dict[str, Any], folder: Path = Path()) -> SharedFile:
+    if content["kind"] not in ("clause", "layout"):
+        raise Refused('Write "clause" or "layout". A template has no kind.', field="kind")
+    key = _take_key(content)
+    content["images"], images = attachments.load_images(content.get("images", []), folder)
+    wording = SharedWording.parse(content)
+    if "default_locale" not in content and (written := tuple(wording.wording)):
+        default = written[0] if len(written) == 1 else in_same_language("en", written) or "en"
+        wording = wording.model_copy(update={"default_locale": default})
+    return SharedFile(key, wording, images)
+
+
+def load(path: Path) -> AnyFile:
+    """Read a file, without checking its wording."""
+    source = Source(path, _text_of(path))
     try:
-        file = parse(tomllib.loads(text), path.parent)
+        content = tomllib.loads(source.text)
+        file = parse_shared(content, path.parent) if "kind" in content else parse(content, path.parent)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadFile(f"{path}: This is not valid TOML: {error}.") from None
     except Refused as refusal:
-        raise BadFile(f"{_place(path, _starting_lines(text), refusal.field)}: {refusal.message}") from None
-    if not (is_known and is_known(file)) and (problems := find_problems(file.document)):
-        lines = _starting_lines(text)
-        raise BadFile("\n".join(f"{_place(path, lines, p.part, p.line)}: {p.message}" for p in problems))
+        raise BadFile(f"{source.place(refusal.field)}: {refusal.message}") from None
+    return replace(file, source=source)
+
+
+def read(path: Path) -> TemplateFile:
+    """Read and check a template that uses no clause and no shared layout."""
+    file = load(path)
+    if isinstance(file, SharedFile):
+        raise BadFile(f"{path}: This is a {file.wording.kind}, not a template.")
+    if problems := file.problems():
+        raise BadFile("\n".join(map(file.source.describe, problems)))
     return file

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from notifications.accounts.models import Instance
 from notifications.core import commands
-from templates_admin.files import services
+from templates_admin.files import checking, services
 from templates_admin.files.format import BadFile
 
 
@@ -16,9 +16,9 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True, parser_class=argparse.ArgumentParser)
-        pull = actions.add_parser("pull", help="write templates to files")
+        pull = actions.add_parser("pull", help="write templates, clauses and layouts to files")
         pull.add_argument("folder", type=Path)
-        pull.add_argument("names", nargs="*", metavar="KEY[@N]", help="all templates, if none is named")
+        pull.add_argument("names", nargs="*", metavar="KEY[@N]", help="everything, if none is named")
         pull.add_argument("--latest", action="store_true", help="the latest revision, not the released one")
         pull.add_argument("--force", action="store_true", help="overwrite changes that were never pushed")
         check = actions.add_parser("check", help="check files; needs no database")
@@ -33,7 +33,10 @@ class Command(commands.Command):
             "--release", action="store_true", help="release without approval; test instances only"
         )
         push.add_argument(
-            "--override", default="", metavar="REASON", help="release even if callers would break"
+            "--override",
+            default="",
+            metavar="REASON",
+            help="release even if callers would break, or a translation is out of date",
         )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
@@ -48,15 +51,19 @@ class Command(commands.Command):
             raise SystemExit(1) from None
 
     def _pull(self, options: dict[str, Any]) -> Iterator[str]:
-        for revision in services.revisions_named(options["names"], latest=options["latest"]):
-            yield services.pull(revision, options["folder"], force=options["force"])
+        return services.pull(
+            options["names"], options["folder"], latest=options["latest"], force=options["force"]
+        )
 
     def _check(self, options: dict[str, Any]) -> list[str]:
-        return [f"{file.key} {file.document.hash}" for file in services.read_all(options["paths"])]
+        files = checking.read_all(options["paths"], checking.shared_beside(options["paths"]))
+        for warning in checking.warnings(files):
+            self.stderr.write(warning)
+        return [f"{file.key} {file.hash}" for file in files]
 
     def _push(self, options: dict[str, Any]) -> list[str]:
         return services.push(
-            services.read_all(options["paths"], services.is_submitted),
+            services.read_for_push(options["paths"]),
             summary=options["message"],
             release=options["release"],
             override=options["override"],
