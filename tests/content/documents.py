@@ -1,4 +1,4 @@
-from notifications.content.document import Document
+from notifications.content.document import Document, SharedWording
 from notifications.content.models import Meaning, Template
 from notifications.content.services import approvals, templates
 
@@ -30,3 +30,17 @@ def approve(world, revision, by=None):
         revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=by or world.person("approver")
     )
     return revision
+
+
+def clause(body, images=(), **translations):
+    wording = {
+        locale.replace("_", "-"): {"body": text} for locale, text in {"en": body, **translations}.items()
+    }
+    return SharedWording(kind="clause", wording=wording, images=images)
+
+
+def layout(html, images=(), **translations):
+    wording = {
+        locale.replace("_", "-"): {"html": text} for locale, text in {"en": html, **translations}.items()
+    }
+    return SharedWording(kind="layout", wording=wording, images=images)
