@@ -82,7 +82,7 @@ class _Part:
         index = min(bisect_right(self.starts, offset), len(self.pieces)) - 1
         line = self.pieces[index].line + self.reading.text.count("\n", self.starts[index], offset)
         located = self.expansion.locate(line, message) if self.expansion else (line, message)
-        return Breach(rule, self.path, *located, about)
+        return Breach(rule, shared.LAYOUT if self.path.startswith(shared.LAYOUT) else self.path, *located, about)
 
     def breaches(self, rule: Terms) -> Iterator[Breach]:
         if rule.kind == "phrases":

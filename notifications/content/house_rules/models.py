@@ -33,5 +33,9 @@ class HouseRule(models.Model):
         return Terms.model_validate(self.proposed_terms) if self.proposed_terms else None
 
     @property
+    def changes(self) -> list[str]:
+        return list(proposed.changes_from(self.current)) if (proposed := self.proposed) else []
+
+    @property
     def is_in_force(self) -> bool:
         return bool(self.approved_at and not self.ended_at)

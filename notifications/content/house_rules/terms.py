@@ -1,6 +1,6 @@
 """What a house rule asks for, and of which templates."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from django.utils.text import get_text_list
@@ -45,3 +45,16 @@ class Terms(DocumentPart):
             " A link whose host comes from data is not checked." if self.allows_hosts_from_data else ""
         )
         return f"Links may go only to {get_text_list(list(self.domains), 'and')}, subdomains included.{unchecked}"
+
+    def changes_from(self, old: "Terms") -> Iterator[str]:
+        """Sentences, since one word less in a long list is easily missed."""
+        if self.scope != old.scope:
+            yield f"Until now it covers {old.scope[0].lower()}{old.scope[1:]}."
+        if (self.clause, self.channels) != (old.clause, old.channels):
+            yield f"Until now: {old.demand}"
+        now, before = {*self.phrases, *self.domains}, {*old.phrases, *old.domains}
+        for verb, listed in (("Added", now - before), ("Taken off the list", before - now)):
+            if listed:
+                yield f"{verb}: {', '.join(f'“{each}”' for each in sorted(listed))}."
+        if self.allows_hosts_from_data != old.allows_hosts_from_data:
+            yield f"Links whose host comes from data are {'no longer' if old.allows_hosts_from_data else 'now'} let through."
