@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from django.db.models import Q
 from django.urls import reverse
 
+from notifications.content.house_rules.models import HouseRule
 from notifications.content.models import Template
 from notifications.content.selectors import template_names
 from notifications.core.audit.registry import KINDS, Name, ObjectKind, register_sentences
@@ -45,6 +46,9 @@ register_sentences(
         ),
         "translation.confirmed": "confirmed a translation of {object}[ ({locale}, {part})]",
         "translation.imported": "imported a translation of {object}[ into {locale}][ in the name of {in_the_name_of}]",
+        "house_rule.proposed": "proposed to {change} {object}",
+        "house_rule.approved": "approved the proposal to {change} {object}",
+        "house_rule.declined": "turned down the proposal to {change} {object}",
         "address.code_sent": "asked for a code to verify an address of their own",
         "address.verified": "verified an address of their own",
     }
@@ -72,6 +76,15 @@ def _revisions(labels: Collection[str]) -> dict[str, Name]:
     }
 
 
+def _house_rules(ids: Collection[str]) -> dict[int, Name]:
+    return {
+        rule.pk: Name(f"the house rule “{rule.name}”", reverse("house-rule", args=[rule.pk]))
+        for rule in HouseRule.objects.filter(
+            pk__in=[each for each in ids if each.isdecimal() and len(each) < 19]
+        )
+    }
+
+
 def _find(text: str) -> Iterator[tuple[str, str]]:
     key, _, number = text.lower().partition("@")
     exact = Template.objects.filter(Q(key=key if number.isdecimal() else text.lower()) | Q(name__iexact=text))
@@ -81,4 +94,5 @@ def _find(text: str) -> Iterator[tuple[str, str]]:
 
 
 KINDS.register("template", ObjectKind("the template {}", _templates, _find))
+KINDS.register("house_rule", ObjectKind("house rule {}", _house_rules))
 KINDS.register("revision", ObjectKind("revision {}", _revisions))

@@ -1,5 +1,6 @@
 """The template pages' menu items, search results and banners."""
 
+import re
 from collections.abc import Iterator
 
 from django.db.models import Q
@@ -11,8 +12,10 @@ from notifications.core.banners import Banner
 from notifications.core.navigation import MenuItem, Section
 from notifications.core.permissions import Permission
 from notifications.core.search import MOST_OF_A_KIND, Hit
-from templates_admin import onboarding, status
+from templates_admin import onboarding, status, wording_search
 
+# Addresses, phone numbers and ids are not looked for in wording.
+_WORDS = re.compile(r"(?![0-9a-f-]{32})(?=.*[^\W\d_])[^@]{2,150}")
 _LIBRARY = ("/shared-wording/", "/house-rules/", "/translations/")
 
 navigation.register(
@@ -36,6 +39,22 @@ def templates(text: str) -> Iterator[Hit]:
     similar = listed.filter(Q(key__icontains=text) | Q(name__icontains=text)).order_by("key")
     for template in listed.filter(key=text.lower()) or similar[:MOST_OF_A_KIND]:
         yield Hit("Template", template.name, reverse("template", args=[template.key]), template.key)
+    if _WORDS.fullmatch(text) and not listed.filter(key=text).exists():
+        yield from _passages(text)
+
+
+def _passages(words: str) -> Iterator[Hit]:
+    """The first in each wording. A clause is listed once, and not for each template that holds it."""
+    matches = wording_search.find(words)
+    first: dict[str, wording_search.Match] = {}
+    for match in matches:
+        if not (match.template_id and match.is_in_shared):
+            first.setdefault(match.url, match)
+    for match in list(first.values())[:MOST_OF_A_KIND]:
+        yield Hit("Wording", f"{match.name}: {match.version}", match.url, f"{match.where}: {match.passage}")
+    if matches:
+        # The words are wording, so they may stand in a URL.
+        yield Hit("Wording", "Every template with these words", reverse("templates", query={"words": words}))
 
 
 @banners.register

@@ -3,7 +3,9 @@ from django.urls import path
 from templates_admin.views import (
     drafts,
     editor,
+    house_rules,
     library,
+    register,
     onboarding,
     own_addresses,
     release,
@@ -17,6 +19,7 @@ _TEMPLATE = "templates/<slug:key>/"
 _SECTION = f"{_TEMPLATE}edit/<slug:section>/"
 _VERSION = f"{_TEMPLATE}history/<int:number>/"
 _REVISION = f"{_TEMPLATE}<int:number>/"
+_RULE = "house-rules/<int:pk>/"
 
 urlpatterns = [
     path("templates/", library.TemplateListView.as_view(), name="templates"),
@@ -25,6 +28,14 @@ urlpatterns = [
     path("getting-started/", onboarding.guide, name="getting-started"),
     path("approvals/", review.inbox, name="approvals"),
     path("my-addresses/", own_addresses.OwnAddressesView.as_view(), name="own-addresses"),
+    path("house-rules/", house_rules.rule_list, name="house-rules"),
+    path("house-rules/new/<slug:kind>/", house_rules.NewRuleView.as_view(), name="new-house-rule"),
+    path(_RULE, house_rules.rule_detail, name="house-rule"),
+    path(f"{_RULE}change/", house_rules.ChangeRuleView.as_view(), name="change-house-rule"),
+    path(f"{_RULE}end/", house_rules.EndRuleView.as_view(), name="end-house-rule"),
+    path(f"{_RULE}approve/", house_rules.ApproveRuleView.as_view(), name="approve-house-rule"),
+    path(f"{_RULE}decline/", house_rules.DeclineRuleView.as_view(), name="decline-house-rule"),
+    path(f"{_TEMPLATE}tags/", register.TagsView.as_view(), name="template-tags"),
     path(_TEMPLATE, library.template_detail, name="template"),
     path(f"{_TEMPLATE}files/<slug:sha256>/<str:name>", library.download_attachment, name="template-file"),
     path(f"{_TEMPLATE}rename/", library.RenameView.as_view(), name="rename-template"),

@@ -39,7 +39,10 @@ class Match:
 
 
 def _in_shared(search: Search) -> Iterator[Match]:
-    for state, versions in (("in use", shared.versions_in_use()), ("awaiting approval", shared.versions_waiting())):
+    for state, versions in (
+        ("in use", shared.versions_in_use()),
+        ("awaiting approval", shared.versions_waiting()),
+    ):
         for key, version in versions.items():
             url = reverse("shared-version", args=[key, version.number])
             for passage in search.in_shared(key, version.wording):
@@ -64,10 +67,14 @@ def _in_templates(search: Search) -> Iterator[Match]:
         for passage in found[pk]:
             yield Match(template_id, template.name, f"Revision {number}, {states[pk]}", url, passage)
     found = search.in_documents(Draft.objects.all())
-    for pk, template_id in Draft.objects.filter(pk__in=found, template__in=templates).values_list("pk", "template_id"):
+    for pk, template_id in Draft.objects.filter(pk__in=found, template__in=templates).values_list(
+        "pk", "template_id"
+    ):
         template = templates[template_id]
         for passage in found[pk]:
-            yield Match(template_id, template.name, "Draft", reverse("template", args=[template.key]), passage)
+            yield Match(
+                template_id, template.name, "Draft", reverse("template", args=[template.key]), passage
+            )
 
 
 def find(words: str) -> list[Match]:

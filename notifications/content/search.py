@@ -20,7 +20,9 @@ _GAP = r"[\s\p{Pd}|*_]+"
 _APOSTROPHES = "['’ʼ]"
 # Each ends at the latest with the text, so that one that is never closed is not tried again and again.
 _TAGS = re.compile(r"{%-?\s*comment\b.*?(?:endcomment\s*-?%}|\Z)|{%.*?(?:%}|\Z)", re.DOTALL)
-_UNSEEN_HTML = re.compile(r"<!--(?!\[if).*?(?:-->|\Z)|<(style|script)\b.*?(?:</\1|\Z)>?", re.DOTALL | re.IGNORECASE)
+_UNSEEN_HTML = re.compile(
+    r"<!--(?!\[if).*?(?:-->|\Z)|<(style|script)\b.*?(?:</\1|\Z)>?", re.DOTALL | re.IGNORECASE
+)
 _INLINE_HTML = re.compile(r"</?(?:a|b|i|u|em|strong|span|font)\b[^<>]*+>", re.IGNORECASE)
 _OTHER_HTML = re.compile(r"</?[a-zA-Z!][^<>]*+>")
 _MARKDOWN = re.compile(r"\*\*|!?\[(?=[^\[\]]*+\]\()|\]\([^()]*+\)|^[#>]+ ", re.MULTILINE)
@@ -101,7 +103,9 @@ class Search:
         for text in texts:
             for line, piece in text.pieces:
                 if found := self._pattern.search(piece):
-                    before, after = (re.sub(r"\s+", " ", each) for each in (piece[: found.start()], piece[found.end() :]))
+                    before, after = (
+                        re.sub(r"\s+", " ", each) for each in (piece[: found.start()], piece[found.end() :])
+                    )
                     yield Passage(
                         text.part,
                         text.locale,

@@ -32,7 +32,9 @@ class _LinesField(forms.CharField):
     def clean(self, value: Any) -> tuple[str, ...]:
         lines = [" ".join(line.split()) for line in super().clean(value).splitlines() if line.strip()]
         if len(lines) > _MAX_LINES or any(len(line) > _MAX_LINE_LENGTH for line in lines):
-            raise forms.ValidationError(f"Give at most {_MAX_LINES} lines of up to {_MAX_LINE_LENGTH} characters.")
+            raise forms.ValidationError(
+                f"Give at most {_MAX_LINES} lines of up to {_MAX_LINE_LENGTH} characters."
+            )
         return tuple(dict.fromkeys(lines))
 
 
@@ -97,7 +99,9 @@ class PhrasesForm(RuleForm):
             if not phrases.fold(phrase).strip():
                 raise forms.ValidationError(f"“{phrase}” has no word to look for.")
             if "*" in phrase:
-                raise forms.ValidationError(f"“{phrase}”: a * stands for nothing here. List each form of the word.")
+                raise forms.ValidationError(
+                    f"“{phrase}”: a * stands for nothing here. List each form of the word."
+                )
         return listed
 
 

@@ -15,7 +15,6 @@ from notifications.content.house_rules.models import HouseRule
 from notifications.content.models import Revision
 from notifications.core.action_views import ActionView
 from notifications.core.audit import sentences
-from notifications.core.audit.models import AuditEvent
 from notifications.core.forms import ReasonForm
 from notifications.core.notes.selectors import note_of_each
 from notifications.core.permissions import Permission, requires
@@ -61,12 +60,13 @@ def rule_detail(request: HttpRequest, pk: int) -> HttpResponse:
     rule, person = get_object_or_404(HouseRule, pk=pk), signed_in(request)
     shown = {"effect": rule.current if rule.is_in_force else None, "proposed_effect": rule.proposed}
     found = findings.in_use({terms for terms in shown.values() if terms})
-    events = list(AuditEvent.objects.filter(object_kind=services.KIND, object_id=pk).order_by("-id"))
+    events = selectors.history(rule)
     notes = note_of_each(events)
     context = {
         "rule": rule,
         "why_cannot_approve": services.why_cannot_approve(rule, person),
         "can_decline": not services.why_cannot_decline(rule, person),
+        "reason": next((note for event, note in notes.items() if event.object_kind == selectors.KIND), None),
         "events": [(each, notes.get(each.event)) for each in sentences.describe(events)],
         **{name: _effect(found[terms]) for name, terms in shown.items() if terms},
     }
@@ -76,9 +76,7 @@ def rule_detail(request: HttpRequest, pk: int) -> HttpResponse:
 class NewRuleView(ActionView):
     permission = Permission.REVIEW_TEMPLATES
     heading, verb, back = "{view.title}", "Propose the rule", "house-rules"
-    consequence = (
-        "Next you see which released templates break it. It takes effect when an approver other than you approves it."
-    )
+    consequence = "Next you see which released templates break it. It takes effect when an approver other than you approves it."
 
     @property
     def title(self) -> str:

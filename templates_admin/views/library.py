@@ -1,5 +1,6 @@
 """The library: the list of templates, one template's page and attachments, and creating or renaming one."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from notifications.content import attachment_storage, catalogue, integrity, rend
 from notifications.content.document import Document, Sender, digest
 from notifications.content.models import Draft, DraftVersion, Revision, Template
 from notifications.content.notes import notes_on
+from notifications.content.register.selectors import tags_by_template, tags_of
 from notifications.content.services import drafts, releases, templates
 from notifications.core import clock, downloads
 from notifications.core.action_views import ActionView
@@ -28,12 +30,14 @@ from templates_admin import field_types, policy_summary, status
 from templates_admin.filters import TemplateFilter
 from templates_admin.forms.preview import PreviewOptions
 from templates_admin.views.base import TemplateActionView, find_template
+from templates_admin.wording_search import Match
 
 _EVENTS = {
     "revision.released": "released {revision}",
     "release.scheduled": "set a time for the release of {revision}",
     "release.cancelled": "called off the release of {revision}",
     "release.overridden": "let {revision} through, although {refused} of {tried} recent notices would be refused",
+    "release.translations_overridden": "let {revision} through, although its wording in {languages} was out of date",
     "release.held_back": "held back the scheduled release of {revision}: {reason}",
     "template.repaired": "repaired the template: {fault}",
     "revision.rendering_accepted": "accepted how {revision} is rendered",
@@ -46,6 +50,8 @@ _EVENTS = {
 class TemplateSummary:
     template: Template
     is_altered: bool
+    tags: list[str]
+    matches: list[Match]
     latest: Revision | None = None
     latest_status: StatusLabel | None = None
 
@@ -71,7 +77,19 @@ class TemplateListView(ListView):
     def get_rows(self, page: Page) -> list[TemplateSummary]:
         latest, now = {each.template_id: (each, word) for each, word in status.latest()}, clock.now()
         altered = {report.key for report in integrity.of_all() if report.fault_at(now)}
-        return [TemplateSummary(each, each.key in altered, *latest.get(each.pk, ())) for each in page.rows]
+        tags, matches = tags_by_template(), defaultdict(list)
+        for match in self.filterset.matches:
+            matches[match.template_id].append(match)
+        return [
+            TemplateSummary(
+                each, each.key in altered, tags[each.pk], matches[each.pk], *latest.get(each.pk, ())
+            )
+            for each in page.rows
+        ]
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        in_shared = [match for match in self.filterset.matches if not match.template_id]
+        return super().get_context_data(shared_matches=in_shared, **kwargs)
 
 
 @requires(Permission.VIEW_TEMPLATES)
@@ -88,6 +106,7 @@ def template_detail(request: HttpRequest, key: str) -> HttpResponse:
     notes = notes_on(history)
     context |= {
         "fault": fault,
+        "tags": tags_of(template),
         "key_is_altered": report.key_is_altered,
         "can_repair": bool(report.template_fault),
         "scheduled_fault": template.scheduled_id and report.fault_of(template.scheduled_id),
@@ -171,11 +190,11 @@ class NewTemplateView(ActionView):
     def act(self, form: NewTemplateForm) -> HttpResponse:
         name, key = form.cleaned_data["name"], form.cleaned_data["key"]
         template = templates.create_template(key=key or slugify(name)[:64], name=name, by=self.person)
-        drafts.save_draft(template, _first_draft(), version=0, by=self.person)
+        drafts.save_draft(template, first_draft(), version=0, by=self.person)
         return redirect("edit-template", template.key)
 
 
-def _first_draft() -> Document:
+def first_draft() -> Document:
     """No wording yet, one data field, and the sender of the newest revision of any template."""
     newest = Revision.objects.filter(template__built_in=False).order_by("pk").last()
     return Document.parse(

@@ -73,7 +73,9 @@ _reading = lru_cache(maxsize=64)(_Reading)
 
 
 class _Part:
-    def __init__(self, path: str, pieces: list[marking.Piece], expansion: shared.Expansion | None = None) -> None:
+    def __init__(
+        self, path: str, pieces: list[marking.Piece], expansion: shared.Expansion | None = None
+    ) -> None:
         self.path, self.pieces, self.expansion = path, pieces, expansion
         self.starts = list(accumulate((len(piece.text) for piece in pieces), initial=0))
         self.reading = _reading("".join(piece.text for piece in pieces))
@@ -82,7 +84,9 @@ class _Part:
         index = min(bisect_right(self.starts, offset), len(self.pieces)) - 1
         line = self.pieces[index].line + self.reading.text.count("\n", self.starts[index], offset)
         located = self.expansion.locate(line, message) if self.expansion else (line, message)
-        return Breach(rule, shared.LAYOUT if self.path.startswith(shared.LAYOUT) else self.path, *located, about)
+        return Breach(
+            rule, shared.LAYOUT if self.path.startswith(shared.LAYOUT) else self.path, *located, about
+        )
 
     def breaches(self, rule: Terms) -> Iterator[Breach]:
         if rule.kind == "phrases":
@@ -106,7 +110,9 @@ def _parts(document: Document) -> Iterator[_Part]:
             template, is_html = syntax.parse(expansion.text), path.endswith(".html")
             # How Python's parser refuses a section such as <![x.
             with suppress(AssertionError):
-                yield _Part(path, marking.write_out(template, document.contract, samples, is_html=is_html), expansion)
+                yield _Part(
+                    path, marking.write_out(template, document.contract, samples, is_html=is_html), expansion
+                )
     emails = [wording.email for wording in document.wording.values() if wording.email]
     if emails:
         yield _Part("sender.name", [marking.Piece(document.sender.name.replace("<", "&lt;"), 1)])
@@ -154,6 +160,8 @@ def violations(document: Document, tags: Collection[str], *, before: Document | 
     found = breaches(document, rules)
     if found and before:
         old = breaches(before, dict.fromkeys(breach.rule for breach in found))
-        more = Counter((b.rule, b.part, b.about) for b in found) - Counter((b.rule, b.part, b.about) for b in old)
+        more = Counter((b.rule, b.part, b.about) for b in found) - Counter(
+            (b.rule, b.part, b.about) for b in old
+        )
         found = [breach for breach in found if (breach.rule, breach.part, breach.about) in more]
     return [each.problem for rule in rules for each in [b for b in found if b.rule == rule][:_MAX_FOR_A_RULE]]

@@ -19,7 +19,9 @@ _MAX_CACHED = 20_000
 _found: dict[tuple[str, Terms], list[Breach] | None] = {}
 
 
-def of_revision(revision: Revision, rules: Collection[Terms], tags: Collection[str]) -> dict[Terms, list[Breach]]:
+def of_revision(
+    revision: Revision, rules: Collection[Terms], tags: Collection[str]
+) -> dict[Terms, list[Breach]]:
     """The breaches of each of these rules that covers it. Nothing for an altered revision, which is never sent."""
     if len(_found) > _MAX_CACHED:
         _found.clear()
@@ -71,7 +73,9 @@ def departures(revision: Revision) -> Iterator[Departure]:
         return
     category = catalogue.compiled(earlier_id).policy.category if earlier_id else document.policy.category
     since = Revision.objects.filter(pk=earlier_id).values_list("submitted_at", flat=True).first()
-    removals = {tag: event for event in register.tag_changes(template, since) for tag in event.detail["removed"]}
+    removals = {
+        tag: event for event in register.tag_changes(template, since) for tag in event.detail["removed"]
+    }
     tags = register.tags_of(template)
     for rule in selectors.in_force():
         terms = rule.current

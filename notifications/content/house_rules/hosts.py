@@ -49,7 +49,11 @@ def hosts_of(link: str) -> Iterator[str]:
         authorities = _AUTHORITY.findall(link[len(scheme) :])[:1]
     for authority in authorities:
         try:
-            yield FROM_DATA if _FROM_DATA.search(authority) else ascii_host(urlsplit(f"//{authority}").hostname or "")
+            yield (
+                FROM_DATA
+                if _FROM_DATA.search(authority)
+                else ascii_host(urlsplit(f"//{authority}").hostname or "")
+            )
         except ValueError:
             yield authority or link
 

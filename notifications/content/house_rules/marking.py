@@ -28,7 +28,17 @@ _MAX_CHARACTERS = 2_000_000
 _MAX_CHOICES = 50
 _CONTROL = re.compile("[\x01-\x08\x0e]")
 # These change neither the words nor the host.
-_HARMLESS = {"capitalize", "downcase", "upcase", "escape", "escape_once", "strip", "lstrip", "rstrip", "squish"}
+_HARMLESS = {
+    "capitalize",
+    "downcase",
+    "upcase",
+    "escape",
+    "escape_once",
+    "strip",
+    "lstrip",
+    "rstrip",
+    "squish",
+}
 # These write their last argument into the text.
 _INSERTING = {"join", "replace", "replace_first", "replace_last"}
 # The characters that a pattern fixes at the start of a value.
@@ -126,7 +136,9 @@ class _Writer:
         for name in {name for outcome in outcomes for name in outcome}:
             values = [outcome.get(name, self.data.step(name)) for outcome in outcomes]
             is_same = all(value is values[0] for value in values)
-            self.variables[name] = values[0] if is_same else _one_of([self.printed(v, line) for v in values], line)
+            self.variables[name] = (
+                values[0] if is_same else _one_of([self.printed(v, line) for v in values], line)
+            )
         return _one_of(written, line)
 
     def loop(self, node: ForNode, blocks: list[Node], is_html: bool) -> list[Piece]:
@@ -143,7 +155,9 @@ class _Writer:
         return pieces
 
     def printed(self, value: list[Piece] | _Field, line: int) -> list[Piece]:
-        choices = [[Piece(text, line)] for text in value.spellings()] if isinstance(value, _Field) else [value]
+        choices = (
+            [[Piece(text, line)] for text in value.spellings()] if isinstance(value, _Field) else [value]
+        )
         return self.counted(_one_of(choices, line))
 
     def value(self, expression: Expression, line: int) -> list[Piece] | _Field:

@@ -5,6 +5,11 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 
 from notifications.content.house_rules.models import HouseRule
+from notifications.content.register.selectors import TAGGED
+from notifications.core.audit.models import AuditEvent
+
+# On the audit trail.
+KIND = "house_rule"
 
 
 def in_force() -> QuerySet[HouseRule]:
@@ -15,8 +20,15 @@ def covering(category: str, tags: Collection[str]) -> list[HouseRule]:
     return [rule for rule in in_force() if rule.current.covers(category, tags)]
 
 
-def requiring(clause: str) -> QuerySet[HouseRule]:
-    return in_force().filter(terms__clause=clause)
+def history(rule: HouseRule) -> list[AuditEvent]:
+    """Newest first, with each time that its tag was taken off a template."""
+    events = list(AuditEvent.objects.filter(object_kind=KIND, object_id=rule.pk))
+    if rule.approved_at and (tag := rule.current.tag):
+        removals = AuditEvent.objects.filter(
+            action=TAGGED, detail__removed__contains=tag, at__gte=rule.approved_at
+        )
+        events += removals.filter(at__lte=rule.ended_at) if rule.ended_at else removals
+    return sorted(events, key=lambda event: event.id, reverse=True)
 
 
 def waiting() -> QuerySet[HouseRule]:

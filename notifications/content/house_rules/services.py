@@ -5,13 +5,13 @@ from django.db import transaction
 from notifications.accounts import inviters
 from notifications.accounts.models import Person
 from notifications.content.house_rules.models import HouseRule
+from notifications.content.house_rules.selectors import KIND
 from notifications.content.house_rules.terms import Terms
 from notifications.core import clock
 from notifications.core.audit import services as audit
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission
 
-KIND = "house_rule"
 NOTHING_WAITS = "No proposal for this rule waits for a decision."
 
 

@@ -16,7 +16,8 @@ _INLINE = {
     *("strike", "strong", "u", "wbr"),
 }
 _MARKDOWN = re.compile(
-    r"!\[(?P<alt>[^\[\]]*+)\]\([^()]*+\)|\]\((?P<target>[^)\]]*+)[)\]]|\[(?=[^\[\]]*+\]\()|\*\*|^#+(?= )", re.MULTILINE
+    r"!\[(?P<alt>[^\[\]]*+)\]\([^()]*+\)|\]\((?P<target>[^)\]]*+)[)\]]|\[(?=[^\[\]]*+\]\()|\*\*|^#+(?= )",
+    re.MULTILINE,
 )
 _BRANCH = re.compile(f"[{OPEN}{OR}{CLOSE}]")
 
@@ -30,7 +31,9 @@ class VisibleText:
 
 
 def _decoded(text: str, offset: int) -> Iterator[Run]:
-    return (Run(html.unescape(run.text.replace(_AMPERSAND, "&")), run.offset) for run in runs_of(text, offset))
+    return (
+        Run(html.unescape(run.text.replace(_AMPERSAND, "&")), run.offset) for run in runs_of(text, offset)
+    )
 
 
 class _Reader(HTMLParser):
@@ -83,7 +86,11 @@ class _Reader(HTMLParser):
             return
         # Only Outlook shows this.
         self.found.runs += [Run(OPEN, self.position), Run(OR, self.position)]
-        _read(inner.removesuffix("<![endif]").removesuffix("<!"), self.position + len(f"<!--{condition}>"), self.found)
+        _read(
+            inner.removesuffix("<![endif]").removesuffix("<!"),
+            self.position + len(f"<!--{condition}>"),
+            self.found,
+        )
         self.found.runs += [Run(CLOSE, self.position)]
 
 
