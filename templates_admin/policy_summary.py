@@ -27,6 +27,12 @@ OUTCOMES = {
 }
 
 
+class Waits(str):
+    """A sentence that lists waits, which pages fold away."""
+
+    lists_waits = True
+
+
 def _span(duration: timedelta) -> str:
     count, unit = format_duration(duration).split()
     return f"{count} {_UNITS[unit]}{'' if count == '1' else 's'}"
@@ -48,7 +54,12 @@ def describe(document: Document) -> list[str]:
         *_times(policy),
         *_checking(policy, has_fallback=len(channels) > 1),
         f"{approvers} each change.",
+        *([f"Its named approvers are {', '.join(names)}."] if (names := document.named_approvers) else []),
     ]
+
+
+def waits(document: Document) -> list[str]:
+    return [sentence for sentence in describe(document) if isinstance(sentence, Waits)]
 
 
 def _route(policy: Policy, channels: list[str]) -> Iterator[str]:
@@ -85,9 +96,11 @@ def _checking(policy: Policy, *, has_fallback: bool) -> Iterator[str]:
     retry = (
         f"it is tried again after {_steps(policy.retry_after)}" if policy.retry_after else "it is not retried"
     )
-    yield f"If the provider certainly did not take it, {retry}."
-    yield f"The provider is asked about it after {_steps(policy.poll_after)}."
+    yield Waits(f"If the provider certainly did not take it, {retry}.")
+    yield Waits(f"The provider is asked about it after {_steps(policy.poll_after)}.")
     yield f"If it is still unknown whether the provider took it, {outcome(policy.on_unknown)}."
     if policy.watch_after:
-        yield f"Without a delivery report, the provider is asked again after {_steps(policy.watch_after)}."
+        yield Waits(
+            f"Without a delivery report, the provider is asked again after {_steps(policy.watch_after)}."
+        )
     yield f"If no delivery report ever comes, {outcome(policy.on_unconfirmed)}."

@@ -1,7 +1,7 @@
 """Who can review a revision, and the mail that asks them to."""
 
 from notifications.accounts.models import Person
-from notifications.content import built_in
+from notifications.content import built_in, named_approvers
 from notifications.content.models import Revision
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Channel
@@ -11,6 +11,8 @@ from templates_admin import own_addresses
 
 
 def eligible(revision: Revision) -> list[Person]:
+    if (awaited := named_approvers.awaited(revision)) is not None:
+        return awaited
     people = Person.objects.filter(is_active=True).exclude(pk__in=revision.editor_ids)
     return [person for person in people if person.has_perm(Permission.APPROVE_TEMPLATES)]
 

@@ -18,12 +18,34 @@ SUBMITTED, COMMENTED = "revision.submitted", "revision.commented"
 _SIGNED = tuple(f"revision.{meaning}" for meaning in Meaning)
 
 
+@dataclass(frozen=True)
+class RevisionComment:
+    # A comment that quotes is one note, with the quote as its first line, so both are encrypted and erased alike.
+    note: Note
+    # Where the quoted passage stands, as the id of a redline's line. Empty if it quotes nothing.
+    passage: str = ""
+    locale: str = ""
+
+    @property
+    def quote(self) -> str:
+        first, has_more, _ = self.note.text.partition("\n")
+        return first[1:-1] if self.passage and has_more else ""
+
+    @property
+    def text(self) -> str:
+        return self.note.text.partition("\n")[2] if self.quote else self.note.text
+
+
+def with_quote(text: str, quote: str) -> str:
+    return f"“{' '.join(quote.split())}”\n{text}"
+
+
 @dataclass
 class RevisionNotes:
     summary: Note | None = None
     # By the signer's id.
     of_signers: dict[int, Note] = field(default_factory=dict)
-    comments: list[Note] = field(default_factory=list)
+    comments: list[RevisionComment] = field(default_factory=list)
 
 
 def events_with_notes(revisions: Collection[Revision]) -> QuerySet[AuditEvent]:
@@ -45,7 +67,9 @@ def notes_on(revisions: Collection[Revision]) -> dict[int, RevisionNotes]:
         if event.action == SUBMITTED:
             notes.summary = note
         elif event.action == COMMENTED:
-            notes.comments.append(note)
+            notes.comments.append(
+                RevisionComment(note, event.detail.get("passage", ""), event.detail.get("locale", ""))
+            )
         elif event.actor_id.isdecimal():
             notes.of_signers[int(event.actor_id)] = note
     return {pk: found[pk] for pk in ids.values()}
@@ -76,14 +100,17 @@ def _in_clear(revisions: QuerySet[Revision]) -> dict[int, RevisionNotes]:
         )
     for row in _rows_on(revisions, Comment):
         found[row.revision_id].comments.append(
-            note(row, row.revision, f"A comment by {row.name} on", row.text, row.name, row.at)
+            RevisionComment(
+                note(row, row.revision, f"A comment by {row.name} on", row.text, row.name, row.at)
+            )
         )
     return found
 
 
 def _all_in_clear() -> Iterator[Note]:
     for notes in _in_clear(Revision.objects.all()).values():
-        yield from filter(None, [notes.summary, *notes.of_signers.values(), *notes.comments])
+        comments = (comment.note for comment in notes.comments)
+        yield from filter(None, [notes.summary, *notes.of_signers.values(), *comments])
 
 
 CLEAR_NOTES.register("revisions", _all_in_clear)

@@ -1,8 +1,9 @@
 """Compares two documents for a reviewer: their texts, links, fields and attachments, and what may break callers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from notifications.content import images
 from notifications.content.checks.problems import sources
 from notifications.content.document import Document, FixedFile
 from notifications.content.languages import language_name
@@ -25,8 +26,6 @@ class Comparison:
     fields_added: list[str]
     fields_removed: list[str]
     breaking: list[str]
-    # The languages whose wording stayed as it was while another's changed.
-    unchanged_languages: list[str]
     # A sentence for each change, with the new file if there is one.
     attachments: list[tuple[str, FixedFile | None]]
 
@@ -38,29 +37,27 @@ def compare(before: Document | None, after: Document) -> Comparison:
     return Comparison(
         is_first=before is None,
         parts=[
-            (part_name(name), _marked(old.get(name, ""), new.get(name, "")) if before else new[name])
+            (_name(name), _marked(old.get(name, ""), new.get(name, "")) if before else new[name])
             for name in {**new, **old}
             if old.get(name, "") != new.get(name, "")
         ],
-        technical=("Policy settings",) if before else ("Policy settings", "Layout", "Samples"),
+        technical=("Policy settings",) if before else ("Waits", "Policy settings", "Layout", "Samples"),
         links_added=sorted(new_links - old_links),
         links_removed=sorted(old_links - new_links),
         fields_added=[name for name in after.fields if name not in old_fields],
         fields_removed=[name for name in old_fields if name not in after.fields],
         breaking=breaking_changes(before, after) if before else [],
-        unchanged_languages=_unchanged_languages(before, after) if before else [],
         attachments=list(_attachment_changes(before or Document(), after)),
     )
 
 
+def _name(part: str) -> str:
+    """`part_name` would put a locale's region in small letters."""
+    return part if " " in part else part_name(part)
+
+
 def _marked(old: str, new: str) -> str:
     return word_diff.as_html(word_diff.compare(old, new))
-
-
-def _unchanged_languages(before: Document, after: Document) -> list[str]:
-    kept = [locale for locale in after.wording if locale in before.wording]
-    same = [locale for locale in kept if before.wording[locale] == after.wording[locale]]
-    return [] if same == kept else [language_name(locale) for locale in same]
 
 
 def _attachment_changes(before: Document, after: Document) -> Iterator[tuple[str, FixedFile | None]]:
@@ -96,13 +93,19 @@ def baseline(revision: Revision) -> Revision | None:
 
 def _texts(document: Document) -> dict[str, str]:
     """The texts to compare. Wording is keyed by path, since locales such as zh-TW and zh-Hant-TW share a name."""
+    waits = policy_summary.waits(document)
     return {
         **dict(sources(document)),
         **{f"sender.{name}": value for name, value in document.sender},
+        **dict(_shared_texts(document)),
         "Layout": document.layout,
+        "Shared layout": document.shared_layout,
+        "Images": "\n".join(f"{file.name}, SHA-256 {file.sha256}" for file in images.of_document(document)),
+        "Fields left out on purpose": _omitted(document.omitted_fields),
         "Default language": f"{language_name(document.default_locale)} ({document.default_locale})",
-        "Data fields": "\n".join(_contract_lines(document)),
-        "Delivery policy": "\n".join(policy_summary.describe(document)),
+        "Data fields": "\n".join(contract_lines(document)),
+        "Delivery policy": "\n".join(each for each in policy_summary.describe(document) if each not in waits),
+        "Waits": "\n".join(waits),
         # Sentences leave out settings that have no effect, and an approver signs those too.
         "Policy settings": ", ".join(
             f"{k}: {field_types.as_json(v)}" for k, v in document.policy.model_dump(mode="json").items()
@@ -113,7 +116,20 @@ def _texts(document: Document) -> dict[str, str]:
     }
 
 
-def _contract_lines(document: Document) -> Iterator[str]:
+def _omitted(fields: Mapping[str, tuple[str, ...]]) -> str:
+    return "\n".join(f"{locale}: {', '.join(names)}" for locale, names in fields.items())
+
+
+def _shared_texts(document: Document) -> Iterator[tuple[str, str]]:
+    for key, shared in document.shared.items():
+        for locale, text in shared.wording.items():
+            yield f"{shared.kind.capitalize()} “{key}” ({locale})", text.body + text.html
+        source = "" if shared.default_locale == "en" else shared.default_locale
+        yield f"Source language of “{key}”", source
+        yield f"Fields that “{key}” leaves out on purpose", _omitted(shared.omitted_fields)
+
+
+def contract_lines(document: Document) -> Iterator[str]:
     for name, schema in document.fields.items():
         need = "required" if name in document.required_fields else "optional"
         traits = (
@@ -129,8 +145,12 @@ def _contract_lines(document: Document) -> Iterator[str]:
 
 
 def _links(document: Document) -> set[tuple[str, str]]:
-    return {
-        (link, part_name(part))
-        for part, source in (*sources(document), ("layout", document.layout))
-        for link in links.links_in(part, source)
-    }
+    texts = [
+        (part, part_name(part), source) for part, source in (*sources(document), ("layout", document.layout))
+    ]
+    for key, shared in document.shared.items():
+        for locale, text in shared.wording.items():
+            name = f"the {shared.kind} “{key}” ({language_name(locale)})"
+            texts += [("email.body", name, text.body), ("html", name, text.html)]
+    found = ((link, name) for part, name, source in texts for link in links.links_in(part, source))
+    return {(link, name) for link, name in found if not link.startswith("image:")}

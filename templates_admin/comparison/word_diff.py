@@ -2,6 +2,7 @@
 
 import html
 from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -22,25 +23,44 @@ _MARKUP = {
 }
 
 
+Kind = Literal["same", "removed", "added"]
+
+
 class Piece(NamedTuple):
-    kind: Literal["same", "removed", "added", "skipped"]
+    kind: Kind | Literal["skipped"]
     text: str
 
 
-def compare(before: str, after: str) -> list[Piece]:
-    old, new = _WORD.findall(before), _WORD.findall(after)
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    steps = Levenshtein.opcodes([numbers[word] for word in old], [numbers[word] for word in new]).as_list()
-    pieces: list[Piece] = []
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def numbered(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[list[int], list[int]]:
+    """The same number for equal items. RapidFuzz would compare their hashes, which can collide."""
+    numbers: defaultdict[Hashable, int] = defaultdict(count().__next__)
+    return [numbers[each] for each in old], [numbers[each] for each in new]
+
+
+def stretches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[Kind, slice, slice]]:
+    """What was removed, added and kept, in order, each with its place in both lists. Some are empty."""
+    steps = Levenshtein.opcodes(*numbered(old, new)).as_list()
     old_done = new_done = 0
     for tag, old_start, old_end, new_start, new_end in [*steps, ("end", len(old), 0, len(new), 0)]:
-        same = "".join(old[old_start:old_end]) if tag == "equal" else ""
         # A rewritten sentence reads better whole than interleaved at each space.
-        if tag == "end" or same.strip(" "):
-            pieces.append(Piece("removed", "".join(old[old_done:old_start])))
-            pieces.append(Piece("added", "".join(new[new_done:new_start])))
-            pieces.append(Piece("same", same))
+        if tag == "end" or (tag == "equal" and any(word != " " for word in old[old_start:old_end])):
+            changed = slice(old_done, old_start), slice(new_done, new_start)
+            yield "removed", *changed
+            yield "added", *changed
+            yield "same", slice(old_start, old_end), slice(new_start, new_end)
             old_done, new_done = old_end, new_end
+
+
+def compare(before: str, after: str) -> list[Piece]:
+    old, new = words(before), words(after)
+    pieces = (
+        Piece(kind, "".join(old[old_span] if kind == "removed" else new[new_span]))
+        for kind, old_span, new_span in stretches(old, new)
+    )
     return [piece for piece in pieces if piece.text]
 
 

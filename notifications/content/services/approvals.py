@@ -1,10 +1,14 @@
 """Reviewing a revision: signatures, comments, confirming a pushed file, and accepting a changed rendering."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
 from django.db import transaction
+from django.utils.text import get_text_list
 
 from notifications.accounts import inviters
 from notifications.accounts.models import Instance, Person
-from notifications.content import integrity, proofs, rendered_samples
+from notifications.content import integrity, named_approvers, notes, proofs, rendered_samples
 from notifications.content.models import Meaning, Revision, Signature
 from notifications.content.services.base import lock_template, record_event
 from notifications.core import clock
@@ -61,9 +65,22 @@ def why_cannot_sign(revision: Revision, person: Person, meaning: Meaning = Meani
         return "You have already signed this revision."
     if meaning != Meaning.APPROVED:
         return ""
-    return why_push_cannot_be_approved(revision) or inviters.obstacle(
-        person, revision.editor_ids, Permission.APPROVE_TEMPLATES, used=signers
-    )
+    if unconfirmed := why_push_cannot_be_approved(revision):
+        return unconfirmed
+    if (awaited := named_approvers.awaited(revision)) is not None:
+        if person not in awaited:
+            names = get_text_list([each.name for each in awaited], "or") or "someone else"
+            return f"This template names its approvers, and waits for {names}."
+        # Someone who is not named cannot stand in for an invited approver.
+        signers = list(
+            Person.objects.exclude(pk__in=[each.pk for each in awaited]).values_list("pk", flat=True)
+        )
+    return inviters.obstacle(person, revision.editor_ids, Permission.APPROVE_TEMPLATES, used=signers)
+
+
+def is_last_approval(revision: Revision) -> bool:
+    """Whether one more approval completes it."""
+    return len(_signers(revision)) + 1 >= revision.approvals_needed
 
 
 def _signers(revision: Revision) -> list[int]:
@@ -73,7 +90,8 @@ def _signers(revision: Revision) -> list[int]:
 @transaction.atomic
 def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str = "", by: Person) -> Signature:
     template = lock_template(revision.template_id)
-    revision = Revision.objects.get(pk=revision.pk)
+    revision = Revision.objects.prefetch_related("signatures").get(pk=revision.pk)
+    revision.template = template
     if obstacle := why_cannot_sign(revision, by, meaning):
         raise Refused(obstacle)
     if seen_hash != revision.hash or not revision.is_intact:
@@ -98,9 +116,33 @@ def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str =
 
 
 @transaction.atomic
-def add_comment(revision: Revision, text: str, *, by: Person) -> None:
-    """A comment does not make its writer an editor, so they may still approve."""
-    record_event(by.actor, "revision.commented", revision.template, text, revision=str(revision))
+def sign_all(revisions: Collection[Revision], *, meaning: Meaning, comment: str = "", by: Person) -> None:
+    """All or none. The caller has checked that these are the revisions that the signer was shown."""
+    # In one order, so that two people who sign at once cannot deadlock.
+    for revision in sorted(revisions, key=lambda each: (each.template_id, each.number)):
+        with naming(revision, among=revisions):
+            sign(revision, meaning=meaning, seen_hash=revision.hash, comment=comment, by=by)
+
+
+@contextmanager
+def naming(revision: Revision, *, among: Collection[Revision]) -> Iterator[None]:
+    """Make a refusal say which of several revisions it is about."""
+    try:
+        yield
+    except Refused as refusal:
+        if len(among) == 1:
+            raise
+        raise Refused(f"{revision.title}: {refusal.message}", field=refusal.field) from None
+
+
+@transaction.atomic
+def add_comment(
+    revision: Revision, text: str, *, quote: str = "", passage: str = "", locale: str = "", by: Person
+) -> None:
+    """A comment does not make its writer an editor, so they may still approve. A quote needs its passage and locale."""
+    place = {"passage": passage, "locale": locale} if quote else {}
+    note = notes.with_quote(text, quote) if quote else text
+    record_event(by.actor, notes.COMMENTED, revision.template, note, revision=str(revision), **place)
 
 
 def why_cannot_accept_rendering(revision: Revision, person: Person) -> str:

@@ -23,6 +23,13 @@ NOTHING_TO_REPAIR = "There is nothing to repair: the template's release is as th
 _FURTHEST_AHEAD = timedelta(days=5 * 366)
 
 
+def check_time(at: datetime) -> None:
+    if at <= clock.now():
+        raise Refused("This time has passed. Leave it empty to release now.", field="at")
+    if at > clock.now() + _FURTHEST_AHEAD:
+        raise Refused("A release is scheduled at most five years ahead.", field="at")
+
+
 @transaction.atomic
 def schedule(
     revision: Revision, at: datetime, *, accepted: AcceptedRefusals | None = None, by: Person
@@ -30,10 +37,7 @@ def schedule(
     """Set a time for the release. Intake compares that time itself, so it is exact even while no worker runs."""
     template = lock_release(revision.template_id, by=by, stop_intake=False)
     check_releasable(revision)
-    if at <= clock.now():
-        raise Refused("This time has passed. Leave it empty to release now.", field="at")
-    if at > clock.now() + _FURTHEST_AHEAD:
-        raise Refused("A release is scheduled at most five years ahead.", field="at")
+    check_time(at)
     _clear_schedule(template, by)
     template.scheduled, template.scheduled_at = revision, at
     record_event(by.actor, "release.scheduled", template, revision=str(revision), at=at.isoformat())
