@@ -1,15 +1,24 @@
 """The status of a revision, as pages show it."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from django.db.models import Q, QuerySet
 
+from notifications.content import periods_in_use
 from notifications.content.models import Meaning, Revision, Template
+from notifications.content.periods_in_use import Period
+from notifications.content.shared.selectors import why_replaced
 from notifications.core.labels import StatusLabel
 
 RELEASED = StatusLabel("Released", "good", "New notices use this wording.")
 SCHEDULED = StatusLabel("Scheduled", "info", "It is approved, and its release is set for a later time.")
-APPROVED = StatusLabel("Approved", "info", "It is approved, and not in use now. An approver can release it.")
+APPROVED = StatusLabel("Approved", "info", "It is approved, and an approver can release it.")
+FORMER = StatusLabel(
+    "No longer in use", "neutral", "New notices do not use it. An approver can go back to it."
+)
 WAITING = StatusLabel("Awaiting approval", "review", "It cannot be used until it is approved and released.")
-REPLACED = StatusLabel("Replaced", "neutral", "A later revision was submitted before this one was decided.")
+REPLACED = StatusLabel("Replaced", "neutral", "It can no longer be signed.")
 WITHDRAWN = StatusLabel(
     "Withdrawn", "bad", "Nothing more is sent with this wording, and it cannot be released."
 )
@@ -29,7 +38,8 @@ _VERDICTS = {
 NEEDS_A_STEP = (APPROVED, SCHEDULED, _VERDICTS[Meaning.CHANGES_REQUESTED])
 
 
-def of(revision: Revision, latest_number: int) -> StatusLabel:
+def of(revision: Revision, periods: list[Period]) -> StatusLabel:
+    """`periods` are those in which it was in use."""
     template = revision.template
     if template.built_in:
         return BUILT_IN
@@ -37,9 +47,18 @@ def of(revision: Revision, latest_number: int) -> StatusLabel:
         return WITHDRAWN
     if revision.pk in (template.released_id, template.scheduled_id):
         return RELEASED if revision.pk == template.released_id else SCHEDULED
+    if periods:
+        return FORMER
     if verdict := revision.verdict:
         return _VERDICTS[verdict] if revision.approvals_needed else UNREVIEWED
-    return WAITING if revision.number == latest_number else REPLACED
+    replaced = why_replaced(revision)
+    return replace(REPLACED, meaning=f"{REPLACED.meaning} {replaced}") if replaced else WAITING
+
+
+def of_each(revisions: Collection[Revision]) -> list[tuple[Revision, StatusLabel, list[Period]]]:
+    """Each with its status, and the periods in which it was in use."""
+    periods = periods_in_use.of_revisions(revisions)
+    return [(each, of(each, periods[each.pk]), periods[each.pk]) for each in revisions]
 
 
 def flagged_templates() -> QuerySet[Template]:
@@ -48,8 +67,13 @@ def flagged_templates() -> QuerySet[Template]:
 
 
 def latest_revisions() -> QuerySet[Revision]:
-    """Each template's newest revision."""
-    newest = Revision.objects.order_by("template_id", "-number").distinct("template_id").values("pk")
+    """Each template's newest revision, apart from those that change sets made."""
+    newest = (
+        Revision.objects.filter(in_change_set=None)
+        .order_by("template_id", "-number")
+        .distinct("template_id")
+        .values("pk")
+    )
     return (
         Revision.objects.filter(pk__in=newest, template__built_in=False)
         .select_related("template", "submitted_by", "withdrawal")
@@ -60,4 +84,4 @@ def latest_revisions() -> QuerySet[Revision]:
 
 def latest() -> list[tuple[Revision, StatusLabel]]:
     """Each template's newest revision with its status, the oldest first."""
-    return [(each, of(each, each.number)) for each in latest_revisions().order_by("submitted_at")]
+    return [(each, label) for each, label, _ in of_each(latest_revisions().order_by("submitted_at"))]

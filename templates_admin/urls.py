@@ -56,6 +56,16 @@ urlpatterns = [
     path(f"{_REVISION}test/", own_addresses.SendTestView.as_view(), name="test-revision"),
     path(f"{_REVISION}approve/", signatures.ApproveView.as_view(), name="approve-revision"),
     path(f"{_REVISION}approve/finish/", signatures.finish_approval, name="finish-approval"),
+    path(
+        f"{_REVISION}approve-and-release/",
+        signatures.ApproveAndReleaseView.as_view(),
+        name="approve-and-release",
+    ),
+    path(
+        f"{_REVISION}approve-and-release/finish/",
+        signatures.finish_approval_and_release,
+        name="finish-approval-and-release",
+    ),
     path(f"{_REVISION}request-changes/", signatures.RequestChangesView.as_view(), name="request-changes"),
     path(f"{_REVISION}reject/", signatures.RejectView.as_view(), name="reject-revision"),
     path(f"{_REVISION}release/", release.ReleaseView.as_view(), name="release-revision"),

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import cast
 
 from notifications.content import images
 from notifications.content.checks.problems import sources
 from notifications.content.document import Document, FixedFile
 from notifications.content.languages import language_name
 from notifications.content.models import Revision
+from notifications.content.shared.selectors import why_replaced
 from templates_admin import field_types, policy_summary
 from templates_admin.comparison import links, word_diff
 from templates_admin.comparison.compatibility import breaking_changes
@@ -81,14 +83,22 @@ def _attachment_changes(before: Document, after: Document) -> Iterator[tuple[str
 
 
 def baseline(revision: Revision) -> Revision | None:
-    """What a revision is shown against: the released one, or else the approved one before it."""
+    """What a revision is shown against: what it was made from, the released one, or the approved one before it."""
     template = revision.template
-    if template.released and template.released.number < revision.number:
+    if member := getattr(revision, "in_change_set", None):
+        return cast(Revision, member.base)
+    if template.released and (template.released.number < revision.number or _waits(revision)):
         return template.released
     earlier = template.revisions.filter(number__lt=revision.number).prefetch_related("signatures")
     return next(
-        (r for r in earlier.defer("document_json").order_by("-number") if r.verdict == "approved"), None
+        (each for each in earlier.defer("document_json").order_by("-number") if each.verdict == "approved"),
+        None,
     )
+
+
+def _waits(revision: Revision) -> bool:
+    """A change set's revision can be released meanwhile, and has a higher number."""
+    return revision.verdict is None and not why_replaced(revision)
 
 
 def _texts(document: Document) -> dict[str, str]:

@@ -30,6 +30,7 @@ _MOST_SENTENCES = 50
 
 @dataclass
 class Part:
+    locale: str
     key: str
     lines: list[Line]
     can_fold: bool
@@ -211,7 +212,7 @@ def _language(locale: str, before_json: str, after_json: str, *, is_first: bool)
     for key in _PARTS:
         was, now = (each.get(key, nothing).passages for each in (old, new))
         if lines := passage_diff.compare(was, now, f"{locale}-{key}", looks):
-            language.parts.append(Part(key, lines, can_fold=not is_first))
+            language.parts.append(Part(locale, key, lines, can_fold=not is_first))
     was_email, email, text = old.get("html", nothing), new.get("html", nothing), new.get("text", nothing)
     if was_email.passages and email.passages:
         language.styling = looks.sentences(was_email.styling, email.styling)

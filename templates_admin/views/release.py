@@ -7,13 +7,15 @@ from django import forms
 from django.contrib import messages
 from django.urls import reverse
 
-from notifications.content import integrity, rendered_samples
-from notifications.content.models import Template
+from notifications.content import integrity, periods_in_use, rendered_samples
+from notifications.content.models import Revision, Template
 from notifications.content.services import releases
+from notifications.content.shared.selectors import release_warnings
+from notifications.content.translations import release as translations
 from notifications.core.errors import Refused
 from notifications.core.forms import DateTimeField, ReasonForm
 from notifications.core.permissions import Permission
-from notifications.ledger.revisions.release import TrialResult, release_revision, try_on_recent_notices
+from notifications.ledger.revisions.release import release_revision, try_on_recent_notices
 from templates_admin.comparison.compatibility import breaking_changes
 from templates_admin.views.base import RevisionActionView, TemplateActionView
 
@@ -38,17 +40,57 @@ class ReleaseForm(forms.Form):
         widget=forms.Textarea({"rows": 3}),
         help_text="It goes on the record with your name.",
     )
+    translation_reason = forms.CharField(
+        label="Reason to release with a translation that is out of date",
+        required=False,
+        max_length=2000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="It goes on the record with your name.",
+    )
 
 
-class ReleaseView(RevisionActionView):
+class ReleaseFindings:
+    """What an approver must know before a release. `release_findings.html` shows it."""
+
+    def __init__(self, revision: Revision) -> None:
+        current = revision.template.released
+        self.trial = try_on_recent_notices(revision)
+        self.breaking = breaking_changes(current.document, revision.document) if current else []
+        self.renders_differently = bool(rendered_samples.differences(rendered_samples.latest(revision.pk)))
+        self.outdated = translations.obstacles([revision]).get(revision.pk, "")
+        self.warnings = release_warnings(revision)
+        # The fields, not the counts, which move with each new notice. A reason covers only what was shown.
+        self.state = release_state(revision.template), self.trial.fields, self.outdated, self.warnings
+
+
+class BaseReleaseView(RevisionActionView):
+    """A form that releases, and asks for a reason only where one is needed."""
+
+    @cached_property
+    def findings(self) -> ReleaseFindings | None:
+        return None if self.obstacle else ReleaseFindings(self.object)
+
+    def get_state(self) -> object:
+        return self.findings.state if self.findings else release_state(self.object.template)
+
+    def get_form(self, form_class: Any = None) -> ReleaseForm:
+        form: ReleaseForm = super().get_form()
+        found = self.findings
+        needs = {"override": found and found.trial.refused, "translation_reason": found and found.outdated}
+        for name, is_needed in needs.items():
+            if not (is_needed or self.request.POST.get(name)):
+                del form.fields[name]
+        return form
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(findings=self.findings, **kwargs)
+
+
+class ReleaseView(BaseReleaseView):
     permission = Permission.RELEASE_TEMPLATES
     form_class = ReleaseForm
     template_name = "templates_admin/release.html"
     verb = "Release"
-
-    @cached_property
-    def trial(self) -> TrialResult | None:
-        return None if self.obstacle else try_on_recent_notices(self.object)
 
     def get_obstacle(self) -> str:
         try:
@@ -60,33 +102,20 @@ class ReleaseView(RevisionActionView):
             return ""
         return "This revision is already released."
 
-    def get_state(self) -> object:
-        # The fields, not the counts, which move with each new notice. A reason covers only refusals that were shown.
-        return release_state(self.object.template), self.trial and self.trial.fields
-
     def get_initial(self) -> dict[str, Any]:
         """Its present time, so that opening the page again and confirming does not release it early."""
         template = self.object.template
         return {"at": template.scheduled_at} if template.scheduled_id == self.object.pk else {}
 
-    def get_form(self, form_class: Any = None) -> ReleaseForm:
-        form: ReleaseForm = super().get_form()
-        if not (self.request.POST.get("override") or (self.trial and self.trial.refused)):
-            del form.fields["override"]
-        return form
-
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        revision, current = self.object, self.object.template.released
-        return super().get_context_data(
-            heading=f"{'Go back to' if current and current.number > revision.number else 'Release'} {revision.title}",
-            trial=self.trial,
-            breaking=breaking_changes(current.document, revision.document) if current and self.trial else [],
-            renders_differently=bool(rendered_samples.differences(rendered_samples.latest(revision.pk))),
-            **kwargs,
-        )
+        revision = self.object
+        was_in_use = any(period.end for period in periods_in_use.of_revisions([revision])[revision.pk])
+        heading = f"{'Go back to' if was_in_use else 'Release'} {revision.title}"
+        return super().get_context_data(heading=heading, **kwargs)
 
     def act(self, form: ReleaseForm) -> None:
-        release_revision(self.object, **form.cleaned_data, trial=self.trial, by=self.person)
+        assert self.findings
+        release_revision(self.object, **form.cleaned_data, trial=self.findings.trial, by=self.person)
         outcome = "scheduled" if form.cleaned_data["at"] else "released"
         messages.success(self.request, f"Revision {self.object.number} is {outcome}.")
 

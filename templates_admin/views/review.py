@@ -5,34 +5,47 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from notifications.accounts.context import signed_in
 from notifications.accounts.models import Person
-from notifications.content import catalogue, integrity
+from notifications.content import catalogue, integrity, named_approvers
+from notifications.content import selectors as content_selectors
 from notifications.content.checks.problems import find_problems
 from notifications.content.document import Document
 from notifications.content.models import Meaning, Revision
-from notifications.content.notes import notes_on
+from notifications.content.notes import RevisionNotes, notes_on
 from notifications.content.services import approvals, releases
+from notifications.core.errors import Refused
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, htmx_of, requires
 from notifications.mailings import selectors
 from notifications.mailings.uploads import services as uploads_services
 from templates_admin import own_addresses, policy_summary, preview, status
-from templates_admin.comparison import documents
+from templates_admin.comparison import documents, quotes, redline
 from templates_admin.forms.preview import PreviewOptions
 from templates_admin.views import rendering_changes
 from templates_admin.views.base import (
     RevisionActionView,
     change_request_context,
     find_revision,
+    revision_url,
     withdrawal_reason,
 )
+from templates_admin.views.signatures import why_cannot_approve_and_release
 
 
 class CommentForm(forms.Form):
+    quote = forms.CharField(
+        label="Passage (optional)",
+        required=False,
+        max_length=2000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Paste words from the wording above, and the comment is shown beside them.",
+    )
+    # The id of the line in which the passage was selected.
+    near = forms.CharField(required=False, max_length=100, widget=forms.HiddenInput)
     text = forms.CharField(
         label="Comment",
         max_length=10_000,
@@ -49,10 +62,11 @@ def inbox(request: HttpRequest) -> HttpResponse:
     latest = status.latest()
     waiting = [each for each, word in latest if word == status.WAITING]
     notes = notes_on(waiting)
+    rows = [(each, notes[each.pk].summary, approvals.why_cannot_sign(each, person)) for each in waiting]
+    for_others = [row for row in rows if _is_for_others(row[0], person)]
     context = {
-        "waiting": [
-            (each, notes[each.pk].summary, approvals.why_cannot_sign(each, person)) for each in waiting
-        ],
+        "waiting": [row for row in rows if row not in for_others],
+        "for_others": [(each, named_approvers.awaited(each)) for each, _, _ in for_others],
         "decided": [
             (each, word)
             for each, word in latest
@@ -66,6 +80,12 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "has_address": bool(own_addresses.verified([person], "email")),
     }
     return render(request, "templates_admin/inbox.html", context)
+
+
+def _is_for_others(revision: Revision, person: Person) -> bool:
+    """Whether it waits for named approvers, and this person is neither one of them nor one of its authors."""
+    awaited = named_approvers.awaited(revision)
+    return awaited is not None and person not in awaited and person.pk not in revision.editor_ids
 
 
 def _compared_with(request: HttpRequest, revision: Revision) -> Revision | None:
@@ -104,23 +124,46 @@ def _problems(document_json: str) -> list[preview.LocatedProblem]:
     return preview.locate(find_problems(document), document)
 
 
+def _changes_context(
+    request: HttpRequest, revision: Revision, earlier: Revision | None, notes: RevisionNotes
+) -> dict[str, Any]:
+    """The redline with the comments beside it, or else the source's differences."""
+    before, after = earlier.document if earlier else None, revision.document
+    context: dict[str, Any] = {
+        "changes": documents.compare(before, after),
+        "waits_changed": before and policy_summary.waits(before) != policy_summary.waits(after),
+        "page_url": f"{revision_url(revision)}?{f'against={earlier.number}&' if earlier else ''}",
+    }
+    placed = {}
+    if request.GET.get("view") != "source":
+        also = {*request.GET.getlist("language"), *quotes.locales_of(notes.comments)}
+        context["redline"] = redline.of_documents(before, after, also=also)
+        placed = quotes.place(context["redline"], notes.comments)
+    return context | {"comments": [(comment, placed.get(comment)) for comment in notes.comments]}
+
+
 def _revision_context(request: HttpRequest, revision: Revision) -> dict[str, Any]:
     template, person, context = revision.template, signed_in(request), _preview_context(request, revision)
-    numbers = list(template.revisions.order_by("-number").values_list("number", flat=True))
-    word, earlier = status.of(revision, numbers[0]), context["earlier"]
-    previous = template.revisions.filter(number=revision.number - 1).first()
+    history = status.of_each(content_selectors.revision_history(template))
+    word, periods = next(facts for each, *facts in history if each == revision)
+    previous = (
+        template.revisions.filter(number__lt=revision.number, in_change_set=None).order_by("number").last()
+    )
     notes = notes_on([revision])[revision.pk]
     return context | {
+        **_changes_context(request, revision, context["earlier"], notes),
         "status": word,
+        "periods": periods,
         "is_waiting": word == status.WAITING,
-        "can_release": word in (status.APPROVED, status.UNREVIEWED, status.SCHEDULED),
+        "awaited": named_approvers.awaited(revision) if word == status.WAITING else None,
+        "can_release": word in (status.APPROVED, status.UNREVIEWED, status.SCHEDULED, status.FORMER),
+        "can_approve_and_release": not why_cannot_approve_and_release(revision, person),
         "can_withdraw": revision.verdict == "approved" and not revision.is_withdrawn,
         "why_cannot_approve": approvals.why_cannot_sign(revision, person),
         "can_object": not approvals.why_cannot_sign(revision, person, Meaning.REJECTED),
         "was_pushed": approvals.was_pushed(revision),
         "is_unconfirmed": approvals.is_unconfirmed_push(revision),
-        "others": [number for number in numbers if number != revision.number],
-        "changes": documents.compare(earlier.document if earlier else None, revision.document),
+        "others": [(each.number, label) for each, label, _ in history if each != revision],
         "sentences": policy_summary.describe(revision.document),
         "editors": Person.objects.filter(pk__in=revision.editor_ids).order_by("name"),
         "signatures": [
@@ -165,8 +208,26 @@ class CommentView(RevisionActionView):
         page = {} if self.obstacle else _revision_context(self.request, self.object)
         return allow_framed_mail(super().show_form(form, **page, **context))
 
-    def act(self, form: CommentForm) -> None:
-        approvals.add_comment(self.object, form.cleaned_data["text"], by=self.person)
+    def act(self, form: CommentForm) -> HttpResponse:
+        text, quote, place = form.cleaned_data["text"], form.cleaned_data["quote"], {}
+        if quote:
+            place = self._find(quote, form.cleaned_data["near"])
+        approvals.add_comment(self.object, text, quote=quote, **place, by=self.person)
+        return redirect(f"{self.get_back_url()}{self._query}#{place.get('passage', 'comments')}")
 
-    def get_success_url(self) -> str:
-        return f"{self.get_back_url()}#comments"
+    @property
+    def _query(self) -> str:
+        against = self.request.GET.get("against", "")
+        return f"?against={against}" if against.isdecimal() else ""
+
+    def _find(self, quote: str, near: str) -> dict[str, str]:
+        earlier, after = _compared_with(self.request, self.object), self.object.document
+        # The languages that changed come first, and spare reading the others.
+        for also in ({locale for locale in after.wording if near.startswith(f"{locale}-")}, after.wording):
+            shown = redline.of_documents(earlier.document if earlier else None, after, also=also)
+            if found := quotes.find(shown, quote, near):
+                part, line = found
+                return {"passage": line.id, "locale": part.locale}
+        raise Refused(
+            "These words are not in the wording. Copy them from it, or leave this empty.", field="quote"
+        )

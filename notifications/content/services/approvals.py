@@ -11,6 +11,8 @@ from notifications.accounts.models import Instance, Person
 from notifications.content import integrity, named_approvers, notes, proofs, rendered_samples
 from notifications.content.models import Meaning, Revision, Signature
 from notifications.content.services.base import lock_template, record_event
+from notifications.content.shared.decisions import note_signature
+from notifications.content.shared.selectors import why_replaced
 from notifications.core import clock
 from notifications.core.audit.models import AuditEvent
 from notifications.core.errors import Refused
@@ -57,8 +59,8 @@ def why_cannot_sign(revision: Revision, person: Person, meaning: Meaning = Meani
         return fault
     if revision.verdict or revision.is_withdrawn:
         return "This revision has already been decided."
-    if revision.template.revisions.filter(number__gt=revision.number).exists():
-        return "A later revision has replaced this one."
+    if replaced := why_replaced(revision):
+        return replaced
     if person.pk in revision.editor_ids:
         return "You changed this revision, so someone else must approve it."
     if person.pk in (signers := _signers(revision)):
@@ -110,6 +112,8 @@ def sign(revision: Revision, *, meaning: Meaning, seen_hash: str, comment: str =
     )
     with proofs.editing(template) as statement:
         statement.add_signature(signature, revision)
+    revision.refresh_from_db(fields=["signatures"])
+    note_signature(revision, by=by)
     if meaning == Meaning.APPROVED and not rendered_samples.latest(revision.pk):
         rendered_samples.add(revision, name=by.name)
     return signature
