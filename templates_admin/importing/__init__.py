@@ -1,0 +1,1 @@
+"""Bringing wording in from Word and HTML files."""
