@@ -36,6 +36,7 @@ urlpatterns = [
     path("", include("notifications.ledger.routing.urls")),
     path("", include("reconcile.recovery.urls")),
     path("", include("templates_admin.urls")),
+    path("", include("templates_admin.shared.urls")),
     path("", include("templates_admin.translations.urls")),
     path("", include("notifications.suppression.urls")),
     path("", include("notifications.mailings.urls")),

@@ -8,6 +8,7 @@ from django.urls import reverse
 from notifications.content.house_rules.models import HouseRule
 from notifications.content.models import Template
 from notifications.content.selectors import template_names
+from notifications.content.shared.selectors import newest_versions, versions_of
 from notifications.core.audit.registry import KINDS, Name, ObjectKind, register_sentences
 from notifications.core.search import MOST_OF_A_KIND
 
@@ -46,6 +47,17 @@ register_sentences(
         ),
         "translation.confirmed": "confirmed a translation of {object}[ ({locale}, {part})]",
         "translation.imported": "imported a translation of {object}[ into {locale}][ in the name of {in_the_name_of}]",
+        "template.imported": "imported wording from a file into the draft of {object}[ in the name of {in_the_name_of}]",
+        "shared.submitted": "submitted version {version} of {object}[ in {change_set:change_set}]",
+        "shared.put_in_use": "put version {version} of {object} in use",
+        "change_set.submitted": "submitted {object}[ in the name of {in_the_name_of}]",
+        "change_set.push_confirmed": "confirmed having pushed {object}",
+        "change_set.updated": "brought {object} up to date with what is released",
+        "change_set.replaced": "replaced {object} with {by_change_set:change_set}",
+        "change_set.cancelled": "took back {object}",
+        "change_set.approved": "approved {object}[, signing {signed} and releasing {released} of its revisions]",
+        "change_set.changes_requested": "asked for changes to {object}",
+        "change_set.rejected": "rejected {object}",
         "house_rule.proposed": "proposed to {change} {object}",
         "house_rule.approved": "approved the proposal to {change} {object}",
         "house_rule.declined": "turned down the proposal to {change} {object}",
@@ -85,6 +97,23 @@ def _house_rules(ids: Collection[str]) -> dict[int, Name]:
     }
 
 
+def _shared(keys: Collection[str]) -> dict[str, Name]:
+    return {
+        key: Name(f"the {version.wording.kind} “{key}”", reverse("shared", args=[key]))
+        for key, version in newest_versions().items()
+        if key in keys
+    }
+
+
+def _change_sets(ids: Collection[str]) -> dict[str, Name]:
+    return {each: Name(f"change set {each}", reverse("change-set", args=[each])) for each in ids if each.isdecimal()}
+
+
+def _find_shared(text: str) -> Iterator[tuple[str, str]]:
+    if version := versions_of(text.lower()).first():
+        yield version.key, version.wording.kind.capitalize()
+
+
 def _find(text: str) -> Iterator[tuple[str, str]]:
     key, _, number = text.lower().partition("@")
     exact = Template.objects.filter(Q(key=key if number.isdecimal() else text.lower()) | Q(name__iexact=text))
@@ -94,5 +123,7 @@ def _find(text: str) -> Iterator[tuple[str, str]]:
 
 
 KINDS.register("template", ObjectKind("the template {}", _templates, _find))
+KINDS.register("shared", ObjectKind("the shared wording {}", _shared, _find_shared))
+KINDS.register("change_set", ObjectKind("change set {}", _change_sets))
 KINDS.register("house_rule", ObjectKind("house rule {}", _house_rules))
 KINDS.register("revision", ObjectKind("revision {}", _revisions))

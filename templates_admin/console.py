@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from notifications.content.models import Revision, Template
+from notifications.content.shared import selectors as shared
 from notifications.core import banners, navigation, search
 from notifications.core.banners import Banner
 from notifications.core.navigation import MenuItem, Section
@@ -39,6 +40,8 @@ def templates(text: str) -> Iterator[Hit]:
     similar = listed.filter(Q(key__icontains=text) | Q(name__icontains=text)).order_by("key")
     for template in listed.filter(key=text.lower()) or similar[:MOST_OF_A_KIND]:
         yield Hit("Template", template.name, reverse("template", args=[template.key]), template.key)
+    if version := shared.versions_of(text.lower()).first():
+        yield Hit(version.wording.kind.capitalize(), version.key, reverse("shared", args=[version.key]))
     if _WORDS.fullmatch(text) and not listed.filter(key=text).exists():
         yield from _passages(text)
 

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 from typing import Any
 
 from notifications.content import image_storage, images
-from notifications.content.document import Document
+from notifications.content.document import Document, EmailWording, SharedText
 
 # A loop can repeat an image thousands of times, and each time is a whole copy in the page.
 _MOST_CHARACTERS = 12_000_000
@@ -93,5 +93,6 @@ def _remote_in_sources(document: Document) -> Iterator[str]:
     shared = [text for each in document.shared.values() for text in each.wording.values()]
     if not document.shared_layout and not all(email.html for email in emails):
         yield from remote_in_html(document.layout)
-    for text in (*emails, *shared):
+    texts: list[EmailWording | SharedText] = [*emails, *shared]
+    for text in texts:
         yield from remote_in_html(text.html) if text.html else _IN_MARKUP.findall(text.body)

@@ -31,14 +31,15 @@ def _earlier_names(template_id: int, before_number: int | None = None) -> set[st
     return _folded(catalogue.compiled(approved[max(approved)]).renderer.document.named_approvers)
 
 
-def _rules(revision: Revision) -> list[set[str]]:
+def rules(revision: Revision) -> list[set[str]]:
+    """The groups of usernames that may approve it, in the order in which they are asked."""
     own = catalogue.compiled(revision.pk).renderer.document.named_approvers
     return [names for names in (_earlier_names(revision.template_id, revision.number), _folded(own)) if names]
 
 
 def awaited(revision: Revision) -> list[Person] | None:
     """Those who may give its next approval, or None if it is open to every approver who did not change it."""
-    if not (rules := _rules(revision)):
+    if not (groups := rules(revision)):
         return None
     signers = {signature.person_id for signature in revision.signatures.all()}
     others = [
@@ -47,7 +48,7 @@ def awaited(revision: Revision) -> list[Person] | None:
         if person.pk in signers or person.has_perm(Permission.APPROVE_TEMPLATES)
     ]
     found, places = [], revision.approvals_needed
-    for names in (*rules, _folded(person.username for person in others)):
+    for names in (*groups, _folded(person.username for person in others)):
         group = [person for person in others if person.username.lower() in names]
         others = [person for person in others if person not in group]
         waiting = [person for person in group if person.pk not in signers]

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from django.db.models import F, QuerySet
 from django.db.models.functions import Lower
 
-from notifications.content import integrity
+from notifications.content import catalogue, integrity
+from notifications.content.document import Sender
 from notifications.content.models import Meaning, Revision, Template
 
 
@@ -33,6 +34,12 @@ def template_choices() -> list[tuple[str, str]]:
     named = list(Template.objects.order_by(Lower("name"), "key").values_list("key", "name"))
     uses = Counter(name for _, name in named)
     return [(key, name if uses[name] == 1 else f"{name} ({key})") for key, name in named]
+
+
+def newest_sender() -> Sender:
+    """What a new template starts with."""
+    newest = Revision.objects.filter(template__built_in=False).order_by("pk").last()
+    return catalogue.compiled(newest.pk).renderer.document.sender if newest else Sender()
 
 
 def revision_history(template: Template) -> QuerySet[Revision]:

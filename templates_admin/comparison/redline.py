@@ -118,7 +118,7 @@ def of_shared(
         }
         return shared.with_shared(Document.model_validate(content), {**(library or {}), key: wording})
 
-    redline = _of_wording(before and alone(before), alone(after), ())
+    redline = _of_wording(alone(before) if before else None, alone(after), ())
     for language in redline.languages:
         for part in language.parts:
             part.has_heading = False

@@ -43,7 +43,7 @@ class Field:
     def need(self, guard: "Field | None") -> None:
         """It is printed wherever `guard` is given. A guard of None is a condition that says nothing of the data."""
         for step in self.with_parents():
-            if step.parent and guard in step.parent.with_parents():
+            if step.parent and guard in list(step.parent.with_parents()):
                 step.is_needed = True
 
     @property
@@ -74,7 +74,9 @@ class Field:
         if self.children or not self.parent:
             required = [name for name, child in self.children.items() if child.is_required]
             properties = {name: child.schema(loose=loose) for name, child in self.children.items()}
-            return of_type("object") | {"properties": properties} | ({"required": required} if required else {})
+            return (
+                of_type("object") | {"properties": properties} | ({"required": required} if required else {})
+            )
         if not self.is_printed:
             return {"type": "boolean"} if self.is_tested and not loose else {}
         if self.is_tested and loose:

@@ -10,12 +10,30 @@ from templates_admin.importing.handlebars_syntax import Block, Node, Piece, Tag,
 from templates_admin.importing.report import Report
 
 _STEP = r"""(?:\[[^\]"{}%]+\]|[\w$-]+)"""
-_PATH = re.compile(rf"(?P<up>(?:\.\./)*)(?P<own>(?:this|@root|\.)(?:[./]|$))?(?P<steps>{_STEP}(?:[./]{_STEP})*)?")
-_BLOCK = re.compile(r"(?:(if|unless|each|with)\s+)?(\S*\[.*\]\S*|\S+)(?:\s+as\s*\|\s*(\w+)(?:\s+(\w+))?\s*\|)?")
+_PATH = re.compile(
+    rf"(?P<up>(?:\.\./)*)(?P<own>(?:this|@root|\.)(?:[./]|$))?(?P<steps>{_STEP}(?:[./]{_STEP})*)?"
+)
+_BLOCK = re.compile(
+    r"(?:(if|unless|each|with)\s+)?(\S*\[.*\]\S*|\S+)(?:\s+as\s*\|\s*(\w+)(?:\s+(\w+))?\s*\|)?"
+)
 _LOOP_VALUE = re.compile(r"@((?:\.\./)*)(index|first|last)")
 _LIQUID_NAME = re.compile(r"[^\W\d][\w-]*")
 _LIQUID_WORDS = {
-    *("true", "false", "nil", "null", "empty", "blank", "and", "or", "contains", "not", "in", "offset", "limit"),
+    *(
+        "true",
+        "false",
+        "nil",
+        "null",
+        "empty",
+        "blank",
+        "and",
+        "or",
+        "contains",
+        "not",
+        "in",
+        "offset",
+        "limit",
+    ),
     *("reversed", "cols", "continue", "with", "for", "as", "if", "else", "required"),
 }
 _OPENS_LIQUID = re.compile(r"\{(?=[{%]|\Z)")
@@ -102,7 +120,9 @@ class Converter:
             if tag in self.links and used.link_before != "":
                 used.link_before = self.links[tag]
         if tag.sign:
-            self.report.note(tag.place, f"{tag.source} is now shown as text, so HTML in its value would be seen as code.")
+            self.report.note(
+                tag.place, f"{tag.source} is now shown as text, so HTML in its value would be seen as code."
+            )
         return f"{{{{ {value.liquid} }}}}"
 
     def _value(self, path: str, scope: _Scope) -> _Value:
@@ -187,7 +207,9 @@ class Converter:
         else:
             text = self._nodes(nodes, _entered(replace(scope, guard=used), value, names))
             if kind == "section" and used and used.is_object:
-                self.report.note(tag.place, f"{tag.source} is read as one object. For a list, write a for loop.")
+                self.report.note(
+                    tag.place, f"{tag.source} is read as one object. For a list, write a for loop."
+                )
         if others:
             rest = self._branches(others, elsewise)
             if others[0][0].name == "if":
@@ -200,7 +222,9 @@ class Converter:
         assert items.field
         items.field.need(scope.guard)
         stem = "_".join(words_of(names[0] if names else items.field.name))
-        wanted = stem if names else stem[:-1] if re.search(r"(?<!ie)(?<![sux])(?<![sxh]e)s$", stem) else "item"
+        wanted = (
+            stem if names else stem[:-1] if re.search(r"(?<!ie)(?<![sux])(?<![sxh]e)s$", stem) else "item"
+        )
         taken = {*self.data.children, *scope.loops, *_LIQUID_WORDS, "forloop"}
         choices = (wanted, "item", *(f"item{number}" for number in range(2, len(taken) + 2)))
         name = next(each for each in choices if each not in taken and _LIQUID_NAME.fullmatch(each))
@@ -222,14 +246,18 @@ class Converter:
 
 def _entered(scope: _Scope, value: _Value, names: list[str]) -> _Scope:
     named: dict[str, _Value | int] = dict(zip(names, (value, len(scope.loops)), strict=False))
-    return replace(scope, contexts=(*scope.contexts, value), names={**scope.names, **named}, is_inverted=False)
+    return replace(
+        scope, contexts=(*scope.contexts, value), names={**scope.names, **named}, is_inverted=False
+    )
 
 
 def _context(up: int, scope: _Scope) -> _Value:
     # An inverted section is one level in Mustachio, and none in Handlebars.
     if up and scope.is_inverted:
         if len(scope.contexts) > 1:
-            raise _Unconvertible("means one field in Handlebars and another at Postmark. Write the one meant.")
+            raise _Unconvertible(
+                "means one field in Handlebars and another at Postmark. Write the one meant."
+            )
         up -= 1
     if up >= len(scope.contexts):
         raise _Unconvertible("reaches above the data, and so was always empty.")

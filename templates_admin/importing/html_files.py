@@ -18,7 +18,9 @@ from templates_admin.importing.report import ImportedEmail, Report
 
 _CHARSET = re.compile(r"""(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)([\w-]+)""", re.IGNORECASE)
 _TITLE = re.compile(r"<title\b[^<>]*>([^<]*)</title", re.IGNORECASE)
-_DATA_IMAGE = re.compile(r"""(\s(?:src|background)\s*=\s*["'])data:image/[\w.+-]+;base64,([\w\s+/=]*)""", re.I)
+_DATA_IMAGE = re.compile(
+    r"""(\s(?:src|background)\s*=\s*["'])data:image/[\w.+-]+;base64,([\w\s+/=]*)""", re.I
+)
 _OPENS_LIQUID = re.compile(r"\{+%|\{\{+|\{\Z")
 # Designers pad the preview text with these. Those that turn the text's direction are left for the check.
 _PADDING = regex.compile("[\u00ad\u034f\u200b\u2060\ufeff]|(?<![\\p{L}\\p{So}\\p{Sk}\\p{M}])[\u200c\u200d]")
@@ -57,7 +59,9 @@ def _decode(content: bytes) -> str:
             continue
         if "\0" not in text:
             # The email is sent as UTF-8, whatever the file was.
-            text = _CHARSET.sub(lambda found: found[0] if found[2].lower() == "utf-8" else f"{found[1]}utf-8", text)
+            text = _CHARSET.sub(
+                lambda found: found[0] if found[2].lower() == "utf-8" else f"{found[1]}utf-8", text
+            )
             return text.replace("\r\n", "\n").replace("\r", "\n")
     raise Refused("This is not UTF-8, nor in a character set that it names. Save it as UTF-8.")
 
@@ -71,7 +75,9 @@ def _without_data_images(text: str, report: Report) -> str:
         try:
             address = report.add_image(base64.b64decode(found[2] + "=="))
         except ValueError as error:
-            address = report.to_do(f"line {line}", f"This image was left out. {error}. Upload it under Images.")
+            address = report.to_do(
+                f"line {line}", f"This image was left out. {error}. Upload it under Images."
+            )
         # The lines that it took go before the attribute, so that later lines keep their numbers.
         return "\n" * found[2].count("\n") + found[1] + address
 
@@ -88,7 +94,9 @@ def _with_other_fields_marked(text: str, report: Report) -> str:
         for placeholder in _PLACEHOLDER.findall(line):
             if placeholder not in seen:
                 seen.add(placeholder)
-                report.note(place, f"{placeholder} looks like a placeholder, and stays text wherever it stands.")
+                report.note(
+                    place, f"{placeholder} looks like a placeholder, and stays text wherever it stands."
+                )
         for other in dict.fromkeys(_OTHER_FIELD.findall(line)):
             mark = report.to_do(place, f"{other} is another system's field. Write it in Liquid.")
             lines[number - 1] = lines[number - 1].replace(other, mark)
@@ -111,7 +119,9 @@ def _positions(pieces: list[Piece]) -> tuple[list[Tag], dict[Tag, str]]:
     values = [piece for piece in pieces if isinstance(piece, Tag) and piece.is_value]
     slots = {tag: slot(number) for number, tag in enumerate(values)}
     try:
-        own = own_html.convert("".join(each if isinstance(each, str) else slots.get(each, "") for each in pieces))
+        own = own_html.convert(
+            "".join(each if isinstance(each, str) else slots.get(each, "") for each in pieces)
+        )
     except AssertionError:
         raise Refused("The HTML has a <![ that cannot be read.") from None
     links = {

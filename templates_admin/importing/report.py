@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 from notifications.content import images
 from notifications.content.attachments import File
@@ -58,6 +59,6 @@ class ImportedEmail:
     subject: str
     body: str
     html: str
-    contract: dict[str, object]
-    sample: dict[str, object]
+    contract: dict[str, Any]
+    sample: dict[str, Any]
     report: Report

@@ -29,7 +29,7 @@ from templates_admin.comparison import redline
 from templates_admin.shared import services
 from templates_admin.shared.editor import failures_context
 from templates_admin.shared.forms import ApprovalForm, CommentForm
-from templates_admin.shared.library import summaries, timeline
+from templates_admin.shared.library import source_changes, summaries, timeline
 from templates_admin.shared.progress import WAITING, Progress
 from templates_admin.shared.services import Plan
 from templates_admin.views import credentials
@@ -52,7 +52,7 @@ def change_set_detail(request: HttpRequest, pk: int) -> HttpResponse:
             (
                 each,
                 redline.of_shared(each.key, each.before, each.after, library),
-                translation_checks.flags(each.after),
+                source_changes(each.before, each.after),
             )
             for each in progress.changes
         ],
@@ -122,7 +122,7 @@ class ApproveView(ChangeSetActionView):
         for pk, sentence in self.outdated.items():
             outdated.setdefault(sentence, []).append(revisions[pk].template.name)
         return super().get_context_data(
-            verb=("Approve and release" if plan.to_sign else "Release") if plan.released_now else "Approve",
+            verb=plan.verb,
             plan=plan,
             progress=self.progress,
             scheduled=[each for each in plan.to_release if each.is_for_schedule],
@@ -174,9 +174,13 @@ class _TurnDownView(ChangeSetActionView):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         if self.object.outcome:
-            kwargs["consequence"] = "" if self.obstacle else (
-                "The change is already in use, so this holds only for the revisions that wait for your signature."
-                " Their templates keep the earlier text."
+            kwargs["consequence"] = (
+                ""
+                if self.obstacle
+                else (
+                    "The change is already in use, so this holds only for the revisions that wait for your signature."
+                    " Their templates keep the earlier text."
+                )
             )
         return super().get_context_data(**kwargs)
 
@@ -243,7 +247,9 @@ class UpdateView(ChangeSetActionView):
         added, failures = change_sets.update(self.object, by=self.person)
         if added:
             services.notify(self.object, public_url(self.request, self.get_back_url()))
-            messages.success(self.request, f"{added:,} new revision{' waits' if added == 1 else 's wait'} for approval.")
+            messages.success(
+                self.request, f"{added:,} new revision{' waits' if added == 1 else 's wait'} for approval."
+            )
         if failures:
             return self.show_form(form, left_out=list(failures), **failures_context(failures))
         return redirect(self.get_back_url())

@@ -26,7 +26,7 @@ from notifications.core.errors import Refused
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, htmx_of
 from templates_admin import preview, reviewers, vocabulary
-from templates_admin.forms.preview import PreviewOptions
+from templates_admin.forms.preview import EditorPreviewOptions
 from templates_admin.shared.forms import SharedWordingForm
 from templates_admin.shared.services import notify
 from templates_admin.views.base import RevisionActionView, revision_url
@@ -47,7 +47,10 @@ def failures_context(failures: services.Failures) -> dict[str, Any]:
 def _stand_in(key: str, wording: SharedWording) -> Document:
     """A template with nothing else in it, for wording that none uses yet."""
     is_layout = wording.kind == "layout"
-    email = {"subject": "Preview", "body": "The message goes here." if is_layout else f'{{% render "{key}" %}}'}
+    email = {
+        "subject": "Preview",
+        "body": "The message goes here." if is_layout else f'{{% render "{key}" %}}',
+    }
     return Document.parse(
         {
             "default_locale": wording.default_locale,
@@ -115,7 +118,8 @@ class EditView(ActionView):
             raise Refused("Nothing was submitted, because this is the text that is in use.")
         if change_set.outcome:
             messages.success(
-                self.request, f"“{key}” is ready for templates to use. It is approved as part of each that does."
+                self.request,
+                f"“{key}” is ready for templates to use. It is approved as part of each that does.",
             )
             return redirect("shared", key)
         path = reverse("change-set", args=[change_set.pk])
@@ -145,9 +149,13 @@ class EditView(ActionView):
         others = {key: each for key, each in selectors.library().items() if key != form["key"].value()}
         page = {
             "shared_kind": self.shared_kind,
-            "dependents": len({use.template.pk for use in self.uses if use.stage in (Stage.RELEASED, Stage.SCHEDULED)}),
+            "dependents": len(
+                {use.template.pk for use in self.uses if use.stage in (Stage.RELEASED, Stage.SCHEDULED)}
+            ),
             "vocabulary": vocabulary.build(documents, others, form.start.default_locale, images=form.images),
-            "preview_url": reverse("preview-shared" if self.object else "preview-new-shared", kwargs=self.kwargs),
+            "preview_url": reverse(
+                "preview-shared" if self.object else "preview-new-shared", kwargs=self.kwargs
+            ),
             "submit_url": reverse("edit-shared" if self.object else "new-shared", kwargs=self.kwargs),
             **failures_context(self.failures or {}),
         }
@@ -155,24 +163,27 @@ class EditView(ActionView):
 
     def panel_context(self, form: SharedWordingForm) -> dict[str, Any]:
         """The preview, and the problems of the wording alone and in the template in view."""
-        key, wording = self.object.key if self.object else "preview", form.typed()
-        image_storage.store(wording.images, form.uploads() if "add_images" in getattr(form, "cleaned_data", ()) else {})
+        key, wording = self.object.key if self.object else "preview", form.for_preview()
+        image_storage.store(wording.images, form.uploads())
         choices = {use.template.key: use for use in reversed(self.uses)}
         use = choices.get(self.request.POST.get("template", "")) or next(iter(self.uses), None)
         library = selectors.library()
         base = use.document if use else _stand_in(key, wording)
         document = services.with_change(base, {key: wording}, library)
-        options = PreviewOptions(self.request.POST, document)
-        own = services.problems_of(key, wording, library) if form.is_bound else []
+        options = EditorPreviewOptions(self.request.POST, document)
+        own = services.problems_of(key, wording, library) if form.is_bound and wording.wording else []
         in_template = []
         if use and form.is_bound and not own:
             narrowed = (each.narrowed(options.locale, options.sample_name) for each in (base, document))
             in_template = preview.locate(services.new_problems(use.template, *narrowed), document)
         return {
-            "choices": sorted((each.template for each in choices.values()), key=lambda each: each.name.casefold()),
+            "choices": sorted(
+                (each.template for each in choices.values()), key=lambda each: each.name.casefold()
+            ),
             "template": use.template if use else None,
             "options": options,
             "preview": options.preview(Renderer(document)),
+            "is_blank": not any(text.body or text.html for text in wording.wording.values()),
             "problems": [(each, form.field_of(each.part), form.label_of(each.part)) for each in own],
             "flags": [(each, form.label_of(each.part)) for each in translation_checks.flags(wording)],
             "template_problems": in_template,

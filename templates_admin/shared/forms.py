@@ -43,13 +43,13 @@ class SharedWordingForm(ImageFields):
 
     def __init__(self, *args: Any, kind: str, start: SharedVersion | None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.data: Any = self.data.copy()  # type: ignore[attr-defined]
+        self.data: Any = self.data.copy()
         self.part = "html" if kind == "layout" else "body"
         blank = {"kind": kind, "wording": {"en": {self.part: DEFAULT_LAYOUT if kind == "layout" else ""}}}
         self.start = start.wording if start else SharedWording.model_validate(blank)
         if start:
             self.fields["key"].widget, self.fields["key"].disabled = forms.HiddenInput(), True
-            self.initial |= {"key": start.key, "base": start.pk}
+            self.initial.update(key=start.key, base=start.pk)
         self.locales = self._locales()
         for locale in self.locales:
             name, text = f"text_{locale}", self.start.wording.get(locale)
@@ -120,7 +120,7 @@ class SharedWordingForm(ImageFields):
 
     def clean_add_language(self) -> str:
         try:
-            return (typed := self.cleaned_data["add_language"]) and locale_named(typed)  # type: ignore[no-any-return]
+            return (typed := self.cleaned_data["add_language"]) and locale_named(typed)
         except ValueError as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -128,13 +128,26 @@ class SharedWordingForm(ImageFields):
         """What was typed. A language whose box is empty is left out."""
         content = self._content(self.cleaned_data)
         omitted = {locale: self.cleaned_data.get(f"omitted_{locale}", []) for locale in content["wording"]}
+        files = self.chosen_images() if "add_images" in self.cleaned_data else self.images
         try:
-            return SharedWording.model_validate(
-                content | {"images": self.chosen_images(), "omitted_fields": omitted}
-            )
+            return SharedWording.model_validate(content | {"images": files, "omitted_fields": omitted})
         except ValidationError as error:
             refusal = refusals(error)[0]
             raise Refused(refusal.message, field=self.field_of(refusal.field)) from None
+
+    def for_preview(self) -> SharedWording:
+        """What was typed, whatever is wrong with the other boxes."""
+        with suppress(Refused):
+            if self.is_bound and not any(name.startswith("text_") for name in self.errors):
+                return self.wording()
+        return self.start
+
+    def uploads(self) -> dict[str, bytes]:
+        return super().uploads() if self.is_bound and "add_images" not in self.errors else {}
+
+    def label_of(self, part: str) -> str:
+        name = self.field_of(part)
+        return str(self[name].label) if name else "Wording"
 
     def field_of(self, part: str) -> str:
         """The box for a dotted path such as `wording.de.body`, or an empty string."""
@@ -142,7 +155,7 @@ class SharedWordingForm(ImageFields):
 
     def carry_on(self) -> None:
         """Before the page is shown again, keep the uploads and the added language, which a browser would lose."""
-        if "add_images" in self.cleaned_data and self.uploads():
+        if self.uploads():
             image_storage.store(chosen := self.chosen_images(), self.uploads())
             added = [file for file in chosen if file not in self.start.images]
             names = {file.name for file in chosen}

@@ -22,7 +22,9 @@ from templates_admin import status
 
 RELEASED = StatusLabel("Released", "good", "")
 SCHEDULED = StatusLabel("Scheduled", "info", "")
-WAITING = StatusLabel("Awaiting approval", "review", "It waits for approval. Nothing has changed for recipients.")
+WAITING = StatusLabel(
+    "Awaiting approval", "review", "It waits for approval. Nothing has changed for recipients."
+)
 UNRELEASED = StatusLabel("Approved, not released", "warn", "")
 SUPERSEDED = StatusLabel("Superseded", "neutral", "A later change has replaced this one.")
 IN_USE = StatusLabel("In use", "good", "Every released template that uses this wording has the change.")
@@ -31,7 +33,9 @@ TURNED_DOWN: dict[str, StatusLabel] = {
     Outcome.CHANGES_REQUESTED: StatusLabel("Changes requested", "warn", "It was sent back to its author."),
     Outcome.REJECTED: StatusLabel("Rejected", "bad", "It will not be used."),
     Outcome.CANCELLED: StatusLabel("Cancelled", "neutral", "An author took it back, so it will not be used."),
-    Outcome.REPLACED: StatusLabel("Replaced", "neutral", "A later change was submitted before it was decided."),
+    Outcome.REPLACED: StatusLabel(
+        "Replaced", "neutral", "A later change was submitted before it was decided."
+    ),
 }
 
 
@@ -82,7 +86,9 @@ class Progress:
     @cached_property
     def members(self) -> list[Member]:
         rows = self.change_set.members.select_related("revision__template", "revision__withdrawal", "base")
-        rows = rows.prefetch_related("revision__signatures").order_by("revision__template__name", "revision_id")
+        rows = rows.prefetch_related("revision__signatures").order_by(
+            "revision__template__name", "revision_id"
+        )
         reports = integrity.of_revisions([row.revision_id for row in rows])
         members = []
         for row in rows:
@@ -154,7 +160,9 @@ class Progress:
         for version in selectors.current_versions(self.change_set):
             for use in uses.get(version.key, ()):
                 is_behind = use.document.shared[version.key] != version.wording
-                if use.stage == Stage.DRAFT or (is_behind and use.stage not in (Stage.RELEASED, Stage.SCHEDULED)):
+                if use.stage == Stage.DRAFT or (
+                    is_behind and use.stage not in (Stage.RELEASED, Stage.SCHEDULED)
+                ):
                     found[use.template.pk, use.stage] = use
         return list(found.values())
 
@@ -183,7 +191,7 @@ class Progress:
 
     @cached_property
     def _rules(self) -> dict[int, object]:
-        return {each.revision.pk: named_approvers.of(each.revision) for each in self.having(WAITING)}
+        return {each.revision.pk: tuple(map(frozenset, named_approvers.rules(each.revision))) for each in self.having(WAITING)}
 
     def signable(self, person: Person, meaning: Meaning = Meaning.APPROVED) -> list[Member]:
         return [each for each in self.having(WAITING) if not self.why_cannot_sign(each, person, meaning)]

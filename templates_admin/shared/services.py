@@ -19,7 +19,6 @@ from notifications.content.translations import release as translations
 from notifications.core.audit.services import SYSTEM
 from notifications.core.enums import Channel
 from notifications.core.errors import Refused
-from notifications.core.permissions import Permission
 from notifications.ledger.intake import staff_mail
 from notifications.ledger.revisions.release import approve_and_release
 from templates_admin import own_addresses
@@ -43,15 +42,25 @@ class Plan:
         completed = [each for each in to_sign if len(each.approvals) + 1 >= each.revision.approvals_needed]
         # A release would clear a held-back one, which an approver must deal with knowingly.
         to_release = [
-            each for each in (*completed, *progress.having(UNRELEASED)) if not each.revision.template.held_back_id
+            each
+            for each in (*completed, *progress.having(UNRELEASED))
+            if not each.revision.template.held_back_id
         ]
         alone = not (progress.having(WAITING) or progress.why_cannot_decide(person))
         hashes = [[each.revision.hash for each in members] for members in (to_sign, to_release)]
-        return cls(to_sign, to_release, alone, digest([[each.hash for each in progress.versions], alone, *hashes]))
+        return cls(
+            to_sign, to_release, alone, digest([[each.hash for each in progress.versions], alone, *hashes])
+        )
 
     @property
     def is_empty(self) -> bool:
         return not (self.to_sign or self.to_release or self.decides_alone)
+
+    @property
+    def verb(self) -> str:
+        if not self.released_now:
+            return "Approve"
+        return "Approve and release" if self.to_sign else "Release"
 
     @property
     def released_now(self) -> list[Revision]:
@@ -80,13 +89,17 @@ def approve(
     released_now = {each.pk for each in plan.released_now}
     if others := [each.revision for each in plan.to_sign if each.revision.pk not in released_now]:
         approvals.sign_all(others, meaning=Meaning.APPROVED, comment=comment, by=by)
-    _release(plan.to_release, comment=comment, override=override, translation_reason=translation_reason, by=by)
+    _release(
+        plan.to_release, comment=comment, override=override, translation_reason=translation_reason, by=by
+    )
     if plan.decides_alone:
         decide(progress.change_set, Outcome.APPROVED, by=by)
     return plan
 
 
-def _release(members: list[Member], *, comment: str, override: str, translation_reason: str, by: Person) -> None:
+def _release(
+    members: list[Member], *, comment: str, override: str, translation_reason: str, by: Person
+) -> None:
     """Any release calls a scheduled one off, so that is set again: with the change, if its revision is approved."""
     timed = {each.revision.template_id: each.revision for each in members if each.is_for_schedule}
     translations.require_reason(list(timed.values()), translation_reason, by=by)
@@ -95,7 +108,9 @@ def _release(members: list[Member], *, comment: str, override: str, translation_
             timed.setdefault(template.pk, template.scheduled)
     before = {key: integrity.of_template(key).statement for key in timed}
     if now := [each.revision for each in members if not each.is_for_schedule]:
-        approve_and_release(now, comment=comment, override=override, translation_reason=translation_reason, by=by)
+        approve_and_release(
+            now, comment=comment, override=override, translation_reason=translation_reason, by=by
+        )
     for key, revision in timed.items():
         at = before[key].release.scheduled_at
         assert at
@@ -134,15 +149,21 @@ def finish_push(change_set: ChangeSet, *, release: bool, override: str, by: Pers
     else:
         must_confirm = progress.is_unconfirmed and not Instance.current().is_test
         step = f", once {change_set.submitted_by} confirms it" if must_confirm else ""
-        lines = [f"{each} is submitted for approval{step} at {printed_url(path)}" for each in progress.versions]
+        lines = [
+            f"{each} is submitted for approval{step} at {printed_url(path)}" for each in progress.versions
+        ]
         if not must_confirm:
             notify(change_set, settings.PUBLIC_URL and settings.PUBLIC_URL + path)
     if not release:
-        return lines + [f"{each.revision} is submitted for approval in {change_set}" for each in progress.having(WAITING)]
+        return lines + [
+            f"{each.revision} is submitted for approval in {change_set}" for each in progress.having(WAITING)
+        ]
     members = progress.having(UNRELEASED)
     verbs = {each.revision: "scheduled" if each.is_for_schedule else "released" for each in members}
     try:
         _release(members, comment="", override=override, translation_reason=override, by=by)
     except Refused as refusal:
         raise Refused(f"{refusal.message} Use --override REASON.") from None
-    return lines + [f"{revision} is {verb} without approval, and marked so" for revision, verb in verbs.items()]
+    return lines + [
+        f"{revision} is {verb} without approval, and marked so" for revision, verb in verbs.items()
+    ]

@@ -1,4 +1,4 @@
-"""House rules on other pages: what they find in a revision, and the proposals that wait."""
+"""What the house rules find in a revision, for its page and its template's."""
 
 from typing import Any
 
@@ -34,8 +34,3 @@ def house_rule_findings(context: template.Context, revision: Revision | None) ->
         "more": len(problems[_MAX_SHOWN:]),
         "departures": [(each, each.untagging and notes.get(each.untagging)) for each in departures],
     }
-
-
-@register.inclusion_tag("templates_admin/house_rules/waiting.html")
-def house_rules_waiting() -> dict[str, Any]:
-    return {"rules": selectors.waiting()}

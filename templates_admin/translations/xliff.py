@@ -123,7 +123,7 @@ def read(content: bytes) -> list[Unit]:
 
 
 def _unit(unit: Any, store: Any) -> Unit:
-    file = next(unit.xmlelement.iterancestors(store.namespaced("file")), {})
+    file: Any = next(unit.xmlelement.iterancestors(store.namespaced("file")), {})
     source, target = (unit.xmlelement.find(store.namespaced(name)) for name in ("source", "target"))
     codes = {each.get("id"): "".join(each.itertext()) for each in _inline(source) if _name(each) in _CODES}
     segments = _segments(unit.xmlelement.find(store.namespaced("seg-source")), codes)

@@ -71,6 +71,6 @@ def take(request: HttpRequest) -> dict[str, Any] | None:
     if not time.time() - _PENDING_SECONDS < pending["asked_at"] <= last_confirmed_at(request):
         return None
     row = Submission.objects.filter(id=_entries_id(request, request.path)).first()
-    entries: dict[str, Any] | None = row and submissions.read_content(row)
+    entries: dict[str, Any] | None = submissions.read_content(row) if row else None
     Submission.objects.filter(id=_entries_id(request, request.path)).delete()
     return entries

@@ -12,11 +12,13 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
 from notifications.content import attachment_storage, catalogue, integrity, rendered_samples, selectors
-from notifications.content.document import Document, Sender, digest
+from notifications.content.document import Document, digest
 from notifications.content.models import Draft, DraftVersion, Revision, Template
 from notifications.content.notes import notes_on
 from notifications.content.register.selectors import tags_by_template, tags_of
 from notifications.content.services import drafts, releases, templates
+from notifications.content.shared.models import ChangeSetRevision
+from notifications.content.translations.selectors import outdated_languages
 from notifications.core import clock, downloads
 from notifications.core.action_views import ActionView
 from notifications.core.audit.models import AuditEvent
@@ -52,6 +54,8 @@ class TemplateSummary:
     is_altered: bool
     tags: list[str]
     matches: list[Match]
+    # In the revision in use.
+    outdated_languages: list[str]
     latest: Revision | None = None
     latest_status: StatusLabel | None = None
 
@@ -78,11 +82,12 @@ class TemplateListView(ListView):
         latest, now = {each.template_id: (each, word) for each, word in status.latest()}, clock.now()
         altered = {report.key for report in integrity.of_all() if report.fault_at(now)}
         tags, matches = tags_by_template(), defaultdict(list)
+        outdated = outdated_languages([each.released_id for each in page.rows if each.released_id])
         for match in self.filterset.matches:
             matches[match.template_id].append(match)
         return [
             TemplateSummary(
-                each, each.key in altered, tags[each.pk], matches[each.pk], *latest.get(each.pk, ())
+                each, each.key in altered, tags[each.pk], matches[each.pk], outdated.get(each.released_id, []), *latest.get(each.pk, ())
             )
             for each in page.rows
         ]
@@ -104,6 +109,8 @@ def template_detail(request: HttpRequest, key: str) -> HttpResponse:
             return render(request, "templates_admin/template_preview.html", context)
     history, changed = list(selectors.revision_history(template)), rendered_samples.changed_in_use(template)
     notes = notes_on(history)
+    members = ChangeSetRevision.objects.filter(revision__template=template)
+    change_sets = dict(members.values_list("revision_id", "change_set_id"))
     context |= {
         "fault": fault,
         "tags": tags_of(template),
@@ -117,10 +124,12 @@ def template_detail(request: HttpRequest, key: str) -> HttpResponse:
         "revisions": [
             (
                 each,
-                status.ALTERED if report.fault_of(each.pk) else status.of(each, history[0].number),
+                status.ALTERED if report.fault_of(each.pk) else word,
+                periods,
                 notes[each.pk].summary,
+                change_sets.get(each.pk),
             )
-            for each in history
+            for each, word, periods in status.of_each(history)
         ],
     }
     return allow_framed_mail(render(request, "templates_admin/template.html", context))
@@ -196,11 +205,10 @@ class NewTemplateView(ActionView):
 
 def first_draft() -> Document:
     """No wording yet, one data field, and the sender of the newest revision of any template."""
-    newest = Revision.objects.filter(template__built_in=False).order_by("pk").last()
     return Document.parse(
         {
             "wording": {"en": {}},
-            "sender": catalogue.compiled(newest.pk).renderer.document.sender if newest else Sender(),
+            "sender": selectors.newest_sender(),
             "contract": {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
             "samples": {"Typical": {"name": "Sample Customer"}},
         }

@@ -14,6 +14,10 @@ from notifications.content import catalogue, integrity, named_approvers
 from notifications.content import selectors as content_selectors
 from notifications.content.checks.problems import find_problems
 from notifications.content.document import Document
+from notifications.content.house_rules import selectors as house_rules
+from notifications.content.shared import selectors as shared
+from templates_admin.shared import progress
+from templates_admin.shared.editor import why_cannot_resubmit
 from notifications.content.models import Meaning, Revision
 from notifications.content.notes import RevisionNotes, notes_on
 from notifications.content.services import approvals, releases
@@ -76,6 +80,8 @@ def inbox(request: HttpRequest) -> HttpResponse:
             (each, uploads_services.obstacle_to_confirming(each, person))
             for each in selectors.unconfirmed_uploads()
         ],
+        "change_sets": [(each, each.why_cannot_decide(person)) for each in progress.unfinished()],
+        "rules": house_rules.waiting(),
         "flagged": status.flagged_templates(),
         "has_address": bool(own_addresses.verified([person], "email")),
     }
@@ -154,6 +160,9 @@ def _revision_context(request: HttpRequest, revision: Revision) -> dict[str, Any
         **_changes_context(request, revision, context["earlier"], notes),
         "status": word,
         "periods": periods,
+        "change_set": shared.change_set_of(revision),
+        "warnings": shared.release_warnings(revision) if word in (status.WAITING, status.APPROVED) else [],
+        "can_resubmit": word in (status.WAITING, status.APPROVED) and not why_cannot_resubmit(template, revision.pk),
         "is_waiting": word == status.WAITING,
         "awaited": named_approvers.awaited(revision) if word == status.WAITING else None,
         "can_release": word in (status.APPROVED, status.UNREVIEWED, status.SCHEDULED, status.FORMER),

@@ -51,11 +51,11 @@ def _in_a_template(
     )
     document = shared.with_shared(document, library)
     document = document.model_copy(update={"shared": {**document.shared, key: wording}})
-    renderer, data = DryRunRenderer(document), {}
+    renderer, data = DryRunRenderer(document), dict[str, str]()
     for each, source in renderer.expanded():
         with suppress(RenderError):
             data |= dict.fromkeys(renderer.compile(source, each).global_variables(), _VALUE)
-    contract = {"properties": {name: {} for name in data}}
+    contract: dict[str, object] = {"properties": {name: {} for name in data}}
     renderer = DryRunRenderer(document.model_copy(update={"contract": contract}))
     if not (found := problems_without_data(renderer)):
         mistakes = renderer.dry_run(data, locale, is_sample=False).mistakes

@@ -72,7 +72,7 @@ def departures(revision: Revision) -> Iterator[Departure]:
     if earlier_id == revision.pk:
         return
     category = catalogue.compiled(earlier_id).policy.category if earlier_id else document.policy.category
-    since = Revision.objects.filter(pk=earlier_id).values_list("submitted_at", flat=True).first()
+    since = Revision.objects.filter(pk=earlier_id or 0).values_list("submitted_at", flat=True).first()
     removals = {
         tag: event for event in register.tag_changes(template, since) for tag in event.detail["removed"]
     }

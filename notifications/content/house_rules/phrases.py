@@ -38,7 +38,7 @@ def find(phrases: Collection[str], runs: list[Run]) -> set[tuple[int, str]]:
     wanted = {f" {fold(phrase).strip()} ": phrase for phrase in phrases}
     beginnings = {words[:length] for words in wanted for length in range(1, len(words))}
     longest = max(map(len, wanted))
-    found = set()
+    found: set[tuple[int, str]] = set()
 
     def step(begun: Run, run: Run) -> Run:
         text = begun.text + (run.text.lstrip(" ") if begun.text.endswith(" ") else run.text)

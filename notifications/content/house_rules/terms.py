@@ -57,4 +57,5 @@ class Terms(DocumentPart):
             if listed:
                 yield f"{verb}: {', '.join(f'“{each}”' for each in sorted(listed))}."
         if self.allows_hosts_from_data != old.allows_hosts_from_data:
-            yield f"Links whose host comes from data are {'no longer' if old.allows_hosts_from_data else 'now'} let through."
+            when = "no longer" if old.allows_hosts_from_data else "now"
+            yield f"Links whose host comes from data are {when} let through."

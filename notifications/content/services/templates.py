@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from notifications.accounts.models import Person
-from notifications.content import attachment_storage, image_storage, images, integrity, proofs
+from notifications.content import attachment_storage, image_storage, images, integrity, named_approvers, proofs
 from notifications.content.checks.problems import Problem, find_problems
 from notifications.content.document import Document, SharedWording
 from notifications.content.engine.rendering import BREAKS_A_HEADER
@@ -135,11 +135,15 @@ def submit(
     image_storage.check_stored(images.of_document(document))
     held = released.document if released and not integrity.fault_of(released) else None
     pushed = editor_ids is None
-    editors = inherited_editors(template) if editor_ids is None else editor_ids
+    own_editors = inherited_editors(template) if editor_ids is None else editor_ids
+    editors = {by.pk, *own_editors, *shared.editors_of(document, held)}
+    needed = 0 if skip_approval else _approvals_needed(template, document)
+    if problems := named_approvers.find_problems(template, document, editors, needed):
+        raise NotReady(problems)
     return store_submitted(
         template,
         document,
-        editor_ids={*editors, *shared.editors_of(document, held)},
+        editor_ids=editors,
         by=by,
         actor=audit.COMMAND_LINE if pushed else by.actor,
         pushed=pushed,

@@ -46,6 +46,16 @@ def starting_versions() -> dict[str, SharedVersion]:
     return _newest(kept | Q(change_set__decision=None))
 
 
+def newest_versions() -> dict[str, SharedVersion]:
+    return _newest(Q())
+
+
+def version_before(version: SharedVersion) -> SharedVersion | None:
+    """The last earlier version that went into use."""
+    accepted = versions_of(version.key).filter(change_set__decision__outcome__in=ACCEPTED)
+    return accepted.filter(number__lt=version.number).first()
+
+
 def library() -> Mapping[str, SharedWording]:
     """By key, the wording of each version in use."""
     return {key: version.wording for key, version in versions_in_use().items()}

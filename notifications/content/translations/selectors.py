@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
-from django.db.models import IntegerField, QuerySet
+from django.db.models import IntegerField, QuerySet, Value
 from django.db.models.functions import Cast
 from django.utils.text import get_text_list
 
@@ -96,7 +96,7 @@ def _submitted_states(template_ids: Collection[int]) -> Iterable[tuple[int, int,
         "template", "revision__number", "revision", "number", "document_json"
     )
     revisions = Revision.objects.filter(template__in=template_ids).values_list(
-        "template", "number", "pk", Cast(None, IntegerField()), "document_json"
+        "template", "number", "pk", Cast(Value(None), IntegerField()), "document_json"
     )
     return saves.union(revisions, all=True).order_by("template", "revision__number", "number").iterator(200)
 

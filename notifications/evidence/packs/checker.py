@@ -256,7 +256,7 @@ class _Checker:
         document = orjson.dumps(orjson.loads(revision["document_json"]), option=orjson.OPT_SORT_KEYS)
         if hashlib.sha256(document).hexdigest() != revision["hash"]:
             self._fault(name, "the wording is not what the revision's hash stands for")
-        self._check_files(orjson.loads(document), listed)
+        self._check_carried(orjson.loads(document), listed)
         for kind, row in others:
             if kind == "audit_event":
                 if row["detail"]["hash"] != revision["hash"]:
@@ -267,7 +267,7 @@ class _Checker:
             ):
                 self._fault(name, "it holds a signature of other wording")
 
-    def _check_files(self, holder: dict[str, Any], listed: dict[str, str], notice_id: str = "") -> None:
+    def _check_carried(self, holder: dict[str, Any], listed: dict[str, str], notice_id: str = "") -> None:
         """Each file has been compared with the manifest, so it is enough to compare the manifest."""
         files = [
             ("attachment", layout.attachment(file, notice_id), file) for file in holder.get("attachments", ())
@@ -305,7 +305,7 @@ class _Checker:
                 salted = record["salt"].encode() + self._read(file)
                 if hashlib.sha256(salted).hexdigest() != notice[f"{channel}_hash"]:
                     self._fault(file, "it is not the content that the sealed notice stands for")
-                self._check_files(orjson.loads(self._read(file)), listed, notice["id"])
+                self._check_carried(orjson.loads(self._read(file)), listed, notice["id"])
             elif notice[f"{channel}_hash"] and all(kind != "removal" for kind, _ in others):
                 self._fault(file, "it is missing, and no purge or erasure is on record")
         for warning in record["warnings"]:

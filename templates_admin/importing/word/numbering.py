@@ -63,7 +63,9 @@ class Numbering:
         counts = self._counts.setdefault(definition, {})
 
         def start(index: int) -> int:
-            return int(value_of(overrides.get(index), "startOverride") or value_of(levels.get(index), "start") or 0)
+            return int(
+                value_of(overrides.get(index), "startOverride") or value_of(levels.get(index), "start") or 0
+            )
 
         for index in range(depth + 1):
             if value_of(overrides.get(index), "startOverride") and (numbered, index) not in self._restarted:
@@ -97,7 +99,9 @@ def _label(levels: dict[int, Element], depth: int, counts: dict[int, int]) -> La
     for digit in set(re.findall("%([1-9])", text)):
         index = int(digit) - 1
         style = _format_of(levels.get(index))
-        spelt = _spell(counts[index], "decimal" if is_on(levels[depth], "isLgl") and style != "decimalZero" else style)
+        spelt = _spell(
+            counts[index], "decimal" if is_on(levels[depth], "isLgl") and style != "decimalZero" else style
+        )
         is_exact &= spelt is not None
         text = text.replace(f"%{digit}", str(counts[index]) if spelt is None else spelt)
     return Label(text.strip(), depth, is_exact) if text.strip() else None

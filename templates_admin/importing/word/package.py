@@ -43,7 +43,9 @@ class Package:
         if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
             raise zipfile.BadZipFile
         if len(parts) > _MAX_PARTS or sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-            raise Refused(f"The file unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB or {_MAX_PARTS:,} parts.")
+            raise Refused(
+                f"The file unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB or {_MAX_PARTS:,} parts."
+            )
         [self._path] = _paths(self._relationships_of(""), "officeDocument")
         self._relationships = self._relationships_of(self._path)
         self._document = self._parse(self._path)
@@ -54,7 +56,9 @@ class Package:
         return next(map(self._adopt, _paths(self._relationships, kind)), Element(kind))
 
     def referred_to(self, reference: Element) -> Element:
-        [path] = (each.attrib["Target"] for each in self._relationships if each.get("Id") == reference.get(f"{R}id"))
+        [path] = (
+            each.attrib["Target"] for each in self._relationships if each.get("Id") == reference.get(f"{R}id")
+        )
         return self._adopt(path[1:])
 
     def repacked(self, styles: Element) -> io.BytesIO:
@@ -69,7 +73,10 @@ class Package:
             # An image gets a name of ours, so that it cannot pass for one of the parts above.
             names: dict[str, str] = {}
             for each in self._relationships:
-                if each.get("TargetMode") != "External" and (path := each.attrib["Target"][1:]) in self._names:
+                if (
+                    each.get("TargetMode") != "External"
+                    and (path := each.attrib["Target"][1:]) in self._names
+                ):
                     if path not in names:
                         names[path] = f"media/{len(names)}"
                         archive.writestr(f"word/{names[path]}", self._read(path))
@@ -84,7 +91,9 @@ class Package:
             each.set("Id", f"{path} {each.get('Id')}")
             self._relationships.append(each)
         for element in root.iter():
-            element.attrib.update({name: f"{path} {id_}" for name, id_ in element.items() if name.startswith(R)})
+            element.attrib.update(
+                {name: f"{path} {id_}" for name, id_ in element.items() if name.startswith(R)}
+            )
         return root
 
     def _relationships_of(self, path: str) -> Element:
