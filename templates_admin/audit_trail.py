@@ -47,7 +47,7 @@ register_sentences(
         ),
         "translation.confirmed": "confirmed a translation of {object}[ ({locale}, {part})]",
         "translation.imported": "imported a translation of {object}[ into {locale}][ in the name of {in_the_name_of}]",
-        "template.imported": "imported wording from a file into the draft of {object}[ in the name of {in_the_name_of}]",
+        "template.imported": "imported a file into the draft of {object}[ in the name of {in_the_name_of}]",
         "shared.submitted": "submitted version {version} of {object}[ in {change_set:change_set}]",
         "shared.put_in_use": "put version {version} of {object} in use",
         "change_set.submitted": "submitted {object}[ in the name of {in_the_name_of}]",
@@ -106,7 +106,11 @@ def _shared(keys: Collection[str]) -> dict[str, Name]:
 
 
 def _change_sets(ids: Collection[str]) -> dict[str, Name]:
-    return {each: Name(f"change set {each}", reverse("change-set", args=[each])) for each in ids if each.isdecimal()}
+    return {
+        each: Name(f"change set {each}", reverse("change-set", args=[each]))
+        for each in ids
+        if each.isdecimal()
+    }
 
 
 def _find_shared(text: str) -> Iterator[tuple[str, str]]:

@@ -1,15 +1,34 @@
 """The example templates of a test instance. They are submitted, signed and released like any other."""
 
+from importlib import resources
 from typing import Any
 
 from notifications.accounts.models import Person
 from notifications.accounts.roles import Role
-from notifications.content.document import Document
+from notifications.content import image_storage, images
+from notifications.content.document import Document, SharedWording
 from notifications.content.models import Meaning
 from notifications.content.services import approvals, drafts, releases, templates
+from notifications.content.shared import services as change_sets
 
 _SENDER = {"name": "Example Market", "address": "notices@example.com"}
 _TEXT = {"type": "string", "minLength": 1, "maxLength": 200}
+
+_LAYOUT = """<!doctype html>
+<html lang="%s"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width"></head>
+<body style="margin:0;padding:24px 12px;background:#f2f4f7;font:16px/1.55 Helvetica,Arial,sans-serif;color:#1a1f26">
+<div style="max-width:600px;margin:0 auto">
+<div style="padding:24px 32px;background:#ffffff;border-top:4px solid #0f5c56;border-radius:8px">
+<img src="image:logo.png" alt="Example Market" height="36">
+{{ content }}
+</div>
+<div style="padding:16px 32px;font-size:13px;color:#535c68">{%% render "legal-footer" %%}</div>
+</div></body></html>"""
+_FOOTER = {
+    "en": "Example Market Ltd, 1 Example Road, London. You get this notice because you have an account with us.",
+    "de": "Example Market Ltd, 1 Example Road, London. Sie erhalten diese Mitteilung, da Sie bei uns ein Konto haben.",
+    "es": "Example Market Ltd, 1 Example Road, London. Recibe este aviso porque tiene una cuenta con nosotros.",
+}
 
 
 def _contract(**fields: dict[str, Any]) -> dict[str, Any]:
@@ -102,7 +121,8 @@ _APPOINTMENT = {
 
 _LOGIN_CODE = {
     "wording": {
-        "en": {"sms": {"body": "{{ code }} is your Example Market code. It works for five minutes."}}
+        "en": {"sms": {"body": "{{ code }} is your Example Market code. It works for five minutes."}},
+        "de": {"sms": {"body": "{{ code }} ist Ihr Code für Example Market. Er gilt fünf Minuten lang."}},
     },
     "contract": _contract(code={"type": "string", "minLength": 4, "maxLength": 12}),
     "samples": {"Typical": {"code": "123456"}},
@@ -127,7 +147,17 @@ _SECURITY_ALERT = {
             "sms": {
                 "body": "{{ name }}, someone signed in to your account. If it was not you, change your password."
             },
-        }
+        },
+        "de": {
+            "email": {
+                "subject": "Neue Anmeldung bei Ihrem Konto, {{ name }}",
+                "body": "Guten Tag {{ name }},\n\nsoeben hat sich jemand mit einem neuen Gerät bei Ihrem Konto"
+                " angemeldet. Waren Sie das nicht, [ändern Sie jetzt Ihr Passwort](https://example.com/security).",
+            },
+            "sms": {
+                "body": "{{ name }}, neue Anmeldung bei Ihrem Konto. Nicht Sie? Ändern Sie Ihr Passwort."
+            },
+        },
     },
     "contract": _contract(name={"type": "string"}),
     "samples": {"Typical": {"name": "Sample Customer"}},
@@ -182,14 +212,34 @@ _EXAMPLES: dict[str, tuple[str, list[tuple[str, dict[str, Any], bool]]]] = {
 }
 
 
+def _install_shared_wording(author: Person) -> None:
+    content = resources.files(__package__).joinpath("demo_logo.png").read_bytes()
+    logo = images.image_file("logo.png", content)
+    image_storage.store([logo], {logo.sha256: content})
+    wordings = {
+        "legal-footer": {
+            "kind": "clause",
+            "wording": {locale: {"body": text} for locale, text in _FOOTER.items()},
+        },
+        "brand": {
+            "kind": "layout",
+            "wording": {locale: {"html": _LAYOUT % locale} for locale in _FOOTER},
+            "images": [logo],
+        },
+    }
+    for key, wording in wordings.items():
+        change_sets.submit({key: SharedWording.parse(wording)}, summary="First wording.", by=author)
+
+
 def install_examples() -> None:
     author, approver = (Person.objects.get(roles=[role]) for role in (Role.AUTHOR, Role.APPROVER))
+    _install_shared_wording(author)
     for key, (name, revisions) in _EXAMPLES.items():
         template = templates.create_template(key=key, name=name, by=author)
         for summary, content, approved in revisions:
-            draft = drafts.save_draft(
-                template, Document.parse({"sender": _SENDER, **content}), version=0, by=author
-            )
+            layout = "brand" if "email" in content["wording"]["en"] else ""
+            document = Document.parse({"sender": _SENDER, "shared_layout": layout, **content})
+            draft = drafts.save_draft(template, document, version=0, by=author)
             revision = drafts.submit_draft(template, version=draft.version, summary=summary, by=author)
             if approved:
                 approvals.sign(revision, meaning=Meaning.APPROVED, seen_hash=revision.hash, by=approver)

@@ -75,7 +75,9 @@ def import_file(
     name = name or PurePath(file_name).stem[:150]
     templates.check_key(key := key or slugify(name)[:64])
     found = Template.objects.filter(key=key).first()
-    template = lock_template((found or templates.create_template(key=key, name=name, by=by, pushed=pushed)).pk)
+    template = lock_template(
+        (found or templates.create_template(key=key, name=name, by=by, pushed=pushed)).pk
+    )
     before, draft = drafts.working_copy(template)
     locale = locale or before.default_locale
     if not found:
@@ -88,7 +90,10 @@ def import_file(
     drafts.save_draft(template, document, version=draft.version if draft else 0, by=by)
     detail = {"in_the_name_of": by.name} if pushed else {}
     record_event(COMMAND_LINE if pushed else by.actor, "template.imported", template, locale=locale, **detail)
-    to_dos, notes = (sorted(dict.fromkeys(each), key=lambda note: note.order) for each in (email.report.to_dos, email.report.notes))
+    to_dos, notes = (
+        sorted(dict.fromkeys(each), key=lambda note: note.order)
+        for each in (email.report.to_dos, email.report.notes)
+    )
     problems = templates.problems_of(template, with_current(document))
     return Imported(
         template,

@@ -17,7 +17,6 @@ from notifications.content.services import releases
 from notifications.content.shared import selectors
 from notifications.content.shared import services as change_sets
 from notifications.content.shared.models import ChangeSet
-from notifications.content.translations import checks as translation_checks
 from notifications.content.translations import release as translations
 from notifications.core.action_views import ActionView
 from notifications.core.audit.registry import events_on

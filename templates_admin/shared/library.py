@@ -6,7 +6,10 @@ from typing import Any
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.html import escape
+from django.utils.safestring import SafeString
 
+from notifications.content.document import SharedWording
 from notifications.content.engine import shared as engine
 from notifications.content.languages import language_name
 from notifications.content.services import releases
@@ -21,9 +24,6 @@ from notifications.core.middleware import allow_framed_mail
 from notifications.core.notes.selectors import Note, note_of_each
 from notifications.core.permissions import Permission, requires
 from templates_admin.comparison import redline, word_diff
-from django.utils.html import escape
-from django.utils.safestring import SafeString
-from notifications.content.document import SharedWording
 from templates_admin.shared.progress import status_of_version
 
 _MOST_EVENTS = 30
@@ -73,7 +73,12 @@ def source_changes(before: SharedWording | None, after: SharedWording) -> list[t
     found = []
     for locale in {**after.wording, **(before.wording if before else {})}:
         if (old := typed(before, locale)) != (new := typed(after, locale)):
-            found.append((language_name(locale), word_diff.as_html(word_diff.compare(old, new)) if before else escape(new)))
+            found.append(
+                (
+                    language_name(locale),
+                    word_diff.as_html(word_diff.compare(old, new)) if before else escape(new),
+                )
+            )
     return found
 
 

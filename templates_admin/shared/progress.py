@@ -191,7 +191,10 @@ class Progress:
 
     @cached_property
     def _rules(self) -> dict[int, object]:
-        return {each.revision.pk: tuple(map(frozenset, named_approvers.rules(each.revision))) for each in self.having(WAITING)}
+        return {
+            each.revision.pk: tuple(map(frozenset, named_approvers.rules(each.revision)))
+            for each in self.having(WAITING)
+        }
 
     def signable(self, person: Person, meaning: Meaning = Meaning.APPROVED) -> list[Member]:
         return [each for each in self.having(WAITING) if not self.why_cannot_sign(each, person, meaning)]

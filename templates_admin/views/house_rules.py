@@ -76,7 +76,9 @@ def rule_detail(request: HttpRequest, pk: int) -> HttpResponse:
 class NewRuleView(ActionView):
     permission = Permission.REVIEW_TEMPLATES
     heading, verb, back = "{view.title}", "Propose the rule", "house-rules"
-    consequence = "Next you see which released templates break it. It takes effect when someone else approves it."
+    consequence = (
+        "Next you see which released templates break it. It takes effect when someone else approves it."
+    )
 
     @property
     def title(self) -> str:

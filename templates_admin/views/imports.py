@@ -29,9 +29,14 @@ class ImportForm(forms.Form):
         help_text="As in German or es-MX. Leave it empty for the template's default, which in a new one is English.",
     )
     subject = forms.CharField(
-        label="Email subject", required=False, max_length=900, help_text="An HTML file's title serves as well."
+        label="Email subject",
+        required=False,
+        max_length=900,
+        help_text="An HTML file's title serves as well.",
     )
-    replace = forms.BooleanField(label="Replace the email that the template has in this language", required=False)
+    replace = forms.BooleanField(
+        label="Replace the email that the template has in this language", required=False
+    )
 
     def clean_locale(self) -> str:
         try:
@@ -52,6 +57,12 @@ class ImportView(ActionView):
     def act(self, form: ImportForm) -> HttpResponse:
         entries = dict(form.cleaned_data)
         file = entries.pop("file")
-        done = services.import_file(file.name, file.read(services.MAX_FILE_BYTES + 1), **entries, by=self.person)
-        context = {"done": done, "template": done.template, "problems": preview.locate(done.problems, done.document)}
+        done = services.import_file(
+            file.name, file.read(services.MAX_FILE_BYTES + 1), **entries, by=self.person
+        )
+        context = {
+            "done": done,
+            "template": done.template,
+            "problems": preview.locate(done.problems, done.document),
+        }
         return render(self.request, "templates_admin/imported.html", context)

@@ -87,7 +87,12 @@ class TemplateListView(ListView):
             matches[match.template_id].append(match)
         return [
             TemplateSummary(
-                each, each.key in altered, tags[each.pk], matches[each.pk], outdated.get(each.released_id, []), *latest.get(each.pk, ())
+                each,
+                each.key in altered,
+                tags[each.pk],
+                matches[each.pk],
+                outdated.get(each.released_id, []),
+                *latest.get(each.pk, ()),
             )
             for each in page.rows
         ]

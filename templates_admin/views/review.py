@@ -15,12 +15,10 @@ from notifications.content import selectors as content_selectors
 from notifications.content.checks.problems import find_problems
 from notifications.content.document import Document
 from notifications.content.house_rules import selectors as house_rules
-from notifications.content.shared import selectors as shared
-from templates_admin.shared import progress
-from templates_admin.shared.editor import why_cannot_resubmit
 from notifications.content.models import Meaning, Revision
 from notifications.content.notes import RevisionNotes, notes_on
 from notifications.content.services import approvals, releases
+from notifications.content.shared import selectors as shared
 from notifications.core.errors import Refused
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, htmx_of, requires
@@ -29,6 +27,8 @@ from notifications.mailings.uploads import services as uploads_services
 from templates_admin import own_addresses, policy_summary, preview, status
 from templates_admin.comparison import documents, quotes, redline
 from templates_admin.forms.preview import PreviewOptions
+from templates_admin.shared import progress
+from templates_admin.shared.editor import why_cannot_resubmit
 from templates_admin.views import rendering_changes
 from templates_admin.views.base import (
     RevisionActionView,
@@ -162,7 +162,8 @@ def _revision_context(request: HttpRequest, revision: Revision) -> dict[str, Any
         "periods": periods,
         "change_set": shared.change_set_of(revision),
         "warnings": shared.release_warnings(revision) if word in (status.WAITING, status.APPROVED) else [],
-        "can_resubmit": word in (status.WAITING, status.APPROVED) and not why_cannot_resubmit(template, revision.pk),
+        "can_resubmit": word in (status.WAITING, status.APPROVED)
+        and not why_cannot_resubmit(template, revision.pk),
         "is_waiting": word == status.WAITING,
         "awaited": named_approvers.awaited(revision) if word == status.WAITING else None,
         "can_release": word in (status.APPROVED, status.UNREVIEWED, status.SCHEDULED, status.FORMER),

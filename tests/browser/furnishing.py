@@ -26,6 +26,7 @@ from reconcile.alerts.tasks import review_alerts
 from reconcile.inbox.models import InboundEvent
 from reconcile.inbox.services import apply_due
 from reconcile.recovery import detection
+from templates_admin.translations import exporting
 from tests import attaching
 from tests.accounts.support import give_password, leave_for, set_up_app
 from tests.content.documents import document
@@ -35,6 +36,8 @@ from tests.providers.support import PUBLIC_URL
 from tests.receiver import receiving
 from tests.reconcile.inbox.support import Line, attempt_of, post_hook
 from tests.reconcile.inbox.test_replies import receive
+from tests.templates_admin import library
+from tests.templates_admin.pages import submit
 from tests.webhooks import helpers as events
 from tests.world import EMAIL, PHONE
 
@@ -113,6 +116,25 @@ def templates(world, tour, browser):
         "/templates/payout-hold/2/",
         "/templates/unfinished/",
     ]
+
+
+def wording_library(world, tour, browser):
+    """Its author is not the person on tour, who can therefore approve."""
+    change_set = f"/approvals/change-sets/{library.move_office(world, pushed=True).pk}/"
+    tour.get(world.browser("author"), f"{change_set}confirm/")
+    for path in ("update/", "approve/", ""):
+        tour.get(browser, change_set + path)
+    waiting, in_force = library.house_rule(world, in_force=False), library.house_rule(world)
+    tour.get(browser, "/templates/payout-hold/4/resubmit/")
+    tour.post(browser, "/templates/payout-hold/4/comment/", {"text": LONG, "quote": "independent mediator"})
+    tour.post(browser, "/shared-wording/legal-footer/edit/", {"base": 0, "text_en": "{{ nothing"})
+    tour.post(browser, "/new-template/import/", {"file": library.html_file()})
+    translated = exporting.export(["terms-change"], "de")[0].replace(b"kostenlos", b"gratis")
+    tour.post(browser, "/translations/import/", {"file": SimpleUploadedFile("de.xlf", translated)})
+    submit(browser, "/templates/terms-change/edit/en/", email_subject=LONG)
+    tour.get(browser, "/templates/?words=Example+Road")
+    rules = [f"/house-rules/{rule.pk}/" for rule in (waiting, in_force)]
+    return [change_set, *rules, "/shared-wording/", "/translations/templates/terms-change/", "/translations/"]
 
 
 def bulk_sends(world, tour, browser):
@@ -241,7 +263,9 @@ def errors(world, tour, settings):
 def furnish(world, tour, settings):
     browser = with_every_role(world)
     starts = [
-        url for step in (notices, suppressions, templates, bulk_sends) for url in step(world, tour, browser)
+        url
+        for step in (notices, suppressions, templates, wording_library, bulk_sends)
+        for url in step(world, tour, browser)
     ]
     operations(world, tour, browser, settings)
     signing_in(world, tour, browser, settings)

@@ -17,7 +17,8 @@ NOT_PAGES = {
     *("notice-attachment", "notice-evidence", "notices-evidence", "template-file"),
     *("comment-revision", "finish-approval", "unschedule-release", "take-on-mailing-file"),
     *("end-sessions", "revoke-invitation", "sign-out-elsewhere", "suppress-replies", "dismiss-replies"),
-    "stop-job",
+    *("stop-job", "finish-approval-and-release", "finish-change-set", "confirm-translations"),
+    *("preview-shared", "preview-new-shared"),
     *("replay-webhook-delivery", "stop-webhook-replay", "test-webhook", "test-alert-destination"),
 }
 

@@ -41,3 +41,7 @@ def select(response, selector):
 
 def submit(client, url, **typed):
     return client.post(url, {**form_values(client.get(url)), **typed}, follow=True)
+
+
+def words(response):
+    return " ".join(BeautifulSoup(response.text, "html.parser").main.get_text().split())

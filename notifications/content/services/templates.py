@@ -7,7 +7,14 @@ from django.db import transaction
 from django.db.models import Max
 
 from notifications.accounts.models import Person
-from notifications.content import attachment_storage, image_storage, images, integrity, named_approvers, proofs
+from notifications.content import (
+    attachment_storage,
+    image_storage,
+    images,
+    integrity,
+    named_approvers,
+    proofs,
+)
 from notifications.content.checks.problems import Problem, find_problems
 from notifications.content.document import Document, SharedWording
 from notifications.content.engine.rendering import BREAKS_A_HEADER

@@ -155,7 +155,11 @@ class Writer:
         position = 0
         for found in (*_WHOLE.finditer(words), None):
             typed = words[position : found.start() if found else None]
-            yield _OPENS_LIQUID.sub(_quoted, typed) if not must_quote or "{" in typed else _SIGNS.sub(_quoted, typed)
+            yield (
+                _OPENS_LIQUID.sub(_quoted, typed)
+                if not must_quote or "{" in typed
+                else _SIGNS.sub(_quoted, typed)
+            )
             if found:
                 yield Tag(found[0], self._place) if found[0].startswith("{") else found[0]
                 position = found.end()
@@ -167,7 +171,10 @@ class Writer:
             return
         target = re.sub("%7B%7B(.+?)%7D%7D", r"{{\1}}", target, flags=re.IGNORECASE)
         if not (links.USABLE.match(target) or re.match(TAG, target)):
-            yield from (*words, self._report.to_do(self._place, f"This linked to {target}, which is no web address."))
+            yield from (
+                *words,
+                self._report.to_do(self._place, f"This linked to {target}, which is no web address."),
+            )
             return
         yield from ("[", *words, "](")
         before = ""

@@ -47,7 +47,9 @@ def convert(content: bytes) -> ImportedEmail:
     pieces = list(writer.write(lxml.html.fragment_fromstring(read.value, create_parent=True)))
     for message in dict.fromkeys(each.message for each in read.messages):
         if not message.startswith(_HARMLESS) and "referenced but not defined" not in message:
-            pieces.append("\n\n" + report.to_do("the document", f"{message}. Compare the email with the document."))
+            pieces.append(
+                "\n\n" + report.to_do("the document", f"{message}. Compare the email with the document.")
+            )
     converter = Converter(report, loose=False, refused={}, links=writer.links)
     [body] = converter.convert(pieces)
     return ImportedEmail("", body, "", converter.data.schema(loose=False), converter.data.sample(), report)

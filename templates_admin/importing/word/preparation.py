@@ -133,7 +133,10 @@ class Preparation:
 
     def _has_format(self, run: Element, name: str) -> bool:
         sources = [run, *self._styles.chain(value_of(run, "rPr/rStyle"))]
-        return next((is_on(each, f"rPr/{name}") for each in sources if value_of(each, f"rPr/{name}") is not None), False)
+        return next(
+            (is_on(each, f"rPr/{name}") for each in sources if value_of(each, f"rPr/{name}") is not None),
+            False,
+        )
 
     def _note_format(self, element: Element, place: str) -> None:
         if element.tag == f"{W}t":
@@ -185,7 +188,9 @@ class Preparation:
         if merged := _MERGE_FIELD.fullmatch(instruction):
             text = _field_tag(merged[1] or merged[2])
             if switches := re.sub(r"\\\* *MERGEFORMAT", "", merged[3], flags=re.IGNORECASE).strip():
-                text += self._report.to_do(found.place, f"Word formatted this field with {switches}. Use a filter.")
+                text += self._report.to_do(
+                    found.place, f"Word formatted this field with {switches}. Use a filter."
+                )
         else:
             was = "".join(map(_text_of, shown))
             message = f"Word's field {instruction} has no equivalent." + (f" It showed: {was}" if was else "")

@@ -4,17 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
-
-from notifications.accounts.models import Instance
-from notifications.core import commands
 from django.urls import reverse
+
 from notifications.accounts.context import printed_url
+from notifications.accounts.models import Instance
 from notifications.content.languages import locale_named
+from notifications.core import commands
 from notifications.core.errors import Refused
-from templates_admin.importing import services as importing
-from templates_admin.preview import part_name
 from templates_admin.files import checking, services
 from templates_admin.files.format import BadFile
+from templates_admin.importing import services as importing
+from templates_admin.preview import part_name
 
 
 class Command(commands.Command):
@@ -33,13 +33,19 @@ class Command(commands.Command):
             action.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
         imports = actions.add_parser("import", help="put a Word or HTML file's wording into a draft")
         imports.add_argument("file", type=Path, metavar="FILE")
-        imports.add_argument("--key", default="", help="a new template's or an existing one's; else from the name")
+        imports.add_argument(
+            "--key", default="", help="a new template's or an existing one's; else from the name"
+        )
         imports.add_argument("--name", default="", help="a new template's; else the file's")
-        imports.add_argument("--language", default="", help="such as de or German; else the template's default")
+        imports.add_argument(
+            "--language", default="", help="such as de or German; else the template's default"
+        )
         imports.add_argument("--subject", default="", help="the email's subject; else an HTML file's title")
         imports.add_argument("--replace", action="store_true", help="replace the email in that language")
         for action in (push, imports):
-            action.add_argument("--as", dest="author", metavar="USERNAME", help="the author whose change this is")
+            action.add_argument(
+                "--as", dest="author", metavar="USERNAME", help="the author whose change this is"
+            )
         push.add_argument(
             "-m", "--message", default="Pushed from a file.", help="what changed, for approvers"
         )
