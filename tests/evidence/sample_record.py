@@ -26,6 +26,7 @@ from tests import attaching
 from tests.evidence.support import note_something
 from tests.long_jobs import run_long_jobs
 from tests.mailings.support import confirmed, seller, send_all, suppress, table
+from tests.templates_admin.library import approve_all, move_office
 from tests.world import EMAIL, PHONE
 
 
@@ -43,6 +44,7 @@ def _past(world, by):
 
 def _templates(world):
     approver = world.person("approver")
+    approve_all(world, move_office(world))
     withdrawn = world.release("fees")
     approvals.add_comment(withdrawn, "Too dear", by=approver)
     # As version 0.1.0 stored one.

@@ -59,6 +59,8 @@ SORTS = {
     "ledger_attempt": "CASE WHEN state IN ('queued', 'permanent_failure') THEN state END",
     "mailings_row": "(standing, due_at IS NULL, notice_id IS NULL, email_key IS NULL)::text",
     "mailings_mailing": "state",
+    # Once all its rows are purged, a seal's span leads to nothing.
+    "evidence_seal": "(SELECT true WHERE NOT EXISTS (SELECT FROM evidence_gap WHERE seal_number = number))",
     "ledger_notice": "CASE WHEN follows_id IS NOT NULL THEN 'copy' WHEN stopped = 'by_request' THEN stopped END",
     # The other records belong to notes, which are tried through their ciphertexts, and to tables listed above.
     "vault_locker": f"coalesce({', '.join(map(_OWNER.format, _OWNERS))})",

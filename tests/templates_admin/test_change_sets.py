@@ -118,7 +118,8 @@ def test_a_draft_and_a_revision_in_review_are_listed_and_do_not_undo_it_silently
     terms = Template.objects.get(key="terms-change")
     drafts.save_draft(terms, document(shared_layout="brand"), version=0, by=world.person("author"))
     change_set = move_office(world)
-    assert "Change of terms Draft Payout hold, revision 4 In review" in words(approver.get(url(change_set)))
+    others = [each.text for each in select(approver.get(url(change_set)), ".list li")]
+    assert others == ["Change of terms Draft", "Payout hold, revision 4 In review"]
     approve_all(world, change_set)
     draft = drafts.working_copy(terms)[1]
     assert (

@@ -7,6 +7,8 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
+import regex
+
 from notifications.content.engine import links, markup
 from templates_admin.importing.handlebars_syntax import TAG, Piece, Tag
 from templates_admin.importing.report import Report
@@ -14,8 +16,8 @@ from templates_admin.importing.word.preparation import START
 
 # Each of these is taken whole, whatever formats its letters have.
 _WHOLE = re.compile(rf"\[\[To do[^\[\]]*\]\]|{TAG}")
-_SIGNS = re.compile(r"[*_\\|<&\[]+|^\s*[-#>]+|(?<=^\d)\.|(?<=^\d\d)\.|(?<=^\d\d\d)\.", re.MULTILINE)
-_OPENS_LIQUID = re.compile(r"\{+(?=[{%]|\Z)")
+_OPENS_LIQUID = regex.compile(r"\{+(?=[{%]|\Z)")
+_SIGNS = regex.compile(rf"(?m)[*_\\|<&]+|(?<=\])\(|^ *[-#>]+|(?<=^ *\d+)\.|{_OPENS_LIQUID.pattern}")
 _PLACEHOLDER = re.compile(r"\[(?!To do)[^\W\d][^\[\]]{2,40}\]")
 _INVISIBLE = str.maketrans("\t", " ", "\u00ad\u200b\ufeff")
 _PARAGRAPHS = ("p", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -57,7 +59,7 @@ def _letters(element: Any, look: _Look) -> Iterator[tuple[str, _Look]]:
         yield from ((letter, look) for letter in (child.tail or "").translate(_INVISIBLE))
 
 
-def _quoted(found: re.Match[str]) -> str:
+def _quoted(found: regex.Match[str]) -> str:
     return f'{{{{ "{found[0]}" }}}}'
 
 
@@ -155,11 +157,7 @@ class Writer:
         position = 0
         for found in (*_WHOLE.finditer(words), None):
             typed = words[position : found.start() if found else None]
-            yield (
-                _OPENS_LIQUID.sub(_quoted, typed)
-                if not must_quote or "{" in typed
-                else _SIGNS.sub(_quoted, typed)
-            )
+            yield (_SIGNS if must_quote else _OPENS_LIQUID).sub(_quoted, typed)
             if found:
                 yield Tag(found[0], self._place) if found[0].startswith("{") else found[0]
                 position = found.end()
