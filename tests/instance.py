@@ -1,13 +1,16 @@
 """A whole instance in processes of its own, driven through its command and its API."""
 
+import atexit
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -43,6 +46,13 @@ class Instance:
         return subprocess.run(
             self._line(arguments), env=self.environment, capture_output=True, text=True, timeout=120
         )
+
+    def seed(self, notices=0):
+        """As `seed` on an empty folder. Migrating takes long, so that is done once and the folder is copied."""
+        # Some of it belongs to PostgreSQL's own user.
+        subprocess.run(["cp", "-a", _seeded_folder(), self.folder], check=True)
+        if notices:
+            assert self.run("seed", "--notices", notices).returncode == 0
 
     def start(self, *arguments):
         with self.log.open("a") as log:
@@ -100,6 +110,16 @@ def new_instance():
             yield instance
         finally:
             instance.stop()
+
+
+@cache
+def _seeded_folder():
+    atexit.register(
+        shutil.rmtree, folder := tempfile.mkdtemp(prefix="noticeledger-test-"), ignore_errors=True
+    )
+    instance = Instance(folder)
+    assert instance.run("seed", "--notices", 0).returncode == 0
+    return instance.folder
 
 
 def descendants(pid):

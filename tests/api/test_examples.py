@@ -17,8 +17,8 @@ class Staging:
     def __init__(self, instance):
         self.instance, self.api, self.sandbox_port = instance, instance.api, free_port()
         instance.environment["PYTHONUNBUFFERED"] = "1"
+        instance.seed()
         instance.start("sandbox", "--port", self.sandbox_port)
-        assert instance.run("seed", "--notices", 0).returncode == 0
         eventually(lambda: "[text]" in instance.log.read_text(), 60)
         (instance.folder / "providers.toml").write_text(instance.log.read_text())
         instance.serve()

@@ -10,7 +10,7 @@ from tests.instance import new_instance
 def test_seals_survive_dump_and_restore_and_a_pack_needs_no_instance(tmp_path):
     with new_instance() as instance, new_instance() as stranger:
         pack = tmp_path / "pack.zip"
-        assert instance.run("seed", "--notices", 20).returncode == 0
+        instance.seed(20)
         with instance.postgres.in_use():
 
             def program(name, *arguments):
@@ -37,7 +37,7 @@ def test_seals_survive_dump_and_restore_and_a_pack_needs_no_instance(tmp_path):
 
 def test_by_default_a_cut_off_tail_is_caught():
     with new_instance() as instance:
-        assert instance.run("seed", "--notices", 5).returncode == 0
+        instance.seed(5)
         with instance.postgres.in_use():
             assert instance.run("audit", "seal").returncode == 0
             assert instance.run("audit", "verify").returncode == 0

@@ -29,7 +29,7 @@ def sandbox():
 @pytest.fixture
 def instance(sandbox):
     with new_instance() as instance:
-        assert instance.run("seed", "--notices", 0).returncode == 0
+        instance.seed()
         toml = providers_toml(sandbox.url).replace("sandbox = true", "timeout = 2")
         (instance.folder / "providers.toml").write_text(toml)
         yield instance

@@ -21,7 +21,7 @@ from tests.waiting import eventually
 @pytest.fixture(scope="module")
 def instance():
     with new_instance() as instance:
-        assert instance.run("seed", "--notices", 0).returncode == 0
+        instance.seed()
         # No worker runs, so nothing is sent there.
         (instance.folder / "providers.toml").write_text(providers_toml(instance.url))
         instance.serve("web")

@@ -91,7 +91,8 @@ def r(text, look=""):
 def p(*runs, level=None, style=""):
     numbered = "" if level is None else f'<w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="1"/></w:numPr>'
     styled = style and f'<w:pStyle w:val="{style}"/>'
-    return f"<w:p><w:pPr>{styled}{numbered}</w:pPr>{''.join(each if each.startswith('<') else r(each) for each in runs)}</w:p>"
+    content = "".join(each if each.startswith("<") else r(each) for each in runs)
+    return f"<w:p><w:pPr>{styled}{numbered}</w:pPr>{content}</w:p>"
 
 
 def field(instruction, shown):

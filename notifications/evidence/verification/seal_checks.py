@@ -117,13 +117,17 @@ def sealed_row_problems(seals: list[Seal]) -> Iterator[Problem]:
         if version < KINDS[name].version:
             yield from _newer_column_problems(KINDS[name], list(group))
         found = sql.fetch(
-            f"SELECT number, string_agg(coalesce(leaf, %b), '' ORDER BY place),"
-            f" min(at) IS NULL OR span @> tstzrange(min(at), max(at), '[]') FROM {_LISTED} {KINDS[name].lookup(version)}"
+            f"SELECT number, string_agg(coalesce(leaf, %b), '' ORDER BY place), min(at) IS NULL"
+            f" OR span @> tstzrange(min(at), max(at), '[]') FROM {_LISTED} {KINDS[name].lookup(version)}"
             " WHERE number = ANY(%s) GROUP BY number",
             [_GONE, list(group)],
         )
         for number, leaves, spans_them in found:
-            differences = list(_differences(KINDS[name], group[number], leaves)) if leaves != group[number].leaves else []
+            differences = (
+                list(_differences(KINDS[name], group[number], leaves))
+                if leaves != group[number].leaves
+                else []
+            )
             yield from differences
             # Purged rows are no difference, and the others must still be found.
             if not (differences or spans_them):

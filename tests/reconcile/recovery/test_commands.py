@@ -42,7 +42,7 @@ def story(tmp_path_factory):
     """Two notices are queued, a running instance is backed up, and then they are sent."""
     backup = tmp_path_factory.mktemp("backups") / "first.backup"
     with running() as sandbox, new_instance() as instance:
-        succeeds(instance, "seed", "--notices", 5)
+        instance.seed(5)
         (instance.folder / "providers.toml").write_text(providers_toml(sandbox.url))
         instance.serve("web")
         instance.api("notices/batch", {"notices": NOTICES})
