@@ -14,8 +14,10 @@ from tests.benchmarks import load
 from tests.instance import free_port, new_instance
 
 LATENCY = 0.1
-# The payout-hold example with other ladders: no lookup during a run, and one after a second.
+# The payout-hold example in the plain layout, with other ladders: no lookup during a run, and one after a second.
 UNPOLLED, POLLED = "bench-unpolled", "bench-polled"
+# The first of them in the example's own layout, with its logo and footer.
+BRANDED = "bench-branded"
 IN_FLIGHT = 500
 ONE_A_REQUEST = f"concurrency = {IN_FLIGHT}"
 IN_BATCHES = "batch = 100\nconcurrency = 20"
@@ -167,8 +169,9 @@ def _release_templates():
 
     author, approver = (Person.objects.get(roles=[role]) for role in ("author", "approver"))
     example = Template.objects.get(key="payout-hold").released.document.model_dump(mode="json")
-    for key, first_step in ((UNPOLLED, "20 h"), (POLLED, "1 s")):
-        document = Document.parse({**example, "policy": {**example["policy"], "poll_after": [first_step]}})
+    for key, first_step, layout in ((UNPOLLED, "20 h", ""), (POLLED, "1 s", ""), (BRANDED, "20 h", "brand")):
+        policy = {**example["policy"], "poll_after": [first_step]}
+        document = Document.parse({**example, "shared_layout": layout, "policy": policy})
         template = templates.create_template(key=key, name=key, by=author)
         draft = drafts.save_draft(template, document, version=0, by=author)
         revision = drafts.submit_draft(template, version=draft.version, summary="First.", by=author)

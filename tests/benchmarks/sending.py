@@ -7,13 +7,13 @@ import orjson
 from tests.benchmarks import load
 from tests.benchmarks.peer import Peer, Tuning
 from tests.benchmarks.report import judge, milliseconds, percentile, rates, show
-from tests.benchmarks.rig import IN_BATCHES, ONE_A_REQUEST, POLLED, UNPOLLED
+from tests.benchmarks.rig import BRANDED, IN_BATCHES, ONE_A_REQUEST, POLLED, UNPOLLED
 
 PEER_TUNINGS = [Tuning(2, 100, 3000), Tuning(2, 100, 10_000), Tuning(2, 200, 3000), Tuning(3, 70, 5000)]
 
 
-def to_accepted(rig, settings, count, into):
-    bodies = list(load.batches(UNPOLLED, count))
+def to_accepted(rig, settings, count, into, template=UNPOLLED):
+    bodies = list(load.batches(template, count))
     rig.fresh_provider()
     with rig.serving(settings), rig.timed_and_sealed(count, into):
         rig.post_bodies(bodies)
@@ -73,7 +73,7 @@ def beside_the_peer(rig, count, rounds):
     for tuning, rate in tried.items():
         show(f"Peer with {tuning}", f"{rate:,.0f} a second")
     best = max(tried, key=tried.get)
-    queued, accepted, single, batched, intake, delivered = ([] for _ in range(6))
+    queued, accepted, single, batched, intake, delivered, branded = ([] for _ in range(7))
     for _ in range(rounds):
         for into, rate in zip((queued, accepted), _peer_round(rig, peer, best, count), strict=True):
             into.append(rate)
@@ -81,6 +81,7 @@ def beside_the_peer(rig, count, rounds):
         intake_alone(rig, count, intake)
         to_accepted(rig, IN_BATCHES, count, batched)
         to_delivered(rig, count, delivered)
+        to_accepted(rig, ONE_A_REQUEST, count, branded, BRANDED)
     show("Peer at its best: send_many in its own process", rates(queued))
     show("Peer at its best: intake to accepted", rates(accepted))
     for name, ours, theirs, times in (
@@ -91,3 +92,4 @@ def beside_the_peer(rig, count, rounds):
         ratio = statistics.median(ours) / statistics.median(theirs)
         judge(name, f"{rates(ours)}, {ratio:.2f}x", f"{times}x the peer", ratio >= times)
     show("Intake to delivered, one mail a request and one lookup each", rates(delivered))
+    show("Intake to accepted, one mail a request, with a layout and an inline logo", rates(branded))

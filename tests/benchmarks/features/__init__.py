@@ -5,6 +5,7 @@ from importlib import import_module
 NAMES = (
     "commands",
     "desk",
+    "library",
     "review",
     "trouble",
     "suppressions",

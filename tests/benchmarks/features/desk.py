@@ -14,7 +14,7 @@ wording.en.email.subject = "Our terms"
 wording.en.email.body = """
 
 
-def _prose(size, seed):
+def prose(size, seed):
     chance = random.Random(seed)
     words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 9))) for _ in range(3000)]
     paragraphs = (" ".join(chance.choices(words, k=60)) + " **{{ name }}**." for _ in range(size // 410))
@@ -24,7 +24,7 @@ def _prose(size, seed):
 def _previews(bench, author):
     page = "/templates/payout-hold/edit/en/"
     values = form_values(author.get(page))
-    for size, body in (("1 KB", values["email_body"]), ("100 KB", _prose(100_000, 1))):
+    for size, body in (("1 KB", values["email_body"]), ("100 KB", prose(100_000, 1))):
         # Each request has new text, as when someone types.
         bench.repeated(
             CONSOLE,
@@ -39,11 +39,11 @@ def _previews(bench, author):
 
 
 def _comparisons(bench, author):
-    first, file = _prose(100_000, 1), bench.files / "terms.toml"
+    first, file = prose(100_000, 1), bench.files / "terms.toml"
     edited = " ".join(
         "changed" if n % 100 == 0 and word.isalpha() else word for n, word in enumerate(first.split(" "))
     )
-    for body in (first, edited, _prose(100_000, 2)):
+    for body in (first, edited, prose(100_000, 2)):
         file.write_text(_TERMS + json.dumps(body))
         bench.run("templates", "push", file)
     for number, change in ((2, "one word in 100 changed"), (3, "wholly rewritten")):
