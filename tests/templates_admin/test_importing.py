@@ -135,7 +135,7 @@ def test_a_word_letter_keeps_its_numbers_fields_table_notes_and_footer():
             links=["https://example.com/pay now"],
             numbering=f'<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>'
             '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>',
-            footnotes=f'<w:footnote w:id="2">{p("At no cost.")}</w:footnote>',
+            footnotes=f'<w:footnote w:id="2">{p(" At no cost.")}</w:footnote>',
             footer=p("Example Ltd"),
         )
     )

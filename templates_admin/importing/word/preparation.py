@@ -103,7 +103,7 @@ class Preparation:
                 reference.tag, reference.text = f"{W}t", f" [{count}]"
                 self._name_places(note, f"{kind} {count}")
                 for paragraph in note.findall(f"{W}p")[:1]:
-                    paragraph.insert(0, _run(f"[{count}] "))
+                    paragraph.insert(0, _run(f"[{count}]"))
                 self._body.extend(note)
         for comment in self._package.part("comments"):
             self._report.note("", f"A reviewer's comment is left out: {_text_of(comment)}")
