@@ -11,8 +11,7 @@ demo: .venv/app
 test: .venv/dev
 	@scripts/provide postgres chromium faketime node curl pgbouncer
 	@# Tests start many processes, which would each compile the source where bytecode is not written.
-	@$(BIN)/python -m compileall -q noticeledger notifications reconcile templates_admin tests
-	$(BIN)/pytest -n 2 --dist worksteal -q $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal -q $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -8,12 +8,17 @@ from django.conf import settings as django_settings
 
 from noticeledger.database.private import PrivatePostgres
 from noticeledger.database.startup import prepare_database
+from notifications.core import garbage_collection
 from notifications.sandbox.server import running
 from tests.receiver import receiving
 from tests.world import World, assert_no_step_raised, empty_instance
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    garbage_collection.tune()
 
 
 @pytest.fixture(scope="session")

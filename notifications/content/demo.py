@@ -18,7 +18,7 @@ _LAYOUT = """<!doctype html>
 <html lang="%s"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width"></head>
 <body style="margin:0;padding:24px 12px;background:#f2f4f7;font:16px/1.55 Helvetica,Arial,sans-serif;color:#1a1f26">
 <div style="max-width:600px;margin:0 auto">
-<div style="padding:24px 32px;background:#ffffff;border-top:4px solid #0f5c56;border-radius:8px">
+<div style="padding:24px 32px;background:#ffffff;border-top:4px solid #0b2a4a;border-radius:8px">
 <img src="image:logo.png" alt="Example Market" height="36">
 {{ content }}
 </div>

@@ -63,7 +63,13 @@ def closest(wanted: str, available: tuple[str, ...]) -> str:
 @lru_cache(maxsize=4096)
 def in_same_language(wanted: str, available: tuple[str, ...]) -> str:
     """As `closest`, but no other language or script stands in."""
-    return closest(wanted, tuple(each for each in available if _key(each)[:2] == _key(wanted)[:2]))
+    # CLDR puts Norwegian and its Bokmål one step apart.
+    same = (
+        each
+        for each in available
+        if _key(each)[:2] == _key(wanted)[:2] or langcodes.tag_distance(wanted, each) <= 1
+    )
+    return closest(wanted, tuple(same))
 
 
 @lru_cache(maxsize=4096)

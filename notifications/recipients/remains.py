@@ -103,7 +103,7 @@ def _copies(coverage: Coverage) -> Iterator[str]:
         yield "No backup is on record. Any that you made in another way keeps what it had"
     attempts = Attempt.objects.filter(notice__in=coverage.notices, sent_at__isnull=False)
     if providers := sorted(filter(None, attempts.values_list("provider", flat=True).distinct())):
-        yield f"What was sent through {', '.join(providers)}"
+        yield f"What was sent through the provider “{'”, “'.join(providers)}”"
 
 
 def _not_searched(coverage: Coverage, links: Links, finder: MentionFinder) -> Iterator[str]:

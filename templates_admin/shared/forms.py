@@ -113,7 +113,9 @@ class SharedWordingForm(ImageFields):
 
     def clean_key(self) -> str:
         try:
-            check_key(key := str(self.cleaned_data["key"]))
+            # A preview needs none.
+            if key := str(self.cleaned_data["key"]):
+                check_key(key)
         except Refused as refusal:
             raise forms.ValidationError(refusal.message) from None
         return key

@@ -10,6 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.inspecting import WCAG, WIDE
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Otherwise each preview of an email starts a process.
+_ONE_RENDERER = "--disable-site-isolation-trials"
 
 
 @pytest.fixture
@@ -20,7 +22,7 @@ def browser(monkeypatch):
     program = os.environ.get("NOTICELEDGER_CHROMIUM") or next(filter(None, map(shutil.which, names)))
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=program, args=[*_QUIET, _ONE_RENDERER])
         yield browser
         browser.close()
 

@@ -10,10 +10,20 @@ from django.test import Client
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 320, "height": 640}
 
-_AXE = """async ([runOnly, exclude]) => {
-  const { violations } = await axe.run({ exclude }, { runOnly, iframes: false, resultTypes: ["violations"] });
+_AXE = """async ([runOnly, exclude, enabled]) => {
+  const rules = { "color-contrast": { enabled } };
+  const { violations } = await axe.run({ exclude }, { runOnly, rules, iframes: false, resultTypes: ["violations"] });
   return violations.flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 150)}`));
 }"""
+# Each text's colours, with those of what lies behind it.
+_COLOURS = """() => [...new Set([...document.querySelectorAll("body *")].map((each) => {
+  const { color, fontSize, fontWeight, opacity } = getComputedStyle(each);
+  let behind = each;
+  while (behind.parentElement && getComputedStyle(behind).backgroundColor === "rgba(0, 0, 0, 0)") behind = behind.parentElement;
+  const hasText = each.value || [...each.childNodes].some((node) => node.data?.trim());
+  const look = [color, fontSize, fontWeight, opacity, getComputedStyle(behind).backgroundColor, each.className, behind.className];
+  return hasText && each.checkVisibility() ? look.join() : "";
+}))]"""
 SIDEWAYS = """() => {
   const { scrollWidth, clientWidth } = document.documentElement;
   const wide = [...document.querySelectorAll("body *:not(.table *)")].filter(
@@ -79,6 +89,7 @@ class Inspector:
 
     def __init__(self, page):
         self.page, self._response, self._menus = page, None, set()
+        self._colours = set()
         page.add_init_script(f"if (window === top) {{ {Axe().axe_script} }}")
         page.route("**/*", self._answer)
 
@@ -92,7 +103,6 @@ class Inspector:
     def show(self, response):
         self._response = response
         self.page.set_viewport_size(WIDE)
-        self.page.emulate_media(color_scheme="light")
         self.page.goto(f"http://localhost{response.request['PATH_INFO']}")
 
     def faults(self, response):
@@ -101,12 +111,17 @@ class Inspector:
         menu = tuple(re.findall(r'class="nav-section"[^>]*>([^<]*)', response.text))
         known = [".shell > header", ".shell > footer"] if menu and menu in self._menus else []
         self._menus.add(menu)
-        found = self.page.evaluate(_AXE, [WCAG, known]) + self.page.evaluate(
-            _NEEDS_MORE_THAN_A_KEYBOARD, response.text
-        )
+        found = self.page.evaluate(_AXE, [WCAG, known, False])
+        found += self.page.evaluate(_NEEDS_MORE_THAN_A_KEYBOARD, response.text)
         found += self.page.evaluate(_TAKES_NO_VISIBLE_FOCUS, known) + self.page.evaluate(_CUT_OFF)
-        self.page.emulate_media(color_scheme="dark")
-        found += [f"dark {fault}" for fault in self.page.evaluate(_AXE, [["color-contrast"], known])]
+        # Contrast is axe's slowest rule, so it is judged where a page has colours that none before had.
+        if colours := set(self.page.evaluate(_COLOURS)) - self._colours:
+            self._colours |= colours
+            for scheme in ("dark", "light"):
+                self.page.emulate_media(color_scheme=scheme)
+                found += [
+                    f"{scheme} {each}" for each in self.page.evaluate(_AXE, [["color-contrast"], known, True])
+                ]
         self.page.set_viewport_size(NARROW)
         found += self.page.evaluate(SIDEWAYS) + self.page.evaluate(_CUT_OFF)
         if not response.request["PATH_INFO"].startswith("/api-docs/"):

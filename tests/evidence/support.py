@@ -47,7 +47,7 @@ def everything_readable():
     texts = read_ciphertexts(Ciphertext.objects.values_list("id", flat=True)).values()
     return (
         b" ".join([*(orjson.dumps([each.metadata, each.contents]) for each in plaintexts), *texts])
-        .decode()
+        .decode(errors="replace")
         .lower()
     )
 

@@ -82,6 +82,7 @@ def test_the_bytes_are_in_the_fingerprint_but_not_in_the_limit_on_json(world):
 
 
 def test_a_notice_without_attachments_is_stored_and_hashed_without_a_trace_of_them(world):
+    world.release("security-alert")
     request = world.request()
     notice = world.call("notices", request).json()["id"]
     assert world.call("notices", {**request, "attachments": []}).status_code == 200

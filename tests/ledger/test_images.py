@@ -14,6 +14,7 @@ from notifications.ledger import actions, provider_registry
 from notifications.ledger.attachments import memory_budget
 from notifications.ledger.revisions.alerts import altered_templates
 from notifications.ledger.sending import dispatch
+from tests.evidence.conftest import assert_intact, command, own_keys, tamper  # noqa: F401
 from tests.evidence.support import pack_of, zipped
 from tests.evidence.test_packs import signed_again
 from tests.images import LOGO, LOGO_URL, REMOTE, release, shown
@@ -68,7 +69,7 @@ def test_only_large_images_wait_for_memory(world):
     assert len(dispatch.claim(email_provider(), 10, room=memory_budget.MemoryAllowance(1))) == 1
 
 
-def test_changed_bytes_stop_the_template_until_they_are_uploaded_again(world, tamper, command, assert_intact):
+def test_changed_bytes_stop_the_template_until_they_are_uploaded_again(world, tamper, command, assert_intact):  # noqa: F811
     before = list(Ciphertext.objects.values_list("id", flat=True))
     logo = LOGO + b"Only this template has it"
     release(world, logo)
@@ -93,7 +94,7 @@ def test_changed_bytes_stop_the_template_until_they_are_uploaded_again(world, ta
 
 def test_a_pack_shows_and_proves_it_also_after_a_purge(world, tmp_path, monkeypatch):
     def problems(files):
-        return check_pack(zipped(signed_again(files, settings.KEYS.signing), tmp_path)).problems
+        return check_pack(zipped(signed_again(dict(files), settings.KEYS.signing), tmp_path)).problems
 
     release(world)
     notice = world.post()
@@ -114,7 +115,7 @@ def test_a_pack_shows_and_proves_it_also_after_a_purge(world, tmp_path, monkeypa
     assert (files[name], problems(files)) == (LOGO, []) and f"notices/{notice}/email.json" not in files
 
 
-def test_it_is_still_sent_after_the_master_key_is_rotated(world, own_keys, command):
+def test_it_is_still_sent_after_the_master_key_is_rotated(world, own_keys, command):  # noqa: F811
     release(world)
     world.post()
     assert command("keys", "rotate", "master")[0] == 0

@@ -129,7 +129,11 @@ def test_a_notice_made_legal_gets_the_legal_default_unless_another_is_chosen(aut
 def test_a_new_language_must_be_written_before_submitting(author):
     submit(author, f"{EDIT}/languages/", add="ES_mx")
     assert "There is no email wording for es-MX" in author.get("/templates/security-alert/submit/").text
-    submit(author, f"{EDIT}/es-MX/", email_subject="Hola", email_body="Hola", sms_body="Hola")
+    submit(
+        author,
+        f"{EDIT}/es-MX/",
+        **dict.fromkeys(("email_subject", "email_body", "sms_body"), "Hola, {{ name }}"),
+    )
     assert "Every check passed" in author.get("/templates/security-alert/submit/").text
 
 

@@ -104,7 +104,7 @@ def test_check_needs_no_database(path, tmp_path):
 
 def test_pull_then_push_changes_nothing_and_an_edit_is_only_submitted(world, tmp_path):
     run("pull", tmp_path)
-    assert run("push", tmp_path).count("is unchanged") == 5
+    assert run("push", tmp_path).count("is unchanged") == 7
     path = tmp_path / "login-code.toml"
     path.write_text(path.read_text().replace("five minutes", "5 minutes"))
     with pytest.raises(CommandError, match="never pushed"):

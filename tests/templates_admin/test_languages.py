@@ -4,7 +4,7 @@ from notifications.content.languages import locale_named
 from notifications.content.models import Revision
 from tests.content.documents import approve
 from tests.mailings.support import checked, confirmed, seller, send_all, table
-from tests.templates_admin.pages import submit
+from tests.templates_admin.pages import submit, words
 
 TERMS = "/templates/terms-change"
 
@@ -23,20 +23,23 @@ def test_a_new_language_opens_beside_the_original_and_goes_right_to_left(world):
     assert "Wording in Arabic" in page
     assert "If you do not agree" in page
     page = submit(author, f"{TERMS}/edit/ar/", email_subject="الشروط", email_body="عزيزي {{ name }}").text
+    assert "The layout “brand” has no wording in Arabic" in page
+    submit(author, f"{TERMS}/edit/sender/", shared_layout="")
+    page = author.get(f"{TERMS}/edit/ar/").text
     assert "&lt;div dir=&quot;rtl&quot; lang=&quot;ar&quot;&gt;" in page
     assert "rtl" not in author.get(f"{TERMS}/edit/en/").text
-    assert "Not changed in" not in author.get(f"{TERMS}/submit/").text
 
 
 def test_untouched_languages_are_named_and_a_request_for_changes_follows_the_draft(world):
     author, approver = world.browser("author"), world.browser("approver")
     submit(author, f"{TERMS}/edit/en/", email_body="You have 30 days.")
-    assert "Not changed in German, Spanish" in submit(author, f"{TERMS}/submit/", summary="30 days").text
+    page = submit(author, f"{TERMS}/submit/", summary="30 days")
+    assert "the same as before in German, Spanish." in words(page)
     submit(approver, f"{TERMS}/2/request-changes/", comment="Translate it.")
     assert "Translate it." in submit(author, f"{TERMS}/edit/de/", email_body="Sie haben 30 Tage.").text
     submit(author, f"{TERMS}/submit/", summary="German too")
     page = approver.get(f"{TERMS}/3/").text
-    assert all(words in page for words in ("Translate it.", "?against=2", "Not changed in Spanish"))
+    assert all(text in page for text in ("Translate it.", "?against=2", "out of date in Spanish"))
 
 
 def test_a_mailing_waits_under_approvals_and_does_not_stand_in_the_way_of_a_release(world):

@@ -16,7 +16,7 @@ def test_the_list_is_sorted_and_filtered(author, approver):
     assert keys(status="draft") == keys(name="CHANGE") == ["terms-change", "fee-change"]
     assert keys(status="waiting") == keys(name="t-ho") == ["payout-hold"]
     assert keys(status="retired") == ["appointment-reminder"]
-    assert keys(status="decided") == ["appointment-reminder"]
+    assert keys(status="decided") == []
     assert keys(status="other") == []
 
 

@@ -55,7 +55,7 @@ def test_an_objection_needs_a_comment_and_leaves_the_inbox(approver, action, mea
 def test_a_revision_is_compared_with_the_released_one_or_any_other(approver):
     assert any("independent mediator" in added.text for added in select(approver.get(WAITING), "ins"))
     assert "<del>14</del><ins>30</ins>" in approver.get(WAITING, {"against": 2}).text
-    first = approver.get("/templates/payout-hold/1/").text
+    first = approver.get("/templates/payout-hold/1/?view=source").text
     assert '<div class="diff" dir="auto">&lt;!doctype html&gt;' in first and "<ins>" not in first
     assert "https://example.com/appeals</code>" in approver.get(WAITING, {"against": 1}).text
     assert (
@@ -99,7 +99,7 @@ def test_a_code_stops_working_after_wrong_guesses_or_in_time(world, approver):
 def test_search_offers_no_built_in_template_since_none_has_a_page(approver):
     approver.post("/my-addresses/", {"address": "me@example.com"})
     assert list(console.templates("noticeledger-address-code")) == []
-    assert len(list(console.templates("code"))) == 1
+    assert [hit.title for hit in console.templates("code") if hit.kind == "Template"] == ["Login code"]
 
 
 def test_codes_are_rationed_and_keep_to_the_allow_list(approver):

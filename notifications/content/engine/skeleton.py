@@ -183,7 +183,13 @@ class TextNode(ContentNode):
 
 class _SlotNode(OutputNode):
     def render_to_output(self, context: Any, buffer: Any) -> int:
-        value = self.expression.evaluate(context)
+        try:
+            value = self.expression.evaluate(context)
+        except LiquidError as error:
+            # A filter's error has no place, and would get that of the outermost block.
+            if error.token is None or error.token.start_index < 0:
+                error.token = self.token
+            raise
         if not isinstance(value, str):
             if isinstance(value, _COLLECTIONS):
                 context.note(BARE, self.token)

@@ -50,9 +50,9 @@ class Group(models.TextChoices):
 ABSENT = (Group.ABSENT_WAITING, Group.ABSENT_TOLD, Group.ABSENT_MISSED)
 _TAKES_THEIR_PLACE = "Taken for the same person."
 _CONSEQUENCES = {
-    Group.NEW: "Sent.",
+    Group.NEW: "To be sent.",
     Group.CHANGED_WAITING: "The earlier row is stopped, and this one is sent.",
-    Group.CHANGED_MISSED: "Sent.",
+    Group.CHANGED_MISSED: "To be sent.",
     Group.CHANGED_TOLD: "Not sent. They were sent the earlier details, at the earlier address.",
     Group.TOLD_AGAIN: "Sent, as a second notice.",
     Group.UNCHANGED_WAITING: "Sent once.",
@@ -61,7 +61,7 @@ _CONSEQUENCES = {
     Group.UNDECIDED: "The preparer must say whether it is the same person.",
     Group.SAME_TOLD: f"{_TAKES_THEIR_PLACE} Not sent.",
     Group.SAME_UNTOLD: f"{_TAKES_THEIR_PLACE} Sent in place of the earlier row.",
-    Group.OTHER_PERSON: "Sent.",
+    Group.OTHER_PERSON: "To be sent.",
     Group.REJECTED_WAITING: "Not sent, and the earlier row is stopped.",
     Group.REJECTED: "Not sent.",
     Group.ERASED: "Not sent.",

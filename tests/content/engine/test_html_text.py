@@ -14,7 +14,7 @@ from notifications.content.engine.html_text import to_text
             '<a href="https://example.com"><img src="x" alt="Logo"></a><img src="y">',
             "Logo (https://example.com)",
         ),
-        ("<table><tr><th>A<th>B<th>C<tr><td><p>1</p><td><td>3</table>", "A | B | C\n1 | | 3"),
+        ("<table><tr><th>A<th>B<th>C<tr><td><p>1</p><td><td>3</table>", "A | B | C\n\n1 | | 3"),
         ("<table><tr><td><p>1</p><p>2</p><td align=right>3</table>", "1\n\n2\n\n3"),
         ("<ol start=4><li>a<li value=7>b</ol>", " 4. a\n 7. b"),
         ("<style>/* a */ .pre, b {display:none}</style><span class='x pre'>a</span>b", "b"),
