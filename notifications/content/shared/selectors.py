@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from operator import or_
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from notifications.content.document import Document, SharedWording
 from notifications.content.engine.shared import with_shared
@@ -122,9 +122,10 @@ def current_versions(change_set: ChangeSet) -> list[SharedVersion]:
     """Those of its versions that wait or are in use. Empty if it was turned down, or later changes replaced all."""
     if change_set.outcome not in ("", *ACCEPTED):
         return []
-    in_use = versions_in_use() if change_set.outcome else {}
-    versions = change_set.versions.order_by("key")
-    return [each for each in versions if not change_set.outcome or in_use.get(each.key) == each]
+    later = SharedVersion.objects.filter(
+        key=OuterRef("key"), number__gt=OuterRef("number"), change_set__decision__outcome__in=ACCEPTED
+    )
+    return list(change_set.versions.filter(~Exists(later)).order_by("key"))
 
 
 def bases_for(wordings: Mapping[str, SharedWording]) -> list[Revision]:

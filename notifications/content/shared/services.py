@@ -172,6 +172,8 @@ def _add_revisions(
 ) -> Failures:
     library, failures = selectors.library(), Failures()
     pushed = selectors.is_unconfirmed_push(change_set)
+    # Most templates hold the same shared wording, so its editors are looked up once.
+    editors: dict[str, set[int]] = {}
     for base in bases:
         template, document = base.template, with_change(base.document, changed, library)
         if fault := integrity.fault_of(base):
@@ -180,10 +182,12 @@ def _add_revisions(
         if problems := new_problems(template, base.document, document):
             failures[base] = problems
             continue
+        if (held := repr([base.document.shared, document.shared])) not in editors:
+            editors[held] = selectors.editors_of(document, base.document)
         revision = templates.store_submitted(
             template,
             document,
-            editor_ids={*change_set.editor_ids, *selectors.editors_of(document, base.document)},
+            editor_ids={*change_set.editor_ids, *editors[held]},
             by=change_set.submitted_by,
             actor=audit.COMMAND_LINE if pushed else by.actor,
             pushed=pushed,
