@@ -1,6 +1,7 @@
 """Queries about mailings, their files and their progress."""
 
 from collections import Counter
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -123,6 +124,15 @@ def running_mailings() -> QuerySet[Mailing]:
     return Mailing.objects.filter(
         Q(state__in=(Mailing.State.SENDING, Mailing.State.CANCELLING)) | being_stopped | reissued
     )
+
+
+def paused_by_release(template_ids: Collection[int]) -> QuerySet[Mailing]:
+    """The unfinished mailings that use the released revision of one of these templates."""
+    return Mailing.objects.filter(
+        template__in=template_ids,
+        revision=F("template__released"),
+        state__in=(Mailing.State.SENDING, Mailing.State.PAUSED),
+    ).order_by("id")
 
 
 def unfinished_notices(mailing: Mailing) -> QuerySet[Notice]:

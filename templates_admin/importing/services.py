@@ -84,7 +84,7 @@ def import_file(
         before = Document(default_locale=locale, sender=selectors.newest_sender())
     elif not replace and locale in before.wording and before.wording[locale].email:
         message = f"The template “{key}” already has an email in {language_name(locale)}."
-        raise Refused(f"{message} Choose another key or language, or to replace it.", field="replace")
+        raise Refused(f"{message} Choose another key or language, or choose to replace it.", field="replace")
     document = Document.parse(_with_email(before, email, locale, subject))
     image_storage.store(document.images, {file.sha256: each for file, each in email.report.images.items()})
     drafts.save_draft(template, document, version=draft.version if draft else 0, by=by)

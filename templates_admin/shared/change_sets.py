@@ -24,6 +24,7 @@ from notifications.core.errors import Refused
 from notifications.core.middleware import allow_framed_mail
 from notifications.core.permissions import Permission, requires
 from notifications.ledger.revisions.release import TrialResult, try_all
+from notifications.mailings.selectors import paused_by_release
 from templates_admin.comparison import redline
 from templates_admin.shared import services
 from templates_admin.shared.editor import failures_context
@@ -130,6 +131,7 @@ class ApproveView(ChangeSetActionView):
             tried=sum(trial.tried for trial in self.trials.values()),
             refusing=[(revisions[pk], trial) for pk, trial in self.refusing.items()],
             outdated=outdated.items(),
+            mailings=list(paused_by_release([each.template_id for each in plan.released_now])),
             **kwargs,
         )
 

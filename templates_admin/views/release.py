@@ -16,6 +16,7 @@ from notifications.core.errors import Refused
 from notifications.core.forms import DateTimeField, ReasonForm
 from notifications.core.permissions import Permission
 from notifications.ledger.revisions.release import release_revision, try_on_recent_notices
+from notifications.mailings.selectors import paused_by_release
 from templates_admin.comparison.compatibility import breaking_changes
 from templates_admin.views.base import RevisionActionView, TemplateActionView
 
@@ -59,6 +60,7 @@ class ReleaseFindings:
         self.renders_differently = bool(rendered_samples.differences(rendered_samples.latest(revision.pk)))
         self.outdated = translations.obstacles([revision]).get(revision.pk, "")
         self.warnings = release_warnings(revision)
+        self.mailings = list(paused_by_release([revision.template_id]))
         # The fields, not the counts, which move with each new notice. A reason covers only what was shown.
         self.state = release_state(revision.template), self.trial.fields, self.outdated, self.warnings
 

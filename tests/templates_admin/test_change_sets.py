@@ -16,6 +16,7 @@ from tests.content.documents import approve, clause, document
 from tests.evidence.conftest import assert_intact, command, own_keys  # noqa: F401
 from tests.forms.support import PageForm
 from tests.images import LOGO
+from tests.mailings.support import confirmed, seller, table
 from tests.templates_admin.library import (
     approve_all,
     give_password,
@@ -226,3 +227,10 @@ def test_a_clauses_page_says_where_it_is_used(author):
     page = author.get("/shared-wording/legal-footer/")
     assert "Released: 4. In review: 1." in words(page)
     assert "Through brand" in words(page)
+
+
+def test_the_approver_is_told_of_a_mailing_that_it_would_pause(world, approver):
+    page = f"{url(move_office(world))}approve/"
+    assert "This pauses" not in words(approver.get(page))
+    confirmed(world, table(seller(1)))
+    assert "This pauses a mailing" in words(approver.get(page))

@@ -93,7 +93,11 @@ class Command(commands.Command):
             raise Refused(f"{path}: {error.strerror}.") from None
         given = {name: options[name] for name in ("key", "name", "subject", "replace")}
         author = services.author_named(options["author"])
-        done = importing.import_file(path.name, content, **given, locale=locale, pushed=True, by=author)
+        try:
+            done = importing.import_file(path.name, content, **given, locale=locale, pushed=True, by=author)
+        except Refused as refusal:
+            option = f" Use --{refusal.field}." if refusal.field in given else ""
+            raise Refused(f"{path}: {refusal.message}{option}") from None
         url = printed_url(reverse("edit-section", args=[done.template.key, done.locale]))
         yield f"{path} is now in the draft of {done.template.key}, at {url}"
         yield f"New data fields: {', '.join(done.new_fields) or 'none'}"
