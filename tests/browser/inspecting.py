@@ -19,9 +19,10 @@ _AXE = """async ([runOnly, exclude, enabled]) => {
 _COLOURS = """() => [...new Set([...document.querySelectorAll("body *")].map((each) => {
   const { color, fontSize, fontWeight, opacity } = getComputedStyle(each);
   let behind = each;
-  while (behind.parentElement && getComputedStyle(behind).backgroundColor === "rgba(0, 0, 0, 0)") behind = behind.parentElement;
+  const ground = () => getComputedStyle(behind).backgroundColor;
+  while (behind.parentElement && ground() === "rgba(0, 0, 0, 0)") behind = behind.parentElement;
   const hasText = each.value || [...each.childNodes].some((node) => node.data?.trim());
-  const look = [color, fontSize, fontWeight, opacity, getComputedStyle(behind).backgroundColor, each.className, behind.className];
+  const look = [color, fontSize, fontWeight, opacity, ground(), each.className, behind.className];
   return hasText && each.checkVisibility() ? look.join() : "";
 }))]"""
 SIDEWAYS = """() => {
