@@ -25,7 +25,6 @@ def test_a_notice_is_posted_from_the_reference_which_loads_nothing_foreign(world
     expect(call.get_by_text("x-scope")).to_be_visible()
     call.get_by_role("button", name="Try it out").click()
     call.get_by_role("button", name="Execute").click()
-    call.screenshot(path="/tmp/scratch/ref2.png")
     expect(call.locator(".live-responses-table tbody .response-col_status")).to_have_text("201")
     assert faults == []
 
