@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
-from notifications.core.enums import UNSETTLED
+from django.db.models import Count, Max, Q
+
+from notifications.core.enums import UNSETTLED, Status
 from notifications.evidence.models import Hold
+from notifications.ledger.recipients import Recipient
 from notifications.recipients import holds
 from notifications.recipients.coverage import Contents, Coverage
 from notifications.recipients.links import Links
@@ -17,6 +21,14 @@ class ListedKey:
     key: UUID
     label: str
     is_covered: bool
+
+    @cached_property
+    def use(self) -> dict[str, Any]:
+        """A mistyped address and the right one are masked alike, and this tells them apart."""
+        delivered = Count("id", filter=Q(status=Status.DELIVERED))
+        return Recipient(self.key).notices.aggregate(
+            notices=Count("id"), delivered=delivered, last=Max("created_at")
+        )
 
 
 class Preview:

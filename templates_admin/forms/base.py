@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from notifications.content.document import Document
+from notifications.content.languages import locale_named
 from notifications.core.errors import Refused
 
 Content = dict[str, Any]
@@ -22,6 +23,19 @@ def text_area(
     return forms.CharField(
         label=label, help_text=hint, required=False, strip=False, widget=forms.Textarea(attributes)
     )
+
+
+class LanguageField(forms.CharField):
+    """Takes a language's English name or its code, and gives the locale."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(max_length=60, **kwargs)
+
+    def clean(self, value: Any) -> str:
+        try:
+            return locale_named(typed) if (typed := super().clean(value)) else ""
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
 
 
 class SectionForm(forms.Form):

@@ -3,10 +3,10 @@
 from django import forms
 
 from notifications.content.document import DEFAULT_LAYOUT, LAYOUT_SLOT
-from notifications.content.languages import direction, language_name, locale_named
+from notifications.content.languages import direction, language_name
 from notifications.content.shared.selectors import library
 from notifications.core.errors import Refused
-from templates_admin.forms.base import Content, SectionForm, text_area
+from templates_admin.forms.base import Content, LanguageField, SectionForm, text_area
 
 _LONGEST_NAME = 500
 
@@ -86,10 +86,9 @@ class WordingForm(SectionForm):
 class LanguagesForm(SectionForm):
     title = "Languages"
 
-    add = forms.CharField(
+    add = LanguageField(
         label="Add a language",
         required=False,
-        max_length=60,
         help_text="Its English name or its code, such as Arabic, es or es-MX.",
     )
     default_locale = forms.ChoiceField(
@@ -118,10 +117,7 @@ class LanguagesForm(SectionForm):
             file for file in content.get("attachments", ()) if file["locale"] not in chosen["remove"]
         ]
         if chosen["add"]:
-            try:
-                self.next_tab = locale_named(chosen["add"])
-            except ValueError as error:
-                raise Refused(str(error), field="add") from None
+            self.next_tab = chosen["add"]
             content["wording"].setdefault(self.next_tab, {})
 
 

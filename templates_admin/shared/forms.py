@@ -15,7 +15,7 @@ from notifications.content.shared.models import SharedVersion
 from notifications.content.translations import checks as translation_checks
 from notifications.core.errors import Refused
 from notifications.core.validation import refusals
-from templates_admin.forms.base import text_area
+from templates_admin.forms.base import LanguageField, text_area
 from templates_admin.forms.images import ImageFields
 
 _FILES = TypeAdapter(list[File])
@@ -31,10 +31,9 @@ class SharedWordingForm(ImageFields):
     # The id of the version that the page started from.
     base = forms.IntegerField(required=False, widget=forms.HiddenInput)
     added_images = forms.CharField(required=False, widget=forms.HiddenInput)
-    add_language = forms.CharField(
+    add_language = LanguageField(
         label="Add a language",
         required=False,
-        max_length=60,
         help_text="Its name or code, as in German or es-MX.",
     )
     summary = forms.CharField(
@@ -119,12 +118,6 @@ class SharedWordingForm(ImageFields):
         except Refused as refusal:
             raise forms.ValidationError(refusal.message) from None
         return key
-
-    def clean_add_language(self) -> str:
-        try:
-            return (typed := self.cleaned_data["add_language"]) and locale_named(typed)
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
 
     def wording(self) -> SharedWording:
         """What was typed. A language whose box is empty is left out."""

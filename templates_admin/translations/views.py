@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from notifications.content.document import Document
-from notifications.content.languages import language_name, locale_named
+from notifications.content.languages import language_name
 from notifications.content.models import Draft, Template
 from notifications.content.selectors import starting_point, template_choices, template_names
 from notifications.content.services import releases
@@ -27,6 +27,7 @@ from notifications.core import downloads
 from notifications.core.action_views import ActionView, ButtonView
 from notifications.core.errors import Refused
 from notifications.core.permissions import Permission, requires
+from templates_admin.forms.base import LanguageField
 from templates_admin.translations import exporting, importing, status, xliff
 from templates_admin.views.base import find_template
 
@@ -175,9 +176,8 @@ class ConfirmView(ButtonView):
 
 
 class ExportForm(forms.Form):
-    language = forms.CharField(
+    language = LanguageField(
         label="Translate into",
-        max_length=60,
         help_text="Its English name or its code, such as German, de or es-MX.",
     )
     key = forms.ChoiceField(
@@ -194,12 +194,6 @@ class ExportForm(forms.Form):
             ("Templates", [each for each in template_choices() if not each[0].startswith(RESERVED_PREFIX)]),
             ("Clauses and layouts", [(key, key) for key in sorted(shared.starting_versions())]),
         ]
-
-    def clean_language(self) -> str:
-        try:
-            return locale_named(self.cleaned_data["language"])
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 class ExportView(ActionView):

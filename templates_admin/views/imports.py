@@ -4,10 +4,10 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from notifications.content.languages import locale_named
 from notifications.core.action_views import ActionView
 from notifications.core.permissions import Permission
 from templates_admin import preview
+from templates_admin.forms.base import LanguageField
 from templates_admin.importing import services
 
 
@@ -22,10 +22,9 @@ class ImportForm(forms.Form):
         required=False,
         help_text="Leave it empty to use the name. With the key of a template, the wording goes into its draft.",
     )
-    locale = forms.CharField(
+    locale = LanguageField(
         label="Language",
         required=False,
-        max_length=60,
         help_text="As in German or es-MX. Leave it empty for the template's default, which in a new one is English.",
     )
     subject = forms.CharField(
@@ -37,12 +36,6 @@ class ImportForm(forms.Form):
     replace = forms.BooleanField(
         label="Replace the email that the template has in this language", required=False
     )
-
-    def clean_locale(self) -> str:
-        try:
-            return (typed := self.cleaned_data["locale"]) and locale_named(typed)
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 class ImportView(ActionView):

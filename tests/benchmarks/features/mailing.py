@@ -78,7 +78,7 @@ def _show_waits(bench, template, asked):
 
 
 def _send(bench, approver, mailing, page):
-    attempts = "ledger_attempt WHERE mailing_id IS NOT NULL"
+    attempts = f"ledger_attempt WHERE mailing_id = '{mailing}'"
     seconds = _SECONDS_OF_SENDING * bench.scale
     with bench.timed(WORKER, f"Send it at full speed for {seconds:.0f} s") as remarks:
         fill(approver, f"{page}confirm/")
@@ -96,6 +96,17 @@ def _send(bench, approver, mailing, page):
         _show_waits(bench, template, times)
 
 
+def _further_file(bench, author, mailing, size):
+    audiences.write_csv(file := bench.files / "corrected.csv", size)
+    file.write_text(file.read_text().replace("0@example.com", "0@example.org"))
+    with bench.timed(CONSOLE, f"Upload, check and compare {size:,} rows with every tenth address changed"):
+        page = fill(author, f"/mailings/{mailing}/add/", file)
+        until(lambda: not count("work_longjob WHERE status = 'running'"))
+        fill(author, f"{page}match/")
+        until(lambda: not count("work_longjob WHERE status = 'running'"))
+    bench.repeated(CONSOLE, "The page of that comparison", lambda _: author.get(page), 3)
+
+
 def _report(bench, mailing, size):
     pack = bench.files / "report.zip"
     bench.command(f"Make the report on {size:,} rows", "evidence", "mailing", mailing, pack)
@@ -108,6 +119,10 @@ def run(bench):
         for each in (10, bench.large(20_000)):
             _prepare_by_command(bench, each)
         _upload(bench, author, 10)
+        corrected, page = _upload(bench, author, rows := bench.large(20_000))
+        fill(approver, f"{page}confirm/")
+        fill(approver, f"/mailings/{corrected}/pause/", reason="Benchmark.")
+        _further_file(bench, author, corrected, rows)
         mailing, page = _upload(bench, author, size)
         _send(bench, approver, mailing, page)
         name = f"A mailing of {size:,} rows, counted by status"
