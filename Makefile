@@ -9,9 +9,9 @@ demo: .venv/app
 	@$(BIN)/noticeledger demo $(ARGS)
 
 test: .venv/dev
-	@scripts/provide postgres chromium faketime node curl pgbouncer
+	@scripts/provide postgres chromium node curl pgbouncer
 	@# Tests start many processes, which would each compile the source where bytecode is not written.
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal -q $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal -m 'not long' -q $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -24,7 +24,7 @@ bench: .venv/bench
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 chaos: .venv/bench
-	@scripts/provide postgres
+	@scripts/provide postgres faketime
 	$(BIN)/python -m tests.faults.chaos $(ARGS)
 
 # Pins what pyproject.toml asks for, at the newest versions.

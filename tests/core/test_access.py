@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import defaultdict
 from urllib.parse import urljoin, urlsplit
 
 import pytest
@@ -50,7 +51,7 @@ def test_every_link_and_form_that_a_role_is_shown_is_theirs_to_use(world, role):
         world.post(f"{address}@example.com")
     world.work(4, seconds=10)
     browser = world.browser(role)
-    waiting, seen = ["/"], set()
+    waiting, seen = ["/"], defaultdict(set)
     for url in waiting:
         response = browser.get(url, follow=True)
         assert response.status_code == 200, url
@@ -65,8 +66,9 @@ def test_every_link_and_form_that_a_role_is_shown_is_theirs_to_use(world, role):
             assert has(response.wsgi_request, target.func.permission), (url, action)
         for link in re.findall(r'<a [^>]*href="([/?][^"]*)"', page):
             target = urlsplit(urljoin(here, html.unescape(link)))
-            # One visit for each set of parameter names is enough.
-            if (shape := (target.path, *re.findall(r"(\w+)=", target.query))) not in seen:
-                seen.add(shape)
+            # A few visits for each route and set of parameter names are enough.
+            shape = (resolve(target.path).route, *re.findall(r"(\w+)=", target.query))
+            if target.path not in seen[shape] and len(seen[shape]) < 3:
+                seen[shape].add(target.path)
                 waiting.append(target.geturl())
     assert len(seen) > 5

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
+import pytest
 
 from notifications.sandbox.server import providers_toml, running
 from tests.instance import new_instance
@@ -12,6 +13,7 @@ from tests.relay import pgbouncer, relaying, url_at
 from tests.waiting import eventually
 
 
+@pytest.mark.long
 def test_sending_resumes_and_nothing_is_sent_twice(tmp_path):
     with running() as sandbox, new_instance() as host, new_instance() as instance:
         host.folder.mkdir()

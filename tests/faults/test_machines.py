@@ -29,6 +29,7 @@ FAKETIME = [
 # libfaketime 0.9.10 shifts the monotonic deadline of Python's own sleep, which then fails.
 SLEEP_BY_SELECT = "import select, time\ntime.sleep = lambda seconds: select.select([], [], [], seconds)\n"
 PATIENCE = 120
+pytestmark = pytest.mark.long
 
 
 class Site:

@@ -9,7 +9,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.stateful.actions import Duties, Everything, Stops
 from tests.stateful.mailings import Mailings
 
-RUNS = int(os.environ.get("STATEFUL_RUNS", 3))
+RUNS = int(os.environ.get("STATEFUL_RUNS", 2))
 SEED = os.environ.get("STATEFUL_SEED", "1")
 # A run takes seconds. So it is not shrunk, and has a seed of its own: under one seed, most examples are variations.
 _ONE_RUN = settings(

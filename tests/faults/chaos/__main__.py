@@ -15,7 +15,8 @@ from tests.faults.chaos import full_disk, limits, peer, storm
 from tests.instance import new_instance
 
 say = partial(print, flush=True)
-PARTS = ("storm", "peer", "disk", "limits", "actions")
+PARTS = ("storm", "peer", "disk", "limits", "machines", "actions")
+_PYTEST = (sys.executable, "-m", "pytest", "-q", "-n2", "--show-capture=no")
 _EXAMPLES = 20
 
 
@@ -85,11 +86,13 @@ def _parts(options):
         with _instance(options) as instance:
             result = limits.run(instance, seed=seed, say=say)
         yield show(f"Input past each limit, with {limits.CAP_MEGABYTES} MiB to spare", result)
+    if "machines" in options.only:
+        say("\nSeveral machines, wrong clocks and a hung database connection")
+        yield subprocess.run([*_PYTEST, "-m", "long", "tests/faults"]).returncode == 0
     if "actions" in options.only:
         say(f"\nPeople's actions mixed with providers' faults, {options.runs} runs of each mix, seed {seed}")
         longer = {**os.environ, "STATEFUL_RUNS": str(options.runs), "STATEFUL_SEED": str(seed)}
-        command = [sys.executable, "-m", "pytest", "-q", "-n2", "--show-capture=no", "tests/stateful"]
-        yield subprocess.run(command, env=longer).returncode == 0
+        yield subprocess.run([*_PYTEST, "tests/stateful"], env=longer).returncode == 0
 
 
 def main():
