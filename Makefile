@@ -24,7 +24,7 @@ bench: .venv/bench
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 chaos: .venv/bench
-	@scripts/provide postgres faketime
+	@scripts/provide postgres chromium faketime
 	$(BIN)/python -m tests.faults.chaos $(ARGS)
 
 # Pins what pyproject.toml asks for, at the newest versions.

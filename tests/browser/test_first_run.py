@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from notifications.ledger import provider_registry
@@ -15,6 +16,7 @@ from tests.waiting import eventually
 PASSWORD, ADDRESS = "a long enough phrase", "me@example.org"
 
 
+@pytest.mark.long
 def test_the_pages_lead_from_an_empty_instance_to_the_first_notice(page, press, assert_accessible, tmp_path):
     main = page.locator("main")
 

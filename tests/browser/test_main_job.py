@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.instance import new_instance
@@ -15,6 +16,7 @@ from tests.waiting import eventually
 README = Path(__file__).parents[2] / "README.md"
 
 
+@pytest.mark.long
 def test_approved_wording_goes_out_once_although_the_connection_drops(page, press, sign_in):
     with new_instance() as instance:
         instance.serve("demo")

@@ -2,11 +2,14 @@
 
 import subprocess
 
+import pytest
+
 from noticeledger.database.private import NAME
 from noticeledger.database.programs import find_programs
 from tests.instance import new_instance
 
 
+@pytest.mark.long
 def test_seals_survive_dump_and_restore_and_a_pack_needs_no_instance(tmp_path):
     with new_instance() as instance, new_instance() as stranger:
         pack = tmp_path / "pack.zip"

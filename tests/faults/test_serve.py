@@ -107,6 +107,7 @@ def test_reconciliation_under_a_real_cluster_and_nothing_personal_in_clear(insta
             assert spelling not in dump + log
 
 
+@pytest.mark.long
 def test_crashes_lose_nothing_and_duplicate_nothing(instance, sandbox):
     server = instance.serve()
     in_flight = post(instance, "stalled@example.com")
@@ -144,6 +145,7 @@ def is_alive(pid):
     return bool(state) and not state.startswith("Z")
 
 
+@pytest.mark.long
 def test_a_first_run_and_what_stops_a_start():
     with new_instance() as instance:
         server = instance.serve()

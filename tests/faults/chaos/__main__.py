@@ -15,7 +15,7 @@ from tests.faults.chaos import full_disk, limits, peer, storm
 from tests.instance import new_instance
 
 say = partial(print, flush=True)
-PARTS = ("storm", "peer", "disk", "limits", "machines", "actions")
+PARTS = ("storm", "peer", "disk", "limits", "long", "actions")
 _PYTEST = (sys.executable, "-m", "pytest", "-q", "-n2", "--show-capture=no")
 _EXAMPLES = 20
 
@@ -86,9 +86,9 @@ def _parts(options):
         with _instance(options) as instance:
             result = limits.run(instance, seed=seed, say=say)
         yield show(f"Input past each limit, with {limits.CAP_MEGABYTES} MiB to spare", result)
-    if "machines" in options.only:
-        say("\nSeveral machines, wrong clocks and a hung database connection")
-        yield subprocess.run([*_PYTEST, "-m", "long", "tests/faults"]).returncode == 0
+    if "long" in options.only:
+        say("\nThe tests that are too long for the suite")
+        yield subprocess.run([*_PYTEST, "-m", "long"]).returncode == 0
     if "actions" in options.only:
         say(f"\nPeople's actions mixed with providers' faults, {options.runs} runs of each mix, seed {seed}")
         longer = {**os.environ, "STATEFUL_RUNS": str(options.runs), "STATEFUL_SEED": str(seed)}
