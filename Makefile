@@ -9,7 +9,7 @@ demo: .venv/app
 	@$(BIN)/noticeledger demo $(ARGS)
 
 test: .venv/dev
-	@scripts/provide postgres chromium node curl pgbouncer
+	@scripts/provide postgres chromium faketime node curl pgbouncer
 	@# Tests start many processes, which would each compile the source where bytecode is not written.
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal -m 'not long' -q $(ARGS)
 

@@ -33,6 +33,7 @@ def tour(world, settings):
     return tour
 
 
+@pytest.mark.long
 def test_every_page_is_accessible(tour, page):
     inspector = Inspector(page)
     # django-ninja draws its own reference page.
