@@ -15,6 +15,8 @@ from tests.waiting import eventually
 
 A_MIGRATION = "app = 'sessions' AND name = '0001_initial'"
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def instance():

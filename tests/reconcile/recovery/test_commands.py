@@ -30,6 +30,8 @@ from reconcile.recovery import detection, services
 services.resume(detection.latest(), watch_hours=1, reason="A test", by=Person.objects.first().actor)
 """
 
+pytestmark = pytest.mark.long
+
 
 def succeeds(instance, *arguments):
     result = instance.run(*arguments)
